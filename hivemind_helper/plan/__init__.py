@@ -1,0 +1,1 @@
+"""Operations, entries and the rules for changing them. Pure: no I/O and no clock."""

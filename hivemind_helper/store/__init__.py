@@ -1,0 +1,1 @@
+"""This clone's files: the write path, the log, the index and the caches."""
