@@ -1,0 +1,127 @@
+"""Operations in the making. A draft reads like the plan with them applied, and is stored whole or not at all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan import operation as op
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.fold import fold
+from hivemind_helper.plan.history import heads, in_order, leaves
+from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.operation import Ack, Fields, Kind, Name, Operation
+from hivemind_helper.plan.schema import BadOperation, parse
+
+Redactor = Callable[[str], tuple[str, list[str]]]
+
+
+@dataclass(frozen=True)
+class Author:
+    member: str
+    worktree: str
+    source: op.Source = "person"
+    session: str | None = None
+    branch: str | None = None
+
+
+class Draft:
+    def __init__(self, plan: Plan, author: Author, now: float, new_id: Callable[[], str], redact: Redactor) -> None:
+        self.author, self.now, self.new_id = author, now, new_id
+        self.written: list[Operation] = []
+        self.redacted: list[str] = []  # the kinds of secret that were taken out
+        self._plan, self._redact = plan, redact
+        self._new: dict[Name, list[Operation]] = {}
+        self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
+        self.start_batch()
+
+    def start_batch(self, *, quote: str | None = None, reason: str | None = None) -> None:
+        """What follows is undone as one, and carries this quote and, unless it has its own, this reason."""
+        self._batch, self._quote, self._reason = self.new_id(), quote, reason
+
+    def safe(self, text: str) -> str:
+        """The text without secrets."""
+        clean, kinds = self._redact(text)
+        self.redacted += [kind for kind in kinds if kind not in self.redacted]
+        return clean
+
+    def put(
+        self,
+        name: Name,
+        fields: Fields,
+        *,
+        breaking: bool = False,
+        reason: str | None = None,
+        ack: Ack | None = None,
+        purge: list[str] | None = None,
+    ) -> Entry:
+        """Add one operation that overwrites every version of these fields seen so far."""
+        kind, key = name
+        history = in_order(self.operations(kind, key))
+        seen = [*(head for field in fields for head in heads(history, field)), *leaves(history)]
+        record: dict[str, Any] = {
+            "v": op.FORMAT,
+            "id": self.new_id(),
+            # A millisecond apart, so that the tasks of one call keep their order.
+            "at": round(self.now + min(len(self.written), 5000) / 1000, 3),
+            "by": self.author.member,
+            "source": self.author.source,
+            "kind": kind,
+            "key": key,
+            "set": {field: self._safe_value(field, value) for field, value in fields.items()},
+            "parents": list(dict.fromkeys(operation["id"] for operation in seen))[: op.MAX_PARENTS],
+            "batch": self._batch,
+        }
+        optional = {
+            "session": self.author.session,
+            "branch": self.safe(self.author.branch or "")[: op.MAX_ITEM_CHARS] if kind == "contract" else None,
+            "breaking": breaking,
+            "reason": self.safe(reason or self._reason or "")[: op.MAX_REMARK_CHARS],
+            "quote": self.safe(self._quote or "")[: op.MAX_REMARK_CHARS],
+            "ack": ack,
+            "purge": purge,
+        }
+        operation = _validated(record | {field: value for field, value in optional.items() if value})
+        entry = fold([*history, operation])
+        if entry is None:
+            raise Refusal(f"There is no {kind} `{key}`.", "Add it first.", field="key")
+        self.written.append(operation)
+        self._new.setdefault(name, []).append(operation)
+        self._entries.setdefault(inputs.folded(key), {})[name] = entry
+        return entry
+
+    def _safe_value(self, field: str, value: Any) -> Any:
+        if field in ("text", "answer"):
+            return self.safe(value)
+        if field in ("paths", "symbols"):
+            return [self.safe(item) for item in value]
+        return value
+
+    def get(self, kind: str, key: str) -> Entry | None:
+        return self._entries.get(inputs.folded(key), {}).get((kind, key)) or self._plan.get(kind, key)
+
+    def named(self, folded_key: str) -> list[Entry]:
+        stored = {entry.name: entry for entry in self._plan.named(folded_key)}
+        return list((stored | self._entries.get(folded_key, {})).values())
+
+    def open_entries(self, kind: Kind | None = None) -> list[Entry]:
+        entries = {entry.name: entry for entry in self._plan.open_entries(kind)}
+        for written in self._entries.values():
+            entries |= written
+        kinds = (kind,) if kind else op.PLAN_KINDS
+        return [entry for entry in entries.values() if entry.is_open and entry.kind in kinds]
+
+    def operations(self, kind: str, key: str) -> list[Operation]:
+        return [*self._plan.operations(kind, key), *self._new.get((kind, key), ())]
+
+    def batch(self, batch: str) -> list[Name]:
+        return self._plan.batch(batch)
+
+
+def _validated(record: dict[str, Any]) -> Operation:
+    # Through the readers' own check, so that nothing is acknowledged that teammates would skip.
+    try:
+        return parse(op.encode(record).encode(errors="replace"))
+    except BadOperation as error:
+        raise Refusal(f"The {record['kind']} cannot be stored: {error}.", "Shorten it.", field="text") from None

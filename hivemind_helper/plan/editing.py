@@ -1,0 +1,202 @@
+"""Adding, answering and retiring entries. Each rule writes into a draft and says what it did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.dependencies import check_acyclic
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.lookup import candidates, find
+from hivemind_helper.plan.member import person_of, slug
+from hivemind_helper.plan.operation import Fields, Kind, Verdict
+from hivemind_helper.plan.related import related
+
+
+@dataclass
+class Outcome:
+    """What a rule did to an entry: "Added", "Claimed" and so on."""
+
+    verb: str
+    entry: Entry
+    was: str | None = None
+    remarks: list[str] = field(default_factory=list)
+    related: list[Entry] = field(default_factory=list)
+
+
+@dataclass
+class Addition:
+    """A new entry, or an update of the one with this key. None leaves a field as it is."""
+
+    kind: Kind
+    key: str
+    text: str
+    breaking: bool = False
+    paths: Sequence[str] | None = None
+    symbols: Sequence[str] | None = None
+    after: Sequence[str] | None = None
+    replaces: Sequence[str] = ()
+    competes: str | None = None
+    to: str | None = None
+
+
+_ONLY_FOR: dict[str, tuple[Kind, ...]] = {
+    "breaking": ("contract", "decision"),
+    "after": ("task",),
+    "competes": ("goal",),
+    "to": ("question",),
+}
+
+
+def add(draft: Draft, addition: Addition) -> Outcome:
+    """Add or update one entry, and list the entries that it might contradict."""
+    (outcome,) = add_all(draft, [addition])
+    entry = outcome.entry
+    if entry.kind in ("contract", "decision") and outcome.verb == "Added":
+        others = [other for kind in ("contract", "decision") for other in draft.open_entries(kind)]
+        outcome.related = related(f"{entry.key} {entry.text}", [other for other in others if other.name != entry.name])
+    return outcome
+
+
+def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: bool = False) -> list[Outcome]:
+    """Tasks may depend on tasks that come later in the list. Each addition is undone on its own."""
+    keys = [stored_key(draft, addition.kind, addition.key) for addition in additions]
+    new_tasks = {inputs.folded(key): key for key, new in zip(keys, additions, strict=True) if new.kind == "task"}
+    outcomes = []
+    for addition in additions:
+        if len(additions) > 1:
+            draft.start_batch()
+        outcomes.append(_add(draft, addition, new_tasks, goals_may_compete))
+    check_acyclic(draft, [outcome.entry for outcome in outcomes if outcome.entry.after])
+    return outcomes
+
+
+def stored_key(draft: Draft, kind: Kind, raw: str) -> str:
+    key = draft.safe(inputs.key(raw))
+    # In a contract, case is meaning: the type `User` is not the table `user`.
+    matches = candidates(draft, key, kind) if kind != "contract" else []
+    return matches[0].key if len(matches) == 1 else key
+
+
+def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compete: bool) -> Outcome:
+    for option, kinds in _ONLY_FOR.items():
+        if getattr(new, option) and new.kind not in kinds:
+            cause = f"`{option}` is for a {' or '.join(kinds)}, and this is a {new.kind}."
+            raise Refusal(cause, "Leave it out.", field=option)
+    key = stored_key(draft, new.kind, new.key)
+    before = draft.get(new.kind, key)
+    replaced = [_replaced(draft, new.kind, key, reference) for reference in new.replaces]
+    remarks = []
+    if new.kind == "goal" and not (before and before.is_open):
+        remarks += _meet_other_goals(draft, new, replaced, goals_may_compete)
+    fields = _changed_fields(draft, new, before, new_tasks)
+    if replaced:
+        fields["replaces"] = [entry.key for entry in replaced]
+    already_marked = before is not None and before.breaking is not None and "text" not in fields
+    breaking = new.breaking and not (already_marked and _last_edit_is_breaking(before))
+    if before and before.status != "retired" and not fields and not breaking:
+        return Outcome("Unchanged:", before)
+    if breaking and before:
+        fields.setdefault("text", before.text)
+    entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking)
+    for old in replaced:
+        draft.put(old.name, {"retired": True}, reason=f"replaced by `{key}`")
+        remarks.append(f"It replaces {old.label}.")
+    if before is None:
+        return Outcome("Added", entry, remarks=remarks)
+    if entry.status == "done":
+        remarks.append("The task stays done; release it to reopen it.")
+    was = before.text if before.text != entry.text else None
+    return Outcome("Restored" if before.status == "retired" else "Updated", entry, was, remarks)
+
+
+def _last_edit_is_breaking(entry: Entry | None) -> bool:
+    return bool(entry and entry.breaking and entry.version.endswith(entry.breaking["id"]))
+
+
+def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
+    """Only what differs, so that teammates' concurrent edits to other fields merge."""
+    fields: Fields = {}
+    text = draft.safe(inputs.text(new.text))
+    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
+    if not before or before.text != text or before.conflicts or confirms_inference:
+        fields["text"] = text
+    if new.paths is not None:
+        paths = inputs.items((path.strip().removeprefix("./") for path in new.paths), "paths")
+        if paths != (before.paths if before else []):
+            fields["paths"] = paths
+    if new.symbols is not None:
+        symbols = inputs.items(new.symbols, "symbols")
+        if symbols != (before.symbols if before else []):
+            fields["symbols"] = symbols
+    if new.after is not None:
+        after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
+        if after != (before.after if before else []):
+            fields["after"] = after
+    if new.to is not None and (to := person_of(slug(draft.safe(new.to))) or None) != (before.to if before else None):
+        fields["to"] = to
+    if before and before.status == "answered" and before.text != text:
+        fields.update({"status": "open", "answer": ""})
+    return fields
+
+
+def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
+    return new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="after").key
+
+
+def _replaced(draft: Draft, kind: Kind, key: str, reference: str) -> Entry:
+    same_kind = candidates(draft, inputs.key(reference, "replaces"), kind)
+    entry = same_kind[0] if len(same_kind) == 1 else find(draft, reference, field="replaces")
+    if entry.name == (kind, key):
+        raise Refusal(f"`{key}` cannot replace itself.", "Adding it again updates it.", field="replaces")
+    if entry.kind == "goal" != kind:
+        raise Refusal(f"Only a goal can replace {entry.label}.", "Add the new goal instead.", field="replaces")
+    return entry
+
+
+def _meet_other_goals(draft: Draft, new: Addition, replaced: list[Entry], goals_may_compete: bool) -> list[str]:
+    if new.competes:
+        find(draft, new.competes, "goal", field="competes")
+    gone = {entry.name for entry in replaced}
+    rivals = [goal for goal in draft.open_entries("goal") if goal.name not in gone]
+    if not rivals:
+        return []
+    names = ", ".join(f"`{goal.key}`" for goal in rivals[:5])
+    if not (new.competes or goals_may_compete or any(kind == "goal" for kind, _ in gone)):
+        raise Refusal(
+            f"The team already has an open goal: {names}.",
+            "Say whether the new one replaces it (--replaces KEY) or competes with it (--competes KEY).",
+            tool_fix="Say whether the new one `replaces` it or `competes` with it; ask your user if unsure.",
+            field="replaces",
+        )
+    return [f"It competes with {names} until the team retires or replaces all but one."]
+
+
+def add_note(draft: Draft, text: str) -> Outcome:
+    key = f"n-{draft.new_id()[:8]}"
+    return Outcome("Added", draft.put(("note", key), {"text": inputs.text(text), "retired": False}))
+
+
+def answer(draft: Draft, reference: str, text: str) -> Outcome:
+    question = find(draft, reference, "question")
+    fields: Fields = {"answer": inputs.text(text), "status": "answered", "retired": False}
+    return Outcome("Answered", draft.put(question.name, fields), was=question.answer)
+
+
+def retire(draft: Draft, reference: str, reason: str) -> Outcome:
+    entry = find(draft, reference)
+    reason = inputs.reason(reason)
+    if entry.status == "retired":
+        return Outcome("Already retired:", entry)
+    return Outcome("Retired", draft.put(entry.name, {"retired": True}, reason=reason))
+
+
+def acknowledge(draft: Draft, reference: str, verdict: Verdict) -> Outcome:
+    is_contract = candidates(draft, inputs.key(reference), "contract")
+    entry = find(draft, reference, "contract" if is_contract else None)
+    if entry.breaking is None:
+        raise Refusal(f"The {entry.label} has no breaking change.", "There is nothing to acknowledge.", field="key")
+    if entry.acks.get(person_of(draft.author.member)) != verdict:
+        entry = draft.put(entry.name, {}, ack={"of": entry.breaking["id"], "verdict": verdict})
+    return Outcome("Adapted to" if verdict == "adapted" else "Unaffected by", entry)

@@ -1,0 +1,82 @@
+"""An entry as the fold leaves it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+from hivemind_helper.plan.operation import Kind, Name, Verdict
+
+OPEN_STATUSES = ("open", "doing")
+
+
+class Breaking(TypedDict):
+    """An entry's latest breaking change."""
+
+    id: str
+    by: str
+    at: float
+    was: str
+    branch: str | None
+    inferred: bool
+
+
+@dataclass
+class Entry:
+    kind: Kind
+    key: str
+    text: str
+    status: str  # open, doing, done, answered or retired
+    author: str  # of the text
+    creator: str
+    created: float
+    updated: float
+    version: str  # changes with every edit, for "only if it has not changed since"
+    inferred: bool = False
+    quote: str | None = None
+    reason: str | None = None  # of the latest edit
+    conflicts: list[str] = field(default_factory=list)  # the texts that rival `text`
+    conflict_authors: list[str] = field(default_factory=list)
+    owner: str | None = None
+    worktree: str | None = None
+    confirmed: bool = False
+    claim: str | None = None  # id of the operation by which the owner holds the task
+    paths: list[str] = field(default_factory=list)
+    symbols: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+    replaces: list[str] = field(default_factory=list)
+    to: str | None = None
+    answer: str | None = None
+    breaking: Breaking | None = None
+    acks: dict[str, Verdict] = field(default_factory=dict)  # of `breaking`, by person
+
+    @property
+    def name(self) -> Name:
+        return self.kind, self.key
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind} `{self.key}`"
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN_STATUSES
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def blockers(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    """For each unfinished task, the unfinished tasks that it waits for."""
+    tasks = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
+    return {key: [other for other in task.after if other in tasks] for key, task in tasks.items()}
+
+
+def ready_tasks(entries: list[Entry]) -> list[Entry]:
+    """Unclaimed tasks that wait for nothing, oldest first."""
+    waiting = blockers(entries)
+    ready = [entry for entry in entries if entry.kind == "task" and entry.status == "open" and not waiting[entry.key]]
+    return sorted(ready, key=lambda entry: (entry.created, entry.key))
+
+
+def unblocked_by(key: str, entries: list[Entry]) -> list[str]:
+    return [task.key for task in ready_tasks(entries) if key in task.after]

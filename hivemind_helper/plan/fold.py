@@ -1,0 +1,109 @@
+"""From one entry's operations to the entry. Wall time is carried along, and decides nothing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hivemind_helper.plan.entry import Breaking, Entry
+from hivemind_helper.plan.history import edits, heads, in_order
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+
+_STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
+
+
+def fold(operations: Iterable[Operation]) -> Entry | None:
+    """None until an operation with a text has arrived."""
+    return fold_history(in_order(operations))
+
+
+def fold_history(history: list[Operation]) -> Entry | None:
+    texts = _distinct(history, "text")
+    if not texts:
+        return None
+    shown, *rivals = texts
+    changes = edits(history)
+    entry = Entry(
+        kind=shown["kind"],
+        key=shown["key"],
+        text=shown["set"]["text"],
+        status="open",
+        author=shown["by"],
+        creator=changes[0]["by"],
+        created=changes[0]["at"],
+        updated=changes[-1]["at"],
+        version=f"{len(changes)}-{changes[-1]['id']}",
+        inferred=shown["source"] == "inferred",
+        quote=shown.get("quote"),
+        reason=changes[-1].get("reason"),
+        conflicts=[rival["set"]["text"] for rival in rivals],
+        conflict_authors=[rival["by"] for rival in rivals],
+        answer="\n".join(answer["set"]["answer"] for answer in _distinct(history, "answer")) or None,
+        breaking=_latest_breaking(history),
+    )
+    for field in ("paths", "symbols", "after", "replaces", "to"):
+        if writes := _ranked(history, field):
+            setattr(entry, field, _value(writes[0], field))
+    _settle_status(entry, history)
+    for operation in history:
+        if "ack" in operation and entry.breaking and operation["ack"]["of"] == entry.breaking["id"]:
+            entry.acks[person_of(operation["by"])] = operation["ack"]["verdict"]
+    return entry
+
+
+def _value(operation: Operation, field: str) -> Any:
+    return operation["set"].get(field)
+
+
+def _ranked(history: list[Operation], field: str) -> list[Operation]:
+    """Concurrent writes to a field, the winner first."""
+
+    def rank(operation: Operation) -> tuple[bool, bool, int, bool, str]:
+        fields = operation["set"]
+        return (
+            operation["source"] in AUTOMATIC_SOURCES,
+            field == "retired" and fields["retired"],
+            _STATUS_RANK[fields["status"]] if field == "status" else 0,
+            field == "status" and not fields.get("confirmed"),
+            operation["id"],
+        )
+
+    return sorted(heads(history, field), key=rank)
+
+
+def _distinct(history: list[Operation], field: str) -> list[Operation]:
+    """One write for each different surviving text. A purged text rivals nothing."""
+    writes = _ranked(history, field)
+    by_text: dict[str, Operation] = {}
+    for operation in writes:
+        if _value(operation, field):
+            by_text.setdefault(_value(operation, field), operation)
+    return list(by_text.values()) or writes[:1]
+
+
+def _settle_status(entry: Entry, history: list[Operation]) -> None:
+    if writes := _ranked(history, "status"):
+        fields = writes[0]["set"]
+        entry.status = fields["status"]
+        entry.owner, entry.worktree = fields.get("owner"), fields.get("worktree")
+        entry.confirmed = fields.get("confirmed", False)
+        entry.claim = writes[0]["id"] if entry.status == "doing" else None
+    if (writes := _ranked(history, "retired")) and writes[0]["set"]["retired"]:
+        entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
+
+
+def _latest_breaking(history: list[Operation]) -> Breaking | None:
+    operation = next((operation for operation in reversed(history) if operation.get("breaking")), None)
+    if operation is None:
+        return None
+    earlier = history[: history.index(operation)]
+    texts = (older["set"]["text"] for older in reversed(earlier) if "text" in older["set"])
+    # A change may be marked as breaking after the fact, by writing the same text again.
+    was = next((text for text in texts if text != operation["set"].get("text")), "")
+    return {
+        "id": operation["id"],
+        "by": operation["by"],
+        "at": operation["at"],
+        "was": was,
+        "branch": operation.get("branch"),
+        "inferred": operation["source"] == "inferred",
+    }

@@ -1,0 +1,108 @@
+"""Reading the shape that `plan --json` prints."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition, Outcome, add_all
+from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import FORMAT, Fields, Kind
+
+MAX_IMPORT_BYTES = 20 * 1024 * 1024
+_SHAPE = 'Use the shape that `hivemind plan --json` prints: {"entries": [{"kind": …, "key": …, "text": …}]}.'
+
+_Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_List = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class Imported(BaseModel, coerce_numbers_to_str=True):
+    kind: Annotated[Kind, _Word]
+    key: str
+    text: str
+    status: Annotated[Literal["open", "doing", "done", "answered", "retired"] | None, _Word] = None
+    paths: Annotated[list[str] | None, _List] = None
+    symbols: Annotated[list[str] | None, _List] = None
+    after: Annotated[list[str] | None, _List] = None
+    owner: str | None = None
+    to: str | None = None
+    answer: str | None = None
+    reason: str | None = None
+
+
+def parse(data: bytes) -> list[Imported]:
+    if len(data) > MAX_IMPORT_BYTES:
+        raise Refusal(f"The file is over the limit of {MAX_IMPORT_BYTES >> 20} MB.", "Split it.")
+    try:
+        document: Any = json.loads(data)  # From bytes, it honours a byte-order mark and UTF-16.
+    except json.JSONDecodeError as error:
+        raise Refusal(f"The file is not JSON: {error.msg}, at line {error.lineno}.", _SHAPE) from None
+    except UnicodeDecodeError:
+        raise Refusal("The file is not UTF-8.", "Save it as UTF-8.") from None
+    except (RecursionError, ValueError):
+        raise Refusal("The file is nested too deeply or holds an absurd number.", _SHAPE) from None
+    if isinstance(document, dict):
+        if str(document.get("format", FORMAT)) != str(FORMAT):
+            raise Refusal(f"The file is not in format {FORMAT}.", "Upgrade hivemind, or correct its `format`.")
+        document = document.get("entries")
+    if not isinstance(document, list):
+        raise Refusal("The file has no list of entries.", _SHAPE)
+    return [_checked(number, item) for number, item in enumerate(document, 1)]
+
+
+def _checked(number: int, item: object) -> Imported:
+    try:
+        entry = Imported.model_validate(item)
+        inputs.key(entry.key)
+        if entry.text or entry.status != "retired":
+            inputs.text(entry.text)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        cause = f"`{problem['loc'][0]}`: {problem['msg']}" if problem["loc"] else "it is not an object"
+        raise Refusal(f"Entry {number}: {cause}.", "Correct it; nothing was imported.") from None
+    except Refusal as refusal:
+        raise Refusal(f"Entry {number}: {refusal.cause}", refusal.fix) from None
+    return entry
+
+
+def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
+    texts: dict[tuple[str, str], str] = {}
+    for entry in entries:
+        key = inputs.key(entry.key)
+        if texts.setdefault((entry.kind, key if entry.kind == "contract" else inputs.folded(key)), entry.text) != entry.text:
+            raise Refusal(f"The file has two texts for {entry.kind} `{key}`.", "Keep one; nothing was imported.")
+    wanted = [entry for entry in entries if not _already_retired(draft, entry)]
+    additions = [
+        Addition(e.kind, e.key, e.text or "(purged)", paths=e.paths, symbols=e.symbols, after=e.after, to=e.to)
+        for e in wanted
+    ]
+    outcomes = add_all(draft, additions, goals_may_compete=True)
+    for entry, outcome in zip(wanted, outcomes, strict=True):
+        if fields := _status_fields(entry, outcome):
+            draft.start_batch()
+            outcome.entry = draft.put(outcome.entry.name, fields, reason=entry.reason)
+            outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
+    return outcomes
+
+
+def _already_retired(draft: Draft, entry: Imported) -> bool:
+    stored = draft.get(entry.kind, inputs.key(entry.key))
+    return stored is not None and stored.status == entry.status == "retired"
+
+
+def _status_fields(entry: Imported, outcome: Outcome) -> Fields:
+    """An import moves an entry forward. It never reopens one or takes a task from its holder."""
+    stored = outcome.entry
+    owner = slug(entry.owner or "") or None
+    if entry.status == "retired":
+        return {"retired": True}
+    if not stored.is_open or entry.status in (None, "open", stored.status):
+        return {}
+    if entry.kind == "task" and (entry.status == "done" or (entry.status == "doing" and owner)):
+        return {"status": "done" if entry.status == "done" else "doing", "owner": stored.owner or owner, "worktree": "."}
+    if entry.kind == "question" and entry.status == "answered":
+        return {"status": "answered", "answer": inputs.text(entry.answer, "answer") if entry.answer else ""}
+    return {}

@@ -1,0 +1,57 @@
+"""What people and agents type, brought to its stored form or refused."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import operation as op
+
+
+def key(raw: str, field: str = "key") -> str:
+    value = unicodedata.normalize("NFC", raw).strip().strip("\ufeff\u200b")
+    if not value:
+        raise Refusal("The key is empty.", "Give a short name, such as `signup` or `User.id`.", field=field)
+    if len(value) > op.MAX_KEY_CHARS:
+        cause = f"The key has {len(value):,} characters and the limit is {op.MAX_KEY_CHARS}."
+        raise Refusal(cause, "Put the detail in the text.", field=field)
+    if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in value):
+        raise Refusal("The key holds a line break or a control character.", "Use one line of text.", field=field)
+    return value
+
+
+def folded(value: str) -> str:
+    """The form in which keys are looked up and notes are searched."""
+    return unicodedata.normalize("NFKC", value).casefold()
+
+
+def text(raw: str, field: str = "text") -> str:
+    value = raw.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if not value:
+        raise Refusal(f"The {field} is empty.", "Say it in a sentence.", field=field)
+    size = len(_utf8(value, field))
+    if size > op.MAX_TEXT_BYTES:
+        cause = f"The {field} has {size:,} bytes and the limit is {op.MAX_TEXT_BYTES:,}."
+        raise Refusal(cause, "Shorten it, or point to a file in the repository.", field=field)
+    return value
+
+
+def reason(raw: str) -> str:
+    value = text(raw, "reason")
+    if len(value) > op.MAX_REMARK_CHARS:
+        raise Refusal(f"The reason is over {op.MAX_REMARK_CHARS:,} characters.", "Shorten it.", field="reason")
+    return value
+
+
+def items(raw: Iterable[str], field: str) -> list[str]:
+    values = list(dict.fromkeys(filter(None, (unicodedata.normalize("NFC", item).strip() for item in raw))))
+    if len(values) > op.MAX_LIST_ITEMS or any(len(_utf8(value, field)) > op.MAX_ITEM_CHARS for value in values):
+        cause = f"`{field}` takes at most {op.MAX_LIST_ITEMS} items of {op.MAX_ITEM_CHARS} bytes."
+        raise Refusal(cause, "Give fewer or shorter ones; a folder stands for its files.", field=field)
+    return values
+
+
+def _utf8(value: str, field: str) -> bytes:
+    try:
+        return value.encode()
+    except UnicodeEncodeError:
+        raise Refusal(f"The {field} is not valid Unicode.", "Send it as UTF-8.", field=field) from None

@@ -1,0 +1,56 @@
+"""Reading the plan, and finding the entry that someone means."""
+
+from typing import Protocol
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.operation import KINDS, Kind, Name, Operation
+
+
+class Plan(Protocol):
+    def get(self, kind: str, key: str) -> Entry | None: ...
+
+    def named(self, folded_key: str) -> list[Entry]:
+        """Entries of every kind and status whose key folds to this."""
+
+    def open_entries(self, kind: Kind | None = None) -> list[Entry]:
+        """Unfinished entries, oldest first. Notes come only when asked for."""
+
+    def operations(self, kind: str, key: str) -> list[Operation]: ...
+
+    def batch(self, batch: str) -> list[Name]: ...
+
+
+def find(plan: Plan, reference: str, kind: Kind | None = None, *, field: str = "key") -> Entry:
+    """The entry called KEY or KIND:KEY. Case matters only where it tells two entries apart."""
+    key = inputs.key(reference, field)
+    prefix, _, rest = key.partition(":")
+    matches = candidates(plan, key, kind)
+    if not matches and prefix in KINDS and kind in (None, prefix):
+        matches = candidates(plan, rest.strip(), prefix)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        names = ", ".join(f"{entry.kind}:{entry.key}" for entry in matches)
+        raise Refusal(f"`{key}` names more than one entry.", f"Pick one of: {names}.", field=field)
+    raise _unknown(plan, key, kind, field)
+
+
+def candidates(plan: Plan, key: str, kind: str | None) -> list[Entry]:
+    matches = [entry for entry in plan.named(inputs.folded(key)) if kind in (None, entry.kind)]
+    return [entry for entry in matches if entry.key == key] or matches
+
+
+def _unknown(plan: Plan, key: str, kind: Kind | None, field: str) -> Refusal:
+    import difflib  # Only a miss pays for it.
+
+    wanted = inputs.folded(key)
+    if others := plan.named(wanted):
+        return Refusal(f"`{key}` is a {others[0].kind}, not a {kind}.", f"Give a {kind}'s key.", field=field)
+    keys = {inputs.folded(entry.key): entry.key for entry in plan.open_entries(kind)}
+    near = difflib.get_close_matches(wanted, keys) or [other for other in keys if wanted in other][:3]
+    cause = f"There is no {kind or 'entry'} `{key}`."
+    if near:
+        return Refusal(f"{cause} Did you mean {' or '.join(f'`{keys[other]}`' for other in near)}?", field=field)
+    return Refusal(cause, "`hivemind plan` lists the keys.", tool_fix="plan_get lists the keys.", field=field)

@@ -1,0 +1,90 @@
+"""Taking things back: `undo` writes an inverse, and `purge` destroys texts."""
+
+from typing import Any
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.dependencies import check_acyclic
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.fold import fold_history
+from hivemind_helper.plan.history import edits, in_order
+from hivemind_helper.plan.lookup import find
+from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name
+
+_EDIT_INSTEAD = "Write the text that you want instead."
+
+
+def undo(draft: Draft, reference: str) -> Outcome:
+    """Revert the entry's latest batch, on every entry that the batch touched."""
+    entry = find(draft, reference)
+    if entry.conflicts:
+        raise Refusal(f"The {entry.label} has conflicting texts, so no one change is the latest.", _EDIT_INSTEAD)
+    batch = edits(in_order(draft.operations(*entry.name)))[-1]["batch"]
+    reverted = {name: _revert(draft, name, batch) for name in draft.batch(batch)}
+    check_acyclic(draft, [other for other in reverted.values() if other.after])
+    result = reverted.pop(entry.name)
+    remarks = [f"The {other.label} is {other.status} again." for other in reverted.values()]
+    if result.status != entry.status:
+        remarks.insert(0, f"It is now {result.status}.")
+    return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
+
+
+def _revert(draft: Draft, name: Name, batch: str) -> Entry:
+    kind, key = name
+    history = in_order(draft.operations(kind, key))
+    undone = [operation for operation in history if operation["batch"] == batch]
+    earlier = [operation for operation in history if operation["batch"] != batch]
+    latest = edits(history)[-1]
+    if latest["batch"] != batch:
+        raise Refusal(f"That change also touched {kind} `{key}`, which {latest['by']} has edited since.", _EDIT_INSTEAD)
+    before = fold_history(earlier)
+    if any("purge" in operation for operation in undone) or (before and not before.text):
+        raise Refusal(f"The {kind} `{key}` was purged, and its earlier text is gone.", _EDIT_INSTEAD)
+    if before is None:
+        _refuse_if_needed(draft, name)
+        return draft.put(name, {"retired": True}, reason="undone")
+    fields: Any = {field: _earlier_value(before, field) for operation in undone for field in operation["set"]}
+    breaking = any(operation.get("breaking") for operation in undone) and before.text != _text_now(draft, name)
+    return draft.put(name, fields, breaking=breaking, reason=before.reason if fields.get("retired") else "undone")
+
+
+def _text_now(draft: Draft, name: Name) -> str | None:
+    entry = draft.get(*name)
+    return entry.text if entry else None
+
+
+def _earlier_value(before: Entry, field: str) -> object:
+    special = {
+        "retired": before.status == "retired",
+        "status": "open" if before.status == "retired" else before.status,
+        "answer": before.answer or "",
+        "confirmed": False,  # Only the remote confirms a claim.
+    }
+    return special[field] if field in special else getattr(before, field)
+
+
+def _refuse_if_needed(draft: Draft, name: Name) -> None:
+    kind, key = name
+    if kind == "task" and (waiting := [task for task in draft.open_entries("task") if key in task.after]):
+        raise Refusal(f"The {waiting[0].label} depends on `{key}`.", "Change that first, or retire the task.")
+
+
+def purge(draft: Draft, reference: str) -> Outcome:
+    """Blank every version of an entry so far, and retire it."""
+    entry = find(draft, reference)
+    operations = draft.operations(*entry.name)
+    ids = [operation["id"] for operation in operations]
+    fields: Fields = {"retired": True}
+    for start in range(0, len(ids), MAX_PURGED_IDS):
+        entry = draft.put(entry.name, fields, reason="purged", purge=ids[start : start + MAX_PURGED_IDS])
+    others = sorted({operation["by"] for operation in operations} - {draft.author.member})
+    remarks = ["Every clone forgets its texts at its next sync."]
+    if others:
+        remarks.append(f"They stay in the refs of {', '.join(others)} until those clones sync.")
+    remarks += [
+        "Out of reach: the key itself, clones that never sync again, mirrors and backups, "
+        "objects that the git host has not yet collected, and agents' transcripts.",
+        "If it was a secret, rotate it anyway.",
+    ]
+    return Outcome("Purged", entry, remarks=remarks)

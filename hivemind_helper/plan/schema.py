@@ -1,0 +1,96 @@
+"""Validation of stored lines, our own and teammates' alike.
+
+Built on pydantic's core alone: importing its model layer would double the time of `hivemind add`.
+"""
+
+from typing import get_args
+
+from pydantic_core import CoreSchema, SchemaValidator, ValidationError
+from pydantic_core import core_schema as schema
+
+from hivemind_helper.plan import operation as op
+
+
+class BadOperation(ValueError):
+    """A line that this release cannot use. The message never quotes the line."""
+
+
+def record(required: dict[str, CoreSchema], optional: dict[str, CoreSchema]) -> CoreSchema:
+    """An object whose unknown fields are dropped."""
+    fields = {**required, **optional}
+    return schema.typed_dict_schema(
+        {name: schema.typed_dict_field(shape, required=name in required) for name, shape in fields.items()},
+        extra_behavior="ignore",
+    )
+
+
+def text(limit: int) -> CoreSchema:
+    return schema.str_schema(max_length=limit)
+
+
+def _one_of(literal: object) -> CoreSchema:
+    return schema.literal_schema(list(get_args(literal)))
+
+
+ID = schema.str_schema(pattern=r"^[0-9a-f]{8,64}$")
+TIME = schema.float_schema(ge=0, le=2**36, allow_inf_nan=False)
+_MEMBER = schema.str_schema(pattern=r"^[\w-]+$", max_length=100)
+_KEY = schema.str_schema(min_length=1, max_length=op.MAX_KEY_CHARS)
+_KEYS = schema.list_schema(_KEY, max_length=op.MAX_LIST_ITEMS)
+_ITEMS = schema.list_schema(text(op.MAX_ITEM_CHARS), max_length=op.MAX_LIST_ITEMS)
+
+_FIELDS = record(
+    {},
+    {
+        "text": text(op.MAX_TEXT_BYTES),
+        "answer": text(op.MAX_TEXT_BYTES),
+        "paths": _ITEMS,
+        "symbols": _ITEMS,
+        "after": _KEYS,
+        "replaces": _KEYS,
+        "to": schema.nullable_schema(_MEMBER),
+        "retired": schema.bool_schema(),
+        "status": _one_of(op.Progress),
+        "owner": schema.nullable_schema(_MEMBER),
+        "worktree": schema.nullable_schema(text(op.MAX_ITEM_CHARS)),
+        "confirmed": schema.bool_schema(),
+    },
+)
+_OPERATION = SchemaValidator(
+    record(
+        {
+            "v": schema.int_schema(ge=op.FORMAT, le=op.FORMAT),
+            "id": ID,
+            "at": TIME,
+            "by": _MEMBER,
+            "source": _one_of(op.Source),
+            "kind": _one_of(op.Kind),
+            "key": _KEY,
+            "set": _FIELDS,
+            "parents": schema.list_schema(ID, max_length=op.MAX_PARENTS),
+            "batch": ID,
+        },
+        {
+            "session": text(op.MAX_ITEM_CHARS),
+            "branch": text(op.MAX_ITEM_CHARS),
+            "breaking": schema.bool_schema(),
+            "reason": text(op.MAX_REMARK_CHARS),
+            "quote": text(op.MAX_REMARK_CHARS),
+            "ack": record({"of": ID, "verdict": _one_of(op.Verdict)}, {}),
+            "purge": schema.list_schema(ID, max_length=op.MAX_PURGED_IDS),
+        },
+    )
+)
+
+
+def parse(line: bytes) -> op.Operation:
+    if len(line) > op.MAX_LINE_BYTES:
+        raise BadOperation("oversized")
+    try:
+        operation: op.Operation = _OPERATION.validate_json(line, strict=True)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        if problem["loc"] == ("v",) and problem["type"] == "less_than_equal":
+            raise BadOperation("newer format") from None
+        raise BadOperation(f"invalid {problem['loc'][-1]}" if problem["loc"] else "unreadable") from None
+    return operation

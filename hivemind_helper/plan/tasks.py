@@ -1,0 +1,115 @@
+"""Claiming, releasing and finishing tasks. sync/claims.py makes a claim atomic across machines."""
+
+from collections.abc import Callable
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
+from hivemind_helper.plan.lookup import Plan, find
+from hivemind_helper.plan.operation import Fields
+
+
+def is_held_by(task: Entry, author: Author) -> bool:
+    return task.status == "doing" and (task.owner, task.worktree) == (author.member, author.worktree)
+
+
+def claim(
+    draft: Draft,
+    reference: str | None,
+    *,
+    confirmed: bool = False,
+    may_take: Callable[[Entry], bool] | None = None,
+) -> Outcome:
+    """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
+    task = find(draft, reference, "task") if reference else _next_ready(draft)
+    if not task.is_open:
+        raise Refusal(f"The task `{task.key}` is {task.status}. {_alternatives(draft)}", field="key")
+    if task.status == "doing" and not (may_take(task) if may_take else is_held_by(task, draft.author)):
+        raise _held(draft, task, f"{_alternatives(draft)}")
+    me = draft.author
+    entry = draft.put(task.name, {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed})
+    remarks = []
+    if task.status == "doing" and not is_held_by(task, me):
+        remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
+    if task.after and (waiting := blockers(draft.open_entries("task"))[task.key]):
+        remarks.append(f"It still waits for {_keys(waiting)}.")
+    if not confirmed:
+        remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
+    return Outcome("Claimed", entry, remarks=remarks)
+
+
+def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
+    """Give a task back, or reopen a finished one."""
+    task = _not_retired(draft, reference)
+    if task.status == "open":
+        return Outcome("Already unclaimed:", task)
+    if task.status == "doing" and task.owner != draft.author.member:
+        raise _held(draft, task, "Only its holder releases it.")
+    fields: Fields = {"status": "open", "owner": None, "worktree": None, "retired": False}
+    entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
+    return Outcome("Reopened" if task.status == "done" else "Released", entry)
+
+
+def finish(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
+    task = _not_retired(draft, reference)
+    if task.status == "done":
+        return Outcome("Already done:", task)
+    me = draft.author
+    owner, worktree = (task.owner, task.worktree) if task.owner else (me.member, me.worktree)
+    fields: Fields = {"status": "done", "owner": owner, "worktree": worktree, "retired": False}
+    entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
+    remarks = [f"It was held by {owner}, who will be told."] if owner != me.member else []
+    if freed := unblocked_by(task.key, draft.open_entries("task")):
+        remarks.append(f"Now ready: {_keys(freed)}.")
+    return Outcome("Finished", entry, remarks=remarks)
+
+
+def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
+    task = _not_retired(draft, reference)
+    return Outcome("Updated", draft.put(task.name, {"retired": False}, reason=inputs.reason(progress)))
+
+
+def _not_retired(plan: Plan, reference: str) -> Entry:
+    task = find(plan, reference, "task")
+    if task.status == "retired":
+        raise Refusal(f"The task `{task.key}` is retired.", "Add it again to restore it.", field="key")
+    return task
+
+
+def _next_ready(plan: Plan) -> Entry:
+    tasks = plan.open_entries("task")
+    if ready := ready_tasks(tasks):
+        return ready[0]
+    raise Refusal(
+        f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
+        "Add one with `hivemind add task KEY TEXT`.",
+        tool_fix="Add one with task_add.",
+    )
+
+
+def _held(draft: Draft, task: Entry, advice: str) -> Refusal:
+    return Refusal(
+        f"The task `{task.key}` is held by {_holder(task, draft.author)}. {advice}",
+        "To take it anyway, claim it with --take-over.",
+        tool_fix="If your user agrees, task_claim with take_over=true takes it.",
+        field="key",
+    )
+
+
+def _holder(task: Entry, me: Author) -> str:
+    if task.owner != me.member:
+        return task.owner or "nobody"
+    if task.worktree == me.worktree:
+        return f"{task.owner} (another live session in this worktree)"
+    return f"{task.owner} (in {'the main worktree' if task.worktree == '.' else f'worktree {task.worktree}'})"
+
+
+def _alternatives(plan: Plan) -> str:
+    ready = [task.key for task in ready_tasks(plan.open_entries("task"))]
+    return f"Ready instead: {_keys(ready)}." if ready else "No other task is ready."
+
+
+def _keys(keys: list[str]) -> str:
+    return ", ".join(f"`{key}`" for key in keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
