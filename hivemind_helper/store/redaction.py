@@ -1,0 +1,225 @@
+"""Remove secrets from a text, and leave whole the types, placeholders and code that stand where a secret could."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import pairwise
+
+from hivemind_helper.store import secret_rules as rules
+from hivemind_helper.store.secret_rules import Rule
+
+REDACTED = "[redacted]"
+
+# A value is judged by its beginning, so that many names in one long word cost no more than linear time.
+_JUDGED_LENGTH = 80
+_MAX_PASSES = 8
+
+_QUOTED = (
+    r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?\'(?P<single>[^\'\n]*+)(?:\'|$)'
+    r'|\\"(?P<escaped>[^"\\\n]*+)|`(?P<code>[^`\n]*+)(?:`|$)|[“‘「『«](?P<curly>[^”’」』»\n]*+)'
+)
+# A bare value ends at a space, a closing quote, Chinese text, an escaped newline, a closing tag or the next field.
+_BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</)[^\s"'`\u2000-\U0010ffff]|(?<=\w)["'](?=\w))++"""
+_PLACEHOLDER = (
+    r"^(?:<[^>]*(?:>|$)|<[A-Za-z_-]+$|\$[{(]|#?\{[{\w.]|%[({]|%\w+%$|%[sv]$|\[[\w -]*\]?$|\$\d$|:[a-z_]+$|__\w+__$"
+    r"|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*)(?:$|[-/:\[])|\W*$|(?i:x+$)|op://|vault:|arn:|ENC\[)"
+    r"|(?i:(?<![a-z])your(?![a-z0-9])|^your|[_-]here$|x{5}|^change[_-]?me$|^replace[_-])|\*{3}|\.\.\.$|…|\$\{"
+)
+_PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)*$|[a-z]{2,10}://|[\w./-]+\.[a-z]{1,5}(?::\d+)?$"
+_CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
+
+
+def redact(text: str) -> tuple[str, list[str]]:
+    """Return the text with each secret replaced by `[redacted]`, and the distinct kinds of secret removed."""
+    kinds: dict[str, None] = {}
+    # Removing one secret can bring another within reach of a rule, so go on until nothing is found.
+    for _ in range(_MAX_PASSES):
+        found = [secret for rule in _triggered(text) for secret in _find(rule, text)]
+        if not found:
+            return text, list(kinds)
+        pieces, done = [], 0
+        # The sort is stable: where two rules agree, the earlier and more exact one names the kind.
+        for start, end, kind in sorted(found, key=lambda secret: secret[0]):
+            if start >= done:
+                pieces += [text[done:start], REDACTED]
+                kinds[kind] = None
+            done = max(done, end)
+        text = "".join(pieces) + text[done:]
+    return REDACTED, list(kinds)  # Only a text built to nest secrets gets here. Leaking it would be worse.
+
+
+@cache
+def _regex(pattern: str) -> re.Pattern[str]:
+    # ASCII, so that a word boundary falls between Chinese text and a token.
+    return re.compile(pattern, re.ASCII)
+
+
+def _triggered(text: str) -> list[Rule]:
+    lowered = text.lower()
+    return [rule for rule in rules.RULES if any(trigger in lowered for trigger in rule.triggers.split())]
+
+
+def _find(rule: Rule, text: str) -> Iterator[tuple[int, int, str]]:
+    done = 0
+    for match in _regex(rule.pattern).finditer(text):
+        kind = _kind_of_name(match["name"]) if rule.test == "named" else rule.kind
+        if not kind or match.end() < done:
+            continue
+        follows = rule.test != "shape" and "secret" not in match.re.groupindex
+        if follows:
+            start, end, quote = _read_value(text, match.end(), match.end() + _JUDGED_LENGTH)
+        else:
+            (start, end), quote = match.span(match.re.groupindex.get("secret", 0)), ""
+        value = text[start:end]
+        if value and REDACTED[:-1] not in value and _is_secret(rule, match, kind, value[:_JUDGED_LENGTH], quote):
+            done = max(end, _read_value(text, match.end(), len(text))[1]) if follows else end
+            yield start, done, kind
+
+
+def _read_value(text: str, start: int, limit: int) -> tuple[int, int, str]:
+    """Return the span of the value at `start`, and the name of its quotes if it has any."""
+    if (match := _regex(_QUOTED).match(text, start, limit)) and match.lastgroup:
+        return *match.span(match.lastgroup), match.lastgroup
+    if not (match := _regex(_BARE).match(text, start, limit)):
+        return start, start, ""
+    value = match[0] if match[0].endswith("...") else match[0].rstrip(".,;:)]}")
+    return start, start + len(value), ""
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_name(name: str) -> str:
+    words = "_".join(_words(name[-60:]))
+    if name in ("PWD", "PASS", "pass") or words.endswith(("page_token", "next_token", "continuation_token")):
+        return ""
+    for kind, ending in rules.SECRET_NAMES:
+        if _regex(f"(?:{ending}){rules.NAME_SUFFIX}$").search(words):
+            return kind
+    if name.endswith("_KEY") and not _regex(rules.HARMLESS_KEYS).search(words):
+        return rules.API_KEY
+    return ""
+
+
+def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: str) -> bool:
+    if rule.test == "shape":
+        return "your" not in _words(value[:40]) or _is_random(value)
+    if value.lower() in rules.TYPES or (_regex(_PLACEHOLDER).search(value) and not _is_odd_password(value)):
+        return False
+    if rule.test == "literal":
+        return not _names_a_secret(value)
+    if _is_reference(value, quote):
+        return False
+    if rule.test == "random":
+        return _is_random(value)
+    if rule.test == "spoken":
+        return _is_spoken_password(match, value, quote)
+    return _is_assigned_secret(match, kind, value, quote)
+
+
+def _is_assigned_secret(match: re.Match[str], kind: str, value: str, quote: str) -> bool:
+    name, sign = match["name"], match.groupdict().get("sign")
+    in_shell = sign in ("=", ":-") and match[0] == name + sign and (name.isupper() or name.startswith("--"))
+    if kind in (rules.TOKEN, rules.API_KEY):
+        # Machines make these, and `token` and `key` have many harmless meanings.
+        certain = (in_shell or bool(sign and quote)) and _regex("(?i)api|access|auth|token").search(name) is not None
+        return _is_random(value) or (certain and len(value) >= 6 and _is_mixed(value) and not value.isdigit())
+    if _is_mixed(value) or _is_random(value):
+        return bool(sign) or not _is_descriptive(value, "_-")
+    if not sign or len(value) < 4 or not value.isascii() or not any(map(str.isalpha, _without_terms(value))):
+        return False
+    if in_shell and " " not in value:
+        return not _names_a_secret(value)
+    if quote and quote != "code":
+        return not _is_descriptive(value) and not _names_a_secret(value)
+    # A bare word could be a type or a variable. It is a value in a connection string, or alone on a line of settings.
+    if not _regex("[a-z]+(?:-[a-z]+)*$").match(value) or not _is_odd_word(value):
+        return False
+    before = match.string[max(0, match.start() - 40) : match.start()]
+    if sign == "=" and before.endswith((";", "?", "&")):
+        return True
+    starts_line = _regex(r"(?:^|\n)[ \t+-]*(?:\w+\.)*$").search(before) is not None
+    ends_line = _next_character(match, value) in ("", "\n", "\r")
+    return starts_line and ends_line and (sign == ":" or match[0] == name + "=")
+
+
+def _next_character(match: re.Match[str], value: str) -> str:
+    end = match.end() + len(value)
+    return match.string[end : end + 1]
+
+
+def _is_spoken_password(match: re.Match[str], value: str, quote: str) -> bool:
+    if _is_mixed(value) or _is_random(value):
+        return len(value) >= 5 and not _is_descriptive(value, "_-/")
+    if not match.groupdict().get("verb") or not value.isascii():
+        return False
+    if quote and quote != "code":
+        return not _is_descriptive(value)
+    ends_clause = bool(quote) or _next_character(match, value) in ("", "\n", "\r", ".", ",", ";")
+    return ends_clause and _regex("[a-z]{7,}$|[a-z]+(?:-[a-z]+){2,}$").match(value) is not None and _is_odd_word(value)
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in _regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(text)]
+
+
+def _without_terms(value: str) -> str:
+    return _regex(f"(?i){rules.TERMS}").sub("", value) if _regex(r"\d").search(value) else value
+
+
+def _is_descriptive(value: str, joined_by: str = "") -> bool:
+    """Whether a word of it is descriptive. With `joined_by`, it must be a name like `reset-step2`."""
+    if joined_by and not (_regex(f"[a-z0-9]+(?:[{re.escape(joined_by)}][a-z]+\\d?)+$").match(value)):
+        return False
+    return not rules.DESCRIPTIVE.isdisjoint(_words(value))
+
+
+def _is_odd_word(value: str) -> bool:
+    plain = rules.DESCRIPTIVE.isdisjoint(value.split("-"))
+    return plain and (len(value) > 16 or not _regex(rules.DESCRIBING_ENDINGS).search(value))
+
+
+def _names_a_secret(value: str) -> bool:
+    """Whether it is a stand-in such as `password`, `DB_PASSWORD` or `api_key`."""
+    return bool(_regex(r"(?:[A-Z_]*(?:PASS(?:WORD)?|SECRET|TOKEN|KEY)|pass(?:word)?|pwd?|token|api_key)$").match(value))
+
+
+def _is_odd_password(value: str) -> bool:
+    """Whether it only begins like a placeholder, as a generated password may."""
+    return bool(_regex(r"[<{][^\s>}]{7,}$").match(value)) and any(map(str.isdigit, value)) and _is_random(value[1:])
+
+
+def _is_reference(value: str, quote: str) -> bool:
+    """Whether it is a path, a URL or an expression: it tells where the secret is, not what it is."""
+    if _regex(_PATH).match(value) and not any(map(_is_random, value.split("/")[-1].split("."))):
+        return True
+    if quote not in ("", "code") or not (code := _regex(_CODE).match(value)):
+        return False
+    head = code["head"]
+    if _is_random(head) or _regex(r"[\w.]*\.[A-Za-z]*\d{2,}\W?$").match(value):
+        return False
+    return _is_descriptive(value) or not (_is_mixed(head) or _regex(r"[^\"'\s]*[#%^@~]").match(value, code.end()))
+
+
+def _is_mixed(value: str) -> bool:
+    """Whether it mixes letters with digits or symbols, as people's passwords do, or is a long number."""
+    if value.isdigit():
+        return len(value) >= 5
+    rest = _without_terms(value)
+    if " " in value or not _regex("[A-Za-z]").search(rest) or _regex("[\u2e80-\uffff]").search(value):
+        return False
+    return bool(_regex(r"\d|\w[!@#$%^&*+~]+\w|^[A-Z]\w+[!@#$%]+$").search(rest))
+
+
+def _is_random(value: str) -> bool:
+    """Whether a machine seems to have made it: it is long, and does not fall apart into words."""
+    if len(value) < 12 or " " in value or not value.isascii():
+        return False
+    if _regex(r"(?i)[0-9a-f]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}").search(value):
+        return True
+    rest = _without_terms(value)
+    words = _words(rest)
+    digit_changes = sum(left.isdigit() != right.isdigit() for left, right in pairwise(words))
+    if _regex(r"[A-Za-z0-9]{8}").search(rest) and digit_changes >= 3:
+        return True
+    fragments = [word for word in words if not _regex(r"(?=.*[aeiouy])(?!.*[^aeiouy]{5}).{3}").match(word)]
+    unbroken = _regex(r"[A-Za-z0-9+]{12}").search(rest) is not None
+    return unbroken and 2 * len(fragments) >= len(words) and 3 * sum(map(len, fragments)) >= sum(map(len, words))

@@ -1,0 +1,281 @@
+"""Where secrets are found, and the words that tell a description from a secret.
+
+Patterns stay strings until a trigger is seen, as compiling them all would slow every command down. To stay linear, a
+repeat that something later can fail must be bounded, or be unable to run over another start of the same pattern.
+"""
+
+from typing import Literal, NamedTuple
+
+# What a candidate must look like to be removed:
+#   shape    the pattern is proof enough
+#   literal  only a secret belongs here, so anything but a placeholder
+#   random   made by a machine
+#   spoken   unlike the words that could go on with a sentence
+#   named    it depends on the group `name`, the variable that the value is assigned to
+Test = Literal["shape", "literal", "random", "spoken", "named"]
+
+
+class Rule(NamedTuple):
+    """The candidate is the group `secret`. Without one, it is the match for a shape, and else the value after it."""
+
+    kind: str
+    triggers: str  # Lower case, space-separated. The rule runs only if the text holds one of them.
+    pattern: str
+    test: Test = "shape"
+
+
+PASSWORD, SECRET, TOKEN, API_KEY = "a password", "a secret", "a token", "an API key"
+
+# The start of a word, which in JSON or a URL may follow an escape.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_QUOTE = r"""\\?["'`]"""
+_NAME = r"(?<![\w-])(?P<name>[\w-]++)"
+_NAME_TRIGGERS = "pass pw secret token key credential auth"
+_KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+# Between the lines of a key: line breaks, real or escaped, and the marks of a diff, a quotation or a string.
+_KEY_GAP = r"""(?:\\++[nr]?|[\s"',>#*]|[+-](?![-\w]{2})|-(?=\w))*+"""
+_KEY_HEADER = r"\+?(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}+"
+_KEY_LINE = r"[A-Za-z0-9+/=]"
+_PASSWORD_WORD = r"(?:password|passwd|passphrase|passcode|\bpwd?)"
+_OF_SOMETHING = r"(?: (?:for|of|on|to|in|at)(?: [^\s,;]{1,40}+){1,5}?)?"
+_PASSWORD_CJK = "密码 密碼 口令 パスワード 暗証番号 비밀번호 암호"
+_SECRET_CJK = "密钥 密鑰 秘钥 金鑰 令牌 トークン 토큰"
+_IS_CJK = r"[^\x00-\x7f，。；、]{0,6}?(?:[ \t]{0,3}(?:就?是|[为為成はをが:：=＝]|[는은를]))*+[ \t]{0,3}(?=[!-~“‘「『])"
+_PASSWORD_ELSEWHERE = "contraseña senha passwort kennwort wachtwoord hasło пароль"
+_IS_ELSEWHERE = r"(?:(?: [^\s,;]{1,30}+){0,5}?(?: (?:es|est|é|è|ist|lautet|is|to|это|—)(?= |:) ?:?| ?:))? "
+
+
+def _argument_of(command: str) -> str:
+    return rf"\b(?P<command>{command})(?= )(?:(?! (?P=command) )[^\n|;]|(?<=\\)\n){{0,300}}?\s"
+
+
+def _any_of(words: str) -> str:
+    return f"(?:{words.replace(' ', '|')})"
+
+
+RULES = (
+    Rule(
+        "a private key",
+        "private",
+        rf"-{{4,5}} ?BEGIN{_KEY_LABEL}(?:{_KEY_GAP}{_KEY_HEADER}){{0,4}}+(?:{_KEY_GAP}{_KEY_LINE}{{16,}}+)++"
+        rf"(?:(?:{_KEY_GAP}{_KEY_LINE}++){{0,3}}{_KEY_GAP}-{{4,6}} ?END{_KEY_LABEL}"
+        rf"|(?:\r?\n|\\n)[ \t]*+{_KEY_LINE}++(?=[\r\n\\\"']|\.\.\.|…|$))?",
+    ),
+    # A key whose beginning was cut off. The second branch steps over lines that lead to no END.
+    Rule(
+        "a private key",
+        "private",
+        rf"(?P<secret>(?:{_KEY_LINE}{{40,}}+{_KEY_GAP})++(?:{_KEY_LINE}++{_KEY_GAP}){{0,2}}-{{4,6}} ?END{_KEY_LABEL})"
+        rf"|(?:{_KEY_LINE}{{40,}}+{_KEY_GAP})++|{_KEY_LINE}++",
+    ),
+    Rule("a private key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    Rule("a private key", "private-lines", r"Private-Lines: \d{1,3}\s{1,2}(?P<secret>(?:\s?[\w+/=]{4,}+(?!-))++)"),
+    Rule("a JWT", "eyj", r"(?P<secret>eyJ[\w-]{8,}+\.{1,2}[\w-]{3,}+(?:\.[\w-]++)*+)|eyJ[\w-]++"),
+    Rule("an Anthropic key", "sk-ant-", r"sk-ant-[\w-]{20,}"),
+    Rule("an OpenAI key", "sk-", _START + r"sk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|(?:proj-)?[A-Za-z0-9]{20}[\w-]*)"),
+    Rule("an OpenRouter key", "sk-or-", r"sk-or-v1-\w{32,}"),
+    Rule("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{20}\w*"),
+    Rule("a GitHub token", "github_pat_", r"github_pat_[A-Za-z0-9]{20}\w*"),
+    Rule(
+        "a GitLab token",
+        "glpat- gldt- glrt- glptt- glcbt- gloas- glft- glagent-",
+        r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|agent)-[\w-]{20,}+(?:\.\w++)*+",
+    ),
+    Rule("an AWS key", "akia asia abia acca", _START + r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    Rule(
+        "an AWS key",
+        "akia asia aws",
+        r"(?:A[KS]IA[A-Z0-9]{16}|(?i:aws[ _-]?secret))(?s:.{0,60}?)"
+        r"(?<![\w+/])(?P<secret>[A-Za-z0-9+/]{40})(?![\w+/])",
+    ),
+    Rule("a Google key", "aiza gocspx- ya29. 1//0", r"AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|(?:ya29\.|\b1//0)[\w.-]{25,}\w"),
+    Rule("a Stripe key", "k_live_ k_test_ whsec_", _START + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9+/=]{16,}"),
+    Rule("a Slack token", "xox xapp-", r"(?:xox[a-z](?:\.xox[a-z])?|xapp)-\d[\w-]{10,}"),
+    Rule("a Slack webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,20}/(?P<secret>[\w/]{24,})"),
+    Rule(
+        "a Discord webhook", "/webhooks/", r"discord(?:app)?\.com/api(?:/v\d\d?)?/webhooks/(?P<secret>\d+/[\w-]{20,})"
+    ),
+    Rule("a Telegram token", ":aa", r"(?<!\d)\d{8,12}:AA[\w-]{30,}"),
+    Rule("an npm token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
+    Rule("a PyPI token", "pypi-", r"pypi-Ag[\w-]{30,}"),
+    Rule("a Hugging Face token", "hf_", _START + r"hf_[A-Za-z0-9]{30,}"),
+    Rule("a SendGrid key", "sg.", r"SG\.[\w-]{16,40}+\.[\w-]{30,}"),
+    Rule("a Twilio key", "sk", r"\bSK[0-9a-f]{32}\b"),
+    Rule("a Mailgun key", "key-", r"(?<![\w-])key-[0-9a-f]{32}\b"),
+    Rule("an Azure key", "accountkey= accesskey=", r"(?:Account|SharedAccess)Key=(?P<secret>[A-Za-z0-9+/]{20,}=*)"),
+    Rule("a Docker token", "dckr_", r"dckr_[po]at_[\w-]{20,}"),
+    Rule("a DigitalOcean token", "_v1_", r"do[por]_v1_[0-9a-f]{40,}"),
+    Rule("a Shopify token", "shpat_ shpca_ shppa_ shpss_", r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}"),
+    Rule("a Supabase key", "sbp_ sb_secret_", r"sbp_[0-9a-f]{40,}|sb_secret_[\w-]{20,}"),
+    Rule("a Vault token", "hvs. hvb.", r"\bhv[sb]\.[A-Za-z0-9][\w-]{23,}"),
+    Rule("an Atlassian token", "atatt", r"ATATT3[\w=-]{30,}"),
+    Rule("a Sentry token", "sntry", r"sntry[su]_[\w+/=]{30,}"),
+    Rule("a Grafana token", "glsa_ glc_", r"\bgl(?:sa|c)_[A-Za-z0-9+/]{30}[\w+/=]*"),
+    Rule("a Databricks token", "dapi", r"\bdapi[0-9a-f]{32,}"),
+    # Groq, xAI, Perplexity, Replicate, Linear, Notion, Netlify, Pulumi, RubyGems, Doppler, Postman and others.
+    Rule(
+        API_KEY,
+        "gsk_ xai- pplx- r8_ lin_api_ ntn_ secret_ nfp_ pul- rubygems_ dp. pmak- nvapi- figd_ lsv2_ tskey-",
+        _START + r"(?P<secret>(?:gsk_|xai-|pplx-|r8_|lin_api_|ntn_|secret_|nfp_|pul-"
+        r"|rubygems_|dp\.[sp]t\.(?:\w{1,20}\.)?|PMAK-|nvapi-|figd_|lsv2_|tskey-)[\w-]{32,})",
+        "random",
+    ),
+    # The password runs to the last @ that is not in a path. Digits and then a path are a port.
+    Rule(
+        "a password in a URL",
+        "://",
+        r"""://(?!git@)[^\s:/?#"'\[]*+:(?!\d++[/?,"'])(?P<secret>(?:(?!://)[^\s"`@])*+"""
+        r"""(?:@(?!localhost|[\w-]++[.:][\w.:-]*+[/?,'])(?:(?!://)[^\s"`@])*+(?=@))*+)@""",
+        "literal",
+    ),
+    Rule("a password in a URL", "@tcp(", r"\w:(?P<secret>[^\s:]{1,100})@tcp\(", "literal"),
+    Rule("a token in a URL", "://", r"://(?P<secret>[\w-]{16,}+)(?::|:x-oauth-basic)?@", "random"),
+    Rule(
+        "a token in a URL",
+        "key= sig= signature= code= jwt= session= sid=",
+        r"(?i:[?&;](?:key|sig|(?:x-amz-|x-goog-)?signature|code|jwt|session|sid)=)(?P<secret>[\w%+/=.~-]{16,})",
+        "random",
+    ),
+    Rule(
+        "a credential in a header",
+        "authorization",
+        rf"(?i:authorization(?:{_QUOTE})?\]? ?[:=,] *+(?:{_QUOTE})?(?:(?:bearer|token|bot|api-?key|key|ssws) ++)?)",
+        "random",
+    ),
+    Rule("a credential in a header", "basic", r"(?i:authorization.{1,8}basic) ++(?P<secret>[\w+/]{8,}+=*)", "spoken"),
+    Rule("a credential in a header", "bearer", r"\b[Bb]earer ++(?P<secret>[\w.~+/|-]{11,}[\w+/]=*)", "random"),
+    # From the first long value on, so that `sid=<id>; HttpOnly` stays whole.
+    Rule(
+        "a cookie",
+        "cookie",
+        rf"(?i:cookie(?:{_QUOTE})?[: ] ?|cookie\"\] = )(?:{_QUOTE})?(?:[\w.-]{{1,60}}+=[^\s;]{{0,11}}+; ?){{0,20}}+"
+        r"[\w.-]{1,60}+=(?P<secret>[\w%+/=.:|~-]{12,}+"
+        r"(?:; ?(?!(?i:path|domain|expires|max-age|samesite)=)[\w.-]++=[\w%+/=.:|~-]++)*+)",
+        "literal",
+    ),
+    Rule(
+        PASSWORD,
+        "curl",
+        _argument_of("curl") + r"""(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])"""
+        r"""(?P<quote>["'])?[^\s:]{0,100}+:(?P<secret>(?(quote)[^\n"']++|[^\s"'`]++))""",
+        "literal",
+    ),
+    Rule(PASSWORD, "mysql mariadb", _argument_of("(?:mysql|mariadb)(?:-?dump|admin)?") + r"-p(?!\d++:)", "literal"),
+    Rule(
+        PASSWORD,
+        "sshpass login mongo",
+        _argument_of("sshpass|(?:docker|podman|az) login|mongosh|mongodump") + "-p ?",
+        "literal",
+    ),
+    Rule(PASSWORD, "redis-cli", _argument_of("redis-cli") + "-a ", "literal"),
+    Rule(
+        PASSWORD,
+        "identified password",
+        r"(?:(?i:identified (?:with \w{1,40} )?by)|PASSWORD|with password) (?=')",
+        "literal",
+    ),
+    Rule(PASSWORD, "pass:", r"-pass(?:in|out)? pass:", "literal"),
+    # The kind follows from the name.
+    Rule(
+        SECRET,
+        _NAME_TRIGGERS,
+        rf"{_NAME}(?:{_QUOTE}\]?|\*\*)?(?:: ?[\w.&\[\]| ]{{1,40}}(?== ?[\"']))?[ \t]*+"
+        r"(?P<sign>:=|=>|\?=|:-|={1,3}|:(?:\*\*)?(?: [|>]-?\r?\n)?)[ \t]*+(?:Secret(?:Str)?\((?=[\"']))?",
+        "named",
+    ),
+    Rule(SECRET, "--", r"(?<![\w-])(?P<name>--[\w-]++) ++(?!-)", "named"),
+    # A default, a setter, an XML element, and a name and value given as a pair.
+    Rule(
+        SECRET,
+        _NAME_TRIGGERS,
+        rf"{_NAME}(?:[\"']?[)\]]? ?(?:\|\||\?\?|\bor) ?(?=[\"'])"
+        r"|[\"'], ?(?:default=)?(?=[\"'][^\"'\n]{{1,200}}+[\"']\))"
+        r"|\((?=[\"'])|>(?=[^\s<]{1,200}+</)|[\"']?,?\s++[+-]?\s*+[\"']?[Vv]alue[\"']?(?P<sign>[:=]) ?)",
+        "named",
+    ),
+    Rule(SECRET, "_pass _secret _token _key", r"(?<![\w-])(?P<name>[A-Za-z0-9]++_\w++) (?:is )?", "named"),
+    Rule(
+        PASSWORD,
+        "passw passphrase passcode pw",
+        rf"(?i:{_PASSWORD_WORD}{_OF_SOMETHING}(?: (?:(?P<verb>is|was)"
+        r"|(?:is |was |has been )?(?:now|still|set to|changed to|reset to)|will be|should be|to|as|[-–—→]|->):?|:))"
+        r"\s{1,4}+(?:(?:now|still|just) )?+(?!(?:set|changed|reset) to )",
+        "spoken",
+    ),
+    Rule(PASSWORD, "pass pw", rf"(?i:{_PASSWORD_WORD}|\brequirepass|/ ?pass\b) ", "spoken"),
+    Rule(
+        PASSWORD,
+        "login creds credentials",
+        rf"(?i:\b(?:login|creds|credentials){_OF_SOMETHING}(?: is| are| with|:)) "
+        r"[\w.@+-]{1,60}+(?: / |[:/](?!/))",
+        "spoken",
+    ),
+    Rule(
+        PASSWORD,
+        "password",
+        r"\b(?:[Uu]se|with|[Tt]ry) (?P<secret>\S{6,64}+) (?:as|for) (?:\w{1,20} ){0,2}password\b",
+        "spoken",
+    ),
+    Rule(PASSWORD, _PASSWORD_CJK, _any_of(_PASSWORD_CJK) + _IS_CJK, "spoken"),
+    Rule(
+        PASSWORD,
+        _PASSWORD_ELSEWHERE + " passe password",
+        rf"(?ui:{_any_of(_PASSWORD_ELSEWHERE)}|mot de passe|la password){_IS_ELSEWHERE}",
+        "spoken",
+    ),
+    Rule(SECRET, _SECRET_CJK, _any_of(_SECRET_CJK) + _IS_CJK, "random"),
+    Rule(
+        SECRET,
+        "token secret key",
+        rf"(?i:(?:token|secret|(?:api|access|secret|signing|private|encryption|license) ?key)"
+        rf"(?:{_OF_SOMETHING}(?: is:?| was|:) | ?[是为：] ?| ))",
+        "random",
+    ),
+)
+
+# How a name ends, in snake case, and what it then holds. The first match counts.
+SECRET_NAMES = (
+    (PASSWORD, r"password|passwd|passphrase|passcode|(?<![a-z])(?:pass|pwd?)|(?:db|pg|ssh|require)pass"),
+    (SECRET, r"secret(?:_?key)?(?:_base)?"),
+    (
+        API_KEY,
+        r"(?:api|access|private|signing|encryption|master|license|auth|app|admin|service|role"
+        r"|subscription|client|account|session|hmac|aes|jwt)_?keys?(?:_data)?",
+    ),
+    (TOKEN, r"token|credentials?|(?<![a-z])auth"),
+)
+NAME_SUFFIX = r"(?:_?\d{1,3}|_(?:value|prod|production|staging|dev|test|live|old|new|b64|base64|hex|confirmation))?"
+# Any other `*_KEY` with a random value is a secret, but for these.
+HARMLESS_KEYS = (
+    r"(?:cache|primary|foreign|public|pub|publishable|idempotency|partition|sort|object|row|lock|site|gpg)_key"
+)
+
+# Words with digits that belong to the trade, not to a password.
+TERMS = (
+    r"argon2(?:id|[id])?|pbkdf2|sha-?\d{1,3}|md5|blake[23]b?|base(?:32|58|62|64)|b64|utf-?(?:8|16)|oauth[12]|auth0|x\.?509"
+    r"|(?:aes|rsa|hs|rs|es|pkcs|rfc|iso|uuid|bytes|varchar|char|string|u?int|float|min|max|len)[-=:]?\d{1,4}(?!\d)"
+    r"|[ex]d?25519|1password|[2m]fa|[ik]\d\d?[ns]|e2e|\b[uif](?:8|16|32|64|128)\b|\b(?:s3|ec2)\b"
+    r"|(?-i:V|(?<![a-z])v)\d\d?(?!\d)"
+    r"|\b\d{1,4}(?:-\d{1,4})?[+-]?(?:chars?|characters?|bytes?|bits?|digits?|days?|min|ms|[smhd])\b|\d{4}-\d\d-\d\d"
+)
+
+# Types and constants: never a secret, wherever they stand.
+TYPES = frozenset(
+    """str string text char varchar bytes bytea blob int integer number bool boolean any unknown object uuid hash jwt
+    true false yes no on off null nil none undefined empty unset required optional hidden masked todo tbd bcrypt scrypt
+    value example placeholder flag option""".split()  # noqa: SIM905
+)
+
+# A value with one of these among its words describes a secret, or names where it is kept.
+DESCRIPTIVE = TYPES | frozenset(
+    """a an the is are be not in of to and or for from with at by as per via if must should your my new old current
+    same see ask use enter min max least length chars characters only plain plaintext cleartext raw input field form
+    env environment var variable config settings args file vault keychain keyring bitwarden lastpass store manager
+    password passwords passwd pass pwd pw passphrase secret secrets token key credential credentials auth user email
+    reset change forgot confirm invalid incorrect wrong weak strong short long blank mismatch error policy login
+    default random unique write read inherit include omit sensitive case time use passe contraseña passwort senha
+    """.split()  # noqa: SIM905
+)
+
+# Plain words that could describe a password mostly end like this; `swordfish` does not.
+DESCRIBING_ENDINGS = r"(?:ed|ing|[ai]ble|ive|al|[ea]nt|[oa]ry|ous|ful|less|ly|ic|ion|ure|ect|[aei]te|en|where|side)$"
