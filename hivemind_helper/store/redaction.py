@@ -13,19 +13,22 @@ REDACTED = "[redacted]"
 # A value is judged by its beginning, so that many names in one long word cost no more than linear time.
 _JUDGED_LENGTH = 80
 _MAX_PASSES = 8
+_FIRST_CJK = "\u2e80"
 
 _QUOTED = (
-    r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?\'(?P<single>[^\'\n]*+)(?:\'|$)'
+    r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?(?:\'{3}|\')(?P<single>[^\'\n]*+)(?:\'|$)'
     r'|\\"(?P<escaped>[^"\\\n]*+)|`(?P<code>[^`\n]*+)(?:`|$)|[“‘「『«](?P<curly>[^”’」』»\n]*+)'
 )
 # A bare value ends at a space, a closing quote, Chinese text, an escaped newline, a closing tag or the next field.
-_BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</)[^\s"'`\u2000-\U0010ffff]|(?<=\w)["'](?=\w))++"""
+_BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</)[!#-&(-_a-~\xa1-\u052f]|(?<=\w)["'](?=\w))++"""
 _PLACEHOLDER = (
     r"^(?:<[^>]*(?:>|$)|<[A-Za-z_-]+$|\$[{(]|#?\{[{\w.]|%[({]|%\w+%$|%[sv]$|\[[\w -]*\]?$|\$\d$|:[a-z_]+$|__\w+__$"
     r"|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*)(?:$|[-/:\[])|\W*$|(?i:x+$)|op://|vault:|arn:|ENC\[)"
     r"|(?i:(?<![a-z])your(?![a-z0-9])|^your|[_-]here$|x{5}|^change[_-]?me$|^replace[_-])|\*{3}|\.\.\.$|…|\$\{"
 )
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)*$|[a-z]{2,10}://|[\w./-]+\.[a-z]{1,5}(?::\d+)?$"
+_DOTTED = r"[A-Za-z0-9]+(?:\.[A-Za-z0-9]+)+$"
+_EMAIL = r"[\w.+-]+@[a-z][a-z.-]+\.[a-z]{2,}$"
 _CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
 
 
@@ -102,10 +105,14 @@ def _kind_of_name(name: str) -> str:
 def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: str) -> bool:
     if rule.test == "shape":
         return "your" not in _words(value[:40]) or _is_random(value)
-    if value.lower() in rules.TYPES or (_regex(_PLACEHOLDER).search(value) and not _is_odd_password(value)):
+    if value.lower().rstrip("!?") in rules.TYPES or (
+        _regex(_PLACEHOLDER).search(value) and not _is_odd_password(value)
+    ):
         return False
     if rule.test == "literal":
         return not _names_a_secret(value)
+    if rule.test == "named" and kind == rules.PASSWORD and _in_shell(match) and _regex(_DOTTED).match(value):
+        return not _kind_of_name(value.rpartition(".")[2])  # A shell has no attributes, but `args.password` is code.
     if _is_reference(value, quote):
         return False
     if rule.test == "random":
@@ -115,9 +122,15 @@ def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: s
     return _is_assigned_secret(match, kind, value, quote)
 
 
+def _in_shell(match: re.Match[str]) -> bool:
+    """Whether it reads `NAME=`, `${NAME:-` or `--name=`, where a bare word is a value and not a variable."""
+    name = match["name"]
+    return match[0] in (f"{name}=", f"{name}:-") and (name.isupper() or name.startswith("--"))
+
+
 def _is_assigned_secret(match: re.Match[str], kind: str, value: str, quote: str) -> bool:
     name, sign = match["name"], match.groupdict().get("sign")
-    in_shell = sign in ("=", ":-") and match[0] == name + sign and (name.isupper() or name.startswith("--"))
+    in_shell = _in_shell(match)
     if kind in (rules.TOKEN, rules.API_KEY):
         # Machines make these, and `token` and `key` have many harmless meanings.
         certain = (in_shell or bool(sign and quote)) and _regex("(?i)api|access|auth|token").search(name) is not None
@@ -147,6 +160,8 @@ def _next_character(match: re.Match[str], value: str) -> str:
 
 
 def _is_spoken_password(match: re.Match[str], value: str, quote: str) -> bool:
+    if _regex(_EMAIL).match(value) and not match.groupdict().get("verb"):
+        return False
     if _is_mixed(value) or _is_random(value):
         return len(value) >= 5 and not _is_descriptive(value, "_-/")
     if not match.groupdict().get("verb") or not value.isascii():
@@ -204,7 +219,7 @@ def _is_mixed(value: str) -> bool:
     if value.isdigit():
         return len(value) >= 5
     rest = _without_terms(value)
-    if " " in value or not _regex("[A-Za-z]").search(rest) or _regex("[\u2e80-\uffff]").search(value):
+    if " " in value or not _regex("[A-Za-z]").search(rest) or max(value) >= _FIRST_CJK:
         return False
     return bool(_regex(r"\d|\w[!@#$%^&*+~]+\w|^[A-Z]\w+[!@#$%]+$").search(rest))
 

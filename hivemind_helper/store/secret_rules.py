@@ -37,12 +37,12 @@ _KEY_GAP = r"""(?:\\++[nr]?|[\s"',>#*]|[+-](?![-\w]{2})|-(?=\w))*+"""
 _KEY_HEADER = r"\+?(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}+"
 _KEY_LINE = r"[A-Za-z0-9+/=]"
 _PASSWORD_WORD = r"(?:password|passwd|passphrase|passcode|\bpwd?)"
-_OF_SOMETHING = r"(?: (?:for|of|on|to|in|at)(?: [^\s,;]{1,40}+){1,5}?)?"
+_OF_SOMETHING = r"(?: (?:for|of|on|to|in|at)(?: [^\s,;:]{1,40}+){1,5}?)?"
 _PASSWORD_CJK = "密码 密碼 口令 パスワード 暗証番号 비밀번호 암호"
 _SECRET_CJK = "密钥 密鑰 秘钥 金鑰 令牌 トークン 토큰"
 _IS_CJK = r"[^\x00-\x7f，。；、]{0,6}?(?:[ \t]{0,3}(?:就?是|[为為成はをが:：=＝]|[는은를]))*+[ \t]{0,3}(?=[!-~“‘「『])"
 _PASSWORD_ELSEWHERE = "contraseña senha passwort kennwort wachtwoord hasło пароль"
-_IS_ELSEWHERE = r"(?:(?: [^\s,;]{1,30}+){0,5}?(?: (?:es|est|é|è|ist|lautet|is|to|это|—)(?= |:) ?:?| ?:))? "
+_IS_ELSEWHERE = r"(?:(?: [^\s,;:]{1,30}+){0,5}?(?: (?:es|est|é|è|ist|lautet|is|to|это|—)(?= |:) ?:?| ?:))? "
 
 
 def _argument_of(command: str) -> str:
@@ -167,6 +167,12 @@ RULES = (
         _argument_of("sshpass|(?:docker|podman|az) login|mongosh|mongodump") + "-p ?",
         "literal",
     ),
+    Rule(PASSWORD, "sqlcmd", _argument_of("sqlcmd") + "-P ?", "literal"),
+    Rule(PASSWORD, "-stdin", r"\becho (?:-n )?(?=\S{1,200}+ ?\|[^\n|]{0,200}--password-stdin)", "literal"),
+    Rule(
+        PASSWORD, "auth login", r"""(?:\bauth ?= ?|BasicAuth|\.login)\(["'][^"'\n]{1,60}+["'], ?(?=["'])""", "literal"
+    ),
+    Rule(SECRET, "jwt.", r"""\bjwt\.(?:sign|verify|encode|decode)\((?:\w++|\{[^{}]{0,200}+\}), ?(?=["'])""", "literal"),
     Rule(PASSWORD, "redis-cli", _argument_of("redis-cli") + "-a ", "literal"),
     Rule(
         PASSWORD,
@@ -189,11 +195,11 @@ RULES = (
         SECRET,
         _NAME_TRIGGERS,
         rf"{_NAME}(?:[\"']?[)\]]? ?(?:\|\||\?\?|\bor) ?(?=[\"'])"
-        r"|[\"'], ?(?:default=)?(?=[\"'][^\"'\n]{{1,200}}+[\"']\))"
+        r"|[\"'], ?(?:default=)?(?=[\"'][^\"'\n]{1,200}+[\"']\))"
         r"|\((?=[\"'])|>(?=[^\s<]{1,200}+</)|[\"']?,?\s++[+-]?\s*+[\"']?[Vv]alue[\"']?(?P<sign>[:=]) ?)",
         "named",
     ),
-    Rule(SECRET, "_pass _secret _token _key", r"(?<![\w-])(?P<name>[A-Za-z0-9]++_\w++) (?:is )?", "named"),
+    Rule(SECRET, "_pass _secret _token _key", r"(?<![\w-])(?P<name>[A-Za-z0-9]++_\w++) (?:is |\| |--body )?", "named"),
     Rule(
         PASSWORD,
         "passw passphrase passcode pw",
@@ -202,7 +208,8 @@ RULES = (
         r"\s{1,4}+(?:(?:now|still|just) )?+(?!(?:set|changed|reset) to )",
         "spoken",
     ),
-    Rule(PASSWORD, "pass pw", rf"(?i:{_PASSWORD_WORD}|\brequirepass|/ ?pass\b) ", "spoken"),
+    Rule(PASSWORD, "password", r"""(?P<verb>the|with) password (?=["“'])""", "spoken"),
+    Rule(PASSWORD, "pass pw", rf"(?i:{_PASSWORD_WORD}|\brequirepass|[/,] ?pass\b) ", "spoken"),
     Rule(
         PASSWORD,
         "login creds credentials",

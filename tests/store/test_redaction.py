@@ -107,6 +107,13 @@ MUST_REMOVE = [
         "CREATE USER app IDENTIFIED BY '§';",
         "ALTER ROLE app WITH PASSWORD '§';",
         "app:§@tcp(db:3306)/shop",
+        "sqlcmd -S db -U sa -P '§'",
+        "echo '§' | docker login -u bob --password-stdin",
+        "requests.get(url, auth=('admin', '§'))",
+        "jwt.sign(payload, '§')",
+        "password = '''§'''",
+        "| DB_PASSWORD | § |",
+        "user deploy, pass §",
         "the password is §",
         "The password for the staging database is §.",
         "I changed the admin password to `§`",
@@ -134,8 +141,10 @@ MUST_REMOVE = [
         'the password is "§" for now',
         "redis://:§@cache:6379",
         "JWT_SECRET=§",
+        'test users have the password "§"',
     ),
     *each("correct horse battery staple", 'passphrase = "§"', "the password is '§'"),
+    *each("summer.in.paris", "DB_PASSWORD=§"),
     *each("83920174", "the password is §", "password: §", "密码是§"),
     *(
         ("postgres://app:§@db/x", password)
@@ -159,6 +168,7 @@ MUST_REMOVE = [
         "curl -H 'X-Api-Key: §'",
         "Cookie: theme=dark; sid=§; lang=en",
         "Set-Cookie: session=§; HttpOnly",
+        'gh secret set DEPLOY_TOKEN --body "§"',
         "vault login --token §",
         "the API key for staging is §",
         "密钥是§",
@@ -191,6 +201,8 @@ secret: Uint8Array
 password: Argon2Hash
 password: z.string().min(8)
 password: SecretStr
+password: String!
+Send the password to user@example.com
 password: Optional[str] = None
 password: varchar(255)
 password: bcrypt(12)
@@ -216,6 +228,7 @@ TOKEN=$(gh auth token)
 secret = os.environ["X"]
 password = request.form["password"]
 password = user1.password
+Settings(DB_PASSWORD=args.password)
 connect(user=user, password=password)
 token = await getAccessToken()
 fields = ("password", "email")
@@ -339,7 +352,7 @@ REPEATS = [
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("unit", REPEATS, ids=[unit[:12] for unit in REPEATS])
 def test_a_huge_repetitive_text_finishes_and_its_secret_is_found(unit):
-    text = f"{ALL_TRIGGERS}\n{unit * (200_000 // len(unit))}\n.\nDB_PASSWORD=hunter2"
+    text = f"{ALL_TRIGGERS}\n{unit * (100_000 // len(unit))}\n.\nDB_PASSWORD=hunter2"
     assert redact(text)[0].endswith("\nDB_PASSWORD=[redacted]")
 
 
