@@ -1,11 +1,13 @@
 # Sourced. find_python prints the path of a Python 3.11+ interpreter, or fails.
 # HIVEMIND_PYTHON, when set, is the only candidate.
 
-# Prints the interpreter behind the command: a pyenv shim or a project's virtual environment may not last.
+# Prints the real interpreter: a pyenv shim, a project's virtual environment or python3 may later mean another one.
 usable_python() {
-    command -v "$1" >/dev/null 2>&1 &&
-        "$1" -I -c 'import sys; sys.version_info >= (3, 11) or sys.exit(1); print(sys._base_executable)' \
-            </dev/null 2>/dev/null
+    command -v "$1" >/dev/null 2>&1 && "$1" -I -c '
+import os, sys
+if sys.version_info < (3, 11):
+    sys.exit(1)
+print(os.path.realpath(sys._base_executable))' </dev/null 2>/dev/null
 }
 
 find_python() {
@@ -18,5 +20,5 @@ find_python() {
         /opt/homebrew/bin/python3 /usr/local/bin/python3; do
         usable_python "$candidate" && return
     done
-    return 1
+    candidate=$(uv python find --no-project '>=3.11' 2>/dev/null) && usable_python "$candidate"
 }

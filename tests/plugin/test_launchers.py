@@ -1,0 +1,82 @@
+"""The shell between Claude Code and hivemind never fails and never prints the wrong thing."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.rigs.tools import ROOT
+
+SHELLS = [path for path in map(shutil.which, ("dash", "bash", "zsh")) if path]
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("missing", [".", "plugin", "requirements", "hivemind_helper"])
+def test_hooks_are_silent_when_the_plugin_has_vanished(ready_plugin, shell, missing):
+    shutil.rmtree(ready_plugin.root / missing)
+    for event in ready_plugin.commands.keys() - {"UserPromptExpansion"}:
+        assert ready_plugin.hook(event, shell) == {}
+
+
+@pytest.mark.parametrize("missing", [".", "plugin"])
+def test_commands_do_not_block_when_the_plugin_has_vanished(ready_plugin, missing):
+    shutil.rmtree(ready_plugin.root / missing)
+    assert ready_plugin.hook("UserPromptExpansion", command_name="hivemind:plan") == {}
+
+
+@pytest.mark.parametrize(
+    ("program", "reply"),
+    [
+        ("raise SystemExit(2)", {}),
+        ("print('a stray line')", {}),
+        ("print('{\"cut\": ', flush=True); import os; os.kill(os.getpid(), 9)", {}),
+        (r"""print('{"systemMessage": "a\\nb 100%s \\\\"}')""", {"systemMessage": "a\nb 100%s \\"}),
+    ],
+)
+def test_a_hook_prints_one_object_whatever_python_does(ready_plugin, program, reply):
+    (ready_plugin.root / "hivemind_helper" / "__main__.py").write_text(program, encoding="utf-8")
+    assert ready_plugin.hook("PostToolUse") == reply
+
+
+def test_a_ready_hook_needs_no_program_but_python(ready_plugin):
+    ready_plugin.env["PATH"] = str(ready_plugin.cwd)
+    payload = json.dumps({"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": str(ready_plugin.cwd)})
+    result = ready_plugin.run("/bin/sh", "-c", ready_plugin.commands["PostToolUse"], stdin=payload)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "{}\n", "")
+
+
+def test_the_server_answers_without_python(plugin):
+    (plugin.bin / "python3").unlink()
+    plugin.env["HIVEMIND_PYTHON"] = "/no/such/python"
+    with plugin.server() as server:
+        assert server.ask("server/discover", 'a "quoted", \\ id}')["error"]["code"] == -32601
+        greeting = server.handshake("2025-06-18")
+        assert greeting["protocolVersion"] == "2025-06-18"
+        assert greeting["capabilities"]["tools"]["listChanged"]
+        assert greeting["instructions"] == (ROOT / "hivemind_helper" / "instructions.txt").read_text("utf-8").strip()
+        assert server.ask("tools/list", 7, id=8, nested=[{"method": "ping"}], text="}]")["result"] == {"tools": []}
+        server.send(method="notifications/cancelled", params={"id": 3})
+        assert server.ask("ping")["result"] == {}
+        plugin.wait_for_problem()
+        assert "needs Python" in server.ask("tools/call", name="plan_get")["result"]["content"][0]["text"]
+    assert server.process.returncode == 0
+
+
+def test_the_server_hands_over_when_the_build_is_done(plugin, index):
+    index.open.clear()
+    with plugin.server() as server:
+        server.handshake()
+        assert server.ask("tools/list")["result"] == {"tools": []}
+        index.open.set()
+        assert server.receive()["method"] == "notifications/tools/list_changed"
+        assert "plan_get" in [tool["name"] for tool in server.ask("tools/list", 2)["result"]["tools"]]
+        assert server.ask("ping", 3)["result"] == {}
+        assert (plugin.environment / "sessions" / str(server.process.pid)).exists()
+    assert server.lines.empty()
+
+
+def test_a_ready_server_has_its_tools_at_once(ready_plugin, index):
+    with ready_plugin.server() as server:
+        server.handshake()
+        assert "plan_get" in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
+    assert not index.requests
