@@ -40,6 +40,7 @@ class Entry:
     worktree: str | None = None
     confirmed: bool = False
     claim: str | None = None  # id of the operation by which the owner holds the task
+    claim_session: str | None = None
     paths: list[str] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)

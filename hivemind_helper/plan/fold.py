@@ -86,7 +86,8 @@ def _settle_status(entry: Entry, history: list[Operation]) -> None:
         entry.status = fields["status"]
         entry.owner, entry.worktree = fields.get("owner"), fields.get("worktree")
         entry.confirmed = fields.get("confirmed", False)
-        entry.claim = writes[0]["id"] if entry.status == "doing" else None
+        if entry.status == "doing":
+            entry.claim, entry.claim_session = writes[0]["id"], writes[0].get("session")
     if (writes := _ranked(history, "retired")) and writes[0]["set"]["retired"]:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
 

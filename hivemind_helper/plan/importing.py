@@ -37,11 +37,9 @@ def parse(data: bytes) -> list[Imported]:
     if len(data) > MAX_IMPORT_BYTES:
         raise Refusal(f"The file is over the limit of {MAX_IMPORT_BYTES >> 20} MB.", "Split it.")
     try:
-        document: Any = json.loads(data)  # From bytes, it honours a byte-order mark and UTF-16.
+        document: Any = json.loads(inputs.decoded(data, "The file"))
     except json.JSONDecodeError as error:
         raise Refusal(f"The file is not JSON: {error.msg}, at line {error.lineno}.", _SHAPE) from None
-    except UnicodeDecodeError:
-        raise Refusal("The file is not UTF-8.", "Save it as UTF-8.") from None
     except (RecursionError, ValueError):
         raise Refusal("The file is nested too deeply or holds an absurd number.", _SHAPE) from None
     if isinstance(document, dict):
@@ -72,7 +70,10 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
     texts: dict[tuple[str, str], str] = {}
     for entry in entries:
         key = inputs.key(entry.key)
-        if texts.setdefault((entry.kind, key if entry.kind == "contract" else inputs.folded(key)), entry.text) != entry.text:
+        if (
+            texts.setdefault((entry.kind, key if entry.kind == "contract" else inputs.folded(key)), entry.text)
+            != entry.text
+        ):
             raise Refusal(f"The file has two texts for {entry.kind} `{key}`.", "Keep one; nothing was imported.")
     wanted = [entry for entry in entries if not _already_retired(draft, entry)]
     additions = [
@@ -102,7 +103,11 @@ def _status_fields(entry: Imported, outcome: Outcome) -> Fields:
     if not stored.is_open or entry.status in (None, "open", stored.status):
         return {}
     if entry.kind == "task" and (entry.status == "done" or (entry.status == "doing" and owner)):
-        return {"status": "done" if entry.status == "done" else "doing", "owner": stored.owner or owner, "worktree": "."}
+        return {
+            "status": "done" if entry.status == "done" else "doing",
+            "owner": stored.owner or owner,
+            "worktree": ".",
+        }
     if entry.kind == "question" and entry.status == "answered":
         return {"status": "answered", "answer": inputs.text(entry.answer, "answer") if entry.answer else ""}
     return {}

@@ -7,6 +7,15 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import operation as op
 
 
+def decoded(data: bytes, what: str) -> str:
+    """A file as editors and shells save it: with or without a byte-order mark, and with any line ending."""
+    try:
+        value = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refusal(f"{what} is not UTF-8.", "Save it as UTF-8.") from None
+    return value.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def key(raw: str, field: str = "key") -> str:
     value = unicodedata.normalize("NFC", raw).strip().strip("\ufeff\u200b")
     if not value:

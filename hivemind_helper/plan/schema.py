@@ -3,6 +3,7 @@
 Built on pydantic's core alone: importing its model layer would double the time of `hivemind add`.
 """
 
+from collections.abc import Mapping
 from typing import get_args
 
 from pydantic_core import CoreSchema, SchemaValidator, ValidationError
@@ -15,7 +16,7 @@ class BadOperation(ValueError):
     """A line that this release cannot use. The message never quotes the line."""
 
 
-def record(required: dict[str, CoreSchema], optional: dict[str, CoreSchema]) -> CoreSchema:
+def record(required: Mapping[str, CoreSchema], optional: Mapping[str, CoreSchema]) -> CoreSchema:
     """An object whose unknown fields are dropped."""
     fields = {**required, **optional}
     return schema.typed_dict_schema(

@@ -20,16 +20,18 @@ def claim(
     reference: str | None,
     *,
     confirmed: bool = False,
-    may_take: Callable[[Entry], bool] | None = None,
+    may_take: Callable[[Plan, Entry], bool] | None = None,
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
     task = find(draft, reference, "task") if reference else _next_ready(draft)
     if not task.is_open:
         raise Refusal(f"The task `{task.key}` is {task.status}. {_alternatives(draft)}", field="key")
-    if task.status == "doing" and not (may_take(task) if may_take else is_held_by(task, draft.author)):
-        raise _held(draft, task, f"{_alternatives(draft)}")
+    if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
+        raise _held(draft, task, _alternatives(draft))
     me = draft.author
-    entry = draft.put(task.name, {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed})
+    entry = draft.put(
+        task.name, {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed}
+    )
     remarks = []
     if task.status == "doing" and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")

@@ -1,0 +1,61 @@
+"""Teammates' text is data. It is cleaned before an agent or a terminal gets it, so hooks need not import this."""
+
+import re
+import unicodedata
+
+_INVISIBLE = ("Cc", "Cf", "Cs", "Co")
+_JOINERS = "\u200c\u200d"
+_ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]")
+_OUR_MARKS = re.compile(r"[\[［]\s{0,3}(hivemind|inferred|shortened|on branch)([^\]］]{0,100})[\]］]?", re.IGNORECASE)
+_OUR_SIGNS = re.compile("[⚠🎯]\ufe0f?")
+_TAG = re.compile(r"<\s?([/|]?)\s?([A-Za-z][\w:-]{0,60})")
+_ROLES = ("system", "assistant", "human", "developer", "important", "instructions")
+_TAG_WORDS = re.compile(
+    "system|reminder|hook|prompt|instruction|context|command|notification|function|tool|invoke|parameter|query"
+    "|message|result|thinking|environment|output|attach|antml|transcript|^user$"
+)
+
+
+def clean(text: str) -> str:
+    """One line, without control characters or anything that could pass for our framing or an agent's tags."""
+    text = " ".join(text.split())
+    return " ".join(_disarmed(text).split())
+
+
+def clean_lines(text: str) -> list[str]:
+    """The same, keeping line breaks and indentation. The caller must set each line off from its own text."""
+    return [_disarmed(line.expandtabs(4)).rstrip() for line in text.splitlines()]
+
+
+def clean_key(key: str) -> str:
+    return clean(key).replace("`", "'")
+
+
+def _disarmed(text: str) -> str:
+    if not text.isprintable():
+        text = _visible(_ESCAPES.sub("", text))
+    text = _OUR_SIGNS.sub("", text).replace("BREAKING ", "breaking ")
+    return _TAG.sub(_disarm_tag, _OUR_MARKS.sub(_disarm_mark, text))
+
+
+def _visible(text: str) -> str:
+    # Joiners are spelling in Persian, in Indic scripts and in emoji, but never next to ASCII.
+    return "".join(
+        char
+        for i, char in enumerate(text)
+        if unicodedata.category(char) not in _INVISIBLE
+        or (char in _JOINERS and not text[i - 1].isascii() and not text[i + 1 : i + 2].isascii())
+    )
+
+
+def _disarm_mark(match: re.Match[str]) -> str:
+    return f"({match[1]}{match[2].replace('[', '(').replace('［', '(')})"
+
+
+def _disarm_tag(match: re.Match[str]) -> str:
+    """Generics and placeholders, such as `Promise<Result>` and `<your key>`, are real contracts and stay."""
+    closing, name = match.groups()
+    is_type_name = name.isalnum() and name[0].isupper() and not name.isupper()
+    if closing or name.lower() in _ROLES or (not is_type_name and _TAG_WORDS.search(name.lower())):
+        return "‹" + match[0][1:]
+    return match[0]

@@ -1,0 +1,34 @@
+"""What every agent's hook payloads and replies are translated to and from."""
+
+START = "start"
+PROMPT = "prompt"
+BEFORE_TOOL = "before_tool"
+AFTER_TOOL = "after_tool"
+AFTER_STEP = "after_step"  # all the tool calls of one model response are over
+SUBAGENT_START = "subagent_start"
+COMPACTING = "compacting"
+STOP = "stop"
+END = "end"
+
+
+class Event:
+    def __init__(self, kind: str, session: str, cwd: str, subagent: str = "") -> None:
+        self.kind, self.session, self.cwd, self.subagent = kind, session, cwd, subagent
+        # Whether context in the reply reaches the model.
+        self.informs = kind in (START, PROMPT, AFTER_TOOL, AFTER_STEP, SUBAGENT_START)
+        self.compacted = False
+        self.edits: dict[str, str] = {}  # each file, and the text that is written into it
+        self.own_tool = ""  # the hivemind tool that is called
+        self.call = ""  # how the MCP server will know that call
+        self.may_continue = False  # at a stop: whether another turn may be asked for
+        self.transcript = ""
+        self.last_message = ""
+
+
+class Reply:
+    def __init__(self, context: str = "", *, deny: str = "", carry_on: str = "", approve: bool = False) -> None:
+        self.context = context  # for the model
+        self.deny = deny  # stop the tool, for this reason
+        self.carry_on = carry_on  # one more turn, for this reason
+        self.approve = approve
+        self.for_user = ""

@@ -1,0 +1,51 @@
+"""What a user or an agent is told about hivemind itself."""
+
+import os
+
+from hivemind_helper.briefing.event import Reply
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.local.pulse import Pulse
+
+DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
+
+
+def add_notices(reply: Reply, topics: list[str], clone: Clone, pulse: Pulse, shows_messages: bool) -> None:
+    """For the topics that this session has not heard of. An agent that cannot show a message is asked to pass it on."""
+    for_user = [first_wake(clone, pulse) if "awake" in topics else ""]
+    for_agent = [DORMANT if "dormant" in topics else reply.context]
+    if "public" in topics:
+        for_user.append(public_remote(pulse))
+        for_agent.append("[hivemind] The remote is public: anyone can read the plan." if shows_messages else "")
+    reply.for_user = " ".join(filter(None, for_user))
+    if reply.for_user and not shows_messages:
+        for_agent.append(f"[hivemind] Tell your user: {reply.for_user}")
+    reply.context = ("\n" if pulse.awake else " ").join(filter(None, for_agent))
+
+
+def public_remote(pulse: Pulse) -> str:
+    text = "The remote is public: anyone can read hivemind's shared plan."
+    if not pulse.automatic:
+        text += " Automatic features wait for `hivemind enable`."
+    return as_typed(f"{text} `hivemind config set remote NAME` moves it to a private remote.")
+
+
+def first_wake(clone: Clone, pulse: Pulse) -> str:
+    """What runs in the background. Empty after the first time in this clone."""
+    try:
+        os.close(os.open(clone.path("introduced"), os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:
+        return ""
+    settings = pulse.settings
+    running = [
+        (settings.sync == "auto", "syncs the plan through hidden refs"),
+        (settings.sync == "auto" and settings.presence, "shares the names of files being changed"),
+        (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
+        (settings.preapprove_tools, "approves its own tools"),
+    ]
+    doings = [text for on, text in (running if not pulse.public or pulse.automatic else running[:1]) if on]
+    background = f" In the background it {'; '.join(doings)}." if doings else ""
+    return as_typed(
+        f"hivemind is on in this repository.{background} `hivemind config` lists the switches, "
+        "and `hivemind disable` turns it all off."
+    )

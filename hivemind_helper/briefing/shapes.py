@@ -1,0 +1,82 @@
+"""What the store prepares for hooks. Every string in it is already cleaned. Imported for type checking only."""
+
+from typing import NotRequired, TypedDict
+
+
+class Snapshot(TypedDict):
+    text: str
+    status: str
+    owner: str | None
+    worktree: str | None
+    claim_session: str | None
+    rivals: list[str]
+    answer: str
+    reason: str
+    details: list[list[str]]
+
+
+class BreakingMark(TypedDict):
+    id: str
+    by: str
+    was: str
+    branch: str
+    inferred: bool
+
+
+class Change(TypedDict):
+    """A line of changes.jsonl."""
+
+    kind: str
+    key: str
+    by: str
+    session: str | None  # None unless one reader wrote all of it
+    source: str
+    before: Snapshot | None
+    after: Snapshot
+    breaking: BreakingMark | None
+    paths: list[str]
+    symbols: list[str]
+    replaces: list[str]
+    for_us: bool  # a question to this clone's person, or the answer to theirs
+    to: str
+    unblocked: list[str]
+    competing: list[str]
+
+
+class CardBreaking(TypedDict):
+    id: str
+    at: float
+    line: str
+
+
+class Card(TypedDict):
+    """An open entry in state.json."""
+
+    kind: str
+    key: str
+    line: str
+    at: float
+    owner: NotRequired[str]
+    worktree: NotRequired[str]
+    after: NotRequired[list[str]]
+    paths: NotRequired[list[str]]
+    for_us: NotRequired[bool]
+    conflict: NotRequired[str]
+    breaking: NotRequired[CardBreaking]
+
+
+class State(TypedDict):
+    cards: list[Card]
+    older_notes: int  # of the last day, beyond those that have a card
+
+
+class LiveSession(TypedDict):
+    """An element of presence.json."""
+
+    member: str
+    worktree: str
+    agent: str
+    branch: str
+    tasks: list[str]
+    paths: list[str]
+    until: float

@@ -1,0 +1,109 @@
+"""What to answer at one hook event, in a clone that has a plan."""
+
+from hivemind_helper.briefing import event as events
+from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.text import BUDGET, size
+from hivemind_helper.local import files
+from hivemind_helper.local.pulse import PRESENCE
+
+_SAME_COMPACTION_SECONDS = 5
+
+
+def respond(event: Event, inbox: Inbox) -> Reply:
+    session = inbox.session
+    session.ended = event.kind == events.END
+    session.reports_steps |= event.kind == events.AFTER_STEP
+    edits = {inbox.clone.relative(path, event.cwd): text for path, text in event.edits.items()}
+    inside = {path: text for path, text in edits.items() if path}
+    inbox.take_in(own_tool_just_ran=bool(event.own_tool) and event.kind != events.BEFORE_TOOL)
+    if event.kind == events.BEFORE_TOOL:
+        return Reply(deny=_objection(inbox, inside)) if inside else Reply()
+
+    _follow_compaction(event, inbox)
+    if event.kind != events.AFTER_TOOL or not session.reports_steps:
+        inbox.model_has_read()
+    if event.kind == events.PROMPT and not inbox.reader.is_subagent:
+        _begin_turn(inbox)
+    newly_touched = any(path not in session.touched for path in inside)
+    session.touch(list(inside))
+    if event.kind == events.STOP:
+        return Reply(carry_on=_last_word(event, inbox))
+    if not event.informs:
+        session.presence_time *= not newly_touched
+        return Reply()
+
+    extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox)) if text]
+    news = inbox.deliver(BUDGET - sum(map(size, extras)))
+    if event.kind != events.AFTER_TOOL or not session.reports_steps:
+        inbox.model_has_read()  # The model's next request carries this reply.
+    return Reply("\n".join([news, *extras] if news else extras))
+
+
+def _objection(inbox: Inbox, edits: dict[str, str]) -> str:
+    pulse, cursor = inbox.pulse, inbox.cursor
+    if pulse.settings.stale_edit_stop and (cursor.pending or cursor.unread):
+        from hivemind_helper.briefing.guards import stale_edit
+
+        if reason := stale_edit(inbox, edits):
+            return reason
+    first_edit = not inbox.reader.is_subagent and inbox.session.once("first edit")
+    if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
+        from hivemind_helper.briefing.guards import untracked_work
+
+        return untracked_work(inbox)
+    return ""
+
+
+def _follow_compaction(event: Event, inbox: Inbox) -> None:
+    # With two installs, one compaction is reported twice.
+    repeated = inbox.now - inbox.cursor.compacted < _SAME_COMPACTION_SECONDS
+    if event.kind == events.COMPACTING or (event.compacted and not repeated):
+        inbox.forget()
+    inbox.cursor.compacted = inbox.now if event.compacted else 0.0
+
+
+def _begin_turn(inbox: Inbox) -> None:
+    session = inbox.session
+    if session.turn_edits and not session.turn_records and inbox.pulse.settings.task_reminder:
+        session.unrecorded = session.turn_edits
+    session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
+    session.turn_extended = False
+
+
+def _last_word(event: Event, inbox: Inbox) -> str:
+    session = inbox.session
+    allowed = event.may_continue and not session.turn_extended and inbox.pulse.settings.turn_end_check
+    if not (allowed and inbox.cursor.pending):
+        return ""
+    from hivemind_helper.briefing.guards import unseen_breakage
+
+    reason = unseen_breakage(inbox)
+    session.turn_extended = bool(reason)
+    inbox.model_has_read()
+    return reason
+
+
+def _reminder(inbox: Inbox) -> str:
+    if not inbox.session.unrecorded or inbox.reader.is_subagent:
+        return ""
+    from hivemind_helper.briefing.guards import reminder
+
+    edited, inbox.session.unrecorded = inbox.session.unrecorded, []
+    return reminder(inbox, edited)
+
+
+def _collisions(inbox: Inbox, newly_touched: bool) -> str:
+    session = inbox.session
+    changed_at = files.modified(inbox.clone.path(PRESENCE))
+    if not changed_at or (changed_at == session.presence_time and not newly_touched):
+        return ""
+    if inbox.reader.is_subagent and inbox.needs_briefing:
+        return ""  # Its briefing has no room to spare.
+    from hivemind_helper.briefing import collisions
+
+    everyone = collisions.live_sessions(inbox.clone, inbox.now)
+    collisions.adopt_shell_edits(session, everyone, inbox.pulse.member)
+    text = collisions.warnings(session, everyone, inbox.pulse.member) if inbox.pulse.settings.collision_warnings else ""
+    session.presence_time = 0.0 if text else changed_at  # More may be left to tell.
+    return text

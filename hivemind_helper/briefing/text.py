@@ -1,0 +1,58 @@
+"""Measuring and shortening text for a reply."""
+
+# The agents cut a reply at 10,000. This leaves room for its JSON wrapper and a line for the user under 9,000.
+BUDGET = 8100
+SHORTENED = "… [shortened]"
+_CONTEXT_CHARS = 40
+
+
+def size(text: str) -> int:
+    """Bytes inside a JSON string, with the line break that follows."""
+    return len(text.encode(errors="replace")) + text.count('"') + text.count("\\") + text.count("\n") + 2
+
+
+def shorten(text: str, limit: int) -> str:
+    data = text.encode(errors="replace")
+    return text if len(data) <= limit else data[: limit - 16].decode(errors="ignore").rstrip() + SHORTENED
+
+
+def differing(new: str, old: str, limit: int) -> tuple[str, str]:
+    """Both texts within the limit. Long ones are cut down to the part where they differ."""
+    if max(size(new), size(old)) <= limit or not old or new == old:
+        return shorten(new, limit), shorten(old, limit)
+    head = _common_start(new, old)
+    tail = _common_start(new[head:][::-1], old[head:][::-1])
+    context = min(_CONTEXT_CHARS, limit // 10)
+    start, rest = max(0, head - context), max(0, tail - context)
+
+    def part(text: str) -> str:
+        excerpt = ("…" if start else "") + text[start : len(text) - rest]
+        return shorten(excerpt + (SHORTENED if start or rest else ""), limit)
+
+    return part(new), part(old)
+
+
+def _common_start(one: str, other: str) -> int:
+    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def listed(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
+    shown = ", ".join(f"{quote}{shorten(name, 200)}{quote}" for name in names[:limit])
+    return shown + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def age(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if count := int(max(0, seconds) // length):
+            return f"{count} {unit}{'s' * (count > 1)}"
+    return "under a minute"
+
+
+def breaking_line(by: str, action: str, new: str, old: str, branch: str, inferred: bool, limit: int) -> str:
+    new, old = differing(new, old, limit)
+    return (
+        f"⚠️ BREAKING {by} {action}: {new}"
+        + (f" (was: {old})" if old else "")
+        + (f" [on branch {shorten(branch, 100)}]" if branch else "")
+        + (" [inferred]" if inferred else "")
+    )

@@ -1,0 +1,65 @@
+"""Ties an MCP call to the session and repository that made it.
+
+The server cannot tell: it outlives sessions, is shared by subagents, and may start outside the repository.
+So the hook that runs just before the call leaves a ticket where every server of this user can find it.
+"""
+
+import json
+import os
+
+from hivemind_helper.local import files
+
+_KEEP_SECONDS = 3600  # A permission prompt can stand between the hook and the call.
+TOOLS = (
+    "plan_get",
+    "goal_set",
+    "task_add",
+    "task_claim",
+    "task_update",
+    "contract_publish",
+    "contract_ack",
+    "decision_log",
+    "question_ask",
+    "question_answer",
+    "entry_retire",
+    "note_add",
+    "notebook_get",
+    "plan_review",
+)
+
+
+def signature(tool: str, arguments: object) -> str:
+    """Names a call whose agent passes no id to the server."""
+    return tool + json.dumps(arguments or {}, sort_keys=True)
+
+
+def _path(call: str) -> str:
+    import zlib
+
+    # Under HOME itself: some agents strip XDG variables from a server's environment.
+    data = call.encode(errors="replace")
+    return os.path.expanduser(f"~/.cache/hivemind/calls/{zlib.crc32(data):08x}{zlib.adler32(data):08x}")
+
+
+def leave_ticket(call: str, reader: str, root: str) -> None:
+    path = _path(call)
+    folder = os.path.dirname(path)
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        for name in os.listdir(folder):
+            if files.age(f"{folder}/{name}") > _KEEP_SECONDS:
+                files.remove(f"{folder}/{name}")
+        files.write_json(path, {"reader": reader, "root": root})
+    except OSError:
+        pass  # The call then falls back on the server's own directory.
+
+
+def take_ticket(call: str) -> tuple[str, str] | None:
+    """The reader and the worktree's root."""
+    path = _path(call)
+    try:
+        ticket = files.read_json(path)
+        files.remove(path)
+    except OSError:
+        return None
+    return (ticket["reader"], ticket["root"]) if ticket.keys() >= {"reader", "root"} else None

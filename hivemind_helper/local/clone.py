@@ -1,0 +1,42 @@
+"""Finding the repository around a directory, without running git."""
+
+import os
+
+from hivemind_helper.local.files import read_text
+
+MAIN_WORKTREE = "."
+
+
+class Clone:
+    """One worktree of a clone. All of a clone's worktrees share `home`."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.home = f"{common_dir}/hivemind"
+        self.worktree = MAIN_WORKTREE if git_dir == common_dir else os.path.basename(git_dir)
+
+    def path(self, name: str) -> str:
+        return f"{self.home}/{name}"
+
+    def relative(self, path: str, cwd: str) -> str | None:
+        """The path as the team knows it, or None when it is not one of this worktree's files."""
+        real = os.path.realpath(os.path.join(cwd, path))
+        inside = real.removeprefix(self.root.rstrip("/") + "/")
+        return None if inside == real or inside.split("/")[0] == ".git" else inside
+
+
+def locate(directory: str) -> Clone | None:
+    root = os.path.realpath(directory)
+    while True:
+        git_dir = f"{root}/.git"
+        if os.path.isfile(git_dir):  # a linked worktree or a submodule
+            git_dir = os.path.join(root, read_text(git_dir).removeprefix("gitdir:").strip())
+        if os.path.isfile(f"{git_dir}/HEAD"):
+            git_dir = os.path.realpath(git_dir)
+            common = read_text(f"{git_dir}/commondir").strip()
+            return Clone(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
+        root, name = os.path.split(root)
+        if not name:
+            return None

@@ -1,0 +1,93 @@
+"""Starting this package again, detached from the agent, and finding the daemon."""
+
+import os
+import sys
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+DAEMON_LOCK = "daemon.lock"
+# Set for a model backend's process, so that its hooks can never start another one.
+INSIDE_BACKEND = "HIVEMIND_INSIDE_BACKEND"
+ENTRY_FILE = os.path.abspath(__file__).rsplit("/", 2)[0] + "/__main__.py"
+_STARTING = "starting"
+_RETRY_FAILED_START_SECONDS = 30
+
+
+def command() -> list[str]:
+    # -E and -P: nothing in the user's environment or project may shadow our imports.
+    return [sys.executable, "-E", "-P", ENTRY_FILE]
+
+
+def as_typed(message: str) -> str:
+    """A message's commands in the form that this user has: plugin users have no `hivemind` on PATH."""
+    return message.replace("`hivemind ", f"`{os.environ.get('HIVEMIND_COMMAND') or 'hivemind'} ")
+
+
+def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tuple[int, ...] = ()) -> "Popen[bytes]":
+    """Start `hivemind background JOB`. It holds none of the agent's streams. `stdin` must fit a pipe's buffer."""
+    import subprocess
+
+    child = subprocess.Popen(
+        [*command(), "background", job, clone.root, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+        pass_fds=keep,
+    )
+    if child.stdin:
+        with child.stdin:
+            child.stdin.write(stdin)
+    return child
+
+
+def start_daemon(clone: Clone) -> None:
+    """Start the daemon unless there is one. It inherits the lock, so many callers at once start just one."""
+    path = clone.path(DAEMON_LOCK)
+    lock = files.lock(path, patience=0)
+    if lock is None:
+        return
+    try:
+        if _STARTING not in files.read_text(path) or files.age(path) > _RETRY_FAILED_START_SECONDS:
+            _record(lock, _STARTING)
+            spawn(clone, "daemon", str(lock), keep=(lock,))
+    finally:
+        os.close(lock)
+
+
+def announce_daemon(lock: int) -> None:
+    _record(lock, str(os.getpid()))
+
+
+def _record(lock: int, text: str) -> None:
+    os.pwrite(lock, text.ljust(16).encode(), 0)
+
+
+def daemon_pid(clone: Clone) -> int | None:
+    """The running daemon's process id. One that is still starting is waited for, briefly."""
+    import time
+
+    path = clone.path(DAEMON_LOCK)
+    deadline = time.monotonic() + 5
+    while _is_locked(path) and time.monotonic() < deadline:
+        if (text := files.read_text(path).strip()).isdigit():
+            return int(text)
+        time.sleep(0.02)
+    return None
+
+
+def _is_locked(path: str) -> bool:
+    import fcntl
+
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,73 @@
+"""pulse.json: the one small file that tells a hook whether there is anything to say."""
+
+from hivemind_helper import __version__
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.settings import Settings, global_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PULSE = "pulse.json"
+STATE = "state.json"
+CHANGES = "changes.jsonl"
+PRESENCE = "presence.json"
+CONFIG = "config.toml"
+# Only their times matter.
+ACTIVE = "active"  # an agent, a writer or a dashboard is at work
+LOOKED = "looked"  # a fetch was last tried
+UNSENT = "unsent"  # a write waits for the daemon
+URGENT = "urgent"  # one that must not wait for the push budget
+
+
+class Pulse:
+    """The store writes it last, so all that it points to is complete."""
+
+    version: str  # of the release that wrote the derived files
+    helper: list[str]  # the command that starts that release
+    member: str
+    epoch: str
+    size: int  # of changes.jsonl
+    revision: str  # of the index
+    state_checksum: int
+    has_plan: bool
+    has_remote: bool
+    public: bool | None
+    visibility_checked: bool
+    trouble: str  # with sync, in a sentence
+    held: list[str]  # this clone's worktrees that have a task in progress
+    file_settings: dict[str, object]
+    stamps: list[float]
+
+    def __init__(self, fields: "dict[str, Any]") -> None:
+        vars(self).update(fields)
+        self.settings = Settings(self.file_settings)
+
+    @property
+    def awake(self) -> bool:
+        """Whether someone has started a plan here."""
+        wanted = self.has_plan or self.settings.enabled == "true"
+        return wanted and self.has_remote and not self.settings.disabled
+
+    @property
+    def automatic(self) -> bool:
+        """Whether hivemind may act unasked. On a public remote that takes `hivemind enable`."""
+        private = self.visibility_checked and not self.public
+        return self.settings.enabled == "true" or (private and not self.settings.disabled)
+
+
+def read_pulse(clone: Clone) -> Pulse | None:
+    fields = files.read_json(clone.path(PULSE))
+    return Pulse(fields) if fields.keys() >= Pulse.__annotations__.keys() else None
+
+
+def stamps(clone: Clone) -> list[float]:
+    """Changes when a file that the pulse was made from does."""
+    return [files.modified(path) for path in (clone.path(CONFIG), global_file(), f"{clone.common_dir}/config")]
+
+
+def compare_to_ours(version: str) -> int:
+    """Negative for an older release, positive for a newer one."""
+    theirs, ours = ([int(part) for part in v.split(".") if part.isdigit()] for v in (version, __version__))
+    return (theirs > ours) - (theirs < ours)

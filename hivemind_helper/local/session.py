@@ -1,0 +1,147 @@
+"""What hivemind remembers of one agent session, in sessions/. It holds none of the plan's text."""
+
+import json
+import os
+import time
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SESSIONS = "sessions"
+LIVE_SECONDS = 600
+MAX_TOUCHED = 200
+_MAX_READERS = 50
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
+
+
+def safe_name(raw: str) -> str:
+    """An id from an agent, fit for a file name."""
+    if 0 < len(raw) <= 80 and _PLAIN.issuperset(raw):
+        return raw
+    import zlib
+
+    return "".join(c for c in raw if c in _PLAIN)[:60] + f"-{zlib.crc32(raw.encode(errors='replace')):08x}"
+
+
+def reader_name(session: str, subagent: str = "") -> str:
+    return safe_name(session) + (f"/{safe_name(subagent)}" if subagent else "")
+
+
+def session_of(reader: str | None) -> str:
+    return (reader or "").partition("/")[0]
+
+
+class Cursor:
+    """How far one reader has got. Changes are named by their offsets in changes.jsonl."""
+
+    def __init__(self, epoch: str = "", position: int = 0) -> None:
+        self.epoch = epoch
+        self.position = position
+        self.pending: list[int] = []  # did not fit the last reply
+        self.owed: list[str] = []  # ids of breaking changes that did not fit the briefing
+        self.unread: list[int] = []  # sent, but the model has not had a turn since
+        self.stopped: dict[str, list[str]] = {}  # for an unread change, the files whose edit it stopped
+        self.compacted = 0.0
+
+
+class Session:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.agent = ""
+        self.root = ""
+        self.worktree = ""
+        self.started = time.time()
+        self.ended = False
+        self.reports_steps = False  # whether the agent says when a step's tool calls are all over
+        self.touched: list[str] = []
+        self.seen: list[str] = []  # ids of breaking changes
+        self.told: list[str] = []  # names of things that are said once
+        self.presence_time = 0.0
+        self.changed_in_worktree: list[str] | None = None
+        self.turn_started = self.started
+        self.turn_edits: list[str] = []
+        self.turn_records: list[str] = []  # "kind:key" of what this session wrote
+        self.turn_extended = False
+        self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
+        self.cursors: dict[str, Cursor] = {}
+
+    def once(self, name: str) -> bool:
+        """True the first time only."""
+        if name in self.told:
+            return False
+        self.told.append(name)
+        return True
+
+    def touch(self, paths: list[str]) -> None:
+        for known in (self.touched, self.turn_edits):
+            known += [path for path in dict.fromkeys(paths) if path not in known]
+            del known[:-MAX_TOUCHED]
+
+    def encode(self) -> bytes:
+        for subagent in [name for name in self.cursors if name][:-_MAX_READERS]:
+            del self.cursors[subagent]
+        del self.seen[:-200]
+        return json.dumps(self, default=vars).encode()
+
+
+def _decode(name: str, data: bytes) -> Session:
+    """A damaged file gives a fresh session, whose readers are simply briefed again."""
+    stored = files.parse_object(data)
+    session = Session(name)
+    _restore(session, stored)
+    cursors: dict[str, Any] = session.cursors
+    session.cursors = {reader: Cursor() for reader in cursors}
+    for reader, cursor in session.cursors.items():
+        _restore(cursor, cursors[reader] if isinstance(cursors[reader], dict) else {})
+    return session
+
+
+def _restore(record: object, stored: "dict[str, Any]") -> None:
+    for field, default in vars(record).items():
+        if field in stored and (default is None or type(stored[field]) is type(default)):
+            setattr(record, field, stored[field])
+
+
+class OpenSession:
+    """A session under its lock: parallel tool calls, or two installs, run their hooks at the same time."""
+
+    def __init__(self, clone: Clone, name: str) -> None:
+        self._name, self._path = name, clone.path(f"{SESSIONS}/{name}.json")
+
+    def __enter__(self) -> Session:
+        lock = files.lock(self._path, patience=1)
+        if lock is None:
+            raise TimeoutError("another hook holds the session")
+        self._lock = lock
+        self._stored = files.read_bytes(self._path)
+        self._session = _decode(self._name, self._stored)
+        return self._session
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if failure is None:
+                data = self._session.encode()
+                if data != self._stored.rstrip():
+                    # Padded, not truncated: a reader without the lock never meets an empty file.
+                    os.pwrite(self._lock, data.ljust(len(self._stored)), 0)
+                os.utime(self._lock)
+        finally:
+            os.close(self._lock)
+
+
+def read_session(clone: Clone, name: str) -> tuple[Session, float] | None:
+    """A session and the time of its last step."""
+    path = clone.path(f"{SESSIONS}/{name}.json")
+    data = files.read_bytes(path)
+    return (_decode(name, data), files.modified(path)) if data else None
+
+
+def recent_sessions(clone: Clone, seconds: float) -> list[tuple[Session, float]]:
+    folder = clone.path(SESSIONS)
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    recent = [name[:-5] for name in names if name.endswith(".json") and files.age(f"{folder}/{name}") < seconds]
+    return [found for name in recent if (found := read_session(clone, name))]
