@@ -1,0 +1,193 @@
+"""The plan as the CLI, the MCP server, the dashboard and the curator use it: fresh to read, and sent once written."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local import files, helper
+from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, read_pulse
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Source
+from hivemind_helper.store import git
+from hivemind_helper.store.index import Index
+from hivemind_helper.store.store import Store
+
+if TYPE_CHECKING:
+    from hivemind_helper.plan.draft import Author, Draft
+    from hivemind_helper.plan.editing import Outcome
+    from hivemind_helper.sync.syncer import Syncer
+
+T = TypeVar("T")
+_FRESH_SECONDS = 6
+_CATCH_UP_TIMEOUT = 5
+_FIRST_CATCH_UP_TIMEOUT = 15
+_CLAIM_TIMEOUT = 10
+
+
+def find_clone(directory: str) -> Clone:
+    clone = locate(directory)
+    if clone is None:
+        raise Refusal(f"{directory} is not inside a git repository.", "Run this in a clone of your team's repository.")
+    return clone
+
+
+class Hive:
+    """One caller's use of one clone. `warnings` collects what that caller should pass on."""
+
+    def __init__(
+        self,
+        clone: Clone,
+        source: Source = "person",
+        session: str | None = None,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self.clone, self.source, self.session = clone, source, session
+        self.store = Store(clone, progress)
+        self.warnings: list[str] = []
+        self._caught_up = False
+
+    def author(self) -> "Author":
+        from hivemind_helper.plan.draft import Author
+
+        return Author(self.store.member, self.clone.worktree, self.source, self.session, git.branch(self.clone))
+
+    def syncer(self, timeout: float) -> "Syncer":
+        from hivemind_helper.sync.syncer import Syncer
+
+        return Syncer(self.store, timeout)
+
+    @property
+    def pulse(self) -> Pulse | None:
+        return read_pulse(self.clone)
+
+    def require_remote(self) -> None:
+        if not self.store.has_remote:
+            raise Refusal(
+                f"This repository has no remote named `{self.store.settings.remote}`, and the plan travels on it.",
+                "Add one with `git remote add`, or pick another with `hivemind config set remote NAME`.",
+            )
+
+    def require_enabled(self) -> None:
+        if self.store.settings.disabled:
+            raise Refusal("hivemind is disabled in this repository.", "`hivemind enable` turns it back on.")
+        self.require_remote()
+
+    def read(self, query: Callable[[Index], T]) -> T:
+        if not self.store.repository.exists:
+            self.require_remote()
+        self.catch_up()
+        return self.store.read(query)
+
+    def write(self, rule: "Callable[[Draft], T]") -> T:
+        """Run a rule of `plan/` through the one write path."""
+        self.require_enabled()
+        self.catch_up()
+        draft, result = self.store.write(self.author, rule)
+        if draft.redacted:
+            self.warnings.append(f"Redacted before saving: {', '.join(draft.redacted)}.")
+        if draft.written:
+            self._send_soon(urgent=any(map(_is_urgent, draft.written)))
+        return result
+
+    def claim(self, reference: str | None, take_over: bool = False) -> "Outcome":
+        from hivemind_helper.sync import claims
+
+        self.require_enabled()
+        self.store.refresh()
+        outcome = claims.claim(self.syncer(_CLAIM_TIMEOUT), self.author, reference, take_over)
+        self._send_soon(urgent=not outcome.entry.confirmed)  # A confirmed claim is on the remote already.
+        return outcome
+
+    def sync(self) -> None:
+        from hivemind_helper.sync.remote import RemoteError
+        from hivemind_helper.sync.rounds import sync_once
+        from hivemind_helper.sync.syncer import TIMEOUT, Busy
+
+        self.require_enabled()
+        self.store.refresh()
+        syncer = self.syncer(TIMEOUT)
+        try:
+            with syncer.locked(patience=TIMEOUT + 5):
+                sync_once(syncer)
+        except Busy:
+            raise Refusal(
+                "Another sync is still waiting for the remote.", "Writes are kept; try again later."
+            ) from None
+        except RemoteError as error:
+            verb = "read" if self.store.health().fetch.trouble else "write to"
+            advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
+            raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
+
+    def catch_up(self) -> None:
+        """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves."""
+        store = self.store
+        if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
+            return
+        self._caught_up = True
+        fresh = files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS and helper.daemon_pid(self.clone)
+        if not fresh and not store.writable:
+            self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
+        elif not fresh and not store.health().fetch.backing_off:
+            self._fetch()
+        if summary := store.health().summary:
+            self.warnings.append(summary)
+
+    def _fetch(self) -> None:
+        from hivemind_helper.sync.remote import RemoteError
+        from hivemind_helper.sync.syncer import Busy
+
+        state = self.store.health().fetch
+        syncer = self.syncer(_CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT)
+        try:
+            with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
+                syncer.pull()
+        except Busy:
+            if not state.trouble:
+                self.warnings.append("Using the cached plan: a sync is still waiting for the remote.")
+        except (Refusal, OSError, git.GitError) as error:
+            self.warnings.append(f"Using the cached plan. {error}")
+
+    def may_act_unasked(self) -> bool:
+        """Whether automatic features may run. It asks the host, if that has never been done."""
+        from hivemind_helper.sync.syncer import Busy
+
+        settings = self.store.settings
+        if settings.enabled == settings.sync == "auto" and not self.store.health().visibility_checked:
+            syncer = self.syncer(_CATCH_UP_TIMEOUT)
+            with suppress(Busy), syncer.locked(patience=3):
+                syncer.check_visibility(self.store.health())
+        self.store.refresh()
+        return bool(self.pulse and self.pulse.automatic)
+
+    def keep_awake(self) -> None:
+        """Count as activity, and make sure that a daemon runs if the plan wants one."""
+        pulse = self.pulse
+        if pulse and pulse.awake and self.store.writable:
+            files.touch(self.clone.path(ACTIVE))
+            if self.store.settings.sync == "auto":
+                helper.start_daemon(self.clone)
+
+    def _send_soon(self, urgent: bool) -> None:
+        with suppress(OSError):  # The write is stored. The next hook or command starts the daemon.
+            files.touch(self.clone.path(URGENT if urgent else UNSENT))
+            if self.store.newer_release():
+                helper.spawn(self.clone, "look")
+            self.keep_awake()
+
+
+def _is_urgent(operation: Operation) -> bool:
+    """What a teammate's next step may depend on. In a large team the rest waits to share a push."""
+    if operation["source"] in AUTOMATIC_SOURCES:
+        return bool(operation.get("breaking"))
+    fields = operation["set"]
+    timely = operation["kind"] in ("contract", "question", "goal") and "ack" not in operation
+    return timely or "status" in fields or "purge" in operation or bool(operation.get("breaking"))
+
+
+def current_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise Refusal("The current folder no longer exists.", "Change into your clone.") from None

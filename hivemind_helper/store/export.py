@@ -1,0 +1,71 @@
+"""Writing the files that hooks read, and rewriting them when they are damaged."""
+
+import json
+import os
+import time
+import zlib
+from typing import Any
+
+from hivemind_helper.briefing.overview import NOTE_SECONDS
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
+from hivemind_helper.store.index import Index
+
+_NOTE_CARDS = 40
+# Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
+_ROTATE_WHEN_QUIET_BYTES = 512 * 1024
+_QUIET_SECONDS = 300
+_ROTATE_BYTES = 4 * 1024 * 1024
+
+
+class ChangeFile:
+    """changes.jsonl. The index records its size and checksum in the transaction that ingests the changes."""
+
+    def __init__(self, clone: Clone, index: Index) -> None:
+        self._path, self._index = clone.path(CHANGES), index
+        recorded: tuple[str, int, int] = index.meta("changes") or ("", 0, 0)
+        self.epoch, self.size, self._checksum = recorded
+
+    def verify(self) -> None:
+        data = files.read_bytes(self._path)
+        intact = self.epoch and len(data) >= self.size and zlib.crc32(memoryview(data)[: self.size]) == self._checksum
+        due = _ROTATE_WHEN_QUIET_BYTES if files.age(self._path) > _QUIET_SECONDS else _ROTATE_BYTES
+        if not intact or self.size > due:
+            self.start_epoch()
+        elif len(data) > self.size:  # Left by a writer that was killed before its commit.
+            os.truncate(self._path, self.size)
+
+    def start_epoch(self) -> None:
+        files.replace(self._path, b"")
+        self._record(os.urandom(6).hex(), 0, 0)
+
+    def append(self, lines: list[bytes]) -> None:
+        if data := b"".join(lines):
+            with open(self._path, "ab") as file:
+                file.write(data)
+            self._record(self.epoch, self.size + len(data), zlib.crc32(data, self._checksum))
+
+    def _record(self, epoch: str, size: int, checksum: int) -> None:
+        self.epoch, self.size, self._checksum = epoch, size, checksum
+        self._index.set_meta("changes", [epoch, size, checksum])
+
+
+def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
+    """Bring state.json and then pulse.json up to date. `pulse` holds the fields that the index does not know."""
+    old = files.read_json(clone.path(PULSE))
+    pulse = pulse | {"revision": index.meta("revision"), "has_plan": index.has_entries()}
+    pulse["state_checksum"] = zlib.crc32(files.read_bytes(clone.path(STATE)))
+    if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")) or "held" not in old:
+        now = time.time()
+        notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
+        cards = index.cards()
+        state = f'{{"cards":[{",".join([*cards, *notes])}],"older_notes":{total - len(notes)}}}'.encode()
+        files.replace(clone.path(STATE), state)
+        in_progress = [json.loads(card) for card in cards if '"worktree":' in card]
+        held = {card["worktree"] for card in in_progress if card.get("owner") == pulse["member"]}
+        pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
+    else:
+        pulse["held"] = old["held"]
+    if pulse != old:
+        files.write_json(clone.path(PULSE), pulse)

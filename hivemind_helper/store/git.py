@@ -1,0 +1,230 @@
+"""The only module that runs git: read-only in the user's repository, and freely in our own."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from hivemind_helper import process
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.files import read_text, remove
+
+Config = list[tuple[str, str]]
+_LOCAL_TIMEOUT = 300
+_LOCK_PATIENCE = 1.0
+# These would point git at another repository, and GIT_DIR beats every option.
+_INHERITED = re.compile(
+    r"GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|CONFIG|GRAFT_FILE|SHALLOW_FILE"
+    r"|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NO_REPLACE_OBJECTS|REPLACE_REF_BASE"
+    r"|INTERNAL_SUPER_PREFIX|DEFAULT_HASH|DEFAULT_REF_FORMAT|TEMPLATE_DIR|TRACE.*|CURL_VERBOSE)"
+)
+_STORE_CONFIG: Config = [
+    ("core.fsync", "committed,reference"),  # By default git syncs neither.
+    ("core.hooksPath", os.devnull),
+    ("core.bigFileThreshold", "4m"),
+    ("core.deltaBaseCacheLimit", "16m"),
+    ("pack.windowMemory", "16m"),
+    ("gc.auto", "1500"),
+    ("gc.autoDetach", "false"),
+    ("gc.pruneExpire", "1.hour.ago"),
+    ("maintenance.auto", "false"),
+    ("maintenance.autoDetach", "false"),
+]
+
+
+class GitError(Exception):
+    def __init__(self, message: str, stdout: str = "") -> None:
+        super().__init__(message)
+        self.stdout = stdout
+
+
+class Ref(NamedTuple):
+    oid: str
+    type: str
+
+
+def _environment() -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+    # GIT_OPTIONAL_LOCKS keeps `git status` from rewriting the user's index.
+    return env | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+
+
+def _run(argv: list[str], cwd: str, env: Mapping[str, str], stdin: bytes, timeout: float, may_hang: bool) -> bytes:
+    try:
+        result = process.run(["git", *argv], cwd=cwd, env=env, stdin=stdin, timeout=timeout, may_hang=may_hang)
+    except subprocess.TimeoutExpired:
+        raise GitError(f"no answer within {timeout:g} s") from None
+    except FileNotFoundError as error:
+        if error.filename == cwd:
+            raise Refusal(f"The folder {cwd} is gone.", "Run this inside a clone.") from None
+        raise Refusal("git is not on PATH.", "Install git 2.32 or later.") from None
+    if result.returncode:
+        raise GitError(result.stderr.decode(errors="replace").strip(), result.stdout.decode(errors="replace"))
+    return result.stdout
+
+
+def ask(clone: Clone, *arguments: str, stdin: bytes = b"", timeout: float = 10) -> str:
+    """Run a read-only command in the user's worktree."""
+    argv = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "color.ui=false", *arguments]
+    return _run(argv, clone.root, _environment(), stdin, timeout, may_hang=False).decode(errors="replace")
+
+
+def user_config(clone: Clone) -> Config:
+    """Every setting as git resolves it here, includes and all, in order and with repeats."""
+    try:
+        items = [item.partition("\n") for item in ask(clone, "config", "-z", "--list").split("\0") if item]
+    except GitError as error:
+        raise Refusal(f"git cannot read its settings: {error}.", "Correct that file.") from None
+    return [(key, value if separator else "true") for key, separator, value in items]
+
+
+def branch(clone: Clone) -> str | None:
+    head = read_text(f"{clone.git_dir}/HEAD").strip()
+    if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
+        head = "ref: refs/heads/" + ask(clone, "branch", "--show-current").strip()
+    name = head.removeprefix("ref: refs/heads/")
+    return name.encode(errors="replace").decode() if name and name != head else None
+
+
+class Repository:
+    """store.git. It sees none of the user's configuration but what a caller passes."""
+
+    def __init__(self, clone: Clone) -> None:
+        self.clone = clone
+        self.path = clone.path("store.git")
+
+    @property
+    def exists(self) -> bool:
+        return all(os.path.exists(f"{self.path}/{part}") for part in ("HEAD", "config", "objects", "refs"))
+
+    def create(self, object_format: str) -> None:
+        remove(f"{self.path}/config.lock")
+        remove(f"{self.path}/HEAD.lock")
+        self.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        if tuple(map(int, re.findall(r"\d+", self.run("version").decode())[:2])) < (2, 36):
+            self.run("config", "core.fsyncObjectFiles", "true")
+
+    def _env(self, config: Config) -> dict[str, str]:
+        # In the environment, so that a token in the user's settings reaches neither the disk nor `ps`.
+        pairs = [*config, *_STORE_CONFIG]
+        env = _environment()
+        env.pop("GIT_CONFIG_PARAMETERS", None)
+        for number, (key, value) in enumerate(pairs):
+            env[f"GIT_CONFIG_KEY_{number}"], env[f"GIT_CONFIG_VALUE_{number}"] = key, value
+        return env | {
+            "GIT_CONFIG_COUNT": str(len(pairs)),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ASKPASS": "",
+            "SSH_ASKPASS_REQUIRE": "never",
+            "GCM_INTERACTIVE": "never",
+        }
+
+    def run(self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0) -> bytes:
+        """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve."""
+        argv, env = [f"--git-dir={self.path}", *arguments], self._env(config or [])
+
+        def attempt() -> bytes:
+            return _run(argv, self.clone.root, env, stdin, timeout or _LOCAL_TIMEOUT, may_hang=bool(timeout))
+
+        try:
+            return attempt()
+        except GitError as error:
+            if "File exists" not in str(error) or not self._clear_stale_locks():
+                raise
+        return attempt()
+
+    def _clear_stale_locks(self) -> bool:
+        """A live git holds a lock for moments, so one that outlasts our patience was left by a killed one."""
+        store = Path(self.path)
+        locks = {}
+        for path in [*store.glob("*.lock"), *store.glob("refs/**/*.lock"), *store.glob("packed-refs.new")]:
+            with suppress(FileNotFoundError):
+                locks[path] = path.stat().st_mtime_ns
+        if locks:
+            time.sleep(_LOCK_PATIENCE)
+        for path, modified in locks.items():
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime_ns == modified:
+                    path.unlink()
+        return bool(locks)
+
+    def refs(self) -> dict[str, Ref]:
+        if not self.exists:
+            return {}
+        listing = self.run("for-each-ref", "--format=%(objectname) %(objecttype) %(refname)")
+        rows = (line.split(" ", 2) for line in listing.decode(errors="surrogateescape").split("\n") if line)
+        return {name: Ref(oid, type_) for oid, type_, name in rows}
+
+    def update_refs(self, targets: Mapping[str, str | None]) -> None:
+        """None deletes a ref."""
+        if targets:
+            lines = (f"update {ref} {oid}\n" if oid else f"delete {ref}\n" for ref, oid in targets.items())
+            self.run("update-ref", "--stdin", stdin="".join(lines).encode(errors="surrogateescape"))
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        try:
+            self.run("merge-base", "--is-ancestor", older, newer)
+        except GitError:
+            return False
+        return True
+
+    def commit(self, ref: str, parent: str | None, files: Mapping[str, bytes], committer: str, *, force: bool) -> str:
+        """Write files over the parent's. Unless forced, it fails if the ref has moved on from the parent."""
+        parts = [f"commit {ref}\nmark :1\ncommitter {committer} now\ndata 9\nhivemind\n".encode(errors="replace")]
+        parts += [f"from {parent}\n".encode()] if parent else []
+        parts += [f"M 100644 inline {name}\ndata {len(data)}\n".encode() + data + b"\n" for name, data in files.items()]
+        options = ["--quiet", "--done", "--date-format=now", *(["--force"] if force else [])]
+        try:
+            output = self.run("fast-import", *options, stdin=b"".join([*parts, b"\nget-mark :1\ndone\n"]))
+        except GitError:
+            for report in Path(self.path).glob("fast_import_crash_*"):
+                report.unlink(missing_ok=True)
+            raise
+        return output.decode().strip()
+
+    @contextmanager
+    def objects(self) -> Iterator["Objects"]:
+        reader = Objects(["git", f"--git-dir={self.path}", "cat-file", "--batch"], self._env([]))
+        try:
+            yield reader
+        finally:
+            reader.close()
+
+
+class Objects:
+    """Reads many objects through one git process, which starts at the first read."""
+
+    def __init__(self, argv: list[str], env: dict[str, str]) -> None:
+        self._argv, self._env = argv, env
+        self._git: subprocess.Popen[bytes] | None = None
+
+    def read(self, name: str, type_: str, limit: int) -> bytes | None:
+        """None if the object is missing, of another type or over the limit."""
+        if self._git is None:
+            pipe = subprocess.PIPE
+            self._git = subprocess.Popen(self._argv, env=self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        assert self._git.stdin and self._git.stdout
+        self._git.stdin.write(name.encode() + b"\n")
+        self._git.stdin.flush()
+        header = self._git.stdout.readline().split()
+        if not header:
+            self.close()
+            raise GitError(f"cannot read {name} from the store")
+        if len(header) != 3:
+            return None
+        if header[1].decode() != type_ or int(header[2]) > limit:
+            self.close()  # Cheaper than reading past it.
+            return None
+        return self._git.stdout.read(int(header[2]) + 1)[:-1]
+
+    def close(self) -> None:
+        if self._git:
+            with suppress(BrokenPipeError), self._git as git:
+                git.kill()
+            self._git = None

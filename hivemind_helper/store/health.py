@@ -1,0 +1,76 @@
+"""How sync is going, in health.json. Whoever holds the sync lock writes it."""
+
+import time
+from dataclasses import asdict, dataclass, field
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+
+_FILE = "health.json"
+LONGEST_WAIT = 300
+OFFLINE, LOGIN, READ_ONLY = "offline", "login", "read-only"
+
+
+@dataclass
+class Direction:
+    """Fetching, or pushing."""
+
+    succeeded: float = 0.0
+    trouble: str = ""
+    detail: str = ""
+    failures: int = 0
+    retry_at: float = 0.0
+
+    def succeed(self) -> None:
+        vars(self).update(vars(Direction(time.time())))
+
+    def fail(self, trouble: str, detail: str) -> None:
+        self.trouble, self.detail, self.failures = trouble, detail, self.failures + 1
+        # A rejected login makes git erase the saved one, and hosts ban an address that keeps trying.
+        ceiling = 30 if trouble == OFFLINE else LONGEST_WAIT
+        self.retry_at = time.time() + (LONGEST_WAIT if trouble == LOGIN else min(ceiling, 2 ** min(self.failures, 9)))
+
+    @property
+    def backing_off(self) -> bool:
+        return 0 < self.retry_at - time.time() <= LONGEST_WAIT  # Further off means that the clock was set back.
+
+
+@dataclass
+class Health:
+    fetch: Direction = field(default_factory=Direction)
+    push: Direction = field(default_factory=Direction)
+    remote: str = ""  # which remote all this is about, as a checksum: its URL may hold a token
+    public: bool | None = None
+    visibility_checked: bool = False
+    recheck_visibility_at: float = 0.0
+    unseen_push: bool = False  # we pushed, and no fetch has shown it yet
+
+    @property
+    def trouble(self) -> str:
+        return self.fetch.trouble or (READ_ONLY if self.push.trouble == LOGIN else self.push.trouble)
+
+    @property
+    def detail(self) -> str:
+        return self.fetch.detail or self.push.detail
+
+    @property
+    def summary(self) -> str:
+        return {
+            "": "",
+            OFFLINE: "Sync is offline: the plan may be stale, and writes wait here until the remote answers.",
+            LOGIN: "The remote rejected git's login: the plan may be stale, and writes wait here.",
+            READ_ONLY: "The remote is read-only for this clone: teammates' changes arrive, but ours wait here.",
+        }[self.trouble]
+
+    def save(self, clone: Clone) -> None:
+        files.write_json(clone.path(_FILE), asdict(self))
+
+
+def load(clone: Clone, remote: str) -> Health:
+    fields = files.read_json(clone.path(_FILE))
+    try:
+        health = Health(Direction(**fields.pop("fetch")), Direction(**fields.pop("push")), **fields)
+    except (KeyError, TypeError):
+        return Health(remote=remote)
+    known = {health.fetch.trouble, health.push.trouble} <= {"", OFFLINE, LOGIN, READ_ONLY}
+    return health if known and health.remote == remote else Health(remote=remote)

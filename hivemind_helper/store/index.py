@@ -1,0 +1,225 @@
+"""index.db: operations by entry, and each entry as last folded. Derived, so it can always be thrown away."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from hivemind_helper import __version__
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.inputs import folded
+from hivemind_helper.plan.operation import Kind, Name, Operation, encode
+
+_TABLES = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE operations (kind TEXT, key TEXT, id TEXT, batch TEXT, line BLOB, logged INT, purged INT DEFAULT 0);
+CREATE UNIQUE INDEX by_entry ON operations (kind, key, id);
+CREATE INDEX by_batch ON operations (batch);
+CREATE INDEX unlogged ON operations (id) WHERE NOT logged;
+CREATE TABLE entries (kind TEXT, key TEXT, folded TEXT, open INT, created REAL, updated REAL,
+    card TEXT, search TEXT, entry TEXT, PRIMARY KEY (kind, key));
+CREATE INDEX by_folded_key ON entries (folded);
+CREATE INDEX by_age ON entries (open, kind, created);
+CREATE INDEX by_update ON entries (updated);
+CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
+CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KEY (source, part, reason));
+"""
+_PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
+_NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
+
+
+class Skipped(NamedTuple):
+    source: str
+    reason: str
+    operations: int
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return not getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE)
+
+
+def _loads(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError):
+        raise sqlite3.DatabaseError("a garbled row") from None
+
+
+def _entry(text: str) -> Entry:
+    try:
+        return Entry(**_loads(text))
+    except TypeError:
+        raise sqlite3.DatabaseError("a garbled entry") from None
+
+
+def _name(ref: str) -> bytes:
+    return ref.encode(errors="surrogateescape")  # A ref's name need not be UTF-8.
+
+
+class Index:
+    """Satisfies plan.lookup.Plan."""
+
+    def __init__(self, path: str) -> None:
+        """Raises sqlite3.DatabaseError for a file that is damaged or another release's."""
+        self.db = sqlite3.connect(path)
+        try:
+            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+            if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self.db.executescript(
+                    f"BEGIN; {_TABLES} INSERT INTO meta VALUES ('version', '\"{__version__}\"'); COMMIT"
+                )
+            self._check_version()
+        except BaseException:
+            self.db.close()
+            raise
+
+    def _check_version(self) -> None:
+        if self.meta("version") != __version__:
+            raise sqlite3.DatabaseError("written by another release")
+
+    @classmethod
+    def copy_in_memory(cls, path: str) -> "Index":
+        index = cls(":memory:")
+        try:
+            with closing(sqlite3.connect(f"file:{quote(_name(path))}?mode=ro", uri=True)) as file:
+                file.backup(index.db)
+            index._check_version()
+        except sqlite3.Error:
+            index.close()
+            return cls(":memory:")
+        return index
+
+    def close(self) -> None:
+        self.db.close()
+
+    def meta(self, name: str) -> Any:
+        row = self.db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+        return _loads(row[0]) if row else None
+
+    def set_meta(self, name: str, value: object) -> None:
+        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
+
+    # Entries
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        return [_entry(row[0]) for row in self.db.execute(f"SELECT entry FROM entries WHERE {condition}", values)]
+
+    def get(self, kind: str, key: str) -> Entry | None:
+        return next(iter(self._entries("kind = ? AND key = ?", kind, key)), None)
+
+    def named(self, folded_key: str) -> list[Entry]:
+        return self._entries("folded = ? ORDER BY kind, key", folded_key)
+
+    def open_entries(self, kind: Kind | None = None) -> list[Entry]:
+        if kind:
+            return self._entries("open = 1 AND kind = ? ORDER BY created, key", kind)
+        return self._entries(f"open = 1 AND {_PLAN_KINDS} ORDER BY created, key")
+
+    def all_entries(self) -> list[Entry]:
+        """The plan with what is finished and retired. No notes."""
+        return self._entries(f"{_PLAN_KINDS} ORDER BY created, key")
+
+    def recently_changed(self, limit: int) -> list[Entry]:
+        """Of any kind and status, latest first."""
+        return self._entries("1 ORDER BY updated DESC LIMIT ?", limit)
+
+    def search(self, query: str, *, notes: bool, limit: int = -1) -> list[Entry]:
+        """The open notes, or else any entries, that hold every word of the query as a substring. Latest first."""
+        words = folded(query.encode(errors="replace").decode()).split()[:20]
+        conditions = ["open = 1 AND kind = 'note'" if notes else "1", *["instr(search, ?)"] * len(words)]
+        return self._entries(f"{' AND '.join(conditions)} ORDER BY created DESC, key LIMIT ?", *words, limit)
+
+    def has_entries(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM entries").fetchone())
+
+    def put_entry(self, entry: Entry, card: str | None) -> None:
+        search = folded(f"{entry.key}\n{entry.text}\n{entry.answer or ''}").replace("\0", " ")
+        row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
+        self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(vars(entry))))
+
+    def drop_entry(self, name: Name) -> None:
+        self.db.execute("DELETE FROM entries WHERE kind = ? AND key = ?", name)
+
+    def cards(self) -> list[str]:
+        query = f"SELECT card FROM entries WHERE open = 1 AND {_PLAN_KINDS} ORDER BY created, key"
+        return [row[0] for row in self.db.execute(query)]
+
+    def note_cards(self, since: float, until: float, limit: int) -> tuple[list[str], int]:
+        """The latest notes' cards, oldest first, and how many notes there are in all."""
+        period = "FROM entries WHERE open = 1 AND kind = 'note' AND created BETWEEN ? AND ?"
+        rows = self.db.execute(f"SELECT card {period} ORDER BY created DESC LIMIT ?", (since, until, limit)).fetchall()
+        (total,) = self.db.execute(f"SELECT count(*) {period}", (since, until)).fetchone()
+        return [row[0] for row in reversed(rows)], total
+
+    # Operations
+
+    def _operations(self, condition: str, *values: object) -> list[Operation]:
+        from hivemind_helper.plan.schema import BadOperation, parse  # A plain read of the plan does without it.
+
+        try:
+            return [parse(row[0]) for row in self.db.execute(f"SELECT line FROM operations WHERE {condition}", values)]
+        except BadOperation:
+            raise sqlite3.DatabaseError("a garbled operation") from None
+
+    def operations(self, kind: str, key: str) -> list[Operation]:
+        return self._operations("kind = ? AND key = ?", kind, key)
+
+    def all_operations(self) -> list[Operation]:
+        return self._operations("1 ORDER BY rowid")
+
+    def unlogged(self) -> list[Operation]:
+        """Claims that are known from their refs alone."""
+        return self._operations("NOT logged")
+
+    def batch(self, batch: str) -> list[Name]:
+        return self.db.execute("SELECT DISTINCT kind, key FROM operations WHERE batch = ?", (batch,)).fetchall()
+
+    def add_operation(self, operation: Operation, line: bytes, logged: bool) -> bool:
+        """Whether it is news. Of two different operations with one id, every clone keeps the same."""
+        row = (operation["kind"], operation["key"], operation["id"], operation["batch"], line, logged)
+        cursor = self.db.execute(
+            "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT (kind, key, id) DO UPDATE"
+            " SET line = excluded.line, batch = excluded.batch WHERE excluded.line < line AND NOT purged",
+            row,
+        )
+        return cursor.rowcount > 0
+
+    def mark_logged(self, id_: str) -> None:
+        self.db.execute("UPDATE operations SET logged = 1 WHERE id = ? AND NOT logged", (id_,))
+
+    def blank(self, operation: Operation) -> bool:
+        """Store a purged operation's blank form. Whether it had not been purged before."""
+        row = (encode(operation).encode(), operation["kind"], operation["key"], operation["id"])
+        query = "UPDATE operations SET line = ?, purged = 1 WHERE kind = ? AND key = ? AND id = ? AND NOT purged"
+        return self.db.execute(query, row).rowcount > 0
+
+    def purged_lines(self) -> dict[str, bytes]:
+        return dict(self.db.execute("SELECT id, line FROM operations WHERE purged"))
+
+    # Where they came from
+
+    def tips(self) -> dict[str, str]:
+        return {
+            ref.decode(errors="surrogateescape"): tip for ref, tip in self.db.execute("SELECT ref, tip FROM sources")
+        }
+
+    def segments(self, ref: str) -> dict[str, str]:
+        row = self.db.execute("SELECT segments FROM sources WHERE ref = ?", (_name(ref),)).fetchone()
+        return dict(_loads(row[0])) if row else {}
+
+    def set_source(self, ref: str, tip: str, segments: dict[str, str]) -> None:
+        self.db.execute("REPLACE INTO sources VALUES (?, ?, ?)", (_name(ref), tip, json.dumps(segments)))
+
+    def drop_source(self, ref: str) -> None:
+        self.db.execute("DELETE FROM sources WHERE ref = ?", (_name(ref),))
+        self.db.execute("DELETE FROM skipped WHERE source = ?", (_name(ref),))
+
+    def set_skipped(self, source: str, part: str, reasons: Iterable[tuple[str, int]]) -> None:
+        self.db.execute("DELETE FROM skipped WHERE source = ? AND part = ?", (_name(source), part))
+        self.db.executemany("INSERT INTO skipped VALUES (?, ?, ?, ?)", [(_name(source), part, *r) for r in reasons])
+
+    def skipped(self) -> list[Skipped]:
+        rows = self.db.execute("SELECT source, reason, sum(count) FROM skipped GROUP BY source, reason")
+        return [Skipped(source.decode(errors="replace"), reason, count) for source, reason, count in rows]

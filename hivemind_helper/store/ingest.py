@@ -1,0 +1,106 @@
+"""From refs to the index. Our own operations and everyone else's take this one path."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.fold import fold_history
+from hivemind_helper.plan.history import edits, in_order
+from hivemind_helper.plan.operation import Name, Operation, encode
+from hivemind_helper.plan.schema import BadOperation, parse
+from hivemind_helper.store import log, prepared
+from hivemind_helper.store.git import Objects, Ref, Repository
+from hivemind_helper.store.index import Index
+
+Progress = Callable[[str], None]
+# Past this many changed entries, a new briefing serves a reader better than the list.
+_MAX_LISTED_CHANGES = 300
+_PROGRESS_EVERY = 10_000
+
+
+@dataclass
+class Ingested:
+    changes: list[bytes] = field(default_factory=list)  # lines for changes.jsonl
+    too_many: bool = False
+    purged: bool = False
+
+
+def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
+    """Read what is new in these refs, and refold the entries that it names. The caller commits."""
+    reader = _Reader(index, progress)
+    with repository.objects() as objects:
+        # Logs first: a claim that is already in one then never counts as unlogged.
+        for name in sorted(moved, key=lambda name: name.startswith(log.CLAIMS)):
+            reader.read(objects, name, moved[name])
+    result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
+    changed: list[tuple[Entry | None, Entry, list[Operation]]] = []
+    now = time.time()
+    if reader.count >= _PROGRESS_EVERY:
+        progress(f"Folding {len(reader.arrived):,} entries")
+    for entry_name, ids in reader.arrived.items():
+        before = None if result.too_many else index.get(*entry_name)
+        stored = index.operations(*entry_name)
+        history = in_order(stored)
+        if len(history) < len(stored):
+            index.set_skipped(":".join(entry_name), "", [("cycle of parents", len(stored) - len(history))])
+        result.purged |= _apply_purges(index, history)
+        entry = fold_history(history)
+        if entry is None:
+            index.drop_entry(entry_name)
+            continue
+        index.put_entry(entry, encode(prepared.card(entry, member, now)) if entry.is_open else None)
+        if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
+            changed.append((before, entry, new))
+    changed.sort(key=lambda item: item[2][-1]["at"])
+    result.changes = [encode(prepared.change(index, *item, member)).encode() + b"\n" for item in changed]
+    return result
+
+
+def _apply_purges(index: Index, history: list[Operation]) -> bool:
+    purged = {id_ for operation in history for id_ in operation.get("purge", ())}
+    return sum(index.blank(operation) for operation in history if operation["id"] in purged) > 0
+
+
+class _Reader:
+    def __init__(self, index: Index, progress: Progress) -> None:
+        self._index, self._progress = index, progress
+        self._unlogged = {operation["id"] for operation in index.unlogged()}
+        self.arrived: dict[Name, set[str]] = {}
+        self.count = 0
+
+    def read(self, objects: Objects, name: str, ref: Ref) -> None:
+        known, current = self._index.segments(name), log.read(objects, ref)
+        if known.keys() - current.segments.keys():  # Rewritten, so start again.
+            self._index.drop_source(name)
+            known = {}
+        self._index.set_skipped(name, "", [(current.problem, 1)] if current.problem else [])
+        allowance, seen = log.MAX_LOG_BYTES, set()
+        for part, oid in current.segments.items():
+            if known.get(part) == oid or oid in seen:
+                continue
+            seen.add(oid)
+            lines = log.segment(objects, oid) if allowance > 0 else None
+            allowance -= log.MAX_SEGMENT_BYTES if lines is None else sum(map(len, lines))
+            problems = Counter(["oversized segment"]) if lines is None else self._add(lines, name)
+            self._index.set_skipped(name, part, problems.items())
+        self._index.set_source(name, ref.oid, current.segments)
+
+    def _add(self, lines: list[bytes], source: str) -> Counter[str]:
+        problems: Counter[str] = Counter()
+        logged = not source.startswith(log.CLAIMS)
+        for line in lines:
+            try:
+                operation = parse(line)
+            except BadOperation as error:
+                problems[str(error)] += 1
+                continue
+            if logged and operation["id"] in self._unlogged:
+                self._index.mark_logged(operation["id"])
+            if self._index.add_operation(operation, line, logged):
+                self.arrived.setdefault((operation["kind"], operation["key"]), set()).add(operation["id"])
+                self.count += 1
+                if self.count % _PROGRESS_EVERY == 0:
+                    self._progress(f"Read {self.count:,} operations")
+        return problems

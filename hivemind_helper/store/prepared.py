@@ -1,0 +1,93 @@
+"""The work done ahead for hooks: an entry's card, and the record of a change to it. All text is cleaned here."""
+
+from typing import TYPE_CHECKING
+
+from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.text import breaking_line, differing, shorten
+from hivemind_helper.plan.entry import Entry, unblocked_by
+from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import Operation
+
+if TYPE_CHECKING:
+    from hivemind_helper.briefing.shapes import Card, Change, Snapshot
+
+_LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
+
+
+def card(entry: Entry, member: str, now: float) -> "Card":
+    key, limit = clean_key(entry.key), _LINE_BYTES[entry.kind]
+    text = shorten(clean(entry.text[: 4 * limit]), limit)
+    line = f"- {entry.author}: {text}" if entry.kind == "note" else f"- `{key}`: {text}"
+    for_us = entry.kind == "question" and entry.to == person_of(member)
+    if entry.kind == "question":
+        line += f" (from {entry.creator}{', for you' if for_us else f', for {entry.to}' if entry.to else ''})"
+    # A teammate's clock may run ahead, and must not pin their entries to the top.
+    result: Card = {"kind": entry.kind, "key": key, "line": line + " [inferred]" * entry.inferred, "at": 0}
+    result["at"] = int(min(entry.updated, now))
+    if entry.status == "doing":
+        result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""
+    if entry.after:
+        result["after"] = [clean_key(other) for other in entry.after]
+    if entry.paths and entry.kind in ("contract", "decision"):
+        result["paths"] = entry.paths
+    if for_us:
+        result["for_us"] = True
+    if entry.conflicts:
+        shown, rival = differing(clean(entry.text), clean(entry.conflicts[0]), 200)
+        result["conflict"] = f'- CONFLICT in {entry.kind} `{key}`: "{shown}" against "{rival}". Ask your user.'
+    if mark := entry.breaking:
+        action = f"{'updated' if mark['was'] else 'added'} {entry.kind} `{key}`"
+        texts = clean(entry.text), clean(mark["was"]), clean(mark["branch"] or "")
+        warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280)
+        result["breaking"] = {"id": mark["id"], "at": int(min(mark["at"], now)), "line": warning}
+    return result
+
+
+def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str) -> "Change":
+    """`edits` are the operations that have just arrived, in order."""
+    last, person = edits[-1], person_of(member)
+    one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
+    breaking = [edit for edit in edits if edit.get("breaking")]
+    just_closed = after.kind == "task" and not after.is_open and (before is None or before.is_open)
+    goals = plan.open_entries("goal") if after.kind == "goal" and after.is_open else []
+    is_question, answered = after.kind == "question", after.status == "answered"
+    return {
+        "kind": after.kind,
+        "key": clean_key(after.key),
+        "by": last["by"],
+        "session": last.get("session") if one_writer else None,
+        "source": last["source"],
+        "before": _snapshot(before) if before else None,
+        "after": _snapshot(after),
+        "breaking": {
+            "id": after.breaking["id"],
+            "by": after.breaking["by"],
+            "was": clean(after.breaking["was"]),
+            "branch": clean(after.breaking["branch"] or ""),
+            "inferred": all(edit["source"] == "inferred" for edit in breaking),
+        }
+        if breaking and after.breaking
+        else None,
+        "paths": after.paths,
+        "symbols": after.symbols,
+        "replaces": [clean_key(key) for edit in edits for key in edit["set"].get("replaces", ())],
+        "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
+        "to": after.to or "",
+        "unblocked": [clean_key(k) for k in unblocked_by(after.key, plan.open_entries("task"))] if just_closed else [],
+        "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
+    }
+
+
+def _snapshot(entry: Entry) -> "Snapshot":
+    return {
+        "text": clean(entry.text),
+        "status": entry.status,
+        "owner": entry.owner,
+        "worktree": entry.worktree,
+        "claim_session": entry.claim_session,
+        "rivals": [clean(text) for text in entry.conflicts[:3]],
+        "answer": shorten(clean(entry.answer or ""), 2000),
+        "reason": clean(entry.reason or ""),
+        "details": [entry.paths, entry.symbols, entry.after, [entry.to or ""]],
+    }

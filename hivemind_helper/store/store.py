@@ -1,0 +1,280 @@
+"""This clone's plan, and the one write path: validate, redact, commit, ingest."""
+
+import errno
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from hivemind_helper import __version__
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local import files, helper
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
+from hivemind_helper.local.session import SESSIONS
+from hivemind_helper.plan.operation import Operation, encode
+from hivemind_helper.store import config, export, git, health, identity, log
+from hivemind_helper.store.index import Index, is_damage
+
+if TYPE_CHECKING:
+    from hivemind_helper.plan.draft import Author, Draft
+
+T = TypeVar("T")
+COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
+_INDEX = "index.db"
+_LOCK_PATIENCE = 90
+_SETTINGS_SECONDS = 60
+_STORAGE_ERRORS = (OSError, sqlite3.Error, git.GitError)
+
+
+class Store:
+    def __init__(self, clone: Clone, progress: Callable[[str], None] = lambda _: None) -> None:
+        self.clone, self.progress = clone, progress
+        self.repository = git.Repository(clone)
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        self._stamps, self._loaded = stamps(self.clone), time.monotonic()
+        self.settings = config.load(self.clone)
+        self._file_settings = config.from_files(self.clone)
+        self.git_config = git.user_config(self.clone)
+
+    def follow_settings(self) -> None:
+        if self._stamps != stamps(self.clone) or time.monotonic() - self._loaded > _SETTINGS_SECONDS:
+            self.reload_settings()
+
+    def _git_setting(self, key: str) -> str:
+        return dict(self.git_config).get(key, "")
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(self._git_setting(f"remote.{self.settings.remote}.url"))
+
+    @property
+    def member(self) -> str:
+        known = identity.stored(self.clone)
+        return known.member if known else ""
+
+    @property
+    def user_name(self) -> str:
+        return self._git_setting("user.name") or os.environ.get("GIT_AUTHOR_NAME", "")
+
+    @property
+    def committer(self) -> str:
+        """The user where git knows them, since some hosts check the address."""
+        name, email = self.user_name or "hivemind", self._git_setting("user.email") or "hivemind@localhost"
+        return "{} <{}>".format(*("".join(c for c in part if c not in "<>\n\0") for part in (name, email)))
+
+    def health(self) -> health.Health:
+        url = self._git_setting(f"remote.{self.settings.remote}.url")
+        return health.load(self.clone, f"{zlib.crc32(url.encode(errors='replace')):08x}")
+
+    @property
+    def writable(self) -> bool:
+        return os.access(self.clone.home if os.path.isdir(self.clone.home) else self.clone.common_dir, os.W_OK)
+
+    def newer_release(self) -> list[str] | None:
+        """The command of a newer release that shares this clone. The derived files are then its to write."""
+        pulse = read_pulse(self.clone)
+        if pulse is None or compare_to_ours(pulse.version) <= 0 or pulse.helper[-1] == helper.ENTRY_FILE:
+            return None
+        return pulse.helper if os.path.exists(pulse.helper[0]) and os.path.exists(pulse.helper[-1]) else None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Exclusive use of our log and the derived files, with the store set up. It never spans the network."""
+        os.makedirs(self.clone.home, mode=0o700, exist_ok=True)
+        lock = files.lock(self.clone.path("write.lock"), _LOCK_PATIENCE)
+        if lock is None:
+            raise Refusal(
+                "Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`."
+            )
+        try:
+            self._set_up()
+            yield
+        finally:
+            os.close(lock)
+
+    def _set_up(self) -> None:
+        os.makedirs(self.clone.path(SESSIONS), exist_ok=True)
+        known = identity.stored(self.clone)
+        me = identity.establish(self.clone, self.user_name)
+        if self.repository.exists:
+            return
+        if known == me:
+            me.refilling = True
+            me.save(self.clone)
+        self.repository.create(self._git_setting("extensions.objectformat") or "sha1")
+        if known:
+            self._salvage(known.member)
+
+    def _salvage(self, member: str) -> None:
+        """store.git was lost. The index may still hold writes that never reached the remote."""
+        with suppress(sqlite3.Error), closing(Index.copy_in_memory(self.clone.path(_INDEX))) as index:
+            if ours := [operation for operation in index.all_operations() if operation["by"] == member]:
+                self._append(ours)
+
+    def read(self, query: Callable[[Index], T]) -> T:
+        """Run a query on the current plan. Where nothing can be written, it works on a copy in memory."""
+        if self.writable:
+            with suppress(*_STORAGE_ERRORS), self.locked():
+                return self._with_index(query)
+        with self._storage_errors("read"):
+            return self._in_memory(query)
+
+    def refresh(self) -> None:
+        """Ingest whatever is new, and repair the derived files."""
+        with self._storage_errors("update"), self.locked():
+            self._with_index(lambda _: None)
+
+    def draft(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
+        """What a rule would write, without writing it."""
+        return self.read(lambda index: _drafted(index, author(), rule))
+
+    def write(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
+        """Run a rule and store all that it drafts, or nothing. Returning is the acknowledgement."""
+        with self._storage_errors("write"), self.locked():
+            draft, result, adopted = self._with_index(
+                lambda index: (*_drafted(index, author(), rule), index.unlogged())
+            )
+            if draft.written:
+                # What we build on must outlive the claim ref that brought it.
+                names = {(operation["kind"], operation["key"]) for operation in draft.written}
+                self._commit([*(op for op in adopted if (op["kind"], op["key"]) in names), *draft.written])
+        return draft, result
+
+    def append(self, operations: list[Operation]) -> None:
+        """Log operations that have been through a draft already: claims, once won."""
+        with self._storage_errors("write"), self.locked():
+            self._commit(operations)
+
+    def _commit(self, operations: list[Operation]) -> None:
+        self._append(operations)
+        with suppress(*_STORAGE_ERRORS):  # The write is safe, and the next use of the store catches up.
+            self._with_index(lambda _: None)
+
+    def _append(self, operations: list[Operation]) -> None:
+        log.append(self.repository, [encode(operation).encode() for operation in operations], self.committer)
+
+    def _with_index(self, query: Callable[[Index], T]) -> T:
+        if self.newer_release():
+            return self._in_memory(query)
+        path = self.clone.path(_INDEX)
+
+        def attempt() -> T:
+            with closing(Index(path)) as index:
+                self._update(index)
+                return query(index)
+
+        try:
+            return attempt()
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        for file in (path, f"{path}-journal"):
+            files.remove(file)
+        return attempt()
+
+    def _in_memory(self, query: Callable[[Index], T]) -> T:
+        def attempt(index: Index) -> T:
+            with closing(index):
+                self._ingest(index, None)
+                return query(index)
+
+        try:
+            return attempt(Index.copy_in_memory(self.clone.path(_INDEX)))
+        except sqlite3.DatabaseError:
+            return attempt(Index(":memory:"))
+
+    def _update(self, index: Index) -> None:
+        changes = export.ChangeFile(self.clone, index)
+        with index.db:
+            changes.verify()
+            self._ingest(index, changes)
+        state = self.health()
+        pulse = {
+            "version": __version__,
+            "helper": helper.command(),
+            "member": self.member,
+            "epoch": changes.epoch,
+            "size": changes.size,
+            "has_remote": self.has_remote,
+            "public": state.public,
+            "visibility_checked": state.visibility_checked,
+            "trouble": state.summary,
+            "file_settings": self._file_settings,
+            "stamps": self._stamps,
+        }
+        export.publish(self.clone, index, pulse)
+        if index.meta("scrub"):
+            self._scrub(index)
+
+    def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
+        refs = {n: ref for n, ref in self.repository.refs().items() if n.startswith((log.OWN, log.KEPT, log.CLAIMS))}
+        tips = index.tips()
+        for gone in tips.keys() - refs.keys():
+            index.drop_source(gone)
+        moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref.oid}
+        if moved or not index.meta("revision"):
+            index.set_meta("revision", os.urandom(6).hex())
+        if not moved:
+            return
+        from hivemind_helper.store.ingest import ingest  # Reading a current plan does without it.
+
+        result = ingest(index, self.repository, moved, self.member, self.progress)
+        if result.purged:
+            index.set_meta("scrub", True)
+        if changes and (result.too_many or result.purged):
+            changes.start_epoch()
+        elif changes:
+            changes.append(result.changes)
+
+    def _scrub(self, index: Index) -> None:
+        """Rewrite our own log without the texts that were purged."""
+        blank = index.purged_lines()
+        if tip := self.repository.refs().get(log.OWN):
+            with self.repository.objects() as objects:
+                ours = log.read(objects, tip)
+                before = list(log.lines(objects, ours))
+            after = [blank.get(log.line_id(line), line) for line in before]
+            if after != before:
+                log.rewrite(self.repository, after, ours.generation + 1, self.committer)
+        files.touch(self.clone.path(COLLECT))
+        with index.db:
+            index.set_meta("scrub", False)
+
+    def scrub_again(self) -> None:
+        """Our log was refilled from the remote, where purged texts may have survived."""
+        with self.locked():
+            self._with_index(self._scrub)
+
+    @contextmanager
+    def _storage_errors(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except _STORAGE_ERRORS as error:
+            raise storage_refusal(self.clone, verb, error) from error
+
+
+def storage_refusal(clone: Clone, verb: str, error: Exception) -> Refusal:
+    code, text = getattr(error, "errno", None), " ".join(str(error).split())[:300]
+    if code in (errno.ENOSPC, errno.EDQUOT) or any(sign in text for sign in ("No space", "disk is full", "quota")):
+        return Refusal(f"Cannot {verb} the plan: the disk is full.", "Nothing was changed. Free some space and repeat.")
+    if code in (errno.EROFS, errno.EACCES, errno.EPERM) or any(s in text for s in ("Read-only", "readonly", "denied")):
+        return Refusal(
+            f"Cannot {verb} the plan: {clone.home} is read-only here.",
+            "In an agent's sandbox use the hivemind MCP tools, such as contract_publish or task_claim.",
+            tool_fix="Ask your user to make it writable.",
+        )
+    return Refusal(f"Cannot {verb} the plan: {text}.", "`hivemind doctor` looks for the cause.")
+
+
+def _drafted(index: Index, author: "Author", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
+    from hivemind_helper.plan.draft import Draft
+    from hivemind_helper.store.redaction import redact
+
+    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), redact)
+    return draft, rule(draft)

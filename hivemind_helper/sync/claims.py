@@ -1,0 +1,213 @@
+"""Exactly one winner, by compare-and-swap on a ref of the remote."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
+from hivemind_helper.plan import tasks
+from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import heads, in_order
+from hivemind_helper.plan.lookup import Plan, find
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import Operation, encode
+from hivemind_helper.store import log
+from hivemind_helper.store.index import Index
+from hivemind_helper.sync import presence, remote
+from hivemind_helper.sync.remote import RemoteError, Update, mirror_of
+from hivemind_helper.sync.syncer import Busy, Syncer
+
+QUIET_SECONDS = 1800
+_ATTEMPTS = 30  # With no key, each lost race moves on to the next ready task.
+_CONFIRMATIONS_A_ROUND = 3
+
+
+def ref_for(subject: str) -> str:
+    """Hashed, since a key may hold anything, and the ref `a` would block `a/b`."""
+    return remote.CLAIMS + hashlib.sha256(subject.encode()).hexdigest()[:32]
+
+
+def swap(syncer: Syncer, ref: str, content: dict[str, bytes]) -> bool:
+    """Move the ref from where our last pull saw it. Raises RemoteError unless it is clear who won."""
+    repository = syncer.store.repository
+    seen = repository.refs().get(mirror_of(ref))
+    commit = syncer.loose_commit(content)
+    try:
+        syncer.send({ref: Update(commit, seen.oid if seen else "")}, may_lose=True)
+    except RemoteError as error:
+        # Hosts word a lost race in many ways, and a push that timed out may have landed. Only the ref can tell.
+        syncer.pull()
+        now = repository.refs().get(mirror_of(ref))
+        if now == seen and not error.outdated:
+            raise
+        return now is not None and now.oid == commit
+    with suppress(RemoteError):
+        syncer.pull()  # Shows whether the task was finished, and its ref freed, since our last look.
+    return True
+
+
+def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, take_over: bool) -> Outcome:
+    rights = _Rights(syncer, author, take_over)
+    try:
+        with syncer.locked(patience=2 * syncer.timeout):
+            syncer.pull()
+            for _ in range(_ATTEMPTS):
+                if outcome := _try_claim(syncer, author, reference, rights):
+                    return outcome
+    except (RemoteError, Busy):
+        pass
+    return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
+
+
+def _claim_provisionally(draft: Draft, reference: str | None, rights: "_Rights") -> Outcome:
+    if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
+        return Outcome("Already yours:", task)
+    return tasks.claim(draft, reference, may_take=rights.may_take)
+
+
+def _try_claim(
+    syncer: Syncer, author: Callable[[], Author], reference: str | None, rights: "_Rights"
+) -> Outcome | None:
+    """None after a lost race. The next attempt then meets the winner's claim."""
+    store = syncer.store
+    draft, outcome = store.draft(author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take))
+    operation, key = draft.written[-1], outcome.entry.key
+    held = store.read(lambda plan: plan.get("task", key))
+    if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
+        return Outcome("Already yours:", held)
+    if not _win(syncer, operation):
+        return None
+    task = store.write(author, lambda draft: _yield_to_finish(draft, key))[1]
+    return outcome if task and task.claim == operation["id"] else None
+
+
+def _win(syncer: Syncer, operation: Operation) -> bool:
+    """The claim travels inside its ref, so a crash before it is logged loses nothing."""
+    key = operation["key"]
+    if not swap(syncer, ref_for(f"task:{key}"), log.files([encode(operation).encode()], log.Log(), [])):
+        return False
+    replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
+    syncer.store.append([*replaced, operation])
+    return True
+
+
+def _yield_to_finish(draft: Draft, key: str) -> Entry | None:
+    """An explicit claim would beat a finish that was only inferred, but nobody may win a finished task."""
+    task = draft.get("task", key)
+    rivals = heads(in_order(draft.operations("task", key)), "status")
+    finish = next((rival for rival in rivals if rival["set"]["status"] == "done"), None)
+    return draft.put(task.name, finish["set"]) if task and finish and task.is_open else task
+
+
+class _Rights:
+    """Who may take a held task."""
+
+    def __init__(self, syncer: Syncer, author: Callable[[], Author], take_over: bool) -> None:
+        self._clone, self._author, self._take_over = syncer.clone, author, take_over
+        self._taken_from: str | None = None
+
+    def is_ours(self, task: Entry) -> bool:
+        return tasks.is_held_by(task, self._author()) and not self._held_by_parallel_session(task)
+
+    def may_take(self, plan: Plan, task: Entry) -> bool:
+        if self.is_ours(task):
+            return True
+        # Of two take-overs at once, the loser must not go on to take the task from the winner.
+        self._taken_from = self._taken_from or task.claim
+        return task.claim == self._taken_from and (self._take_over or self._left_behind(plan, task))
+
+    def _held_by_parallel_session(self, task: Entry) -> bool:
+        """A new session carries on from an old one. Two that run side by side are rivals."""
+        names = session_of(task.claim_session), session_of(self._author().session)
+        holder, asker = (read_session(self._clone, name) if name else None for name in names)
+        if names[0] == names[1] or holder is None or asker is None or holder[0].ended:
+            return False
+        last_step = max(holder[1], task.updated)
+        return last_step > asker[0].started and time.time() - last_step < LIVE_SECONDS
+
+    def _left_behind(self, plan: Plan, task: Entry) -> bool:
+        """By the same person, in a clone that has gone quiet or a worktree that has been removed."""
+        me = self._author()
+        if task.owner == me.member:
+            gone = not os.path.isdir(f"{self._clone.common_dir}/worktrees/{task.worktree}")
+            return gone and task.worktree != "."
+        if person_of(task.owner or "") != person_of(me.member) or task.owner in presence.live_members(self._clone):
+            return False
+        its_writes = [entry.updated for entry in plan.open_entries() if task.owner in (entry.author, entry.owner)]
+        return time.time() - max(its_writes) > QUIET_SECONDS
+
+
+def settle(syncer: Syncer) -> None:
+    """Log our claims that a crash left in their refs alone, and confirm those made offline."""
+    store, me = syncer.store, syncer.store.member
+    unlogged, provisional = store.read(lambda plan: (plan.unlogged(), _provisional(plan, me)))
+    if ours := [operation for operation in unlogged if operation["by"] == me]:
+        store.append(ours)
+    for made in provisional[:_CONFIRMATIONS_A_ROUND]:
+        author = Author(me, made["set"].get("worktree") or ".", made["source"], made.get("session"))
+        with suppress(Refusal):
+            _confirm(syncer, author, made["key"])
+
+
+def _confirm(syncer: Syncer, author: Author, key: str) -> None:
+    draft, _ = syncer.store.draft(lambda: author, lambda draft: tasks.claim(draft, key, confirmed=True))
+    if _win(syncer, draft.written[-1]):
+        syncer.store.write(lambda: replace(author, session=None), lambda draft: _yield_to_finish(draft, key))
+
+
+def _provisional(plan: Index, member: str) -> list[Operation]:
+    held = [task for task in plan.open_entries("task") if task.claim and task.owner == member and not task.confirmed]
+    return [operation for task in held for operation in plan.operations(*task.name) if operation["id"] == task.claim]
+
+
+def free_ended(syncer: Syncer) -> None:
+    """Delete the refs of claims that are over. Call it only when our log, which may be what ended them, is sent."""
+    from hivemind_helper.plan.schema import BadOperation, parse
+
+    store, made = syncer.store, {}
+    with store.repository.objects() as objects:
+        for name, ref in store.repository.refs().items():
+            if name.startswith(log.CLAIMS):
+                with suppress(BadOperation, StopIteration):
+                    made[name, ref.oid] = parse(next(log.lines(objects, log.read(objects, ref))))
+    over = store.read(lambda plan: [place for place, op in made.items() if _ours_to_free(plan, op, store.member)])
+    if over and not syncer.has_unsent():
+        with suppress(RemoteError):  # Someone else freed or took it first.
+            syncer.send(
+                {remote.CLAIMS + n.removeprefix(log.CLAIMS): Update(None, oid) for n, oid in over}, may_lose=True
+            )
+
+
+def _ours_to_free(plan: Index, made: Operation, member: str) -> bool:
+    task = plan.get(made["kind"], made["key"])
+    if task is None or task.status == "doing" or made in plan.unlogged():
+        return False
+    return member in (made["by"], in_order(plan.operations(*task.name))[-1]["by"])
+
+
+def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
+    """Whether this clone is the one of the whole team that does a daily job today."""
+    store, ref = syncer.store, ref_for(f"daily:{job}")
+    try:
+        with syncer.locked(patience=syncer.timeout):
+            syncer.pull()
+            last = store.repository.refs().get(mirror_of(ref))
+            with store.repository.objects() as objects:
+                stamp = (last and objects.read(f"{last.oid}:day", "blob", 200)) or b""
+            # Tomorrow too, for a teammate whose clock is a little ahead at midnight.
+            if stamp[:10].decode(errors="replace") in (
+                today.isoformat(),
+                date.fromordinal(today.toordinal() + 1).isoformat(),
+            ):
+                return False
+            mark = f"{today.isoformat()} {store.member} {os.urandom(8).hex()}\n".encode()
+            return swap(syncer, ref, {**log.files([], log.Log(), []), "day": mark})
+    except (RemoteError, Busy):
+        return False

@@ -1,0 +1,33 @@
+"""How often a clone may use the remote, so that a whole team stays within a git host's limits. Pure."""
+
+ACTIVE_SECONDS = 300
+EXIT_AFTER_IDLE_SECONDS = 900
+BURST_SECONDS = 0.3
+PRESENCE_PUSHES_A_MINUTE = 4
+_TEAM_FETCHES_A_SECOND = 5
+_SMALL_TEAM = 3
+
+
+def fetch_interval(members: int, idle_seconds: float) -> float:
+    """`members` counts the clones at work, this one included."""
+    busy = max(3.0, members / _TEAM_FETCHES_A_SECOND)
+    return busy if idle_seconds < ACTIVE_SECONDS else max(30.0, busy)
+
+
+def push_interval(members: int, urgent: bool) -> float:
+    """The least time since this clone's last push. Routine writes of a large team share about six pushes a minute."""
+    return BURST_SECONDS if urgent else max(BURST_SECONDS, 12.0 * (members - _SMALL_TEAM))
+
+
+def presence_interval(members: int) -> float:
+    return 60 / PRESENCE_PUSHES_A_MINUTE * members
+
+
+def presence_lifetime(members: int) -> float:
+    return max(600.0, 4 * presence_interval(members))
+
+
+def presence_is_due(members: int, since_shared: float, changed: bool, team_pushes_last_minute: int) -> bool:
+    """Whether presence may have a push of its own."""
+    wait = presence_interval(members) if changed else presence_lifetime(members) / 2
+    return since_shared >= wait and team_pushes_last_minute < PRESENCE_PUSHES_A_MINUTE

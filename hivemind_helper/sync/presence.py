@@ -1,0 +1,146 @@
+"""Presence: sharing what our sessions are doing, and keeping what teammates share ready for hooks."""
+
+import json
+import time
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import PRESENCE
+from hivemind_helper.local.session import recent_sessions
+from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import FORMAT
+from hivemind_helper.store import log
+from hivemind_helper.store.git import Ref
+from hivemind_helper.store.store import Store
+from hivemind_helper.sync import pacing
+
+if TYPE_CHECKING:
+    from hivemind_helper.briefing.shapes import LiveSession
+
+FILE = "presence.json"  # in a presence commit
+_PEERS = "peers.json"
+_MAX_BYTES = 512 * 1024
+_MAX_PEERS = 500
+_RECEIPT_SECONDS = 14 * 86400
+_IN_TOUCH_SECONDS = 120
+
+
+class Peer(TypedDict):
+    """What a member last shared."""
+
+    oid: str
+    shared: float  # by our clock, where we saw it arrive
+    alone: bool  # in a push of its own
+    sessions: "list[LiveSession]"
+    seen: list[str]  # ids of breaking changes
+
+
+def peers(clone: Clone) -> dict[str, Peer]:
+    """By member, this one included."""
+    stored = files.read_json(clone.path(_PEERS))
+    return {m: p for m, p in stored.items() if isinstance(p, dict) and p.keys() >= Peer.__annotations__.keys()}  # type: ignore[misc]
+
+
+def live_members(clone: Clone) -> set[str]:
+    now = time.time()
+    return {member for member, peer in peers(clone).items() if any(live["until"] > now for live in peer["sessions"])}
+
+
+def seen_here(clone: Clone) -> list[str]:
+    sessions = sorted(recent_sessions(clone, _RECEIPT_SECONDS), key=lambda pair: pair[1])
+    return sorted(list(dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen)))[:200])
+
+
+def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
+    """Read the presence refs that have moved."""
+    known, now = peers(store.clone), time.time()
+    current: dict[str, Peer] = {}
+    with store.repository.objects() as objects:
+        for name, ref in refs.items():
+            member = name.removeprefix(log.LIVE)
+            if member == name or slug(member[:-7]) != member[:-7] or slug(member[-6:]) != member[-6:]:
+                continue
+            if member in known and known[member]["oid"] == ref.oid:
+                current[member] = known[member]
+            elif len(current) < _MAX_PEERS:
+                data = objects.read(f"{ref.oid}:{FILE}", "blob", _MAX_BYTES) if ref.type == "commit" else None
+                # Our own clock is the better witness, unless we have been away.
+                arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
+                current[member] = _parse(member, ref.oid, data or b"", arrived, now)
+    if current != known:
+        files.write_json(store.clone.path(_PEERS), current)
+
+
+def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float) -> Peer:
+    from pydantic_core import SchemaValidator, ValidationError, core_schema
+
+    from hivemind_helper.plan.schema import ID, TIME, record, text
+
+    texts = core_schema.list_schema(text(1000), max_length=1000)
+    session = record(
+        {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts}, {}
+    )
+    shape = {
+        "format": core_schema.literal_schema([FORMAT]),
+        "at": TIME,
+        "lifetime": core_schema.float_schema(ge=0, le=86400),
+        "alone": core_schema.bool_schema(),
+        "sessions": core_schema.list_schema(session, max_length=50),
+        "seen": core_schema.list_schema(ID, max_length=1000),
+    }
+    try:
+        shared: dict[str, Any] = SchemaValidator(record(shape, {})).validate_json(data)
+    except ValidationError:
+        return {"oid": oid, "shared": 0, "alone": False, "sessions": [], "seen": []}
+    when = arrived or min(shared["at"], now)
+    sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
+    return {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
+
+
+def _cleaned(live: Any) -> "LiveSession":
+    texts = {name: clean(live[name]) for name in ("agent", "branch")}
+    result: LiveSession = (
+        live | texts | {"paths": [*map(clean, live["paths"])], "tasks": [*map(clean_key, live["tasks"])]}
+    )
+    return result
+
+
+def prepare_for_hooks(store: Store, ours: "list[LiveSession]") -> None:
+    now, me = time.time(), store.member
+    theirs = [live for member, peer in peers(store.clone).items() if member != me for live in peer["sessions"]]
+    content = {"sessions": [live for live in (*map(_cleaned, ours), *theirs) if live["until"] > now]}
+    if content != (files.read_json(store.clone.path(PRESENCE)) or {"sessions": []}):
+        files.write_json(store.clone.path(PRESENCE), content)
+
+
+class Outgoing:
+    """Our presence, set against what the remote has of it."""
+
+    def __init__(self, store: Store, sessions: "list[LiveSession]", seen: list[str]) -> None:
+        everyone, me = peers(store.clone), store.member
+        self._now = time.time()
+        self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
+        self._members = len(live_members(store.clone) | {me})
+        self._team_pushes = sum(peer["alone"] and 0 <= self._now - peer["shared"] < 60 for peer in everyone.values())
+        before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
+        self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen)
+
+    @property
+    def worth_a_ride(self) -> bool:
+        return self.changed or bool(self._sessions)
+
+    @property
+    def due(self) -> bool:
+        since = abs(self._now - (self._shared["shared"] if self._shared else 0))
+        return self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
+
+    def content(self, alone: bool) -> bytes:
+        times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
+        body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
+        return json.dumps(body).encode()
+
+
+def _timeless(sessions: "list[LiveSession]") -> list[dict[str, object]]:
+    return [{name: value for name, value in live.items() if name not in ("member", "until")} for live in sessions]

@@ -1,0 +1,114 @@
+"""Fetching from and pushing to the team's remote, with the user's connection settings and no others."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.store import log
+from hivemind_helper.store.git import Config, GitError
+from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY
+from hivemind_helper.store.store import Store, storage_refusal
+
+LOGS = "refs/hivemind/"
+CLAIMS = "refs/hivemind-claims/"
+LIVE = "refs/hivemind-live/"
+_MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE}
+
+_REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
+_CONNECTION_KEYS = ("url.", "credential.", "http.", "ssh.", "protocol.", "safe.", "core.sshcommand", "core.gitproxy")
+_LOGIN_SIGNS = re.compile(
+    r"Authentication failed|could not read (Username|Password)|terminal prompts disabled|Permission denied \("
+    r"|Host key verification failed|error: 401|HTTP 401|unable to get password|Invalid username",
+    re.IGNORECASE,
+)
+_REFUSAL_SIGNS = re.compile(
+    r"\b403\b|denied|declined|not allowed|forbidden|read.?only|insufficient permission|not authori[sz]ed|hidden ref"
+    r"|unpacker error|prohibited",
+    re.IGNORECASE,
+)
+
+
+class RemoteError(Exception):
+    def __init__(self, trouble: str, detail: str, *, outdated: bool = False) -> None:
+        super().__init__(detail)
+        self.trouble, self.detail = trouble, detail
+        self.outdated = outdated  # a ref on the remote is not where we last saw it
+
+
+class Update(NamedTuple):
+    oid: str | None  # None deletes the ref
+    expected: str | None = None  # move it from exactly here, "" being "absent"; None allows only a fast-forward
+    force: bool = False
+
+
+def mirror_of(remote_ref: str) -> str:
+    prefix = next(prefix for prefix in _MIRRORS if remote_ref.startswith(prefix))
+    return _MIRRORS[prefix] + remote_ref.removeprefix(prefix)
+
+
+class Remote:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def _config(self) -> Config:
+        ours = {f"remote.{self._store.settings.remote}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
+        pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
+        return [*pairs, ("credential.interactive", "false")]
+
+    @property
+    def has_push_url(self) -> bool:
+        return any(key == "remote.origin.pushurl" or key.endswith(".pushinsteadof") for key, _ in self._config())
+
+    def url(self) -> str:
+        """After `insteadOf`. It may hold a token."""
+        return self._store.repository.run("ls-remote", "--get-url", "origin", config=self._config()).decode().strip()
+
+    def fetch(self, timeout: float, *, tips_only: bool = False) -> None:
+        """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
+        options = [
+            "--quiet",
+            "--prune",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-auto-gc",
+            "--no-recurse-submodules",
+        ]
+        refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
+        # Our own log must stay whole, or a remote that lost it would refuse to take it back.
+        shallow = ["--depth=1", f"^{LOGS}{self._store.member}"] if tips_only else []
+        try:
+            self._run("fetch", *options, *shallow[:1], "--refmap=", "origin", *refspecs, *shallow[1:], timeout=timeout)
+        except RemoteError as error:
+            # A shallow fetch fails without a word when no ref matches, and some servers offer none.
+            if not tips_only or (error.detail and "shallow" not in error.detail):
+                raise
+            self.fetch(timeout)
+
+    def push(self, updates: Mapping[str, Update], timeout: float) -> None:
+        leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
+        refspecs = [f"{'+' * update.force}{update.oid or ''}:{ref}" for ref, update in updates.items()]
+        self._run("push", "--porcelain", "--no-verify", *leases, "origin", *refspecs, timeout=timeout)
+        self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
+
+    def _run(self, *arguments: str, timeout: float) -> None:
+        try:
+            self._store.repository.run(*arguments, config=self._config(), timeout=timeout)
+        except GitError as error:
+            if arguments[0] == "fetch" and "No space left" in str(error):
+                raise storage_refusal(self._store.clone, "fetch", error) from None
+            raise _classified(error, pushing=arguments[0] == "push") from None
+
+
+def _classified(error: GitError, pushing: bool) -> RemoteError:
+    from hivemind_helper.store.redaction import redact
+
+    rejections = [line.split("\t")[-1] for line in error.stdout.splitlines() if line.startswith("!")]
+    lines = [*rejections, *(line for line in str(error).splitlines() if line.strip() and not line.startswith("hint:"))]
+    text = "\n".join(lines)[:4000]
+    detail = clean(redact(" ".join(text.split("\n")[:2]))[0])[:240].removeprefix("fatal: ").rstrip(".")
+    if _LOGIN_SIGNS.search(text):
+        return RemoteError(LOGIN, detail)
+    if pushing and _REFUSAL_SIGNS.search(text):
+        return RemoteError(READ_ONLY, detail)
+    return RemoteError(OFFLINE, detail, outdated=bool(rejections))
