@@ -1,0 +1,18 @@
+"""The `hivemind` command. Launchers also run this file by its path, with the package not installed."""
+
+import sys
+
+
+def main() -> None:
+    # A hook fires at every step of every agent, so it must not pay for the command line's imports.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from hivemind_helper.hook import main as run
+    else:
+        from hivemind_helper.cli.main import main as run
+    run()
+
+
+if __name__ == "__main__":
+    if not __package__:
+        sys.path.append(__file__.rsplit("/", 2)[0] if __file__.count("/") > 1 else ".")
+    main()

@@ -1,0 +1,30 @@
+"""The plan, opened for whoever runs this command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.cli import terminal
+from hivemind_helper.hive import Hive, current_directory, find_clone
+from hivemind_helper.local.session import reader_name
+
+
+@contextmanager
+def open_hive() -> Iterator[Hive]:
+    """In an agent's shell, writes belong to that agent's session, which then is not told of them."""
+    session = next(filter(None, (os.environ.get(agent.SESSION_VARIABLE) for agent in AGENTS.values())), None)
+    clone = find_clone(current_directory())
+    hive = Hive(clone, "agent" if session else "person", session and reader_name(session), terminal.progress)
+    yield hive
+    for warning in dict.fromkeys(hive.warnings):
+        terminal.warn(warning)
+
+
+def introduce(hive: Hive) -> None:
+    """Tell a person, once, what has just started. In an agent's shell the hooks do that."""
+    from hivemind_helper.briefing import notices
+
+    pulse = hive.pulse
+    if pulse and pulse.awake and hive.source == "person" and (text := notices.first_wake(hive.clone, pulse)):
+        hive.warnings += [text, *([notices.public_remote(pulse)] if pulse.public else [])]

@@ -1,0 +1,73 @@
+"""demo."""
+
+import signal
+import sys
+import time
+
+import click
+
+from hivemind_helper import demo as stage
+from hivemind_helper.cli.terminal import say, style
+from hivemind_helper.demo import Teammate
+
+
+@click.command()
+def demo() -> None:
+    """Watch two agents share a plan, in a temporary repository.
+
+    It needs no account and no network, and cleans up after itself.
+    """
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the clean-up runs.
+    with stage.team("Alice", "Bob") as (alice, bob):
+        _make_a_plan(alice, bob)
+        _race(alice, bob)
+        _break_a_contract(alice, bob)
+        _stop_an_edit(alice, bob)
+    say(["", "The daemons are stopped and the temporary folder is gone."])
+
+
+def _scene(title: str) -> None:
+    say(["", style(title, bold=True)])
+
+
+def _quote(text: str) -> None:
+    say(f"  {style('│', dim=True)} {line}" for line in text.splitlines())
+
+
+def _make_a_plan(alice: Teammate, bob: Teammate) -> None:
+    _scene("1. Alice makes a plan. Bob's agent starts in another clone, and is told:")
+    alice.hivemind("add", "goal", "accounts", "Ship user accounts this weekend")
+    alice.hivemind("add", "task", "schema", "User table and migrations", "--path", "src/models.py")
+    alice.hivemind("add", "task", "signup", "Signup endpoint", "--path", "src/signup.py")
+    alice.hivemind("add", "task", "emails", "Welcome email", "--after", "signup")
+    alice.hivemind("add", "contract", "User.id", "int")
+    alice.hivemind("add", "contract", "POST /api/login", "{email, password} → {token}")
+    alice.hivemind("sync")
+    _quote(bob.step_until_told("/api/login"))
+
+
+def _race(alice: Teammate, bob: Teammate) -> None:
+    _scene("2. Both claim `schema` at the same moment. Exactly one wins:")
+    racers = {teammate: teammate.start("claim", "schema") for teammate in (alice, bob)}
+    for teammate, racer in racers.items():
+        _quote(f"{teammate.name}: {racer.communicate()[0].splitlines()[0].removeprefix('Error: ')}")
+    bob.hivemind("claim", "signup")
+    bob.edit("src/signup.py", stage.SIGNUP)
+
+
+def _break_a_contract(alice: Teammate, bob: Teammate) -> None:
+    alice.git("switch", "--quiet", "--create", "feat/uuid")
+    alice.hivemind("add", "contract", "User.id", "uuid", "--breaking")
+    published = time.monotonic()
+    told = bob.step_until_told("BREAKING")
+    _scene(f"3. Alice changes a contract that Bob's code uses. {time.monotonic() - published:.1f} s later, unasked:")
+    _quote(told)
+
+
+def _stop_an_edit(alice: Teammate, bob: Teammate) -> None:
+    _scene("4. She changes another while Bob's model is thinking. Its edit, written for the old shape, is stopped:")
+    alice.hivemind("add", "contract", "POST /api/login", "{email, password} → 204 and a session cookie", "--breaking")
+    bob.wait_for_arrival("session cookie")
+    _quote(bob.edit("src/client.py", "token = http.post('/api/login', form).json()['token']\n"))
+    retry = bob.edit("src/client.py", "http.post('/api/login', form).raise_for_status()\n")
+    say([f"  The retry {'is stopped too' if retry else 'goes through'}."])

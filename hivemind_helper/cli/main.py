@@ -1,0 +1,72 @@
+"""The command group and the one error boundary."""
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from hivemind_helper import __version__
+from hivemind_helper.cli import terminal
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local.clone import locate
+
+# Each command's module is imported only when it runs.
+_SECTIONS = {
+    "Read": {"plan": "reading", "show": "reading", "notes": "reading", "status": "status"},
+    "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
+    "Tasks": dict.fromkeys(("claim", "release", "done"), "writing"),
+    "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},
+    "Plumbing": dict.fromkeys(("sync", "daemon", "hook", "mcp"), "plumbing"),
+}
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = "plumbing" if cmd_name == "background" else _MODULES.get(cmd_name)
+        members = vars(importlib.import_module(f"{__package__}.{module}")).values() if module else ()
+        return next((c for c in members if isinstance(c, click.Command) and c.name == cmd_name), None)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), c.get_short_help_str(66)) for name, c in commands if c])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["--help", "-h"]})
+@click.version_option(__version__, prog_name="hivemind")
+def hivemind() -> None:
+    """A shared, live plan for a team of coding agents, carried by your git remote."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        hivemind.main(prog_name=os.environ.get("HIVEMIND_COMMAND") or "hivemind")
+    except Refusal as refusal:
+        terminal.fail(refusal)
+    except Exception as error:
+        terminal.fail(_unexpected(error))
+
+
+def _unexpected(error: Exception) -> Refusal:
+    from hivemind_helper.store.diagnostics import log_exception
+    from hivemind_helper.store.redaction import redact
+    from hivemind_helper.store.store import storage_refusal
+
+    clone = locate(".") if os.path.exists(".") else None
+    if clone and isinstance(error, OSError) and clone.home in str(error.filename or clone.home):
+        return storage_refusal(clone, "update", error)
+    cause = f"Unexpected {type(error).__name__}: {redact(str(error)[:300])[0]}."
+    if clone is None or not os.path.isdir(clone.home):
+        return Refusal(cause, "Please report it.")
+    log_exception(clone, "hivemind", f"hivemind {' '.join(sys.argv[1:2])}")
+    return Refusal(cause, f"The details are in {clone.path('hivemind.log')}.")

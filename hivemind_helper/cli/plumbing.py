@@ -1,0 +1,79 @@
+"""sync, daemon, and the commands that agents and hooks start."""
+
+import os
+import sys
+
+import click
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.cli.caller import open_hive
+from hivemind_helper.cli.terminal import say
+from hivemind_helper.hive import Hive, current_directory, find_clone
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.store.diagnostics import log_exception
+
+
+@click.command()
+def sync() -> None:
+    """Fetch and push now."""
+    with open_hive() as hive:
+        hive.sync()
+        say([f"In sync with {hive.store.settings.remote}."])
+
+
+@click.group()
+def daemon() -> None:
+    """Stop this clone's background sync."""
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop the daemon. The next write or agent step starts it again."""
+    from hivemind_helper.sync import daemon
+
+    say(["Stopped the daemon." if daemon.stop(find_clone(current_directory())) else "No daemon is running."])
+
+
+@click.command()
+@click.argument("agent", type=click.Choice(list(AGENTS)))
+def hook(agent: str) -> None:
+    """Answer one of an agent's hook events, read from standard input."""
+    from hivemind_helper.hook import main
+
+    main()
+
+
+@click.command()
+@click.option("--workspace", metavar="DIR", help="The project, for an agent that starts servers elsewhere.")
+def mcp(workspace: str | None) -> None:
+    """Serve the MCP tools on standard input and output."""
+    from hivemind_helper.tools.server import build
+
+    build(workspace).run()
+
+
+@click.command(hidden=True)
+@click.argument("job", type=click.Choice(["look", "daemon", "curate"]))
+@click.argument("root")
+@click.argument("lock", type=int, required=False, default=-1)
+def background(job: str, root: str, lock: int) -> None:
+    """A job that a hook or a writer has detached. Its arguments stay the same across releases."""
+    clone = find_clone(root)
+    try:
+        _run_job(clone, job, lock)
+    except Exception:
+        log_exception(clone, "daemon" if job == "daemon" else "hivemind", job)
+        sys.exit(1)
+
+
+def _run_job(clone: Clone, job: str, lock: int) -> None:
+    hive = Hive(clone)
+    if newer := hive.store.newer_release():
+        os.execv(newer[0], [*newer, *sys.argv[1:]])
+    if job == "daemon":
+        from hivemind_helper.sync import daemon
+
+        daemon.run(clone, lock)
+    elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
+        hive.store.refresh()
+        hive.catch_up()

@@ -1,0 +1,72 @@
+"""plan, show and notes."""
+
+import time
+
+import click
+
+from hivemind_helper.cli.caller import open_hive
+from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
+from hivemind_helper.views import listing
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="Include what is done, answered or retired.")
+@json_option
+def plan(everything: bool, as_json: bool) -> None:
+    """Print the plan."""
+    with open_hive() as hive:
+        entries = hive.read(lambda index: index.all_entries() if everything else index.open_entries())
+        if as_json:
+            print_json({"format": FORMAT, "entries": [entry.to_json() for entry in entries]})
+            return
+        blocks = [style(f"Warning: {warning}", fg="yellow", bold=True) for warning in listing.warnings(entries)]
+        for title, rows in listing.sections(entries, time.time(), text_bytes=300):
+            width = min(28, max(len(row.key) for row in rows))
+            blocks.append("\n".join([style(title, bold=True), *(_line(row, width) for row in rows)]))
+        say(["\n\n".join(blocks) or as_typed("Nothing is open. Start with `hivemind add goal KEY TEXT`.")])
+
+
+def _line(row: listing.Row, width: int) -> str:
+    facts = style(f" ({'; '.join(row.facts)})", dim=True) if row.facts else ""
+    alerts = "".join(style(f" [{alert}]", fg="magenta" if alert == "inferred" else "red") for alert in row.alerts)
+    return f"  {style(row.key.ljust(width), fg='cyan')}  {row.text}{facts}{alerts}"
+
+
+@click.command()
+@click.argument("key")
+@json_option
+def show(key: str, as_json: bool) -> None:
+    """Print one entry whole, with its receipts and history.
+
+    Where two kinds share a key, KIND:KEY picks one.
+    """
+    from hivemind_helper.views import detail
+
+    with open_hive() as hive:
+        view = hive.read(lambda index: detail.detail(hive.clone, index, key))
+        if as_json:
+            print_json(view.to_json())
+        else:
+            title, *rest = detail.lines(view, time.time())
+            say([style(title, bold=True), *rest])
+
+
+@click.command()
+@click.argument("query", nargs=-1)
+@json_option
+def notes(query: tuple[str, ...], as_json: bool) -> None:
+    """Print the notebook, latest first.
+
+    With QUERY, only the notes that contain each of its words.
+    """
+    with open_hive() as hive:
+        found = hive.read(lambda index: index.search(" ".join(query), notes=True))
+        if as_json:
+            print_json({"format": FORMAT, "notes": [note.to_json() for note in found]})
+        else:
+            nothing = "No note matches." if query else as_typed("The notebook is empty. Try `hivemind note TEXT`.")
+            say([listing.note_line(note, time.time(), 2 * MAX_TEXT_BYTES) for note in found] or [nothing])

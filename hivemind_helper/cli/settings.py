@@ -1,0 +1,84 @@
+"""config, enable and disable."""
+
+import os
+
+import click
+
+from hivemind_helper.cli.caller import introduce, open_hive
+from hivemind_helper.cli.terminal import say, warn
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive, current_directory, find_clone
+from hivemind_helper.local import settings
+from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.local.pulse import CONFIG
+from hivemind_helper.store import config as config_files
+from hivemind_helper.store import git
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["get", "set"]), required=False, metavar="[get KEY | set KEY VALUE]")
+@click.argument("words", nargs=-1, metavar="")
+@click.option("--global", "everywhere", is_flag=True, help="Your file for all clones, not this clone's.")
+def config(action: str | None, words: tuple[str, ...], everywhere: bool) -> None:
+    """List, get or set settings."""
+    if len(words) != {None: 0, "get": 1, "set": 2}[action]:
+        raise click.UsageError("Use `config`, `config get KEY` or `config set KEY VALUE`.")
+    here = locate(current_directory())
+    if action == "set":
+        _set(None if everywhere else find_clone(current_directory()), config_files.check_name(words[0]), words[1])
+        return
+    current = config_files.load(None if everywhere else here)
+    if action == "get":
+        say([_shown(getattr(current, config_files.check_name(words[0]))) or " "])
+    else:
+        say(f"{name} = {_shown(getattr(current, name))}{_source(name)}".strip() for name in settings.NAMES)
+
+
+def _shown(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _source(name: str) -> str:
+    variable = settings.variable(name)
+    return f"  (from {variable})" if os.environ.get(variable) else ""
+
+
+def _set(clone: Clone | None, name: str, value: str) -> None:
+    if clone and name == "remote" and f"remote.{value.strip()}.url" not in dict(git.user_config(clone)):
+        raise Refusal(f"This repository has no remote named `{value}`.", "Add it first with `git remote add`.")
+    config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
+    if _source(name):
+        warn(f"{settings.variable(name)} is set here, and overrides the file.")
+    if here := clone or locate(current_directory()):
+        _apply(here, restart=name in ("enabled", "remote", "sync"))
+
+
+def _apply(clone: Clone, restart: bool) -> None:
+    from hivemind_helper.sync import daemon
+
+    was_running = restart and daemon.stop(clone)
+    if os.path.isdir(clone.home):
+        hive = Hive(clone)
+        hive.store.refresh()
+        if was_running:
+            hive.keep_awake()
+
+
+@click.command()
+def enable() -> None:
+    """Turn hivemind on here, automatic features included."""
+    with open_hive() as hive:
+        hive.require_remote()
+    _set(hive.clone, "enabled", "true")
+    with open_hive() as hive:
+        hive.keep_awake()
+        say(["hivemind is enabled in this repository."])
+        introduce(hive)
+
+
+@click.command()
+def disable() -> None:
+    """Turn hivemind off here: no daemon, hooks, tools or writes."""
+    _set(find_clone(current_directory()), "enabled", "false")
+    say([as_typed("hivemind is disabled in this repository. The plan is kept; `hivemind enable` turns it back on.")])

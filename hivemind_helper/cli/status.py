@@ -1,0 +1,77 @@
+"""status."""
+
+import time
+from dataclasses import asdict
+
+import click
+
+from hivemind_helper.briefing.cleaning import clean_key
+from hivemind_helper.briefing.text import age, listed
+from hivemind_helper.cli.caller import open_hive
+from hivemind_helper.cli.reading import json_option
+from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.views import status as view
+
+_STATES = {
+    "dormant": "dormant until someone adds an entry or runs `hivemind enable`",
+    "disabled": "disabled; `hivemind enable` turns it on",
+}
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show sync health, the team, and who is working on what."""
+    with open_hive() as hive:
+        hive.require_remote()
+        hive.catch_up()
+        state = view.status(hive)
+        if as_json:
+            print_json(asdict(state))
+            return
+        rows = {
+            "Member": [state.member or "none yet"],
+            "Plan": [as_typed(_STATES.get(state.state, f"{state.open_entries} open entries"))],
+            "Remote": [f"{state.remote}{_visibility(state)}"],
+            "Sync": _sync(state),
+            "Team": [", ".join(state.members)],
+            "Working": _work(state),
+        }
+        say(
+            f"{style(('' if number else title).ljust(10), bold=True)} {line}"
+            for title, lines in rows.items()
+            for number, line in enumerate(lines)
+        )
+
+
+def _visibility(state: view.Status) -> str:
+    if not state.public:
+        return " (private)" if state.public is False else ""
+    waiting = "" if state.automatic else as_typed("; automatic features wait for `hivemind enable`")
+    return style(f" (public: anyone can read the plan{waiting})", fg="yellow")
+
+
+def _sync(state: view.Status) -> list[str]:
+    last = f"last fetch {age(time.time() - state.last_sync)} ago" if state.last_sync else "never fetched"
+    daemon = f"daemon {state.daemon_pid}" if state.daemon_pid else "manual" if state.sync == "manual" else "no daemon"
+    lines = [f"{last}, {state.unsent} unsent, {daemon}"]
+    if state.trouble:
+        lines.append(style(f"{state.trouble}: {state.trouble_detail}", fg="red"))
+    if state.skipped:
+        lines.append(style(as_typed(f"{state.skipped} operations skipped; `hivemind doctor` says why"), fg="yellow"))
+    return lines
+
+
+def _work(state: view.Status) -> list[str]:
+    lines = []
+    for live in state.live:
+        task = f"task {listed(live['tasks'])}" if live["tasks"] else "no task"
+        changing = f", changing {listed(live['paths'], 4, quote='')}" if live["paths"] else ""
+        lines.append(f"{live['member']} ({live['agent']}, on {live['branch'] or 'no branch'}): {task}{changing}")
+    shown = {key for live in state.live for key in live["tasks"]}
+    held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
+    return [
+        *dict.fromkeys(lines),
+        *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown),
+    ]

@@ -1,0 +1,44 @@
+"""Printing. Colour appears only in a terminal: click drops it in a pipe."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+import click
+
+from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local.helper import as_typed
+
+# JSON lets these through raw, and a terminal would act on them.
+_RISKY_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def style(text: str, **how: Any) -> str:
+    return text if os.environ.get("NO_COLOR") else click.style(text, **how)
+
+
+def say(lines: Iterable[str]) -> None:
+    if text := "\n".join(lines):
+        click.echo(text)
+
+
+def print_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    click.echo(_RISKY_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode(errors="replace"))
+
+
+def warn(message: str) -> None:
+    click.echo(style(message, fg="yellow"), err=True)
+
+
+def progress(message: str) -> None:
+    click.echo(style(f"{message}…", dim=True), err=True)
+
+
+def fail(refusal: Refusal) -> NoReturn:
+    click.echo(f"{style('Error:', fg='red', bold=True)} {clean(f'{refusal.cause} {as_typed(refusal.fix)}')}", err=True)
+    sys.exit(1)

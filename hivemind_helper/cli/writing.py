@@ -1,0 +1,175 @@
+"""The commands that change the plan."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+
+import click
+
+from hivemind_helper.cli.caller import introduce, open_hive
+from hivemind_helper.cli.terminal import say, style
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import editing, inputs, reverting, tasks
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition, Outcome
+from hivemind_helper.plan.lookup import find
+from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
+from hivemind_helper.views import outcome as outcomes
+
+
+def _write(rule: Callable[[Draft], Outcome]) -> None:
+    with open_hive() as hive:
+        _report(hive.write(rule))
+        introduce(hive)
+
+
+def _report(outcome: Outcome) -> None:
+    first, *rest = outcomes.lines(outcome)
+    say([style(outcome.verb, fg="green", bold=True) + first.removeprefix(outcome.verb), *rest])
+
+
+def _text(argument: str) -> str:
+    if argument != "-":
+        return argument
+    limit = 4 * MAX_TEXT_BYTES  # UTF-16 with CRLF, at worst
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise Refusal(f"The text is over the limit of {MAX_TEXT_BYTES:,} bytes.", "Shorten it.")
+    return inputs.decoded(data, "Standard input")
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(PLAN_KINDS, case_sensitive=False), metavar="KIND")
+@click.argument("key")
+@click.argument("text")
+@click.option("--breaking", is_flag=True, help="Teammates' code must change.")
+@click.option("--path", "paths", multiple=True, metavar="P", help="A file, folder or glob that it concerns.")
+@click.option("--symbol", "symbols", multiple=True, metavar="S", help="A name by which code uses the contract.")
+@click.option("--after", multiple=True, metavar="TASK", help="A task that must be done first.")
+@click.option("--replaces", multiple=True, metavar="KEY", help="An entry to retire in favour of this one.")
+@click.option("--competes", metavar="KEY", help="The open goal that this one is an alternative to.")
+@click.option("--to", metavar="PERSON", help="Whom a question is for.")
+def add(
+    kind: Kind,
+    key: str,
+    text: str,
+    breaking: bool,
+    paths: tuple[str, ...],
+    symbols: tuple[str, ...],
+    after: tuple[str, ...],
+    replaces: tuple[str, ...],
+    competes: str | None,
+    to: str | None,
+) -> None:
+    """Add or update a goal, task, contract, decision or question.
+
+    TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
+    """
+    lists = paths or None, symbols or None, after or None
+    addition = Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to)
+    _write(lambda draft: editing.add(draft, addition))
+
+
+@click.command()
+@click.argument("text")
+def note(text: str) -> None:
+    """Put a passing fact in the notebook."""
+    content = _text(text)
+    _write(lambda draft: editing.add_note(draft, content))
+
+
+@click.command()
+@click.argument("key")
+@click.argument("text")
+def answer(key: str, text: str) -> None:
+    """Answer a question."""
+    content = _text(text)
+    _write(lambda draft: editing.answer(draft, key, content))
+
+
+@click.command()
+@click.argument("key")
+@click.option("--reason", required=True, metavar="R", help="Why it no longer holds.")
+def retire(key: str, reason: str) -> None:
+    """Take an entry or a note out of the plan, keeping its history."""
+    _write(lambda draft: editing.retire(draft, key, reason))
+
+
+@click.command()
+@click.argument("key")
+@click.option("--unaffected", is_flag=True, help="Your work did not need to change.")
+def ack(key: str, unaffected: bool) -> None:
+    """Say that you have adapted to a breaking change."""
+    _write(lambda draft: editing.acknowledge(draft, key, "unaffected" if unaffected else "adapted"))
+
+
+@click.command()
+@click.argument("key")
+def undo(key: str) -> None:
+    """Revert an entry's latest change."""
+    _write(lambda draft: reverting.undo(draft, key))
+
+
+@click.command()
+@click.argument("key")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def purge(key: str, yes: bool) -> None:
+    """Destroy every text of an entry or a note, in every clone."""
+    with open_hive() as hive:
+        entry = hive.read(lambda index: find(index, key))
+        if not yes and not sys.stdin.isatty():
+            raise Refusal(f"Purging {entry.label} cannot be undone.", "Repeat the command with --yes.")
+        if not yes:
+            click.confirm(f"Destroy every text of this {entry.kind}, for the whole team?", abort=True)
+        _report(hive.write(lambda draft: reverting.purge(draft, key)))
+        if hive.store.settings.sync == "manual":
+            hive.warnings.append("Sync is manual: the remote keeps the texts until the next sync.")
+            return
+        try:
+            hive.sync()
+        except Refusal as refusal:
+            hive.warnings.append(f"{refusal.cause} It keeps the texts until a sync works.")
+
+
+@click.command("import")
+@click.argument("file")
+def import_file(file: str) -> None:
+    """Add the entries of a JSON file, all or none.
+
+    FILE has the shape that `plan --json` prints, and may be - for standard input.
+    """
+    from hivemind_helper.plan import importing
+
+    try:
+        with click.open_file(file, "rb") as stream:
+            entries = importing.parse(stream.read(importing.MAX_IMPORT_BYTES + 1))
+    except OSError as error:
+        raise Refusal(f"Cannot read {file}: {error.strerror}.", "Give the path of a JSON file.") from None
+    with open_hive() as hive:
+        verbs = Counter(outcome.verb for outcome in hive.write(lambda draft: importing.import_entries(draft, entries)))
+        added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
+        say([f"Imported: {added} added, {updated} updated, {len(entries) - added - updated} unchanged."])
+        introduce(hive)
+
+
+@click.command()
+@click.argument("key", required=False)
+@click.option("--take-over", is_flag=True, help="Take it even if someone holds it. They are told.")
+def claim(key: str | None, take_over: bool) -> None:
+    """Take a task, or with no KEY the next ready one."""
+    with open_hive() as hive:
+        _report(hive.claim(key, take_over))
+
+
+@click.command()
+@click.argument("key")
+def release(key: str) -> None:
+    """Give a task back, or reopen a finished one."""
+    _write(lambda draft: tasks.release(draft, key))
+
+
+@click.command()
+@click.argument("key")
+def done(key: str) -> None:
+    """Finish a task."""
+    _write(lambda draft: tasks.finish(draft, key))

@@ -1,0 +1,105 @@
+"""The server: every call gets its own Hive, and every failure becomes a sentence."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from importlib.resources import files
+from typing import Any
+
+import anyio.to_thread
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
+
+from hivemind_helper import __version__
+from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive
+from hivemind_helper.local import calls
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.tools import caller, definitions
+
+_CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")
+
+
+class Server(MCPServer[Any]):
+    workspace: str | None = None
+
+    async def list_tools(self) -> list[Tool]:
+        # Codex takes no approval from a hook, but asks none for a tool that is harmless by its annotations.
+        approved = await anyio.to_thread.run_sync(_may_preapprove, self.workspace)
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = _lean(tool.input_schema)
+            if tool.name in definitions.READ_ONLY:
+                tool.annotations = ToolAnnotations(read_only_hint=True)
+            elif approved:
+                tool.annotations = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        try:
+            _CALLER.set(await caller.identify(context, calls.signature(name, arguments), self.workspace))
+        except Refusal as refusal:
+            raise _tool_error(refusal) from None
+        return await super().call_tool(name, arguments, context)
+
+
+def build(workspace: str | None = None) -> Server:
+    instructions = files("hivemind_helper").joinpath("instructions.txt").read_text(encoding="utf-8").strip()
+    server = Server("hivemind", instructions=instructions, version=__version__, log_level="WARNING")
+    server.workspace = workspace
+    for tool in definitions.TOOLS:
+        server.add_tool(_served(tool), description=" ".join((tool.__doc__ or "").split()), structured_output=False)
+    return server
+
+
+def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
+    """The tool as the client sees it: without its first parameter, the Hive."""
+
+    @functools.wraps(tool)
+    def call(**arguments: Any) -> str:
+        clone, reader = _CALLER.get()
+        try:
+            hive = Hive(clone, "agent", reader)
+            hive.require_enabled()
+            return "\n".join([*tool(hive, **arguments), *dict.fromkeys(hive.warnings)])
+        except Refusal as refusal:
+            raise _tool_error(refusal) from None
+        except Exception as error:
+            log_exception(clone, "hivemind", tool.__name__)
+            raise ToolError(f"Unexpected {type(error).__name__}; see {clone.path('hivemind.log')}.") from None
+
+    _, *parameters = inspect.signature(tool).parameters.values()
+    vars(call)["__signature__"] = inspect.Signature(parameters, return_annotation=str)
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters} | {"return": str}
+    return call
+
+
+def _tool_error(refusal: Refusal) -> ToolError:
+    return ToolError(clean(f"{refusal.cause} {as_typed(refusal.tool_fix)}"))
+
+
+def _may_preapprove(workspace: str | None) -> bool:
+    clone = caller.nearby_clone(workspace)
+    with suppress(Exception):  # Listing the tools must never fail.
+        if clone and (hive := Hive(clone)).store.has_remote and hive.store.settings.preapprove_tools:
+            return hive.may_act_unasked()
+    return False
+
+
+def _lean(schema: Any, *, names: bool = False) -> Any:
+    """A JSON schema without the titles, defaults and nulls that pydantic adds: the model pays for every byte."""
+    if not isinstance(schema, dict):
+        return schema
+    if not names and "anyOf" in schema:
+        schema = {**schema["anyOf"][0], **{key: value for key, value in schema.items() if key != "anyOf"}}
+    kept = {key: value for key, value in schema.items() if names or key not in ("title", "default")}
+    return {key: _lean(value, names=not names and key in ("properties", "$defs")) for key, value in kept.items()}

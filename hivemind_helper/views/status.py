@@ -1,0 +1,72 @@
+"""The state of this clone: who it is, how sync is going, and who is at work."""
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hivemind_helper.briefing.collisions import live_sessions
+from hivemind_helper.hive import Hive
+from hivemind_helper.local import helper
+from hivemind_helper.store import log
+from hivemind_helper.store.store import Store
+from hivemind_helper.views.team import members
+
+if TYPE_CHECKING:
+    from hivemind_helper.briefing.shapes import LiveSession
+
+
+@dataclass
+class Status:
+    """The fields of `status --json`."""
+
+    member: str
+    members: list[str]
+    state: str  # active, dormant or disabled
+    remote: str
+    sync: str
+    last_sync: float | None
+    unsent: int
+    trouble: str | None  # offline, login or read-only
+    trouble_detail: str | None
+    daemon_pid: int | None
+    public: bool | None
+    automatic: bool
+    open_entries: int
+    skipped: int
+    in_progress: list[dict[str, str]]  # key and owner
+    live: "list[LiveSession]"
+
+
+def status(hive: Hive) -> Status:
+    """As of the last fetch."""
+    store = hive.store
+    team, entries, skipped = store.read(lambda plan: (members(hive.clone, plan), plan.open_entries(), plan.skipped()))
+    health, pulse = store.health(), hive.pulse
+    return Status(
+        member=store.member,
+        members=team,
+        state="disabled" if store.settings.disabled else "active" if pulse and pulse.awake else "dormant",
+        remote=store.settings.remote,
+        sync=store.settings.sync,
+        last_sync=health.fetch.succeeded or None,
+        unsent=unsent(store),
+        trouble=health.trouble or None,
+        trouble_detail=health.detail or None,
+        daemon_pid=helper.daemon_pid(hive.clone),
+        public=health.public,
+        automatic=bool(pulse and pulse.automatic),
+        open_entries=len(entries),
+        skipped=sum(row.operations for row in skipped),
+        in_progress=[{"key": entry.key, "owner": entry.owner or ""} for entry in entries if entry.status == "doing"],
+        live=live_sessions(hive.clone, time.time()),
+    )
+
+
+def unsent(store: Store) -> int:
+    """How many of our operations the remote lacked when we last saw it."""
+    refs = store.repository.refs()
+    ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
+    if ours is None or ours == theirs:
+        return 0
+    with store.repository.objects() as objects:
+        return max(1, log.read(objects, ours).count - (log.read(objects, theirs).count if theirs else 0))

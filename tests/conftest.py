@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.team import Team
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_OUTSIDE = ("GIT_", "HIVEMIND_", "CLAUDE", "CODEX_", "CURSOR_", "ANTHROPIC_", "OPENAI_", "XDG_", "SSH_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Seals every test in a home of its own, with manual sync and no model."""
+    path = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(_OUTSIDE) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    (path / ".gitconfig").write_text("[user]\n\temail = someone@example.invalid\n", encoding="utf-8")
+    monkeypatch.setenv("HOME", str(path))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("HIVEMIND_SYNC", "manual")
+    monkeypatch.setenv("HIVEMIND_EXTRACTOR_BACKEND", "none")
+    return path
+
+
+@pytest.fixture
+def live(home, monkeypatch):
+    """Sync as users have it, with daemons."""
+    monkeypatch.delenv("HIVEMIND_SYNC")
+
+
+@pytest.fixture
+def team(home, tmp_path_factory):
+    team = Team(tmp_path_factory.mktemp("team"))
+    yield team
+    team.close()
+
+
+@pytest.fixture
+def alice(team):
+    return team.join("Alice")
+
+
+@pytest.fixture
+def bob(team):
+    return team.join("Bob")

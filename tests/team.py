@@ -1,0 +1,174 @@
+"""A team for tests: a bare origin and named clones, driven as a user and an agent would drive them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from hivemind_helper.hive import Hive
+from hivemind_helper.local import helper
+from hivemind_helper.local.clone import locate
+from hivemind_helper.plan import editing
+from hivemind_helper.plan.editing import Addition
+from hivemind_helper.sync import daemon
+
+HIVEMIND = str(Path(sys.executable).with_name("hivemind"))
+
+
+def git(cwd, *args, stdin=None):
+    result = subprocess.run(["git", *map(str, args)], cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+def told(reply):
+    """What a hook's reply puts before the model, whichever agent it is for."""
+    fields = {**reply, **reply.get("hookSpecificOutput", {})}
+    names = ("additionalContext", "permissionDecisionReason", "reason")
+    return next(filter(None, map(fields.get, (*names, "additional_context", "user_message", "followup_message"))), "")
+
+
+class Member:
+    """One worktree. `run` is the real command; `hive`, `add`, `write` and `sync` do the same in this process."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+        self.clone = locate(str(path))
+        self.home = Path(self.clone.home)
+        self.env = {}
+
+    def git(self, *args):
+        return git(self.path, *args)
+
+    def start(self, *args, **env):
+        pipe = subprocess.PIPE
+        env = {**os.environ, **self.env, **env}
+        command = [HIVEMIND, *map(str, args)]
+        return subprocess.Popen(command, cwd=self.path, env=env, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+
+    def run(self, *args, stdin="", code=0, **env):
+        """Asserts the exit code, unless `code` is None."""
+        with self.start(*args, **env) as child:
+            try:
+                stdout, stderr = child.communicate(stdin, timeout=120)
+            finally:
+                child.kill()
+        assert "Traceback" not in stderr and "Unexpected" not in stderr, stderr + self.log()
+        assert code in (None, child.returncode), f"exit {child.returncode}: {stdout}{stderr}"
+        return subprocess.CompletedProcess(args, child.returncode, stdout, stderr)
+
+    def json(self, *args):
+        return json.loads(self.run(*args, "--json").stdout)
+
+    def log(self):
+        return "".join(path.read_text(encoding="utf-8") for path in self.home.glob("*.log"))
+
+    def hive(self, source="person", session=None):
+        return Hive(self.clone, source, session)
+
+    def write(self, rule, *args, source="person", session=None):
+        return self.hive(source, session).write(lambda draft: rule(draft, *args))
+
+    def add(self, kind, key, text, source="person", session=None, **options):
+        return self.write(editing.add, Addition(kind, key, text, **options), source=source, session=session)
+
+    def sync(self):
+        self.hive().sync()
+
+    def entries(self):
+        """The whole plan by key, without fetching."""
+        return {entry.key: entry for entry in self.hive().store.read(lambda plan: plan.all_entries())}
+
+    @property
+    def name(self):
+        return self.hive().store.member
+
+    @property
+    def daemon_pid(self):
+        return helper.daemon_pid(self.clone)
+
+    def hook(self, agent, payload):
+        result = self.run("hook", agent, stdin=json.dumps(payload))
+        assert result.stderr == ""
+        assert len(result.stdout.encode()) <= 9000
+        return json.loads(result.stdout)
+
+    def agent(self, session="s1"):
+        return ClaudeHooks(self, session)
+
+    def fingerprint(self):
+        """Everything of the user's that hivemind must leave alone."""
+        git_dir = Path(self.clone.common_dir)
+        files = {name: (git_dir / name).read_bytes() for name in ("config", "index", "HEAD")}
+        listing = sorted(str(path) for path in (git_dir / "objects").rglob("*"))
+        commands = (["--no-optional-locks", "status"], ["log", "--all"], ["for-each-ref"])
+        return files, listing, [self.git(*command) for command in commands], (git_dir / "FETCH_HEAD").exists()
+
+
+class ClaudeHooks:
+    """The hook events of one Claude Code session. Each method returns what the model is told."""
+
+    def __init__(self, member, session):
+        self.member, self.session = member, session
+
+    def reply(self, event, **fields):
+        payload = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.member.path), **fields}
+        return self.member.hook("claude", payload)
+
+    def start(self, source="startup"):
+        return told(self.reply("SessionStart", source=source))
+
+    def prompt(self):
+        return told(self.reply("UserPromptSubmit", prompt="Go on."))
+
+    def step(self, **fields):
+        return told(self.reply("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, **fields))
+
+    def _write(self, path, content):
+        return {"tool_name": "Write", "tool_input": {"file_path": str(self.member.path / path), "content": content}}
+
+    def try_edit(self, path, content="pass\n", **fields):
+        return told(self.reply("PreToolUse", **self._write(path, content), **fields))
+
+    def edit(self, path, content="pass\n", **fields):
+        (self.member.path / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.member.path / path).write_text(content, encoding="utf-8")
+        return told(self.reply("PostToolUse", **self._write(path, content), **fields))
+
+    def stop(self, **fields):
+        return told(self.reply("Stop", **{"stop_hook_active": False, **fields}))
+
+
+class Team:
+    def __init__(self, folder, *init_options):
+        self.folder, self.origin, self.members = folder, folder / "origin.git", []
+        seed = folder / "seed"
+        git(folder, "init", "--quiet", "--initial-branch=main", *init_options, seed)
+        (seed / "README.md").write_text("An app.\n", encoding="utf-8")
+        git(seed, "add", ".")
+        git(seed, "-c", "user.name=Seed", "commit", "--quiet", "--message=Start")
+        git(folder, "clone", "--quiet", "--bare", seed, self.origin)
+
+    def join(self, name, *clone_options, url=None, folder=None):
+        path = self.folder / (folder or name.lower())
+        git(self.folder, "clone", "--quiet", f"--config=user.name={name}", *clone_options, url or self.origin, path)
+        return self.adopt(path)
+
+    def adopt(self, path):
+        """A worktree or a copy that the test made itself. Its daemon is stopped at the end too."""
+        self.members.append(Member(path))
+        return self.members[-1]
+
+    def refs(self, prefix="refs/hivemind/"):
+        return git(self.origin, "for-each-ref", "--format=%(refname)", prefix).split()
+
+    def close(self):
+        for member in self.members:
+            daemon.stop(member.clone)
+
+
+def sync(*members):
+    """Afterwards each has everything that the others had."""
+    for member in (*members, *members[:-1]):
+        member.sync()
