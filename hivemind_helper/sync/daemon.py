@@ -5,11 +5,12 @@ import random
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
@@ -148,6 +149,7 @@ def run(clone: Clone, lock: int) -> None:
     daemon = Daemon(clone)
     helper.announce_daemon(lock)
     write_log(clone, "daemon", f"started as {os.getpid()}")
+    _register(clone)
     while not (reason := _reason_to_leave(daemon, lock)):
         pause = _TICK_SECONDS
         try:
@@ -174,6 +176,29 @@ def _reason_to_leave(daemon: Daemon, lock: int) -> str | None:
     if os.fstat(lock).st_nlink == 0:
         return "its clone is gone"
     return daemon.reason_to_leave() or ("a newer release is here" if daemon.store.newer_release() else None)
+
+
+def _registry() -> Path:
+    return Path.home() / ".cache/hivemind/daemons"
+
+
+def _register(clone: Clone) -> None:
+    with suppress(OSError):  # A home that cannot be written must not stop sync.
+        running()
+        _registry().mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.replace(str(_registry() / str(os.getpid())), os.fsencode(clone.root))
+
+
+def running() -> list[Clone]:
+    """This user's clones that have a daemon. Records of daemons that have ended are removed."""
+    clones = []
+    for record in _registry().glob("*[0-9]"):
+        clone = locate(files.read_text(str(record)) or "/")
+        if clone and str(helper.daemon_pid(clone)) == record.name:
+            clones.append(clone)
+        else:
+            record.unlink(missing_ok=True)
+    return clones
 
 
 def stop(clone: Clone) -> bool:
