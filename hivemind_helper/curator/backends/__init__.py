@@ -1,0 +1,21 @@
+"""The ways to reach a model: one module each, satisfying `interface.Backend`. None offers the model a tool."""
+
+from hivemind_helper.curator.backends import api, claude, codex
+from hivemind_helper.curator.backends.interface import Backend, BackendError
+
+# In the order that `auto` tries them.
+BACKENDS: dict[str, Backend] = {"claude": claude, "codex": codex, "anthropic": api}
+
+
+def choose(setting: str) -> Backend:
+    if setting == "none":
+        fix = "`hivemind config set extractor_backend auto` picks one."
+        raise BackendError("This needs a model, and `extractor_backend` is none.", fix)
+    wanted = list(BACKENDS.values()) if setting == "auto" else [BACKENDS[setting]]
+    for backend in wanted:
+        if not backend.missing():
+            return backend
+    raise BackendError(
+        f"No model can be reached: {', '.join(backend.missing() for backend in wanted)}.",
+        "Provide one, or use the MCP tools alone with `hivemind config set extractor_backend none`.",
+    )

@@ -1,0 +1,36 @@
+"""Anthropic's API, on a key."""
+
+import os
+
+from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, answer_from
+
+TITLE = "the Anthropic API"
+DEFAULT_MODEL = "claude-haiku-5-5"
+
+
+def missing() -> str:
+    has_key = os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
+    return "" if has_key else "ANTHROPIC_API_KEY is not set"
+
+
+def ask(question: Question, model: str) -> Answer:
+    import anthropic  # It takes over a second, which only this backend should pay.
+
+    try:
+        with anthropic.Anthropic(timeout=question.timeout, max_retries=0) as client:
+            message = client.messages.create(
+                model=DEFAULT_MODEL if model == "haiku" else model,
+                max_tokens=question.max_tokens,
+                system=question.instructions,
+                messages=[{"role": "user", "content": question.material}],
+                output_config={"format": {"type": "json_schema", "schema": question.schema(strict=True)}},
+            )
+    except anthropic.AuthenticationError:
+        raise NoLogin("The Anthropic API refused the key.", "Check ANTHROPIC_API_KEY.") from None
+    except anthropic.APIError as error:
+        fix = "Check the network, the account's limits and the `extractor_model` setting."
+        raise BackendError(f"The Anthropic API failed: {error.message.rstrip('.')}.", fix) from None
+    if not isinstance(message, anthropic.types.Message) or not (message.usage and message.content):
+        raise BackendError("The Anthropic API sent no message.", "Check ANTHROPIC_BASE_URL and any proxy.")
+    text = "".join(block.text for block in message.content if block.type == "text")
+    return answer_from(text, Usage(message.usage.input_tokens, message.usage.output_tokens))

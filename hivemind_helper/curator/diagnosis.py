@@ -1,0 +1,39 @@
+"""For `doctor`: which backend extraction uses, or why it is not working."""
+
+from hivemind_helper.curator import backends, ledger
+from hivemind_helper.curator.backends import claude
+from hivemind_helper.curator.backends.interface import BackendError
+from hivemind_helper.hive import Hive
+
+
+def diagnose(hive: Hive) -> tuple[bool, str]:
+    """Whether all is well, and a line that says so or gives the fix. It calls no model."""
+    settings, pulse, spent = hive.store.settings, hive.pulse, ledger.load(hive.clone)
+    if settings.disabled:
+        return True, "Extraction is off, since hivemind is disabled here."
+    if settings.extractor_backend == "none":
+        return True, "Extraction is off (`extractor_backend` is none); agents publish with the MCP tools."
+    if not settings.extractor_daily_cap:
+        return True, "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
+    if not (pulse and pulse.awake):
+        return True, "Extraction waits until someone starts a plan here."
+    if not pulse.automatic:
+        reason = "the remote is public" if pulse.public else "nobody has checked yet whether the remote is public"
+        return True, f"Extraction waits for `hivemind enable`, since {reason}."
+    try:
+        backend = backends.choose(settings.extractor_backend)
+        if backend is claude and claude.is_logged_out():
+            other = "" if backends.codex.missing() else " Or run `hivemind config set extractor_backend codex`."
+            return False, f"Extraction cannot use `claude`, which is not logged in. {claude.LOGIN_FIX}{other}"
+    except BackendError as error:
+        return False, f"Extraction is not working. {error}"
+    if spent.failing(ledger.choice(settings.extractor_backend, settings.extractor_model)):
+        return False, f"Extraction is backing off after {spent.failures} failed in a row. {spent.problem}"
+    if spent.runs >= settings.extractor_daily_cap:
+        fix = "`hivemind config set extractor_daily_cap N` raises it"
+        return False, f"Extraction has used its cap of {settings.extractor_daily_cap} runs until midnight UTC; {fix}."
+    model = settings.extractor_model or backend.DEFAULT_MODEL or "its default model"
+    return (
+        True,
+        f"Extraction uses {backend.TITLE} with {model}: {spent.runs} of {settings.extractor_daily_cap} runs today.",
+    )

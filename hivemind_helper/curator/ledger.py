@@ -1,0 +1,57 @@
+"""usage.json: what this clone has spent on models today, and how its last call went. `status` imports this."""
+
+import time
+from dataclasses import asdict, dataclass, fields
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+
+_FILE = "usage.json"
+_FIRST_PAUSE_SECONDS = 60
+_LONGEST_PAUSE_SECONDS = 3600
+
+
+def today() -> str:
+    """In UTC, so that processes in different time zones agree."""
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
+@dataclass
+class Ledger:
+    """Only the holder of the model's lock saves it."""
+
+    day: str = ""
+    runs: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+    priced_runs: int = 0  # those whose backend reported a cost
+    failures: int = 0  # in a row
+    failed_at: float = 0.0
+    failed_with: str = ""  # the backend and model settings at the time
+    problem: str = ""
+    tidy_after: float = 0.0  # when to ask again whether the team's daily tidy is ours
+
+    def failing(self, choice: str) -> bool:
+        """Picking another backend or model starts afresh."""
+        return bool(self.failures) and choice == self.failed_with
+
+    def pausing(self, choice: str) -> bool:
+        pause = min(_FIRST_PAUSE_SECONDS << min(max(self.failures - 1, 0), 10), _LONGEST_PAUSE_SECONDS)
+        return self.failing(choice) and abs(time.time() - self.failed_at) < pause
+
+    def save(self, clone: Clone) -> None:
+        files.write_json(clone.path(_FILE), asdict(self))
+
+
+def load(clone: Clone) -> Ledger:
+    stored = files.read_json(clone.path(_FILE))
+    ledger = Ledger(**{f.name: stored[f.name] for f in fields(Ledger) if type(stored.get(f.name)) is type(f.default)})
+    if ledger.day != today():
+        ledger.day, ledger.cost = today(), 0.0
+        ledger.runs = ledger.input_tokens = ledger.output_tokens = ledger.priced_runs = 0
+    return ledger
+
+
+def choice(backend: str, model: str) -> str:
+    return f"{backend} {model}"
