@@ -1,7 +1,10 @@
 """The shell between Claude Code and hivemind never fails and never prints the wrong thing."""
 
 import json
+import os
+import re
 import shutil
+import signal
 
 import pytest
 
@@ -80,3 +83,22 @@ def test_a_ready_server_has_its_tools_at_once(ready_plugin, index):
         server.handshake()
         assert "plan_get" in [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]]
     assert not index.requests
+
+
+def test_long_output_is_cut_and_the_terminal_command_has_all_of_it(ready_plugin, bob):
+    ready_plugin.cwd = bob.path
+    ready_plugin.env["HIVEMIND_SYNC"] = "manual"
+    bob.add("contract", "long", "登录" * 2000 + " the end")
+    reply = ready_plugin.hook("UserPromptExpansion", command_name="hivemind:run", command_args="show long")
+    assert len(reply["hookSpecificOutput"]["additionalContext"].encode()) <= 9000
+    assert "more bytes" in reply["systemMessage"]
+    assert "the end" in ready_plugin.run(ready_plugin.root / "plugin" / "hivemind", "show", "long").stdout
+
+
+def test_open_is_left_running_and_its_address_is_kept_from_the_model(ready_plugin):
+    serve = "import signal; print('Serving at http://127.0.0.1:1/'); signal.pause()"
+    (ready_plugin.root / "hivemind_helper" / "__main__.py").write_text(serve, encoding="utf-8")
+    reply = ready_plugin.hook("UserPromptExpansion", command_name="hivemind:run", command_args="open --no-browser")
+    os.kill(int(re.search(r"as process (\d+)", reply["systemMessage"])[1]), signal.SIGTERM)
+    assert "http://" in reply["systemMessage"]
+    assert "http://" not in reply["hookSpecificOutput"]["additionalContext"]
