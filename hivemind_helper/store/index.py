@@ -125,6 +125,12 @@ class Index:
         """Of any kind and status, latest first."""
         return self._entries("1 ORDER BY updated DESC LIMIT ?", limit)
 
+    def closed(self, kind: Kind, status: str, limit: int) -> tuple[list[Entry], int]:
+        """The latest entries that are done, answered or retired, and how many there are in all."""
+        condition = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
+        (total,) = self.db.execute(f"SELECT count(*) FROM entries WHERE {condition}", (kind, status)).fetchone()
+        return self._entries(f"{condition} ORDER BY updated DESC LIMIT ?", kind, status, limit), total
+
     def search(self, query: str, *, notes: bool, limit: int = -1) -> list[Entry]:
         """The open notes, or else any entries, that hold every word of the query as a substring. Latest first."""
         words = folded(query.encode(errors="replace").decode()).split()[:20]
@@ -168,6 +174,12 @@ class Index:
 
     def all_operations(self) -> list[Operation]:
         return self._operations("1 ORDER BY rowid")
+
+    def recent_operations(self, limit: int) -> list[Operation]:
+        """Latest first, by their writers' clocks. Only the entries that changed last are looked at."""
+        changed = "(kind, key) IN (SELECT kind, key FROM entries ORDER BY updated DESC LIMIT ?)"
+        at = "CASE WHEN json_valid(CAST(line AS TEXT)) THEN json_extract(CAST(line AS TEXT), '$.at') END"
+        return self._operations(f"{changed} ORDER BY {at} DESC, rowid DESC LIMIT ?", limit, limit)
 
     def unlogged(self) -> list[Operation]:
         """Claims that are known from their refs alone."""
