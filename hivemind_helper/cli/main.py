@@ -14,7 +14,7 @@ from hivemind_helper.local.clone import locate
 
 # Each command's module is imported only when it runs.
 _SECTIONS = {
-    "Read": {"plan": "reading", "show": "reading", "notes": "reading", "status": "status"},
+    "Read": {"plan": "reading", "show": "reading", "notes": "reading", "status": "status", "open": "dashboard"},
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
     "Tasks": dict.fromkeys(("claim", "release", "done"), "writing"),
     "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},
