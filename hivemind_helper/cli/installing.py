@@ -1,0 +1,98 @@
+"""install, uninstall and doctor."""
+
+import difflib
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.briefing.cleaning import clean, clean_lines
+from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.local.helper import as_typed
+
+if TYPE_CHECKING:
+    from hivemind_helper.install.installer import Report
+    from hivemind_helper.install.user_files import Change
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "+": "green", "-": "red"}
+
+
+def _agent_names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    names = ",".join(given).lower().replace(",", " ").split()
+    if given and (not names or not AGENTS.keys() >= set(names)):
+        raise click.BadParameter(f"choose from {', '.join(AGENTS)}.")
+    return list(dict.fromkeys(names))
+
+
+_only_option = click.option(
+    "--only", multiple=True, metavar=",".join(AGENTS), callback=_agent_names, help="Just these agents."
+)
+
+
+@click.command()
+@_only_option
+@click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
+def install(only: list[str], dry_run: bool) -> None:
+    """Give the agents on this machine hivemind's hooks and tools."""
+    from hivemind_helper.install import installer
+
+    report = installer.install(only, dry_run)
+    if dry_run:
+        say(line for change in report.changes for line in _diff(change))
+        report.to_do = []
+        report.done.append("Nothing was changed.")
+    elif report.changes:
+        report.to_do.append("Run `hivemind doctor` in your repository to check it all.")
+    _conclude(report)
+
+
+@click.command()
+@_only_option
+def uninstall(only: list[str]) -> None:
+    """Remove what install added and stop the daemons. Plans stay."""
+    from hivemind_helper.install import installer
+
+    _conclude(installer.uninstall(only))
+
+
+def _diff(change: "Change") -> Iterator[str]:
+    from hivemind_helper.store.redaction import redact
+
+    # The lines around ours may hold another server's key.
+    old, new = ((data or b"").decode(errors="replace").splitlines() for data in (change.before, change.after))
+    name = str(change.path)
+    for line in difflib.unified_diff(old, new, "/dev/null" if change.before is None else name, name, n=2, lineterm=""):
+        safe = "".join(clean_lines(redact(line)[0]))
+        yield style(safe, fg=_COLOURS.get(line[:1]))
+
+
+def _conclude(report: "Report") -> None:
+    say(report.done)
+    if report.to_do:
+        say(["", style("Left to do:", bold=True), *(f"- {as_typed(step)}" for step in report.to_do)])
+    for failure in report.failures:
+        click.echo(f"{style('Error:', fg='red', bold=True)} {clean(as_typed(str(failure)))}", err=True)
+    sys.exit(1 if report.failures else 0)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def doctor(as_json: bool) -> None:
+    """Try the hooks, the tools and the remote, and name each fix."""
+    from hivemind_helper.install.doctor import examine
+
+    rows = []
+    for check in examine():
+        detail, fix = (clean(as_typed(text)) for text in (check.detail, check.fix))
+        rows.append({"name": check.name, "status": check.status, "detail": detail, "fix": fix or None})
+        if not as_json:
+            say([f"{style(check.status.ljust(8), fg=_COLOURS[check.status])}{check.name}: {detail}"])
+            say([f"{'':8}Fix: {fix}"] if fix else [])
+    failures = sum(row["status"] == "failed" for row in rows)
+    if as_json:
+        print_json({"ok": not failures, "checks": rows})
+    else:
+        say(["", f"{failures} of {len(rows)} checks failed." if failures else "No check failed."])
+    sys.exit(1 if failures else 0)

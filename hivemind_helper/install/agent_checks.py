@@ -1,0 +1,79 @@
+"""The checks that every agent gets: its hooks run, and its server lists the tools."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.wiring import Json, Wiring
+from hivemind_helper.install import entries, rpc
+from hivemind_helper.install.check import Check
+from hivemind_helper.install.config_file import open_file
+from hivemind_helper.install.installer import safe_events
+from hivemind_helper.install.rehearsal import Rehearsal
+from hivemind_helper.local.calls import TOOLS
+
+
+@dataclass
+class Installation:
+    """One way in which an agent is connected: by `install`, or by the plugin."""
+
+    agent: str
+    title: str
+    hooks: list[tuple[str, Json]]  # each event and its handler
+    server: Json | None
+    fix: str
+    gaps: list[str] = field(default_factory=list)  # what its hooks file lacks
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+def by_install(agent: str, wiring: Wiring) -> Installation | None:
+    hooks_file, server_file = open_file(wiring.hooks_file), open_file(wiring.server_file)
+    hooks = [(str(keys[1]), hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file)]
+    server = server_file.get(wiring.servers_key, entries.SERVER)
+    if not hooks and not entries.is_our_server(server):
+        return None
+    events = [event for event, _ in hooks]
+    gaps = [f"`{key}` is missing" for key in wiring.required if key not in hooks_file.value]
+    if missing := [event for event in safe_events(wiring, hooks_file) if event not in events]:
+        gaps.append(f"there is no hook for {', '.join(missing)}")
+    if len(set(events)) < len(events):
+        gaps.append("some hooks are there twice")
+    if hooks_file.has_bom and not wiring.hooks_file.allows_bom:
+        gaps.append("a byte-order mark keeps the file from loading")
+    server = server if entries.is_our_server(server) else None
+    return Installation(agent, AGENTS[agent].TITLE, hooks, server, f"Run `hivemind install --only={agent}`.", gaps)
+
+
+def try_out(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Iterator[Check]:
+    yield _hooks(installation, wiring, stage)
+    yield _tools(installation, stage)
+
+
+def _hooks(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Check:
+    events_by_problem: dict[str, list[str]] = {}
+    for event, handler in installation.hooks:
+        payload = {**wiring.payload, "hook_event_name": event}
+        if AGENTS[installation.agent].parse(payload) is None:
+            continue
+        if problem := stage.hook_problem(installation.agent, payload, handler, installation.env):
+            events_by_problem.setdefault(problem, []).append(event)
+    problems = [f"{', '.join(events)} {problem}" for problem, events in events_by_problem.items()] + installation.gaps
+    name = f"{installation.title} hooks"
+    if problems:
+        return Check(name, "failed", f"{'; '.join(problems)}.", installation.fix)
+    return Check(name, "ok", f"all {len(installation.hooks)} ran, and a trial plan came through.")
+
+
+def _tools(installation: Installation, stage: Rehearsal) -> Check:
+    name, server = f"{installation.title} tools", installation.server
+    if server is None:
+        return Check(name, "failed", "the MCP server is not configured.", installation.fix)
+    if server.get("enabled") is False or server.get("disabled") is True:
+        return Check(name, "failed", "the MCP server is switched off.", "Switch it on in the agent's MCP settings.")
+    try:
+        listed = stage.tools(server, installation.env)
+    except rpc.NoAnswer as error:
+        return Check(name, "failed", f"the MCP server did not answer: {error}.", installation.fix)
+    if missing := [tool for tool in TOOLS if tool not in listed]:
+        return Check(name, "failed", f"the MCP server lacks {', '.join(missing)}.", installation.fix)
+    return Check(name, "ok", f"the MCP server lists {len(listed)} tools.")

@@ -1,0 +1,67 @@
+"""What only Claude Code has: the plugin, and switches that silence hooks or a server."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hivemind_helper.agents.payloads import child, children, string
+from hivemind_helper.agents.wiring import ConfigFile, Wiring
+from hivemind_helper.errors import Refusal
+from hivemind_helper.install import entries
+from hivemind_helper.install.agent_checks import Installation
+from hivemind_helper.install.check import Check
+from hivemind_helper.install.config_file import OpenFile, open_file
+from hivemind_helper.install.user_files import located, shown
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.files import read_json
+
+_SERVER_PAUSE_SECONDS = 15 * 60
+
+
+def _settings(wiring: Wiring, clone: Clone | None) -> list[OpenFile]:
+    """The user's file and the project's, each overriding the one before."""
+    files = [open_file(wiring.hooks_file)]
+    for path in [f"{clone.root}/.claude/settings{scope}.json" for scope in ("", ".local")] if clone else ():
+        with suppress(Refusal):  # Claude Code skips a broken one too.
+            files.append(open_file(ConfigFile(path)))
+    return files
+
+
+def by_plugin(wiring: Wiring, clone: Clone | None) -> Installation | None:
+    enabled = {k: v for file in _settings(wiring, clone) for k, v in child(file.value, wiring.plugins_key).items()}
+    plugin = entries.enabled_plugin(enabled)
+    if plugin is None:
+        return None
+    installed = child(read_json(str(located(wiring.folder) / "plugins/installed_plugins.json")), "plugins")
+    roots = [Path(path) for copy in children(installed, plugin) if (path := string(copy, "installPath"))]
+    root = next((root for root in roots if (root / "hooks/hooks.json").is_file()), None)
+    reinstall = f"`/plugin install {plugin}`"
+    if root is None:
+        raise Refusal(f"The plugin {plugin} is enabled, but its files are missing.", f"Run {reinstall}.")
+    manifests = [open_file(ConfigFile(str(root / "hooks" / name))) for name in ("hooks.json", "batch.json")]
+    hooks = [(str(keys[1]), handler) for file in manifests for keys, handler in entries.handlers(file)]
+    server = child(child(read_json(str(root / "mcp/servers.json")), "mcpServers"), entries.SERVER)
+    server["args"] = [word.replace("${CLAUDE_PLUGIN_ROOT}", str(root)) for word in server.get("args", [])]
+    data = located(wiring.folder) / "plugins/data" / plugin.replace("@", "-")
+    fix = f"Let the plugin finish installing its packages (see env-*.log in {shown(data)}), or run {reinstall} again."
+    env = {"CLAUDE_PLUGIN_ROOT": str(root), "CLAUDE_PLUGIN_DATA": str(data)}
+    return Installation("claude", "Claude Code plugin", hooks, server, fix, env=env)
+
+
+def checks(wiring: Wiring, clone: Clone | None) -> Iterator[Check]:
+    deciding = [file for file in _settings(wiring, clone) if "disableAllHooks" in file.value][-1:]
+    if deciding and deciding[0].get("disableAllHooks"):
+        fix = f"Remove `disableAllHooks` from {shown(deciding[0].path)}."
+        yield Check("Claude Code settings", "failed", "all hooks are switched off.", fix)
+    record = located(wiring.folder) / "mcp-needs-auth-cache.json"
+    for server, failure in read_json(str(record)).items():
+        milliseconds = failure.get("timestamp") if isinstance(failure, dict) else None
+        left = milliseconds / 1000 + _SERVER_PAUSE_SECONDS - time.time() if isinstance(milliseconds, int | float) else 0
+        if server.rpartition(":")[2] == entries.SERVER and left > 0:
+            detail = (
+                f"after one failed start, Claude Code skips the MCP server for {math.ceil(left / 60)} more minutes."
+            )
+            fix = f"Reconnect it with /mcp, or delete {shown(record)} and start a new session."
+            yield Check("Claude Code server", "failed", detail, fix)

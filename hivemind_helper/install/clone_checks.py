@@ -1,0 +1,112 @@
+"""The checks of the repository that `doctor` runs in."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hivemind_helper.hive import Hive
+from hivemind_helper.install.check import Check
+from hivemind_helper.local import helper
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.store.health import LOGIN, READ_ONLY
+from hivemind_helper.sync import remote
+from hivemind_helper.sync.remote import RemoteError, Update
+from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
+from hivemind_helper.views.status import unsent
+
+_OTHER_REMOTE = "or move the plan with `hivemind config set remote NAME`"
+
+
+def checks(clone: Clone) -> Iterator[Check]:
+    hive = Hive(clone)
+    if hive.store.settings.disabled:
+        detail = "hivemind is disabled here, so the remote was not tried."
+        yield Check("Repository", "warning", detail, "`hivemind enable` turns it on.")
+        return
+    hive.require_remote()
+    hive.store.refresh()
+    syncer = hive.syncer(TIMEOUT)
+    try:
+        with syncer.locked(patience=TIMEOUT + 5):
+            found = list(_remote(syncer))
+    except Busy:
+        fix = "Run `hivemind daemon stop`, then `hivemind doctor` again."
+        found = [Check("Fetch", "failed", "another sync is still waiting for the remote.", fix)]
+    yield from found
+    yield from _plan(hive)
+    yield _extraction(hive)
+
+
+def _remote(syncer: Syncer) -> Iterator[Check]:
+    name = syncer.store.settings.remote
+    try:
+        syncer.pull()
+    except RemoteError as error:
+        yield Check("Fetch", "failed", f"cannot read {name}: {error.detail}.", _fix(error, f"git fetch {name}"))
+        return
+    yield Check("Fetch", "ok", f"read the plan from {name}.")
+    # Among the presence refs, so that a host's rules apply to it. Teammates skip it: no member's name has a dot.
+    probe = f"{remote.LIVE}doctor.{os.urandom(4).hex()}"
+    try:
+        arrived = _push_and_delete(syncer, probe)
+    except RemoteError as error:
+        detail = f"cannot push and delete {probe} on {name}: {error.detail}."
+        yield Check("Push", "failed", detail, _fix(error, f"git push {name}"))
+        return
+    if arrived:
+        yield Check("Push", "ok", f"pushed a probe ref to {name}, fetched it back and deleted it.")
+    elif syncer.remote.has_push_url:
+        detail = f"{name} pushes to another repository than it fetches from, so teammates never see these writes."
+        yield Check("Push", "failed", detail, f"Remove its `pushurl` or `pushInsteadOf`, {_OTHER_REMOTE}.")
+    else:
+        detail = f"{name} took a probe ref, but does not hand it back."
+        yield Check("Push", "failed", detail, f"Have the host stop hiding refs/hivemind*, {_OTHER_REMOTE}.")
+
+
+def _push_and_delete(syncer: Syncer, probe: str) -> bool:
+    """Whether a fetch in between saw the ref."""
+    syncer.remote.push({probe: Update(syncer.loose_commit({"probe": b"hivemind doctor\n"}))}, TIMEOUT)
+    try:
+        syncer.remote.fetch(TIMEOUT)
+        arrived = remote.mirror_of(probe) in syncer.store.repository.refs()
+    except BaseException:
+        with suppress(RemoteError):
+            syncer.remote.push({probe: Update(None)}, TIMEOUT)
+        raise
+    syncer.remote.push({probe: Update(None)}, TIMEOUT)
+    return arrived
+
+
+def _fix(error: RemoteError, command: str) -> str:
+    if error.trouble == LOGIN:
+        return f"Make `{command}` work without a prompt, with a credential helper or an ssh agent."
+    if error.trouble == READ_ONLY:
+        return f"Get the right to push and delete refs/hivemind*, {_OTHER_REMOTE}."
+    return f"Check the network and the remote's address with `{command}`."
+
+
+def _plan(hive: Hive) -> Iterator[Check]:
+    skipped = hive.store.read(lambda plan: plan.skipped())
+    if hive.store.health().public:
+        fix = f"Keep it free of what is private, {_OTHER_REMOTE}."
+        yield Check("Visibility", "warning", "the remote is public: anyone can read the plan.", fix)
+    if waiting := unsent(hive.store):
+        sender = "the daemon is running" if helper.daemon_pid(hive.clone) else "no daemon is running"
+        yield Check("Unsent writes", "warning", f"{waiting} kept here, and {sender}.", "Run `hivemind sync`.")
+    else:
+        yield Check("Unsent writes", "ok", "none.")
+    for row in skipped:
+        detail = f"{row.operations} from {row.source.rpartition('/')[2]}: {row.reason}. The rest of the plan is whole."
+        fix = "Upgrade hivemind." if "newer" in row.reason else "Ask their author to write those entries again."
+        yield Check("Skipped operations", "warning", detail, fix)
+    if not skipped:
+        yield Check("Skipped operations", "ok", "none.")
+
+
+def _extraction(hive: Hive) -> Check:
+    from hivemind_helper.curator.diagnosis import diagnose
+
+    works, sentence = diagnose(hive)
+    if works:
+        return Check("Extraction", "ok", sentence)
+    return Check("Extraction", "failed", sentence, "Or do without: `hivemind config set extractor_backend none`.")

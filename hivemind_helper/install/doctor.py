@@ -1,0 +1,58 @@
+"""`doctor`: every check, each made by doing the real thing."""
+
+from collections.abc import Iterator
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import current_directory
+from hivemind_helper.install import agent_checks, claude_checks, clone_checks, codex_checks
+from hivemind_helper.install.check import Check, guarded
+from hivemind_helper.install.installer import is_present, wiring_of
+from hivemind_helper.install.rehearsal import Rehearsal, rehearsal
+from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.store.git import GitError
+
+# Optional: an agent that is in neither table still has its hooks and its server tried.
+_PLUGINS = {"claude": claude_checks.by_plugin}
+_OWN_CHECKS = {"claude": claude_checks.checks, "codex": codex_checks.checks}
+
+
+def examine() -> Iterator[Check]:
+    clone = locate(current_directory())
+    unwired: list[str] = []
+    with rehearsal() as stage:
+        for agent in AGENTS:
+            yield from guarded(AGENTS[agent].TITLE, _agent(agent, clone, stage, unwired))
+    if len(unwired) == len(AGENTS):
+        yield Check("Agents", "failed", "none is wired to hivemind.", "Run `hivemind install`.")
+    else:
+        for agent in (agent for agent in unwired if is_present(wiring_of(agent))):
+            fix = f"If you use it, run `hivemind install --only={agent}`."
+            yield Check(AGENTS[agent].TITLE, "warning", "present, but not wired.", fix)
+    if clone is None:
+        fix = "Run `hivemind doctor` in your clone too."
+        yield Check("Repository", "warning", "this is not a git repository, so no remote was tried.", fix)
+        return
+    yield from guarded("Repository", clone_checks.checks(clone))
+    yield Check(
+        "Logs", "ok", f"hivemind.log, daemon.log and extract.log in {clone.home}, once there is something to say."
+    )
+
+
+def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]) -> Iterator[Check]:
+    wiring, title = wiring_of(agent), AGENTS[agent].TITLE
+    plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
+    installations = [found for found in (plugin, agent_checks.by_install(agent, wiring)) if found]
+    if not installations:
+        unwired.append(agent)
+        return
+    if len(installations) > 1:
+        detail = "the plugin and `hivemind install` are both in place, so hooks run twice and tools come twice."
+        yield Check(f"{title} double install", "failed", detail, f"Run `hivemind uninstall --only={agent}`.")
+    try:
+        for installation in installations:
+            yield from agent_checks.try_out(installation, wiring, stage)
+    except GitError as error:
+        raise Refusal(f"git cannot make a trial repository: {error}.", "See that `git init` works.") from None
+    if agent in _OWN_CHECKS:
+        yield from _OWN_CHECKS[agent](wiring, clone)

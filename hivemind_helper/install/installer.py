@@ -1,0 +1,220 @@
+"""`install` and `uninstall`. Each agent's files are all edited in memory before any is written."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from hivemind_helper import process
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.wiring import Release, Wiring
+from hivemind_helper.errors import Refusal
+from hivemind_helper.install import entries, launcher, ledger, user_files
+from hivemind_helper.install.config_file import OpenFile, open_file
+from hivemind_helper.install.ledger import Ledger, Place
+from hivemind_helper.install.user_files import Change, ChangedMeanwhile, located, shown
+
+_ATTEMPTS = 5
+
+
+@dataclass
+class Report:
+    done: list[str] = field(default_factory=list)
+    to_do: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    failures: list[Refusal] = field(default_factory=list)
+
+    @contextmanager
+    def carrying_on(self, title: str) -> Iterator[None]:
+        """One agent's trouble does not hold up the others."""
+        try:
+            yield
+        except Refusal as refusal:
+            self.failures.append(Refusal(f"{title}: {refusal.cause}", refusal.fix))
+
+
+def wiring_of(agent: str) -> Wiring:
+    return AGENTS[agent].wiring(launcher.COMMANDS)
+
+
+def is_present(wiring: Wiring) -> bool:
+    return bool(shutil.which(wiring.program)) or located(wiring.folder).is_dir()
+
+
+def safe_events(wiring: Wiring, hooks_file: OpenFile) -> list[str]:
+    """The events that this machine's release of the agent can be given."""
+    release = _release(wiring.program) if wiring.oldest_release else None
+    vouched = [] if release else [keys[1] for keys in entries.our_hooks(hooks_file)]
+    oldest = wiring.oldest_release
+    return [e for e in wiring.hooks if e in vouched or oldest.get(e, ()) <= (release or wiring.assumed_release)]
+
+
+def _release(program: str) -> Release | None:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        answer = process.run([program, "--version"], cwd="/", env=os.environ, timeout=20).stdout
+        if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", answer):
+            return tuple(map(int, found.groups()))
+    return None
+
+
+def install(only: Sequence[str], dry_run: bool) -> Report:
+    chosen = only or [agent for agent in AGENTS if is_present(wiring_of(agent))]
+    if not chosen:
+        cause = f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine."
+        raise Refusal(cause, f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")
+    report, record = Report(), ledger.load()
+    for agent in chosen:
+        with report.carrying_on(AGENTS[agent].TITLE):
+            _retrying(_wire, agent, record, report, dry_run)
+    report.done += [f"{AGENTS[agent].TITLE}: not found." for agent in AGENTS if not only and agent not in chosen]
+    if record.places:
+        with report.carrying_on("The hivemind command"):
+            _provide_command(record, report, dry_run)
+    return report
+
+
+def _retrying(edit: Callable[..., None], *arguments: object) -> None:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(ChangedMeanwhile):
+            return edit(*arguments)
+    return edit(*arguments)
+
+
+def _open_files(wiring: Wiring, record: Ledger) -> list[OpenFile]:
+    specs = (wiring.hooks_file, wiring.server_file)
+    return [open_file(spec, record.originals.get(str(located(spec.path)))) for spec in specs]
+
+
+def _real(changes: list[Change]) -> list[Change]:
+    return [change for change in changes if change.before != change.after]
+
+
+def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
+    wiring, title = wiring_of(agent), AGENTS[agent].TITLE
+    hooks_file, server_file = files = _open_files(wiring, record)
+    if plugin := entries.enabled_plugin(hooks_file.get(wiring.plugins_key)):
+        report.done.append(f"{title}: skipped, because the plugin {plugin} is enabled and does the same.")
+        if entries.our_hooks(hooks_file):
+            report.to_do.append(f"{title} is wired twice: run `hivemind uninstall --only={agent}`.")
+        return
+    events, had_bom = safe_events(wiring, hooks_file), hooks_file.has_bom
+    entries.add_hooks(hooks_file, wiring, events)
+    entries.add_server(server_file, wiring)
+    edits = _real([file.change() for file in files])
+    changes = [change for change in _real([launcher.change(), *edits]) if change not in report.changes]
+    for change in () if dry_run else changes:
+        user_files.require_writable(change.path)
+        record.note_folders_for(change.path)
+    place = Place(agent=agent, hooks_file=str(hooks_file.path), server_file=str(server_file.path))
+    record.places += [] if place in record.places else [place]
+    record.originals |= {str(file.path): file.original for file in files}
+    if not dry_run:
+        record.save()  # First, so that an interrupted install can still be undone.
+        for change in changes:
+            user_files.apply(change)
+
+    verb = "already wired" if not edits else "would be wired" if dry_run else "wired"
+    report.changes += changes
+    report.done.append(f"{title}: {verb}. Hooks in {shown(hooks_file.path)}, tools in {shown(server_file.path)}.")
+    if had_bom and not hooks_file.has_bom:
+        report.done.append(f"{title} ignores a hooks file with a byte-order mark, so that is gone until `uninstall`.")
+    report.to_do += [wiring.next_step] if edits else []
+    if left_out := [event for event in wiring.hooks if event not in events]:
+        report.to_do.append(
+            f"With a current `{wiring.program}` on PATH, run `hivemind install` again. It then adds "
+            f"{', '.join(left_out)}, which would make an old {title} ignore its settings."
+        )
+
+
+def _provide_command(record: Ledger, report: Report, dry_run: bool) -> None:
+    link = launcher.link()
+    if launcher.needs_link():
+        if not dry_run:
+            record.note_folders_for(link)
+            record.save()
+            try:
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(launcher.path())
+            except OSError as error:
+                report.to_do.append(f"Link {shown(launcher.path())} into PATH as hivemind ({link}: {error.strerror}).")
+                return
+        report.done.append(f"The command {'would be' if dry_run else 'is'} linked as {shown(link)}.")
+    if not dry_run:
+        launcher.compile_package()
+    report.to_do += launcher.advice()
+
+
+def uninstall(only: Sequence[str]) -> Report:
+    report, record = Report(), ledger.load()
+    for agent in only or AGENTS:
+        with report.carrying_on(AGENTS[agent].TITLE):
+            _unwire_everywhere(agent, record, report)
+    if record.places or any(map(_is_wired, AGENTS)):
+        record.remove_empty_folders()
+        record.save()
+    else:
+        for path in (*([launcher.link()] if launcher.is_linked() else []), launcher.path(), ledger.path()):
+            path.unlink(missing_ok=True)
+        record.remove_empty_folders()
+    _stop_daemons(report)
+    return report
+
+
+def _is_wired(agent: str) -> bool:
+    with suppress(Refusal):
+        return bool(entries.our_hooks(open_file(wiring_of(agent).hooks_file)))
+    return False
+
+
+def _unwire_everywhere(agent: str, record: Ledger, report: Report) -> None:
+    wiring, earlier = wiring_of(agent), len(report.changes)
+    paths = [str(located(spec.path)) for spec in (wiring.hooks_file, wiring.server_file)]
+    here = Place(agent=agent, hooks_file=paths[0], server_file=paths[1])
+    places = [place for place in record.places if place.agent == agent]
+    # With no record of it, a file that does not even mention us is none of our business, broken or not.
+    if here not in places and any(b"hivemind" in (user_files.read(located(path)) or b"") for path in paths):
+        places.append(here)
+    for place in places:
+        hooks_file = replace(wiring.hooks_file, path=place.hooks_file)
+        server_file = replace(wiring.server_file, path=place.server_file)
+        _retrying(_unwire, replace(wiring, hooks_file=hooks_file, server_file=server_file), record, report)
+        record.places = [other for other in record.places if other != place]
+    changed = " and ".join(shown(change.path) for change in report.changes[earlier:])
+    report.done.append(f"{AGENTS[agent].TITLE}: {f'removed from {changed}' if changed else 'was not wired'}.")
+
+
+def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
+    hooks_file, server_file = files = _open_files(wiring, record)
+    moved_others = entries.remove_hooks(hooks_file)
+    entries.remove_server(server_file, wiring)
+    changes = _real([file.change() for file in files])
+    for change in changes:
+        user_files.require_writable(change.path)
+    for change in changes:
+        user_files.apply(change)
+        report.changes.append(change)
+    for file in files:
+        record.originals.pop(str(file.path), None)
+    if moved_others and wiring.after_reordering:
+        report.to_do.append(wiring.after_reordering)
+    if plugin := entries.enabled_plugin(hooks_file.get(wiring.plugins_key)):
+        report.done.append(f"The plugin {plugin} stays enabled. `{wiring.program} plugin uninstall` removes it.")
+
+
+def _stop_daemons(report: Report) -> None:
+    from hivemind_helper.local.clone import locate
+    from hivemind_helper.store.store import Store
+    from hivemind_helper.sync import daemon
+    from hivemind_helper.views.status import unsent
+
+    here = locate(".") if os.path.exists(".") else None
+    for clone in [*daemon.running(), *filter(None, [here])]:
+        if daemon.stop(clone):
+            report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")
+            with report.carrying_on(clone.root):
+                if unsent(Store(clone)):
+                    report.to_do.append(f"{clone.root} has unsent writes. `hivemind sync` there sends them.")
+    report.done.append("Plans are untouched.")
