@@ -7,12 +7,40 @@ from hivemind_helper.briefing.event import Event, Reply
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hivemind_helper.agents.interface import Payload
+    from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Claude Code"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
+
+
+def wiring(commands: "Commands") -> "Wiring":
+    import os
+
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
+
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = moved or "~/.claude"
+    usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
+    # Up to 2.1.100, one unknown event voids the whole settings file, the user's permissions included.
+    newer = {"PostToolUseFailure": (2, 1, 100), "SubagentStart": (2, 1, 100), "PostToolBatch": (2, 1, 101)}
+    before_tools = "|".join([*_EDIT_TOOLS, "mcp__(plugin_hivemind_)?hivemind__.*"])
+    return Wiring(
+        program="claude",
+        folder=folder,
+        hooks_file=ConfigFile(f"{folder}/settings.json"),
+        hooks=claude_style_hooks(commands.hook(""), (*usual, *newer), before_tools),
+        server_file=ConfigFile(f"{moved or '~'}/.claude.json"),
+        servers_key="mcpServers",
+        server={"type": "stdio", **commands.server(), "alwaysLoad": True},
+        next_step="Start a new Claude Code session.",
+        oldest_release=newer,
+        assumed_release=(2, 1, 100),
+        plugins_key="enabledPlugins",
+    )
 
 
 def recognises(payload: "Payload") -> bool:
@@ -53,3 +81,32 @@ def format_reply(payload: "Payload", reply: Reply) -> "Payload":
     if reply.carry_on and "background_tasks" in payload:
         return payloads.specific_output(payload, additionalContext=reply.carry_on)
     return payloads.claude_style_reply(payload, reply)
+
+
+def read_transcript(log: "Transcript") -> None:
+    for record in log.records():
+        kind, message, queued = record.get("type"), child(record, "message"), child(record, "attachment")
+        human = child(queued or record, "origin").get("kind") in (None, "human")
+        if record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage"):
+            continue
+        if queued.get("type") == "queued_command" and human:
+            log.prompt(log.text_of({"content": queued.get("prompt")}), mid_turn=True)
+        elif kind == "user" and log.text_of(message).lstrip().startswith("[Request interrupted"):
+            log.interrupted()
+        elif kind == "user" and human:
+            log.prompt(log.text_of(message))
+        elif kind == "assistant":
+            log.reply(log.text_of(message))
+        for block in children(message, "content") if kind in ("user", "assistant") else ():
+            tool, arguments, call = string(block, "name"), child(block, "input"), string(block, "id")
+            if block.get("is_error"):
+                log.failed(string(block, "tool_use_id"))
+            elif tool in _EDIT_TOOLS:
+                for part in children(arguments, "edits") or [arguments]:
+                    new = string(part, "content", "new_string", "new_source")
+                    log.edit(string(arguments, "file_path", "notebook_path"), string(part, "old_string"), new, call)
+            elif tool == "Bash":
+                log.command(string(arguments, "command"), call)
+            elif tool and not tool.startswith(_TOOL_PREFIXES):
+                log.look()
+    log.find_subagents(log.path.removesuffix(".jsonl"), "subagents/**/agent-*.jsonl")

@@ -11,6 +11,8 @@ from hivemind_helper.local.files import parse_object
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hivemind_helper.agents.interface import Payload
+    from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Cursor"
 SHOWS_MESSAGES = False
@@ -25,6 +27,26 @@ _EVENTS = {
     "stop": events.STOP,
     "sessionEnd": events.END,
 }
+
+
+def wiring(commands: "Commands") -> "Wiring":
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout
+
+    # The same string as Claude Code's: Cursor runs those hooks too, but equal commands only once.
+    hooks = {event: {"command": commands.hook(""), "timeout": hook_timeout(event)} for event in _EVENTS}
+    hooks["preToolUse"]["matcher"] = "|".join([*_EDIT_TOOLS, "ApplyPatch", "MCP:.*"])
+    return Wiring(
+        program="cursor",
+        folder="~/.cursor",
+        hooks_file=ConfigFile("~/.cursor/hooks.json", allows_comments=True),
+        hooks=hooks,
+        server_file=ConfigFile("~/.cursor/mcp.json", allows_comments=True),
+        servers_key="mcpServers",
+        server=commands.server("--workspace", "${workspaceFolder}"),
+        next_step="Restart Cursor, and see that hivemind is switched on in its MCP settings.",
+        required={"version": 1},
+        payload={"cursor_version": "0"},
+    )
 
 
 def recognises(payload: "Payload") -> bool:
@@ -87,3 +109,24 @@ def format_reply(payload: "Payload", reply: Reply) -> "Payload":
     if payload.get("hook_event_name") == "beforeSubmitPrompt":
         return {"continue": True}
     return {"additional_context": reply.context} if reply.context else {}
+
+
+def read_transcript(log: "Transcript") -> None:
+    for record in log.records():
+        message = child(record, "message")
+        if record.get("role") == "user":
+            log.prompt(log.text_of(message))
+        elif record.get("role") == "assistant":
+            log.reply(log.text_of(message))
+            for block in children(message, "content"):
+                tool, arguments = string(block, "name"), child(block, "input")
+                if tool == "Delete":
+                    log.delete(string(arguments, "path", "file_path"))
+                elif edits := _edits(tool, arguments, string(block, "input")):
+                    for path, text in edits.items():
+                        log.edit(path, string(arguments, "old_string"), text)
+                elif tool == "Shell":
+                    log.command(string(arguments, "command"))
+                elif tool:
+                    log.look()
+    log.find_subagents(os.path.dirname(log.path), "subagents/*.jsonl")

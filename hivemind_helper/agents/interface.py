@@ -2,6 +2,8 @@
 
 from typing import Any, Protocol
 
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import Commands, Wiring
 from hivemind_helper.briefing.event import Event, Reply
 
 Payload = dict[str, Any]
@@ -12,6 +14,9 @@ class Agent(Protocol):
     SHOWS_MESSAGES: bool  # whether a hook can show the user a line of its own
     SESSION_VARIABLE: str  # holds the session's id in the agent's shell
 
+    def wiring(self, commands: Commands) -> Wiring:
+        """What `install` adds to the agent's configuration. Paths may start with `~`."""
+
     def recognises(self, payload: Payload) -> bool:
         """Whether only this agent could have sent the payload."""
 
@@ -19,3 +24,6 @@ class Agent(Protocol):
         """None for an event that hivemind ignores."""
 
     def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
+
+    def read_transcript(self, log: Transcript) -> None:
+        """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""
