@@ -1,6 +1,7 @@
 """Operations in the making. A draft reads like the plan with them applied, and is stored whole or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +40,19 @@ class Draft:
     def start_batch(self, *, quote: str | None = None, reason: str | None = None) -> None:
         """What follows is undone as one, and carries this quote and, unless it has its own, this reason."""
         self._batch, self._quote, self._reason = self.new_id(), quote, reason
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """A refusal inside takes back what was put inside, and nothing before it."""
+        count, entries = len(self.written), {key: dict(named) for key, named in self._entries.items()}
+        try:
+            yield
+        except Refusal:
+            for operation in self.written[count:]:
+                self._new[operation["kind"], operation["key"]].pop()
+            del self.written[count:]
+            self._entries = entries
+            raise
 
     def safe(self, text: str) -> str:
         """The text without secrets."""
