@@ -68,7 +68,7 @@ def _begin_turn(inbox: Inbox) -> None:
     if session.turn_edits and not session.turn_records and inbox.pulse.settings.task_reminder:
         session.unrecorded = session.turn_edits
     session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
-    session.turn_extended = False
+    session.turn_extended, session.turn_mark = False, f"{inbox.pulse.epoch} {inbox.pulse.size}"
 
 
 def _last_word(event: Event, inbox: Inbox) -> str:

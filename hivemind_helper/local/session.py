@@ -63,6 +63,7 @@ class Session:
         self.presence_time = 0.0
         self.changed_in_worktree: list[str] | None = None
         self.turn_started = self.started
+        self.turn_mark = ""  # the epoch and size of changes.jsonl when the turn began
         self.turn_edits: list[str] = []
         self.turn_records: list[str] = []  # "kind:key" of what this session wrote
         self.turn_extended = False
