@@ -3,27 +3,57 @@
 import signal
 import sys
 import time
+from contextlib import suppress
 
 import click
 
 from hivemind_helper import demo as stage
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.demo import Teammate
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import find_clone
+
+_SECONDS_BETWEEN_EVENTS = 7
 
 
 @click.command()
-def demo() -> None:
+@click.option("--open", "in_browser", is_flag=True, help="Show a team at work in the dashboard, until Ctrl-C.")
+def demo(in_browser: bool) -> None:
     """Watch two agents share a plan, in a temporary repository.
 
     It needs no account and no network, and cleans up after itself.
     """
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the clean-up runs.
-    with stage.team("Alice", "Bob") as (alice, bob):
-        _make_a_plan(alice, bob)
-        _race(alice, bob)
-        _break_a_contract(alice, bob)
-        _stop_an_edit(alice, bob)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(1))  # So that the clean-up runs.
+    if in_browser:
+        with suppress(KeyboardInterrupt):
+            _show_dashboard()
+    else:
+        with stage.team("Alice", "Bob") as (alice, bob):
+            _make_a_plan(alice, bob)
+            _race(alice, bob)
+            _break_a_contract(alice, bob)
+            _stop_an_edit(alice, bob)
     say(["", "The daemons are stopped and the temporary folder is gone."])
+
+
+def _show_dashboard() -> None:
+    from hivemind_helper.dashboard import browser, example
+
+    say(["Setting up a team of four in a temporary folder…"])
+    with stage.team(*example.NAMES) as team:
+        example.set_the_scene(team)
+        with team[0].start("open", "--no-browser") as server:
+            try:
+                greeting = server.stdout.readline().strip() if server.stdout else ""
+                if "http://" not in greeting:
+                    raise Refusal(f"The demo's dashboard did not start. {greeting}")
+                say([greeting, "You are Alice, and the others are scripted. Try anything; Ctrl-C ends the demo."])
+                with browser.opened(greeting.split()[-1], find_clone(str(team[0].root))):
+                    for _ in example.play(team):
+                        time.sleep(_SECONDS_BETWEEN_EVENTS)
+            finally:
+                server.terminate()
 
 
 def _scene(title: str) -> None:

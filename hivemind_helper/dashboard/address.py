@@ -1,0 +1,54 @@
+"""Where on the dashboard someone is. All of it is in the query, where a key may hold any character."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from urllib.parse import urlencode
+
+VIEWS = {
+    "overview": "Overview",
+    "tasks": "Tasks",
+    "dependencies": "Dependencies",
+    "contracts": "Contracts",
+    "decisions": "Decisions",
+    "questions": "Questions",
+    "notebook": "Notebook",
+    "team": "Team",
+    "activity": "Activity",
+    "search": "Search",
+}
+
+
+@dataclass(frozen=True)
+class Address:
+    view: str = "overview"
+    q: str = ""
+    pages: int = 1  # "Show more" adds one
+    kind: str = ""  # with `key`, the entry that is open beside the view
+    key: str = ""
+    history: int = 1  # pages of that entry's history
+
+    @classmethod
+    def parse(cls, query: Mapping[str, str]) -> "Address":
+        def count(name: str) -> int:
+            value = query.get(name, "")
+            return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1
+
+        view = query["view"] if query.get("view") in VIEWS else "overview"
+        return cls(
+            view, query.get("q", ""), count("pages"), query.get("kind", ""), query.get("key", ""), count("history")
+        )
+
+    @property
+    def url(self) -> str:
+        return "?" + urlencode({name: value for name, value in asdict(self).items() if value not in ("", 1)})
+
+    def opening(self, kind: str = "", key: str = "") -> str:
+        return replace(self, kind=kind, key=key, history=1).url
+
+    @property
+    def with_more(self) -> str:
+        return replace(self, pages=self.pages + 1).url
+
+    @property
+    def with_more_history(self) -> str:
+        return replace(self, history=self.history + 1).url

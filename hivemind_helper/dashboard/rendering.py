@@ -1,0 +1,80 @@
+"""The templates' environment. Whatever a template prints is escaped, and stripped of what could mislead the eye."""
+
+import hashlib
+import re
+import time
+import zlib
+from datetime import date, datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from hivemind_helper.dashboard import attention, changes
+from hivemind_helper.local.helper import as_typed
+from hivemind_helper.plan.member import person_of
+
+# Terminal escapes, controls, bidi marks and invisible characters. Joiners stay: they are spelling in some scripts.
+_HIDDEN = re.compile(
+    r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e"
+    r"\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+_HUES = 8
+
+
+def visible(text: str) -> str:
+    return _HIDDEN.sub("", text)
+
+
+def _finalize(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _excerpt(text: str, length: int = 280, around: str = "") -> str:
+    """The start of a text, or the part with the first word of `around`."""
+    found = text.lower().find(around.lower().split()[0]) if around.strip() else 0
+    start = found - 30 if found > length // 3 else 0
+    return "…" * bool(start) + text[start : start + length] + "…" * (len(text) > start + length)
+
+
+def _ago(at: float) -> str:
+    seconds = time.time() - at
+    units = (("d", 86400), ("h", 3600), ("m", 60))
+    return next((f"{int(seconds // length)}{unit} ago" for unit, length in units if seconds >= length), "just now")
+
+
+def _local(at: float) -> datetime:
+    return datetime.fromtimestamp(min(max(at, 86400), 2**33))  # A teammate's clock may say anything.
+
+
+def _day(at: float) -> str:
+    day = _local(at).date()
+    return {0: "Today", 1: "Yesterday"}.get((date.today() - day).days, f"{day:%A}, {day.day} {day:%B %Y}")
+
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    finalize=_finalize,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters.update(
+    ago=_ago,
+    day=_day,
+    moment=lambda at: f"{_local(at):%Y-%m-%d %H:%M}",
+    excerpt=_excerpt,
+    exact=escape,  # for a form's values, which must come back as they are stored
+    person=person_of,
+    hue=lambda person: zlib.crc32(person.encode(errors="replace")) % _HUES,
+    dom_id=lambda value: hashlib.sha256(ascii(value).encode()).hexdigest()[:12],
+    as_typed=as_typed,
+    verb=changes.verb,
+)
+_environment.globals.update(compare=changes.compare)
+_environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
+
+
+def render(template: str, **context: object) -> str:
+    return _environment.get_template(template).render(context)

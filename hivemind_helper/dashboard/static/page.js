@@ -1,0 +1,55 @@
+// Showing the page that the address names, without a reload.
+
+import { morph } from "./morph.js";
+
+const app = document.getElementById("app");
+const failed = document.getElementById("failed");
+let requests = 0;
+let newest = app.dataset.stamp;
+let following = false;
+let opener = null;
+
+export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
+export async function refresh() {
+  const request = ++requests;
+  let response, body;
+  try {
+    response = await fetch(location.href);
+    body = await response.text();
+  } catch {
+    return; // The stream of news notices too, and says so.
+  }
+  if (request !== requests || response.status === 403) return;
+  failed.hidden = response.ok;
+  if (!response.ok) {
+    failed.textContent = `This page is out of date. ${JSON.parse(body).message}`;
+    return;
+  }
+  const page = parse(body);
+  const viewBefore = app.querySelector("main > div").id;
+  const drawerBefore = app.querySelector(".drawer");
+  document.title = page.title;
+  morph(app, page.getElementById("app"));
+  if (app.querySelector("main > div").id !== viewBefore) scrollTo(0, 0);
+  const drawer = app.querySelector(".drawer");
+  if (drawer !== drawerBefore) (drawer ?? opener)?.focus({ preventScroll: true });
+}
+
+// A burst of news costs one request at a time, and a hidden tab none until it is shown.
+export async function follow(stamp = newest) {
+  newest = stamp;
+  if (following || document.hidden) return;
+  following = true;
+  for (let asked; asked !== newest && app.dataset.stamp !== newest; ) {
+    asked = newest;
+    await refresh();
+  }
+  following = false;
+}
+
+export function go(url, { replace = false, from = null } = {}) {
+  if (from && !from.closest(".drawer")) opener = from;
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  return refresh();
+}
