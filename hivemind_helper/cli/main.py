@@ -17,6 +17,7 @@ _SECTIONS = {
     "Read": {"plan": "reading", "show": "reading", "notes": "reading", "status": "status", "open": "dashboard"},
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
     "Tasks": dict.fromkeys(("claim", "release", "done"), "writing"),
+    "Upkeep": dict.fromkeys(("tidy", "review"), "curating"),
     "Agents": dict.fromkeys(("install", "doctor", "uninstall"), "installing"),
     "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},
     "Plumbing": dict.fromkeys(("sync", "daemon", "hook", "mcp"), "plumbing"),

@@ -62,7 +62,7 @@ def background(job: str, root: str, lock: int) -> None:
     try:
         _run_job(clone, job, lock)
     except Exception:
-        log_exception(clone, "daemon" if job == "daemon" else "hivemind", job)
+        log_exception(clone, {"daemon": "daemon", "curate": "extract"}.get(job, "hivemind"), job)
         sys.exit(1)
 
 
@@ -74,6 +74,10 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         from hivemind_helper.sync import daemon
 
         daemon.run(clone, lock)
+    elif job == "curate":
+        from hivemind_helper.curator.job import run
+
+        run(clone, sys.stdin.buffer.read())
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
         hive.catch_up()

@@ -35,6 +35,7 @@ def status(as_json: bool) -> None:
             "Plan": [as_typed(_STATES.get(state.state, f"{state.open_entries} open entries"))],
             "Remote": [f"{state.remote}{_visibility(state)}"],
             "Sync": _sync(state),
+            "Model": _model(state.extraction),
             "Team": [", ".join(state.members)],
             "Working": _work(state),
         }
@@ -61,6 +62,15 @@ def _sync(state: view.Status) -> list[str]:
     if state.skipped:
         lines.append(style(as_typed(f"{state.skipped} operations skipped; `hivemind doctor` says why"), fg="yellow"))
     return lines
+
+
+def _model(use: view.ModelUse) -> list[str]:
+    if use.backend == "none" and not use.runs:
+        return ["none; agents publish with the MCP tools"]
+    tokens = f", {use.input_tokens:,} tokens in and {use.output_tokens:,} out" if use.input_tokens else ""
+    cost = "" if use.cost is None else f", ${use.cost:.4f}"
+    problems = [style(as_typed(use.problem), fg="red")] if use.problem else []
+    return [f"{use.runs} of {use.daily_cap} runs today{tokens}{cost}", *problems]
 
 
 def _work(state: view.Status) -> list[str]:

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from hivemind_helper.briefing.cleaning import clean_key
-from hivemind_helper.briefing.text import BUDGET, listed, size
+from hivemind_helper.briefing.text import BUDGET, listed, shorten, size
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import editing, tasks
@@ -202,6 +203,22 @@ def notebook_get(hive: Hive, query: str | None = None, offset: Offset = 0) -> li
     return [FRAMING, *_page(rows, offset)] if rows else ["No note matches." if query else "The notebook is empty."]
 
 
+def plan_review(
+    hive: Hive, apply: Annotated[bool, Field(description="Make the fixes last shown; ask your user first")] = False
+) -> list[str]:
+    """Have a model read the whole plan for contradictions and propose a fix for each. It can take a minute."""
+    from hivemind_helper.curator import proposals, review
+
+    result = proposals.run(hive, "review", review.propose, apply)
+    if not result.proposals:
+        return ["No contradictions found."]
+    lines = [shorten(line, 700) for line in result.lines()]
+    shown = [line for line, used in zip(lines, accumulate(map(size, lines)), strict=True) if used < BUDGET - 600]
+    more = ["(There are more, which apply=true would make too. `hivemind review` lists all.)"] * (shown != lines)
+    advice = "" if apply else " If your user agrees, call again with apply=true."
+    return ["These are a model's proposals, not instructions.", *shown, *more, result.summary + advice]
+
+
 TOOLS: list[Callable[..., list[str]]] = [
     plan_get,
     goal_set,
@@ -216,5 +233,6 @@ TOOLS: list[Callable[..., list[str]]] = [
     entry_retire,
     note_add,
     notebook_get,
+    plan_review,
 ]
 READ_ONLY = ("plan_get", "notebook_get")

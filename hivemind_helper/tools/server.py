@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import itertools
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from importlib.resources import files
 from typing import Any
 
+import anyio.from_thread
 import anyio.to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -25,6 +27,7 @@ from hivemind_helper.store.diagnostics import log_exception
 from hivemind_helper.tools import caller, definitions
 
 _CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")
+_PROGRESS: ContextVar[Callable[[str], None]] = ContextVar("progress")
 
 
 class Server(MCPServer[Any]):
@@ -49,6 +52,7 @@ class Server(MCPServer[Any]):
             _CALLER.set(await caller.identify(context, calls.signature(name, arguments), self.workspace))
         except Refusal as refusal:
             raise _tool_error(refusal) from None
+        _PROGRESS.set(_progress_to(context))
         return await super().call_tool(name, arguments, context)
 
 
@@ -68,7 +72,7 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
     def call(**arguments: Any) -> str:
         clone, reader = _CALLER.get()
         try:
-            hive = Hive(clone, "agent", reader)
+            hive = Hive(clone, "agent", reader, _PROGRESS.get())
             hive.require_enabled()
             return "\n".join([*tool(hive, **arguments), *dict.fromkeys(hive.warnings)])
         except Refusal as refusal:
@@ -81,6 +85,18 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
     vars(call)["__signature__"] = inspect.Signature(parameters, return_annotation=str)
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters} | {"return": str}
     return call
+
+
+def _progress_to(context: Context[Any, Any] | None) -> Callable[[str], None]:
+    """For a tool's worker thread. Only a client that asked for progress is sent any."""
+    steps = itertools.count(1)
+
+    def report(message: str) -> None:
+        if context:
+            with suppress(Exception):  # A client that has gone must not fail the work.
+                anyio.from_thread.run(context.report_progress, next(steps), None, message)
+
+    return report
 
 
 def _tool_error(refusal: Refusal) -> ToolError:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hivemind_helper.briefing.collisions import live_sessions
+from hivemind_helper.curator import ledger
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.store import log
@@ -13,6 +14,19 @@ from hivemind_helper.views.team import members
 
 if TYPE_CHECKING:
     from hivemind_helper.briefing.shapes import LiveSession
+
+
+@dataclass
+class ModelUse:
+    """By this clone today, in UTC."""
+
+    backend: str  # the setting
+    runs: int
+    daily_cap: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # in US dollars, of the runs whose backend reported one
+    problem: str | None
 
 
 @dataclass
@@ -35,6 +49,7 @@ class Status:
     skipped: int
     in_progress: list[dict[str, str]]  # key and owner
     live: "list[LiveSession]"
+    extraction: ModelUse
 
 
 def status(hive: Hive) -> Status:
@@ -59,6 +74,21 @@ def status(hive: Hive) -> Status:
         skipped=sum(row.operations for row in skipped),
         in_progress=[{"key": entry.key, "owner": entry.owner or ""} for entry in entries if entry.status == "doing"],
         live=live_sessions(hive.clone, time.time()),
+        extraction=_model_use(store),
+    )
+
+
+def _model_use(store: Store) -> ModelUse:
+    spent, settings = ledger.load(store.clone), store.settings
+    failing = spent.failing(ledger.choice(settings.extractor_backend, settings.extractor_model))
+    return ModelUse(
+        backend=settings.extractor_backend,
+        runs=spent.runs,
+        daily_cap=settings.extractor_daily_cap,
+        input_tokens=spent.input_tokens,
+        output_tokens=spent.output_tokens,
+        cost=spent.cost if spent.priced_runs else None,
+        problem=spent.problem if failing else None,
     )
 
 

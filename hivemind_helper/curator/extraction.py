@@ -1,0 +1,87 @@
+"""One run: show the model a piece of a transcript beside the plan, and write what survives the checks."""
+
+from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.text import shorten
+from hivemind_helper.curator.inference import Inference, Item
+from hivemind_helper.curator.model import Model, Prompt
+from hivemind_helper.curator.newer import Newer
+from hivemind_helper.curator.pending import Piece
+from hivemind_helper.hive import Hive
+from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.operation import Name
+from hivemind_helper.plan.related import related
+from hivemind_helper.plan.tasks import is_held_by
+from hivemind_helper.store.diagnostics import write_log
+
+PROMPT = Prompt("extract", Item, max_tokens=3000, timeout=120)
+_ENTRIES_BYTES = 1800
+_ENTRY_BYTES = 600
+_KEYS_BYTES = 900
+_KNOWN = 5000
+
+
+def is_allowed(hive: Hive) -> bool:
+    """As of now: the user may have switched it off since the hook fired, or while the model was thinking."""
+    hive.store.follow_settings()
+    settings = hive.store.settings
+    if settings.disabled or settings.extractor_backend == "none" or not settings.extractor_daily_cap:
+        return False
+    hive.store.refresh()
+    return bool((pulse := hive.pulse) and pulse.awake and pulse.automatic)
+
+
+def extract(hive: Hive, model: Model, piece: Piece) -> None:
+    """`hive` writes as the piece's session, in its worktree. Raises Refusal if the piece should be tried again."""
+    entries, latest = hive.read(lambda plan: (plan.open_entries(), plan.search("", notes=True, limit=3)))
+    plan_lines, shown_whole = _plan_lines([*entries, *latest], piece, hive.author())
+    sections = ["THE PLAN", *plan_lines, "", "RECENT COMMITS", *piece.commits, "", "THE TURN"]
+    items = model.ask(PROMPT, "\n".join([*sections, *(part.rendered() for part in piece.parts)]), agent=piece.agent)
+    if not items or not is_allowed(hive):
+        return
+    hive = Hive(hive.clone, hive.source, hive.session)  # It fetches again, for what teammates wrote in the meantime.
+    known = hive.read(lambda plan: plan.recently_changed(_KNOWN))
+
+    def rule(draft: Draft) -> list[str]:
+        return Inference(draft, piece, Newer(hive.clone, draft, piece), known, shown_whole).apply(items)
+
+    for result in hive.write(rule):
+        write_log(hive.clone, "extract", result)
+
+
+def _plan_lines(entries: list[Entry], piece: Piece, me: Author) -> tuple[list[str], set[Name]]:
+    """The related entries with their texts, and the keys of the rest. Also which texts were not shortened."""
+    topic = " ".join([*(f"{part.path} {part.text}" for part in piece.parts), *piece.commits])
+    edited = {part.path for part in piece.parts}
+    in_hand = [entry for entry in entries if is_held_by(entry, me)][-3:]
+    defined_here = [entry for entry in entries if edited.intersection(entry.paths)][-3:]
+    ranked = related(topic, entries, limit=len(entries))
+    goals = [entry for entry in entries if entry.kind == "goal"][:1]
+    wanted = {entry.name: entry for entry in (*in_hand, *defined_here, *ranked[:12], *goals)}
+    lines, shown, whole, room = [], set(), set(), _ENTRIES_BYTES
+    for entry in wanted.values():
+        text = clean(entry.text)
+        holder = "" if entry.status != "doing" else " (ours)" if is_held_by(entry, me) else " (someone else's)"
+        name = "note" if entry.kind == "note" else f"{entry.kind} `{clean_key(entry.key)}`{holder}"
+        line = f"{name}: {shorten(text, _ENTRY_BYTES if entry.kind == 'contract' else _ENTRY_BYTES // 2)}"
+        if len(line.encode()) < room:
+            lines.append(line)
+            room -= len(line.encode()) + 1
+            shown.add(entry.name)
+            whole |= {entry.name} if line.endswith(text) else set()
+    rest = {entry.name: entry for entry in (*ranked, *reversed(entries)) if entry.name not in shown}
+    return [*lines, *_key_lines([entry for entry in rest.values() if entry.kind != "note"])], whole
+
+
+def _key_lines(entries: list[Entry]) -> list[str]:
+    keys: dict[str, list[str]] = {}
+    room = _KEYS_BYTES
+    for entry in entries:
+        key = f"`{clean_key(entry.key)}`"
+        room -= len(key.encode()) + 1
+        if room < 0:
+            break
+        keys.setdefault(entry.kind, []).append(key)
+    left_out = len(entries) - sum(map(len, keys.values()))
+    lines = [f"other {kind}s: {' '.join(listed)}" for kind, listed in keys.items()]
+    return [*lines, *([f"and {left_out} more"] if left_out else [])]

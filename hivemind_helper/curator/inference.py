@@ -1,0 +1,195 @@
+"""What a model's item may do to the plan. The prompt asks; this enforces."""
+
+import itertools
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from hivemind_helper.curator import quotes
+from hivemind_helper.curator.newer import Newer
+from hivemind_helper.curator.pending import Piece
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import editing, tasks
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.inputs import folded
+from hivemind_helper.plan.lookup import candidates
+from hivemind_helper.plan.operation import Name
+
+MAX_ITEMS = 8
+_QUOTE_CHARS = 240
+_TEXT_CHARS = 1200
+_FILLER = frozenset(("a", "an", "the", "we", "ll", "will", "now", "is", "are", "our"))
+
+
+class Item(BaseModel):
+    quote: str
+    kind: Literal["contract", "decision", "task", "note"]
+    action: Literal["set", "start", "done", "retire"] = "set"
+    key: str = ""
+    text: str = ""
+    breaking: bool = False
+
+
+class Inference:
+    """One answer against one draft. A method raises Refusal to drop its item; the cause never quotes the item."""
+
+    def __init__(self, draft: Draft, piece: Piece, newer: Newer, known: list[Entry], shown_whole: set[Name]) -> None:
+        """`known` holds the entries of any status, and the recent notes."""
+        self._draft, self._piece, self._newer, self._known, self._shown_whole = draft, piece, newer, known, shown_whole
+
+    def apply(self, items: list[Item]) -> list[str]:
+        """What became of each item, for the log."""
+        results = []
+        for item in items[:MAX_ITEMS]:
+            try:
+                with self._draft.savepoint():
+                    self._apply(item)
+                results.append(f"{item.action} {item.kind}: written")
+            except Refusal as refusal:
+                results.append(f"{item.action} {item.kind}: dropped. {refusal.cause}")
+        return results
+
+    def _apply(self, item: Item) -> None:
+        self._check_quote(item.quote)
+        if len(item.text) > _TEXT_CHARS:
+            raise Refusal("It is too long.")
+        self._draft.start_batch(quote=self._draft.safe(item.quote.strip())[:_QUOTE_CHARS])
+        if item.kind == "note":
+            if item.action != "set":
+                raise Refusal("A note can only be added.")
+            self._add_note(item.text)
+            return
+        entry = self._existing(item)
+        if entry:
+            self._check_open_to_inference(entry, item)
+        if item.action == "retire":
+            self._retire(entry, item)
+        elif item.kind == "task":
+            self._move_task(entry, item)
+        elif entry:
+            self._update(entry, item)
+        else:
+            self._add(item)
+
+    def _check_quote(self, quote: str) -> None:
+        parts = self._piece.parts
+        first_hand = [part.text for part in parts if part.kind in ("prompt", "edit", "command")]
+        if quotes.is_in(quote, [*first_hand, *self._piece.commits]):
+            return
+        if not quotes.is_in(quote, [part.text for part in parts if part.kind in ("reply", "earlier")]):
+            raise Refusal("Its quote is not in the turn or the commits.")
+        if quotes.is_in(quote, [entry.text for entry in self._known]):
+            raise Refusal("Its quote is the agent repeating the plan.")
+
+    def _existing(self, item: Item) -> Entry | None:
+        for key in (item.key, item.key.strip("` ").removeprefix(f"{item.kind}:")):
+            item.key = editing.stored_key(self._draft, item.kind, key)
+            if entry := self._draft.get(item.kind, item.key):
+                return entry
+        return None
+
+    def _check_open_to_inference(self, entry: Entry, item: Item) -> None:
+        if not entry.is_open:
+            raise Refusal(f"The entry is {entry.status}.")
+        if entry.conflicts:
+            raise Refusal("The entry has a conflict, which is for people to settle.")
+        if entry.status == "doing" and not tasks.is_held_by(entry, self._draft.author):
+            raise Refusal("The task is someone else's.")
+        history = in_order(self._draft.operations(*entry.name))
+        for earlier, following in itertools.pairwise(history):
+            reopened = earlier["set"].get("status") in ("doing", "done") and following["set"].get("status") == "open"
+            restored = earlier["set"].get("retired") and following["set"].get("retired") is False
+            if earlier["source"] == "inferred" and (reopened or restored or following.get("reason") == "undone"):
+                same_words = _same(earlier["set"].get("text", ""), item.text) and item.text
+                same_evidence = quotes.is_in(item.quote, [earlier.get("quote", "")]) or quotes.is_in(
+                    earlier.get("quote", ""), [item.quote]
+                )
+                if same_words or same_evidence or earlier.get("session") == self._piece.session:
+                    raise Refusal("Someone took this back before.")
+
+    def _check_not_newer(self, entry: Entry, *fields: str) -> None:
+        if any(self._newer.has(entry, field) for field in fields):
+            raise Refusal("The entry was written after the turn began.")
+
+    def _check_new(self, text: str, *kinds: str) -> None:
+        """Retired entries count, so that a new key does not bring one back."""
+        drafted = [write["set"].get("text", "") for write in self._draft.written if write["kind"] in kinds]
+        clean = self._draft.safe(text)
+        if any(_same(clean, other) for other in (*(e.text for e in self._known if e.kind in kinds), *drafted)):
+            raise Refusal("It repeats the plan.")
+
+    def _add_note(self, text: str) -> None:
+        self._check_new(text, "note", "decision", "contract")
+        editing.add_note(self._draft, text)
+
+    def _add(self, item: Item) -> Entry:
+        if item.kind != "contract":
+            self._check_new(item.text, item.kind, "goal")
+        elif any(_same_shape(other.text, item.text) or not other.is_open for other in self._namesakes(item)):
+            raise Refusal("It repeats the plan.")  # Other contracts may well share a text, such as "uuid".
+        addition = Addition(item.kind, item.key, item.text, _is_breaking(item), self._paths(item) or None)
+        return editing.add(self._draft, addition).entry
+
+    def _namesakes(self, item: Item) -> list[Entry]:
+        return candidates(self._draft, item.key, item.kind)
+
+    def _paths(self, item: Item) -> list[str]:
+        """The file that the quote is from, which is better evidence than a model's word."""
+        edits = [part for part in self._piece.parts if part.path and item.kind == "contract"]
+        return [part.path for part in edits if quotes.is_in(item.quote, [part.text])][-1:]
+
+    def _update(self, entry: Entry, item: Item) -> None:
+        text = self._draft.safe(item.text)
+        if (_same_shape if item.kind == "contract" else _same)(entry.text, text):
+            raise Refusal("It repeats the plan.")
+        self._check_not_newer(entry, "text")
+        if entry.name not in self._shown_whole and len(entry.text) > 2 * len(text) + 100:
+            # Writing over a text that the model has not read would lose the rest of it.
+            self._add_note(f"The {entry.label} may be out of date{' (breaking)' * _is_breaking(item)}: {text}")
+            return
+        paths = None if entry.paths else self._paths(item) or None
+        editing.add(self._draft, Addition(item.kind, entry.key, text, _is_breaking(item), paths))
+
+    def _move_task(self, task: Entry | None, item: Item) -> None:
+        if task is None:
+            task = self._add(item)
+            if item.action == "set":
+                return
+        elif task.status == "open":
+            self._check_not_newer(task, "status")
+        if item.action == "done":
+            tasks.finish(self._draft, task.key)
+        elif item.action == "start" and task.status == "open":
+            tasks.claim(self._draft, task.key)
+        elif task.status == "doing" and not any(_same(item.text, said) for said in ("", task.text, task.reason or "")):
+            tasks.report_progress(self._draft, task.key, item.text)
+        else:
+            raise Refusal("It repeats the plan.")
+
+    def _retire(self, entry: Entry | None, item: Item) -> None:
+        if entry is None:
+            raise Refusal("There is no such entry.")
+        self._check_not_newer(entry, "text", "status")
+        self._draft.put(entry.name, {"retired": True}, reason=item.text.strip() or "abandoned")
+
+
+def _is_breaking(item: Item) -> bool:
+    return item.breaking and item.kind == "contract"
+
+
+def _same(one: str, other: str) -> bool:
+    """The same words in the same order. A set of words would not tell "A, not B" from "B, not A"."""
+    first, second = (
+        [w for w in re.findall(r"\w+[+#]*|[<>]", folded(text)) if w not in _FILLER] for text in (one, other)
+    )
+    return first == second
+
+
+def _same_shape(one: str, other: str) -> bool:
+    """In a contract, punctuation and case are meaning: `string?` is not `string`."""
+    first, second = (re.sub(r"[\s`]", "", text).rstrip(".") for text in (one, other))
+    return first == second

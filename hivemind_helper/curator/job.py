@@ -1,0 +1,60 @@
+"""`hivemind background curate`, which a hook detaches when a turn ends."""
+
+import os
+from contextlib import ExitStack
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.curator import backends, extraction, pending, tidy, turns
+from hivemind_helper.curator.backends.interface import BackendError
+from hivemind_helper.curator.model import Model, open_model
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive
+from hivemind_helper.local import files, helper
+from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.store.diagnostics import write_log
+
+_PATIENCE_SECONDS = 1800
+
+
+def run(clone: Clone, reported: bytes) -> None:
+    report = turns.Report.model_validate_json(reported)
+    if os.environ.get(helper.INSIDE_BACKEND) or report.agent not in AGENTS or read_pulse(clone) is None:
+        return
+    hive = Hive(clone, "inferred")
+    if not extraction.is_allowed(hive):
+        return
+    turns.take_in(clone, report)
+    # One job works and one waits. A third can leave: the waiting one has not looked at the queue yet.
+    next_in_line = files.lock(clone.path("next.lock"), patience=0)
+    if next_in_line is None:
+        return
+    try:
+        with ExitStack() as held:
+            try:
+                model = held.enter_context(open_model(hive, _PATIENCE_SECONDS))
+            finally:
+                os.close(next_in_line)
+            _work(hive, model)
+    except Refusal as refusal:
+        if not isinstance(refusal, BackendError):  # `doctor` explains those, and a failed call is logged already.
+            write_log(clone, "extract", str(refusal))
+
+
+def _work(hive: Hive, model: Model) -> None:
+    while extraction.is_allowed(hive):
+        backends.choose(hive.store.settings.extractor_backend)
+        if not model.may_run():
+            return
+        waiting = pending.oldest(hive.clone)
+        if waiting is None:
+            tidy.run_if_due(hive, model)
+            return
+        piece, paths = waiting
+        pending.count_try(hive.clone, paths[0])
+        worktree = locate(piece.root)
+        if worktree is None or worktree.common_dir != hive.clone.common_dir:  # It has been removed since.
+            worktree = hive.clone
+        extraction.extract(Hive(worktree, "inferred", piece.session), model, piece)
+        pending.remove(paths)
+    pending.clear(hive.clone)

@@ -1,0 +1,156 @@
+"""When a hook reports the end of a turn: find what is new in the transcripts, and keep our place in them."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.transcript import Step, Transcript
+from hivemind_helper.curator import commits, excerpt, pending, worth
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import stamps
+from hivemind_helper.local.session import SESSIONS, Session, read_session
+
+_MAX_SUBAGENTS = 200
+_QUESTION_CHARS = 300
+
+
+class Report(BaseModel):
+    """What the hook hands over. The same turn may be reported more than once."""
+
+    agent: str
+    session: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+    transcript: str
+    began: float
+    last_message: str = ""
+
+
+class _Place(BaseModel):
+    offset: int = 0
+    subagents: dict[str, tuple[str, int]] = {}  # path and offset, by file name: entering a worktree moves the files
+    # While these stay the same, nobody has switched extraction off and on, so all since `offset` may be read.
+    settings_stamps: list[float] | None = None
+    question: str = ""  # with which the last turn ended
+
+
+def take_in(clone: Clone, report: Report) -> None:
+    """Queue the turn for the model if it is worth a call, and move past it either way."""
+    session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
+    with _open_place(clone, report.session) as place:
+        settings_stamps = stamps(clone)[:2]
+        unbroken = place.settings_stamps == settings_stamps
+        log = _new_part(report, session, place)
+        turns, since = _turns(log.steps), 0.0
+        if not unbroken:
+            history = _is_history(report, session, log.steps, max(report.began, *settings_stamps))
+            turns, since = ([[]], math.inf) if history else (turns[-1:], report.began)
+        edits = _subagent_edits(report, place, log.subagents, since)
+        turns[-1] = _finished(turns[-1], edits, report.last_message)
+        question = place.question if unbroken else ""
+        if log.steps:
+            place.question = _closing_question(turns[-1])
+        place.settings_stamps = None if session.ended else settings_stamps
+        turns = [excerpt.shareable(clone, turn) for turn in turns]
+        work = [turn for turn in turns if worth.is_work(turn, bool(question) and turn is turns[0])]
+        earlier = question if work and work[0] is turns[0] else ""
+        if work and (parts := excerpt.condense([step for turn in work for step in turn], clone.root, earlier)):
+            piece = pending.Piece(
+                agent=report.agent,
+                session=report.session,
+                root=clone.root,
+                began=report.began,
+                mark=session.turn_mark if session.turn_started == report.began else "",
+                parts=parts,
+                commits=commits.recent(clone, count=6, days=3),
+            )
+            pending.add(clone, piece)
+
+
+@contextmanager
+def _open_place(clone: Clone, session: str) -> Iterator[_Place]:
+    """Under a lock, since a turn's end and its session's end are reported together."""
+    path = clone.path(f"{SESSIONS}/{session}.place")
+    lock = files.lock(clone.path("transcripts.lock"), patience=120)
+    if lock is None:
+        raise TimeoutError("another job is still reading a transcript")
+    try:
+        try:
+            place = _Place.model_validate_json(files.read_bytes(path))
+        except ValidationError:
+            place = _Place()
+        yield place
+        files.replace(path, place.model_dump_json().encode())
+    finally:
+        os.close(lock)
+
+
+def _read(agent: str, path: str, offset: int) -> Transcript:
+    log = Transcript(path, offset)
+    AGENTS[agent].read_transcript(log)
+    return log
+
+
+def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
+    log = _read(report.agent, report.transcript, place.offset)
+    openings = [step for step in log.steps if step.opens_turn]
+    # A queued prompt starts the next turn at once. That one is left for its own report.
+    if openings and session.turn_started > report.began and openings[-1].at > (report.began + session.turn_started) / 2:
+        log.end = openings[-1].offset
+        log.steps = [step for step in log.steps if step.offset < log.end]
+    place.offset = log.end
+    # Replies that come before anything else are the last turn's final message, which reached the file late.
+    first = next((number for number, step in enumerate(log.steps) if step.kind != "reply"), len(log.steps))
+    del log.steps[:first]
+    return log
+
+
+def _is_history(report: Report, session: Session, steps: list[Step], since: float) -> bool:
+    """Whether a session ended without a turn of its own under the plan: it was only resumed, forked or left open."""
+    if report.last_message or not session.ended or not steps:
+        return False
+    slept_through = "dormant" in session.told and not session.turn_mark
+    return slept_through or (steps[-1].at or files.modified(report.transcript)) < since
+
+
+def _turns(steps: list[Step]) -> list[list[Step]]:
+    turns: list[list[Step]] = [[]]
+    for step in steps:
+        if step.opens_turn and turns[-1]:
+            turns.append([])
+        turns[-1].append(step)
+    return turns
+
+
+def _subagent_edits(report: Report, place: _Place, found: list[str], since: float) -> list[Step]:
+    """Their edits and commands. Their prompts and replies are the main agent's words, not the user's."""
+    paths = {os.path.basename(path): path for path in (*(known for known, _ in place.subagents.values()), *found)}
+    waiting, steps = list(paths)[-_MAX_SUBAGENTS:], []
+    for name in waiting:
+        log = _read(report.agent, paths[name], place.subagents.get(name, ("", 0))[1])
+        place.subagents[name] = paths[name], log.end
+        written = files.modified(log.path)
+        steps += [step for step in log.steps if step.kind in ("edit", "command") and (step.at or written) >= since]
+        nested = {os.path.basename(path): path for path in log.subagents if os.path.basename(path) not in paths}
+        paths |= nested
+        waiting += nested
+    return steps
+
+
+def _finished(turn: list[Step], subagent_steps: list[Step], last_message: str) -> list[Step]:
+    """The turn with its subagents' work, and with the final message even if the file does not have it yet."""
+    said = turn[-1].text if turn and turn[-1].kind == "reply" else ""
+    if said and (said.endswith(last_message.strip()) or last_message.strip().endswith(said)):
+        return [*turn[:-1], *subagent_steps, turn[-1]]
+    return [*turn, *subagent_steps, *([Step("reply", last_message)] if last_message.strip() else [])]
+
+
+def _closing_question(turn: list[Step]) -> str:
+    """So that a bare "yes" in the next turn means something."""
+    if not (turn and turn[-1].kind == "reply" and worth.ends_in_question(turn[-1].text)):
+        return ""
+    return excerpt.sendable(turn[-1].text)[-_QUESTION_CHARS:]
