@@ -8,7 +8,7 @@ from statistics import mean
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 
-WIDTH, HEIGHT = 200, 62  # of a task's box
+WIDTH, HEIGHT = 216, 62  # of a task's box
 _COLUMN, _ROW = WIDTH + 56, HEIGHT + 14
 
 _Slot = tuple[str, int]  # a key and a column: the task's box, or a lane for its arrows to cross a later column

@@ -33,8 +33,9 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     go(control.href, { from: control });
     if (parameter("view") !== "search") search.value = "";
-  } else if (control.dataset.action) act(control);
-  else if (control.dataset.form) openForm(control.dataset);
+  } else if (control.dataset.action) {
+    if (event.detail < 2) act(control); // By a double click's second half, another button may stand here.
+  } else if (control.dataset.form) openForm(control.dataset);
   else if ("cancel" in control.dataset) closeForm();
   else if (control.id === "theme") switchTheme();
 });

@@ -6,6 +6,7 @@ const app = document.getElementById("app");
 const failed = document.getElementById("failed");
 let requests = 0;
 let newest = app.dataset.stamp;
+let refreshed = Date.now();
 let following = false;
 let opener = null;
 
@@ -26,6 +27,7 @@ export async function refresh() {
     failed.textContent = `This page is out of date. ${JSON.parse(body).message}`;
     return;
   }
+  refreshed = Date.now();
   const page = parse(body);
   const viewBefore = app.querySelector("main > div").id;
   const drawerBefore = app.querySelector(".drawer");
@@ -36,10 +38,10 @@ export async function refresh() {
   if (drawer !== drawerBefore) (drawer ?? opener)?.focus({ preventScroll: true });
 }
 
-// A burst of news costs one request at a time, and a hidden tab none until it is shown.
+// A burst of news costs one request at a time, and a hidden tab one a minute, for the count in its title.
 export async function follow(stamp = newest) {
   newest = stamp;
-  if (following || document.hidden) return;
+  if (following || (document.hidden && Date.now() - refreshed < 55_000)) return;
   following = true;
   for (let asked; asked !== newest && app.dataset.stamp !== newest; ) {
     asked = newest;

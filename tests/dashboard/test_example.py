@@ -1,0 +1,27 @@
+import os
+import signal
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.team import HIVEMIND
+
+
+def test_the_demo_shows_a_team_at_work_and_cleans_up_on_ctrl_c(browser, home, tmp_path):
+    env = {**os.environ, "TMPDIR": str(tmp_path), "BROWSER": "true"}
+    pipe, before = subprocess.PIPE, sorted(home.iterdir())
+    command = [HIVEMIND, "demo", "--open"]
+    with subprocess.Popen(command, env=env, stdout=pipe, stderr=pipe, text=True, start_new_session=True) as demo:
+        try:
+            url = next(line.split()[-1] for line in demo.stdout if "http://" in line)
+            with browser.new_page() as page:
+                page.goto(url)
+                expect(page.locator(".need h3")).to_have_text(["Breaking", "Conflict", "Question", "Stale task"])
+                expect(page.locator("#overlaps")).to_contain_text("api/orders.py")
+                expect(page.locator("#needs")).to_contain_text("Adapted: chen")
+        finally:
+            os.killpg(demo.pid, signal.SIGINT)  # As a terminal does.
+            errors = demo.communicate(timeout=60)[1]
+    assert (demo.returncode, errors) == (0, "")
+    assert list(tmp_path.iterdir()) == [] and sorted(home.iterdir()) == before
+    assert str(tmp_path) not in subprocess.check_output(["ps", "axww", "-o", "command"], text=True)
