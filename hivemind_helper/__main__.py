@@ -14,5 +14,8 @@ def main() -> None:
 
 if __name__ == "__main__":
     if not __package__:
-        sys.path.append(__file__.rsplit("/", 2)[0] if __file__.count("/") > 1 else ".")
+        # Only for this one import: the code beside this file wins, and nothing else there shadows anything.
+        sys.path.insert(0, __file__.rsplit("/", 2)[0] if __file__.count("/") > 1 else ".")
+        __import__("hivemind_helper")
+        del sys.path[0]
     main()

@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from hivemind_helper.briefing.shapes import LiveSession
 
 _BUDGET = 1500
+_FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}
 
 
 def live_sessions(clone: Clone, now: float) -> "list[LiveSession]":
     sessions: list[LiveSession] = files.read_json(clone.path(PRESENCE)).get("sessions", [])
-    return [live for live in sessions if live["until"] > now]
+    try:
+        return [live for live in sessions if live["until"] > now and live.keys() >= _FIELDS]
+    except (KeyError, TypeError):
+        return []  # Damaged. The next sync round writes it again.
 
 
 def adopt_shell_edits(session: Session, everyone: "list[LiveSession]", member: str) -> None:

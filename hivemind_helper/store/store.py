@@ -261,7 +261,9 @@ class Store:
 
 def storage_refusal(clone: Clone, verb: str, error: Exception) -> Refusal:
     code, text = getattr(error, "errno", None), " ".join(str(error).split())[:300]
-    if code in (errno.ENOSPC, errno.EDQUOT) or any(sign in text for sign in ("No space", "disk is full", "quota")):
+    if code in (errno.ENOSPC, errno.EDQUOT) or any(
+        sign in text for sign in ("No space", "diskspace", "is full", "quota")
+    ):
         return Refusal(f"Cannot {verb} the plan: the disk is full.", "Nothing was changed. Free some space and repeat.")
     if code in (errno.EROFS, errno.EACCES, errno.EPERM) or any(s in text for s in ("Read-only", "readonly", "denied")):
         return Refusal(

@@ -95,7 +95,7 @@ class Remote:
         try:
             self._store.repository.run(*arguments, config=self._config(), timeout=timeout)
         except GitError as error:
-            if arguments[0] == "fetch" and "No space left" in str(error):
+            if arguments[0] == "fetch" and re.search("No space left|diskspace", str(error)):
                 raise storage_refusal(self._store.clone, "fetch", error) from None
             raise _classified(error, pushing=arguments[0] == "push") from None
 

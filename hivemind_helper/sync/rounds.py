@@ -15,4 +15,5 @@ def sync_once(syncer: Syncer) -> None:
     syncer.pull()
     syncer.survey()
     send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
+    syncer.verify_push()
     syncer.collect_garbage()

@@ -174,6 +174,13 @@ class Syncer:
             if health.summary != summary:
                 self.store.refresh()
 
+    def verify_push(self) -> None:
+        """Where pushes have a URL of their own, see that the last one reached the repository that teammates read."""
+        if self.store.health().unseen_push and self.remote.has_push_url:
+            self.pull()
+            if (push := self.store.health().push).trouble:
+                raise RemoteError(push.trouble, push.detail)
+
     def loose_commit(self, content: Mapping[str, bytes]) -> str:
         """A parentless commit, for a claim or for presence."""
         return self.store.repository.commit(_OUTGOING, None, content, self.store.committer, force=True)
