@@ -172,3 +172,10 @@ def sync(*members):
     """Afterwards each has everything that the others had."""
     for member in (*members, *members[:-1]):
         member.sync()
+
+
+def plant(repository, ref, files):
+    """Point a ref at a new parentless commit of these files."""
+    blobs = {name: git(repository, "hash-object", "-w", "--stdin", stdin=text) for name, text in files.items()}
+    tree = git(repository, "mktree", stdin="".join(f"100644 blob {oid}\t{name}\n" for name, oid in blobs.items()))
+    git(repository, "update-ref", ref, git(repository, "-c", "user.name=Eve", "commit-tree", "-m", "x", tree))

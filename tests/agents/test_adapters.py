@@ -1,0 +1,181 @@
+"""One suite for every agent's hook payloads and replies."""
+
+import json
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.briefing.event import Reply
+from tests.team import HIVEMIND, sync, told
+
+
+class Claude:
+    name = "claude"
+    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop")
+
+    def common(self, root):
+        return {"session_id": "719fb0ba", "cwd": str(root), "prompt_id": "p1", "stop_hook_active": False}
+
+    def write(self, path, text):
+        return {"tool_name": "Edit", "tool_input": {"file_path": str(path), "old_string": "a", "new_string": text}}
+
+    def check(self, event, reply):
+        assert reply.keys() <= {"hookSpecificOutput", "systemMessage", "decision", "reason"}
+        if specific := reply.get("hookSpecificOutput"):
+            assert event != "Stop" and specific["hookEventName"] == event
+            assert specific.get("permissionDecision", "deny") == "deny"
+
+
+class Codex(Claude):
+    name = "codex"
+
+    def common(self, root):
+        return {"session_id": "01a2acd7", "cwd": str(root), "turn_id": "t1", "transcript_path": None}
+
+    def write(self, path, text):
+        patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-a\n+{text}\n*** End Patch"
+        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+
+
+class Cursor:
+    name = "cursor"
+    events = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "preCompact", "stop")
+
+    def common(self, root):
+        workspace = {
+            "workspace_roots": [str(root)],
+            "cwd": "",
+            "status": "completed",
+            "user_email": "a@example.invalid",
+        }
+        return {"conversation_id": "../c\n1", "cursor_version": "3.29.9", **workspace}
+
+    def write(self, path, text):
+        return {"tool_name": "Write", "tool_input": {"file_path": str(path), "content": text}}
+
+    def check(self, event, reply):
+        allowed = {
+            "beforeSubmitPrompt": {"continue"},
+            "preToolUse": {"permission", "user_message", "agent_message"},
+            "stop": {"followup_message"},
+        }
+        assert reply.keys() <= allowed.get(event, {"additional_context"})
+        assert reply.get("user_message") == reply.get("agent_message")
+
+
+class CursorRunningClaudesHooks(Cursor):
+    name = "claude"
+
+
+START, PROMPT, BEFORE, AFTER, COMPACT, STOP = range(6)
+
+
+@pytest.fixture(params=[Claude(), Codex(), Cursor(), CursorRunningClaudesHooks()], ids=lambda host: type(host).__name__)
+def fire(request, bob):
+    host = request.param
+
+    def fire(event, path=None, text="pass"):
+        name = host.events[event]
+        tool = host.write(bob.path / path, text) if path else {}
+        reply = bob.hook(host.name, {"hook_event_name": name, **host.common(bob.path), **tool})
+        host.check(name, reply)
+        return told(reply)
+
+    return fire
+
+
+def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
+    def publish(text):
+        alice.add("contract", "User.id", text, breaking=True, paths=["user.py"])
+        sync(alice, bob)
+
+    alice.add("goal", "shop", "Ship the shop")
+    sync(alice, bob)
+    assert "Ship the shop" in fire(START)
+    assert fire(START) == fire(PROMPT) == ""
+    assert "no task is in progress" in fire(BEFORE, "user.py")
+    assert fire(BEFORE, "user.py") == fire(AFTER, "user.py") == ""
+
+    publish("uuid")
+    assert "overlaps your files: user.py" in fire(AFTER)
+    assert fire(AFTER) == ""
+
+    publish("ulid")
+    assert fire(BEFORE, "other.py") == ""
+    assert "ulid (was: uuid)" in fire(BEFORE, "other.py", "print(user.id)")
+    assert fire(BEFORE, "other.py", "print(user.id)") == ""
+
+    publish("text")
+    assert "Before you finish" in fire(STOP)
+    assert fire(STOP) == ""
+    assert (fire(PROMPT) + fire(AFTER)).count("recorded nothing") == 1
+
+    fire(COMPACT)
+    assert "Ship the shop" in fire(AFTER)
+
+
+def test_a_dormant_repository_gets_one_line_and_no_stop(fire, team):
+    assert fire(START).count("\n") == 0
+    assert fire(PROMPT) == fire(BEFORE, "a.py") == fire(AFTER, "a.py") == fire(STOP) == ""
+    assert team.refs("refs/hivemind*") == []
+
+
+def test_disabled_is_silent(fire, bob):
+    bob.add("goal", "shop", "Ship the shop")
+    bob.run("disable")
+    assert [fire(event, "a.py") for event in range(6)] == [""] * 6
+
+
+def test_a_patch_names_every_file_and_only_added_lines():
+    patch = "*** Add File: a\n+x\n*** Update File: b\r\n*** Move to: c\n@@\n-old\n+*** Add File: no\n*** Delete File: d"
+    event = AGENTS["codex"].parse(
+        {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}}
+    )
+    assert event.edits == {"a": "x", "b": "", "c": "*** Add File: no", "d": ""}
+
+
+def test_cursor_uses_the_workspace_that_holds_the_edited_file():
+    payload = {"hook_event_name": "preToolUse", "workspace_roots": ["/a", "/b"], "tool_name": "Write"}
+    assert AGENTS["cursor"].parse({**payload, "tool_input": {"file_path": "/b/x.py"}}).cwd == "/b"
+
+
+@pytest.mark.parametrize(
+    "stdin", [b"", b"[]", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "cwd": "\\u0000"}'], ids=range(5)
+)
+@pytest.mark.parametrize("arguments", [["claude"], ["cursor"], ["nobody"], []])
+def test_whatever_comes_a_hook_prints_one_object_and_exits_0(tmp_path, arguments, stdin):
+    result = subprocess.run([HIVEMIND, "hook", *arguments], input=stdin, capture_output=True, cwd=tmp_path)
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"{}\n", b"")
+
+
+WORDS = st.sampled_from([*Claude.events, *Cursor.events, "Write", "apply_patch", "ApplyPatch", "MCP:plan_get", ""])
+NAMES = st.sampled_from(
+    [
+        "tool_name",
+        "tool_input",
+        "tool_calls",
+        "file_path",
+        "command",
+        "edits",
+        "content",
+        "workspace_roots",
+        "cwd",
+        "session_id",
+    ]
+)
+VALUES = st.recursive(
+    st.none() | st.integers() | WORDS | st.text(max_size=9) | st.just("*** Add File: \n+\n*** Move to: x"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(st.sampled_from(list(AGENTS.values())), WORDS, st.dictionaries(NAMES, VALUES, max_size=5))
+def test_fuzz_payloads(agent, name, fields):
+    payload = {**fields, "hook_event_name": name}
+    if event := agent.parse(payload):
+        assert all(isinstance(text, str) for text in (event.session, event.cwd, *event.edits, *event.edits.values()))
+        assert json.dumps(agent.format_reply(payload, Reply("news"))).startswith("{")

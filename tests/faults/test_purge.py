@@ -1,0 +1,59 @@
+import subprocess
+
+from hivemind_helper.plan import editing
+from tests.rigs.loopback import wait_for
+from tests.team import git, sync
+
+LEAK = "zebracrossing"
+
+
+def traces(member):
+    """Files and git objects, reachable or not, that still hold the leak."""
+    files = [path.name for path in member.home.rglob("*") if path.is_file() and LEAK.encode() in path.read_bytes()]
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    objects = subprocess.run(command, cwd=member.home / "store.git", capture_output=True, check=True).stdout
+    return files + ["store.git"] * (LEAK.encode() in objects)
+
+
+def test_every_clone_forgets_and_each_author_rewrites_its_ref(alice, bob, team):
+    carol = team.join("Carol")
+    alice.add("task", "keep", "Keep me")
+    alice.add("contract", "door", f"the code is {LEAK}", paths=[LEAK])
+    sync(alice, bob, carol)
+    carol.agent().start()
+    bob.add("contract", "door", f"still {LEAK}", breaking=True)
+    bob.write(editing.retire, "door", f"{LEAK} leaked")
+    sync(bob, alice, carol)
+    assert all(map(traces, (alice, bob, carol)))
+
+    said = alice.run("purge", "door", "--yes").stdout
+    assert bob.name in said and "Out of reach" in said and "rotate" in said
+    sync(alice, bob, carol)
+    assert [traces(member) for member in (alice, bob, carol)] == [[], [], []]
+    assert LEAK not in git(team.origin, "log", "--all", "--patch")
+
+    bob.add("contract", "door", "ask at the desk")
+    sync(bob, alice, carol)
+    dave = team.join("Dave")
+    dave.sync()
+    assert dave.entries() == carol.entries() == alice.entries()
+    assert [(e.text, e.conflicts) for e in dave.entries().values()] == [("Keep me", []), ("ask at the desk", [])]
+    assert len(team.refs()) == 2
+
+
+def test_a_purge_holds_through_a_rebuild_while_the_author_is_away(alice, bob):
+    note = alice.write(editing.add_note, LEAK).entry.key
+    sync(alice, bob)
+    bob.run("purge", note, "--yes")
+    (bob.home / "index.db").unlink()
+    assert LEAK not in bob.run("show", note, "--json").stdout + bob.run("notes").stdout + bob.agent().start()
+    assert traces(bob) == ["store.git"]
+    assert "purged" in bob.run("undo", note, code=1).stderr
+
+
+def test_daemons_carry_a_purge_through_unasked(alice, bob, team, live):
+    alice.run("add", "decision", "door", LEAK)
+    wait_for(lambda: LEAK in bob.run("plan").stdout, "the leak to spread")
+    bob.run("purge", "door", "--yes")
+    wait_for(lambda: LEAK not in git(team.origin, "log", "--all", "--patch"), "the author's daemon to rewrite")
+    wait_for(lambda: not (alice.home / "collect").exists() and not traces(alice) + traces(bob), "both to forget")
