@@ -74,6 +74,6 @@ def _tools(installation: Installation, stage: Rehearsal) -> Check:
         listed = stage.tools(server, installation.env)
     except rpc.NoAnswer as error:
         return Check(name, "failed", f"the MCP server did not answer: {error}.", installation.fix)
-    if missing := [tool for tool in TOOLS if tool not in listed]:
-        return Check(name, "failed", f"the MCP server lacks {', '.join(missing)}.", installation.fix)
+    if not set(TOOLS) & set(listed):  # Not all of them: the server may be of another release than this command.
+        return Check(name, "failed", "the MCP server lists none of hivemind's tools.", installation.fix)
     return Check(name, "ok", f"the MCP server lists {len(listed)} tools.")

@@ -8,6 +8,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.install.check import Check
 from hivemind_helper.local import helper
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.store import log
 from hivemind_helper.store.health import LOGIN, READ_ONLY
 from hivemind_helper.sync import remote
 from hivemind_helper.sync.remote import RemoteError, Update
@@ -96,7 +97,8 @@ def _plan(hive: Hive) -> Iterator[Check]:
     else:
         yield Check("Unsent writes", "ok", "none.")
     for row in skipped:
-        detail = f"{row.operations} from {row.source.rpartition('/')[2]}: {row.reason}. The rest of the plan is whole."
+        source = row.source.removeprefix(log.KEPT).partition("/")[0] if row.source.startswith(log.KEPT) else row.source
+        detail = f"{row.operations} from {source}: {row.reason}. The rest of the plan is whole."
         fix = "Upgrade hivemind." if "newer" in row.reason else "Ask their author to write those entries again."
         yield Check("Skipped operations", "warning", detail, fix)
     if not skipped:

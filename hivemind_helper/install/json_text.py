@@ -118,8 +118,8 @@ class JsonText:
             return
         end = member.end if member.comma is None else member.comma + 1
         start = len(self.text[: member.start].rstrip())
-        follows_comment = self._bare[start - 1] != self.text[start - 1]
-        if follows_comment and "\n" in self.text[start : member.start] and self.text[end] not in "\r\n":
+        comments = list(_COMMENTS.finditer(self.text, len(self._bare[: member.start].rstrip()), member.start))
+        if comments and comments[-1][0].startswith("//") and self.text[end] not in "\r\n":
             start = member.start  # The rest of the line must not end up inside that comment.
         comma = members[place - 1].comma if place and member.comma is None else None
         self._splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))

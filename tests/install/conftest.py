@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from tests.install.machine import Machine
+
+
+@pytest.fixture
+def home(home, monkeypatch):
+    """With a space and a quote in its path, as every command must survive both."""
+    path = home / "Jo O'Neil"
+    path.mkdir()
+    (home / ".gitconfig").rename(path / ".gitconfig")
+    monkeypatch.setenv("HOME", str(path))
+    return path
+
+
+@pytest.fixture
+def machine(home, tmp_path, monkeypatch):
+    machine = Machine(home, tmp_path / "bin")
+    monkeypatch.setenv("PATH", os.fspath(machine.bin))
+    return machine

@@ -1,0 +1,81 @@
+"""The hook commands exactly as installed."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.install.machine import ALL, HOOK_FILES, command_of, copy_package
+from tests.team import told
+
+
+def fire(command, payload):
+    env = {**os.environ, "PATH": "/nowhere"}
+    stdin = json.dumps(payload)
+    result = subprocess.run(
+        ["/bin/sh", "-c", command], input=stdin, env=env, capture_output=True, text=True, timeout=60
+    )
+    assert result.returncode == 0
+    return json.loads(result.stdout)
+
+
+def start(agent, member):
+    if agent == "cursor":
+        roots = [str(member.path)]
+        return {"hook_event_name": "sessionStart", "cursor_version": "3", "session_id": agent, "workspace_roots": roots}
+    return {"hook_event_name": "SessionStart", "session_id": agent, "cwd": str(member.path)}
+
+
+@pytest.fixture
+def copy(machine, tmp_path):
+    entry = copy_package(tmp_path / "site $packages")
+    machine.run("install", ALL, program=command_of(entry))
+    assert str(entry) in machine.launcher.read_text(encoding="utf-8")
+    return entry
+
+
+@pytest.mark.parametrize("agent", HOOK_FILES)
+def test_hooks_work_with_a_bare_path_and_awkward_folder_names(alice, machine, agent):
+    alice.add("goal", "launch", "A recipe site")
+    machine.run("install", ALL)
+    reply = fire(machine.hook_command(agent), start(agent, alice))
+    assert "A recipe site" in told(reply)
+    assert ("additional_context" in reply) == (agent == "cursor")
+
+
+def test_cursor_is_told_once_when_it_also_runs_claude_codes_hooks(alice, machine):
+    alice.add("goal", "launch", "A recipe site")
+    machine.run("install", ALL)
+    assert machine.hook_command("cursor") == machine.hook_command("claude")
+    first, second = (fire(machine.hook_command(agent), start("cursor", alice)) for agent in ("claude", "cursor"))
+    assert "A recipe site" in first["additional_context"]
+    assert second == {}
+
+
+def test_hooks_are_harmless_as_the_package_and_then_the_launcher_go(alice, machine, copy):
+    alice.add("goal", "launch", "A recipe site")
+    large = {**start("claude", alice), "prompt": "x" * 1_000_000}
+    for remove in ((copy.parent / "hook.py").unlink, lambda: shutil.rmtree(copy.parent), machine.launcher.unlink):
+        remove()
+        assert [fire(machine.hook_command(agent), large) for agent in HOOK_FILES] == [{}, {}, {}]
+
+
+def test_install_compiles_a_package_that_has_no_bytecode(copy):
+    assert list((copy.parent / "briefing/__pycache__").glob("step.*.pyc"))
+
+
+def test_moving_to_another_copy_changes_only_the_launcher(machine, copy):
+    before = machine.snapshot()
+    machine.run("install", ALL)
+    changed = [name for name, content in machine.snapshot().items() if before[name] != content]
+    assert changed == [".local/share/hivemind/launcher"]
+
+
+def test_doctor_sees_through_the_harmless_answer_of_a_removed_package(machine, copy):
+    shutil.rmtree(copy.parent)
+    checks = machine.doctor()
+    assert "package is missing" in checks["Cursor hooks"]["detail"]
+    assert "package is gone" in checks["Cursor tools"]["detail"]
+    assert "hivemind install" in checks["Cursor hooks"]["fix"]
