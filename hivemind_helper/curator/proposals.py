@@ -22,7 +22,7 @@ from hivemind_helper.store.redaction import redact
 
 _KEEP_SECONDS = 3600
 _PATIENCE_SECONDS = 180
-_VERBS = {"retire": "Retire", "finish": "Finish", "move": "Move to the notebook", "rewrite": "Rewrite", "ask": "Ask"}
+_PAST = {"retire": "Retired", "finish": "Finished", "move": "Moved", "rewrite": "Rewrote", "ask": "Asked"}
 
 
 class Proposal(BaseModel):
@@ -39,7 +39,11 @@ class Proposal(BaseModel):
     def label(self) -> str:
         return f"{self.kind} `{clean_key(self.key)}`"
 
-    def lines(self) -> list[str]:
+    def described(self, made: bool) -> str:
+        verb = _PAST[self.action] if made else self.action.capitalize()
+        return f"{verb} {self.label}{' to the notebook' * (self.action == 'move')}"
+
+    def lines(self, made: bool) -> list[str]:
         others = [
             f"{kind} `{clean_key(key)}`" for kind, key, _ in self.rests_on if (kind, key) != (self.kind, self.key)
         ]
@@ -48,7 +52,7 @@ class Proposal(BaseModel):
             "commit": self.quote,
             "breaking text" if self.breaking else "text": self.text,
         }
-        first = f"{_VERBS[self.action]} {self.label}: {self.reason}"
+        first = f"{self.described(made)}: {self.reason}"
         return [first, *(f"    {name}: {clean(value)}" for name, value in details.items() if value)]
 
 
@@ -71,13 +75,11 @@ class Result:
     skipped: dict[int, str] = field(default_factory=dict)  # why, by position
 
     def lines(self) -> list[str]:
-        return [
-            line
-            for number, proposal in enumerate(self.proposals)
-            for line in (
-                [f"Skipped {proposal.label}: {self.skipped[number]}"] if number in self.skipped else proposal.lines()
-            )
-        ]
+        lines = []
+        for number, proposal in enumerate(self.proposals):
+            why = self.skipped.get(number)
+            lines += [f"Skipped {proposal.label}: {why}"] if why else proposal.lines(self.applied)
+        return lines
 
     @property
     def summary(self) -> str:
@@ -136,7 +138,7 @@ def _make_all(draft: Draft, job: str, proposals: list[Proposal]) -> Result:
             result.skipped[number] = clean(refusal.cause)
     if made := [proposal for number, proposal in enumerate(proposals) if number not in result.skipped]:
         draft.start_batch()
-        listed = shorten("; ".join(f"{proposal.action} {proposal.label}" for proposal in made), 1500)
+        listed = shorten(". ".join(proposal.described(made=True) for proposal in made), 1500)
         editing.add_note(draft, f"{job.capitalize()}: {listed}. `hivemind undo KEY` takes one back.")
     return result
 

@@ -43,6 +43,8 @@ def take_in(clone: Clone, report: Report) -> None:
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
     with _open_place(clone, report.session) as place:
         settings_stamps = stamps(clone)[:2]
+        if os.path.isfile(report.transcript) and os.path.getsize(report.transcript) < place.offset:
+            place.offset, place.settings_stamps = 0, None  # The agent has rewritten the file.
         unbroken = place.settings_stamps == settings_stamps
         log = _new_part(report, session, place)
         turns, since = _turns(log.steps), 0.0
@@ -99,7 +101,8 @@ def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
     log = _read(report.agent, report.transcript, place.offset)
     openings = [step for step in log.steps if step.opens_turn]
     # A queued prompt starts the next turn at once. That one is left for its own report.
-    if openings and session.turn_started > report.began and openings[-1].at > (report.began + session.turn_started) / 2:
+    next_has_begun = session.turn_mark and session.turn_started > report.began
+    if openings and next_has_begun and openings[-1].at > (report.began + session.turn_started) / 2:
         log.end = openings[-1].offset
         log.steps = [step for step in log.steps if step.offset < log.end]
     place.offset = log.end

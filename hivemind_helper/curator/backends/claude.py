@@ -13,7 +13,7 @@ from hivemind_helper.curator.backends.interface import (
     Usage,
     answer_from,
     count,
-    last_line,
+    error_line,
     run_program,
 )
 from hivemind_helper.local.files import parse_object
@@ -58,7 +58,7 @@ def ask(question: Question, model: str) -> Answer:
         cost if isinstance(cost, int | float) else None,
     )
     if finished.returncode or result.get("is_error") or not result:
-        detail = string(result, "result", "subtype").rstrip(".") or last_line(finished.stderr) or "no output"
+        detail = string(result, "result", "subtype").rstrip(".") or error_line(finished.stderr) or "no output"
         if "/login" in detail or result.get("api_error_status") == 401:
             raise NoLogin("`claude` is not logged in.", LOGIN_FIX, usage)
         raise BackendError(f"`claude -p` failed: {detail}.", f"Check that `claude -p --model {model} hi` works.", usage)

@@ -14,7 +14,7 @@ from hivemind_helper.curator.backends.interface import (
     Usage,
     answer_from,
     count,
-    last_line,
+    error_line,
     run_program,
 )
 from hivemind_helper.local.files import parse_object
@@ -68,7 +68,7 @@ def ask(question: Question, model: str) -> Answer:
             flags = [word for option in options.values() for word in option]
             finished = run_program([*argv, *flags, "-"], folder, question.timeout, question.material)
             # Codex refuses to start on an option that it does not have. Then there is no such thing to turn off.
-            complaint = last_line(finished.stderr) if finished.returncode and not finished.stdout else ""
+            complaint = error_line(finished.stderr) if finished.returncode and not finished.stdout else ""
             unknown = [name for name in options if complaint.endswith(f" {name}") or f"`{name}`" in complaint]
             if not unknown:
                 return _answer(finished.stdout, finished.stderr, failed=bool(finished.returncode))
@@ -88,7 +88,7 @@ def _servers_off(folder: str) -> list[str]:
     """MCP servers can only be turned off by name."""
     finished = run_program(["codex", "mcp", "list", "--json", "--disable", "plugins"], folder, _LOOK_SECONDS)
     if finished.returncode:
-        raise BackendError(f"`codex mcp list` failed: {last_line(finished.stderr)}.", "Update Codex or its settings.")
+        raise BackendError(f"`codex mcp list` failed: {error_line(finished.stderr)}.", "Update Codex or its settings.")
     servers = children(parse_object(b'{"servers":' + finished.stdout + b"}"), "servers")
     table = ",".join(
         f"{json.dumps(string(server, 'name'), ensure_ascii=False)}={{enabled=false}}" for server in servers
@@ -110,7 +110,7 @@ def _answer(stdout: bytes, stderr: bytes, failed: bool) -> Answer:
     usage = Usage(*(sum(count(tokens, name) for tokens in spent) for name in ("input_tokens", "output_tokens")))
     if failed:
         errors = [string(child(event, "error"), "message") for event in events]
-        detail = next(filter(None, reversed(errors)), "").rstrip(".") or last_line(stderr) or "no output"
+        detail = next(filter(None, reversed(errors)), "").rstrip(".") or error_line(stderr) or "no output"
         if "401 Unauthorized" in detail:
             raise NoLogin("`codex` is not logged in.", "Run `codex login`.", usage)
         raise BackendError(f"`codex exec` failed: {detail}.", "Check that `codex exec hi` works.", usage)

@@ -116,5 +116,7 @@ def run_program(
         raise BackendError(f"`{argv[0]}` cannot be started: {error.strerror}.", "Install it again.") from None
 
 
-def last_line(output: bytes) -> str:
-    return output.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+def error_line(stderr: bytes) -> str:
+    """The line that names the error: warnings may come before it, and a backtrace after."""
+    lines = stderr.decode(errors="replace").strip().split("\n")
+    return next((line for line in lines if line.lower().startswith("error")), lines[-1]).rstrip(".")
