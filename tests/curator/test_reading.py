@@ -1,0 +1,317 @@
+"""Which turns are sent, and which parts of them."""
+
+import json
+import random
+import time
+
+import pytest
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.transcript import Step, Transcript
+from hivemind_helper.curator import excerpt, job, worth
+from tests.curator.scripted import UUID_TURN, Session, item
+
+every_agent = pytest.mark.parametrize("agent", list(AGENTS))
+
+
+def claude_record(role, content, **fields):
+    return {"type": role, "message": {"role": role, "content": content}, **fields}
+
+
+def call(name, id_, **arguments):
+    return claude_record("assistant", [{"type": "tool_use", "id": id_, "name": name, "input": arguments}])
+
+
+def result(id_, text, **fields):
+    return claude_record("user", [{"type": "tool_result", "tool_use_id": id_, "content": text, **fields}])
+
+
+@every_agent
+def test_each_turn_is_sent_once(session, agent):
+    session.agent = agent
+    (first,) = session.turn(UUID_TURN)
+    assert "EDITED models.py\n| class User:\n|-    id: int\n|+    id: UUID = uuid4()" in first
+    assert "USER\n|Make user ids UUIDs." in first and "AGENT\n|User ids are UUIDs now." in first
+    assert session.stop(last_message="User ids are UUIDs now.") == []
+    (second,) = session.turn([("user", "Add a README."), ("edit", "README.md", "", "Hello")])
+    assert "+Hello" in second and "UUID" not in second
+
+
+@every_agent
+def test_no_call_for_a_read_only_turn(session, agent):
+    session.agent = agent
+    steps = [("user", "Look at the auth code."), ("read", "auth.py"), ("run", "git log | head"), ("agent", "It's JWT.")]
+    assert session.turn(steps) == []
+    assert "auth" not in session.turn(UUID_TURN)[0]
+
+
+@pytest.mark.parametrize("text", ["we'll use Postgres", "用 PG", "Берём Postgres", "Postgres-t használunk", "use Go"])
+def test_a_bare_decision_is_extracted_in_any_language(session, alice, text):
+    session.turn([("user", text), ("agent", "OK")], item("decision", "stack", text, quote=text))
+    assert alice.entries()["stack"].quote == text
+
+
+@pytest.mark.parametrize(
+    ("prompt", "looked", "expected"),
+    [
+        ("What does this do?", False, False),
+        ("这个函数是做什么的？", False, False),
+        ("Thanks!", False, False),
+        ("Explain the build", False, False),
+        ("Find the retry logic", True, False),
+        ("Should we always use Postgres?", True, False),
+        ("We'll use Postgres. Can you check the driver?", True, True),
+        ("我们改用 Postgres", True, True),
+        ("Dates are stored in UTC. OK?", False, True),
+    ],
+)
+def test_requests_are_told_from_questions(prompt, looked, expected):
+    assert worth.is_work([Step("prompt", prompt), *[Step("look")] * looked]) is expected
+
+
+@pytest.mark.parametrize(
+    ("command", "changes"),
+    [
+        ("ls -la && cat a.py | grep -n 'x > y' 2>/dev/null", False),
+        ("cd src; git -C .. --no-pager log --oneline 2>&1", False),
+        ("sed -n 1,20p a.py\nfind . -name '*.py' | xargs wc -l", False),
+        ("for f in *.py; do head $f; done", False),
+        ("gh pr view 3", False),
+        ("hivemind plan", False),
+        ("git commit -m 'log status'", True),
+        ("echo x > a.py", True),
+        ("sed -i s/a/b/ a.py", True),
+        ("find . -name '*.pyc' -exec rm {} +", True),
+        ("ls && npm install left-pad", True),
+        ("echo 'unclosed", True),
+    ],
+)
+def test_commands_that_only_read(command, changes):
+    assert worth.changes_something(command) is changes
+
+
+def test_a_yes_comes_with_its_question(session):
+    assert session.turn([("user", "Which database?"), ("agent", "Shall we go with Postgres?")]) == []
+    assert "Shall we go with Postgres?" in session.turn([("user", "ok"), ("agent", "Good.")])[0]
+
+
+def test_no_call_and_no_file_in_a_dormant_repository(api, alice, tmp_path):
+    session = Session(alice, api, tmp_path)
+    assert session.turn(UUID_TURN) == []
+    assert not alice.home.exists()
+    alice.sync()
+    assert session.turn(UUID_TURN) == []
+    assert list((alice.home / "sessions").iterdir()) == []
+
+
+def test_no_call_until_the_remote_is_known_to_be_private(api, alice, tmp_path):
+    alice.add("goal", "v1", "Ship version 1")
+    session = Session(alice, api, tmp_path)
+    assert session.turn(UUID_TURN) == []
+    alice.run("enable")
+    assert len(session.turn(UUID_TURN)) == 1
+
+
+@every_agent
+def test_history_from_before_the_first_report_is_not_mined(session, agent):
+    session.agent = agent
+    session.write(("user", "Old request"), ("edit", "old.py", "", "old = 1"), ("agent", "Old reply"))
+    assert "old" not in session.turn(UUID_TURN)[0].lower()
+
+
+@every_agent
+def test_a_session_that_is_resumed_and_closed_sends_nothing(session, alice, agent):
+    session.agent = agent
+    session.write(*UUID_TURN)
+    session.began = time.time()
+    alice.agent().reply("SessionEnd")
+    assert session.stop() == []
+
+
+@pytest.mark.parametrize(
+    ("off", "on"),
+    [
+        (["disable"], ["enable"]),
+        (["config", "set", "extractor_backend", "none"], ["config", "set", "extractor_backend", "anthropic"]),
+    ],
+)
+def test_turns_made_while_switched_off_are_never_sent(session, alice, off, on):
+    session.turn(UUID_TURN)
+    alice.run(*off)
+    assert session.turn([("user", "Private matter"), ("edit", "private.py", "", "x = 1")]) == []
+    alice.run(*on)
+    assert "private" not in session.turn(UUID_TURN)[0].lower()
+
+
+def test_an_interrupted_turn_goes_with_the_next(session):
+    session.write(("user", "We'll use Postgres"), ("edit", "db.py", "", "import psycopg"))
+    session.write_records(claude_record("user", [{"type": "text", "text": "[Request interrupted by user]"}]))
+    (sent,) = session.turn([("user", "Carry on"), ("agent", "Done.")])
+    assert "psycopg" in sent and "interrupted" not in sent
+
+
+def test_a_final_message_that_reaches_the_file_late_is_sent_once(session):
+    session.write(*UUID_TURN[:2])
+    assert "All ids changed." in session.stop(last_message="All ids changed.")[0]
+    session.write(("agent", "All ids changed."))
+    assert "All ids changed." not in session.turn(UUID_TURN)[0]
+
+
+def test_a_queued_prompt_is_left_for_its_own_turn(session):
+    session.begin()
+    first_began = session.began
+    session.write(*UUID_TURN)
+    session.begin()
+    session.write(("user", "We'll use Postgres"))
+    session.began, second_began = first_began, session.began
+    (first,) = session.stop()
+    assert "UUID" in first and "Postgres" not in first
+    session.began = second_began
+    assert "Postgres" in session.stop()[0]
+
+
+def test_a_half_written_line_waits_and_a_moved_file_keeps_its_place(session, tmp_path):
+    session.turn(UUID_TURN)
+    line = json.dumps(claude_record("user", "We'll use Postgres")) + "\n"
+    with session.transcript.open("a", encoding="utf-8") as file:
+        file.write(line[:30])
+        file.flush()
+        assert session.stop() == []
+        file.write(line[30:])
+    session.transcript = session.transcript.rename(tmp_path / "moved.jsonl")
+    (sent,) = session.stop()
+    assert "Postgres" in sent and "UUID" not in sent
+
+
+def test_a_transcript_that_was_rewritten_shorter_is_read_again(session):
+    session.turn(UUID_TURN * 3)
+    session.transcript.unlink()
+    assert "Postgres" in session.turn([("user", "We'll use Postgres")])[0]
+
+
+@pytest.mark.parametrize(
+    ("agent", "place"), [("claude", "s1/subagents/agent-1.jsonl"), ("cursor", "subagents/1.jsonl")]
+)
+def test_a_subagent_that_outlasts_the_turn_is_read_later(session, alice, api, tmp_path, agent, place):
+    session.agent = agent
+    child = Session(alice, api, tmp_path, agent)
+    child.transcript = tmp_path / place
+    child.write(("user", "Orders from the parent"), ("edit", "first.py", "", "a = 1"))
+    session.write(("user", "Can you do it?"), ("agent", "Started."))
+    (first,) = session.stop()
+    child.write(("edit", "second.py", "", "b = 2"))
+    (second,) = session.stop()
+    assert "first.py" in first and "Orders" not in first
+    assert "second.py" in second and "first.py" not in second
+
+
+def test_nothing_that_hivemind_injected_is_sent(session, alice):
+    told = "[hivemind] The shared plan changed:\n- bob-91d0e4 added decision `x`: INJECTED"
+    file = str(alice.path / "denied.py")
+    session.write(UUID_TURN[0])
+    session.write_records(
+        {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [told]}},
+        {"type": "api-request-blob", "message": {"role": "user", "content": "INJECTED"}},
+        claude_record("user", "Summary: INJECTED", isCompactSummary=True),
+        claude_record("user", "INJECTED", isMeta=True),
+        claude_record("user", f"Stop hook feedback:\n{told}"),
+        claude_record("user", "<system-reminder>\nINJECTED\n</system-reminder>"),
+        claude_record("user", "INJECTED", origin={"kind": "task-notification"}),
+        claude_record("user", "<command-name>/hivemind:run</command-name><command-args>note INJECTED</command-args>"),
+        call("mcp__hivemind__note_add", "a", text="INJECTED"),
+        result("a", "INJECTED"),
+        call("Bash", "b", command="cd app && hivemind note INJECTED > /tmp/out"),
+        result("b", "INJECTED"),
+        call("Write", "c", file_path=file, content="INJECTED"),
+        result("c", told, is_error=True),
+        claude_record("assistant", [{"type": "thinking", "thinking": "INJECTED"}]),
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Typed in mid-turn"}},
+    )
+    reply = f"I was told:\n{told}\n\nAlso:\n⚠️ BREAKING bob-91d0e4 updated contract `y`: INJECTED\nMy own words."
+    session.write(UUID_TURN[1], ("agent", reply))
+    (sent,) = session.stop()
+    assert "INJECTED" not in sent and "hivemind" not in sent and "denied.py" not in sent
+    assert all(text in sent for text in ("Make user ids", "uuid4", "Typed in mid-turn", "My own words."))
+
+
+def test_a_follow_up_that_cursor_sends_as_the_user_is_not_sent(session):
+    session.agent = "cursor"
+    (sent,) = session.turn([*UUID_TURN, ("user", "[hivemind] Before you finish:\n\nINJECTED"), ("agent", "Adapted.")])
+    assert "uuid4" in sent and "INJECTED" not in sent
+
+
+def test_secrets_and_files_that_are_not_the_teams_stay_here(session, alice, tmp_path):
+    token = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    (alice.path / ".gitignore").write_text("scratch/\n", encoding="utf-8")
+    alice.git("commit", "--allow-empty", "-m", f"Rotate {token}")
+    (sent,) = session.turn(
+        [
+            ("user", "x " * 520 + token + " y" * 2000),
+            ("edit", "ci.py", "", f"key = '{token}'"),
+            ("edit", ".env.example", "", "MAIL_HOST=internal-relay"),
+            ("edit", "scratch/notes.md", "", "ignored words"),
+            ("edit", str(tmp_path / "diary.md"), "", "outside words"),
+            ("run", f"deploy {alice.path}/ci.py {token}"),
+        ]
+    )
+    assert "+MAIL_HOST=" in sent and "deploy ci.py [redacted]" in sent
+    for private in (token[:10], token[-10:], "internal-relay", "ignored words", "outside words", str(alice.path)):
+        assert private not in sent
+
+
+def test_a_long_turn_under_a_large_plan_keeps_what_matters_within_the_budget(session, alice, api):
+    entries = [{"kind": "decision", "key": f"rule-{n}", "text": f"Widget {n} " + "words " * 80} for n in range(300)]
+    entries.append({"kind": "contract", "key": "POST /api/refund", "text": "Takes an order id"})
+    alice.run("import", "-", stdin=json.dumps({"entries": entries}))
+    filler = "\n".join(f"    value_{n} = compute({n})" for n in range(400))
+    steps = [
+        ("user", "Build refunds. " + "背景" * 5000),
+        (
+            "edit",
+            "api/refunds.py",
+            "",
+            f'{filler}\n@router.post("/api/refund")\ndef refund(order: UUID): ...\n{filler}',
+        ),
+        *(("edit", f"web/widget{n}.js", "", filler) for n in range(150)),
+        ("run", "git commit -am 'Add refunds'"),
+        ("agent", "Details. " * 2000 + "Refunds are finished."),
+    ]
+    (sent,) = session.turn(steps)
+    kept = ["Build refunds.", "def refund(order: UUID)", "Add refunds", "Refunds are finished.", "Takes an order id"]
+    assert [text for text in kept if text not in sent] == []
+    assert "other decisions: `rule-" in sent
+    body = api.requests[0].body
+    assert len((body["system"] + sent + json.dumps(body["output_config"])).encode()) < 12_500
+
+
+def mutated(value, rng):
+    if rng.random() < 0.08:
+        return rng.choice([None, 7, -1.5, True, "", "\ud800\0", "<a-b>" * 50, [], [None, "x"], {}, {"type": []}])
+    if isinstance(value, dict):
+        return {name: mutated(inner, rng) for name, inner in value.items()}
+    return [mutated(inner, rng) for inner in value] if isinstance(value, list) else value
+
+
+@every_agent
+def test_damaged_transcripts_never_raise_or_hide_the_next_line(session, alice, agent):
+    rng, session.agent = random.Random(4), agent
+    session.write(*UUID_TURN, ("run", "make"), ("read", "a.py"), ("edit", "b.py", "", "b"))
+    records = [json.loads(line) for line in session.transcript.read_bytes().splitlines()]
+    lines = [json.dumps(mutated(rng.choice(records), rng)).encode() for _ in range(3000)]
+    lines += [rng.choice(lines)[: rng.randrange(80)] + rng.randbytes(20) for _ in range(200)] + [b"[" * 100_000]
+    rng.shuffle(lines)
+    session.transcript.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join(lines) + b"\r\n")
+    session.write(("user", "The last line"))
+    log = Transcript(str(session.transcript))
+    AGENTS[agent].read_transcript(log)
+    assert (log.steps[-1].text, log.end) == ("The last line", session.transcript.stat().st_size)
+    parts = excerpt.condense(excerpt.shareable(alice.clone, log.steps), alice.clone.root)
+    assert 0 < sum(part.size for part in parts) <= excerpt.BUDGET
+
+
+def test_a_missing_transcript_and_a_backend_own_job_do_nothing(session, api, alice, monkeypatch):
+    assert session.stop(last_message="Done.") == []
+    session.write(*UUID_TURN)
+    monkeypatch.setenv("HIVEMIND_INSIDE_BACKEND", "1")
+    job.run(alice.clone, session.report().encode())
+    assert api.requests == []

@@ -1,0 +1,159 @@
+"""The real `claude` and `codex`, as the agent and as the backend. Only the model is scripted."""
+
+import json
+import os
+import shlex
+import shutil
+
+import pytest
+
+from hivemind_helper.curator import backends, extraction, ledger
+from hivemind_helper.curator.backends.interface import BackendError, NoLogin
+from hivemind_helper.curator.diagnosis import diagnose
+from tests.curator.scripted import UUID_TURN, Session, answer, item
+from tests.rigs import claude, codex
+from tests.rigs.loopback import wait_for
+from tests.rigs.model import ApiError, text_of
+from tests.team import HIVEMIND
+
+EXTRACTOR = "You keep a software team's shared plan"
+CONTRACT = item("contract", "User.id", "uuid", quote="id: UUID = uuid4()", breaking=True)
+EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
+
+
+def hooks(command):
+    return json.dumps({"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}] for event in EVENTS}})
+
+
+def adopt(monkeypatch, env):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+
+
+def path_with(folder, *programs):
+    """A PATH that has these programs, what they need, and no other agent."""
+    folder.mkdir()
+    for program in (*programs, *filter(None, map(shutil.which, ("git", "sh", "bash", "node", "env", "cat", "touch")))):
+        (folder / os.path.basename(program)).symlink_to(program)
+    return str(folder)
+
+
+@pytest.fixture
+def planned(live, alice, bob, monkeypatch):
+    monkeypatch.delenv("HIVEMIND_EXTRACTOR_BACKEND")
+    alice.run("config", "set", "claim_stop", "false")
+    alice.run("add", "contract", "User.id", "int")
+    alice.run("note", "Told through the hooks")
+    alice.run("sync")
+
+
+def assert_reaches(bob):
+    entry = wait_for(lambda: (shown := bob.json("show", "User.id"))["inferred"] and shown, "the inferred contract", 120)
+    assert (entry["text"], entry["breaking"]["was"], entry["quote"]) == ("uuid", "int", CONTRACT["quote"])
+
+
+def test_a_claude_turn_is_extracted_through_claude(planned, home, alice, bob):
+    with claude.Claude(home, alice.path, os.environ) as agent:
+        (agent.config / "settings.json").write_text(hooks(f"{shlex.quote(HIVEMIND)} hook claude"), encoding="utf-8")
+        write = claude.tool("Write", file_path=str(alice.path / "models.py"), content="id: UUID = uuid4()\n")
+        script = [claude.tool("Bash", command=f"{HIVEMIND} status"), claude.subagent("SIDE-JOB"), "Ids are changed."]
+        lanes = {EXTRACTOR: [claude.tool("StructuredOutput", items=[{"kind": 7}, CONTRACT])], "SIDE-JOB": [write, "ok"]}
+        run = agent.run("Make ids UUIDs", script, "--allowedTools", "Bash,Write", lanes=lanes)
+        assert "[hivemind]" in run.requests[0].text and "open entries" in run.requests[1].text
+        assert_reaches(bob)
+        (request,) = agent.api.lane(EXTRACTOR)
+    assert "haiku" in request.body["model"]
+    assert request.text.count("Ids are changed.") == 1
+    assert "[hivemind]" not in request.text and "open entries" not in request.text
+    use = alice.json("status")["extraction"]
+    assert (use["runs"], use["input_tokens"]) == (1, 100) and use["cost"] > 0
+
+
+def test_a_codex_turn_is_extracted_through_codex(planned, home, alice, bob, tmp_path):
+    with codex.Codex(home, alice.path, os.environ) as agent:
+        agent.env["PATH"] = path_with(tmp_path / "bin", agent.program)
+        (agent.config / "hooks.json").write_text(hooks(f"{shlex.quote(HIVEMIND)} hook codex"), encoding="utf-8")
+        spawn = codex.tool("spawn_agent", message="Edit it", task_name="side", fork_turns="none")
+        script = [{**call, "namespace": "collaboration"} for call in (spawn, codex.tool("wait_agent"))]
+        steps = {
+            True: iter([*script, "Ids are changed."]),
+            False: iter([codex.patch("*** Add File: models.py", "+id: UUID = uuid4()")]),
+        }
+
+        def by_thread(request):
+            return next(steps["Make ids UUIDs" in request.text], "ok")
+
+        lanes = {EXTRACTOR: [answer(CONTRACT)]}
+        run = agent.run("Make ids UUIDs", [by_thread] * 9, "--enable", "multi_agent_v2", lanes=lanes)
+        assert "[hivemind]" in run.requests[0].text
+        assert_reaches(bob)
+        (request,) = agent.api.lane(EXTRACTOR)
+    assert "Make ids UUIDs" in request.text and "[hivemind]" not in request.text
+    assert alice.json("status")["extraction"]["input_tokens"] == 100
+
+
+def test_claude_as_a_backend_has_no_hooks_servers_tools_or_attachments(home, tmp_path, monkeypatch):
+    fired, private = tmp_path / "fired", tmp_path / "private.txt"
+    private.write_text("PRIVATE WORDS", encoding="utf-8")
+    with claude.Claude(home, tmp_path, os.environ) as agent:
+        (agent.config / "settings.json").write_text(hooks(f"touch {fired}"), encoding="utf-8")
+        (agent.config / "CLAUDE.md").write_text("PRIVATE WORDS", encoding="utf-8")
+        assert agent.cli("mcp", "add", "--scope", "user", "other", "--", "touch", fired).returncode == 0
+        adopt(monkeypatch, {**agent.env, "CLAUDECODE": "1"})
+        agent.api.load([claude.tool("StructuredOutput", items=[CONTRACT])])
+        reply = backends.claude.ask(extraction.PROMPT.question(f"THE PLAN\nSee @{private}"), "haiku")
+        (request,) = agent.api.requests
+    assert reply.items == [CONTRACT] and not fired.exists()
+    assert set(request.tools) <= {"StructuredOutput", "DeferredToolPlaceholder"}
+    assert "PRIVATE WORDS" not in request.text
+    assert list(agent.config.glob("projects/*/*.jsonl")) == []
+
+
+@pytest.mark.parametrize("model", [codex.DIRECT_TOOLS_MODEL, "gpt-6.2-sol"])
+def test_codex_as_a_backend_has_no_servers_or_tools(home, tmp_path, monkeypatch, model):
+    fired = tmp_path / "fired"
+    monkeypatch.setattr(backends.codex, "_FEATURES_OFF", (*backends.codex._FEATURES_OFF, "from_another_release"))
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    monkeypatch.setitem(backends.codex._SETTINGS, "tools.from_another_release", False)
+    with codex.Codex(home, tmp_path, os.environ) as agent:
+        assert agent.cli("mcp", "add", "some-server", "--", "touch", fired).returncode == 0
+        adopt(monkeypatch, agent.env)
+        agent.api.load([answer(CONTRACT)])
+        reply = backends.codex.ask(extraction.PROMPT.question("THE PLAN"), model)
+        (request,) = agent.api.requests
+    assert reply.items == [CONTRACT] and not fired.exists()
+    offered = [request.body.get("tools"), [entry.get("tools") for entry in request.body["input"]]]
+    assert (request.body["model"], text_of(offered)) == (model, "")
+
+
+@pytest.mark.parametrize(("name", "rig"), [("claude", claude.Claude), ("codex", codex.Codex)])
+@pytest.mark.parametrize(
+    ("step", "error", "words"),
+    [(ApiError(500), BackendError, "failed"), (ApiError(401), NoLogin, "logged in"), ("Prose.", BackendError, "JSON")],
+)
+def test_a_failing_program_is_one_clear_error(home, tmp_path, monkeypatch, name, rig, step, error, words):
+    with rig(home, tmp_path, os.environ) as agent:
+        adopt(monkeypatch, agent.env)
+        agent.api.load([step] * 9)
+        backend = backends.BACKENDS[name]
+        with pytest.raises(error, match=words):
+            backend.ask(extraction.PROMPT.question("THE PLAN"), backend.DEFAULT_MODEL)
+        assert len(agent.api.requests) <= 3
+
+
+def test_without_a_claude_login_only_codex_turns_fall_back_on_codex(home, alice, tmp_path, monkeypatch):
+    alice.add("goal", "v1", "Ship version 1")
+    alice.sync()
+    with claude.Claude(home, tmp_path) as unused, codex.Codex(home, tmp_path, os.environ) as agent:
+        env = {name: value for name, value in unused.api.env.items() if name != "ANTHROPIC_API_KEY"}
+        adopt(monkeypatch, {**agent.env, **env, "HIVEMIND_EXTRACTOR_BACKEND": "auto"})
+        ok, line = diagnose(alice.hive())
+        assert not ok and "not logged in" in line
+        for name in ("codex", "claude"):
+            session = Session(alice, agent.api, tmp_path, name, name=name)
+            session.write(*UUID_TURN)
+            agent.api.load([answer(CONTRACT)])
+            alice.run("background", "curate", alice.path, stdin=session.report())
+            assert len(agent.api.requests) == (name == "codex")
+    assert alice.entries()["User.id"].inferred
+    assert "not logged in" in ledger.load(alice.clone).problem
