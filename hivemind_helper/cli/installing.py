@@ -82,10 +82,12 @@ def _conclude(report: "Report") -> None:
 def doctor(as_json: bool) -> None:
     """Try the hooks, the tools and the remote, and name each fix."""
     from hivemind_helper.install.doctor import examine
+    from hivemind_helper.store.redaction import redact
 
     rows = []
     for check in examine():
-        detail, fix = (clean(as_typed(text)) for text in (check.detail, check.fix))
+        # Details quote other programs, and people paste this output into bug reports.
+        detail, fix = clean(as_typed(redact(check.detail)[0])), clean(as_typed(check.fix))
         rows.append({"name": check.name, "status": check.status, "detail": detail, "fix": fix or None})
         if not as_json:
             say([f"{style(check.status.ljust(8), fg=_COLOURS[check.status])}{check.name}: {detail}"])

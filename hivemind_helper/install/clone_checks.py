@@ -111,4 +111,5 @@ def _extraction(hive: Hive) -> Check:
     works, sentence = diagnose(hive)
     if works:
         return Check("Extraction", "ok", sentence)
-    return Check("Extraction", "failed", sentence, "Or do without: `hivemind config set extractor_backend none`.")
+    fix = "Correct that, or turn it off with `hivemind config set extractor_backend none`."
+    return Check("Extraction", "failed", sentence, fix)
