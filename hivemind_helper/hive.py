@@ -23,6 +23,7 @@ T = TypeVar("T")
 _FRESH_SECONDS = 6
 _CATCH_UP_TIMEOUT = 5
 _FIRST_CATCH_UP_TIMEOUT = 15
+_UNHURRIED_TIMEOUT = 20
 _CLAIM_TIMEOUT = 10
 
 
@@ -107,7 +108,8 @@ class Hive:
 
         self.require_enabled()
         self.store.refresh()
-        syncer = self.syncer(TIMEOUT)
+        fetching = self.store.health().fetch
+        syncer = self.syncer(TIMEOUT if fetching.succeeded else fetching.patience(2 * TIMEOUT))
         try:
             with syncer.locked(patience=TIMEOUT + 5):
                 sync_once(syncer)
@@ -120,7 +122,7 @@ class Hive:
             advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, nobody_waits: bool = False) -> None:
         """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves."""
         store = self.store
         if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
@@ -130,16 +132,17 @@ class Hive:
         if not fresh and not store.writable:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
         elif not fresh and not store.health().fetch.backing_off:
-            self._fetch()
+            self._fetch(nobody_waits)
         if summary := store.health().summary:
             self.warnings.append(summary)
 
-    def _fetch(self) -> None:
+    def _fetch(self, nobody_waits: bool) -> None:
         from hivemind_helper.sync.remote import RemoteError
         from hivemind_helper.sync.syncer import Busy
 
         state = self.store.health().fetch
-        syncer = self.syncer(_CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT)
+        timeout = _CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT
+        syncer = self.syncer(state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
                 syncer.pull()

@@ -80,4 +80,4 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         run(clone, sys.stdin.buffer.read())
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
-        hive.catch_up()
+        hive.catch_up(nobody_waits=True)

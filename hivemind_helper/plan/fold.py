@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
-from hivemind_helper.plan.history import edits, heads, in_order
+from hivemind_helper.plan.history import edits, in_order, leaves
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 
 _STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
+_PART_OF_STATUS = ("owner", "worktree", "confirmed")
+
+Writes = dict[str, list[Operation]]  # by field: the writes that nothing has overwritten, the winner first
 
 
 def fold(operations: Iterable[Operation]) -> Entry | None:
@@ -17,7 +20,8 @@ def fold(operations: Iterable[Operation]) -> Entry | None:
 
 
 def fold_history(history: list[Operation]) -> Entry | None:
-    texts = _distinct(history, "text")
+    writes = _surviving_writes(history)
+    texts = _distinct(writes, "text")
     if not texts:
         return None
     shown, *rivals = texts
@@ -37,13 +41,13 @@ def fold_history(history: list[Operation]) -> Entry | None:
         reason=changes[-1].get("reason"),
         conflicts=[rival["set"]["text"] for rival in rivals],
         conflict_authors=[rival["by"] for rival in rivals],
-        answer="\n".join(answer["set"]["answer"] for answer in _distinct(history, "answer")) or None,
+        answer="\n".join(answer["set"]["answer"] for answer in _distinct(writes, "answer")) or None,
         breaking=_latest_breaking(history),
     )
     for field in ("paths", "symbols", "after", "replaces", "to"):
-        if writes := _ranked(history, field):
-            setattr(entry, field, _value(writes[0], field))
-    _settle_status(entry, history)
+        if field in writes:
+            setattr(entry, field, _value(writes[field][0], field))
+    _settle_status(entry, writes)
     for operation in history:
         if "ack" in operation and entry.breaking and operation["ack"]["of"] == entry.breaking["id"]:
             entry.acks[person_of(operation["by"])] = operation["ack"]["verdict"]
@@ -54,9 +58,15 @@ def _value(operation: Operation, field: str) -> Any:
     return operation["set"].get(field)
 
 
-def _ranked(history: list[Operation], field: str) -> list[Operation]:
-    """Concurrent writes to a field, the winner first."""
+def _surviving_writes(history: list[Operation]) -> Writes:
+    writes: Writes = {}
+    for operation in history:
+        for field in operation["set"]:
+            writes.setdefault(field, []).append(operation)
+    return {field: _ranked(leaves(found), field) for field, found in writes.items() if field not in _PART_OF_STATUS}
 
+
+def _ranked(concurrent: list[Operation], field: str) -> list[Operation]:
     def rank(operation: Operation) -> tuple[bool, bool, int, bool, str]:
         fields = operation["set"]
         return (
@@ -67,12 +77,12 @@ def _ranked(history: list[Operation], field: str) -> list[Operation]:
             operation["id"],
         )
 
-    return sorted(heads(history, field), key=rank)
+    return sorted(concurrent, key=rank) if len(concurrent) > 1 else concurrent
 
 
-def _distinct(history: list[Operation], field: str) -> list[Operation]:
+def _distinct(surviving: Writes, field: str) -> list[Operation]:
     """One write for each different surviving text. A purged text rivals nothing."""
-    writes = _ranked(history, field)
+    writes = surviving.get(field, [])
     by_text: dict[str, Operation] = {}
     for operation in writes:
         if _value(operation, field):
@@ -80,15 +90,15 @@ def _distinct(history: list[Operation], field: str) -> list[Operation]:
     return list(by_text.values()) or writes[:1]
 
 
-def _settle_status(entry: Entry, history: list[Operation]) -> None:
-    if writes := _ranked(history, "status"):
+def _settle_status(entry: Entry, surviving: Writes) -> None:
+    if writes := surviving.get("status"):
         fields = writes[0]["set"]
         entry.status = fields["status"]
         entry.owner, entry.worktree = fields.get("owner"), fields.get("worktree")
         entry.confirmed = fields.get("confirmed", False)
         if entry.status == "doing":
             entry.claim, entry.claim_session = writes[0]["id"], writes[0].get("session")
-    if (writes := _ranked(history, "retired")) and writes[0]["set"]["retired"]:
+    if (writes := surviving.get("retired")) and writes[0]["set"]["retired"]:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
 
 

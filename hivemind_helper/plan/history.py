@@ -1,6 +1,5 @@
 """The causal order of one entry's operations."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from hivemind_helper.plan.operation import Operation, blanked, encode
@@ -13,7 +12,7 @@ def in_order(operations: Iterable[Operation]) -> list[Operation]:
         twin = by_id.setdefault(operation["id"], operation)
         if twin is not operation and encode(operation) < encode(twin):
             by_id[operation["id"]] = operation
-    parents = {id_: {parent for parent in op["parents"] if parent in by_id} for id_, op in by_id.items()}
+    parents = {id_: by_id.keys() & op["parents"] for id_, op in by_id.items()}
     order = _peel(parents)
     if len(order) < len(parents):
         order = _peel(_without_cycles(parents, set(order)))
@@ -40,11 +39,11 @@ def _peel(parents: dict[str, set[str]]) -> list[str]:
 
 
 def _reversed(parents: dict[str, set[str]]) -> dict[str, set[str]]:
-    children: dict[str, set[str]] = defaultdict(set)
+    children: dict[str, set[str]] = {id_: set() for id_ in parents}
     for id_, ids in parents.items():
         for parent in ids:
             children[parent].add(id_)
-    return {id_: children[id_] for id_ in parents}
+    return children
 
 
 def _without_cycles(parents: dict[str, set[str]], reached: set[str]) -> dict[str, set[str]]:

@@ -30,6 +30,10 @@ class Direction:
         ceiling = 30 if trouble == OFFLINE else LONGEST_WAIT
         self.retry_at = time.time() + (LONGEST_WAIT if trouble == LOGIN else min(ceiling, 2 ** min(self.failures, 9)))
 
+    def patience(self, seconds: float) -> float:
+        """A timeout that grows with each failure, so that a large fetch over a slow link does finish."""
+        return min(LONGEST_WAIT, seconds * 2.0 ** min(self.failures // 2, 9))
+
     @property
     def backing_off(self) -> bool:
         return 0 < self.retry_at - time.time() <= LONGEST_WAIT  # Further off means that the clock was set back.

@@ -65,7 +65,7 @@ class Index:
         """Raises sqlite3.DatabaseError for a file that is damaged or another release's."""
         self.db = sqlite3.connect(path)
         try:
-            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64000")
             if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self.db.executescript(
                     f"BEGIN; {_TABLES} INSERT INTO meta VALUES ('version', '\"{__version__}\"'); COMMIT"

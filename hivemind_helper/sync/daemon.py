@@ -14,7 +14,6 @@ from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
-from hivemind_helper.store.health import LONGEST_WAIT
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import pacing, presence, rounds
@@ -72,8 +71,7 @@ class Daemon:
         health = self.store.health()
         if health.fetch.backing_off:
             return
-        # A slow link gets longer each time, so that a large first fetch does finish.
-        self.syncer.timeout = min(LONGEST_WAIT, TIMEOUT * 2 ** (health.fetch.failures // 2))
+        self.syncer.timeout = health.fetch.patience(TIMEOUT)
         push_due = (push_due or self._presence_due) and not health.push.backing_off
         # A write goes first, unless we know too little about the remote to push.
         if push_due and not health.fetch.trouble and now - self._fetched < 60:

@@ -1,6 +1,7 @@
 """One round with the remote: pull, then push. The daemon, `hivemind sync` and claims all use it."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import LOOKED, UNSENT, URGENT, read_pulse
-from hivemind_helper.store import log
+from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.health import READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from hivemind_helper.briefing.shapes import LiveSession
 
 TIMEOUT = 20
+_SLOW_SECONDS = 3
 _OUTGOING = "refs/own/outgoing"
 _RECHECK_VISIBILITY_SECONDS = {True: 6 * 3600, False: 3600, None: 600}
 
@@ -56,8 +58,9 @@ class Syncer:
         health = self.store.health()
         last_fetch = health.fetch.succeeded
         try:
-            self.remote.fetch(self.timeout, tips_only=joining)
-            if joining and self._may_have_pushed():
+            if joining:
+                self._fetch_for_the_first_time()
+            else:
                 self.remote.fetch(self.timeout)
         except RemoteError as error:
             health.fetch.fail(error.trouble, error.detail)
@@ -78,11 +81,16 @@ class Syncer:
     def _has_fetched(self) -> bool:
         return any(name.startswith((log.PEERS, log.KEPT)) for name in self.store.repository.refs())
 
-    def _may_have_pushed(self) -> bool:
-        from hivemind_helper.store import identity
-
+    def _fetch_for_the_first_time(self) -> None:
+        announcement = threading.Timer(_SLOW_SECONDS, self.store.progress, ["Fetching the plan"])
+        announcement.start()
+        try:
+            self.remote.fetch(self.timeout, tips_only=True)
+        finally:
+            announcement.cancel()
         me = identity.stored(self.clone)
-        return log.OWN in self.store.repository.refs() or bool(me and me.refilling)
+        if log.OWN in self.store.repository.refs() or (me and me.refilling):
+            self.remote.fetch(self.timeout)  # That left our own ref out.
 
     def _notice_lost_push(self, health: Health, our_ref_is_there: bool) -> None:
         if health.unseen_push and not our_ref_is_there and self.remote.has_push_url:
