@@ -29,9 +29,8 @@ _KINDS: list[Kind] = ["task", "task", "task", "task", "task", "task", "contract"
 _SENTENCE = "the cart order payment user token retry index schema endpoint queue cache email refund session export"
 
 
-def _write_round(draft: Draft, entries: int, seed: int) -> None:
-    """One version of every entry."""
-    chance = random.Random(seed)
+def _write_entries(draft: Draft, entries: int) -> None:
+    chance = random.Random(0)
     for number in range(entries):
         kind = _KINDS[number % len(_KINDS)]
         fields: Fields = {"text": " ".join(chance.choices(_SENTENCE.split(), k=20)), "retired": False}
@@ -44,11 +43,13 @@ def _write_round(draft: Draft, entries: int, seed: int) -> None:
 
 
 def _fill(hive: Hive, entries: int, operations: int) -> None:
-    def every_round(draft: Draft) -> None:
-        for seed in range(operations // entries if entries else 0):
-            _write_round(draft, entries, seed)
-
-    hive.store.write(hive.author, every_round)
+    """Later versions are copies of the first, since drafting each one would take minutes."""
+    versions = hive.store.write(hive.author, partial(_write_entries, entries=entries))[0].written
+    while len(versions) < operations:
+        last, id_ = versions[-entries], f"{len(versions):020x}"
+        versions.append({**last, "id": id_, "batch": id_, "parents": [last["id"]], "at": last["at"] + 0.001})
+    if later := versions[entries:]:
+        hive.store.append(later)
 
 
 @contextmanager

@@ -9,12 +9,17 @@ from hivemind_helper.plan.operation import Operation
 
 _WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.", re.DOTALL)
 _MAX_COMPARED_WORDS = 400  # Comparing takes quadratic time.
-_CONTEXT_CHARS = 80
+_CONTEXT_CHARS = 60
 
 
 class Piece(NamedTuple):
     text: str
     changed: bool
+
+
+class Block(NamedTuple):
+    side: str  # old, new or same
+    pieces: list[Piece]
 
 
 @dataclass
@@ -53,21 +58,33 @@ def verb(operation: Operation) -> str:
     return "changed" if "text" in fields else "updated"
 
 
-def compare(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
-    """Both texts with the words that differ marked, and long equal stretches cut short."""
+def diff(old: str, new: str) -> list[Block]:
+    """The lines that differ, each stretch with a line of context."""
+    a, b = old.split("\n"), new.split("\n")
+    blocks = []
+    for tag, i, j, k, m in SequenceMatcher(None, a, b).get_opcodes():
+        if tag == "equal":
+            lines = a[i:j]
+            if len(lines) > 3:
+                lines = [*lines[: i + k > 0], "⋯", *lines[-1:] * ((j, m) != (len(a), len(b)))]
+            blocks.append(Block("same", [Piece("\n".join(lines), False)]))
+        else:
+            before, after = compare("\n".join(a[i:j]), "\n".join(b[k:m]))
+            blocks += [Block(side, pieces) for side, pieces in (("old", before), ("new", after)) if pieces]
+    return blocks
+
+
+def compare(old: str, new: str, whole: bool = False) -> tuple[list[Piece], list[Piece]]:
+    """Both texts with the words that differ marked. Unless `whole`, long equal stretches are cut short."""
     a, b = _WORD.findall(old), _WORD.findall(new)
     head = _equal_words(a, b)
     tail = _equal_words(a[head:][::-1], b[head:][::-1])
-    middles = a[head : len(a) - tail], b[head : len(b) - tail]
-    runs = [("".join(a[:head]),) * 2, *_runs(*middles), ("".join(a[len(a) - tail :]),) * 2]
-    before, after = (
-        [
-            Piece(run[side], True) if run[0] != run[1] else Piece(_abridged(run[side]), False)
-            for run in runs
-            if run[side]
-        ]
-        for side in (0, 1)
-    )
+    start, end = "".join(a[:head]), "".join(a[len(a) - tail :])
+    if not whole and old != new:
+        start = start if len(start) < 2 * _CONTEXT_CHARS else f"[…] {start[-_CONTEXT_CHARS:]}"
+        end = end if len(end) < 2 * _CONTEXT_CHARS else f"{end[:_CONTEXT_CHARS]} […]"
+    runs = [(start, start), *_runs(a[head : len(a) - tail], b[head : len(b) - tail]), (end, end)]
+    before, after = ([Piece(run[side], run[0] != run[1]) for run in runs if run[side]] for side in (0, 1))
     return before, after
 
 
@@ -81,7 +98,3 @@ def _runs(a: list[str], b: list[str]) -> list[tuple[str, str]]:
         if matcher.ratio() >= 0.5:  # Below that, the few shared words are chance, and marking around them is noise.
             return [("".join(a[i:j]), "".join(b[k:m])) for _, i, j, k, m in matcher.get_opcodes()]
     return [("".join(a), "".join(b))]
-
-
-def _abridged(text: str) -> str:
-    return text if len(text) < 3 * _CONTEXT_CHARS else f"{text[:_CONTEXT_CHARS]} […] {text[-_CONTEXT_CHARS:]}"

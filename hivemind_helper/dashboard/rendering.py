@@ -72,7 +72,7 @@ _environment.filters.update(
     as_typed=as_typed,
     verb=changes.verb,
 )
-_environment.globals.update(compare=changes.compare)
+_environment.globals.update(compare=changes.compare, line_diff=changes.diff)
 _environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
 
 

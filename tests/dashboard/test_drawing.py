@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivemind_helper.dashboard import graph
-from hivemind_helper.dashboard.changes import compare
+from hivemind_helper.dashboard.changes import compare, diff
 from hivemind_helper.plan.entry import Entry
 
 
@@ -38,11 +38,22 @@ def test_any_dependencies_even_circular_or_missing_are_drawn_without_overlap(aft
 
 @given(st.text("ab 登\n", max_size=60), st.text("ab 登\n", max_size=60))
 def test_a_comparison_holds_both_texts_whole(old, new):
-    assert ["".join(piece.text for piece in side) for side in compare(old, new)] == [old, new]
+    assert ["".join(piece.text for piece in side) for side in compare(old, new, whole=True)] == [old, new]
 
 
-def test_a_long_text_is_cut_down_to_what_differs():
-    padding = "field: string\n" * 500
-    before, after = compare(f"{padding}id: int\n{padding}", f"{padding}id: uuid\n{padding}")
+def test_a_long_line_is_cut_down_to_what_differs():
+    padding = "field: string, " * 500
+    before, after = compare(f"{padding}id: int, {padding}", f"{padding}id: uuid, {padding}")
     assert [piece.text for piece in (*before, *after) if piece.changed] == ["int", "uuid"]
-    assert sum(len(piece.text) for piece in after) < 400
+    assert sum(len(piece.text) for piece in after) < 200
+
+
+def test_a_text_of_many_lines_shows_the_changed_ones_with_their_neighbours():
+    old = "\n".join(f"field{number}: int" for number in range(60))
+    blocks = diff(old, old.replace("field30: int", "field30: uuid"))
+    assert [(block.side, "".join(piece.text for piece in block.pieces)) for block in blocks] == [
+        ("same", "⋯\nfield29: int"),
+        ("old", "field30: int"),
+        ("new", "field30: uuid"),
+        ("same", "field31: int\n⋯"),
+    ]

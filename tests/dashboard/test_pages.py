@@ -100,6 +100,17 @@ def test_the_team_shows_branches_tasks_and_overlapping_files(alice, bob, visit):
     expect(page.locator("#overlaps code")).to_have_text(["shared.py"])
 
 
+def test_a_public_read_only_remote_is_announced(alice, serve):
+    alice.add("goal", "shop", "Sell things")
+    health = alice.hive().store.health()
+    health.public, health.visibility_checked = True, True
+    health.push.fail("read-only", "write access not granted")
+    health.save(alice.clone)
+    page = serve(alice).page()
+    for words in (">Public<", "Read-only · 1 unsent", "write access not granted", "yours wait here"):
+        assert words in page
+
+
 def test_search_finds_every_kind_and_state(alice, visit):
     alice.add("task", "done", "Stripe keys")
     alice.write(tasks.finish, "done")

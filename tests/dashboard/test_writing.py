@@ -64,6 +64,12 @@ def test_secrets_are_redacted_and_the_writer_is_told(alice, serve):
     assert alice.entries()["ci"].text == "Use [redacted]"
 
 
+def test_whoever_starts_the_plan_is_told_once_what_runs(alice, serve):
+    server = serve(alice)
+    first, second = (server.write("add", kind="note", text="Hello")[1]["warnings"] for _ in range(2))
+    assert "hivemind disable" in first[0] and second == []
+
+
 def test_a_note_can_be_edited(alice, serve):
     note = alice.write(editing.add_note, "Frist").entry
     serve(alice).write("edit", note, text="First")

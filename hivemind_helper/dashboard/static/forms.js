@@ -19,7 +19,7 @@ function toast(message, tone = "") {
   const element = paragraph(`toast ${tone}`, message);
   document.getElementById("toasts").append(element);
   element.onclick = () => element.remove();
-  setTimeout(() => element.remove(), (tone ? 10000 : 3000) + 30 * message.length);
+  setTimeout(() => element.remove(), (tone ? 10000 : 3000) + 50 * message.length);
 }
 
 async function send(fields, control) {
