@@ -1,5 +1,7 @@
 """Claude Code."""
 
+import os
+
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.payloads import child, children, string
 from hivemind_helper.briefing.event import Event, Reply
@@ -18,8 +20,6 @@ _TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
 
 
 def wiring(commands: "Commands") -> "Wiring":
-    import os
-
     from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
 
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
@@ -51,6 +51,8 @@ def parse(payload: "Payload") -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
+    # Only releases that have PostToolBatch set this for their hooks.
+    event.expects_step_end = os.environ.get(SESSION_VARIABLE) == event.session
     event.own_tool = payloads.own_tool(string(payload, "tool_name"), *_TOOL_PREFIXES)
     if payload["hook_event_name"] != "PostToolUseFailure":
         event.edits = _edits(string(payload, "tool_name"), child(payload, "tool_input"))

@@ -29,7 +29,8 @@ def wiring(commands: "Commands") -> "Wiring":
     from hivemind_helper.local import helper, settings
 
     folder = os.environ.get("CODEX_HOME") or "~/.codex"
-    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "PreCompact", "Stop")
+    turn = ("UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "Stop")
+    events = ("SessionStart", *turn, "SubagentStart", "PreCompact")
     forwarded = [*_FORWARDED.split(), *map(settings.variable, settings.NAMES), helper.INSIDE_BACKEND]
     return Wiring(
         program="codex",
@@ -53,6 +54,9 @@ def parse(payload: "Payload") -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
+    if payload["hook_event_name"] == "PreModelRequest":  # It takes no context, and names a subagent differently.
+        thread = string(payload, "thread_id")
+        event.informs, event.subagent = False, "" if thread == event.session else thread
     tool = string(payload, "tool_name")
     event.own_tool = payloads.own_tool(tool, "mcp__hivemind__")
     if tool == "apply_patch":

@@ -14,6 +14,7 @@ _EVENTS = {
     "PostToolUse": events.AFTER_TOOL,
     "PostToolUseFailure": events.AFTER_TOOL,
     "PostToolBatch": events.AFTER_STEP,
+    "PreModelRequest": events.AFTER_STEP,
     "SubagentStart": events.SUBAGENT_START,
     "PreCompact": events.COMPACTING,
     "Stop": events.STOP,

@@ -17,6 +17,7 @@ class Event:
         # Whether context in the reply reaches the model.
         self.informs = kind in (START, PROMPT, AFTER_TOOL, AFTER_STEP, SUBAGENT_START)
         self.compacted = False
+        self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
         self.own_tool = ""  # the hivemind tool that is called
         self.call = ""  # how the MCP server will know that call

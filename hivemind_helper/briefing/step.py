@@ -6,8 +6,10 @@ from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import PRESENCE
+from hivemind_helper.local.session import Session
 
 _SAME_COMPACTION_SECONDS = 5
+_LONGEST_FIRST_STEP = 8  # tool calls; after that, the hook for a step's end is evidently not installed
 
 
 def respond(event: Event, inbox: Inbox) -> Reply:
@@ -21,7 +23,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         return Reply(deny=_objection(inbox, inside)) if inside else Reply()
 
     _follow_compaction(event, inbox)
-    if event.kind != events.AFTER_TOOL or not session.reports_steps:
+    mid_step = _is_mid_step(event, session)
+    if not mid_step:
         inbox.model_has_read()
     if event.kind == events.PROMPT and not inbox.reader.is_subagent:
         _begin_turn(inbox)
@@ -35,9 +38,19 @@ def respond(event: Event, inbox: Inbox) -> Reply:
 
     extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
-    if event.kind != events.AFTER_TOOL or not session.reports_steps:
+    if not mid_step:
         inbox.model_has_read()  # The model's next request carries this reply.
     return Reply("\n".join([news, *extras] if news else extras))
+
+
+def _is_mid_step(event: Event, session: Session) -> bool:
+    """Whether more tool calls of the same model response may follow, written without sight of this reply."""
+    if event.kind != events.AFTER_TOOL:
+        return False
+    if not session.reports_steps and event.expects_step_end and session.calls_before_a_step_end < _LONGEST_FIRST_STEP:
+        session.calls_before_a_step_end += 1
+        return True
+    return session.reports_steps
 
 
 def _objection(inbox: Inbox, edits: dict[str, str]) -> str:

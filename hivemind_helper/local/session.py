@@ -57,6 +57,7 @@ class Session:
         self.started = time.time()
         self.ended = False
         self.reports_steps = False  # whether the agent says when a step's tool calls are all over
+        self.calls_before_a_step_end = 0
         self.touched: list[str] = []
         self.seen: list[str] = []  # ids of breaking changes
         self.told: list[str] = []  # names of things that are said once

@@ -46,11 +46,10 @@ def test_a_stale_edit_is_stopped_and_its_retry_goes_through(agent, bob, while_th
     assert run.requests[-1].text.count(STOPPED) == 1
 
 
-@pytest.mark.parametrize("agent", [RealClaude], indirect=True)  # Codex does not say where a response ends.
 def test_of_two_edits_in_one_response_only_the_stale_one_is_stopped(agent, bob, while_thinking):
     bob.run("claim", "signup")
     edits = [agent.write("style.css", "p { margin: 0 }"), agent.write("signup.py", "key = int(user.id)")]
-    agent.run([agent.shell("true"), while_thinking(edits)])
+    agent.run([while_thinking(edits)])
     assert (bob.path / "style.css").exists()
     assert not (bob.path / "signup.py").exists()
 
