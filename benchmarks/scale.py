@@ -26,7 +26,7 @@ _PEAK = (
 )
 
 
-def _join(teammate: Teammate) -> None:
+def _join(teammate: Teammate, host: str) -> None:
     teammate.git("remote", "set-url", "origin", (teammate.root.parent / "origin.git").as_uri())
     started = time.monotonic()
     command = [sys.executable, "-c", _PEAK, *helper.command(), "sync"]
@@ -35,7 +35,7 @@ def _join(teammate: Teammate) -> None:
         time.monotonic() - started,
         int(result.stdout.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3),
     )
-    stage.report(f"Joining 100,000 operations from {_MEMBERS} members", f"{taken:.1f} s", "≤ 10 s", taken <= 10)
+    stage.report(f"Joining 100,000 operations of {_MEMBERS} members, {host}", f"{taken:.1f} s", "≤ 10 s", taken <= 10)
     stage.report("Its largest process", f"{peak:.0f} MB", "≤ 300 MB", peak <= 300)
     lines = len(result.stderr.splitlines())
     stage.report("Its progress", f"{lines} lines", "shown", lines > 0)
@@ -74,7 +74,10 @@ def main() -> None:
         portal.wrap_async_context_manager(_client(large[0])) as large_client,
         portal.wrap_async_context_manager(_client(small[0])) as small_client,
     ):
-        _join(large[0])
+        # The host shares this machine. Until it has repacked, it looks for deltas afresh at each first fetch.
+        _join(large[0], "raw host")
+        large[0].git("--git-dir=../origin.git", "repack", "-adfq", "--window=4")
+        _join(large[1], "repacked host")
         for teammate in (*large, *small):
             stage.hive(teammate).sync()
         times = stage.medians(
