@@ -108,7 +108,7 @@ def _measure(browser: Browser, entries: int, operations: int) -> tuple[list[floa
             return usable, updates, (_cpu_seconds(pid) - before) / _IDLE_SECONDS
 
 
-def main(operations: int = 0) -> None:
+def main(operations: int = 100_000) -> None:
     """With `operations`, also a store that holds that many versions of the same entries."""
     chromium = find("chromium")
     if chromium is None:

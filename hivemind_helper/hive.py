@@ -128,7 +128,9 @@ class Hive:
         if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
             return
         self._caught_up = True
-        fresh = files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS and helper.daemon_pid(self.clone)
+        # Where the daemon is failing, waiting for the same failure would only hold the caller up.
+        recent = files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS or store.health().fetch.trouble
+        fresh = recent and helper.daemon_pid(self.clone)
         if not fresh and not store.writable:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
         elif not fresh and not store.health().fetch.backing_off:
@@ -163,6 +165,14 @@ class Hive:
                 syncer.check_visibility(self.store.health())
         self.store.refresh()
         return bool(self.pulse and self.pulse.automatic)
+
+    def introduce(self) -> None:
+        """Tell a person, once, what now runs in the background. For an agent's user the hooks do that."""
+        from hivemind_helper.briefing import notices
+
+        pulse = self.pulse
+        if pulse and pulse.awake and self.source == "person" and (text := notices.first_wake(self.clone, pulse)):
+            self.warnings += [text, *([notices.public_remote(pulse)] if pulse.public else [])]
 
     def keep_awake(self) -> None:
         """Count as activity, and make sure that a daemon runs if the plan wants one."""

@@ -56,7 +56,7 @@ def _answer(agent: str, event: Event) -> Reply:
 def _current_pulse(clone: Clone, event: Event) -> Pulse | None:
     """None where hivemind is off. Only a session's start waits for the helper, and only when the cache is stale."""
     pulse = read_pulse(clone)
-    if pulse is None and not _may_have_remote(clone):
+    if pulse is None and not _may_have_remote(clone, event):
         return None
     outdated = pulse is None or pulse.stamps != stamps(clone) or compare_to_ours(pulse.version) < 0
     if pulse and not outdated and (pulse.settings.disabled or not pulse.has_remote):
@@ -73,11 +73,15 @@ def _current_pulse(clone: Clone, event: Event) -> Pulse | None:
     return pulse if pulse and pulse.has_remote and not pulse.settings.disabled else None
 
 
-def _may_have_remote(clone: Clone) -> bool:
-    """A guess that errs towards yes. The helper asks git, and creates nothing if the answer is no."""
-    config = files.read_text(f"{clone.common_dir}/config").lower()
+def _may_have_remote(clone: Clone, event: Event) -> bool:
+    """The helper asks git, and creates nothing if the answer is no. So a mere maybe is not followed at every step."""
+    config = files.read_text(f"{clone.common_dir}/config")
+    if f'[remote "{Settings({}).remote}"]' in config:
+        return True
+    if event.kind not in (events.START, events.PROMPT):
+        return False
     renamed = any("remote" in files.read_text(path) for path in (clone.path(CONFIG), global_file()))
-    return f'[remote "{"" if renamed else Settings({}).remote.lower() + chr(34)}' in config or "[include" in config
+    return "[include" in config or (renamed and "[remote" in config)
 
 
 def _wait_for_look(clone: Clone) -> None:

@@ -19,12 +19,3 @@ def open_hive() -> Iterator[Hive]:
     yield hive
     for warning in dict.fromkeys(hive.warnings):
         terminal.warn(warning)
-
-
-def introduce(hive: Hive) -> None:
-    """Tell a person, once, what has just started. In an agent's shell the hooks do that."""
-    from hivemind_helper.briefing import notices
-
-    pulse = hive.pulse
-    if pulse and pulse.awake and hive.source == "person" and (text := notices.first_wake(hive.clone, pulse)):
-        hive.warnings += [text, *([notices.public_remote(pulse)] if pulse.public else [])]

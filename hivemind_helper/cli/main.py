@@ -61,8 +61,8 @@ def main() -> None:
 
 def _unexpected(error: Exception) -> Refusal:
     from hivemind_helper.store.diagnostics import log_exception
+    from hivemind_helper.store.failures import storage_refusal
     from hivemind_helper.store.redaction import redact
-    from hivemind_helper.store.store import storage_refusal
 
     clone = locate(".") if os.path.exists(".") else None
     if clone and isinstance(error, OSError) and clone.home in str(error.filename or clone.home):

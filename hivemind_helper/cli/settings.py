@@ -4,7 +4,7 @@ import os
 
 import click
 
-from hivemind_helper.cli.caller import introduce, open_hive
+from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
@@ -74,7 +74,7 @@ def enable() -> None:
     with open_hive() as hive:
         hive.keep_awake()
         say(["hivemind is enabled in this repository."])
-        introduce(hive)
+        hive.introduce()
 
 
 @click.command()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from hivemind_helper.cli.caller import introduce, open_hive
+from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, inputs, reverting, tasks
@@ -20,7 +20,7 @@ from hivemind_helper.views import outcome as outcomes
 def _write(rule: Callable[[Draft], Outcome]) -> None:
     with open_hive() as hive:
         _report(hive.write(rule))
-        introduce(hive)
+        hive.introduce()
 
 
 def _report(outcome: Outcome) -> None:
@@ -149,7 +149,7 @@ def import_file(file: str) -> None:
         verbs = Counter(outcome.verb for outcome in hive.write(lambda draft: importing.import_entries(draft, entries)))
         added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
         say([f"Imported: {added} added, {updated} updated, {len(entries) - added - updated} unchanged."])
-        introduce(hive)
+        hive.introduce()
 
 
 @click.command()

@@ -11,7 +11,6 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from hivemind_helper.briefing import notices
 from hivemind_helper.dashboard import actions, live, pages
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.dashboard.rendering import render, visible
@@ -68,16 +67,9 @@ def _write(hive: Hive, body: bytes) -> Response:
         newer = render("newer.html", entry=changed.entry, is_new=submission.action == "add")
         reply = {"message": visible(str(changed)), "newer": newer, "key": changed.entry.key}
         return JSONResponse({**reply, "version": changed.entry.version}, 409)
-    warnings = [*dict.fromkeys(hive.warnings), *_introduction(hive)]
+    hive.introduce()
+    warnings = list(dict.fromkeys(hive.warnings))
     return JSONResponse({"message": visible(" ".join(messages)), "warnings": warnings})
-
-
-def _introduction(hive: Hive) -> list[str]:
-    """Whoever wakes a clone is told, once, what now runs in the background."""
-    pulse = hive.pulse
-    if pulse and pulse.awake and (text := notices.first_wake(hive.clone, pulse)):
-        return [text, *([notices.public_remote(pulse)] if pulse.public else [])]
-    return []
 
 
 def _with_error_boundary(clone: Clone, work: Callable[[Hive], Response]) -> Response:

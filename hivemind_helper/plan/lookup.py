@@ -24,11 +24,13 @@ class Plan(Protocol):
 
 def find(plan: Plan, reference: str, kind: Kind | None = None, *, field: str = "key") -> Entry:
     """The entry called KEY or KIND:KEY. Case matters only where it tells two entries apart."""
-    key = inputs.key(reference, field)
-    prefix, _, rest = key.partition(":")
-    matches = candidates(plan, key, kind)
-    if not matches and prefix in KINDS and kind in (None, prefix):
-        matches = candidates(plan, rest.strip(), prefix)
+    prefix, _, rest = reference.strip().partition(":")
+    qualified = prefix in KINDS and kind in (None, prefix) and bool(rest.strip())
+    key = f"{prefix}:{inputs.key(rest, field)}" if qualified else inputs.key(reference, field)
+    literal = candidates(plan, key, kind)
+    by_kind = candidates(plan, key.removeprefix(f"{prefix}:"), prefix) if qualified else []
+    # A key may itself begin like a kind. Such an entry is reached with its own kind in front.
+    matches = (literal or by_kind) if kind else (by_kind or literal)
     if len(matches) == 1:
         return matches[0]
     if matches:

@@ -1,6 +1,5 @@
 """This clone's plan, and the one write path: validate, redact, commit, ingest."""
 
-import errno
 import os
 import sqlite3
 import time
@@ -17,6 +16,7 @@ from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.operation import Operation, encode
 from hivemind_helper.store import config, export, git, health, identity, log
+from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
 _INDEX = "index.db"
 _LOCK_PATIENCE = 90
 _SETTINGS_SECONDS = 60
-_STORAGE_ERRORS = (OSError, sqlite3.Error, git.GitError)
 
 
 class Store:
@@ -120,14 +119,14 @@ class Store:
     def read(self, query: Callable[[Index], T]) -> T:
         """Run a query on the current plan. Where nothing can be written, it works on a copy in memory."""
         if self.writable:
-            with suppress(*_STORAGE_ERRORS), self.locked():
+            with suppress(*STORAGE_ERRORS), self.locked():
                 return self._with_index(query)
-        with self._storage_errors("read"):
+        with as_refusal(self.clone, "read"):
             return self._in_memory(query)
 
     def refresh(self) -> None:
         """Ingest whatever is new, and repair the derived files."""
-        with self._storage_errors("update"), self.locked():
+        with as_refusal(self.clone, "update"), self.locked():
             self._with_index(lambda _: None)
 
     def draft(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
@@ -136,7 +135,7 @@ class Store:
 
     def write(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
         """Run a rule and store all that it drafts, or nothing. Returning is the acknowledgement."""
-        with self._storage_errors("write"), self.locked():
+        with as_refusal(self.clone, "write"), self.locked():
             draft, result, adopted = self._with_index(
                 lambda index: (*_drafted(index, author(), rule), index.unlogged())
             )
@@ -148,12 +147,12 @@ class Store:
 
     def append(self, operations: list[Operation]) -> None:
         """Log operations that have been through a draft already: claims, once won."""
-        with self._storage_errors("write"), self.locked():
+        with as_refusal(self.clone, "write"), self.locked():
             self._commit(operations)
 
     def _commit(self, operations: list[Operation]) -> None:
         self._append(operations)
-        with suppress(*_STORAGE_ERRORS):  # The write is safe, and the next use of the store catches up.
+        with suppress(*STORAGE_ERRORS):  # The write is safe, and the next use of the store catches up.
             self._with_index(lambda _: None)
 
     def _append(self, operations: list[Operation]) -> None:
@@ -250,28 +249,6 @@ class Store:
         """Our log was refilled from the remote, where purged texts may have survived."""
         with self.locked():
             self._with_index(self._scrub)
-
-    @contextmanager
-    def _storage_errors(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except _STORAGE_ERRORS as error:
-            raise storage_refusal(self.clone, verb, error) from error
-
-
-def storage_refusal(clone: Clone, verb: str, error: Exception) -> Refusal:
-    code, text = getattr(error, "errno", None), " ".join(str(error).split())[:300]
-    if code in (errno.ENOSPC, errno.EDQUOT) or any(
-        sign in text for sign in ("No space", "diskspace", "is full", "quota")
-    ):
-        return Refusal(f"Cannot {verb} the plan: the disk is full.", "Nothing was changed. Free some space and repeat.")
-    if code in (errno.EROFS, errno.EACCES, errno.EPERM) or any(s in text for s in ("Read-only", "readonly", "denied")):
-        return Refusal(
-            f"Cannot {verb} the plan: {clone.home} is read-only here.",
-            "In an agent's sandbox use the hivemind MCP tools, such as contract_publish or task_claim.",
-            tool_fix="Ask your user to make it writable.",
-        )
-    return Refusal(f"Cannot {verb} the plan: {text}.", "`hivemind doctor` looks for the cause.")
 
 
 def _drafted(index: Index, author: "Author", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":

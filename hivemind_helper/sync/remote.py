@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.store import log
+from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.store.git import Config, GitError
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY
-from hivemind_helper.store.store import Store, storage_refusal
+from hivemind_helper.store.store import Store
 
 LOGS = "refs/hivemind/"
 CLAIMS = "refs/hivemind-claims/"

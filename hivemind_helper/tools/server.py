@@ -15,6 +15,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
+from pydantic import ValidationError
 
 from hivemind_helper import __version__
 from hivemind_helper.briefing.cleaning import clean
@@ -53,7 +54,13 @@ class Server(MCPServer[Any]):
         except Refusal as refusal:
             raise _tool_error(refusal) from None
         _PROGRESS.set(_progress_to(context))
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            problems = [f"`{'.'.join(map(str, p['loc']))}`: {p['msg']}" for p in error.__cause__.errors()[:5]]
+            raise _tool_error(Refusal(f"Bad arguments. {'; '.join(problems)}.", "Nothing was written.")) from None
 
 
 def build(workspace: str | None = None) -> Server:

@@ -109,6 +109,11 @@ async def test_receipts_show_who_has_adapted(client, alice, bob):
     assert "unaffected: alice" in await call(client, "plan_get", key="id")
 
 
+async def test_bad_arguments_get_one_line(client):
+    told = await call(client, "task_add", error=True, tasks=[{"key": "a"}])
+    assert told == "Bad arguments. `tasks.0.text`: Field required. Nothing was written."
+
+
 async def test_disabled_means_every_tool_refuses(client, alice):
     alice.run("disable")
     assert "disabled" in await call(client, "plan_get", error=True)

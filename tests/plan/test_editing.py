@@ -148,3 +148,11 @@ def test_any_user_name_makes_a_member_that_can_push(team, monkeypatch, name, per
     member.sync()
     assert person_of(member.name) == person == slug(person)
     assert team.refs() == [f"refs/hivemind/{member.name}"]
+
+
+def test_every_entry_can_be_named_with_its_kind(alice):
+    alice.add("task", "x", "a task")
+    alice.add("contract", "task:x", "a queue name")
+    alice.add("task", "k" * 200, "the longest key")
+    names = ("task:x", "contract:task:x", "task:" + "k" * 200)
+    assert [look_up(alice, name).text for name in names] == ["a task", "a queue name", "the longest key"]
