@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from benchmarks import stage
-from hivemind_helper.briefing.usage import lines_using, matchers
+from hivemind_helper.briefing.usage import lines_using, matchers, symbols_of
 
 PAIRS = Path(__file__).with_name("usage_pairs")
 
@@ -14,7 +14,9 @@ def rates(name: str) -> tuple[float, float]:
     pairs = json.loads((PAIRS / f"{name}.json").read_text(encoding="utf-8"))
     named: dict[bool, list[bool]] = {True: [], False: []}
     for pair in pairs:
-        named[pair["affected"]].append(bool(lines_using(matchers(pair["key"], pair["symbols"]), pair["code"])))
+        named[pair["affected"]].append(
+            bool(lines_using(matchers(symbols_of(pair["key"], pair["symbols"])), pair["code"]))
+        )
     return sum(named[True]) / len(named[True]), sum(named[False]) / len(named[False])
 
 

@@ -1,8 +1,8 @@
 """The plan as the CLI, the MCP server, the dashboard and the curator use it: fresh to read, and sent once written."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from hivemind_helper.errors import Refusal
@@ -43,9 +43,11 @@ class Hive:
         source: Source = "person",
         session: str | None = None,
         progress: Callable[[str], None] = lambda _: None,
+        *,
+        unattended: bool = False,
     ) -> None:
         self.clone, self.source, self.session = clone, source, session
-        self.store = Store(clone, progress)
+        self.store = Store(clone, progress, unattended=unattended)
         self.warnings: list[str] = []
         self._caught_up = False
 
@@ -75,6 +77,17 @@ class Hive:
             raise Refusal("hivemind is disabled in this repository.", "`hivemind enable` turns it back on.")
         self.require_remote()
 
+    @contextmanager
+    def explaining_refusals(self) -> Iterator[None]:
+        """An entry may seem unknown only because the cache is stale."""
+        try:
+            yield
+        except Refusal as refusal:
+            if not self.warnings:
+                raise
+            cause = f"{refusal.cause} ({self.warnings[0]})"
+            raise Refusal(cause, refusal.fix, tool_fix=refusal.tool_fix, field=refusal.field) from None
+
     def read(self, query: Callable[[Index], T]) -> T:
         if not self.store.repository.exists:
             self.require_remote()
@@ -85,7 +98,16 @@ class Hive:
         """Run a rule of `plan/` through the one write path."""
         self.require_enabled()
         self.catch_up()
-        draft, result = self.store.write(self.author, rule)
+
+        def in_sight(draft: "Draft") -> T:
+            result = rule(draft)
+            if self.source == "agent" and self.session:
+                from hivemind_helper.briefing.overwriting import refuse_if_unseen
+
+                refuse_if_unseen(self.clone, self.session, draft.written)
+            return result
+
+        draft, result = self.store.write(self.author, in_sight)
         if draft.redacted:
             self.warnings.append(f"Redacted before saving: {', '.join(draft.redacted)}.")
         if draft.written:

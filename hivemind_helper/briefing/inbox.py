@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hivemind_helper.briefing.shapes import Change
 
 _MAX_OWED = 50
+_PERSONAL_BYTES = 2500
 
 
 class Inbox:
@@ -25,11 +26,16 @@ class Inbox:
 
     @property
     def needs_briefing(self) -> bool:
-        return self.cursor.epoch != self.pulse.epoch
+        return self.cursor.forgot or not self._has_place
 
-    def forget(self) -> None:
-        """The model has lost what it was told."""
-        self.cursor.epoch = ""
+    @property
+    def _has_place(self) -> bool:
+        return self.cursor.epoch == self.pulse.epoch
+
+    @property
+    def may_be_behind(self) -> bool:
+        """A cheap test, before `unread_items`."""
+        return bool(self.cursor.pending or self.cursor.unread or (self.cursor.epoch and not self._has_place))
 
     def model_has_read(self) -> None:
         self.cursor.unread, self.cursor.stopped = [], {}
@@ -37,7 +43,7 @@ class Inbox:
     def take_in(self, *, own_tool_just_ran: bool = False) -> None:
         """Move new changes to `pending`, and note what this session has recorded."""
         cursor = self.cursor
-        if self.needs_briefing or cursor.position >= self.pulse.size:
+        if not self._has_place or cursor.position >= self.pulse.size:
             return
         for offset, change in self._read([], cursor.position, self.pulse.size).items():
             ours = change["by"] == self.reader.member
@@ -45,13 +51,24 @@ class Inbox:
             untied = ours and own_tool_just_ran and change["source"] == "agent" and not change["session"]
             if untied or (ours and session_of(change["session"]) == self.session.name):
                 self.session.turn_records = [*self.session.turn_records[-50:], f"{change['kind']}:{change['key']}"]
+            if ours and change["session"] == self.reader.name and change["breaking"]:
+                self.session.seen.append(change["breaking"]["id"])
             if not untied and (cursor.pending or not (ours and change["session"] == self.reader.name)):
                 cursor.pending.append(offset)
         cursor.position = self.pulse.size
 
-    def items(self, offsets: list[int]) -> "list[Item]":
-        if not offsets or self.needs_briefing:
-            return []
+    def unread_items(self, sent: list[int]) -> "list[Item]":
+        """What has not been sent, with the changes at these offsets that have."""
+        if self._has_place:
+            return self._items(sorted({*sent, *self.cursor.pending}))
+        from hivemind_helper.briefing.caches import read_state
+        from hivemind_helper.briefing.news import from_cards
+        from hivemind_helper.briefing.overview import recent_breaking
+
+        cards = recent_breaking(read_state(self.clone), self.now)
+        return from_cards([card for card in cards if card["breaking"]["id"] not in self.session.seen], self.reader)
+
+    def _items(self, offsets: list[int]) -> "list[Item]":
         from hivemind_helper.briefing.news import collect
 
         return collect(self._read(offsets, 0, 0), self.reader)
@@ -65,8 +82,8 @@ class Inbox:
         told = {offset for item in items for offset in item.offsets}
         self.cursor.pending = [offset for offset in self.cursor.pending if offset not in told]
         for item in items:
-            if mark := item.change["breaking"]:
-                self.session.seen += [mark["id"]] if mark["id"] not in self.session.seen else []
+            if item.breaking_id:
+                self.session.seen += [item.breaking_id] if item.breaking_id not in self.session.seen else []
                 self.cursor.unread += [offset for offset in item.offsets if offset not in self.cursor.unread]
 
     def deliver(self, budget: int) -> str:
@@ -75,7 +92,7 @@ class Inbox:
         if self.cursor.pending:
             from hivemind_helper.briefing.news import notice
 
-            items = self.items(self.cursor.pending)
+            items = self._items(self.cursor.pending)
             self.cursor.pending = [offset for item in items for offset in item.offsets]
             text, told = notice(items, budget)
             self.mark_told(told)
@@ -86,15 +103,24 @@ class Inbox:
     def _briefing(self, budget: int) -> str:
         from hivemind_helper.briefing.caches import read_state
         from hivemind_helper.briefing.overview import briefing, recent_breaking
+        from hivemind_helper.briefing.text import size
 
-        state = read_state(self.clone)
-        text, left_out = briefing(state, self.reader, self.pulse.trouble, self.now, budget)
+        state, personal = read_state(self.clone), self._personal_news()
+        text, left_out = briefing(state, self.reader, self.pulse.trouble, self.now, budget - size(personal))
         vars(self.cursor).update(vars(Cursor(self.pulse.epoch, self.pulse.size)), compacted=self.cursor.compacted)
         unseen = set(left_out)
         marks = [card["breaking"] for card in recent_breaking(state, self.now)]
         self.session.seen += [m["id"] for m in marks if m["line"] not in unseen and m["id"] not in self.session.seen]
         self.cursor.owed = [mark["id"] for mark in marks if mark["line"] in unseen][:_MAX_OWED]
-        return text
+        return f"{text}\n{personal}" if personal else text
+
+    def _personal_news(self) -> str:
+        """What came during a compaction and a briefing would not stress, such as a lost claim."""
+        if not (self._has_place and self.cursor.pending) or self.reader.is_subagent:
+            return ""
+        from hivemind_helper.briefing.news import FOR_YOU, notice
+
+        return notice([item for item in self._items(self.cursor.pending) if item.rank == FOR_YOU], _PERSONAL_BYTES)[0]
 
     def _owed(self, budget: int) -> str:
         from hivemind_helper.briefing.caches import read_state

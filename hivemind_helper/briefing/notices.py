@@ -27,7 +27,7 @@ def public_remote(pulse: Pulse) -> str:
     text = "The remote is public: anyone can read hivemind's shared plan."
     if not pulse.automatic:
         text += " Automatic features wait for `hivemind enable`."
-    return as_typed(f"{text} `hivemind config set remote NAME` moves it to a private remote.")
+    return as_typed(f"{text} To plan in private, each member runs `hivemind config set remote NAME`.")
 
 
 def first_wake(clone: Clone, pulse: Pulse) -> str:

@@ -34,7 +34,7 @@ class Change(TypedDict):
     before: Snapshot | None
     after: Snapshot
     breaking: BreakingMark | None
-    paths: list[str]
+    paths: list[str]  # These two also hold the old ones, which are what affected code still uses.
     symbols: list[str]
     replaces: list[str]
     for_us: bool  # a question to this clone's person, or the answer to theirs
@@ -47,12 +47,14 @@ class CardBreaking(TypedDict):
     id: str
     at: float
     line: str
+    inferred: bool
+    symbols: list[str]
 
 
 class Card(TypedDict):
-    """An open entry in state.json."""
+    """An open entry in state.json, or the recent answer to a question of this clone's person."""
 
-    kind: str
+    kind: str  # the entry's, or "answer"
     key: str
     line: str
     at: float

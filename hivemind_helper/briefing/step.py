@@ -20,7 +20,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
     inside = {path: text for path, text in edits.items() if path}
     inbox.take_in(own_tool_just_ran=bool(event.own_tool) and event.kind != events.BEFORE_TOOL)
     if event.kind == events.BEFORE_TOOL:
-        return Reply(deny=_objection(inbox, inside)) if inside else Reply()
+        return Reply(deny=_objection(event, inbox, inside)) if inside else Reply()
 
     _follow_compaction(event, inbox)
     mid_step = _is_mid_step(event, session)
@@ -53,9 +53,11 @@ def _is_mid_step(event: Event, session: Session) -> bool:
     return session.reports_steps
 
 
-def _objection(inbox: Inbox, edits: dict[str, str]) -> str:
-    pulse, cursor = inbox.pulse, inbox.cursor
-    if pulse.settings.stale_edit_stop and (cursor.pending or cursor.unread):
+def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
+    pulse = inbox.pulse
+    if event.expects_step_end and inbox.session.reports_steps:
+        inbox.cursor.stopped = {}  # A retry comes after the step's end, so this is another edit of the same response.
+    if pulse.settings.stale_edit_stop and inbox.may_be_behind:
         from hivemind_helper.briefing.guards import stale_edit
 
         if reason := stale_edit(inbox, edits):
@@ -72,7 +74,7 @@ def _follow_compaction(event: Event, inbox: Inbox) -> None:
     # With two installs, one compaction is reported twice.
     repeated = inbox.now - inbox.cursor.compacted < _SAME_COMPACTION_SECONDS
     if event.kind == events.COMPACTING or (event.compacted and not repeated):
-        inbox.forget()
+        inbox.cursor.forgot = True
     inbox.cursor.compacted = inbox.now if event.compacted else 0.0
 
 
@@ -87,7 +89,7 @@ def _begin_turn(inbox: Inbox) -> None:
 def _last_word(event: Event, inbox: Inbox) -> str:
     session = inbox.session
     allowed = event.may_continue and not session.turn_extended and inbox.pulse.settings.turn_end_check
-    if not (allowed and inbox.cursor.pending):
+    if not (allowed and inbox.may_be_behind):
         return ""
     from hivemind_helper.briefing.guards import unseen_breakage
 

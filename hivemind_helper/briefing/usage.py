@@ -14,11 +14,15 @@ _COMMENTS = ("# ", "//", "/*", "* ", "-- ", "<!--")
 Matcher = Name | Route | Field
 
 
-def matchers(key: str, symbols: list[str]) -> list[Matcher]:
-    if not symbols:
-        # From a key such as `env DATABASE_URL`, only the words that look like code.
-        code = [word for word in key.split() if "_" in word or "." in word or not word[1:].islower()]
-        symbols = [key] if " /" in key or " " not in key else [key, *(word for word in code if len(word) > 3)]
+def symbols_of(key: str, symbols: list[str]) -> list[str]:
+    if symbols:
+        return symbols
+    # From a key such as `env DATABASE_URL`, also the words that look like code.
+    code = [word for word in key.split() if "_" in word or "." in word or not word[1:].islower()]
+    return [key] if " /" in key or " " not in key else [key, *(word for word in code if len(word) > 3)]
+
+
+def matchers(symbols: list[str]) -> list[Matcher]:
     return [parse_symbol(symbol) for symbol in symbols[:_MAX_SYMBOLS] if symbol]
 
 
@@ -59,9 +63,9 @@ class Scan:
         self._root, self._paths = root, paths[::-1][:MAX_FILES]
         self._remaining = MAX_TOTAL_BYTES
 
-    def uses(self, key: str, symbols: list[str]) -> list[str]:
+    def uses(self, symbols: list[str]) -> list[str]:
         """Places as `path:line`: the first in each file, then the rest."""
-        wanted, first, rest = matchers(key, symbols), list[str](), list[str]()
+        wanted, first, rest = matchers(symbols), list[str](), list[str]()
         for path in self._paths:
             if self._remaining <= 0:
                 break

@@ -16,6 +16,7 @@ def open_hive() -> Iterator[Hive]:
     session = next(filter(None, (os.environ.get(agent.SESSION_VARIABLE) for agent in AGENTS.values())), None)
     clone = find_clone(current_directory())
     hive = Hive(clone, "agent" if session else "person", session and reader_name(session), terminal.progress)
-    yield hive
+    with hive.explaining_refusals():
+        yield hive
     for warning in dict.fromkeys(hive.warnings):
         terminal.warn(warning)

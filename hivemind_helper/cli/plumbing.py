@@ -67,7 +67,7 @@ def background(job: str, root: str, lock: int) -> None:
 
 
 def _run_job(clone: Clone, job: str, lock: int) -> None:
-    hive = Hive(clone)
+    hive = Hive(clone, unattended=True)
     if newer := hive.store.newer_release():
         os.execv(newer[0], [*newer, *sys.argv[1:]])
     if job == "daemon":

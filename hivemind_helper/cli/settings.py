@@ -15,6 +15,11 @@ from hivemind_helper.local.pulse import CONFIG
 from hivemind_helper.store import config as config_files
 from hivemind_helper.store import git
 
+_LEFT_BEHIND = (
+    "Every member must make this change. What was already pushed stays on the old remote, out of `purge`'s reach, "
+    "until someone deletes its refs/hivemind* refs."
+)
+
 
 @click.command()
 @click.argument("action", type=click.Choice(["get", "set"]), required=False, metavar="[get KEY | set KEY VALUE]")
@@ -47,6 +52,8 @@ def _source(name: str) -> str:
 def _set(clone: Clone | None, name: str, value: str) -> None:
     if clone and name == "remote" and f"remote.{value.strip()}.url" not in dict(git.user_config(clone)):
         raise Refusal(f"This repository has no remote named `{value}`.", "Add it first with `git remote add`.")
+    if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
+        warn(_LEFT_BEHIND)
     config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")

@@ -45,6 +45,7 @@ class Cursor:
         self.owed: list[str] = []  # ids of breaking changes that did not fit the briefing
         self.unread: list[int] = []  # sent, but the model has not had a turn since
         self.stopped: dict[str, list[str]] = {}  # for an unread change, the files whose edit it stopped
+        self.forgot = False  # the model has lost what it was told
         self.compacted = 0.0
 
 

@@ -60,6 +60,13 @@ class Draft:
         self.redacted += [kind for kind in kinds if kind not in self.redacted]
         return clean
 
+    def safe_as(self, name: str, text: str) -> str:
+        """The same for the value of something, whose name may be all that marks one bare word as a secret."""
+        text = self.safe(text)
+        if len(text.split()) == 1 and not self._redact(f"{name}: {text}")[0].endswith(text):
+            return self.safe(f"{name}: {text}").rpartition(": ")[2]
+        return text
+
     def put(
         self,
         name: Name,

@@ -31,7 +31,7 @@ class Addition:
 
     kind: Kind
     key: str
-    text: str
+    text: str | None
     breaking: bool = False
     paths: Sequence[str] | None = None
     symbols: Sequence[str] | None = None
@@ -118,9 +118,9 @@ def _last_edit_is_breaking(entry: Entry | None) -> bool:
 def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
     """Only what differs, so that teammates' concurrent edits to other fields merge."""
     fields: Fields = {}
-    text = draft.safe(inputs.text(new.text))
+    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
     confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
-    if not before or before.text != text or before.conflicts or confirms_inference:
+    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
         fields["text"] = text
     if new.paths is not None:
         paths = inputs.items((path.strip().removeprefix("./") for path in new.paths), "paths")
@@ -180,7 +180,8 @@ def add_note(draft: Draft, text: str) -> Outcome:
 
 def answer(draft: Draft, reference: str, text: str) -> Outcome:
     question = find(draft, reference, "question")
-    fields: Fields = {"answer": inputs.text(text), "status": "answered", "retired": False}
+    text = draft.safe_as(question.text[-100:].rstrip("?？ "), draft.safe_as(question.key, inputs.text(text)))
+    fields: Fields = {"answer": text, "status": "answered", "retired": False}
     return Outcome("Answered", draft.put(question.name, fields), was=question.answer)
 
 

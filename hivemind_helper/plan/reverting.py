@@ -41,6 +41,13 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     before = fold_history(earlier)
     if any("purge" in operation for operation in undone) or (before and not before.text):
         raise Refusal(f"The {kind} `{key}` was purged, and its earlier text is gone.", _EDIT_INSTEAD)
+    claims = any(
+        operation["set"].get("status") == "doing" and operation["source"] != "inferred" for operation in undone
+    )
+    if claims and latest["by"] != draft.author.member:
+        raise Refusal(
+            f"The last change to `{key}` is a claim by {latest['by']}.", "To take it, claim it with --take-over."
+        )
     if before is None:
         _refuse_if_needed(draft, name)
         return draft.put(name, {"retired": True}, reason="undone")

@@ -23,7 +23,7 @@ def claim(
     may_take: Callable[[Plan, Entry], bool] | None = None,
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
-    task = find(draft, reference, "task") if reference else _next_ready(draft)
+    task = find(draft, reference, "task") if reference is not None else _next_ready(draft)
     if not task.is_open:
         raise Refusal(f"The task `{task.key}` is {task.status}. {_alternatives(draft)}", field="key")
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):

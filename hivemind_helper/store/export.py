@@ -13,6 +13,7 @@ from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
 from hivemind_helper.store.index import Index
 
 _NOTE_CARDS = 40
+_ANSWER_CARDS = 10
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -59,7 +60,7 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
     if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")) or "held" not in old:
         now = time.time()
         notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
-        cards = index.cards()
+        cards = [*index.cards(), *index.answer_cards(_ANSWER_CARDS)]
         state = f'{{"cards":[{",".join([*cards, *notes])}],"older_notes":{total - len(notes)}}}'.encode()
         files.replace(clone.path(STATE), state)
         in_progress = [json.loads(card) for card in cards if '"worktree":' in card]

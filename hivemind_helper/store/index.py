@@ -152,6 +152,15 @@ class Index:
         query = f"SELECT card FROM entries WHERE open = 1 AND {_PLAN_KINDS} ORDER BY created, key"
         return [row[0] for row in self.db.execute(query)]
 
+    def answer_cards(self, limit: int) -> list[str]:
+        answered = "open = 0 AND kind = 'question' AND card IS NOT NULL"
+        return [
+            row[0]
+            for row in self.db.execute(
+                f"SELECT card FROM entries WHERE {answered} ORDER BY +updated DESC LIMIT ?", (limit,)
+            )
+        ]
+
     def note_cards(self, since: float, until: float, limit: int) -> tuple[list[str], int]:
         """The latest notes' cards, oldest first, and how many notes there are in all."""
         period = "FROM entries WHERE open = 1 AND kind = 'note' AND created BETWEEN ? AND ?"

@@ -50,7 +50,8 @@ def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: 
         if entry is None:
             index.drop_entry(entry_name)
             continue
-        index.put_entry(entry, encode(prepared.card(entry, member, now)) if entry.is_open else None)
+        card = prepared.card(entry, member, now)
+        index.put_entry(entry, encode(card) if card else None)
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
             changed.append((before, entry, new))
     changed.sort(key=lambda item: item[2][-1]["at"])

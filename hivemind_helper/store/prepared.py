@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.briefing.text import breaking_line, differing, shorten
+from hivemind_helper.briefing.usage import symbols_of
 from hivemind_helper.plan.entry import Entry, unblocked_by
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
@@ -15,7 +16,25 @@ if TYPE_CHECKING:
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
 
 
-def card(entry: Entry, member: str, now: float) -> "Card":
+def card(entry: Entry, member: str, now: float) -> "Card | None":
+    if entry.is_open:
+        return _open_card(entry, member, now)
+    if entry.status != "answered" or person_of(entry.creator) != person_of(member):
+        return None
+    key, question, answer = (
+        clean_key(entry.key),
+        shorten(clean(entry.text), 120),
+        shorten(clean(entry.answer or ""), 400),
+    )
+    return {
+        "kind": "answer",
+        "key": key,
+        "line": f"- `{key}` ({question}): {answer}",
+        "at": int(min(entry.updated, now)),
+    }
+
+
+def _open_card(entry: Entry, member: str, now: float) -> "Card":
     key, limit = clean_key(entry.key), _LINE_BYTES[entry.kind]
     text = shorten(clean(entry.text[: 4 * limit]), limit)
     line = f"- {entry.author}: {text}" if entry.kind == "note" else f"- `{key}`: {text}"
@@ -40,7 +59,13 @@ def card(entry: Entry, member: str, now: float) -> "Card":
         action = f"{'updated' if mark['was'] else 'added'} {entry.kind} `{key}`"
         texts = clean(entry.text), clean(mark["was"]), clean(mark["branch"] or "")
         warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280)
-        result["breaking"] = {"id": mark["id"], "at": int(min(mark["at"], now)), "line": warning}
+        result["breaking"] = {
+            "id": mark["id"],
+            "at": int(min(mark["at"], now)),
+            "line": warning,
+            "inferred": mark["inferred"],
+            "symbols": [*entry.replaces, *symbols_of(entry.key, entry.symbols)][:20],
+        }
     return result
 
 
@@ -52,6 +77,9 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
     just_closed = after.kind == "task" and not after.is_open and (before is None or before.is_open)
     goals = plan.open_entries("goal") if after.kind == "goal" and after.is_open else []
     is_question, answered = after.kind == "question", after.status == "answered"
+    replaced_keys = [key for edit in edits for key in edit["set"].get("replaces", ())]
+    replaced = [old for key in replaced_keys if (old := plan.get(after.kind, key))]
+    versions = [*replaced, *([before] if before else []), after]
     return {
         "kind": after.kind,
         "key": clean_key(after.key),
@@ -63,15 +91,17 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
         "breaking": {
             "id": after.breaking["id"],
             "by": after.breaking["by"],
-            "was": clean(after.breaking["was"]),
+            "was": clean(after.breaking["was"] or (replaced[0].text if replaced else "")),
             "branch": clean(after.breaking["branch"] or ""),
             "inferred": all(edit["source"] == "inferred" for edit in breaking),
         }
         if breaking and after.breaking
         else None,
-        "paths": after.paths,
-        "symbols": after.symbols,
-        "replaces": [clean_key(key) for edit in edits for key in edit["set"].get("replaces", ())],
+        "paths": list(dict.fromkeys(path for version in versions for path in version.paths)),
+        "symbols": list(
+            dict.fromkeys(name for version in versions for name in symbols_of(version.key, version.symbols))
+        ),
+        "replaces": [clean_key(key) for key in replaced_keys],
         "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
         "to": after.to or "",
         "unblocked": [clean_key(k) for k in unblocked_by(after.key, plan.open_entries("task"))] if just_closed else [],

@@ -30,15 +30,27 @@ _SETTINGS_SECONDS = 60
 
 
 class Store:
-    def __init__(self, clone: Clone, progress: Callable[[str], None] = lambda _: None) -> None:
-        self.clone, self.progress = clone, progress
+    def __init__(
+        self, clone: Clone, progress: Callable[[str], None] = lambda _: None, *, unattended: bool = False
+    ) -> None:
+        """With `unattended`, nobody would read a refusal, so a mistake in a settings file leaves the last good ones."""
+        self.clone, self.progress, self._unattended = clone, progress, unattended
         self.repository = git.Repository(clone)
         self.reload_settings()
 
     def reload_settings(self) -> None:
         self._stamps, self._loaded = stamps(self.clone), time.monotonic()
-        self.settings = config.load(self.clone)
-        self._file_settings = config.from_files(self.clone)
+        try:
+            self.settings, self._settings_problem = config.load(self.clone), ""
+            self._file_settings = config.from_files(self.clone)
+        except Refusal as refusal:
+            pulse = read_pulse(self.clone)
+            if pulse is None or not self._unattended:
+                raise
+            self.settings, self._file_settings = pulse.settings, pulse.file_settings
+            self._settings_problem = (
+                f"Tell your user that hivemind's tools refuse until its settings are fixed: {refusal}"
+            )
         self.git_config = git.user_config(self.clone)
 
     def follow_settings(self) -> None:
@@ -203,7 +215,7 @@ class Store:
             "has_remote": self.has_remote,
             "public": state.public,
             "visibility_checked": state.visibility_checked,
-            "trouble": state.summary,
+            "trouble": f"{state.summary} {self._settings_problem[:600]}".strip(),
             "file_settings": self._file_settings,
             "stamps": self._stamps,
         }

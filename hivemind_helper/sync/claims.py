@@ -125,9 +125,13 @@ class _Rights:
 
     def _held_by_parallel_session(self, task: Entry) -> bool:
         """A new session carries on from an old one. Two that run side by side are rivals."""
-        names = session_of(task.claim_session), session_of(self._author().session)
+        readers = task.claim_session or "", self._author().session or ""
+        names = session_of(readers[0]), session_of(readers[1])
+        if names[0] == names[1]:  # A session and its subagents share a task, but two subagents do not.
+            siblings = readers[0] != readers[1] and not set(readers) & set(names)
+            return siblings and time.time() - task.updated < LIVE_SECONDS
         holder, asker = (read_session(self._clone, name) if name else None for name in names)
-        if names[0] == names[1] or holder is None or asker is None or holder[0].ended:
+        if holder is None or asker is None or holder[0].ended:
             return False
         last_step = max(holder[1], task.updated)
         return last_step > asker[0].started and time.time() - last_step < LIVE_SECONDS

@@ -29,7 +29,7 @@ _AFTER_A_FAULT_SECONDS = 5
 
 class Daemon:
     def __init__(self, clone: Clone) -> None:
-        self.clone, self.store = clone, Store(clone)
+        self.clone, self.store = clone, Store(clone, unattended=True)
         self.syncer = Syncer(self.store)
         self._members = 1
         self._unsent = True  # until a look at the refs shows otherwise
@@ -112,7 +112,8 @@ class Daemon:
 
     def _keep_house(self) -> None:
         due = time.monotonic() - self._housekept > _HOUSEKEEPING_SECONDS
-        if self._unsent or not (due or os.path.exists(self.clone.path(COLLECT))):
+        push_comes_first = self._unsent and not self.store.health().push.trouble
+        if push_comes_first or not (due or os.path.exists(self.clone.path(COLLECT))):
             return
         self._housekept = time.monotonic()
         self._surveyed_mark, self._settled_revision = 0.0, ""  # Sessions and writers go quiet without a sign.

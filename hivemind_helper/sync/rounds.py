@@ -14,6 +14,8 @@ def sync_once(syncer: Syncer) -> None:
     """Raises RemoteError if the remote could not be read or written. It needs the syncer's lock."""
     syncer.pull()
     syncer.survey()
-    send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
-    syncer.verify_push()
-    syncer.collect_garbage()
+    try:
+        send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
+        syncer.verify_push()
+    finally:
+        syncer.collect_garbage()

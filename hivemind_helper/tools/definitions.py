@@ -99,6 +99,7 @@ def task_add(hive: Hive, tasks: Annotated[list[NewTask], Field(min_length=1, max
         verbs = dict.fromkeys(result.verb for result in results)
         keys = {verb: [clean_key(result.entry.key) for result in results if result.verb == verb] for verb in verbs}
         lines = [f"{verb} {listed(keys[verb], 20)}." for verb in verbs]
+        lines += [outcome.lines(result)[0] for result in results if result.was][:5]
     ready = [clean_key(task.key) for task in ready_tasks(unfinished)]
     return [*lines, *([f"Ready for task_claim: {listed(ready, 10)}."] if ready else [])]
 
@@ -109,7 +110,7 @@ def task_claim(
     take_over: Annotated[bool, Field(description="Take it from its holder; only if your user says so")] = False,
 ) -> list[str]:
     """Claim a task before you work on it. Across the team, exactly one claim wins."""
-    return outcome.lines(hive.claim(key, take_over))
+    return outcome.lines(hive.claim(key or None, take_over))
 
 
 def task_update(
@@ -129,7 +130,7 @@ def task_update(
 
     def update(draft: Draft) -> list[Outcome]:
         task = find(draft, key, "task")
-        edit = Addition("task", task.key, text or task.text, paths=paths, after=after)
+        edit = Addition("task", task.key, text or None, paths=paths, after=after)
         results = [editing.add(draft, edit)] if edits else []
         if status in ("done", "open"):
             results.append((tasks.finish if status == "done" else tasks.release)(draft, task.key, progress))

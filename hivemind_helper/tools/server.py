@@ -81,7 +81,8 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
         try:
             hive = Hive(clone, "agent", reader, _PROGRESS.get())
             hive.require_enabled()
-            return "\n".join([*tool(hive, **arguments), *dict.fromkeys(hive.warnings)])
+            with hive.explaining_refusals():
+                return "\n".join([*tool(hive, **arguments), *dict.fromkeys(hive.warnings)])
         except Refusal as refusal:
             raise _tool_error(refusal) from None
         except Exception as error:

@@ -56,7 +56,7 @@ def lines(view: Detail, now: float) -> list[str]:
         "quote": entry.quote,
         "reason": entry.reason,
     }
-    result += [f"{name}: {clean(value)}" for name, value in facts.items() if value]
+    result += [f"{name}: {shorten(clean(value), 1500)}" for name, value in facts.items() if value]
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
         was = f" (was: {shorten(clean(mark['was']), 400)})" if mark["was"] else ""

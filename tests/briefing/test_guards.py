@@ -123,3 +123,46 @@ def test_receipts_follow_a_breaking_change(working, alice, bob, team, publish):
     assert alice.json("show", "User.id")["receipts"] == {"bob": "adapted", "carol": "unseen"}
     publish("contract", "User.id", "ulid", breaking=True)
     assert alice.json("show", "User.id")["receipts"]["bob"] == "unseen"
+
+
+def test_a_rename_stops_code_that_uses_the_old_name(working, publish):
+    publish("contract", "DB_URL", "postgres URL")
+    working.edit("db.py", "connect(env['DB_URL'])\n")
+    publish("contract", "DATABASE_URL", "the same, renamed", breaking=True, replaces=["DB_URL"])
+    reason = working.try_edit("jobs.py", "env['DB_URL']")
+    assert "(replacing `DB_URL`): the same, renamed (was: postgres URL)" in reason and "db.py:1" in reason
+
+
+def test_a_second_edit_to_one_file_is_no_retry_where_steps_are_reported(working, bob, publish):
+    bob.env = {"CLAUDE_CODE_SESSION_ID": "s1"}
+    working.reply("PostToolBatch")
+    publish("contract", "User.id", "uuid", breaking=True)
+    assert "was not made" in working.try_edit("show.py", STALE)
+    assert "was not made" in working.try_edit("show.py", "print(user.id)")
+    working.reply("PostToolBatch")
+    assert working.try_edit("show.py", STALE) == ""
+
+
+def test_the_guards_hold_when_the_change_feed_starts_afresh(working, bob, publish):
+    working.edit("show.py", STALE)
+    for text, guard in (("uuid", lambda: working.try_edit("b.py", STALE)), ("ulid", working.stop)):
+        publish("contract", "User.id", text, breaking=True)
+        (bob.home / "index.db").unlink()
+        bob.sync()
+        assert f"`User.id`: {text}" in guard()
+        assert guard() == ""
+        assert "Ship the shop" in working.step()
+
+
+def test_an_agent_cannot_write_over_a_text_that_it_has_not_seen(working, bob, publish):
+    def republish(text):
+        return bob.run("add", "contract", "User.id", text, code=None, CLAUDE_CODE_SESSION_ID="s1")
+
+    publish("contract", "User.id", "uuid", breaking=True)
+    refused = republish("int, not null")
+    assert (refused.returncode, "wrote contract `User.id`: uuid" in refused.stderr) == (1, True)
+    assert bob.entries()["User.id"].text == "uuid"
+    assert republish("uuid, not null").returncode == republish("uuid, required").returncode == 0
+    publish("contract", "User.id", "ulid")
+    working.step()
+    assert republish("ulid, not null").returncode == 0

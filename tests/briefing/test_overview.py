@@ -125,3 +125,18 @@ def test_the_user_is_told_once_what_runs_in_the_background(alice):
     alice.add("goal", "g", "G")
     assert "`hivemind disable`" in alice.agent("one").reply("SessionStart")["systemMessage"]
     assert "systemMessage" not in alice.agent("two").reply("SessionStart")
+
+
+def test_a_lost_claim_outlives_a_compaction_and_an_answer_outlives_the_session(agent, alice, bob):
+    bob.hive(session="s1").claim("signup")
+    bob.add("question", "host", "Where?", session="s1")
+    sync(bob, alice)
+    agent.step()
+    agent.reply("PreCompact")
+    alice.hive().claim("signup", take_over=True)
+    alice.write(editing.answer, "host", "On Fly")
+    sync(alice, bob)
+    assert "You lost your claim" in agent.start("compact")
+    assert agent.step() == ""
+    assert "Answers to your questions:\n- `host` (Where?): On Fly" in bob.agent("next").start()
+    assert "On Fly" not in alice.agent().start()

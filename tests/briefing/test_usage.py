@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks.usage import rates
 from hivemind_helper.briefing.paths import covers
-from hivemind_helper.briefing.usage import lines_using, matchers
+from hivemind_helper.briefing.usage import lines_using, matchers, symbols_of
 
 
 @pytest.mark.parametrize("pairs", ["tuning", "held-out"])
@@ -24,11 +24,11 @@ def test_affected_files_are_named_and_others_are_not(pairs):
     ],
 )
 def test_the_right_lines_are_named(key, symbols, code, lines):
-    assert lines_using(matchers(key, symbols), code) == lines
+    assert lines_using(matchers(symbols_of(key, symbols)), code) == lines
 
 
 def test_an_edit_is_read_with_the_file_that_it_goes_into():
-    wanted = matchers("User.id", [])
+    wanted = matchers(["User.id"])
     assert lines_using(wanted, "return owner.id", "def f(owner: User):") == [1]
     assert lines_using(wanted, "return owner.id", "def f(owner: Team):") == []
 
@@ -39,7 +39,7 @@ PIECES = st.lists(st.sampled_from([*"aB_./{}:[]()*$\\\"' #é", "POST ", "User", 
 @given(PIECES, st.lists(PIECES, max_size=2), PIECES)
 def test_fuzz_any_key_is_text_and_never_a_pattern(key, symbols, code):
     text = f"{code}\n{key}"
-    assert set(lines_using(matchers(key, symbols), text, code)) <= set(range(1, text.count("\n") + 2))
+    assert set(lines_using(matchers(symbols_of(key, symbols)), text, code)) <= set(range(1, text.count("\n") + 2))
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,14 @@ def test_daemons_carry_a_purge_through_unasked(alice, bob, team, live):
     bob.run("purge", "door", "--yes")
     wait_for(lambda: LEAK not in git(team.origin, "log", "--all", "--patch"), "the author's daemon to rewrite")
     wait_for(lambda: not (alice.home / "collect").exists() and not traces(alice) + traces(bob), "both to forget")
+
+
+def test_a_clone_that_cannot_push_forgets_too(alice, bob):
+    alice.add("decision", "door", LEAK)
+    sync(alice, bob)
+    bob.git("config", "remote.origin.receivepack", "false")
+    bob.write(editing.add_note, "never sent")
+    alice.run("purge", "door", "--yes")
+    alice.sync()
+    bob.run("sync", code=1)
+    assert traces(bob) == []

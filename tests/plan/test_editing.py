@@ -156,3 +156,19 @@ def test_every_entry_can_be_named_with_its_kind(alice):
     alice.add("task", "k" * 200, "the longest key")
     names = ("task:x", "contract:task:x", "task:" + "k" * 200)
     assert [look_up(alice, name).text for name in names] == ["a task", "a queue name", "the longest key"]
+
+
+def test_editing_paths_leaves_a_conflict_standing(alice, bob):
+    alice.add("task", "t", "One")
+    bob.add("task", "t", "Other")
+    sync(alice, bob)
+    assert len(alice.add("task", "t", None, paths=["a.py"]).entry.conflicts) == 1
+
+
+def test_a_bare_word_is_a_secret_when_its_key_or_question_says_so(alice):
+    secret = "Tr0ub4" + "dor&3x"
+    alice.add("question", "q", "What is the staging password?")
+    assert alice.write(editing.answer, "q", secret).entry.answer == "[redacted]"
+    assert alice.add("contract", "DB_PASSWORD", secret).entry.text == "[redacted]"
+    kept = {"DB_PASSWORD": "string", "accessToken": "AccessTokenResponse", "API_KEY": "uuid", "auth-token": "JWT"}
+    assert {key: alice.add("contract", key, text).entry.text for key, text in kept.items()} == kept

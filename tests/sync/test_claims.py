@@ -185,3 +185,13 @@ def test_one_clone_wins_each_day(team):
     members = [team.join(f"Racer{n}") for n in range(3)]
     for day in (date(2030, 1, 1), date(2030, 1, 2)):
         assert sum(race(members, lambda hive, day=day: claims.win_the_day(hive.syncer(60), "tidy", day))) == 1
+
+
+def test_subagents_are_rivals_and_undo_is_no_way_round_a_claim(planned, alice, bob):
+    alice.hive(session="s/one").claim("db")
+    with pytest.raises(Refusal, match="is held by"):
+        alice.hive(session="s/two").claim("db")
+    assert alice.hive(session="s").claim("db").entry.owner == alice.name
+    sync(alice, bob)
+    assert "is a claim by" in bob.run("undo", "db", code=1).stderr
+    assert "key is empty" in bob.run("claim", "", code=1).stderr

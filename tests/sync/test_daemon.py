@@ -160,3 +160,18 @@ def test_a_team_of_any_size_stays_within_its_budget(members):
     assert members * 60 / pacing.presence_interval(members) <= 4
     assert pacing.presence_lifetime(members) > 2 * pacing.presence_interval(members)
     assert not pacing.presence_is_due(members, since_shared=1e9, changed=True, team_pushes_last_minute=4)
+
+
+def test_a_typo_in_the_settings_does_not_end_sync(alice, bob):
+    bob.run("enable")
+    agent = bob.agent()
+    agent.start()
+    (bob.home / "config.toml").write_text("enabled = true\npresence = flase\n", encoding="utf-8")
+    alice.run("add", "decision", "db", "Postgres")
+    wait_for(lambda: "Postgres" in agent.step(), "the change")
+    assert "config.toml is not valid TOML" in bob.agent("new").start()
+
+
+def test_a_refusal_says_when_the_cache_may_be_stale(alice, team):
+    team.origin.rename(team.origin.with_name("away"))
+    assert "There is no entry `c`. (Sync is offline" in alice.run("show", "c", code=1).stderr
