@@ -19,7 +19,8 @@ _TAG_WORDS = re.compile(
 def clean(text: str) -> str:
     """One line, without control characters or anything that could pass for our framing or an agent's tags."""
     text = " ".join(text.split())
-    return " ".join(_disarmed(text).split())
+    # In a notice no closing tag is worth the risk: it might end whatever the agent has wrapped our text in.
+    return " ".join(_disarmed(text).replace("</", "‹/").split())
 
 
 def clean_lines(text: str) -> list[str]:
@@ -53,9 +54,9 @@ def _disarm_mark(match: re.Match[str]) -> str:
 
 
 def _disarm_tag(match: re.Match[str]) -> str:
-    """Generics and placeholders, such as `Promise<Result>` and `<your key>`, are real contracts and stay."""
-    closing, name = match.groups()
+    """Real contracts stay as they are: `Promise<Result>`, `<your key>`, `</Button>`."""
+    name = match[2]
     is_type_name = name.isalnum() and name[0].isupper() and not name.isupper()
-    if closing or name.lower() in _ROLES or (not is_type_name and _TAG_WORDS.search(name.lower())):
+    if match[1] == "|" or name.lower() in _ROLES or (not is_type_name and _TAG_WORDS.search(name.lower())):
         return "‹" + match[0][1:]
     return match[0]

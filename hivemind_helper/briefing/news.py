@@ -96,9 +96,10 @@ def _item(change: "Change", offsets: list[int], reader: "Reader", scan: "Scan | 
     before, after, mark = change["before"], change["after"], change["breaking"]
     name = f"{change['kind']} `{change['key']}`"
     if mark and after["status"] != "retired":
-        old = before["text"] if before and before["text"] != after["text"] else mark["was"]
+        new = (after["rivals"] and mark["rival_text"]) or after["text"]
+        old = before["text"] if before and before["text"] != new else mark["was"]
         action = f"{'updated' if before else 'added'} {name}{_replacing(change)}"
-        line = breaking_line(mark["by"], action, after["text"], old, mark["branch"], mark["inferred"], _BREAKING_BYTES)
+        line = breaking_line(mark["by"], action, new, old, mark["branch"], mark["inferred"], _BREAKING_BYTES)
         item.set_breaking(mark["id"], mark["inferred"], line, reader, scan)
         item.line += f"\n   {_conflict(name, after)}" if after["rivals"] else ""
         return item

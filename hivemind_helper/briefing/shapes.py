@@ -18,6 +18,7 @@ class Snapshot(TypedDict):
 class BreakingMark(TypedDict):
     id: str
     by: str
+    rival_text: str  # its author's text, where a conflict shows another
     was: str
     branch: str
     inferred: bool

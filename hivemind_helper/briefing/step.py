@@ -36,7 +36,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         session.presence_time *= not newly_touched
         return Reply()
 
-    extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox)) if text]
+    extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox), _trouble(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
     if not mid_step:
         inbox.model_has_read()  # The model's next request carries this reply.
@@ -106,6 +106,14 @@ def _reminder(inbox: Inbox) -> str:
 
     edited, inbox.session.unrecorded = inbox.session.unrecorded, []
     return reminder(inbox, edited)
+
+
+def _trouble(inbox: Inbox) -> str:
+    """Without this, a long session would take silence to mean that nothing has changed."""
+    pulse = inbox.pulse
+    worth_telling = pulse.trouble and (pulse.lasting_trouble or inbox.needs_briefing) and not inbox.reader.is_subagent
+    is_news = worth_telling and inbox.session.once(pulse.trouble)
+    return f"[hivemind] {pulse.trouble}" if is_news and not inbox.needs_briefing else ""
 
 
 def _collisions(inbox: Inbox, newly_touched: bool) -> str:

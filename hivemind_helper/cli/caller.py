@@ -8,6 +8,7 @@ from hivemind_helper.agents import AGENTS
 from hivemind_helper.cli import terminal
 from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.local.session import reader_name
+from hivemind_helper.store import config
 
 
 @contextmanager
@@ -18,5 +19,5 @@ def open_hive() -> Iterator[Hive]:
     hive = Hive(clone, "agent" if session else "person", session and reader_name(session), terminal.progress)
     with hive.explaining_refusals():
         yield hive
-    for warning in dict.fromkeys(hive.warnings):
+    for warning in dict.fromkeys([*hive.warnings, *config.unknown_names(clone)]):
         terminal.warn(warning)

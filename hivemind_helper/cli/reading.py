@@ -5,7 +5,7 @@ import time
 import click
 
 from hivemind_helper.cli.caller import open_hive
-from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.views import listing
@@ -25,7 +25,7 @@ def plan(everything: bool, as_json: bool) -> None:
             return
         blocks = [style(f"Warning: {warning}", fg="yellow", bold=True) for warning in listing.warnings(entries)]
         for title, rows in listing.sections(entries, time.time(), text_bytes=300):
-            width = min(28, max(len(row.key) for row in rows))
+            width = min(28, max(columns(row.key) for row in rows))
             blocks.append("\n".join([style(title, bold=True), *(_line(row, width) for row in rows)]))
         say(["\n\n".join(blocks) or as_typed("Nothing is open. Start with `hivemind add goal KEY TEXT`.")])
 
@@ -33,7 +33,8 @@ def plan(everything: bool, as_json: bool) -> None:
 def _line(row: listing.Row, width: int) -> str:
     facts = style(f" ({'; '.join(row.facts)})", dim=True) if row.facts else ""
     alerts = "".join(style(f" [{alert}]", fg="magenta" if alert == "inferred" else "red") for alert in row.alerts)
-    return f"  {style(row.key.ljust(width), fg='cyan')}  {row.text}{facts}{alerts}"
+    key = style(row.key, fg="cyan") + " " * (width - columns(row.key))
+    return hanging(f"  {key}  {row.text}{facts}{alerts}", indent=width + 4)
 
 
 @click.command()

@@ -22,17 +22,25 @@ _LEFT_BEHIND = (
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["get", "set"]), required=False, metavar="[get KEY | set KEY VALUE]")
+@click.argument(
+    "action",
+    type=click.Choice(["get", "set", "unset"]),
+    required=False,
+    metavar="[get KEY | set KEY VALUE | unset KEY]",
+)
 @click.argument("words", nargs=-1, metavar="")
 @click.option("--global", "everywhere", is_flag=True, help="Your file for all clones, not this clone's.")
 def config(action: str | None, words: tuple[str, ...], everywhere: bool) -> None:
     """List, get or set settings."""
-    if len(words) != {None: 0, "get": 1, "set": 2}[action]:
-        raise click.UsageError("Use `config`, `config get KEY` or `config set KEY VALUE`.")
+    if len(words) != {None: 0, "get": 1, "set": 2, "unset": 1}[action]:
+        raise click.UsageError("Use `config`, `config get KEY`, `config set KEY VALUE` or `config unset KEY`.")
     here = locate(current_directory())
-    if action == "set":
-        _set(None if everywhere else find_clone(current_directory()), config_files.check_name(words[0]), words[1])
+    if action in ("set", "unset"):
+        clone, value = None if everywhere else find_clone(current_directory()), words[1] if action == "set" else None
+        _set(clone, config_files.check_name(words[0]), value)
         return
+    for warning in config_files.unknown_names(here):
+        warn(warning)
     current = config_files.load(None if everywhere else here)
     if action == "get":
         say([_shown(getattr(current, config_files.check_name(words[0]))) or " "])
@@ -49,8 +57,8 @@ def _source(name: str) -> str:
     return f"  (from {variable})" if os.environ.get(variable) else ""
 
 
-def _set(clone: Clone | None, name: str, value: str) -> None:
-    if clone and name == "remote" and f"remote.{value.strip()}.url" not in dict(git.user_config(clone)):
+def _set(clone: Clone | None, name: str, value: str | None) -> None:
+    if clone and value and name == "remote" and f"remote.{value.strip()}.url" not in dict(git.user_config(clone)):
         raise Refusal(f"This repository has no remote named `{value}`.", "Add it first with `git remote add`.")
     if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
         warn(_LEFT_BEHIND)

@@ -75,13 +75,16 @@ def _model(use: view.ModelUse) -> list[str]:
 
 def _work(state: view.Status) -> list[str]:
     lines = []
-    for live in state.live:
-        task = f"task {listed(live['tasks'])}" if live["tasks"] else "no task"
-        changing = f", changing {listed(live['paths'], 4, quote='')}" if live["paths"] else ""
-        lines.append(f"{live['member']} ({live['agent']}, on {live['branch'] or 'no branch'}): {task}{changing}")
+    for place in dict.fromkeys((live["member"], live["worktree"]) for live in state.live):
+        here = [live for live in state.live if (live["member"], live["worktree"]) == place]
+        agents = sorted({live["agent"] for live in here})
+        paths = sorted({path for live in here for path in live["paths"]})
+        task = f"task {listed(here[0]['tasks'])}" if here[0]["tasks"] else "no task"
+        changing = f", changing {listed(paths, 4, quote='')}" if paths else ""
+        lines.append(f"{place[0]} ({', '.join(agents)}, on {here[0]['branch'] or 'no branch'}): {task}{changing}")
     shown = {key for live in state.live for key in live["tasks"]}
     held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
     return [
-        *dict.fromkeys(lines),
+        *lines,
         *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown),
     ]

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
+from unicodedata import east_asian_width
 
 import click
 
@@ -19,6 +20,26 @@ _RISKY_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2
 
 def style(text: str, **how: Any) -> str:
     return text if os.environ.get("NO_COLOR") else click.style(text, **how)
+
+
+def columns(text: str) -> int:
+    """How wide it is on screen."""
+    plain = click.unstyle(text)
+    return len(plain) + (0 if plain.isascii() else sum(east_asian_width(char) in "WF" for char in plain))
+
+
+def hanging(line: str, indent: int) -> str:
+    """Wrapped at spaces to the terminal's width, so that a long text stays in its column. A pipe gets one line."""
+    if not sys.stdout.isatty():
+        return line
+    limit, (first, *words) = os.get_terminal_size().columns or 80, line.split(" ")
+    lines = [first]
+    for word in words:
+        if indent < columns(lines[-1]) and columns(lines[-1]) + 1 + columns(word) > limit:
+            lines.append(" " * indent + word)
+        else:
+            lines[-1] += f" {word}"
+    return "\n".join(lines)
 
 
 def say(lines: Iterable[str]) -> None:

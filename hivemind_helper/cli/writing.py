@@ -9,12 +9,14 @@ import click
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import current_directory
 from hivemind_helper.plan import editing, inputs, reverting, tasks
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
 from hivemind_helper.views import outcome as outcomes
+from hivemind_helper.views import resolving
 
 
 def _write(rule: Callable[[Draft], Outcome]) -> None:
@@ -43,7 +45,7 @@ def _text(argument: str) -> str:
 @click.argument("key")
 @click.argument("text")
 @click.option("--breaking", is_flag=True, help="Teammates' code must change.")
-@click.option("--path", "paths", multiple=True, metavar="P", help="A file, folder or glob that it concerns.")
+@click.option("--path", "paths", multiple=True, metavar="P", help="A file, folder or glob, from the repository's root.")
 @click.option("--symbol", "symbols", multiple=True, metavar="S", help="A name by which code uses the contract.")
 @click.option("--after", multiple=True, metavar="TASK", help="A task that must be done first.")
 @click.option("--replaces", multiple=True, metavar="KEY", help="An entry to retire in favour of this one.")
@@ -65,16 +67,19 @@ def add(
 
     TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
     """
-    lists = paths or None, symbols or None, after or None
-    addition = Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to)
-    _write(lambda draft: editing.add(draft, addition))
+    content = _text(text)
+    with open_hive() as hive:
+        lists = resolving.paths(hive.clone, paths or None, current_directory()), symbols or None, after or None
+        addition = Addition(kind, key, content, breaking, *lists, replaces, competes, resolving.person(hive, to))
+        _report(hive.write(lambda draft: editing.add(draft, addition)))
+        hive.introduce()
 
 
 @click.command()
-@click.argument("text")
-def note(text: str) -> None:
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+def note(words: tuple[str, ...]) -> None:
     """Put a passing fact in the notebook."""
-    content = _text(text)
+    content = _text(" ".join(words))
     _write(lambda draft: editing.add_note(draft, content))
 
 
@@ -147,6 +152,8 @@ def import_file(file: str) -> None:
         raise Refusal(f"Cannot read {file}: {error.strerror}.", "Give the path of a JSON file.") from None
     with open_hive() as hive:
         verbs = Counter(outcome.verb for outcome in hive.write(lambda draft: importing.import_entries(draft, entries)))
+        if unknown := importing.unknown_fields(entries):
+            hive.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
         added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
         say([f"Imported: {added} added, {updated} updated, {len(entries) - added - updated} unchanged."])
         hive.introduce()

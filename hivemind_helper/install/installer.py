@@ -124,8 +124,8 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
     report.to_do += [wiring.next_step] if edits else []
     if left_out := [event for event in wiring.hooks if event not in events]:
         report.to_do.append(
-            f"With a current `{wiring.program}` on PATH, run `hivemind install` again. It then adds "
-            f"{', '.join(left_out)}, which would make an old {title} ignore its settings."
+            f"Left out {', '.join(left_out)}, because this {title} may be too old for it. Fewer stale edits are "
+            f"caught until you run `hivemind install` again with a current `{wiring.program}` on PATH."
         )
 
 

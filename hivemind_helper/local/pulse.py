@@ -36,6 +36,7 @@ class Pulse:
     public: bool | None
     visibility_checked: bool
     trouble: str  # with sync, in a sentence
+    lasting_trouble: bool
     held: list[str]  # this clone's worktrees that have a task in progress
     file_settings: dict[str, object]
     stamps: list[float]

@@ -62,6 +62,12 @@ class Entry:
     def is_open(self) -> bool:
         return self.status in OPEN_STATUSES
 
+    @property
+    def breaking_text(self) -> str:
+        """The shape that the breaking change led to. In a conflict that is its author's text, not a rival's."""
+        by_author = dict(zip(self.conflict_authors, self.conflicts, strict=True)) | {self.author: self.text}
+        return by_author.get(self.breaking["by"], self.text) if self.breaking else self.text
+
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
 

@@ -106,8 +106,12 @@ def _latest_breaking(history: list[Operation]) -> Breaking | None:
     operation = next((operation for operation in reversed(history) if operation.get("breaking")), None)
     if operation is None:
         return None
-    earlier = history[: history.index(operation)]
-    texts = (older["set"]["text"] for older in reversed(earlier) if "text" in older["set"])
+    ancestors, earlier = set(operation["parents"]), []
+    for older in reversed(history):
+        if older["id"] in ancestors:
+            ancestors.update(older["parents"])
+            earlier.append(older)
+    texts = (older["set"]["text"] for older in earlier if "text" in older["set"])
     # A change may be marked as breaking after the fact, by writing the same text again.
     was = next((text for text in texts if text != operation["set"].get("text")), "")
     return {

@@ -9,6 +9,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add_all
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import FORMAT, Fields, Kind
 
@@ -19,7 +20,7 @@ _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value,
 _List = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
-class Imported(BaseModel, coerce_numbers_to_str=True):
+class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
     kind: Annotated[Kind, _Word]
     key: str
     text: str
@@ -31,6 +32,12 @@ class Imported(BaseModel, coerce_numbers_to_str=True):
     to: str | None = None
     answer: str | None = None
     reason: str | None = None
+    # `plan --json` has a record of the latest breaking change here. That is history, and is not announced again.
+    breaking: Annotated[bool, BeforeValidator(lambda value: False if isinstance(value, dict | None) else value)] = False
+
+
+def unknown_fields(entries: list[Imported]) -> list[str]:
+    return sorted({name for entry in entries for name in entry.model_extra or ()} - Entry.__annotations__.keys())
 
 
 def parse(data: bytes) -> list[Imported]:
@@ -43,7 +50,7 @@ def parse(data: bytes) -> list[Imported]:
     except (RecursionError, ValueError):
         raise Refusal("The file is nested too deeply or holds an absurd number.", _SHAPE) from None
     if isinstance(document, dict):
-        if str(document.get("format", FORMAT)) != str(FORMAT):
+        if document.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
             raise Refusal(f"The file is not in format {FORMAT}.", "Upgrade hivemind, or correct its `format`.")
         document = document.get("entries")
     if not isinstance(document, list):
@@ -55,6 +62,8 @@ def _checked(number: int, item: object) -> Imported:
     try:
         entry = Imported.model_validate(item)
         inputs.key(entry.key)
+        if entry.kind == "task" and entry.owner and entry.status is None:
+            entry.status = "doing"
         if entry.text or entry.status != "retired":
             inputs.text(entry.text)
     except ValidationError as error:
@@ -70,15 +79,12 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
     texts: dict[tuple[str, str], str] = {}
     for entry in entries:
         key = inputs.key(entry.key)
-        if (
-            texts.setdefault((entry.kind, key if entry.kind == "contract" else inputs.folded(key)), entry.text)
-            != entry.text
-        ):
+        name = entry.kind, key if entry.kind == "contract" else inputs.folded(key)
+        if texts.setdefault(name, entry.text) != entry.text:
             raise Refusal(f"The file has two texts for {entry.kind} `{key}`.", "Keep one; nothing was imported.")
     wanted = [entry for entry in entries if not _already_retired(draft, entry)]
     additions = [
-        Addition(e.kind, e.key, e.text or "(purged)", paths=e.paths, symbols=e.symbols, after=e.after, to=e.to)
-        for e in wanted
+        Addition(e.kind, e.key, e.text or "(purged)", e.breaking, e.paths, e.symbols, e.after, to=e.to) for e in wanted
     ]
     outcomes = add_all(draft, additions, goals_may_compete=True)
     for entry, outcome in zip(wanted, outcomes, strict=True):

@@ -13,10 +13,20 @@ from hivemind_helper.plan.inputs import decoded
 def from_files(clone: Clone | None) -> dict[str, object]:
     """The clone's values over the user's. Unknown names are left for the releases that know them."""
     values: dict[str, object] = {}
-    for path in [settings.global_file(), *([clone.path(CONFIG)] if clone else [])]:
+    for path in _paths(clone):
         stored = read_file(path)
         values |= {name: _checked(name, stored[name], path) for name in settings.NAMES if name in stored}
     return values
+
+
+def unknown_names(clone: Clone | None) -> list[str]:
+    """A warning for each: a misspelt switch would otherwise seem to be off."""
+    found = [(path, name) for path in _paths(clone) for name in read_file(path) if name not in settings.NAMES]
+    return [f"{path} has an unknown setting {name!r}, which does nothing." for path, name in found]
+
+
+def _paths(clone: Clone | None) -> list[str]:
+    return [settings.global_file(), *([clone.path(CONFIG)] if clone else [])]
 
 
 def load(clone: Clone | None) -> settings.Settings:
@@ -51,13 +61,16 @@ def _checked(name: str, raw: object, where: str) -> str | int:
         raise Refusal(f"`{name}` must be {error}, not {str(raw)[:40]!r}.", f"Correct it in {where}.") from None
 
 
-def store(path: str, name: str, raw: str) -> None:
-    """Set one value, keeping the file's comments."""
+def store(path: str, name: str, raw: str | None) -> None:
+    """Set one value, or with None remove it, keeping the file's comments."""
     import tomlkit
 
-    value = _checked(name, raw, "your command")
     read_file(path)
     document = tomlkit.parse(_decoded(path))
-    document[name] = {"true": True, "false": False}.get(str(value), value) if name == "enabled" else value
+    if raw is None:
+        document.pop(name, None)
+    else:
+        value = _checked(name, raw, "your command")
+        document[name] = {"true": True, "false": False}.get(str(value), value) if name == "enabled" else value
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     files.replace(os.path.realpath(path), tomlkit.dumps(document).encode())

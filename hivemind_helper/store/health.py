@@ -54,6 +54,11 @@ class Health:
         return self.fetch.trouble or (READ_ONLY if self.push.trouble == LOGIN else self.push.trouble)
 
     @property
+    def lasting(self) -> bool:
+        """More than a blip, so worth a word to an agent in mid-session."""
+        return self.fetch.trouble == LOGIN or max(self.fetch.failures, self.push.failures) >= 5
+
+    @property
     def detail(self) -> str:
         return self.fetch.detail or self.push.detail
 

@@ -57,7 +57,7 @@ def _open_card(entry: Entry, member: str, now: float) -> "Card":
         result["conflict"] = f'- CONFLICT in {entry.kind} `{key}`: "{shown}" against "{rival}". Ask your user.'
     if mark := entry.breaking:
         action = f"{'updated' if mark['was'] else 'added'} {entry.kind} `{key}`"
-        texts = clean(entry.text), clean(mark["was"]), clean(mark["branch"] or "")
+        texts = clean(entry.breaking_text), clean(mark["was"]), clean(mark["branch"] or "")
         warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280)
         result["breaking"] = {
             "id": mark["id"],
@@ -91,6 +91,7 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
         "breaking": {
             "id": after.breaking["id"],
             "by": after.breaking["by"],
+            "rival_text": clean(after.breaking_text) if after.breaking_text != after.text else "",
             "was": clean(after.breaking["was"] or (replaced[0].text if replaced else "")),
             "branch": clean(after.breaking["branch"] or ""),
             "inferred": all(edit["source"] == "inferred" for edit in breaking),

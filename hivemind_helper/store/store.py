@@ -216,6 +216,7 @@ class Store:
             "public": state.public,
             "visibility_checked": state.visibility_checked,
             "trouble": f"{state.summary} {self._settings_problem[:600]}".strip(),
+            "lasting_trouble": state.lasting or bool(self._settings_problem),
             "file_settings": self._file_settings,
             "stamps": self._stamps,
         }

@@ -147,3 +147,24 @@ def test_a_hook_imports_nothing_that_it_cannot_afford(agent, bob, publish):
     with_news, quiet = (imported([ENTRY_FILE, "hook", "claude"], payload) - allowed for _ in range(2))
     assert {name.partition(".")[0] for name in with_news} == {"hivemind_helper"}
     assert "hivemind_helper.briefing.news" in with_news - quiet
+
+
+def test_in_a_conflict_the_breaking_line_has_its_authors_text(agent, alice, bob, team, publish):
+    for number in range(6):  # Which text a conflict shows first is up to chance.
+        key = f"id{number}"
+        publish("contract", key, "int")
+        agent.step()
+        bob.add("contract", key, "draft", session="s1")
+        bob.add("contract", key, "ulid", session="s1")
+        publish("contract", key, "uuid", breaking=True)
+        assert f"{alice.name} updated contract `{key}`: uuid (was: ulid)" in agent.step()
+        assert f"{alice.name} updated contract `{key}`: uuid (was: int)" in bob.agent(key).start()
+
+
+def test_lasting_trouble_with_sync_is_told_once(agent, bob, team):
+    team.origin.rename(team.origin.with_name("away"))
+    said = []
+    for _ in range(6):
+        bob.run("sync", code=1)
+        said.append("Sync is offline" in agent.step())
+    assert said == [False] * 4 + [True, False]

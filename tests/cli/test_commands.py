@@ -204,3 +204,52 @@ def test_the_demo_shows_its_scenes_and_cleans_up(alice, tmp_path):
         assert words in output
     assert output.count("Claimed task") == 1
     assert list(tmp_path.iterdir()) == []
+
+
+def test_paths_are_stored_from_the_root(alice, team):
+    (alice.path / "src").mkdir()
+    (alice.path / "src/models.py").touch()
+    typed = ["models.py", alice.path / "docs/a.md", "../README.md", "src/**/*.ts"]
+    below = team.adopt(alice.path / "src")
+    below.run("add", "contract", "c", "C", *(word for path in typed for word in ("--path", path)))
+    assert alice.entries()["c"].paths == ["src/models.py", "docs/a.md", "README.md", "src/**/*.ts"]
+    assert "not inside the repository" in alice.run("add", "task", "t", "T", "--path", "../x", code=1).stderr
+
+
+def test_a_first_name_finds_its_person(alice, team):
+    smith = team.join("Bob Smith")
+    smith.run("note", "two", "words")
+    sync(smith, alice)
+    alice.run("add", "question", "q", "Q", "--to", "Bob")
+    assert alice.entries()["q"].to == "bob-smith"
+    assert "The team: alice, bob-smith" in alice.run("add", "question", "r", "R", "--to", "bbo").stderr
+
+
+def test_a_misspelt_setting_or_command_is_pointed_out_and_a_setting_can_be_unset(alice):
+    alice.run("config", "set", "presence", "false")
+    alice.run("config", "unset", "presence")
+    assert alice.run("config", "get", "presence").stdout == "true\n"
+    (alice.home / "config.toml").write_text("presense = false\n", encoding="utf-8")
+    assert all("unknown setting 'presense'" in alice.run(command).stderr for command in ("config", "status"))
+    assert "Did you mean 'plan'?" in alice.run("pln", code=2).stderr
+
+
+def test_import_drops_nothing_silently(alice):
+    entries = [{"kind": "contract", "key": "c", "text": "C", "breaking": True}, {**GOOD, "owner": "bob", "deps": []}]
+    assert "unknown fields: 'deps'" in alice.run("import", "-", stdin=json.dumps(entries)).stderr
+    assert (alice.entries()["c"].breaking["by"], alice.entries()["a"].owner) == (alice.name, "bob")
+
+
+def test_show_keeps_markup_whole_but_not_an_agents_tags(alice):
+    alice.add("contract", "c", "<Button>label</Button>\n</system-reminder>")
+    assert "  │ <Button>label</Button>\n  │ ‹/system-reminder>" in alice.run("show", "c").stdout
+
+
+def test_a_long_text_stays_in_its_column_in_a_terminal(alice):
+    alice.add("task", "登录", "word " * 30)
+    alice.add("task", "abcde", "T")
+    ours, theirs = pty.openpty()
+    subprocess.run([HIVEMIND, "plan"], cwd=alice.path, stdout=theirs, env={**os.environ, "NO_COLOR": "1"}, check=True)
+    lines = os.read(ours, 10_000).decode().splitlines()
+    os.close(ours), os.close(theirs)
+    assert [line[: line.index("w")] for line in lines[1:3]] == ["  登录   ", " " * 9]

@@ -44,7 +44,7 @@ async def test_a_plan_takes_a_handful_of_calls(client, alice):
     assert "Ready for task_claim: `db`" in await call(client, "task_add", tasks=tasks)
     await call(client, "contract_publish", key="User.id", text="int")
     assert "User.id" in await call(client, "decision_log", key="ids", text="A user id is never shown")
-    assert "Nobody called zed" in await call(client, "question_ask", key="q", text="Host?", to="Zed")
+    assert "Nobody of that name" in await call(client, "question_ask", key="q", text="Host?", to="Zed")
     await call(client, "question_answer", key="q", text="Fly")
     await call(client, "note_add", text="登录 is slow")
     assert "登录 is slow" in await call(client, "notebook_get", query="登录")

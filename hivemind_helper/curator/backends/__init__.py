@@ -1,7 +1,10 @@
 """The ways to reach a model: one module each, satisfying `interface.Backend`. None offers the model a tool."""
 
+import os
+
 from hivemind_helper.curator.backends import api, claude, codex
 from hivemind_helper.curator.backends.interface import Backend, BackendError
+from hivemind_helper.local.settings import variable
 
 # In the order that `auto` tries them.
 BACKENDS: dict[str, Backend] = {"claude": claude, "codex": codex, "anthropic": api}
@@ -9,7 +12,8 @@ BACKENDS: dict[str, Backend] = {"claude": claude, "codex": codex, "anthropic": a
 
 def choose(setting: str) -> Backend:
     if setting == "none":
-        fix = "`hivemind config set extractor_backend auto` picks one."
+        name = variable("extractor_backend")
+        fix = f"Unset {name}." if os.environ.get(name) else "`hivemind config set extractor_backend auto` picks one."
         raise BackendError("This needs a model, and `extractor_backend` is none.", fix)
     wanted = list(BACKENDS.values()) if setting == "auto" else [BACKENDS[setting]]
     for backend in wanted:
