@@ -14,8 +14,14 @@ _WRITES = 30
 
 
 def _arrival(reader: Teammate, words: str) -> float:
-    reader.step_until_told(words)
-    return time.monotonic()
+    """The hook runs whenever the clone has news. Hooks in a tight loop would starve Gitea of the processor."""
+    pulse, last, deadline = reader.root / ".git/hivemind/pulse.json", b"", time.monotonic() + 60
+    while time.monotonic() < deadline:
+        if (current := pulse.read_bytes()) != last and words in reader.hook("PostToolUse", tool_name="Read"):
+            return time.monotonic()
+        last = current
+        time.sleep(0.02)
+    raise TimeoutError(f"{words} never arrived")
 
 
 def main() -> None:

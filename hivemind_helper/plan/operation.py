@@ -65,8 +65,11 @@ class Operation(TypedDict):
     purge: NotRequired[list[str]]
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
 def encode(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def blanked(operation: Operation) -> Operation:

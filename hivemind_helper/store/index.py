@@ -65,7 +65,7 @@ class Index:
         """Raises sqlite3.DatabaseError for a file that is damaged or another release's."""
         self.db = sqlite3.connect(path)
         try:
-            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64000")
+            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
             if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self.db.executescript(
                     f"BEGIN; {_TABLES} INSERT INTO meta VALUES ('version', '\"{__version__}\"'); COMMIT"
@@ -180,6 +180,9 @@ class Index:
 
     def operations(self, kind: str, key: str) -> list[Operation]:
         return self._operations("kind = ? AND key = ?", kind, key)
+
+    def has_operations(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM operations").fetchone())
 
     def all_operations(self) -> list[Operation]:
         return self._operations("1 ORDER BY rowid")

@@ -1,5 +1,6 @@
 """From refs to the index. Our own operations and everyone else's take this one path."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -18,6 +19,7 @@ Progress = Callable[[str], None]
 # Past this many changed entries, a new briefing serves a reader better than the list.
 _MAX_LISTED_CHANGES = 300
 _PROGRESS_EVERY = 10_000
+_KEEP_PARSED_BYTES = 36 * 1024 * 1024
 
 
 @dataclass
@@ -29,6 +31,14 @@ class Ingested:
 
 def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
     """Read what is new in these refs, and refold the entries that it names. The caller commits."""
+    gc.disable()  # Operations hold no cycles, and collecting among so many takes a third of a large ingest's time.
+    try:
+        return _ingest(index, repository, moved, member, progress)
+    finally:
+        gc.enable()
+
+
+def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
     reader = _Reader(index, progress)
     with repository.objects() as objects:
         # Logs first: a claim that is already in one then never counts as unlogged.
@@ -41,7 +51,7 @@ def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: 
         progress(f"Folding {len(reader.arrived):,} entries")
     for entry_name, ids in reader.arrived.items():
         before = None if result.too_many else index.get(*entry_name)
-        stored = index.operations(*entry_name)
+        stored = list(reader.parsed.pop(entry_name, {}).values()) or index.operations(*entry_name)
         history = in_order(stored)
         if len(history) < len(stored):
             index.set_skipped(":".join(entry_name), "", [("cycle of parents", len(stored) - len(history))])
@@ -70,6 +80,9 @@ class _Reader:
         self._unlogged = {operation["id"] for operation in index.unlogged()}
         self.arrived: dict[Name, set[str]] = {}
         self.count = 0
+        # An empty index holds only what we read now, so that need not be parsed twice, as far as memory allows.
+        self.parsed: dict[Name, dict[str, Operation]] = {}
+        self._room = 0 if index.has_operations() else _KEEP_PARSED_BYTES
 
     def read(self, objects: Objects, name: str, ref: Ref) -> None:
         known, current = self._index.segments(name), log.read(objects, ref)
@@ -100,8 +113,16 @@ class _Reader:
             if logged and operation["id"] in self._unlogged:
                 self._index.mark_logged(operation["id"])
             if self._index.add_operation(operation, line, logged):
-                self.arrived.setdefault((operation["kind"], operation["key"]), set()).add(operation["id"])
+                self._note((operation["kind"], operation["key"]), operation, len(line))
                 self.count += 1
                 if self.count % _PROGRESS_EVERY == 0:
                     self._progress(f"Read {self.count:,} operations")
         return problems
+
+    def _note(self, name: Name, operation: Operation, size: int) -> None:
+        self._room -= size
+        if self._room > 0:
+            self.parsed.setdefault(name, {})[operation["id"]] = operation
+        else:
+            self.parsed.pop(name, None)
+        self.arrived.setdefault(name, set()).add(operation["id"])

@@ -85,7 +85,7 @@ class Daemon:
         started, self._surveyed_mark = time.monotonic(), self._activity_mark
         self.syncer.survey()
         # In a huge repository `git status` is slow, and must not take over the machine.
-        self._next_survey = time.monotonic() + max(_SURVEY_SECONDS, 60 * (time.monotonic() - started))
+        self._next_survey = time.monotonic() + max(_SURVEY_SECONDS, 100 * (time.monotonic() - started))
 
     def _pull(self) -> None:
         self._fetched, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
@@ -96,7 +96,7 @@ class Daemon:
             self._members = max(self.store.read(_recent_writers), 1)
         self._members = max(self._members, len(presence.live_members(self.clone) | {self.store.member}))
         # Any change may have ended one of our claims or left one to confirm.
-        self._unsent = revision != self._settled_revision or self.syncer.has_unsent()
+        self._unsent = revision != self._settled_revision or self.syncer.has_unsent(self.syncer.refs)
         self._settled_revision = revision
         self._presence_due = self.syncer.outgoing_presence().due
         self._last_complaint = ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import LOOKED, UNSENT, URGENT, read_pulse
 from hivemind_helper.store import identity, log
-from hivemind_helper.store.git import GitError
+from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import presence, reconcile, remote, visibility
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TIMEOUT = 20
 _SLOW_SECONDS = 3
+_FULL_ROUND_SECONDS = 30  # A fetch that brings nothing skips the rest of a round, repairs included, for this long.
 _OUTGOING = "refs/own/outgoing"
 _RECHECK_VISIBILITY_SECONDS = {True: 6 * 3600, False: 3600, None: 600}
 
@@ -36,6 +37,9 @@ class Syncer:
         self.store, self.clone, self.timeout = store, store.clone, timeout
         self.remote = Remote(store)
         self.sessions: list[LiveSession] | None = None  # ours, as last surveyed
+        self.refs: dict[str, Ref] = {}  # as the last pull left them
+        self._handled: dict[str, Ref] | None = None
+        self._full_round_due = 0.0
         self._seen: list[str] = []
         self._keeper = reconcile.Keeper(store)
         self._replace: str | None = None
@@ -67,8 +71,13 @@ class Syncer:
             self._conclude(health)
             self.store.reload_settings()
             raise
+        was_well = health.visibility_checked and not (health.fetch.trouble or health.unseen_push)
         health.fetch.succeed()
-        refs = self.store.repository.refs()
+        refs = self.refs = self.store.repository.refs()
+        if was_well and refs == self._handled and time.monotonic() < self._full_round_due:
+            health.save(self.clone)
+            files.touch(self.clone.path(LOOKED))
+            return
         self._notice_lost_push(health, log.PEERS + self.store.member in refs)
         self._replace = reconcile.square_own_log(self.store, refs)
         self._keeper.keep(refs)
@@ -77,6 +86,7 @@ class Syncer:
             self.survey()
         presence.prepare_for_hooks(self.store, self.sessions or [])
         self._conclude(health)
+        self._handled, self._full_round_due = refs, time.monotonic() + _FULL_ROUND_SECONDS
 
     def _has_fetched(self) -> bool:
         return any(name.startswith((log.PEERS, log.KEPT)) for name in self.store.repository.refs())
@@ -130,8 +140,8 @@ class Syncer:
         allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
         return presence.Outgoing(self.store, self.sessions or [] if allowed else [], self._seen if allowed else [])
 
-    def has_unsent(self) -> bool:
-        refs = self.store.repository.refs()
+    def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
+        refs = refs or self.store.repository.refs()
         return log.OWN in refs and refs[log.OWN] != refs.get(log.PEERS + self.store.member)
 
     def push(self, *, with_presence: bool = False) -> None:
