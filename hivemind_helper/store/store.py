@@ -97,7 +97,9 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Exclusive use of our log and the derived files, with the store set up. It never spans the network."""
-        os.makedirs(self.clone.home, mode=0o700, exist_ok=True)
+        for folder in (self.clone.home, self.clone.path(SESSIONS)):
+            with suppress(FileExistsError):
+                os.mkdir(folder, 0o700)  # Not its parents: a clone that has just been deleted must stay so.
         lock = files.lock(self.clone.path("write.lock"), _LOCK_PATIENCE)
         if lock is None:
             raise Refusal(
@@ -110,7 +112,6 @@ class Store:
             os.close(lock)
 
     def _set_up(self) -> None:
-        os.makedirs(self.clone.path(SESSIONS), exist_ok=True)
         known = identity.stored(self.clone)
         me = identity.establish(self.clone, self.user_name)
         if self.repository.exists:

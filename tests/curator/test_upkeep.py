@@ -103,7 +103,9 @@ def test_trouble_is_one_line(api, alice, command):
     alice.add("goal", "v1", "Ship version 1")
     api.load([ApiError(529, "Overloaded")])
     assert "Overloaded" in alice.run(command, code=1).stderr.splitlines()[-1]
-    assert "extractor_backend auto" in alice.run(command, code=1, HIVEMIND_EXTRACTOR_BACKEND="none").stderr
+    assert "Unset HIVEMIND_EXTRACTOR_BACKEND" in alice.run(command, code=1, HIVEMIND_EXTRACTOR_BACKEND="none").stderr
+    alice.run("config", "set", "extractor_backend", "none")
+    assert "extractor_backend auto" in alice.run(command, code=1, HIVEMIND_EXTRACTOR_BACKEND="").stderr
     alice.run("disable")
     assert "disabled" in alice.run(command, code=1).stderr and len(api.requests) == 1
 

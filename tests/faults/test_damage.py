@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from tests.rigs.loopback import wait_for
@@ -156,3 +157,11 @@ def test_a_log_of_many_segments_reaches_a_new_clone_and_goes_on(alice, team):
     git(team.origin, "update-ref", "-d", f"refs/hivemind/{carol.name}")
     carol.sync()
     assert len(team.refs()) == 2
+
+
+def test_a_deleted_clone_is_not_brought_back(alice):
+    store = alice.hive().store
+    shutil.rmtree(alice.path)
+    with pytest.raises(Refusal):
+        store.refresh()
+    assert not alice.path.exists()

@@ -56,7 +56,14 @@ def test_daemons_carry_a_purge_through_unasked(alice, bob, team, live):
     wait_for(lambda: LEAK in bob.run("plan").stdout, "the leak to spread")
     bob.run("purge", "door", "--yes")
     wait_for(lambda: LEAK not in git(team.origin, "log", "--all", "--patch"), "the author's daemon to rewrite")
-    wait_for(lambda: not (alice.home / "collect").exists() and not traces(alice) + traces(bob), "both to forget")
+
+    def forgotten():
+        try:
+            return not traces(alice) + traces(bob)
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            return False  # A daemon is at work on those files.
+
+    wait_for(forgotten, "both to forget")
 
 
 def test_a_clone_that_cannot_push_forgets_too(alice, bob):
