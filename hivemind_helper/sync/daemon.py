@@ -36,7 +36,7 @@ class Daemon:
         self._presence_due = False
         self._settled_revision = ""
         # By the monotonic clock, which a wrong date cannot upset.
-        self._fetched = self._pushed = self._housekept = float("-inf")
+        self._fetched = self._pushed = self._changed = self._housekept = float("-inf")
         self._next_survey = 0.0
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter = 1.0
@@ -63,7 +63,8 @@ class Daemon:
         urgent = os.path.exists(self.clone.path(URGENT))
         waiting = urgent or self._unsent or os.path.exists(self.clone.path(UNSENT))
         push_due = waiting and now - self._pushed >= pacing.push_interval(self._members, urgent)
-        fetch_due = now - self._fetched >= pacing.fetch_interval(self._members, self.idle_seconds) * self._jitter
+        interval = pacing.fetch_interval(self._members, self.idle_seconds, now - self._changed)
+        fetch_due = now - self._fetched >= interval * self._jitter
         if self._activity_mark != self._surveyed_mark and now >= self._next_survey and not urgent:
             self._survey()
         if not (push_due or fetch_due or self._presence_due):
@@ -93,6 +94,8 @@ class Daemon:
         pulse = read_pulse(self.clone)
         revision = pulse.revision if pulse else ""
         if revision != self._settled_revision:
+            if self._settled_revision:
+                self._changed = time.monotonic()
             self._members = max(self.store.read(_recent_writers), 1)
         self._members = max(self._members, len(presence.live_members(self.clone) | {self.store.member}))
         # Any change may have ended one of our claims or left one to confirm.

@@ -6,11 +6,12 @@ BURST_SECONDS = 0.3
 PRESENCE_PUSHES_A_MINUTE = 4
 _TEAM_FETCHES_A_SECOND = 5
 _SMALL_TEAM = 3
+_LIVELY_SECONDS = 30
 
 
-def fetch_interval(members: int, idle_seconds: float) -> float:
-    """`members` counts the clones at work, this one included."""
-    busy = max(3.0, members / _TEAM_FETCHES_A_SECOND)
+def fetch_interval(members: int, idle_seconds: float, since_change: float) -> float:
+    """`members` counts the clones at work, this one included. Changes come in bursts, so one quickens the pace."""
+    busy = max(2.0 if since_change < _LIVELY_SECONDS else 3.0, members / _TEAM_FETCHES_A_SECOND)
     return busy if idle_seconds < ACTIVE_SECONDS else max(30.0, busy)
 
 

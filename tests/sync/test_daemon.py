@@ -156,7 +156,7 @@ def test_the_daemon_restores_a_ref_that_someone_deleted(alice, team):
 
 @pytest.mark.parametrize("members", [1, 3, 20, 200])
 def test_a_team_of_any_size_stays_within_its_budget(members):
-    assert members / pacing.fetch_interval(members, idle_seconds=0) <= 5
+    assert members / pacing.fetch_interval(members, idle_seconds=0, since_change=0) <= 5
     assert members * 60 / pacing.presence_interval(members) <= 4
     assert pacing.presence_lifetime(members) > 2 * pacing.presence_interval(members)
     assert not pacing.presence_is_due(members, since_shared=1e9, changed=True, team_pushes_last_minute=4)
