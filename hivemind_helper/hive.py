@@ -1,23 +1,31 @@
 """The plan as the CLI, the MCP server, the dashboard and the curator use it: fresh to read, and sent once written."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import replace
+from functools import cache
+from typing import TypeVar
 
+from hivemind_helper.briefing import notices
+from hivemind_helper.briefing.overwriting import refuse_if_unseen
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, read_pulse
+from hivemind_helper.plan import editing, reverting, tasks
+from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.editing import Addition, Outcome
+from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Source
 from hivemind_helper.store import git
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
-
-if TYPE_CHECKING:
-    from hivemind_helper.plan.draft import Author, Draft
-    from hivemind_helper.plan.editing import Outcome
-    from hivemind_helper.sync.syncer import Syncer
+from hivemind_helper.sync import claims, presence
+from hivemind_helper.sync.remote import RemoteError
+from hivemind_helper.sync.rounds import sync_once
+from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
 T = TypeVar("T")
 _FRESH_SECONDS = 6
@@ -45,20 +53,19 @@ class Hive:
         progress: Callable[[str], None] = lambda _: None,
         *,
         unattended: bool = False,
+        folder: str | None = None,
     ) -> None:
-        self.clone, self.source, self.session = clone, source, session
+        """Relative paths are as typed in `folder`, by default the worktree's root."""
+        self.clone, self.source, self.session, self.folder = clone, source, session, folder or clone.root
         self.store = Store(clone, progress, unattended=unattended)
         self.warnings: list[str] = []
+        self.precondition: Callable[[Draft], object] = lambda _: None  # may raise, under each write's lock
         self._caught_up = False
 
-    def author(self) -> "Author":
-        from hivemind_helper.plan.draft import Author
-
+    def author(self) -> Author:
         return Author(self.store.member, self.clone.worktree, self.source, self.session, git.branch(self.clone))
 
-    def syncer(self, timeout: float) -> "Syncer":
-        from hivemind_helper.sync.syncer import Syncer
-
+    def syncer(self, timeout: float) -> Syncer:
         return Syncer(self.store, timeout)
 
     @property
@@ -94,29 +101,98 @@ class Hive:
         self.catch_up()
         return self.store.read(query)
 
-    def write(self, rule: "Callable[[Draft], T]") -> T:
+    def write(self, rule: Callable[[Draft], T]) -> T:
         """Run a rule of `plan/` through the one write path."""
         self.require_enabled()
         self.catch_up()
 
-        def in_sight(draft: "Draft") -> T:
-            result = rule(draft)
+        def checked(draft: Draft) -> T:
+            self.precondition(draft)
+            return rule(draft)
+
+        def veto(draft: Draft) -> None:
             if self.source == "agent" and self.session:
-                from hivemind_helper.briefing.overwriting import refuse_if_unseen
-
                 refuse_if_unseen(self.clone, self.session, draft.written)
-            return result
 
-        draft, result = self.store.write(self.author, in_sight)
+        draft, result = self.store.write(self.author, checked, veto)
         if draft.redacted:
             self.warnings.append(f"Redacted before saving: {', '.join(draft.redacted)}.")
         if draft.written:
             self._send_soon(urgent=any(map(_is_urgent, draft.written)))
         return result
 
-    def claim(self, reference: str | None, take_over: bool = False) -> "Outcome":
-        from hivemind_helper.sync import claims
+    def add(self, addition: Addition) -> Outcome:
+        resolved = self._resolved(addition)
+        return self.write(lambda draft: editing.add(draft, resolved))
 
+    def add_all(self, additions: Sequence[Addition]) -> list[Outcome]:
+        resolved = [self._resolved(addition) for addition in additions]
+        return self.write(lambda draft: editing.add_all(draft, resolved))
+
+    def import_json(self, data: bytes) -> dict[str, int]:
+        """What `plan --json` prints, all or nothing. Counts the entries `added`, `updated` and `unchanged`."""
+        from hivemind_helper.plan import importing  # pydantic's models would double the time of `add`.
+
+        entries, person = importing.parse(data), cache(self.person)
+        for entry in entries:
+            entry.paths, entry.to = self._paths(entry.paths), person(entry.to)
+            if entry.owner and person_of(entry.owner) == entry.owner:  # An exported owner is a member already.
+                entry.owner = person(entry.owner)
+        if unknown := importing.unknown_fields(entries):
+            self.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
+        verbs = Counter(outcome.verb for outcome in self.write(lambda draft: importing.import_entries(draft, entries)))
+        added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
+        return {"added": added, "updated": updated, "unchanged": len(entries) - added - updated}
+
+    def note(self, text: str) -> Outcome:
+        return self.write(lambda draft: editing.add_note(draft, text))
+
+    def answer(self, reference: str, text: str) -> Outcome:
+        return self.write(lambda draft: editing.answer(draft, reference, text))
+
+    def retire(self, reference: str, reason: str) -> Outcome:
+        return self.write(lambda draft: editing.retire(draft, reference, reason))
+
+    def ack(self, reference: str, unaffected: bool = False) -> Outcome:
+        return self.write(lambda plan: editing.acknowledge(plan, reference, "unaffected" if unaffected else "adapted"))
+
+    def undo(self, reference: str) -> Outcome:
+        return self.write(lambda draft: reverting.undo(draft, reference))
+
+    def finish(self, reference: str, reason: str | None = None) -> Outcome:
+        return self.write(lambda draft: tasks.finish(draft, reference, reason))
+
+    def release(self, reference: str, reason: str | None = None) -> Outcome:
+        return self.write(lambda draft: tasks.release(draft, reference, reason))
+
+    def update_task(self, edit: Addition, status: str | None = None, progress: str | None = None) -> list[Outcome]:
+        """Edit a task, and give it a status or report progress. All but a claim is one write."""
+        resolved = self._resolved(edit)
+        claimed = [self.claim(edit.key)] if status == "doing" else []
+        return claimed + self.write(lambda draft: tasks.update(draft, resolved, status, progress))
+
+    def _resolved(self, addition: Addition) -> Addition:
+        return replace(addition, paths=self._paths(addition.paths), to=self.person(addition.to))
+
+    def _paths(self, typed: Sequence[str] | None) -> list[str] | None:
+        return None if typed is None else [self.clone.resolve(path, self.folder) for path in typed]
+
+    def _people(self) -> list[str]:
+        return sorted({person_of(member) for member in self.read(lambda plan: presence.members(self.clone, plan))})
+
+    def person(self, typed: str | None) -> str | None:
+        """A first name is enough where only one person has it. An unknown name is kept: they may join later."""
+        if not (typed and typed.strip()):
+            return typed
+        name, people = person_of(slug(typed)), self._people()
+        matches = [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"]
+        if len(matches) > 1:
+            raise Refusal(f"More than one person is called {name}.", f"Pick one of: {', '.join(matches)}.", field="to")
+        if not matches:
+            self.warnings.append(f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}.")
+        return matches[0] if matches else typed
+
+    def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
         self.store.refresh()
         outcome = claims.claim(self.syncer(_CLAIM_TIMEOUT), self.author, reference, take_over)
@@ -124,10 +200,6 @@ class Hive:
         return outcome
 
     def sync(self) -> None:
-        from hivemind_helper.sync.remote import RemoteError
-        from hivemind_helper.sync.rounds import sync_once
-        from hivemind_helper.sync.syncer import TIMEOUT, Busy
-
         self.require_enabled()
         self.store.refresh()
         fetching = self.store.health().fetch
@@ -136,9 +208,8 @@ class Hive:
             with syncer.locked(patience=TIMEOUT + 5):
                 sync_once(syncer)
         except Busy:
-            raise Refusal(
-                "Another sync is still waiting for the remote.", "Writes are kept; try again later."
-            ) from None
+            cause = "Another sync is still waiting for the remote."
+            raise Refusal(cause, "Writes are kept; try again later.") from None
         except RemoteError as error:
             verb = "read" if self.store.health().fetch.trouble else "write to"
             advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
@@ -161,9 +232,6 @@ class Hive:
             self.warnings.append(summary)
 
     def _fetch(self, nobody_waits: bool) -> None:
-        from hivemind_helper.sync.remote import RemoteError
-        from hivemind_helper.sync.syncer import Busy
-
         state = self.store.health().fetch
         timeout = _CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT
         syncer = self.syncer(state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
@@ -178,8 +246,6 @@ class Hive:
 
     def may_act_unasked(self) -> bool:
         """Whether automatic features may run. It asks the host, if that has never been done."""
-        from hivemind_helper.sync.syncer import Busy
-
         settings = self.store.settings
         if settings.enabled == settings.sync == "auto" and not self.store.health().visibility_checked:
             syncer = self.syncer(_CATCH_UP_TIMEOUT)
@@ -190,8 +256,6 @@ class Hive:
 
     def introduce(self) -> None:
         """Tell a person, once, what now runs in the background. For an agent's user the hooks do that."""
-        from hivemind_helper.briefing import notices
-
         pulse = self.pulse
         if pulse and pulse.awake and self.source == "person" and (text := notices.first_wake(self.clone, pulse)):
             self.warnings += [text, *([notices.public_remote(pulse)] if pulse.public else [])]

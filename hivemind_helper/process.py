@@ -1,46 +1,85 @@
 """Running another program so that it can never prompt, hang or be left behind."""
 
+import errno
 import os
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
 Completed = subprocess.CompletedProcess[bytes]
 
 
 def run(
-    argv: Sequence[str],
-    *,
-    cwd: str,
-    env: Mapping[str, str],
-    timeout: float,
-    stdin: bytes = b"",
-    may_hang: bool = False,
+    argv: Sequence[str], *, cwd: str, env: Mapping[str, str], timeout: float, stdin: bytes = b"", may_hang: bool = False
 ) -> Completed:
     """Run in a session of its own, so without a terminal. Raises subprocess.TimeoutExpired.
 
-    With `may_hang`, the program and its children also end if this process is killed outright.
+    `may_hang` is for the network and the agents' programs, which go through `started`.
     """
+    if may_hang:
+        deadline = time.monotonic() + timeout
+        with started(argv, cwd, env, timeout, _in=[stdin], _out_bufsize=65536, _err_bufsize=65536) as running:
+            status = running.wait()
+        if status and time.monotonic() >= deadline:
+            raise subprocess.TimeoutExpired(argv[0], timeout)
+        return Completed(argv, status, running.stdout, running.stderr)
+    # Local plumbing stays on subprocess: `sh` takes 95 ms to import and three times as long for each call.
     pipe = subprocess.PIPE
     with subprocess.Popen(
         argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
     ) as child:
         try:
-            with _watchdog(child.pid) if may_hang else nullcontext():
-                stdout, stderr = child.communicate(stdin, timeout)
+            stdout, stderr = child.communicate(stdin, timeout)
         except BaseException:
-            _end_group(child)
+            end_group(child.pid, lambda: child.poll() is None)
             raise
     return Completed(argv, child.returncode, stdout, stderr)
 
 
-def _end_group(child: "subprocess.Popen[bytes]") -> None:
-    # Politely first, so that git removes its lock files. The whole group, or ssh and git-remote-http live on.
+@contextmanager
+def started(argv: Sequence[str], cwd: str, env: Mapping[str, str], timeout: float, **streams: Any) -> Iterator[Any]:
+    """A process of `sh`. It ends with its children at the timeout, with the block, or if we are killed outright."""
+    import sh
+
+    os.stat(cwd)  # Raises what subprocess would. From `sh` it would be a traceback in a string.
+    try:
+        # By default its output is a terminal, which git would colour.
+        sealed = {"_cwd": cwd, "_env": env, "_tty_out": False, "_new_session": True, "_bg_exc": False, **streams}
+        child = sh.Command(argv[0], os.get_exec_path(env))(*argv[1:], _bg=True, **sealed).process
+    except sh.CommandNotFound:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argv[0]) from None
+    except sh.ForkException as error:
+        raise OSError(errno.ENOEXEC, str(error).strip().rpartition("\n")[2]) from None
+
+    def end() -> None:
+        end_group(child.pid, lambda: child.is_alive()[0])
+
+    timer = threading.Timer(timeout, end)  # sh's own `_timeout` would leave ssh and git-remote-http running.
+    timer.daemon = True
+    timer.start()
+    try:
+        with _watchdog(child.pid):
+            yield child
+    finally:
+        timer.cancel()
+        timer.join()  # If it has fired, children that ignore the polite signal are still to be killed.
+        if child.is_alive()[0]:
+            end()
+        child.wait()
+
+
+def end_group(group: int, is_running: Callable[[], bool]) -> None:
+    """Politely first, so that git removes its lock files. `is_running` is about the group's leader."""
     for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-            os.killpg(child.pid, number)
-            child.wait(1)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+        deadline = time.monotonic() + 1
+        while is_running() and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
 @contextmanager

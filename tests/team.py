@@ -1,11 +1,17 @@
 """A team for tests: a bare origin and named clones, driven as a user and an agent would drive them."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest import mock
 
+from hivemind_helper import hook
+from hivemind_helper.cli import main as cli
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.local.clone import locate
@@ -22,6 +28,24 @@ def git(cwd, *args, stdin=None):
     return result.stdout.strip()
 
 
+@contextmanager
+def as_process(cwd, env):
+    with chdir(cwd), mock.patch.dict(os.environ, env, clear=True):
+        yield
+
+
+def run_in_process(args, cwd, env, stdin=""):
+    """The command from its entry point, without the third of a second that Python and the imports take."""
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for name in ("stdout", "stderr")}
+    given, code = io.TextIOWrapper(io.BytesIO(stdin.encode()), "utf-8"), 0
+    with as_process(cwd, env), mock.patch.multiple(sys, argv=["hivemind", *map(str, args)], stdin=given, **streams):
+        try:
+            cli.main()
+        except SystemExit as ending:
+            code = ending.code or 0
+    return subprocess.CompletedProcess(args, code, *(stream.buffer.getvalue().decode() for stream in streams.values()))
+
+
 def told(reply):
     """What a hook's reply puts before the model, whichever agent it is for."""
     fields = {**reply, **reply.get("hookSpecificOutput", {})}
@@ -30,13 +54,13 @@ def told(reply):
 
 
 class Member:
-    """One worktree. `run` is the real command; `hive`, `add`, `write` and `sync` do the same in this process."""
+    """One worktree. Its commands and hooks run in this process, unless `spawns` is set or a thread calls them."""
 
     def __init__(self, path):
         self.path = Path(path)
         self.clone = locate(str(path))
         self.home = Path(self.clone.home)
-        self.env = {}
+        self.env, self.spawns = {}, False
 
     def git(self, *args):
         return git(self.path, *args)
@@ -49,14 +73,23 @@ class Member:
 
     def run(self, *args, stdin="", code=0, **env):
         """Asserts the exit code, unless `code` is None."""
-        with self.start(*args, **env) as child:
-            try:
-                stdout, stderr = child.communicate(stdin, timeout=120)
-            finally:
-                child.kill()
-        assert "Traceback" not in stderr and "Unexpected" not in stderr, stderr + self.log()
-        assert code in (None, child.returncode), f"exit {child.returncode}: {stdout}{stderr}"
-        return subprocess.CompletedProcess(args, child.returncode, stdout, stderr)
+        if self._in_process and args[:1] != ("hook",):
+            result = run_in_process(args, self.path, {**os.environ, **self.env, **env}, stdin)
+        else:
+            with self.start(*args, **env) as child:
+                try:
+                    stdout, stderr = child.communicate(stdin, timeout=120)
+                finally:
+                    child.kill()
+            result = subprocess.CompletedProcess(args, child.returncode, stdout, stderr)
+        assert "Traceback" not in result.stderr and "Unexpected" not in result.stderr, result.stderr + self.log()
+        assert code in (None, result.returncode), f"exit {result.returncode}: {result.stdout}{result.stderr}"
+        return result
+
+    @property
+    def _in_process(self):
+        # Threads share one folder, environment and set of streams.
+        return not self.spawns and threading.current_thread() is threading.main_thread()
 
     def json(self, *args):
         return json.loads(self.run(*args, "--json").stdout)
@@ -89,10 +122,15 @@ class Member:
         return helper.daemon_pid(self.clone)
 
     def hook(self, agent, payload):
-        result = self.run("hook", agent, stdin=json.dumps(payload))
-        assert result.stderr == ""
-        assert len(result.stdout.encode()) <= 9000
-        return json.loads(result.stdout)
+        if self._in_process:
+            with as_process(self.path, {**os.environ, **self.env}):
+                output = hook.reply_to(json.dumps(payload).encode(), agent) + b"\n"
+        else:
+            result = self.run("hook", agent, stdin=json.dumps(payload))
+            assert result.stderr == ""
+            output = result.stdout.encode()
+        assert len(output) <= 9000
+        return json.loads(output)
 
     def agent(self, session="s1"):
         return ClaudeHooks(self, session)

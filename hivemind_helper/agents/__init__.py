@@ -1,15 +1,12 @@
 """The agents that hivemind works with: one module each, satisfying `interface.Agent`."""
 
 from hivemind_helper.agents import claude, codex, cursor
+from hivemind_helper.agents.interface import Agent, Payload
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.agents.interface import Agent, Payload
-
-AGENTS: "dict[str, Agent]" = {"claude": claude, "codex": codex, "cursor": cursor}
+AGENTS: dict[str, Agent] = {"claude": claude, "codex": codex, "cursor": cursor}
 
 
-def identify(payload: "Payload", named: str) -> "tuple[str, Agent]":
+def identify(payload: Payload, named: str) -> tuple[str, Agent]:
     """The agent that sent a payload. Agents run each other's hooks, so the payload outranks the command line."""
     name = next((name for name, agent in AGENTS.items() if agent.recognises(payload)), named)
     return name, AGENTS[name]

@@ -1,38 +1,35 @@
 """Claude Code."""
 
 import os
+from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.payloads import child, children, string
+from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.agents.interface import Payload
+if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Claude Code"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, "mcp__(plugin_hivemind_)?hivemind__.*"])
 _TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
-
+def wiring(commands: Commands) -> Wiring:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = moved or "~/.claude"
     usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
     # Up to 2.1.100, one unknown event voids the whole settings file, the user's permissions included.
     newer = {"PostToolUseFailure": (2, 1, 100), "SubagentStart": (2, 1, 100), "PostToolBatch": (2, 1, 101)}
-    before_tools = "|".join([*_EDIT_TOOLS, "mcp__(plugin_hivemind_)?hivemind__.*"])
     return Wiring(
         program="claude",
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/settings.json"),
-        hooks=claude_style_hooks(commands.hook(""), (*usual, *newer), before_tools),
+        hooks=claude_style_hooks(commands.hook(""), (*usual, *newer), WATCHED_TOOLS),
         server_file=ConfigFile(f"{moved or '~'}/.claude.json"),
         servers_key="mcpServers",
         server={"type": "stdio", **commands.server(), "alwaysLoad": True},
@@ -43,11 +40,11 @@ def wiring(commands: "Commands") -> "Wiring":
     )
 
 
-def recognises(payload: "Payload") -> bool:
+def recognises(payload: Payload) -> bool:
     return False  # Other agents imitate its payloads.
 
 
-def parse(payload: "Payload") -> Event | None:
+def parse(payload: Payload) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
@@ -62,13 +59,13 @@ def parse(payload: "Payload") -> Event | None:
     return event
 
 
-def _failed(call: "Payload") -> bool:
+def _failed(call: Payload) -> bool:
     """A batch lists denied and failed calls too, and only their responses tell."""
     opening = string(call, "tool_response")[:200].lower()
     return any(sign in opening for sign in ("[hivemind]", "tool_use_error", "hook error", "permission", "rejected"))
 
 
-def _edits(tool: str, arguments: "Payload") -> dict[str, str]:
+def _edits(tool: str, arguments: Payload) -> dict[str, str]:
     path = string(arguments, "file_path", "notebook_path")
     if tool not in _EDIT_TOOLS or not path:
         return {}
@@ -76,7 +73,7 @@ def _edits(tool: str, arguments: "Payload") -> dict[str, str]:
     return {path: "\n".join(string(part, "content", "new_string", "new_source") for part in parts)}
 
 
-def format_reply(payload: "Payload", reply: Reply) -> "Payload":
+def format_reply(payload: Payload, reply: Reply) -> Payload:
     if reply.approve:
         return payloads.specific_output(payload, permissionDecision="allow")
     # Releases that send `background_tasks` also go on for context, without showing it as a hook's failure.

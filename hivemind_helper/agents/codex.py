@@ -1,18 +1,21 @@
 """Codex CLI."""
 
-from hivemind_helper.agents import payloads
-from hivemind_helper.agents.payloads import child, string
-from hivemind_helper.briefing.event import Event, Reply
+import os
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.agents.interface import Payload
+from hivemind_helper.agents import payloads
+from hivemind_helper.agents.payloads import Payload, child, string
+from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
+from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.local import helper, settings
+
+if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Codex"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CODEX_SESSION_ID"
+WATCHED_TOOLS = "apply_patch|mcp__hivemind__.*"
 # Codex gives a server little more than HOME and PATH. These are for git, ssh, credential helpers and model backends.
 _FORWARDED = (
     "SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME "
@@ -22,12 +25,7 @@ _FORWARDED = (
 )
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    import os
-
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
-    from hivemind_helper.local import helper, settings
-
+def wiring(commands: Commands) -> Wiring:
     folder = os.environ.get("CODEX_HOME") or "~/.codex"
     turn = ("UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "Stop")
     events = ("SessionStart", *turn, "SubagentStart", "PreCompact")
@@ -37,7 +35,7 @@ def wiring(commands: "Commands") -> "Wiring":
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/hooks.json", allows_bom=False),
         # Any change to these makes every user approve them again.
-        hooks=claude_style_hooks(commands.hook("codex"), events, "apply_patch|mcp__hivemind__.*"),
+        hooks=claude_style_hooks(commands.hook("codex"), events, WATCHED_TOOLS),
         server_file=ConfigFile(f"{folder}/config.toml"),
         servers_key="mcp_servers",
         server={**commands.server(), "env_vars": forwarded},
@@ -46,11 +44,11 @@ def wiring(commands: "Commands") -> "Wiring":
     )
 
 
-def recognises(payload: "Payload") -> bool:
+def recognises(payload: Payload) -> bool:
     return "turn_id" in payload and "prompt_id" not in payload
 
 
-def parse(payload: "Payload") -> Event | None:
+def parse(payload: Payload) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
@@ -64,7 +62,7 @@ def parse(payload: "Payload") -> Event | None:
     return event
 
 
-def format_reply(payload: "Payload", reply: Reply) -> "Payload":
+def format_reply(payload: Payload, reply: Reply) -> Payload:
     # Codex refuses an "allow" from a hook. It goes by the tools' annotations instead.
     return payloads.claude_style_reply(payload, reply)
 

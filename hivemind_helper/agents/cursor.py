@@ -1,23 +1,24 @@
 """Cursor. Written from its documentation and public reports; not tried in a real Cursor."""
 
 import os
+from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.payloads import child, children, string
+from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, hook_timeout
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.local.calls import signature
 from hivemind_helper.local.files import parse_object
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.agents.interface import Payload
+if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Cursor"
 SHOWS_MESSAGES = False
 SESSION_VARIABLE = "CURSOR_CONVERSATION_ID"
 _EDIT_TOOLS = ("Write", "StrReplace", "Delete")
+WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, "ApplyPatch", "MCP:.*"])
 _EVENTS = {
     "sessionStart": events.START,
     "beforeSubmitPrompt": events.PROMPT,
@@ -29,12 +30,10 @@ _EVENTS = {
 }
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout
-
+def wiring(commands: Commands) -> Wiring:
     # The same string as Claude Code's: Cursor runs those hooks too, but equal commands only once.
     hooks = {event: {"command": commands.hook(""), "timeout": hook_timeout(event)} for event in _EVENTS}
-    hooks["preToolUse"]["matcher"] = "|".join([*_EDIT_TOOLS, "ApplyPatch", "MCP:.*"])
+    hooks["preToolUse"]["matcher"] = WATCHED_TOOLS
     return Wiring(
         program="cursor",
         folder="~/.cursor",
@@ -49,11 +48,11 @@ def wiring(commands: "Commands") -> "Wiring":
     )
 
 
-def recognises(payload: "Payload") -> bool:
+def recognises(payload: Payload) -> bool:
     return "cursor_version" in payload
 
 
-def parse(payload: "Payload") -> Event | None:
+def parse(payload: Payload) -> Event | None:
     kind = _EVENTS.get(string(payload, "hook_event_name"))
     if kind is None:
         return None
@@ -67,15 +66,13 @@ def parse(payload: "Payload") -> Event | None:
     event.may_continue = payload.get("status") == "completed"
     event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
     if event.own_tool:
-        from hivemind_helper.local.calls import signature
-
         event.call = signature(event.own_tool, arguments)
     if kind in (events.STOP, events.END):
         event.transcript = string(payload, "transcript_path") or _find_transcript(root, event.session)
     return event
 
 
-def _edits(tool: str, arguments: "Payload", raw: str) -> dict[str, str]:
+def _edits(tool: str, arguments: Payload, raw: str) -> dict[str, str]:
     if tool == "ApplyPatch":
         return payloads.patch_edits(string(arguments, "patch", "command", "input") or raw)
     path = string(arguments, "file_path", "path")
@@ -84,7 +81,7 @@ def _edits(tool: str, arguments: "Payload", raw: str) -> dict[str, str]:
     return {path: text} if tool in _EDIT_TOOLS and path else {}
 
 
-def _workspace(payload: "Payload", edited: str) -> str:
+def _workspace(payload: Payload, edited: str) -> str:
     """User hooks start in ~/.cursor, and `cwd` is often missing."""
     listed = payload.get("workspace_roots")
     roots = [root for root in listed if isinstance(root, str)] if isinstance(listed, list) else []
@@ -100,7 +97,7 @@ def _find_transcript(root: str, conversation: str) -> str:
     return next((path for path in places if "/" not in conversation and os.path.isfile(path)), "")
 
 
-def format_reply(payload: "Payload", reply: Reply) -> "Payload":
+def format_reply(payload: Payload, reply: Reply) -> Payload:
     # No approval here: the payload does not say whose server a tool belongs to.
     if reply.deny:
         return {"permission": "deny", "user_message": reply.deny, "agent_message": reply.deny}

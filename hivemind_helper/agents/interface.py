@@ -1,18 +1,20 @@
-"""What an agent's module provides. Imported for type checking only, as hooks cannot afford `typing`."""
+"""What an agent's module provides."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.payloads import Payload as Payload
 from hivemind_helper.agents.wiring import Commands, Wiring
 from hivemind_helper.briefing.event import Event, Reply
 
-Payload = dict[str, Any]
+if TYPE_CHECKING:  # Too heavy for a hook.
+    from hivemind_helper.agents.transcript import Transcript
 
 
 class Agent(Protocol):
     TITLE: str
     SHOWS_MESSAGES: bool  # whether a hook can show the user a line of its own
     SESSION_VARIABLE: str  # holds the session's id in the agent's shell
+    WATCHED_TOOLS: str  # a pattern for the names of its edit tools and of ours; `parse` treats all others alike
 
     def wiring(self, commands: Commands) -> Wiring:
         """What `install` adds to the agent's configuration. Paths may start with `~`."""
@@ -25,5 +27,5 @@ class Agent(Protocol):
 
     def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
 
-    def read_transcript(self, log: Transcript) -> None:
+    def read_transcript(self, log: "Transcript") -> None:
         """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""

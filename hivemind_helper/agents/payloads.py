@@ -1,11 +1,12 @@
 """Pieces that more than one agent's hooks have in common. Any field may be missing or of the wrong type."""
 
+from typing import Any
+
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.local.calls import TOOLS
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.agents.interface import Payload
+Payload = dict[str, Any]
 
 _EVENTS = {
     "SessionStart": events.START,
@@ -29,22 +30,18 @@ def string(record: object, *names: str) -> str:
     return next((value for value in values if value and isinstance(value, str)), "")
 
 
-def child(record: object, name: str) -> "Payload":
+def child(record: object, name: str) -> Payload:
     value = record.get(name) if isinstance(record, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def children(record: object, name: str) -> "list[Payload]":
+def children(record: object, name: str) -> list[Payload]:
     values = record.get(name) if isinstance(record, dict) else None
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
 def own_tool(name: str, *prefixes: str) -> str:
     """The hivemind tool that an agent calls by this name, if it is one."""
-    if not name.startswith(prefixes):
-        return ""
-    from hivemind_helper.local.calls import TOOLS
-
     return next((tool for tool in TOOLS for prefix in prefixes if name == prefix + tool), "")
 
 
@@ -60,7 +57,7 @@ def patch_edits(patch: str) -> dict[str, str]:
     return {path: "\n".join(lines) for path, lines in added.items() if path}
 
 
-def claude_style_event(payload: "Payload") -> Event | None:
+def claude_style_event(payload: Payload) -> Event | None:
     kind = _EVENTS.get(string(payload, "hook_event_name"))
     if kind is None:
         return None
@@ -73,7 +70,7 @@ def claude_style_event(payload: "Payload") -> Event | None:
     return event
 
 
-def claude_style_reply(payload: "Payload", reply: Reply) -> "Payload":
+def claude_style_reply(payload: Payload, reply: Reply) -> Payload:
     """Only keys that Codex knows too: one unknown key makes it drop the whole reply."""
     output: Payload = {"systemMessage": reply.for_user} if reply.for_user else {}
     if reply.carry_on:
@@ -85,5 +82,5 @@ def claude_style_reply(payload: "Payload", reply: Reply) -> "Payload":
     return output
 
 
-def specific_output(payload: "Payload", **fields: str) -> "Payload":
+def specific_output(payload: Payload, **fields: str) -> Payload:
     return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **fields}}

@@ -1,1 +1,1 @@
-"""What an agent is told, and when. Runs at every step, so it imports only json, os, sys, time and fcntl."""
+"""What an agent is told, and when. Hooks run it, so it imports no third-party package and nothing slow."""

@@ -2,22 +2,19 @@
 
 import json
 
+from hivemind_helper.briefing.shapes import Change, State
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CHANGES, STATE
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import Change, State
 
-
-def read_state(clone: Clone) -> "State":
+def read_state(clone: Clone) -> State:
     """Raises when the file is damaged, and the hook then asks for a rebuild."""
     state: State = json.loads(files.read_bytes(clone.path(STATE)))
     return state
 
 
-def read_changes(clone: Clone, offsets: list[int], start: int, end: int) -> "dict[int, Change]":
+def read_changes(clone: Clone, offsets: list[int], start: int, end: int) -> dict[int, Change]:
     """The changes at these offsets and from `start` to `end`, by offset."""
     changes: dict[int, Change] = {}
     if not offsets and start >= end:

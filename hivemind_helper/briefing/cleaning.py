@@ -3,6 +3,10 @@
 import re
 import unicodedata
 
+from hivemind_helper.briefing.text import shorten
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.wording import label, worded
+
 _INVISIBLE = ("Cc", "Cf", "Cs", "Co")
 _JOINERS = "\u200c\u200d"
 _ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]")
@@ -30,6 +34,23 @@ def clean_lines(text: str) -> list[str]:
 
 def clean_key(key: str) -> str:
     return clean(key).replace("`", "'")
+
+
+def brief(text: str, limit: int) -> str:
+    """Cleaned, and within `limit` bytes."""
+    return shorten(clean(" ".join(text.split())[: 4 * limit]), limit)
+
+
+def clean_label(kind: str, key: str) -> str:
+    return label(kind, clean_key(key))
+
+
+def entry_line(entry: Entry, limit: int, *facts: str, with_kind: bool = False) -> str:
+    """An entry in one cleaned line. A note's key means nothing, so its author stands there."""
+    head = entry.author if entry.kind == "note" else f"`{clean_key(entry.key)}`"
+    if with_kind:
+        head = "note" if entry.kind == "note" else clean_label(*entry.name)
+    return worded(head, brief(entry.text, limit), facts, ["inferred"] if entry.inferred else [])
 
 
 def _disarmed(text: str) -> str:

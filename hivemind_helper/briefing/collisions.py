@@ -1,20 +1,17 @@
 """Warnings for files that this session and another are both changing."""
 
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.briefing.text import listed, shorten, size
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
 from hivemind_helper.local.session import Session
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
-
 _BUDGET = 1500
 _FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}
 
 
-def live_sessions(clone: Clone, now: float) -> "list[LiveSession]":
+def live_sessions(clone: Clone, now: float) -> list[LiveSession]:
     sessions: list[LiveSession] = files.read_json(clone.path(PRESENCE)).get("sessions", [])
     try:
         return [live for live in sessions if live["until"] > now and live.keys() >= _FIELDS]
@@ -22,7 +19,7 @@ def live_sessions(clone: Clone, now: float) -> "list[LiveSession]":
         return []  # Damaged. The next sync round writes it again.
 
 
-def adopt_shell_edits(session: Session, everyone: "list[LiveSession]", member: str) -> None:
+def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str) -> None:
     """No hook names what a shell command changed, but the daemon's look at the worktree does."""
     here = [live for live in everyone if (live["member"], live["worktree"]) == (member, session.worktree)]
     if here:
@@ -32,7 +29,7 @@ def adopt_shell_edits(session: Session, everyone: "list[LiveSession]", member: s
         session.changed_in_worktree = changed
 
 
-def warnings(session: Session, everyone: "list[LiveSession]", member: str) -> str:
+def warnings(session: Session, everyone: list[LiveSession], member: str) -> str:
     """Each file is named once for each teammate. Lock files and generated files are never in presence."""
     ours = {*session.touched, *(session.changed_in_worktree or ())}
     lines: list[str] = []
@@ -51,7 +48,7 @@ def warnings(session: Session, everyone: "list[LiveSession]", member: str) -> st
     return "\n".join([header, *lines, "Keep your change there small, or agree who does what (question_ask with `to`)."])
 
 
-def _warning(live: "LiveSession", paths: list[str], member: str) -> str:
+def _warning(live: LiveSession, paths: list[str], member: str) -> str:
     who = "another worktree of this clone" if live["member"] == member else live["member"]
     task = f" for task {listed(live['tasks'], 2)}" if live["tasks"] else ""
     branch = f" [on branch {shorten(live['branch'], 100)}]" if live["branch"] else ""

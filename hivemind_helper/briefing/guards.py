@@ -2,12 +2,11 @@
 
 from hivemind_helper.briefing.caches import read_state
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.news import Item, notice
+from hivemind_helper.briefing.overview import open_task_lines
 from hivemind_helper.briefing.paths import covered
 from hivemind_helper.briefing.text import listed, size
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.news import Item
+from hivemind_helper.briefing.usage import MAX_FILE_BYTES, MAX_FILES, lines_using, matchers, read_source
 
 # Some agents need the reason twice in one reply.
 _REASON_BUDGET = 4200
@@ -15,8 +14,6 @@ _REASON_BUDGET = 4200
 
 def stale_edit(inbox: Inbox, edits: dict[str, str]) -> str:
     """Why this edit must wait: it uses a contract that broke after the model last read anything."""
-    from hivemind_helper.briefing.news import notice
-
     cursor = inbox.cursor
     # The edit's retry passes. Another edit from the same model response was written just as blindly.
     fresh = [offset for offset in cursor.unread if not edits.keys() & cursor.stopped.get(str(offset), [])]
@@ -32,10 +29,8 @@ def stale_edit(inbox: Inbox, edits: dict[str, str]) -> str:
     return text and f"{text}\nThen make the edit again, fitted to the new shape. It will go through."
 
 
-def _uses(inbox: Inbox, item: "Item", edits: dict[str, str]) -> bool:
-    from hivemind_helper.briefing.usage import MAX_FILE_BYTES, MAX_FILES, lines_using, matchers, read_source
-
-    if edits.keys() & item.paths:
+def _uses(inbox: Inbox, item: Item, edits: dict[str, str]) -> bool:
+    if covered(item.paths, list(edits)):
         return True
     wanted = matchers(item.symbols)
     return any(
@@ -46,8 +41,6 @@ def _uses(inbox: Inbox, item: "Item", edits: dict[str, str]) -> bool:
 
 def unseen_breakage(inbox: Inbox) -> str:
     """Why the turn should not end yet."""
-    from hivemind_helper.briefing.news import notice
-
     items = [item for item in inbox.unread_items([]) if item.may_interrupt and item.affects_us]
     header = (
         "[hivemind] Before you finish: a breaking change affects files that you edited. Adapt them and call "
@@ -59,8 +52,6 @@ def unseen_breakage(inbox: Inbox) -> str:
 
 
 def untracked_work(inbox: Inbox) -> str:
-    from hivemind_helper.briefing.overview import open_task_lines
-
     tasks = open_task_lines([card for card in read_state(inbox.clone)["cards"] if card["kind"] == "task"])
     shown = tasks[:8]
     while sum(map(size, shown)) > _REASON_BUDGET - 600:

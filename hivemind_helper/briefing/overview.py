@@ -1,15 +1,13 @@
 """The briefing: the whole plan, for a reader that knows none of it."""
 
 from hivemind_helper.briefing.paths import covered
+from hivemind_helper.briefing.reader import Reader
+from hivemind_helper.briefing.shapes import Card, State
 from hivemind_helper.briefing.text import age, listed, size
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.reader import Reader
-    from hivemind_helper.briefing.shapes import Card, State
+from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
+from hivemind_helper.plan.readiness import standing
 
 SUBAGENT_BUDGET = 1850
-STALE_SECONDS = 2 * 86400
 BREAKING_SECONDS = 2 * 86400
 NOTE_SECONDS = 86400
 _KINDS = ("goal", "task", "contract", "decision", "question", "answer", "note")
@@ -41,12 +39,12 @@ def competing_goals(keys: list[str]) -> str:
     return f"Goals compete: {listed(keys)}. The team has not chosen; ask your user which to follow."
 
 
-def recent_breaking(state: "State", now: float) -> "list[Card]":
+def recent_breaking(state: State, now: float) -> list[Card]:
     cards = [card for card in state["cards"] if "breaking" in card and now - card["breaking"]["at"] < BREAKING_SECONDS]
     return sorted(cards, key=lambda card: -card["breaking"]["at"])
 
 
-def briefing(state: "State", reader: "Reader", trouble: str, now: float, budget: int) -> tuple[str, list[str]]:
+def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int) -> tuple[str, list[str]]:
     """The text, and the lines of breaking changes that did not fit."""
     of_kind: dict[str, list[Card]] = {kind: [] for kind in _KINDS}
     for card in state["cards"]:
@@ -105,36 +103,36 @@ def _fit(sections: list[Section], opening: list[str], closing: list[str], budget
     return "\n".join([*opening, *(line for section in sections for line in section.render()), *closing])
 
 
-def open_task_lines(tasks: "list[Card]") -> list[str]:
+def open_task_lines(tasks: list[Card]) -> list[str]:
     """Unclaimed tasks, ready before blocked."""
     unfinished = {card["key"] for card in tasks}
     ready, blocked = [], []
     for card in tasks:
-        if "owner" not in card:
-            if waiting := [key for key in card.get("after", ()) if key in unfinished]:
-                blocked.append(f"{card['line']} (blocked by {listed(waiting, 3)})")
-            else:
-                ready.append(card["line"])
+        task = standing("doing" if "owner" in card else "open", card.get("after", ()), unfinished)
+        if task.state == "blocked":
+            blocked.append(f"{card['line']} (blocked by {listed(task.waits_for, 3)})")
+        elif task.state == "ready":
+            ready.append(card["line"])
     return ready + blocked
 
 
-def _is_ours(card: "Card", reader: "Reader") -> bool:
+def _is_ours(card: Card, reader: Reader) -> bool:
     return reader.holds(card.get("owner"), card.get("worktree"))
 
 
-def _task_line(card: "Card", reader: "Reader", now: float) -> str:
+def _task_line(card: Card, reader: Reader, now: float) -> str:
     holder = "yours" if _is_ours(card, reader) else card["owner"]
     if holder == reader.member:
         holder += ", in another worktree"
     idle = now - card["at"]
-    return f"{card['line']} ({holder}{f'; no update for {age(idle)}' if idle >= STALE_SECONDS else ''})"
+    return f"{card['line']} ({holder}{f'; no update for {age(idle)}' if standing('doing', idle=idle).stale else ''})"
 
 
-def _latest_first(cards: "list[Card]", reader: "Reader") -> list[str]:
+def _latest_first(cards: list[Card], reader: Reader) -> list[str]:
     """Those about this agent's files come before all others."""
     touched = reader.touched[-20:]
 
-    def rank(card: "Card") -> tuple[bool, float]:
+    def rank(card: Card) -> tuple[bool, float]:
         return not (touched and covered(card.get("paths", []), touched)), -card["at"]
 
     return [card["line"] for card in sorted(cards, key=rank)]

@@ -9,6 +9,7 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import OpenSession, read_session, session_of
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.wording import label
 
 
 def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation]) -> None:
@@ -33,6 +34,6 @@ def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation]) -> Non
     with OpenSession(clone, name) as session:
         new = [change for offset, change in unseen.values() if session.once(f"overwrite {pulse.epoch} {offset}")]
     if new:
-        shown = [f"{c['by']} wrote {c['kind']} `{c['key']}`: {shorten(c['after']['text'], 1200)}" for c in new[:5]]
+        shown = [f"{c['by']} wrote {label(c['kind'], c['key'])}: {shorten(c['after']['text'], 1200)}" for c in new[:5]]
         cause = f"Nothing was written: you have not seen a teammate's newer text. {'; '.join(shown)}."
         raise Refusal(cause, "Merge it with yours, or pick another key, and try again. It will go through.")

@@ -1,5 +1,7 @@
 """Whether an entry's paths cover a file."""
 
+from fnmatch import fnmatchcase
+
 
 def covers(pattern: str, path: str) -> bool:
     """A pattern is a file, a folder or a glob."""
@@ -8,8 +10,6 @@ def covers(pattern: str, path: str) -> bool:
         return True
     if "*" not in pattern and "?" not in pattern:
         return False
-    from fnmatch import fnmatchcase
-
     # Brackets are route folders, as in app/[id]/page.tsx, more often than they are character classes.
     return fnmatchcase(path, pattern.replace("[", "[[]").replace("**/", "*"))
 

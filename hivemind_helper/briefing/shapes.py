@@ -1,4 +1,4 @@
-"""What the store prepares for hooks. Every string in it is already cleaned. Imported for type checking only."""
+"""What the store prepares for hooks. Every string in it is already cleaned."""
 
 from typing import NotRequired, TypedDict
 

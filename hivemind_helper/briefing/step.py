@@ -1,7 +1,9 @@
 """What to answer at one hook event, in a clone that has a plan."""
 
+from hivemind_helper.briefing import collisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.briefing.guards import reminder, stale_edit, unseen_breakage, untracked_work
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local import files
@@ -33,7 +35,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
     if event.kind == events.STOP:
         return Reply(carry_on=_last_word(event, inbox))
     if not event.informs:
-        session.presence_time *= not newly_touched
+        if newly_touched:
+            session.presence_time = 0.0  # So that the next reply looks for a collision.
         return Reply()
 
     extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox), _trouble(inbox)) if text]
@@ -57,15 +60,10 @@ def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
     pulse = inbox.pulse
     if event.expects_step_end and inbox.session.reports_steps:
         inbox.cursor.stopped = {}  # A retry comes after the step's end, so this is another edit of the same response.
-    if pulse.settings.stale_edit_stop and inbox.may_be_behind:
-        from hivemind_helper.briefing.guards import stale_edit
-
-        if reason := stale_edit(inbox, edits):
-            return reason
+    if pulse.settings.stale_edit_stop and inbox.may_be_behind and (reason := stale_edit(inbox, edits)):
+        return reason
     first_edit = not inbox.reader.is_subagent and inbox.session.once("first edit")
     if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
-        from hivemind_helper.briefing.guards import untracked_work
-
         return untracked_work(inbox)
     return ""
 
@@ -91,8 +89,6 @@ def _last_word(event: Event, inbox: Inbox) -> str:
     allowed = event.may_continue and not session.turn_extended and inbox.pulse.settings.turn_end_check
     if not (allowed and inbox.may_be_behind):
         return ""
-    from hivemind_helper.briefing.guards import unseen_breakage
-
     reason = unseen_breakage(inbox)
     session.turn_extended = bool(reason)
     inbox.model_has_read()
@@ -102,8 +98,6 @@ def _last_word(event: Event, inbox: Inbox) -> str:
 def _reminder(inbox: Inbox) -> str:
     if not inbox.session.unrecorded or inbox.reader.is_subagent:
         return ""
-    from hivemind_helper.briefing.guards import reminder
-
     edited, inbox.session.unrecorded = inbox.session.unrecorded, []
     return reminder(inbox, edited)
 
@@ -123,8 +117,6 @@ def _collisions(inbox: Inbox, newly_touched: bool) -> str:
         return ""
     if inbox.reader.is_subagent and inbox.needs_briefing:
         return ""  # Its briefing has no room to spare.
-    from hivemind_helper.briefing import collisions
-
     everyone = collisions.live_sessions(inbox.clone, inbox.now)
     collisions.adopt_shell_edits(session, everyone, inbox.pulse.member)
     text = collisions.warnings(session, everyone, inbox.pulse.member) if inbox.pulse.settings.collision_warnings else ""

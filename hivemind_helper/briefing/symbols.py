@@ -47,7 +47,8 @@ class Route:
         for split in range(1, len(self._parts)):
             prefix = "/".join(self._parts[:split]).lower()
             if re.fullmatch(_USUAL_PREFIX, prefix) or re.search(rf"""{re.escape(prefix)}/?["'`]""", everything):
-                rest = rf"""(?<=["'`}}])/{"?" * (split > 1)}{self._pattern(self._parts[split:], declared=True)}"""
+                slash = "/?" if split > 1 else "/"
+                rest = rf"""(?<=["'`}}]){slash}{self._pattern(self._parts[split:], declared=True)}"""
                 found.update(i for i in _matching(rest, lines, "") if re.search(_HTTP_WORDS, lines[i].lower()))
         return [index for index in found if self._method_fits(lines[index : index + 4])]
 

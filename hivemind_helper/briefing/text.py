@@ -1,5 +1,7 @@
 """Measuring and shortening text for a reply."""
 
+from hivemind_helper.plan.wording import worded
+
 # The agents cut a reply at 10,000. This leaves room for its JSON wrapper and a line for the user under 9,000.
 BUDGET = 8100
 SHORTENED = "… [shortened]"
@@ -44,15 +46,17 @@ def listed(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
 def age(seconds: float) -> str:
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if count := int(max(0, seconds) // length):
-            return f"{count} {unit}{'s' * (count > 1)}"
+            return f"{count} {unit}{'s' if count > 1 else ''}"
     return "under a minute"
 
 
 def breaking_line(by: str, action: str, new: str, old: str, branch: str, inferred: bool, limit: int) -> str:
     new, old = differing(new, old, limit)
-    return (
-        f"⚠️ BREAKING {by} {action}: {new}"
-        + (f" (was: {old})" if old else "")
-        + (f" [on branch {shorten(branch, 100)}]" if branch else "")
-        + (" [inferred]" if inferred else "")
-    )
+    marks = [branch and f"on branch {shorten(branch, 100)}", "inferred" if inferred else ""]
+    return worded(f"⚠️ BREAKING {by} {action}", new, [old and f"was: {old}"], marks)
+
+
+def conflict_line(name: str, text: str, rivals: list[str], limit: int) -> str:
+    shown, rival = differing(text, rivals[0], limit)
+    others = f" and {len(rivals) - 1} more" if len(rivals) > 1 else ""
+    return f'CONFLICT in {name}: "{shown}" against "{rival}"{others}. Ask your user, then write the agreed text.'

@@ -11,6 +11,7 @@ from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.cleaning import clean, clean_lines
 from hivemind_helper.cli.terminal import print_json, say, style
 from hivemind_helper.local.helper import as_typed
+from hivemind_helper.store.redaction import redact
 
 if TYPE_CHECKING:
     from hivemind_helper.install.installer import Report
@@ -58,8 +59,6 @@ def uninstall(only: list[str]) -> None:
 
 
 def _diff(change: "Change") -> Iterator[str]:
-    from hivemind_helper.store.redaction import redact
-
     # The lines around ours may hold another server's key.
     old, new = ((data or b"").decode(errors="replace").splitlines() for data in (change.before, change.after))
     name = str(change.path)
@@ -82,7 +81,6 @@ def _conclude(report: "Report") -> None:
 def doctor(as_json: bool) -> None:
     """Try the hooks, the tools and the remote, and name each fix."""
     from hivemind_helper.install.doctor import examine
-    from hivemind_helper.store.redaction import redact
 
     rows = []
     for check in examine():

@@ -1,5 +1,6 @@
 """The command group and the one error boundary."""
 
+import difflib
 import importlib
 import io
 import os
@@ -11,6 +12,9 @@ from hivemind_helper import __version__
 from hivemind_helper.cli import terminal
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import locate
+from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.failures import storage_refusal
+from hivemind_helper.store.redaction import redact
 
 # Each command's module is imported only when it runs.
 _SECTIONS = {
@@ -38,8 +42,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if self.get_command(ctx, args[0]) is None:
-            import difflib
-
             for near in difflib.get_close_matches(args[0], _MODULES, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
         return super().resolve_command(ctx, args)
@@ -70,10 +72,6 @@ def main() -> None:
 
 
 def _unexpected(error: Exception) -> Refusal:
-    from hivemind_helper.store.diagnostics import log_exception
-    from hivemind_helper.store.failures import storage_refusal
-    from hivemind_helper.store.redaction import redact
-
     clone = locate(".") if os.path.exists(".") else None
     if clone and isinstance(error, OSError) and clone.home in str(error.filename or clone.home):
         return storage_refusal(clone, "update", error)

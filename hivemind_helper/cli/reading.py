@@ -8,7 +8,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
-from hivemind_helper.views import listing
+from hivemind_helper.views import detail, listing
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -45,8 +45,6 @@ def show(key: str, as_json: bool) -> None:
 
     Where two kinds share a key, KIND:KEY picks one.
     """
-    from hivemind_helper.views import detail
-
     with open_hive() as hive:
         view = hive.read(lambda index: detail.detail(hive.clone, index, key))
         if as_json:

@@ -14,6 +14,7 @@ from hivemind_helper.local.helper import as_typed
 from hivemind_helper.local.pulse import CONFIG
 from hivemind_helper.store import config as config_files
 from hivemind_helper.store import git
+from hivemind_helper.sync import daemon
 
 _LEFT_BEHIND = (
     "Every member must make this change. What was already pushed stays on the old remote, out of `purge`'s reach, "
@@ -39,9 +40,10 @@ def config(action: str | None, words: tuple[str, ...], everywhere: bool) -> None
         clone, value = None if everywhere else find_clone(current_directory()), words[1] if action == "set" else None
         _set(clone, config_files.check_name(words[0]), value)
         return
-    for warning in config_files.unknown_names(here):
+    found = config_files.read(None if everywhere else here)
+    for warning in found.warnings:
         warn(warning)
-    current = config_files.load(None if everywhere else here)
+    current = found.with_environment()
     if action == "get":
         say([_shown(getattr(current, config_files.check_name(words[0]))) or " "])
     else:
@@ -70,8 +72,6 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
 
 
 def _apply(clone: Clone, restart: bool) -> None:
-    from hivemind_helper.sync import daemon
-
     was_running = restart and daemon.stop(clone)
     if os.path.isdir(clone.home):
         hive = Hive(clone)

@@ -1,7 +1,6 @@
 """The commands that change the plan."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable
 
 import click
@@ -9,19 +8,17 @@ import click
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
-from hivemind_helper.hive import current_directory
-from hivemind_helper.plan import editing, inputs, reverting, tasks
-from hivemind_helper.plan.draft import Draft
+from hivemind_helper.hive import Hive
+from hivemind_helper.plan import inputs, reverting
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
 from hivemind_helper.views import outcome as outcomes
-from hivemind_helper.views import resolving
 
 
-def _write(rule: Callable[[Draft], Outcome]) -> None:
+def _write(verb: Callable[[Hive], Outcome]) -> None:
     with open_hive() as hive:
-        _report(hive.write(rule))
+        _report(verb(hive))
         hive.introduce()
 
 
@@ -67,20 +64,15 @@ def add(
 
     TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
     """
-    content = _text(text)
-    with open_hive() as hive:
-        lists = resolving.paths(hive.clone, paths or None, current_directory()), symbols or None, after or None
-        addition = Addition(kind, key, content, breaking, *lists, replaces, competes, resolving.person(hive, to))
-        _report(hive.write(lambda draft: editing.add(draft, addition)))
-        hive.introduce()
+    lists = paths or None, symbols or None, after or None
+    _write(lambda hive: hive.add(Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to)))
 
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def note(words: tuple[str, ...]) -> None:
     """Put a passing fact in the notebook."""
-    content = _text(" ".join(words))
-    _write(lambda draft: editing.add_note(draft, content))
+    _write(lambda hive: hive.note(_text(" ".join(words))))
 
 
 @click.command()
@@ -88,8 +80,7 @@ def note(words: tuple[str, ...]) -> None:
 @click.argument("text")
 def answer(key: str, text: str) -> None:
     """Answer a question."""
-    content = _text(text)
-    _write(lambda draft: editing.answer(draft, key, content))
+    _write(lambda hive: hive.answer(key, _text(text)))
 
 
 @click.command()
@@ -97,7 +88,7 @@ def answer(key: str, text: str) -> None:
 @click.option("--reason", required=True, metavar="R", help="Why it no longer holds.")
 def retire(key: str, reason: str) -> None:
     """Take an entry or a note out of the plan, keeping its history."""
-    _write(lambda draft: editing.retire(draft, key, reason))
+    _write(lambda hive: hive.retire(key, reason))
 
 
 @click.command()
@@ -105,14 +96,14 @@ def retire(key: str, reason: str) -> None:
 @click.option("--unaffected", is_flag=True, help="Your work did not need to change.")
 def ack(key: str, unaffected: bool) -> None:
     """Say that you have adapted to a breaking change."""
-    _write(lambda draft: editing.acknowledge(draft, key, "unaffected" if unaffected else "adapted"))
+    _write(lambda hive: hive.ack(key, unaffected))
 
 
 @click.command()
 @click.argument("key")
 def undo(key: str) -> None:
     """Revert an entry's latest change."""
-    _write(lambda draft: reverting.undo(draft, key))
+    _write(lambda hive: hive.undo(key))
 
 
 @click.command()
@@ -143,19 +134,14 @@ def import_file(file: str) -> None:
 
     FILE has the shape that `plan --json` prints, and may be - for standard input.
     """
-    from hivemind_helper.plan import importing
-
     try:
         with click.open_file(file, "rb") as stream:
-            entries = importing.parse(stream.read(importing.MAX_IMPORT_BYTES + 1))
+            data = stream.read(inputs.MAX_IMPORT_BYTES + 1)
     except OSError as error:
         raise Refusal(f"Cannot read {file}: {error.strerror}.", "Give the path of a JSON file.") from None
     with open_hive() as hive:
-        verbs = Counter(outcome.verb for outcome in hive.write(lambda draft: importing.import_entries(draft, entries)))
-        if unknown := importing.unknown_fields(entries):
-            hive.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
-        added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
-        say([f"Imported: {added} added, {updated} updated, {len(entries) - added - updated} unchanged."])
+        counts = ", ".join(f"{count} {word}" for word, count in hive.import_json(data).items())
+        say([f"Imported: {counts}."])
         hive.introduce()
 
 
@@ -172,11 +158,11 @@ def claim(key: str | None, take_over: bool) -> None:
 @click.argument("key")
 def release(key: str) -> None:
     """Give a task back, or reopen a finished one."""
-    _write(lambda draft: tasks.release(draft, key))
+    _write(lambda hive: hive.release(key))
 
 
 @click.command()
 @click.argument("key")
 def done(key: str) -> None:
     """Finish a task."""
-    _write(lambda draft: tasks.finish(draft, key))
+    _write(lambda hive: hive.finish(key))

@@ -1,7 +1,6 @@
 """Recent commits, as evidence of what is finished."""
 
-from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.briefing.cleaning import brief
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store import git
 from hivemind_helper.store.redaction import redact
@@ -14,4 +13,4 @@ def recent(clone: Clone, count: int, days: int) -> list[str]:
         log = git.ask(clone, "log", *options, "HEAD", "--")
     except git.GitError:  # A new branch has no commit yet.
         return []
-    return [shorten(clean(redact(line)[0]), 100) for line in log.split("\n") if line]
+    return [brief(redact(line)[0], 100) for line in log.split("\n") if line]

@@ -55,8 +55,8 @@ def shareable(clone: Clone, steps: list[Step]) -> list[Step]:
     for step in steps:
         if step.kind == "edit":
             step.path = "" if step.failed else _team_path(clone, step.path)
-    ignored = _ignored(clone, {step.path for step in steps if step.path})
-    return [step for step in steps if step.kind != "edit" or (step.path and step.path not in ignored)]
+    allowed = set(git.not_ignored(clone, [step.path for step in steps if step.path]))
+    return [step for step in steps if step.kind != "edit" or step.path in allowed]
 
 
 def _team_path(clone: Clone, path: str) -> str:
@@ -65,15 +65,6 @@ def _team_path(clone: Clone, path: str) -> str:
     worktree = locate(os.path.dirname(os.path.join(clone.root, path)))  # A subagent may have one of its own.
     ours = worktree is not None and worktree.common_dir == clone.common_dir
     return (worktree.relative(path, clone.root) if worktree and ours else None) or ""
-
-
-def _ignored(clone: Clone, paths: set[str]) -> set[str]:
-    listed = "".join(f"./{path}\0" for path in paths).encode(errors="replace")
-    try:
-        output = git.ask(clone, "check-ignore", "-z", "--stdin", stdin=listed) if paths else ""
-    except git.GitError as error:  # It also fails when nothing is ignored.
-        output = error.stdout
-    return {path.removeprefix("./") for path in output.split("\0")}
 
 
 def condense(steps: list[Step], root: str, earlier: str = "") -> list[Part]:
@@ -105,8 +96,8 @@ def _by_usefulness(steps: list[Step]) -> list[tuple[int, int]]:
             rank, limit = (1, 1300) if number == of_kind["reply"][-1] else (7, 300)
         elif step.kind == "edit" and not _NAME_ONLY.search(step.path):
             declares = any(map(_DECLARATION.search, step.text[:4000].split("\n")))
-            rank = 8 if _SIDE_FILE.search(step.path) else 5 - declares - bool(_INTERFACE_FILE.search(step.path))
-            limit = edit_bytes
+            signs = [sign for sign in (declares, _INTERFACE_FILE.search(step.path)) if sign]
+            rank, limit = 8 if _SIDE_FILE.search(step.path) else 5 - len(signs), edit_bytes
         elif step.kind == "command" and worth.changes_something(step.text) and not worth.is_ours(step.text):
             rank, limit = (2, 300) if worth.is_commit(step.text) else (6, 800 if "<<" in step.text else 200)
         else:
@@ -126,7 +117,7 @@ def _part(step: Step, root: str, limit: int) -> Part | None:
         text = _declarations_first(text, limit)
     if not text and step.kind != "edit":
         return None
-    text = clip(text, limit) + " (failed)" * step.failed
+    text = clip(text, limit) + (" (failed)" if step.failed else "")
     part = Part(kind=step.kind, text=text, path=clean(redact(step.path)[0])[:200])
     part.text = clip(part.text, max(40, limit - part.size + len(part.text.encode())))  # Heading and bars count too.
     return part
@@ -149,7 +140,7 @@ def _declarations_first(diff: str, limit: int) -> str:
         distances.append(distance)
     kept, room = set(), limit - 60
     for number in sorted(range(len(lines)), key=distances.__getitem__):
-        room -= len(lines[number].encode()) + 2 + (number - 1 not in kept) * 7
+        room -= len(lines[number].encode()) + (2 if number - 1 in kept else 9)
         if room < 0:
             break
         kept.add(number)

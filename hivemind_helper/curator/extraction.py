@@ -1,7 +1,8 @@
 """One run: show the model a piece of a transcript beside the plan, and write what survives the checks."""
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.briefing.cleaning import clean_key, entry_line
+from hivemind_helper.briefing.paths import covered
+from hivemind_helper.briefing.text import SHORTENED
 from hivemind_helper.curator.inference import Inference, Item
 from hivemind_helper.curator.model import Model, Prompt
 from hivemind_helper.curator.newer import Newer
@@ -52,23 +53,23 @@ def extract(hive: Hive, model: Model, piece: Piece) -> None:
 def _plan_lines(entries: list[Entry], piece: Piece, me: Author) -> tuple[list[str], set[Name]]:
     """The related entries with their texts, and the keys of the rest. Also which texts were not shortened."""
     topic = " ".join([*(f"{part.path} {part.text}" for part in piece.parts), *piece.commits])
-    edited = {part.path for part in piece.parts}
+    edited = [part.path for part in piece.parts if part.path]
     in_hand = [entry for entry in entries if is_held_by(entry, me)][-3:]
-    defined_here = [entry for entry in entries if edited.intersection(entry.paths)][-3:]
+    defined_here = [entry for entry in entries if covered(entry.paths, edited)][-3:]
     ranked = related(topic, entries, limit=len(entries))
     goals = [entry for entry in entries if entry.kind == "goal"][:1]
     wanted = {entry.name: entry for entry in (*in_hand, *defined_here, *ranked[:12], *goals)}
     lines, shown, whole, room = [], set(), set(), _ENTRIES_BYTES
     for entry in wanted.values():
-        text = clean(entry.text)
-        holder = "" if entry.status != "doing" else " (ours)" if is_held_by(entry, me) else " (someone else's)"
-        name = "note" if entry.kind == "note" else f"{entry.kind} `{clean_key(entry.key)}`{holder}"
-        line = f"{name}: {shorten(text, _ENTRY_BYTES if entry.kind == 'contract' else _ENTRY_BYTES // 2)}"
+        holder = "" if entry.status != "doing" else "ours" if is_held_by(entry, me) else "someone else's"
+        limit = _ENTRY_BYTES if entry.kind == "contract" else _ENTRY_BYTES // 2
+        line = entry_line(entry, limit, holder, with_kind=True)
         if len(line.encode()) < room:
             lines.append(line)
             room -= len(line.encode()) + 1
             shown.add(entry.name)
-            whole |= {entry.name} if line.endswith(text) else set()
+            if SHORTENED not in line:
+                whole.add(entry.name)
     rest = {entry.name: entry for entry in (*ranked, *reversed(entries)) if entry.name not in shown}
     return [*lines, *_key_lines([entry for entry in rest.values() if entry.kind != "note"])], whole
 

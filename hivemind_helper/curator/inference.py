@@ -149,7 +149,7 @@ class Inference:
         self._check_not_newer(entry, "text")
         if entry.name not in self._shown_whole and len(entry.text) > 2 * len(text) + 100:
             # Writing over a text that the model has not read would lose the rest of it.
-            self._add_note(f"The {entry.label} may be out of date{' (breaking)' * _is_breaking(item)}: {text}")
+            self._add_note(f"The {entry.label} may be out of date{' (breaking)' if _is_breaking(item) else ''}: {text}")
             return
         paths = None if entry.paths else self._paths(item) or None
         editing.add(self._draft, Addition(item.kind, entry.key, text, _is_breaking(item), paths))

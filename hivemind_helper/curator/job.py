@@ -1,7 +1,7 @@
 """`hivemind background curate`, which a hook detaches when a turn ends."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.curator import backends, extraction, pending, tidy, turns
@@ -26,15 +26,10 @@ def run(clone: Clone, reported: bytes) -> None:
         return
     turns.take_in(clone, report)
     # One job works and one waits. A third can leave: the waiting one has not looked at the queue yet.
-    next_in_line = files.lock(clone.path("next.lock"), patience=0)
-    if next_in_line is None:
-        return
     try:
-        with ExitStack() as held:
-            try:
-                model = held.enter_context(open_model(hive, _PATIENCE_SECONDS))
-            finally:
-                os.close(next_in_line)
+        with suppress(files.Taken), ExitStack() as working:
+            with files.locked(clone.path("next.lock"), patience=0):
+                model = working.enter_context(open_model(hive, _PATIENCE_SECONDS))
             _work(hive, model)
     except Refusal as refusal:
         if not isinstance(refusal, BackendError):  # `doctor` explains those, and a failed call is logged already.

@@ -12,8 +12,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.briefing.cleaning import brief
 from hivemind_helper.curator import backends, ledger
 from hivemind_helper.curator.backends.interface import Answer, Backend, BackendError, NoLogin, Question, Usage
 from hivemind_helper.errors import Refusal
@@ -104,8 +103,8 @@ class Model:
         try:
             answer = self._patiently(lambda: backend.ask(question, model), doing and f"{doing} with {backend.TITLE}")
         except BackendError as error:
-            safe = type(error)(shorten(clean(redact(error.cause)[0]), 400), error.fix)
-            spent.failures = spent.failures * spent.failing(self._choice) + 1
+            safe = type(error)(brief(redact(error.cause)[0], 400), error.fix)
+            spent.failures = spent.failures + 1 if spent.failing(self._choice) else 1
             spent.failed_at, spent.failed_with, spent.problem = time.time(), self._choice, str(safe)
             self._record(spent, error.usage)
             write_log(clone, "extract", str(safe))
@@ -143,16 +142,9 @@ class Model:
 
 @contextmanager
 def open_model(hive: Hive, patience: float) -> Iterator[Model]:
-    path, deadline = hive.clone.path(_LOCK), time.monotonic() + patience
-    lock = files.lock(path, patience=0)
-    if lock is None:
+    path = hive.clone.path(_LOCK)
+    if files.is_locked(path):
         hive.store.progress("Waiting for this clone's other model run")
-    while lock is None:
-        if time.monotonic() > deadline:
-            raise Refusal("Another model run is still going in this clone.", "Try again in a minute.")
-        time.sleep(0.1)
-        lock = files.lock(path, patience=0)
-    try:
+    busy = Refusal("Another model run is still going in this clone.", "Try again in a minute.")
+    with files.locked(path, patience, busy):
         yield Model(hive)
-    finally:
-        os.close(lock)

@@ -42,9 +42,10 @@ class Newer:
         for change in changes:
             before, after = change["before"], change["after"]
             if not self._is_our_inference(change["source"], change["session"]):
-                moved = before is not None and before["status"] != after["status"]
+                name, moved = (change["kind"], change["key"]), before and before["status"] != after["status"]
+                if moved:
+                    arrived.add((*name, "status"))
                 # A change to neither is someone confirming the text as it stands.
-                worded = before is None or before["text"] != after["text"] or not moved
-                fields = ["status"] * moved + ["text"] * worded
-                arrived |= {(change["kind"], change["key"], field) for field in fields}
+                if not (moved and before and before["text"] == after["text"]):
+                    arrived.add((*name, "text"))
         return arrived

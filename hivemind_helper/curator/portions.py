@@ -4,8 +4,8 @@ import json
 import time
 from itertools import combinations
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.text import age, shorten
+from hivemind_helper.briefing.cleaning import brief, clean_key
+from hivemind_helper.briefing.text import age
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.related import related
 
@@ -41,6 +41,12 @@ class Portions:
             groups = [[*block, *self._nearest(block)] for block in blocks]
         return ["\n".join(["OPEN ENTRIES", *(self._lines[entry.name] for entry in group)]) for group in groups]
 
+    def numbered_requests(self) -> list[tuple[str, str]]:
+        """Each with what to say while the model reads it."""
+        requests = self.requests()
+        parts = [f" (part {n + 1} of {len(requests)})" if len(requests) > 1 else "" for n in range(len(requests))]
+        return [(request, f"Reading the plan{part}") for request, part in zip(requests, parts, strict=True)]
+
     def _nearest(self, block: list[Entry]) -> list[Entry]:
         inside = {entry.name for entry in block}
         outside = [entry for entry in self._entries if entry.name not in inside]
@@ -65,8 +71,8 @@ class Portions:
 def _line(entry: Entry, text_bytes: int, now: float) -> str:
     fields = {
         "id": label(entry),
-        "text": shorten(clean(entry.text), text_bytes),
-        "rival": shorten(clean(" / ".join(entry.conflicts)), text_bytes),
+        "text": brief(entry.text, text_bytes),
+        "rival": brief(" / ".join(entry.conflicts), text_bytes),
         "age": age(now - entry.updated),
         "in_progress": entry.status == "doing",
         "inferred": entry.inferred,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.cleaning import brief, clean, clean_label
 from hivemind_helper.briefing.text import shorten
 from hivemind_helper.curator.model import Model, open_model
 from hivemind_helper.errors import Refusal
@@ -37,16 +37,14 @@ class Proposal(BaseModel):
 
     @property
     def label(self) -> str:
-        return f"{self.kind} `{clean_key(self.key)}`"
+        return clean_label(self.kind, self.key)
 
     def described(self, made: bool) -> str:
         verb = _PAST[self.action] if made else self.action.capitalize()
-        return f"{verb} {self.label}{' to the notebook' * (self.action == 'move')}"
+        return f"{verb} {self.label}{' to the notebook' if self.action == 'move' else ''}"
 
     def lines(self, made: bool) -> list[str]:
-        others = [
-            f"{kind} `{clean_key(key)}`" for kind, key, _ in self.rests_on if (kind, key) != (self.kind, self.key)
-        ]
+        others = [clean_label(kind, key) for kind, key, _ in self.rests_on if (kind, key) != (self.kind, self.key)]
         details = {
             "see": ", ".join(others),
             "commit": self.quote,
@@ -65,7 +63,7 @@ def versions(*entries: Entry) -> list[tuple[str, str, str]]:
 
 def remark(text: str) -> str:
     """A model's sentence, fit to show and to store."""
-    return shorten(clean(redact(text.encode(errors="replace").decode())[0]), 400)
+    return brief(redact(text.encode(errors="replace").decode())[0], 400)
 
 
 @dataclass
@@ -84,12 +82,9 @@ class Result:
     @property
     def summary(self) -> str:
         made = len(self.proposals) - len(self.skipped)
-        changes = f"{made} change{'s' * (made != 1)}"
-        return (
-            f"Made {changes}{f', skipped {len(self.skipped)}' * bool(self.skipped)}."
-            if self.applied
-            else f"{changes} proposed."
-        )
+        changes = "1 change" if made == 1 else f"{made} changes"
+        skipped = f", skipped {len(self.skipped)}" if self.skipped else ""
+        return f"Made {changes}{skipped}." if self.applied else f"{changes} proposed."
 
 
 def run(hive: Hive, job: str, propose: Callable[[Hive, Model], list[Proposal]], apply: bool) -> Result:
@@ -128,7 +123,7 @@ def _make_all(draft: Draft, job: str, proposals: list[Proposal]) -> Result:
     for number, proposal in enumerate(proposals):  # Before any of our own changes moves a version.
         for kind, key, version in proposal.rests_on:
             if (entry := draft.get(kind, key)) is None or entry.version != version:
-                result.skipped[number] = f"{kind} `{clean_key(key)}` changed in the meantime."
+                result.skipped[number] = f"{clean_label(kind, key)} changed in the meantime."
     for number, proposal in enumerate(proposals):
         try:
             if number not in result.skipped:

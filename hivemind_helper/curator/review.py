@@ -28,11 +28,9 @@ PROMPT = Prompt("review", Finding, max_tokens=12_000, timeout=300)
 def propose(hive: Hive, model: Model) -> list[Proposal]:
     # No text is shortened, since a rewrite replaces all of one.
     portions = Portions(hive.read(lambda plan: plan.open_entries()), 2 * MAX_TEXT_BYTES)
-    requests = portions.requests()
     chosen: dict[Name, Proposal] = {}
     settled: set[frozenset[Name]] = set()
-    for number, request in enumerate(requests, 1):
-        doing = "Reading the plan" + f" (part {number} of {len(requests)})" * (len(requests) > 1)
+    for request, doing in portions.numbered_requests():
         for finding in model.ask(PROMPT, request, doing):
             named = [portions.find(reference) for reference in (*finding.ids, finding.target) if reference]
             involved = {entry.name: entry for entry in named if entry}
@@ -66,7 +64,7 @@ def _proposal(finding: Finding, involved: list[Entry], target: Entry | None) -> 
         kind=target.kind,
         key=target.key,
         reason=problem,
-        text=text * rewrites,
+        text=text if rewrites else "",
         breaking=rewrites and finding.breaking and target.kind == "contract",
         rests_on=rests_on,
     )

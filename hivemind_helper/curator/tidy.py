@@ -36,11 +36,10 @@ PROMPT = Prompt("tidy", Verdict, max_tokens=12_000, timeout=300)
 
 def propose(hive: Hive, model: Model) -> list[Proposal]:
     portions = Portions(hive.read(lambda plan: plan.open_entries()), _TEXT_BYTES)
-    log, requests = commits.recent(hive.clone, count=60, days=60), portions.requests()
+    log = commits.recent(hive.clone, count=60, days=60)
     chosen: dict[Name, Proposal] = {}
     kept: set[Name] = set()  # Something was closed in their favour, so they must stay.
-    for number, request in enumerate(requests, 1):
-        doing = "Reading the plan" + f" (part {number} of {len(requests)})" * (len(requests) > 1)
+    for request, doing in portions.numbered_requests():
         for verdict in model.ask(PROMPT, "\n".join([request, "", "RECENT COMMITS", *log]), doing):
             entry, other = portions.find(verdict.id), portions.find(verdict.other)
             if entry is None or entry.name in chosen or entry.name in kept or (other and other.name in chosen):

@@ -77,18 +77,13 @@ def take_in(clone: Clone, report: Report) -> None:
 def _open_place(clone: Clone, session: str) -> Iterator[_Place]:
     """Under a lock, since a turn's end and its session's end are reported together."""
     path = clone.path(f"{SESSIONS}/{session}.place")
-    lock = files.lock(clone.path("transcripts.lock"), patience=120)
-    if lock is None:
-        raise TimeoutError("another job is still reading a transcript")
-    try:
+    with files.locked(clone.path("transcripts.lock"), patience=120):
         try:
             place = _Place.model_validate_json(files.read_bytes(path))
         except ValidationError:
             place = _Place()
         yield place
         files.replace(path, place.model_dump_json().encode())
-    finally:
-        os.close(lock)
 
 
 def _read(agent: str, path: str, offset: int) -> Transcript:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.plan import editing, reverting, tasks
+from hivemind_helper.plan import editing, inputs
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
@@ -55,34 +56,33 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     if form.action == "sync":
         hive.sync()
         return [f"In sync with {hive.store.settings.remote}."]
-    if form.action in ("claim", "take-over"):
-        hive.store.read(lambda plan: _as_seen(plan, form))
-        outcome = hive.claim(form.key, take_over=form.action == "take-over")
+    if form.action == "keep-goal":
+        outcome = hive.write(lambda draft: _keep_goal(draft, form))
     else:
-        outcome = hive.write(lambda draft: _apply(draft, form))
+        outcome = _add(hive, form) if form.action == "add" else _change(hive, form)
     subject = "the note" if outcome.entry.kind == "note" else outcome.entry.label
     related = ", ".join(entry.label for entry in outcome.related)
     return [f"{outcome.verb} {subject}.", *outcome.remarks, *([f"Check it against {related}."] if related else [])]
 
 
-def _apply(draft: Draft, form: Submission) -> Outcome:
-    if form.action == "add":
-        return _add(draft, form)
-    if form.action == "keep-goal":
-        return _keep_goal(draft, form)
-    entry = _as_seen(draft, form)
-    rules: dict[str, Callable[[], Outcome]] = {
-        "edit": lambda: editing.add(draft, _addition(form, entry.text)),
-        "choose": lambda: _choose(draft, entry, form.choice),
-        "answer": lambda: editing.answer(draft, entry.key, form.text or ""),
-        "retire": lambda: editing.retire(draft, _reference(draft, entry), form.reason),
-        "undo": lambda: reverting.undo(draft, _reference(draft, entry)),
-        "adapted": lambda: editing.acknowledge(draft, _reference(draft, entry), "adapted"),
-        "unaffected": lambda: editing.acknowledge(draft, _reference(draft, entry), "unaffected"),
-        "release": lambda: tasks.release(draft, entry.key),
-        "finish": lambda: tasks.finish(draft, entry.key),
+def _change(hive: Hive, form: Submission) -> Outcome:
+    entry = hive.store.read(lambda plan: _as_seen(plan, form))
+    reference = partial(hive.store.read, lambda plan: _reference(plan, entry))
+    hive.precondition = lambda plan: _as_seen(plan, form)
+    verbs: dict[str, Callable[[], Outcome]] = {
+        "edit": lambda: hive.add(_addition(form, entry.text)),
+        "choose": lambda: _choose(hive, entry, form.choice),
+        "answer": lambda: hive.answer(entry.key, form.text or ""),
+        "retire": lambda: hive.retire(reference(), form.reason),
+        "undo": lambda: hive.undo(reference()),
+        "adapted": lambda: hive.ack(reference()),
+        "unaffected": lambda: hive.ack(reference(), unaffected=True),
+        "claim": lambda: hive.claim(entry.key),
+        "take-over": lambda: hive.claim(entry.key, take_over=True),
+        "release": lambda: hive.release(entry.key),
+        "finish": lambda: hive.finish(entry.key),
     }
-    return rules[form.action]()
+    return verbs[form.action]()
 
 
 def _as_seen(plan: Plan, form: Submission) -> Entry:
@@ -110,27 +110,31 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
     return Addition(form.kind, form.key, text, form.breaking, paths, symbols, after, replaces, to=form.to)
 
 
-def _add(draft: Draft, form: Submission) -> Outcome:
+def _add(hive: Hive, form: Submission) -> Outcome:
     if form.kind == "note":
-        return editing.add_note(draft, form.text or "")
-    key = editing.stored_key(draft, form.kind, form.key)
-    taken = draft.get(form.kind, key)
-    if taken and taken.status != "retired" and taken.version != form.version:
-        raise Changed(taken)
+        return hive.note(form.text or "")
     addition = _addition(form)
-    rivals = [goal.key for goal in draft.open_entries("goal") if goal.key != key] if form.rivalry else []
+
+    def key_is_free(draft: Draft) -> None:
+        taken = draft.get(form.kind, editing.stored_key(draft, form.kind, form.key))
+        if taken and taken.status != "retired" and taken.version != form.version:
+            raise Changed(taken)
+
+    goals = hive.read(lambda plan: plan.open_entries("goal")) if form.rivalry else []
+    rivals = [goal.key for goal in goals if inputs.folded(goal.key) != inputs.folded(inputs.key(form.key))]
     if form.rivalry == "replaces":
         addition.replaces = rivals
     elif rivals:
         addition.competes = rivals[0]
-    return editing.add(draft, addition)
+    hive.precondition = key_is_free
+    return hive.add(addition)
 
 
-def _choose(draft: Draft, entry: Entry, choice: int) -> Outcome:
+def _choose(hive: Hive, entry: Entry, choice: int) -> Outcome:
     texts = dict(enumerate([entry.text, *entry.conflicts]))
     if choice not in texts:
         raise Changed(entry)
-    outcome = editing.add(draft, Addition(entry.kind, entry.key, texts[choice]))
+    outcome = hive.add(Addition(entry.kind, entry.key, texts[choice]))
     return Outcome("Settled" if entry.conflicts else outcome.verb, outcome.entry)
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from hivemind_helper.briefing.overview import BREAKING_SECONDS, STALE_SECONDS
+from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.team import Receipt, receipts
 
@@ -21,7 +22,7 @@ class Needs:
 
     @property
     def count(self) -> int:
-        return bool(self.goals) + len(self.breaking) + len(self.conflicts) + len(self.questions) + len(self.stale)
+        return len([*self.goals[:1], *self.breaking, *self.conflicts, *self.questions, *self.stale])
 
 
 def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: float) -> Needs:
@@ -39,7 +40,7 @@ def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: flo
 
 
 def is_stale(entry: Entry, now: float) -> bool:
-    return entry.status == "doing" and now - entry.updated >= STALE_SECONDS
+    return standing(entry.status, idle=now - entry.updated).stale
 
 
 def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> list[tuple[Entry, dict[str, Receipt]]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hivemind_helper.plan.entry import Entry, blockers
+from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 
 
@@ -23,7 +24,7 @@ class Board:
         return sum(column.total for column in self.columns.values())
 
     def state(self, task: Entry) -> str:
-        return task.status if task.status != "open" else "blocked" if self.waiting.get(task.key) else "ready"
+        return standing(task.status, task.after, self.waiting).state
 
 
 def build(plan: Index, entries: list[Entry], done_limit: int) -> Board:

@@ -6,6 +6,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.wording import operation_verb
+
+verb = operation_verb
 
 _WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.", re.DOTALL)
 _MAX_COMPARED_WORDS = 400  # Comparing takes quadratic time.
@@ -41,23 +44,6 @@ def steps(history: list[Operation], limit: int) -> list[Step]:
     return result
 
 
-def verb(operation: Operation) -> str:
-    fields = operation["set"]
-    if "purge" in operation:
-        return "purged"
-    if "ack" in operation:
-        return "adapted to" if operation["ack"]["verdict"] == "adapted" else "is unaffected by"
-    if operation.get("reason") == "undone":
-        return "undid a change to"
-    if fields.get("retired"):
-        return "retired"
-    if not operation["parents"]:
-        return {"question": "asked", "note": "noted"}.get(operation["kind"], "added")
-    if "status" in fields and "text" not in fields:
-        return {"open": "reopened", "doing": "claimed", "done": "finished", "answered": "answered"}[fields["status"]]
-    return "changed" if "text" in fields else "updated"
-
-
 def diff(old: str, new: str) -> list[Block]:
     """The lines that differ, each stretch with a line of context."""
     a, b = old.split("\n"), new.split("\n")
@@ -66,7 +52,8 @@ def diff(old: str, new: str) -> list[Block]:
         if tag == "equal":
             lines = a[i:j]
             if len(lines) > 3:
-                lines = [*lines[: i + k > 0], "⋯", *lines[-1:] * ((j, m) != (len(a), len(b)))]
+                at_start, at_end = (i, k) == (0, 0), (j, m) == (len(a), len(b))
+                lines = [*([] if at_start else lines[:1]), "⋯", *([] if at_end else lines[-1:])]
             blocks.append(Block("same", [Piece("\n".join(lines), False)]))
         else:
             before, after = compare("\n".join(a[i:j]), "\n".join(b[k:m]))

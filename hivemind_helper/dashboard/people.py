@@ -2,20 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.views.status import Status
-
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
 
 
 @dataclass
 class Person:
     name: str
-    sessions: "list[LiveSession]" = field(default_factory=list)
+    sessions: list[LiveSession] = field(default_factory=list)
     tasks: list[Entry] = field(default_factory=list)
 
 

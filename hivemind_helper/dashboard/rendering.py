@@ -33,7 +33,7 @@ def _excerpt(text: str, length: int = 280, around: str = "") -> str:
     """The start of a text, or the part with the first word of `around`."""
     found = text.lower().find(around.lower().split()[0]) if around.strip() else 0
     start = found - 30 if found > length // 3 else 0
-    return "…" * bool(start) + text[start : start + length] + "…" * (len(text) > start + length)
+    return ("…" if start else "") + text[start : start + length] + ("…" if len(text) > start + length else "")
 
 
 def _ago(at: float) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from hivemind_helper.curator.diagnosis import diagnose
 from hivemind_helper.hive import Hive
 from hivemind_helper.install.check import Check
 from hivemind_helper.local import helper
@@ -106,8 +107,6 @@ def _plan(hive: Hive) -> Iterator[Check]:
 
 
 def _extraction(hive: Hive) -> Check:
-    from hivemind_helper.curator.diagnosis import diagnose
-
     works, sentence = diagnose(hive)
     if works:
         return Check("Extraction", "ok", sentence)

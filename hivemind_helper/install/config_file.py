@@ -74,7 +74,7 @@ class OpenFile(ABC):
     def change(self) -> Change:
         text = self._text()
         gone = self.original.missing and not text.strip()
-        return Change(self.path, self._before, None if gone else (_BOM * self.has_bom + text).encode())
+        return Change(self.path, self._before, None if gone else (_BOM + text if self.has_bom else text).encode())
 
 
 class JsonFile(OpenFile):

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
@@ -16,6 +16,10 @@ from hivemind_helper.install import entries, launcher, ledger, user_files
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.ledger import Ledger, Place
 from hivemind_helper.install.user_files import Change, ChangedMeanwhile, located, shown
+from hivemind_helper.local.clone import locate
+from hivemind_helper.store.store import Store
+from hivemind_helper.sync import daemon
+from hivemind_helper.views.status import unsent
 
 _ATTEMPTS = 5
 
@@ -54,7 +58,7 @@ def safe_events(wiring: Wiring, hooks_file: OpenFile) -> list[str]:
 
 def _release(program: str) -> Release | None:
     with suppress(OSError, subprocess.TimeoutExpired):
-        answer = process.run([program, "--version"], cwd="/", env=os.environ, timeout=20).stdout
+        answer = process.run([program, "--version"], cwd="/", env=os.environ, timeout=20, may_hang=True).stdout
         if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", answer):
             return tuple(map(int, found.groups()))
     return None
@@ -178,9 +182,9 @@ def _unwire_everywhere(agent: str, record: Ledger, report: Report) -> None:
     if here not in places and any(b"hivemind" in (user_files.read(located(path)) or b"") for path in paths):
         places.append(here)
     for place in places:
-        hooks_file = replace(wiring.hooks_file, path=place.hooks_file)
-        server_file = replace(wiring.server_file, path=place.server_file)
-        _retrying(_unwire, replace(wiring, hooks_file=hooks_file, server_file=server_file), record, report)
+        hooks_file = wiring.hooks_file._replace(path=place.hooks_file)
+        server_file = wiring.server_file._replace(path=place.server_file)
+        _retrying(_unwire, wiring._replace(hooks_file=hooks_file, server_file=server_file), record, report)
         record.places = [other for other in record.places if other != place]
     changed = " and ".join(shown(change.path) for change in report.changes[earlier:])
     report.done.append(f"{AGENTS[agent].TITLE}: {f'removed from {changed}' if changed else 'was not wired'}.")
@@ -205,11 +209,6 @@ def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
 
 
 def _stop_daemons(report: Report) -> None:
-    from hivemind_helper.local.clone import locate
-    from hivemind_helper.store.store import Store
-    from hivemind_helper.sync import daemon
-    from hivemind_helper.views.status import unsent
-
     here = locate(".") if os.path.exists(".") else None
     for clone in [*daemon.running(), *filter(None, [here])]:
         if daemon.stop(clone):

@@ -2,12 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+
+from hivemind_helper.store.config import statements
 
 Table = dict[str, Any]
 
@@ -50,7 +52,7 @@ def without_table(text: str, parent: str, name: str) -> str:
 
     def cut_out() -> str:
         kept: list[str] = []
-        for statement, content in _statements(text):
+        for statement, content in statements(text):
             if content.keys() != {parent} or content[parent].keys() != {name}:
                 kept.append(statement)
                 continue
@@ -75,7 +77,7 @@ def without_table(text: str, parent: str, name: str) -> str:
 def _inline(name: str, table: Table, before_others: bool) -> str:
     inline = tomlkit.inline_table()
     inline.update(table)
-    return f" {name} = {inline.as_string()}{',' * before_others}"
+    return f" {name} = {inline.as_string()}{',' if before_others else ''}"
 
 
 def _first_that_gives(wanted: Table, parent: str, *ways: Callable[[], str]) -> str:
@@ -85,17 +87,3 @@ def _first_that_gives(wanted: Table, parent: str, *ways: Callable[[], str]) -> s
             if {parent: {}} | tomllib.loads(text) == wanted:
                 return text
     raise CannotEdit
-
-
-def _statements(text: str) -> Iterator[tuple[str, Table]]:
-    """Each header, assignment, comment or blank line, with what it defines. A statement ends where it parses."""
-    header = pending = ""
-    for line in re.findall(r"[^\n]*\n|[^\n]+", text):
-        pending += line
-        is_header = pending.lstrip().startswith("[")
-        try:
-            content = tomllib.loads(pending) and tomllib.loads(pending if is_header else header + pending)
-        except tomllib.TOMLDecodeError:
-            continue
-        yield pending, content
-        header, pending = pending if is_header else header, ""

@@ -6,6 +6,8 @@ So the hook that runs just before the call leaves a ticket where every server of
 
 import json
 import os
+import zlib
+from contextlib import suppress
 
 from hivemind_helper.local import files
 
@@ -34,8 +36,6 @@ def signature(tool: str, arguments: object) -> str:
 
 
 def _path(call: str) -> str:
-    import zlib
-
     # Under HOME itself: some agents strip XDG variables from a server's environment.
     data = call.encode(errors="replace")
     return os.path.expanduser(f"~/.cache/hivemind/calls/{zlib.crc32(data):08x}{zlib.adler32(data):08x}")
@@ -44,14 +44,12 @@ def _path(call: str) -> str:
 def leave_ticket(call: str, reader: str, root: str) -> None:
     path = _path(call)
     folder = os.path.dirname(path)
-    try:
+    with suppress(OSError):  # The call then falls back on the server's own directory.
         os.makedirs(folder, mode=0o700, exist_ok=True)
         for name in os.listdir(folder):
             if files.age(f"{folder}/{name}") > _KEEP_SECONDS:
                 files.remove(f"{folder}/{name}")
         files.write_json(path, {"reader": reader, "root": root})
-    except OSError:
-        pass  # The call then falls back on the server's own directory.
 
 
 def take_ticket(call: str) -> tuple[str, str] | None:

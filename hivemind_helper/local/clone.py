@@ -2,6 +2,7 @@
 
 import os
 
+from hivemind_helper.errors import Refusal
 from hivemind_helper.local.files import read_text
 
 MAIN_WORKTREE = "."
@@ -25,6 +26,17 @@ class Clone:
         real = os.path.realpath(os.path.join(cwd, path))
         inside = real.removeprefix(self.root.rstrip("/") + "/")
         return None if inside == real or inside.split("/")[0] == ".git" else inside
+
+    def resolve(self, typed: str, cwd: str) -> str:
+        """A file, folder or glob as teammates' hooks know it: from the repository's root."""
+        path = typed.strip()
+        only_here = os.path.lexists(os.path.join(cwd, path)) and not os.path.lexists(os.path.join(self.root, path))
+        if "\0" in path or not (only_here or path.startswith(("/", "./")) or ".." in path.split("/")):
+            return path
+        if inside := self.relative(path, cwd):
+            return f"{inside}/" if path.endswith("/") else inside
+        cause = f"The path {path} is not inside the repository."
+        raise Refusal(cause, "Give it from the repository's root.", field="paths")
 
 
 def locate(directory: str) -> Clone | None:

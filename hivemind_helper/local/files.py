@@ -4,10 +4,12 @@ import fcntl
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+
+class Taken(TimeoutError):
+    """Someone else held a lock for longer than we would wait."""
 
 
 def read_bytes(path: str) -> bytes:
@@ -23,12 +25,12 @@ def read_text(path: str) -> str:
     return read_bytes(path).decode(errors="surrogateescape")
 
 
-def read_json(path: str) -> "dict[str, Any]":
+def read_json(path: str) -> dict:  # type: ignore[type-arg]  # `Any` would cost a quiet hook the import of typing.
     """Empty when the file is missing or damaged."""
     return parse_object(read_bytes(path))
 
 
-def parse_object(data: bytes) -> "dict[str, Any]":
+def parse_object(data: bytes) -> dict:  # type: ignore[type-arg]
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):
@@ -53,10 +55,8 @@ def write_json(path: str, value: object) -> None:
 
 
 def remove(path: str) -> None:
-    try:
+    with suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass
 
 
 def touch(path: str) -> None:
@@ -79,17 +79,35 @@ def age(path: str) -> float:
     return abs(time.time() - modified(path))
 
 
+@contextmanager
+def locked(path: str, patience: float, if_taken: Exception | None = None) -> Iterator[int]:
+    """Hold the file's lock, as an open descriptor. Raises `if_taken`, or else Taken."""
+    descriptor = lock(path, patience)
+    if descriptor is None:
+        raise if_taken or Taken(f"{path} stayed locked")
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 def lock(path: str, patience: float) -> int | None:
-    """An open descriptor that holds the file's lock until it is closed, or None if it stayed taken."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + patience
+    """What `locked` holds, or None if it stayed taken."""
+    descriptor, began = os.open(path, os.O_RDWR | os.O_CREAT, 0o600), time.monotonic()
     while True:
-        try:
+        with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() >= deadline:
-                os.close(descriptor)
-                return None
-            time.sleep(0.005)
-        else:
             return descriptor
+        if (waited := time.monotonic() - began) >= patience:
+            os.close(descriptor)
+            return None
+        time.sleep(0.005 if waited < 10 else 0.05)
+
+
+def is_locked(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

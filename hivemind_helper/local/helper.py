@@ -2,15 +2,17 @@
 
 import os
 import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import DAEMON_LOCK as DAEMON_LOCK
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
 
-DAEMON_LOCK = "daemon.lock"
 # Set for a model backend's process, so that its hooks can never start another one.
 INSIDE_BACKEND = "HIVEMIND_INSIDE_BACKEND"
 ENTRY_FILE = os.path.abspath(__file__).rsplit("/", 2)[0] + "/__main__.py"
@@ -30,7 +32,7 @@ def as_typed(message: str) -> str:
 
 def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tuple[int, ...] = ()) -> "Popen[bytes]":
     """Start `hivemind background JOB`. It holds none of the agent's streams. `stdin` must fit a pipe's buffer."""
-    import subprocess
+    import subprocess  # It would add a third to the time of a hook.
 
     child = subprocess.Popen(
         [*command(), "background", job, clone.root, *arguments],
@@ -50,15 +52,10 @@ def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tup
 def start_daemon(clone: Clone) -> None:
     """Start the daemon unless there is one. It inherits the lock, so many callers at once start just one."""
     path = clone.path(DAEMON_LOCK)
-    lock = files.lock(path, patience=0)
-    if lock is None:
-        return
-    try:
+    with suppress(files.Taken), files.locked(path, patience=0) as lock:
         if _STARTING not in files.read_text(path) or files.age(path) > _RETRY_FAILED_START_SECONDS:
             _record(lock, _STARTING)
             spawn(clone, "daemon", str(lock), keep=(lock,))
-    finally:
-        os.close(lock)
 
 
 def announce_daemon(lock: int) -> None:
@@ -71,23 +68,10 @@ def _record(lock: int, text: str) -> None:
 
 def daemon_pid(clone: Clone) -> int | None:
     """The running daemon's process id. One that is still starting is waited for, briefly."""
-    import time
-
     path = clone.path(DAEMON_LOCK)
     deadline = time.monotonic() + 5
-    while _is_locked(path) and time.monotonic() < deadline:
+    while files.is_locked(path) and time.monotonic() < deadline:
         if (text := files.read_text(path).strip()).isdigit():
             return int(text)
         time.sleep(0.02)
     return None
-
-
-def _is_locked(path: str) -> bool:
-    import fcntl
-
-    try:
-        with open(path, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False

@@ -5,15 +5,12 @@ from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.settings import Settings, global_file
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 PULSE = "pulse.json"
 STATE = "state.json"
 CHANGES = "changes.jsonl"
 PRESENCE = "presence.json"
 CONFIG = "config.toml"
+DAEMON_LOCK = "daemon.lock"
 # Only their times matter.
 ACTIVE = "active"  # an agent, a writer or a dashboard is at work
 LOOKED = "looked"  # a fetch was last tried
@@ -41,7 +38,7 @@ class Pulse:
     file_settings: dict[str, object]
     stamps: list[float]
 
-    def __init__(self, fields: "dict[str, Any]") -> None:
+    def __init__(self, fields: dict[str, object]) -> None:
         vars(self).update(fields)
         self.settings = Settings(self.file_settings)
 
@@ -71,4 +68,4 @@ def stamps(clone: Clone) -> list[float]:
 def compare_to_ours(version: str) -> int:
     """Negative for an older release, positive for a newer one."""
     theirs, ours = ([int(part) for part in v.split(".") if part.isdigit()] for v in (version, __version__))
-    return (theirs > ours) - (theirs < ours)
+    return 0 if theirs == ours else 1 if theirs > ours else -1

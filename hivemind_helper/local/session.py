@@ -3,13 +3,11 @@
 import json
 import os
 import time
+import zlib
+from contextlib import ExitStack
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 SESSIONS = "sessions"
 LIVE_SECONDS = 600
@@ -22,8 +20,6 @@ def safe_name(raw: str) -> str:
     """An id from an agent, fit for a file name."""
     if 0 < len(raw) <= 80 and _PLAIN.issuperset(raw):
         return raw
-    import zlib
-
     return "".join(c for c in raw if c in _PLAIN)[:60] + f"-{zlib.crc32(raw.encode(errors='replace')):08x}"
 
 
@@ -93,17 +89,17 @@ class Session:
 
 def _decode(name: str, data: bytes) -> Session:
     """A damaged file gives a fresh session, whose readers are simply briefed again."""
-    stored = files.parse_object(data)
     session = Session(name)
-    _restore(session, stored)
-    cursors: dict[str, Any] = session.cursors
-    session.cursors = {reader: Cursor() for reader in cursors}
-    for reader, cursor in session.cursors.items():
-        _restore(cursor, cursors[reader] if isinstance(cursors[reader], dict) else {})
+    _restore(session, files.parse_object(data))
+    for reader, stored in session.cursors.items():
+        session.cursors[reader] = Cursor()
+        _restore(session.cursors[reader], stored)
     return session
 
 
-def _restore(record: object, stored: "dict[str, Any]") -> None:
+def _restore(record: object, stored: object) -> None:
+    if not isinstance(stored, dict):
+        return
     for field, default in vars(record).items():
         if field in stored and (default is None or type(stored[field]) is type(default)):
             setattr(record, field, stored[field])
@@ -113,32 +109,32 @@ class OpenSession:
     """A session under its lock: parallel tool calls, or two installs, run their hooks at the same time."""
 
     def __init__(self, clone: Clone, name: str) -> None:
-        self._name, self._path = name, clone.path(f"{SESSIONS}/{name}.json")
+        self._name, self._path = name, session_file(clone, name)
 
     def __enter__(self) -> Session:
-        lock = files.lock(self._path, patience=1)
-        if lock is None:
-            raise TimeoutError("another hook holds the session")
-        self._lock = lock
-        self._stored = files.read_bytes(self._path)
-        self._session = _decode(self._name, self._stored)
+        with ExitStack() as held:
+            self._lock = held.enter_context(files.locked(self._path, patience=1))
+            self._stored = files.read_bytes(self._path)
+            self._session = _decode(self._name, self._stored)
+            self._held = held.pop_all()
         return self._session
 
     def __exit__(self, failure: object, *_: object) -> None:
-        try:
+        with self._held:
             if failure is None:
-                data = self._session.encode()
-                if data != self._stored.rstrip():
+                if (data := self._session.encode()) != self._stored.rstrip():
                     # Padded, not truncated: a reader without the lock never meets an empty file.
                     os.pwrite(self._lock, data.ljust(len(self._stored)), 0)
                 os.utime(self._lock)
-        finally:
-            os.close(self._lock)
+
+
+def session_file(clone: Clone, name: str) -> str:
+    return clone.path(f"{SESSIONS}/{name}.json")
 
 
 def read_session(clone: Clone, name: str) -> tuple[Session, float] | None:
     """A session and the time of its last step."""
-    path = clone.path(f"{SESSIONS}/{name}.json")
+    path = session_file(clone, name)
     data = files.read_bytes(path)
     return (_decode(name, data), files.modified(path)) if data else None
 

@@ -93,8 +93,7 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
     fields = _changed_fields(draft, new, before, new_tasks)
     if replaced:
         fields["replaces"] = [entry.key for entry in replaced]
-    already_marked = before is not None and before.breaking is not None and "text" not in fields
-    breaking = new.breaking and not (already_marked and _last_edit_is_breaking(before))
+    breaking = new.breaking and not (before and before.just_broke and "text" not in fields)
     if before and before.status != "retired" and not fields and not breaking:
         return Outcome("Unchanged:", before)
     if breaking and before:
@@ -109,10 +108,6 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
         remarks.append("The task stays done; release it to reopen it.")
     was = before.text if before.text != entry.text else None
     return Outcome("Restored" if before.status == "retired" else "Updated", entry, was, remarks)
-
-
-def _last_edit_is_breaking(entry: Entry | None) -> bool:
-    return bool(entry and entry.breaking and entry.version.endswith(entry.breaking["id"]))
 
 
 def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from hivemind_helper.plan.operation import Kind, Name, Verdict
+from hivemind_helper.plan.readiness import Standing, standing
+from hivemind_helper.plan.wording import label
 
 OPEN_STATUSES = ("open", "doing")
 
@@ -56,7 +58,7 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return f"{self.kind} `{self.key}`"
+        return label(self.kind, self.key)
 
     @property
     def is_open(self) -> bool:
@@ -68,20 +70,30 @@ class Entry:
         by_author = dict(zip(self.conflict_authors, self.conflicts, strict=True)) | {self.author: self.text}
         return by_author.get(self.breaking["by"], self.text) if self.breaking else self.text
 
+    @property
+    def just_broke(self) -> bool:
+        """Whether its latest edit is the breaking one."""
+        return self.breaking is not None and self.version.endswith(self.breaking["id"])
+
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
 
 
+def standings(entries: Iterable[Entry], now: float = 0) -> dict[str, Standing]:
+    """For each unfinished task."""
+    tasks = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
+    return {key: standing(task.status, task.after, tasks, now - task.updated) for key, task in tasks.items()}
+
+
 def blockers(entries: Iterable[Entry]) -> dict[str, list[str]]:
     """For each unfinished task, the unfinished tasks that it waits for."""
-    tasks = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
-    return {key: [other for other in task.after if other in tasks] for key, task in tasks.items()}
+    return {key: task.waits_for for key, task in standings(entries).items()}
 
 
 def ready_tasks(entries: list[Entry]) -> list[Entry]:
     """Unclaimed tasks that wait for nothing, oldest first."""
-    waiting = blockers(entries)
-    ready = [entry for entry in entries if entry.kind == "task" and entry.status == "open" and not waiting[entry.key]]
+    names = {("task", key) for key, task in standings(entries).items() if task.state == "ready"}
+    ready = [entry for entry in entries if entry.name in names]
     return sorted(ready, key=lambda entry: (entry.created, entry.key))
 
 

@@ -10,10 +10,10 @@ from hivemind_helper.plan import inputs
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add_all
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.inputs import MAX_IMPORT_BYTES as MAX_IMPORT_BYTES
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import FORMAT, Fields, Kind
 
-MAX_IMPORT_BYTES = 20 * 1024 * 1024
 _SHAPE = 'Use the shape that `hivemind plan --json` prints: {"entries": [{"kind": …, "key": …, "text": …}]}.'
 
 _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import operation as op
 
+MAX_IMPORT_BYTES = 20 * 1024 * 1024
+
 
 def decoded(data: bytes, what: str) -> str:
     """A file as editors and shells save it: with or without a byte-order mark, and with any line ending."""

@@ -1,5 +1,6 @@
 """Reading the plan, and finding the entry that someone means."""
 
+import difflib
 from typing import Protocol
 
 from hivemind_helper.errors import Refusal
@@ -45,8 +46,6 @@ def candidates(plan: Plan, key: str, kind: str | None) -> list[Entry]:
 
 
 def _unknown(plan: Plan, key: str, kind: Kind | None, field: str) -> Refusal:
-    import difflib  # Only a miss pays for it.
-
     wanted = inputs.folded(key)
     if others := plan.named(wanted):
         return Refusal(f"`{key}` is a {others[0].kind}, not a {kind}.", f"Give a {kind}'s key.", field=field)

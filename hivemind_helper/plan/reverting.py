@@ -11,6 +11,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name
+from hivemind_helper.plan.wording import label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
 
@@ -31,34 +32,28 @@ def undo(draft: Draft, reference: str) -> Outcome:
 
 
 def _revert(draft: Draft, name: Name, batch: str) -> Entry:
-    kind, key = name
-    history = in_order(draft.operations(kind, key))
+    history = in_order(draft.operations(*name))
     undone = [operation for operation in history if operation["batch"] == batch]
     earlier = [operation for operation in history if operation["batch"] != batch]
     latest = edits(history)[-1]
     if latest["batch"] != batch:
-        raise Refusal(f"That change also touched {kind} `{key}`, which {latest['by']} has edited since.", _EDIT_INSTEAD)
+        raise Refusal(f"That change also touched {label(*name)}, which {latest['by']} has edited since.", _EDIT_INSTEAD)
     before = fold_history(earlier)
     if any("purge" in operation for operation in undone) or (before and not before.text):
-        raise Refusal(f"The {kind} `{key}` was purged, and its earlier text is gone.", _EDIT_INSTEAD)
+        raise Refusal(f"The {label(*name)} was purged, and its earlier text is gone.", _EDIT_INSTEAD)
     claims = any(
         operation["set"].get("status") == "doing" and operation["source"] != "inferred" for operation in undone
     )
     if claims and latest["by"] != draft.author.member:
-        raise Refusal(
-            f"The last change to `{key}` is a claim by {latest['by']}.", "To take it, claim it with --take-over."
-        )
+        cause = f"The last change to `{name[1]}` is a claim by {latest['by']}."
+        raise Refusal(cause, "To take it, claim it with --take-over.")
     if before is None:
         _refuse_if_needed(draft, name)
         return draft.put(name, {"retired": True}, reason="undone")
     fields: Any = {field: _earlier_value(before, field) for operation in undone for field in operation["set"]}
-    breaking = any(operation.get("breaking") for operation in undone) and before.text != _text_now(draft, name)
+    now = draft.get(*name)
+    breaking = any(operation.get("breaking") for operation in undone) and before.text != (now and now.text)
     return draft.put(name, fields, breaking=breaking, reason=before.reason if fields.get("retired") else "undone")
-
-
-def _text_now(draft: Draft, name: Name) -> str | None:
-    entry = draft.get(*name)
-    return entry.text if entry else None
 
 
 def _earlier_value(before: Entry, field: str) -> object:

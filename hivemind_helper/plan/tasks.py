@@ -1,11 +1,12 @@
 """Claiming, releasing and finishing tasks. sync/claims.py makes a claim atomic across machines."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.operation import Fields
@@ -25,7 +26,7 @@ def claim(
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
     task = find(draft, reference, "task") if reference is not None else _next_ready(draft)
     if not task.is_open:
-        raise Refusal(f"The task `{task.key}` is {task.status}. {_alternatives(draft)}", field="key")
+        raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
         raise _held(draft, task, _alternatives(draft))
     me = draft.author
@@ -73,10 +74,20 @@ def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
     return Outcome("Updated", draft.put(task.name, {"retired": False}, reason=inputs.reason(progress)))
 
 
+def update(draft: Draft, edit: Addition, status: str | None, progress: str | None) -> list[Outcome]:
+    key = find(draft, edit.key, "task").key
+    results = [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key))]
+    if status in ("done", "open"):
+        results.append((finish if status == "done" else release)(draft, key, progress))
+    elif progress:
+        results.append(report_progress(draft, key, progress))
+    return results
+
+
 def _not_retired(plan: Plan, reference: str) -> Entry:
     task = find(plan, reference, "task")
     if task.status == "retired":
-        raise Refusal(f"The task `{task.key}` is retired.", "Add it again to restore it.", field="key")
+        raise Refusal(f"The {task.label} is retired.", "Add it again to restore it.", field="key")
     return task
 
 
@@ -93,7 +104,7 @@ def _next_ready(plan: Plan) -> Entry:
 
 def _held(draft: Draft, task: Entry, advice: str) -> Refusal:
     return Refusal(
-        f"The task `{task.key}` is held by {_holder(task, draft.author)}. {advice}",
+        f"The {task.label} is held by {_holder(task, draft.author)}. {advice}",
         "To take it anyway, claim it with --take-over.",
         tool_fix="If your user agrees, task_claim with take_over=true takes it.",
         field="key",

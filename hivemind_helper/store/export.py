@@ -68,5 +68,17 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
     else:
         pulse["held"] = old["held"]
+    pulse["cache_stamps"] = _cache_stamps(clone)
     if pulse != old:
         files.write_json(clone.path(PULSE), pulse)
+
+
+def is_published(clone: Clone, index: Index, fields: dict[str, Any]) -> bool:
+    """Whether `publish` last ran with this index and these fields, and its files are as it left them."""
+    expected = fields | {"revision": index.meta("revision"), "cache_stamps": _cache_stamps(clone)}
+    return expected.items() <= files.read_json(clone.path(PULSE)).items()
+
+
+def _cache_stamps(clone: Clone) -> list[list[int]]:
+    found = [os.stat(path) for path in map(clone.path, (STATE, CHANGES)) if os.path.exists(path)]
+    return [[stat.st_ino, stat.st_size, stat.st_mtime_ns] for stat in found]

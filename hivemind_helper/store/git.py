@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.files import read_text, remove
+from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local.files import read_bytes, read_text, remove
 
 Config = list[tuple[str, str]]
 _LOCAL_TIMEOUT = 300
@@ -83,6 +83,23 @@ def user_config(clone: Clone) -> Config:
     return [(key, value if separator else "true") for key, separator, value in items]
 
 
+def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
+    """The paths that git vouches for. What it cannot be asked about, or fails on, counts as ignored."""
+    # One path inside a submodule would fail the whole call.
+    holders = {path: locate(os.path.dirname(f"{clone.root}/{path}")) for path in paths if "\0" not in path}
+    ours = [path for path, holder in holders.items() if holder and holder.root == clone.root]
+    if not ours:
+        return []
+    listed = "".join(f"./{path}\0" for path in ours).encode(errors="replace")
+    try:
+        output = ask(clone, "check-ignore", "-z", "--stdin", "--verbose", "--non-matching", stdin=listed)
+    except GitError as error:  # It also fails when nothing is ignored.
+        output = error.stdout
+    fields = output.split("\0")
+    rules = dict(zip(fields[3::4], fields[2::4], strict=False))
+    return [path for path in ours if rules.get(f"./{path}", "unanswered")[:1] in ("", "!")]
+
+
 def branch(clone: Clone) -> str | None:
     head = read_text(f"{clone.git_dir}/HEAD").strip()
     if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
@@ -97,6 +114,7 @@ class Repository:
     def __init__(self, clone: Clone) -> None:
         self.clone = clone
         self.path = clone.path("store.git")
+        self._listed: tuple[bytes, dict[str, Ref]] = b"", {}
 
     @property
     def exists(self) -> bool:
@@ -117,6 +135,7 @@ class Repository:
         for number, (key, value) in enumerate(pairs):
             env[f"GIT_CONFIG_KEY_{number}"], env[f"GIT_CONFIG_VALUE_{number}"] = key, value
         return env | {
+            "GIT_DIR": self.path,  # Not an argument: `sh` can pass only those that are UTF-8.
             "GIT_CONFIG_COUNT": str(len(pairs)),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -127,7 +146,7 @@ class Repository:
 
     def run(self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0) -> bytes:
         """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve."""
-        argv, env = [f"--git-dir={self.path}", *arguments], self._env(config or [])
+        argv, env = list(arguments), self._env(config or [])
 
         def attempt() -> bytes:
             return _run(argv, self.clone.root, env, stdin, timeout or _LOCAL_TIMEOUT, may_hang=bool(timeout))
@@ -154,12 +173,23 @@ class Repository:
                     path.unlink()
         return bool(locks)
 
+    def fingerprint(self, *prefixes: str) -> bytes:
+        """Differs whenever a ref with one of these prefixes has moved. It runs no git."""
+        wanted = tuple(f"{self.path}/{prefix}" for prefix in prefixes)
+        found = (f"{top}/{name}" for top, _, names in os.walk(f"{self.path}/refs") for name in names)
+        loose = [path for path in found if path.startswith(wanted) and not path.endswith(".lock")]
+        # Loose refs first, since git packs a ref before it removes the file.
+        paths = [*sorted(loose), f"{self.path}/packed-refs", f"{self.path}/reftable/tables.list"]
+        return b"\0".join(os.fsencode(path) + read_bytes(path) for path in paths)
+
     def refs(self) -> dict[str, Ref]:
         if not self.exists:
             return {}
-        listing = self.run("for-each-ref", "--format=%(objectname) %(objecttype) %(refname)")
-        rows = (line.split(" ", 2) for line in listing.decode(errors="surrogateescape").split("\n") if line)
-        return {name: Ref(oid, type_) for oid, type_, name in rows}
+        if (fingerprint := self.fingerprint("refs")) != self._listed[0]:
+            listing = self.run("for-each-ref", "--format=%(objectname) %(objecttype) %(refname)")
+            rows = (line.split(" ", 2) for line in listing.decode(errors="surrogateescape").split("\n") if line)
+            self._listed = fingerprint, {name: Ref(oid, type_) for oid, type_, name in rows}
+        return dict(self._listed[1])
 
     def update_refs(self, targets: Mapping[str, str | None]) -> None:
         """None deletes a ref."""
@@ -190,7 +220,7 @@ class Repository:
 
     @contextmanager
     def objects(self) -> Iterator["Objects"]:
-        reader = Objects(["git", f"--git-dir={self.path}", "cat-file", "--batch"], self._env([]))
+        reader = Objects(["git", "cat-file", "--batch"], self._env([]))
         try:
             yield reader
         finally:

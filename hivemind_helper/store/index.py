@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -11,6 +11,7 @@ from hivemind_helper import __version__
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.operation import Kind, Name, Operation, encode
+from hivemind_helper.plan.schema import BadOperation, parse
 
 _TABLES = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
@@ -27,6 +28,7 @@ CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
 CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KEY (source, part, reason));
 """
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
+_BUSY_SECONDS = 90  # Readers take no lock of ours, so SQLite makes them and a writer take turns.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
 
 
@@ -61,34 +63,28 @@ def _name(ref: str) -> bytes:
 class Index:
     """Satisfies plan.lookup.Plan."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, read_only: bool = False) -> None:
         """Raises sqlite3.DatabaseError for a file that is damaged or another release's."""
-        self.db = sqlite3.connect(path)
+        address = f"file:{quote(_name(path))}{'?mode=ro' if read_only else ''}"
+        self.db = sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)
         try:
             self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
-            if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                self.db.executescript(
-                    f"BEGIN; {_TABLES} INSERT INTO meta VALUES ('version', '\"{__version__}\"'); COMMIT"
-                )
-            self._check_version()
+            if read_only:
+                self.db.execute("BEGIN")  # So that all its queries see one state.
+            elif not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                version = f"INSERT INTO meta VALUES ('version', '\"{__version__}\"')"
+                self.db.executescript(f"BEGIN; {_TABLES} {version}; COMMIT")
+            if self.meta("version") != __version__:
+                raise sqlite3.DatabaseError("written by another release")
         except BaseException:
             self.db.close()
             raise
 
-    def _check_version(self) -> None:
-        if self.meta("version") != __version__:
-            raise sqlite3.DatabaseError("written by another release")
-
     @classmethod
     def copy_in_memory(cls, path: str) -> "Index":
         index = cls(":memory:")
-        try:
-            with closing(sqlite3.connect(f"file:{quote(_name(path))}?mode=ro", uri=True)) as file:
-                file.backup(index.db)
-            index._check_version()
-        except sqlite3.Error:
-            index.close()
-            return cls(":memory:")
+        with suppress(sqlite3.Error), closing(cls(path, read_only=True)) as file:
+            file.db.backup(index.db)
         return index
 
     def close(self) -> None:
@@ -154,12 +150,8 @@ class Index:
 
     def answer_cards(self, limit: int) -> list[str]:
         answered = "open = 0 AND kind = 'question' AND card IS NOT NULL"
-        return [
-            row[0]
-            for row in self.db.execute(
-                f"SELECT card FROM entries WHERE {answered} ORDER BY +updated DESC LIMIT ?", (limit,)
-            )
-        ]
+        query = f"SELECT card FROM entries WHERE {answered} ORDER BY +updated DESC LIMIT ?"
+        return [row[0] for row in self.db.execute(query, (limit,))]
 
     def note_cards(self, since: float, until: float, limit: int) -> tuple[list[str], int]:
         """The latest notes' cards, oldest first, and how many notes there are in all."""
@@ -171,8 +163,6 @@ class Index:
     # Operations
 
     def _operations(self, condition: str, *values: object) -> list[Operation]:
-        from hivemind_helper.plan.schema import BadOperation, parse  # A plain read of the plan does without it.
-
         try:
             return [parse(row[0]) for row in self.db.execute(f"SELECT line FROM operations WHERE {condition}", values)]
         except BadOperation:

@@ -71,7 +71,8 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
 
 def _apply_purges(index: Index, history: list[Operation]) -> bool:
     purged = {id_ for operation in history for id_ in operation.get("purge", ())}
-    return sum(index.blank(operation) for operation in history if operation["id"] in purged) > 0
+    blanked = [operation for operation in history if operation["id"] in purged and index.blank(operation)]
+    return bool(blanked)
 
 
 class _Reader:

@@ -1,49 +1,33 @@
 """The work done ahead for hooks: an entry's card, and the record of a change to it. All text is cleaned here."""
 
-from typing import TYPE_CHECKING
-
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.text import breaking_line, differing, shorten
+from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, entry_line
+from hivemind_helper.briefing.shapes import Card, Change, Snapshot
+from hivemind_helper.briefing.text import breaking_line, conflict_line
 from hivemind_helper.briefing.usage import symbols_of
 from hivemind_helper.plan.entry import Entry, unblocked_by
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
 
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import Card, Change, Snapshot
-
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
 
 
-def card(entry: Entry, member: str, now: float) -> "Card | None":
+def card(entry: Entry, member: str, now: float) -> Card | None:
     if entry.is_open:
         return _open_card(entry, member, now)
     if entry.status != "answered" or person_of(entry.creator) != person_of(member):
         return None
-    key, question, answer = (
-        clean_key(entry.key),
-        shorten(clean(entry.text), 120),
-        shorten(clean(entry.answer or ""), 400),
-    )
-    return {
-        "kind": "answer",
-        "key": key,
-        "line": f"- `{key}` ({question}): {answer}",
-        "at": int(min(entry.updated, now)),
-    }
+    key = clean_key(entry.key)
+    line = f"- `{key}` ({brief(entry.text, 120)}): {brief(entry.answer or '', 400)}"
+    return {"kind": "answer", "key": key, "line": line, "at": int(min(entry.updated, now))}
 
 
-def _open_card(entry: Entry, member: str, now: float) -> "Card":
-    key, limit = clean_key(entry.key), _LINE_BYTES[entry.kind]
-    text = shorten(clean(entry.text[: 4 * limit]), limit)
-    line = f"- {entry.author}: {text}" if entry.kind == "note" else f"- `{key}`: {text}"
-    for_us = entry.kind == "question" and entry.to == person_of(member)
-    if entry.kind == "question":
-        line += f" (from {entry.creator}{', for you' if for_us else f', for {entry.to}' if entry.to else ''})"
+def _open_card(entry: Entry, member: str, now: float) -> Card:
+    name, for_us = clean_label(*entry.name), entry.kind == "question" and entry.to == person_of(member)
+    asked = f"from {entry.creator}" + (f", for {'you' if for_us else entry.to}" if entry.to else "")
+    line = "- " + entry_line(entry, _LINE_BYTES[entry.kind], asked if entry.kind == "question" else "")
     # A teammate's clock may run ahead, and must not pin their entries to the top.
-    result: Card = {"kind": entry.kind, "key": key, "line": line + " [inferred]" * entry.inferred, "at": 0}
-    result["at"] = int(min(entry.updated, now))
+    result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": int(min(entry.updated, now))}
     if entry.status == "doing":
         result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""
     if entry.after:
@@ -53,10 +37,9 @@ def _open_card(entry: Entry, member: str, now: float) -> "Card":
     if for_us:
         result["for_us"] = True
     if entry.conflicts:
-        shown, rival = differing(clean(entry.text), clean(entry.conflicts[0]), 200)
-        result["conflict"] = f'- CONFLICT in {entry.kind} `{key}`: "{shown}" against "{rival}". Ask your user.'
+        result["conflict"] = "- " + conflict_line(name, clean(entry.text), [*map(clean, entry.conflicts)], 200)
     if mark := entry.breaking:
-        action = f"{'updated' if mark['was'] else 'added'} {entry.kind} `{key}`"
+        action = f"{'updated' if mark['was'] else 'added'} {name}"
         texts = clean(entry.breaking_text), clean(mark["was"]), clean(mark["branch"] or "")
         warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280)
         result["breaking"] = {
@@ -69,7 +52,7 @@ def _open_card(entry: Entry, member: str, now: float) -> "Card":
     return result
 
 
-def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str) -> "Change":
+def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str) -> Change:
     """`edits` are the operations that have just arrived, in order."""
     last, person = edits[-1], person_of(member)
     one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
@@ -110,7 +93,7 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
     }
 
 
-def _snapshot(entry: Entry) -> "Snapshot":
+def _snapshot(entry: Entry) -> Snapshot:
     return {
         "text": clean(entry.text),
         "status": entry.status,
@@ -118,7 +101,7 @@ def _snapshot(entry: Entry) -> "Snapshot":
         "worktree": entry.worktree,
         "claim_session": entry.claim_session,
         "rivals": [clean(text) for text in entry.conflicts[:3]],
-        "answer": shorten(clean(entry.answer or ""), 2000),
+        "answer": brief(entry.answer or "", 2000),
         "reason": clean(entry.reason or ""),
         "details": [entry.paths, entry.symbols, entry.after, [entry.to or ""]],
     }

@@ -6,7 +6,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from hivemind_helper import __version__
 from hivemind_helper.errors import Refusal
@@ -14,17 +14,18 @@ from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
+from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Operation, encode
 from hivemind_helper.store import config, export, git, health, identity, log
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
-
-if TYPE_CHECKING:
-    from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.store.ingest import ingest
+from hivemind_helper.store.redaction import redact
 
 T = TypeVar("T")
 COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
 _INDEX = "index.db"
+_INGESTED = (log.OWN, log.KEPT, log.CLAIMS)
 _LOCK_PATIENCE = 90
 _SETTINGS_SECONDS = 60
 
@@ -41,13 +42,13 @@ class Store:
     def reload_settings(self) -> None:
         self._stamps, self._loaded = stamps(self.clone), time.monotonic()
         try:
-            self.settings, self._settings_problem = config.load(self.clone), ""
-            self._file_settings = config.from_files(self.clone)
+            self.settings_files, self._settings_problem = config.read(self.clone), ""
+            self.settings = self.settings_files.with_environment()
         except Refusal as refusal:
             pulse = read_pulse(self.clone)
             if pulse is None or not self._unattended:
                 raise
-            self.settings, self._file_settings = pulse.settings, pulse.file_settings
+            self.settings, self.settings_files = pulse.settings, config.SettingsFiles(pulse.file_settings, [])
             self._settings_problem = (
                 f"Tell your user that hivemind's tools refuse until its settings are fixed: {refusal}"
             )
@@ -100,16 +101,10 @@ class Store:
         for folder in (self.clone.home, self.clone.path(SESSIONS)):
             with suppress(FileExistsError):
                 os.mkdir(folder, 0o700)  # Not its parents: a clone that has just been deleted must stay so.
-        lock = files.lock(self.clone.path("write.lock"), _LOCK_PATIENCE)
-        if lock is None:
-            raise Refusal(
-                "Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`."
-            )
-        try:
+        busy = Refusal("Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`.")
+        with files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
             self._set_up()
             yield
-        finally:
-            os.close(lock)
 
     def _set_up(self) -> None:
         known = identity.stored(self.clone)
@@ -130,29 +125,45 @@ class Store:
                 self._append(ours)
 
     def read(self, query: Callable[[Index], T]) -> T:
-        """Run a query on the current plan. Where nothing can be written, it works on a copy in memory."""
+        """Run a query on the current plan, with no lock, git or write. Files that are behind are rebuilt first."""
+        with suppress(sqlite3.Error), closing(Index(self.clone.path(_INDEX), read_only=True)) as index:
+            if self._is_current(index):
+                return query(index)
         if self.writable:
             with suppress(*STORAGE_ERRORS), self.locked():
                 return self._with_index(query)
         with as_refusal(self.clone, "read"):
             return self._in_memory(query)
 
+    def _is_current(self, index: Index) -> bool:
+        facts = self._pulse_fields(self._refs_checksum())
+        return self.repository.exists and not index.meta("scrub") and export.is_published(self.clone, index, facts)
+
+    def _refs_checksum(self) -> int:
+        return zlib.crc32(self.repository.fingerprint(*_INGESTED))
+
     def refresh(self) -> None:
         """Ingest whatever is new, and repair the derived files."""
         with as_refusal(self.clone, "update"), self.locked():
             self._with_index(lambda _: None)
 
-    def draft(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
+    def draft(self, author: Callable[[], Author], rule: Callable[[Draft], T]) -> tuple[Draft, T]:
         """What a rule would write, without writing it."""
         return self.read(lambda index: _drafted(index, author(), rule))
 
-    def write(self, author: "Callable[[], Author]", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
-        """Run a rule and store all that it drafts, or nothing. Returning is the acknowledgement."""
+    def write(
+        self, author: Callable[[], Author], rule: Callable[[Draft], T], veto: Callable[[Draft], None] = lambda _: None
+    ) -> tuple[Draft, T]:
+        """Run a rule and store all that it drafts, or nothing. Returning is the acknowledgement.
+
+        A rule runs again if the index turns out to be damaged. `veto` runs once, so only it may have effects.
+        """
         with as_refusal(self.clone, "write"), self.locked():
             draft, result, adopted = self._with_index(
                 lambda index: (*_drafted(index, author(), rule), index.unlogged())
             )
             if draft.written:
+                veto(draft)
                 # What we build on must outlive the claim ref that brought it.
                 names = {(operation["kind"], operation["key"]) for operation in draft.written}
                 self._commit([*(op for op in adopted if (op["kind"], op["key"]) in names), *draft.written])
@@ -202,31 +213,33 @@ class Store:
             return attempt(Index(":memory:"))
 
     def _update(self, index: Index) -> None:
-        changes = export.ChangeFile(self.clone, index)
+        changes, refs_checksum = export.ChangeFile(self.clone, index), self._refs_checksum()
         with index.db:
             changes.verify()
             self._ingest(index, changes)
+        ours = {"helper": helper.command(), "epoch": changes.epoch, "size": changes.size}
+        export.publish(self.clone, index, self._pulse_fields(refs_checksum) | ours)
+        if index.meta("scrub"):
+            self._scrub(index)
+
+    def _pulse_fields(self, refs_checksum: int) -> dict[str, object]:
+        """What the derived files are made from."""
         state = self.health()
-        pulse = {
+        return {
+            "refs_checksum": refs_checksum,
             "version": __version__,
-            "helper": helper.command(),
             "member": self.member,
-            "epoch": changes.epoch,
-            "size": changes.size,
             "has_remote": self.has_remote,
             "public": state.public,
             "visibility_checked": state.visibility_checked,
             "trouble": f"{state.summary} {self._settings_problem[:600]}".strip(),
             "lasting_trouble": state.lasting or bool(self._settings_problem),
-            "file_settings": self._file_settings,
+            "file_settings": self.settings_files.values,
             "stamps": self._stamps,
         }
-        export.publish(self.clone, index, pulse)
-        if index.meta("scrub"):
-            self._scrub(index)
 
     def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
-        refs = {n: ref for n, ref in self.repository.refs().items() if n.startswith((log.OWN, log.KEPT, log.CLAIMS))}
+        refs = {n: ref for n, ref in self.repository.refs().items() if n.startswith(_INGESTED)}
         tips = index.tips()
         for gone in tips.keys() - refs.keys():
             index.drop_source(gone)
@@ -235,8 +248,6 @@ class Store:
             index.set_meta("revision", os.urandom(6).hex())
         if not moved:
             return
-        from hivemind_helper.store.ingest import ingest  # Reading a current plan does without it.
-
         result = ingest(index, self.repository, moved, self.member, self.progress)
         if result.purged:
             index.set_meta("scrub", True)
@@ -265,9 +276,6 @@ class Store:
             self._with_index(self._scrub)
 
 
-def _drafted(index: Index, author: "Author", rule: "Callable[[Draft], T]") -> "tuple[Draft, T]":
-    from hivemind_helper.plan.draft import Draft
-    from hivemind_helper.store.redaction import redact
-
+def _drafted(index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
     draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), redact)
     return draft, rule(draft)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
@@ -18,6 +18,7 @@ from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation, encode
+from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import log
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import presence, remote
@@ -51,59 +52,6 @@ def swap(syncer: Syncer, ref: str, content: dict[str, bytes]) -> bool:
     with suppress(RemoteError):
         syncer.pull()  # Shows whether the task was finished, and its ref freed, since our last look.
     return True
-
-
-def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, take_over: bool) -> Outcome:
-    rights = _Rights(syncer, author, take_over)
-    try:
-        with syncer.locked(patience=2 * syncer.timeout):
-            syncer.pull()
-            for _ in range(_ATTEMPTS):
-                if outcome := _try_claim(syncer, author, reference, rights):
-                    return outcome
-    except (RemoteError, Busy):
-        pass
-    return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
-
-
-def _claim_provisionally(draft: Draft, reference: str | None, rights: "_Rights") -> Outcome:
-    if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
-        return Outcome("Already yours:", task)
-    return tasks.claim(draft, reference, may_take=rights.may_take)
-
-
-def _try_claim(
-    syncer: Syncer, author: Callable[[], Author], reference: str | None, rights: "_Rights"
-) -> Outcome | None:
-    """None after a lost race. The next attempt then meets the winner's claim."""
-    store = syncer.store
-    draft, outcome = store.draft(author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take))
-    operation, key = draft.written[-1], outcome.entry.key
-    held = store.read(lambda plan: plan.get("task", key))
-    if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
-        return Outcome("Already yours:", held)
-    if not _win(syncer, operation):
-        return None
-    task = store.write(author, lambda draft: _yield_to_finish(draft, key))[1]
-    return outcome if task and task.claim == operation["id"] else None
-
-
-def _win(syncer: Syncer, operation: Operation) -> bool:
-    """The claim travels inside its ref, so a crash before it is logged loses nothing."""
-    key = operation["key"]
-    if not swap(syncer, ref_for(f"task:{key}"), log.files([encode(operation).encode()], log.Log(), [])):
-        return False
-    replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
-    syncer.store.append([*replaced, operation])
-    return True
-
-
-def _yield_to_finish(draft: Draft, key: str) -> Entry | None:
-    """An explicit claim would beat a finish that was only inferred, but nobody may win a finished task."""
-    task = draft.get("task", key)
-    rivals = heads(in_order(draft.operations("task", key)), "status")
-    finish = next((rival for rival in rivals if rival["set"]["status"] == "done"), None)
-    return draft.put(task.name, finish["set"]) if task and finish and task.is_open else task
 
 
 class _Rights:
@@ -148,6 +96,57 @@ class _Rights:
         return time.time() - max(its_writes) > QUIET_SECONDS
 
 
+def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, take_over: bool) -> Outcome:
+    rights = _Rights(syncer, author, take_over)
+    try:
+        with syncer.locked(patience=2 * syncer.timeout):
+            syncer.pull()
+            for _ in range(_ATTEMPTS):
+                if outcome := _try_claim(syncer, author, reference, rights):
+                    return outcome
+    except (RemoteError, Busy):
+        pass
+    return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
+
+
+def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -> Outcome:
+    if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
+        return Outcome("Already yours:", task)
+    return tasks.claim(draft, reference, may_take=rights.may_take)
+
+
+def _try_claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, rights: _Rights) -> Outcome | None:
+    """None after a lost race. The next attempt then meets the winner's claim."""
+    store = syncer.store
+    draft, outcome = store.draft(author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take))
+    operation, key = draft.written[-1], outcome.entry.key
+    held = store.read(lambda plan: plan.get("task", key))
+    if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
+        return Outcome("Already yours:", held)
+    if not _win(syncer, operation):
+        return None
+    task = store.write(author, lambda draft: _yield_to_finish(draft, key))[1]
+    return outcome if task and task.claim == operation["id"] else None
+
+
+def _win(syncer: Syncer, operation: Operation) -> bool:
+    """The claim travels inside its ref, so a crash before it is logged loses nothing."""
+    key = operation["key"]
+    if not swap(syncer, ref_for(f"task:{key}"), log.files([encode(operation).encode()], log.Log(), [])):
+        return False
+    replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
+    syncer.store.append([*replaced, operation])
+    return True
+
+
+def _yield_to_finish(draft: Draft, key: str) -> Entry | None:
+    """An explicit claim would beat a finish that was only inferred, but nobody may win a finished task."""
+    task = draft.get("task", key)
+    rivals = heads(in_order(draft.operations("task", key)), "status")
+    finish = next((rival for rival in rivals if rival["set"]["status"] == "done"), None)
+    return draft.put(task.name, finish["set"]) if task and finish and task.is_open else task
+
+
 def settle(syncer: Syncer) -> None:
     """Log our claims that a crash left in their refs alone, and confirm those made offline."""
     store, me = syncer.store, syncer.store.member
@@ -173,8 +172,6 @@ def _provisional(plan: Index, member: str) -> list[Operation]:
 
 def free_ended(syncer: Syncer) -> None:
     """Delete the refs of claims that are over. Call it only when our log, which may be what ended them, is sent."""
-    from hivemind_helper.plan.schema import BadOperation, parse
-
     store, made = syncer.store, {}
     with store.repository.objects() as objects:
         for name, ref in store.repository.refs().items():
@@ -206,10 +203,7 @@ def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
             with store.repository.objects() as objects:
                 stamp = (last and objects.read(f"{last.oid}:day", "blob", 200)) or b""
             # Tomorrow too, for a teammate whose clock is a little ahead at midnight.
-            if stamp[:10].decode(errors="replace") in (
-                today.isoformat(),
-                date.fromordinal(today.toordinal() + 1).isoformat(),
-            ):
+            if stamp[:10].decode(errors="replace") in (today.isoformat(), (today + timedelta(days=1)).isoformat()):
                 return False
             mark = f"{today.isoformat()} {store.member} {os.urandom(8).hex()}\n".encode()
             return swap(syncer, ref, {**log.files([], log.Log(), []), "day": mark})

@@ -2,22 +2,24 @@
 
 import json
 import time
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
+
+from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
 from hivemind_helper.local.session import recent_sessions
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import FORMAT
-from hivemind_helper.store import log
+from hivemind_helper.plan.schema import ID, TIME, record, text
+from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import Ref
+from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import pacing
-
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
 
 FILE = "presence.json"  # in a presence commit
 _PEERS = "peers.json"
@@ -33,7 +35,7 @@ class Peer(TypedDict):
     oid: str
     shared: float  # by our clock, where we saw it arrive
     alone: bool  # in a push of its own
-    sessions: "list[LiveSession]"
+    sessions: list[LiveSession]
     seen: list[str]  # ids of breaking changes
 
 
@@ -41,6 +43,13 @@ def peers(clone: Clone) -> dict[str, Peer]:
     """By member, this one included."""
     stored = files.read_json(clone.path(_PEERS))
     return {m: p for m, p in stored.items() if isinstance(p, dict) and p.keys() >= Peer.__annotations__.keys()}  # type: ignore[misc]
+
+
+def members(clone: Clone, plan: Index) -> list[str]:
+    """Every clone that has written or shared its presence, and this one."""
+    writers = {ref.removeprefix(log.KEPT).rpartition("/")[0] for ref in plan.tips() if ref.startswith(log.KEPT)}
+    me = identity.stored(clone)
+    return sorted({*map(clean, writers), *peers(clone), *([me.member] if me else [])})
 
 
 def live_members(clone: Clone) -> set[str]:
@@ -74,10 +83,6 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
 
 
 def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float) -> Peer:
-    from pydantic_core import SchemaValidator, ValidationError, core_schema
-
-    from hivemind_helper.plan.schema import ID, TIME, record, text
-
     texts = core_schema.list_schema(text(1000), max_length=1000)
     session = record(
         {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts}, {}
@@ -99,7 +104,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
     return {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
 
 
-def _cleaned(live: Any) -> "LiveSession":
+def _cleaned(live: Any) -> LiveSession:
     texts = {name: clean(live[name]) for name in ("agent", "branch")}
     result: LiveSession = (
         live | texts | {"paths": [*map(clean, live["paths"])], "tasks": [*map(clean_key, live["tasks"])]}
@@ -107,7 +112,7 @@ def _cleaned(live: Any) -> "LiveSession":
     return result
 
 
-def prepare_for_hooks(store: Store, ours: "list[LiveSession]") -> None:
+def prepare_for_hooks(store: Store, ours: list[LiveSession]) -> None:
     now, me = time.time(), store.member
     theirs = [live for member, peer in peers(store.clone).items() if member != me for live in peer["sessions"]]
     content = {"sessions": [live for live in (*map(_cleaned, ours), *theirs) if live["until"] > now]}
@@ -118,12 +123,12 @@ def prepare_for_hooks(store: Store, ours: "list[LiveSession]") -> None:
 class Outgoing:
     """Our presence, set against what the remote has of it."""
 
-    def __init__(self, store: Store, sessions: "list[LiveSession]", seen: list[str]) -> None:
+    def __init__(self, store: Store, sessions: list[LiveSession], seen: list[str]) -> None:
         everyone, me = peers(store.clone), store.member
         self._now = time.time()
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
         self._members = len(live_members(store.clone) | {me})
-        self._team_pushes = sum(peer["alone"] and 0 <= self._now - peer["shared"] < 60 for peer in everyone.values())
+        self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen)
 
@@ -142,5 +147,5 @@ class Outgoing:
         return json.dumps(body).encode()
 
 
-def _timeless(sessions: "list[LiveSession]") -> list[dict[str, object]]:
+def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:
     return [{name: value for name, value in live.items() if name not in ("member", "until")} for live in sessions]

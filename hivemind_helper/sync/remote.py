@@ -9,6 +9,7 @@ from hivemind_helper.store import log
 from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.store.git import Config, GitError
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY
+from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
 
 LOGS = "refs/hivemind/"
@@ -63,7 +64,8 @@ class Remote:
 
     def url(self) -> str:
         """After `insteadOf`. It may hold a token."""
-        return self._store.repository.run("ls-remote", "--get-url", "origin", config=self._config()).decode().strip()
+        url = self._store.repository.run("ls-remote", "--get-url", "origin", config=self._config(), timeout=20)
+        return url.decode(errors="replace").strip()
 
     def fetch(self, timeout: float, *, tips_only: bool = False) -> None:
         """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
@@ -88,7 +90,7 @@ class Remote:
 
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
-        refspecs = [f"{'+' * update.force}{update.oid or ''}:{ref}" for ref, update in updates.items()]
+        refspecs = [f"{'+' if update.force else ''}{update.oid or ''}:{ref}" for ref, update in updates.items()]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *refspecs, timeout=timeout)
         self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
@@ -102,8 +104,6 @@ class Remote:
 
 
 def _classified(error: GitError, pushing: bool) -> RemoteError:
-    from hivemind_helper.store.redaction import redact
-
     rejections = [line.split("\t")[-1] for line in error.stdout.splitlines() if line.startswith("!")]
     lines = [*rejections, *(line for line in str(error).splitlines() if line.strip() and not line.startswith("hint:"))]
     text = "\n".join(lines)[:4000]

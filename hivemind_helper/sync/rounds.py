@@ -19,3 +19,4 @@ def sync_once(syncer: Syncer) -> None:
         syncer.verify_push()
     finally:
         syncer.collect_garbage()
+        syncer.store.refresh()  # Freed claims and packed refs, or the next read would have to.

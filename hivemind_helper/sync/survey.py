@@ -3,16 +3,14 @@
 import re
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
 from hivemind_helper.store import git
+from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
-
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
 
 _GIT_TIMEOUT = 5
 _MAX_SESSIONS = 20
@@ -24,9 +22,7 @@ _GENERATED = re.compile(
 )
 
 
-def survey(store: Store) -> "list[LiveSession]":
-    from hivemind_helper.store.redaction import redact
-
+def survey(store: Store) -> list[LiveSession]:
     sessions = [pair for pair in recent_sessions(store.clone, LIVE_SECONDS) if not pair[0].ended]
     if not sessions:
         return []
@@ -74,10 +70,10 @@ def _changed_paths(clone: Clone) -> list[str]:
 
 
 def _handwritten(clone: Clone, paths: list[str]) -> list[str]:
-    paths = [path for path in paths if len(path) <= 300 and not _GENERATED.search(path)][:MAX_TOUCHED]
+    paths = [path for path in paths if len(path) <= 300 and not _GENERATED.search(path)]
+    paths = git.not_ignored(clone, paths[:MAX_TOUCHED])
     if not paths:
         return []
-    ignored = set(_ask(clone, "check-ignore", "-z", "--stdin", paths=paths))
     rows = _ask(clone, "check-attr", "-z", "--stdin", "linguist-generated", paths=paths)
     generated = {path for path, value in zip(rows[::3], rows[2::3], strict=True) if value in ("set", "true")}
-    return [path for path in paths if path not in ignored and path not in generated]
+    return [path for path in paths if path not in generated]

@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import LOOKED, UNSENT, URGENT, read_pulse
 from hivemind_helper.store import identity, log
@@ -15,9 +15,7 @@ from hivemind_helper.store.health import READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import presence, reconcile, remote, visibility
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
-
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.sync.survey import survey
 
 TIMEOUT = 20
 _SLOW_SECONDS = 3
@@ -48,13 +46,8 @@ class Syncer:
     def locked(self, patience: float) -> Iterator[None]:
         if not self.store.repository.exists or not self.store.member:
             self.store.refresh()
-        lock = files.lock(self.clone.path("sync.lock"), patience)
-        if lock is None:
-            raise Busy
-        try:
+        with files.locked(self.clone.path("sync.lock"), patience, Busy()):
             yield
-        finally:
-            os.close(lock)
 
     def pull(self) -> None:
         with self.store.locked():  # A copied clone learns here that it is a new member.
@@ -128,8 +121,6 @@ class Syncer:
         self.store.refresh()
 
     def survey(self) -> None:
-        from hivemind_helper.sync.survey import survey
-
         self.sessions = survey(self.store) if self.store.settings.presence else []
         self._seen = presence.seen_here(self.clone)
         presence.prepare_for_hooks(self.store, self.sessions)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hivemind_helper.briefing.cleaning import clean, clean_key, clean_lines
-from hivemind_helper.briefing.text import age, shorten
+from hivemind_helper.briefing.cleaning import brief, clean, clean_label, clean_lines
+from hivemind_helper.briefing.text import age
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
-from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.wording import operation_verb, worded
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.team import Receipt, receipts
 
@@ -39,7 +40,7 @@ def detail(clone: Clone, plan: Index, reference: str) -> Detail:
 
 def lines(view: Detail, now: float) -> list[str]:
     entry = view.entry
-    result = [f"{entry.kind} `{clean_key(entry.key)}`: {entry.status}{' [inferred]' * entry.inferred}"]
+    result = [worded(clean_label(*entry.name), entry.status, marks=["inferred"] if entry.inferred else [])]
     result += _block(entry.text or "(purged)")
     for text, author in zip(entry.conflicts, entry.conflict_authors, strict=True):
         result += [f"CONFLICT, until someone writes over both. {author} wrote at the same time:", *_block(text)]
@@ -56,10 +57,10 @@ def lines(view: Detail, now: float) -> list[str]:
         "quote": entry.quote,
         "reason": entry.reason,
     }
-    result += [f"{name}: {shorten(clean(value), 1500)}" for name, value in facts.items() if value]
+    result += [f"{name}: {brief(value, 1500)}" for name, value in facts.items() if value]
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
-        was = f" (was: {shorten(clean(mark['was']), 400)})" if mark["was"] else ""
+        was = f" (was: {brief(mark['was'], 400)})" if mark["was"] else ""
         result.append(f"BREAKING change by {mark['by']}{branch}, {age(now - mark['at'])} ago{was}")
         for receipt, words in _RECEIPT_WORDS.items():
             if people := [person for person, state in view.receipts.items() if state == receipt]:
@@ -79,22 +80,10 @@ def _block(text: str) -> list[str]:
 
 def describe(operation: Operation) -> str:
     """What an operation did, cleaned, to follow its author's name."""
-    fields = operation["set"]
-    parts = []
-    if "ack" in operation:
-        parts.append(f"acknowledged it: {operation['ack']['verdict']}")
-    if "text" in fields:
-        parts.append(f"wrote: {shorten(clean(fields['text']), 160) or '(purged)'}")
-    if "status" in fields:
-        parts.append(
-            {"open": "opened it", "doing": "claimed it", "done": "finished it"}.get(fields["status"], "answered")
-        )
-    if fields.get("retired"):
-        parts.append("retired it")
-    if others := [name for name in ("paths", "symbols", "after", "to") if name in fields]:
-        parts.append(f"set {', '.join(others)}")
-    text = "; ".join(parts) or "updated it"
-    text += f" ({shorten(clean(operation['reason']), 200)})" if operation.get("reason") else ""
-    text += f' (quote: "{shorten(clean(operation["quote"]), 200)}")' if operation.get("quote") else ""
-    text += " [BREAKING]" if operation.get("breaking") else ""
-    return text + (f" [{operation['source']}]" if operation["source"] in ("inferred", "tidy") else "")
+    fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
+    text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
+    others = ", ".join(name for name in ("paths", "symbols", "after", "to") if name in fields)
+    facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
+    source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES else ""
+    marks = ["BREAKING" if operation.get("breaking") else "", source]
+    return worded(f"{operation_verb(operation)} it", text, facts, marks)

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.overview import BREAKING_SECONDS, STALE_SECONDS, competing_goals
-from hivemind_helper.briefing.text import age, listed, shorten
-from hivemind_helper.plan.entry import Entry, blockers
+from hivemind_helper.briefing.cleaning import brief, clean_key
+from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
+from hivemind_helper.briefing.text import age, listed
+from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.operation import Name
+from hivemind_helper.plan.readiness import Standing
+from hivemind_helper.plan.wording import worded
 
 _TITLES = {
     "goal": "Goals",
@@ -29,20 +31,19 @@ class Row(NamedTuple):
     alerts: list[str]
 
     def plain(self) -> str:
-        facts = f" ({'; '.join(self.facts)})" if self.facts else ""
-        return f"- `{self.key}`: {self.text}{facts}" + "".join(f" [{alert}]" for alert in self.alerts)
+        return worded(f"- `{self.key}`", self.text, self.facts, self.alerts)
 
 
 def sections(
     entries: list[Entry], now: float, text_bytes: int, only: set[Name] | None = None
 ) -> list[tuple[str, list[Row]]]:
-    waiting = blockers(entries)
+    tasks = standings(entries, now)
     rows: dict[str, list[Row]] = {group: [] for group in _TITLES}
     for entry in entries:
-        if only is not None and entry.name not in only:
-            continue
-        waits_for = waiting.get(entry.key, []) if entry.kind == "task" else []
-        rows[_group(entry, waits_for)].append(_row(entry, waits_for, now, text_bytes))
+        if only is None or entry.name in only:
+            task = tasks.get(entry.key) if entry.kind == "task" else None
+            group = task.state if task else entry.kind if entry.is_open else entry.status
+            rows[group].append(_row(entry, task, now, text_bytes))
     return [(_TITLES[group], members) for group, members in rows.items() if members]
 
 
@@ -51,38 +52,29 @@ def warnings(entries: list[Entry]) -> list[str]:
     return [competing_goals(goals)] if len(goals) > 1 else []
 
 
-def _group(entry: Entry, waits_for: list[str]) -> str:
-    if entry.status != "open":
-        return entry.status
-    return entry.kind if entry.kind != "task" else "blocked" if waits_for else "ready"
-
-
-def _row(entry: Entry, waits_for: list[str], now: float, text_bytes: int) -> Row:
-    def short(text: str) -> str:
-        return shorten(clean(text[: 4 * text_bytes]), text_bytes)
-
+def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
     facts, alerts = [], []
     if entry.status == "retired":
-        facts.append(f"{entry.kind}: {short(entry.reason or 'retired')}")
+        facts.append(f"{entry.kind}: {brief(entry.reason or 'retired', limit)}")
     elif entry.owner:
         facts.append(entry.owner + (", provisional" if entry.claim and not entry.confirmed else ""))
-    if entry.status == "doing" and now - entry.updated >= STALE_SECONDS:
+    if task and task.stale:
         facts.append(f"no update for {age(now - entry.updated)}")
-    if waits_for:
-        facts.append(f"after {listed([clean_key(key) for key in waits_for])}")
+    if task and task.waits_for:
+        facts.append(f"after {listed([clean_key(key) for key in task.waits_for])}")
     if entry.to and entry.is_open:
         facts.append(f"for {entry.to}")
     if entry.answer:
-        facts.append(f"answer: {short(entry.answer)}")
+        facts.append(f"answer: {brief(entry.answer, limit)}")
     if entry.conflicts and entry.status != "retired":
-        alerts.append(f"CONFLICT with: {short(entry.conflicts[0])}")
+        alerts.append(f"CONFLICT with: {brief(entry.conflicts[0], limit)}")
     if entry.breaking and entry.is_open and now - entry.breaking["at"] < BREAKING_SECONDS:
         alerts.append("BREAKING")
     if entry.inferred:
         alerts.append("inferred")
-    return Row(clean_key(entry.key), short(entry.text), facts, alerts)
+    return Row(clean_key(entry.key), brief(entry.text, limit), facts, alerts)
 
 
 def note_line(note: Entry, now: float, text_bytes: int) -> str:
-    mark = " [inferred]" if note.inferred else ""
-    return f"- {shorten(clean(note.text), text_bytes)} ({note.key}, {note.author}, {age(now - note.created)} ago){mark}"
+    facts = f"{note.key}, {note.author}, {age(now - note.created)} ago"
+    return "- " + worded("", brief(note.text, text_bytes), [facts], ["inferred"] if note.inferred else [])

@@ -1,21 +1,20 @@
 """The reply to a write."""
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.text import differing, shorten
+from hivemind_helper.briefing.cleaning import brief, clean, clean_label, entry_line
+from hivemind_helper.briefing.text import differing
 from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.wording import worded
 
 
 def lines(outcome: Outcome) -> list[str]:
     entry = outcome.entry
     text, was = differing(clean(entry.answer or entry.text), clean(outcome.was or ""), 300)
-    first = f"{outcome.verb} {entry.kind} `{clean_key(entry.key)}`"
-    first += (f": {text}" if text else "") + (f" (was: {was})" if was else "")
-    if entry.breaking and entry.version.endswith(entry.breaking["id"]) and not entry.acks:
-        first += " [BREAKING]"
+    marks = ["BREAKING"] if entry.just_broke and not entry.acks else []
+    first = worded(f"{outcome.verb} {clean_label(*entry.name)}", text, [was and f"was: {was}"], marks)
     result = [first, *map(clean, outcome.remarks)]
     if outcome.verb == "Claimed" and entry.paths:
-        result.append(f"Paths: {shorten(clean(', '.join(entry.paths)), 500)}")
+        result.append(f"Paths: {brief(', '.join(entry.paths), 500)}")
     if outcome.related:
         result.append("Related entries. If one contradicts this, replace or retire it:")
-        result += [f"- {e.kind} `{clean_key(e.key)}`: {shorten(clean(e.text), 200)}" for e in outcome.related]
+        result += [f"- {entry_line(other, 200, with_kind=True)}" for other in outcome.related]
     return result

@@ -2,18 +2,15 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hivemind_helper.briefing.collisions import live_sessions
+from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.curator import ledger
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.store import log
 from hivemind_helper.store.store import Store
 from hivemind_helper.views.team import members
-
-if TYPE_CHECKING:
-    from hivemind_helper.briefing.shapes import LiveSession
 
 
 @dataclass
@@ -48,7 +45,7 @@ class Status:
     open_entries: int
     skipped: int
     in_progress: list[dict[str, str]]  # key and owner
-    live: "list[LiveSession]"
+    live: list[LiveSession]
     extraction: ModelUse
 
 

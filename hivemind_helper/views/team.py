@@ -2,22 +2,15 @@
 
 from typing import Literal
 
-from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.store import identity, log
+from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import presence
+from hivemind_helper.sync.presence import members as members
 
 Receipt = Literal["adapted", "unaffected", "seen", "unseen"]
-
-
-def members(clone: Clone, plan: Index) -> list[str]:
-    """Every clone that has written or shared its presence, and this one."""
-    writers = {ref.removeprefix(log.KEPT).rpartition("/")[0] for ref in plan.tips() if ref.startswith(log.KEPT)}
-    me = identity.stored(clone)
-    return sorted({*map(clean, writers), *presence.peers(clone), *([me.member] if me else [])})
 
 
 def receipts(clone: Clone, plan: Index, entry: Entry) -> dict[str, Receipt]:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.rigs.tools import require
-from tests.team import HIVEMIND
+from tests.team import run_in_process
 
 ALL = "--only=claude,codex,cursor"
 LAUNCHER = ".local/share/hivemind/launcher"
@@ -105,9 +105,13 @@ class Machine:
             for path in self.home.rglob("*")
         }
 
-    def run(self, *args, code=0, cwd=None, program=(HIVEMIND,), **env):
-        command, env = [*program, *args], {**os.environ, **env}
-        result = subprocess.run(command, cwd=cwd or self.home, env=env, capture_output=True, text=True, timeout=200)
+    def run(self, *args, code=0, cwd=None, program=None, **env):
+        """In this process, unless a program is named."""
+        cwd, env = cwd or self.home, {**os.environ, **env}
+        if program:
+            result = subprocess.run([*program, *args], cwd=cwd, env=env, capture_output=True, text=True, timeout=200)
+        else:
+            result = run_in_process(args, cwd, env)
         assert "Traceback" not in result.stderr and "Unexpected" not in result.stderr, result.stderr
         assert code in (None, result.returncode), result.stdout + result.stderr
         return result

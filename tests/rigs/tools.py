@@ -34,6 +34,7 @@ _BROWSERS = (
 # Read at import, because tests replace PATH with one of their own.
 _PATH = os.environ.get("PATH", os.defpath)
 _IN_CI = bool(os.environ.get("CI"))
+_LEFT_OUT = ("claude", "codex", "gitea", "chromium") if os.environ.get("QUICK_TESTS") else ()
 
 
 def find(name: Name) -> Path | None:
@@ -52,9 +53,11 @@ def find(name: Name) -> Path | None:
 def require(name: Name) -> Path:
     """Like `find`, but a missing tool skips the calling test, or fails it in CI."""
     path = find(name)
-    if path is None:
+    if path is None or name in _LEFT_OUT:
         import pytest  # late: benchmarks that have their tools never load it
 
+        if name in _LEFT_OUT:
+            pytest.skip(f"--quick leaves out {name}")
         reason = f"{name} is missing: {_FIXES[name]}"
         if _IN_CI:
             pytest.fail(reason, pytrace=False)
