@@ -20,6 +20,15 @@ from hivemind_helper.plan.editing import Addition
 from hivemind_helper.sync import daemon
 
 HIVEMIND = str(Path(sys.executable).with_name("hivemind"))
+_FIRST_COMMIT = """\
+commit refs/heads/main
+committer Seed <someone@example.invalid> 1700000000 +0000
+data 5
+Start
+M 100644 inline README.md
+data 8
+An app.
+"""
 
 
 def git(cwd, *args, stdin=None):
@@ -54,13 +63,13 @@ def told(reply):
 
 
 class Member:
-    """One worktree. Its commands and hooks run in this process, unless `spawns` is set or a thread calls them."""
+    """One worktree. Its commands and hooks run in this process, unless it has a `program` or a thread calls them."""
 
     def __init__(self, path):
         self.path = Path(path)
         self.clone = locate(str(path))
         self.home = Path(self.clone.home)
-        self.env, self.spawns = {}, False
+        self.env, self.program = {}, None
 
     def git(self, *args):
         return git(self.path, *args)
@@ -68,7 +77,7 @@ class Member:
     def start(self, *args, **env):
         pipe = subprocess.PIPE
         env = {**os.environ, **self.env, **env}
-        command = [HIVEMIND, *map(str, args)]
+        command = [self.program or HIVEMIND, *map(str, args)]
         return subprocess.Popen(command, cwd=self.path, env=env, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
 
     def run(self, *args, stdin="", code=0, **env):
@@ -89,7 +98,7 @@ class Member:
     @property
     def _in_process(self):
         # Threads share one folder, environment and set of streams.
-        return not self.spawns and threading.current_thread() is threading.main_thread()
+        return not self.program and threading.current_thread() is threading.main_thread()
 
     def json(self, *args):
         return json.loads(self.run(*args, "--json").stdout)
@@ -181,12 +190,8 @@ class ClaudeHooks:
 class Team:
     def __init__(self, folder, *init_options):
         self.folder, self.origin, self.members = folder, folder / "origin.git", []
-        seed = folder / "seed"
-        git(folder, "init", "--quiet", "--initial-branch=main", *init_options, seed)
-        (seed / "README.md").write_text("An app.\n", encoding="utf-8")
-        git(seed, "add", ".")
-        git(seed, "-c", "user.name=Seed", "commit", "--quiet", "--message=Start")
-        git(folder, "clone", "--quiet", "--bare", seed, self.origin)
+        git(folder, "init", "--quiet", "--bare", "--initial-branch=main", *init_options, self.origin)
+        git(self.origin, "fast-import", "--quiet", stdin=_FIRST_COMMIT)
 
     def join(self, name, *clone_options, url=None, folder=None):
         path = self.folder / (folder or name.lower())

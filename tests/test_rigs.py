@@ -6,7 +6,6 @@ import secrets
 import subprocess
 import sys
 
-import anthropic
 import pytest
 
 from tests.rigs import claude, codex
@@ -14,6 +13,8 @@ from tests.rigs.git_http import GitHttp
 from tests.rigs.gitea import Gitea
 from tests.rigs.model import ApiError
 from tests.rigs.tools import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -58,6 +59,8 @@ def test_a_failure_in_a_step_reaches_the_test(tmp_path, project):
 
 
 def test_messages_api_serves_the_anthropic_package():
+    import anthropic  # At the top, it would cost every worker three seconds.
+
     question = {"model": "any", "max_tokens": 10, "messages": [{"role": "user", "content": "hi"}]}
     with claude.MessagesApi(["main", ApiError(429)], lanes={"RULES": ["lane"]}) as api:
         client = anthropic.Anthropic(base_url=api.origin, api_key="dummy", max_retries=0)

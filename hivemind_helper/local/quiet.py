@@ -15,7 +15,7 @@ from hivemind_helper.local.pulse import ACTIVE, DAEMON_LOCK, PRESENCE, PULSE, Pu
 from hivemind_helper.local.session import safe_name, session_file
 
 # These differ from call to call. Any other field tells steps apart, so an unknown one can only cost time.
-_PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_server")
+_PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_server", "request_id")
 _MAX_STEPS = 50
 
 

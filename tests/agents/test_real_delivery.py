@@ -5,6 +5,8 @@ import pytest
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.rigs.loopback import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("writing", "reading"), [(RealClaude, RealCodex), (RealCodex, RealClaude)])
 def test_a_published_contract_reaches_the_other_agent_at_its_next_step(live, alice, bob, tmp_path, writing, reading):
@@ -31,3 +33,18 @@ def test_a_published_contract_reaches_the_other_agent_at_its_next_step(live, ali
     assert step_after.count("uuid-v4") == 1
     assert "The shared plan changed" not in written[0].requests[-1].text
     assert (alice.fingerprint(), bob.fingerprint()) == before
+
+
+@pytest.mark.parametrize("program", [RealClaude, RealCodex])
+def test_its_quiet_steps_take_the_early_exit(alice, tmp_path, program):
+    alice.run("add", "goal", "shop", "Ship the shop")
+    alice.run("sync")
+    noted = []
+
+    def step(_):
+        noted.append([path.stat().st_mtime_ns for path in alice.home.glob("sessions/*.quiet")])
+        return agent.shell(f"echo {len(noted)}")
+
+    with wired(program, alice, tmp_path) as agent:
+        agent.run([step] * 6)
+    assert noted[3] and noted[3] == noted[4] == noted[5]  # A full answer with nothing in it would note itself.

@@ -5,6 +5,9 @@ import pytest
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
+
 STOPPED = "This edit was not made"
 
 

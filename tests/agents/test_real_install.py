@@ -13,6 +13,8 @@ from tests.rigs.git_http import GitHttp
 from tests.rigs.tools import wheels_env
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def plan(alice, bob):

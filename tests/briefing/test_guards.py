@@ -38,6 +38,13 @@ def test_a_stale_edit_is_stopped_once_and_an_unrelated_one_never(working, publis
     assert working.step() == ""
 
 
+@pytest.mark.parametrize("pattern", ["src/api/", "src/api", "src/**/*.py"])
+def test_an_edit_under_a_contracts_folder_or_glob_is_stale_too(working, publish, pattern):
+    publish("contract", "Orders API", "Pages of 50", breaking=True, paths=[pattern])
+    assert working.try_edit("src/apiary.txt") == ""
+    assert "was not made" in working.try_edit("src/api/orders.py")
+
+
 def test_a_change_that_the_model_has_read_stops_nothing(working, publish):
     publish("contract", "User.id", "uuid", breaking=True)
     assert "BREAKING" in working.step()

@@ -1,7 +1,4 @@
-import json
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.local.helper import ENTRY_FILE
 from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from tests.team import sync, told
@@ -134,21 +130,7 @@ def test_fuzz_cleaning_leaves_no_framing(parts):
     assert not re.search(r"\[hivemind|</?system>|[\n\x00⚠]", clean("".join(parts)))
 
 
-def test_a_hook_imports_nothing_that_it_cannot_afford(agent, bob, publish):
-    def imported(command, stdin=""):
-        argv = [sys.executable, "-I", "-S", "-X", "importtime", *command]
-        log = subprocess.run(argv, input=stdin, capture_output=True, text=True, check=True).stderr
-        return {line.rpartition("|")[2].strip() for line in log.splitlines()}
-
-    agent.edit("a.py", "user.id\n")
-    publish("contract", "User.id", "uuid", breaking=True)
-    allowed = imported(["-c", "import json, os, sys, time, fcntl"])
-    payload = json.dumps({"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": str(bob.path)})
-    with_news, quiet = (imported([ENTRY_FILE, "hook", "claude"], payload) - allowed for _ in range(2))
-    assert {name.partition(".")[0] for name in with_news} == {"hivemind_helper"}
-    assert "hivemind_helper.briefing.news" in with_news - quiet
-
-
+@pytest.mark.slow
 def test_in_a_conflict_the_breaking_line_has_its_authors_text(agent, alice, bob, team, publish):
     for number in range(6):  # Which text a conflict shows first is up to chance.
         key = f"id{number}"

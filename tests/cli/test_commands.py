@@ -138,6 +138,24 @@ def test_settings_come_from_environment_then_clone_then_user(alice, home):
     assert "line 2" in alice.run("plan", code=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "§\n"),
+        ("# top\nsync = 'manual' # why\n# end", "# top\nsync = 'manual' # why\n# end\n§\n"),
+        ("# top\nextractor_model = 'x # y'  # cheap\n# end\n", "# top\n§  # cheap\n# end\n"),
+        ('"extractor_model" = """\nx\n"""\n# extractor_model = "y"\n', '§\n# extractor_model = "y"\n'),
+        ("[later]\nextractor_model = 'x'\n", "§\n[later]\nextractor_model = 'x'\n"),
+    ],
+)
+def test_setting_a_value_changes_only_its_line(alice, before, after):
+    alice.run("config", "set", "presence", "false")
+    (alice.home / "config.toml").write_text(before, encoding="utf-8")
+    alice.run("config", "set", "extractor_model", 'a#"b')
+    assert (alice.home / "config.toml").read_text("utf-8") == after.replace("§", 'extractor_model = "a#\\"b"')
+    assert alice.run("config", "get", "extractor_model").stdout == 'a#"b\n'
+
+
 def test_an_exported_plan_imports_elsewhere_and_again_changes_nothing(alice, bob):
     alice.add("goal", "g", "G")
     alice.add("task", "a", "A", paths=["src/"])
@@ -198,6 +216,7 @@ def test_status_counts_what_is_unsent(alice, bob):
     assert alice.json("status")["unsent"] == 0
 
 
+@pytest.mark.slow
 def test_the_demo_shows_its_scenes_and_cleans_up(alice, tmp_path):
     output = alice.run("demo", TMPDIR=str(tmp_path)).stdout
     for words in ("is held by", "BREAKING", "(was: int)", "src/signup.py:3", "was not made", "retry goes through"):

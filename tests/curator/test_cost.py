@@ -21,6 +21,7 @@ def failing_turns(session, count, between=lambda: None):
     return calls
 
 
+@pytest.mark.slow
 def test_500_turns_with_a_failing_backend_stay_under_the_cap(session, alice):
     alice.run("config", "set", "extractor_daily_cap", "25")
     assert failing_turns(session, 500, between=lambda: end_pause(alice)) == 25
@@ -75,6 +76,7 @@ def test_the_cap_holds_across_processes_and_lifts_the_next_day(session, alice, a
     assert len(session.stop()) == 1
 
 
+@pytest.mark.slow
 def test_turns_that_end_during_a_run_wait_and_are_not_lost(session, alice, api, tmp_path):
     release = threading.Event()
     api.load(itertools.chain([lambda _: release.wait(120) and answer()], itertools.repeat(answer())))

@@ -4,10 +4,14 @@ import itertools
 import subprocess
 import sys
 
+import pytest
+
 from benchmarks.extraction.run import evaluate, load_cases
 from tests.curator.scripted import answer, item
 from tests.rigs.model import ApiError
 from tests.rigs.tools import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def run(*cases):

@@ -16,6 +16,9 @@ from tests.rigs.loopback import wait_for
 from tests.rigs.model import ApiError, text_of
 from tests.team import HIVEMIND
 
+pytestmark = pytest.mark.slow
+
+
 EXTRACTOR = "You keep a software team's shared plan"
 CONTRACT = item("contract", "User.id", "uuid", quote="id: UUID = uuid4()", breaking=True)
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")

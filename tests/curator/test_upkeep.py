@@ -112,6 +112,9 @@ def test_trouble_is_one_line(api, alice, command):
 
 def end_turns(api, tmp_path, *members):
     """Each member's job, at once, for a turn with nothing to extract."""
+    if len(members) == 1:
+        members[0].run("background", "curate", members[0].path, stdin=Session(members[0], api, tmp_path).report())
+        return
     jobs = [(member.start("background", "curate", member.path), Session(member, api, tmp_path)) for member in members]
     for job, session in jobs:
         job.stdin.write(session.report())
@@ -121,6 +124,7 @@ def end_turns(api, tmp_path, *members):
             assert job.wait(120) == 0
 
 
+@pytest.mark.slow
 def test_one_automatic_tidy_among_three_clones(api, team, alice, bob, tmp_path, monkeypatch):
     members = [alice, bob, team.join("Carol")]
     alice.add("goal", "v1", "Ship version 1")
@@ -183,6 +187,7 @@ def test_review_names_real_keys_and_applies_its_fixes(plan, api, alice):
 
 
 @pytest.mark.parametrize(("count", "all_pairs"), [(40, True), (150, False)])
+@pytest.mark.slow
 def test_a_plan_too_large_for_one_request_is_covered_whole(api, alice, count, all_pairs):
     add_rules(alice, count, "words " * 700)
     alice.add("decision", "r0", "Invoices are rounded down. " + "words " * 700)
@@ -199,6 +204,7 @@ def test_a_plan_too_large_for_one_request_is_covered_whole(api, alice, count, al
     assert "1 change proposed" in output.stdout and f"part 2 of {len(sent)}" in output.stderr
 
 
+@pytest.mark.slow
 def test_the_tool_reports_progress_and_obeys_the_cap(plan, api, alice):
     alice.run("config", "set", "extractor_daily_cap", "1")
     api.load([answer(finding("retire", "db", "store", target="db"))])

@@ -5,7 +5,12 @@ import stat
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import pytest
+
 from tests.dashboard.served import eventually
+
+pytestmark = pytest.mark.slow
+
 
 NOTE = json.dumps({"action": "add", "kind": "note", "text": "Hello"})
 

@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from hivemind_helper.dashboard.address import Address
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
 
 def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()

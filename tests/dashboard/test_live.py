@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.dashboard.live import stamp
@@ -5,6 +6,8 @@ from hivemind_helper.plan import editing, tasks
 from hivemind_helper.sync import daemon
 from tests.dashboard.served import eventually
 from tests.team import sync
+
+pytestmark = pytest.mark.slow
 
 
 def test_changes_flow_both_ways_with_only_the_page_keeping_sync_awake(live, alice, bob, visit):

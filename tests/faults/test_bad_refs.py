@@ -8,6 +8,9 @@ import pytest
 
 from tests.team import git, plant, sync
 
+pytestmark = pytest.mark.slow
+
+
 HEADER = '{"format": 1, "generation": 0, "count": 1}'
 
 

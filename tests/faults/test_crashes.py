@@ -14,6 +14,9 @@ from hivemind_helper.store import log
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 
+pytestmark = pytest.mark.slow
+
+
 # Acknowledges each write on its output, as the command does.
 WRITER = """
 import sys

@@ -11,6 +11,9 @@ from hivemind_helper.plan.editing import Addition
 from tests.rigs.loopback import wait_for
 from tests.team import HIVEMIND, git, sync
 
+pytestmark = pytest.mark.slow
+
+
 DERIVED = ["index.db", "state.json", "changes.jsonl", "pulse.json", "health.json", "peers.json", "presence.json"]
 DAMAGE = {
     "deleted": None,

@@ -1,8 +1,13 @@
 import subprocess
 
+import pytest
+
 from hivemind_helper.plan import editing
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
+
+pytestmark = pytest.mark.slow
+
 
 LEAK = "zebracrossing"
 

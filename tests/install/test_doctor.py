@@ -8,6 +8,8 @@ from tests.install.machine import ALL, failures
 from tests.rigs.git_http import GitHttp
 from tests.team import git, sync
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def wired(team, machine):

@@ -208,6 +208,7 @@ def test_a_dry_run_shows_the_diff_without_secrets_and_writes_nothing(machine):
     assert machine.snapshot() == original
 
 
+@pytest.mark.slow
 def test_agents_are_found_by_program_or_folder_and_chosen_with_only(machine):
     assert "--only=" in machine.run("install", code=1).stderr
     assert "choose from claude, codex, cursor" in machine.run("install", "--only=vim", code=2).stderr
@@ -230,6 +231,7 @@ def test_claude_code_is_skipped_while_the_plugin_is_enabled(machine):
     assert "Claude Code: wired" in machine.run("install").stdout
 
 
+@pytest.mark.slow
 def test_claude_code_gets_the_same_hooks_as_from_the_plugin(machine):
     def shape(hooks):
         return {event: (group.get("matcher"), group["hooks"][0]["timeout"]) for event, (group,) in hooks.items()}
@@ -268,6 +270,7 @@ def test_the_command_is_linked_into_path_unless_one_is_there(machine):
     assert not local_bin.exists()
 
 
+@pytest.mark.slow
 def test_uninstall_stops_every_daemon_and_leaves_the_plans(live, team, alice, bob, machine):
     machine.run("install", ALL)
     for member in (alice, bob):

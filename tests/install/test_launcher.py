@@ -10,6 +10,8 @@ import pytest
 from tests.install.machine import ALL, HOOK_FILES, command_of, copy_package
 from tests.team import told
 
+pytestmark = pytest.mark.slow
+
 
 def fire(command, payload):
     env = {**os.environ, "PATH": "/nowhere"}

@@ -123,6 +123,7 @@ def server_in(folder):
     return StdioServerParameters(command=HIVEMIND, args=["mcp"], env=dict(os.environ), cwd=folder)
 
 
+@pytest.mark.slow
 async def test_a_server_started_at_home_finds_the_project_through_the_hook(alice, home):
     alice.add("goal", "g", "G")
     payload = {"cursor_version": "3", "conversation_id": "c", "workspace_roots": [str(alice.path)]}
@@ -137,6 +138,7 @@ async def test_a_server_started_at_home_finds_the_project_through_the_hook(alice
 
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.slow
 async def test_a_server_started_at_home_asks_for_roots(alice, home):
     async def roots(_):
         return ListRootsResult(roots=[Root(uri=alice.path.as_uri())])

@@ -3,7 +3,7 @@ import pytest
 from tests.plugin.launcher import Plugin
 from tests.rigs.loopback import wait_for
 from tests.rigs.plugin import PackageIndex
-from tests.rigs.tools import require
+from tests.rigs.tools import once_for_the_run, require
 
 
 @pytest.fixture
@@ -25,12 +25,14 @@ def plugin(tmp_path, index):
 
 @pytest.fixture(scope="session")
 def built_environment(tmp_path_factory):
-    with PackageIndex() as index:
-        plugin = Plugin(tmp_path_factory.mktemp("built"), index)
-        (plugin.bin / "uv").symlink_to(require("uv"))
-        plugin.hook("SessionStart")
-        plugin.wait_until_ready()
-    return plugin.environment
+    def build(folder):
+        with PackageIndex() as index:
+            plugin = Plugin(folder, index)
+            (plugin.bin / "uv").symlink_to(require("uv"))
+            plugin.hook("SessionStart")
+            plugin.wait_until_ready()
+
+    return next(once_for_the_run(tmp_path_factory, "plugin", build).glob("*/env-*/ready")).parent
 
 
 @pytest.fixture

@@ -6,7 +6,11 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from tests.rigs.loopback import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def packages(plugin):

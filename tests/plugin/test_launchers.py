@@ -10,6 +10,9 @@ import pytest
 
 from tests.rigs.tools import ROOT
 
+pytestmark = pytest.mark.slow
+
+
 SHELLS = [path for path in map(shutil.which, ("dash", "bash", "zsh")) if path]
 
 

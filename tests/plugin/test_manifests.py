@@ -21,6 +21,7 @@ def pins(lock):
 
 
 @pytest.mark.parametrize("target", [".", ".claude-plugin/plugin.json"])
+@pytest.mark.slow
 def test_claude_code_validates_the_plugin(tmp_path, target):
     with Claude(tmp_path / "home", copy_tracked_files(tmp_path / "plugin")) as claude:
         result = claude.cli("plugin", "validate", "--strict", target)

@@ -14,6 +14,9 @@ from tests.rigs.loopback import wait_for
 from tests.rigs.plugin import install, publish
 from tests.rigs.tools import ROOT, require, wheels_env
 
+pytestmark = pytest.mark.slow
+
+
 PREFIX = "mcp__plugin_hivemind_hivemind__"
 AS_EVENTS = ("--output-format=stream-json", "--verbose")
 INSTRUCTIONS = (ROOT / "hivemind_helper" / "instructions.txt").read_text(encoding="utf-8").strip()

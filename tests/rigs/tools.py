@@ -5,10 +5,12 @@ gitea = find("gitea")  # in a benchmark: the path, or None
 env |= wheels_env()  # pip and uv install from the wheels folder alone
 """
 
+import fcntl
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
@@ -34,7 +36,6 @@ _BROWSERS = (
 # Read at import, because tests replace PATH with one of their own.
 _PATH = os.environ.get("PATH", os.defpath)
 _IN_CI = bool(os.environ.get("CI"))
-_LEFT_OUT = ("claude", "codex", "gitea", "chromium") if os.environ.get("QUICK_TESTS") else ()
 
 
 def find(name: Name) -> Path | None:
@@ -53,16 +54,28 @@ def find(name: Name) -> Path | None:
 def require(name: Name) -> Path:
     """Like `find`, but a missing tool skips the calling test, or fails it in CI."""
     path = find(name)
-    if path is None or name in _LEFT_OUT:
+    if path is None:
         import pytest  # late: benchmarks that have their tools never load it
 
-        if name in _LEFT_OUT:
-            pytest.skip(f"--quick leaves out {name}")
         reason = f"{name} is missing: {_FIXES[name]}"
         if _IN_CI:
             pytest.fail(reason, pytrace=False)
         pytest.skip(reason)
     return path
+
+
+def once_for_the_run(tmp_path_factory: Any, name: str, build: Callable[[Path], object]) -> Path:
+    """A folder that is built once, where a session's fixture would be built by each worker."""
+    base: Path = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with folder.with_suffix(".lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "built").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder)
+            (folder / "built").touch()
+    return folder
 
 
 def wheels_env() -> dict[str, str]:

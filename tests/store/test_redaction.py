@@ -351,6 +351,7 @@ REPEATS = [
 
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("unit", REPEATS, ids=[unit[:12] for unit in REPEATS])
+@pytest.mark.slow
 def test_a_huge_repetitive_text_finishes_and_its_secret_is_found(unit):
     text = f"{ALL_TRIGGERS}\n{unit * (100_000 // len(unit))}\n.\nDB_PASSWORD=hunter2"
     assert redact(text)[0].endswith("\nDB_PASSWORD=[redacted]")

@@ -48,17 +48,20 @@ def assert_one_winner_in_fifty_races(members):
 
 
 @pytest.mark.timeout(1200)
+@pytest.mark.slow
 def test_eight_clones_race_on_a_bare_remote(team):
     assert_one_winner_in_fifty_races([team.join(f"Racer{n}") for n in range(8)])
 
 
 @pytest.mark.timeout(1800)
+@pytest.mark.slow
 def test_eight_clones_race_on_gitea(team, gitea):
     url = gitea.create_repo("race").url_with(gitea.token)
     assert_one_winner_in_fifty_races([team.join(f"Racer{n}", url=url) for n in range(8)])
 
 
 @pytest.mark.timeout(1200)
+@pytest.mark.slow
 def test_eight_worktrees_race(team, alice):
     for number in range(8):
         alice.git("worktree", "add", "--quiet", f"../tree{number}")

@@ -15,7 +15,7 @@ from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git
 
-pytestmark = pytest.mark.usefixtures("live")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("live")]
 
 
 def processes_naming(text):

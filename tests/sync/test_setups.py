@@ -7,6 +7,9 @@ import pytest
 from tests.rigs.git_http import GitHttp
 from tests.team import Team, git, sync
 
+pytestmark = pytest.mark.slow
+
+
 LOGIN = ("alice", "open" + "sesame")
 HELPER = f'!f() {{ test "$1" = get && echo username={LOGIN[0]} && echo password={LOGIN[1]}; }}; f'
 

@@ -1,0 +1,151 @@
+"""Programs written against the first release keep working, its data keeps opening, and it can stay on the team."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.rigs.loopback import wait_for
+from tests.team import HIVEMIND
+
+pytestmark = pytest.mark.slow
+
+READINGS = [("plan", "--all"), ("notes",), ("show", "User.id"), ("show", "db"), ("show", "host")]
+
+
+def surface(python, *options):
+    command = [python, "-P", Path(__file__).with_name("surface.py"), *options]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=240)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def accepts_every_call(then, now):
+    """Both are lists of (name, by position, required)."""
+    positions = [[name for name, by_position, _ in side if by_position] for side in (then, now)]
+    names, required = ([{n for n, _, needed in side if needed or every} for side in (then, now)] for every in (1, 0))
+    return positions[1][: len(positions[0])] == positions[0] and names[0] <= names[1] and required[1] <= required[0]
+
+
+def test_its_modules_functions_commands_flags_tools_and_settings_are_all_there(release):
+    then, now = surface(release / "python"), surface(sys.executable, "--all")
+    assert {
+        "hivemind_helper.hive:Hive.write",
+        "hivemind config action=set",
+        "tool task_add",
+        "setting sync",
+    } <= then.keys()
+    assert sorted(then.keys() - now.keys()) == []
+    assert {name: (was, now[name]) for name, was in then.items() if not accepts_every_call(was, now[name])} == {}
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        [("a", True, True)],
+        [("b", True, False), ("a", True, True)],
+        [("a", True, True), ("b", False, False)],
+        [("a", True, True), ("b", True, True)],
+        [("a", True, True), ("b", True, False), ("c", False, True)],
+    ],
+    ids=["dropped", "reordered", "by name only", "now required", "new and required"],
+)
+def test_a_broken_signature_is_noticed(now):
+    assert not accepts_every_call([("a", True, True), ("b", True, False)], now)
+
+
+def lost(then, now, where=""):
+    """The places where JSON no longer holds what it did. New fields are no loss."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [p for k, v in then.items() for p in (lost(v, now[k], f"{where}.{k}") if k in now else [f"{where}.{k}"])]
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return [place for n, pair in enumerate(zip(then, now, strict=True)) for place in lost(*pair, f"{where}[{n}]")]
+    return [] if then == now else [f"{where}: {then!r} became {now!r}"]
+
+
+def write_one_of_everything(member):
+    for command in (
+        ("add", "goal", "shop", "Ship the shop"),
+        ("add", "contract", "User.id", "int", "--path", "src/models.py", "--symbol", "user_id"),
+        ("add", "contract", "User.id", "uuid", "--breaking"),
+        ("add", "task", "db", "Schema"),
+        ("add", "task", "ui", "登录 page", "--after", "db"),
+        ("add", "decision", "orm", "No ORM"),
+        ("retire", "orm", "--reason", "Too slow to write"),
+        ("add", "question", "host", "Which host?", "--to", "alice"),
+        ("claim", "db"),
+        ("note", "The build takes a minute"),
+    ):
+        member.run(*command)
+
+
+def test_a_clone_that_it_stored_opens_whole_with_every_json_field(old, alice, release):
+    alice.add("decision", "tabs", "Spaces")
+    alice.sync()
+    write_one_of_everything(old)
+    old.run("config", "set", "claim_stop", "false")
+    old.run("sync")
+    agent = old.agent()
+    assert "Ship the shop" in agent.start()
+    checked = json.loads(old.run("doctor", "--json", code=None).stdout)
+    old.run("add", "decision", "unsent", "Not pushed yet")
+    readings = [*READINGS, ("status",)]
+    before = [old.json(*reading) for reading in readings]
+    assert (len(before[0]["entries"]), before[-1]["unsent"]) == (8, 1)
+
+    old.program = None
+    assert lost(before, [old.json(*reading) for reading in readings]) == []
+    assert old.run("config", "get", "claim_stop").stdout == "false\n"
+    assert "Not pushed yet" in agent.step()
+    report = json.loads(old.run("doctor", "--json", code=None).stdout)
+    assert report.keys() >= checked.keys() and report["checks"][0].keys() >= checked["checks"][0].keys()
+    old.run("sync")
+    alice.sync()
+    assert alice.entries() == old.entries()
+
+
+def test_it_agrees_with_this_release_on_one_teams_plan(old, alice):
+    write_one_of_everything(old)
+    old.run("sync")
+    alice.sync()
+    theirs, ours = old.agent(), alice.agent()
+    theirs.start(), ours.start()
+    assert "is held by olga" in alice.run("claim", "db", code=1).stderr
+    alice.run("add", "task", "api", "Endpoints")
+    alice.run("claim", "api")
+    alice.run("answer", "host", "Fly")
+    alice.run("ack", "User.id")
+    alice.run("add", "contract", "Order.id", "ulid", "--breaking")
+    alice.run("add", "decision", "cache", "Redis")
+    old.run("add", "decision", "cache", "Memcached")
+    old.run("done", "db")
+    for member in (alice, old, alice):
+        member.run("sync")
+
+    assert "is held by alice" in old.run("claim", "api", code=1).stderr
+    assert "BREAKING" in theirs.step() and "finished task `db`" in ours.step()
+    for member in (old, alice):
+        member.run("sync")
+    for reading in READINGS:
+        assert lost(old.json(*reading), alice.json(*reading)) == []
+    assert old.json("status")["skipped"] == alice.json("status")["skipped"] == 0
+    assert sorted([(cache := alice.entries()["cache"]).text, *cache.conflicts]) == ["Memcached", "Redis"]
+
+
+def test_both_releases_can_share_one_clone(old, release):
+    """As when the plugin is updated and the command is not."""
+    old.run("add", "goal", "shop", "Ship the shop")
+    old.run("sync")
+    agent = old.agent()
+    agent.start()
+    programs = [HIVEMIND, release / "hivemind"]
+    for number, (writer, reader) in enumerate([programs, programs[::-1], programs]):
+        old.program = writer
+        old.run("add", "decision", f"d{number}", "Decided")
+        old.program = reader
+        assert f"d{number}" in old.run("plan").stdout
+        wait_for(lambda number=number: f"`d{number}`" in agent.step(), "the news")
+        assert agent.step() == ""
+    assert old.log() == ""

@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+
+from hivemind_helper import process
+from hivemind_helper.local import files
+from hivemind_helper.plan import editing
+from hivemind_helper.plan.operation import encode
+from hivemind_helper.store import log
+from hivemind_helper.store.git import not_ignored
+from tests.team import sync
+
+
+@pytest.fixture
+def git_calls(monkeypatch):
+    """Each call as (its words, whether it went through `sh`)."""
+    calls, run = [], process.run
+
+    def watched(argv, **options):
+        calls.append((argv, options["may_hang"]))
+        return run(argv, **options)
+
+    monkeypatch.setattr(process, "run", watched)
+    return calls
+
+
+def keys(store):
+    return store.read(lambda plan: [entry.key for entry in plan.open_entries()])
+
+
+def test_a_read_runs_no_git_waits_for_no_lock_and_changes_no_file(alice, bob, git_calls):
+    bob.add("task", "db", "Schema")
+    sync(bob, alice)
+    store = alice.hive().store
+
+    def snapshot():
+        return {path: path.stat().st_mtime_ns for path in [alice.home, *alice.home.rglob("*")]}
+
+    with files.locked(alice.clone.path("write.lock"), patience=0):
+        before = snapshot()
+        git_calls.clear()
+        assert keys(store) == ["db"]
+        assert (git_calls, snapshot()) == ([], before)
+
+
+def test_a_read_sees_a_write_whose_writer_died_before_it_could_index_it(alice):
+    alice.add("task", "db", "Schema")
+    hive = alice.hive()
+    draft, _ = hive.store.draft(hive.author, lambda draft: editing.add(draft, editing.Addition("task", "ui", "Pages")))
+    log.append(hive.store.repository, [encode(draft.written[0]).encode()], hive.store.committer)
+    assert keys(alice.hive().store) == ["db", "ui"]
+
+
+def test_a_claim_lists_the_refs_only_when_they_moved_and_uses_sh_only_for_the_network(alice, git_calls):
+    alice.add("task", "db", "Schema")
+    alice.sync()
+    git_calls.clear()
+    alice.hive().claim("db")
+    assert sum("for-each-ref" in argv for argv, _ in git_calls) <= 3
+    assert [argv[1] for argv, through_sh in git_calls if through_sh] == ["fetch", "push", "fetch"]
+
+
+def test_ignored_files_are_held_back_and_a_submodule_does_not_fail_the_rest(alice):
+    (alice.path / ".gitignore").write_text("*.env\n!example.env\n", encoding="utf-8")
+    alice.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", "../origin.git", "vendor")
+    asked = ["vendor/a.py", "a.py", "prod.env", "example.env", ":odd name*.py"]
+    assert not_ignored(alice.clone, asked) == ["a.py", "example.env", ":odd name*.py"]
+    assert not_ignored(alice.clone, ["a.py"]) == ["a.py"]
+
+
+def test_when_git_fails_every_file_counts_as_ignored(alice):
+    Path(alice.clone.git_dir, "index").write_bytes(b"damaged")
+    assert not_ignored(alice.clone, ["a.py"]) == []
