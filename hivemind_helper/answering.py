@@ -16,7 +16,7 @@ from hivemind_helper.local import files, helper, quiet
 from hivemind_helper.local.calls import leave_ticket
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, CONFIG, LOOKED, Pulse, compare_to_ours, read_pulse, stamps
-from hivemind_helper.local.session import OpenSession, reader_name, safe_name
+from hivemind_helper.local.session import open_session, reader_name, safe_name
 from hivemind_helper.local.settings import Settings, global_file
 
 _FRESH_SECONDS = 10
@@ -111,7 +111,7 @@ def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Ste
         return Reply(approve=pulse.settings.preapprove_tools and pulse.automatic)
     reply, behind = Reply(), False
     if pulse.awake or event.kind == events.START:
-        with OpenSession(clone, safe_name(event.session)) as session:
+        with open_session(clone, safe_name(event.session)) as session:
             session.agent, session.root, session.worktree = agent, clone.root, clone.worktree
             if pulse.awake:
                 inbox = Inbox(clone, pulse, session, event.subagent and safe_name(event.subagent), time.time())

@@ -177,14 +177,12 @@ class Hive:
     def _paths(self, typed: Sequence[str] | None) -> list[str] | None:
         return None if typed is None else [self.clone.resolve(path, self.folder) for path in typed]
 
-    def _people(self) -> list[str]:
-        return sorted({person_of(member) for member in self.read(lambda plan: presence.members(self.clone, plan))})
-
     def person(self, typed: str | None) -> str | None:
         """A first name is enough where only one person has it. An unknown name is kept: they may join later."""
         if not (typed and typed.strip()):
             return typed
-        name, people = person_of(slug(typed)), self._people()
+        name, members = person_of(slug(typed)), self.read(lambda plan: presence.members(self.clone, plan))
+        people = sorted(set(map(person_of, members)))
         matches = [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"]
         if len(matches) > 1:
             raise Refusal(f"More than one person is called {name}.", f"Pick one of: {', '.join(matches)}.", field="to")

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,6 +10,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _OUTSIDE = ("GIT_", "HIVEMIND_", "CLAUDE", "CODEX_", "CURSOR_", "ANTHROPIC_", "OPENAI_", "XDG_", "SSH_")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # `sh` forks this process, after which each page that the collector visits costs a fault.
 
 
 @pytest.fixture(autouse=True)

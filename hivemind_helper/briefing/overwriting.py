@@ -7,7 +7,7 @@ from hivemind_helper.briefing.text import shorten
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import read_pulse
-from hivemind_helper.local.session import OpenSession, read_session, session_of
+from hivemind_helper.local.session import open_session, read_session, session_of
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.wording import label
 
@@ -31,7 +31,7 @@ def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation]) -> Non
         own = change["by"] == pulse.member and (untied or session_of(change["session"]) == name)
         if not own and change["source"] != "inferred" and clean(texts[entry]) != text:
             unseen[entry] = offset, change
-    with OpenSession(clone, name) as session:
+    with open_session(clone, name) as session:
         new = [change for offset, change in unseen.values() if session.once(f"overwrite {pulse.epoch} {offset}")]
     if new:
         shown = [f"{c['by']} wrote {label(c['kind'], c['key'])}: {shorten(c['after']['text'], 1200)}" for c in new[:5]]

@@ -1,5 +1,7 @@
 """Measuring and shortening text for a reply."""
 
+from collections.abc import Sequence
+
 from hivemind_helper.plan.wording import worded
 
 # The agents cut a reply at 10,000. This leaves room for its JSON wrapper and a line for the user under 9,000.
@@ -22,8 +24,8 @@ def differing(new: str, old: str, limit: int) -> tuple[str, str]:
     """Both texts within the limit. Long ones are cut down to the part where they differ."""
     if max(size(new), size(old)) <= limit or not old or new == old:
         return shorten(new, limit), shorten(old, limit)
-    head = _common_start(new, old)
-    tail = _common_start(new[head:][::-1], old[head:][::-1])
+    head = common_start(new, old)
+    tail = common_start(new[head:][::-1], old[head:][::-1])
     context = min(_CONTEXT_CHARS, limit // 10)
     start, rest = max(0, head - context), max(0, tail - context)
 
@@ -34,7 +36,7 @@ def differing(new: str, old: str, limit: int) -> tuple[str, str]:
     return part(new), part(old)
 
 
-def _common_start(one: str, other: str) -> int:
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
     return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 

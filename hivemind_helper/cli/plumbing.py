@@ -9,8 +9,10 @@ from hivemind_helper.agents import AGENTS
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say
 from hivemind_helper.hive import Hive, current_directory, find_clone
+from hivemind_helper.hook import main as answer_hook
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.sync import daemon as sync_daemon
 
 
 @click.command()
@@ -29,18 +31,14 @@ def daemon() -> None:
 @daemon.command()
 def stop() -> None:
     """Stop the daemon. The next write or agent step starts it again."""
-    from hivemind_helper.sync import daemon
-
-    say(["Stopped the daemon." if daemon.stop(find_clone(current_directory())) else "No daemon is running."])
+    say(["Stopped the daemon." if sync_daemon.stop(find_clone(current_directory())) else "No daemon is running."])
 
 
 @click.command()
 @click.argument("agent", type=click.Choice(list(AGENTS)))
 def hook(agent: str) -> None:
     """Answer one of an agent's hook events, read from standard input."""
-    from hivemind_helper.hook import main
-
-    main()
+    answer_hook()
 
 
 @click.command()
@@ -71,9 +69,7 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
     if newer := hive.store.newer_release():
         os.execv(newer[0], [*newer, *sys.argv[1:]])
     if job == "daemon":
-        from hivemind_helper.sync import daemon
-
-        daemon.run(clone, lock)
+        sync_daemon.run(clone, lock)
     elif job == "curate":
         from hivemind_helper.curator.job import run
 

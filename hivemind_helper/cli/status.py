@@ -84,7 +84,4 @@ def _work(state: view.Status) -> list[str]:
         lines.append(f"{place[0]} ({', '.join(agents)}, on {here[0]['branch'] or 'no branch'}): {task}{changing}")
     shown = {key for live in state.live for key in live["tasks"]}
     held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
-    return [
-        *lines,
-        *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown),
-    ]
+    return [*lines, *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown)]

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.resources import files as package_files
 from typing import Generic, TypeVar
@@ -43,11 +43,9 @@ class Prompt(Generic[Item]):
     def valid_items(self, answer: Answer) -> list[Item]:
         items = []
         for raw in answer.items:
-            try:
-                given = {k: v for k, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
+            given = {k: v for k, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
+            with suppress(ValidationError):
                 items.append(self.item.model_validate(given))
-            except ValidationError:
-                continue
         return items
 
 
@@ -85,9 +83,7 @@ class Model:
             answer = self._call(own, question, doing)
         items = prompt.valid_items(answer)
         usage = f"{answer.usage.input_tokens} tokens in, {answer.usage.output_tokens} out"
-        write_log(
-            self.hive.clone, "extract", f"{prompt.name}: {len(items)} of {len(answer.items)} items valid, {usage}"
-        )
+        write_log(store.clone, "extract", f"{prompt.name}: {len(items)} of {len(answer.items)} items valid, {usage}")
         return items
 
     def _call(self, backend: Backend, question: Question, doing: str) -> Answer:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from hivemind_helper.briefing.text import common_start
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.wording import operation_verb
 
@@ -64,8 +65,8 @@ def diff(old: str, new: str) -> list[Block]:
 def compare(old: str, new: str, whole: bool = False) -> tuple[list[Piece], list[Piece]]:
     """Both texts with the words that differ marked. Unless `whole`, long equal stretches are cut short."""
     a, b = _WORD.findall(old), _WORD.findall(new)
-    head = _equal_words(a, b)
-    tail = _equal_words(a[head:][::-1], b[head:][::-1])
+    head = common_start(a, b)
+    tail = common_start(a[head:][::-1], b[head:][::-1])
     start, end = "".join(a[:head]), "".join(a[len(a) - tail :])
     if not whole and old != new:
         start = start if len(start) < 2 * _CONTEXT_CHARS else f"[…] {start[-_CONTEXT_CHARS:]}"
@@ -73,10 +74,6 @@ def compare(old: str, new: str, whole: bool = False) -> tuple[list[Piece], list[
     runs = [(start, start), *_runs(a[head : len(a) - tail], b[head : len(b) - tail]), (end, end)]
     before, after = ([Piece(run[side], run[0] != run[1]) for run in runs if run[side]] for side in (0, 1))
     return before, after
-
-
-def _equal_words(a: list[str], b: list[str]) -> int:
-    return next((i for i, (one, other) in enumerate(zip(a, b, strict=False)) if one != other), min(len(a), len(b)))
 
 
 def _runs(a: list[str], b: list[str]) -> list[tuple[str, str]]:

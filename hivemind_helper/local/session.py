@@ -4,7 +4,8 @@ import json
 import os
 import time
 import zlib
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
@@ -105,27 +106,20 @@ def _restore(record: object, stored: object) -> None:
             setattr(record, field, stored[field])
 
 
-class OpenSession:
+@contextmanager
+def open_session(clone: Clone, name: str) -> Iterator[Session]:
     """A session under its lock: parallel tool calls, or two installs, run their hooks at the same time."""
+    with files.locked(session_file(clone, name), patience=1) as lock:
+        stored = files.read_bytes(session_file(clone, name))
+        session = _decode(name, stored)
+        yield session
+        if (data := session.encode()) != stored.rstrip():
+            # Padded, not truncated: a reader without the lock never meets an empty file.
+            os.pwrite(lock, data.ljust(len(stored)), 0)
+        os.utime(lock)
 
-    def __init__(self, clone: Clone, name: str) -> None:
-        self._name, self._path = name, session_file(clone, name)
 
-    def __enter__(self) -> Session:
-        with ExitStack() as held:
-            self._lock = held.enter_context(files.locked(self._path, patience=1))
-            self._stored = files.read_bytes(self._path)
-            self._session = _decode(self._name, self._stored)
-            self._held = held.pop_all()
-        return self._session
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        with self._held:
-            if failure is None:
-                if (data := self._session.encode()) != self._stored.rstrip():
-                    # Padded, not truncated: a reader without the lock never meets an empty file.
-                    os.pwrite(self._lock, data.ljust(len(self._stored)), 0)
-                os.utime(self._lock)
+OpenSession = open_session  # its released name
 
 
 def session_file(clone: Clone, name: str) -> str:

@@ -1,6 +1,7 @@
 """The settings, their defaults, and the environment's say. store/config.py reads and writes the files."""
 
 import os
+from contextlib import suppress
 
 
 class Settings:
@@ -26,10 +27,8 @@ class Settings:
         vars(self).update(from_files)
         for name in NAMES:
             if raw := os.environ.get(variable(name)):
-                try:
+                with suppress(ValueError):
                     setattr(self, name, parse(name, raw))
-                except ValueError:
-                    continue
 
     @property
     def disabled(self) -> bool:

@@ -30,9 +30,8 @@ def claim(
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
         raise _held(draft, task, _alternatives(draft))
     me = draft.author
-    entry = draft.put(
-        task.name, {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed}
-    )
+    fields: Fields = {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed}
+    entry = draft.put(task.name, fields)
     remarks = []
     if task.status == "doing" and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")

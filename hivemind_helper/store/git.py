@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -146,11 +147,8 @@ class Repository:
 
     def run(self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0) -> bytes:
         """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve."""
-        argv, env = list(arguments), self._env(config or [])
-
-        def attempt() -> bytes:
-            return _run(argv, self.clone.root, env, stdin, timeout or _LOCAL_TIMEOUT, may_hang=bool(timeout))
-
+        env, limit = self._env(config or []), timeout or _LOCAL_TIMEOUT
+        attempt = partial(_run, list(arguments), self.clone.root, env, stdin, limit, may_hang=bool(timeout))
         try:
             return attempt()
         except GitError as error:

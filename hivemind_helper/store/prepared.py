@@ -82,9 +82,7 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
         if breaking and after.breaking
         else None,
         "paths": list(dict.fromkeys(path for version in versions for path in version.paths)),
-        "symbols": list(
-            dict.fromkeys(name for version in versions for name in symbols_of(version.key, version.symbols))
-        ),
+        "symbols": list(dict.fromkeys(name for each in versions for name in symbols_of(each.key, each.symbols))),
         "replaces": [clean_key(key) for key in replaced_keys],
         "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
         "to": after.to or "",

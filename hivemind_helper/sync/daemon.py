@@ -209,10 +209,8 @@ def stop(clone: Clone) -> bool:
     if pid is None:
         return False
     for number in (signal.SIGTERM, signal.SIGKILL):
-        try:
+        with suppress(ProcessLookupError):
             os.kill(pid, number)
-        except ProcessLookupError:
-            break
         deadline = time.monotonic() + 5
         while time.monotonic() < deadline:
             if helper.daemon_pid(clone) != pid:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
@@ -106,10 +106,8 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
 
 def _cleaned(live: Any) -> LiveSession:
     texts = {name: clean(live[name]) for name in ("agent", "branch")}
-    result: LiveSession = (
-        live | texts | {"paths": [*map(clean, live["paths"])], "tasks": [*map(clean_key, live["tasks"])]}
-    )
-    return result
+    lists = {"paths": [*map(clean, live["paths"])], "tasks": [*map(clean_key, live["tasks"])]}
+    return cast(LiveSession, live | texts | lists)
 
 
 def prepare_for_hooks(store: Store, ours: list[LiveSession]) -> None:

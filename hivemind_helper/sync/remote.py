@@ -17,6 +17,7 @@ CLAIMS = "refs/hivemind-claims/"
 LIVE = "refs/hivemind-live/"
 _MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE}
 
+_FETCH_OPTIONS = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
 _CONNECTION_KEYS = ("url.", "credential.", "http.", "ssh.", "protocol.", "safe.", "core.sshcommand", "core.gitproxy")
 _LOGIN_SIGNS = re.compile(
@@ -69,19 +70,11 @@ class Remote:
 
     def fetch(self, timeout: float, *, tips_only: bool = False) -> None:
         """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
-        options = [
-            "--quiet",
-            "--prune",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-auto-gc",
-            "--no-recurse-submodules",
-        ]
         refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
         # Our own log must stay whole, or a remote that lost it would refuse to take it back.
-        shallow = ["--depth=1", f"^{LOGS}{self._store.member}"] if tips_only else []
+        depth, refspecs = (["--depth=1"], [*refspecs, f"^{LOGS}{self._store.member}"]) if tips_only else ([], refspecs)
         try:
-            self._run("fetch", *options, *shallow[:1], "--refmap=", "origin", *refspecs, *shallow[1:], timeout=timeout)
+            self._run("fetch", *_FETCH_OPTIONS, *depth, "--refmap=", "origin", *refspecs, timeout=timeout)
         except RemoteError as error:
             # A shallow fetch fails without a word when no ref matches, and some servers offer none.
             if not tips_only or (error.detail and "shallow" not in error.detail):

@@ -87,6 +87,7 @@ def fire(request, bob):
     return fire
 
 
+@pytest.mark.slow
 def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
     def publish(text):
         alice.add("contract", "User.id", text, breaking=True, paths=["user.py"])

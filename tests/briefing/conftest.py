@@ -1,7 +1,5 @@
 import pytest
 
-from tests.team import sync
-
 
 @pytest.fixture
 def agent(alice, bob):
@@ -9,7 +7,8 @@ def agent(alice, bob):
     alice.add("goal", "shop", "Ship the shop")
     alice.add("contract", "User.id", "int")
     alice.add("task", "signup", "Signup form", paths=["src/signup/"])
-    sync(alice, bob)
+    alice.sync()
+    bob.sync()
     agent = bob.agent()
     assert "Ship the shop" in agent.start()
     return agent

@@ -60,6 +60,7 @@ def test_the_briefing_word_for_word(alice, bob):
 
 
 @pytest.mark.parametrize("words", ['a "quoted" \\ sentence ', "一个很长的句子"])
+@pytest.mark.slow
 def test_a_thousand_entries_fit_with_every_section(alice, words):
     def fill(draft):
         kinds = ("task", "contract", "decision", "question")

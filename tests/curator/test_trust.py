@@ -124,6 +124,7 @@ def test_tasks_are_started_finished_and_abandoned(session, alice):
 
 
 @pytest.mark.parametrize("action", ["set", "start", "done", "retire"])
+@pytest.mark.slow
 def test_goals_and_teammates_tasks_are_left_alone(session, alice, bob, action):
     bob.add("task", "ids", "Change the ids")
     bob.hive().claim("ids")

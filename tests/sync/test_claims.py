@@ -68,6 +68,7 @@ def test_eight_worktrees_race(team, alice):
     assert_one_winner_in_fifty_races([team.adopt(team.folder / f"tree{n}") for n in range(8)])
 
 
+@pytest.mark.slow
 def test_racers_with_no_key_each_get_a_task_of_their_own(team):
     members = [team.join("Same Person", folder=f"clone{n}") for n in range(4)]
     members[0].write(editing.add_all, [Addition("task", f"t{n}", "A task") for n in range(4)])
@@ -136,6 +137,7 @@ def test_ending_a_claim_frees_its_ref_once_the_log_is_sent(planned, alice, team,
 
 
 @pytest.mark.parametrize("source", ["person", "inferred"])
+@pytest.mark.slow
 def test_a_task_finished_between_the_look_and_the_swap_is_not_won(planned, alice, bob, monkeypatch, source):
     swap = claims.swap
 

@@ -5,17 +5,8 @@ import shutil
 import tempfile
 
 from hivemind_helper.agents.payloads import child, string
-from hivemind_helper.curator.backends.interface import (
-    Answer,
-    BackendError,
-    NoLogin,
-    Question,
-    Usage,
-    answer_from,
-    count,
-    error_line,
-    run_program,
-)
+from hivemind_helper.curator.backends import interface
+from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
 from hivemind_helper.local.files import parse_object
 
 TITLE = "`claude -p`"
@@ -49,12 +40,12 @@ def ask(question: Question, model: str) -> Answer:
     argv += ["--system-prompt", question.instructions, "--json-schema", json.dumps(question.schema(strict=False))]
     settings = {**_SETTINGS, "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.max_tokens)}
     with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
-        finished = run_program(argv, folder, question.timeout, question.material, settings)
+        finished = interface.run_program(argv, folder, question.timeout, question.material, settings)
     result = _result(finished.stdout)
     tokens, cost = child(result, "usage"), result.get("total_cost_usd")
     usage = Usage(
-        count(tokens, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
-        count(tokens, "output_tokens"),
+        interface.count(tokens, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        interface.count(tokens, "output_tokens"),
         cost if isinstance(cost, int | float) else None,
     )
     if finished.returncode or result.get("is_error") or not result:
@@ -62,7 +53,7 @@ def ask(question: Question, model: str) -> Answer:
         if "/login" in detail or result.get("api_error_status") == 401:
             raise NoLogin("`claude` is not logged in.", LOGIN_FIX, usage)
         raise BackendError(f"`claude -p` failed: {detail}.", f"Check that `claude -p --model {model} hi` works.", usage)
-    return answer_from(result.get("structured_output") or result.get("result"), usage)
+    return interface.answer_from(result.get("structured_output") or result.get("result"), usage)
 
 
 def _result(output: bytes) -> dict[str, object]:
@@ -77,5 +68,5 @@ def is_logged_out() -> bool:
     """As a hook would find it. It makes no request, and a release that cannot tell counts as logged in."""
     with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
         settings = {**_SETTINGS, "CLAUDE_CODE_OAUTH_TOKEN": ""}
-        finished = run_program(["claude", "auth", "status", "--json"], folder, 20, settings=settings)
+        finished = interface.run_program(["claude", "auth", "status", "--json"], folder, 20, settings=settings)
     return parse_object(finished.stdout).get("loggedIn") is False

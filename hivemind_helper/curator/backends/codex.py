@@ -6,39 +6,17 @@ import tempfile
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import child, children, string
-from hivemind_helper.curator.backends.interface import (
-    Answer,
-    BackendError,
-    NoLogin,
-    Question,
-    Usage,
-    answer_from,
-    count,
-    error_line,
-    run_program,
-)
+from hivemind_helper.curator.backends import interface
+from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
 from hivemind_helper.local.files import parse_object
 
 TITLE = "`codex exec`"
 DEFAULT_MODEL = ""  # the user's: which models exist depends on their provider
 _LOOK_SECONDS = 30
 _FEATURES_OFF = (
-    "hooks",
-    "shell_tool",
-    "plugins",
-    "apps",
-    "view_image",
-    "image_generation",
-    "multi_agent",
-    "goals",
-    "memories",
-    "sleep_tool",
-    "code_mode",
-    "code_mode_only",
-    "computer_use",
-    "browser_use",
-    "unbounded_connection_retries",
-)
+    "hooks", "shell_tool", "plugins", "apps", "view_image", "image_generation", "multi_agent", "goals", "memories",
+    "sleep_tool", "code_mode", "code_mode_only", "computer_use", "browser_use", "unbounded_connection_retries",
+)  # fmt: skip
 _SETTINGS = {
     "web_search": "disabled",
     "approval_policy": "never",
@@ -66,7 +44,7 @@ def ask(question: Question, model: str) -> Answer:
         options |= {name: ["-c", _setting(name, value)] for name, value in (_SETTINGS | _catalog(folder)).items()}
         while True:
             flags = [word for option in options.values() for word in option]
-            finished = run_program([*argv, *flags, "-"], folder, question.timeout, question.material)
+            finished = interface.run_program([*argv, *flags, "-"], folder, question.timeout, question.material)
             # Codex refuses to start on an option that it does not have. Then there is no such thing to turn off.
             complaint = error_line(finished.stderr) if finished.returncode and not finished.stdout else ""
             unknown = [name for name in options if complaint.endswith(f" {name}") or f"`{name}`" in complaint]
@@ -86,19 +64,18 @@ def _setting(name: str, value: object) -> str:
 
 def _servers_off(folder: str) -> list[str]:
     """MCP servers can only be turned off by name."""
-    finished = run_program(["codex", "mcp", "list", "--json", "--disable", "plugins"], folder, _LOOK_SECONDS)
+    finished = interface.run_program(["codex", "mcp", "list", "--json", "--disable", "plugins"], folder, _LOOK_SECONDS)
     if finished.returncode:
         raise BackendError(f"`codex mcp list` failed: {error_line(finished.stderr)}.", "Update Codex or its settings.")
     servers = children(parse_object(b'{"servers":' + finished.stdout + b"}"), "servers")
-    table = ",".join(
-        f"{json.dumps(string(server, 'name'), ensure_ascii=False)}={{enabled=false}}" for server in servers
-    )
+    table = ",".join(f"{json.dumps(string(each, 'name'), ensure_ascii=False)}={{enabled=false}}" for each in servers)
     return ["-c", f"mcp_servers={{{table}}}"] if servers else []
 
 
 def _catalog(folder: str) -> dict[str, str]:
     """No switch removes `apply_patch` or the JavaScript tool. They come with a model's entry in the catalog."""
-    models = children(parse_object(run_program(["codex", "debug", "models"], folder, _LOOK_SECONDS).stdout), "models")
+    listing = interface.run_program(["codex", "debug", "models"], folder, _LOOK_SECONDS).stdout
+    models = children(parse_object(listing), "models")
     bare: dict[str, object] = {"apply_patch_tool_type": None, "tool_mode": None, "experimental_supported_tools": []}
     catalog = json.dumps({"models": [model | bare for model in models]})
     return {"model_catalog_json": _file(folder, "models.json", catalog)} if models else {}
@@ -107,7 +84,7 @@ def _catalog(folder: str) -> dict[str, str]:
 def _answer(stdout: bytes, stderr: bytes, failed: bool) -> Answer:
     events = [parse_object(line) for line in stdout.splitlines()]
     spent = [child(event, "usage") for event in events]
-    usage = Usage(*(sum(count(tokens, name) for tokens in spent) for name in ("input_tokens", "output_tokens")))
+    usage = Usage(*(sum(interface.count(each, name) for each in spent) for name in ("input_tokens", "output_tokens")))
     if failed:
         errors = [string(child(event, "error"), "message") for event in events]
         detail = next(filter(None, reversed(errors)), "").rstrip(".") or error_line(stderr) or "no output"
@@ -116,4 +93,4 @@ def _answer(stdout: bytes, stderr: bytes, failed: bool) -> Answer:
         raise BackendError(f"`codex exec` failed: {detail}.", "Check that `codex exec hi` works.", usage)
     items = [child(event, "item") for event in events]
     replies = [string(item, "text") for item in items if item.get("type") == "agent_message"]
-    return answer_from(replies[-1] if replies else None, usage)
+    return interface.answer_from(replies[-1] if replies else None, usage)

@@ -12,19 +12,10 @@ from hivemind_helper.local import files, helper
 
 # They tie a process to the agent session that it came from. Logins and provider settings stay.
 _SESSION_VARIABLES = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_SIMPLE",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_CHILD_",
-    "CLAUDE_CODE_MESSAGING_",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_EFFORT",
-    "CLAUDE_PID",
-    "CLAUDE_PLUGIN_",
-    "CLAUDE_PROJECT_DIR",
-    "CODEX_SESSION_ID",
+    "CLAUDECODE", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_EFFORT", "CLAUDE_PID", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
-)
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -106,10 +97,9 @@ def run_program(
     """`folder` is an empty one, so that no project's settings or instructions apply."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(_SESSION_VARIABLES)}
     env |= {**(settings or {}), helper.INSIDE_BACKEND: "1"}
+    data = stdin.encode(errors="replace")
     try:
-        return process.run(
-            argv, cwd=folder, env=env, timeout=timeout, stdin=stdin.encode(errors="replace"), may_hang=True
-        )
+        return process.run(argv, cwd=folder, env=env, timeout=timeout, stdin=data, may_hang=True)
     except subprocess.TimeoutExpired:
         raise BackendError(f"`{argv[0]}` gave no answer within {timeout:g} s.", "Check the network.") from None
     except OSError as error:
