@@ -67,10 +67,15 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
             stage.hive(bob).store.write(stage.hive(bob).author, lambda draft: editing.add(draft, change))
             return hook(installed, "PostToolUse", "you use it" if breaking else "PORT")
 
+        def first_silence() -> float:
+            (bob.root / ".git/hivemind/sessions/Bob.quiet").unlink(missing_ok=True)
+            return hook(installed, "PostToolUse", "{}")
+
         cases: dict[str, Callable[[], float]] = {
             "Nothing to say": lambda: hook(installed, "PostToolUse", "{}"),
             "Nothing to say, plugin": lambda: hook(plugin, "PostToolUse", "{}"),
             "Nothing to say, before an edit": lambda: hook(installed, "PreToolUse", "{}"),
+            "Nothing to say, without the early exit": first_silence,
             "News": lambda: news(breaking=False),
             "Breaking news with a scan of 10 files": lambda: news(breaking=True),
             "Briefing": lambda: hook(installed, "PostToolUse", "Contracts:", f"new-{next(counter)}"),
@@ -86,4 +91,5 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     quiet = dict.fromkeys(("Nothing to say", "Nothing to say, plugin", "Nothing to say, before an edit"), 1.5)
     _measure(100, 50, quiet)
-    _measure(100_000, 1000, {**quiet, "News": 2, "Breaking news with a scan of 10 files": 2, "Briefing": 2.5})
+    full = dict.fromkeys(("Nothing to say, without the early exit", "News", "Breaking news with a scan of 10 files"), 2)
+    _measure(100_000, 1000, {**quiet, **full, "Briefing": 2.5})

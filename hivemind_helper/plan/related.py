@@ -9,7 +9,7 @@ from hivemind_helper.plan.inputs import folded
 
 _COMPARED_CHARS = 400
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORDS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]{{2,}})")
+_WORDS = rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]{{2,}})"  # Compiling it takes 7 ms, so only on use.
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _FILLER = "the and for with use uses used are is be we our all not now to of in on an as at by it or from that this no"
 _STOP_WORDS = frozenset(_FILLER.split())
@@ -17,7 +17,7 @@ _STOP_WORDS = frozenset(_FILLER.split())
 
 def words(text: str) -> set[str]:
     found: set[str] = set()
-    for unspaced, word in _WORDS.findall(folded(_HUMPS.sub(" ", text))):
+    for unspaced, word in re.findall(_WORDS, folded(_HUMPS.sub(" ", text))):
         if unspaced:
             found.update(unspaced[i : i + 2] for i in range(max(1, len(unspaced) - 1)))
         elif word not in _STOP_WORDS:

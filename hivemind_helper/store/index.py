@@ -113,6 +113,10 @@ class Index:
             return self._entries("open = 1 AND kind = ? ORDER BY created, key", kind)
         return self._entries(f"open = 1 AND {_PLAN_KINDS} ORDER BY created, key")
 
+    def held_by(self, member: str) -> list[Entry]:
+        owned = "open = 1 AND kind = 'task' AND json_extract(entry, '$.owner') = ? ORDER BY created, key"
+        return [task for task in self._entries(owned, member) if task.claim]
+
     def all_entries(self) -> list[Entry]:
         """The plan with what is finished and retired. No notes."""
         return self._entries(f"{_PLAN_KINDS} ORDER BY created, key")

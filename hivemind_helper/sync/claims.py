@@ -166,7 +166,7 @@ def _confirm(syncer: Syncer, author: Author, key: str) -> None:
 
 
 def _provisional(plan: Index, member: str) -> list[Operation]:
-    held = [task for task in plan.open_entries("task") if task.claim and task.owner == member and not task.confirmed]
+    held = [task for task in plan.held_by(member) if not task.confirmed]
     return [operation for task in held for operation in plan.operations(*task.name) if operation["id"] == task.claim]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import ACTIVE, UNSENT, URGENT, read_pulse
+from hivemind_helper.local.pulse import ACTIVE, PULSE, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
 from hivemind_helper.store.index import Index
@@ -39,7 +39,7 @@ class Daemon:
         self._fetched = self._pushed = self._changed = self._housekept = float("-inf")
         self._next_survey = 0.0
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
-        self._jitter = 1.0
+        self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
 
     @property
@@ -56,6 +56,9 @@ class Daemon:
         self.store.follow_settings()
         if self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote:
             return "sync is turned off"
+        last_mark, self._pulse_mark = self._pulse_mark, files.modified(self.clone.path(PULSE))
+        if self._pulse_mark != last_mark and self.store.newer_release():  # A read at each tick is 0.4% of a core.
+            return "a newer release is here"
         return "nobody is at work" if self.idle_seconds > pacing.EXIT_AFTER_IDLE_SECONDS else None
 
     def tick(self) -> None:
@@ -152,7 +155,7 @@ def run(clone: Clone, lock: int) -> None:
     helper.announce_daemon(lock)
     write_log(clone, "daemon", f"started as {os.getpid()}")
     _register(clone)
-    while not (reason := _reason_to_leave(daemon, lock)):
+    while not (reason := daemon.reason_to_leave() if os.fstat(lock).st_nlink else "its clone is gone"):
         pause = _TICK_SECONDS
         try:
             daemon.tick()
@@ -172,12 +175,6 @@ def run(clone: Clone, lock: int) -> None:
     # A writer that came just as we left saw the lock taken, and a newer release wants a daemon of its own.
     if reason == "a newer release is here" or (reason == "nobody is at work" and daemon.idle_seconds < 60):
         helper.start_daemon(clone)
-
-
-def _reason_to_leave(daemon: Daemon, lock: int) -> str | None:
-    if os.fstat(lock).st_nlink == 0:
-        return "its clone is gone"
-    return daemon.reason_to_leave() or ("a newer release is here" if daemon.store.newer_release() else None)
 
 
 def _registry() -> Path:

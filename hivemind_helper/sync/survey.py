@@ -27,7 +27,7 @@ def survey(store: Store) -> list[LiveSession]:
     if not sessions:
         return []
     member = store.member
-    held = [task for task in store.read(lambda plan: plan.open_entries("task")) if task.claim and task.owner == member]
+    held = store.read(lambda plan: plan.held_by(member))
     in_worktree: dict[str, list[str]] = {}
     live: list[LiveSession] = []
     for session, last_step in sessions[:_MAX_SESSIONS]:
