@@ -24,3 +24,11 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     }
     assert [target for found in targets.values() for target in found if not target.exists()] == []
     assert targets[ROOT / "README.md"] >= set(pages)
+
+
+def test_the_python_example_runs(alice, bob, monkeypatch, capsys):
+    monkeypatch.chdir(alice.path)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.S)[1], {})
+    assert sorted(capsys.readouterr().out.splitlines()) == ["contract User.id open", "task schema doing"]
+    bob.sync()
+    assert bob.entries()["schema"].owner == alice.name
