@@ -15,7 +15,7 @@ from hivemind_helper.local.helper import ENTRY_FILE
 from hivemind_helper.local.pulse import ACTIVE
 from tests.team import sync
 
-EARLY_EXIT = "import json, os, sys, time, fcntl, zlib, contextlib, collections.abc"
+EARLY_EXIT = "import json, os, sys, gc, time, fcntl, zlib, contextlib, collections.abc"
 FULL_ANSWER = f"{EARLY_EXIT}, typing, fnmatch"
 COMMANDS = Commands(hook=str, server=lambda *_: {})
 OUR_HOOK_LAYERS = {"__main__", "hook", "answering", "agents", "briefing", "local", "plan", "errors"}

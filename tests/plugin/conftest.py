@@ -1,3 +1,6 @@
+from hashlib import sha256
+from zipfile import ZipFile
+
 import pytest
 
 from tests.plugin.launcher import Plugin
@@ -21,6 +24,22 @@ def plugin(tmp_path, index):
     index.down = True
     index.open.set()
     wait_for(lambda: not plugin.is_building(), "the build to end", timeout=240)
+
+
+@pytest.fixture
+def empty_packages(plugin, index, tmp_path):
+    """For tests of when a build runs. Compiling the real packages takes ten seconds each time."""
+    lock = plugin.root / "requirements" / "runtime.txt"
+    lines = lock.read_text(encoding="utf-8").splitlines()[:1]
+    for name in ("click", "mcp", "pydantic"):
+        path = index.wheels[f"{name}-0-py3-none-any.whl"] = tmp_path / f"{name}-0-py3-none-any.whl"
+        with ZipFile(path, "w") as wheel:
+            wheel.writestr(f"{name}/__init__.py", "")
+            wheel.writestr(f"{name}-0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n")
+            wheel.writestr(f"{name}-0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            wheel.writestr(f"{name}-0.dist-info/RECORD", "")
+        lines.append(f"{name}==0 --hash=sha256:{sha256(path.read_bytes()).hexdigest()}")
+    lock.write_text("\n".join(lines), encoding="utf-8")
 
 
 @pytest.fixture(scope="session")

@@ -57,6 +57,7 @@ def test_without_python_the_user_is_told_once(plugin):
     assert "needs Python 3.11" in in_terminal.stderr
 
 
+@pytest.mark.usefixtures("empty_packages")
 def test_without_network_the_user_is_told_once_and_the_build_is_retried(plugin, index):
     index.down = True
     plugin.hook("SessionStart")
@@ -81,6 +82,7 @@ def test_an_unusable_data_folder_is_reported(plugin):
     assert plugin.hook("UserPromptSubmit") == {}
 
 
+@pytest.mark.usefixtures("empty_packages")
 def test_a_killed_build_is_done_again(plugin, index):
     index.open.clear()
     plugin.data.mkdir()
@@ -96,6 +98,7 @@ def test_a_killed_build_is_done_again(plugin, index):
     assert not (plugin.environment / "leftover").exists()
 
 
+@pytest.mark.usefixtures("empty_packages")
 def test_an_environment_whose_python_is_gone_is_rebuilt(plugin):
     (plugin.environment / "bin").mkdir(parents=True)
     (plugin.environment / "bin" / "python").symlink_to("/no/such/python")
@@ -105,6 +108,7 @@ def test_an_environment_whose_python_is_gone_is_rebuilt(plugin):
     assert installer(plugin) == "uv"
 
 
+@pytest.mark.usefixtures("empty_packages")
 def test_a_new_lock_gets_a_new_environment_and_unused_ones_go(ready_plugin):
     plugin = ready_plugin
     previous = plugin.environment

@@ -52,7 +52,7 @@ class PackageIndex(LoopbackServer):
     """The wheels folder as an index. Clear `open` to hold every download; set `down` to refuse them."""
 
     def __init__(self) -> None:
-        self._wheels = {path.name: path for path in require("wheels").glob("*.whl")}
+        self.wheels = {path.name: path for path in require("wheels").glob("*.whl")}
         self.open = threading.Event()
         self.open.set()
         self.down = False
@@ -80,8 +80,8 @@ class PackageIndex(LoopbackServer):
         if self.down:
             return HttpReply(503)
         name = request.path.strip("/").rpartition("/")[2]
-        if name in self._wheels:
-            return HttpReply(200, self._wheels[name].read_bytes())
+        if name in self.wheels:
+            return HttpReply(200, self.wheels[name].read_bytes())
         prefix = re.sub(r"[-.]", "_", name) + "-"
-        links = [f'<a href="/{wheel}">{wheel}</a>' for wheel in self._wheels if wheel.lower().startswith(prefix)]
+        links = [f'<a href="/{wheel}">{wheel}</a>' for wheel in self.wheels if wheel.lower().startswith(prefix)]
         return HttpReply(200, "\n".join(["<!DOCTYPE html>", *links]).encode(), {"Content-Type": "text/html"})

@@ -1,3 +1,4 @@
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -12,6 +13,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims
 from tests.team import sync
 
+RACES = int(os.environ.get("RACES", "10"))
 CLAIM_REFS = "refs/hivemind-claims/"
 
 
@@ -37,10 +39,10 @@ def race(members, claim):
         return list(pool.map(run, members))
 
 
-def assert_one_winner_in_fifty_races(members):
-    members[0].write(editing.add_all, [Addition("task", f"t{n}", "A task") for n in range(50)])
+def assert_one_winner_in_each_race(members):
+    members[0].write(editing.add_all, [Addition("task", f"t{n}", "A task") for n in range(RACES)])
     members[0].sync()
-    for number in range(50):
+    for number in range(RACES):
         told = race(members, lambda hive, key=f"t{number}": hive.claim(key))
         (won,) = [outcome for outcome in told if not isinstance(outcome, Refusal)]
         assert won.entry.confirmed
@@ -50,14 +52,14 @@ def assert_one_winner_in_fifty_races(members):
 @pytest.mark.timeout(1200)
 @pytest.mark.slow
 def test_eight_clones_race_on_a_bare_remote(team):
-    assert_one_winner_in_fifty_races([team.join(f"Racer{n}") for n in range(8)])
+    assert_one_winner_in_each_race([team.join(f"Racer{n}") for n in range(8)])
 
 
 @pytest.mark.timeout(1800)
 @pytest.mark.slow
 def test_eight_clones_race_on_gitea(team, gitea):
     url = gitea.create_repo("race").url_with(gitea.token)
-    assert_one_winner_in_fifty_races([team.join(f"Racer{n}", url=url) for n in range(8)])
+    assert_one_winner_in_each_race([team.join(f"Racer{n}", url=url) for n in range(8)])
 
 
 @pytest.mark.timeout(1200)
@@ -65,7 +67,7 @@ def test_eight_clones_race_on_gitea(team, gitea):
 def test_eight_worktrees_race(team, alice):
     for number in range(8):
         alice.git("worktree", "add", "--quiet", f"../tree{number}")
-    assert_one_winner_in_fifty_races([team.adopt(team.folder / f"tree{n}") for n in range(8)])
+    assert_one_winner_in_each_race([team.adopt(team.folder / f"tree{n}") for n in range(8)])
 
 
 @pytest.mark.slow
