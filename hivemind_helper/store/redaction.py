@@ -13,31 +13,37 @@ REDACTED = "[redacted]"
 # A value is judged by its beginning, so that many names in one long word cost no more than linear time.
 _JUDGED_LENGTH = 80
 _MAX_PASSES = 8
+_NEARBY = 80
 _FIRST_CJK = "\u2e80"
 
 _QUOTED = (
     r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?(?:\'{3}|\')(?P<single>[^\'\n]*+)(?:\'|$)'
     r'|\\"(?P<escaped>[^"\\\n]*+)|`(?P<code>[^`\n]*+)(?:`|$)|[“‘「『«](?P<curly>[^”’」』»\n]*+)'
 )
-# A bare value ends at a space, a closing quote, Chinese text, an escaped newline, a closing tag or the next field.
-_BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</)[!#-&(-_a-~\xa1-\u052f]|(?<=\w)["'](?=\w))++"""
+# A bare value ends at a space, a closing quote, tag or link, Chinese text, an escaped newline or the next field.
+_BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</|\]\()[!#-&(-_a-~\xa1-\u052f]|(?<=\w)["'](?=\w))++"""
 _PLACEHOLDER = (
     r"^(?:<[^>]*(?:>|$)|<[A-Za-z_-]+$|\$[{(]|#?\{[{\w.]|%[({]|%\w+%$|%[sv]$|\[[\w -]*\]?$|\$\d$|:[a-z_]+$|__\w+__$"
     r"|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*)(?:$|[-/:\[])|\W*$|(?i:x+$)|op://|vault:|arn:|ENC\[)"
     r"|(?i:(?<![a-z])your(?![a-z0-9])|^your|[_-]here$|x{5}|^change[_-]?me$|^replace[_-])|\*{3}|\.\.\.$|…|\$\{"
 )
+_LINK = r"//|[!(]\[|\[(?:#|https?:)"
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)*$|[a-z]{2,10}://|[\w./-]+\.[a-z]{1,5}(?::\d+)?$"
 _DOTTED = r"[A-Za-z0-9]+(?:\.[A-Za-z0-9]+)+$"
 _EMAIL = r"[\w.+-]+@[a-z][a-z.-]+\.[a-z]{2,}$"
 _CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
 
 
-def redact(text: str) -> tuple[str, list[str]]:
-    """Return the text with each secret replaced by `[redacted]`, and the distinct kinds of secret removed."""
+def redact(text: str, answering: str = "") -> tuple[str, list[str]]:
+    """Return the text with each secret replaced by `[redacted]`, and the distinct kinds of secret removed.
+
+    If the text is an answer, `answering` is the key and the text of its question, which may be all that marks a secret.
+    """
     kinds: dict[str, None] = {}
+    for_answer = _rules_for_answer(answering) if answering else []
     # Removing one secret can bring another within reach of a rule, so go on until nothing is found.
     for _ in range(_MAX_PASSES):
-        found = [secret for rule in _triggered(text) for secret in _find(rule, text)]
+        found = [secret for rule in _triggered(text) + for_answer for secret in _find(rule, text)]
         if not found:
             return text, list(kinds)
         pieces, done = [], 0
@@ -62,13 +68,38 @@ def _triggered(text: str) -> list[Rule]:
     return [rule for rule in rules.RULES if any(trigger in lowered for trigger in rule.triggers.split())]
 
 
+def _rules_for_answer(question: str) -> list[Rule]:
+    """The more plainly the question asks for a secret, the less a word of the answer must look like one."""
+    question = _regex(r"[_-]|(?<=[a-z])(?=[A-Z][a-z])").sub(" ", question).lower()
+    found: list[Rule] = []
+    for kind, subject in (*rules.SUBJECTS, (rules.SECRET, rules.VAGUE_SUBJECT)):
+        if not _regex(subject).search(question):
+            continue
+        found.append(Rule(kind, "", rules.ANSWER_WORD, "evident"))
+        if not (asked := _regex(f"(?:{subject})(?={rules.SUBJECT_ENDS})").search(question)):
+            continue
+        # In "the password for the policy service", the qualifier says nothing about what is asked.
+        rest = _regex(f"(?:{rules.QUALIFIER})?([^.?？。]*)").match(question, asked.end())
+        sentence = question[: asked.end()] + (rest[1] if rest else "")
+        if not _regex(rules.TOPIC).search(sentence):
+            found.append(Rule(kind, "", rules.ANSWER_WORD, "mixed"))
+            if subject != rules.VAGUE_SUBJECT and not _regex(rules.INDIRECT).search(sentence):
+                found.append(Rule(kind, "", rules.WHOLE_ANSWER, "alone"))
+    return found
+
+
+def _matches(rule: Rule, text: str) -> Iterator[re.Match[str]]:
+    matches = _regex(rule.pattern).finditer(text)
+    return filter(None, (_regex(rule.then).match(text, match.end()) for match in matches)) if rule.then else matches
+
+
 def _find(rule: Rule, text: str) -> Iterator[tuple[int, int, str]]:
     done = 0
-    for match in _regex(rule.pattern).finditer(text):
+    for match in _matches(rule, text):
         kind = _kind_of_name(match["name"]) if rule.test == "named" else rule.kind
         if not kind or match.end() < done:
             continue
-        follows = rule.test != "shape" and "secret" not in match.re.groupindex
+        follows = rule.test != "shape" and match.groupdict().get("secret") is None
         if follows:
             start, end, quote = _read_value(text, match.end(), match.end() + _JUDGED_LENGTH)
         else:
@@ -86,6 +117,8 @@ def _read_value(text: str, start: int, limit: int) -> tuple[int, int, str]:
     if not (match := _regex(_BARE).match(text, start, limit)):
         return start, start, ""
     value = match[0] if match[0].endswith("...") else match[0].rstrip(".,;:)]}")
+    if text[start - 1 : start] == "*":
+        value = value.rstrip("*")
     return start, start + len(value), ""
 
 
@@ -115,11 +148,35 @@ def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: s
         return not _kind_of_name(value.rpartition(".")[2])  # A shell has no attributes, but `args.password` is code.
     if _is_reference(value, quote):
         return False
-    if rule.test == "random":
-        return _is_random(value)
-    if rule.test == "spoken":
-        return _is_spoken_password(match, value, quote)
+    match rule.test:
+        case "random":
+            return _is_random(value)
+        case "spoken":
+            return _is_spoken_password(match, value, quote)
+        case "hinted" if kind == rules.PASSWORD:
+            number = value.isdigit() and len(value) >= 6 and _has_verb(match)
+            return number or _is_random(value) or _is_likely_password(value)
+        case "hinted":  # A name such as `db-creds2` is that of a stored secret.
+            return _is_random(value) or (_is_likely_password(value) and not _regex(r"[a-z\d]+-[a-z]").match(value))
+        case "nearby":
+            around = max(0, match.start() - _NEARBY), match.end() + _NEARBY // 2
+            return _is_evident(match, value) and bool(_regex(rules.PASSWORD_NEARBY).search(match.string, *around))
+        case "evident":
+            return _is_evident(match, value)
+        case "mixed":
+            elsewhere = _follows(rules.OTHER_LABEL, match) or _follows(rules.POINTER, match)
+            return not elsewhere and (_is_random(value) or _is_likely_password(value))
+        case "alone":
+            return _is_plain_password(value, quote) or (_is_mixed(value) and not _regex(r".*[/_]").match(value))
     return _is_assigned_secret(match, kind, value, quote)
+
+
+def _follows(pattern: str, match: re.Match[str]) -> bool:
+    return _regex(pattern).search(match.string, max(0, match.start() - 20), match.start()) is not None
+
+
+def _has_verb(match: re.Match[str]) -> bool:
+    return _regex(rules.STATING).search(match.groupdict().get("link") or "") is not None
 
 
 def _in_shell(match: re.Match[str]) -> bool:
@@ -160,16 +217,56 @@ def _next_character(match: re.Match[str], value: str) -> str:
 
 
 def _is_spoken_password(match: re.Match[str], value: str, quote: str) -> bool:
-    if _regex(_EMAIL).match(value) and not match.groupdict().get("verb"):
+    stated, groups = _has_verb(match), match.groupdict()
+    direct = stated or ("link" in groups and not groups.get("qualifier") and not groups["link"].endswith("to"))
+    if not direct and (_regex(_EMAIL).match(value) or _regex(rules.IDENTIFIER).match(value)):
         return False
     if _is_mixed(value) or _is_random(value):
-        return len(value) >= 5 and not _is_descriptive(value, "_-/")
-    if not match.groupdict().get("verb") or not value.isascii():
+        return len(value) >= 5 and not _is_descriptive(value, "/" if direct else "_-/")
+    if not quote and not _regex(rules.CLAUSE_END).match(match.string, match.end() + len(value)):
         return False
-    if quote and quote != "code":
-        return not _is_descriptive(value)
-    ends_clause = bool(quote) or _next_character(match, value) in ("", "\n", "\r", ".", ",", ";")
-    return ends_clause and _regex("[a-z]{7,}$|[a-z]+(?:-[a-z]+){2,}$").match(value) is not None and _is_odd_word(value)
+    if _follows(rules.OTHER_SUBJECT, match):
+        return False
+    if stated:
+        return _is_plain_password(value, quote)
+    return direct and _regex(rules.FAVOURITES).fullmatch(value) is not None
+
+
+def _is_plain_password(value: str, quote: str) -> bool:
+    """Whether words or a number, given as a password, are one and do not describe one."""
+    if quote not in ("", "code"):
+        return value.isascii() and not _is_descriptive(value)
+    if _regex(rf"{rules.FAVOURITES}|\d{{4,}}").fullmatch(value):
+        return True
+    if _regex("(?:[A-Z][a-z]+){2,}").fullmatch(value):
+        return not quote and rules.DESCRIPTIVE.isdisjoint(set(_words(value)) - {"my", "secret"})
+    return _regex("[A-Za-z][a-z]{6,}|[a-z]+(?:-[a-z]+){2,}").fullmatch(value) is not None and _is_odd_word(
+        value.lower()
+    )
+
+
+def _is_likely_password(value: str) -> bool:
+    """Whether it is mixed, and is no name of something else."""
+    if len(value) < 6 or value.isdigit() or not _is_mixed(value) or _regex(r"[@#]|.*[/=]").match(value):
+        return False
+    return not (_regex(rules.IDENTIFIER).match(value) or _regex(_EMAIL).match(value))
+
+
+def _is_evident(match: re.Match[str], value: str) -> bool:
+    """Whether it is like nothing but a password: `admin123`, `Summer2024!` or `Kq82mmZx4`."""
+    if not _is_likely_password(value) or _follows(rules.OTHER_LABEL, match):
+        return False
+    if _regex(rf"(?:{rules.FAVOURITES}|(?i:pass(?:word)?|secret|changeme|abc))[@_!]?\d{{3,}}\W*").fullmatch(value):
+        return True
+    rest = _without_terms(value)
+    if not _regex(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d!@#$%^&*]{8,24}").fullmatch(rest):
+        return False
+    words = _words(rest)
+    return not rest.isalnum() or (_digit_changes(words) >= 3 and not _regex("[A-Za-z][a-z]{4}").search(rest))
+
+
+def _digit_changes(words: list[str]) -> int:
+    return sum(left.isdigit() != right.isdigit() for left, right in pairwise(words))
 
 
 def _words(text: str) -> list[str]:
@@ -206,9 +303,13 @@ def _is_reference(value: str, quote: str) -> bool:
     """Whether it is a path, a URL or an expression: it tells where the secret is, not what it is."""
     if _regex(_PATH).match(value) and not any(map(_is_random, value.split("/")[-1].split("."))):
         return True
+    if _regex(_LINK).match(value):
+        return True
     if quote not in ("", "code") or not (code := _regex(_CODE).match(value)):
         return False
     head = code["head"]
+    if code[0] == value and value[-1] in "?!":
+        return not _is_mixed(head)  # `String!` is a type, and `Password123!` is not.
     if _is_random(head) or _regex(r"[\w.]*\.[A-Za-z]*\d{2,}\W?$").match(value):
         return False
     return _is_descriptive(value) or not (_is_mixed(head) or _regex(r"[^\"'\s]*[#%^@~]").match(value, code.end()))
@@ -232,8 +333,7 @@ def _is_random(value: str) -> bool:
         return True
     rest = _without_terms(value)
     words = _words(rest)
-    digit_changes = sum(left.isdigit() != right.isdigit() for left, right in pairwise(words))
-    if _regex(r"[A-Za-z0-9]{8}").search(rest) and digit_changes >= 3:
+    if _regex(r"[A-Za-z0-9]{8}").search(rest) and _digit_changes(words) >= 3:
         return True
     fragments = [word for word in words if not _regex(r"(?=.*[aeiouy])(?!.*[^aeiouy]{5}).{3}").match(word)]
     unbroken = _regex(r"[A-Za-z0-9+]{12}").search(rest) is not None
