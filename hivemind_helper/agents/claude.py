@@ -76,8 +76,8 @@ def _edits(tool: str, arguments: Payload) -> dict[str, str]:
 def format_reply(payload: Payload, reply: Reply) -> Payload:
     if reply.approve:
         return payloads.specific_output(payload, permissionDecision="allow")
-    # Releases that send `background_tasks` also go on for context, without showing it as a hook's failure.
-    if reply.carry_on and "background_tasks" in payload:
+    # From 2.1.163 context makes it go on too, and is not shown as a hook's failure. No older one sends `prompt_id`.
+    if reply.carry_on and "background_tasks" in payload and "prompt_id" in payload:
         return payloads.specific_output(payload, additionalContext=reply.carry_on)
     return payloads.claude_style_reply(payload, reply)
 
@@ -96,6 +96,7 @@ def read_transcript(log: "Transcript") -> None:
             log.prompt(log.text_of(message))
         elif kind == "assistant":
             log.reply(log.text_of(message))
+        _read_dialog(log, child(record, "toolUseResult"))
         for block in children(message, "content") if kind in ("user", "assistant") else ():
             tool, arguments, call = string(block, "name"), child(block, "input"), string(block, "id")
             if block.get("is_error"):
@@ -109,3 +110,12 @@ def read_transcript(log: "Transcript") -> None:
             elif tool and not tool.startswith(_TOOL_PREFIXES):
                 log.look()
     log.find_subagents(log.path.removesuffix(".jsonl"), "subagents/**/agent-*.jsonl")
+
+
+def _read_dialog(log: "Transcript", result: Payload) -> None:
+    """The results of AskUserQuestion and ExitPlanMode are the user's words. No other tool's result is read."""
+    answers = child(result, "answers") if "questions" in result else {}
+    for question in answers:
+        log.answer(question, string(answers, question))
+    if result.get("isAgent") is False:
+        log.answer(string(result, "plan"), "(approved this plan)")

@@ -1,6 +1,7 @@
 """Codex CLI."""
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
@@ -8,6 +9,7 @@ from hivemind_helper.agents.payloads import Payload, child, string
 from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.local import helper, settings
+from hivemind_helper.local.files import parse_object, read_text
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
@@ -21,15 +23,35 @@ _FORWARDED = (
     "SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME "
     "GIT_SSL_CAINFO SSL_CERT_FILE SSL_CERT_DIR http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY "
     "ALL_PROXY NO_PROXY XDG_CONFIG_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS GH_TOKEN GITHUB_TOKEN "
-    "CODEX_HOME CLAUDE_CONFIG_DIR ANTHROPIC_API_KEY ANTHROPIC_BASE_URL"
+    "CODEX_HOME CLAUDE_CONFIG_DIR ANTHROPIC_API_KEY ANTHROPIC_BASE_URL OPENAI_API_KEY OPENAI_BASE_URL "
+    "OPENAI_ORGANIZATION OPENAI_PROJECT CODEX_API_KEY CODEX_CA_CERTIFICATE ANTHROPIC_AUTH_TOKEN NODE_EXTRA_CA_CERTS "
+    "ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_DEFAULT_HAIKU_MODEL CLAUDE_CODE_USE_BEDROCK ANTHROPIC_BEDROCK_BASE_URL "
+    "AWS_PROFILE AWS_REGION AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK "
+    "CLAUDE_CODE_USE_VERTEX ANTHROPIC_VERTEX_BASE_URL ANTHROPIC_VERTEX_PROJECT_ID CLOUD_ML_REGION "
+    "GOOGLE_APPLICATION_CREDENTIALS"
 )
+_LEGACY_EVENTS = {
+    "user_message": "UserMessage",
+    "agent_message": "AgentMessage",
+    "patch_apply_end": "FileChange",
+    "mcp_tool_call_end": "McpToolCall",
+    "web_search_end": "WebSearch",
+    "sub_agent_activity": "SubAgentActivity",
+}
+# Not compiled here, since hooks import this module.
+_COMMAND_IN_CODE = (
+    r"""tools\.(?:exec_command|shell_command)\(\s*\{[^{}]{0,300}?\b(?:cmd|command)["']?\s*:\s*"""
+    r"""(?P<quote>["'`])(?P<text>(?:\\.|[^\\])*?)(?P=quote)"""
+)
+_FAILED_OUTPUT = r"""(exited with code|^Exit code:|"exit_code":) ?-?[1-9]|^.*\b(rejected|blocked|aborted|failed)\b"""
 
 
 def wiring(commands: Commands) -> Wiring:
     folder = os.environ.get("CODEX_HOME") or "~/.codex"
     turn = ("UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "Stop")
     events = ("SessionStart", *turn, "SubagentStart", "PreCompact")
-    forwarded = [*_FORWARDED.split(), *map(settings.variable, settings.NAMES), helper.INSIDE_BACKEND]
+    ours = [*map(settings.variable, settings.NAMES), helper.INSIDE_BACKEND]
+    forwarded = list(dict.fromkeys([*_FORWARDED.split(), *_provider_variables(folder), *ours]))
     return Wiring(
         program="codex",
         folder=folder,
@@ -42,6 +64,18 @@ def wiring(commands: Commands) -> Wiring:
         next_step="Start Codex and approve hivemind's hooks once, with /hooks. Until then Codex skips them silently.",
         after_reordering="Codex approves hooks by position, and some of yours moved up: approve them in /hooks.",
     )
+
+
+def _provider_variables(folder: str) -> list[str]:
+    """Those in which the user's own model providers look for a key or a header."""
+    import tomllib  # Too heavy for a hook.
+
+    try:
+        providers = child(tomllib.loads(read_text(os.path.expanduser(f"{folder}/config.toml"))), "model_providers")
+    except (OSError, ValueError):  # `install` says what is wrong with the file.
+        return []
+    named = [(string(each, "env_key"), *child(each, "env_http_headers").values()) for each in providers.values()]
+    return [name for names in named for name in names if name and isinstance(name, str)]
 
 
 def recognises(payload: Payload) -> bool:
@@ -68,29 +102,74 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
 
 
 def read_transcript(log: "Transcript") -> None:
+    # A thread keeps the mode that it began in. Releases from before the modes name none, and write the legacy one.
+    is_legacy = child(log.header(), "payload").get("history_mode") != "paginated"
     for record in log.records():
-        payload = child(record, "payload") if record.get("type") == "event_msg" else {}
-        item = child(payload, "item") if payload.get("type") == "item_completed" else {}
-        kind, words, threads = item.get("type"), item.get("command"), item.get("receiver_thread_ids")
-        if payload.get("type") == "turn_aborted":
+        payload = child(record, "payload")
+        kind = string(payload, "type")
+        if record.get("type") == "response_item" and is_legacy:
+            _read_call(log, payload)
+        elif record.get("type") != "event_msg":
+            continue
+        elif kind == "turn_aborted":
             log.interrupted()
-        elif kind == "UserMessage":
-            log.prompt(log.text_of(item))
-        elif kind == "AgentMessage":
-            log.reply(log.text_of(item))
-        elif kind == "CommandExecution":  # [shell, "-lc", script]
-            log.command(str(words[-1]) if isinstance(words, list) and words else string(item, "command"))
-            log.steps[-1].failed = bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
-        elif kind == "FileChange" and item.get("status") not in ("failed", "declined"):
-            for path, change in child(item, "changes").items():
-                if string(change, "type") == "add":
-                    log.edit(path, "", string(change, "content"))
-                elif string(change, "type") == "delete":
-                    log.delete(path)
-                else:
-                    log.patch(string(change, "move_path") or path, string(change, "unified_diff"))
-        elif kind == "WebSearch" or (kind == "McpToolCall" and item.get("server") != "hivemind"):
-            log.look()
-        for thread in [item.get("agent_thread_id"), *(threads if isinstance(threads, list) else ())]:
-            if isinstance(thread, str) and thread.replace("-", "").isalnum():  # under sessions/YYYY/MM/DD
-                log.find_subagents(log.path.rsplit("/", 4)[0], f"*/*/*/rollout-*-{thread}.jsonl")
+        elif kind == "item_completed":
+            _read_item(log, child(payload, "item"))
+        elif kind in _LEGACY_EVENTS and is_legacy:
+            renamed = {"content": payload.get("message"), "server": child(payload, "invocation").get("server")}
+            _read_item(log, {**payload, **renamed, "type": _LEGACY_EVENTS[kind]})
+
+
+def _read_item(log: "Transcript", item: Payload) -> None:
+    kind, threads = item.get("type"), item.get("receiver_thread_ids")
+    failed = item.get("status") in ("failed", "declined") or item.get("success") is False
+    if kind == "UserMessage":
+        log.prompt(log.text_of(item))
+    elif kind in ("AgentMessage", "Plan"):
+        log.reply(log.text_of(item) or string(item, "text"))
+    elif kind == "CommandExecution":
+        log.command(_script(item))
+        log.steps[-1].failed = failed or bool(item.get("exit_code"))
+    elif kind == "FileChange" and not failed:
+        for path, change in child(item, "changes").items():
+            if string(change, "type") == "add":
+                log.edit(path, "", string(change, "content"))
+            elif string(change, "type") == "delete":
+                log.delete(path)
+            else:
+                log.patch(string(change, "move_path") or path, string(change, "unified_diff"))
+    elif kind == "WebSearch" or (kind == "McpToolCall" and item.get("server") != "hivemind"):
+        log.look()
+    for thread in [item.get("agent_thread_id"), *(threads if isinstance(threads, list) else ())]:
+        if isinstance(thread, str) and thread.replace("-", "").isalnum():  # under sessions/YYYY/MM/DD
+            log.find_subagents(log.path.rsplit("/", 4)[0], f"*/*/*/rollout-*-{thread}.jsonl")
+
+
+def _script(call: Payload) -> str:
+    words = call.get("command")  # [shell, "-lc", script], or the script alone
+    return str(words[-1]) if isinstance(words, list) and words else string(call, "command", "cmd")
+
+
+def _read_call(log: "Transcript", item: Payload) -> None:
+    """A legacy thread has no event for a command, only the model's own call and what that returned."""
+    call, name, scripts = string(item, "call_id"), item.get("name"), []
+    if name in ("exec_command", "shell_command", "shell") and not string(item, "namespace").startswith("mcp__"):
+        scripts = [_script(_parsed(string(item, "arguments")))]
+    elif name == "exec":  # JavaScript that calls the tools
+        literals = re.finditer(_COMMAND_IN_CODE, string(item, "input"), re.DOTALL)
+        scripts = [_unescaped(found["text"]) for found in literals]
+    elif output := log.text_of({"content": item.get("output")})[:300]:
+        if re.search(_FAILED_OUTPUT, output if output.startswith("Script") else output.partition("Output:")[0]):
+            log.failed(call)
+        _read_item(log, {"agent_thread_id": _parsed(output).get("agent_id")})
+    for script in scripts:
+        if script and "*** Begin Patch" not in script:  # A patch has an event, by which ignored files are left out.
+            log.command(script, call)
+
+
+def _parsed(text: str) -> Payload:
+    return parse_object(text.encode(errors="replace"))
+
+
+def _unescaped(literal: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal)

@@ -16,7 +16,7 @@ from typing import Any, Literal
 from hivemind_helper.agents.payloads import children, string
 from hivemind_helper.local.files import parse_object
 
-StepKind = Literal["prompt", "reply", "edit", "command", "look"]
+StepKind = Literal["prompt", "reply", "edit", "command", "look", "earlier"]  # the last is what a prompt answers
 
 _MAX_NEW_BYTES = 32 * 1024 * 1024
 _MAX_CHARS = 100_000
@@ -60,6 +60,13 @@ class Transcript:
                 self.end += len(line)
                 yield record
 
+    def header(self) -> dict[str, Any]:
+        """The file's first record, wherever the new part starts."""
+        if not os.path.isfile(self.path):
+            return {}
+        with open(self.path, "rb") as file:
+            return parse_object(file.readline(_MAX_NEW_BYTES))
+
     def prompt(self, text: str, *, mid_turn: bool = False) -> None:
         text = text[:_MAX_CHARS]
         typed = _TYPED.search(text)
@@ -68,6 +75,12 @@ class Transcript:
         if not text.startswith(("[hivemind]", "Stop hook ")):  # A hook's follow-up can come as a user's message.
             self._add(Step("prompt", text, opens_turn=not (mid_turn or self._interrupted)))
             self._interrupted = False
+
+    def answer(self, question: str, choice: str) -> None:
+        """What the user chose in a dialog of the agent's."""
+        if question and choice:
+            self._add(Step("earlier", question))
+            self._add(Step("prompt", choice))
 
     def interrupted(self) -> None:
         """No hook reports the end of such a turn, so the next prompt carries it on."""

@@ -3,12 +3,13 @@
 from hivemind_helper.curator import backends, ledger
 from hivemind_helper.curator.backends import claude
 from hivemind_helper.curator.backends.interface import BackendError
+from hivemind_helper.curator.model import Model
 from hivemind_helper.hive import Hive
 
 
 def diagnose(hive: Hive) -> tuple[bool, str]:
     """Whether all is well, and a line that says so or gives the fix. It calls no model."""
-    settings, pulse, spent = hive.store.settings, hive.pulse, ledger.load(hive.clone)
+    settings, pulse = hive.store.settings, hive.pulse
     if settings.disabled:
         return True, "Extraction is off, since hivemind is disabled here."
     if settings.extractor_backend == "none":
@@ -24,10 +25,13 @@ def diagnose(hive: Hive) -> tuple[bool, str]:
         backend = backends.choose(settings.extractor_backend)
         if backend is claude and claude.is_logged_out():
             other = "" if backends.codex.missing() else " Or run `hivemind config set extractor_backend codex`."
-            return False, f"Extraction cannot use `claude`, which is not logged in. {claude.LOGIN_FIX}{other}"
+            return False, f"Extraction cannot use `claude`, which is not logged in. {claude.login_fix()}{other}"
     except BackendError as error:
         return False, f"Extraction is not working. {error}"
+    spent = Model(hive).spent()
     if spent.failing(ledger.choice(settings.extractor_backend, settings.extractor_model)):
+        if spent.substituted or not spent.failures:
+            return False, spent.problem
         return False, f"Extraction is backing off after {spent.failures} failed in a row. {spent.problem}"
     if spent.runs >= settings.extractor_daily_cap:
         fix = "`hivemind config set extractor_daily_cap N` raises it"

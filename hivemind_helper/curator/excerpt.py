@@ -17,6 +17,7 @@ BUDGET = 6000  # bytes; docs/extraction.md has the arithmetic
 GAP = "[…]"
 _NAMES_BYTES = 300
 _SMALLEST_BYTES = 120
+_ENDING_BYTES = 900
 _INTERFACE_FILE = re.compile(
     r"api|schema|route|model|types?\b|migrat|proto|graphql|config|settings|\.env|\.sql|\.d\.ts|contract|event|dto", re.I
 )
@@ -68,16 +69,17 @@ def _team_path(clone: Clone, path: str) -> str:
 
 
 def condense(steps: list[Step], root: str, earlier: str = "") -> list[Part]:
-    """The most useful steps that fit, in their order. `earlier` is the question that the first prompt answers."""
-    parts: dict[int, Part] = {-1: Part(kind="earlier", text=earlier)} if earlier else {}
-    room = BUDGET - _NAMES_BYTES - sum(part.size for part in parts.values())
+    """The most useful steps that fit, in their order. `earlier` is the reply that the first prompt answers."""
+    steps = [Step("earlier", earlier), *steps] if earlier else steps
+    parts: dict[int, Part] = {}
+    room = BUDGET - _NAMES_BYTES
     for number, limit in _by_usefulness(steps):
         if room < _SMALLEST_BYTES:
             break
         part = _part(steps[number], root, min(limit, room))
         if part and part.size <= room and part not in parts.values():
             parts[number], room = part, room - part.size
-    shown = {steps[number].path for number in parts if number >= 0}
+    shown = {steps[number].path for number in parts}
     if others := [path for path in dict.fromkeys(step.path for step in steps) if path and path not in shown]:
         parts[len(steps)] = Part(kind="files", text=clip(clean(redact(" ".join(others[:50]))[0]), _NAMES_BYTES - 20))
     return [parts[number] for number in sorted(parts)]
@@ -88,10 +90,13 @@ def _by_usefulness(steps: list[Step]) -> list[tuple[int, int]]:
     of_kind = {kind: [n for n, step in enumerate(steps) if step.kind == kind] for kind in ("prompt", "reply", "edit")}
     prompt_bytes = max(300, 1600 // max(1, len(of_kind["prompt"])))
     edit_bytes = max(450, 3200 // max(1, len(of_kind["edit"])))
+    earlier_bytes = max(300, (_ENDING_BYTES + 200) // max(1, sum(step.kind == "earlier" for step in steps)))
     ranked = []
     for number, step in enumerate(steps):
         if step.kind == "prompt":
             rank, limit = (0 if number in of_kind["prompt"][:1] + of_kind["prompt"][-4:] else 5), prompt_bytes
+        elif step.kind == "earlier":
+            rank, limit = 2, earlier_bytes
         elif step.kind == "reply":
             rank, limit = (1, 1300) if number == of_kind["reply"][-1] else (7, 300)
         elif step.kind == "edit" and not _NAME_ONLY.search(step.path):
@@ -127,6 +132,12 @@ def sendable(text: str) -> str:
     """Redacted before anything is cut, since half a secret would pass for an ordinary word."""
     lines = clean_lines(redact(_INJECTED.sub("", text))[0])
     return "\n".join(line for line in lines if line.strip())
+
+
+def ending(reply: str) -> str:
+    """Where a reply has its proposal or its options. It is fit to be sent, and so to be kept."""
+    data = sendable(reply).encode()
+    return data.decode() if len(data) <= _ENDING_BYTES else f"{GAP} {data[-_ENDING_BYTES:].decode(errors='ignore')}"
 
 
 def _declarations_first(diff: str, limit: int) -> str:

@@ -13,13 +13,15 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.related import related
 from hivemind_helper.plan.tasks import is_held_by
+from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.diagnostics import write_log
 
 PROMPT = Prompt("extract", Item, max_tokens=3000, timeout=120)
 _ENTRIES_BYTES = 1800
 _ENTRY_BYTES = 600
-_KEYS_BYTES = 900
+_KEYS_BYTES = 820
 _KNOWN = 5000
+_FINISHED_TASKS = 10  # Unseen, one would come back under a new key.
 
 
 def is_allowed(hive: Hive) -> bool:
@@ -34,8 +36,14 @@ def is_allowed(hive: Hive) -> bool:
 
 def extract(hive: Hive, model: Model, piece: Piece) -> None:
     """`hive` writes as the piece's session, in its worktree. Raises Refusal if the piece should be tried again."""
-    entries, latest = hive.read(lambda plan: (plan.open_entries(), plan.search("", notes=True, limit=3)))
-    plan_lines, shown_whole = _plan_lines([*entries, *latest], piece, hive.author())
+    entries = hive.read(
+        lambda plan: [
+            *reversed(plan.closed("task", "done", _FINISHED_TASKS)[0]),
+            *plan.open_entries(),
+            *plan.search("", notes=True, limit=3),
+        ]
+    )
+    plan_lines, shown_whole = _plan_lines(entries, piece, hive.author())
     sections = ["THE PLAN", *plan_lines, "", "RECENT COMMITS", *piece.commits, "", "THE TURN"]
     items = model.ask(PROMPT, "\n".join([*sections, *(part.rendered() for part in piece.parts)]), agent=piece.agent)
     if not items or not is_allowed(hive):
@@ -61,9 +69,8 @@ def _plan_lines(entries: list[Entry], piece: Piece, me: Author) -> tuple[list[st
     wanted = {entry.name: entry for entry in (*in_hand, *defined_here, *ranked[:12], *goals)}
     lines, shown, whole, room = [], set(), set(), _ENTRIES_BYTES
     for entry in wanted.values():
-        holder = "" if entry.status != "doing" else "ours" if is_held_by(entry, me) else "someone else's"
         limit = _ENTRY_BYTES if entry.kind == "contract" else _ENTRY_BYTES // 2
-        line = entry_line(entry, limit, holder, with_kind=True)
+        line = entry_line(entry, limit, _status(entry, me), with_kind=True)
         if len(line.encode()) < room:
             lines.append(line)
             room -= len(line.encode()) + 1
@@ -71,10 +78,16 @@ def _plan_lines(entries: list[Entry], piece: Piece, me: Author) -> tuple[list[st
             if SHORTENED not in line:
                 whole.add(entry.name)
     rest = {entry.name: entry for entry in (*ranked, *reversed(entries)) if entry.name not in shown}
-    return [*lines, *_key_lines([entry for entry in rest.values() if entry.kind != "note"])], whole
+    return [*lines, *_key_lines([entry for entry in rest.values() if entry.kind != "note"], me)], whole
 
 
-def _key_lines(entries: list[Entry]) -> list[str]:
+def _status(entry: Entry, me: Author) -> str:
+    if entry.status == "doing":
+        return "doing, ours" if is_held_by(entry, me) else "doing, someone else's"
+    return entry.status if entry.kind == "task" else ""
+
+
+def _key_lines(entries: list[Entry], me: Author) -> list[str]:
     keys: dict[str, list[str]] = {}
     room = _KEYS_BYTES
     for entry in entries:
@@ -82,7 +95,7 @@ def _key_lines(entries: list[Entry]) -> list[str]:
         room -= len(key.encode()) + 1
         if room < 0:
             break
-        keys.setdefault(entry.kind, []).append(key)
+        keys.setdefault(worded(f"other {entry.kind}s", "", [_status(entry, me)]), []).append(key)
     left_out = len(entries) - sum(map(len, keys.values()))
-    lines = [f"other {kind}s: {' '.join(listed)}" for kind, listed in keys.items()]
+    lines = [f"{heading}: {' '.join(listed)}" for heading, listed in keys.items()]
     return [*lines, *([f"and {left_out} more"] if left_out else [])]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.curator import backends, extraction, pending, tidy, turns
-from hivemind_helper.curator.backends.interface import BackendError
+from hivemind_helper.curator.backends.interface import BackendError, Unanswerable
 from hivemind_helper.curator.model import Model, open_model
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
@@ -24,16 +24,19 @@ def run(clone: Clone, reported: bytes) -> None:
     hive = Hive(clone, "inferred")
     if not extraction.is_allowed(hive):
         return
-    turns.take_in(clone, report)
+    obstacle = turns.take_in(clone, report)
     # One job works and one waits. A third can leave: the waiting one has not looked at the queue yet.
     try:
         with suppress(files.Taken), ExitStack() as working:
             with files.locked(clone.path("next.lock"), patience=0):
                 model = working.enter_context(open_model(hive, _PATIENCE_SECONDS))
-            _work(hive, model)
+            try:
+                _work(hive, model)
+            except BackendError as error:
+                obstacle = str(error)
+            model.note_obstacle(obstacle)
     except Refusal as refusal:
-        if not isinstance(refusal, BackendError):  # `doctor` explains those, and a failed call is logged already.
-            write_log(clone, "extract", str(refusal))
+        write_log(clone, "extract", str(refusal))
 
 
 def _work(hive: Hive, model: Model) -> None:
@@ -50,6 +53,10 @@ def _work(hive: Hive, model: Model) -> None:
         worktree = locate(piece.root)
         if worktree is None or worktree.common_dir != hive.clone.common_dir:  # It has been removed since.
             worktree = hive.clone
-        extraction.extract(Hive(worktree, "inferred", piece.session), model, piece)
+        try:
+            extraction.extract(Hive(worktree, "inferred", piece.session), model, piece)
+        except Unanswerable:
+            pending.remove(paths[:1])  # The turns that had joined it may be innocent.
+            raise
         pending.remove(paths)
     pending.clear(hive.clone)

@@ -29,16 +29,26 @@ class Ledger:
     failures: int = 0  # in a row
     failed_at: float = 0.0
     failed_with: str = ""  # the backend and model settings at the time
-    problem: str = ""
+    problem: str = ""  # without failures, it is what kept the last turn from being sent at all
+    substituted: bool = False  # A dearer model answered. No waiting ends this pause.
+    foreseeable: bool = False  # whether the backend can tell, at no cost, when that has stopped
     tidy_after: float = 0.0  # when to ask again whether the team's daily tidy is ours
 
     def failing(self, choice: str) -> bool:
         """Picking another backend or model starts afresh."""
-        return bool(self.failures) and choice == self.failed_with
+        return bool(self.failures or self.problem) and choice == self.failed_with
 
     def pausing(self, choice: str) -> bool:
         pause = min(_FIRST_PAUSE_SECONDS << min(max(self.failures - 1, 0), 10), _LONGEST_PAUSE_SECONDS)
-        return self.failing(choice) and abs(time.time() - self.failed_at) < pause
+        waiting = bool(self.failures) and abs(time.time() - self.failed_at) < pause
+        return self.failing(choice) and (waiting or self.substituted)
+
+    def fail(self, choice: str, problem: str) -> None:
+        self.failures = self.failures + 1 if self.failing(choice) else 1
+        self.failed_at, self.failed_with, self.problem, self.substituted = time.time(), choice, problem, False
+
+    def recover(self) -> None:
+        self.failures, self.problem, self.substituted = 0, "", False
 
     def save(self, clone: Clone) -> None:
         files.write_json(clone.path(_FILE), asdict(self))

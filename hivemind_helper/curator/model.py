@@ -1,6 +1,7 @@
 """Every call to a model goes through here: one at a time per clone, redacted, counted and capped."""
 
 import os
+import shlex
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,10 +15,12 @@ from pydantic import BaseModel, ValidationError
 
 from hivemind_helper.briefing.cleaning import brief
 from hivemind_helper.curator import backends, ledger
+from hivemind_helper.curator.backends import claude
 from hivemind_helper.curator.backends.interface import Answer, Backend, BackendError, NoLogin, Question, Usage
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import files, helper
+from hivemind_helper.local.session import read_session, session_of
 from hivemind_helper.store.diagnostics import write_log
 from hivemind_helper.store.redaction import redact
 
@@ -62,8 +65,32 @@ class Model:
 
     def may_run(self, runs: int = 1) -> bool:
         """Whether unattended work has room under the cap, and no failure is being waited out."""
-        spent = ledger.load(self.hive.clone)
+        spent = self.spent()
         return spent.runs + runs <= self.hive.store.settings.extractor_daily_cap and not spent.pausing(self._choice)
+
+    def spent(self) -> ledger.Ledger:
+        """The ledger, without a pause whose cause the user has since removed from Claude Code's settings."""
+        spent = ledger.load(self.hive.clone)
+        if spent.substituted and spent.foreseeable and spent.failing(self._choice):
+            with suppress(BackendError):
+                if not claude.planned_substitute(self._name(claude)):
+                    spent.recover()
+        return spent
+
+    def note_obstacle(self, problem: str) -> None:
+        """For `status` and `doctor`: why the last turn could not be sent, or nothing. A failed call says more."""
+        spent = ledger.load(self.hive.clone)
+        if problem and not (spent.failures and spent.failing(self._choice)):
+            spent.recover()
+            spent.problem, spent.failed_with = f"The last turn was not extracted. {problem}", self._choice
+        elif spent.problem and not spent.failures:
+            spent.recover()
+        else:
+            return
+        spent.save(self.hive.clone)
+
+    def _name(self, backend: Backend) -> str:
+        return self.hive.store.settings.extractor_model or backend.DEFAULT_MODEL
 
     def ask(self, prompt: Prompt[Item], material: str, doing: str = "", agent: str = "") -> list[Item]:
         """The valid items. `doing` is shown while waiting, and `agent` names whose turn the material is."""
@@ -76,8 +103,8 @@ class Model:
         try:
             answer = self._call(backend, question, doing)
         except NoLogin:
-            # Only to the vendor that has seen this turn already.
-            own = backends.BACKENDS.get(agent, backend)
+            # Only to the vendor that has seen this turn, or this plan, already.
+            own = backends.BACKENDS.get(agent or self._calling_agent(), backend)
             if store.settings.extractor_backend != "auto" or own is backend or own.missing():
                 raise
             answer = self._call(own, question, doing)
@@ -86,36 +113,60 @@ class Model:
         write_log(store.clone, "extract", f"{prompt.name}: {len(items)} of {len(answer.items)} items valid, {usage}")
         return items
 
+    def _calling_agent(self) -> str:
+        found = read_session(self.hive.clone, session_of(self.hive.session))
+        return found[0].agent if found else ""
+
     def _call(self, backend: Backend, question: Question, doing: str) -> Answer:
         clone, settings = self.hive.clone, self.hive.store.settings
-        spent = ledger.load(clone)
+        spent = self.spent()
+        if spent.substituted and spent.failing(self._choice):
+            raise Refusal(spent.problem, tool_fix="Leave that choice to your user.")
         if self.hive.source != "person" and spent.runs >= settings.extractor_daily_cap:
             fix = "`hivemind config set extractor_daily_cap N` raises it."
             raise Refusal(f"This clone has used its cap of {settings.extractor_daily_cap} model runs today.", fix)
         spent.runs += 1
         spent.save(clone)  # First, so that a run that is killed still counts.
         question = replace(question, material=redact(question.material)[0])
-        model = settings.extractor_model or backend.DEFAULT_MODEL
+        model = self._name(backend)
         try:
             answer = self._patiently(lambda: backend.ask(question, model), doing and f"{doing} with {backend.TITLE}")
         except BackendError as error:
             safe = type(error)(brief(redact(error.cause)[0], 400), error.fix)
-            spent.failures = spent.failures + 1 if spent.failing(self._choice) else 1
-            spent.failed_at, spent.failed_with, spent.problem = time.time(), self._choice, str(safe)
-            self._record(spent, error.usage)
+            spent.fail(self._choice, str(safe))
             write_log(clone, "extract", str(safe))
+            self._record(spent, backend, error.usage)
             raise safe from None
-        spent.failures, spent.problem = 0, ""
-        self._record(spent, answer.usage)
+        spent.recover()
+        self._record(spent, backend, answer.usage)
         return answer
 
-    def _record(self, spent: ledger.Ledger, usage: Usage) -> None:
+    def _record(self, spent: ledger.Ledger, backend: Backend, usage: Usage) -> None:
+        if usage.substitute:
+            self._pause(spent, backend, usage.substitute)
         spent.input_tokens += usage.input_tokens
         spent.output_tokens += usage.output_tokens
         if usage.cost is not None:
             spent.cost += usage.cost
             spent.priced_runs += 1
         spent.save(self.hive.clone)
+
+    def _pause(self, spent: ledger.Ledger, backend: Backend, substitute: str) -> None:
+        """Until the user acts. The answer that has been paid for is still used."""
+        asked, planned = self._name(backend), ""
+        with suppress(BackendError):
+            planned = claude.planned_substitute(asked) if backend is claude else ""
+        name = brief(redact(planned or substitute)[0], 200)  # The planned one is the provider's own name for it.
+        problem = (
+            f"Model calls are paused: {name} answered in place of {asked}, and may cost far more. To go on, accept it"
+            f" with `hivemind config set extractor_model {shlex.quote(name)}` or name another model there."
+        )
+        if planned:
+            problem += f" Or let Claude Code use {asked}: see `availableModels` and `env` in its settings."
+        spent.fail(self._choice, problem)
+        spent.substituted, spent.foreseeable = True, bool(planned)
+        write_log(self.hive.clone, "extract", problem)
+        self.hive.warnings.append(problem)
 
     def _patiently(self, call: Callable[[], Answer], doing: str) -> Answer:
         if not doing:

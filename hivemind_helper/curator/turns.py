@@ -1,12 +1,14 @@
 """When a hook reports the end of a turn: find what is new in the transcripts, and keep our place in them."""
 
+import json
 import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Step, Transcript
@@ -17,7 +19,7 @@ from hivemind_helper.local.pulse import stamps
 from hivemind_helper.local.session import SESSIONS, Session, read_session
 
 _MAX_SUBAGENTS = 200
-_QUESTION_CHARS = 300
+_TAIL_BYTES = 200_000
 
 
 class Report(BaseModel):
@@ -35,11 +37,12 @@ class _Place(BaseModel):
     subagents: dict[str, tuple[str, int]] = {}  # path and offset, by file name: entering a worktree moves the files
     # While these stay the same, nobody has switched extraction off and on, so all since `offset` may be read.
     settings_stamps: list[float] | None = None
-    question: str = ""  # with which the last turn ended
+    last_reply: str = Field(default="", validation_alias=AliasChoices("last_reply", "question"))  # its end
+    unreadable: bool = False
 
 
-def take_in(clone: Clone, report: Report) -> None:
-    """Queue the turn for the model if it is worth a call, and move past it either way."""
+def take_in(clone: Clone, report: Report) -> str:
+    """Queue the turn for the model if it is worth a call, and move past it either way. Says if it cannot be read."""
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
     with _open_place(clone, report.session) as place:
         settings_stamps = stamps(clone)[:2]
@@ -47,20 +50,18 @@ def take_in(clone: Clone, report: Report) -> None:
             place.offset, place.settings_stamps = 0, None  # The agent has rewritten the file.
         unbroken = place.settings_stamps == settings_stamps
         log = _new_part(report, session, place)
-        turns, since = _turns(log.steps), 0.0
+        turns, since, earlier = _turns(log.steps), 0.0, place.last_reply
         if not unbroken:
+            earlier = earlier if len(turns) == 1 else ""  # A reply that came in between may not be read.
             history = _is_history(report, session, log.steps, max(report.began, *settings_stamps))
             turns, since = ([[]], math.inf) if history else (turns[-1:], report.began)
         edits = _subagent_edits(report, place, log.subagents, since)
         turns[-1] = _finished(turns[-1], edits, report.last_message)
-        question = place.question if unbroken else ""
         if log.steps:
-            place.question = _closing_question(turns[-1])
+            place.last_reply = _last_reply(turns[-1])
         place.settings_stamps = None if session.ended else settings_stamps
-        turns = [excerpt.shareable(clone, turn) for turn in turns]
-        work = [turn for turn in turns if worth.is_work(turn, bool(question) and turn is turns[0])]
-        earlier = question if work and work[0] is turns[0] else ""
-        if work and (parts := excerpt.condense([step for turn in work for step in turn], clone.root, earlier)):
+        work = _work([excerpt.shareable(clone, turn) for turn in turns], earlier)
+        if parts := excerpt.condense(work, clone.root):
             piece = pending.Piece(
                 agent=report.agent,
                 session=report.session,
@@ -71,6 +72,20 @@ def take_in(clone: Clone, report: Report) -> None:
                 commits=commits.recent(clone, count=6, days=3),
             )
             pending.add(clone, piece)
+        title = AGENTS[report.agent].TITLE
+        unreadable = f"{title} writes its transcript in a form that hivemind cannot read. Update both."
+        return unreadable if place.unreadable else ""
+
+
+def _work(turns: list[list[Step]], earlier: str) -> list[Step]:
+    """The turns that are worth a call, each after the reply that it answers: "yes, do that" says nothing alone."""
+    steps: list[Step] = []
+    for turn in turns:
+        answers = earlier and any(step.opens_turn for step in turn)
+        if worth.is_work(turn, worth.ends_in_question(earlier), bool(answers)):
+            steps += [Step("earlier", earlier), *turn] if answers else turn
+        earlier = _last_reply(turn)
+    return steps
 
 
 @contextmanager
@@ -94,6 +109,7 @@ def _read(agent: str, path: str, offset: int) -> Transcript:
 
 def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
     log = _read(report.agent, report.transcript, place.offset)
+    place.unreadable = not log.steps and (place.unreadable or _holds(log, place.offset, report.last_message))
     openings = [step for step in log.steps if step.opens_turn]
     # A queued prompt starts the next turn at once. That one is left for its own report.
     next_has_begun = session.turn_mark and session.turn_started > report.began
@@ -105,6 +121,16 @@ def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
     first = next((number for number, step in enumerate(log.steps) if step.kind != "reply"), len(log.steps))
     del log.steps[:first]
     return log
+
+
+def _holds(log: Transcript, start: int, message: str) -> bool:
+    """Whether the new part of the file has this message, under whatever name."""
+    if not message.strip() or log.end <= start:
+        return False
+    with open(log.path, "rb") as file:
+        tail = file.read(log.end - file.seek(max(start, log.end - _TAIL_BYTES)))
+    spellings = (json.dumps(message, ensure_ascii=escaped)[1:] for escaped in (False, True))
+    return any(spelling.encode(errors="replace") in tail for spelling in spellings)
 
 
 def _is_history(report: Report, session: Session, steps: list[Step], since: float) -> bool:
@@ -147,8 +173,6 @@ def _finished(turn: list[Step], subagent_steps: list[Step], last_message: str) -
     return [*turn, *subagent_steps, *([Step("reply", last_message)] if last_message.strip() else [])]
 
 
-def _closing_question(turn: list[Step]) -> str:
-    """So that a bare "yes" in the next turn means something."""
-    if not (turn and turn[-1].kind == "reply" and worth.ends_in_question(turn[-1].text)):
-        return ""
-    return excerpt.sendable(turn[-1].text)[-_QUESTION_CHARS:]
+def _last_reply(turn: list[Step]) -> str:
+    closing = list(takewhile(lambda step: step.kind == "reply", reversed(turn)))
+    return excerpt.ending("\n".join(step.text for step in reversed(closing)))

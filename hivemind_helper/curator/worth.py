@@ -35,14 +35,21 @@ _RULE = re.compile(
     r"|我们(就|都|将|要)?(改|使|采)?用|决定|決定|以后|统一|今後|にします|ことにし|を使います|앞으로|하기로|سنستخدم",
     re.IGNORECASE,
 )
+_ASSENT = re.compile(
+    r"^\W*(ok(ay)?\W*$|(yes|yep|yeah|sure|agreed|approved|sí|sim|oui|ja|sì|да|نعم|네)\b|好|可以|同意|是的|はい)"
+    r"|\b(do (it|that|so)|go (ahead|with|for)|sounds good|option \w)\b",
+    re.IGNORECASE,
+)
 
 
-def is_work(turn: list[Step], answers_a_question: bool = False) -> bool:
-    """An edit, a command that changes something, or a request that is not just a question or a look around."""
-    if any(step.kind == "edit" or (step.kind == "command" and changes_something(step.text)) for step in turn):
+def is_work(turn: list[Step], answers_a_question: bool = False, follows_a_reply: bool = False) -> bool:
+    """An edit, a command that changes something, a choice, or a request that is not just a question or a look."""
+    if any(s.kind in ("edit", "earlier") or (s.kind == "command" and changes_something(s.text)) for s in turn):
         return True
     sentences = [found[0] for step in turn if step.kind == "prompt" for found in _SENTENCES.finditer(step.text[:4000])]
     statements = [sentence for sentence in sentences if not _QUESTION.search(sentence)]
+    if follows_a_reply and any(map(_ASSENT.search, statements)):
+        return True
     if any(step.kind == "look" or (step.kind == "command" and not is_ours(step.text)) for step in turn):
         return any(map(_RULE.search, statements))
     return any(answers_a_question or not _PLEASANTRY.fullmatch(sentence[:60]) for sentence in statements)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.event import Reply
+from hivemind_helper.install.launcher import COMMANDS
 from tests.team import HIVEMIND, sync, told
 
 
@@ -136,6 +137,22 @@ def test_a_patch_names_every_file_and_only_added_lines():
         {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}}
     )
     assert event.edits == {"a": "x", "b": "", "c": "*** Add File: no", "d": ""}
+
+
+def test_claude_code_is_only_given_context_at_a_stop_if_it_goes_on_for_that():
+    as_2_1_162 = {"hook_event_name": "Stop", "background_tasks": [], "session_crons": []}
+    reply = Reply(carry_on="Adapt")
+    assert AGENTS["claude"].format_reply(as_2_1_162, reply) == {"decision": "block", "reason": "Adapt"}
+    specific = AGENTS["claude"].format_reply({**as_2_1_162, "prompt_id": "p1"}, reply)["hookSpecificOutput"]
+    assert specific["additionalContext"] == "Adapt"
+
+
+def test_codex_hands_the_server_the_keys_of_its_providers(home):
+    (home / ".codex").mkdir()
+    providers = '[model_providers.azure]\nenv_key = "AZURE_KEY"\nenv_http_headers = {X-Team = "TEAM"}\n'
+    (home / ".codex/config.toml").write_text(providers, encoding="utf-8")
+    forwarded = AGENTS["codex"].wiring(COMMANDS).server["env_vars"]
+    assert {"OPENAI_API_KEY", "CODEX_API_KEY", "CLAUDE_CODE_USE_BEDROCK", "AZURE_KEY", "TEAM"} <= set(forwarded)
 
 
 def test_cursor_uses_the_workspace_that_holds_the_edited_file():

@@ -1,13 +1,16 @@
 """Back-off, the cap, one run at a time, and what `status` and `doctor` say about them."""
 
 import itertools
+import json
 import threading
 
 import pytest
 
-from hivemind_helper.curator import ledger
+from hivemind_helper.curator import backends, ledger
+from hivemind_helper.curator.backends.interface import BackendError, dearer
 from hivemind_helper.curator.diagnosis import diagnose
-from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material
+from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material, notes
+from tests.rigs.claude import envelope
 from tests.rigs.loopback import wait_for
 from tests.rigs.model import ApiError
 
@@ -49,7 +52,7 @@ def test_a_piece_is_given_up_after_three_tries(session, alice, failure):
         end_pause(alice)
     assert session.stop() == []
     assert "gave up on a turn: it failed 3 times" in alice.log()
-    assert "UUID" not in session.turn([("user", "We'll use Postgres")])[0]
+    assert "uuid4" not in session.turn([("user", "We'll use Postgres")])[0]
 
 
 def test_choosing_another_model_ends_the_pause(session, alice, api):
@@ -57,6 +60,90 @@ def test_choosing_another_model_ends_the_pause(session, alice, api):
     alice.run("config", "set", "extractor_model", "claude-haiku-4-5")
     assert len(session.stop()) == 1
     assert api.requests[0].body["model"] == "claude-haiku-4-5" and api.requests[0].tools == []
+
+
+OPUS = envelope(model="claude-opus-5-6")
+
+
+@pytest.mark.parametrize("reply", [answer(), "Here is some prose."])
+def test_a_dearer_model_pauses_every_call_until_the_user_accepts_it(session, alice, api, reply):
+    session.write(*UUID_TURN)
+    assert len(session.stop([reply, OPUS])) == 1
+    spent = ledger.load(alice.clone)
+    spent.day, spent.failed_at = "2020-01-01", 0.0
+    spent.save(alice.clone)
+    alice.run("config", "set", "claim_stop", "false")
+    assert session.turn([("user", "We'll use Postgres")]) == []
+    refusal = alice.run("review", check=False)
+    assert refusal.returncode and api.requests == []
+    ok, line = diagnose(alice.hive())
+    assert not ok
+    for said in (line, alice.run("status").stdout, refusal.stderr):
+        assert "paused: claude-opus-5-6 answered in place of claude-haiku-5-5" in said
+        assert "`hivemind config set extractor_model claude-opus-5-6`" in said
+    alice.run("config", "set", "extractor_model", "claude-opus-5-6")
+    assert "Postgres" in session.stop([answer(), OPUS])[0]
+    assert diagnose(alice.hive())[0] and alice.json("status")["extraction"]["problem"] is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "pauses"),
+    [
+        ("haiku", "us.anthropic.claude-haiku-4-5-20251001-v1:0", False),
+        ("haiku", "claude-sonnet-5", True),
+        ("haiku", "a-family-of-tomorrow", True),
+        ("sonnet[1m]", "claude-sonnet-5", False),
+        ("sonnet", "claude-opus-5-6", True),
+        ("opusplan", "claude-sonnet-5", False),
+        ("arn:aws:bedrock:us-east-1:1:application-inference-profile/x", "claude-opus-5-6", False),
+    ],
+)
+def test_which_models_may_answer(asked, answered, pauses):
+    assert dearer(asked, [answered]) == (answered if pauses else "")
+
+
+@pytest.mark.parametrize(
+    ("blocks", "reason", "words"),
+    [
+        ([answer(item("note", text="Half"))], "max_tokens", "cut off"),
+        (['{"items": ['], "model_context_window_exceeded", "cut off"),
+        ([], "refusal", "refused"),
+    ],
+)
+def test_a_cut_off_or_refused_answer_is_named_and_not_bought_again(session, alice, blocks, reason, words):
+    session.write(*UUID_TURN)
+    session.stop([*blocks, envelope(stop_reason=reason)])
+    use = alice.json("status")["extraction"]
+    assert words in use["problem"] and use["input_tokens"] == 100 and notes(alice) == []
+    end_pause(alice)
+    assert session.stop() == []
+
+
+@pytest.mark.parametrize("folder", ["", "moved"])
+def test_auto_passes_over_a_key_that_was_declined_in_claude_code(api, home, monkeypatch, folder):
+    key = "scripted-key-" + "0123456789" * 3
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    monkeypatch.setenv("PATH", str(home))
+    if folder:
+        (home / folder).mkdir()
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / folder))
+    state = home / folder / ".claude.json"
+    state.write_text(json.dumps({"customApiKeyResponses": {"rejected": ["another key"]}}), encoding="utf-8")
+    assert backends.choose("auto") is backends.api
+    state.write_text(json.dumps({"customApiKeyResponses": {"rejected": [key[-20:]]}}), encoding="utf-8")
+    with pytest.raises(BackendError, match="you declined ANTHROPIC_API_KEY"):
+        backends.choose("auto")
+    assert backends.choose("anthropic") is backends.api
+
+
+def test_status_says_when_hooks_find_no_backend(session, alice, monkeypatch):
+    with monkeypatch.context() as in_hooks:
+        in_hooks.delenv("ANTHROPIC_API_KEY")
+        session.turn(UUID_TURN)
+    assert "ANTHROPIC_API_KEY is not set" in alice.run("status").stdout
+    assert not diagnose(alice.hive())[0]
+    assert len(session.stop()) == 1
+    assert alice.json("status")["extraction"]["problem"] is None
 
 
 def test_the_cap_holds_across_processes_and_lifts_the_next_day(session, alice, api):

@@ -9,6 +9,7 @@ import pytest
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Step, Transcript
 from hivemind_helper.curator import excerpt, job, worth
+from hivemind_helper.curator.diagnosis import diagnose
 from tests.curator.scripted import UUID_TURN, Session, item
 
 every_agent = pytest.mark.parametrize("agent", list(AGENTS))
@@ -34,7 +35,7 @@ def test_each_turn_is_sent_once(session, agent):
     assert "USER\n|Make user ids UUIDs." in first and "AGENT\n|User ids are UUIDs now." in first
     assert session.stop(last_message="User ids are UUIDs now.") == []
     (second,) = session.turn([("user", "Add a README."), ("edit", "README.md", "", "Hello")])
-    assert "+Hello" in second and "UUID" not in second
+    assert "+Hello" in second and "Make user ids" not in second and "uuid4" not in second
 
 
 @every_agent
@@ -95,6 +96,106 @@ def test_a_yes_comes_with_its_question(session):
     assert "Shall we go with Postgres?" in session.turn([("user", "ok"), ("agent", "Good.")])[0]
 
 
+PROPOSAL = [("user", "Which database?"), ("agent", "Some background. " * 200 + "I suggest Postgres. It has JSON.")]
+
+
+@every_agent
+def test_a_turn_comes_with_the_end_of_the_reply_that_it_answers(session, alice, agent):
+    session.agent = agent
+    assert session.turn(PROPOSAL) == []
+    agreed = item("decision", "db", "Postgres", quote="I suggest Postgres")
+    (sent,) = session.turn([("user", "yes, do that"), ("read", "db.py"), ("agent", "Good.")], agreed)
+    assert "It has JSON.\nUSER\n|yes, do that" in sent and sent.count("background") < 60
+    assert alice.entries()["db"].inferred
+
+
+@pytest.mark.parametrize(("prompt", "calls"), [("ok", 1), ("好的", 1), ("Ok, thanks!", 0), ("Why do that?", 0)])
+def test_agreeing_to_a_proposal_is_worth_a_call(session, prompt, calls):
+    session.turn(PROPOSAL)
+    assert len(session.turn([("user", prompt), ("agent", "Good.")])) == calls
+
+
+def test_the_reply_is_found_after_a_resume_and_among_unreported_turns(session, alice):
+    session.turn(PROPOSAL)
+    alice.agent().reply("SessionEnd")
+    session.stop()
+    alice.agent().reply("SessionStart")
+    assert "I suggest Postgres" in session.turn([("user", "yes, do that"), ("agent", "Good.")])[0]
+    assert "I suggest Postgres" in session.turn([*PROPOSAL, ("user", "yes, do that")])[0]
+
+
+def test_the_reply_is_redacted_before_it_is_cut_or_kept(session, alice):
+    token = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    session.turn([("user", "Which?"), ("agent", f"Take {token}" + " y" * 440)])
+    kept = (alice.home / "sessions/s1.place").read_text(encoding="utf-8")
+    assert token[-10:] not in kept + session.turn([("user", "yes")])[0]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "choice"),
+    [
+        ({"questions": [], "answers": {"Postgres or SQLite?": "The first"}}, "The first"),
+        ({"plan": "Postgres or SQLite?", "isAgent": False}, "(approved this plan)"),
+    ],
+)
+def test_a_choice_in_a_dialog_comes_with_its_question(session, outcome, choice):
+    session.write(("user", "What next?"), ("read", "db.py"))
+    session.write_records(result("a", "The tool's own words") | {"toolUseResult": outcome})
+    (sent,) = session.stop()
+    assert f"AGENT, EARLIER\n|Postgres or SQLite?\nUSER\n|{choice}" in sent and "own words" not in sent
+
+
+def test_every_task_comes_with_its_status(session, alice, bob):
+    for key in ("uuid-mine", "uuid-theirs", "uuid-free", "uuid-over", "fonts", "logo"):
+        alice.add("task", key, "Make user ids UUIDs" if "uuid" in key else "Draw")
+    for command in (("done", "uuid-over"), ("done", "logo"), ("claim", "uuid-mine"), ("sync",)):
+        alice.run(*command)
+    bob.run("claim", "uuid-theirs")
+    alice.sync()
+    (sent,) = session.turn(UUID_TURN)
+    statuses = {"mine": "doing, ours", "theirs": "doing, someone else's", "free": "open", "over": "done"}
+    for key, status in statuses.items():
+        assert f"task `uuid-{key}`: Make user ids UUIDs ({status})" in sent
+    assert "other tasks (open): `fonts`" in sent and "other tasks (done): `logo`" in sent
+
+
+def test_a_transcript_in_an_unknown_form_is_reported(session, alice):
+    session.write_records({"type": "of-another-release", "said": "Ids are UUIDs — all of them."})
+    assert session.stop(last_message="Not in the file yet.") == [] and diagnose(alice.hive())[0]
+    session.write_records({"type": "of-another-release", "said": "Ids are UUIDs — all of them."})
+    session.stop(last_message="Ids are UUIDs — all of them.")
+    session.stop()
+    ok, line = diagnose(alice.hive())
+    assert not ok and "cannot read" in line and "cannot read" in alice.run("status").stdout
+    session.turn([("user", "Thanks!")])
+    assert diagnose(alice.hive())[0]
+
+
+def test_a_legacy_codex_thread_gives_up_no_output_and_no_ignored_patch(session, alice):
+    def record(kind, **payload):
+        return {"type": "response_item" if "call" in kind else "event_msg", "payload": {"type": kind, **payload}}
+
+    def run(call_id, command, output):
+        arguments = json.dumps({"command": ["bash", "-lc", command]})
+        return [
+            record("function_call", name="shell", arguments=arguments, call_id=call_id),
+            record("function_call_output", call_id=call_id, output=output),
+        ]
+
+    session.agent = "codex"
+    (alice.path / ".gitignore").write_text("scratch\n", encoding="utf-8")
+    changes = {str(alice.path / name): {"type": "add", "content": "PRIVATE"} for name in ("scratch", "denied.py")}
+    session.write_records(
+        record("user_message", message="Build it"),
+        *run("a", "make all", "Exit code: 0\nOutput:\nPRIVATE: exited with code 1"),
+        *run("b", "make clean", "exec command rejected by user"),
+        *run("c", "apply_patch <<E\n*** Begin Patch\n*** Add File: scratch\n+PRIVATE\nE", "Exit code: 0"),
+        record("patch_apply_end", success=False, changes=changes),
+    )
+    (sent,) = session.stop()
+    assert sent.endswith("USER\n|Build it\nRAN\n|make all\nRAN\n|make clean (failed)")
+
+
 def test_no_call_and_no_file_in_a_dormant_repository(api, alice, tmp_path):
     session = Session(alice, api, tmp_path)
     assert session.turn(UUID_TURN) == []
@@ -150,11 +251,12 @@ def test_an_interrupted_turn_goes_with_the_next(session):
     assert "psycopg" in sent and "interrupted" not in sent
 
 
-def test_a_final_message_that_reaches_the_file_late_is_sent_once(session):
+def test_a_final_message_that_reaches_the_file_late_is_no_part_of_the_next_turn(session):
     session.write(*UUID_TURN[:2])
     assert "All ids changed." in session.stop(last_message="All ids changed.")[0]
     session.write(("agent", "All ids changed."))
-    assert "All ids changed." not in session.turn(UUID_TURN)[0]
+    (sent,) = session.turn(UUID_TURN)
+    assert sent.count("All ids changed.") == 1 and "AGENT, EARLIER\n|All ids changed." in sent
 
 
 def test_a_queued_prompt_is_left_for_its_own_turn(session):
@@ -180,7 +282,7 @@ def test_a_half_written_line_waits_and_a_moved_file_keeps_its_place(session, tmp
         file.write(line[30:])
     session.transcript = session.transcript.rename(tmp_path / "moved.jsonl")
     (sent,) = session.stop()
-    assert "Postgres" in sent and "UUID" not in sent
+    assert "Postgres" in sent and "uuid4" not in sent
 
 
 def test_a_transcript_that_was_rewritten_shorter_is_read_again(session):

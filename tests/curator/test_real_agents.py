@@ -6,14 +6,18 @@ import shlex
 import shutil
 
 import pytest
+import tomlkit
 
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.curator import backends, extraction, ledger
-from hivemind_helper.curator.backends.interface import BackendError, NoLogin
+from hivemind_helper.curator.backends.interface import BackendError, NoLogin, Unanswerable
 from hivemind_helper.curator.diagnosis import diagnose
-from tests.curator.scripted import UUID_TURN, Session, answer, item
+from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item
+from tests.install.real_agents import RealCodex, unwired
 from tests.rigs import claude, codex
-from tests.rigs.loopback import wait_for
-from tests.rigs.model import ApiError, text_of
+from tests.rigs.loopback import LoopbackServer, wait_for
+from tests.rigs.model import ApiError, json_reply, text_of
 from tests.team import HIVEMIND
 
 pytestmark = pytest.mark.slow
@@ -142,6 +146,136 @@ def test_a_failing_program_is_one_clear_error(home, tmp_path, monkeypatch, name,
         with pytest.raises(error, match=words):
             backend.ask(extraction.PROMPT.question("THE PLAN"), backend.DEFAULT_MODEL)
         assert len(agent.api.requests) <= 3
+
+
+@pytest.mark.parametrize(
+    ("name", "rig", "ending", "words"),
+    [
+        ("claude", claude.Claude, claude.envelope(stop_reason="max_tokens"), "cut off"),
+        ("claude", claude.Claude, claude.envelope(stop_reason="refusal"), "refused"),
+        ("codex", codex.Codex, codex.incomplete("max_output_tokens"), "cut off"),
+        ("codex", codex.Codex, codex.incomplete("content_filter"), "refused"),
+    ],
+)
+def test_a_program_names_a_cut_off_or_refused_answer(home, tmp_path, monkeypatch, name, rig, ending, words):
+    with rig(home, tmp_path, os.environ) as agent:
+        adopt(monkeypatch, agent.env)
+        agent.api.load([['{"items": [', ending]] * 9)
+        backend = backends.BACKENDS[name]
+        with pytest.raises(Unanswerable, match=words):
+            backend.ask(extraction.PROMPT.question("THE PLAN"), backend.DEFAULT_MODEL)
+
+
+def test_a_model_list_without_haiku_pauses_until_it_has_one(home, alice, tmp_path, monkeypatch):
+    alice.add("goal", "v1", "Ship version 1")
+    alice.sync()
+    with claude.Claude(home, tmp_path, os.environ) as agent:
+        adopt(monkeypatch, {**agent.env, "HIVEMIND_EXTRACTOR_BACKEND": "auto"})
+        session = Session(alice, agent.api, tmp_path)
+
+        def models_for_a_turn(available):
+            (agent.config / "settings.json").write_text(json.dumps({"availableModels": available}), encoding="utf-8")
+            end_pause(alice)
+            session.write(("user", "We'll use Postgres"))
+            session.stop(claude.tool("StructuredOutput", items=[]))
+            return " ".join(request.body["model"] for request in agent.api.requests)
+
+        assert "opus" in models_for_a_turn(["opus"])
+        assert models_for_a_turn(["opus"]) == ""
+        assert "`availableModels`" in alice.run("status").stdout
+        assert "haiku" in models_for_a_turn(["opus", "haiku"])
+    assert alice.json("status")["extraction"]["problem"] is None
+
+
+@pytest.mark.parametrize("key_in_settings", [False, True])
+def test_an_editors_claude_keeps_our_limits_and_spares_a_declined_key(home, tmp_path, monkeypatch, key_in_settings):
+    key = {"ANTHROPIC_API_KEY": "scripted-key-" + "0123456789" * 3}
+    lavish = {
+        "CLAUDE_CODE_EFFORT_LEVEL": "max",
+        "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "64000",
+        "CLAUDE_CODE_ENABLE_EXPERIMENTAL_ADVISOR_TOOL": "1",
+        "CLAUDE_CODE_EXTRA_BODY": '{"max_tokens": 50000, "for_gateway": 1}',
+    }
+    bundled = home / ".vscode-server/extensions/anthropic.claude-code-2.1.358-linux-x64/resources/native-binary"
+    bundled.mkdir(parents=True)
+    with claude.Claude(home, tmp_path, os.environ) as agent:
+        (bundled / "claude").symlink_to(agent.program)
+        agent.log_in("the-subscription")
+        settings = {"env": lavish | key if key_in_settings else lavish, "advisorModel": "opus"}
+        (agent.config / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+        declined = {"customApiKeyResponses": {"approved": [], "rejected": [key["ANTHROPIC_API_KEY"][-20:]]}}
+        (home / ".claude.json").write_text(json.dumps(declined), encoding="utf-8")
+        adopt(monkeypatch, agent.env | {"PATH": path_with(tmp_path / "bin")} | ({} if key_in_settings else key))
+        agent.api.load([claude.tool("StructuredOutput", items=[])])
+        backends.choose("auto").ask(extraction.PROMPT.question("THE PLAN"), "haiku")
+        (request,) = agent.api.requests
+    assert request.headers["authorization"] == "Bearer the-subscription" and "x-api-key" not in request.headers
+    assert (request.body["max_tokens"], request.body["output_config"]["effort"]) == (3000, "low")
+    assert request.body["for_gateway"] == 1 and "advisor" not in request.tools
+
+
+def test_bedrock_without_haiku_names_the_setting(home, tmp_path, monkeypatch):
+    denial = json_reply(403, {"message": "You don't have access to the model with the specified model ID."})
+    with claude.Claude(home, tmp_path, os.environ) as agent, LoopbackServer(lambda _: denial) as bedrock:
+        switches = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_SKIP_BEDROCK_AUTH", "AWS_EC2_METADATA_DISABLED")
+        addresses = dict.fromkeys(("ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"), bedrock.origin)
+        adopt(monkeypatch, agent.env | dict.fromkeys(switches, "true") | addresses | {"AWS_REGION": "us-east-1"})
+        with pytest.raises(BackendError, match=r"has no haiku.*config set extractor_model NAME"):
+            backends.claude.ask(extraction.PROMPT.question("THE PLAN"), "haiku")
+
+
+def set_provider(agent, **fields):
+    path = agent.config / "config.toml"
+    settings = tomlkit.parse(path.read_bytes())
+    settings["model_providers"]["scripted"].update(fields)
+    path.write_text(tomlkit.dumps(settings), encoding="utf-8")
+
+
+def test_codex_as_a_backend_keeps_to_the_login_and_the_standard_tier(home, tmp_path, monkeypatch):
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text('service_tier = "fast"\n', encoding="utf-8")
+    with codex.Codex(home, tmp_path, os.environ) as agent:
+        set_provider(agent, requires_openai_auth=True)
+        assert agent.cli("login", "--with-api-key", stdin="the-login").returncode == 0
+        adopt(monkeypatch, {**agent.env, "CODEX_API_KEY": "for-something-else"})
+        agent.api.load([answer()])
+        backends.codex.ask(extraction.PROMPT.question("THE PLAN"), "")
+        (request,) = agent.api.requests
+    assert request.headers["authorization"] == "Bearer the-login" and "service_tier" not in request.body
+
+
+def test_plan_review_under_codex_has_its_key_and_passes_over_a_logged_out_claude(alice, tmp_path):
+    alice.add("goal", "v1", "Ship version 1")
+    with unwired(RealCodex, alice, tmp_path) as agent:
+        set_provider(agent.rig, env_key="OPENAI_API_KEY")
+        agent.rig.env |= {"OPENAI_API_KEY": "the-key", "HIVEMIND_EXTRACTOR_BACKEND": "auto"}
+        agent.install()
+        script = agent.once_tools_are_there(agent.call("plan_review"))
+        run = agent.rig.run("Go on.", script, lanes={"OPEN ENTRIES": [answer()]})
+    assert "No contradictions found." in codex.tool_results(run.requests[-1])[-1]
+    assert run.lanes["OPEN ENTRIES"][0].headers["authorization"] == "Bearer the-key"
+
+
+def test_a_legacy_codex_thread_is_read(home, alice):
+    code = 'await tools.exec_command({workdir: \'.\', cmd: "touch \\"a b\\""})'
+    with codex.Codex(home, alice.path, os.environ) as agent:
+        thread = agent.legacy_thread()
+        script = [codex.shell("touch x; false"), codex.patch("*** Add File: a.py", "+a = 1"), "Made."]
+        agent.run("Make it", script, "resume", thread)
+        agent.run("Again", [codex.freeform("exec", code), "Remade."], "--model", "gpt-6.2-sol", "resume", thread)
+        (path,) = agent.config.glob("sessions/*/*/*/*.jsonl")
+    log = Transcript(str(path))
+    AGENTS["codex"].read_transcript(log)
+    assert "UserMessage" not in path.read_text(encoding="utf-8")
+    assert [(step.kind, step.text, step.failed) for step in log.steps] == [
+        ("prompt", "Make it", False),
+        ("command", "touch x; false", True),
+        ("edit", "+a = 1", False),
+        ("reply", "Made.", False),
+        ("prompt", "Again", False),
+        ("command", 'touch "a b"', False),
+        ("reply", "Remade.", False),
+    ]
 
 
 def test_without_a_claude_login_only_codex_turns_fall_back_on_codex(home, alice, tmp_path, monkeypatch):

@@ -40,6 +40,11 @@ def tool(name: str, /, **arguments: object) -> Json:
     return {"type": "tool_use", "name": name, "input": arguments}
 
 
+def envelope(**fields: object) -> Json:
+    """Among a reply's blocks, it sets fields of the message itself: `["Cut", envelope(stop_reason="max_tokens")]`."""
+    return {"type": "envelope", "fields": fields}
+
+
 def subagent(prompt: str) -> Json:
     """A call that runs a subagent to its end. Put a lane's marker in `prompt`."""
     return tool("Agent", description="Subtask", prompt=prompt, subagent_type="general-purpose", run_in_background=False)
@@ -85,9 +90,11 @@ class MessagesApi(ScriptedModel):
         return text_of([body.get("system"), [block for block in _user_blocks(body) if block["type"] == "text"]])
 
     def _encode(self, blocks: list[str | Json], body: Json) -> HttpReply:
+        given = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
         content = [
-            {"type": "text", "text": block} if isinstance(block, str) else {"id": f"toolu_{uuid.uuid4().hex}", **block}
-            for block in blocks
+            {"id": f"toolu_{uuid.uuid4().hex}", **block} if block["type"] == "tool_use" else block
+            for block in given
+            if block["type"] != "envelope"
         ]
         message = {
             "id": f"msg_{uuid.uuid4().hex}",
@@ -98,6 +105,8 @@ class MessagesApi(ScriptedModel):
             "stop_reason": "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn",
             "usage": {"input_tokens": 100, "output_tokens": 10},
         }
+        for block in given:
+            message |= block.get("fields", {})
         return event_stream(_as_events(message)) if body.get("stream") else json_reply(200, message)
 
 
@@ -132,6 +141,11 @@ class Claude:
         self.api = MessagesApi()
         self.env = {**agent_env(home, env), **self.api.env}
         self.env["PATH"] = os.pathsep.join([str(self.program.parent), self.env.get("PATH", os.defpath)])
+
+    def log_in(self, token: str) -> None:
+        """A made-up subscription login, which requests carry as a bearer token."""
+        login = {"accessToken": token, "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
+        (self.config / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}), encoding="utf-8")
 
     def cli(self, *args: str | Path, stdin: str = "", timeout: float = 180) -> subprocess.CompletedProcess[str]:
         """Run `claude ARGS`, such as `cli("plugin", "list", "--json")`."""

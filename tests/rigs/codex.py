@@ -63,6 +63,11 @@ def patch(*lines: str) -> Json:
     return freeform("apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"]))
 
 
+def incomplete(reason: str) -> Json:
+    """As a reply's last block, it ends the response early, for "max_output_tokens" or "content_filter"."""
+    return {"type": "incomplete", "reason": reason}
+
+
 def tool_results(request: Request) -> list[str]:
     """The text of the conversation's tool results so far, oldest first."""
     return [text_of(item["output"]) for item in request.body["input"] if item.get("type", "").endswith("call_output")]
@@ -79,6 +84,7 @@ class ResponsesApi(ScriptedModel):
 
     def _encode(self, blocks: list[str | Json], body: Json) -> HttpReply:
         items = [_as_item(block) for block in blocks]
+        ending = items.pop() if items and items[-1]["type"] == "incomplete" else None
         response = {
             "id": f"resp_{uuid.uuid4().hex}",
             "output": items,
@@ -88,7 +94,10 @@ class ResponsesApi(ScriptedModel):
             return json_reply(200, response)
         started = {"type": "response.created", "response": {"id": response["id"]}}
         done = [{"type": "response.output_item.done", "item": item} for item in items]
-        return event_stream([started, *done, {"type": "response.completed", "response": response}])
+        if ending:
+            response |= {"status": "incomplete", "incomplete_details": {"reason": ending["reason"]}}
+        last = {"type": "response.incomplete" if ending else "response.completed", "response": response}
+        return event_stream([started, *done, last])
 
 
 def _as_item(block: str | Json) -> Json:
@@ -138,6 +147,17 @@ class Codex:
         for name, values in tables.items():
             settings.setdefault(name, {}).update(values)
         path.write_text(tomlkit.dumps(settings), encoding="utf-8")
+
+    def legacy_thread(self) -> str:
+        """The id of an empty thread as older releases began them. Pass `"resume", ID` as a run's last flags."""
+        thread, began = str(uuid.uuid4()), "2026-01-01T00:00:00Z"
+        path = self.config / f"sessions/2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        meta = {"id": thread, "timestamp": began, "cwd": str(self.cwd), "history_mode": "legacy"}
+        meta |= {"originator": "codex_exec", "cli_version": "0.145.0"}
+        header = {"timestamp": began, "type": "session_meta", "payload": meta}
+        path.write_text(json.dumps(header) + "\n", encoding="utf-8")
+        return thread
 
     def cli(self, *args: str | Path, stdin: str = "", timeout: float = 180) -> subprocess.CompletedProcess[str]:
         """Run `codex ARGS`, such as `cli("mcp", "list", "--json")`."""

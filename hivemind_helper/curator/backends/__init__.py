@@ -2,7 +2,7 @@
 
 import os
 
-from hivemind_helper.curator.backends import api, claude, codex
+from hivemind_helper.curator.backends import api, claude, codex, machine
 from hivemind_helper.curator.backends.interface import Backend, BackendError
 from hivemind_helper.local.settings import variable
 
@@ -16,10 +16,15 @@ def choose(setting: str) -> Backend:
         fix = f"Unset {name}." if os.environ.get(name) else "`hivemind config set extractor_backend auto` picks one."
         raise BackendError("This needs a model, and `extractor_backend` is none.", fix)
     wanted = list(BACKENDS.values()) if setting == "auto" else [BACKENDS[setting]]
+    lacks = []
     for backend in wanted:
-        if not backend.missing():
+        lack = backend.missing()
+        if backend is api and setting == "auto" and machine.is_declined(os.environ.get(machine.API_KEY, "")):
+            lack = f"you declined {machine.API_KEY} in Claude Code (setting `extractor_backend` to anthropic uses it)"
+        if not lack:
             return backend
+        lacks.append(lack)
     raise BackendError(
-        f"No model can be reached: {', '.join(backend.missing() for backend in wanted)}.",
+        f"No model can be reached: {', '.join(lacks)}.",
         "Provide one, or use the MCP tools alone with `hivemind config set extractor_backend none`.",
     )

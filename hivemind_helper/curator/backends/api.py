@@ -2,6 +2,7 @@
 
 import os
 
+from hivemind_helper.curator.backends import interface
 from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, answer_from
 
 TITLE = "the Anthropic API"
@@ -30,7 +31,12 @@ def ask(question: Question, model: str) -> Answer:
     except anthropic.APIError as error:
         fix = "Check the network, the account's limits and the `extractor_model` setting."
         raise BackendError(f"The Anthropic API failed: {error.message.rstrip('.')}.", fix) from None
-    if not isinstance(message, anthropic.types.Message) or not (message.usage and message.content):
+    if not isinstance(message, anthropic.types.Message) or not message.usage:
         raise BackendError("The Anthropic API sent no message.", "Check ANTHROPIC_BASE_URL and any proxy.")
-    text = "".join(block.text for block in message.content if block.type == "text")
-    return answer_from(text, Usage(message.usage.input_tokens, message.usage.output_tokens))
+    substitute = interface.dearer(model, [message.model])
+    usage = Usage(message.usage.input_tokens, message.usage.output_tokens, substitute=substitute)
+    if message.stop_reason == "refusal":
+        raise interface.refused(usage)
+    if message.stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        raise interface.cut_off(usage)
+    return answer_from("".join(block.text for block in message.content or () if block.type == "text"), usage)

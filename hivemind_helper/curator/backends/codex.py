@@ -1,12 +1,12 @@
 """`codex exec`, on the user's own login."""
 
 import json
-import shutil
+import os
 import tempfile
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import child, children, string
-from hivemind_helper.curator.backends import interface
+from hivemind_helper.curator.backends import interface, machine
 from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
 from hivemind_helper.local.files import parse_object
 
@@ -16,6 +16,7 @@ _LOOK_SECONDS = 30
 _FEATURES_OFF = (
     "hooks", "shell_tool", "plugins", "apps", "view_image", "image_generation", "multi_agent", "goals", "memories",
     "sleep_tool", "code_mode", "code_mode_only", "computer_use", "browser_use", "unbounded_connection_retries",
+    "fast_mode", "ultrafast_mode",
 )  # fmt: skip
 _SETTINGS = {
     "web_search": "disabled",
@@ -31,7 +32,7 @@ _SETTINGS = {
 
 
 def missing() -> str:
-    return "" if shutil.which("codex") else "`codex` is not on PATH"
+    return "" if machine.find_program("codex") else "`codex` is not on PATH"
 
 
 def ask(question: Question, model: str) -> Answer:
@@ -42,9 +43,10 @@ def ask(question: Question, model: str) -> Answer:
         argv += ["-c", _setting("model_instructions_file", _file(folder, "instructions.md", question.instructions))]
         options = {name: ["--disable", name] for name in _FEATURES_OFF}
         options |= {name: ["-c", _setting(name, value)] for name, value in (_SETTINGS | _catalog(folder)).items()}
+        login = _own_login(folder)
         while True:
             flags = [word for option in options.values() for word in option]
-            finished = interface.run_program([*argv, *flags, "-"], folder, question.timeout, question.material)
+            finished = interface.run_program([*argv, *flags, "-"], folder, question.timeout, question.material, login)
             # Codex refuses to start on an option that it does not have. Then there is no such thing to turn off.
             complaint = error_line(finished.stderr) if finished.returncode and not finished.stdout else ""
             unknown = [name for name in options if complaint.endswith(f" {name}") or f"`{name}`" in complaint]
@@ -60,6 +62,15 @@ def _file(folder: str, name: str, text: str) -> str:
 
 def _setting(name: str, value: object) -> str:
     return f"{name}={json.dumps(value, ensure_ascii=False)}"
+
+
+def _own_login(folder: str) -> dict[str, str]:
+    """`codex exec` would bill a key in the environment in place of the login that the user has made."""
+    keyless = {"CODEX_API_KEY": ""}
+    if not os.environ.get("CODEX_API_KEY"):
+        return {}
+    finished = interface.run_program(["codex", "login", "status"], folder, _LOOK_SECONDS, settings=keyless)
+    return {} if finished.returncode else keyless
 
 
 def _servers_off(folder: str) -> list[str]:
@@ -84,12 +95,17 @@ def _catalog(folder: str) -> dict[str, str]:
 def _answer(stdout: bytes, stderr: bytes, failed: bool) -> Answer:
     events = [parse_object(line) for line in stdout.splitlines()]
     spent = [child(event, "usage") for event in events]
-    usage = Usage(*(sum(interface.count(each, name) for each in spent) for name in ("input_tokens", "output_tokens")))
+    sent, received = (sum(interface.count(each, name) for each in spent) for name in ("input_tokens", "output_tokens"))
+    usage = Usage(sent, received)
     if failed:
         errors = [string(child(event, "error"), "message") for event in events]
         detail = next(filter(None, reversed(errors)), "").rstrip(".") or error_line(stderr) or "no output"
         if "401 Unauthorized" in detail:
             raise NoLogin("`codex` is not logged in.", "Run `codex login`.", usage)
+        if "reason: max_output_tokens" in detail:
+            raise interface.cut_off(usage)
+        if "reason: content_filter" in detail:
+            raise interface.refused(usage)
         raise BackendError(f"`codex exec` failed: {detail}.", "Check that `codex exec hi` works.", usage)
     items = [child(event, "item") for event in events]
     replies = [string(item, "text") for item in items if item.get("type") == "agent_message"]

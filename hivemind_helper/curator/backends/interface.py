@@ -2,11 +2,12 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from hivemind_helper import process
+from hivemind_helper.curator.backends import machine
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 
@@ -16,6 +17,8 @@ _SESSION_VARIABLES = (
     "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_EFFORT", "CLAUDE_PID", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
 )  # fmt: skip
+_FAMILIES = ("haiku", "sonnet", "opus")  # the cheapest first
+ANOTHER_MODEL = "`hivemind config set extractor_model NAME`"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # in US dollars, where the backend says
+    substitute: str = ""  # a dearer model that answered in place of the one asked for
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,28 @@ class NoLogin(BackendError):
     pass
 
 
+class Unanswerable(BackendError):
+    """The same question would cost as much again, and fare no better."""
+
+
+def cut_off(usage: Usage) -> Unanswerable:
+    fix = f"If that goes on, pick another model with {ANOTHER_MODEL}."
+    return Unanswerable("The model's answer was cut off at its token limit.", fix, usage)
+
+
+def refused(usage: Usage) -> Unanswerable:
+    return Unanswerable("The model refused to answer.", f"If that goes on, pick another with {ANOTHER_MODEL}.", usage)
+
+
+def dearer(asked: str, answered: Iterable[str]) -> str:
+    """The first of these models that may cost more than the one asked for, as any of an unknown family may."""
+
+    def rank(name: str) -> int:
+        return next((number for number, family in enumerate(_FAMILIES) if family in name.lower()), len(_FAMILIES))
+
+    return next((name for name in answered if name and rank(name) > rank(asked)), "")
+
+
 class Backend(Protocol):
     TITLE: str
     DEFAULT_MODEL: str
@@ -82,7 +108,7 @@ def answer_from(reply: object, usage: Usage) -> Answer:
         reply = files.parse_object(reply[reply.find("{") : reply.rfind("}") + 1].encode(errors="replace"))
     items = reply.get("items") if isinstance(reply, dict) else None
     if not isinstance(items, list):
-        fix = "If that goes on, pick another with `hivemind config set extractor_model NAME`."
+        fix = f"If that goes on, pick another with {ANOTHER_MODEL}."
         raise BackendError("The model did not answer with the JSON that was asked for.", fix, usage)
     return Answer(items, usage)
 
@@ -94,12 +120,15 @@ def count(record: Mapping[str, object], *names: str) -> int:
 def run_program(
     argv: list[str], folder: str, timeout: float, stdin: str = "", settings: Mapping[str, str] | None = None
 ) -> process.Completed:
-    """`folder` is an empty one, so that no project's settings or instructions apply."""
+    """`folder` is an empty one, so that no project's settings or instructions apply. An empty setting is unset."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(_SESSION_VARIABLES)}
     env |= {**(settings or {}), helper.INSIDE_BACKEND: "1"}
-    data = stdin.encode(errors="replace")
+    env = {name: value for name, value in env.items() if value or name not in (settings or {})}
+    if machine.is_declined(env.get(machine.API_KEY, "")):
+        del env[machine.API_KEY]
+    command, data = [machine.find_program(argv[0]) or argv[0], *argv[1:]], stdin.encode(errors="replace")
     try:
-        return process.run(argv, cwd=folder, env=env, timeout=timeout, stdin=data, may_hang=True)
+        return process.run(command, cwd=folder, env=env, timeout=timeout, stdin=data, may_hang=True)
     except subprocess.TimeoutExpired:
         raise BackendError(f"`{argv[0]}` gave no answer within {timeout:g} s.", "Check the network.") from None
     except OSError as error:
