@@ -1,5 +1,4 @@
-# The hook that runs when the user types one of the /hivemind: commands.
-root=${0%/hooks/*}
+# The hook that runs when the user types one of the /hivemind: commands. Sourced, as hook.sh is.
 . "$root/plugin/environment.sh"
 if is_ready; then
     "$python" -I -S "$root/plugin/slash_command.py"
@@ -7,7 +6,7 @@ else
     . "$root/plugin/building.sh"
     start_build
     if message=$(problem); then
-        message="$message (Trying again now; your command did not run.)"
+        is_windows || message="$message (Trying again now; your command did not run.)"
     else
         message="hivemind is still installing its packages, so your command did not run. Try again in a moment."
     fi

@@ -1,7 +1,5 @@
-# Usage: sh not-ready.sh ROOT
+# Sourced by hook.sh.
 # A hook before the environment exists: start the build, never wait for it, and mention a failed one once.
-root=$1
-. "$root/plugin/environment.sh"
 . "$root/plugin/building.sh"
 
 # Only these events are sure to show their message to the user.

@@ -68,7 +68,7 @@ while IFS= read -r message; do
         '"tools/list"')
             respond result '{"tools":[]}'
             # Only now: a client may not listen for changes to a list that it has not read yet.
-            if [ -z "$announcer" ]; then
+            if [ -z "$announcer" ] && ! is_windows; then
                 announce_tools_when_ready 2>/dev/null &
                 announcer=$!
             fi

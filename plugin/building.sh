@@ -2,9 +2,19 @@
 #   .attempt  touched when a build starts      .problem  why the last build failed, on one line
 #   .log      the installer's output           .told     the problem that the user has been told about
 
+use_wsl="hivemind does not run on native Windows: install it and your agent inside WSL."
+
+# Git Bash, MSYS2 or Cygwin. WSL may inherit OS from Windows.
+is_windows() {
+    case $(uname -s 2>/dev/null) in
+        MINGW* | MSYS* | CYGWIN*) true ;;
+        *) [ "${OS:-}" = Windows_NT ] && [ -z "${WSL_DISTRO_NAME:-}" ] ;;
+    esac
+}
+
 # Returns at once. The build has none of our streams, or the agent would wait for it.
 start_build() {
-    mkdir -p "$data" && touch "$environment.attempt" &&
+    mkdir -p "$data" && touch "$environment.attempt" && ! is_windows &&
         (/bin/sh "$root/plugin/build.sh" "$root" "$environment" </dev/null >/dev/null 2>&1 &)
 }
 
@@ -14,7 +24,9 @@ start_build_if_due() {
 
 # Prints why the environment is not there; fails if nothing has gone wrong so far.
 problem() {
-    if [ -w "$data" ]; then
+    if is_windows; then
+        echo "$use_wsl"
+    elif [ -w "$data" ]; then
         cat "$environment.problem" 2>/dev/null
     else
         printf '%s\n' "hivemind is off: it cannot write to $data. Make that folder writable."

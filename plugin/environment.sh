@@ -2,7 +2,7 @@
 # Every hook reads this file, so sourcing it and calling is_ready must start no process.
 
 data=${CLAUDE_PLUGIN_DATA:-${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/data/hivemind-hivemind}
-read -r stamp <"$root/requirements/runtime.txt"
+read -r stamp <"$root/requirements/runtime.txt" || exit
 environment=$data/env-${stamp##* }
 python=$environment/bin/python
 main=$root/hivemind_helper/__main__.py

@@ -45,6 +45,7 @@ def wiring(commands: Commands) -> Wiring:
         next_step="Restart Cursor, and see that hivemind is switched on in its MCP settings.",
         required={"version": 1},
         payload={"cursor_version": "0"},
+        other_programs=("cursor-agent",),
     )
 
 

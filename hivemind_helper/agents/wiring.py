@@ -37,6 +37,12 @@ class Wiring(NamedTuple):
     plugins_key: str = ""  # where the hooks file lists enabled plugins
     after_reordering: str = ""  # what the user must do when other hooks have moved up
     payload: Mapping[str, Any] = {}  # fields that mark a payload as this agent's
+    other_programs: tuple[str, ...] = ()  # that also show the agent to be present
+
+    @property
+    def asks_approval(self) -> bool:
+        """Whether a hook runs only as the user approved it."""
+        return bool(self.after_reordering)
 
 
 def hook_timeout(event: str) -> int:

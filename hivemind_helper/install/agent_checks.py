@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Json, Wiring
-from hivemind_helper.install import entries, rpc
+from hivemind_helper.install import entries, launcher, rpc
 from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import open_file
-from hivemind_helper.install.installer import safe_events
+from hivemind_helper.install.hosts import Host, hosts_of
+from hivemind_helper.install.installer import how_to_make_portable, safe_events, wiring_of
 from hivemind_helper.install.rehearsal import Rehearsal
 from hivemind_helper.local.calls import TOOLS
 
@@ -24,6 +25,7 @@ class Installation:
     fix: str
     gaps: list[str] = field(default_factory=list)  # what its hooks file lacks
     env: Mapping[str, str] = field(default_factory=dict)
+    update: str = ""  # the fix for hooks that fail only in another host, if that is not `fix`
 
 
 def by_install(agent: str, wiring: Wiring) -> Installation | None:
@@ -45,23 +47,41 @@ def by_install(agent: str, wiring: Wiring) -> Installation | None:
 
 
 def try_out(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Iterator[Check]:
-    yield _hooks(installation, wiring, stage)
-    yield _tools(installation, stage)
+    checks = [_hooks(installation, wiring, stage), _tools(installation, stage)]
+    yield from checks
+    started = [installation.server, *(handler for _, handler in installation.hooks)]
+    if all(check.status == "ok" for check in checks) and any(map(launcher.names_a_home, started)):
+        detail = "the settings hold one home's path, so they would do nothing under another."
+        yield Check(f"{installation.title} dotfiles", "warning", detail, how_to_make_portable(installation.agent))
 
 
 def _hooks(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Check:
+    own, *others = hosts_of(installation.agent)
     events_by_problem: dict[str, list[str]] = {}
     for event, handler in installation.hooks:
         payload = {**wiring.payload, "hook_event_name": event}
         if AGENTS[installation.agent].parse(payload) is None:
             continue
-        if problem := stage.hook_problem(installation.agent, payload, handler, installation.env):
+        if problem := stage.hook_problem(installation.agent, payload, handler, installation.env, own):
             events_by_problem.setdefault(problem, []).append(event)
     problems = [f"{', '.join(events)} {problem}" for problem, events in events_by_problem.items()] + installation.gaps
     name = f"{installation.title} hooks"
     if problems:
         return Check(name, "failed", f"{'; '.join(problems)}.", installation.fix)
+    for host in others:
+        if problem := _problem_in(host, installation, stage):
+            detail = f"started as {host.title} starts them, they {problem}."
+            return Check(name, "failed", detail, installation.update or installation.fix)
     return Check(name, "ok", f"all {len(installation.hooks)} ran, and a trial plan came through.")
+
+
+def _problem_in(host: Host, installation: Installation, stage: Rehearsal) -> str | None:
+    """Only the way of starting is new, so each command is tried once, at a session's start."""
+    wiring = wiring_of(host.agent)
+    payload = {**wiring.payload, "hook_event_name": next(iter(wiring.hooks))}
+    commands = dict.fromkeys(str(handler.get("command")) for _, handler in installation.hooks)
+    problems = (stage.hook_problem(host.agent, payload, {"command": c}, installation.env, host) for c in commands)
+    return next(filter(None, problems), None)
 
 
 def _tools(installation: Installation, stage: Rehearsal) -> Check:

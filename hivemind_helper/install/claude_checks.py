@@ -13,6 +13,7 @@ from hivemind_helper.install import entries
 from hivemind_helper.install.agent_checks import Installation
 from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import OpenFile, open_file
+from hivemind_helper.install.hosts import with_plugin_root
 from hivemind_helper.install.user_files import located, shown
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.files import read_json
@@ -43,11 +44,12 @@ def by_plugin(wiring: Wiring, clone: Clone | None) -> Installation | None:
     manifests = [open_file(ConfigFile(str(root / "hooks" / name))) for name in ("hooks.json", "batch.json")]
     hooks = [(str(keys[1]), handler) for file in manifests for keys, handler in entries.handlers(file)]
     server = child(child(read_json(str(root / "mcp/servers.json")), "mcpServers"), entries.SERVER)
-    server["args"] = [word.replace("${CLAUDE_PLUGIN_ROOT}", str(root)) for word in server.get("args", [])]
     data = located(wiring.folder) / "plugins/data" / plugin.replace("@", "-")
     fix = f"Let the plugin finish installing its packages (see env-*.log in {shown(data)}), or run {reinstall} again."
     env = {"CLAUDE_PLUGIN_ROOT": str(root), "CLAUDE_PLUGIN_DATA": str(data)}
-    return Installation("claude", "Claude Code plugin", hooks, server, fix, env=env)
+    server["args"] = [with_plugin_root(word, env) for word in server.get("args", [])]
+    update = f"Run `claude plugin update {plugin}`."
+    return Installation("claude", "Claude Code plugin", hooks, server, fix, env=env, update=update)
 
 
 def checks(wiring: Wiring, clone: Clone | None) -> Iterator[Check]:

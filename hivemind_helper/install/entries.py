@@ -1,6 +1,6 @@
 """Finding, adding and removing hivemind's hooks and server in an agent's files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from hivemind_helper.agents.wiring import Json, Wiring
 from hivemind_helper.errors import Refusal
@@ -31,14 +31,23 @@ def our_hooks(file: OpenFile) -> list[Keys]:
     return [keys for keys, handler in handlers(file) if launcher.is_started_by(handler)]
 
 
+def maybe_approved(file: OpenFile, agent: str, wiring: Wiring) -> list[Keys]:
+    """Our hooks that work as they are, in an agent that would skip them silently after a change."""
+    ours = our_hooks(file) if wiring.asks_approval else []
+    return [keys for keys in ours if launcher.works_here(file.get(*keys, "command"), agent)]
+
+
 def enabled_plugin(plugins: object) -> str | None:
     """The id of hivemind's plugin, from whichever marketplace, if this table turns it on."""
     ids = [name for name, enabled in plugins.items() if enabled] if isinstance(plugins, dict) else []
     return next((name for name in ids if name.startswith("hivemind@")), None)
 
 
-def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str]) -> None:
-    """New hooks go last and old ones are changed in place: an agent may tie its approval to the position."""
+def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str], approved: Collection[Keys] = ()) -> None:
+    """New hooks go last and old ones are changed in place: an agent may tie its approval to the position.
+
+    It ties it to the command and the timeout too, so `approved` hooks keep theirs.
+    """
     wanted = {event: wiring.hooks[event] for event in events}
     file.require(("hooks",), dict)
     for key, value in wiring.required.items():
@@ -52,7 +61,8 @@ def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str]) -> None:
         if not found:
             file.put(("hooks", event, len(file.get("hooks", event) or ())), item)
             continue
-        _update(file, found[0], item["hooks"][0] if "hooks" in item else item)
+        handler, kept = item["hooks"][0] if "hooks" in item else item, ("command", "timeout")
+        _update(file, found[0], {k: v for k, v in handler.items() if k not in kept or found[0] not in approved})
         if "hooks" in item and _is_alone_in_group(file, found[0]):
             _update(file, found[0][:3], {key: value for key, value in item.items() if key != "hooks"})
         _drop_hooks(file, found[1:])

@@ -45,7 +45,14 @@ def wiring_of(agent: str) -> Wiring:
 
 
 def is_present(wiring: Wiring) -> bool:
-    return bool(shutil.which(wiring.program)) or located(wiring.folder).is_dir()
+    return any(map(shutil.which, (wiring.program, *wiring.other_programs))) or located(wiring.folder).is_dir()
+
+
+def how_to_make_portable(agent: str) -> str:
+    install = f"`hivemind install --only={agent}`"
+    if not wiring_of(agent).asks_approval:
+        return f"Run {install}."
+    return f"To use them under any home, run `hivemind uninstall --only={agent}`, then {install}, and approve them."
 
 
 def safe_events(wiring: Wiring, hooks_file: OpenFile) -> list[str]:
@@ -105,7 +112,9 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
             report.to_do.append(f"{title} is wired twice: run `hivemind uninstall --only={agent}`.")
         return
     events, had_bom = safe_events(wiring, hooks_file), hooks_file.has_bom
-    entries.add_hooks(hooks_file, wiring, events)
+    approved = entries.maybe_approved(hooks_file, agent, wiring)
+    replaces = wiring.asks_approval and entries.our_hooks(hooks_file) != approved
+    entries.add_hooks(hooks_file, wiring, events, approved)
     entries.add_server(server_file, wiring)
     edits = _real([file.change() for file in files])
     changes = [change for change in _real([launcher.change(), *edits]) if change not in report.changes]
@@ -113,7 +122,8 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
         user_files.require_writable(change.path)
         record.note_folders_for(change.path)
     place = Place(agent=agent, hooks_file=str(hooks_file.path), server_file=str(server_file.path))
-    record.places += [] if place in record.places else [place]
+    is_new_here = place not in record.places  # Also when the files came ready-made, with the user's dotfiles.
+    record.places += [place] if is_new_here else []
     record.originals |= {str(file.path): file.original for file in files}
     if not dry_run:
         record.save()  # First, so that an interrupted install can still be undone.
@@ -125,7 +135,13 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
     report.done.append(f"{title}: {verb}. Hooks in {shown(hooks_file.path)}, tools in {shown(server_file.path)}.")
     if had_bom and not hooks_file.has_bom:
         report.done.append(f"{title} ignores a hooks file with a byte-order mark, so that is gone until `uninstall`.")
-    report.to_do += [wiring.next_step] if edits else []
+    if any(launcher.names_a_home(hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file)):
+        kept = f"{title}: the hooks still hold this home's path, because a change would void their approval."
+        report.done.append(f"{kept} {how_to_make_portable(agent)}")
+    if is_new_here or (hooks_file.change() in edits if wiring.asks_approval else edits):
+        report.to_do.append(wiring.next_step)
+    if replaces:
+        report.to_do.append(f"If other machines share {shown(hooks_file.path)}, approve the new hooks there too.")
     if left_out := [event for event in wiring.hooks if event not in events]:
         report.to_do.append(
             f"Left out {', '.join(left_out)}, because this {title} may be too old for it. Fewer stale edits are "
@@ -140,8 +156,7 @@ def _provide_command(record: Ledger, report: Report, dry_run: bool) -> None:
             record.note_folders_for(link)
             record.save()
             try:
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(launcher.path())
+                launcher.make_link()
             except OSError as error:
                 report.to_do.append(f"Link {shown(launcher.path())} into PATH as hivemind ({link}: {error.strerror}).")
                 return

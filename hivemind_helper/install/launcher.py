@@ -1,6 +1,7 @@
 """The script at a fixed path that agents start. An upgrade rewrites it, and no agent's configuration changes."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,6 +17,11 @@ from hivemind_helper.local import helper
 
 # Under HOME itself: the path must not depend on which variables one shell happens to have.
 _PLACE = ".local/share/hivemind/launcher"
+# The shell finds the home, so that settings in dotfiles serve every machine. Sourcing saves starting another shell.
+_START = f'. "$HOME/{_PLACE}"'
+# One simple command, because Cursor's CLI appends the payload as a here-document, and fish knows no `{ ...; }`.
+# Whatever became of the launcher, it prints one object and succeeds: other output or exit 2 would block the agent.
+_HOOK = f"""exec /bin/sh -c 'reply=$({_START}); case $reply in {{*}}) printf "%s\\n" "$reply";; *) echo {{}};; esac'"""
 _SCRIPT = """\
 #!/bin/sh
 # Written by `hivemind install`, and removed by `hivemind uninstall`.
@@ -41,12 +47,11 @@ def link() -> Path:
 
 
 def _hook_command(agent: str) -> str:
-    # Valid in fish too. Exit 2, which sh gives for a missing script, would block the agent.
-    return f"{shlex.join(['/bin/sh', str(path()), 'hook', *filter(None, [agent])])} || echo '{{}}'"
+    return f"{_HOOK} hivemind hook {agent}".rstrip()
 
 
 def _server_entry(*arguments: str) -> Json:
-    return {"command": "/bin/sh", "args": [str(path()), "mcp", *arguments]}
+    return {"command": "/bin/sh", "args": ["-c", _START, "hivemind", "mcp", *arguments]}
 
 
 COMMANDS = Commands(_hook_command, _server_entry)
@@ -55,6 +60,22 @@ COMMANDS = Commands(_hook_command, _server_entry)
 def is_started_by(entry: object) -> bool:
     """Whether a hook or a server is ours, also one that came from another home with the user's dotfiles."""
     return isinstance(entry, dict) and _PLACE in f"{entry.get('command')} {entry.get('args')}"
+
+
+def names_a_home(entry: object) -> bool:
+    """Whether one of our entries works under one home only, as the first release wrote them."""
+    return is_started_by(entry) and not re.search(rf"""(\$HOME|\$\{{HOME\}}|~)"?/{_PLACE}""", str(entry))
+
+
+def works_here(command: object, agent: str) -> bool:
+    """Given the payload on standard input: today's command, or the first release's if it leads to this launcher."""
+    earlier = re.fullmatch(rf"(?:\w+=\S* )*(?:/bin/)?sh (.+) hook {agent} \|\| echo '{{}}'", str(command))
+    if earlier is None:
+        return command == _hook_command(agent)
+    # A shell reads the path, which its user may have rewritten with ~ or $HOME.
+    argv = ["/bin/sh", "-c", f"printf %s {earlier[1]}"]
+    named = os.fsdecode(process.run(argv, cwd="/", env=os.environ, timeout=20).stdout)
+    return os.path.realpath(named) == os.path.realpath(path())
 
 
 def change() -> Change:
@@ -71,11 +92,19 @@ def compile_package() -> None:
 
 
 def is_linked() -> bool:
-    return link().is_symlink() and link().readlink() == path()
+    """Also true of a link that came from another home, and leads nowhere."""
+    return link().is_symlink() and str(link().readlink()).endswith("hivemind/launcher")
+
+
+def make_link() -> None:
+    """Relative, because ~/.local/bin is often among the dotfiles."""
+    link().parent.mkdir(parents=True, exist_ok=True)
+    link().unlink(missing_ok=True)
+    link().symlink_to(os.path.relpath(path().parent.parent.resolve() / "hivemind/launcher", link().parent.resolve()))
 
 
 def needs_link() -> bool:
-    return _found_on_path() is None and not os.path.lexists(link())
+    return _found_on_path() is None and not link().exists() and (is_linked() or not link().is_symlink())
 
 
 def _found_on_path() -> str | None:

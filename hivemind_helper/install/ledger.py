@@ -1,6 +1,7 @@
 """What `install` found, so that `uninstall` can leave things exactly so."""
 
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class Ledger(BaseModel):
     places: list[Place] = []
     originals: dict[str, Original] = {}
     folders: list[str] = []  # that we created
+    home: str = ""  # that these paths were recorded under
 
     def note_folders_for(self, file: Path) -> None:
         self.folders = sorted({*self.folders, *user_files.missing_folders(file)}, reverse=True)
@@ -44,6 +46,7 @@ class Ledger(BaseModel):
 
     def save(self) -> None:
         self.note_folders_for(path())
+        self.home = str(Path.home())
         before, after = user_files.read(path()), json.dumps(self.model_dump(), indent=2).encode()
         if before != after:
             user_files.apply(user_files.Change(path(), before, after))
@@ -56,6 +59,11 @@ def path() -> Path:
 def load() -> Ledger:
     """Without a readable ledger, our entries are still known by the launcher's path."""
     try:
-        return Ledger.model_validate(json.loads(user_files.read(path()) or b"{}"))
+        text = (user_files.read(path()) or b"{}").decode()
+        # In a copied or renamed home, the record is about this home's files, and must not lead to the other's.
+        if home := Ledger.model_validate(json.loads(text)).home:
+            then, now = (json.dumps(os.path.join(folder, "")).removesuffix('"') for folder in (home, Path.home()))
+            text = text.replace(then, now)
+        return Ledger.model_validate(json.loads(text))
     except (ValidationError, ValueError):
         return Ledger()

@@ -12,6 +12,7 @@ from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Json
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import rpc
+from hivemind_helper.install.hosts import Host, with_plugin_root
 from hivemind_helper.local import helper, settings
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.files import parse_object
@@ -43,14 +44,17 @@ class Rehearsal:
             raise Refusal(f"Cannot write a trial plan: {cause}.", "Correct that, then run `hivemind doctor` again.")
         self._has_plan = True
 
-    def hook_problem(self, agent: str, payload: Json, handler: Json, env: Mapping[str, str]) -> str | None:
+    def hook_problem(
+        self, agent: str, payload: Json, handler: Json, env: Mapping[str, str], host: Host | None = None
+    ) -> str | None:
         """None if the hook ran hivemind, in time, and told the agent the plan at an event that can."""
         session, root = f"doctor-{os.urandom(4).hex()}", self._clone.root
         payload = {**payload, "session_id": session, "cwd": root}
         event = AGENTS[agent].parse(payload)
         self._prepare()
         limit = handler["timeout"] if isinstance(handler.get("timeout"), int | float) else 60
-        argv, stdin = ["/bin/sh", "-c", str(handler.get("command"))], json.dumps(payload).encode()
+        command = with_plugin_root(str(handler.get("command")), env)
+        argv, stdin = (host or Host(agent, agent)).start(command, json.dumps(payload))
         try:
             result = process.run(argv, cwd=root, env={**self._env, **env}, timeout=limit, stdin=stdin)
         except subprocess.TimeoutExpired:
@@ -61,7 +65,8 @@ class Rehearsal:
         if not reply and result.stdout.strip() != b"{}":
             return "printed something other than one JSON object"
         if read_session(self._clone, session) is None:
-            return f"did not reach hivemind ({complaint or reply.get('systemMessage') or 'its package is missing'})"
+            guess = "its package is missing" if stdin else "the command drops a payload that is appended to it"
+            return f"did not reach hivemind ({complaint or reply.get('systemMessage') or guess})"
         return "did not pass on the plan" if event and event.informs and _CONTRACT not in str(reply) else None
 
     def tools(self, server: Json, env: Mapping[str, str]) -> list[str]:
