@@ -9,6 +9,7 @@ from functools import cache
 from typing import TypeVar
 
 from hivemind_helper.briefing import notices
+from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.briefing.overwriting import refuse_if_unseen
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
@@ -17,7 +18,7 @@ from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, r
 from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
-from hivemind_helper.plan.member import person_of, slug
+from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Source
 from hivemind_helper.store import git
 from hivemind_helper.store.index import Index
@@ -74,6 +75,8 @@ class Hive:
 
     def require_remote(self) -> None:
         if not self.store.has_remote:
+            if complaint := git.distrust(self.clone):
+                raise Refusal("This clone belongs to another user.", f"Run this as its owner. Git says: {complaint}")
             raise Refusal(
                 f"This repository has no remote named `{self.store.settings.remote}`, and the plan travels on it.",
                 "Add one with `git remote add`, or pick another with `hivemind config set remote NAME`.",
@@ -135,12 +138,15 @@ class Hive:
 
         entries, person = importing.parse(data), cache(self.person)
         for entry in entries:
-            entry.paths, entry.to = self._paths(entry.paths), person(entry.to)
-            if entry.owner and person_of(entry.owner) == entry.owner:  # An exported owner is a member already.
+            entry.paths, entry.to = self._paths(entry.paths), _as_words(person(entry.to))
+            if entry.owner and person_meant(entry.owner) == slug(entry.owner):  # An exported owner is a member already.
                 entry.owner = person(entry.owner)
         if unknown := importing.unknown_fields(entries):
             self.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
-        verbs = Counter(outcome.verb for outcome in self.write(lambda draft: importing.import_entries(draft, entries)))
+        outcomes = self.write(lambda draft: importing.import_entries(draft, entries))
+        remarks = [clean(remark) for outcome in outcomes for remark in outcome.remarks]
+        self.warnings += [*remarks[:10], *([f"The like goes for {len(remarks) - 10} more."] if remarks[10:] else [])]
+        verbs = Counter(outcome.verb for outcome in outcomes)
         added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
         return {"added": added, "updated": updated, "unchanged": len(entries) - added - updated}
 
@@ -172,7 +178,7 @@ class Hive:
         return claimed + self.write(lambda draft: tasks.update(draft, resolved, status, progress))
 
     def _resolved(self, addition: Addition) -> Addition:
-        return replace(addition, paths=self._paths(addition.paths), to=self.person(addition.to))
+        return replace(addition, paths=self._paths(addition.paths), to=_as_words(self.person(addition.to)))
 
     def _paths(self, typed: Sequence[str] | None) -> list[str] | None:
         return None if typed is None else [self.clone.resolve(path, self.folder) for path in typed]
@@ -181,14 +187,17 @@ class Hive:
         """A first name is enough where only one person has it. An unknown name is kept: they may join later."""
         if not (typed and typed.strip()):
             return typed
-        name, members = person_of(slug(typed)), self.read(lambda plan: presence.members(self.clone, plan))
-        people = sorted(set(map(person_of, members)))
+        members = self.read(lambda plan: presence.members(self.clone, plan))
+        people, name = sorted(set(map(person_of, members))), slug(typed)
+        if name not in people:
+            name = person_of(name) if name in members else person_meant(typed)
         matches = [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"]
         if len(matches) > 1:
             raise Refusal(f"More than one person is called {name}.", f"Pick one of: {', '.join(matches)}.", field="to")
-        if not matches:
-            self.warnings.append(f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}.")
-        return matches[0] if matches else typed
+        if matches:
+            return matches[0]
+        self.warnings.append(f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}.")
+        return typed if name == slug(typed) else name
 
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
@@ -272,6 +281,11 @@ class Hive:
             if self.store.newer_release():
                 helper.spawn(self.clone, "look")
             self.keep_awake()
+
+
+def _as_words(person: str | None) -> str | None:
+    """So that no part of a resolved name is taken for a member's suffix again."""
+    return person.replace("-", " ") if person and person_meant(person) != slug(person) else person
 
 
 def _is_urgent(operation: Operation) -> bool:

@@ -42,6 +42,8 @@ class Change(TypedDict):
     to: str
     unblocked: list[str]
     competing: list[str]
+    circle: NotRequired[str]  # the warning, if the task now waits for itself
+    marks: NotRequired[list[str]]  # what a reader knows once it has been told of this
 
 
 class CardBreaking(TypedDict):
@@ -66,11 +68,23 @@ class Card(TypedDict):
     for_us: NotRequired[bool]
     conflict: NotRequired[str]
     breaking: NotRequired[CardBreaking]
+    mark: NotRequired[str]  # of its text, or of the answer
+
+
+class Loss(TypedDict):
+    """A task that this clone held, and that someone else has taken or ended."""
+
+    mark: str
+    worktree: str
+    session: str
+    line: str
 
 
 class State(TypedDict):
     cards: list[Card]
     older_notes: int  # of the last day, beyond those that have a card
+    losses: NotRequired[list[Loss]]
+    circles: NotRequired[list[str]]
 
 
 class LiveSession(TypedDict):

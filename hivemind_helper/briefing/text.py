@@ -1,6 +1,7 @@
 """Measuring and shortening text for a reply."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 
 from hivemind_helper.plan.wording import worded
 
@@ -62,3 +63,18 @@ def conflict_line(name: str, text: str, rivals: list[str], limit: int) -> str:
     shown, rival = differing(text, rivals[0], limit)
     others = f" and {len(rivals) - 1} more" if len(rivals) > 1 else ""
     return f'CONFLICT in {name}: "{shown}" against "{rival}"{others}. Ask your user, then write the agreed text.'
+
+
+def circle_line(keys: list[str]) -> str:
+    path = " → ".join(f"`{shorten(key, 60)}`" for key in keys[:8]) + (" → …" if keys[8:] else "")
+    return f"Tasks wait for each other in a circle, so none can become ready: {path}. Drop one of the dependencies."
+
+
+def lost_claim_line(name: str, holder: str, member: str) -> str:
+    who = "another worktree of this clone" if holder == member else holder
+    return f"You lost your claim on {name}: {who} holds it now. Stop work on it and tell your user."
+
+
+def text_mark(kind: str, key: str, texts: Iterable[str]) -> str:
+    """Stands for an entry's texts in a session's file. Too short to give a purged one away."""
+    return f"{zlib.crc32(repr([kind, key, sorted(texts)]).encode()) >> 8:06x}"

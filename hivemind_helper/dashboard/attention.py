@@ -1,9 +1,10 @@
 """What needs a human."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
@@ -19,10 +20,11 @@ class Needs:
     conflicts: list[Entry]
     questions: list[Entry]
     stale: list[Entry]
+    circles: list[list[str]] = field(default_factory=list)
 
     @property
     def count(self) -> int:
-        return len([*self.goals[:1], *self.breaking, *self.conflicts, *self.questions, *self.stale])
+        return len([*self.goals[:1], *self.breaking, *self.conflicts, *self.questions, *self.stale, *self.circles])
 
 
 def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: float) -> Needs:
@@ -36,6 +38,7 @@ def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: flo
         conflicts=[entry for entry in latest_first if entry.conflicts],
         questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),
         stale=[entry for entry in reversed(latest_first) if is_stale(entry, now)],
+        circles=circles_among(entries),
     )
 
 

@@ -52,3 +52,14 @@ def locate(directory: str) -> Clone | None:
         root, name = os.path.split(root)
         if not name:
             return None
+
+
+def any_worktree(clone: Clone) -> Clone | None:
+    """This one if it still exists, else the main one, else any other."""
+    linked = f"{clone.common_dir}/worktrees"
+    names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
+    pointers = [os.path.join(linked, name, read_text(f"{linked}/{name}/gitdir").strip()) for name in names]
+    for root in (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))):
+        if (found := locate(root)) and found.common_dir == clone.common_dir:
+            return found
+    return None

@@ -1,6 +1,7 @@
 """Starting this package again, detached from the agent, and finding the daemon."""
 
 import os
+import re
 import sys
 import time
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import DAEMON_LOCK as DAEMON_LOCK
+from hivemind_helper.local.pulse import STOP
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -23,6 +25,16 @@ _RETRY_FAILED_START_SECONDS = 30
 def command() -> list[str]:
     # -E and -P: nothing in the user's environment or project may shadow our imports.
     return [sys.executable, "-E", "-P", ENTRY_FILE]
+
+
+def command_for_older_releases() -> list[str]:
+    return [*command()[:-1], os.path.dirname(ENTRY_FILE) + "/launch.py"]
+
+
+def release_at(entry_file: str) -> str:
+    """The version on disk beside that file, which an upgrade changes under a running process. Empty if it is gone."""
+    found = re.search(r'__version__ = "(.+)"', files.read_text(os.path.dirname(entry_file) + "/__init__.py"))
+    return found[1] if found else ""
 
 
 def as_typed(message: str) -> str:
@@ -55,6 +67,7 @@ def start_daemon(clone: Clone) -> None:
     with suppress(files.Taken), files.locked(path, patience=0) as lock:
         if _STARTING not in files.read_text(path) or files.age(path) > _RETRY_FAILED_START_SECONDS:
             _record(lock, _STARTING)
+            files.remove(clone.path(STOP))
             spawn(clone, "daemon", str(lock), keep=(lock,))
 
 
@@ -67,7 +80,7 @@ def _record(lock: int, text: str) -> None:
 
 
 def daemon_pid(clone: Clone) -> int | None:
-    """The running daemon's process id. One that is still starting is waited for, briefly."""
+    """The running daemon's process id, perhaps in another container. One that is starting is waited for, briefly."""
     path = clone.path(DAEMON_LOCK)
     deadline = time.monotonic() + 5
     while files.is_locked(path) and time.monotonic() < deadline:

@@ -11,11 +11,13 @@ CHANGES = "changes.jsonl"
 PRESENCE = "presence.json"
 CONFIG = "config.toml"
 DAEMON_LOCK = "daemon.lock"
+SYNC_LOCK = "sync.lock"
 # Only their times matter.
 ACTIVE = "active"  # an agent, a writer or a dashboard is at work
 LOOKED = "looked"  # a fetch was last tried
 UNSENT = "unsent"  # a write waits for the daemon
 URGENT = "urgent"  # one that must not wait for the push budget
+STOP = "stop"  # the daemon is asked to leave
 
 
 class Pulse:
@@ -37,6 +39,9 @@ class Pulse:
     held: list[str]  # this clone's worktrees that have a task in progress
     file_settings: dict[str, object]
     stamps: list[float]
+    # The first release writes none of these.
+    remote: str = ""  # a checksum of its address
+    host_silent: bool = False  # it could not be asked whether the remote is public
 
     def __init__(self, fields: dict[str, object]) -> None:
         vars(self).update(fields)
@@ -57,7 +62,7 @@ class Pulse:
 
 def read_pulse(clone: Clone) -> Pulse | None:
     fields = files.read_json(clone.path(PULSE))
-    return Pulse(fields) if fields.keys() >= Pulse.__annotations__.keys() else None
+    return Pulse(fields) if fields.keys() >= Pulse.__annotations__.keys() - vars(Pulse).keys() else None
 
 
 def stamps(clone: Clone) -> list[float]:

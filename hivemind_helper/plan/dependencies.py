@@ -1,10 +1,32 @@
-"""Tasks may not wait for each other in a circle."""
+"""Tasks may not wait for each other in a circle. Concurrent edits can still close one, which is then flagged."""
 
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+
+_MAX_CIRCLES = 3
+
+
+def circles(waits_for: Mapping[str, Sequence[str]]) -> list[list[str]]:
+    """The first few. Each ends with the key that it starts with."""
+    graph = {key: after for key, after in waits_for.items() if after}
+    found: list[list[str]] = []
+    while len(found) < _MAX_CIRCLES:
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            found.append(error.args[1][::-1])
+            graph = {key: after for key, after in graph.items() if key not in found[-1]}
+        else:
+            break
+    return found
+
+
+def circles_among(entries: list[Entry]) -> list[list[str]]:
+    return circles({entry.key: entry.after for entry in entries if entry.kind == "task" and entry.is_open})
 
 
 def check_acyclic(plan: Plan, tasks: list[Entry]) -> None:
@@ -16,9 +38,9 @@ def check_acyclic(plan: Plan, tasks: list[Entry]) -> None:
             task = plan.get("task", key)
             graph[key] = task.after if task and task.is_open else []
             unvisited += graph[key]
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError as error:
-        circle = " → ".join(f"`{key}`" for key in reversed(error.args[1][-12:]))
-        cause = f"These tasks would wait for each other in a circle: {circle}."
-        raise Refusal(cause, "Drop one of the dependencies.", field="after") from None
+    changed = {task.key for task in tasks}
+    for circle in circles(graph):
+        if changed.intersection(circle):  # One that was there already must not hold up the tasks behind it.
+            path = " → ".join(f"`{key}`" for key in circle[:12])
+            cause = f"These tasks would wait for each other in a circle: {path}."
+            raise Refusal(cause, "Drop one of the dependencies.", field="after")

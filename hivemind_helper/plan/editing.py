@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
@@ -9,8 +10,8 @@ from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import candidates, find
-from hivemind_helper.plan.member import person_of, slug
-from hivemind_helper.plan.operation import Fields, Kind, Verdict
+from hivemind_helper.plan.member import person_meant, person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
 from hivemind_helper.plan.related import related
 
 
@@ -68,7 +69,10 @@ def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: b
         if len(additions) > 1:
             draft.start_batch()
         outcomes.append(_add(draft, addition, new_tasks, goals_may_compete))
-    check_acyclic(draft, [outcome.entry for outcome in outcomes if outcome.entry.after])
+    rewired = {operation["key"] for operation in draft.written if "after" in operation["set"]}
+    check_acyclic(
+        draft, [o.entry for o in outcomes if o.entry.after and (o.entry.key in rewired or o.verb == "Restored")]
+    )
     return outcomes
 
 
@@ -91,6 +95,8 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
     if new.kind == "goal" and not (before and before.is_open):
         remarks += _meet_other_goals(draft, new, replaced, goals_may_compete)
     fields = _changed_fields(draft, new, before, new_tasks)
+    if before and before.status == "retired":
+        fields = _fresh_start(new, before, reworded=fields.get("text", before.text) != before.text) | fields
     if replaced:
         fields["replaces"] = [entry.key for entry in replaced]
     breaking = new.breaking and not (before and before.just_broke and "text" not in fields)
@@ -106,6 +112,8 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
         return Outcome("Added", entry, remarks=remarks)
     if entry.status == "done":
         remarks.append("The task stays done; release it to reopen it.")
+    if entry.status == "answered":
+        remarks.append("The question keeps its answer. To ask something new, use another key.")
     was = before.text if before.text != entry.text else None
     return Outcome("Restored" if before.status == "retired" else "Updated", entry, was, remarks)
 
@@ -129,11 +137,23 @@ def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks
         after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
         if after != (before.after if before else []):
             fields["after"] = after
-    if new.to is not None and (to := person_of(slug(draft.safe(new.to))) or None) != (before.to if before else None):
+    if new.to is not None and (to := person_meant(draft.safe(new.to)) or None) != (before.to if before else None):
         fields["to"] = to
-    if before and before.status == "answered" and before.text != text:
-        fields.update({"status": "open", "answer": ""})
     return fields
+
+
+def _fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
+    """A task comes back open. With another text it is another entry, and inherits nothing."""
+    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
+    if reworded:
+        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "to": None, "answer": ""}
+        fields |= {
+            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
+        }
+        if new.kind == "question":
+            fields["status"] = "open"
+    result: Fields = fields
+    return result
 
 
 def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
@@ -187,7 +207,18 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     reason = inputs.reason(reason)
     if entry.status == "retired":
         return Outcome("Already retired:", entry)
-    return Outcome("Retired", draft.put(entry.name, {"retired": True}, reason=reason))
+    retired = draft.put(entry.name, {"retired": True}, reason=reason)
+    if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
+        _affirm_last_goal(draft)
+    return Outcome("Retired", retired)
+
+
+def _affirm_last_goal(draft: Draft) -> None:
+    """An edit beats a concurrent retire, so two people who keep different goals leave both, not none."""
+    goals = draft.open_entries("goal")
+    if len(goals) == 1:
+        draft.start_batch()
+        draft.put(goals[0].name, {"retired": False})
 
 
 def acknowledge(draft: Draft, reference: str, verdict: Verdict) -> Outcome:

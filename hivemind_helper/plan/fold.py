@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
-from hivemind_helper.plan.history import edits, in_order, leaves
+from hivemind_helper.plan.history import edits, heads, in_order, leaves
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 
@@ -44,9 +44,10 @@ def fold_history(history: list[Operation]) -> Entry | None:
         answer="\n".join(answer["set"]["answer"] for answer in _distinct(writes, "answer")) or None,
         breaking=_latest_breaking(history),
     )
-    for field in ("paths", "symbols", "after", "replaces", "to"):
-        if field in writes:
-            setattr(entry, field, _value(writes[field][0], field))
+    for field in writes.keys() & ("replaces", "to"):
+        setattr(entry, field, _value(writes[field][0], field))
+    for field in writes.keys() & ("paths", "symbols", "after"):
+        setattr(entry, field, _merged_list(history, writes[field], field))
     _settle_status(entry, writes)
     for operation in history:
         if "ack" in operation and entry.breaking and operation["ack"]["of"] == entry.breaking["id"]:
@@ -80,6 +81,28 @@ def _ranked(concurrent: list[Operation], field: str) -> list[Operation]:
     return sorted(concurrent, key=rank) if len(concurrent) > 1 else concurrent
 
 
+def _merged_list(history: list[Operation], concurrent: list[Operation], field: str) -> Any:
+    """Every writer's additions and removals count. An automatic write still yields to any other."""
+    explicit = [write for write in concurrent if write["source"] not in AUTOMATIC_SOURCES] or concurrent
+    lists = [_value(write, field) for write in explicit]
+    if len(lists) == 1:
+        return lists[0]
+    shared = set.intersection(*({older["id"] for older in _ancestors(history, write)} for write in explicit))
+    starts = heads([operation for operation in history if operation["id"] in shared], field)
+    removed = {item for start in starts for item in _value(start, field) if any(item not in each for each in lists)}
+    return list(dict.fromkeys(item for each in lists for item in each if item not in removed))
+
+
+def _ancestors(history: list[Operation], operation: Operation) -> list[Operation]:
+    """Latest first."""
+    ids, found = set(operation["parents"]), []
+    for older in reversed(history):
+        if older["id"] in ids:
+            ids.update(older["parents"])
+            found.append(older)
+    return found
+
+
 def _distinct(surviving: Writes, field: str) -> list[Operation]:
     """One write for each different surviving text. A purged text rivals nothing."""
     writes = surviving.get(field, [])
@@ -106,12 +129,7 @@ def _latest_breaking(history: list[Operation]) -> Breaking | None:
     operation = next((operation for operation in reversed(history) if operation.get("breaking")), None)
     if operation is None:
         return None
-    ancestors, earlier = set(operation["parents"]), []
-    for older in reversed(history):
-        if older["id"] in ancestors:
-            ancestors.update(older["parents"])
-            earlier.append(older)
-    texts = (older["set"]["text"] for older in earlier if "text" in older["set"])
+    texts = (older["set"]["text"] for older in _ancestors(history, operation) if "text" in older["set"])
     # A change may be marked as breaking after the fact, by writing the same text again.
     was = next((text for text in texts if text != operation["set"].get("text")), "")
     return {

@@ -64,6 +64,8 @@ def _checked(number: int, item: object) -> Imported:
         inputs.key(entry.key)
         if entry.kind == "task" and entry.owner and entry.status is None:
             entry.status = "doing"
+        if entry.kind == "question" and entry.answer and entry.status is None:
+            entry.status = "answered"
         if entry.text or entry.status != "retired":
             inputs.text(entry.text)
     except ValidationError as error:
@@ -92,7 +94,22 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
             draft.start_batch()
             outcome.entry = draft.put(outcome.entry.name, fields, reason=entry.reason)
             outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
+        outcome.remarks = _not_taken_over(entry, outcome.entry)
     return outcomes
+
+
+def _not_taken_over(entry: Imported, stored: Entry) -> list[str]:
+    if entry.status not in (None, stored.status):
+        no_owner = (entry.kind, entry.status, entry.owner or None, stored.status) == ("task", "doing", None, "open")
+        why = "the file names no owner" if no_owner else f"an import cannot make this {entry.kind} {entry.status}"
+        return [f"The {stored.label} is {stored.status}, not {entry.status}: {why}."]
+    if entry.owner and stored.status != "retired" and slug(entry.owner) != stored.owner:
+        return [f"The {stored.label} belongs to {stored.owner or 'nobody'}, not to the file's owner."]
+    return (
+        [f"The {stored.label} is {stored.status}, so its answer was left out."]
+        if entry.answer and stored.is_open
+        else []
+    )
 
 
 def _already_retired(draft: Draft, entry: Imported) -> bool:

@@ -16,3 +16,15 @@ def slug(name: str) -> str:
 def person_of(member: str) -> str:
     person, _, suffix = member.rpartition("-")
     return person if person and len(suffix) == 6 and _HEX.issuperset(suffix) else member
+
+
+def person_meant(typed: str) -> str:
+    """From a name, or a member's. The last word of "Ada Decade" only looks like a member's suffix."""
+    name = slug(typed)
+    is_member = len(typed.split()) == 1 and not name[-6:].isalpha()
+    return person_of(name) if is_member else name
+
+
+def is_member(name: str) -> bool:
+    """Whether a ref's name could be one that hivemind gave to a clone."""
+    return slug(name[:-7]) == name[:-7] and slug(name[-6:]) == name[-6:] and name[-7:-6] in ("-", "")

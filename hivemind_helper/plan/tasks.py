@@ -1,10 +1,11 @@
 """Claiming, releasing and finishing tasks. sync/claims.py makes a claim atomic across machines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
+from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
@@ -22,9 +23,10 @@ def claim(
     *,
     confirmed: bool = False,
     may_take: Callable[[Plan, Entry], bool] | None = None,
+    passed_over: Container[str] = (),
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
-    task = find(draft, reference, "task") if reference is not None else _next_ready(draft)
+    task = find(draft, reference, "task") if reference is not None else _next_ready(draft, passed_over)
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
@@ -51,6 +53,8 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
         raise _held(draft, task, "Only its holder releases it.")
     fields: Fields = {"status": "open", "owner": None, "worktree": None, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
+    if task.status == "done":
+        check_acyclic(draft, [entry])
     return Outcome("Reopened" if task.status == "done" else "Released", entry)
 
 
@@ -90,10 +94,10 @@ def _not_retired(plan: Plan, reference: str) -> Entry:
     return task
 
 
-def _next_ready(plan: Plan) -> Entry:
+def _next_ready(plan: Plan, passed_over: Container[str]) -> Entry:
     tasks = plan.open_entries("task")
     if ready := ready_tasks(tasks):
-        return ready[0]
+        return min(ready, key=lambda task: task.key in passed_over)
     raise Refusal(
         f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
         "Add one with `hivemind add task KEY TEXT`.",

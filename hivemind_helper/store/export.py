@@ -7,13 +7,16 @@ import zlib
 from typing import Any
 
 from hivemind_helper.briefing.overview import NOTE_SECONDS
+from hivemind_helper.briefing.text import circle_line
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
+from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.store.index import Index
 
 _NOTE_CARDS = 40
 _ANSWER_CARDS = 10
+_LOSSES = 20
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -61,7 +64,14 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         now = time.time()
         notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
         cards = [*index.cards(), *index.answer_cards(_ANSWER_CARDS)]
-        state = f'{{"cards":[{",".join([*cards, *notes])}],"older_notes":{total - len(notes)}}}'.encode()
+        waiting = [json.loads(card) for card in cards if '"after":' in card]
+        parts = {
+            "cards": f"[{','.join([*cards, *notes])}]",
+            "older_notes": total - len(notes),
+            "losses": f"[{','.join(index.losses(_LOSSES))}]",
+            "circles": json.dumps([*map(circle_line, circles({card["key"]: card["after"] for card in waiting}))]),
+        }
+        state = ("{" + ",".join(f'"{name}":{part}' for name, part in parts.items()) + "}").encode()
         files.replace(clone.path(STATE), state)
         in_progress = [json.loads(card) for card in cards if '"worktree":' in card]
         held = {card["worktree"] for card in in_progress if card.get("owner") == pulse["member"]}

@@ -1,8 +1,11 @@
 """The only module that runs git: read-only in the user's repository, and freely in our own."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +16,7 @@ from typing import NamedTuple
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.files import read_bytes, read_text, remove
+from hivemind_helper.local.files import read_bytes, read_text, remove, replace
 
 Config = list[tuple[str, str]]
 _LOCAL_TIMEOUT = 300
@@ -26,6 +29,7 @@ _INHERITED = re.compile(
 )
 _STORE_CONFIG: Config = [
     ("core.fsync", "committed,reference"),  # By default git syncs neither.
+    ("core.fsyncMethod", "fsync"),  # On macOS its default leaves a write in the drive's cache.
     ("core.hooksPath", os.devnull),
     ("core.bigFileThreshold", "4m"),
     ("core.deltaBaseCacheLimit", "16m"),
@@ -36,6 +40,11 @@ _STORE_CONFIG: Config = [
     ("maintenance.auto", "false"),
     ("maintenance.autoDetach", "false"),
 ]
+
+
+_NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+# An editor's askpass and a macOS dialog need no display of ours.
+_OPENS_A_WINDOW = re.compile(rb"VSCODE_GIT|INTELLIJ_|git4idea|osascript|git-gui")
 
 
 class GitError(Exception):
@@ -84,6 +93,15 @@ def user_config(clone: Clone) -> Config:
     return [(key, value if separator else "true") for key, separator, value in items]
 
 
+def distrust(clone: Clone) -> str:
+    """Git's complaint, if it ignores this clone's settings because someone else owns it."""
+    try:
+        ask(clone, "rev-parse", "--git-dir")
+    except GitError as error:
+        return " ".join(str(error).removeprefix("fatal: ").split()) if "safe.directory" in str(error) else ""
+    return ""
+
+
 def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
     """The paths that git vouches for. What it cannot be asked about, or fails on, counts as ignored."""
     # One path inside a submodule would fail the whole call.
@@ -99,6 +117,35 @@ def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
     fields = output.split("\0")
     rules = dict(zip(fields[3::4], fields[2::4], strict=False))
     return [path for path in ours if rules.get(f"./{path}", "unanswered")[:1] in ("", "!")]
+
+
+def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float) -> None:
+    """Run a network command outside any repository, with these settings and no login that git could find."""
+    # The home holds .netrc.
+    env = _sealed(config) | {"GIT_DIR": os.devnull, "HOME": os.devnull}
+    for name in ("NETRC", "GIT_SSL_CERT", "GIT_SSL_KEY"):
+        env.pop(name, None)
+    _run(list(arguments), cwd, env, b"", timeout, may_hang=True)
+
+
+def _sealed(config: Config) -> dict[str, str]:
+    """The settings are in the environment, so that a token among them reaches neither the disk nor `ps`."""
+    env = _environment()
+    env.pop("GIT_CONFIG_PARAMETERS", None)
+    for number, (key, value) in enumerate(config):
+        env[f"GIT_CONFIG_KEY_{number}"], env[f"GIT_CONFIG_VALUE_{number}"] = key, value
+    only_these = {"GIT_CONFIG_COUNT": str(len(config)), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return env | only_these | _NO_PROMPT
+
+
+def silent_askpass(config: Config) -> str:
+    """The user's askpass program, if without a terminal and a display it has no way to show a prompt."""
+    program = os.environ.get("GIT_ASKPASS", os.path.expanduser(dict(config).get("core.askpass", "")))
+    with suppress(OSError), open(shutil.which(program) or program, "rb") as file:
+        start = file.read(8192)
+        is_native_app = sys.platform == "darwin" and not start.startswith(b"#!")
+        return "" if is_native_app or _OPENS_A_WINDOW.search(start) else program
+    return ""
 
 
 def branch(clone: Clone) -> str | None:
@@ -129,21 +176,20 @@ class Repository:
             self.run("config", "core.fsyncObjectFiles", "true")
 
     def _env(self, config: Config) -> dict[str, str]:
-        # In the environment, so that a token in the user's settings reaches neither the disk nor `ps`.
-        pairs = [*config, *_STORE_CONFIG]
-        env = _environment()
-        env.pop("GIT_CONFIG_PARAMETERS", None)
-        for number, (key, value) in enumerate(pairs):
-            env[f"GIT_CONFIG_KEY_{number}"], env[f"GIT_CONFIG_VALUE_{number}"] = key, value
-        return env | {
-            "GIT_DIR": self.path,  # Not an argument: `sh` can pass only those that are UTF-8.
-            "GIT_CONFIG_COUNT": str(len(pairs)),
-            "GIT_CONFIG_GLOBAL": os.devnull,
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_ASKPASS": "",
-            "SSH_ASKPASS_REQUIRE": "never",
-            "GCM_INTERACTIVE": "never",
-        }
+        env = _sealed([*config, *_STORE_CONFIG]) | {"GIT_DIR": self.path}  # `sh` can pass only UTF-8 arguments.
+        if askpass := dict(config).get("core.askpass"):
+            env |= {"GIT_ASKPASS": askpass, "DISPLAY": "", "WAYLAND_DISPLAY": os.devnull}
+        if trusted := [value for key, value in config if key == "safe.directory"]:
+            env["GIT_CONFIG_GLOBAL"] = self._trust_file(trusted)
+        return env
+
+    def _trust_file(self, folders: list[str]) -> str:
+        """Git keeps settings in the environment from the process that serves a local remote, so these need a file."""
+        path = self.clone.path("safe.gitconfig")
+        content = "".join(f"[safe]\n\tdirectory = {json.dumps(folder, ensure_ascii=False)}\n" for folder in folders)
+        if read_text(path) != content:
+            replace(path, content.encode(errors="surrogateescape"))
+        return path
 
     def run(self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0) -> bytes:
         """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve."""

@@ -54,6 +54,11 @@ class Health:
         return self.fetch.trouble or (READ_ONLY if self.push.trouble == LOGIN else self.push.trouble)
 
     @property
+    def host_silent(self) -> bool:
+        """Whether the host was asked if the remote is public, and gave no answer."""
+        return bool(self.recheck_visibility_at) and not self.visibility_checked and not self.public
+
+    @property
     def lasting(self) -> bool:
         """More than a blip, so worth a word to an agent in mid-session."""
         return self.fetch.trouble == LOGIN or max(self.fetch.failures, self.push.failures) >= 5

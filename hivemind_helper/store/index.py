@@ -1,6 +1,7 @@
 """index.db: operations by entry, and each entry as last folded. Derived, so it can always be thrown away."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -13,7 +14,8 @@ from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.operation import Kind, Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 
-_TABLES = """
+_LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
+_TABLES = f"""
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE operations (kind TEXT, key TEXT, id TEXT, batch TEXT, line BLOB, logged INT, purged INT DEFAULT 0);
 CREATE UNIQUE INDEX by_entry ON operations (kind, key, id);
@@ -24,9 +26,12 @@ CREATE TABLE entries (kind TEXT, key TEXT, folded TEXT, open INT, created REAL, 
 CREATE INDEX by_folded_key ON entries (folded);
 CREATE INDEX by_age ON entries (open, kind, created);
 CREATE INDEX by_update ON entries (updated);
+{_LOSSES};
 CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
 CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KEY (source, part, reason));
 """
+# The oldest release that can read these tables. Beside a newer one it then ingests only what is new.
+_LAYOUT = "0.1.0"
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
 _BUSY_SECONDS = 90  # Readers take no lock of ours, so SQLite makes them and a writer take turns.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
@@ -51,8 +56,11 @@ def _loads(text: str) -> Any:
 
 def _entry(text: str) -> Entry:
     try:
-        return Entry(**_loads(text))
-    except TypeError:
+        fields = _loads(text)
+        for unknown in fields.keys() - Entry.__annotations__.keys():  # from a newer release
+            del fields[unknown]
+        return Entry(**fields)
+    except (TypeError, AttributeError):
         raise sqlite3.DatabaseError("a garbled entry") from None
 
 
@@ -64,7 +72,7 @@ class Index:
     """Satisfies plan.lookup.Plan."""
 
     def __init__(self, path: str, *, read_only: bool = False) -> None:
-        """Raises sqlite3.DatabaseError for a file that is damaged or another release's."""
+        """Raises sqlite3.DatabaseError for a file that is damaged or has another layout."""
         address = f"file:{quote(_name(path))}{'?mode=ro' if read_only else ''}"
         self.db = sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)
         try:
@@ -72,10 +80,10 @@ class Index:
             if read_only:
                 self.db.execute("BEGIN")  # So that all its queries see one state.
             elif not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                version = f"INSERT INTO meta VALUES ('version', '\"{__version__}\"')"
+                version = f"INSERT INTO meta VALUES ('version', '\"{_LAYOUT}\"')"
                 self.db.executescript(f"BEGIN; {_TABLES} {version}; COMMIT")
-            if self.meta("version") != __version__:
-                raise sqlite3.DatabaseError("written by another release")
+            if self.meta("version") != _LAYOUT:
+                raise sqlite3.DatabaseError("another layout")
         except BaseException:
             self.db.close()
             raise
@@ -85,7 +93,19 @@ class Index:
         index = cls(":memory:")
         with suppress(sqlite3.Error), closing(cls(path, read_only=True)) as file:
             file.db.backup(index.db)
+            index.db.execute(_LOSSES)  # The first release has none.
         return index
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether this release made all of it. The first one changes the revision and leaves no signature."""
+        revision = self.meta("revision")
+        return revision is None or self.meta("signature") == [__version__, revision]
+
+    def start_revision(self) -> None:
+        revision = os.urandom(6).hex()
+        self.set_meta("revision", revision)
+        self.set_meta("signature", [__version__, revision])
 
     def close(self) -> None:
         self.db.close()
@@ -163,6 +183,15 @@ class Index:
         rows = self.db.execute(f"SELECT card {period} ORDER BY created DESC LIMIT ?", (since, until, limit)).fetchall()
         (total,) = self.db.execute(f"SELECT count(*) {period}", (since, until)).fetchone()
         return [row[0] for row in reversed(rows)], total
+
+    def put_loss(self, key: str, at: float, loss: str | None) -> None:
+        if loss:
+            self.db.execute("REPLACE INTO losses VALUES (?, ?, ?)", (key, at, loss))
+        else:
+            self.db.execute("DELETE FROM losses WHERE key = ?", (key,))
+
+    def losses(self, limit: int) -> list[str]:
+        return [row[0] for row in self.db.execute("SELECT loss FROM losses ORDER BY at DESC LIMIT ?", (limit,))]
 
     # Operations
 

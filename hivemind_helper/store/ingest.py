@@ -45,7 +45,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
         for name in sorted(moved, key=lambda name: name.startswith(log.CLAIMS)):
             reader.read(objects, name, moved[name])
     result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
-    changed: list[tuple[Entry | None, Entry, list[Operation]]] = []
+    changed: list[tuple[Entry | None, Entry, list[Operation], list[str]]] = []
     now = time.time()
     if reader.count >= _PROGRESS_EVERY:
         progress(f"Folding {len(reader.arrived):,} entries")
@@ -62,10 +62,16 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
             continue
         card = prepared.card(entry, member, now)
         index.put_entry(entry, encode(card) if card else None)
+        loss = prepared.loss(entry, history, member) if entry.kind == "task" else None
+        if entry.kind == "task":
+            index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
-            changed.append((before, entry, new))
-    changed.sort(key=lambda item: item[2][-1]["at"])
-    result.changes = [encode(prepared.change(index, *item, member)).encode() + b"\n" for item in changed]
+            changed.append((before, entry, new, [loss["mark"]] if loss else []))
+    tasks = prepared.OpenTasks(index)
+    for before, entry, new, marks in sorted(changed, key=lambda item: item[2][-1]["at"]):
+        change = prepared.change(index, before, entry, new, member, tasks)
+        change["marks"] += marks
+        result.changes.append(encode(change).encode() + b"\n")
     return result
 
 

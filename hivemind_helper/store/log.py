@@ -2,11 +2,12 @@
 
 import json
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hivemind_helper.local.files import parse_object
-from hivemind_helper.plan.operation import FORMAT
+from hivemind_helper.plan.operation import FORMAT, MAX_LINE_BYTES
 from hivemind_helper.store.git import GitError, Objects, Ref, Repository
 
 OWN = "refs/own/log"
@@ -30,6 +31,7 @@ class Log:
     count: int = 0
     segments: dict[str, str] = field(default_factory=dict)  # name to object id, in order
     problem: str | None = None  # why the log as a whole is unreadable
+    written: float = 0  # when its owner last wrote to it, where the header says
 
 
 def read(objects: Objects, ref: Ref) -> Log:
@@ -49,7 +51,12 @@ def read(objects: Objects, ref: Ref) -> Log:
         if name := _SEGMENT_NAME.fullmatch(tree, position, end):
             segments[name[1].decode()] = tree[end + 1 : end + 1 + id_bytes].hex()
         position = end + 1 + id_bytes
-    return Log(generation, count, dict(sorted(segments.items())[:MAX_SEGMENTS]))
+    return Log(generation, count, dict(sorted(segments.items())[:MAX_SEGMENTS]), written=time_in(header))
+
+
+def time_in(record: dict[str, object]) -> float:
+    at = record.get("at")
+    return at if isinstance(at, int | float) and 0 < at < 2**36 else 0
 
 
 def segment(objects: Objects, oid: str) -> list[bytes] | None:
@@ -70,6 +77,13 @@ def line_id(line: bytes) -> str:
     return str(parse_object(line).get("id"))
 
 
+def by_id(objects: Objects, log: Log) -> dict[str, bytes]:
+    """Every line that could be an operation to some release."""
+    found = {line_id(line): line for line in lines(objects, log) if len(line) <= MAX_LINE_BYTES}
+    found.pop("None", None)
+    return found
+
+
 def files(new_lines: Iterable[bytes], log: Log, last_segment: list[bytes]) -> dict[str, bytes]:
     """The files that change when lines are added to a log."""
     number, count = int(max(log.segments, default="0")[:6]), log.count
@@ -81,7 +95,8 @@ def files(new_lines: Iterable[bytes], log: Log, last_segment: list[bytes]) -> di
         segments.setdefault(number, []).append(line)
         size += len(line)
         count += 1
-    header = json.dumps({"format": FORMAT, "generation": log.generation, "count": count})
+    dated = {"at": int(log.written)} if log.written else {}
+    header = json.dumps({"format": FORMAT, "generation": log.generation, "count": count, **dated})
     content = {f"{n:06}.jsonl": b"\n".join(segment) + b"\n" for n, segment in segments.items() if segment}
     return {HEADER: header.encode() + b"\n", **content}
 
@@ -108,7 +123,7 @@ def restart_from(repository: Repository, base: Ref, new_lines: list[bytes], comm
 
 def rewrite(repository: Repository, all_lines: list[bytes], generation: int, committer: str) -> None:
     """Replace our log and its whole history."""
-    repository.commit(OWN, None, files(all_lines, Log(generation), []), committer, force=True)
+    repository.commit(OWN, None, files(all_lines, Log(generation, written=time.time()), []), committer, force=True)
 
 
 def _commit_onto(repository: Repository, tip: Ref | None, new_lines: list[bytes], committer: str, force: bool) -> None:
@@ -117,4 +132,5 @@ def _commit_onto(repository: Repository, tip: Ref | None, new_lines: list[bytes]
         last = segment(objects, log.segments[max(log.segments)]) if log.segments else []
     if log.problem or last is None:
         raise GitError(f"this clone's own log is unreadable ({log.problem or 'oversized'})")
+    log.written = time.time()
     repository.commit(OWN, tip.oid if tip else None, files(new_lines, log, last), committer, force=force)

@@ -1,13 +1,17 @@
 """The work done ahead for hooks: an entry's card, and the record of a change to it. All text is cleaned here."""
 
+from functools import cached_property
+
 from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, entry_line
-from hivemind_helper.briefing.shapes import Card, Change, Snapshot
-from hivemind_helper.briefing.text import breaking_line, conflict_line
+from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
+from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line, text_mark
 from hivemind_helper.briefing.usage import symbols_of
-from hivemind_helper.plan.entry import Entry, unblocked_by
+from hivemind_helper.plan.dependencies import circles_among
+from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.wording import verb
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
 
@@ -19,7 +23,53 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
         return None
     key = clean_key(entry.key)
     line = f"- `{key}` ({brief(entry.text, 120)}): {brief(entry.answer or '', 400)}"
-    return {"kind": "answer", "key": key, "line": line, "at": int(min(entry.updated, now))}
+    return {"kind": "answer", "key": key, "line": line, "at": int(min(entry.updated, now)), "mark": _answer_mark(entry)}
+
+
+def mark_of(entry: Entry) -> str:
+    return text_mark(*entry.name, [entry.text, *entry.conflicts])
+
+
+def _answer_mark(entry: Entry) -> str:
+    return text_mark("answer", entry.key, [entry.answer or ""])
+
+
+def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
+    """From the task's history, so that it does not depend on which changes a reader has met."""
+    moves = [op for op in history if "status" in op["set"] or op["set"].get("retired")]
+    holder = (entry.owner, entry.worktree) if entry.status == "doing" else None
+    for move in reversed(moves):
+        owner, worktree = move["set"].get("owner"), move["set"].get("worktree") or "."
+        if move["set"].get("status") == "doing" and owner == member:
+            if (owner, worktree) == holder:
+                return None
+            name = clean_label(*entry.name)
+            ender = next((other["by"] for other in reversed(moves) if other is not move), "someone")
+            ended = f"{ender} {verb('task', 'doing', entry.status)} {name} (you were working on it)"
+            line = lost_claim_line(name, entry.owner or "nobody", member) if holder else ended
+            return {"mark": move["id"], "worktree": worktree, "session": move.get("session", ""), "line": f"❗ {line}"}
+        if move["by"] == member and move["set"].get("status") != "doing":
+            return None  # We ended it ourselves.
+    return None
+
+
+class OpenTasks:
+    """What follows from all the open tasks, worked out at most once for a batch of changes."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    @cached_property
+    def _open(self) -> list[Entry]:
+        return self._plan.open_entries("task")
+
+    @cached_property
+    def ready(self) -> list[Entry]:
+        return ready_tasks(self._open)
+
+    @cached_property
+    def circles(self) -> list[list[str]]:
+        return circles_among(self._open)
 
 
 def _open_card(entry: Entry, member: str, now: float) -> Card:
@@ -28,6 +78,7 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
     line = "- " + entry_line(entry, _LINE_BYTES[entry.kind], asked if entry.kind == "question" else "")
     # A teammate's clock may run ahead, and must not pin their entries to the top.
     result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": int(min(entry.updated, now))}
+    result["mark"] = mark_of(entry)
     if entry.status == "doing":
         result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""
     if entry.after:
@@ -52,9 +103,11 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
     return result
 
 
-def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str) -> Change:
+def change(
+    plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str, tasks: OpenTasks | None = None
+) -> Change:
     """`edits` are the operations that have just arrived, in order."""
-    last, person = edits[-1], person_of(member)
+    last, person, tasks = edits[-1], person_of(member), tasks or OpenTasks(plan)
     one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
     breaking = [edit for edit in edits if edit.get("breaking")]
     just_closed = after.kind == "task" and not after.is_open and (before is None or before.is_open)
@@ -62,6 +115,8 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
     is_question, answered = after.kind == "question", after.status == "answered"
     replaced_keys = [key for edit in edits for key in edit["set"].get("replaces", ())]
     replaced = [old for key in replaced_keys if (old := plan.get(after.kind, key))]
+    rewired = after.is_open and after.after and (not before or (before.after, before.is_open) != (after.after, True))
+    circle = next((keys for keys in tasks.circles if after.key in keys), None) if rewired else None
     versions = [*replaced, *([before] if before else []), after]
     return {
         "kind": after.kind,
@@ -86,8 +141,10 @@ def change(plan: Plan, before: Entry | None, after: Entry, edits: list[Operation
         "replaces": [clean_key(key) for key in replaced_keys],
         "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
         "to": after.to or "",
-        "unblocked": [clean_key(k) for k in unblocked_by(after.key, plan.open_entries("task"))] if just_closed else [],
+        "unblocked": [clean_key(task.key) for task in tasks.ready if after.key in task.after] if just_closed else [],
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
+        "circle": circle_line([*map(clean_key, circle)]) if circle else "",
+        "marks": [mark_of(after), *([_answer_mark(after)] if answered else [])],
     }
 
 

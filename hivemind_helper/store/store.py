@@ -12,6 +12,7 @@ from hivemind_helper import __version__
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.draft import Author, Draft
@@ -89,11 +90,13 @@ class Store:
         return os.access(self.clone.home if os.path.isdir(self.clone.home) else self.clone.common_dir, os.W_OK)
 
     def newer_release(self) -> list[str] | None:
-        """The command of a newer release that shares this clone. The derived files are then its to write."""
+        """The command of a newer release that shares this clone or has replaced ours. The derived files are its own."""
+        if helper.release_at(helper.ENTRY_FILE) not in ("", __version__):
+            return helper.command()
         pulse = read_pulse(self.clone)
-        if pulse is None or compare_to_ours(pulse.version) <= 0 or pulse.helper[-1] == helper.ENTRY_FILE:
+        if pulse is None or compare_to_ours(pulse.version) <= 0 or not os.path.exists(pulse.helper[0]):
             return None
-        return pulse.helper if os.path.exists(pulse.helper[0]) and os.path.exists(pulse.helper[-1]) else None
+        return pulse.helper if compare_to_ours(helper.release_at(pulse.helper[-1])) > 0 else None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -102,7 +105,7 @@ class Store:
             with suppress(FileExistsError):
                 os.mkdir(folder, 0o700)  # Not its parents: a clone that has just been deleted must stay so.
         busy = Refusal("Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`.")
-        with files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
+        with handing_back(self.clone), files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
             self._set_up()
             yield
 
@@ -174,6 +177,11 @@ class Store:
         with as_refusal(self.clone, "write"), self.locked():
             self._commit(operations)
 
+    def adopt(self, lines: list[bytes]) -> None:
+        """Log a departed member's lines as they are, since a newer release may read more in them than we do."""
+        with as_refusal(self.clone, "write"), self.locked():
+            log.append(self.repository, lines, self.committer)
+
     def _commit(self, operations: list[Operation]) -> None:
         self._append(operations)
         with suppress(*STORAGE_ERRORS):  # The write is safe, and the next use of the store catches up.
@@ -189,6 +197,8 @@ class Store:
 
         def attempt() -> T:
             with closing(Index(path)) as index:
+                if not index.is_ours:
+                    raise sqlite3.DatabaseError("written by another release")
                 self._update(index)
                 return query(index)
 
@@ -217,7 +227,7 @@ class Store:
         with index.db:
             changes.verify()
             self._ingest(index, changes)
-        ours = {"helper": helper.command(), "epoch": changes.epoch, "size": changes.size}
+        ours = {"helper": helper.command_for_older_releases(), "epoch": changes.epoch, "size": changes.size}
         export.publish(self.clone, index, self._pulse_fields(refs_checksum) | ours)
         if index.meta("scrub"):
             self._scrub(index)
@@ -230,7 +240,9 @@ class Store:
             "version": __version__,
             "member": self.member,
             "has_remote": self.has_remote,
+            "remote": state.remote,
             "public": state.public,
+            "host_silent": state.host_silent,
             "visibility_checked": state.visibility_checked,
             "trouble": f"{state.summary} {self._settings_problem[:600]}".strip(),
             "lasting_trouble": state.lasting or bool(self._settings_problem),
@@ -245,7 +257,7 @@ class Store:
             index.drop_source(gone)
         moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref.oid}
         if moved or not index.meta("revision"):
-            index.set_meta("revision", os.urandom(6).hex())
+            index.start_revision()
         if not moved:
             return
         result = ingest(index, self.repository, moved, self.member, self.progress)

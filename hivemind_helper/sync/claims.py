@@ -9,11 +9,12 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.local import files
 from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
 from hivemind_helper.plan import tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
@@ -21,37 +22,24 @@ from hivemind_helper.plan.operation import Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import log
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence, remote
 from hivemind_helper.sync.remote import RemoteError, Update, mirror_of
+from hivemind_helper.sync.swaps import offer_file
+from hivemind_helper.sync.swaps import swap as swap
 from hivemind_helper.sync.syncer import Busy, Syncer
 
 QUIET_SECONDS = 1800
 _ATTEMPTS = 30  # With no key, each lost race moves on to the next ready task.
 _CONFIRMATIONS_A_ROUND = 3
+# How old the cache may be for a claim to start with its push. Which task is next depends on more than one ref.
+_RECENT_SECONDS = 300
+_RECENT_FOR_NEXT_TASK_SECONDS = 10
 
 
 def ref_for(subject: str) -> str:
     """Hashed, since a key may hold anything, and the ref `a` would block `a/b`."""
     return remote.CLAIMS + hashlib.sha256(subject.encode()).hexdigest()[:32]
-
-
-def swap(syncer: Syncer, ref: str, content: dict[str, bytes]) -> bool:
-    """Move the ref from where our last pull saw it. Raises RemoteError unless it is clear who won."""
-    repository = syncer.store.repository
-    seen = repository.refs().get(mirror_of(ref))
-    commit = syncer.loose_commit(content)
-    try:
-        syncer.send({ref: Update(commit, seen.oid if seen else "")}, may_lose=True)
-    except RemoteError as error:
-        # Hosts word a lost race in many ways, and a push that timed out may have landed. Only the ref can tell.
-        syncer.pull()
-        now = repository.refs().get(mirror_of(ref))
-        if now == seen and not error.outdated:
-            raise
-        return now is not None and now.oid == commit
-    with suppress(RemoteError):
-        syncer.pull()  # Shows whether the task was finished, and its ref freed, since our last look.
-    return True
 
 
 class _Rights:
@@ -97,16 +85,28 @@ class _Rights:
 
 
 def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, take_over: bool) -> Outcome:
-    rights = _Rights(syncer, author, take_over)
-    try:
-        with syncer.locked(patience=2 * syncer.timeout):
-            syncer.pull()
-            for _ in range(_ATTEMPTS):
-                if outcome := _try_claim(syncer, author, reference, rights):
-                    return outcome
-    except (RemoteError, Busy):
-        pass
+    """Uncontested, it takes two connections: a push and then a pull, or a pull and then a push."""
+    rights, asked, passed_over = _Rights(syncer, author, take_over), time.time(), set[str]()
+    with suppress(RemoteError, Busy):
+        for attempt in range(_ATTEMPTS):
+            if attempt or not _looks_free(syncer, reference):
+                syncer.pull_since(asked)
+            if outcome := _try_claim(syncer, author, reference, rights, asked, passed_over):
+                return outcome
     return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
+
+
+def _looks_free(syncer: Syncer, reference: str | None) -> bool:
+    fetch = syncer.store.health().fetch
+    limit = _RECENT_FOR_NEXT_TASK_SECONDS if reference is None else _RECENT_SECONDS
+
+    def wanted(plan: Plan) -> list[Entry]:
+        return ready_tasks(plan.open_entries("task"))[:1] if reference is None else [find(plan, reference, "task")]
+
+    with suppress(Refusal):
+        found = syncer.store.read(wanted) if not fetch.trouble and abs(time.time() - fetch.succeeded) < limit else []
+        return any(task.status == "open" and not syncer.mirrored(ref_for(f"task:{task.key}")) for task in found)
+    return False
 
 
 def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -> Outcome:
@@ -115,36 +115,53 @@ def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -
     return tasks.claim(draft, reference, may_take=rights.may_take)
 
 
-def _try_claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, rights: _Rights) -> Outcome | None:
+def _try_claim(
+    syncer: Syncer,
+    author: Callable[[], Author],
+    reference: str | None,
+    rights: _Rights,
+    asked: float,
+    passed_over: set[str],
+) -> Outcome | None:
     """None after a lost race. The next attempt then meets the winner's claim."""
-    store = syncer.store
-    draft, outcome = store.draft(author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take))
+    store, unchecked = syncer.store, not syncer.has_looked_since(asked)
+    seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
+    draft, outcome = store.draft(
+        author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take, passed_over=passed_over)
+    )
     operation, key = draft.written[-1], outcome.entry.key
-    held = store.read(lambda plan: plan.get("task", key))
+    held, ref = store.read(lambda plan: plan.get("task", key)), ref_for(f"task:{key}")
     if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
         return Outcome("Already yours:", held)
-    if not _win(syncer, operation):
-        return None
-    task = store.write(author, lambda draft: _yield_to_finish(draft, key))[1]
-    return outcome if task and task.claim == operation["id"] else None
+    try:
+        won = _win(syncer, operation, seen[mirror_of(ref)].oid if mirror_of(ref) in seen else "", unchecked)
+    except files.Taken:  # A parallel claim in this clone is after it. Go for another, or see how that one ends.
+        if key in passed_over:
+            with files.locked(offer_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
+                return None
+        passed_over.add(key)
+        return _try_claim(syncer, author, reference, rights, asked, passed_over)
+    task = store.write(author, lambda draft: _yield_to_earlier(draft, operation))[1] if won else None
+    return replace(outcome, entry=task) if task and task.claim == operation["id"] else None
 
 
-def _win(syncer: Syncer, operation: Operation) -> bool:
+def _win(syncer: Syncer, operation: Operation, expected: str | None = None, look_again: bool = True) -> bool:
     """The claim travels inside its ref, so a crash before it is logged loses nothing."""
-    key = operation["key"]
-    if not swap(syncer, ref_for(f"task:{key}"), log.files([encode(operation).encode()], log.Log(), [])):
+    key, content = operation["key"], log.files([encode(operation).encode()], log.Log(), [])
+    if not swap(syncer, ref_for(f"task:{key}"), content, expected, look_again):
         return False
     replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
     syncer.store.append([*replaced, operation])
     return True
 
 
-def _yield_to_finish(draft: Draft, key: str) -> Entry | None:
-    """An explicit claim would beat a finish that was only inferred, but nobody may win a finished task."""
-    task = draft.get("task", key)
-    rivals = heads(in_order(draft.operations("task", key)), "status")
-    finish = next((rival for rival in rivals if rival["set"]["status"] == "done"), None)
-    return draft.put(task.name, finish["set"]) if task and finish and task.is_open else task
+def _yield_to_earlier(draft: Draft, ours: Operation) -> Entry | None:
+    """A free ref does not prove a free task: it may be finished, or the remote may have lost its holder's ref."""
+    task = draft.get("task", ours["key"])
+    rivals = [head["set"] for head in heads(in_order(draft.operations("task", ours["key"])), "status")]
+    finishes = [fields for fields in rivals if fields["status"] == "done"]
+    earlier = finishes or [fields for fields in rivals if fields.get("confirmed") and fields != ours["set"]]
+    return draft.put(task.name, earlier[0]) if task and earlier and task.claim == ours["id"] else task
 
 
 def settle(syncer: Syncer) -> None:
@@ -155,14 +172,16 @@ def settle(syncer: Syncer) -> None:
         store.append(ours)
     for made in provisional[:_CONFIRMATIONS_A_ROUND]:
         author = Author(me, made["set"].get("worktree") or ".", made["source"], made.get("session"))
-        with suppress(Refusal):
+        with suppress(Refusal, files.Taken):
             _confirm(syncer, author, made["key"])
 
 
 def _confirm(syncer: Syncer, author: Author, key: str) -> None:
     draft, _ = syncer.store.draft(lambda: author, lambda draft: tasks.claim(draft, key, confirmed=True))
     if _win(syncer, draft.written[-1]):
-        syncer.store.write(lambda: replace(author, session=None), lambda draft: _yield_to_finish(draft, key))
+        syncer.store.write(
+            lambda: replace(author, session=None), lambda later: _yield_to_earlier(later, draft.written[-1])
+        )
 
 
 def _provisional(plan: Index, member: str) -> list[Operation]:
@@ -172,18 +191,22 @@ def _provisional(plan: Index, member: str) -> list[Operation]:
 
 def free_ended(syncer: Syncer) -> None:
     """Delete the refs of claims that are over. Call it only when our log, which may be what ended them, is sent."""
-    store, made = syncer.store, {}
+    store, made = syncer.store, recorded(syncer.store)
+    over = store.read(lambda plan: [place for place, op in made.items() if _ours_to_free(plan, op, store.member)])
+    if over and not syncer.has_unsent():
+        syncer.tidy_remote({ref: Update(None, oid) for ref, oid in over})
+
+
+def recorded(store: Store) -> dict[tuple[str, str], Operation]:
+    """The claims on the remote, by their refs there and those refs' commits."""
+    made = {}
     with store.repository.objects() as objects:
         for name, ref in store.repository.refs().items():
             if name.startswith(log.CLAIMS):
                 with suppress(BadOperation, StopIteration):
-                    made[name, ref.oid] = parse(next(log.lines(objects, log.read(objects, ref))))
-    over = store.read(lambda plan: [place for place, op in made.items() if _ours_to_free(plan, op, store.member)])
-    if over and not syncer.has_unsent():
-        with suppress(RemoteError):  # Someone else freed or took it first.
-            syncer.send(
-                {remote.CLAIMS + n.removeprefix(log.CLAIMS): Update(None, oid) for n, oid in over}, may_lose=True
-            )
+                    operation = parse(next(log.lines(objects, log.read(objects, ref))))
+                    made[remote.CLAIMS + name.removeprefix(log.CLAIMS), ref.oid] = operation
+    return made
 
 
 def _ours_to_free(plan: Index, made: Operation, member: str) -> bool:
@@ -207,5 +230,5 @@ def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
                 return False
             mark = f"{today.isoformat()} {store.member} {os.urandom(8).hex()}\n".encode()
             return swap(syncer, ref, {**log.files([], log.Log(), []), "day": mark})
-    except (RemoteError, Busy):
+    except (RemoteError, Busy, files.Taken):
         return False

@@ -8,23 +8,31 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from hivemind_helper import process
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import ACTIVE, PULSE, UNSENT, URGENT, read_pulse
+from hivemind_helper.local.clone import Clone, any_worktree, locate
+from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
+from hivemind_helper.store.git import GitError
+from hivemind_helper.store.health import OFFLINE
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import pacing, presence, rounds
+from hivemind_helper.sync import custody, pacing, presence, rounds
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
 _TICK_SECONDS = 0.1
 _SURVEY_SECONDS = 2
+_LONGEST_SURVEY_PAUSE = 10
 _HOUSEKEEPING_SECONDS = 600
 _KEEP_SESSIONS_SECONDS = 14 * 86400
 _AFTER_A_FAULT_SECONDS = 5
+_LAST_PUSH_TIMEOUT = 3
+_STOP_PATIENCE = 12
+_CLONE_GONE, _WORKTREE_GONE, _IDLE = "its clone is gone", "its worktree is gone", "nobody is at work"
+_SUPERSEDED, _STOPPED = "a newer release is here", "it was stopped"
 
 
 class Daemon:
@@ -41,6 +49,9 @@ class Daemon:
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
+        self._code_mark = 0.0
+        self._in_doubt: set[str] = set()
+        self._custody_at: float | None = None
 
     @property
     def idle_seconds(self) -> float:
@@ -49,17 +60,23 @@ class Daemon:
         return time.monotonic() - self._last_activity
 
     def reason_to_leave(self) -> str | None:
-        if not os.path.exists(helper.ENTRY_FILE):
+        last_code, self._code_mark = self._code_mark, files.modified(helper.ENTRY_FILE)
+        if not self._code_mark:
             return "its code is gone"
-        if not all(map(os.path.exists, (self.clone.path(helper.DAEMON_LOCK), f"{self.clone.root}/.git"))):
-            return "its clone is gone"
+        if not os.path.exists(self.clone.path(helper.DAEMON_LOCK)):
+            return _CLONE_GONE
+        if not os.path.exists(f"{self.clone.root}/.git"):
+            return _WORKTREE_GONE
         self.store.follow_settings()
         if self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote:
             return "sync is turned off"
         last_mark, self._pulse_mark = self._pulse_mark, files.modified(self.clone.path(PULSE))
-        if self._pulse_mark != last_mark and self.store.newer_release():  # A read at each tick is 0.4% of a core.
-            return "a newer release is here"
-        return "nobody is at work" if self.idle_seconds > pacing.EXIT_AFTER_IDLE_SECONDS else None
+        # A read at each tick is 0.4% of a core.
+        if (self._pulse_mark, self._code_mark) != (last_mark, last_code) and self.store.newer_release():
+            return _SUPERSEDED
+        if os.path.exists(self.clone.path(STOP)):
+            return _STOPPED
+        return _IDLE if self.idle_seconds > pacing.EXIT_AFTER_IDLE_SECONDS else None
 
     def tick(self) -> None:
         now = time.monotonic()
@@ -86,14 +103,19 @@ class Daemon:
                 self._pull()
 
     def _survey(self) -> None:
-        started, self._surveyed_mark = time.monotonic(), self._activity_mark
+        listings = self.syncer.listings
+        started, listed, self._surveyed_mark = time.monotonic(), listings.seconds, self._activity_mark
         self.syncer.survey()
-        # In a huge repository `git status` is slow, and must not take over the machine.
-        self._next_survey = time.monotonic() + max(_SURVEY_SECONDS, 100 * (time.monotonic() - started))
+        took = time.monotonic() - started - (listings.seconds - listed)
+        self._next_survey = time.monotonic() + min(max(_SURVEY_SECONDS, 150 * took), _LONGEST_SURVEY_PAUSE)
+        if listings.behind:
+            self._surveyed_mark = 0.0
 
     def _pull(self) -> None:
         self._fetched, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
+        before = self.syncer.refs
         self.syncer.pull()
+        self._look_after_logs(refs_moved=self.syncer.refs != before)
         pulse = read_pulse(self.clone)
         revision = pulse.revision if pulse else ""
         if revision != self._settled_revision:
@@ -107,6 +129,32 @@ class Daemon:
         self._presence_due = self.syncer.outgoing_presence().due
         self._last_complaint = ""
         self._keep_house()
+
+    def _look_after_logs(self, refs_moved: bool) -> None:
+        if self._custody_at is not None and time.monotonic() >= self._custody_at:
+            self._custody_at = None
+            custody.look_after_logs(self.syncer)
+            refs_moved = True
+        if refs_moved:
+            known, self._in_doubt = self._in_doubt, custody.in_doubt(self.store.repository.refs())
+            if self._in_doubt - known:
+                self._plan_custody()
+
+    def _plan_custody(self) -> None:
+        """After a while, so that a log's owner comes first, and the team does not all do it at once."""
+        if self._custody_at is None:
+            self._custody_at = time.monotonic() + random.uniform(1, 2 * self._members + 1)
+
+    def send_before_leaving(self) -> None:
+        """Whatever the push budget says. A lost login is not tried again."""
+        with suppress(Busy, RemoteError, Refusal, OSError, GitError):
+            self.store.reload_settings()
+            health, settings = self.store.health(), self.store.settings
+            wanted = settings.sync == "auto" and not settings.disabled and not health.fetch.trouble
+            if wanted and health.push.trouble in ("", OFFLINE) and self.syncer.has_unsent():
+                self.syncer.timeout = _LAST_PUSH_TIMEOUT
+                with self.syncer.locked(patience=1):
+                    self.syncer.push()
 
     def _push(self) -> None:
         with_presence, self._presence_due, self._unsent = self._presence_due, False, True
@@ -123,6 +171,7 @@ class Daemon:
             return
         self._housekept = time.monotonic()
         self._surveyed_mark, self._settled_revision = 0.0, ""  # Sessions and writers go quiet without a sign.
+        self._plan_custody()
         self.syncer.collect_garbage()
         prune(self.clone)
 
@@ -155,7 +204,23 @@ def run(clone: Clone, lock: int) -> None:
     helper.announce_daemon(lock)
     write_log(clone, "daemon", f"started as {os.getpid()}")
     _register(clone)
-    while not (reason := daemon.reason_to_leave() if os.fstat(lock).st_nlink else "its clone is gone"):
+    try:
+        reason = _serve(daemon, lock)
+    except SystemExit:
+        reason = _STOPPED
+    if reason in (_STOPPED, _IDLE):
+        daemon.send_before_leaving()
+    write_log(clone, "daemon", f"leaving: {reason}")
+    os.close(lock)
+    # A writer that came just as we left saw the lock taken, and a newer release wants a daemon of its own.
+    goes_on = reason in (_SUPERSEDED, _WORKTREE_GONE) or (reason == _IDLE and daemon.idle_seconds < 60)
+    if goes_on and (worktree := any_worktree(clone)):
+        helper.start_daemon(worktree)
+
+
+def _serve(daemon: Daemon, lock: int) -> str:
+    """Returns why it ended."""
+    while not (reason := daemon.reason_to_leave() if os.fstat(lock).st_nlink else _CLONE_GONE):
         pause = _TICK_SECONDS
         try:
             daemon.tick()
@@ -167,14 +232,10 @@ def run(clone: Clone, lock: int) -> None:
             daemon.complain(str(error))
             pause = _AFTER_A_FAULT_SECONDS
         except Exception:
-            log_exception(clone, "daemon", "a round")
+            log_exception(daemon.clone, "daemon", "a round")
             pause = _AFTER_A_FAULT_SECONDS
         time.sleep(pause)
-    write_log(clone, "daemon", f"leaving: {reason}")
-    os.close(lock)
-    # A writer that came just as we left saw the lock taken, and a newer release wants a daemon of its own.
-    if reason == "a newer release is here" or (reason == "nobody is at work" and daemon.idle_seconds < 60):
-        helper.start_daemon(clone)
+    return reason
 
 
 def _registry() -> Path:
@@ -201,16 +262,35 @@ def running() -> list[Clone]:
 
 
 def stop(clone: Clone) -> bool:
-    """Whether one was running."""
+    """Whether one was running. It sends what waits before it leaves."""
     pid = helper.daemon_pid(clone)
     if pid is None:
         return False
+    files.touch(clone.path(STOP))  # All that reaches a daemon in another container, or another user's.
     for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError):
-            os.kill(pid, number)
-        deadline = time.monotonic() + 5
+        if _is_the_daemon(clone, pid):
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, number)
+        deadline = time.monotonic() + _STOP_PATIENCE
         while time.monotonic() < deadline:
             if helper.daemon_pid(clone) != pid:
+                files.remove(clone.path(STOP))
                 return True
             time.sleep(0.02)
-    return True
+    cause = f"The daemon is process {pid} of another container or user, and has not left yet."
+    raise Refusal(cause, "It was asked to. If it stays, run `hivemind daemon stop` where it runs.")
+
+
+def _is_the_daemon(clone: Clone, pid: int) -> bool:
+    """The number may be from a container that shares the clone, and mean any process here."""
+    if not os.path.isdir("/proc/self/fd"):
+        listing = process.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], cwd="/", env=os.environ, timeout=10)
+        return b" background daemon " in listing.stdout
+    with suppress(OSError):
+        if pid != os.getpid() and b"\0background\0daemon\0" in files.read_bytes(f"/proc/{pid}/cmdline"):
+            lock = os.stat(clone.path(helper.DAEMON_LOCK))
+            for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(OSError):
+                    if os.path.samestat(descriptor.stat(), lock):
+                        return True
+    return False

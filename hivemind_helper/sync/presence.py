@@ -2,6 +2,7 @@
 
 import json
 import time
+import zlib
 from typing import Any, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
@@ -12,7 +13,7 @@ from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
 from hivemind_helper.local.session import recent_sessions
-from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.schema import ID, TIME, record, text
 from hivemind_helper.store import identity, log
@@ -24,7 +25,8 @@ from hivemind_helper.sync import pacing
 FILE = "presence.json"  # in a presence commit
 _PEERS = "peers.json"
 _MAX_BYTES = 512 * 1024
-_MAX_PEERS = 500
+_MAX_SKEW_SECONDS = 86400
+_CHAIN_SECONDS = 30 * 86400
 _RECEIPT_SECONDS = 14 * 86400
 _IN_TOUCH_SECONDS = 120
 
@@ -69,11 +71,11 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
     with store.repository.objects() as objects:
         for name, ref in refs.items():
             member = name.removeprefix(log.LIVE)
-            if member == name or slug(member[:-7]) != member[:-7] or slug(member[-6:]) != member[-6:]:
+            if member == name or not is_member(member):
                 continue
             if member in known and known[member]["oid"] == ref.oid:
                 current[member] = known[member]
-            elif len(current) < _MAX_PEERS:
+            else:
                 data = objects.read(f"{ref.oid}:{FILE}", "blob", _MAX_BYTES) if ref.type == "commit" else None
                 # Our own clock is the better witness, unless we have been away.
                 arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
@@ -99,7 +101,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
         shared: dict[str, Any] = SchemaValidator(record(shape, {})).validate_json(data)
     except ValidationError:
         return {"oid": oid, "shared": 0, "alone": False, "sessions": [], "seen": []}
-    when = arrived or min(shared["at"], now)
+    when = arrived if arrived and now - shared["at"] < _MAX_SKEW_SECONDS else min(shared["at"], now)
     sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
     return {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
 
@@ -121,9 +123,9 @@ def prepare_for_hooks(store: Store, ours: list[LiveSession]) -> None:
 class Outgoing:
     """Our presence, set against what the remote has of it."""
 
-    def __init__(self, store: Store, sessions: list[LiveSession], seen: list[str]) -> None:
+    def __init__(self, store: Store, sessions: list[LiveSession], seen: list[str], withdrawn: bool = False) -> None:
         everyone, me = peers(store.clone), store.member
-        self._now = time.time()
+        self._now, self._member, self._withdrawn = time.time(), me, withdrawn
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
         self._members = len(live_members(store.clone) | {me})
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
@@ -138,6 +140,16 @@ class Outgoing:
     def due(self) -> bool:
         since = abs(self._now - (self._shared["shared"] if self._shared else 0))
         return self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
+
+    def continues(self, last: str) -> bool:
+        """Whether it goes on top of that commit. A host cannot pack what a forced push leaves unreachable.
+
+        Each member starts afresh once a month, on a day of its own.
+        """
+        if self._withdrawn or not self._shared or self._shared["oid"] != last:
+            return False
+        offset = zlib.crc32(self._member.encode())
+        return (self._shared["shared"] + offset) // _CHAIN_SECONDS == (self._now + offset) // _CHAIN_SECONDS
 
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}

@@ -8,6 +8,15 @@ from hivemind_helper.store.store import COLLECT, Store
 _MAX_KEPT_PER_MEMBER = 8
 
 
+def kept_versions(refs: dict[str, Ref]) -> dict[str, dict[str, Ref]]:
+    """By member. There is more than one only while no version holds all that the others do."""
+    kept: dict[str, dict[str, Ref]] = {}
+    for name, ref in refs.items():
+        if name.startswith(log.KEPT):
+            kept.setdefault(name.removeprefix(log.KEPT).rpartition("/")[0], {})[name] = ref
+    return kept
+
+
 class Keeper:
     """Holds on to the furthest version of each log, so that a deleted or rewound ref costs readers nothing."""
 
@@ -16,10 +25,7 @@ class Keeper:
         self._already_covered: dict[str, str] = {}
 
     def keep(self, refs: dict[str, Ref]) -> None:
-        kept: dict[str, dict[str, Ref]] = {}
-        for name, ref in refs.items():
-            if name.startswith(log.KEPT):
-                kept.setdefault(name.removeprefix(log.KEPT).rpartition("/")[0], {})[name] = ref
+        kept = kept_versions(refs)
         me, updates = self._store.member, dict[str, str | None]()
         with self._store.repository.objects() as objects:
             for name, tip in refs.items():
@@ -42,6 +48,9 @@ class Keeper:
             elif old.problem or (
                 not new.problem and _extends(new, old) and repository.is_ancestor(version.oid, tip.oid)
             ):
+                replaced.append(name)
+            elif new.generation >= old.generation and log.by_id(objects, old).keys() <= log.by_id(objects, new).keys():
+                files.touch(self._store.clone.path(COLLECT))  # A restored copy has no history, and no purged text.
                 replaced.append(name)
             elif not new.problem and new.count <= old.count and _superseded(self._store, tip, new, version, old):
                 self._already_covered[member] = tip.oid

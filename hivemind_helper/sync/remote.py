@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.store import log
+from hivemind_helper.store import git, log
 from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.store.git import Config, GitError
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
+from hivemind_helper.sync import visibility
 
 LOGS = "refs/hivemind/"
 CLAIMS = "refs/hivemind-claims/"
@@ -27,7 +29,7 @@ _LOGIN_SIGNS = re.compile(
 )
 _REFUSAL_SIGNS = re.compile(
     r"\b403\b|denied|declined|not allowed|forbidden|read.?only|insufficient permission|not authori[sz]ed|hidden ref"
-    r"|unpacker error|prohibited",
+    r"|unpacker error|prohibited|returned error: 4(?!08|29)|remote error:",
     re.IGNORECASE,
 )
 
@@ -57,7 +59,25 @@ class Remote:
     def _config(self) -> Config:
         ours = {f"remote.{self._store.settings.remote}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
         pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
-        return [*pairs, ("credential.interactive", "false")]
+        askpass = git.silent_askpass(self._store.git_config)
+        return [*pairs, ("core.askpass", askpass) if askpass else ("credential.interactive", "false")]
+
+    def is_public(self, timeout: float) -> tuple[bool, bool | None]:
+        """Whether every host that could be asked has answered, and the answer. The plan goes where pushes go."""
+        addresses = [self.url()]
+        if self.has_push_url:
+            with suppress(GitError):
+                listing = git.ask(
+                    self._store.clone, "remote", "get-url", "--push", "--all", self._store.settings.remote
+                )
+                addresses += listing.splitlines()
+        askable = {visibility.probe_url(address): address for address in addresses if visibility.probe_url(address)}
+        answers = {
+            visibility.is_public(url, self._config(), self._store.clone.root, timeout) for url in askable.values()
+        }
+        if True in answers:
+            return True, True
+        return None not in answers, False if answers == {False} else None
 
     @property
     def has_push_url(self) -> bool:
@@ -83,9 +103,16 @@ class Remote:
 
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
-        refspecs = [f"{'+' if update.force else ''}{update.oid or ''}:{ref}" for ref, update in updates.items()]
-        self._run("push", "--porcelain", "--no-verify", *leases, "origin", *refspecs, timeout=timeout)
+        self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
         self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
+
+    def would_take(self, updates: Mapping[str, Update], timeout: float) -> bool:
+        """Whether our login may push at all. Nothing is sent."""
+        try:
+            self._run("push", "--dry-run", "--no-verify", "origin", *_refspecs(updates), timeout=timeout)
+        except RemoteError:
+            return False
+        return True
 
     def _run(self, *arguments: str, timeout: float) -> None:
         try:
@@ -94,6 +121,10 @@ class Remote:
             if arguments[0] == "fetch" and re.search("No space left|diskspace", str(error)):
                 raise storage_refusal(self._store.clone, "fetch", error) from None
             raise _classified(error, pushing=arguments[0] == "push") from None
+
+
+def _refspecs(updates: Mapping[str, Update]) -> list[str]:
+    return [f"{'+' if update.force else ''}{update.oid or ''}:{ref}" for ref, update in updates.items()]
 
 
 def _classified(error: GitError, pushing: bool) -> RemoteError:

@@ -13,6 +13,7 @@ from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
 
 _GIT_TIMEOUT = 5
+_SLOW_SECONDS = 0.2
 _MAX_SESSIONS = 20
 _GENERATED = re.compile(
     r"(^|/)(node_modules|vendor|dist|\.next|\.venv|__pycache__|__generated__|generated|__snapshots__)/|^(build|target)/"
@@ -22,7 +23,30 @@ _GENERATED = re.compile(
 )
 
 
-def survey(store: Store) -> list[LiveSession]:
+class Listings:
+    """Each worktree's changed files. Where `git status` is slow it runs seldom, and the rest of a survey goes on."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[float, list[str]]] = {}  # until when, and the paths
+        self.seconds = 0.0  # spent on them so far
+        self.behind = False  # whether the last survey made do with an old one
+
+    def of(self, clone: Clone) -> list[str]:
+        began = time.monotonic()
+        until, paths = self._known.get(clone.root, (0, []))
+        if began < until:
+            self.behind = True
+            return paths
+        paths = _changed_paths(clone)
+        took = time.monotonic() - began
+        self.seconds += took
+        self._known[clone.root] = began + (10 * took if took > _SLOW_SECONDS else 0), paths
+        return paths
+
+
+def survey(store: Store, listings: Listings | None = None) -> list[LiveSession]:
+    listings = listings or Listings()
+    listings.behind = False
     sessions = [pair for pair in recent_sessions(store.clone, LIVE_SECONDS) if not pair[0].ended]
     if not sessions:
         return []
@@ -35,7 +59,7 @@ def survey(store: Store) -> list[LiveSession]:
         if clone is None or clone.home != store.clone.home:
             continue
         if clone.root not in in_worktree:
-            in_worktree[clone.root] = _changed_paths(clone)
+            in_worktree[clone.root] = listings.of(clone)
         paths = _handwritten(clone, list(dict.fromkeys([*reversed(session.touched), *in_worktree[clone.root]])))
         live.append(
             {

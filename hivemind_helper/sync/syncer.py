@@ -1,6 +1,7 @@
 """One round with the remote: pull, then push. The daemon, `hivemind sync` and claims all use it."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -8,20 +9,24 @@ from contextlib import contextmanager, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.local import files
-from hivemind_helper.local.pulse import LOOKED, UNSENT, URGENT, read_pulse
+from hivemind_helper.local.ownership import handing_back
+from hivemind_helper.local.pulse import LOOKED, SYNC_LOCK, UNSENT, URGENT, read_pulse
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError, Ref
-from hivemind_helper.store.health import READ_ONLY, Health
+from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import presence, reconcile, remote, visibility
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
-from hivemind_helper.sync.survey import survey
+from hivemind_helper.sync.survey import Listings, survey
 
 TIMEOUT = 20
 _SLOW_SECONDS = 3
 _FULL_ROUND_SECONDS = 30  # A fetch that brings nothing skips the rest of a round, repairs included, for this long.
 _OUTGOING = "refs/own/outgoing"
 _RECHECK_VISIBILITY_SECONDS = {True: 6 * 3600, False: 3600, None: 600}
+_VISIBILITY_TIMEOUT = 10
+_LOOK_BEGAN = "look-began"  # Only its time matters.
+_RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
 
 
 class Busy(Exception):
@@ -41,15 +46,46 @@ class Syncer:
         self._seen: list[str] = []
         self._keeper = reconcile.Keeper(store)
         self._replace: str | None = None
+        self.listings = Listings()
+        self._holds_lock = self._raced_in_vain = False
 
     @contextmanager
     def locked(self, patience: float) -> Iterator[None]:
+        if self._holds_lock:
+            yield
+            return
         if not self.store.repository.exists or not self.store.member:
             self.store.refresh()
-        with files.locked(self.clone.path("sync.lock"), patience, Busy()):
-            yield
+        with handing_back(self.clone), files.locked(self.clone.path(SYNC_LOCK), patience, Busy()):
+            self._holds_lock = True
+            try:
+                yield
+            finally:
+                self._holds_lock = False
+
+    def has_looked_since(self, moment: float) -> bool:
+        """Whether any process has begun and ended a pull since then."""
+        return moment <= files.modified(self.clone.path(_LOOK_BEGAN)) <= time.time()
+
+    def pull_since(self, moment: float) -> None:
+        """Callers that wait side by side share one pull, and its failure."""
+        if not self.has_looked_since(moment):
+            with self.locked(patience=2 * self.timeout):
+                if not self.has_looked_since(moment):
+                    self.pull()
+        if (fetch := self.store.health().fetch).trouble:
+            raise RemoteError(fetch.trouble, fetch.detail)
 
     def pull(self) -> None:
+        began = time.time()
+        try:
+            self._pull()
+        finally:
+            with suppress(OSError):
+                files.touch(self.clone.path(_LOOK_BEGAN))
+                os.utime(self.clone.path(_LOOK_BEGAN), (began, began))
+
+    def _pull(self) -> None:
         with self.store.locked():  # A copied clone learns here that it is a new member.
             joining = not os.path.isdir(f"{self.store.repository.path}/refs/kept") and not self._has_fetched()
         health = self.store.health()
@@ -64,7 +100,7 @@ class Syncer:
             self._conclude(health)
             self.store.reload_settings()
             raise
-        was_well = health.visibility_checked and not (health.fetch.trouble or health.unseen_push)
+        was_well = health.recheck_visibility_at and not (health.trouble or health.unseen_push)
         health.fetch.succeed()
         refs = self.refs = self.store.repository.refs()
         if was_well and refs == self._handled and time.monotonic() < self._full_round_due:
@@ -72,6 +108,8 @@ class Syncer:
             files.touch(self.clone.path(LOOKED))
             return
         self._notice_lost_push(health, log.PEERS + self.store.member in refs)
+        if health.push.trouble == OFFLINE and not self.has_unsent(refs):  # It landed after all.
+            health.push.trouble = health.push.detail = ""
         self._replace = reconcile.square_own_log(self.store, refs)
         self._keeper.keep(refs)
         presence.absorb(self.store, refs, last_fetch)
@@ -107,21 +145,23 @@ class Syncer:
         self.store.refresh()
         files.touch(self.clone.path(LOOKED))
         wait = health.recheck_visibility_at - time.time()
-        due = not 0 < wait <= max(_RECHECK_VISIBILITY_SECONDS.values()) and not health.fetch.trouble
-        if due or not health.visibility_checked:
+        if not health.fetch.trouble and not 0 < wait <= max(_RECHECK_VISIBILITY_SECONDS.values()):
             self.check_visibility(health)
+        elif not health.recheck_visibility_at and not visibility.probe_url(self.remote.url()):
+            self.check_visibility(health)  # There is no host to ask, so being offline does not matter.
 
     def check_visibility(self, health: Health) -> None:
-        answer = visibility.is_public(self.remote.url())
-        health.public, health.visibility_checked = (health.public if answer is None else answer), True
+        """Without an answer, what is automatic is held back. A remote that was public stays so."""
+        answered, public = self.remote.is_public(min(self.timeout, _VISIBILITY_TIMEOUT))
+        health.visibility_checked, health.public = answered, public if answered else health.public or None
         # A check made while offline is repeated as soon as a fetch works, and so before any push.
-        inconclusive = answer is None and (health.fetch.trouble or not health.fetch.succeeded)
-        health.recheck_visibility_at = 0 if inconclusive else time.time() + _RECHECK_VISIBILITY_SECONDS[answer]
+        offline = public is None and (health.fetch.trouble or not health.fetch.succeeded)
+        health.recheck_visibility_at = 0 if offline else time.time() + _RECHECK_VISIBILITY_SECONDS[public]
         health.save(self.clone)
         self.store.refresh()
 
     def survey(self) -> None:
-        self.sessions = survey(self.store) if self.store.settings.presence else []
+        self.sessions = survey(self.store, self.listings) if self.store.settings.presence else []
         self._seen = presence.seen_here(self.clone)
         presence.prepare_for_hooks(self.store, self.sessions)
 
@@ -129,7 +169,9 @@ class Syncer:
         """Where presence is off, this is an empty one: it withdraws what was shared, and is then never sent."""
         pulse = read_pulse(self.clone)
         allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
-        return presence.Outgoing(self.store, self.sessions or [] if allowed else [], self._seen if allowed else [])
+        if not allowed:
+            return presence.Outgoing(self.store, [], [], withdrawn=True)
+        return presence.Outgoing(self.store, self.sessions or [], self._seen)
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
         refs = refs or self.store.repository.refs()
@@ -137,17 +179,22 @@ class Syncer:
 
     def push(self, *, with_presence: bool = False) -> None:
         """Send our log if it has news, and presence along with it. `with_presence` sends that even alone."""
-        for marker in (UNSENT, URGENT):
-            files.remove(self.clone.path(marker))
+        markers = [path for path in map(self.clone.path, (UNSENT, URGENT)) if os.path.exists(path)]
+        for marker in markers:
+            files.remove(marker)
         try:
-            self._push(with_presence)
-        except RemoteError as error:
-            if not error.outdated:
-                raise
-            self.pull()
-            self._push(with_presence)
+            try:
+                self._push(with_presence, may_lose=True)
+            except RemoteError as error:
+                if not error.outdated:
+                    raise
+                self._push(with_presence, may_lose=False)
+        except BaseException:
+            for marker in markers:  # An urgent write stays urgent.
+                files.touch(marker)
+            raise
 
-    def _push(self, with_presence: bool) -> None:
+    def _push(self, with_presence: bool, may_lose: bool) -> None:
         member, refs = self.store.member, self.store.repository.refs()
         ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + member)
         updates = {}
@@ -156,11 +203,13 @@ class Syncer:
             updates[remote.LOGS + member] = Update(ours.oid, replacing)
         shared = self.outgoing_presence()
         if (updates or with_presence) and shared.worth_a_ride:
-            commit = self.loose_commit({presence.FILE: shared.content(alone=not updates)})
+            last = refs.get(log.LIVE + member)
+            parent = last.oid if last and shared.continues(last.oid) else None
+            commit = self.loose_commit({presence.FILE: shared.content(alone=not updates)}, parent)
             updates[remote.LIVE + member] = Update(commit, force=True)
         if not updates:
             return
-        self.send(updates)
+        self.send(updates, may_lose=may_lose)
         presence.absorb(self.store, self.store.repository.refs(), time.time())
         if self._replace:
             files.touch(self.clone.path(COLLECT))
@@ -168,20 +217,62 @@ class Syncer:
 
     def send(self, updates: Mapping[str, Update], *, may_lose: bool = False) -> None:
         """With `may_lose`, a ref that has moved is a lost race and no fault of the connection."""
-        health = self.store.health()
-        summary = health.summary
+        before = {ref: self.mirrored(ref) if u.expected is None else u.expected for ref, u in updates.items()}
         try:
             self.remote.push(updates, self.timeout)
-            health.push.succeed()
-            health.unseen_push |= remote.LOGS + self.store.member in updates
         except RemoteError as error:
-            if not (may_lose and error.outdated):
-                health.push.fail(error.trouble, error.detail)
-            raise
-        finally:
-            health.save(self.clone)
-            if health.summary != summary:
-                self.store.refresh()
+            if not self._landed_anyway(updates, before, error):
+                if not (may_lose and error.outdated):
+                    self._record_push(error)
+                raise
+        self._raced_in_vain = False
+        self._record_push(None, remote.LOGS + self.store.member in updates)
+
+    def mirrored(self, ref: str) -> str:
+        """Where we last saw a ref of the remote. Empty if it was absent."""
+        seen = self.store.repository.refs().get(remote.mirror_of(ref))
+        return seen.oid if seen else ""
+
+    def _landed_anyway(self, updates: Mapping[str, Update], before: dict[str, str], error: RemoteError) -> bool:
+        """Hosts word a lost race in many ways, and a push that was cut off may have landed. Only the refs can tell.
+
+        Where it has not landed, the error is corrected by what they show.
+        """
+        rejected, error.outdated = error.outdated, False
+        if error.trouble == LOGIN:
+            return False
+        try:
+            self.pull()
+        except RemoteError:
+            return False
+        missed = [ref for ref, update in updates.items() if self.mirrored(ref) != (update.oid or "")]
+        if any(self.mirrored(ref) != before[ref] for ref in missed):
+            error.outdated = True
+        elif rejected and _RACE_SIGNS.search(error.detail) and not self._raced_in_vain:
+            error.outdated = self._raced_in_vain = True  # The winner may still have held the ref's lock.
+        elif rejected:
+            error.trouble = READ_ONLY
+        return not missed
+
+    def _record_push(self, error: RemoteError | None, sent_our_log: bool = False) -> None:
+        health = self.store.health()
+        before = health.summary, health.lasting
+        if error:
+            health.push.fail(error.trouble, error.detail)
+        else:
+            health.push.succeed()
+        health.unseen_push |= sent_our_log
+        health.save(self.clone)
+        if (health.summary, health.lasting) != before:
+            self.store.refresh()
+
+    def tidy_remote(self, updates: Mapping[str, Update]) -> bool:
+        """A push that nobody waits for. If it fails, that says nothing about our writes."""
+        try:
+            self.remote.push(updates, max(self.timeout, len(updates)))  # Some hosts run a program for each ref.
+        except RemoteError:
+            return False
+        return True
 
     def verify_push(self) -> None:
         """Where pushes have a URL of their own, see that the last one reached the repository that teammates read."""
@@ -190,9 +281,9 @@ class Syncer:
             if (push := self.store.health().push).trouble:
                 raise RemoteError(push.trouble, push.detail)
 
-    def loose_commit(self, content: Mapping[str, bytes]) -> str:
-        """A parentless commit, for a claim or for presence."""
-        return self.store.repository.commit(_OUTGOING, None, content, self.store.committer, force=True)
+    def loose_commit(self, content: Mapping[str, bytes], parent: str | None = None) -> str:
+        """A commit outside our log, such as a claim or presence."""
+        return self.store.repository.commit(_OUTGOING, parent, content, self.store.committer, force=True)
 
     def collect_garbage(self) -> None:
         """Pack the store when it needs it. After a purge, also destroy the objects that held the texts."""

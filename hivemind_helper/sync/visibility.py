@@ -1,17 +1,28 @@
 """Whether anyone at all can read the remote, asked of its own host and without a login."""
 
+import os
 import re
-from typing import Any
 from urllib.parse import urlsplit
 
-_TIMEOUT = 2
-_GITHUB_BY_SSH = re.compile(r"(?:ssh://)?(?:[^@/]+@)?(?:ssh\.)?github\.com(?::\d+/|[:/])/?(.+)", re.IGNORECASE)
+from hivemind_helper.store import git
+
+_QUERY = "/info/refs?service=git-upload-pack"
+_KNOWN_BY_SSH = re.compile(
+    r"(?:ssh://)?(?:[^@/]+@)?(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)(?::\d+/|[:/])/?(.+)",
+    re.IGNORECASE,
+)
+_ROUTE_KEYS = ("http.", "protocol.", "remote.origin.proxy")
+_LOGIN_KEYS = (".extraheader", ".cookiefile", ".savecookies", ".sslcert", ".sslkey", ".emptyauth", ".proactiveauth")
+_WANTS_A_LOGIN = re.compile(
+    r"could not read Username|Authentication failed|returned error: 40[134]|repository '.*' not found"
+    r"|alert certificate required"
+)
 
 
 def probe_url(remote_url: str) -> str | None:
     """Where an anonymous clone would start. None where there is no way to ask."""
-    if by_ssh := _GITHUB_BY_SSH.fullmatch(remote_url):
-        remote_url = f"https://github.com/{by_ssh[1]}"
+    if by_ssh := _KNOWN_BY_SSH.fullmatch(remote_url):
+        remote_url = f"https://{by_ssh[1].lower()}/{by_ssh[2]}"
     try:
         parts = urlsplit(remote_url)
     except ValueError:
@@ -19,28 +30,20 @@ def probe_url(remote_url: str) -> str | None:
     if parts.scheme not in ("http", "https"):
         return None
     host = parts.netloc.rpartition("@")[2]
-    return f"{parts.scheme}://{host}{parts.path.rstrip('/')}/info/refs?service=git-upload-pack"
+    return f"{parts.scheme}://{host}{parts.path.rstrip('/')}{_QUERY}"
 
 
-def is_public(remote_url: str) -> bool | None:
-    """None means unknown. Plain HTTP, since git would log in."""
+def is_public(remote_url: str, config: git.Config | None = None, cwd: str = "/", timeout: float = 10) -> bool | None:
+    """None means unknown. Git asks, with the certificates and proxies of `config`, so it gets as far as a fetch does."""
     url = probe_url(remote_url)
     if url is None:
         return None
-    from http.client import HTTPException
-    from urllib import error, request
-
-    class SameHostOnly(request.HTTPRedirectHandler):
-        def redirect_request(self, *arguments: Any, **options: Any) -> request.Request | None:
-            same_host = urlsplit(arguments[-1]).hostname == urlsplit(url).hostname
-            return super().redirect_request(*arguments, **options) if same_host else None
-
+    route = [
+        (k, os.path.expanduser(v)) for k, v in config or () if k.startswith(_ROUTE_KEYS) and not k.endswith(_LOGIN_KEYS)
+    ]
+    anonymous = [*route, ("http.emptyauth", "false"), ("remote.origin.url", url.removesuffix(_QUERY))]
     try:
-        asking = request.Request(url, headers={"User-Agent": "git/hivemind", "Git-Protocol": "version=2"})
-        with request.build_opener(SameHostOnly).open(asking, timeout=_TIMEOUT) as response:
-            return None if response.headers.get_content_type() == "text/html" else True  # A page is a login form.
-    except error.HTTPError as refusal:
-        refusal.close()
-        return False if refusal.code in (401, 403, 404) else None
-    except (OSError, HTTPException, ValueError):
-        return None
+        git.ask_anonymously(anonymous, cwd, "ls-remote", "--heads", "origin", "no-such-branch", timeout=timeout)
+    except git.GitError as error:
+        return False if _WANTS_A_LOGIN.search(str(error)) else None
+    return True

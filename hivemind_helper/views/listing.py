@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import brief, clean_key
 from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
-from hivemind_helper.briefing.text import age, listed
+from hivemind_helper.briefing.text import age, circle_line, listed
+from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
@@ -49,7 +50,8 @@ def sections(
 
 def warnings(entries: list[Entry]) -> list[str]:
     goals = [clean_key(entry.key) for entry in entries if entry.kind == "goal" and entry.is_open]
-    return [competing_goals(goals)] if len(goals) > 1 else []
+    stuck = [circle_line([*map(clean_key, circle)]) for circle in circles_among(entries)]
+    return [competing_goals(goals), *stuck] if len(goals) > 1 else stuck
 
 
 def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:

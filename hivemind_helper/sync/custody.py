@@ -1,0 +1,180 @@
+"""Teammates' logs on the remote: any clone restores one that was lost, and takes over those of members who left.
+
+Both go by content. An operation is safe while the log of a member who is still here holds it.
+"""
+
+import time
+from dataclasses import dataclass, field
+
+from hivemind_helper.local import files
+from hivemind_helper.local.files import parse_object
+from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.plan.member import is_member
+from hivemind_helper.plan.operation import encode
+from hivemind_helper.store import log
+from hivemind_helper.store.git import Objects, Ref
+from hivemind_helper.store.index import Index
+from hivemind_helper.store.store import COLLECT, Store
+from hivemind_helper.sync import claims, presence, remote
+from hivemind_helper.sync.reconcile import kept_versions
+from hivemind_helper.sync.remote import Update
+from hivemind_helper.sync.syncer import Syncer
+
+DEPARTED_SECONDS = 14 * 86400
+# Short-lived clones, such as containers, can come faster than that. Past this many, small logs go sooner.
+_MAX_QUIET_MEMBERS = 25
+_QUIET_SECONDS = 3600
+_CAME_BACK_SECONDS = 86400
+_REFS_A_PUSH = 200
+_DUE = "departures.json"  # by member, when this clone may delete its refs
+
+
+@dataclass
+class _Member:
+    name: str
+    tip: Ref | None = None  # of its log on the remote
+    kept: dict[str, Ref] = field(default_factory=dict)
+    logs: list[log.Log] = field(default_factory=list)  # every version, the newest generation first
+    refs: dict[str, str] = field(default_factory=dict)  # all that it has on the remote
+    last_sign: float = 0
+
+    def lines(self, objects: Objects) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        for version in self.logs:
+            found |= {id_: line for id_, line in log.by_id(objects, version).items() if id_ not in found}
+        return found
+
+
+def in_doubt(refs: dict[str, Ref]) -> set[str]:
+    """The members of whose logs we may hold more than the remote does. It reads no object."""
+    return {m for m, kept in kept_versions(refs).items() if set(kept.values()) != {refs.get(log.PEERS + m)}}
+
+
+def look_after_logs(syncer: Syncer) -> None:
+    """It needs the syncer's lock and a fresh pull. What is not ours is never published unasked on a public remote."""
+    store, pulse, now = syncer.store, read_pulse(syncer.clone), time.time()
+    if not (pulse and pulse.automatic) or store.health().push.backing_off:
+        return
+    with store.repository.objects() as objects:
+        members = _members(store, objects)
+        departed = _departed(store, members, now)
+        due = {m: at for m, at in files.read_json(store.clone.path(_DUE)).items() if m in departed}
+        doubtful = in_doubt(store.repository.refs()) & members.keys()
+        leaving = {m for m in departed if m in doubtful or not now < due.get(m, 0) <= now + _CAME_BACK_SECONDS}
+        if not (leaving or doubtful):
+            return
+        safe = _safe_ids(store, objects, leaving)
+        lines = {m: members[m].lines(objects) for m in sorted(leaving | doubtful)}
+    blank = store.read(Index.purged_lines)
+    lines = {m: {id_: blank.get(id_, line) for id_, line in found.items()} for m, found in lines.items()}
+    lost = {m for m, found in lines.items() if not found.keys() <= safe}
+    _restore(syncer, [(members[m], lines[m]) for m in lost - leaving])
+    _forget(store, [members[m] for m in doubtful - lost if members[m].tip is None])
+    for name in leaving:
+        # All of it is in another log, though we have not put it there: it was folded, and its owner put it back.
+        came_back = members[name].tip and name not in lost
+        due.setdefault(name, now + _CAME_BACK_SECONDS if came_back else now)
+    files.write_json(store.clone.path(_DUE), due)
+    folded = [members[m] for m in sorted(leaving) if m in lost or not now < due[m] <= now + _CAME_BACK_SECONDS]
+    new = {id_: line for member in folded for id_, line in lines[member.name].items() if id_ not in safe}
+    if folded and _adopt(syncer, new, {member.name for member in folded}) and _delete(syncer, folded):
+        files.write_json(store.clone.path(_DUE), {m: at for m, at in due.items() if at > now})
+
+
+def _members(store: Store, objects: Objects) -> dict[str, _Member]:
+    refs, members = store.repository.refs(), dict[str, _Member]()
+
+    def note(name: str, ref: str, oid: str, sign: float) -> None:
+        member = members.setdefault(name, _Member(name))
+        member.refs[ref], member.last_sign = oid, max(member.last_sign, sign)
+
+    for name, kept in kept_versions(refs).items():
+        tip = refs.get(log.PEERS + name)
+        logs = [log.read(objects, version) for version in {*kept.values(), *filter(None, [tip])}]
+        logs.sort(key=lambda version: (-version.generation, -version.count))
+        last_write = max(_last_write(objects, version) for version in logs)
+        members[name] = _Member(name, tip, kept, logs, {remote.LOGS + name: tip.oid} if tip else {}, last_write)
+    for name, peer in presence.peers(store.clone).items():
+        note(name, remote.LIVE + name, peer["oid"], peer["shared"])
+    for (ref, oid), operation in claims.recorded(store).items():
+        note(operation["by"], ref, oid, operation["at"])
+    unreadable = {m.name for m in members.values() if any(version.problem == "newer format" for version in m.logs)}
+    return {name: m for name, m in members.items() if is_member(name) and name not in (store.member, *unreadable)}
+
+
+def _last_write(objects: Objects, version: log.Log) -> float:
+    if version.written or not version.segments:
+        return version.written
+    last = log.segment(objects, version.segments[max(version.segments)]) or [b""]  # The first release dates no header.
+    return max(log.time_in(parse_object(line)) for line in last[-5:])
+
+
+def _departed(store: Store, members: dict[str, _Member], now: float) -> set[str]:
+    """A log that cannot be read whole is left where it is."""
+    skipped = {row.source for row in store.read(Index.skipped)}
+    known = [member for member in members.values() if member.last_sign and skipped.isdisjoint(member.kept)]
+    quiet = sorted((m for m in known if now - m.last_sign > _QUIET_SECONDS), key=lambda m: -m.last_sign)
+    crowding = [m for m in quiet[_MAX_QUIET_MEMBERS:] if all(len(version.segments) <= 1 for version in m.logs)]
+    return {member.name for member in (*crowding, *(m for m in quiet if now - m.last_sign > DEPARTED_SECONDS))}
+
+
+def _safe_ids(store: Store, objects: Objects, leaving: set[str]) -> set[str]:
+    """Our own log counts as it is here, since nothing is deleted before it is sent."""
+    refs, left_out = store.repository.refs(), {log.PEERS + name for name in (*leaving, store.member)}
+    staying = [
+        ref for name, ref in refs.items() if name == log.OWN or (name.startswith(log.PEERS) and name not in left_out)
+    ]
+    return {id_ for ref in staying for id_ in log.by_id(objects, log.read(objects, ref))}
+
+
+def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> None:
+    """As a copy without history, which a shallow clone can push too. An owner who returns replaces it."""
+    updates = {}
+    for member, lines in lost:
+        header = log.Log(member.logs[0].generation, written=member.last_sign)
+        copy = syncer.loose_commit(log.files(lines.values(), header, []))
+        updates[remote.LOGS + member.name] = Update(copy, member.tip.oid if member.tip else "")
+    if updates:
+        syncer.tidy_remote(updates)
+        syncer.pull()
+
+
+def _adopt(syncer: Syncer, lines: dict[str, bytes], members: set[str]) -> bool:
+    """Whether our log on the remote now holds these lines, and those members' claims that are in no log."""
+    store = syncer.store
+    lines = lines | {op["id"]: encode(op).encode() for op in store.read(Index.unlogged) if op["by"] in members}
+    if lines:
+        with store.repository.objects() as objects:
+            ours = store.repository.refs().get(log.OWN)
+            size = sum(map(len, log.lines(objects, log.read(objects, ours)))) if ours else 0
+        if size + sum(map(len, lines.values())) > log.MAX_LOG_BYTES // 2 or not _may_push(syncer):
+            return False
+        store.adopt(list(lines.values()))
+    syncer.push()
+    syncer.verify_push()
+    return not syncer.has_unsent()
+
+
+def _may_push(syncer: Syncer) -> bool:
+    """Or a clone that only reads would be left with writes that it can never send."""
+    push = syncer.store.health().push
+    if push.succeeded or push.trouble:
+        return not push.trouble
+    probe = {remote.LIVE + syncer.store.member: Update(syncer.loose_commit({"probe": b""}), force=True)}
+    return syncer.remote.would_take(probe, syncer.timeout)
+
+
+def _delete(syncer: Syncer, members: list[_Member]) -> bool:
+    """Each ref only from where we read it: a member that has just written keeps its own."""
+    refs = [(ref, Update(None, oid)) for member in members for ref, oid in member.refs.items()]
+    done = all(syncer.tidy_remote(dict(refs[n : n + _REFS_A_PUSH])) for n in range(0, len(refs), _REFS_A_PUSH))
+    if done:
+        _forget(syncer.store, members)
+    syncer.pull()
+    return done
+
+
+def _forget(store: Store, members: list[_Member]) -> None:
+    if copies := [name for member in members for name in member.kept]:
+        store.repository.update_refs(dict.fromkeys(copies))
+        files.touch(store.clone.path(COLLECT))  # They may hold purged texts.
