@@ -8,21 +8,19 @@ from contextlib import suppress
 from hivemind_helper import agents
 from hivemind_helper.agents.payloads import Payload
 from hivemind_helper.briefing import event as events
+from hivemind_helper.briefing import notices
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.briefing.notices import add_notices
 from hivemind_helper.briefing.step import respond
-from hivemind_helper.local import files, helper, quiet
+from hivemind_helper.local import files, helper, quiet, upkeep
+from hivemind_helper.local.binding import Binding
 from hivemind_helper.local.calls import leave_ticket
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import ACTIVE, CONFIG, LOOKED, Pulse, compare_to_ours, read_pulse, stamps
+from hivemind_helper.local.ownership import handing_back
+from hivemind_helper.local.pulse import ACTIVE, Pulse, read_pulse
 from hivemind_helper.local.session import open_session, reader_name, safe_name
-from hivemind_helper.local.settings import Settings, global_file
+from hivemind_helper.local.settings import Settings
 
-_FRESH_SECONDS = 10
-_WAIT_SECONDS = 2.5
-_DORMANT_LOOK_SECONDS = 120
-_REPAIR_SECONDS = 3
 _LAST_MESSAGE_CHARS = 2000
 _TOOL_EVENTS = (events.BEFORE_TOOL, events.AFTER_TOOL, events.AFTER_STEP)
 
@@ -35,108 +33,106 @@ def answer(payload: Payload, named: str) -> Payload:
 
 
 def _answer(agent: str, event: Event, payload: Payload) -> Reply:
-    clone, environment = locate(event.cwd) if event.cwd else None, Settings({})
-    if clone is None or environment.disabled:
+    """Every clone of the session learns of the event. One reply has room for one of them to speak."""
+    if not event.cwd or Settings({}).disabled:
         return Reply()
+    clones, holders = _clones(event)
+    if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
+        leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)
+    if event.kind == events.START:
+        with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again below.
+            upkeep.wait_for_looks([clone for clone in clones if _needs_a_look(clone, event)])
+    # The early exit knows one clone only: the one around the shell.
+    places = {event.cwd, *(os.path.dirname(os.path.join(event.cwd, path)) for path in event.edits)}
+    alone = len(clones) == 1 and {found.root for found in map(locate, places) if found} == {clones[0].root}
+    reply = Reply()
+    for clone in clones:
+        edits = {path: text for path, text in event.edits.items() if holders.get(path) == clone.root}
+        share = event.share(edits, is_plan=clone is clones[0], may_speak=reply.is_empty)
+        answered = _answer_in(clone, agent, share, payload if alone else None)
+        if clone.home != clones[0].home:
+            notices.say_whose_plan(answered, clone)
+        reply = answered if reply.is_empty else reply
+    return reply
+
+
+def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
+    """The session's, that of its plan first, and the root of the one that holds each edited file."""
+    binding = Binding(event.session)
+    opened = [*map(locate, event.workspaces)]
+    is_new = not {clone.root for clone in opened if clone} <= {clone.root for clone in binding.clones}
+    if is_new or (event.kind == events.START and not (event.compacted and binding.clones)):
+        binding.start_in(event.workspaces or [event.cwd])
+    binding.follow(event.cwd)
+    holders = binding.holders(list(event.edits), event.cwd)
+    if not event.subagent:
+        binding.save()
+    return binding.clones, holders
+
+
+def _needs_a_look(clone: Clone, event: Event) -> bool:
+    pulse = read_pulse(clone)
+    if pulse is None:
+        return upkeep.may_have_remote(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
+    return upkeep.is_outdated(clone, pulse) or (event.kind == events.START and upkeep.is_stale(clone, pulse))
+
+
+def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) -> Reply:
+    """With the `payload`, a step that turns out to be quiet is noted as such."""
     try:
-        step = quiet.Step(clone, safe_name(event.session), payload)
-        pulse = _current_pulse(clone, event, environment.remote)
-        return _reply(clone, pulse, agent, event, step) if pulse else Reply()
+        with handing_back(clone):
+            step = quiet.Step(clone, safe_name(event.session), payload) if payload else None
+            if event.kind != events.START and _needs_a_look(clone, event):
+                upkeep.repair(clone)
+            pulse = read_pulse(clone)
+            return _reply(clone, pulse, agent, event, step) if pulse and upkeep.is_on(pulse) else Reply()
+    except PermissionError as error:
+        return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[agent].SHOWS_MESSAGES)
     except Exception:
         if os.path.isdir(clone.home):
             from hivemind_helper.store.diagnostics import log_exception  # It loads the redaction rules.
 
             log_exception(clone, "hivemind", f"hook {agent} {event.kind}")
-            _repair(clone)
+            upkeep.repair(clone)
         return Reply()
 
 
-def _current_pulse(clone: Clone, event: Event, remote: str) -> Pulse | None:
-    """None where hivemind is off. Only a session's start waits for the helper, and only when the cache is stale."""
-    pulse = read_pulse(clone)
-    if pulse is None and not _may_have_remote(clone, event, remote):
-        return None
-    outdated = pulse is None or _is_outdated(clone, pulse)
-    if pulse and not outdated and (pulse.settings.disabled or not pulse.has_remote):
-        return None
-    fetches = pulse is None or pulse.settings.sync == "auto"
-    if event.kind == events.START:
-        if outdated or (fetches and files.age(clone.path(LOOKED)) > _FRESH_SECONDS):
-            _wait_for_look(clone)
-            pulse = read_pulse(clone)
-    elif outdated:
-        _repair(clone)
-    elif event.kind == events.PROMPT and pulse and not pulse.awake and fetches:
-        _look_if_due(clone)
-    return pulse if pulse and pulse.has_remote and not pulse.settings.disabled else None
-
-
-def _is_outdated(clone: Clone, pulse: Pulse) -> bool:
-    return pulse.stamps != stamps(clone) or compare_to_ours(pulse.version) < 0
-
-
-def _may_have_remote(clone: Clone, event: Event, remote: str) -> bool:
-    """The helper reads the settings, asks git, and creates nothing for a no. A mere maybe waits for a prompt."""
-    config = files.read_text(f"{clone.common_dir}/config")
-    if f'[remote "{remote}"]' in config:
-        return True
-    has_settings = os.path.exists(clone.path(CONFIG)) or os.path.exists(global_file())
-    maybe = "[include" in config or (has_settings and "[remote" in config)
-    return maybe and event.kind in (events.START, events.PROMPT)
-
-
-def _wait_for_look(clone: Clone) -> None:
-    child, deadline = helper.spawn(clone, "look"), time.monotonic() + _WAIT_SECONDS
-    while child.poll() is None and time.monotonic() < deadline:
-        time.sleep(0.01)
-
-
-def _look_if_due(clone: Clone) -> None:
-    if files.age(clone.path(LOOKED)) > _DORMANT_LOOK_SECONDS:
-        files.touch(clone.path(LOOKED))
-        helper.spawn(clone, "look")
-
-
-def _repair(clone: Clone) -> None:
-    marker = clone.path("repairing")
-    if files.age(marker) > _REPAIR_SECONDS:
-        if os.path.isdir(clone.home):
-            files.touch(marker)
-        helper.spawn(clone, "look")
-
-
-def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Step) -> Reply:
+def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Step | None) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
-        leave_ticket(event.call, reader_name(event.session, event.subagent), clone.root)
-        return Reply(approve=pulse.settings.preapprove_tools and pulse.automatic)
+        return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
     reply, behind = Reply(), False
-    if pulse.awake or event.kind == events.START:
+    seeks_a_plan = event.kind == events.PROMPT and not pulse.awake and pulse.settings.sync == "auto"
+    if pulse.awake or event.kind == events.START or seeks_a_plan:
         with open_session(clone, safe_name(event.session)) as session:
             session.agent, session.root, session.worktree = agent, clone.root, clone.worktree
+            if event.kind == events.START:
+                session.dormant_prompts = 0
+            if seeks_a_plan:
+                upkeep.look_for_a_plan(clone, session)
             if pulse.awake:
                 inbox = Inbox(clone, pulse, session, event.subagent and safe_name(event.subagent), time.time())
                 reply, behind = respond(event, inbox), inbox.may_be_behind
-            if event.informs and not event.subagent and (new := [t for t in _topics(pulse) if session.once(t)]):
-                add_notices(reply, new, clone, pulse, agents.AGENTS[agent].SHOWS_MESSAGES)
+            worth_a_word = pulse.awake or (event.kind == events.START and event.tools_write_here)
+            if worth_a_word and event.informs and not event.subagent:
+                topics = [topic for topic in notices.topics(pulse) if session.once(topic)]
+                notices.add_notices(reply, topics, clone, pulse, agents.AGENTS[agent].SHOWS_MESSAGES)
     with suppress(OSError):  # The cursor has moved, so the reply must go out.
         if pulse.awake:
             _start_background_work(clone, pulse, agent, event, session.turn_started, ending=not reply.carry_on)
+            if event.kind == events.END and pulse.settings.sync == "auto" and not upkeep.hurry_last_push(clone, pulse):
+                reply.for_user = helper.as_typed(notices.UNSENT)
         # For a reader that is behind, the text of an edit matters too, and a step does not include it.
-        silent = event.kind in _TOOL_EVENTS and not (behind or any(vars(reply).values()))
-        if silent and not _is_outdated(clone, pulse):
+        silent = event.kind in _TOOL_EVENTS and reply.is_empty and not behind
+        if step and silent and not upkeep.is_outdated(clone, pulse):
             step.note_as_quiet(pulse, agents.AGENTS[agent].WATCHED_TOOLS, set(event.edits))
     return reply
-
-
-def _topics(pulse: Pulse) -> list[str]:
-    return ["awake" if pulse.awake else "dormant", *(["public"] if pulse.public else [])]
 
 
 def _start_background_work(clone: Clone, pulse: Pulse, agent: str, event: Event, began: float, ending: bool) -> None:
     files.touch(clone.path(ACTIVE))
     if pulse.settings.sync == "auto":
         helper.start_daemon(clone)
-    extracts = pulse.automatic and pulse.settings.extractor_backend != "none"
+    extracts = pulse.automatic and pulse.settings.extractor_backend != "none" and event.tools_write_here
     if extracts and ending and event.kind in (events.STOP, events.END) and event.transcript:
         turn = {
             "agent": agent,

@@ -1,6 +1,7 @@
 """The plan as the CLI, the MCP server, the dashboard and the curator use it: fresh to read, and sent once written."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from typing import TypeVar
 
 from hivemind_helper.briefing import notices
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.overwriting import refuse_if_unseen
+from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, locate
@@ -18,14 +19,15 @@ from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, r
 from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Source
 from hivemind_helper.store import git
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import claims, presence
+from hivemind_helper.sync import claims, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.rounds import sync_once
+from hivemind_helper.sync.rounds import send_last_writes, sync_once
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
 T = TypeVar("T")
@@ -61,7 +63,7 @@ class Hive:
         self.store = Store(clone, progress, unattended=unattended)
         self.warnings: list[str] = []
         self.precondition: Callable[[Draft], object] = lambda _: None  # may raise, under each write's lock
-        self._caught_up = False
+        self._caught_up = self.has_written = False
 
     def author(self) -> Author:
         return Author(self.store.member, self.clone.worktree, self.source, self.session, git.branch(self.clone))
@@ -109,20 +111,34 @@ class Hive:
         self.require_enabled()
         self.catch_up()
 
+        histories: list[list[Operation]] = []
+
         def checked(draft: Draft) -> T:
             self.precondition(draft)
-            return rule(draft)
+            result = rule(draft)
+            histories[:] = draft.reworded() if self._agents_session else []
+            return result
 
         def veto(draft: Draft) -> None:
-            if self.source == "agent" and self.session:
-                refuse_if_unseen(self.clone, self.session, draft.written)
+            if self._agents_session:
+                refuse_if_unseen(self.clone, self._agents_session, draft.written, histories)
 
         draft, result = self.store.write(self.author, checked, veto)
         if draft.redacted:
             self.warnings.append(f"Redacted before saving: {', '.join(draft.redacted)}.")
         if draft.written:
+            self.has_written = True
             self._send_soon(urgent=any(map(_is_urgent, draft.written)))
         return result
+
+    @property
+    def _agents_session(self) -> str | None:
+        return self.session if self.source == "agent" else None
+
+    def has_shown(self, entries: list[Entry], whole_plan_as_of: Pulse | None = None) -> None:
+        """So that an agent is neither told these again, nor kept from writing over them."""
+        if self._agents_session:
+            note_as_read(self.clone, self._agents_session, entries, whole_plan_as_of)
 
     def add(self, addition: Addition) -> Outcome:
         resolved = self._resolved(addition)
@@ -203,7 +219,8 @@ class Hive:
         self.require_enabled()
         self.store.refresh()
         outcome = claims.claim(self.syncer(_CLAIM_TIMEOUT), self.author, reference, take_over)
-        self._send_soon(urgent=not outcome.entry.confirmed)  # A confirmed claim is on the remote already.
+        self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.
+        self._send_soon(urgent=not outcome.entry.confirmed)
         return outcome
 
     def sync(self) -> None:
@@ -253,8 +270,8 @@ class Hive:
 
     def may_act_unasked(self) -> bool:
         """Whether automatic features may run. It asks the host, if that has never been done."""
-        settings = self.store.settings
-        if settings.enabled == settings.sync == "auto" and not self.store.health().visibility_checked:
+        settings, health = self.store.settings, self.store.health()
+        if settings.enabled == settings.sync == "auto" and not (health.visibility_checked or health.host_silent):
             syncer = self.syncer(_CATCH_UP_TIMEOUT)
             with suppress(Busy), syncer.locked(patience=3):
                 syncer.check_visibility(self.store.health())
@@ -266,6 +283,7 @@ class Hive:
         pulse = self.pulse
         if pulse and pulse.awake and self.source == "person" and (text := notices.first_wake(self.clone, pulse)):
             self.warnings += [text, *([notices.public_remote(pulse)] if pulse.public else [])]
+            self.warnings += [helper.as_typed(notices.HOST_SILENT)] if notices.is_held_back(pulse) else []
 
     def keep_awake(self) -> None:
         """Count as activity, and make sure that a daemon runs if the plan wants one."""
@@ -274,6 +292,21 @@ class Hive:
             files.touch(self.clone.path(ACTIVE))
             if self.store.settings.sync == "auto":
                 helper.start_daemon(self.clone)
+
+    def send_before_leaving(self) -> None:
+        """For a caller that may be the last thing to run on this machine. What stays unsent is a warning."""
+        syncs = self.store.settings.sync == "auto" and not self.store.settings.disabled
+        if syncs and not send_last_writes(self.syncer(_CATCH_UP_TIMEOUT)):
+            self.warnings.append(helper.as_typed(notices.UNSENT))
+
+    def mention_delay(self) -> None:
+        """For an agent, whose routine writes wait for the push budget of a large team."""
+        if not self.has_written or self.store.settings.sync != "auto" or not os.path.exists(self.clone.path(UNSENT)):
+            return
+        interval = pacing.push_interval(len(presence.live_members(self.clone) | {self.store.member}), urgent=False)
+        wait = interval - abs(time.time() - self.store.health().push.succeeded)
+        if wait > _FRESH_SECONDS and not os.path.exists(self.clone.path(URGENT)):
+            self.warnings.append(f"Not sent yet: it shares a push within {wait:.0f} s, or when this session ends.")
 
     def _send_soon(self, urgent: bool) -> None:
         with suppress(OSError):  # The write is stored. The next hook or command starts the daemon.

@@ -62,7 +62,7 @@ def parse(payload: Payload) -> Event | None:
     edits = _edits(tool, arguments, string(payload, "tool_input"))
     root = _workspace(payload, next(iter(edits), ""))
     event = Event(kind, string(payload, "conversation_id", "session_id"), root)
-    event.edits = edits
+    event.edits, event.workspaces = edits, _roots(payload)
     event.informs = kind in (events.START, events.AFTER_TOOL)
     event.may_continue = payload.get("status") == "completed"
     event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
@@ -82,10 +82,14 @@ def _edits(tool: str, arguments: Payload, raw: str) -> dict[str, str]:
     return {path: text} if tool in _EDIT_TOOLS and path else {}
 
 
+def _roots(payload: Payload) -> list[str]:
+    listed = payload.get("workspace_roots")
+    return [root for root in listed if root and isinstance(root, str)] if isinstance(listed, list) else []
+
+
 def _workspace(payload: Payload, edited: str) -> str:
     """User hooks start in ~/.cursor, and `cwd` is often missing."""
-    listed = payload.get("workspace_roots")
-    roots = [root for root in listed if isinstance(root, str)] if isinstance(listed, list) else []
+    roots = _roots(payload)
     holding = [root for root in roots if edited.startswith(root.rstrip("/") + "/")]
     fallback = roots[0] if roots else string(payload, "cwd") or os.environ.get("CURSOR_PROJECT_DIR", "")
     return max(holding, key=len, default=fallback)

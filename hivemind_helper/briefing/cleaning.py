@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.briefing.text import shorten, text_mark
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.wording import label, worded
 
@@ -81,3 +81,7 @@ def _disarm_tag(match: re.Match[str]) -> str:
     if match[1] == "|" or name.lower() in _ROLES or (not is_type_name and _TAG_WORDS.search(name.lower())):
         return "‹" + match[0][1:]
     return match[0]
+
+
+def mark_of(entry: Entry) -> str:
+    return text_mark(*entry.name, [entry.text, *entry.conflicts])

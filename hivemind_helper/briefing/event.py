@@ -16,6 +16,8 @@ class Event:
         self.kind, self.session, self.cwd, self.subagent = kind, session, cwd, subagent
         # Whether context in the reply reaches the model.
         self.informs = kind in (START, PROMPT, AFTER_TOOL, AFTER_STEP, SUBAGENT_START)
+        self.workspaces: list[str] = []  # of an editor, which may have several open
+        self.tools_write_here = True  # false for a clone that the session only edits
         self.compacted = False
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
@@ -25,6 +27,15 @@ class Event:
         self.transcript = ""
         self.last_message = ""
 
+    def share(self, edits: dict[str, str], *, is_plan: bool, may_speak: bool) -> "Event":
+        """The event as one of the session's clones meets it."""
+        part = Event(self.kind, self.session, self.cwd)
+        vars(part).update(vars(self), edits=edits, tools_write_here=is_plan)
+        if not may_speak:
+            part.informs = part.may_continue = False
+            part.edits = {} if self.kind == BEFORE_TOOL else edits
+        return part
+
 
 class Reply:
     def __init__(self, context: str = "", *, deny: str = "", carry_on: str = "", approve: bool = False) -> None:
@@ -33,3 +44,7 @@ class Reply:
         self.carry_on = carry_on  # one more turn, for this reason
         self.approve = approve
         self.for_user = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(vars(self).values())

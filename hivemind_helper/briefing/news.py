@@ -1,10 +1,19 @@
 """Changes since a reader's last step: collapsed to one for each entry, ranked and worded."""
 
 from hivemind_helper.briefing.overview import competing_goals
-from hivemind_helper.briefing.paths import covered
+from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Card, Change
-from hivemind_helper.briefing.text import SHORTENED, breaking_line, conflict_line, differing, listed, shorten, size
+from hivemind_helper.briefing.text import (
+    SHORTENED,
+    breaking_line,
+    conflict_line,
+    differing,
+    listed,
+    lost_claim_line,
+    shorten,
+    size,
+)
 from hivemind_helper.briefing.usage import Scan
 from hivemind_helper.plan.wording import label, verb, worded
 
@@ -25,15 +34,18 @@ class Item:
         self.breaking_id = ""
         self.may_interrupt = False  # An inferred change only ever informs.
         self.affects_us = False
+        self.marks: list[str] = []  # what a reader knows once it has been told
 
     def set_breaking(self, id_: str, inferred: bool, line: str, reader: Reader, scan: Scan | None) -> None:
-        overlap, places = covered(self.paths, reader.touched), scan.uses(self.symbols) if scan else []
+        overlap = (scan.files if scan else Files(reader.touched)).under(self.paths)
+        places = scan.uses(self.symbols) if scan else []
         if overlap:
             line += f"\n   🎯 overlaps your files: {listed(overlap, 3, quote='')}"
         if places:
             line += f"\n   {'' if overlap else '🎯 '}you use it: {listed(places, 8, quote='')}"
         self.rank, self.line, self.breaking_id = BREAKING, line, id_
         self.may_interrupt, self.affects_us = not inferred, bool(overlap or places)
+        self.marks.append(id_)
 
 
 def is_own(change: Change, reader: Reader) -> bool:
@@ -63,6 +75,7 @@ def from_cards(cards: list[Card], reader: Reader) -> list[Item]:
         mark = card["breaking"]
         items.append(Item([], mark["symbols"], card.get("paths", [])))
         items[-1].set_breaking(mark["id"], mark["inferred"], mark["line"], reader, scan)
+        items[-1].marks.append(card.get("mark", ""))
     return items
 
 
@@ -78,6 +91,8 @@ def _merged(first: Change, last: Change) -> Change:
     net["paths"] = list(dict.fromkeys([*first["paths"], *last["paths"]]))
     net["replaces"] = last["replaces"] or first["replaces"]
     net["for_us"] = first["for_us"] or last["for_us"]
+    if last["after"]["details"] == first["after"]["details"] and last["after"]["status"] == first["after"]["status"]:
+        net["circle"] = last.get("circle") or first.get("circle", "")
     net["unblocked"] = last["unblocked"] or first["unblocked"]
     return net
 
@@ -85,7 +100,9 @@ def _merged(first: Change, last: Change) -> Change:
 def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Item:
     item = Item(offsets, change["symbols"], change["paths"])
     before, after, mark = change["before"], change["after"], change["breaking"]
-    name = label(change["kind"], change["key"])
+    name, (of_text, *personal_marks) = label(change["kind"], change["key"]), change.get("marks") or [""]
+    if not before or (before["text"], before["rivals"]) != (after["text"], after["rivals"]):
+        item.marks.append(of_text)
     if mark and after["status"] != "retired":
         new = (after["rivals"] and mark["rival_text"]) or after["text"]
         old = before["text"] if before and before["text"] != new else mark["was"]
@@ -97,10 +114,15 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
         return item
     if personal := _for_you(change, reader, name):
         item.rank, item.line = FOR_YOU, f"❗ {personal}"
+        item.marks += [of_text, *personal_marks] if change["for_us"] else personal_marks
+    elif not before and len(offsets) == 1 and of_text in reader.known:
+        return item  # It has read this entry in the plan.
     elif action := _action(change, name):
         uses = change["kind"] == "contract" and reader.touched and scan.uses(change["symbols"])
-        item.rank = OVERLAP if uses or covered(change["paths"], reader.touched) else ROUTINE
+        item.rank = OVERLAP if uses or scan.files.under(change["paths"]) else ROUTINE
         item.line = f"{'🎯 (overlaps your files)' if item.rank == OVERLAP else '-'} {change['by']} {action}"
+    if item.line and change.get("circle"):
+        item.rank, item.line = FOR_YOU, f"{item.line}\n   {change['circle']}"
     if item.line and change["source"] in ("inferred", "tidy"):
         item.line += f" [{change['source']}]"
     return item
@@ -111,8 +133,7 @@ def _for_you(change: Change, reader: Reader, name: str) -> str:
     if before and before["status"] == "doing" and reader.holds(before["owner"], before["worktree"]):
         still_ours = reader.holds(after["owner"], after["worktree"])
         if after["status"] == "doing" and not still_ours:
-            holder = "another worktree of this clone" if after["owner"] == reader.member else after["owner"]
-            return f"You lost your claim on {name}: {holder} holds it now. Stop work on it and tell your user."
+            return lost_claim_line(name, after["owner"] or "nobody", reader.member)
         moved = before["claim_session"] == reader.name and after["claim_session"] not in (None, reader.name)
         if after["status"] == "doing" and moved and not (after["claim_session"] or "").startswith(reader.name):
             return f"Another session in this worktree has taken up {name}. Check with your user before you go on."

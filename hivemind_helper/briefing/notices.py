@@ -3,11 +3,50 @@
 import os
 
 from hivemind_helper.briefing.event import Reply
+from hivemind_helper.briefing.text import shorten
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.helper import as_typed
+from hivemind_helper.local.ownership import barred
 from hivemind_helper.local.pulse import Pulse
 
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
+UNSENT = "hivemind has writes that are not sent yet. Before this machine goes away, run `hivemind sync`."
+HOST_SILENT = (
+    "hivemind could not ask the remote's host whether it is public, so automatic features wait. "
+    "If it is private, run `hivemind enable`."
+)
+
+
+def topics(pulse: Pulse) -> list[str]:
+    exposure = ["public"] if pulse.public else ["host silent"] if is_held_back(pulse) and pulse.awake else []
+    return ["awake" if pulse.awake else "dormant", *exposure]
+
+
+def is_held_back(pulse: Pulse) -> bool:
+    """For want of an answer from the host."""
+    return pulse.host_silent and not (pulse.automatic or pulse.settings.disabled)
+
+
+def say_whose_plan(reply: Reply, clone: Clone) -> None:
+    """For a clone that the session edits, beside that of its own plan."""
+    name = "".join(char for char in os.path.basename(clone.root) if char.isalnum() or char in " ._-")
+    label = (
+        f"[hivemind] This is about the plan of another repository, `{shorten(name, 60)}`. The tools do not write to it;"
+        " the hivemind command does, run in that folder."
+    )
+    for field in ("context", "deny", "carry_on"):
+        if text := getattr(reply, field):
+            setattr(reply, field, f"{label}\n{text}")
+
+
+def locked_out(clone: Clone, error: PermissionError, starting: bool, shows_messages: bool) -> Reply:
+    """Nothing can record that it has been said, so only a session's start says it."""
+    reply = Reply()
+    if starting:
+        cause, fix = barred(clone) or (str(error), "Make it writable.")
+        reply.for_user = shorten(f"hivemind is off here: {cause}. {fix}", 1500)
+        reply.context = "" if shows_messages else f"[hivemind] Tell your user: {reply.for_user}"
+    return reply
 
 
 def add_notices(reply: Reply, topics: list[str], clone: Clone, pulse: Pulse, shows_messages: bool) -> None:
@@ -17,6 +56,8 @@ def add_notices(reply: Reply, topics: list[str], clone: Clone, pulse: Pulse, sho
     if "public" in topics:
         for_user.append(public_remote(pulse))
         for_agent.append("[hivemind] The remote is public: anyone can read the plan." if shows_messages else "")
+    if "host silent" in topics:
+        for_user.append(as_typed(HOST_SILENT))
     reply.for_user = " ".join(filter(None, for_user))
     if reply.for_user and not shows_messages:
         for_agent.append(f"[hivemind] Tell your user: {reply.for_user}")
@@ -43,7 +84,11 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
         (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
         (settings.preapprove_tools, "approves its own tools"),
     ]
-    doings = [text for on, text in (running if not pulse.public or pulse.automatic else running[:1]) if on]
+    doings = [
+        text
+        for on, text in (running if not (pulse.public or pulse.host_silent) or pulse.automatic else running[:1])
+        if on
+    ]
     background = f" In the background it {'; '.join(doings)}." if doings else ""
     return as_typed(
         f"hivemind is on in this repository.{background} `hivemind config` lists the switches, "

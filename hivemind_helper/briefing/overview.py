@@ -1,8 +1,8 @@
 """The briefing: the whole plan, for a reader that knows none of it."""
 
-from hivemind_helper.briefing.paths import covered
+from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import Card, State
+from hivemind_helper.briefing.shapes import Card, CardBreaking, State
 from hivemind_helper.briefing.text import age, listed, size
 from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
 from hivemind_helper.plan.readiness import standing
@@ -39,9 +39,26 @@ def competing_goals(keys: list[str]) -> str:
     return f"Goals compete: {listed(keys)}. The team has not chosen; ask your user which to follow."
 
 
-def recent_breaking(state: State, now: float) -> list[Card]:
-    cards = [card for card in state["cards"] if "breaking" in card and now - card["breaking"]["at"] < BREAKING_SECONDS]
+def recent_breaking(state: State, now: float, reader: Reader | None = None) -> list[Card]:
+    """Latest first. For a reader, also all that it has missed since it began."""
+
+    def matters(mark: CardBreaking) -> bool:
+        missed = reader is not None and mark["at"] >= reader.since and mark["id"] not in reader.known
+        return missed or now - mark["at"] < BREAKING_SECONDS
+
+    cards = [card for card in state["cards"] if "breaking" in card and matters(card["breaking"])]
     return sorted(cards, key=lambda card: -card["breaking"]["at"])
+
+
+def marks_shown(state: State, text: str) -> list[str]:
+    """Of the texts and breaking changes that a briefing has in it."""
+    lines = set(text.split("\n"))
+    beginnings, marks = {line.partition(": ")[0] for line in lines}, []
+    for card in state["cards"]:
+        warned = [card["breaking"]["id"]] if "breaking" in card and card["breaking"]["line"] in lines else []
+        if warned or (card["line"].partition(": ")[0] in beginnings and card["line"] in text):
+            marks += [card.get("mark", ""), *warned]
+    return marks
 
 
 def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int) -> tuple[str, list[str]]:
@@ -49,7 +66,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
     of_kind: dict[str, list[Card]] = {kind: [] for kind in _KINDS}
     for card in state["cards"]:
         of_kind[card["kind"]].append(card)
-    breaking = [card["breaking"]["line"] for card in recent_breaking(state, now)]
+    breaking = [card["breaking"]["line"] for card in recent_breaking(state, now, reader)]
     doing = sorted((card for card in of_kind["task"] if "owner" in card), key=lambda card: not _is_ours(card, reader))
     if reader.is_subagent:
         in_hand = [_task_line(card, reader, now) for card in doing if _is_ours(card, reader)]
@@ -60,6 +77,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
     goals = of_kind["goal"]
     urgent = [f"- {competing_goals([goal['key'] for goal in goals])}"] if len(goals) > 1 else []
     urgent += [f"- {trouble}"] if trouble else []
+    urgent += [f"- {line}" for line in state.get("circles", [])]
     conflicts = [card["conflict"] for card in state["cards"] if "conflict" in card]
     warnings = Section("Warnings", [*urgent, *conflicts[:3], *breaking, *conflicts[3:]], share=4)
     notes = [card for card in reversed(of_kind["note"]) if now - card["at"] < NOTE_SECONDS]
@@ -130,9 +148,9 @@ def _task_line(card: Card, reader: Reader, now: float) -> str:
 
 def _latest_first(cards: list[Card], reader: Reader) -> list[str]:
     """Those about this agent's files come before all others."""
-    touched = reader.touched[-20:]
+    touched = Files(reader.touched[-20:])
 
     def rank(card: Card) -> tuple[bool, float]:
-        return not (touched and covered(card.get("paths", []), touched)), -card["at"]
+        return not touched.under(card.get("paths", [])), -card["at"]
 
     return [card["line"] for card in sorted(cards, key=rank)]

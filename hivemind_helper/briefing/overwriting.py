@@ -1,39 +1,72 @@
-"""An agent must not write over a teammate's text that reached the clone while its model was thinking."""
+"""An agent must not write over a teammate's text that it has never been shown."""
 
-from hivemind_helper.briefing.caches import read_changes
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.shapes import Change
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from hivemind_helper.briefing.cleaning import clean, clean_label, mark_of
+from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.text import shorten
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import read_pulse
-from hivemind_helper.local.session import open_session, read_session, session_of
-from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.wording import label
+from hivemind_helper.local.pulse import Pulse, read_pulse
+from hivemind_helper.local.session import Cursor, open_session, read_session, session_of
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.fold import fold_history
+from hivemind_helper.plan.history import heads, in_order
+from hivemind_helper.plan.operation import Name, Operation
+
+_SHOWN_BYTES = 6000
 
 
-def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation]) -> None:
-    """Once for each change: the refusal shows the text, so the next try is made in sight of it."""
-    texts = {(op["kind"], clean_key(op["key"])): op["set"]["text"] for op in written if "text" in op["set"]}
-    pulse, (name, _, subagent) = read_pulse(clone), reader.partition("/")
-    found = read_session(clone, name) if texts else None
-    cursor = found[0].cursors.get(subagent) if found else None
-    if pulse is None or cursor is None or cursor.epoch != pulse.epoch:
+def refuse_if_unseen(
+    clone: Clone, reader: str, written: list[Operation], histories: Iterable[list[Operation]] = ()
+) -> None:
+    """Once for each text: the refusal shows it, so the next try is made in sight of it.
+
+    `histories` are those of the entries whose texts are written, from before this write.
+    """
+    texts: dict[Name, str] = {(op["kind"], op["key"]): op["set"]["text"] for op in written if "text" in op["set"]}
+    name, _, subagent = reader.partition("/")
+    if not texts or not read_session(clone, name):  # Without hooks, nothing keeps track of what it has seen.
         return
-    unseen: dict[tuple[str, str], tuple[int, Change]] = {}
-    for offset, change in read_changes(clone, [*cursor.pending, *cursor.unread], cursor.position, pulse.size).items():
-        entry, before, text = (change["kind"], change["key"]), change["before"], change["after"]["text"]
-        if entry not in texts or (before and before["text"] == text):
-            continue
-        unseen.pop(entry, None)
-        # A write that the server could not tie to a session may be this agent's own.
-        untied = change["source"] == "agent" and not change["session"]
-        own = change["by"] == pulse.member and (untied or session_of(change["session"]) == name)
-        if not own and change["source"] != "inferred" and clean(texts[entry]) != text:
-            unseen[entry] = offset, change
+    theirs = {}
+    for history in map(in_order, histories):
+        entry = fold_history(history)
+        writers = [op["by"] for op in heads(history, "text") if _is_a_teammates(op, written[0]["by"], name)]
+        if writers and entry and entry.status != "retired" and {entry.text, *entry.conflicts} != {texts[entry.name]}:
+            theirs[mark_of(entry)] = writers[0], entry
     with open_session(clone, name) as session:
-        new = [change for offset, change in unseen.values() if session.once(f"overwrite {pulse.epoch} {offset}")]
-    if new:
-        shown = [f"{c['by']} wrote {label(c['kind'], c['key'])}: {shorten(c['after']['text'], 1200)}" for c in new[:5]]
+        cursor = session.cursors.setdefault(subagent, Cursor())
+        unseen = [mark for mark in theirs if mark not in cursor.known or mark in cursor.sent]
+        cursor.sent = [mark for mark in cursor.sent if mark not in unseen]
+        # Its own breaking change must not stop its edits, even if the changes start afresh before its next step.
+        own = [op["id"] for op in written if op.get("breaking")]
+        pulse = read_pulse(clone)
+        cursor.learn(unseen or own, pulse.must_know if pulse else ())
+    if unseen:
+        limit = _SHOWN_BYTES // max(5, len(unseen[:20]))
+        shown = [_shown(*theirs[mark], limit) for mark in unseen[:20]]
+        shown += [f"and {len(unseen) - 20} more, which plan_get has"] if unseen[20:] else []
         cause = f"Nothing was written: you have not seen a teammate's newer text. {'; '.join(shown)}."
         raise Refusal(cause, "Merge it with yours, or pick another key, and try again. It will go through.")
+
+
+def _is_a_teammates(operation: Operation, member: str, session: str) -> bool:
+    # A write that the server could not tie to a session may be this agent's own.
+    untied = operation["source"] == "agent" and not operation.get("session")
+    own = operation["by"] == member and (untied or session_of(operation.get("session")) == session)
+    return not own and operation["source"] != "inferred"
+
+
+def _shown(writer: str, entry: Entry, limit: int) -> str:
+    texts = " against ".join(map(clean, [entry.text, *entry.conflicts]))
+    return f"{writer} wrote {clean_label(*entry.name)}: {shorten(texts, limit)}"
+
+
+def note_as_read(clone: Clone, reader: str, entries: list[Entry], whole_plan_as_of: Pulse | None = None) -> None:
+    """The agent has asked for these entries, and been given them."""
+    pulse, (name, _, subagent) = read_pulse(clone), reader.partition("/")
+    if pulse and pulse.awake and read_session(clone, name):
+        with suppress(OSError), open_session(clone, name) as session:
+            Inbox(clone, pulse, session, subagent, time.time()).has_read([*map(mark_of, entries)], whole_plan_as_of)

@@ -7,6 +7,8 @@ class Reader:
     def __init__(self, name: str, member: str, worktree: str, root: str, touched: list[str]) -> None:
         self.name, self.member, self.worktree, self.root, self.touched = name, member, worktree, root, touched
         self.is_subagent = "/" in name
+        self.known: set[str] = set()  # the marks of all that it has been sent
+        self.since = float("inf")  # when it was first briefed
 
     def holds(self, owner: str | None, worktree: str | None) -> bool:
         return (owner, worktree) == (self.member, self.worktree)

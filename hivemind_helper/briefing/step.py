@@ -29,7 +29,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
     if not mid_step:
         inbox.model_has_read()
     if event.kind == events.PROMPT and not inbox.reader.is_subagent:
-        _begin_turn(inbox)
+        _begin_turn(inbox, reminds=event.tools_write_here)
     newly_touched = any(path not in session.touched for path in inside)
     session.touch(list(inside))
     if event.kind == events.STOP:
@@ -39,6 +39,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
             session.presence_time = 0.0  # So that the next reply looks for a collision.
         return Reply()
 
+    inbox.give_up_if_far_behind(resuming=event.kind == events.START)
     extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox), _trouble(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
     if not mid_step:
@@ -62,7 +63,7 @@ def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
         inbox.cursor.stopped = {}  # A retry comes after the step's end, so this is another edit of the same response.
     if pulse.settings.stale_edit_stop and inbox.may_be_behind and (reason := stale_edit(inbox, edits)):
         return reason
-    first_edit = not inbox.reader.is_subagent and inbox.session.once("first edit")
+    first_edit = not inbox.reader.is_subagent and event.tools_write_here and inbox.session.once("first edit")
     if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
         return untracked_work(inbox)
     return ""
@@ -76,9 +77,9 @@ def _follow_compaction(event: Event, inbox: Inbox) -> None:
     inbox.cursor.compacted = inbox.now if event.compacted else 0.0
 
 
-def _begin_turn(inbox: Inbox) -> None:
+def _begin_turn(inbox: Inbox, reminds: bool) -> None:
     session = inbox.session
-    if session.turn_edits and not session.turn_records and inbox.pulse.settings.task_reminder:
+    if session.turn_edits and not session.turn_records and reminds and inbox.pulse.settings.task_reminder:
         session.unrecorded = session.turn_edits
     session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
     session.turn_extended, session.turn_mark = False, f"{inbox.pulse.epoch} {inbox.pulse.size}"
@@ -104,10 +105,14 @@ def _reminder(inbox: Inbox) -> str:
 
 def _trouble(inbox: Inbox) -> str:
     """Without this, a long session would take silence to mean that nothing has changed."""
-    pulse = inbox.pulse
-    worth_telling = pulse.trouble and (pulse.lasting_trouble or inbox.needs_briefing) and not inbox.reader.is_subagent
-    is_news = worth_telling and inbox.session.once(pulse.trouble)
-    return f"[hivemind] {pulse.trouble}" if is_news and not inbox.needs_briefing else ""
+    pulse, cursor = inbox.pulse, inbox.cursor
+    is_a_blip = pulse.trouble and not (pulse.lasting_trouble or inbox.needs_briefing)
+    if inbox.reader.is_subagent or is_a_blip or pulse.trouble == cursor.trouble:
+        return ""
+    cursor.trouble = pulse.trouble
+    if not pulse.trouble:
+        return "[hivemind] Sync works again: the plan is current."
+    return "" if inbox.needs_briefing else f"[hivemind] {pulse.trouble}"  # A briefing has it among its warnings.
 
 
 def _collisions(inbox: Inbox, newly_touched: bool) -> str:

@@ -1,12 +1,15 @@
 """Which lines use a contract: by its symbols, or by symbols derived from its key."""
 
 import os
+import time
 
+from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.symbols import Field, Name, Route, parse_symbol
 
 MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 1024
 MAX_TOTAL_BYTES = 2 * 1024 * 1024
+SCAN_SECONDS = 1.0
 _MAX_LINE_CHARS = 400
 _MAX_SYMBOLS = 20
 _COMMENTS = ("# ", "//", "/*", "* ", "-- ", "<!--")
@@ -61,13 +64,14 @@ class Scan:
 
     def __init__(self, root: str, paths: list[str]) -> None:
         self._root, self._paths = root, paths[::-1][:MAX_FILES]
-        self._remaining = MAX_TOTAL_BYTES
+        self._remaining, self._deadline = MAX_TOTAL_BYTES, time.process_time() + SCAN_SECONDS
+        self.files = Files(paths)
 
     def uses(self, symbols: list[str]) -> list[str]:
         """Places as `path:line`: the first in each file, then the rest."""
         wanted, first, rest = matchers(symbols), list[str](), list[str]()
         for path in self._paths:
-            if self._remaining <= 0:
+            if self._remaining <= 0 or time.process_time() > self._deadline:
                 break
             text = read_source(self._root, path, min(MAX_FILE_BYTES, self._remaining))
             self._remaining -= len(text)

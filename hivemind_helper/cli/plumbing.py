@@ -7,10 +7,11 @@ import click
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.cli.caller import open_hive
-from hivemind_helper.cli.terminal import say
+from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.hook import main as answer_hook
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.store.diagnostics import log_exception
 from hivemind_helper.sync import daemon as sync_daemon
 
@@ -30,8 +31,14 @@ def daemon() -> None:
 
 @daemon.command()
 def stop() -> None:
-    """Stop the daemon. The next write or agent step starts it again."""
-    say(["Stopped the daemon." if sync_daemon.stop(find_clone(current_directory())) else "No daemon is running."])
+    """Stop the daemon, and send what waits. The next write or agent step starts it again."""
+    clone = find_clone(current_directory())
+    say(["Stopped the daemon." if sync_daemon.stop(clone) else "No daemon is running."])
+    if os.path.isdir(clone.home):
+        hive = Hive(clone, unattended=True)
+        hive.send_before_leaving()
+        for warning in hive.warnings:
+            warn(warning)
 
 
 @click.command()
@@ -47,7 +54,9 @@ def mcp(workspace: str | None) -> None:
     """Serve the MCP tools on standard input and output."""
     from hivemind_helper.tools.server import build
 
-    build(workspace).run()
+    server = build(workspace)
+    server.run()
+    server.send_before_leaving()
 
 
 @click.command(hidden=True)
@@ -58,7 +67,8 @@ def background(job: str, root: str, lock: int) -> None:
     """A job that a hook or a writer has detached. Its arguments stay the same across releases."""
     clone = find_clone(root)
     try:
-        _run_job(clone, job, lock)
+        with handing_back(clone):
+            _run_job(clone, job, lock)
     except Exception:
         log_exception(clone, {"daemon": "daemon", "curate": "extract"}.get(job, "hivemind"), job)
         sys.exit(1)

@@ -20,6 +20,7 @@ def plan(everything: bool, as_json: bool) -> None:
     """Print the plan."""
     with open_hive() as hive:
         entries = hive.read(lambda index: index.all_entries() if everything else index.open_entries())
+        hive.has_shown(entries)
         if as_json:
             print_json({"format": FORMAT, "entries": [entry.to_json() for entry in entries]})
             return
@@ -47,6 +48,7 @@ def show(key: str, as_json: bool) -> None:
     """
     with open_hive() as hive:
         view = hive.read(lambda index: detail.detail(hive.clone, index, key))
+        hive.has_shown([view.entry])
         if as_json:
             print_json(view.to_json())
         else:

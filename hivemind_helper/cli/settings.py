@@ -11,6 +11,7 @@ from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.local import settings
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.helper import as_typed
+from hivemind_helper.local.ownership import hand_back
 from hivemind_helper.local.pulse import CONFIG
 from hivemind_helper.store import config as config_files
 from hivemind_helper.store import git
@@ -65,6 +66,8 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
     if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
         warn(_LEFT_BEHIND)
     config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
+    if clone:
+        hand_back(clone)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")
     if here := clone or locate(current_directory()):
@@ -83,10 +86,10 @@ def _apply(clone: Clone, restart: bool) -> None:
 @click.command()
 def enable() -> None:
     """Turn hivemind on here, automatic features included."""
-    with open_hive() as hive:
+    with open_hive(right_here=True) as hive:
         hive.require_remote()
     _set(hive.clone, "enabled", "true")
-    with open_hive() as hive:
+    with open_hive(right_here=True) as hive:
         hive.keep_awake()
         say(["hivemind is enabled in this repository."])
         hive.introduce()

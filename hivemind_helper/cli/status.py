@@ -47,10 +47,11 @@ def status(as_json: bool) -> None:
 
 
 def _visibility(state: view.Status) -> str:
-    if not state.public:
+    if not (state.public or state.host_silent):
         return " (private)" if state.public is False else ""
     waiting = "" if state.automatic else as_typed("; automatic features wait for `hivemind enable`")
-    return style(f" (public: anyone can read the plan{waiting})", fg="yellow")
+    exposure = "public: anyone can read the plan" if state.public else "its host could not be asked if it is public"
+    return style(f" ({exposure}{waiting})", fg="yellow")
 
 
 def _sync(state: view.Status) -> list[str]:

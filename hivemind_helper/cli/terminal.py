@@ -42,14 +42,28 @@ def hanging(line: str, indent: int) -> str:
     return "\n".join(lines)
 
 
+class CannotPrint(Refusal):
+    pass
+
+
 def say(lines: Iterable[str]) -> None:
     if text := "\n".join(lines):
-        click.echo(text)
+        _print(text)
 
 
 def print_json(value: object) -> None:
     text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(_RISKY_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode(errors="replace"))
+    _print(_RISKY_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode(errors="replace"))
+
+
+def _print(text: str | bytes) -> None:
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        raise  # The reader has had enough, and click leaves quietly.
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again as it exits.
+        raise CannotPrint(f"Cannot write to standard output: {error.strerror}.", "Send it elsewhere.") from None
 
 
 def warn(message: str) -> None:

@@ -122,6 +122,7 @@ def purge(key: str, yes: bool) -> None:
             hive.warnings.append("Sync is manual: the remote keeps the texts until the next sync.")
             return
         try:
+            hive.has_written = False  # This sync sends it, or says why not.
             hive.sync()
         except Refusal as refusal:
             hive.warnings.append(f"{refusal.cause} It keeps the texts until a sync works.")

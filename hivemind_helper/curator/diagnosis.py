@@ -19,7 +19,7 @@ def diagnose(hive: Hive) -> tuple[bool, str]:
     if not (pulse and pulse.awake):
         return True, "Extraction waits until someone starts a plan here."
     if not pulse.automatic:
-        reason = "the remote is public" if pulse.public else "nobody has checked yet whether the remote is public"
+        reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
         return True, f"Extraction waits for `hivemind enable`, since {reason}."
     try:
         backend = backends.choose(settings.extractor_backend)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from hivemind_helper.briefing.notices import is_held_back
 from hivemind_helper.curator.diagnosis import diagnose
 from hivemind_helper.hive import Hive
 from hivemind_helper.install.check import Check
@@ -92,6 +93,9 @@ def _plan(hive: Hive) -> Iterator[Check]:
     if hive.store.health().public:
         fix = f"Keep it free of what is private, {_OTHER_REMOTE}."
         yield Check("Visibility", "warning", "the remote is public: anyone can read the plan.", fix)
+    if hive.pulse and is_held_back(hive.pulse):
+        detail = "the host could not be asked, without a login, whether the remote is public. Automatic features wait."
+        yield Check("Visibility", "warning", detail, "If it is private, run `hivemind enable`.")
     if waiting := unsent(hive.store):
         sender = "the daemon is running" if helper.daemon_pid(hive.clone) else "no daemon is running"
         yield Check("Unsent writes", "warning", f"{waiting} kept here, and {sender}.", "Run `hivemind sync`.")

@@ -31,12 +31,8 @@ def _path(call: str) -> str:
 
 def leave_ticket(call: str, reader: str, root: str) -> None:
     path = _path(call)
-    folder = os.path.dirname(path)
     with suppress(OSError):  # The call then falls back on the server's own directory.
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        for name in os.listdir(folder):
-            if files.age(f"{folder}/{name}") > _KEEP_SECONDS:
-                files.remove(f"{folder}/{name}")
+        files.make_room(os.path.dirname(path), _KEEP_SECONDS)
         files.write_json(path, {"reader": reader, "root": root})
 
 

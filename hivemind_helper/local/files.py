@@ -79,6 +79,14 @@ def age(path: str) -> float:
     return abs(time.time() - modified(path))
 
 
+def make_room(folder: str, keep_seconds: float) -> None:
+    """Create a private folder, or clear it of old files."""
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    for name in os.listdir(folder):
+        if age(f"{folder}/{name}") > keep_seconds:
+            remove(f"{folder}/{name}")
+
+
 @contextmanager
 def locked(path: str, patience: float, if_taken: Exception | None = None) -> Iterator[int]:
     """Hold the file's lock, as an open descriptor. Raises `if_taken`, or else Taken."""

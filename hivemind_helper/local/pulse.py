@@ -1,5 +1,7 @@
 """pulse.json: the one small file that tells a hook whether there is anything to say."""
 
+from collections.abc import Sequence
+
 from hivemind_helper import __version__
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
@@ -40,7 +42,7 @@ class Pulse:
     file_settings: dict[str, object]
     stamps: list[float]
     # The first release writes none of these.
-    remote: str = ""  # a checksum of its address
+    must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
     host_silent: bool = False  # it could not be asked whether the remote is public
 
     def __init__(self, fields: dict[str, object]) -> None:
@@ -63,6 +65,14 @@ class Pulse:
 def read_pulse(clone: Clone) -> Pulse | None:
     fields = files.read_json(clone.path(PULSE))
     return Pulse(fields) if fields.keys() >= Pulse.__annotations__.keys() - vars(Pulse).keys() else None
+
+
+def is_awake(clone: Clone) -> bool:
+    try:
+        pulse = read_pulse(clone)
+    except OSError:  # Whoever uses the clone will say why.
+        return False
+    return pulse is not None and pulse.awake
 
 
 def stamps(clone: Clone) -> list[float]:

@@ -12,7 +12,7 @@ from hivemind_helper import __version__
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, DAEMON_LOCK, PRESENCE, PULSE, Pulse, stamps
-from hivemind_helper.local.session import safe_name, session_file
+from hivemind_helper.local.session import binding_file, safe_name, session_file
 
 # These differ from call to call. Any other field tells steps apart, so an unknown one can only cost time.
 _PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_server", "request_id")
@@ -25,11 +25,12 @@ class Step:
     def __init__(self, clone: Clone, session: str, payload: dict[str, object]) -> None:
         self._clone, self._payload, self._session = clone, payload, session_file(clone, session)
         self._path = self._session.removesuffix(".json") + ".quiet"
+        self._binding = binding_file(session)
         self._inputs = self._read_inputs()
 
     def _read_inputs(self) -> int:
         clone = self._clone
-        contents = files.read_bytes(clone.path(PULSE)), files.read_bytes(self._session)
+        contents = [files.read_bytes(path) for path in (clone.path(PULSE), self._session, self._binding)]
         marks = stamps(clone), files.modified(clone.path(PRESENCE)), files.is_locked(clone.path(DAEMON_LOCK))
         return _checksum([__version__, sorted(os.environ.items()), contents, marks])
 

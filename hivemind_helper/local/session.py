@@ -4,7 +4,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from hivemind_helper.local import files
@@ -14,6 +14,7 @@ SESSIONS = "sessions"
 LIVE_SECONDS = 600
 MAX_TOUCHED = 200
 _MAX_READERS = 50
+_MAX_KNOWN = 600
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
 
 
@@ -33,7 +34,10 @@ def session_of(reader: str | None) -> str:
 
 
 class Cursor:
-    """How far one reader has got. Changes are named by their offsets in changes.jsonl."""
+    """How far one reader has got. Changes are named by their offsets in changes.jsonl.
+
+    That file starts afresh at times. Marks outlast it: each stands for a text, an answer, a breaking change or a loss.
+    """
 
     def __init__(self, epoch: str = "", position: int = 0) -> None:
         self.epoch = epoch
@@ -41,9 +45,24 @@ class Cursor:
         self.pending: list[int] = []  # did not fit the last reply
         self.owed: list[str] = []  # ids of breaking changes that did not fit the briefing
         self.unread: list[int] = []  # sent, but the model has not had a turn since
-        self.stopped: dict[str, list[str]] = {}  # for an unread change, the files whose edit it stopped
+        self.stopped: dict[str, list[str]] = {}  # for an unread breaking change, the files whose edit it stopped
         self.forgot = False  # the model has lost what it was told
         self.compacted = 0.0
+        self.known: list[str] = []  # marks of what it has been sent
+        self.sent: list[str] = []  # those of them that the model has not had a turn since
+        self.began = 0.0  # when it was first briefed
+        self.trouble = ""  # what it believes to be wrong with sync
+        self.uninstructed = False  # it has read the plan itself, in place of a briefing
+
+    def move_to(self, epoch: str, position: int) -> None:
+        """It has just been given the whole plan."""
+        self.epoch, self.position, self.began = epoch, position, self.began or time.time()
+        self.pending, self.unread, self.forgot, self.uninstructed = [], [], False, False
+
+    def learn(self, marks: Iterable[str], lasting: Collection[str] = ()) -> None:
+        """The oldest are forgotten, unless they are `lasting`."""
+        everything = list(dict.fromkeys(filter(None, [*self.known, *marks])))
+        self.known = [mark for mark in everything[:-_MAX_KNOWN] if mark in lasting] + everything[-_MAX_KNOWN:]
 
 
 class Session:
@@ -54,6 +73,7 @@ class Session:
         self.worktree = ""
         self.started = time.time()
         self.ended = False
+        self.dormant_prompts = 0  # since it was opened or resumed, while there was no plan
         self.reports_steps = False  # whether the agent says when a step's tool calls are all over
         self.calls_before_a_step_end = 0
         self.touched: list[str] = []
@@ -124,6 +144,11 @@ OpenSession = open_session  # its released name
 
 def session_file(clone: Clone, name: str) -> str:
     return clone.path(f"{SESSIONS}/{name}.json")
+
+
+def binding_file(name: str) -> str:
+    """Outside every clone, since it says which of them to look in."""
+    return os.path.expanduser(f"~/.cache/hivemind/sessions/{name}.json")
 
 
 def read_session(clone: Clone, name: str) -> tuple[Session, float] | None:

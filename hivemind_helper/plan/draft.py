@@ -16,6 +16,7 @@ from hivemind_helper.plan.operation import Ack, Fields, Kind, Name, Operation
 from hivemind_helper.plan.schema import BadOperation, parse
 
 Redactor = Callable[[str], tuple[str, list[str]]]
+AnswerRedactor = Callable[[str, str], tuple[str, list[str]]]  # also takes the question
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,19 @@ class Author:
 
 
 class Draft:
-    def __init__(self, plan: Plan, author: Author, now: float, new_id: Callable[[], str], redact: Redactor) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        author: Author,
+        now: float,
+        new_id: Callable[[], str],
+        redact: Redactor,
+        redact_answer: AnswerRedactor | None = None,
+    ) -> None:
         self.author, self.now, self.new_id = author, now, new_id
         self.written: list[Operation] = []
         self.redacted: list[str] = []  # the kinds of secret that were taken out
-        self._plan, self._redact = plan, redact
+        self._plan, self._redact, self._redact_answer = plan, redact, redact_answer
         self._new: dict[Name, list[Operation]] = {}
         self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
         self.start_batch()
@@ -54,9 +63,9 @@ class Draft:
             self._entries = entries
             raise
 
-    def safe(self, text: str) -> str:
-        """The text without secrets."""
-        clean, kinds = self._redact(text)
+    def safe(self, text: str, answering: str = "") -> str:
+        """The text without secrets. In an answer, the question may be all that marks one."""
+        clean, kinds = self._redact_answer(text, answering) if answering and self._redact_answer else self._redact(text)
         self.redacted += [kind for kind in kinds if kind not in self.redacted]
         return clean
 
@@ -80,6 +89,9 @@ class Draft:
         """Add one operation that overwrites every version of these fields seen so far."""
         kind, key = name
         history = in_order(self.operations(kind, key))
+        if fields.get("answer") and (question := self.get(kind, key)):
+            fields = fields.copy()
+            fields["answer"] = self._safe_answer(question, fields["answer"])
         seen = [*(head for field in fields for head in heads(history, field)), *leaves(history)]
         record: dict[str, Any] = {
             "v": op.FORMAT,
@@ -112,6 +124,10 @@ class Draft:
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
         return entry
 
+    def _safe_answer(self, question: Entry, answer: str) -> str:
+        answer = self.safe_as(question.text[-100:].rstrip("?？ "), self.safe_as(question.key, answer))
+        return self.safe(answer, f"{question.key}: {question.text}")
+
     def _safe_value(self, field: str, value: Any) -> Any:
         if field in ("text", "answer"):
             return self.safe(value)
@@ -135,6 +151,11 @@ class Draft:
 
     def operations(self, kind: str, key: str) -> list[Operation]:
         return [*self._plan.operations(kind, key), *self._new.get((kind, key), ())]
+
+    def reworded(self) -> list[list[Operation]]:
+        """For each entry whose text this draft writes, what was stored of it before."""
+        names = {(operation["kind"], operation["key"]) for operation in self.written if "text" in operation["set"]}
+        return [history for name in sorted(names) if (history := self._plan.operations(*name))]
 
     def batch(self, batch: str) -> list[Name]:
         return self._plan.batch(batch)

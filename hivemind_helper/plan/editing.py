@@ -197,8 +197,7 @@ def answer(draft: Draft, reference: str, text: str) -> Outcome:
     question = find(draft, reference, "question")
     if question.status == "retired":
         raise Refusal(f"The {question.label} is retired.", "Add it again to restore it.", field="key")
-    text = draft.safe_as(question.text[-100:].rstrip("?？ "), draft.safe_as(question.key, inputs.text(text)))
-    fields: Fields = {"answer": text, "status": "answered", "retired": False}
+    fields: Fields = {"answer": inputs.text(text), "status": "answered", "retired": False}
     return Outcome("Answered", draft.put(question.name, fields), was=question.answer)
 
 

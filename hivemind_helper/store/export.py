@@ -16,7 +16,7 @@ from hivemind_helper.store.index import Index
 
 _NOTE_CARDS = 40
 _ANSWER_CARDS = 10
-_LOSSES = 20
+_LOSSES = _QUESTIONS = 20
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -60,15 +60,17 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
     old = files.read_json(clone.path(PULSE))
     pulse = pulse | {"revision": index.meta("revision"), "has_plan": index.has_entries()}
     pulse["state_checksum"] = zlib.crc32(files.read_bytes(clone.path(STATE)))
-    if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")) or "held" not in old:
+    if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")) or "must_know" not in old:
         now = time.time()
         notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
-        cards = [*index.cards(), *index.answer_cards(_ANSWER_CARDS)]
+        answers = index.answer_cards(_ANSWER_CARDS)
+        cards = [*index.cards(), *answers]
         waiting = [json.loads(card) for card in cards if '"after":' in card]
+        losses = index.losses(_LOSSES)
         parts = {
             "cards": f"[{','.join([*cards, *notes])}]",
             "older_notes": total - len(notes),
-            "losses": f"[{','.join(index.losses(_LOSSES))}]",
+            "losses": f"[{','.join(losses)}]",
             "circles": json.dumps([*map(circle_line, circles({card["key"]: card["after"] for card in waiting}))]),
         }
         state = ("{" + ",".join(f'"{name}":{part}' for name, part in parts.items()) + "}").encode()
@@ -76,8 +78,10 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         in_progress = [json.loads(card) for card in cards if '"worktree":' in card]
         held = {card["worktree"] for card in in_progress if card.get("owner") == pulse["member"]}
         pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
+        questions = [card for card in cards if '"for_us":' in card][-_QUESTIONS:]
+        pulse["must_know"] = [json.loads(card)["mark"] for card in (*losses, *questions, *answers)]
     else:
-        pulse["held"] = old["held"]
+        pulse |= {name: old.get(name, []) for name in ("held", "must_know")}
     pulse["cache_stamps"] = _cache_stamps(clone)
     if pulse != old:
         files.write_json(clone.path(PULSE), pulse)

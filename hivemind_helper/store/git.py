@@ -119,13 +119,18 @@ def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
     return [path for path in ours if rules.get(f"./{path}", "unanswered")[:1] in ("", "!")]
 
 
-def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float) -> None:
-    """Run a network command outside any repository, with these settings and no login that git could find."""
+def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float) -> str:
+    """The HTTP headers of a network command, run with these settings and no login that git could find."""
+    import tempfile  # It would add a twentieth to the time of `add`.
+
     # The home holds .netrc.
     env = _sealed(config) | {"GIT_DIR": os.devnull, "HOME": os.devnull}
     for name in ("NETRC", "GIT_SSL_CERT", "GIT_SSL_KEY"):
         env.pop(name, None)
-    _run(list(arguments), cwd, env, b"", timeout, may_hang=True)
+    with tempfile.NamedTemporaryFile(prefix="hivemind-") as trace:
+        env |= {"GIT_TRACE_CURL": trace.name, "GIT_TRACE_CURL_NO_DATA": "1"}
+        _run(list(arguments), cwd, env, b"", timeout, may_hang=True)
+        return read_text(trace.name)
 
 
 def _sealed(config: Config) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, entry_line
+from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, entry_line, mark_of
 from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
 from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line, text_mark
 from hivemind_helper.briefing.usage import symbols_of
@@ -26,10 +26,6 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
     return {"kind": "answer", "key": key, "line": line, "at": int(min(entry.updated, now)), "mark": _answer_mark(entry)}
 
 
-def mark_of(entry: Entry) -> str:
-    return text_mark(*entry.name, [entry.text, *entry.conflicts])
-
-
 def _answer_mark(entry: Entry) -> str:
     return text_mark("answer", entry.key, [entry.answer or ""])
 
@@ -42,7 +38,7 @@ def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
         owner, worktree = move["set"].get("owner"), move["set"].get("worktree") or "."
         if move["set"].get("status") == "doing" and owner == member:
             if (owner, worktree) == holder:
-                return None
+                continue  # It may have taken the task from another worktree.
             name = clean_label(*entry.name)
             ender = next((other["by"] for other in reversed(moves) if other is not move), "someone")
             ended = f"{ender} {verb('task', 'doing', entry.status)} {name} (you were working on it)"

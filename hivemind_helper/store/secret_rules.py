@@ -87,7 +87,8 @@ _FILLER = _any_of(
 )
 _SIGN = r"(?:[*_]{0,2} ?(?:[:：＝→]|=>?|-{1,2}>)| (?:[|–—]|--?)(?= ))"
 _TOPIC_CJK = _any_of(
-    "字段 长度 算法 规则 策略 格式 类型 强度 加密 哈希 接口 页面 错误 返回 时间 有效期 次数 存储 ポリシー ハッシュ 形式 長さ 정책 길이 해시 형식"
+    "字段 长度 算法 规则 策略 格式 类型 强度 加密 哈希 接口 页面 错误 返回 时间 有效期 次数 存储 "
+    "ポリシー ハッシュ 形式 長さ 정책 길이 해시 형식"
 )
 _CJK_TEXT = rf"(?:(?!{_TOPIC_CJK})[^\x00-\x7f，。；、？！（“‘「『])"
 _LINK = (
@@ -414,8 +415,8 @@ DESCRIPTIVE = TYPES | frozenset(
     password passwords passwd pass pwd pw passphrase secret secrets token key credential credentials auth user email
     reset change forgot confirm invalid incorrect wrong weak strong short long blank mismatch error policy login
     unicode garbage corrupt nonempty default random unique write read inherit include omit sensitive case time use
-    passe contraseña passwort
-    senha doppler infisical keepass dashlane unknown dunno sorry nobody nothing later soon done sent gone lost maybe thanks
+    passe contraseña passwort senha doppler infisical
+    keepass dashlane unknown dunno sorry nobody nothing later soon done sent gone lost maybe thanks
     """.split()  # noqa: SIM905
 )
 

@@ -240,7 +240,6 @@ class Store:
             "version": __version__,
             "member": self.member,
             "has_remote": self.has_remote,
-            "remote": state.remote,
             "public": state.public,
             "host_silent": state.host_silent,
             "visibility_checked": state.visibility_checked,
@@ -289,5 +288,5 @@ class Store:
 
 
 def _drafted(index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
-    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), redact)
+    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), redact, redact)
     return draft, rule(draft)

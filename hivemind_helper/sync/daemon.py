@@ -15,8 +15,6 @@ from hivemind_helper.local.clone import Clone, any_worktree, locate
 from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
-from hivemind_helper.store.git import GitError
-from hivemind_helper.store.health import OFFLINE
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import custody, pacing, presence, rounds
@@ -146,15 +144,10 @@ class Daemon:
             self._custody_at = time.monotonic() + random.uniform(1, 2 * self._members + 1)
 
     def send_before_leaving(self) -> None:
-        """Whatever the push budget says. A lost login is not tried again."""
-        with suppress(Busy, RemoteError, Refusal, OSError, GitError):
-            self.store.reload_settings()
-            health, settings = self.store.health(), self.store.settings
-            wanted = settings.sync == "auto" and not settings.disabled and not health.fetch.trouble
-            if wanted and health.push.trouble in ("", OFFLINE) and self.syncer.has_unsent():
-                self.syncer.timeout = _LAST_PUSH_TIMEOUT
-                with self.syncer.locked(patience=1):
-                    self.syncer.push()
+        self.syncer.timeout = _LAST_PUSH_TIMEOUT
+        self.store.reload_settings()
+        if self.store.settings.sync == "auto" and not self.store.settings.disabled:
+            rounds.send_last_writes(self.syncer)
 
     def _push(self) -> None:
         with_presence, self._presence_due, self._unsent = self._presence_due, False, True

@@ -1,8 +1,13 @@
 """A whole round, for callers that want everything brought up to date."""
 
+from contextlib import suppress
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.store.git import GitError
+from hivemind_helper.store.health import OFFLINE
 from hivemind_helper.sync import claims, custody
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.syncer import Syncer
+from hivemind_helper.sync.syncer import Busy, Syncer
 
 
 def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
@@ -30,3 +35,14 @@ def sync_once(syncer: Syncer) -> None:
     finally:
         syncer.collect_garbage()
         syncer.store.refresh()  # Freed claims and packed refs, or the next read would have to.
+
+
+def send_last_writes(syncer: Syncer) -> bool:
+    """Whether nothing is left unsent. It ignores the push budget, but does not try a refused login or push again."""
+    with suppress(Busy, RemoteError, Refusal, OSError, GitError):
+        health = syncer.store.health()
+        if syncer.has_unsent() and not health.fetch.trouble and health.push.trouble in ("", OFFLINE):
+            with syncer.locked(patience=syncer.timeout):
+                syncer.push()
+        return not syncer.has_unsent()
+    return False

@@ -202,7 +202,7 @@ class Syncer:
             replacing = self._replace if theirs and theirs.oid == self._replace else None
             updates[remote.LOGS + member] = Update(ours.oid, replacing)
         shared = self.outgoing_presence()
-        if (updates or with_presence) and shared.worth_a_ride:
+        if (updates or with_presence) and self.sessions is not None and shared.worth_a_ride:
             last = refs.get(log.LIVE + member)
             parent = last.oid if last and shared.continues(last.oid) else None
             commit = self.loose_commit({presence.FILE: shared.content(alone=not updates)}, parent)

@@ -34,7 +34,7 @@ def probe_url(remote_url: str) -> str | None:
 
 
 def is_public(remote_url: str, config: git.Config | None = None, cwd: str = "/", timeout: float = 10) -> bool | None:
-    """None means unknown. Git asks, with the certificates and proxies of `config`, so it gets as far as a fetch does."""
+    """None means unknown. Git asks with the certificates and proxies of `config`, as for a fetch."""
     url = probe_url(remote_url)
     if url is None:
         return None
@@ -43,7 +43,10 @@ def is_public(remote_url: str, config: git.Config | None = None, cwd: str = "/",
     ]
     anonymous = [*route, ("http.emptyauth", "false"), ("remote.origin.url", url.removesuffix(_QUERY))]
     try:
-        git.ask_anonymously(anonymous, cwd, "ls-remote", "--heads", "origin", "no-such-branch", timeout=timeout)
+        headers = git.ask_anonymously(
+            anonymous, cwd, "ls-remote", "--heads", "origin", "no-such-branch", timeout=timeout
+        )
     except git.GitError as error:
         return False if _WANTS_A_LOGIN.search(str(error)) else None
-    return True
+    types = re.findall(r"(?i)Recv header: content-type: *(.*)", headers)
+    return None if types and all("html" in each for each in types) else True  # Git takes a sign-in page for no refs.

@@ -13,7 +13,9 @@ from mcp.types import ListRootsResult
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import calls
+from hivemind_helper.local.binding import Binding, plan_clone
 from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local.pulse import is_awake
 from hivemind_helper.local.session import reader_name
 
 
@@ -24,7 +26,8 @@ def nearby_clone(workspace: str | None) -> Clone | None:
         # Cursor may start servers in the home directory, which is no project even when it is a repository.
         told += [os.getcwd()] if os.getcwd() != os.path.realpath(os.path.expanduser("~")) else []
     told.append(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    return next(filter(None, (locate(path) for path in told if path and "${" not in path)), None)
+    found = [clone for path in told if path and "${" not in path and (clone := plan_clone("", path))]
+    return next(filter(is_awake, found), found[0] if found else None)
 
 
 async def identify(context: Context[Any, Any] | None, call: str, workspace: str | None) -> tuple[Clone, str | None]:
@@ -35,6 +38,7 @@ async def identify(context: Context[Any, Any] | None, call: str, workspace: str 
     if session := meta.get("sessionId"):
         thread = meta.get("threadId") or session
         reader = reader or reader_name(str(session), "" if thread == session else str(thread))
+        root = root or next((clone.root for clone in Binding(str(session)).clones), "")
     clone = (
         (locate(root) if root else None) or nearby_clone(workspace) or (await _from_roots(context) if context else None)
     )

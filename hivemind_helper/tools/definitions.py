@@ -47,7 +47,10 @@ def plan_get(
     now = time.time()
     if key:
         view = hive.read(lambda plan: detail.detail(hive.clone, plan, f"{kind}:{key}" if kind else key))
+        hive.has_shown([view.entry])
         return [FRAMING, *detail.lines(view, now)]
+    hive.read(lambda _: None)
+    before = hive.pulse  # Whatever comes after this is still news.
     entries = hive.read(lambda plan: plan.all_entries() if all else plan.open_entries())
     matching = {entry.name for entry in hive.read(lambda plan: plan.search(query, notes=False))} if query else None
     wanted = {
@@ -56,7 +59,11 @@ def plan_get(
     rows = [(title, row.plain()) for title, section in listing.sections(entries, now, 400, wanted) for row in section]
     if not rows:
         return ["No entry matches." if entries else "Nothing is open. Start a plan with goal_set and task_add."]
-    return [f"{FRAMING} You are {hive.store.member}.", *listing.warnings(entries), *_page(rows, offset)]
+    page = _page(rows, offset)
+    on_page = {line.partition("`: ")[0] for line in page}
+    shown = [entry for entry in entries if entry.name in wanted and f"- `{clean_key(entry.key)}" in on_page]
+    hive.has_shown(shown, None if kind or query or offset else before)
+    return [f"{FRAMING} You are {hive.store.member}.", *listing.warnings(entries), *page]
 
 
 def _page(rows: list[tuple[str, str]], offset: int) -> list[str]:
@@ -196,3 +203,4 @@ def plan_review(
 
 TOOLS: list[Callable[..., list[str]]] = [globals()[name] for name in calls.TOOLS]  # Hooks need the names alone.
 READ_ONLY = ("plan_get", "notebook_get")
+DESTRUCTIVE = ("entry_retire",)

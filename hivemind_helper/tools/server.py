@@ -18,21 +18,33 @@ from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from hivemind_helper import __version__
-from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.agents.payloads import children
+from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.text import listed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import calls
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.helper import as_typed
+from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.tools import caller, definitions
 
 _CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")
 _PROGRESS: ContextVar[Callable[[str], None]] = ContextVar("progress")
+_IGNORED: ContextVar[list[str]] = ContextVar("ignored")
+_WRITTEN_TO: dict[str, Clone] = {}
 
 
 class Server(MCPServer[Any]):
     workspace: str | None = None
+
+    def send_before_leaving(self) -> None:
+        """Not every agent has a hook for its session's end, but each closes this server's input."""
+        for clone in _WRITTEN_TO.values():
+            with suppress(Refusal, OSError):
+                Hive(clone, unattended=True).send_before_leaving()
 
     async def list_tools(self) -> list[Tool]:
         # Codex takes no approval from a hook, but asks none for a tool that is harmless by its annotations.
@@ -42,6 +54,8 @@ class Server(MCPServer[Any]):
             tool.input_schema = _lean(tool.input_schema)
             if tool.name in definitions.READ_ONLY:
                 tool.annotations = ToolAnnotations(read_only_hint=True)
+            elif tool.name in definitions.DESTRUCTIVE:
+                tool.annotations = ToolAnnotations(destructive_hint=True, open_world_hint=False)
             elif approved:
                 tool.annotations = ToolAnnotations(destructive_hint=False, open_world_hint=False)
         return tools
@@ -54,6 +68,7 @@ class Server(MCPServer[Any]):
         except Refusal as refusal:
             raise _tool_error(refusal) from None
         _PROGRESS.set(_progress_to(context))
+        _IGNORED.set(_unknown_arguments(name, arguments))
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
@@ -81,8 +96,14 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
         try:
             hive = Hive(clone, "agent", reader, _PROGRESS.get())
             hive.require_enabled()
-            with hive.explaining_refusals():
-                return "\n".join([*tool(hive, **arguments), *dict.fromkeys(hive.warnings)])
+            with handing_back(clone), hive.explaining_refusals():
+                lines = tool(hive, **arguments)
+                hive.mention_delay()
+            if hive.has_written:
+                _WRITTEN_TO[clone.home] = clone
+            return "\n".join([*lines, *_IGNORED.get(), *dict.fromkeys(hive.warnings)])
+        except PermissionError as error:
+            raise _tool_error(storage_refusal(clone, "use", error)) from None
         except Refusal as refusal:
             raise _tool_error(refusal) from None
         except Exception as error:
@@ -93,6 +114,17 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
     vars(call)["__signature__"] = inspect.Signature(parameters, return_annotation=str)
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters} | {"return": str}
     return call
+
+
+def _unknown_arguments(name: str, arguments: dict[str, Any]) -> list[str]:
+    """A warning, since validation drops them, and the agent would take them for stored."""
+    tool = next((tool for tool in definitions.TOOLS if tool.__name__ == name), None)
+    known = list(inspect.signature(tool).parameters)[1:] if tool else list(arguments)
+    unknown, tasks = [field for field in arguments if field not in known], children(arguments, "tasks")
+    unknown += [field for task in tasks for field in task if field not in definitions.NewTask.model_fields]
+    takes = ", ".join(definitions.NewTask.model_fields if tasks else known)
+    names = listed([clean_key(field) for field in dict.fromkeys(unknown)], 10)
+    return [f"Ignored unknown fields: {names}. {'A task' if tasks else name} takes {takes}."] if unknown else []
 
 
 def _progress_to(context: Context[Any, Any] | None) -> Callable[[str], None]:

@@ -47,6 +47,7 @@ class Status:
     in_progress: list[dict[str, str]]  # key and owner
     live: list[LiveSession]
     extraction: ModelUse
+    host_silent: bool = False  # it could not be asked whether the remote is public
 
 
 def status(hive: Hive) -> Status:
@@ -72,6 +73,7 @@ def status(hive: Hive) -> Status:
         in_progress=[{"key": entry.key, "owner": entry.owner or ""} for entry in entries if entry.status == "doing"],
         live=live_sessions(hive.clone, time.time()),
         extraction=_model_use(store),
+        host_silent=health.host_silent,
     )
 
 

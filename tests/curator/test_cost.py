@@ -74,7 +74,7 @@ def test_a_dearer_model_pauses_every_call_until_the_user_accepts_it(session, ali
     spent.save(alice.clone)
     alice.run("config", "set", "claim_stop", "false")
     assert session.turn([("user", "We'll use Postgres")]) == []
-    refusal = alice.run("review", check=False)
+    refusal = alice.run("review", code=1)
     assert refusal.returncode and api.requests == []
     ok, line = diagnose(alice.hive())
     assert not ok

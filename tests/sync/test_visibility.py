@@ -36,7 +36,7 @@ def test_the_request_is_anonymous_and_an_error_means_unknown(reply, answer):
     requests = []
     with LoopbackServer(lambda request: requests.append(request) or reply) as server:
         assert is_public(server.origin.replace("://", "://me:login@") + "/r.git") is answer
-    assert [request.headers["Authorization"] for request in requests] == [None]
+    assert {request.headers["Authorization"] for request in requests} == {None}
 
 
 def test_on_a_public_remote_everything_automatic_waits_for_enable(team, alice):
@@ -58,4 +58,4 @@ def test_on_a_public_remote_everything_automatic_waits_for_enable(team, alice):
         assert automatic("public") == (False, False, False) and team.refs()
         alice.run("enable")
         assert automatic("enabled") == (True, True, True)
-    assert sum(request.headers["User-Agent"] == "git/hivemind" for request in server.requests) == 1
+    assert sum(b"ref-prefix refs/heads/" in request.body for request in server.requests) == 1
