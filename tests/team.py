@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from unittest import mock
@@ -17,7 +18,7 @@ from hivemind_helper.local import helper
 from hivemind_helper.local.clone import locate
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
-from hivemind_helper.sync import daemon
+from hivemind_helper.sync import custody, daemon
 
 HIVEMIND = str(Path(sys.executable).with_name("hivemind"))
 _FIRST_COMMIT = """\
@@ -222,3 +223,11 @@ def plant(repository, ref, files):
     blobs = {name: git(repository, "hash-object", "-w", "--stdin", stdin=text) for name, text in files.items()}
     tree = git(repository, "mktree", stdin="".join(f"100644 blob {oid}\t{name}\n" for name, oid in blobs.items()))
     git(repository, "update-ref", ref, git(repository, "-c", "user.name=Eve", "commit-tree", "-m", "x", tree))
+
+
+@contextmanager
+def long_ago():
+    """So long that whoever acts only now counts as departed."""
+    now = time.time
+    with mock.patch.object(time, "time", lambda: now() - custody.DEPARTED_SECONDS - 86400):
+        yield

@@ -5,7 +5,8 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
@@ -13,10 +14,11 @@ from hivemind_helper.agents.wiring import Json
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import rpc
 from hivemind_helper.install.hosts import Host, with_plugin_root
-from hivemind_helper.local import helper, settings
+from hivemind_helper.install.user_files import missing_folders
+from hivemind_helper.local import files, helper, settings
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.files import parse_object
-from hivemind_helper.local.session import read_session
+from hivemind_helper.local.session import binding_file, read_session
 from hivemind_helper.store import git
 
 _CONTRACT = "DoctorProbe"
@@ -59,6 +61,8 @@ class Rehearsal:
             result = process.run(argv, cwd=root, env={**self._env, **env}, timeout=limit, stdin=stdin)
         except subprocess.TimeoutExpired:
             return f"gave no answer within {limit} s"
+        finally:
+            files.remove(binding_file(session))
         reply, complaint = parse_object(result.stdout), rpc.last_line(result.stderr)
         if result.returncode:
             return f"failed with exit status {result.returncode} ({complaint or 'no message'})"
@@ -81,5 +85,9 @@ class Rehearsal:
 
 @contextmanager
 def rehearsal() -> Iterator[Rehearsal]:
+    created = missing_folders(Path(binding_file("any")))
     with tempfile.TemporaryDirectory(prefix="hivemind-doctor-", ignore_cleanup_errors=True) as folder:
         yield Rehearsal(os.path.realpath(folder))
+    for folder in sorted(created, reverse=True):
+        with suppress(OSError):
+            os.rmdir(folder)

@@ -96,7 +96,8 @@ class Store:
         pulse = read_pulse(self.clone)
         if pulse is None or compare_to_ours(pulse.version) <= 0 or not os.path.exists(pulse.helper[0]):
             return None
-        return pulse.helper if compare_to_ours(helper.release_at(pulse.helper[-1])) > 0 else None
+        entry_file = os.path.dirname(pulse.helper[-1]) + "/__main__.py"
+        return [*pulse.helper[:-1], entry_file] if compare_to_ours(helper.release_at(entry_file)) > 0 else None
 
     @contextmanager
     def locked(self) -> Iterator[None]:

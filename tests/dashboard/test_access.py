@@ -7,7 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from hivemind_helper.dashboard.browser import opened
+from hivemind_helper.local.files import read_text
 from tests.dashboard.served import eventually
+from tests.rigs.loopback import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -85,3 +88,15 @@ def test_ctrl_c_ends_it_quietly_with_a_page_open(alice, visit):
     os.kill(server.process.pid, signal.SIGINT)
     assert server.process.communicate(timeout=60)[1] == ""
     assert server.process.returncode == 0
+
+
+def test_on_macos_a_browser_gets_the_address_on_standard_input(alice, tmp_path, monkeypatch):
+    (tmp_path / "osascript").write_text(f'#!/bin/sh\necho "$# $(cat)" > "{tmp_path}/script"\n', encoding="utf-8")
+    (tmp_path / "osascript").chmod(0o755)
+    alice.add("goal", "g", "G")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setenv("BROWSER", "open")
+    monkeypatch.setattr("sys.platform", "darwin")
+    with opened("http://127.0.0.1:1/?token=t", alice.clone):
+        script = wait_for(lambda: read_text(f"{tmp_path}/script"), "osascript")
+    assert script == '0 open location "http://127.0.0.1:1/?token=t"\n'

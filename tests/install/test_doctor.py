@@ -52,8 +52,9 @@ def test_outside_a_repository_with_nothing_wired(machine):
     [
         ("hooks.json", '"version": 1,', "", "Cursor hooks", "`version` is missing"),
         ("hooks.json", '"stop"', '"afterFileEdit"', "Cursor hooks", "no hook for stop"),
-        ("hooks.json", '"/bin/sh', '"echo Hi; /bin/sh', "Cursor hooks", "sessionStart printed something other"),
-        ("hooks.json", '"/bin/sh', '"exit 2; /bin/sh', "Cursor hooks", "exit status 2"),
+        ("hooks.json", '"exec', '"echo Hi; exec', "Cursor hooks", "sessionStart printed something other"),
+        ("hooks.json", '"exec', '"exit 2; exec', "Cursor hooks", "exit status 2"),
+        ("hooks.json", 'hivemind hook"', "hivemind hook || echo '{}'\"", "Cursor hooks", "Cursor's CLI"),
         ("mcp.json", '"hivemind"', '"other"', "Cursor tools", "not configured"),
         ("mcp.json", "/bin/sh", "/no/sh", "Cursor tools", "No such file"),
     ],

@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
-from tests.install.machine import ALL, HOOK_FILES, command_of, copy_package
+from tests.install.machine import ALL, HOOK_FILES, command_of, copy_package, failures
 from tests.team import told
 
 pytestmark = pytest.mark.slow
@@ -81,3 +82,34 @@ def test_doctor_sees_through_the_harmless_answer_of_a_removed_package(machine, c
     assert "package is missing" in checks["Cursor hooks"]["detail"]
     assert "package is gone" in checks["Cursor tools"]["detail"]
     assert "hivemind install" in checks["Cursor hooks"]["fix"]
+
+
+@pytest.mark.parametrize("shell", ["/bin/sh", shutil.which("bash")])
+@pytest.mark.parametrize("agent", ["cursor", "claude"])
+def test_cursors_cli_appends_the_payload_as_a_here_document(alice, machine, agent, shell):
+    alice.add("goal", "launch", "A recipe site")
+    machine.run("install", ALL)
+    script = f"{machine.hook_command(agent)} <<'CURSOR_HOOK_EOF'\n{json.dumps(start('cursor', alice))}\nCURSOR_HOOK_EOF"
+    result = subprocess.run([shell, "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    assert "A recipe site" in json.loads(result.stdout)["additional_context"]
+
+
+def test_settings_in_dotfiles_work_under_another_home(alice, machine, monkeypatch):
+    alice.add("goal", "launch", "A recipe site")
+    machine.run("install", ALL)
+    machine.home = machine.home.rename(machine.home.with_name("another"))
+    monkeypatch.setenv("HOME", str(machine.home))
+    assert not failures(machine.doctor())
+    assert "A recipe site" in told(fire(machine.hook_command("codex"), start("codex", alice)))
+    before = {name: machine.text(name) for name in HOOK_FILES.values()}
+    machine.run("install", ALL)
+    assert {name: machine.text(name) for name in HOOK_FILES.values()} == before
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--help"], 1), (["plan"], 1), (["hook", "claude"], 0)])
+def test_native_windows_is_told_in_one_line_to_use_wsl(arguments, code):
+    windows = "import sys; sys.platform = 'win32'; sys.modules.update(fcntl=None, pwd=None)"
+    command = [sys.executable, "-c", f"{windows}; import hivemind_helper.__main__ as m; m.main()", *arguments]
+    result = subprocess.run(command, input='{"hook_event_name": "SessionStart"}', capture_output=True, text=True)
+    (line,) = (result.stdout + result.stderr).splitlines()
+    assert "WSL" in line and result.returncode == code

@@ -146,3 +146,33 @@ async def test_a_server_started_at_home_asks_for_roots(alice, home):
     alice.add("goal", "g", "From roots")
     async with Client(server_in(home), mode="legacy", list_roots_callback=roots) as client:
         assert "From roots" in await call(client, "plan_get")
+
+
+async def test_unknown_fields_are_named(client, alice):
+    text = await call(client, "task_add", tasks=[{"key": "a", "text": "A", "depends_on": ["b"]}], owner="me")
+    assert "Ignored unknown fields: `owner`, `depends_on`. A task takes key, text, after, paths." in text
+    assert "Ignored" not in await call(client, "task_add", tasks=[{"key": "b", "text": "B", "after": "a"}])
+
+
+async def test_retiring_is_marked_as_destructive(client, alice):
+    alice.sync()
+    marked = [t.name for t in (await client.list_tools()).tools if t.annotations.destructive_hint]
+    assert marked == ["entry_retire"]
+
+
+@pytest.mark.parametrize("briefed", [False, True])
+async def test_plan_get_is_not_followed_by_the_same_plan(client, alice, bob, briefed):
+    if briefed:
+        alice.run("enable")
+    alice.sync()
+    agent = alice.agent()
+    agent.start()
+    bob.add("goal", "shop", "Ship the shop")
+    bob.add("contract", "id", "uuid", breaking=True)
+    sync(bob, alice)
+    assert "Ship the shop" in await call(client, "plan_get", meta={"sessionId": "s1"})
+    bob.add("decision", "db", "Postgres")
+    sync(bob, alice)
+    text = agent.step()
+    assert "Ship the shop" not in text and "Postgres" in text and "BREAKING" in text
+    assert ("task_claim" in text, agent.step()) == (not briefed, "")

@@ -105,3 +105,21 @@ def test_open_is_left_running_and_its_address_is_kept_from_the_model(ready_plugi
     os.kill(int(re.search(r"as process (\d+)", reply["systemMessage"])[1]), signal.SIGTERM)
     assert "http://" in reply["systemMessage"]
     assert "http://" not in reply["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("root_in", ["environment", "text"])
+def test_a_payload_in_a_here_document_arrives(ready_plugin, shell, root_in):
+    root = ready_plugin.root.rename(ready_plugin.root.with_name("plugin root"))
+    (root / "hivemind_helper/__main__.py").write_text("print(input())", encoding="utf-8")
+    command = ready_plugin.commands["PostToolUse"]
+    ready_plugin.env["CLAUDE_PLUGIN_ROOT"] = str(root) if root_in == "environment" else ""
+    command = command.replace("${CLAUDE_PLUGIN_ROOT}", str(root)) if root_in == "text" else command
+    assert ready_plugin.run(shell, "-c", f"{command} <<'END'\n{{\"a\": 1}}\nEND").stdout == '{"a": 1}\n'
+
+
+def test_on_native_windows_it_says_to_use_wsl(plugin):
+    plugin.env["OS"] = "Windows_NT"
+    assert "WSL" in plugin.hook("SessionStart")["systemMessage"]
+    assert "WSL" in plugin.hook("UserPromptExpansion", command_name="hivemind:plan")["reason"]
+    assert not plugin.is_building()

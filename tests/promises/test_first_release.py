@@ -1,14 +1,17 @@
 """Programs written against the first release keep working, its data keeps opening, and it can stay on the team."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import hivemind_helper
 from tests.rigs.loopback import wait_for
-from tests.team import HIVEMIND
+from tests.team import HIVEMIND, long_ago, run_in_process
 
 pytestmark = pytest.mark.slow
 
@@ -149,3 +152,42 @@ def test_both_releases_can_share_one_clone(old, release):
         wait_for(lambda number=number: f"`d{number}`" in agent.step(), "the news")
         assert agent.step() == ""
     assert old.log() == ""
+
+
+def test_an_upgrade_keeps_codexs_approved_hooks_and_mends_the_others(release, home):
+    def hooks():
+        return [(home / name).read_text(encoding="utf-8") for name in (".codex/hooks.json", ".cursor/hooks.json")]
+
+    subprocess.run([release / "hivemind", "install", "--only=codex,cursor"], cwd=home, check=True, capture_output=True)
+    before = hooks()
+    said = run_in_process(["install", "--only=codex,cursor"], home, dict(os.environ)).stdout
+    assert hooks()[0] == before[0] and "void their approval" in said and str(home) not in hooks()[1]
+
+
+def test_an_upgrade_in_place_under_its_daemon_costs_one_briefing(live, old, alice, release, tmp_path):
+    (installed,) = release.parent.glob("lib/*/site-packages/hivemind_helper")
+    package = shutil.copytree(installed, tmp_path / "site/hivemind_helper")
+    old.program = tmp_path / "hivemind"
+    old.program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -P "{package}/__main__.py" "$@"\n', encoding="utf-8")
+    old.program.chmod(0o755)
+    old.run("add", "goal", "shop", "Ship the shop")
+    agent = old.agent()
+    agent.start()
+    first = wait_for(lambda: old.json("status")["unsent"] == 0 and old.daemon_pid, "the old daemon")
+    shutil.copytree(Path(hivemind_helper.__file__).parent, package, dirs_exist_ok=True)
+    said = []
+    for number in range(4):
+        alice.run("add", "decision", f"d{number}", "Decided")
+        wait_for(lambda key=f"`d{number}`": said.append(agent.step()) or key in said[-1], "the news")
+    assert "".join(said).count("Your team's shared plan") <= 1 and old.daemon_pid not in (None, first)
+
+
+def test_it_reads_a_log_that_holds_a_departed_members_writes(old, alice, team):
+    with long_ago():
+        gone = team.join("Gone")
+        gone.add("decision", "d", "Made long ago")
+        gone.sync()
+    alice.sync()
+    old.run("sync")
+    assert team.refs() == [f"refs/hivemind/{alice.name}"]
+    assert lost(old.json("plan"), alice.json("plan")) == [] and gone.name in old.run("show", "d").stdout

@@ -6,6 +6,7 @@ with GitHttp(bare, login=("alice", password)) as private: ...  # 401 without tha
 
 import base64
 import os
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -15,13 +16,19 @@ from tests.rigs.loopback import HttpReply, HttpRequest, LoopbackServer
 class GitHttp(LoopbackServer):
     """`login` and `read_only` (403 on a push) may be changed while it serves. `requests` records all that came."""
 
-    def __init__(self, repository: Path, login: tuple[str, str] | None = None, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        repository: Path,
+        login: tuple[str, str] | None = None,
+        read_only: bool = False,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
         self.repository = repository
         self.login = login
         self.read_only = read_only
         self.requests: list[HttpRequest] = []
         self._path = os.environ["PATH"]
-        super().__init__(self._respond)
+        super().__init__(self._respond, tls)
         self.url = f"{self.origin}/{repository.name}"
 
     def _respond(self, request: HttpRequest) -> HttpReply:

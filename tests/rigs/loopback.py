@@ -1,5 +1,6 @@
 """What the rigs share: an HTTP server on loopback, and waiting on a condition."""
 
+import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -40,7 +41,7 @@ class HttpReply:
 class LoopbackServer:
     """Serves `respond` on a free port of 127.0.0.1 from construction until `close`, or the end of a `with` block."""
 
-    def __init__(self, respond: Callable[[HttpRequest], HttpReply]) -> None:
+    def __init__(self, respond: Callable[[HttpRequest], HttpReply], tls: ssl.SSLContext | None = None) -> None:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 path, _, query = self.path.partition("?")
@@ -63,7 +64,9 @@ class LoopbackServer:
             request_queue_size = 64  # racing clients overflow the default of 5
 
         self._server = Server(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims
+from tests.rigs.loopback import wait_for
 from tests.team import sync
 
 RACES = int(os.environ.get("RACES", "10"))
@@ -202,3 +203,35 @@ def test_subagents_are_rivals_and_undo_is_no_way_round_a_claim(planned, alice, b
     sync(alice, bob)
     assert "is a claim by" in bob.run("undo", "db", code=1).stderr
     assert "key is empty" in bob.run("claim", "", code=1).stderr
+
+
+@pytest.fixture
+def connections(planned, bob, team):
+    """One line for each connection that Bob's clone makes. Each waits while the file `hold` exists."""
+    listing = team.folder / "connections"
+    listing.touch()
+    for service in ("upload", "receive"):
+        wait = f'while [ -e "{team.folder}/hold" ]; do sleep 0.05; done'
+        bob.git("config", f"remote.origin.{service}pack", f'echo {service} >> "{listing}"; {wait}; git {service}-pack')
+    return lambda: listing.read_text(encoding="utf-8").split()
+
+
+@pytest.mark.parametrize("cache_is_fresh", [True, False])
+def test_an_uncontested_claim_takes_two_connections(connections, bob, monkeypatch, cache_is_fresh):
+    if not cache_is_fresh:
+        monkeypatch.setattr(claims, "_RECENT_SECONDS", 0)
+    assert bob.hive().claim("db").entry.confirmed
+    assert sorted(connections()) == ["receive", "upload"]
+
+
+def test_parallel_claims_share_their_connections(connections, bob, team):
+    bob.write(editing.add_all, [Addition("task", f"t{number}", "Work") for number in range(6)])
+    (team.folder / "hold").touch()
+    with ThreadPoolExecutor(6) as pool:
+        outcomes = pool.map(lambda number: bob.hive().claim(f"t{number}"), range(6))
+        try:
+            wait_for(lambda: len(list(bob.home.glob("sessions/*.offer"))) == 6, "every claim to wait")
+        finally:
+            (team.folder / "hold").unlink()
+        assert [outcome.entry.confirmed for outcome in outcomes] == [True] * 6
+    assert len(connections()) <= 4

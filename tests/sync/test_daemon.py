@@ -175,3 +175,11 @@ def test_a_typo_in_the_settings_does_not_end_sync(alice, bob):
 def test_a_refusal_says_when_the_cache_may_be_stale(alice, team):
     team.origin.rename(team.origin.with_name("away"))
     assert "There is no entry `c`. (Sync is offline" in alice.run("show", "c", code=1).stderr
+
+
+def test_a_young_session_looks_for_a_plan_at_each_prompt(alice, bob):
+    agent = bob.agent()
+    assert "no shared plan yet" in agent.start()
+    alice.run("add", "task", "mine", "Made after the session began")
+    agent.prompt()
+    assert "Made after" in wait_for(agent.step, "the plan")

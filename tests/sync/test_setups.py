@@ -154,9 +154,37 @@ def test_a_locked_ssh_key_fails_without_a_prompt(team, alice, gitea, tmp_path):
     askpass.chmod(0o755)
     alice.git("remote", "set-url", "origin", gitea.create_repo("locked").ssh_url)
     alice.git("config", "core.sshCommand", gitea.ssh_command(tmp_path, passphrase="five words or more here"))
-    alice.env = {"SSH_ASKPASS": str(askpass), "GIT_ASKPASS": str(askpass), "DISPLAY": ":0"}
+    alice.env = {"SSH_ASKPASS": str(askpass), "DISPLAY": ":0"}
     alice.run("sync", code=1)
     assert alice.json("status")["trouble"] == "login" and not (tmp_path / "asked").exists()
     with pytest.raises(AssertionError):  # The user's own git would have asked.
         git(alice.path, "-c", "alias.f=!SSH_ASKPASS=" + str(askpass) + " SSH_ASKPASS_REQUIRE=force git fetch", "f")
     assert (tmp_path / "asked").exists()
+
+
+def test_an_askpass_that_would_open_a_window_is_not_run(team, alice, tmp_path):
+    askpass = tmp_path / "askpass"
+    askpass.write_text(f'#!/bin/sh\ntouch "{tmp_path}/asked" # VSCODE_GIT_ASKPASS_NODE\n', encoding="utf-8")
+    askpass.chmod(0o755)
+    with GitHttp(team.origin, LOGIN) as server:
+        alice.git("remote", "set-url", "origin", server.url)
+        alice.run("sync", code=1, GIT_ASKPASS=str(askpass))
+    assert not (tmp_path / "asked").exists()
+
+
+def test_a_shared_local_remote_of_another_owner(team, alice, bob, home):
+    serve = "GIT_TEST_ASSUME_DIFFERENT_OWNER=1 git"
+    for service in ("upload", "receive"):
+        alice.git("config", f"remote.origin.{service}pack", f"{serve} {service}-pack")
+    assert "dubious ownership" in alice.run("sync", code=1).stderr
+    git(home, "config", "--global", "safe.directory", team.origin)
+    assert_syncs(alice, bob)
+
+
+def test_presence_leaves_nothing_unreachable_on_the_remote(team, alice):
+    alice.add("goal", "g", "G")
+    for number in range(3):
+        alice.agent().edit(f"file{number}.py")
+        alice.sync()
+    assert git(team.origin, "rev-list", "--count", f"refs/hivemind-live/{alice.name}") == "3"
+    assert git(team.origin, "fsck", "--unreachable", "--no-progress") == ""

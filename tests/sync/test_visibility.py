@@ -1,3 +1,6 @@
+import ssl
+import subprocess
+
 import pytest
 
 from hivemind_helper.sync.visibility import is_public, probe_url
@@ -59,3 +62,65 @@ def test_on_a_public_remote_everything_automatic_waits_for_enable(team, alice):
         alice.run("enable")
         assert automatic("enabled") == (True, True, True)
     assert sum(b"ref-prefix refs/heads/" in request.body for request in server.requests) == 1
+
+
+def test_the_host_is_asked_with_gits_own_certificates(team, alice, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names], check=True, capture_output=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with GitHttp(team.origin, tls=tls) as server:
+        alice.git("remote", "set-url", "origin", server.url)
+        alice.git("config", f"http.{server.origin}/.sslCAInfo", certificate)
+        alice.sync()
+    assert alice.json("status")["public"] is True
+
+
+@pytest.mark.parametrize("kept_in", ["header", "helper", "netrc", "askpass"])
+def test_no_login_goes_with_the_question(team, alice, home, kept_in):
+    if kept_in == "header":
+        alice.git("config", "http.extraHeader", "Authorization: Basic YTpi")
+    elif kept_in == "helper":
+        alice.git("config", "credential.helper", "!f() { echo username=a; echo password=b; }; f")
+    elif kept_in == "netrc":
+        (home / ".netrc").write_text("machine 127.0.0.1 login a password b\n", encoding="utf-8")
+    else:
+        (home / "askpass").write_text("#!/bin/sh\ncase $1 in User*) echo a;; *) echo b;; esac\n", encoding="utf-8")
+        (home / "askpass").chmod(0o755)
+        alice.env = {"GIT_ASKPASS": str(home / "askpass")}
+    with GitHttp(team.origin, ("a", "b")) as server:
+        alice.git("remote", "set-url", "origin", server.url)
+        alice.add("goal", "g", "G")
+        alice.run("sync")
+    assert alice.json("status")["public"] is False and team.refs()
+
+
+def test_a_host_that_cannot_be_asked_holds_back_and_says_so(team, alice):
+    class Gateway(GitHttp):
+        def _respond(self, request):
+            return super()._respond(request) if request.headers["X-Pass"] else HttpReply(502)
+
+    with Gateway(team.origin) as server:
+        alice.git("remote", "set-url", "origin", server.url)
+        alice.git("config", "http.extraHeader", "X-Pass: 1")
+        alice.add("goal", "g", "G")
+        agent = alice.agent()
+        agent.edit("a.py")
+        alice.sync()
+        assert team.refs() and not team.refs("refs/hivemind-live/")
+        assert "could not ask the remote's host" in alice.agent("new").reply("SessionStart")["systemMessage"]
+        assert "could not be asked" in alice.run("status").stdout
+        assert "could not be asked" in alice.run("doctor", code=None).stdout
+        alice.run("enable")
+        alice.sync()
+    assert team.refs("refs/hivemind-live/")
+
+
+def test_a_public_push_address_counts(team, alice):
+    with GitHttp(team.origin) as server:
+        alice.git("config", "remote.origin.pushurl", server.url)
+        alice.sync()
+    assert alice.json("status")["public"] is True
