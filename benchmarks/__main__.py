@@ -6,7 +6,7 @@ import platform
 import sys
 import tempfile
 
-NAMES = ["hooks", "latency", "scale", "commands", "daemon", "load", "usage", "dashboard"]
+NAMES = ["hooks", "latency", "scale", "commands", "daemon", "load", "remote", "usage", "dashboard"]
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks import stage
@@ -34,7 +35,7 @@ def _plugin_command(teammate: Teammate) -> str:
     (environment / "bin/python").symlink_to(sys.executable)
     (environment / "ready").touch()
     hooks = json.loads((_ROOT / "hooks/hooks.json").read_text(encoding="utf-8"))["hooks"]
-    variables = f"CLAUDE_PLUGIN_ROOT='{_ROOT}'; CLAUDE_PLUGIN_DATA='{environment.parent}'"
+    variables = f"export CLAUDE_PLUGIN_ROOT='{_ROOT}' CLAUDE_PLUGIN_DATA='{environment.parent}'"
     return f"{variables}; {hooks['PostToolUse'][0]['hooks'][0]['command']}"
 
 
@@ -87,9 +88,30 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
             stage.report_ratio(f"{name}, {size}", times[name], times[_BASE], limit)
 
 
+def _largest_inputs() -> None:
+    """Every glob has the literal parts of some touched file, so none can be passed over cheaply."""
+    with stage.team("Bob", operations=100, open_entries=50) as (bob,):
+        bob.hivemind("sync")
+        bob.hook("SessionStart")
+        for number in range(200):
+            bob.hook("PostToolUse", tool_name="Write", tool_input={"file_path": f"src/p{number}/m{number}.py"})
+        hive, slowest = stage.hive(bob), 0.0
+        for count in (100, 300):
+            for kind in ("task", "contract"):
+                globs = [[f"*/m{n}.py*src/p{entry % 200}/*" for n in range(100)] for entry in range(count)]
+                hive.add_all(
+                    [Addition(kind, f"{kind}{count}-{n}", "T", kind != "task", g) for n, g in enumerate(globs)]
+                )
+                call = {"tool_name": "Write", "tool_input": {"file_path": "src/p1/m1.py", "content": "x"}}
+                for event in ("PreToolUse", "Stop", "PostToolUse", "UserPromptSubmit"):
+                    slowest = max(slowest, stage.seconds(partial(bob.hook, event, **call)))
+    stage.report("Slowest hook, 300 entries of 100 globs, 200 files", f"{slowest:.1f} s", "< 5 s", slowest < 5)
+
+
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     quiet = dict.fromkeys(("Nothing to say", "Nothing to say, plugin", "Nothing to say, before an edit"), 1.5)
     _measure(100, 50, quiet)
     full = dict.fromkeys(("Nothing to say, without the early exit", "News", "Breaking news with a scan of 10 files"), 2)
     _measure(100_000, 1000, {**quiet, **full, "Briefing": 2.5})
+    _largest_inputs()

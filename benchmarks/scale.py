@@ -15,6 +15,8 @@ from benchmarks import stage
 from hivemind_helper.demo import Teammate
 from hivemind_helper.local import helper
 from hivemind_helper.plan import editing
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
 
 _RUNS = 25
 _MEMBERS = 50
@@ -65,7 +67,27 @@ def _client(teammate: Teammate) -> Client:
     return Client(StdioServerParameters(command=program, args=arguments, env=dict(os.environ), cwd=teammate.root))
 
 
+def _finishing_many() -> None:
+    with stage.team("Alice", "Bob") as team:
+        for teammate in team:
+            teammate.hivemind("config", "set", "sync", "manual")
+        alice, bob = map(stage.hive, team)
+        alice.add_all([Addition("task", f"t{n}", "A task", after=[f"t{n - 1}"] if n else None) for n in range(3000)])
+
+        def arrival(rule: Callable[[Draft, int], object]) -> float:
+            alice.sync()
+            bob.sync()
+            alice.write(lambda draft: [rule(draft, number) for number in range(300)])
+            alice.sync()
+            return stage.seconds(bob.sync)
+
+        edits = arrival(lambda draft, number: editing.add(draft, Addition("task", f"t{number}", "Edited")))
+        finishes = arrival(lambda draft, number: draft.put(("task", f"t{number}"), {"status": "done"}))
+    stage.report_ratio("300 finished tasks arrive among 3,000, against 300 edits", finishes, edits, 2)
+
+
 def main() -> None:
+    _finishing_many()
     os.environ["HIVEMIND_SYNC"] = "manual"  # Daemons would only add noise.
     with (
         stage.team("Alice", "Bob", operations=100_000, open_entries=200, members=_MEMBERS) as large,

@@ -30,9 +30,9 @@ class Ledger:
     failed_at: float = 0.0
     failed_with: str = ""  # the backend and model settings at the time
     problem: str = ""  # without failures, it is what kept the last turn from being sent at all
+    tidy_after: float = 0.0  # when to ask again whether the team's daily tidy is ours
     substituted: bool = False  # A dearer model answered. No waiting ends this pause.
     foreseeable: bool = False  # whether the backend can tell, at no cost, when that has stopped
-    tidy_after: float = 0.0  # when to ask again whether the team's daily tidy is ours
 
     def failing(self, choice: str) -> bool:
         """Picking another backend or model starts afresh."""

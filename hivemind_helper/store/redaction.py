@@ -256,7 +256,7 @@ def _is_evident(match: re.Match[str], value: str) -> bool:
     """Whether it is like nothing but a password: `admin123`, `Summer2024!` or `Kq82mmZx4`."""
     if not _is_likely_password(value) or _follows(rules.OTHER_LABEL, match):
         return False
-    if _regex(rf"(?:{rules.FAVOURITES}|(?i:pass(?:word)?|secret|changeme|abc))[@_!]?\d{{3,}}\W*").fullmatch(value):
+    if _regex(rf"(?:{rules.FAVOURITES}|(?i:pass(?:word)?|secret|changeme))[@_!]?\d{{3,}}\W*").fullmatch(value):
         return True
     rest = _without_terms(value)
     if not _regex(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d!@#$%^&*]{8,24}").fullmatch(rest):

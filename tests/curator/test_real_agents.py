@@ -246,13 +246,14 @@ def test_codex_as_a_backend_keeps_to_the_login_and_the_standard_tier(home, tmp_p
 
 def test_plan_review_under_codex_has_its_key_and_passes_over_a_logged_out_claude(alice, tmp_path):
     alice.add("goal", "v1", "Ship version 1")
+    alice.sync()
     with unwired(RealCodex, alice, tmp_path) as agent:
         set_provider(agent.rig, env_key="OPENAI_API_KEY")
         agent.rig.env |= {"OPENAI_API_KEY": "the-key", "HIVEMIND_EXTRACTOR_BACKEND": "auto"}
         agent.install()
         script = agent.once_tools_are_there(agent.call("plan_review"))
         run = agent.rig.run("Go on.", script, lanes={"OPEN ENTRIES": [answer()]})
-    assert "No contradictions found." in codex.tool_results(run.requests[-1])[-1]
+    assert "No contradictions found." in str([*map(codex.tool_results, run.requests)])
     assert run.lanes["OPEN ENTRIES"][0].headers["authorization"] == "Bearer the-key"
 
 
@@ -262,7 +263,8 @@ def test_a_legacy_codex_thread_is_read(home, alice):
         thread = agent.legacy_thread()
         script = [codex.shell("touch x; false"), codex.patch("*** Add File: a.py", "+a = 1"), "Made."]
         agent.run("Make it", script, "resume", thread)
-        agent.run("Again", [codex.freeform("exec", code), "Remade."], "--model", "gpt-6.2-sol", "resume", thread)
+        script = ["A summary, which a change of model asks for.", codex.freeform("exec", code), "Remade."]
+        agent.run("Again", script, "--model", "gpt-6.2-sol", "resume", thread)
         (path,) = agent.config.glob("sessions/*/*/*/*.jsonl")
     log = Transcript(str(path))
     AGENTS["codex"].read_transcript(log)

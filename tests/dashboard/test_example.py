@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +15,10 @@ def test_the_demo_shows_a_team_at_work_and_cleans_up_on_ctrl_c(browser, home, tm
     env = {**os.environ, "TMPDIR": str(tmp_path), "BROWSER": "true"}
     pipe, before = subprocess.PIPE, sorted(home.iterdir())
     command = [HIVEMIND, "demo", "--open"]
-    with subprocess.Popen(command, env=env, stdout=pipe, stderr=pipe, text=True, start_new_session=True) as demo:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits it as ignored.
+    with subprocess.Popen(
+        command, preexec_fn=heed_ctrl_c, env=env, stdout=pipe, stderr=pipe, text=True, start_new_session=True
+    ) as demo:
         try:
             url = next(line.split()[-1] for line in demo.stdout if "http://" in line)
             with browser.new_page() as page:

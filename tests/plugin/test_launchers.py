@@ -121,5 +121,5 @@ def test_a_payload_in_a_here_document_arrives(ready_plugin, shell, root_in):
 def test_on_native_windows_it_says_to_use_wsl(plugin):
     plugin.env["OS"] = "Windows_NT"
     assert "WSL" in plugin.hook("SessionStart")["systemMessage"]
-    assert "WSL" in plugin.hook("UserPromptExpansion", command_name="hivemind:plan")["reason"]
+    assert "WSL" in plugin.hook("UserPromptExpansion", command_name="hivemind:plan")["systemMessage"]
     assert not plugin.is_building()
