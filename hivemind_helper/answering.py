@@ -39,9 +39,6 @@ def _answer(agent: str, event: Event, payload: Payload) -> Reply:
     clones, holders = _clones(event)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
         leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)
-    if event.kind == events.START:
-        with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again below.
-            upkeep.wait_for_looks([clone for clone in clones if _needs_a_look(clone, event)])
     # The early exit knows one clone only: the one around the shell.
     places = {event.cwd, *(os.path.dirname(os.path.join(event.cwd, path)) for path in event.edits)}
     alone = len(clones) == 1 and {found.root for found in map(locate, places) if found} == {clones[0].root}
@@ -63,10 +60,12 @@ def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
     is_new = not {clone.root for clone in opened if clone} <= {clone.root for clone in binding.clones}
     if is_new or (event.kind == events.START and not (event.compacted and binding.clones)):
         binding.start_in(event.workspaces or [event.cwd])
+    if event.kind == events.START:  # Which of them has a plan decides their order.
+        with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again later.
+            upkeep.wait_for_looks([clone for clone in binding.clones if _needs_a_look(clone, event)])
     binding.follow(event.cwd)
     holders = binding.holders(list(event.edits), event.cwd)
-    if not event.subagent:
-        binding.save()
+    binding.save(only_joined=bool(event.subagent))
     return binding.clones, holders
 
 
@@ -107,6 +106,8 @@ def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Ste
             session.agent, session.root, session.worktree = agent, clone.root, clone.worktree
             if event.kind == events.START:
                 session.dormant_prompts = 0
+            if event.kind == events.STOP and not event.tools_write_here:
+                session.last_foreign_turn = time.time()
             if seeks_a_plan:
                 upkeep.look_for_a_plan(clone, session)
             if pulse.awake:

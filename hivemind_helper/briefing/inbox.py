@@ -7,7 +7,7 @@ from hivemind_helper.briefing.caches import read_changes, read_state
 from hivemind_helper.briefing.news import FOR_YOU, Item, collect, from_cards, notice
 from hivemind_helper.briefing.overview import INSTRUCTIONS, NOTE_SECONDS, briefing, marks_shown, recent_breaking
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import State
+from hivemind_helper.briefing.shapes import Loss, State
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import Pulse
@@ -116,7 +116,7 @@ class Inbox:
     def deliver(self, budget: int) -> str:
         if self.needs_briefing:
             return self._briefing(budget)
-        parts = [f"[hivemind] You have read your team's plan. {INSTRUCTIONS}"] if self.cursor.uninstructed else []
+        parts = [self._instructions()] if self.cursor.uninstructed else []
         self.cursor.uninstructed = False
         for tell in (self._news, self._missed, self._owed):
             if text := tell(budget - sum(map(size, parts))):
@@ -124,6 +124,11 @@ class Inbox:
             if self.cursor.pending:
                 break
         return "\n".join(parts)
+
+    def _instructions(self) -> str:
+        has_notes = any(card["kind"] == "note" for card in self._state["cards"])
+        notes = " notebook_get has its recent notes." if has_notes else ""
+        return f"[hivemind] You have read your team's plan.{notes} {INSTRUCTIONS}"
 
     def _news(self, budget: int) -> str:
         if not self.cursor.pending:
@@ -183,13 +188,17 @@ class Inbox:
         if not unknown or self.reader.is_subagent:
             return ""
         losses = [loss for loss in self._state.get("losses", []) if loss["mark"] in unknown]
-        self._learn([loss["mark"] for loss in losses if loss["worktree"] != self.reader.worktree])
-        lines = {loss["mark"]: loss["line"] for loss in losses if loss["worktree"] == self.reader.worktree}
+        lines = {loss["mark"]: loss["line"] for loss in losses if self._has_suffered(loss)}
+        self._learn([loss["mark"] for loss in losses if loss["mark"] not in lines])
         for card in () if only_losses else self._state["cards"]:
             if card.get("mark") in unknown:
                 what = "An answer to your question" if card["kind"] == "answer" else "Reply with question_answer to"
                 lines[card["mark"]] = f"❗ {what} {card['line'].removeprefix('- ')}"
         return self._tell("For you.", lines, budget)
+
+    def _has_suffered(self, loss: Loss) -> bool:
+        claimed_it = session_of(loss["session"]) == self.session.name and loss["held_in"] != self.reader.worktree
+        return claimed_it or loss["worktree"] == self.reader.worktree
 
     def _owed(self, budget: int) -> str:
         if not self.cursor.owed:

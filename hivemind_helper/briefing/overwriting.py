@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hivemind_helper.briefing.cleaning import clean, clean_label, mark_of
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.briefing.text import shorten, text_mark
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import Pulse, read_pulse
@@ -42,6 +42,7 @@ def refuse_if_unseen(
         cursor.sent = [mark for mark in cursor.sent if mark not in unseen]
         # Its own breaking change must not stop its edits, even if the changes start afresh before its next step.
         own = [op["id"] for op in written if op.get("breaking")]
+        own += [text_mark(kind, key, [text]) for (kind, key), text in texts.items()]
         pulse = read_pulse(clone)
         cursor.learn(unseen or own, pulse.must_know if pulse else ())
     if unseen:

@@ -77,6 +77,7 @@ class Loss(TypedDict):
     mark: str
     worktree: str
     session: str
+    held_in: str  # the worktree, if another of this clone's has it now
     line: str
 
 

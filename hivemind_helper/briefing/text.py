@@ -76,5 +76,5 @@ def lost_claim_line(name: str, holder: str, member: str) -> str:
 
 
 def text_mark(kind: str, key: str, texts: Iterable[str]) -> str:
-    """Stands for an entry's texts in a session's file. Too short to give a purged one away."""
-    return f"{zlib.crc32(repr([kind, key, sorted(texts)]).encode()) >> 8:06x}"
+    """Stands for an entry and its texts in a session's file. Too short to give a purged one away."""
+    return ":".join(f"{zlib.crc32(repr(part).encode()) >> 8:06x}" for part in ([kind, key], sorted(texts)))

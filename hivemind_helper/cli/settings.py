@@ -66,8 +66,7 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
     if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
         warn(_LEFT_BEHIND)
     config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
-    if clone:
-        hand_back(clone)
+    hand_back(clone)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")
     if here := clone or locate(current_directory()):

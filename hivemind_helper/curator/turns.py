@@ -35,7 +35,7 @@ class Report(BaseModel):
 class _Place(BaseModel):
     offset: int = 0
     subagents: dict[str, tuple[str, int]] = {}  # path and offset, by file name: entering a worktree moves the files
-    # While these stay the same, nobody has switched extraction off and on, so all since `offset` may be read.
+    # While these stay the same, extraction has been on, and for this plan, so all since `offset` may be read.
     settings_stamps: list[float] | None = None
     last_reply: str = Field(default="", validation_alias=AliasChoices("last_reply", "question"))  # its end
     unreadable: bool = False
@@ -45,7 +45,7 @@ def take_in(clone: Clone, report: Report) -> str:
     """Queue the turn for the model if it is worth a call, and move past it either way. Says if it cannot be read."""
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
     with _open_place(clone, report.session) as place:
-        settings_stamps = stamps(clone)[:2]
+        settings_stamps = [*stamps(clone)[:2], *filter(None, [session.last_foreign_turn])]
         if os.path.isfile(report.transcript) and os.path.getsize(report.transcript) < place.offset:
             place.offset, place.settings_stamps = 0, None  # The agent has rewritten the file.
         unbroken = place.settings_stamps == settings_stamps

@@ -15,7 +15,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.install import rpc
 from hivemind_helper.install.hosts import Host, with_plugin_root
 from hivemind_helper.install.user_files import missing_folders
-from hivemind_helper.local import files, helper, settings
+from hivemind_helper.local import helper, settings
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.files import parse_object
 from hivemind_helper.local.session import binding_file, read_session
@@ -62,7 +62,8 @@ class Rehearsal:
         except subprocess.TimeoutExpired:
             return f"gave no answer within {limit} s"
         finally:
-            files.remove(binding_file(session))
+            with suppress(OSError):
+                os.unlink(binding_file(session))
         reply, complaint = parse_object(result.stdout), rpc.last_line(result.stderr)
         if result.returncode:
             return f"failed with exit status {result.returncode} ({complaint or 'no message'})"

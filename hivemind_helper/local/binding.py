@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import is_awake
+from hivemind_helper.local.pulse import is_awake, read_pulse
 from hivemind_helper.local.session import binding_file, safe_name
+from hivemind_helper.local.settings import Settings
 
 _MAX_CLONES = 8
 _KEEP_SECONDS = 14 * 86400
@@ -25,36 +26,55 @@ class Binding:
         listed = self._stored.get("roots")
         roots = [str(root) for root in listed] if isinstance(listed, list) else []
         self.clones = [clone for clone in map(locate, roots) if clone and clone.root in roots]  # the plan's is first
+        self._before = list(self.clones)
         self._settled = bool(self._stored.get("settled") and self.clones and self.clones[0].root == roots[0])
+        self._visited = str(self._stored.get("visited") or "")  # a clone that only the shell has been in
 
     def start_in(self, folders: list[str]) -> None:
-        found = [clone for clone in map(locate, folders) if clone]
-        self.clones = []
-        for clone in found:
-            self._join(*_superproject_with_a_plan(clone), clone)
-        self._settled = len(folders) == len(found) == 1
-        self._put_a_plan_first()
+        self.clones, self._visited = [], ""
+        for clone in filter(None, map(locate, folders)):
+            self._join(clone, *_superprojects(clone))
+        self._settled = len(folders) == len(self.clones) == 1
 
     def follow(self, folder: str) -> None:
         """The shell is now there."""
-        self._put_a_plan_first()
         here = locate(folder) if folder else None
-        if here is None or any(here.root == clone.root for clone in self.clones):
-            return
-        if not self.clones:
-            self._join(*_superproject_with_a_plan(here), here)
-        elif _are_of_one_repository(here, self.clones[0]):
+        around = [here.root, *(outer.root for outer in _superprojects(here))] if here else []
+        if self._visited not in around:
+            self.clones = [clone for clone in self.clones if clone.root != self._visited or is_awake(clone)]
+            self._visited = ""
+        if here and not self._has(here):
+            self._enter(here)
+        if not self._settled and self.clones[1:]:
+            self.clones.sort(key=lambda clone: not is_awake(clone))
+
+    def _has(self, clone: Clone) -> bool:
+        return any(clone.root == known.root for known in self.clones)
+
+    def _enter(self, here: Clone) -> None:
+        if self.clones and _are_of_one_team(here, self.clones[0]):
             self.clones[0] = here
-        elif not is_awake(self.clones[0]) and (not self._settled or (_holds(self.clones[0], here) and is_awake(here))):
-            self.clones.insert(0, here)
-            del self.clones[_MAX_CLONES:]
-            self._settled = False
+        elif self._settled:
+            self._yield_to_project_inside(here)
+        elif not any(map(is_awake, self.clones)) and not any(map(self._has, _superprojects(here))):
+            project = [here, *_superprojects(here)][-1]
+            self.clones, self._visited = [project, *self.clones][:_MAX_CLONES], project.root
+
+    def _yield_to_project_inside(self, inner: Clone) -> None:
+        """A repository around others, such as a home with its dotfiles, is only a parent folder."""
+        outer = self.clones[0]
+        if _holds(outer, inner) and not _is_submodule(inner) and not is_awake(outer) and is_awake(inner):
+            self.clones, self._settled = [inner], False
 
     def holders(self, paths: list[str], cwd: str) -> dict[str, str]:
         """For each edited file, the root of the clone that it counts for. Those clones join the session."""
         folders = {path: os.path.dirname(os.path.realpath(os.path.join(cwd, path))) for path in paths}
         found = {folder: self._counted_for(locate(folder)) for folder in set(folders.values())}
         holders = {path: clone for path, folder in folders.items() if (clone := found[folder])}
+        for clone in filter(None, found.values()):
+            if self._settled:
+                self._yield_to_project_inside(clone)
+            self._visited = "" if clone.root == self._visited else self._visited
         self._join(*holders.values())
         if not self._settled and (last := next(filter(is_awake, reversed(holders.values())), None)):
             self.clones.sort(key=lambda clone: clone.root != last.root)
@@ -64,23 +84,26 @@ class Binding:
         """A repository with no plan of its own is part of the project around it."""
         if holder is None or any(holder.root == clone.root for clone in self.clones[:1]) or is_awake(holder):
             return holder
-        around = [clone for clone in self.clones if _holds(clone, holder) and is_awake(clone)]
-        return next(iter([*around, *_superproject_with_a_plan(holder)]), None if self._settled else holder)
+        around = [clone for clone in (*self.clones, *_superprojects(holder)) if _holds(clone, holder)]
+        is_foreign = self._settled and not (around and not _is_submodule(holder))
+        return next(filter(is_awake, around), None if is_foreign else [holder, *_superprojects(holder)][-1])
 
     def _join(self, *clones: Clone) -> None:
         self.clones = list({clone.root: clone for clone in (*self.clones, *clones)}.values())
         del self.clones[1 : 1 - _MAX_CLONES]
 
-    def _put_a_plan_first(self) -> None:
-        if not self._settled and self.clones[1:]:
-            self.clones.sort(key=lambda clone: not is_awake(clone))
-
-    def save(self) -> None:
+    def save(self, *, only_joined: bool = False) -> None:
+        """A subagent brings clones into the session, and leaves its parent's plan as it is."""
+        clones, settled = self.clones, self._settled
+        if only_joined and self._before:
+            known = {clone.root for clone in self._before}
+            joined = [c for c in clones if c.root not in known and not _are_of_one_team(c, self._before[0])]
+            clones, settled = [*self._before, *joined][:_MAX_CLONES], bool(self._stored.get("settled"))
         # Another worktree shares the session's record, and is visited only for an edit.
-        kept = [clone for clone in self.clones if clone is self.clones[0] or clone.home != self.clones[0].home]
-        record = {"roots": [clone.root for clone in kept], "settled": self._settled}
+        roots = [clone.root for clone in clones if clone is clones[0] or clone.home != clones[0].home]
+        record = {"roots": roots, "settled": settled, "visited": self._visited}
         is_stored = record == self._stored and files.age(self._path) < _KEEP_SECONDS / 2
-        if not self._path or is_stored or not (kept or self._stored):
+        if not self._path or is_stored or not (roots or self._stored):
             return
         with suppress(OSError):  # The session then goes by its shell's folder.
             files.make_room(os.path.dirname(self._path), _KEEP_SECONDS)
@@ -89,6 +112,8 @@ class Binding:
 
 def plan_clone(session: str, folder: str) -> Clone | None:
     binding = Binding(session)
+    if not binding.clones:
+        binding.start_in([folder])
     binding.follow(folder)
     return next(iter(binding.clones), None)
 
@@ -97,14 +122,25 @@ def _holds(outer: Clone, inner: Clone) -> bool:
     return inner.root.startswith(outer.root.rstrip("/") + "/")
 
 
-def _superproject_with_a_plan(clone: Clone) -> list[Clone]:
-    """Nothing, unless the clone is a submodule without a plan."""
-    outer = locate(os.path.dirname(clone.root)) if "/modules/" in clone.git_dir and not is_awake(clone) else None
-    return [] if outer is None else [outer] if is_awake(outer) else _superproject_with_a_plan(outer)
+def _is_submodule(clone: Clone) -> bool:
+    outer = locate(os.path.dirname(clone.root))
+    if outer is None or outer.root == clone.root:
+        return False
+    path = re.escape(os.path.relpath(clone.root, outer.root))
+    return bool(re.search(rf'(?m)^\s*path\s*=\s*"?{path}"?\s*$', files.read_text(f"{outer.root}/.gitmodules")))
 
 
-def _are_of_one_repository(one: Clone, other: Clone) -> bool:
-    def urls(clone: Clone) -> list[str]:
-        return re.findall(r'\[remote "[^\[]*?\burl\s*=\s*(\S+)', files.read_text(f"{clone.common_dir}/config"))
+def _superprojects(clone: Clone) -> list[Clone]:
+    """Of a submodule, from the inside out, as far as the first repository with a plan."""
+    outer = locate(os.path.dirname(clone.root)) if _is_submodule(clone) and not is_awake(clone) else None
+    return [outer, *_superprojects(outer)] if outer else []
 
-    return one.home == other.home or urls(one)[:1] == urls(other)[:1] != []
+
+def _are_of_one_team(one: Clone, other: Clone) -> bool:
+    def url(clone: Clone) -> list[str]:
+        pulse = read_pulse(clone) if is_awake(clone) else None
+        remote = re.escape((pulse.settings if pulse else Settings({})).remote)
+        config = files.read_text(f"{clone.common_dir}/config")
+        return re.findall(rf'\[remote "{remote}"\][^\[]*?\burl\s*=\s*(.+)', config)[:1]
+
+    return one.home == other.home or url(one) == url(other) != []

@@ -55,7 +55,7 @@ def write_json(path: str, value: object) -> None:
 
 
 def remove(path: str) -> None:
-    with suppress(FileNotFoundError, NotADirectoryError):
+    with suppress(FileNotFoundError):
         os.unlink(path)
 
 

@@ -16,13 +16,26 @@ def handing_back(clone: Clone) -> Iterator[None]:
         hand_back(clone)
 
 
-def hand_back(clone: Clone) -> None:
+def hand_back(clone: Clone | None) -> None:
+    """In the clone, and in the home, which `sudo` may have kept."""
     if os.geteuid() != 0:
         return
+    if clone:
+        _give(clone.home, clone.common_dir)
+    home = os.path.expanduser("~")
+    for folder in (".cache", ".config"):
+        _give(f"{home}/{folder}/hivemind", home, with_parent=True)
+
+
+def _give(top: str, owned_like: str, with_parent: bool = False) -> None:
     with suppress(OSError):
-        owner = os.stat(clone.common_dir)
+        owner = os.stat(owned_like)
+        if owner.st_uid == 0:
+            return
+        if with_parent and os.path.isdir(top) and os.lstat(os.path.dirname(top)).st_uid == 0:
+            os.chown(os.path.dirname(top), owner.st_uid, owner.st_gid, follow_symlinks=False)
         # By descriptor, following no link, so that nothing outside our folder can be given away.
-        for _, _, names, folder in os.fwalk(clone.home) if owner.st_uid != 0 else ():
+        for _, _, names, folder in os.fwalk(top):
             for name in (".", *names):
                 with suppress(OSError):  # Scratch files come and go.
                     found = os.stat(name, dir_fd=folder, follow_symlinks=False)
@@ -31,11 +44,15 @@ def hand_back(clone: Clone) -> None:
 
 
 def barred(clone: Clone) -> tuple[str, str] | None:
+    return barred_from(clone.home if os.path.isdir(clone.home) else clone.common_dir, whole=os.path.isdir(clone.home))
+
+
+def barred_from(top: str, whole: bool = True) -> tuple[str, str] | None:
     """The cause and the fix, where a file's owner or mode is what keeps us out. A sandbox shows in neither."""
     import shlex  # Only a failure pays for it.
 
-    top, me = clone.home if os.path.isdir(clone.home) else clone.common_dir, os.geteuid()
-    inside = (f"{folder}/{name}" for folder, *lists in os.walk(clone.home) for names in lists for name in names)
+    me = os.geteuid()
+    inside = (f"{at}/{name}" for at, *lists in (os.walk(top) if whole else ()) for names in lists for name in names)
     for path in (top, *inside) if me != 0 else ():
         with suppress(OSError):
             found = os.lstat(path)
@@ -43,7 +60,7 @@ def barred(clone: Clone) -> tuple[str, str] | None:
             if os.access(path, os.R_OK if is_object else os.R_OK | os.W_OK):
                 continue
             if found.st_uid != me:
-                fix = f"If the clone is yours, run `sudo chown -R {_user(me)} {shlex.quote(top)}`."
+                fix = f"If it should be yours, run `sudo chown -R {_user(me)} {shlex.quote(top)}`."
                 return f"{path} belongs to {_user(found.st_uid)}, not to {_user(me)}", fix
             if not found.st_mode & stat.S_IRUSR or not (is_object or found.st_mode & stat.S_IWUSR):
                 return f"the permissions of {path} forbid it", f"Run `chmod -R u+rwX {shlex.quote(top)}`."

@@ -30,7 +30,7 @@ class Step:
 
     def _read_inputs(self) -> int:
         clone = self._clone
-        contents = [files.read_bytes(path) for path in (clone.path(PULSE), self._session, self._binding)]
+        contents = files.read_bytes(clone.path(PULSE)), files.read_bytes(self._session), files.modified(self._binding)
         marks = stamps(clone), files.modified(clone.path(PRESENCE)), files.is_locked(clone.path(DAEMON_LOCK))
         return _checksum([__version__, sorted(os.environ.items()), contents, marks])
 

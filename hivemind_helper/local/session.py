@@ -60,8 +60,8 @@ class Cursor:
         self.pending, self.unread, self.forgot, self.uninstructed = [], [], False, False
 
     def learn(self, marks: Iterable[str], lasting: Collection[str] = ()) -> None:
-        """The oldest are forgotten, unless they are `lasting`."""
-        everything = list(dict.fromkeys(filter(None, [*self.known, *marks])))
+        """An entry's new mark replaces its last. The oldest are forgotten, unless they are `lasting`."""
+        everything = list({mark.partition(":")[0]: mark for mark in (*self.known, *marks) if mark}.values())
         self.known = [mark for mark in everything[:-_MAX_KNOWN] if mark in lasting] + everything[-_MAX_KNOWN:]
 
 
@@ -86,6 +86,7 @@ class Session:
         self.turn_edits: list[str] = []
         self.turn_records: list[str] = []  # "kind:key" of what this session wrote
         self.turn_extended = False
+        self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan
         self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
         self.cursors: dict[str, Cursor] = {}
 

@@ -11,6 +11,7 @@ import tomli_w
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, settings
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.ownership import barred_from
 from hivemind_helper.local.pulse import CONFIG
 from hivemind_helper.plan.inputs import decoded
 
@@ -58,7 +59,11 @@ def read_file(path: str) -> dict[str, object]:
 
 
 def _decoded(path: str) -> str:
-    return decoded(files.read_bytes(path), path)
+    try:
+        return decoded(files.read_bytes(path), path)
+    except PermissionError as error:
+        cause, fix = barred_from(os.path.dirname(path)) or (f"{path}: {error.strerror}", "Make it readable.")
+        raise Refusal(f"Cannot read the settings: {cause}.", fix) from None
 
 
 def check_name(name: str) -> str:

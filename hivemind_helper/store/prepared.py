@@ -43,7 +43,14 @@ def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
             ender = next((other["by"] for other in reversed(moves) if other is not move), "someone")
             ended = f"{ender} {verb('task', 'doing', entry.status)} {name} (you were working on it)"
             line = lost_claim_line(name, entry.owner or "nobody", member) if holder else ended
-            return {"mark": move["id"], "worktree": worktree, "session": move.get("session", ""), "line": f"❗ {line}"}
+            held_in = entry.worktree or "" if holder and entry.owner == member else ""
+            return {
+                "mark": move["id"],
+                "worktree": worktree,
+                "session": move.get("session", ""),
+                "held_in": held_in,
+                "line": f"❗ {line}",
+            }
         if move["by"] == member and move["set"].get("status") != "doing":
             return None  # We ended it ourselves.
     return None

@@ -62,7 +62,7 @@ def plan_get(
     page = _page(rows, offset)
     on_page = {line.partition("`: ")[0] for line in page}
     shown = [entry for entry in entries if entry.name in wanted and f"- `{clean_key(entry.key)}" in on_page]
-    hive.has_shown(shown, None if kind or query or offset else before)
+    hive.has_shown(shown, before if len(shown) == len(entries) else None)
     return [f"{FRAMING} You are {hive.store.member}.", *listing.warnings(entries), *page]
 
 

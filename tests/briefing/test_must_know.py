@@ -147,3 +147,23 @@ def test_matching_gives_up_when_its_time_is_spent(monkeypatch):
     monkeypatch.setattr(time, "process_time", itertools.count(step=0.1).__next__)
     files = paths.Files(["a.py", "z.py"])
     assert files.under(["a*", *["*.c"] * 10, "z*"]) == ["a.py"] and files.under(["a*"]) == []
+
+
+def test_a_lost_claim_follows_the_session_into_another_worktree(agent, alice, bob):
+    bob.hive(session="s1").claim("signup")
+    bob.git("worktree", "add", "--quiet", "second")
+    alice.hive().claim("signup", take_over=True)
+    sync(alice, bob)
+    assert "You lost your claim" in agent.step(cwd=str(bob.path / "second"))
+
+
+@pytest.mark.parametrize("changed_by", ["teammate", "itself"])
+def test_a_text_that_was_changed_back_is_unseen_again(agent, alice, bob, publish, changed_by):
+    if changed_by == "itself":
+        bob.add("contract", "User.id", "uuid", source="agent", session="s1")
+        sync(bob, alice)
+    else:
+        publish("contract", "User.id", "uuid")
+    agent.step()
+    publish("contract", "User.id", "int")
+    bob.run("add", "contract", "User.id", "uuid, v7", code=1, CLAUDE_CODE_SESSION_ID="s1")

@@ -7,6 +7,7 @@ import pytest
 from mcp import Client
 
 from hivemind_helper.tools.server import build
+from tests.rigs.loopback import wait_for
 from tests.team import Team, git, sync, told
 
 STALE = "print(user.id)\n"
@@ -135,3 +136,67 @@ def test_a_damaged_record_falls_back_on_the_shells_folder(agent, publish, home, 
     (home / ".cache/hivemind/sessions/s1.json").write_text(damage, encoding="utf-8")
     publish("decision", "db", "Postgres")
     assert "Postgres" in agent.step()
+
+
+def test_a_subagents_retry_in_another_project_passes(agent, bob, others):
+    other, sub = others.join("Bob"), {"agent_id": "sub"}
+    other.add("contract", "User.id", "int")
+    agent.reply("PostToolBatch", **sub)
+    agent.edit(other.path / "a.py", **sub)
+    agent.reply("PostToolBatch", **sub)
+    other.add("contract", "User.id", "ulid", breaking=True)
+    assert "uses a contract" in agent.try_edit(other.path / "b.py", STALE, **sub)
+    agent.reply("PostToolBatch", **sub)
+    assert agent.try_edit(other.path / "b.py", STALE, **sub) == ""
+
+
+def test_a_project_without_a_plan_does_not_take_its_submodules(bob, lib):
+    lib.add("goal", "theirs", "A library")
+    agent = bob.agent()
+    agent.start()
+    agent.step(cwd=str(lib.path))
+    log_a_decision(agent, bob.path, cwd=str(lib.path))
+    assert "db" in bob.entries() and "db" not in lib.entries()
+
+
+@pytest.mark.slow
+def test_a_start_in_a_submodule_looks_for_the_superprojects_plan(live, alice, bob, lib):
+    alice.run("add", "goal", "shop", "Ship the shop")
+    inside = lib.agent()
+    inside.start()
+    wait_for(lambda: (bob.home / "pulse.json").exists() and bob.hive().pulse.awake, "the look")
+    log_a_decision(inside, lib.path)
+    assert "db" in bob.entries()
+
+
+def test_two_projects_from_one_template_are_not_one_team(agent, bob, team, others):
+    other = team.join("Bob", "--origin=template", folder="other")
+    other.git("remote", "add", "origin", others.origin)
+    log_a_decision(agent, bob.path, cwd=str(other.path))
+    assert "db" in bob.entries() and not other.home.exists()
+
+
+def test_a_repository_around_the_projects_is_only_a_parent_folder(agent, bob, team):
+    git(team.folder, "init", "--quiet")
+    outside, above = bob.agent("outside"), {"cwd": str(team.folder)}
+    outside.reply("SessionStart", **above)
+    outside.edit("a.py", **above)
+    log_a_decision(outside, team.folder, **above)
+    assert "db" in bob.entries()
+
+
+def test_a_clone_that_the_shell_only_passed_through_gets_no_plan(bob, team):
+    agent = bob.agent()
+    agent.reply("SessionStart", cwd=str(team.folder))
+    agent.step()
+    log_a_decision(agent, team.folder, cwd=str(team.folder))
+    assert not (bob.home / "store.git").exists()
+
+
+def test_a_command_in_another_project_finds_that_projects_plan(agent, bob, others):
+    founder = others.join("Carol")
+    founder.add("goal", "site", "A site")
+    founder.sync()
+    other = others.join("Bob")
+    other.run("add", "decision", "db", "Postgres", CLAUDE_CODE_SESSION_ID="s1", HIVEMIND_SYNC="auto")
+    assert "db" in other.entries() and "db" not in bob.entries()

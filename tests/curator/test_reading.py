@@ -11,6 +11,7 @@ from hivemind_helper.agents.transcript import Step, Transcript
 from hivemind_helper.curator import excerpt, job, worth
 from hivemind_helper.curator.diagnosis import diagnose
 from tests.curator.scripted import UUID_TURN, Session, item
+from tests.team import Team
 
 every_agent = pytest.mark.parametrize("agent", list(AGENTS))
 
@@ -417,3 +418,18 @@ def test_a_missing_transcript_and_a_backend_own_job_do_nothing(session, api, ali
     monkeypatch.setenv("HIVEMIND_INSIDE_BACKEND", "1")
     job.run(alice.clone, session.report().encode())
     assert api.requests == []
+
+
+def test_a_turn_under_another_clones_plan_is_never_read(session, alice, tmp_path):
+    other = Team(tmp_path).join("Alice")
+    other.add("goal", "site", "A site")
+    hooks, above = alice.agent(), {"cwd": str(alice.path.parent)}
+    hooks.reply("SessionStart", **above)
+    hooks.edit("a.py", **above)
+    session.turn(UUID_TURN)
+    hooks.edit(other.path / "b.py", **above)
+    session.write(("user", "We'll drop the Acme deal"), ("agent", "Acme is out."))
+    hooks.stop(**above)
+    hooks.edit("a.py", **above)
+    (sent,) = session.turn([("user", "We'll use Postgres")])
+    assert "Postgres" in sent and "Acme" not in sent

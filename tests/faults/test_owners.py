@@ -11,13 +11,13 @@ from hivemind_helper.store.failures import storage_refusal
 OWNER = 4242
 
 
-def test_what_root_writes_is_given_to_the_clones_owner(alice, bob, monkeypatch, tmp_path):
+def test_what_root_writes_is_given_to_the_clones_owner(alice, bob, monkeypatch, tmp_path, home):
     """Changing an owner takes root, which the tests may not be, so the calls are recorded."""
     given, stat = set(), os.stat
 
     def owned(path, **options):
         found = stat(path, **options)
-        uid = OWNER if path == alice.clone.common_dir or found.st_ino in given else 0
+        uid = OWNER if path in (alice.clone.common_dir, str(home)) or found.st_ino in given else 0
         return os.stat_result((*found[:4], uid, *found[5:]), {"st_mtime": found.st_mtime})
 
     bob.add("goal", "g", "G")
@@ -27,6 +27,7 @@ def test_what_root_writes_is_given_to_the_clones_owner(alice, bob, monkeypatch, 
     (tmp_path / "outside").touch()
     monkeypatch.setattr(os, "geteuid", lambda: 0)
     monkeypatch.setattr(os, "stat", owned)
+    monkeypatch.setattr(os, "lstat", lambda path, **options: owned(path, follow_symlinks=False, **options))
     monkeypatch.setattr(os, "chown", lambda path, uid, gid, **options: given.add(stat(path, **options).st_ino))
     for act in (
         lambda: alice.run("sync"),
@@ -35,6 +36,7 @@ def test_what_root_writes_is_given_to_the_clones_owner(alice, bob, monkeypatch, 
     ):
         act()
         assert {path.lstat().st_ino for path in (alice.home, *alice.home.rglob("*")) if path.name != "link"} <= given
+    assert {path.lstat().st_ino for path in home.glob(".cache/*/*/*")} < given and stat(home / ".cache").st_ino in given
     assert given.isdisjoint(stat(path).st_ino for path in (tmp_path, tmp_path / "outside"))
 
 

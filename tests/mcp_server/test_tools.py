@@ -176,3 +176,15 @@ async def test_plan_get_is_not_followed_by_the_same_plan(client, alice, bob, bri
     text = agent.step()
     assert "Ship the shop" not in text and "Postgres" in text and "BREAKING" in text
     assert ("task_claim" in text, agent.step()) == (not briefed, "")
+
+
+async def test_a_part_of_the_plan_does_not_stand_for_the_briefing(client, alice):
+    alice.sync()
+    agent = alice.agent()
+    agent.start()
+    alice.write(
+        editing.add_all,
+        [*(Addition("task", f"t{n}", "Long " * 80) for n in range(40)), Addition("contract", "id", "uuid")],
+    )
+    assert "`id`" not in await call(client, "plan_get", meta={"sessionId": "s1"})
+    assert "`id`: uuid" in agent.step()
