@@ -218,7 +218,14 @@ class Hive:
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
         self.store.refresh()
-        outcome = claims.claim(self.syncer(_CLAIM_TIMEOUT), self.author, reference, take_over)
+        syncer = self.syncer(_CLAIM_TIMEOUT)
+        try:
+            outcome = claims.claim(syncer, self.author, reference, take_over)
+        except Refusal:
+            if syncer.has_unsent():  # It may have won the ref, and then yielded.
+                self.has_written = True
+                self._send_soon(urgent=True)
+            raise
         self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.
         self._send_soon(urgent=not outcome.entry.confirmed)
         return outcome

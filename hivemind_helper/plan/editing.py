@@ -14,6 +14,8 @@ from hivemind_helper.plan.member import person_meant, person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
 from hivemind_helper.plan.related import related
 
+KEPT = "kept as the team's goal"
+
 
 @dataclass
 class Outcome:
@@ -217,7 +219,7 @@ def _affirm_last_goal(draft: Draft) -> None:
     goals = draft.open_entries("goal")
     if len(goals) == 1:
         draft.start_batch()
-        draft.put(goals[0].name, {"retired": False})
+        draft.put(goals[0].name, {"retired": False}, reason=KEPT)
 
 
 def acknowledge(draft: Draft, reference: str, verdict: Verdict) -> Outcome:

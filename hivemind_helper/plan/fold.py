@@ -123,6 +123,8 @@ def _settle_status(entry: Entry, surviving: Writes) -> None:
             entry.claim, entry.claim_session = writes[0]["id"], writes[0].get("session")
     if (writes := surviving.get("retired")) and writes[0]["set"]["retired"]:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
+    elif not entry.text:  # An edit beats a retire, but leaves nothing to show after a purge.
+        entry.status, entry.claim, entry.reason = "retired", None, "purged"
 
 
 def _latest_breaking(history: list[Operation]) -> Breaking | None:

@@ -5,12 +5,12 @@ from typing import Any
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.editing import KEPT, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
-from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name
+from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
 from hivemind_helper.plan.wording import label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
@@ -21,7 +21,7 @@ def undo(draft: Draft, reference: str) -> Outcome:
     entry = find(draft, reference)
     if entry.conflicts:
         raise Refusal(f"The {entry.label} has conflicting texts, so no one change is the latest.", _EDIT_INSTEAD)
-    batch = edits(in_order(draft.operations(*entry.name)))[-1]["batch"]
+    batch = _latest_change(in_order(draft.operations(*entry.name)))["batch"]
     reverted = {name: _revert(draft, name, batch) for name in draft.batch(batch)}
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
@@ -31,11 +31,19 @@ def undo(draft: Draft, reference: str) -> Outcome:
     return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
 
 
+def _latest_change(history: list[Operation]) -> Operation:
+    """Not the affirming of a goal that was kept, which changed nothing."""
+    changes = edits(history)
+    while changes[1:] and changes[-1].get("reason") == KEPT and changes[-1]["set"] == {"retired": False}:
+        changes.pop()
+    return changes[-1]
+
+
 def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     history = in_order(draft.operations(*name))
     undone = [operation for operation in history if operation["batch"] == batch]
     earlier = [operation for operation in history if operation["batch"] != batch]
-    latest = edits(history)[-1]
+    latest = _latest_change(history)
     if latest["batch"] != batch:
         raise Refusal(f"That change also touched {label(*name)}, which {latest['by']} has edited since.", _EDIT_INSTEAD)
     before = fold_history(earlier)

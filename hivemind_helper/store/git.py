@@ -19,6 +19,7 @@ from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.files import read_bytes, read_text, remove, replace
 
 Config = list[tuple[str, str]]
+NO_ANSWER = "no answer within"
 _LOCAL_TIMEOUT = 300
 _LOCK_PATIENCE = 1.0
 # These would point git at another repository, and GIT_DIR beats every option.
@@ -68,7 +69,7 @@ def _run(argv: list[str], cwd: str, env: Mapping[str, str], stdin: bytes, timeou
     try:
         result = process.run(["git", *argv], cwd=cwd, env=env, stdin=stdin, timeout=timeout, may_hang=may_hang)
     except subprocess.TimeoutExpired:
-        raise GitError(f"no answer within {timeout:g} s") from None
+        raise GitError(f"{NO_ANSWER} {timeout:g} s") from None
     except FileNotFoundError as error:
         if error.filename == cwd:
             raise Refusal(f"The folder {cwd} is gone.", "Run this inside a clone.") from None

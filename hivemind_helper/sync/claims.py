@@ -32,9 +32,7 @@ from hivemind_helper.sync.syncer import Busy, Syncer
 QUIET_SECONDS = 1800
 _ATTEMPTS = 30  # With no key, each lost race moves on to the next ready task.
 _CONFIRMATIONS_A_ROUND = 3
-# How old the cache may be for a claim to start with its push. Which task is next depends on more than one ref.
-_RECENT_SECONDS = 300
-_RECENT_FOR_NEXT_TASK_SECONDS = 10
+_RECENT_SECONDS = 10  # how old the cache may be for a claim to start with its push
 
 
 def ref_for(subject: str) -> str:
@@ -98,13 +96,16 @@ def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, t
 
 def _looks_free(syncer: Syncer, reference: str | None) -> bool:
     fetch = syncer.store.health().fetch
-    limit = _RECENT_FOR_NEXT_TASK_SECONDS if reference is None else _RECENT_SECONDS
 
     def wanted(plan: Plan) -> list[Entry]:
         return ready_tasks(plan.open_entries("task"))[:1] if reference is None else [find(plan, reference, "task")]
 
     with suppress(Refusal):
-        found = syncer.store.read(wanted) if not fetch.trouble and abs(time.time() - fetch.succeeded) < limit else []
+        found = (
+            syncer.store.read(wanted)
+            if not fetch.trouble and abs(time.time() - fetch.succeeded) < _RECENT_SECONDS
+            else []
+        )
         return any(task.status == "open" and not syncer.mirrored(ref_for(f"task:{task.key}")) for task in found)
     return False
 
@@ -141,7 +142,7 @@ def _try_claim(
                 return None
         passed_over.add(key)
         return _try_claim(syncer, author, reference, rights, asked, passed_over)
-    task = store.write(author, lambda draft: _yield_to_earlier(draft, operation))[1] if won else None
+    task = store.write(author, lambda draft: _yield_to_earlier(draft, operation, to_any=unchecked))[1] if won else None
     return replace(outcome, entry=task) if task and task.claim == operation["id"] else None
 
 
@@ -155,12 +156,16 @@ def _win(syncer: Syncer, operation: Operation, expected: str | None = None, look
     return True
 
 
-def _yield_to_earlier(draft: Draft, ours: Operation) -> Entry | None:
-    """A free ref does not prove a free task: it may be finished, or the remote may have lost its holder's ref."""
+def _yield_to_earlier(draft: Draft, ours: Operation, to_any: bool = False) -> Entry | None:
+    """A free ref does not prove a free task: it may be finished, or the remote may have lost its holder's ref.
+
+    `to_any` also yields to a provisional claim, as a look before the swap would have.
+    """
     task = draft.get("task", ours["key"])
     rivals = [head["set"] for head in heads(in_order(draft.operations("task", ours["key"])), "status")]
     finishes = [fields for fields in rivals if fields["status"] == "done"]
-    earlier = finishes or [fields for fields in rivals if fields.get("confirmed") and fields != ours["set"]]
+    held = [fields for fields in rivals if fields["status"] == "doing" and fields != ours["set"]]
+    earlier = finishes or [fields for fields in held if to_any or fields.get("confirmed")]
     return draft.put(task.name, earlier[0]) if task and earlier and task.claim == ours["id"] else task
 
 

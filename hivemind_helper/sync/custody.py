@@ -3,8 +3,10 @@
 Both go by content. An operation is safe while the log of a member who is still here holds it.
 """
 
+import os
 import time
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from hivemind_helper.local import files
 from hivemind_helper.local.files import parse_object
@@ -23,6 +25,7 @@ from hivemind_helper.sync.syncer import Syncer
 DEPARTED_SECONDS = 14 * 86400
 # Short-lived clones, such as containers, can come faster than that. Past this many, small logs go sooner.
 _MAX_QUIET_MEMBERS = 25
+_QUIET_REFS_KEPT = 30  # Each adds up to 100 bytes to every poll.
 _QUIET_SECONDS = 3600
 _CAME_BACK_SECONDS = 86400
 _REFS_A_PUSH = 200
@@ -37,6 +40,7 @@ class _Member:
     logs: list[log.Log] = field(default_factory=list)  # every version, the newest generation first
     refs: dict[str, str] = field(default_factory=dict)  # all that it has on the remote
     last_sign: float = 0
+    predates_a_purge: bool = False  # as the remote has it, from a clone that had missed the purge
 
     def lines(self, objects: Objects) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
@@ -55,6 +59,7 @@ def look_after_logs(syncer: Syncer) -> None:
     store, pulse, now = syncer.store, read_pulse(syncer.clone), time.time()
     if not (pulse and pulse.automatic) or store.health().push.backing_off:
         return
+    _rescue_claims(syncer)
     with store.repository.objects() as objects:
         members = _members(store, objects)
         departed = _departed(store, members, now)
@@ -67,7 +72,7 @@ def look_after_logs(syncer: Syncer) -> None:
         lines = {m: members[m].lines(objects) for m in sorted(leaving | doubtful)}
     blank = store.read(Index.purged_lines)
     lines = {m: {id_: blank.get(id_, line) for id_, line in found.items()} for m, found in lines.items()}
-    lost = {m for m, found in lines.items() if not found.keys() <= safe}
+    lost = {m for m, found in lines.items() if members[m].predates_a_purge or not found.keys() <= safe}
     _restore(syncer, [(members[m], lines[m]) for m in lost - leaving])
     _forget(store, [members[m] for m in doubtful - lost if members[m].tip is None])
     for name in leaving:
@@ -79,6 +84,14 @@ def look_after_logs(syncer: Syncer) -> None:
     new = {id_: line for member in folded for id_, line in lines[member.name].items() if id_ not in safe}
     if folded and _adopt(syncer, new, {member.name for member in folded}) and _delete(syncer, folded):
         files.write_json(store.clone.path(_DUE), {m: at for m, at in due.items() if at > now})
+
+
+def _rescue_claims(syncer: Syncer) -> None:
+    """A claim may be in its ref alone, if its winner left before sending its log."""
+    if unlogged := syncer.store.read(Index.unlogged):
+        on_the_remote = {operation["id"] for operation in claims.recorded(syncer.store).values()}
+        if lost := {op["id"]: encode(op).encode() for op in unlogged if op["id"] not in on_the_remote}:
+            _adopt(syncer, lost, set())
 
 
 def _members(store: Store, objects: Objects) -> dict[str, _Member]:
@@ -94,6 +107,7 @@ def _members(store: Store, objects: Objects) -> dict[str, _Member]:
         logs.sort(key=lambda version: (-version.generation, -version.count))
         last_write = max(_last_write(objects, version) for version in logs)
         members[name] = _Member(name, tip, kept, logs, {remote.LOGS + name: tip.oid} if tip else {}, last_write)
+        members[name].predates_a_purge = bool(tip and log.read(objects, tip).generation < logs[0].generation)
     for name, peer in presence.peers(store.clone).items():
         note(name, remote.LIVE + name, peer["oid"], peer["shared"])
     for (ref, oid), operation in claims.recorded(store).items():
@@ -114,7 +128,9 @@ def _departed(store: Store, members: dict[str, _Member], now: float) -> set[str]
     skipped = {row.source for row in store.read(Index.skipped)}
     known = [member for member in members.values() if member.last_sign and skipped.isdisjoint(member.kept)]
     quiet = sorted((m for m in known if now - m.last_sign > _QUIET_SECONDS), key=lambda m: -m.last_sign)
-    crowding = [m for m in quiet[_MAX_QUIET_MEMBERS:] if all(len(version.segments) <= 1 for version in m.logs)]
+    refs_so_far = accumulate(len(member.refs) for member in quiet) if quiet[_MAX_QUIET_MEMBERS:] else ()
+    surplus = [member for member, refs in zip(quiet, refs_so_far, strict=False) if refs > _QUIET_REFS_KEPT]
+    crowding = [m for m in surplus if all(len(version.segments) <= 1 for version in m.logs)]
     return {member.name for member in (*crowding, *(m for m in quiet if now - m.last_sign > DEPARTED_SECONDS))}
 
 
@@ -160,8 +176,9 @@ def _may_push(syncer: Syncer) -> bool:
     push = syncer.store.health().push
     if push.succeeded or push.trouble:
         return not push.trouble
-    probe = {remote.LIVE + syncer.store.member: Update(syncer.loose_commit({"probe": b""}), force=True)}
-    return syncer.remote.would_take(probe, syncer.timeout)
+    probe = f"{remote.LIVE}probe.{os.urandom(4).hex()}"  # A dry run would not meet the host's hooks.
+    taken = syncer.tidy_remote({probe: Update(syncer.loose_commit({"probe": b""}))})
+    return taken and syncer.tidy_remote({probe: Update(None)})
 
 
 def _delete(syncer: Syncer, members: list[_Member]) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import time
-import zlib
 from typing import Any, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
@@ -26,7 +25,6 @@ FILE = "presence.json"  # in a presence commit
 _PEERS = "peers.json"
 _MAX_BYTES = 512 * 1024
 _MAX_SKEW_SECONDS = 86400
-_CHAIN_SECONDS = 30 * 86400
 _RECEIPT_SECONDS = 14 * 86400
 _IN_TOUCH_SECONDS = 120
 
@@ -131,6 +129,9 @@ class Outgoing:
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen)
+        if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.
+            with store.repository.objects() as objects:
+                self.changed = b"\nparent " in (objects.read(self._shared["oid"], "commit", 4096) or b"")
 
     @property
     def worth_a_ride(self) -> bool:
@@ -142,14 +143,8 @@ class Outgoing:
         return self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
 
     def continues(self, last: str) -> bool:
-        """Whether it goes on top of that commit. A host cannot pack what a forced push leaves unreachable.
-
-        Each member starts afresh once a month, on a day of its own.
-        """
-        if self._withdrawn or not self._shared or self._shared["oid"] != last:
-            return False
-        offset = zlib.crc32(self._member.encode())
-        return (self._shared["shared"] + offset) // _CHAIN_SECONDS == (self._now + offset) // _CHAIN_SECONDS
+        """Whether it goes on top of that commit. A host cannot pack what a forced push leaves unreachable."""
+        return not self._withdrawn and self._shared is not None and self._shared["oid"] == last
 
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}

@@ -106,14 +106,6 @@ class Remote:
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
         self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
-    def would_take(self, updates: Mapping[str, Update], timeout: float) -> bool:
-        """Whether our login may push at all. Nothing is sent."""
-        try:
-            self._run("push", "--dry-run", "--no-verify", "origin", *_refspecs(updates), timeout=timeout)
-        except RemoteError:
-            return False
-        return True
-
     def _run(self, *arguments: str, timeout: float) -> None:
         try:
             self._store.repository.run(*arguments, config=self._config(), timeout=timeout)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.store.git import GitError
+from hivemind_helper.store.git import NO_ANSWER, GitError
 from hivemind_helper.store.health import OFFLINE
 from hivemind_helper.sync import claims, custody
 from hivemind_helper.sync.remote import RemoteError
@@ -38,10 +38,11 @@ def sync_once(syncer: Syncer) -> None:
 
 
 def send_last_writes(syncer: Syncer) -> bool:
-    """Whether nothing is left unsent. It ignores the push budget, but does not try a refused login or push again."""
+    """Whether nothing is left unsent. It ignores the push budget, but not a refusal, or a remote that just hung."""
     with suppress(Busy, RemoteError, Refusal, OSError, GitError):
         health = syncer.store.health()
-        if syncer.has_unsent() and not health.fetch.trouble and health.push.trouble in ("", OFFLINE):
+        hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
+        if syncer.has_unsent() and health.trouble in ("", OFFLINE) and not hangs:
             with syncer.locked(patience=syncer.timeout):
                 syncer.push()
         return not syncer.has_unsent()

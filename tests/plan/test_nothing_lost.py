@@ -87,3 +87,19 @@ def test_an_answer_is_redacted_in_the_light_of_its_question(alice, way):
     if way == "answer":
         assert "Redacted" in alice.run("answer", "q", answer).stderr
     assert alice.entries()["q"].answer == "Use [redacted] for now"
+
+
+def test_keeping_a_goal_neither_undoes_its_purge_nor_gets_in_the_way_of_undo(alice, bob):
+    alice.add("goal", "web", "A site")
+    alice.add("goal", "cli", "A command", competes="web")
+    alice.add("goal", "cli", "A small command")
+    sync(alice, bob)
+    alice.hive().retire("web", "We keep the command")
+    bob.run("purge", "cli", "--yes")
+    sync(alice, bob)
+    assert alice.entries()["cli"].status == "retired"
+    alice.add("goal", "app", "An app")
+    alice.add("goal", "app", "A small app")
+    alice.add("goal", "bot", "A bot", competes="app")
+    alice.hive().retire("bot", "We keep the app")
+    assert alice.hive().undo("app").entry.text == "An app"

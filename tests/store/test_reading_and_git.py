@@ -57,7 +57,7 @@ def test_a_claim_lists_the_refs_only_when_they_moved_and_uses_sh_only_for_the_ne
     git_calls.clear()
     alice.hive().claim("db")
     assert sum("for-each-ref" in argv for argv, _ in git_calls) <= 3
-    assert [argv[1] for argv, through_sh in git_calls if through_sh] == ["push", "fetch"]
+    assert sorted(argv[1] for argv, through_sh in git_calls if through_sh) == ["fetch", "push"]
 
 
 def test_ignored_files_are_held_back_and_a_submodule_does_not_fail_the_rest(alice):

@@ -143,6 +143,7 @@ def test_ending_a_claim_frees_its_ref_once_the_log_is_sent(planned, alice, team,
 @pytest.mark.slow
 def test_a_task_finished_between_the_look_and_the_swap_is_not_won(planned, alice, bob, monkeypatch, source):
     swap = claims.swap
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
 
     def finish_first(*arguments):
         monkeypatch.setattr(claims, "swap", swap)
@@ -218,13 +219,13 @@ def connections(planned, bob, team):
 
 @pytest.mark.parametrize("cache_is_fresh", [True, False])
 def test_an_uncontested_claim_takes_two_connections(connections, bob, monkeypatch, cache_is_fresh):
-    if not cache_is_fresh:
-        monkeypatch.setattr(claims, "_RECENT_SECONDS", 0)
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600 if cache_is_fresh else 0)
     assert bob.hive().claim("db").entry.confirmed
     assert sorted(connections()) == ["receive", "upload"]
 
 
-def test_parallel_claims_share_their_connections(connections, bob, team):
+def test_parallel_claims_share_their_connections(connections, bob, team, monkeypatch):
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
     bob.write(editing.add_all, [Addition("task", f"t{number}", "Work") for number in range(6)])
     (team.folder / "hold").touch()
     with ThreadPoolExecutor(6) as pool:
@@ -235,3 +236,11 @@ def test_parallel_claims_share_their_connections(connections, bob, team):
             (team.folder / "hold").unlink()
         assert [outcome.entry.confirmed for outcome in outcomes] == [True] * 6
     assert len(connections()) <= 4
+
+
+@pytest.mark.parametrize("recent", [0, 3600])
+def test_a_provisional_claim_that_the_remote_has_is_not_taken(planned, alice, bob, monkeypatch, recent):
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", recent)
+    alice.hive().import_json(b'[{"kind": "task", "key": "db", "text": "Schema", "status": "doing", "owner": "zed"}]')
+    alice.sync()
+    assert "held by zed" in bob.run("claim", "db", code=1).stderr

@@ -7,6 +7,7 @@ import pytest
 
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
+from hivemind_helper.store import log
 from hivemind_helper.sync import custody
 from tests.team import git, long_ago, plant, sync
 
@@ -125,3 +126,43 @@ def test_a_clone_that_cannot_push_deletes_nothing(team, alice, departed):
     hook.chmod(0o755)
     alice.run("sync", code=None)
     assert newcomers_plan(team).keys() == {"d", "t"}
+
+
+def test_a_clone_that_missed_a_purge_does_not_undo_it(team, alice, bob):
+    carol = team.join("Carol")
+    bob.add("decision", "d", "A regrettable text")
+    sync(bob, carol, alice)
+    alice.run("purge", "d", "--yes")
+    sync(alice, bob)
+    alice.git("push", "--quiet", "--mirror", "origin")
+    sync(carol, alice)
+    assert "regrettable" not in everything_on(team.origin) and newcomers_plan(team)["d"].status == "retired"
+
+
+def test_a_claim_that_was_only_in_its_ref_is_restored(team, alice, bob):
+    alice.add("task", "t", "Work")
+    alice.sync()
+    bob.hive().claim("t")
+    alice.sync()
+    alice.git("push", "--quiet", "--mirror", "origin")
+    alice.sync()
+    assert f"held by {bob.name}" in team.join("Carol").run("claim", "t", code=1).stderr
+
+
+def test_a_clone_that_only_reads_is_left_with_nothing_to_send(team, alice, departed):
+    (team.origin / "hooks/pre-receive").write_text("#!/bin/sh\nexit 1\n", encoding="utf-8")
+    (team.origin / "hooks/pre-receive").chmod(0o755)
+    alice.run("sync")
+    assert alice.json("status")["unsent"] == 0
+
+
+def test_a_crowd_of_short_lived_members_is_folded_early(team, alice):
+    alice.add("task", "t", "Work")
+    (written,) = alice.hive().read(lambda plan: plan.operations("task", "t"))
+    for number in range(40):
+        member = f"job-{number:06}"
+        line = written | {"id": f"{number:020}", "key": f"t{number}", "by": member, "at": time.time() - 7200}
+        content = log.files([json.dumps(line).encode()], log.Log(), [])
+        plant(team.origin, f"refs/hivemind/{member}", {name: data.decode() for name, data in content.items()})
+    alice.sync()
+    assert len(team.refs()) == 31 and len(newcomers_plan(team)) == 41

@@ -38,6 +38,8 @@ def test_a_jobs_last_write_is_sent_or_said_to_be_unsent(no_daemon, alice, team, 
     team.origin.rename(team.origin.with_name("away"))
     assert "not sent yet" in alice.run("note", "Offline").stderr
     assert "not sent yet" in alice.run("daemon", "stop").stderr
+    team.origin.with_name("away").rename(team.origin)
+    assert "not sent" not in alice.run("note", "Back online").stderr and "Offline" in on_the_remote(team)
 
 
 def test_a_command_does_not_withdraw_the_clones_presence(no_daemon, alice, team):

@@ -188,3 +188,14 @@ def test_presence_leaves_nothing_unreachable_on_the_remote(team, alice):
         alice.sync()
     assert git(team.origin, "rev-list", "--count", f"refs/hivemind-live/{alice.name}") == "3"
     assert git(team.origin, "fsck", "--unreachable", "--no-progress") == ""
+
+
+def test_turning_presence_off_drops_its_history(team, alice):
+    alice.add("goal", "g", "G")
+    alice.agent().edit("merger.txt")
+    alice.sync()
+    alice.agent().reply("SessionEnd")
+    alice.sync()
+    alice.run("config", "set", "presence", "false")
+    alice.sync()
+    assert "merger" not in git(team.origin, "log", "--patch", f"refs/hivemind-live/{alice.name}")
