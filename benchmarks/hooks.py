@@ -23,6 +23,7 @@ def _installed_command(teammate: Teammate) -> str:
     home = teammate.root.parent
     (home / ".claude").mkdir()
     teammate.hivemind("install", "--only=claude")
+    os.environ["HOME"] = str(home)  # The command finds the launcher through it.
     settings = json.loads((home / ".claude/settings.json").read_text(encoding="utf-8"))
     return str(settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"])
 
@@ -81,6 +82,8 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
             "Breaking news with a scan of 10 files": lambda: news(breaking=True),
             "Briefing": lambda: hook(installed, "PostToolUse", "Contracts:", f"new-{next(counter)}"),
         }
+        for command in (installed, plugin):  # A hook that is broken has nothing to say either.
+            hook(command, "SessionStart", "shared plan", f"trial-{next(counter)}")
         for name, limit in wanted.items():
             base = {_BASE: lambda: _timed([sys.executable, "-I", "-S", "-c", "import json"], {}, "")}
             times = stage.medians({name: cases[name], **base}, _RUNS)
@@ -110,8 +113,10 @@ def _largest_inputs() -> None:
 
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    home = os.environ["HOME"]
     quiet = dict.fromkeys(("Nothing to say", "Nothing to say, plugin", "Nothing to say, before an edit"), 1.5)
     _measure(100, 50, quiet)
     full = dict.fromkeys(("Nothing to say, without the early exit", "News", "Breaking news with a scan of 10 files"), 2)
     _measure(100_000, 1000, {**quiet, **full, "Briefing": 2.5})
+    os.environ["HOME"] = home
     _largest_inputs()

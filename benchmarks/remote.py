@@ -67,6 +67,7 @@ def _busy_week() -> None:
             teammate.hivemind("config", "set", "sync", "manual")
             teammate.hivemind("sync")
         members = [(hive, hive.syncer(60)) for hive in map(stage.hive, team)]
+        team[0].git("-c", "user.email=someone@example.invalid", "commit", "--quiet", "--allow-empty", "-m", "Start")
         start, peak, warnings = _megabytes(origin), 0.0, 0
         for number in range(_DAYS * a_day):
             _share(*members[number % len(members)], number, chance)
@@ -74,7 +75,7 @@ def _busy_week() -> None:
                 for _, syncer in members:
                     syncer.collect_garbage()
                 users_push = ["git", "push", "--quiet", "origin", f"HEAD:refs/heads/branch{number}"]
-                warnings += bool(subprocess.run(users_push, cwd=team[0].root, capture_output=True).stderr)
+                warnings += bool(subprocess.run(users_push, cwd=team[0].root, capture_output=True, check=True).stderr)
                 peak = max(peak, _megabytes(origin) - start)
         subprocess.run(["git", "gc", "--quiet"], cwd=origin, check=True)
         figure = f"{_megabytes(origin) - start:.1f} MB packed, {peak:.0f} MB at most"

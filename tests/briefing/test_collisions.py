@@ -1,6 +1,8 @@
 import time
+from types import SimpleNamespace
 
 from hivemind_helper.briefing.collisions import live_sessions
+from hivemind_helper.sync import daemon, survey
 from tests.team import git, sync
 
 
@@ -70,3 +72,21 @@ def test_presence_and_warnings_can_be_turned_off(agent, alice, bob, team):
     assert agent.edit("form.py") == ""
     bob.sync()
     assert team.refs("refs/hivemind-live/") == [f"refs/hivemind-live/{alice.name}"]
+
+
+def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, monkeypatch):
+    def slow_status(_):
+        clock.append(clock[-1] + 3)
+        return []
+
+    clock = [0.0]
+    monkeypatch.setattr(survey, "_changed_paths", slow_status)
+    for module in (survey, daemon):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock[-1], time=time.time))
+    running = daemon.Daemon(bob.clone)
+    for name in ("first.py", "second.py"):
+        agent.edit(name)
+        clock.append(clock[-1] + 3)
+        assert running.idle_seconds < 60
+        running.tick()
+        assert name in running.syncer.sessions[0]["paths"]

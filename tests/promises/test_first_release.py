@@ -191,3 +191,10 @@ def test_it_reads_a_log_that_holds_a_departed_members_writes(old, alice, team):
     old.run("sync")
     assert team.refs() == [f"refs/hivemind/{alice.name}"]
     assert lost(old.json("plan"), alice.json("plan")) == [] and gone.name in old.run("show", "d").stdout
+
+
+def test_beside_this_release_it_reads_the_index_without_ingesting_again(alice, release):
+    alice.add("goal", "shop", "Ship the shop")
+    program = "from hivemind_helper.store.index import Index; print(*Index.copy_in_memory('index.db').tips())"
+    tips = subprocess.check_output([release / "python", "-c", program], cwd=alice.home, text=True, timeout=60)
+    assert tips.split() == ["refs/own/log"]
