@@ -36,6 +36,7 @@ def _answer(agent: str, event: Event, payload: Payload) -> Reply:
     """Every clone of the session learns of the event. One reply has room for one of them to speak."""
     if not event.cwd or Settings({}).disabled:
         return Reply()
+    event.edits = {path: text for path, text in event.edits.items() if "\0" not in path}
     clones, holders = _clones(event)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
         leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)

@@ -9,7 +9,7 @@ from hivemind_helper.agents.payloads import Payload, child, string
 from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.local import helper, settings
-from hivemind_helper.local.files import parse_object, read_text
+from hivemind_helper.local.files import parse_object, read_bytes
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
@@ -72,7 +72,8 @@ def _provider_variables(folder: str) -> list[str]:
     import tomllib  # Too heavy for a hook.
 
     try:
-        providers = child(tomllib.loads(read_text(os.path.expanduser(f"{folder}/config.toml"))), "model_providers")
+        text = read_bytes(os.path.expanduser(f"{folder}/config.toml")).decode("utf-8-sig")
+        providers = child(tomllib.loads(text), "model_providers")
     except (OSError, ValueError):  # `install` says what is wrong with the file.
         return []
     named = [(string(each, "env_key"), *child(each, "env_http_headers").values()) for each in providers.values()]

@@ -150,7 +150,7 @@ def test_claude_code_is_only_given_context_at_a_stop_if_it_goes_on_for_that():
 def test_codex_hands_the_server_the_keys_of_its_providers(home):
     (home / ".codex").mkdir()
     providers = '[model_providers.azure]\nenv_key = "AZURE_KEY"\nenv_http_headers = {X-Team = "TEAM"}\n'
-    (home / ".codex/config.toml").write_text(providers, encoding="utf-8")
+    (home / ".codex/config.toml").write_text(providers, encoding="utf-8-sig")
     forwarded = AGENTS["codex"].wiring(COMMANDS).server["env_vars"]
     assert {"OPENAI_API_KEY", "CODEX_API_KEY", "CLAUDE_CODE_USE_BEDROCK", "AZURE_KEY", "TEAM"} <= set(forwarded)
 
