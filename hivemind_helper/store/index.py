@@ -204,6 +204,9 @@ class Index:
     def operations(self, kind: str, key: str) -> list[Operation]:
         return self._operations("kind = ? AND key = ?", kind, key)
 
+    def operation_count(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM operations").fetchone()[0])
+
     def has_operations(self) -> bool:
         return bool(self.db.execute("SELECT 1 FROM operations").fetchone())
 

@@ -31,6 +31,8 @@ _LAST_PUSH_TIMEOUT = 3
 _STOP_PATIENCE = 12
 _CLONE_GONE, _WORKTREE_GONE, _IDLE = "its clone is gone", "its worktree is gone", "nobody is at work"
 _SUPERSEDED, _STOPPED = "a newer release is here", "it was stopped"
+_BLOATED = "a fresh one needs less memory"
+_LONG_HISTORY = 5000  # operations
 
 
 class Daemon:
@@ -47,7 +49,7 @@ class Daemon:
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
-        self._code_mark = 0.0
+        self._code_mark, self._bloated = 0.0, False
         self._in_doubt: set[str] = set()
         self._custody_at: float | None = None
 
@@ -74,6 +76,8 @@ class Daemon:
             return _SUPERSEDED
         if os.path.exists(self.clone.path(STOP)):
             return _STOPPED
+        if self._bloated:
+            return _BLOATED
         return _IDLE if self.idle_seconds > pacing.EXIT_AFTER_IDLE_SECONDS else None
 
     def tick(self) -> None:
@@ -111,8 +115,10 @@ class Daemon:
 
     def _pull(self) -> None:
         self._fetched, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
-        before = self.syncer.refs
+        before, joining = self.syncer.refs, not self.store.health().fetch.succeeded
         self.syncer.pull()
+        # Python keeps the memory that reading a whole history took.
+        self._bloated = joining and self.store.read(Index.operation_count) > _LONG_HISTORY
         self._look_after_logs(refs_moved=self.syncer.refs != before)
         pulse = read_pulse(self.clone)
         revision = pulse.revision if pulse else ""
@@ -206,7 +212,7 @@ def run(clone: Clone, lock: int) -> None:
     write_log(clone, "daemon", f"leaving: {reason}")
     os.close(lock)
     # A writer that came just as we left saw the lock taken, and a newer release wants a daemon of its own.
-    goes_on = reason in (_SUPERSEDED, _WORKTREE_GONE) or (reason == _IDLE and daemon.idle_seconds < 60)
+    goes_on = reason in (_SUPERSEDED, _WORKTREE_GONE, _BLOATED) or (reason == _IDLE and daemon.idle_seconds < 60)
     if goes_on and (worktree := any_worktree(clone)):
         helper.start_daemon(worktree)
 

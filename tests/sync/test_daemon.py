@@ -183,3 +183,14 @@ def test_a_young_session_looks_for_a_plan_at_each_prompt(alice, bob):
     alice.run("add", "task", "mine", "Made after the session began")
     agent.prompt()
     assert "Made after" in wait_for(agent.step, "the plan")
+
+
+def test_a_daemon_that_has_read_a_long_history_gives_way_to_a_fresh_one(alice, bob, monkeypatch):
+    alice.run("add", "goal", "g", "G")
+    bob.hive().store.refresh()
+    (bob.home / helper.DAEMON_LOCK).touch()
+    monkeypatch.setattr(daemon, "_LONG_HISTORY", 0)
+    for reason in ("a fresh one needs less memory", None):
+        running = daemon.Daemon(bob.clone)
+        running.tick()
+        assert running.reason_to_leave() == reason
