@@ -15,7 +15,7 @@ def many(count, kind="decision", text="Routine", **options):
     return [Addition(kind, f"{kind[0]}{number}", text, **options) for number in range(count)]
 
 
-@pytest.fixture(params=["purge", "flood", "rebuild"])
+@pytest.fixture(params=["rebuild", *(pytest.param(way, marks=pytest.mark.slow) for way in ("purge", "flood"))])
 def reset(request, alice, bob):
     """Brings Alice's writes to Bob, and has his changes start afresh."""
 
@@ -102,6 +102,7 @@ def test_a_break_is_told_however_long_the_session_was_away(agent, alice, bob, re
     assert "BREAKING" in agent.start("resume") and "BREAKING" not in bob.agent("new").start()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("entries", "resumes"), [(250, True), (250, False), (50, True)])
 def test_a_session_far_behind_gets_one_briefing(agent, alice, bob, entries, resumes):
     for round_ in range(3):

@@ -10,6 +10,8 @@ from hivemind_helper.tools.server import build
 from tests.rigs.loopback import wait_for
 from tests.team import Team, git, sync, told
 
+pytestmark = pytest.mark.slow
+
 STALE = "print(user.id)\n"
 
 
@@ -159,7 +161,6 @@ def test_a_project_without_a_plan_does_not_take_its_submodules(bob, lib):
     assert "db" in bob.entries() and "db" not in lib.entries()
 
 
-@pytest.mark.slow
 def test_a_start_in_a_submodule_looks_for_the_superprojects_plan(live, alice, bob, lib):
     alice.run("add", "goal", "shop", "Ship the shop")
     inside = lib.agent()

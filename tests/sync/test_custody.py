@@ -11,6 +11,8 @@ from hivemind_helper.store import log
 from hivemind_helper.sync import custody
 from tests.team import git, long_ago, plant, sync
 
+pytestmark = pytest.mark.slow
+
 
 def newcomers_plan(team):
     newcomer = team.join("Newcomer", folder=f"new{len(team.members)}")

@@ -141,7 +141,7 @@ def test_a_newer_release_takes_over_and_the_older_never_undoes_it(alice, bob, tm
     assert "older release" in wait_for(agent.step, "the newer release to ingest it")
     assert alice.hive().pulse.version == "999.0.0" and daemon_is_newer()
 
-    shutil.rmtree(newer)
+    newer.rename(tmp_path / "removed")  # In one step, since its daemon may still be writing bytecode.
     wait_for(lambda: not daemon_is_newer(), "the daemon whose code is gone to leave")
     alice.run("note", "back to one release")
     assert alice.hive().pulse.version == hivemind_helper.__version__
