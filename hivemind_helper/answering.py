@@ -63,15 +63,14 @@ def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
         binding.start_in(event.workspaces or [event.cwd])
     if event.kind == events.START:  # Which of them has a plan decides their order.
         with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again later.
-            upkeep.wait_for_looks([clone for clone in binding.clones if _needs_a_look(clone, event)])
+            upkeep.wait_for_looks([clone for clone in binding.clones if _needs_a_look(clone, read_pulse(clone), event)])
     binding.follow(event.cwd)
     holders = binding.holders(list(event.edits), event.cwd)
     binding.save(only_joined=bool(event.subagent))
     return binding.clones, holders
 
 
-def _needs_a_look(clone: Clone, event: Event) -> bool:
-    pulse = read_pulse(clone)
+def _needs_a_look(clone: Clone, pulse: Pulse | None, event: Event) -> bool:
     if pulse is None:
         return upkeep.may_have_remote(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
     return upkeep.is_outdated(clone, pulse) or (event.kind == events.START and upkeep.is_stale(clone, pulse))
@@ -82,9 +81,9 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
     try:
         with handing_back(clone):
             step = quiet.Step(clone, safe_name(event.session), payload) if payload else None
-            if event.kind != events.START and _needs_a_look(clone, event):
-                upkeep.repair(clone)
             pulse = read_pulse(clone)
+            if event.kind != events.START and _needs_a_look(clone, pulse, event):
+                upkeep.repair(clone)
             return _reply(clone, pulse, agent, event, step) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
         return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[agent].SHOWS_MESSAGES)

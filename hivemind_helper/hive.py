@@ -302,15 +302,14 @@ class Hive:
 
     def send_before_leaving(self) -> None:
         """For a caller that may be the last thing to run on this machine. What stays unsent is a warning."""
-        syncs = self.store.settings.sync == "auto" and not self.store.settings.disabled
-        if syncs and not send_last_writes(self.syncer(_CATCH_UP_TIMEOUT)):
+        if not send_last_writes(self.syncer(_CATCH_UP_TIMEOUT)):
             self.warnings.append(helper.as_typed(notices.UNSENT))
 
     def mention_delay(self) -> None:
         """For an agent, whose routine writes wait for the push budget of a large team."""
         if not self.has_written or self.store.settings.sync != "auto" or not os.path.exists(self.clone.path(UNSENT)):
             return
-        interval = pacing.push_interval(len(presence.live_members(self.clone) | {self.store.member}), urgent=False)
+        interval = pacing.push_interval(presence.team_size(self.store), urgent=False)
         wait = interval - abs(time.time() - self.store.health().push.succeeded)
         if wait > _FRESH_SECONDS and not os.path.exists(self.clone.path(URGENT)):
             self.warnings.append(f"Not sent yet: it shares a push within {wait:.0f} s, or when this session ends.")

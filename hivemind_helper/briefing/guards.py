@@ -2,7 +2,6 @@
 
 import time
 
-from hivemind_helper.briefing.caches import read_state
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.news import Item, notice
 from hivemind_helper.briefing.overview import open_task_lines
@@ -55,7 +54,7 @@ def unseen_breakage(inbox: Inbox) -> str:
 
 
 def untracked_work(inbox: Inbox) -> str:
-    tasks = open_task_lines([card for card in read_state(inbox.clone)["cards"] if card["kind"] == "task"])
+    tasks = open_task_lines([card for card in inbox.state["cards"] if card["kind"] == "task"])
     shown = tasks[:8]
     while sum(map(size, shown)) > _REASON_BUDGET - 600:
         shown.pop()
@@ -72,7 +71,7 @@ def untracked_work(inbox: Inbox) -> str:
 
 
 def reminder(inbox: Inbox, edited: list[str]) -> str:
-    cards, files = read_state(inbox.clone)["cards"], Files(edited)
+    cards, files = inbox.state["cards"], Files(edited)
     held = [card["key"] for card in cards if inbox.reader.holds(card.get("owner"), card.get("worktree"))]
     contracts = [card["key"] for card in cards if card["kind"] == "contract" and files.under(card.get("paths", []))]
     text = "[hivemind] Your last turn changed files and recorded nothing in the shared plan. "

@@ -28,7 +28,7 @@ class Inbox:
         self.reader.known, self.reader.since = set(self.cursor.known), self.cursor.began or float("inf")
 
     @cached_property
-    def _state(self) -> State:
+    def state(self) -> State:
         return read_state(self.clone)
 
     @property
@@ -91,9 +91,9 @@ class Inbox:
         unlisted = {*self.cursor.owed, *sent_marks} - {mark for item in items for mark in item.marks}
         if self._has_place and not unlisted:
             return items
-        cards = [card for card in self._state["cards"] if "breaking" in card and card["breaking"]["id"] in unlisted]
+        cards = [card for card in self.state["cards"] if "breaking" in card and card["breaking"]["id"] in unlisted]
         if not self._has_place:
-            recent, known = recent_breaking(self._state, self.now, self.reader), self.reader.known | unlisted
+            recent, known = recent_breaking(self.state, self.now, self.reader), self.reader.known | unlisted
             cards += [card for card in recent if card["breaking"]["id"] not in known]
         return items + from_cards(cards, self.reader)
 
@@ -126,7 +126,7 @@ class Inbox:
         return "\n".join(parts)
 
     def _instructions(self) -> str:
-        has_notes = any(card["kind"] == "note" for card in self._state["cards"])
+        has_notes = any(card["kind"] == "note" for card in self.state["cards"])
         notes = " notebook_get has its recent notes." if has_notes else ""
         return f"[hivemind] You have read your team's plan.{notes} {INSTRUCTIONS}"
 
@@ -142,8 +142,8 @@ class Inbox:
     def _briefing(self, budget: int) -> str:
         self._pass_over_the_past()
         personal = [text for text in (self._personal_news(), self._missed(_PERSONAL_BYTES, only_losses=True)) if text]
-        text, _ = briefing(self._state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
-        self._take_place(marks_shown(self._state, text), self.pulse.epoch, self.pulse.size)
+        text, _ = briefing(self.state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
+        self._take_place(marks_shown(self.state, text), self.pulse.epoch, self.pulse.size)
         return "\n".join([text, *personal])
 
     def has_read(self, marks: list[str], whole_plan_as_of: Pulse | None = None) -> None:
@@ -156,7 +156,7 @@ class Inbox:
             self.cursor.uninstructed = not instructed
 
     def _take_place(self, shown: list[str], epoch: str, position: int) -> None:
-        recent = [card["breaking"]["id"] for card in recent_breaking(self._state, self.now, self.reader)]
+        recent = [card["breaking"]["id"] for card in recent_breaking(self.state, self.now, self.reader)]
         self._send(shown)
         self.cursor.move_to(epoch, position)
         for id_ in set(recent).intersection(shown):
@@ -166,7 +166,7 @@ class Inbox:
     def _pass_over_the_past(self) -> None:
         """A new reader never held what earlier sessions lost, and did not ask what was answered days ago."""
         if not self.cursor.epoch:
-            losses, cards = self._state.get("losses", []), self._state["cards"]
+            losses, cards = self.state.get("losses", []), self.state["cards"]
             self._learn([loss["mark"] for loss in losses if session_of(loss["session"]) != self.session.name])
             self._learn(
                 [c.get("mark", "") for c in cards if c["kind"] == "answer" and self.now - c["at"] >= NOTE_SECONDS]
@@ -187,10 +187,10 @@ class Inbox:
         unknown = set(self.pulse.must_know) - self.reader.known
         if not unknown or self.reader.is_subagent:
             return ""
-        losses = [loss for loss in self._state.get("losses", []) if loss["mark"] in unknown]
+        losses = [loss for loss in self.state.get("losses", []) if loss["mark"] in unknown]
         lines = {loss["mark"]: loss["line"] for loss in losses if self._has_suffered(loss)}
         self._learn([loss["mark"] for loss in losses if loss["mark"] not in lines])
-        for card in () if only_losses else self._state["cards"]:
+        for card in () if only_losses else self.state["cards"]:
             if card.get("mark") in unknown:
                 what = "An answer to your question" if card["kind"] == "answer" else "Reply with question_answer to"
                 lines[card["mark"]] = f"❗ {what} {card['line'].removeprefix('- ')}"
@@ -204,7 +204,7 @@ class Inbox:
         if not self.cursor.owed:
             return ""
         current = {
-            card["breaking"]["id"]: card["breaking"]["line"] for card in self._state["cards"] if "breaking" in card
+            card["breaking"]["id"]: card["breaking"]["line"] for card in self.state["cards"] if "breaking" in card
         }
         owed = self.cursor.owed = [id_ for id_ in self.cursor.owed if id_ in current]
         text = self._tell("More recent breaking changes.", {id_: current[id_] for id_ in owed}, budget)

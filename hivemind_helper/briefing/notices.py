@@ -84,11 +84,8 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
         (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
         (settings.preapprove_tools, "approves its own tools"),
     ]
-    doings = [
-        text
-        for on, text in (running if not (pulse.public or pulse.host_silent) or pulse.automatic else running[:1])
-        if on
-    ]
+    held_back = (pulse.public or pulse.host_silent) and not pulse.automatic
+    doings = [text for on, text in (running[:1] if held_back else running) if on]
     background = f" In the background it {'; '.join(doings)}." if doings else ""
     return as_typed(
         f"hivemind is on in this repository.{background} `hivemind config` lists the switches, "

@@ -43,16 +43,12 @@ def open_hive(*, right_here: bool = False) -> Iterator[Hive]:
 def _sessions_clone(session: str, folder: str) -> Clone:
     """A command does not start a second plan where the agent's shell has wandered. One that is there is meant."""
     here, ours = locate(folder), plan_clone(session, folder)
-    if (
-        here
-        and ours
-        and not f"{here.root}/".startswith(f"{ours.root}/")
-        and not is_awake(here)
-        and Hive(here).store.has_remote
-    ):
-        Hive(here).catch_up()  # Another project may have a plan that this clone has not fetched.
     if ours is None or (here and (here.root == ours.root or is_awake(here))):
         return find_clone(folder)
+    if here and not ours.encloses(here):
+        Hive(here).catch_up()  # Another project may have a plan that this clone has not fetched.
+        if is_awake(here):
+            return here
     if here:
         terminal.warn(f"This folder's repository has no plan, so this is about the session's plan, in {ours.root}.")
     return ours

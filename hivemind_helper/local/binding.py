@@ -10,11 +10,10 @@ from contextlib import suppress
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import is_awake, read_pulse
-from hivemind_helper.local.session import binding_file, safe_name
+from hivemind_helper.local.session import KEEP_SECONDS, binding_file, safe_name
 from hivemind_helper.local.settings import Settings
 
 _MAX_CLONES = 8
-_KEEP_SECONDS = 14 * 86400
 
 
 class Binding:
@@ -39,8 +38,7 @@ class Binding:
     def follow(self, folder: str) -> None:
         """The shell is now there."""
         here = locate(folder) if folder else None
-        around = [here.root, *(outer.root for outer in _superprojects(here))] if here else []
-        if self._visited not in around:
+        if self._visited and not _is_inside(here, self._visited):
             self.clones = [clone for clone in self.clones if clone.root != self._visited or is_awake(clone)]
             self._visited = ""
         if here and not self._has(here):
@@ -63,7 +61,7 @@ class Binding:
     def _yield_to_project_inside(self, inner: Clone) -> None:
         """A repository around others, such as a home with its dotfiles, is only a parent folder."""
         outer = self.clones[0]
-        if _holds(outer, inner) and not _is_submodule(inner) and not is_awake(outer) and is_awake(inner):
+        if outer.encloses(inner) and not _is_submodule(inner) and not is_awake(outer) and is_awake(inner):
             self.clones, self._settled = [inner], False
 
     def holders(self, paths: list[str], cwd: str) -> dict[str, str]:
@@ -84,7 +82,7 @@ class Binding:
         """A repository with no plan of its own is part of the project around it."""
         if holder is None or any(holder.root == clone.root for clone in self.clones[:1]) or is_awake(holder):
             return holder
-        around = [clone for clone in (*self.clones, *_superprojects(holder)) if _holds(clone, holder)]
+        around = [clone for clone in (*self.clones, *_superprojects(holder)) if clone.encloses(holder)]
         is_foreign = self._settled and not (around and not _is_submodule(holder))
         return next(filter(is_awake, around), None if is_foreign else [holder, *_superprojects(holder)][-1])
 
@@ -102,11 +100,11 @@ class Binding:
         # Another worktree shares the session's record, and is visited only for an edit.
         roots = [clone.root for clone in clones if clone is clones[0] or clone.home != clones[0].home]
         record = {"roots": roots, "settled": settled, "visited": self._visited}
-        is_stored = record == self._stored and files.age(self._path) < _KEEP_SECONDS / 2
+        is_stored = record == self._stored and files.age(self._path) < KEEP_SECONDS / 2
         if not self._path or is_stored or not (roots or self._stored):
             return
         with suppress(OSError):  # The session then goes by its shell's folder.
-            files.make_room(os.path.dirname(self._path), _KEEP_SECONDS)
+            files.make_room(os.path.dirname(self._path), KEEP_SECONDS)
             files.write_json(self._path, record)
 
 
@@ -118,8 +116,9 @@ def plan_clone(session: str, folder: str) -> Clone | None:
     return next(iter(binding.clones), None)
 
 
-def _holds(outer: Clone, inner: Clone) -> bool:
-    return inner.root.startswith(outer.root.rstrip("/") + "/")
+def _is_inside(clone: Clone | None, root: str) -> bool:
+    """Whether it is the project at that root, or one of its submodules."""
+    return clone is not None and any(each.root == root for each in (clone, *_superprojects(clone)))
 
 
 def _is_submodule(clone: Clone) -> bool:

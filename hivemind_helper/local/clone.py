@@ -21,6 +21,9 @@ class Clone:
     def path(self, name: str) -> str:
         return f"{self.home}/{name}"
 
+    def encloses(self, other: "Clone") -> bool:
+        return other.root.startswith(self.root.rstrip("/") + "/")
+
     def relative(self, path: str, cwd: str) -> str | None:
         """The path as the team knows it, or None when it is not one of this worktree's files."""
         real = os.path.realpath(os.path.join(cwd, path))

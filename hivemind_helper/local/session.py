@@ -12,6 +12,7 @@ from hivemind_helper.local.clone import Clone
 
 SESSIONS = "sessions"
 LIVE_SECONDS = 600
+KEEP_SECONDS = 14 * 86400
 MAX_TOUCHED = 200
 _MAX_READERS = 50
 _MAX_KNOWN = 600

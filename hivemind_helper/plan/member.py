@@ -21,8 +21,8 @@ def person_of(member: str) -> str:
 def person_meant(typed: str) -> str:
     """From a name, or a member's. The last word of "Ada Decade" only looks like a member's suffix."""
     name = slug(typed)
-    is_member = len(typed.split()) == 1 and not name[-6:].isalpha()
-    return person_of(name) if is_member else name
+    names_a_member = len(typed.split()) == 1 and not name[-6:].isalpha()
+    return person_of(name) if names_a_member else name
 
 
 def is_member(name: str) -> bool:

@@ -96,16 +96,14 @@ def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, t
 
 def _looks_free(syncer: Syncer, reference: str | None) -> bool:
     fetch = syncer.store.health().fetch
+    if fetch.trouble or abs(time.time() - fetch.succeeded) >= _RECENT_SECONDS:
+        return False
 
     def wanted(plan: Plan) -> list[Entry]:
         return ready_tasks(plan.open_entries("task"))[:1] if reference is None else [find(plan, reference, "task")]
 
     with suppress(Refusal):
-        found = (
-            syncer.store.read(wanted)
-            if not fetch.trouble and abs(time.time() - fetch.succeeded) < _RECENT_SECONDS
-            else []
-        )
+        found = syncer.store.read(wanted)
         return any(task.status == "open" and not syncer.mirrored(ref_for(f"task:{task.key}")) for task in found)
     return False
 

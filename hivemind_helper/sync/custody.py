@@ -65,7 +65,7 @@ def look_after_logs(syncer: Syncer) -> None:
         departed = _departed(store, members, now)
         due = {m: at for m, at in files.read_json(store.clone.path(_DUE)).items() if m in departed}
         doubtful = in_doubt(store.repository.refs()) & members.keys()
-        leaving = {m for m in departed if m in doubtful or not now < due.get(m, 0) <= now + _CAME_BACK_SECONDS}
+        leaving = {m for m in departed if m in doubtful or _has_come(due.get(m, 0), now)}
         if not (leaving or doubtful):
             return
         safe = _safe_ids(store, objects, leaving)
@@ -80,10 +80,15 @@ def look_after_logs(syncer: Syncer) -> None:
         came_back = members[name].tip and name not in lost
         due.setdefault(name, now + _CAME_BACK_SECONDS if came_back else now)
     files.write_json(store.clone.path(_DUE), due)
-    folded = [members[m] for m in sorted(leaving) if m in lost or not now < due[m] <= now + _CAME_BACK_SECONDS]
+    folded = [members[m] for m in sorted(leaving) if m in lost or _has_come(due[m], now)]
     new = {id_: line for member in folded for id_, line in lines[member.name].items() if id_ not in safe}
     if folded and _adopt(syncer, new, {member.name for member in folded}) and _delete(syncer, folded):
         files.write_json(store.clone.path(_DUE), {m: at for m, at in due.items() if at > now})
+
+
+def _has_come(due: float, now: float) -> bool:
+    """A time further off than we ever wait means that the clock was set back."""
+    return not now < due <= now + _CAME_BACK_SECONDS
 
 
 def _rescue_claims(syncer: Syncer) -> None:

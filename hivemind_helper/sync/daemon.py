@@ -13,7 +13,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, any_worktree, locate
 from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
-from hivemind_helper.local.session import SESSIONS
+from hivemind_helper.local.session import KEEP_SECONDS, SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
@@ -25,7 +25,6 @@ _TICK_SECONDS = 0.1
 _SURVEY_SECONDS = 2
 _LONGEST_SURVEY_PAUSE = 10
 _HOUSEKEEPING_SECONDS = 600
-_KEEP_SESSIONS_SECONDS = 14 * 86400
 _AFTER_A_FAULT_SECONDS = 5
 _LAST_PUSH_TIMEOUT = 3
 _STOP_PATIENCE = 12
@@ -126,7 +125,7 @@ class Daemon:
             if self._settled_revision:
                 self._changed = time.monotonic()
             self._members = max(self.store.read(_recent_writers), 1)
-        self._members = max(self._members, len(presence.live_members(self.clone) | {self.store.member}))
+        self._members = max(self._members, presence.team_size(self.store))
         # Any change may have ended one of our claims or left one to confirm.
         self._unsent = revision != self._settled_revision or self.syncer.has_unsent(self.syncer.refs)
         self._settled_revision = revision
@@ -152,8 +151,7 @@ class Daemon:
     def send_before_leaving(self) -> None:
         self.syncer.timeout = _LAST_PUSH_TIMEOUT
         self.store.reload_settings()
-        if self.store.settings.sync == "auto" and not self.store.settings.disabled:
-            rounds.send_last_writes(self.syncer)
+        rounds.send_last_writes(self.syncer)
 
     def _push(self) -> None:
         with_presence, self._presence_due, self._unsent = self._presence_due, False, True
@@ -189,7 +187,7 @@ def _recent_writers(plan: Index) -> int:
 def prune(clone: Clone) -> None:
     """Remove old sessions, and the scratch files of writers that were killed."""
     home = Path(clone.home)
-    for pattern, seconds in ((f"{SESSIONS}/*", _KEEP_SESSIONS_SECONDS), ("*.tmp", 60)):
+    for pattern, seconds in ((f"{SESSIONS}/*", KEEP_SECONDS), ("*.tmp", 60)):
         for path in home.glob(pattern):
             if path.is_file() and files.age(str(path)) > seconds:
                 path.unlink(missing_ok=True)

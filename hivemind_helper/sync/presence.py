@@ -57,6 +57,11 @@ def live_members(clone: Clone) -> set[str]:
     return {member for member, peer in peers(clone).items() if any(live["until"] > now for live in peer["sessions"])}
 
 
+def team_size(store: Store) -> int:
+    """The members at work, this one included."""
+    return len(live_members(store.clone) | {store.member})
+
+
 def seen_here(clone: Clone) -> list[str]:
     sessions = sorted(recent_sessions(clone, _RECEIPT_SECONDS), key=lambda pair: pair[1])
     return sorted(list(dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen)))[:200])
@@ -123,9 +128,9 @@ class Outgoing:
 
     def __init__(self, store: Store, sessions: list[LiveSession], seen: list[str], withdrawn: bool = False) -> None:
         everyone, me = peers(store.clone), store.member
-        self._now, self._member, self._withdrawn = time.time(), me, withdrawn
+        self._now, self._withdrawn = time.time(), withdrawn
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
-        self._members = len(live_members(store.clone) | {me})
+        self._members = team_size(store)
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen)

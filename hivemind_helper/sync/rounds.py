@@ -38,7 +38,9 @@ def sync_once(syncer: Syncer) -> None:
 
 
 def send_last_writes(syncer: Syncer) -> bool:
-    """Whether nothing is left unsent. It ignores the push budget, but not a refusal, or a remote that just hung."""
+    """False if writes wait that are ours to send. It ignores the push budget, but not a refusal or a hung remote."""
+    if syncer.store.settings.sync != "auto" or syncer.store.settings.disabled:
+        return True
     with suppress(Busy, RemoteError, Refusal, OSError, GitError):
         health = syncer.store.health()
         hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
