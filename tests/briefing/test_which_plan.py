@@ -190,8 +190,9 @@ def test_a_clone_that_the_shell_only_passed_through_gets_no_plan(bob, team):
     agent = bob.agent()
     agent.reply("SessionStart", cwd=str(team.folder))
     agent.step()
+    wait_for((bob.home / "pulse.json").exists, "the look for a plan, which leaves an empty store")
     log_a_decision(agent, team.folder, cwd=str(team.folder))
-    assert not (bob.home / "store.git").exists()
+    assert bob.entries() == {}
 
 
 def test_a_command_in_another_project_finds_that_projects_plan(agent, bob, others):
