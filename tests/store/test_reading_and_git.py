@@ -71,3 +71,11 @@ def test_ignored_files_are_held_back_and_a_submodule_does_not_fail_the_rest(alic
 def test_when_git_fails_every_file_counts_as_ignored(alice):
     Path(alice.clone.git_dir, "index").write_bytes(b"damaged")
     assert not_ignored(alice.clone, ["a.py"]) == []
+
+
+def test_git_is_told_to_flush_the_store_whatever_the_user_prefers(alice):
+    alice.add("task", "db", "Schema")
+    preferred = [("core.fsync", "none"), ("core.fsyncMethod", "writeout-only")]
+    repository = alice.hive().store.repository
+    in_force = [repository.run("config", "--get", key, config=preferred) for key, _ in preferred]
+    assert in_force == [b"committed,reference\n", b"fsync\n"]
