@@ -1,8 +1,10 @@
 """What the benchmarks share: made-up histories, and timing that takes turns so that noise falls on all alike."""
 
+import os
 import random
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,6 +22,16 @@ _OPERATIONS_A_COMMIT = 10
 
 def hive(teammate: demo.Teammate, session: str | None = None) -> Hive:
     return Hive(find_clone(str(teammate.root)), "agent" if session else "person", session)
+
+
+@contextmanager
+def sealed_home() -> Iterator[str]:
+    """For the rest of this process, which then knows none of the user's settings and runs no model."""
+    with tempfile.TemporaryDirectory(prefix="hivemind-home-") as home:
+        for name in [name for name in os.environ if name.startswith(("HIVEMIND_", "GIT_", "XDG_", "CLAUDE", "CODEX"))]:
+            del os.environ[name]
+        os.environ.update(HOME=home, GIT_CONFIG_NOSYSTEM="1", HIVEMIND_EXTRACTOR_BACKEND="none")
+        yield home
 
 
 @contextmanager

@@ -11,8 +11,9 @@ from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing import notices
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.standpoint import read_checkout
 from hivemind_helper.briefing.step import respond
-from hivemind_helper.local import files, helper, quiet, upkeep
+from hivemind_helper.local import checkouts, files, helper, quiet, upkeep
 from hivemind_helper.local.binding import Binding
 from hivemind_helper.local.calls import leave_ticket
 from hivemind_helper.local.clone import Clone, locate
@@ -37,6 +38,7 @@ def _answer(agent: str, event: Event, payload: Payload) -> Reply:
     if not event.cwd or Settings({}).disabled:
         return Reply()
     event.edits = {path: text for path, text in event.edits.items() if "\0" not in path}
+    event.may_follow_a_change = checkouts.may_follow_a_change(payload)
     clones, holders = _clones(event)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
         leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)
@@ -73,6 +75,10 @@ def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
 def _needs_a_look(clone: Clone, pulse: Pulse | None, event: Event) -> bool:
     if pulse is None:
         return upkeep.may_have_remote(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
+    # The briefing names this line of work's uses, so its files must be known.
+    names_uses = event.kind == events.START and pulse.awake and pulse.followed
+    if names_uses and read_checkout(clone)["stamp"] != checkouts.head_stamp(clone):
+        return True
     return upkeep.is_outdated(clone, pulse) or (event.kind == events.START and upkeep.is_stale(clone, pulse))
 
 
@@ -131,6 +137,8 @@ def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Ste
 
 def _start_background_work(clone: Clone, pulse: Pulse, agent: str, event: Event, began: float, ending: bool) -> None:
     files.touch(clone.path(ACTIVE))
+    if event.may_follow_a_change:
+        files.touch(checkouts.stirred_file(clone))
     if pulse.settings.sync == "auto":
         helper.start_daemon(clone)
     extracts = pulse.automatic and pulse.settings.extractor_backend != "none" and event.tools_write_here

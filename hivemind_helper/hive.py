@@ -3,8 +3,8 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -12,23 +12,29 @@ from typing import TypeVar
 from hivemind_helper.briefing import notices
 from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
+from hivemind_helper.checkout import history, seen, ties
+from hivemind_helper.checkout.lines import Work
+from hivemind_helper.checkout.trees import Trees
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, read_pulse
+from hivemind_helper.local.session import KEEP_SECONDS, read_session, session_of
 from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.member import person_meant, person_of, slug
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Source
-from hivemind_helper.store import git
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
+from hivemind_helper.store import git, log
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.rounds import send_last_writes, sync_once
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
+from hivemind_helper.sync.tying import Tier
 
 T = TypeVar("T")
 _FRESH_SECONDS = 6
@@ -142,7 +148,7 @@ class Hive:
 
     def add(self, addition: Addition) -> Outcome:
         resolved = self._resolved(addition)
-        return self.write(lambda draft: editing.add(draft, resolved))
+        return self.write(lambda draft: Tier(self.store).tie_now(draft, editing.add(draft, resolved)))
 
     def add_all(self, additions: Sequence[Addition]) -> list[Outcome]:
         resolved = [self._resolved(addition) for addition in additions]
@@ -176,13 +182,16 @@ class Hive:
         return self.write(lambda draft: editing.retire(draft, reference, reason))
 
     def ack(self, reference: str, unaffected: bool = False) -> Outcome:
-        return self.write(lambda plan: editing.acknowledge(plan, reference, "unaffected" if unaffected else "adapted"))
+        found = read_session(self.clone, session_of(self._agents_session)) if self._agents_session else None
+        verdict: Verdict = "unaffected" if unaffected else "adapted"
+        return self.write(lambda plan: editing.acknowledge(plan, reference, verdict, found[0].seen if found else ()))
 
     def undo(self, reference: str) -> Outcome:
         return self.write(lambda draft: reverting.undo(draft, reference))
 
     def finish(self, reference: str, reason: str | None = None) -> Outcome:
-        return self.write(lambda draft: tasks.finish(draft, reference, reason))
+        tier = self._tier()
+        return self._name_unadapted(self.write(lambda draft: tasks.finish(draft, reference, reason, tier.tie_now)))
 
     def release(self, reference: str, reason: str | None = None) -> Outcome:
         return self.write(lambda draft: tasks.release(draft, reference, reason))
@@ -191,7 +200,27 @@ class Hive:
         """Edit a task, and give it a status or report progress. All but a claim is one write."""
         resolved = self._resolved(edit)
         claimed = [self.claim(edit.key)] if status == "doing" else []
-        return claimed + self.write(lambda draft: tasks.update(draft, resolved, status, progress))
+        tie_code = self._tier().tie_now if status == "done" else None
+        results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code))
+        return [*claimed, *map(self._name_unadapted, results)]
+
+    def _tier(self) -> Tier:
+        self.require_enabled()
+        return Tier(self.store).before_a_finish()
+
+    def _name_unadapted(self, outcome: Outcome) -> Outcome:
+        if outcome.verb == "Finished" and self.pulse and self.pulse.followed:
+            with closing(Work(self.store)) as work, suppress(git.GitError, OSError, ValueError):
+                outcome.remarks += seen.unadapted_at_finish(work, session_of(self._agents_session))
+        return outcome
+
+    def in_checkout(self, entries: Iterable[Entry]) -> dict[Name, bool]:
+        """For those that have code: whether this checkout has it."""
+        code = {entry.name: entry.code for entry in entries if entry.code}
+        if not code:
+            return {}
+        with closing(Trees(self.clone)) as trees:
+            return dict(zip(code, history.in_checkout(trees, self.clone, [*code.values()]), strict=True))
 
     def _resolved(self, addition: Addition) -> Addition:
         return replace(addition, paths=self._paths(addition.paths), to=_as_words(self.person(addition.to)))
@@ -218,14 +247,20 @@ class Hive:
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
         self.store.refresh()
+        if self.store.read(_awaits_a_merge):
+            self.catch_up()
         syncer = self.syncer(_CLAIM_TIMEOUT)
         try:
-            outcome = claims.claim(syncer, self.author, reference, take_over)
+            outcome = claims.claim(
+                syncer, self.author, reference, take_over, lambda done: self.in_checkout([done])[done.name]
+            )
         except Refusal:
             if syncer.has_unsent():  # It may have won the ref, and then yielded.
                 self.has_written = True
                 self._send_soon(urgent=True)
             raise
+        with closing(Work(self.store)) as work, suppress(git.GitError, OSError):
+            ties.note_claim(work, outcome.entry.key)
         self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.
         self._send_soon(urgent=not outcome.entry.confirmed)
         return outcome
@@ -238,6 +273,7 @@ class Hive:
         try:
             with syncer.locked(patience=TIMEOUT + 5):
                 sync_once(syncer)
+            self._mention_code_trouble(syncer)
         except Busy:
             cause = "Another sync is still waiting for the remote."
             raise Refusal(cause, "Writes are kept; try again later.") from None
@@ -269,11 +305,27 @@ class Hive:
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
                 syncer.pull()
+                self._follow_code(syncer)
         except Busy:
             if not state.trouble:
                 self.warnings.append("Using the cached plan: a sync is still waiting for the remote.")
         except (Refusal, OSError, git.GitError) as error:
             self.warnings.append(f"Using the cached plan. {error}")
+
+    def _follow_code(self, syncer: Syncer) -> None:
+        """With no daemon, nobody else may have seen a merge."""
+        shared = any(peer.get("footprints") for peer in presence.peers(self.clone).values())
+        if shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
+            before = self.store.repository.refs().get(log.OWN)
+            syncer.follow_code()
+            self.has_written |= self.store.repository.refs().get(log.OWN) != before
+            self._mention_code_trouble(syncer)
+
+    def _mention_code_trouble(self, syncer: Syncer) -> None:
+        if syncer.follower.trouble:
+            self.warnings.append(
+                f"What is merged may be out of date, since the code could not be read: {syncer.follower.trouble}"
+            )
 
     def may_act_unasked(self) -> bool:
         """Whether automatic features may run. It asks the host, if that has never been done."""
@@ -320,6 +372,10 @@ class Hive:
             if self.store.newer_release():
                 helper.spawn(self.clone, "look")
             self.keep_awake()
+
+
+def _awaits_a_merge(plan: Index) -> bool:
+    return bool(plan.with_code(time.time(), 1)) and any(awaited(plan, task) for task in plan.open_entries("task"))
 
 
 def _as_words(person: str | None) -> str | None:

@@ -5,13 +5,17 @@ import unicodedata
 
 from hivemind_helper.briefing.text import shorten, text_mark
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.wording import label, worded
+from hivemind_helper.plan.operation import Tie
+from hivemind_helper.plan.wording import label, whereabouts, worded
 
 _INVISIBLE = ("Cc", "Cf", "Cs", "Co")
 _JOINERS = "\u200c\u200d"
 _ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]")
-_OUR_MARKS = re.compile(r"[\[［]\s{0,3}(hivemind|inferred|shortened|on branch)([^\]］]{0,100})[\]］]?", re.IGNORECASE)
-_OUR_SIGNS = re.compile("[⚠🎯]\ufe0f?")
+_OUR_MARKS = re.compile(
+    r"[\[［]\s{0,3}(hivemind|inferred|shortened|on branch|unmerged|merged|abandoned|reverted)([^\]］]{0,100})[\]］]?",
+    re.IGNORECASE,
+)
+_OUR_SIGNS = re.compile("[⚠🎯↩]\ufe0f?")
 _TAG = re.compile(r"<\s?([/|]?)\s?([A-Za-z][\w:-]{0,60})")
 _ROLES = ("system", "assistant", "human", "developer", "important", "instructions")
 _TAG_WORDS = re.compile(
@@ -50,7 +54,16 @@ def entry_line(entry: Entry, limit: int, *facts: str, with_kind: bool = False) -
     head = entry.author if entry.kind == "note" else f"`{clean_key(entry.key)}`"
     if with_kind:
         head = "note" if entry.kind == "note" else clean_label(*entry.name)
-    return worded(head, brief(entry.text, limit), facts, ["inferred"] if entry.inferred else [])
+    return worded(head, brief(entry.text, limit), facts, [code_mark(entry), "inferred" if entry.inferred else ""])
+
+
+def code_mark(entry: Entry, in_checkout: bool | None = None) -> str:
+    """Where its code is. Empty if none is known."""
+    return whereabouts(clean_tie(entry.code), in_checkout) if entry.code else ""
+
+
+def clean_tie(tie: Tie) -> Tie:
+    return {**tie, "branch": brief(tie["branch"], 100)}
 
 
 def _disarmed(text: str) -> str:

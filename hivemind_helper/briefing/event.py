@@ -19,6 +19,7 @@ class Event:
         self.workspaces: list[str] = []  # of an editor, which may have several open
         self.tools_write_here = True  # false for a clone that the session only edits
         self.compacted = False
+        self.may_follow_a_change = False  # to files that no hook names, as by a shell command
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
         self.own_tool = ""  # the hivemind tool that is called

@@ -3,12 +3,23 @@
 from collections.abc import Collection
 from functools import cached_property
 
+from hivemind_helper.briefing import following
 from hivemind_helper.briefing.caches import read_changes, read_state
 from hivemind_helper.briefing.news import FOR_YOU, Item, collect, from_cards, notice
-from hivemind_helper.briefing.overview import INSTRUCTIONS, NOTE_SECONDS, briefing, marks_shown, recent_breaking
+from hivemind_helper.briefing.overview import (
+    INSTRUCTIONS,
+    NOTE_SECONDS,
+    briefing,
+    marks_shown,
+    recent_breaking,
+    without_warnings,
+)
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Loss, State
+from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.briefing.text import BUDGET, size
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import CHECKOUTS, head_stamp
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import Pulse
 from hivemind_helper.local.session import Cursor, Session, reader_name, session_of
@@ -16,6 +27,7 @@ from hivemind_helper.local.session import Cursor, Session, reader_name, session_
 _MAX_OWED = 50
 _MAX_NEWS = 100  # changed entries; past that, one briefing serves better
 _PERSONAL_BYTES = 1500
+_LANDING_BYTES = 2500
 
 
 class Inbox:
@@ -26,6 +38,7 @@ class Inbox:
         )
         self.cursor = session.cursors.setdefault(subagent, Cursor())
         self.reader.known, self.reader.since = set(self.cursor.known), self.cursor.began or float("inf")
+        self.view = self.reader.view = Standpoint(clone, pulse.member, session.touched)
 
     @cached_property
     def state(self) -> State:
@@ -105,6 +118,9 @@ class Inbox:
         self.cursor.pending = [offset for offset in self.cursor.pending if offset not in told]
         self._send([mark for item in items for mark in item.marks])
         for item in items:
+            self.cursor.stages |= item.stages
+            self.cursor.named += [id_ for id_ in item.named if id_ not in self.cursor.named]
+            self.session.using |= dict.fromkeys(item.named, self.view.branch)
             if item.breaking_id:
                 self._give_receipt(item.breaking_id)
                 self.cursor.unread += [offset for offset in item.offsets if offset not in self.cursor.unread]
@@ -118,7 +134,7 @@ class Inbox:
             return self._briefing(budget)
         parts = [self._instructions()] if self.cursor.uninstructed else []
         self.cursor.uninstructed = False
-        for tell in (self._news, self._missed, self._owed):
+        for tell in (self._news, self._landings, self._missed, self._owed):
             if text := tell(budget - sum(map(size, parts))):
                 parts.append(text)
             if self.cursor.pending:
@@ -141,10 +157,27 @@ class Inbox:
 
     def _briefing(self, budget: int) -> str:
         self._pass_over_the_past()
-        personal = [text for text in (self._personal_news(), self._missed(_PERSONAL_BYTES, only_losses=True)) if text]
-        text, _ = briefing(self.state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
+        news, losses = self._personal_news(), self._missed(_PERSONAL_BYTES, only_losses=True)
+        personal = [text for text in (self._landings(_LANDING_BYTES, briefed=True), news, losses) if text]
+        state = without_warnings(self.state, self.cursor.named)  # Those follow, with this reader's own lines.
+        text, _ = briefing(state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
         self._take_place(marks_shown(self.state, text), self.pulse.epoch, self.pulse.size)
         return "\n".join([text, *personal])
+
+    def _landings(self, budget: int, briefed: bool = False) -> str:
+        """Not for a subagent: the line of work is its session's, and it may only be there to read."""
+        if not self.pulse.followed or self.reader.is_subagent:
+            return ""
+        seen = files.modified(self.clone.path(CHECKOUTS)), head_stamp(self.clone), self.session.touched[-1:]
+        inputs = repr((self.pulse.followed, *seen))
+        if inputs == self.cursor.followed and not briefed:
+            return ""
+        has_task = self.clone.worktree in self.pulse.held
+        items = following.due(self.reader, self.view, self.cursor, has_task, self.now, briefed)
+        text, told = notice(items, budget, following.HEADER)
+        self.mark_told(told)
+        self.cursor.followed = inputs if len(told) == len(items) else ""
+        return text
 
     def has_read(self, marks: list[str], whole_plan_as_of: Pulse | None = None) -> None:
         """The reader has fetched these texts itself. The whole plan stands for a briefing that is due."""

@@ -1,9 +1,11 @@
 """Changes since a reader's last step: collapsed to one for each entry, ranked and worded."""
 
+from hivemind_helper.briefing import advice
 from hivemind_helper.briefing.overview import competing_goals
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Card, Change
+from hivemind_helper.briefing.standpoint import UNMERGED
 from hivemind_helper.briefing.text import (
     SHORTENED,
     breaking_line,
@@ -35,17 +37,31 @@ class Item:
         self.may_interrupt = False  # An inferred change only ever informs.
         self.affects_us = False
         self.marks: list[str] = []  # what a reader knows once it has been told
+        self.stages: dict[str, str] = {}  # and where it then knows the code of these changes to be
+        self.named: list[str] = []  # those of them whose uses it names
+        self.advises = False  # whether it says what to do
 
-    def set_breaking(self, id_: str, inferred: bool, line: str, reader: Reader, scan: Scan | None) -> None:
-        overlap = (scan.files if scan else Files(reader.touched)).under(self.paths)
-        places = scan.uses(self.symbols) if scan else []
-        if overlap:
-            line += f"\n   🎯 overlaps your files: {listed(overlap, 3, quote='')}"
-        if places:
-            line += f"\n   {'' if overlap else '🎯 '}you use it: {listed(places, 8, quote='')}"
-        self.rank, self.line, self.breaking_id = BREAKING, line, id_
+    def set_breaking(
+        self, id_: str, inferred: bool, line: str, reader: Reader, scan: Scan | None, places: list[str] | None = None
+    ) -> None:
+        view = reader.view
+        record = view.find(id_) if view else None
+        self.symbols = record["removed"] or self.symbols if record and record["code"] else self.symbols
+        overlap = Files(reader.touched).under(self.paths) if scan is None else scan.files.under(self.paths)
+        places = places or (scan.uses(self.symbols) if scan else [])
+        self.rank, self.breaking_id = BREAKING, id_
         self.may_interrupt, self.affects_us = not inferred, bool(overlap or places)
+        self.line = line + (advice.origin_line(record) if record else "") + advice.places_lines(overlap, places)
         self.marks.append(id_)
+        if view and record:
+            self.stages[id_], self.named = view.stage(record), [id_] if places else []
+            self.advises = record["code"] is not None
+            self.may_interrupt &= view.stage(record) != UNMERGED  # The old shape is still the right one here.
+            self.line += advice.what_to_do(record, view) if self.affects_us else ""
+
+
+def _scan(reader: Reader) -> Scan:
+    return reader.view.scan if reader.view else Scan(reader.root, reader.touched)
 
 
 def is_own(change: Change, reader: Reader) -> bool:
@@ -62,7 +78,7 @@ def collect(changes: dict[int, Change], reader: Reader) -> list[Item]:
             net[name] = _merged(earlier, change) if earlier else change, [*offsets, offset]
         elif earlier and earlier["after"]["text"] != change["after"]["text"]:
             del net[name]  # It was shown the teammate's text, and wrote over it.
-    scan = Scan(reader.root, reader.touched)
+    scan = _scan(reader)
     # Breaking changes have first call on the scan's allowance.
     items = [_item(*pair, reader, scan) for pair in sorted(net.values(), key=lambda pair: not pair[0]["breaking"])]
     return sorted((item for item in items if item.line), key=lambda item: (item.rank, not item.affects_us))
@@ -70,7 +86,7 @@ def collect(changes: dict[int, Change], reader: Reader) -> list[Item]:
 
 def from_cards(cards: list[Card], reader: Reader) -> list[Item]:
     """Breaking changes as the briefing has them, for a reader whose place in the changes is lost."""
-    items, scan = [], Scan(reader.root, reader.touched)
+    items, scan = [], _scan(reader)
     for card in cards:
         mark = card["breaking"]
         items.append(Item([], mark["symbols"], card.get("paths", [])))
@@ -82,7 +98,9 @@ def from_cards(cards: list[Card], reader: Reader) -> list[Item]:
 def _merged(first: Change, last: Change) -> Change:
     net = last.copy()
     net["before"] = first["before"]
-    marks = [mark for mark in (last["breaking"], first["breaking"]) if mark]
+    gone = last.get("withdrawn", [])
+    marks = [mark for mark in (last["breaking"], first["breaking"]) if mark and mark["id"] not in gone]
+    net["only_withdraws"] = first.get("only_withdraws", False) and last.get("only_withdraws", False)
     net["breaking"] = min(marks, key=lambda mark: mark["inferred"], default=None)
     known = first["before"]["text"] if first["before"] else None
     if known == last["after"]["text"] != first["after"]["text"]:
@@ -94,6 +112,7 @@ def _merged(first: Change, last: Change) -> Change:
     if last["after"]["details"] == first["after"]["details"] and last["after"]["status"] == first["after"]["status"]:
         net["circle"] = last.get("circle") or first.get("circle", "")
     net["unblocked"] = last["unblocked"] or first["unblocked"]
+    net["freed"] = last.get("freed") or first.get("freed", [])
     return net
 
 
@@ -101,13 +120,18 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
     item = Item(offsets, change["symbols"], change["paths"])
     before, after, mark = change["before"], change["after"], change["breaking"]
     name, (of_text, *personal_marks) = label(change["kind"], change["key"]), change.get("marks") or [""]
+    came_and_went = change.get("withdrawn") and not mark and before and before["text"] == after["text"]
+    if change.get("only_withdraws") or came_and_went:
+        return item
     if not before or (before["text"], before["rivals"]) != (after["text"], after["rivals"]):
         item.marks.append(of_text)
     if mark and after["status"] != "retired":
         new = (after["rivals"] and mark["rival_text"]) or after["text"]
         old = before["text"] if before and before["text"] != new else mark["was"]
         action = f"{'updated' if before else 'added'} {name}{_replacing(change)}"
-        line = breaking_line(mark["by"], action, new, old, mark["branch"], mark["inferred"], _BREAKING_BYTES)
+        record = reader.view.find(mark["id"]) if reader.view else None
+        where = advice.where(record, reader.view) if reader.view and record else ""
+        line = breaking_line(mark["by"], action, new, old, mark["branch"], mark["inferred"], _BREAKING_BYTES, where)
         item.set_breaking(mark["id"], mark["inferred"], line, reader, scan)
         if after["rivals"]:
             item.line += f"\n   {conflict_line(name, after['text'], after['rivals'], _TEXT_BYTES)}"
@@ -118,7 +142,7 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
     elif not before and len(offsets) == 1 and of_text in reader.known:
         return item  # It has read this entry in the plan.
     elif action := _action(change, name):
-        uses = change["kind"] == "contract" and reader.touched and scan.uses(change["symbols"])
+        uses = change["kind"] == "contract" and scan.uses(change["symbols"])
         item.rank = OVERLAP if uses or scan.files.under(change["paths"]) else ROUTINE
         item.line = f"{'🎯 (overlaps your files)' if item.rank == OVERLAP else '-'} {change['by']} {action}"
     if item.line and change.get("circle"):
@@ -170,6 +194,7 @@ def _action(change: Change, name: str) -> str:
     if before and before["text"] != after["text"]:
         text, old = differing(after["text"], before["text"], _TEXT_BYTES)
         text += f" (was: {old})" if old else ""
+    text = worded("", text, marks=[change.get("where", "")])
     if status == "answered" and (was != status or (before and before["answer"] != after["answer"])):
         return f"answered {name} ({shorten(after['text'], 150)}): {shorten(after['answer'], _TEXT_BYTES)}"
     if status == "doing" and did != "updated":
@@ -178,8 +203,8 @@ def _action(change: Change, name: str) -> str:
     if status != "done" and not before:
         return f"{did} {name}{_replacing(change)}{' for ' + change['to'] if change['to'] else ''}: {text}"
     if not before or was != status:
-        freed = f". Now ready: {listed(change['unblocked'])}" if status == "done" and change["unblocked"] else ""
-        return worded(f"{did} {name}", text, [reason]) + freed
+        freed = change.get("freed", []) if status == "done" else []
+        return ". ".join([worded(f"{did} {name}", text, [reason]), *(each.rstrip(".") for each in freed)])
     if before["rivals"] and not after["rivals"]:
         return f"settled the conflict in {name}: {text}"
     if (before["text"], before["details"]) != (after["text"], after["details"]):
@@ -202,6 +227,6 @@ def notice(items: list[Item], budget: int, header: str = HEADER) -> tuple[str, l
         lines.append(f"({len(items) - len(told)} more at your next step)")
     if any(SHORTENED in item.line for item in told):
         lines.append("plan_get with a key gives a shortened text whole.")
-    if told[0].rank == BREAKING:
+    if any(item.rank == BREAKING and not item.advises for item in told):
         lines.append(CHECK_YOUR_WORK)
     return "\n".join(lines), told

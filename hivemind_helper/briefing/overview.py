@@ -3,9 +3,11 @@
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Card, CardBreaking, State
+from hivemind_helper.briefing.standpoint import HERE, MERGED
 from hivemind_helper.briefing.text import age, listed, size
 from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
 from hivemind_helper.plan.readiness import standing
+from hivemind_helper.plan.wording import ready_once, worded
 
 SUBAGENT_BUDGET = 1850
 BREAKING_SECONDS = 2 * 86400
@@ -50,6 +52,14 @@ def recent_breaking(state: State, now: float, reader: Reader | None = None) -> l
     return sorted(cards, key=lambda card: -card["breaking"]["at"])
 
 
+def without_warnings(state: State, ids: list[str]) -> State:
+    cards = [card.copy() if "breaking" in card else card for card in state["cards"]] if ids else state["cards"]
+    for card in cards if ids else ():
+        if "breaking" in card and card["breaking"]["id"] in ids:
+            del card["breaking"]
+    return {**state, "cards": cards}
+
+
 def marks_shown(state: State, text: str) -> list[str]:
     """Of the texts and breaking changes that a briefing has in it."""
     lines = set(text.split("\n"))
@@ -85,7 +95,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
         warnings,
         Section("Goals", [card["line"] for card in goals]),
         Section("Tasks in progress", [_task_line(card, reader, now) for card in doing]),
-        Section("Open tasks", open_task_lines(of_kind["task"]), share=3),
+        Section("Open tasks", open_task_lines(of_kind["task"], reader), share=3),
         Section("Contracts", _latest_first(of_kind["contract"], reader), share=4),
         Section("Decisions", _latest_first(of_kind["decision"], reader), share=3),
         Section("Open questions", [c["line"] for c in sorted(of_kind["question"], key=lambda c: "for_us" not in c)]),
@@ -121,17 +131,23 @@ def _fit(sections: list[Section], opening: list[str], closing: list[str], budget
     return "\n".join([*opening, *(line for section in sections for line in section.render()), *closing])
 
 
-def open_task_lines(tasks: list[Card]) -> list[str]:
-    """Unclaimed tasks, ready before blocked."""
-    unfinished = {card["key"] for card in tasks}
-    ready, blocked = [], []
+def open_task_lines(tasks: list[Card], reader: Reader | None = None) -> list[str]:
+    """Unclaimed tasks: ready, then waiting for code, then blocked."""
+    unfinished, view = {card["key"] for card in tasks}, reader.view if reader else None
+    done = view.followed if view and any("after" in card for card in tasks) else []
+    waits = {
+        record["key"]: ready_once(record["key"], record["code"])
+        for record in done
+        if view and record["kind"] == "task" and record["code"] and view.stage(record) not in (MERGED, HERE)
+    }
+    lines: dict[str, list[str]] = {"ready": [], "waiting": [], "blocked": []}
     for card in tasks:
-        task = standing("doing" if "owner" in card else "open", card.get("after", ()), unfinished)
-        if task.state == "blocked":
-            blocked.append(f"{card['line']} (blocked by {listed(task.waits_for, 3)})")
-        elif task.state == "ready":
-            ready.append(card["line"])
-    return ready + blocked
+        awaited = [waits[key] for key in card.get("after", ()) if key in waits]
+        task = standing("doing" if "owner" in card else "open", card.get("after", ()), unfinished, 0, bool(awaited))
+        if task.state in lines:
+            facts = [f"blocked by {listed(task.waits_for, 3)}"] if task.waits_for else awaited[:2]
+            lines[task.state].append(worded("", card["line"], facts))
+    return [line for group in lines.values() for line in group]
 
 
 def _is_ours(card: Card, reader: Reader) -> bool:

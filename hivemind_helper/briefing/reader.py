@@ -1,5 +1,7 @@
 """Who is being told."""
 
+from hivemind_helper.briefing.standpoint import Standpoint
+
 
 class Reader:
     """One agent session, or one subagent of it."""
@@ -9,6 +11,7 @@ class Reader:
         self.is_subagent = "/" in name
         self.known: set[str] = set()  # the marks of all that it has been sent
         self.since = float("inf")  # when it was first briefed
+        self.view: Standpoint | None = None  # of its checkout
 
     def holds(self, owner: str | None, worktree: str | None) -> bool:
         return (owner, worktree) == (self.member, self.worktree)

@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+from hivemind_helper.plan.operation import Tie, Verdict
+
 
 class Snapshot(TypedDict):
     text: str
@@ -44,6 +46,10 @@ class Change(TypedDict):
     competing: list[str]
     circle: NotRequired[str]  # the warning, if the task now waits for itself
     marks: NotRequired[list[str]]  # what a reader knows once it has been told of this
+    where: NotRequired[str]  # its code
+    freed: NotRequired[list[str]]  # sentences on `unblocked`
+    withdrawn: NotRequired[list[str]]  # ids of the versions that went. Followed records tell of those.
+    only_withdraws: NotRequired[bool]
 
 
 class CardBreaking(TypedDict):
@@ -86,6 +92,43 @@ class State(TypedDict):
     older_notes: int  # of the last day, beyond those that have a card
     losses: NotRequired[list[Loss]]
     circles: NotRequired[list[str]]
+
+
+class Followed(TypedDict):
+    """An element of followed.json: a breaking change, or a contract's version or a finished task that has code."""
+
+    id: str
+    kind: str
+    key: str
+    by: str
+    at: float  # when it was made, or its state last changed
+    breaking: bool
+    inferred: bool
+    branch: str  # that it was published on
+    text: str
+    was: str
+    origin: str  # the shape that this clone's person last adapted to, if that is older than `was`
+    code: Tie | None
+    symbols: list[str]
+    removed: list[str]
+    added: list[str]
+    paths: list[str]
+    verdict: Verdict | None  # of this clone's person
+    withdrawn: str  # why
+    withdrawn_by: list[str]  # the member and the session
+    stands: str  # the entry's text now
+    dependants: list[list[str]]  # of a task: each one's key, owner and worktree
+
+
+class Checkout(TypedDict):
+    """One worktree in checkouts.json."""
+
+    stamp: int  # of its HEAD, when this was made
+    branch: str
+    files: dict[str, float]  # those of its line of work, with the times at which they were modified
+    contains: list[str]  # ids of the followed changes whose merges are in its history
+    contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
+    using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
 
 
 class LiveSession(TypedDict):

@@ -3,7 +3,14 @@
 from hivemind_helper.briefing import collisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
-from hivemind_helper.briefing.guards import reminder, stale_edit, unseen_breakage, untracked_work
+from hivemind_helper.briefing.guards import (
+    reminder,
+    revived_name,
+    stale_edit,
+    unpublished,
+    unseen_breakage,
+    untracked_work,
+)
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local import files
@@ -63,6 +70,8 @@ def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
         inbox.cursor.stopped = {}  # A retry comes after the step's end, so this is another edit of the same response.
     if pulse.settings.stale_edit_stop and inbox.may_be_behind and (reason := stale_edit(inbox, edits)):
         return reason
+    if pulse.settings.stale_edit_stop and (reason := revived_name(inbox, edits)):
+        return reason
     first_edit = not inbox.reader.is_subagent and event.tools_write_here and inbox.session.once("first edit")
     if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
         return untracked_work(inbox)
@@ -79,8 +88,9 @@ def _follow_compaction(event: Event, inbox: Inbox) -> None:
 
 def _begin_turn(inbox: Inbox, reminds: bool) -> None:
     session = inbox.session
-    if session.turn_edits and not session.turn_records and reminds and inbox.pulse.settings.task_reminder:
-        session.unrecorded = session.turn_edits
+    if reminds and inbox.pulse.settings.task_reminder:
+        session.unrecorded = [] if session.turn_records else session.turn_edits
+        session.unpublished = unpublished(inbox)
     session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
     session.turn_extended, session.turn_mark = False, f"{inbox.pulse.epoch} {inbox.pulse.size}"
 
@@ -88,7 +98,7 @@ def _begin_turn(inbox: Inbox, reminds: bool) -> None:
 def _last_word(event: Event, inbox: Inbox) -> str:
     session = inbox.session
     allowed = event.may_continue and not session.turn_extended and inbox.pulse.settings.turn_end_check
-    if not (allowed and inbox.may_be_behind):
+    if not allowed:
         return ""
     reason = unseen_breakage(inbox)
     session.turn_extended = bool(reason)
@@ -97,10 +107,12 @@ def _last_word(event: Event, inbox: Inbox) -> str:
 
 
 def _reminder(inbox: Inbox) -> str:
-    if not inbox.session.unrecorded or inbox.reader.is_subagent:
+    session = inbox.session
+    if not (session.unrecorded or session.unpublished) or inbox.reader.is_subagent:
         return ""
-    edited, inbox.session.unrecorded = inbox.session.unrecorded, []
-    return reminder(inbox, edited)
+    text = reminder(inbox, session.unrecorded, session.unpublished)
+    session.unrecorded, session.unpublished = [], []
+    return text
 
 
 def _trouble(inbox: Inbox) -> str:

@@ -19,17 +19,17 @@ class Name:
     """An identifier, meant to the letter, or a key such as `auth-token` that code spells in its own style."""
 
     def __init__(self, symbol: str) -> None:
-        self._name = symbol.removesuffix("()")
+        self.name = symbol.removesuffix("()")
         self.needle = _words(symbol)[0]  # A cheap test that must pass before any pattern is compiled.
 
     def find(self, lines: list[str], surroundings: list[str]) -> list[int]:
         """Indexes of the lines that use it. `surroundings` is more of the same file."""
-        name = re.escape(self._name)
-        if not self._name.isascii():
+        name = re.escape(self.name)
+        if not self.name.isascii():
             return _matching(name, lines, self.needle)
-        if self._name.isalpha() and self._name.istitle():  # Also a plain word, so leave out sentences in quotes.
+        if self.name.isalpha() and self.name.istitle():  # Also a plain word, so leave out sentences in quotes.
             lines = [re.sub(r'"[^"]*"', lambda text: "" if " " in text[0] else text[0], line) for line in lines]
-        spelled = name if self._name.isidentifier() else f"(?:{name}|{_any_case(self._name)})"
+        spelled = name if self.name.isidentifier() else f"(?:{name}|{_any_case(self.name)})"
         return _matching(rf"(?<![A-Za-z0-9_]){spelled}{_NAME_END}", lines, self.needle)
 
 
@@ -75,12 +75,12 @@ class Field:
     """`User.id` or `invoices.due_date`: on something called like its owner, or in a file that deals with its owner."""
 
     def __init__(self, owner: str, field: str) -> None:
-        self._owner, self._field = owner, field
+        self.owner, self.field = owner, field
         self.needle = _words(field)[0]
 
     def find(self, lines: list[str], surroundings: list[str]) -> list[int]:
-        field = _any_case(self._field) + _NAME_END
-        stem = re.sub("(ie|(?<=[sx])e)?s$|y$", "", self._owner) or self._owner
+        field = _any_case(self.field) + _NAME_END
+        stem = re.sub("(ie|(?<=[sx])e)?s$|y$", "", self.owner) or self.owner
         owner = f"{_WORD_START}{_any_case(stem)}(?i:y|ies|e?s)?"
         forms = [rf"{owner}(?:(?:\[\w{{1,20}}\])?{_ACCESS}|_|(?=[A-Z])){field}"]
         everything = [*lines, *surroundings]
@@ -108,7 +108,7 @@ class Field:
             rf"\b(?:{receivers}){_ACCESS}{field}",
             rf"{owner}(?:\.\w{{1,20}}){{0,2}}\s?[({{].{{0,100}}?\b{field}\s?[=:]",
         ]
-        if defines or queries or len(_words(self._field)) > 1:
+        if defines or queries or len(_words(self.field)) > 1:
             forms.append(rf"(?<![\w.>]){field}")
         return forms
 

@@ -53,9 +53,12 @@ def age(seconds: float) -> str:
     return "under a minute"
 
 
-def breaking_line(by: str, action: str, new: str, old: str, branch: str, inferred: bool, limit: int) -> str:
+def breaking_line(
+    by: str, action: str, new: str, old: str, branch: str, inferred: bool, limit: int, where: str = ""
+) -> str:
+    """`where` its code is says more than the `branch` that it was published on."""
     new, old = differing(new, old, limit)
-    marks = [branch and f"on branch {shorten(branch, 100)}", "inferred" if inferred else ""]
+    marks = [where or (branch and f"on branch {shorten(branch, 100)}"), "inferred" if inferred else ""]
     return worded(f"⚠️ BREAKING {by} {action}", new, [old and f"was: {old}"], marks)
 
 

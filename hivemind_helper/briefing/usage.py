@@ -1,8 +1,10 @@
 """Which lines use a contract: by its symbols, or by symbols derived from its key."""
 
 import os
+import sys
 import time
 
+from hivemind_helper.briefing.definitions import defining_lines
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.symbols import Field, Name, Route, parse_symbol
 
@@ -39,6 +41,19 @@ def lines_using(wanted: list[Matcher], text: str, surroundings: str = "") -> lis
     return sorted({index + 1 for matcher in possible for index in matcher.find(lines, others)})
 
 
+def uses_in(wanted: list[Matcher], text: str, surroundings: str = "") -> list[int]:
+    """The same without the definition, which is no use."""
+    numbers = lines_using(wanted, text, surroundings)
+    defining = definitions_in(wanted, text) if numbers else []
+    return [number for number in numbers if number - 1 not in defining]
+
+
+def definitions_in(wanted: list[Matcher], text: str) -> list[int]:
+    """Indexes of lines."""
+    lines = _code_lines(text)
+    return [index for matcher in wanted if matcher.needle for index in defining_lines(matcher, lines)]
+
+
 def _code_lines(text: str) -> list[str]:
     """Comments are blanked: a mention is not a use."""
     lines = (line[:_MAX_LINE_CHARS] for line in text.split("\n"))
@@ -60,22 +75,28 @@ def read_source(root: str, path: str, limit: int = MAX_FILE_BYTES) -> str:
 
 
 class Scan:
-    """Looks through a session's files, latest first. The limits hold across all the contracts of one reply."""
+    """Looks through files, from the last. The limits hold across all the contracts of one reply."""
 
-    def __init__(self, root: str, paths: list[str]) -> None:
-        self._root, self._paths = root, paths[::-1][:MAX_FILES]
-        self._remaining, self._deadline = MAX_TOTAL_BYTES, time.process_time() + SCAN_SECONDS
+    def __init__(self, root: str, paths: list[str], *, limited: bool = True) -> None:
+        self._root, self._paths = root, paths[::-1][: MAX_FILES if limited else None]
+        self._remaining = MAX_TOTAL_BYTES if limited else sys.maxsize
+        self._deadline = time.process_time() + SCAN_SECONDS if limited else float("inf")
+        self._texts: dict[str, str] = {}
         self.files = Files(paths)
+
+    def _text(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = read_source(self._root, path, min(MAX_FILE_BYTES, self._remaining))
+            self._remaining -= len(self._texts[path])
+        return self._texts[path]
 
     def uses(self, symbols: list[str]) -> list[str]:
         """Places as `path:line`: the first in each file, then the rest."""
         wanted, first, rest = matchers(symbols), list[str](), list[str]()
-        for path in self._paths:
-            if self._remaining <= 0 or time.process_time() > self._deadline:
+        for path in self._paths if wanted else ():
+            if time.process_time() > self._deadline:
                 break
-            text = read_source(self._root, path, min(MAX_FILE_BYTES, self._remaining))
-            self._remaining -= len(text)
-            places = [f"{path}:{number}" for number in lines_using(wanted, text)]
+            places = [f"{path}:{number}" for number in uses_in(wanted, self._text(path))]
             first += places[:1]
             rest += places[1:]
         return first + rest

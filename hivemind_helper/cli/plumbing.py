@@ -14,6 +14,7 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.store.diagnostics import log_exception
 from hivemind_helper.sync import daemon as sync_daemon
+from hivemind_helper.sync.survey import Surveyor
 
 
 @click.command()
@@ -86,4 +87,5 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         run(clone, sys.stdin.buffer.read())
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
+        Surveyor(hive.store).look()  # First, since a session's start waits for it and the remote may be slow.
         hive.catch_up(nobody_waits=True)

@@ -1,5 +1,6 @@
-"""plan, show and notes."""
+"""plan, show, notes and check."""
 
+import re
 import time
 
 import click
@@ -9,7 +10,10 @@ from hivemind_helper.cli.terminal import columns, hanging, print_json, say, styl
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.views import detail, listing
+from hivemind_helper.views.check import check as findings_of
+from hivemind_helper.views.code import CodeView
 
+_COLOURS = {"inferred": "magenta", "merged": "green", "unmerged": "yellow"}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -21,11 +25,12 @@ def plan(everything: bool, as_json: bool) -> None:
     with open_hive() as hive:
         entries = hive.read(lambda index: index.all_entries() if everything else index.open_entries())
         hive.has_shown(entries)
+        code = CodeView(hive, entries)
         if as_json:
-            print_json({"format": FORMAT, "entries": [entry.to_json() for entry in entries]})
+            print_json({"format": FORMAT, "entries": [code.to_json(entry) for entry in entries]})
             return
         blocks = [style(f"Warning: {warning}", fg="yellow", bold=True) for warning in listing.warnings(entries)]
-        for title, rows in listing.sections(entries, time.time(), text_bytes=300):
+        for title, rows in listing.sections(entries, time.time(), text_bytes=300, code=code):
             width = min(28, max(columns(row.key) for row in rows))
             blocks.append("\n".join([style(title, bold=True), *(_line(row, width) for row in rows)]))
         say(["\n\n".join(blocks) or as_typed("Nothing is open. Start with `hivemind add goal KEY TEXT`.")])
@@ -33,7 +38,7 @@ def plan(everything: bool, as_json: bool) -> None:
 
 def _line(row: listing.Row, width: int) -> str:
     facts = style(f" ({'; '.join(row.facts)})", dim=True) if row.facts else ""
-    alerts = "".join(style(f" [{alert}]", fg="magenta" if alert == "inferred" else "red") for alert in row.alerts)
+    alerts = "".join(style(f" [{alert}]", fg=_COLOURS.get(re.split("[:;]", alert)[0], "red")) for alert in row.alerts)
     key = style(row.key, fg="cyan") + " " * (width - columns(row.key))
     return hanging(f"  {key}  {row.text}{facts}{alerts}", indent=width + 4)
 
@@ -47,7 +52,7 @@ def show(key: str, as_json: bool) -> None:
     Where two kinds share a key, KIND:KEY picks one.
     """
     with open_hive() as hive:
-        view = hive.read(lambda index: detail.detail(hive.clone, index, key))
+        view = detail.with_code(hive, key)
         hive.has_shown([view.entry])
         if as_json:
             print_json(view.to_json())
@@ -71,3 +76,21 @@ def notes(query: tuple[str, ...], as_json: bool) -> None:
         else:
             nothing = "No note matches." if query else as_typed("The notebook is empty. Try `hivemind note TEXT`.")
             say([listing.note_line(note, time.time(), 2 * MAX_TEXT_BYTES) for note in found] or [nothing])
+
+
+@click.command()
+@click.option("--base", metavar="REF", help="Compare with this, not the default branch. It needs no plan or remote.")
+@json_option
+def check(base: str | None, as_json: bool) -> None:
+    """Check this branch against teammates' breaking changes.
+
+    It exits 1 if any use of one is not adapted, so it can serve as a pre-push hook or a CI step.
+    """
+    with open_hive(right_here=True) as hive:
+        found = findings_of(hive, base)
+        if as_json:
+            print_json(found.to_json())
+        else:
+            say(map(as_typed, found.lines()))
+    if found.unadapted:
+        raise click.exceptions.Exit(1)

@@ -11,6 +11,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.reading import json_option
 from hivemind_helper.cli.terminal import print_json, say, style
 from hivemind_helper.local.helper import as_typed
+from hivemind_helper.plan.wording import worded
 from hivemind_helper.views import status as view
 
 _STATES = {
@@ -38,6 +39,7 @@ def status(as_json: bool) -> None:
             "Model": _model(state.extraction),
             "Team": [", ".join(state.members)],
             "Working": _work(state),
+            "Unmerged": [*map(_unmerged, state.unmerged)],
         }
         say(
             f"{style(('' if number else title).ljust(10), bold=True)} {line}"
@@ -86,3 +88,10 @@ def _work(state: view.Status) -> list[str]:
     shown = {key for live in state.live for key in live["tasks"]}
     held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
     return [*lines, *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown)]
+
+
+def _unmerged(line: view.UnmergedLine) -> str:
+    facts = ["pushed" if line.pushed else "not pushed", f"changed {age(time.time() - line.changed)} ago"]
+    facts += [f"task {listed(line.tasks, 2)}"] if line.tasks else []
+    paths = listed(line.paths, 4, quote="") + (", cut short" if line.cut else "")
+    return worded(f"{line.member} on {line.branch or 'no branch'}", paths, facts)

@@ -58,11 +58,13 @@ def locate(directory: str) -> Clone | None:
 
 
 def any_worktree(clone: Clone) -> Clone | None:
-    """This one if it still exists, else the main one, else any other."""
+    return next(iter(worktrees(clone)), None)
+
+
+def worktrees(clone: Clone) -> list[Clone]:
+    """This one if it still exists, then the main one, then the others."""
     linked = f"{clone.common_dir}/worktrees"
     names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
     pointers = [os.path.join(linked, name, read_text(f"{linked}/{name}/gitdir").strip()) for name in names]
-    for root in (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))):
-        if (found := locate(root)) and found.common_dir == clone.common_dir:
-            return found
-    return None
+    found = map(locate, (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))))
+    return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())

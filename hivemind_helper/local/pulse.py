@@ -44,6 +44,8 @@ class Pulse:
     # The first release writes none of these.
     must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
     host_silent: bool = False  # it could not be asked whether the remote is public
+    followed: int = 0  # the checksum of followed.json, if that has anything
+    removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name
 
     def __init__(self, fields: dict[str, object]) -> None:
         vars(self).update(fields)

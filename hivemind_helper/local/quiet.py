@@ -9,7 +9,7 @@ import zlib
 from contextlib import suppress
 
 from hivemind_helper import __version__
-from hivemind_helper.local import files
+from hivemind_helper.local import checkouts, files
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, DAEMON_LOCK, PRESENCE, PULSE, Pulse, stamps
 from hivemind_helper.local.session import binding_file, safe_name, session_file
@@ -32,7 +32,8 @@ class Step:
         clone = self._clone
         contents = files.read_bytes(clone.path(PULSE)), files.read_bytes(self._session), files.modified(self._binding)
         marks = stamps(clone), files.modified(clone.path(PRESENCE)), files.is_locked(clone.path(DAEMON_LOCK))
-        return _checksum([__version__, sorted(os.environ.items()), contents, marks])
+        code = files.modified(clone.path(checkouts.CHECKOUTS)), checkouts.head_stamp(clone)
+        return _checksum([__version__, sorted(os.environ.items()), contents, marks, code])
 
     def _files(self, watched_tools: str) -> set[object]:
         """The file of each call that is more than a step, or None where it names none."""
@@ -54,7 +55,7 @@ class Step:
         if self._files(watched_tools) == edited and self._read_inputs() == self._inputs:
             earlier = files.read_json(self._path)
             steps = earlier["steps"][-_MAX_STEPS:] if earlier.get("inputs") == self._inputs else []
-            note = {"inputs": self._inputs, "tools": watched_tools, "awake": pulse.awake}
+            note = {"inputs": self._inputs, "tools": watched_tools, "awake": pulse.awake, "words": pulse.removed}
             files.write_json(self._path, {**note, "steps": [*steps, self._gist(watched_tools)]})
 
     def repeat(self) -> bool:
@@ -62,9 +63,15 @@ class Step:
         note = files.read_json(self._path)
         if note.get("inputs") != self._inputs or self._gist(note["tools"]) not in note["steps"]:
             return False
+        if note["words"] and self._files(note["tools"]):
+            text = str(self._payload.get("tool_input")).lower()
+            if any(word in text for word in note["words"]):
+                return False
         if note["awake"]:
             files.touch(self._session)
             files.touch(self._clone.path(ACTIVE))
+            if checkouts.may_follow_a_change(self._payload):
+                files.touch(checkouts.stirred_file(self._clone))
         return True
 
 

@@ -54,6 +54,10 @@ class Cursor:
         self.began = 0.0  # when it was first briefed
         self.trouble = ""  # what it believes to be wrong with sync
         self.uninstructed = False  # it has read the plan itself, in place of a briefing
+        self.stages: dict[str, str] = {}  # where it knows the code of each followed change to be
+        self.named: list[str] = []  # the changes whose uses it has been shown
+        self.barred: list[str] = []  # "change file", for each edit that was stopped
+        self.followed = ""  # what `stages` was last worked out from
 
     def move_to(self, epoch: str, position: int) -> None:
         """It has just been given the whole plan."""
@@ -89,6 +93,9 @@ class Session:
         self.turn_extended = False
         self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan
         self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
+        self.unpublished: list[str] = []  # the same for the contracts whose lines it changed
+        self.contract_lines: dict[str, str] = {}  # a hash of each one's changed lines, when the turn began
+        self.using: dict[str, str] = {}  # the changes whose uses were named, and on which branch
         self.cursors: dict[str, Cursor] = {}
 
     def once(self, name: str) -> bool:

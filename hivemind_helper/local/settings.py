@@ -16,6 +16,8 @@ class Settings:
     stale_edit_stop: bool = True
     turn_end_check: bool = True
     presence: bool = True
+    footprint: bool = True
+    base: str = ""
     collision_warnings: bool = True
     extractor_backend: str = "auto"
     extractor_model: str = ""

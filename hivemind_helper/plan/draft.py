@@ -1,6 +1,6 @@
 """Operations in the making. A draft reads like the plan with them applied, and is stored whole or not at all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -85,6 +85,9 @@ class Draft:
         reason: str | None = None,
         ack: Ack | None = None,
         purge: list[str] | None = None,
+        code: op.TieUpdate | None = None,
+        stands: dict[str, bool] | None = None,
+        id_: str | None = None,
     ) -> Entry:
         """Add one operation that overwrites every version of these fields seen so far."""
         kind, key = name
@@ -95,14 +98,14 @@ class Draft:
         seen = [*(head for field in fields for head in heads(history, field)), *leaves(history)]
         record: dict[str, Any] = {
             "v": op.FORMAT,
-            "id": self.new_id(),
+            "id": id_ or self.new_id(),
             # A millisecond apart, so that the tasks of one call keep their order.
             "at": round(self.now + min(len(self.written), 5000) / 1000, 3),
             "by": self.author.member,
             "source": self.author.source,
             "kind": kind,
             "key": key,
-            "set": {field: self._safe_value(field, value) for field, value in fields.items()},
+            "set": self.safe_fields(fields),
             "parents": list(dict.fromkeys(operation["id"] for operation in seen))[: op.MAX_PARENTS],
             "batch": self._batch,
         }
@@ -114,6 +117,8 @@ class Draft:
             "quote": self.safe(self._quote or "")[: op.MAX_REMARK_CHARS],
             "ack": ack,
             "purge": purge,
+            "code": code and self.safe_fields(code),
+            "stands": stands,
         }
         operation = _validated(record | {field: value for field, value in optional.items() if value})
         entry = fold([*history, operation])
@@ -128,10 +133,13 @@ class Draft:
         answer = self.safe_as(question.text[-100:].rstrip("?？ "), self.safe_as(question.key, answer))
         return self.safe(answer, f"{question.key}: {question.text}")
 
+    def safe_fields(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {field: self._safe_value(field, value) for field, value in fields.items()}
+
     def _safe_value(self, field: str, value: Any) -> Any:
-        if field in ("text", "answer"):
+        if field in ("text", "answer", "branch"):
             return self.safe(value)
-        if field in ("paths", "symbols"):
+        if field in ("paths", "symbols", "removed", "added"):
             return [self.safe(item) for item in value]
         return value
 

@@ -1,6 +1,6 @@
 """Adding, answering and retiring entries. Each rule writes into a draft and says what it did."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ from hivemind_helper.plan import inputs
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.landing import versions_of
 from hivemind_helper.plan.lookup import candidates, find
 from hivemind_helper.plan.member import person_meant, person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
@@ -222,11 +223,17 @@ def _affirm_last_goal(draft: Draft) -> None:
         draft.put(goals[0].name, {"retired": False}, reason=KEPT)
 
 
-def acknowledge(draft: Draft, reference: str, verdict: Verdict) -> Outcome:
+def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[str] = ()) -> Outcome:
+    """`told` has the breaking changes that the caller is known to have seen. A receipt is for the latest of them."""
     is_contract = candidates(draft, inputs.key(reference), "contract")
     entry = find(draft, reference, "contract" if is_contract else None)
     if entry.breaking is None:
         raise Refusal(f"The {entry.label} has no breaking change.", "There is nothing to acknowledge.", field="key")
-    if entry.acks.get(person_of(draft.author.member)) != verdict:
-        entry = draft.put(entry.name, {}, ack={"of": entry.breaking["id"], "verdict": verdict})
+    breaks = [version for version in versions_of(draft, entry.name) if version.is_breaking and not version.withdrawal]
+    meant = next((version for version in reversed(breaks) if version.id in told), breaks[-1])
+    if meant.acks.get(person_of(draft.author.member)) != verdict:
+        entry = draft.put(entry.name, {}, ack={"of": meant.id, "verdict": verdict})
+    if meant is not breaks[-1]:
+        remark = "Your receipt is for the change that you were told of. Adapt to this one too, and acknowledge again."
+        return Outcome("Changed again:", entry, meant.text, [remark])
     return Outcome("Adapted to" if verdict == "adapted" else "Unaffected by", entry)

@@ -1,10 +1,10 @@
 """An entry as the fold leaves it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from hivemind_helper.plan.operation import Kind, Name, Verdict
+from hivemind_helper.plan.operation import Kind, Landing, Name, Tie, Verdict
 from hivemind_helper.plan.readiness import Standing, standing
 from hivemind_helper.plan.wording import label
 
@@ -51,6 +51,11 @@ class Entry:
     answer: str | None = None
     breaking: Breaking | None = None
     acks: dict[str, Verdict] = field(default_factory=dict)  # of `breaking`, by person
+    code: Tie | None = None
+
+    @property
+    def landing(self) -> Landing | None:
+        return self.code["landing"] if self.code else None
 
     @property
     def name(self) -> Name:
@@ -76,13 +81,17 @@ class Entry:
         return self.breaking is not None and self.version.endswith(self.breaking["id"])
 
     def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        code = self.code and {name: self.code.get(name) or None for name in ("member", "branch", "place", "commit")}
+        return {**vars(self), "landing": self.landing, "code": code}
 
 
-def standings(entries: Iterable[Entry], now: float = 0) -> dict[str, Standing]:
+def standings(entries: Iterable[Entry], now: float = 0, awaiting_code: Container[str] = ()) -> dict[str, Standing]:
     """For each unfinished task."""
     tasks = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
-    return {key: standing(task.status, task.after, tasks, now - task.updated) for key, task in tasks.items()}
+    return {
+        key: standing(task.status, task.after, tasks, now - task.updated, key in awaiting_code)
+        for key, task in tasks.items()
+    }
 
 
 def blockers(entries: Iterable[Entry]) -> dict[str, list[str]]:
@@ -91,7 +100,7 @@ def blockers(entries: Iterable[Entry]) -> dict[str, list[str]]:
 
 
 def ready_tasks(entries: list[Entry]) -> list[Entry]:
-    """Unclaimed tasks that wait for nothing, oldest first."""
+    """Unclaimed tasks that wait for no other task, oldest first. They may still wait for its code."""
     names = {("task", key) for key, task in standings(entries).items() if task.state == "ready"}
     ready = [entry for entry in entries if entry.name in names]
     return sorted(ready, key=lambda entry: (entry.created, entry.key))

@@ -5,8 +5,8 @@ from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
 from hivemind_helper.plan.history import edits, heads, in_order, leaves
-from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
 
 _STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
 _PART_OF_STATUS = ("owner", "worktree", "confirmed")
@@ -26,6 +26,10 @@ def fold_history(history: list[Operation]) -> Entry | None:
         return None
     shown, *rivals = texts
     changes = edits(history)
+    found = versions(history) if any("code" in op or "stands" in op or op.get("breaking") for op in history) else []
+    if "stands" in shown and (restored := latest_standing(found)) and restored.text == shown["set"]["text"]:
+        shown = restored.made  # A text that comes back is still its author's.
+    broke = latest_break(found)
     entry = Entry(
         kind=shown["kind"],
         key=shown["key"],
@@ -42,16 +46,16 @@ def fold_history(history: list[Operation]) -> Entry | None:
         conflicts=[rival["set"]["text"] for rival in rivals],
         conflict_authors=[rival["by"] for rival in rivals],
         answer="\n".join(answer["set"]["answer"] for answer in _distinct(writes, "answer")) or None,
-        breaking=_latest_breaking(history),
+        breaking=_breaking(history, broke) if broke else None,
+        acks=broke.acks if broke else {},
     )
     for field in writes.keys() & ("replaces", "to"):
         setattr(entry, field, _value(writes[field][0], field))
     for field in writes.keys() & ("paths", "symbols", "after"):
         setattr(entry, field, _merged_list(history, writes[field], field))
     _settle_status(entry, writes)
-    for operation in history:
-        if "ack" in operation and entry.breaking and operation["ack"]["of"] == entry.breaking["id"]:
-            entry.acks[person_of(operation["by"])] = operation["ack"]["verdict"]
+    if entry.kind != "task" or entry.status == "done":
+        entry.code = current_tie(found)
     return entry
 
 
@@ -127,10 +131,8 @@ def _settle_status(entry: Entry, surviving: Writes) -> None:
         entry.status, entry.claim, entry.reason = "retired", None, "purged"
 
 
-def _latest_breaking(history: list[Operation]) -> Breaking | None:
-    operation = next((operation for operation in reversed(history) if operation.get("breaking")), None)
-    if operation is None:
-        return None
+def _breaking(history: list[Operation], version: Version) -> Breaking:
+    operation = version.made
     texts = (older["set"]["text"] for older in _ancestors(history, operation) if "text" in older["set"])
     # A change may be marked as breaking after the fact, by writing the same text again.
     was = next((text for text in texts if text != operation["set"].get("text")), "")

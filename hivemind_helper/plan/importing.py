@@ -37,7 +37,8 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 
 
 def unknown_fields(entries: list[Imported]) -> list[str]:
-    return sorted({name for entry in entries for name in entry.model_extra or ()} - Entry.__annotations__.keys())
+    printed = {*Entry.__annotations__, "landing", "in_checkout"}
+    return sorted({name for entry in entries for name in entry.model_extra or ()} - printed)
 
 
 def parse(data: bytes) -> list[Imported]:

@@ -12,16 +12,21 @@ MAX_ITEM_CHARS = 500
 MAX_PARENTS = 256
 MAX_PURGED_IDS = 2000
 MAX_LINE_BYTES = 128 * 1024
+MAX_TRACES = 24
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]
 Source = Literal["agent", "person", "inferred", "tidy"]
 Progress = Literal["open", "doing", "done", "answered"]
 Verdict = Literal["adapted", "unaffected"]
+Landing = Literal["unmerged", "merged", "abandoned", "reverted"]
+# How far unmerged code has got: uncommitted, committed, pushed, or pushed to a branch that the host has since deleted.
+Place = Literal["tree", "commit", "host", "deleted"]
 Name = tuple[str, str]  # kind and key
 
 PLAN_KINDS: tuple[Kind, ...] = ("goal", "task", "contract", "decision", "question")
 KINDS: tuple[Kind, ...] = (*PLAN_KINDS, "note")
 AUTOMATIC_SOURCES = ("inferred", "tidy")
+UNDONE_LANDINGS = ("abandoned", "reverted")
 
 
 class Fields(TypedDict, total=False):
@@ -45,6 +50,43 @@ class Ack(TypedDict):
     verdict: Verdict
 
 
+class Trace(TypedDict):
+    """How to recognise one edit in any version of a file. briefing/evidence.py makes the hashes."""
+
+    path: str
+    new: str  # of what it brings
+    old: str  # of what it takes away
+    gap: str  # of the two lines that an insertion parts
+    words: str  # of its new words, which outlast a small fix
+    latest: bool  # whether it is of the line's last commit, or uncommitted
+
+
+class Tie(TypedDict):
+    """The code that carries a contract's version or a finished task."""
+
+    of: str  # the operation that wrote that version, or finished that task
+    turn: int  # how often `landing` has changed
+    landing: Landing | None  # None where it can no longer be told
+    member: str
+    worktree: str
+    branch: str
+    place: Place
+    repository: str
+    base: str  # where its line left the default branch
+    head: str  # a commit that has it, if there is one
+    commit: str  # of the default branch, which merged or reverted it
+    traces: list[Trace]
+    removed: list[str]  # the symbols that it takes away
+    added: list[str]
+
+
+class TieUpdate(TypedDict):
+    """With any other fields of a tie that have changed."""
+
+    of: str
+    turn: int
+
+
 class Operation(TypedDict):
     v: int
     id: str
@@ -63,6 +105,8 @@ class Operation(TypedDict):
     quote: NotRequired[str]
     ack: NotRequired[Ack]
     purge: NotRequired[list[str]]
+    code: NotRequired[TieUpdate]
+    stands: NotRequired[dict[str, bool]]  # the versions that it withdraws or reinstates
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -75,7 +119,8 @@ def encode(value: object) -> str:
 def blanked(operation: Operation) -> Operation:
     """The operation without its free text. Its id, parents and the names of its fields stay."""
     empty: dict[str, Any] = {"text": "", "answer": "", "paths": [], "symbols": []}
-    result: Any = {name: value for name, value in operation.items() if name not in ("reason", "quote", "branch")}
+    dropped = ("reason", "quote", "branch", "code")
+    result: Any = {name: value for name, value in operation.items() if name not in dropped}
     result["set"] = {name: empty.get(name, value) for name, value in operation["set"].items()}
     blank: Operation = result
     return blank

@@ -11,6 +11,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
+from hivemind_helper.plan.versions import versions
 from hivemind_helper.plan.wording import label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
@@ -26,9 +27,15 @@ def undo(draft: Draft, reference: str) -> Outcome:
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
     remarks = [f"The {other.label} is {other.status} again." for other in reverted.values()]
+    if entry.breaking and entry.breaking != result.breaking and (entry.breaking["id"], False) in _restanding(draft):
+        remarks.insert(0, "The breaking change is withdrawn, and teammates will be told.")
     if result.status != entry.status:
         remarks.insert(0, f"It is now {result.status}.")
     return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
+
+
+def _restanding(draft: Draft) -> set[tuple[str, bool]]:
+    return {pair for operation in draft.written for pair in operation.get("stands", {}).items()}
 
 
 def _latest_change(history: list[Operation]) -> Operation:
@@ -55,13 +62,17 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     if claims and latest["by"] != draft.author.member:
         cause = f"The last change to `{name[1]}` is a claim by {latest['by']}."
         raise Refusal(cause, "To take it, claim it with --take-over.")
+    stands = {id_: not stood for operation in undone for id_, stood in operation.get("stands", {}).items()}
+    if name[0] in ("contract", "decision"):
+        stands |= {version.id: False for version in versions(history) if version.made["batch"] == batch}
     if before is None:
         _refuse_if_needed(draft, name)
-        return draft.put(name, {"retired": True}, reason="undone")
+        return draft.put(name, {"retired": True}, reason="undone", stands=stands)
     fields: Any = {field: _earlier_value(before, field) for operation in undone for field in operation["set"]}
     now = draft.get(*name)
     breaking = any(operation.get("breaking") for operation in undone) and before.text != (now and now.text)
-    return draft.put(name, fields, breaking=breaking, reason=before.reason if fields.get("retired") else "undone")
+    reason = before.reason if fields.get("retired") else "undone"
+    return draft.put(name, fields, breaking=breaking, reason=reason, stands=stands)
 
 
 def _earlier_value(before: Entry, field: str) -> object:

@@ -57,6 +57,29 @@ _FIELDS = record(
         "confirmed": schema.bool_schema(),
     },
 )
+COMMIT = schema.str_schema(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})?$")
+_HASHES = schema.str_schema(pattern=r"^([0-9a-f]{6})*$", max_length=200)
+_TRACE = record(
+    {
+        "path": text(op.MAX_ITEM_CHARS),
+        **dict.fromkeys(("new", "old", "gap", "words"), _HASHES),
+        "latest": schema.bool_schema(),
+    },
+    {},
+)
+TRACES = schema.list_schema(_TRACE, max_length=op.MAX_TRACES)
+_TIE_UPDATE = record(
+    {"of": ID, "turn": schema.int_schema(ge=0, le=2**31)},
+    {
+        "landing": schema.nullable_schema(_one_of(op.Landing)),
+        "member": _MEMBER,
+        "place": _one_of(op.Place),
+        "traces": TRACES,
+        **dict.fromkeys(("worktree", "branch", "repository"), text(op.MAX_ITEM_CHARS)),
+        **dict.fromkeys(("base", "head", "commit"), COMMIT),
+        **dict.fromkeys(("removed", "added"), _ITEMS),
+    },
+)
 _OPERATION = SchemaValidator(
     record(
         {
@@ -79,6 +102,8 @@ _OPERATION = SchemaValidator(
             "quote": text(op.MAX_REMARK_CHARS),
             "ack": record({"of": ID, "verdict": _one_of(op.Verdict)}, {}),
             "purge": schema.list_schema(ID, max_length=op.MAX_PURGED_IDS),
+            "code": _TIE_UPDATE,
+            "stands": schema.dict_schema(ID, schema.bool_schema(), max_length=op.MAX_PARENTS),
         },
     )
 )

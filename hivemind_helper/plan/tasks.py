@@ -9,8 +9,12 @@ from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
+from hivemind_helper.plan.landing import InCheckout, awaited, can_be_had, prerequisites
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.operation import Fields
+from hivemind_helper.plan.wording import ready_once
+
+TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
 
 
 def is_held_by(task: Entry, author: Author) -> bool:
@@ -24,9 +28,10 @@ def claim(
     confirmed: bool = False,
     may_take: Callable[[Plan, Entry], bool] | None = None,
     passed_over: Container[str] = (),
+    in_checkout: InCheckout = lambda _: False,
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
-    task = find(draft, reference, "task") if reference is not None else _next_ready(draft, passed_over)
+    task = find(draft, reference, "task") if reference is not None else _next_ready(draft, passed_over, in_checkout)
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
@@ -39,6 +44,11 @@ def claim(
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
     if task.after and (waiting := blockers(draft.open_entries("task"))[task.key]):
         remarks.append(f"It still waits for {_keys(waiting)}.")
+    for done in prerequisites(draft, task):
+        if done.code and not in_checkout(done):
+            merged = f"`{done.key}` is merged: pull first."
+            lacking = merged if done.landing == "merged" else f"This task {_is_or_needs(done)}."
+            remarks.append(f"This checkout lacks the code of a prerequisite. {lacking}")
     if not confirmed:
         remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
     return Outcome("Claimed", entry, remarks=remarks)
@@ -58,7 +68,7 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     return Outcome("Reopened" if task.status == "done" else "Released", entry)
 
 
-def finish(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
+def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: TieCode | None = None) -> Outcome:
     task = _not_retired(draft, reference)
     if task.status == "done":
         return Outcome("Already done:", task)
@@ -66,10 +76,27 @@ def finish(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     owner, worktree = (task.owner, task.worktree) if task.owner else (me.member, me.worktree)
     fields: Fields = {"status": "done", "owner": owner, "worktree": worktree, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
-    remarks = [f"It was held by {owner}, who will be told."] if owner != me.member else []
-    if freed := unblocked_by(task.key, draft.open_entries("task")):
-        remarks.append(f"Now ready: {_keys(freed)}.")
-    return Outcome("Finished", entry, remarks=remarks)
+    outcome = Outcome("Finished", entry)
+    if owner != me.member:
+        outcome.remarks.append(f"It was held by {owner}, who will be told.")
+    if tie_code:
+        tie_code(draft, outcome)
+    outcome.remarks += freed_by(draft, task.key, unblocked_by(task.key, draft.open_entries("task")))
+    return outcome
+
+
+def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
+    """Sentences on the tasks that no longer wait for any other."""
+    by_wait: dict[str, list[str]] = {}
+    for task in filter(None, (plan.get("task", other) for other in unblocked)):
+        done = min(awaited(plan, task), key=lambda done: done.key != key, default=None)
+        by_wait.setdefault(ready_once(done.key, done.code) if done and done.code else "", []).append(task.key)
+    return [f"{_keys(keys)}: {wait}." if wait else f"Now ready: {_keys(keys)}." for wait, keys in by_wait.items()]
+
+
+def _is_or_needs(done: Entry) -> str:
+    wait = ready_once(done.key, done.code or {})
+    return f"is {wait}" if done.landing == "unmerged" else wait
 
 
 def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
@@ -77,11 +104,15 @@ def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
     return Outcome("Updated", draft.put(task.name, {"retired": False}, reason=inputs.reason(progress)))
 
 
-def update(draft: Draft, edit: Addition, status: str | None, progress: str | None) -> list[Outcome]:
+def update(
+    draft: Draft, edit: Addition, status: str | None, progress: str | None, tie_code: TieCode | None = None
+) -> list[Outcome]:
     key = find(draft, edit.key, "task").key
     results = [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key))]
-    if status in ("done", "open"):
-        results.append((finish if status == "done" else release)(draft, key, progress))
+    if status == "done":
+        results.append(finish(draft, key, progress, tie_code))
+    elif status == "open":
+        results.append(release(draft, key, progress))
     elif progress:
         results.append(report_progress(draft, key, progress))
     return results
@@ -94,10 +125,22 @@ def _not_retired(plan: Plan, reference: str) -> Entry:
     return task
 
 
-def _next_ready(plan: Plan, passed_over: Container[str]) -> Entry:
+def _next_ready(plan: Plan, passed_over: Container[str], in_checkout: InCheckout) -> Entry:
+    """First what can be started here, then what takes a pull, then what takes building on a teammate's branch."""
     tasks = plan.open_entries("task")
-    if ready := ready_tasks(tasks):
-        return min(ready, key=lambda task: task.key in passed_over)
+    lacking = {
+        task.key: (task, [done for done in prerequisites(plan, task) if not in_checkout(done)])
+        for task in ready_tasks(tasks)
+    }
+
+    def distance(key: str) -> tuple[bool, int]:
+        return key in passed_over, max((1 + (done.landing != "merged") for done in lacking[key][1]), default=0)
+
+    if possible := [key for key, (_, missing) in lacking.items() if all(map(can_be_had, missing))]:
+        return lacking[min(possible, key=distance)][0]
+    for key, (_, missing) in lacking.items():
+        done = next(done for done in missing if not can_be_had(done))
+        raise Refusal(f"No task is ready. `{key}` {_is_or_needs(done)}.", "To start anyway, claim it by its key.")
     raise Refusal(
         f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
         "Add one with `hivemind add task KEY TEXT`.",
@@ -123,7 +166,7 @@ def _holder(task: Entry, me: Author) -> str:
 
 
 def _alternatives(plan: Plan) -> str:
-    ready = [task.key for task in ready_tasks(plan.open_entries("task"))]
+    ready = [task.key for task in ready_tasks(plan.open_entries("task")) if not awaited(plan, task)]
     return f"Ready instead: {_keys(ready)}." if ready else "No other task is ready."
 
 

@@ -3,6 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+_SIGHTINGS = {
+    "unmerged": "has unmerged code for",
+    "moved": "has moved the code of",
+    "merged": "saw the merge of",
+    "abandoned": "saw the abandoning of",
+    "reverted": "saw the revert of",
+}
+
 
 def label(kind: str, key: str) -> str:
     return f"{kind} `{key}`"
@@ -36,8 +44,50 @@ def operation_verb(operation: Mapping[str, Any]) -> str:
         return "purged"
     if "ack" in operation:
         return "adapted to" if operation["ack"]["verdict"] == "adapted" else "is unaffected by"
+    if "code" in operation:
+        landing = operation["code"].get("landing", "moved")
+        return _SIGHTINGS.get(landing, "lost track of the code of")
+    if "stands" in operation and operation.get("reason") != "undone":
+        return "reinstated a change to" if all(operation["stands"].values()) else "withdrew a change to"
     if operation.get("reason") == "undone":
-        return "undid a change to"
+        return "withdrew a change to" if withdraws(operation) and operation.get("breaking") else "undid a change to"
     now = "retired" if fields.get("retired") else fields.get("status")
     was = "unknown" if now else "open"
     return verb(operation["kind"], was if operation["parents"] else None, now or "open")
+
+
+def withdraws(operation: Mapping[str, Any]) -> bool:
+    return not all(operation.get("stands", {}).values())
+
+
+def is_about_code(operation: Mapping[str, Any]) -> bool:
+    """Whether hivemind wrote it for what it saw in git. Such writes share their source with a tidy's."""
+    return operation["source"] == "tidy" and bool(operation.keys() & {"code", "stands", "ack"})
+
+
+def announces_a_break(operation: Mapping[str, Any]) -> bool:
+    """A withdrawal is marked as breaking too, for release 0.1."""
+    return bool(operation.get("breaking")) and not withdraws(operation)
+
+
+def whereabouts(code: Mapping[str, Any], in_checkout: bool | None = None) -> str:
+    """Where a tie's code is, as a mark."""
+    landing, branch = code["landing"], f"on branch {code['branch']}" if code["branch"] else "on no branch"
+    if landing == "unmerged":
+        landing += {
+            "tree": f": uncommitted in the tree of {code['member']}, {branch}",
+            "host": f": {branch}",
+        }.get(code["place"], f": {branch}, not pushed")
+    if in_checkout:
+        return f"{landing}; {'in' if code['landing'] in ('merged', 'unmerged') else 'still in'} your checkout"
+    return f"{landing}; not in your checkout yet" if in_checkout is False and landing == "merged" else str(landing)
+
+
+def ready_once(key: str, code: Mapping[str, Any]) -> str:
+    """What a task waits for, whose prerequisite is done and has not landed."""
+    if code["landing"] != "unmerged":
+        return f"needs `{key}`, whose code was {code['landing']}: reopen that task"
+    if code["place"] == "host":
+        return f"ready once `{key}` is merged, or build on {code['branch']}"
+    where = f"{code['member']} has not pushed it" + (f" from {code['branch']}" if code["branch"] else "")
+    return f"ready once `{key}` is merged; {where}"

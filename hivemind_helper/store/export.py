@@ -7,16 +7,24 @@ import zlib
 from typing import Any
 
 from hivemind_helper.briefing.overview import NOTE_SECONDS
+from hivemind_helper.briefing.shapes import Card
+from hivemind_helper.briefing.standpoint import is_outstanding
+from hivemind_helper.briefing.symbols import parse_symbol
 from hivemind_helper.briefing.text import circle_line
 from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import FOLLOWED
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
 from hivemind_helper.plan.dependencies import circles
+from hivemind_helper.plan.operation import encode
+from hivemind_helper.store.followed import with_dependants
 from hivemind_helper.store.index import Index
 
 _NOTE_CARDS = 40
 _ANSWER_CARDS = 10
 _LOSSES = _QUESTIONS = 20
+_FOLLOWED = 100
+_DERIVED = {"held", "must_know", "removed"}
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -60,7 +68,9 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
     old = files.read_json(clone.path(PULSE))
     pulse = pulse | {"revision": index.meta("revision"), "has_plan": index.has_entries()}
     pulse["state_checksum"] = zlib.crc32(files.read_bytes(clone.path(STATE)))
-    if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")) or "must_know" not in old:
+    pulse["followed"] = zlib.crc32(files.read_bytes(clone.path(FOLLOWED)))
+    inputs = ("revision", "member", "state_checksum", "followed")
+    if any(old.get(name) != pulse[name] for name in inputs) or not old.keys() >= _DERIVED:
         now = time.time()
         notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
         answers = index.answer_cards(_ANSWER_CARDS)
@@ -80,11 +90,25 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
         questions = [card for card in cards if '"for_us":' in card][-_QUESTIONS:]
         pulse["must_know"] = [json.loads(card)["mark"] for card in (*losses, *questions, *answers)]
+        pulse |= _publish_followed(clone, index, waiting)
     else:
-        pulse |= {name: old.get(name, []) for name in ("held", "must_know")}
+        pulse |= {name: old[name] for name in _DERIVED}
     pulse["cache_stamps"] = _cache_stamps(clone)
     if pulse != old:
         files.write_json(clone.path(PULSE), pulse)
+
+
+def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[str, object]:
+    tasks = index.followed_tasks({key for card in waiting for key in card["after"]})
+    records = [*index.followed_changes(_FOLLOWED), *(with_dependants(task, waiting) for task in tasks[:_FOLLOWED])]
+    data = encode(records).encode() if records else b""
+    if data != files.read_bytes(clone.path(FOLLOWED)):
+        files.replace(clone.path(FOLLOWED), data)
+    gone = [name for record in records if record["code"] and is_outstanding(record) for name in record["removed"]]
+    return {
+        "followed": zlib.crc32(data),
+        "removed": sorted({parse_symbol(name).needle for name in gone if name} - {""}),
+    }
 
 
 def is_published(clone: Clone, index: Index, fields: dict[str, Any]) -> bool:
@@ -94,5 +118,5 @@ def is_published(clone: Clone, index: Index, fields: dict[str, Any]) -> bool:
 
 
 def _cache_stamps(clone: Clone) -> list[list[int]]:
-    found = [os.stat(path) for path in map(clone.path, (STATE, CHANGES)) if os.path.exists(path)]
+    found = [os.stat(path) for path in map(clone.path, (STATE, CHANGES, FOLLOWED)) if os.path.exists(path)]
     return [[stat.st_ino, stat.st_size, stat.st_mtime_ns] for stat in found]

@@ -79,10 +79,33 @@ def _run(argv: list[str], cwd: str, env: Mapping[str, str], stdin: bytes, timeou
     return result.stdout
 
 
-def ask(clone: Clone, *arguments: str, stdin: bytes = b"", timeout: float = 10) -> str:
-    """Run a read-only command in the user's worktree."""
+def ask(clone: Clone, *arguments: str, stdin: bytes = b"", timeout: float = 10, borrowed: str = "") -> str:
+    """Run a read-only command in the user's worktree. It also sees the objects in the folder `borrowed`."""
     argv = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "color.ui=false", *arguments]
-    return _run(argv, clone.root, _environment(), stdin, timeout, may_hang=False).decode(errors="replace")
+    return _run(argv, clone.root, _reading(borrowed), stdin, timeout, may_hang=False).decode(errors="replace")
+
+
+def _reading(borrowed: str) -> dict[str, str]:
+    # No protocol is allowed, for a git that is too old to be told not to fetch what a partial clone lacks.
+    env = _environment() | {"GIT_ALLOW_PROTOCOL": "none"}
+    return env | ({"GIT_ALTERNATE_OBJECT_DIRECTORIES": json.dumps(borrowed, ensure_ascii=False)} if borrowed else {})
+
+
+def user_objects(clone: Clone, borrowed: str) -> "Objects":
+    return Objects(["git", "-C", clone.root, "cat-file", "--batch"], _reading(borrowed))
+
+
+def compare(folder: str, old: str, new: str) -> str:
+    """A patch without context between two folders in this one, as git makes it with none of the user's settings."""
+    argv = ["diff", "--no-index", "--no-renames", "--text", "--histogram", "--unified=0", "--", old, new]
+    env = _sealed([]) | {"GIT_DIR": os.devnull}
+    env = {name: value for name, value in env.items() if name not in ("GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS")}
+    try:
+        return _run(argv, folder, env, b"", 30, may_hang=False).decode(errors="replace")
+    except GitError as error:  # It also fails when they differ.
+        if not error.stdout:
+            raise
+        return error.stdout
 
 
 def user_config(clone: Clone) -> Config:
@@ -163,11 +186,11 @@ def branch(clone: Clone) -> str | None:
 
 
 class Repository:
-    """store.git. It sees none of the user's configuration but what a caller passes."""
+    """store.git, or our cache of code. It sees none of the user's configuration but what a caller passes."""
 
-    def __init__(self, clone: Clone) -> None:
+    def __init__(self, clone: Clone, name: str = "store.git") -> None:
         self.clone = clone
-        self.path = clone.path("store.git")
+        self.path = clone.path(name)
         self._listed: tuple[bytes, dict[str, Ref]] = b"", {}
 
     @property
@@ -197,9 +220,15 @@ class Repository:
             replace(path, content.encode(errors="surrogateescape"))
         return path
 
-    def run(self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0) -> bytes:
-        """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve."""
+    def run(
+        self, *arguments: str, stdin: bytes = b"", config: Config | None = None, timeout: float = 0, trace: str = ""
+    ) -> bytes:
+        """A `timeout` marks a command that uses the network. It runs in the worktree, where relative URLs resolve.
+
+        What it and the remote say to each other, short of any objects, is added to the file `trace`.
+        """
         env, limit = self._env(config or []), timeout or _LOCAL_TIMEOUT
+        env |= {"GIT_TRACE_PACKET": trace} if trace else {}
         attempt = partial(_run, list(arguments), self.clone.root, env, stdin, limit, may_hang=bool(timeout))
         try:
             return attempt()

@@ -9,12 +9,17 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hivemind_helper import __version__
+from hivemind_helper.briefing.shapes import Followed
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.operation import Kind, Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 
 _LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
+_FOLLOWED = (
+    "CREATE TABLE IF NOT EXISTS followed"
+    " (kind TEXT, key TEXT, shown_key TEXT, at REAL, lasting INT, records TEXT, PRIMARY KEY (kind, key))"
+)
 _TABLES = f"""
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE operations (kind TEXT, key TEXT, id TEXT, batch TEXT, line BLOB, logged INT, purged INT DEFAULT 0);
@@ -27,6 +32,7 @@ CREATE INDEX by_folded_key ON entries (folded);
 CREATE INDEX by_age ON entries (open, kind, created);
 CREATE INDEX by_update ON entries (updated);
 {_LOSSES};
+{_FOLLOWED};
 CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
 CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KEY (source, part, reason));
 """
@@ -93,7 +99,7 @@ class Index:
         index = cls(":memory:")
         with suppress(sqlite3.Error), closing(cls(path, read_only=True)) as file:
             file.db.backup(index.db)
-            index.db.execute(_LOSSES)  # The first release has none.
+            index.db.executescript(f"{_LOSSES}; {_FOLLOWED}")  # The first release has neither.
         return index
 
     @property
@@ -163,7 +169,9 @@ class Index:
     def put_entry(self, entry: Entry, card: str | None) -> None:
         search = folded(f"{entry.key}\n{entry.text}\n{entry.answer or ''}").replace("\0", " ")
         row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
-        self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(vars(entry))))
+        # The first release reads this index too, and takes a field that it does not know for damage.
+        fields = {name: value for name, value in vars(entry).items() if value or name != "code"}
+        self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(fields)))
 
     def drop_entry(self, name: Name) -> None:
         self.db.execute("DELETE FROM entries WHERE kind = ? AND key = ?", name)
@@ -192,6 +200,35 @@ class Index:
 
     def losses(self, limit: int) -> list[str]:
         return [row[0] for row in self.db.execute("SELECT loss FROM losses ORDER BY at DESC LIMIT ?", (limit,))]
+
+    def put_followed(self, name: Name, records: list[Followed]) -> None:
+        if not records:
+            self.db.execute("DELETE FROM followed WHERE kind = ? AND key = ?", name)
+            return
+        ties = [record["code"] for record in records if record["code"]]
+        lasting = any(tie["landing"] == "unmerged" or (tie["landing"] == "merged" and tie["removed"]) for tie in ties)
+        row = (*name, records[0]["key"], max(record["at"] for record in records), lasting, encode(records))
+        self.db.execute("REPLACE INTO followed VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def followed_changes(self, limit: int) -> list[Followed]:
+        """Of contracts and decisions. Unmerged code and removed names come first, and then the latest."""
+        query = "SELECT records FROM followed WHERE kind != 'task' ORDER BY lasting DESC, at DESC LIMIT ?"
+        return [record for row in self.db.execute(query, (limit,)) for record in _loads(row[0])]
+
+    def followed_tasks(self, shown_keys: Iterable[str]) -> list[Followed]:
+        query = "SELECT records FROM followed WHERE kind = 'task' AND shown_key IN (SELECT value FROM json_each(?))"
+        return [record for row in self.db.execute(query, (json.dumps([*shown_keys]),)) for record in _loads(row[0])]
+
+    def with_versions(self, ids: Iterable[str]) -> list[Name]:
+        query = "SELECT DISTINCT kind, followed.key FROM followed, json_each(?) WHERE instr(records, value)"
+        return self.db.execute(query, (json.dumps([*ids]),)).fetchall()
+
+    def with_code(self, since: float, limit: int) -> list[Name]:
+        """The entries whose code is unmerged, or has moved since then."""
+        unmerged = """instr(records, '"landing":"unmerged"')"""
+        condition = f"""{unmerged} OR (at > ? AND instr(records, '"landing":"'))"""
+        query = f"SELECT kind, key FROM followed WHERE {condition} ORDER BY at DESC LIMIT ?"
+        return self.db.execute(query, (since, limit)).fetchall()
 
     # Operations
 

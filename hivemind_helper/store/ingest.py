@@ -11,7 +11,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.operation import Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store import log, prepared
+from hivemind_helper.store import followed, log, prepared
 from hivemind_helper.store.git import Objects, Ref, Repository
 from hivemind_helper.store.index import Index
 
@@ -46,6 +46,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
             reader.read(objects, name, moved[name])
     result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
     changed: list[tuple[Entry | None, Entry, list[Operation], list[str]]] = []
+    with_code: list[tuple[Entry, list[Operation]]] = []
     now = time.time()
     if reader.count >= _PROGRESS_EVERY:
         progress(f"Folding {len(reader.arrived):,} entries")
@@ -59,14 +60,19 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
         entry = fold_history(history)
         if entry is None:
             index.drop_entry(entry_name)
+            index.put_followed(entry_name, [])
             continue
         card = prepared.card(entry, member, now)
         index.put_entry(entry, encode(card) if card else None)
+        if followed.is_followed(entry, history):
+            with_code.append((entry, history))
         loss = prepared.loss(entry, history, member) if entry.kind == "task" else None
         if entry.kind == "task":
             index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
             changed.append((before, entry, new, [loss["mark"]] if loss else []))
+    for entry, history in with_code:  # Once the entries that it replaces are there too.
+        index.put_followed(entry.name, followed.records(index, entry, history, member, now))
     tasks = prepared.OpenTasks(index)
     for before, entry, new, marks in sorted(changed, key=lambda item: item[2][-1]["at"]):
         change = prepared.change(index, before, entry, new, member, tasks)

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, entry_line, mark_of
+from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, code_mark, entry_line, mark_of
 from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
 from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line, text_mark
 from hivemind_helper.briefing.usage import symbols_of
@@ -11,7 +11,8 @@ from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.wording import verb
+from hivemind_helper.plan.tasks import freed_by
+from hivemind_helper.plan.wording import announces_a_break, verb, withdraws
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
 
@@ -95,7 +96,8 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
     if mark := entry.breaking:
         action = f"{'updated' if mark['was'] else 'added'} {name}"
         texts = clean(entry.breaking_text), clean(mark["was"]), clean(mark["branch"] or "")
-        warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280)
+        where = code_mark(entry) if entry.code and entry.code["of"] == mark["id"] else ""
+        warning = breaking_line(mark["by"], action, *texts, inferred=mark["inferred"], limit=280, where=where)
         result["breaking"] = {
             "id": mark["id"],
             "at": int(min(mark["at"], now)),
@@ -112,7 +114,8 @@ def change(
     """`edits` are the operations that have just arrived, in order."""
     last, person, tasks = edits[-1], person_of(member), tasks or OpenTasks(plan)
     one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
-    breaking = [edit for edit in edits if edit.get("breaking")]
+    withdrawn = [id_ for edit in edits for id_, stands in edit.get("stands", {}).items() if not stands]
+    breaking = [edit for edit in edits if announces_a_break(edit) and edit["id"] not in withdrawn]
     just_closed = after.kind == "task" and not after.is_open and (before is None or before.is_open)
     goals = plan.open_entries("goal") if after.kind == "goal" and after.is_open else []
     is_question, answered = after.kind == "question", after.status == "answered"
@@ -121,6 +124,8 @@ def change(
     rewired = after.is_open and after.after and (not before or (before.after, before.is_open) != (after.after, True))
     circle = next((keys for keys in tasks.circles if after.key in keys), None) if rewired else None
     versions = [*replaced, *([before] if before else []), after]
+    unblocked = [task.key for task in tasks.ready if after.key in task.after] if just_closed else []
+    lost_a_break = bool(before and before.breaking and before.breaking["id"] in withdrawn)
     return {
         "kind": after.kind,
         "key": clean_key(after.key),
@@ -144,7 +149,11 @@ def change(
         "replaces": [clean_key(key) for key in replaced_keys],
         "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
         "to": after.to or "",
-        "unblocked": [clean_key(task.key) for task in tasks.ready if after.key in task.after] if just_closed else [],
+        "unblocked": [*map(clean_key, unblocked)],
+        "freed": [brief(sentence, 600) for sentence in freed_by(plan, after.key, unblocked)[:3]],
+        "where": code_mark(after),
+        "withdrawn": withdrawn,
+        "only_withdraws": all(withdraws(edit) and (lost_a_break or edit["source"] == "tidy") for edit in edits),
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
         "circle": circle_line([*map(clean_key, circle)]) if circle else "",
         "marks": [mark_of(after), *([_answer_mark(after)] if answered else [])],

@@ -16,6 +16,7 @@ from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.history import heads, in_order
+from hivemind_helper.plan.landing import InCheckout
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation, encode
@@ -41,9 +42,10 @@ def ref_for(subject: str) -> str:
 
 
 class _Rights:
-    """Who may take a held task."""
+    """Who may take a held task, and which code they have."""
 
-    def __init__(self, syncer: Syncer, author: Callable[[], Author], take_over: bool) -> None:
+    def __init__(self, syncer: Syncer, author: Callable[[], Author], take_over: bool, in_checkout: InCheckout) -> None:
+        self.in_checkout = in_checkout
         self._clone, self._author, self._take_over = syncer.clone, author, take_over
         self._taken_from: str | None = None
 
@@ -82,9 +84,15 @@ class _Rights:
         return time.time() - max(its_writes) > QUIET_SECONDS
 
 
-def claim(syncer: Syncer, author: Callable[[], Author], reference: str | None, take_over: bool) -> Outcome:
+def claim(
+    syncer: Syncer,
+    author: Callable[[], Author],
+    reference: str | None,
+    take_over: bool,
+    in_checkout: InCheckout = lambda _: False,
+) -> Outcome:
     """Uncontested, it takes two connections: a push and then a pull, or a pull and then a push."""
-    rights, asked, passed_over = _Rights(syncer, author, take_over), time.time(), set[str]()
+    rights, asked, passed_over = _Rights(syncer, author, take_over, in_checkout), time.time(), set[str]()
     with suppress(RemoteError, Busy):
         for attempt in range(_ATTEMPTS):
             if attempt or not _looks_free(syncer, reference):
@@ -111,7 +119,7 @@ def _looks_free(syncer: Syncer, reference: str | None) -> bool:
 def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -> Outcome:
     if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
         return Outcome("Already yours:", task)
-    return tasks.claim(draft, reference, may_take=rights.may_take)
+    return tasks.claim(draft, reference, may_take=rights.may_take, in_checkout=rights.in_checkout)
 
 
 def _try_claim(
@@ -126,7 +134,15 @@ def _try_claim(
     store, unchecked = syncer.store, not syncer.has_looked_since(asked)
     seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
     draft, outcome = store.draft(
-        author, lambda d: tasks.claim(d, reference, confirmed=True, may_take=rights.may_take, passed_over=passed_over)
+        author,
+        lambda d: tasks.claim(
+            d,
+            reference,
+            confirmed=True,
+            may_take=rights.may_take,
+            passed_over=passed_over,
+            in_checkout=rights.in_checkout,
+        ),
     )
     operation, key = draft.written[-1], outcome.entry.key
     held, ref = store.read(lambda plan: plan.get("task", key)), ref_for(f"task:{key}")

@@ -38,6 +38,7 @@ class Daemon:
     def __init__(self, clone: Clone) -> None:
         self.clone, self.store = clone, Store(clone, unattended=True)
         self.syncer = Syncer(self.store)
+        self.syncer.follower.patient = True
         self._members = 1
         self._unsent = True  # until a look at the refs shows otherwise
         self._presence_due = False
@@ -104,7 +105,7 @@ class Daemon:
                 self._pull()
 
     def _survey(self) -> None:
-        listings = self.syncer.listings
+        listings = self.syncer.surveyor.listings
         started, listed, self._surveyed_mark = time.monotonic(), listings.seconds, self._activity_mark
         self.syncer.survey()
         took = time.monotonic() - started - (listings.seconds - listed)
@@ -119,6 +120,7 @@ class Daemon:
         # Python keeps the memory that reading a whole history took.
         self._bloated = joining and self.store.read(Index.operation_count) > _LONG_HISTORY
         self._look_after_logs(refs_moved=self.syncer.refs != before)
+        self._follow_code()
         pulse = read_pulse(self.clone)
         revision = pulse.revision if pulse else ""
         if revision != self._settled_revision:
@@ -132,6 +134,14 @@ class Daemon:
         self._presence_due = self.syncer.outgoing_presence().due
         self._last_complaint = ""
         self._keep_house()
+
+    def _follow_code(self) -> None:
+        trouble = self.syncer.follower.trouble
+        self.syncer.follow_code()
+        if self.syncer.follower.trouble not in ("", trouble):
+            write_log(self.clone, "daemon", f"cannot follow the code: {self.syncer.follower.trouble}")
+        if self.syncer.surveyor.is_due:  # A person commits, pulls and switches branches with no hook to say so.
+            self._surveyed_mark = -1.0
 
     def _look_after_logs(self, refs_moved: bool) -> None:
         if self._custody_at is not None and time.monotonic() >= self._custody_at:

@@ -2,7 +2,8 @@
 
 import json
 import time
-from typing import Any, TypedDict, cast
+import zlib
+from typing import Any, NotRequired, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
@@ -19,7 +20,7 @@ from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import Ref
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import pacing
+from hivemind_helper.sync import footprints, pacing
 
 FILE = "presence.json"  # in a presence commit
 _PEERS = "peers.json"
@@ -37,12 +38,13 @@ class Peer(TypedDict):
     alone: bool  # in a push of its own
     sessions: list[LiveSession]
     seen: list[str]  # ids of breaking changes
+    footprints: NotRequired[int]  # their checksum
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
     """By member, this one included."""
     stored = files.read_json(clone.path(_PEERS))
-    return {m: p for m, p in stored.items() if isinstance(p, dict) and p.keys() >= Peer.__annotations__.keys()}  # type: ignore[misc]
+    return {m: p for m, p in stored.items() if isinstance(p, dict) and p.keys() >= Peer.__required_keys__}  # type: ignore[misc]
 
 
 def members(clone: Clone, plan: Index) -> list[str]:
@@ -100,13 +102,16 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
         "sessions": core_schema.list_schema(session, max_length=50),
         "seen": core_schema.list_schema(ID, max_length=1000),
     }
+    optional = {"footprints": core_schema.int_schema()}
     try:
-        shared: dict[str, Any] = SchemaValidator(record(shape, {})).validate_json(data)
+        shared: dict[str, Any] = SchemaValidator(record(shape, optional)).validate_json(data)
     except ValidationError:
         return {"oid": oid, "shared": 0, "alone": False, "sessions": [], "seen": []}
     when = arrived if arrived and now - shared["at"] < _MAX_SKEW_SECONDS else min(shared["at"], now)
     sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
-    return {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
+    peer: Peer = {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
+    peer["footprints"] = shared.get("footprints", 0)
+    return peer
 
 
 def _cleaned(live: Any) -> LiveSession:
@@ -126,14 +131,25 @@ def prepare_for_hooks(store: Store, ours: list[LiveSession]) -> None:
 class Outgoing:
     """Our presence, set against what the remote has of it."""
 
-    def __init__(self, store: Store, sessions: list[LiveSession], seen: list[str], withdrawn: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        sessions: list[LiveSession],
+        seen: list[str],
+        withdrawn: bool = False,
+        lines: bytes | None = b"",
+    ) -> None:
+        """`lines` are the footprints, or None where those are turned off."""
         everyone, me = peers(store.clone), store.member
         self._now, self._withdrawn = time.time(), withdrawn
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
         self._members = team_size(store)
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
-        self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen)
+        self._lines, had_lines = lines or b"", self._shared.get("footprints", 0) if self._shared else 0
+        self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
+        self._withdrawn |= lines is None and bool(had_lines)
+        self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
         if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.
             with store.repository.objects() as objects:
                 self.changed = b"\nparent " in (objects.read(self._shared["oid"], "commit", 4096) or b"")
@@ -154,7 +170,10 @@ class Outgoing:
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
         body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
-        return json.dumps(body).encode()
+        return json.dumps(body | ({"footprints": zlib.crc32(self._lines)} if self._lines else {})).encode()
+
+    def files(self, alone: bool) -> dict[str, bytes]:
+        return {FILE: self.content(alone), **dict.fromkeys(self._files_to_write, self._lines)}
 
 
 def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:

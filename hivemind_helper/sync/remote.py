@@ -1,11 +1,13 @@
 """Fetching from and pushing to the team's remote, with the user's connection settings and no others."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.local import files
 from hivemind_helper.store import git, log
 from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.store.git import Config, GitError
@@ -52,12 +54,21 @@ def mirror_of(remote_ref: str) -> str:
     return _MIRRORS[prefix] + remote_ref.removeprefix(prefix)
 
 
+class Heads(NamedTuple):
+    """What the host said of its branches."""
+
+    default: str
+    tips: dict[str, str]
+
+
 class Remote:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, name: str | None = None, repository: git.Repository | None = None) -> None:
+        """By default the plan's remote, as the store sees it."""
+        self._store, self._name, self._repository = store, name, repository or store.repository
 
     def _config(self) -> Config:
-        ours = {f"remote.{self._store.settings.remote}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
+        name = self._name or self._store.settings.remote
+        ours = {f"remote.{name}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
         pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
         askpass = git.silent_askpass(self._store.git_config)
         return [*pairs, ("core.askpass", askpass) if askpass else ("credential.interactive", "false")]
@@ -88,31 +99,61 @@ class Remote:
         url = self._store.repository.run("ls-remote", "--get-url", "origin", config=self._config(), timeout=20)
         return url.decode(errors="replace").strip()
 
-    def fetch(self, timeout: float, *, tips_only: bool = False) -> None:
+    def fetch(self, timeout: float, *, tips_only: bool = False, watching: list[str] | None = None) -> Heads:
         """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
         refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
         # Our own log must stay whole, or a remote that lost it would refuse to take it back.
         depth, refspecs = (["--depth=1"], [*refspecs, f"^{LOGS}{self._store.member}"]) if tips_only else ([], refspecs)
         try:
-            self._run("fetch", *_FETCH_OPTIONS, *depth, "--refmap=", "origin", *refspecs, timeout=timeout)
+            return self.fetch_refs([*depth, *refspecs], timeout, watching)
         except RemoteError as error:
             # A shallow fetch fails without a word when no ref matches, and some servers offer none.
             if not tips_only or (error.detail and "shallow" not in error.detail):
                 raise
-            self.fetch(timeout)
+            return self.fetch(timeout, watching=watching)
+
+    def fetch_refs(self, refspecs: list[str], timeout: float, watching: list[str] | None = None) -> Heads:
+        """Also learn where HEAD and the branches in `watching` are, and fetch nothing of theirs.
+
+        `ls-remote` would be another connection, and list every ref. So they are asked for and then excluded again.
+        """
+        arguments = "fetch", *_FETCH_OPTIONS, "--refmap=", "origin", *refspecs
+        if watching is None:
+            self._run(*arguments, timeout=timeout)
+            return Heads("", {})
+        names = ["HEAD", *(f"refs/heads/{name}" for name in watching)]
+        asked = [f"+{name}*:refs/unfetched/{number}-*" for number, name in enumerate(names)]
+        trace = self._store.clone.path(f"listing.{os.urandom(4).hex()}.tmp")
+        try:
+            self._run(
+                *arguments, *asked, "^HEAD", *(["^refs/heads/*"] if watching else []), timeout=timeout, trace=trace
+            )
+            return _heads(files.read_bytes(trace))
+        finally:
+            files.remove(trace)
 
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
         self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
-    def _run(self, *arguments: str, timeout: float) -> None:
+    def _run(self, *arguments: str, timeout: float, trace: str = "") -> None:
         try:
-            self._store.repository.run(*arguments, config=self._config(), timeout=timeout)
+            self._repository.run(*arguments, config=self._config(), timeout=timeout, trace=trace)
         except GitError as error:
             if arguments[0] == "fetch" and re.search("No space left|diskspace", str(error)):
                 raise storage_refusal(self._store.clone, "fetch", error) from None
             raise _classified(error, pushing=arguments[0] == "push") from None
+
+
+def _heads(trace: bytes) -> Heads:
+    unescaped = re.sub(rb"\\(?:37777777)?([2-7][0-7]{2})", lambda code: bytes([int(code[1], 8) & 255]), trace)
+    text = unescaped.decode(errors="replace")
+    default = re.search(r"< .*(?: HEAD symref-target:|symref=HEAD:)refs/heads/(\S+)", text)
+    tips = {name: oid for oid, name in re.findall(r"< ([0-9a-f]{40,64}) refs/heads/([^\s\\]+)", text)}
+    if default and (head := re.search(r"< ([0-9a-f]{40,64}) HEAD\b", text)):
+        tips[default[1]] = head[1]
+    return Heads(default[1] if default else "", tips)
 
 
 def _refspecs(updates: Mapping[str, Update]) -> list[str]:

@@ -28,6 +28,8 @@ def sync_once(syncer: Syncer) -> None:
     if asked_in_vain:
         syncer.check_visibility(syncer.store.health())
     syncer.survey()
+    syncer.follow_code()
+    syncer.survey()  # For what that has recorded.
     try:
         send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
         syncer.verify_push()

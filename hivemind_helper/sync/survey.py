@@ -1,66 +1,84 @@
-"""What this clone's live sessions are working on: branches, tasks and the names of changed files."""
+"""A look at this clone: what its worktrees are changing, and which of them have a live session."""
 
-import re
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.briefing.standpoint import read_checkout
+from hivemind_helper.checkout import diffs, seen
+from hivemind_helper.checkout.lines import Listings, Work
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone, locate
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import head_stamp, refs_stamp, stirred_file
+from hivemind_helper.local.clone import Clone, locate, worktrees
+from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
 from hivemind_helper.store import git
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
+from hivemind_helper.sync import footprints
+from hivemind_helper.sync.tying import shares_code
 
-_GIT_TIMEOUT = 5
-_SLOW_SECONDS = 0.2
 _MAX_SESSIONS = 20
-_GENERATED = re.compile(
-    r"(^|/)(node_modules|vendor|dist|\.next|\.venv|__pycache__|__generated__|generated|__snapshots__)/|^(build|target)/"
-    r"|(^|/)(go\.sum|go\.work\.sum|npm-shrinkwrap\.json|Package\.resolved|\.DS_Store)$"
-    r"|[.-]lock(b|file|\.json|\.yaml|\.hcl)?$|\.(min\.js|min\.css|map|snap|pyc|tsbuildinfo)$"
-    r"|(\.pb|\.g|\.gen|\.generated|\.freezed|_pb2|_pb2_grpc|_generated)\.\w+$"
-)
+_MAX_WORKTREES = 10
+_RECENT_SECONDS = 86400
 
 
-class Listings:
-    """Each worktree's changed files. Where `git status` is slow it runs seldom, and the rest of a survey goes on."""
+class Surveyor:
+    """Keeps what hooks know of the worktrees, and our footprints, up to date."""
 
-    def __init__(self) -> None:
-        self._known: dict[str, tuple[float, list[str]]] = {}  # until when, and the paths
-        self.seconds = 0.0  # spent on them so far
-        self.behind = False  # whether the last survey made do with an old one
+    def __init__(self, store: Store) -> None:
+        self._store, self.listings = store, Listings()
+        self._marks: dict[str, object] = {}
 
-    def of(self, clone: Clone) -> list[str]:
-        began = time.monotonic()
-        until, paths = self._known.get(clone.root, (0, []))
-        if began < until:
-            self.behind = True
-            return paths
-        paths = _changed_paths(clone)
-        took = time.monotonic() - began
-        self.seconds += took
-        self._known[clone.root] = began + (10 * took if took > _SLOW_SECONDS else 0), paths
-        return paths
+    def _changed(self) -> dict[str, tuple[Clone, object]]:
+        clone, pulse = self._store.clone, read_pulse(self._store.clone)
+        if not (pulse and pulse.awake):
+            return {}
+        recent = [each for each in worktrees(clone) if each.root == clone.root or self._has_agents(each)]
+        common = refs_stamp(clone), pulse.followed, shares_code(self._store), list(pulse.held)
+        marks = [(each, (head_stamp(each), files.modified(stirred_file(each)), common)) for each in recent]
+        return {each.root: (each, mark) for each, mark in marks[:_MAX_WORKTREES] if self._marks.get(each.root) != mark}
+
+    def _has_agents(self, checkout: Clone) -> bool:
+        return files.age(stirred_file(checkout)) < _RECENT_SECONDS
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self._changed())
+
+    def look(self) -> None:
+        """If git fails, what was seen last stands, and nothing new is shared."""
+        changed, self.listings.behind = self._changed(), False
+        if not changed:
+            return
+        checkouts = [checkout for checkout, _ in changed.values()]
+        with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
+            seen.prepare(work, checkouts)
+            if shares_code(self._store):
+                footprints.update(work, checkouts)
+            else:
+                files.remove(self._store.clone.path(footprints.FILE))
+        if not self.listings.behind:
+            self._marks |= {root: mark for root, (_, mark) in changed.items()}
 
 
-def survey(store: Store, listings: Listings | None = None) -> list[LiveSession]:
-    listings = listings or Listings()
-    listings.behind = False
+def survey(store: Store) -> list[LiveSession]:
+    """The live sessions, with the files of their worktrees as last seen."""
     sessions = [pair for pair in recent_sessions(store.clone, LIVE_SECONDS) if not pair[0].ended]
     if not sessions:
         return []
     member = store.member
     held = store.read(lambda plan: plan.held_by(member))
-    in_worktree: dict[str, list[str]] = {}
     live: list[LiveSession] = []
     for session, last_step in sessions[:_MAX_SESSIONS]:
         clone = locate(session.root) if session.root else None
         if clone is None or clone.home != store.clone.home:
             continue
-        if clone.root not in in_worktree:
-            in_worktree[clone.root] = listings.of(clone)
-        paths = _handwritten(clone, list(dict.fromkeys([*reversed(session.touched), *in_worktree[clone.root]])))
+        known, written = read_checkout(clone)["files"], list[str]()
+        with suppress(git.GitError, Refusal):
+            written = diffs.handwritten(clone, [path for path in reversed(session.touched) if path not in known])
+        paths = [*written, *sorted(known, key=lambda path: path not in session.touched)][:MAX_TOUCHED]
         live.append(
             {
                 "member": member,
@@ -74,30 +92,3 @@ def survey(store: Store, listings: Listings | None = None) -> list[LiveSession]:
             }
         )
     return live
-
-
-def _ask(clone: Clone, *arguments: str, paths: list[str] | None = None) -> list[str]:
-    """Nothing if git fails: a new repository has no HEAD, and a huge one may be too slow."""
-    with suppress(git.GitError, Refusal):
-        stdin = "".join(f"{path}\0" for path in paths or ()).encode(errors="replace")
-        return git.ask(clone, *arguments, stdin=stdin, timeout=_GIT_TIMEOUT).split("\0")[:-1]
-    return []
-
-
-def _changed_paths(clone: Clone) -> list[str]:
-    """Uncommitted, or committed and on no remote yet."""
-    status = _ask(clone, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    # Not for a first commit, or where nothing has ever been pushed: that would be every file.
-    local = ("--max-count=30", "--min-parents=1", "HEAD", "--not", "--remotes", "--")
-    unpushed = _ask(clone, "log", "-z", "--format=", "--name-only", "--no-renames", *local)
-    return [*(line[3:] for line in status), *filter(None, (path.lstrip("\n") for path in unpushed))]
-
-
-def _handwritten(clone: Clone, paths: list[str]) -> list[str]:
-    paths = [path for path in paths if len(path) <= 300 and not _GENERATED.search(path)]
-    paths = git.not_ignored(clone, paths[:MAX_TOUCHED])
-    if not paths:
-        return []
-    rows = _ask(clone, "check-attr", "-z", "--stdin", "linguist-generated", paths=paths)
-    generated = {path for path, value in zip(rows[::3], rows[2::3], strict=True) if value in ("set", "true")}
-    return [path for path in paths if path not in generated]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.checkout import trunk
 from hivemind_helper.local import files
 from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.local.pulse import LOOKED, SYNC_LOCK, UNSENT, URGENT, read_pulse
@@ -15,9 +16,10 @@ from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import presence, reconcile, remote, visibility
+from hivemind_helper.sync import footprints, mainline, presence, reconcile, remote, visibility
+from hivemind_helper.sync.landings import Follower, follows_code
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
-from hivemind_helper.sync.survey import Listings, survey
+from hivemind_helper.sync.survey import Surveyor, survey
 
 TIMEOUT = 20
 _SLOW_SECONDS = 3
@@ -46,7 +48,8 @@ class Syncer:
         self._seen: list[str] = []
         self._keeper = reconcile.Keeper(store)
         self._replace: str | None = None
-        self.listings = Listings()
+        self.surveyor = Surveyor(store)
+        self.follower = Follower(store, self.surveyor.listings)
         self._holds_lock = self._raced_in_vain = False
 
     @contextmanager
@@ -94,7 +97,7 @@ class Syncer:
             if joining:
                 self._fetch_for_the_first_time()
             else:
-                self.remote.fetch(self.timeout)
+                self._fetch()
         except RemoteError as error:
             health.fetch.fail(error.trouble, error.detail)
             self._conclude(health)
@@ -114,10 +117,18 @@ class Syncer:
         self._keeper.keep(refs)
         presence.absorb(self.store, refs, last_fetch)
         if self.sessions is None:
-            self.survey()
+            self._list_sessions()
         presence.prepare_for_hooks(self.store, self.sessions or [])
         self._conclude(health)
         self._handled, self._full_round_due = refs, time.monotonic() + _FULL_ROUND_SECONDS
+
+    def _fetch(self) -> None:
+        store = self.store
+        if follows_code(store) and trunk.source(store).remote == store.settings.remote:
+            asked = mainline.watched(trunk.listing(store), store)
+            mainline.note(store, asked, self.remote.fetch(self.timeout, watching=asked))
+        else:
+            self.remote.fetch(self.timeout)
 
     def _has_fetched(self) -> bool:
         return any(name.startswith((log.PEERS, log.KEPT)) for name in self.store.repository.refs())
@@ -161,7 +172,14 @@ class Syncer:
         self.store.refresh()
 
     def survey(self) -> None:
-        self.sessions = survey(self.store, self.listings) if self.store.settings.presence else []
+        self.surveyor.look()
+        self._list_sessions()
+
+    def follow_code(self) -> None:
+        self.follower.follow(self.timeout)
+
+    def _list_sessions(self) -> None:
+        self.sessions = survey(self.store) if self.store.settings.presence else []
         self._seen = presence.seen_here(self.clone)
         presence.prepare_for_hooks(self.store, self.sessions)
 
@@ -171,7 +189,8 @@ class Syncer:
         allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
         if not allowed:
             return presence.Outgoing(self.store, [], [], withdrawn=True)
-        return presence.Outgoing(self.store, self.sessions or [], self._seen)
+        lines = footprints.outgoing(self.clone) if self.store.settings.footprint else None
+        return presence.Outgoing(self.store, self.sessions or [], self._seen, lines=lines)
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
         refs = refs or self.store.repository.refs()
@@ -205,7 +224,7 @@ class Syncer:
         if (updates or with_presence) and self.sessions is not None and shared.worth_a_ride:
             last = refs.get(log.LIVE + member)
             parent = last.oid if last and shared.continues(last.oid) else None
-            commit = self.loose_commit({presence.FILE: shared.content(alone=not updates)}, parent)
+            commit = self.loose_commit(shared.files(alone=not updates), parent)
             updates[remote.LIVE + member] = Update(commit, force=True)
         if not updates:
             return

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_label, clean_lines
+from hivemind_helper.briefing.cleaning import brief, clean, clean_label, clean_lines, code_mark
 from hivemind_helper.briefing.text import age
+from hivemind_helper.hive import Hive
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
-from hivemind_helper.plan.wording import operation_verb, worded
+from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
 from hivemind_helper.store.index import Index
+from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.team import Receipt, receipts
 
 _HISTORY_LINES = 12
@@ -28,14 +30,22 @@ class Detail:
     entry: Entry
     history: list[Operation]  # oldest first
     receipts: dict[str, Receipt]
+    code: CodeView | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.entry.to_json(), "receipts": self.receipts, "history": self.history}
+        fields = self.code.to_json(self.entry) if self.code else self.entry.to_json()
+        return {**fields, "receipts": self.receipts, "history": self.history}
 
 
 def detail(clone: Clone, plan: Index, reference: str) -> Detail:
     entry = find(plan, reference)
     return Detail(entry, in_order(plan.operations(*entry.name)), receipts(clone, plan, entry))
+
+
+def with_code(hive: Hive, reference: str) -> Detail:
+    view = hive.read(lambda plan: detail(hive.clone, plan, reference))
+    view.code = CodeView(hive, [view.entry])
+    return view
 
 
 def lines(view: Detail, now: float) -> list[str]:
@@ -49,8 +59,10 @@ def lines(view: Detail, now: float) -> list[str]:
     facts = {
         "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
         "owner": entry.owner and entry.owner + (" (provisional)" if entry.claim and not entry.confirmed else ""),
+        "code": view.code.mark(entry) if view.code else code_mark(entry),
         "for": entry.to,
         "after": ", ".join(entry.after),
+        "waiting": "; ".join(view.code.waits().get(entry.key, [])) if view.code else "",
         "paths": ", ".join(entry.paths),
         "symbols": ", ".join(entry.symbols),
         "replaces": ", ".join(entry.replaces),
@@ -84,6 +96,6 @@ def describe(operation: Operation) -> str:
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
     others = ", ".join(name for name in ("paths", "symbols", "after", "to") if name in fields)
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
-    source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES else ""
-    marks = ["BREAKING" if operation.get("breaking") else "", source]
+    source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
+    marks = ["BREAKING" if announces_a_break(operation) else "", source]
     return worded(f"{operation_verb(operation)} it", text, facts, marks)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hivemind_helper.briefing.cleaning import brief, clean_key
+from hivemind_helper.briefing.cleaning import brief, clean_key, code_mark
 from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
 from hivemind_helper.briefing.text import age, circle_line, listed
 from hivemind_helper.plan.dependencies import circles_among
@@ -10,11 +10,13 @@ from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.wording import worded
+from hivemind_helper.views.code import CodeView
 
 _TITLES = {
     "goal": "Goals",
     "doing": "Tasks in progress",
     "ready": "Ready tasks",
+    "waiting": "Waiting for code",
     "blocked": "Blocked tasks",
     "contract": "Contracts",
     "decision": "Decisions",
@@ -36,15 +38,19 @@ class Row(NamedTuple):
 
 
 def sections(
-    entries: list[Entry], now: float, text_bytes: int, only: set[Name] | None = None
+    entries: list[Entry], now: float, text_bytes: int, only: set[Name] | None = None, code: CodeView | None = None
 ) -> list[tuple[str, list[Row]]]:
-    tasks = standings(entries, now)
+    waits = code.waits() if code else {}
+    tasks = standings(entries, now, waits)
     rows: dict[str, list[Row]] = {group: [] for group in _TITLES}
     for entry in entries:
         if only is None or entry.name in only:
             task = tasks.get(entry.key) if entry.kind == "task" else None
             group = task.state if task else entry.kind if entry.is_open else entry.status
-            rows[group].append(_row(entry, task, now, text_bytes))
+            row = _row(entry, task, now, text_bytes)
+            row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
+            row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))
+            rows[group].append(row)
     return [(_TITLES[group], members) for group, members in rows.items() if members]
 
 

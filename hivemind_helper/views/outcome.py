@@ -1,6 +1,6 @@
 """The reply to a write."""
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_label, entry_line
+from hivemind_helper.briefing.cleaning import brief, clean, clean_label, code_mark, entry_line
 from hivemind_helper.briefing.text import differing
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.wording import worded
@@ -10,6 +10,7 @@ def lines(outcome: Outcome) -> list[str]:
     entry = outcome.entry
     text, was = differing(clean(entry.answer or entry.text), clean(outcome.was or ""), 300)
     marks = ["BREAKING"] if entry.just_broke and not entry.acks else []
+    marks.append(code_mark(entry) if entry.kind == "contract" else "")
     first = worded(f"{outcome.verb} {clean_label(*entry.name)}", text, [was and f"was: {was}"], marks)
     result = [first, *map(clean, outcome.remarks)]
     if outcome.verb == "Claimed" and entry.paths:

@@ -1,8 +1,9 @@
 """The state of this clone: who it is, how sync is going, and who is at work."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.briefing.collisions import live_sessions
 from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.curator import ledger
@@ -10,6 +11,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.store import log
 from hivemind_helper.store.store import Store
+from hivemind_helper.sync import footprints
 from hivemind_helper.views.team import members
 
 
@@ -24,6 +26,19 @@ class ModelUse:
     output_tokens: int
     cost: float | None  # in US dollars, of the runs whose backend reported one
     problem: str | None
+
+
+@dataclass
+class UnmergedLine:
+    """A line of work, as its footprint has it."""
+
+    member: str
+    branch: str
+    pushed: bool
+    tasks: list[str]
+    paths: list[str]
+    cut: bool
+    changed: float
 
 
 @dataclass
@@ -48,6 +63,7 @@ class Status:
     live: list[LiveSession]
     extraction: ModelUse
     host_silent: bool = False  # it could not be asked whether the remote is public
+    unmerged: list[UnmergedLine] = field(default_factory=list)
 
 
 def status(hive: Hive) -> Status:
@@ -74,7 +90,25 @@ def status(hive: Hive) -> Status:
         live=live_sessions(hive.clone, time.time()),
         extraction=_model_use(store),
         host_silent=health.host_silent,
+        unmerged=_unmerged(store),
     )
+
+
+def _unmerged(store: Store) -> list[UnmergedLine]:
+    everyones = {store.member: footprints.ours(store.clone), **footprints.theirs(store)}
+    return [
+        UnmergedLine(
+            member,
+            clean(line["branch"]),
+            line["pushed"],
+            [*map(clean_key, line["tasks"])],
+            [clean(file["path"] or file["source"]) for file in line["files"]],
+            line["cut"],
+            line["at"],
+        )
+        for member, lines in sorted(everyones.items())
+        for line in footprints.unended(store.clone, lines)
+    ]
 
 
 def _model_use(store: Store) -> ModelUse:

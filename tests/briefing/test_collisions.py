@@ -2,7 +2,8 @@ import time
 from types import SimpleNamespace
 
 from hivemind_helper.briefing.collisions import live_sessions
-from hivemind_helper.sync import daemon, survey
+from hivemind_helper.checkout import lines
+from hivemind_helper.sync import daemon
 from tests.team import git, sync
 
 
@@ -80,8 +81,8 @@ def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, mon
         return []
 
     clock = [0.0]
-    monkeypatch.setattr(survey, "_changed_paths", slow_status)
-    for module in (survey, daemon):
+    monkeypatch.setattr(lines, "_uncommitted", slow_status)
+    for module in (lines, daemon):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock[-1], time=time.time))
     running = daemon.Daemon(bob.clone)
     for name in ("first.py", "second.py"):

@@ -85,11 +85,13 @@ def test_undo_reverts_a_replacement_as_one(alice):
     assert {key: entry.status for key, entry in alice.entries().items()} == {"mysql": "open", "pg": "retired"}
 
 
-def test_undoing_a_breaking_change_is_breaking_too(alice):
+def test_undoing_a_breaking_change_withdraws_it_and_a_second_undo_brings_it_back(alice):
     alice.add("contract", "id", "int")
     alice.add("contract", "id", "uuid", breaking=True)
     entry = alice.write(reverting.undo, "id").entry
-    assert (entry.text, entry.breaking["was"]) == ("int", "uuid")
+    assert (entry.text, entry.breaking) == ("int", None)
+    entry = alice.write(reverting.undo, "id").entry
+    assert (entry.text, entry.breaking["was"]) == ("uuid", "int")
 
 
 def test_undo_refuses_what_has_been_built_on(alice):

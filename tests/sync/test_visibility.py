@@ -59,9 +59,9 @@ def test_on_a_public_remote_everything_automatic_waits_for_enable(team, alice):
         assert all(words in reply["hookSpecificOutput"]["additionalContext"] for words in ("public", "In the open"))
         assert alice.json("status")["public"] is True and "anyone can read" in alice.run("status").stdout
         assert automatic("public") == (False, False, False) and team.refs()
+        assert sum(b"ref-prefix refs/heads/" in request.body for request in server.requests) == 1  # the check itself
         alice.run("enable")
         assert automatic("enabled") == (True, True, True)
-    assert sum(b"ref-prefix refs/heads/" in request.body for request in server.requests) == 1
 
 
 def test_the_host_is_asked_with_gits_own_certificates(team, alice, tmp_path):

@@ -1,0 +1,57 @@
+"""What a reader is told to do about a change, given where its code is."""
+
+from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing.standpoint import HERE, MERGED, UNMERGED, Standpoint
+from hivemind_helper.briefing.text import breaking_line, differing, listed, shorten
+from hivemind_helper.plan.wording import label, whereabouts, worded
+
+_TEXT_BYTES = 400
+
+
+def where(record: Followed, view: Standpoint) -> str:
+    return whereabouts(record["code"], view.is_here(record)) if record["code"] else ""
+
+
+def headline(record: Followed, view: Standpoint) -> str:
+    name, by, mark = label(record["kind"], record["key"]), record["by"], where(record, view)
+    if record["withdrawn"]:
+        stands, gone = differing(record["stands"], record["text"], _TEXT_BYTES)
+        outcome = f"the old shape stands: {stands}" if stands else "it no longer holds"
+        facts = [f"withdrawn text: {gone}", shorten(record["withdrawn"], 200)]
+        return worded(f"↩ Withdrawn: the change by {by} to {name}", outcome, facts, [mark])
+    action = f"{'updated' if record['was'] else 'added'} {name}"
+    if record["breaking"]:
+        texts = record["text"], record["was"], "" if mark else record["branch"]
+        return breaking_line(by, action, *texts, record["inferred"], _TEXT_BYTES, mark)
+    return worded(f"🎯 {by} {action}", shorten(record["text"], _TEXT_BYTES), marks=[mark])
+
+
+def origin_line(record: Followed) -> str:
+    return record["origin"] and f"\n   you have not adapted since it was: {shorten(record['origin'], _TEXT_BYTES)}"
+
+
+def places_lines(overlap: list[str], places: list[str], verb: str = "you use it") -> str:
+    lines = f"\n   🎯 overlaps your files: {listed(overlap, 3, quote='')}" if overlap else ""
+    return lines + (f"\n   {'' if overlap else '🎯 '}{verb}: {listed(places, 8, quote='')}" if places else "")
+
+
+def what_to_do(record: Followed, view: Standpoint) -> str:
+    """For a reader whom it affects. Empty where no code is known."""
+    code, stage = record["code"], view.stage(record)
+    if record["withdrawn"]:
+        first = "This checkout still has the change: pull, then put" if view.is_here(record) else "Put"
+        return f"\n   {first} back to the old shape any of these lines that you had adapted."
+    if code and stage == UNMERGED:
+        source = code["branch"] or "their work"
+        build = f"build on {source}" if code["place"] == "host" else f"ask {code['member']} to push {source}"
+        if not record["breaking"]:
+            return f"\n   This checkout does not have it yet. Wait for the merge, or {build}."
+        return f"\n   This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."
+    if not record["breaking"]:
+        return "\n   Pull to get it." if stage == MERGED else ""
+    receipt = "" if record["removed"] else ", and call contract_ack"
+    advice = {
+        MERGED: f"Pull the default branch, then adapt these lines{receipt}.",
+        HERE: f"Adapt these lines now{receipt}.",
+    }
+    return f"\n   {advice[stage]}" if stage in advice else ""

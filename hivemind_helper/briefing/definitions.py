@@ -1,0 +1,70 @@
+"""Where a file defines a contract, as opposed to using it. Like the search for uses, it parses nothing."""
+
+import re
+
+from hivemind_helper.briefing.symbols import Field, Name, Route
+
+_TYPES = "class|struct|interface|type|record|model|table|enum|input|message"
+_DECLARES_A_ROUTE = (
+    r"""\s*(?:@|(?:app|router|routes?|server|mux|http|bp|r|e|g)\.(?i:get|post|put|patch|delete|route|handle\w*)"""
+    r"""\(.*["'`],\s*(?:async|function|func|\(|\w+[,).])|["']?/\S*:\s*$)"""
+)
+_DECLARATION = (
+    r"\s*(?:(?:export|default|public|private|protected|readonly|static|final|async|pub|const|let|var|val|def|func"
+    rf"""|function|fn|{_TYPES})\s+)*["'`]?(?:self\.|this\.)?([A-Za-z_]\w*)"""
+)
+_MAX_BLOCK_LINES = 400
+
+
+def declared(line: str) -> str:
+    """The name that a line introduces, if it introduces one."""
+    found = re.match(_DECLARATION, line)
+    return found[1] if found else ""
+
+
+def defining_lines(matcher: Name | Route | Field, lines: list[str]) -> list[int]:
+    """Indexes."""
+    near = [index for index, line in enumerate(lines) if matcher.needle in line.lower()]
+    if not near:
+        return []
+    if isinstance(matcher, Route):
+        return [index for index in matcher.find(lines, []) if re.match(_DECLARES_A_ROUTE, lines[index])]
+    if isinstance(matcher, Name):
+        name = re.escape(matcher.name)
+        opening = rf"\b(?i:{_TYPES}|def|func|function|fn)\s+\W?{name}\b|^(?:export )?(?:const )?{name}\s*[=:]"
+        return [index for index in near if re.search(opening, lines[index])]
+    owner = rf"(?i)\b(?:{_TYPES})\s+(?:if not exists\s+)?\W?{re.escape(matcher.owner)}s?\b"
+    heads = [
+        index for index, line in enumerate(lines) if matcher.owner.lower() in line.lower() and re.search(owner, line)
+    ]
+    inside, field = {index for head in heads for index in block(lines, head)}, _plain(matcher.field)
+    return [
+        index
+        for index in near
+        if index in inside
+        and (_plain(declared(lines[index])) == field or (index in heads and field in map(_plain, _words(lines[index]))))
+    ]
+
+
+def block(lines: list[str], start: int) -> range:
+    """The line, and those under it. A decorator's block is that of what it decorates."""
+    depth, last = _indent(lines[start]), start
+    for index in range(start + 1, min(len(lines), start + _MAX_BLOCK_LINES)):
+        line = lines[index].strip()
+        decorated = lines[last].lstrip().startswith("@") and _indent(lines[last]) == depth
+        if line and _indent(lines[index]) <= depth and not decorated and not line.startswith(("{", ")")):
+            break
+        last = index if line else last
+    return range(start, last + 1)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"\w+", line)
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()

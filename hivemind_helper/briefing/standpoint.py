@@ -1,0 +1,101 @@
+"""A followed change as one checkout stands to it: whether the code is here, and which lines of its work use it."""
+
+import json
+import time
+from functools import cached_property
+
+from hivemind_helper.briefing.evidence import WorkTree, holds
+from hivemind_helper.briefing.paths import Files
+from hivemind_helper.briefing.shapes import Checkout, Followed
+from hivemind_helper.briefing.usage import SCAN_SECONDS, Scan
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import CHECKOUTS, FOLLOWED, head_stamp
+from hivemind_helper.local.clone import Clone
+
+# Where a change stands for a reader. It is told when that differs from what it last knew.
+AGREED, UNMERGED, MERGED, HERE, WITHDRAWN = "agreed", "unmerged", "merged", "here", "withdrawn"
+_NOTHING_SEEN: Checkout = {"stamp": 0, "branch": "", "files": {}, "contains": [], "contracts": {}, "using": {}}
+
+
+def read_checkout(clone: Clone) -> Checkout:
+    seen = files.read_json(clone.path(CHECKOUTS)).get(clone.worktree)
+    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in _NOTHING_SEEN.items())
+    return seen if sound else _NOTHING_SEEN  # type: ignore[return-value]
+
+
+class Standpoint:
+    def __init__(self, clone: Clone, member: str, written: list[str], *, limited: bool = True) -> None:
+        """`written` has the files that an agent wrote. Only a hook's time is `limited`."""
+        self.clone, self.member, self.written, self._limited = clone, member, written, limited
+        self._tree, self._here = WorkTree(clone.root), dict[str, bool]()
+        self._seconds_left = SCAN_SECONDS if limited else float("inf")
+
+    @cached_property
+    def followed(self) -> list[Followed]:
+        """Latest first. Raises when the file is damaged, and the hook then asks for a rebuild."""
+        records: list[Followed] = json.loads(files.read_bytes(self.clone.path(FOLLOWED)) or b"[]")
+        return records
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return read_checkout(self.clone)
+
+    @cached_property
+    def branch(self) -> str:
+        head = files.read_text(f"{self.clone.git_dir}/HEAD").strip()
+        if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
+            return self.checkout["branch"]
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    @cached_property
+    def scan(self) -> Scan:
+        """Over the whole line of work. It starts from the end, so with what the agent wrote."""
+        others = [path for path in reversed(self.checkout["files"]) if path not in self.written]
+        return Scan(self.clone.root, [*others, *self.written], limited=self._limited)
+
+    def find(self, id_: str) -> Followed | None:
+        return next((record for record in self.followed if record["id"] == id_), None)
+
+    def is_here(self, record: Followed) -> bool:
+        """By the files themselves, so that a pull counts at once. History settles it where they were rewritten."""
+        if record["id"] not in self._here:
+            began, code = time.process_time(), record["code"]
+            in_history = record["id"] in self.checkout["contains"] and self.checkout["stamp"] == head_stamp(self.clone)
+            in_time = self._seconds_left > 0
+            self._here[record["id"]] = bool(code and (in_history or (in_time and holds(self._tree, code["traces"]))))
+            self._seconds_left -= time.process_time() - began
+        return self._here[record["id"]]
+
+    def stage(self, record: Followed) -> str:
+        if record["withdrawn"]:
+            return WITHDRAWN
+        if record["code"] is None:
+            return AGREED
+        return HERE if self.is_here(record) else MERGED if record["code"]["landing"] == "merged" else UNMERGED
+
+    def is_own(self, record: Followed) -> bool:
+        """Whether this very line of work made it. Another branch of the same clone is like a teammate's."""
+        code = record["code"]
+        return record["by"] == self.member and (code is None or code["branch"] == self.branch)
+
+    def uses(self, record: Followed) -> list[str]:
+        """As `path:line`. Where a name was taken away, only its uses need work."""
+        return self.scan.uses(record["removed"] or record["symbols"])
+
+    def overlap(self, record: Followed) -> list[str]:
+        return Files(self.written).under(record["paths"])
+
+    def unadapted(self) -> list[tuple[Followed, list[str]]]:
+        """Teammates' breaks with their uses here: of a removed name while any is left, and else until a receipt."""
+        found, named = [], set[tuple[str, str]]()
+        for record in self.followed:
+            if is_outstanding(record) and not self.is_own(record):
+                places = [place for place in self.uses(record) if (record["key"], place) not in named]
+                named.update((record["key"], place) for place in places)
+                found += [(record, places)] if places else []
+        return found
+
+
+def is_outstanding(record: Followed) -> bool:
+    settled = record["verdict"] == "unaffected" or (record["verdict"] == "adapted" and not record["removed"])
+    return record["breaking"] and not record["withdrawn"] and not settled

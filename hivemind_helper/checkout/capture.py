@@ -1,0 +1,106 @@
+"""Taking down a part of a line of work so that any clone can recognise it, and saying how far it has got."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+from hivemind_helper.briefing.evidence import NEW, holds, state
+from hivemind_helper.checkout import diffs, tracing
+from hivemind_helper.checkout.diffs import FileChange
+from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.checkout.trees import ContentOf
+from hivemind_helper.plan.operation import MAX_TRACES, Trace
+
+Select = Callable[[Sequence[FileChange]], list[FileChange]]
+Found = dict[str, Any]  # some fields of a tie
+_LATEST_TRACES = 8
+
+
+def paths_of(traces: Sequence[Trace]) -> list[str]:
+    return [trace["path"] for trace in traces]
+
+
+def capture(work: Work, line: Line, select: Select = list, key_words: Collection[str] = ()) -> list[Trace]:
+    """Its latest edits are taken down by themselves, or merging only the earlier ones would pass for all of it."""
+    own_base = _own_base(work, line)
+    files = (select(line.since(own_base)) if own_base != line.base else []) or select(line.files)
+    if not files:
+        return []
+    latest = tracing.traces(
+        _latest(line, select, [file.name for file in files]), _LATEST_TRACES, key_words, latest=True
+    )
+    whole = tracing.traces(files, MAX_TRACES - len(latest), key_words, latest=False)
+    found = [*latest, *(trace for trace in whole if {**trace, "latest": True} not in latest)]
+    now, before = line.content(paths_of(found)), line.trees.at(line.base, paths_of(found))
+    found = [trace for trace in found if _is_new(trace, now) and not _is_new(trace, before)]
+    # After a squash the branch still differs from its base by what has long been merged.
+    merged = line.trees.at(work.trunk.tip, paths_of(found)) if work.trunk.tip not in ("", line.base) else before
+    return [trace for trace in found if not _is_new(trace, merged)] or found
+
+
+def _is_new(trace: Trace, content: ContentOf) -> bool:
+    return state(trace, content(trace["path"])) == NEW
+
+
+def _own_base(work: Work, line: Line) -> str:
+    """Where it leaves the branch that it is stacked on, if there is one."""
+    if line.head == line.base:
+        return line.base
+    listing = line.trees.ask(
+        "for-each-ref", f"--no-contains={line.head}", "--format=%(refname)", "refs/heads", "refs/remotes"
+    )
+    others = "".join(f"^{ref}\n" for ref in listing.split() if not ref.endswith(f"/{line.branch}") and ref.isascii())
+    rows = line.trees.ask("rev-list", "--parents", "--stdin", stdin=f"{line.head}\n^{line.base}\n{others}").splitlines()
+    parents = [row.split()[1:] for row in rows]
+    return parents[-1][0] if parents and all(len(each) == 1 for each in parents) else line.base
+
+
+def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
+    if set(line.uncommitted).intersection(names) and (files := select(line.since(line.head))):
+        return files
+    if line.head == line.base:
+        return []
+    last = line.trees.maybe(
+        "rev-list", "-1", "--no-merges", "--parents", line.head, f"^{line.base}", "--", *names
+    ).split()
+    return select(diffs.between(line.trees, last[1], last[0], names)) if last[1:] else []
+
+
+def whereabouts(work: Work, line: Line, traces: list[Trace], *, host_deleted: bool = False) -> Found | None:
+    """How far these edits have got on this line. None if it does not have them."""
+    paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
+    for branch, tip in _pushed(work, line, host_deleted):
+        if holds(line.trees.at(tip, paths), traces):
+            return {"branch": branch, "place": "host", "head": tip}
+    if not holds(line.content(paths), traces):
+        return None
+    committed = line.head and holds(line.trees.at(line.head, paths), traces)
+    place = {"place": "commit", "head": line.head} if committed else {"place": "tree", "head": ""}
+    return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
+
+
+def _pushed(work: Work, line: Line, host_deleted: bool) -> Iterator[tuple[str, str]]:
+    """The host's branches that it may have gone to. The user's record of one outlives it there."""
+    trunk, trees = work.trunk, line.trees
+    if line.head == line.base:
+        return
+    tracking = f"refs/remotes/{trunk.source.remote}/"
+    tips = [(line.branch, trees.commit(trunk.listing.heads.get(line.branch, "")))]
+    if not host_deleted:
+        tips.insert(0, (line.branch, trees.commit(tracking + line.branch)))
+    yield from (pair for pair in tips if pair[1] and line.branch != trunk.branch)
+    for row in trees.maybe("for-each-ref", f"--points-at={line.head}", "--format=%(refname)", tracking).split():
+        if (name := row.removeprefix(tracking)) not in (line.branch, trunk.branch, "HEAD"):
+            yield name, line.head
+
+
+def tie_to(work: Work, line: Line, traces: list[Trace]) -> Found | None:
+    """All that a new tie holds, but for names."""
+    where = whereabouts(work, line, traces) if traces else None
+    if where is None:
+        return None
+    trunk = work.trunk
+    found = {"member": work.store.member, "repository": trunk.source.repository, "base": line.base, "traces": traces}
+    if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
+        last = line.trees.maybe("rev-list", "-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
+        return found | where | {"landing": "merged", "commit": last or trunk.tip}
+    return found | where | {"landing": "unmerged"}

@@ -1,0 +1,163 @@
+"""This clone's lines of work: what each branch changes against the default branch, committed or not."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hivemind_helper.briefing.evidence import WorkTree
+from hivemind_helper.checkout import diffs, trunk
+from hivemind_helper.checkout.diffs import FileChange
+from hivemind_helper.checkout.trees import ContentOf, Trees
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import head_stamp, stirred_file
+from hivemind_helper.local.clone import Clone, worktrees
+from hivemind_helper.store import git
+from hivemind_helper.store.store import Store
+
+_MAX_NAMES = 2000
+_MAX_BRANCHES = 30
+_SLOW_SECONDS = 0.1
+_HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+
+
+class Listings:
+    """Each worktree's uncommitted files. Git is asked again only after a possible change, and seldom if it is slow."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[float, tuple[int, float], list[str]]] = {}  # kept until, made from, the paths
+        self.seconds = 0.0  # spent on them so far
+        self.behind = False  # whether one was made do with that may be out of date
+
+    def of(self, clone: Clone) -> list[str]:
+        began, marks = time.monotonic(), (head_stamp(clone), files.modified(stirred_file(clone)))
+        until, made_from, paths = self._known.get(clone.root, (0.0, (0, -1.0), []))
+        if marks == made_from:
+            return paths
+        if began < until and marks[0] == made_from[0]:
+            self.behind = True
+            return paths
+        paths = _uncommitted(clone)
+        took = time.monotonic() - began
+        self.seconds += took
+        self._known[clone.root] = began + (50 * took if took > _SLOW_SECONDS else 0), marks, paths
+        return paths
+
+
+def _uncommitted(clone: Clone) -> list[str]:
+    options = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"
+    return [line[3:] for line in git.ask(clone, "status", *options, timeout=20).split("\0")[:-1]]
+
+
+@dataclass
+class Line:
+    trees: Trees
+    branch: str  # empty for a detached HEAD
+    head: str
+    base: str
+    checkout: Clone | None = None
+    uncommitted: Sequence[str] = ()
+
+    @cached_property
+    def _all_names(self) -> list[str]:
+        committed = (each.path or each.source for each in self.trees.changed(self.base, self.head))
+        return [name for name in dict.fromkeys([*self.uncommitted, *committed]) if not diffs.is_generated(name)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the files that people write, the uncommitted ones first."""
+        return diffs.handwritten(self.checkout or self.trees.clone, self._all_names[:_MAX_NAMES])
+
+    @property
+    def has_unread_names(self) -> bool:
+        return len(self._all_names) > _MAX_NAMES
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.names) > diffs.MAX_FILES or self.has_unread_names
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        return self.since(self.base)
+
+    def since(self, commit: str) -> list[FileChange]:
+        root = self.checkout.root if self.checkout else ""
+        return diffs.between(self.trees, commit, self.head, self.names, self.uncommitted, root)
+
+    def content(self, paths: Sequence[str]) -> ContentOf:
+        """As it stands now."""
+        committed, uncommitted = self.trees.at(self.head, paths), set(self.uncommitted)
+        on_disk = WorkTree(self.checkout.root if self.checkout else "")
+        return lambda path: (on_disk if path in uncommitted else committed)(path)
+
+
+class Work:
+    """One look at the clone. What it has read, it does not read again."""
+
+    def __init__(self, store: Store, listings: Listings | None = None) -> None:
+        self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
+        self._listings, self._lines = listings or Listings(), dict[str, Line]()
+        self.base = ""  # a commit to compare with, in place of the default branch
+
+    def close(self) -> None:
+        self.trees.close()
+
+    def look_again(self) -> None:
+        """After a fetch."""
+        self.trees.close()
+        vars(self).pop("trunk", None)
+
+    @cached_property
+    def trunk(self) -> trunk.Trunk:
+        return trunk.find(self.store, self.trees)
+
+    @cached_property
+    def worktrees(self) -> list[Clone]:
+        return worktrees(self.clone)
+
+    def worktree(self, name: str | None) -> Clone | None:
+        return next((each for each in self.worktrees if each.worktree == name), None)
+
+    @property
+    def is_half_done(self) -> bool:
+        """In a rebase or a merge, code can be nowhere for a while."""
+        return any(os.path.exists(f"{each.git_dir}/{name}") for each in self.worktrees for name in _HALF_DONE)
+
+    @cached_property
+    def branches(self) -> dict[str, str]:
+        """Their commits, the latest first."""
+        listing = self.trees.ask(
+            "for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", "refs/heads"
+        )
+        return {
+            name.removeprefix("refs/heads/"): oid for oid, name in (row.split(" ", 1) for row in listing.splitlines())
+        }
+
+    def in_worktree(self, checkout: Clone) -> Line:
+        if checkout.root not in self._lines:
+            branch, head = git.branch(checkout) or "", self.trees.commit("HEAD", checkout)
+            line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
+            self._lines[checkout.root] = line
+        return self._lines[checkout.root]
+
+    def on_branch(self, branch: str) -> Line | None:
+        if checkout := next((each for each in self.worktrees if git.branch(each) == branch), None):
+            return self.in_worktree(checkout)
+        return self.at_commit(branch, self.branches[branch]) if branch in self.branches else None
+
+    def at_commit(self, branch: str, head: str, base: str = "") -> Line:
+        if (name := f"{branch} {head} {base}") not in self._lines:
+            self._lines[name] = Line(self.trees, branch, head, base or self._base_of(head))
+        return self._lines[name]
+
+    def every_line(self) -> Iterator[Line]:
+        yield from map(self.in_worktree, self.worktrees)
+        others = [name for name in self.branches if name not in map(git.branch, self.worktrees)]
+        yield from (self.at_commit(name, self.branches[name]) for name in others[:_MAX_BRANCHES])
+
+    def _base_of(self, head: str) -> str:
+        """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
+        local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
+        tips = [self.base] if self.base else self.trunk.tips or local
+        return (head and tips and self.trees.maybe("merge-base", head, *tips)) or head

@@ -1,0 +1,191 @@
+"""Which of some edits are a contract's own, whether they bear out its text, and which names they take away. Pure."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from hivemind_helper.briefing.definitions import block, declared
+from hivemind_helper.briefing.evidence import Content, words
+from hivemind_helper.briefing.paths import covers
+from hivemind_helper.briefing.symbols import Field, Name
+from hivemind_helper.briefing.usage import Matcher, definitions_in, lines_using, matchers
+from hivemind_helper.checkout.diffs import Edit, FileChange
+
+_SAY_NOTHING = frozenset(
+    [
+        "the",
+        "and",
+        "for",
+        "was",
+        "now",
+        "not",
+        "are",
+        "but",
+        "has",
+        "its",
+        "with",
+        "from",
+        "that",
+        "this",
+        "all",
+        "any",
+        "new",
+        "old",
+        "use",
+        "into",
+        "only",
+        "when",
+        "than",
+    ]
+)
+
+
+@dataclass
+class Contract:
+    """One version of it."""
+
+    symbols: list[str]  # with those of the contracts that it replaces
+    paths: list[str]
+    text: str = ""
+    was: str = ""
+    breaking: bool = False
+
+    @cached_property
+    def matchers(self) -> list[Matcher]:
+        return matchers(self.symbols)
+
+    @cached_property
+    def gained(self) -> set[str]:
+        return _words([self.text]) - _words([self.was])
+
+    @cached_property
+    def lost(self) -> set[str]:
+        return _words([self.was]) - _words([self.text])
+
+
+def _words(lines: Iterable[str]) -> set[str]:
+    return {word for line in lines for word in words(line.lower()) if len(word) > 2 or word.isdigit()} - _SAY_NOTHING
+
+
+def own_edits(contract: Contract, files: Sequence[FileChange]) -> list[FileChange]:
+    """The files, with only those edits, each cut down to the contract's lines."""
+    if contract.paths:
+        files = [
+            f for f in files if any(covers(pattern, p) for pattern in contract.paths for p in (f.source, f.path) if p)
+        ]
+    found = [replace(file, edits=edits) for file in files if (edits := _within_its_lines(contract, file))]
+    if found or not (contract.breaking or contract.paths):
+        return found
+    # Its definition is elsewhere or cannot be found, so only the words can tell.
+    mentioning = [file for file in files if contract.paths or _mentions(contract, file)]
+    return [replace(file, edits=edits) for file in mentioning if (edits := _by_words(contract, file))]
+
+
+def _mentions(contract: Contract, file: FileChange) -> bool:
+    text = f"{file.before.text}\n{file.after.text}".lower()
+    return any(matcher.needle and matcher.needle in text for matcher in contract.matchers)
+
+
+def _its_lines(contract: Contract, content: Content) -> set[int]:
+    text = content.text or ""
+    anchors = definitions_in(contract.matchers, text)
+    if contract.paths and not anchors:
+        anchors = [number - 1 for number in lines_using(contract.matchers, text)]
+    return {index for anchor in anchors[:50] for index in block(content.lines, anchor)}
+
+
+def _within_its_lines(contract: Contract, file: FileChange) -> list[Edit]:
+    old, new = (
+        _its_lines(contract, side) if _mentions(contract, file) else set() for side in (file.before, file.after)
+    )
+    if contract.paths and not (old or new) and not _is_searchable(contract):
+        return file.edits
+    own = [edit for edit in file.edits if old.intersection(edit.old) or new.intersection(edit.new)]
+    return [Edit(_cut(edit.old, old), _cut(edit.new, new)) for edit in own]
+
+
+def _is_searchable(contract: Contract) -> bool:
+    """A key such as `Orders API` names nothing in the code, so all of its files are its lines."""
+    return any(not isinstance(matcher, Name) or matcher.name.isidentifier() for matcher in contract.matchers)
+
+
+def _cut(lines: range, own: set[int]) -> range:
+    inside = own.intersection(lines)
+    return range(min(inside), max(inside) + 1) if inside else lines
+
+
+def _by_words(contract: Contract, file: FileChange) -> list[Edit]:
+    return [
+        edit
+        for edit in file.edits
+        if bears_out(contract, [one := replace(file, edits=[edit])])
+        or (contract.breaking and _vanished(contract, [one]))
+    ]
+
+
+def _sides(files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
+    removed = [file.before.lines[index] for file in files for edit in file.edits for index in edit.old]
+    return removed, [file.after.lines[index] for file in files for edit in file.edits for index in edit.new]
+
+
+def _turned(files: Sequence[FileChange]) -> tuple[set[str], set[str]]:
+    """The words that the edits take out, and those that they bring in."""
+    old, new = map(_words, _sides(files))
+    return old - new, new - old
+
+
+def bears_out(contract: Contract, files: Sequence[FileChange]) -> bool:
+    """Whether the code moves the way that the text has."""
+    out, brought = _turned(files)
+    return bool(brought & contract.gained or out & contract.lost)
+
+
+def contradicts(contract: Contract, files: Sequence[FileChange]) -> bool:
+    """Whether it moves the other way: it is the code of an earlier version, or of one still to be published."""
+    out, brought = _turned(files)
+    leaves = out & contract.gained and not (contract.breaking and _vanished(contract, files))
+    return bool(leaves or brought & contract.lost) and not bears_out(contract, files)
+
+
+def introduces(contract: Contract, files: Sequence[FileChange]) -> bool:
+    """Whether they define what was not there before."""
+    return any(_its_lines(contract, file.after) for file in files) and not any(
+        _its_lines(contract, file.before) for file in files
+    )
+
+
+def _vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> list[str]:
+    """The symbols that the edits have on this side only."""
+    lines = ["\n".join(each) for each in _sides(files)]
+    texts = ["\n".join((file.before, file.after)[index].text or "" for file in files) for index in (0, 1)]
+
+    def has(symbol: str, index: int) -> bool:
+        wanted = matchers([symbol])
+        named = isinstance(wanted[0], Field) and wanted[0].field in map(declared, lines[index].split("\n"))
+        return named or bool(lines_using(wanted, lines[index], texts[index]))
+
+    gone = [symbol for symbol in contract.symbols if symbol and has(symbol, side) and not has(symbol, 1 - side)]
+    return [symbol for symbol in gone if not definitions_in(matchers([symbol]), texts[1 - side])]
+
+
+def names(contract: Contract, files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
+    """The symbols that the edits remove, and those that they add. Only names that the plan already has."""
+    known = {word for text in (contract.text, contract.was, *contract.symbols) for word in words(text)}
+    owners = [m.owner if isinstance(m, Field) else m.name for m in contract.matchers if isinstance(m, Field | Name)]
+    owner = next((name for name in owners if name.isidentifier() and not name.isupper()), "")
+    sides = _sides(files)
+    found = []
+    for side in (0, 1):
+        kept = {word for line in sides[1 - side] for word in words(line)}
+        members = [name for line in sides[side] if (name := declared(line)) in known - kept - {owner}]
+        is_a_type = owner and any(_defines_type(owner, file) for file in files)
+        symbols = [*_vanished(contract, files, side), *(f"{owner}.{name}" for name in members if is_a_type)]
+        found.append(list(dict.fromkeys(symbols))[:10])
+    return found[0], found[1]
+
+
+def _defines_type(name: str, file: FileChange) -> bool:
+    """The lines of a function declare its variables, which nobody else can use."""
+    content = file.before if file.source else file.after
+    heads = [content.lines[index] for index in definitions_in(matchers([name]), content.text or "")]
+    return any(not {"def", "func", "function", "fn"}.intersection(words(head)) for head in heads)

@@ -1,0 +1,86 @@
+"""From edits to the hashes by which they can be recognised elsewhere. Pure."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import TypeVar
+
+from hivemind_helper.briefing.evidence import ABSENT, EDGE, Content, pairs, short_hash, squeezed, words
+from hivemind_helper.checkout.diffs import Edit, FileChange
+from hivemind_helper.plan.operation import Trace
+from hivemind_helper.store.redaction import redact
+
+T = TypeVar("T")
+_NEW_HASHES, _OLD_HASHES, _WORD_HASHES = 8, 4, 6
+_SMALL_EDIT_LINES = 3
+
+
+def spread(items: Sequence[T], limit: int) -> list[T]:
+    """At most `limit`, evenly spaced."""
+    return list(items) if len(items) <= limit else [items[number * len(items) // limit] for number in range(limit)]
+
+
+def traces(files: Sequence[FileChange], limit: int, key_words: Collection[str] = (), *, latest: bool) -> list[Trace]:
+    """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
+    shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
+    share = -(-limit // max(1, len(shareable)))
+    found = [spread(list(_of_file(file, share, key_words)), share) for file in shareable]
+    in_turns = (each[turn] for turn in range(share) for each in found if turn < len(each))
+    return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
+
+
+def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> Iterator[Trace]:
+    before, after = file.before, file.after
+    if file.source and file.source != file.path:
+        lines = _distinctive(before, range(len(before.lines)), file.secrets[0], Content(None))
+        yield _trace(file.source, [ABSENT], lines or _whole(before, file.secrets[0]))
+    if not file.path:
+        return
+    found = [trace for edit in spread(file.edits, 3 * limit) if (trace := _of_edit(file, edit, key_words))]
+    # Only spaces or repeated lines differ.
+    if not found and before.text != after.text and (new := _whole(after, file.secrets[1])):
+        found = [_trace(file.path, new, _whole(before, file.secrets[0]))]
+    yield from found
+
+
+def _of_edit(file: FileChange, edit: Edit, key_words: Collection[str]) -> Trace | None:
+    new = _distinctive(file.after, edit.new, file.secrets[1], file.before)
+    if not new:
+        return None
+    old = _distinctive(file.before, edit.old, file.secrets[0], file.after) if file.source else [ABSENT]
+    added = [words(file.after.lines[index]) for index in edit.new if index not in file.secrets[1]]
+    novel: list[str] = []
+    if key_words or len(added) <= _SMALL_EDIT_LINES:
+        named = [short_hash(word) for line in added for word in line if word.lower() in key_words]
+        candidates = named, [pair for line in added[:_SMALL_EDIT_LINES] for pair in pairs(line, " ")]
+        novel = next(filter(None, ([h for h in each if h not in file.before.word_hashes] for each in candidates)), [])
+    replaces = any(squeezed(file.before.lines[index]) for index in edit.old)
+    trace = _trace(file.path, new, old if replaces else [], [] if replaces else old[:1])
+    # The words of a new file say little: whoever else makes one of that name will use them too.
+    trace["words"] = _packed(novel, _WORD_HASHES) if file.source else ""
+    return trace
+
+
+def _distinctive(content: Content, lines: range, secret: Collection[int], other: Content) -> list[str]:
+    """The hashes of these lines that the other side lacks. Failing that, of them with their neighbours."""
+    solid = [index for index in lines if squeezed(content.lines[index])]
+    own = [short_hash(squeezed(content.lines[index])) for index in solid if index not in secret]
+    if found := [each for each in own if each not in other.hashes]:
+        return found
+    above = next((i for i in range(lines.start - 1, -1, -1) if squeezed(content.lines[i])), -1)
+    below = next((i for i in range(lines.stop, len(content.lines)) if squeezed(content.lines[i])), -1)
+    run = [(index, squeezed(content.lines[index]) if index >= 0 else EDGE) for index in (above, *solid, below)]
+    joined = [f"{one}\n{two}" for (i, one), (j, two) in pairwise(run) if i not in secret and j not in secret]
+    return [each for each in map(short_hash, joined) if each not in other.hashes and each in content.hashes]
+
+
+def _whole(content: Content, secret: Collection[int]) -> list[str]:
+    return [] if secret else [content.whole]
+
+
+def _trace(path: str, new: list[str], old: list[str], gap: Sequence[str] = ()) -> Trace:
+    hashes = _packed(new, _NEW_HASHES), _packed(old, _OLD_HASHES)
+    return {"path": path, "new": hashes[0], "old": hashes[1], "gap": "".join(gap), "words": "", "latest": False}
+
+
+def _packed(hashes: list[str], limit: int) -> str:
+    return "".join(spread(list(dict.fromkeys(hashes)), limit))

@@ -1,0 +1,144 @@
+"""Reading commits and files: the user's, and those of the host that only our cache has."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from hivemind_helper.briefing.evidence import MAX_BYTES, Content, as_text
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.store import git
+
+CACHE = "code.git"
+ContentOf = Callable[[str], Content | None]
+_KEPT_CONTENTS = 100
+_TIMEOUT = 30
+
+
+class Changed(NamedTuple):
+    """One file between two commits. A side that it is not on has an empty path and blob."""
+
+    source: str
+    path: str
+    old: str
+    new: str
+
+
+class Step(NamedTuple):
+    """A commit of the default branch, against the one before it."""
+
+    commit: str
+    files: list[Changed]
+
+
+class Trees:
+    def __init__(self, clone: Clone) -> None:
+        self.clone, self._objects = clone, git.user_objects(clone, _cached_objects(clone))
+        self._contents: dict[str, Content | None] = {}
+        self._steps: dict[str, list[Changed]] = {}
+
+    def close(self) -> None:
+        """It can be used again, and then sees what the cache has fetched meanwhile."""
+        self._objects.close()
+        self._objects = git.user_objects(self.clone, _cached_objects(self.clone))
+
+    def ask(self, *arguments: str, stdin: str = "", within: Clone | None = None) -> str:
+        """`within` is the worktree whose HEAD is meant."""
+        given, borrowed = stdin.encode(errors="replace"), _cached_objects(self.clone)
+        arguments = ("--literal-pathspecs", *arguments)
+        return git.ask(within or self.clone, *arguments, stdin=given, timeout=_TIMEOUT, borrowed=borrowed)
+
+    def maybe(self, *arguments: str, within: Clone | None = None) -> str:
+        """Empty where git says no."""
+        try:
+            return self.ask(*arguments, within=within).strip()
+        except git.GitError as error:
+            if git.NO_ANSWER in str(error):
+                raise
+            return ""
+
+    def commit(self, name: str, within: Clone | None = None) -> str:
+        options = "--verify", "--quiet", "--end-of-options"
+        return name and self.maybe("rev-parse", *options, f"{name}^{{commit}}", within=within)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return bool(older and newer) and self.maybe("merge-base", older, newer) == older
+
+    def ancestors_of(self, head: str, commits: Iterable[str]) -> set[str]:
+        listed = "".join(f"{commit}\n" for commit in set(commits) if commit)
+        if not (head and listed):
+            return set()
+        known = self.ask("rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=listed).split()
+        beyond = self.ask("rev-list", "--stdin", stdin="\n".join([*known, f"^{head}\n"])).split()
+        return set(known) - set(beyond)
+
+    def text(self, blob: str) -> str | None:
+        """None for one that is too large, or that a partial clone does not have."""
+        with suppress(git.GitError):
+            data = self._objects.read(blob, "blob", MAX_BYTES)
+            return None if data is None else as_text(data)
+        return None
+
+    def content(self, blob: str) -> Content | None:
+        """An empty `blob` is a file that is not there."""
+        if blob not in self._contents:
+            if len(self._contents) > _KEPT_CONTENTS:
+                del self._contents[next(iter(self._contents))]
+            text = self.text(blob) if blob else None
+            self._contents[blob] = None if blob and text is None else Content(text)
+        return self._contents[blob]
+
+    def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        wanted = sorted({path for path in paths if is_plain(path)})
+        rows = self.ask("ls-tree", "-z", commit, "--", *wanted).split("\0")[:-1] if commit and wanted else []
+        return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
+
+    def at(self, commit: str, paths: Iterable[str]) -> ContentOf:
+        blobs = self.blobs(commit, paths)
+        return lambda path: self.content(blobs.get(path, ""))
+
+    def changed(self, old: str, new: str) -> list[Changed]:
+        output = self.ask("diff-tree", "-r", "-z", "-M", "--no-commit-id", old, new) if old and old != new else ""
+        return next(_parsed(f"\0{output}"), Step("", [])).files
+
+    def steps(self, after: str, tip: str, limit: int) -> list[Step]:
+        """Oldest first. Without `after`, as far back as the limit allows."""
+        line = self.ask("rev-list", "--first-parent", "--parents", f"-{limit}", tip, *([f"^{after}"] if after else []))
+        pairs = [row.split()[:2] for row in reversed(line.splitlines())]
+        if unread := "".join(f"{' '.join(pair)}\n" for pair in pairs if pair[0] not in self._steps):
+            options = "-r", "-z", "--root", "--always", "--stdin"
+            try:
+                output = self.ask("diff-tree", *options, "-M", "-l200", stdin=unread)
+            except git.GitError:  # A partial clone lacks the files to compare.
+                output = self.ask("diff-tree", *options, "-M100%", stdin=unread)
+            self._steps.update(_parsed(output))
+        return [Step(pair[0], self._steps.get(pair[0], [])) for pair in pairs]
+
+
+def is_plain(path: str) -> bool:
+    """Whether git can be asked about it. It may come from a teammate."""
+    parts = set(path.split("/"))
+    return path.isprintable() and "\ufffd" not in path and len(path) <= 300 and not parts & {"", ".", "..", ".git"}
+
+
+def _parsed(output: str) -> Iterator[Step]:
+    """Git's raw format. Links and submodules are not files."""
+    fields, step = iter(output.split("\0")[:-1]), None
+    for field in fields:
+        if not field.startswith(":"):
+            yield from [step] if step else []
+            step = Step(field, [])
+            continue
+        old_mode, new_mode, old, new, status = field[1:].split()
+        source = next(fields)
+        path = next(fields) if status[0] in "RC" else source
+        source, old = (source, old) if old_mode.startswith("100") else ("", "")
+        path, new = (path, new) if new_mode.startswith("100") else ("", "")
+        if step and (source or path):
+            step.files.append(Changed(source, path, old, new))
+    yield from [step] if step else []
+
+
+def _cached_objects(clone: Clone) -> str:
+    folder = clone.path(f"{CACHE}/objects")
+    return folder if os.path.isdir(folder) else ""

@@ -1,0 +1,37 @@
+"""Telling that a worktree may have changed, without running git. The hook's early exit imports this."""
+
+import os
+import re
+import zlib
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+
+CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
+FOLLOWED = "followed.json"  # the changes whose code hooks follow
+_HARMLESS_TOOLS = r"Read|Grep|Glob|LS|WebFetch|WebSearch|TodoWrite|.*hivemind.*"
+_STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|posttooluse.*|after.*"
+
+
+def head_stamp(clone: Clone) -> int:
+    """Differs after a commit, a pull, a rebase or a switch of branch."""
+    names = ("HEAD", "index", "logs/HEAD", "reftable/tables.list")
+    return zlib.crc32(repr([files.modified(f"{clone.git_dir}/{name}") for name in names]).encode())
+
+
+def refs_stamp(clone: Clone) -> int:
+    """Differs after any branch has moved: git replaces a ref's file, which dates its folder."""
+    folders = [top for top, _, _ in os.walk(f"{clone.common_dir}/refs")]
+    paths = [*folders, f"{clone.common_dir}/packed-refs", f"{clone.common_dir}/reftable/tables.list"]
+    return zlib.crc32(repr([files.modified(path) for path in paths]).encode())
+
+
+def may_follow_a_change(payload: dict[str, object]) -> bool:
+    """Whether files may have changed before this hook event: by a tool, or by a person between two turns."""
+    harmless = re.fullmatch(_HARMLESS_TOOLS, str(payload.get("tool_name")))
+    return not harmless and bool(re.fullmatch(_STIRRING_EVENTS, str(payload.get("hook_event_name"))))
+
+
+def stirred_file(clone: Clone) -> str:
+    """Only its time matters: when a worktree's files may last have changed."""
+    return clone.path(f"sessions/{zlib.crc32(os.fsencode(clone.worktree)):08x}.stirred")

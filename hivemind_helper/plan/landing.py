@@ -1,0 +1,105 @@
+"""Recording where an entry's code is, and what follows for a contract's text and a task's dependants."""
+
+import hashlib
+from collections.abc import Callable, Container, Mapping
+from typing import Any, cast
+
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Fields, Name, Tie, TieUpdate
+from hivemind_helper.plan.versions import Version, latest_standing, versions
+
+InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
+
+
+def versions_of(plan: Plan, name: Name) -> list[Version]:
+    return versions(in_order(plan.operations(*name)))
+
+
+def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[str, Any]) -> Entry | None:
+    """Update a version's tie with what was found out since it was `seen`. None if someone else has been quicker."""
+    version = next((each for each in versions_of(draft, name) if each.id == of), None)
+    if version is None or version.tie != seen:
+        return None
+    update = {
+        field: value for field, value in draft.safe_fields(found).items() if seen is None or seen.get(field) != value
+    }
+    turns = seen is not None and "landing" in update
+    turn = seen["turn"] + turns if seen else 0
+    entry = None
+    if update:
+        code = cast(TieUpdate, {"of": of, "turn": turn, **update})
+        entry = draft.put(name, {}, code=code, id_=_shared_id(of, turn, update["landing"]) if turns else None)
+    return _settle(draft, name, of) or entry
+
+
+def _shared_id(*facts: object) -> str:
+    """Clones that see one event at the same moment write one operation between them."""
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
+
+
+def is_unsettled(version: Version) -> bool:
+    """Withdrawn for a verdict that lost to a concurrent one."""
+    return version.went_with_its_code and (tie := version.tie) is not None and tie["landing"] not in UNDONE_LANDINGS
+
+
+def _settle(draft: Draft, name: Name, of: str) -> Entry | None:
+    """A contract's text goes with its code, and comes back with it."""
+    found, entry = versions_of(draft, name), draft.get(*name)
+    version = next(each for each in found if each.id == of)
+    tie, stands = version.tie, is_unsettled(version)
+    just_lost = tie and tie["landing"] in UNDONE_LANDINGS and version.updates[-1] in draft.written
+    if entry is None or tie is None or name[0] == "task" or not (stands or (just_lost and not version.withdrawal)):
+        return None
+    before = latest_standing(found)
+    version.withdrawal = None if stands else version.made
+    after = latest_standing(found)
+    fields: Fields = {}
+    if before is not after and not entry.conflicts and (entry.is_open or before is None):
+        fields = {"text": after.text, "retired": False} if after and after.text else {"retired": True}
+    reason = f"its code is {tie['landing'] or 'back'}" if stands else _why_withdrawn(tie)
+    entry = draft.put(
+        name,
+        fields,
+        breaking=version.is_breaking and "text" in fields,  # Release 0.1 knows no other way to say so.
+        reason=reason,
+        stands={of: stands},
+        id_=_shared_id(of, tie["turn"], stands),
+    )
+    for key in version.made["set"].get("replaces", ()) if fields else ():
+        replaced, replacing = draft.get(name[0], key), f"replaced by `{name[1]}`"
+        if replaced and (replaced.is_open if stands else replaced.reason == replacing):
+            id_ = _shared_id(of, tie["turn"], stands, key)
+            draft.put(replaced.name, {"retired": stands}, reason=replacing if stands else reason, id_=id_)
+    return entry
+
+
+def _why_withdrawn(tie: Tie) -> str:
+    if tie["landing"] == "reverted":
+        return f"reverted: commit {tie['commit'][:8]} took its code back"
+    return f"abandoned: its code{' on ' + tie['branch'] if tie['branch'] else ''} is gone, and landed nowhere"
+
+
+def acknowledge(draft: Draft, name: Name, ids: Container[str]) -> None:
+    """The last use of what these versions removed has gone."""
+    for version in versions_of(draft, name):
+        if version.id in ids and person_of(draft.author.member) not in version.acks:
+            draft.put(name, {}, ack={"of": version.id, "verdict": "adapted"}, reason="its last use is gone")
+
+
+def prerequisites(plan: Plan, task: Entry) -> list[Entry]:
+    """The finished ones that have code."""
+    return [done for key in task.after if (done := plan.get("task", key)) and done.status == "done" and done.code]
+
+
+def awaited(plan: Plan, task: Entry, in_checkout: InCheckout = lambda _: False) -> list[Entry]:
+    """The finished prerequisites whose code is neither on the default branch nor here."""
+    return [done for done in prerequisites(plan, task) if done.landing != "merged" and not in_checkout(done)]
+
+
+def can_be_had(done: Entry) -> bool:
+    pushed = done.code is not None and done.code["place"] == "host"
+    return done.landing == "merged" or (done.landing == "unmerged" and pushed)

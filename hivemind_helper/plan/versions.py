@@ -1,0 +1,117 @@
+"""An entry's versions, each with the code that carries it: a contract's texts, or a task's finishes."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, UNDONE_LANDINGS, Operation, Tie, TieUpdate, Verdict
+
+_BLANK_TIE: dict[str, object] = {
+    "landing": None,
+    **dict.fromkeys(("member", "worktree", "branch", "repository", "base", "head", "commit"), ""),
+    "place": "tree",
+    "traces": [],
+    "removed": [],
+    "added": [],
+}
+
+
+@dataclass
+class Version:
+    made: Operation
+    was: str = ""  # the text that it took the place of
+    updates: list[Operation] = field(default_factory=list)  # to its tie
+    withdrawal: Operation | None = None
+    amends: "Version | None" = None  # the version whose unmerged code it only rewords
+    acks: dict[str, Verdict] = field(default_factory=dict)  # by person
+
+    @property
+    def id(self) -> str:
+        return self.made["id"]
+
+    @property
+    def text(self) -> str:
+        return self.made["set"].get("text", "")
+
+    @property
+    def is_breaking(self) -> bool:
+        return bool(self.made.get("breaking"))
+
+    @property
+    def tie(self) -> Tie | None:
+        """A later turn wins, and within one turn a merge does, whoever saw what first."""
+        tie: dict[str, object] = {}
+        for update in sorted((each["code"] for each in self.updates), key=_precedence):
+            tie |= update
+        return cast(Tie, _BLANK_TIE | tie) if tie else None
+
+    @property
+    def went_with_its_code(self) -> bool:
+        return self.withdrawal is not None and self.withdrawal["source"] in AUTOMATIC_SOURCES
+
+    @property
+    def followed(self) -> Tie | None:
+        """Its tie, unless a person has overruled it: by undoing the version, or by undoing its withdrawal."""
+        tie = self.tie
+        if tie is None or tie["landing"] is None or (self.withdrawal and not self.went_with_its_code):
+            return None
+        overruled = tie["landing"] in UNDONE_LANDINGS and self.made["kind"] != "task" and not self.withdrawal
+        return None if overruled else tie
+
+
+def _precedence(update: TieUpdate) -> tuple[int, bool]:
+    return update["turn"], update.get("landing") == "merged"
+
+
+def versions(history: list[Operation]) -> list[Version]:
+    """Oldest first."""
+    found: dict[str, Version] = {}
+    text = was = ""
+    for operation in history:
+        fields = operation["set"]
+        if fields.get("text", text) != text:
+            text, was = fields["text"], text
+        if "code" in operation and (version := found.get(operation["code"]["of"])):
+            version.updates.append(operation)
+        if "ack" in operation and (version := found.get(operation["ack"]["of"])):
+            version.acks[person_of(operation["by"])] = operation["ack"]["verdict"]
+        for id_, stands in operation.get("stands", {}).items():
+            if id_ in found:
+                found[id_].withdrawal = None if stands else operation
+        if operation["kind"] == "task":
+            if fields.get("status") == "open":
+                found = {}
+            elif fields.get("status") == "done":
+                found[operation["id"]] = Version(operation)
+        elif "stands" not in operation:
+            last = next(reversed(found.values()), None)
+            if "text" in fields or operation.get("breaking"):
+                amends = None if operation.get("breaking") else _unmerged(last)
+                found[operation["id"]] = Version(operation, was, amends=amends)
+            elif last and fields.get("retired") is False and all(each.withdrawal for each in found.values()):
+                last.withdrawal = None  # Added again, word for word.
+    return list(found.values())
+
+
+def _unmerged(version: Version | None) -> Version | None:
+    carrier = version and (version if version.updates else version.amends)
+    return carrier if carrier and (tie := carrier.followed) and tie["landing"] == "unmerged" else None
+
+
+def latest_standing(found: list[Version]) -> Version | None:
+    return next((version for version in reversed(found) if not version.withdrawal), None)
+
+
+def latest_break(found: list[Version]) -> Version | None:
+    return latest_standing([version for version in found if version.is_breaking])
+
+
+def current_tie(found: list[Version]) -> Tie | None:
+    """The one that the entry shows. That of a change which went with its code, until the entry is next written."""
+    meant = [version for version in found if version.went_with_its_code or not version.withdrawal]
+    if not meant:
+        return None
+    if meant[-1].made["kind"] == "task":
+        return next((version.followed for version in reversed(meant) if version.updates), None)
+    shown = _unmerged(latest_standing(meant)) or meant[-1]
+    return (shown if shown.updates else shown.amends or shown).followed

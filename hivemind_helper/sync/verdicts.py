@@ -1,0 +1,142 @@
+"""What has become of a tie's code: merged, taken back, moved to another branch, or gone. In doubt, nothing."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hivemind_helper.briefing.evidence import holds
+from hivemind_helper.checkout import history, ties
+from hivemind_helper.checkout.capture import Found, paths_of
+from hivemind_helper.checkout.footprint import Footprint
+from hivemind_helper.checkout.history import Course
+from hivemind_helper.checkout.lines import Work
+from hivemind_helper.plan.operation import Tie, Trace
+from hivemind_helper.sync.mainline import Mainline
+from hivemind_helper.sync.tying import Subject
+
+
+@dataclass
+class Memory:
+    """Answers that the next round can build on, each by a checksum of its question."""
+
+    courses: dict[int, tuple[str, Course]] = field(default_factory=dict)  # as of that tip
+    revisits: dict[int, tuple[object, Found]] = field(default_factory=dict)  # in that state of the clone
+
+
+def _checksum(*question: object) -> int:
+    return zlib.crc32(ascii(question).encode())
+
+
+class Judge:
+    """For one round. `state` stands for the clone's, and `is_sure` says whether missing code has been so for long."""
+
+    def __init__(self, work: Work, host: Mainline, last: Memory, state: object, is_sure: Callable[[Tie], bool]) -> None:
+        self._work, self._trees, self._host = work, work.trees, host
+        self._last, self._state, self._is_sure = last, state, is_sure
+        self.memory = Memory()
+
+    def news_of(self, subject: Subject, tie: Tie, is_ours: bool) -> Found:
+        """Only its author's clone can see more than the host's branches."""
+        found = self._on_the_default_branch(tie)
+        if not found and tie["landing"] == "unmerged":
+            found = self._elsewhere(subject, tie, is_ours)
+        elif not found and tie["landing"] == "abandoned" and is_ours:
+            here = self._in_this_clone(subject, tie)
+            found = {"landing": "unmerged", **here} if here and here.get("place") != "deleted" else {}
+        return {name: value for name, value in found.items() if tie.get(name) != value}
+
+    def has_ended(self, line: Footprint) -> bool:
+        if line["pushed"] and self._work.trunk.listing.lacks(line["branch"]):
+            return True
+        return bool(line["traces"]) and bool(self._course(Course("unmerged", line["traces"]), line["base"]).commit)
+
+    def _course(self, start: Course, after: str) -> Course:
+        """Only the commits that are new since the last round are read."""
+        question, tip = _checksum(start, after), self._work.trunk.tip
+        last_tip, course = self._last.courses.get(question, ("", start))
+        if last_tip != tip and self._trees.is_ancestor(last_tip, tip):
+            course = history.follow(self._trees, course, last_tip, tip)
+        elif last_tip != tip:
+            course = history.follow(self._trees, start, self._trees.commit(after), tip)
+        self.memory.courses[question] = tip, course
+        return course
+
+    def _on_the_default_branch(self, tie: Tie) -> Found:
+        traces, trunk = tie["traces"], self._work.trunk
+        if not traces:
+            return {}
+        if tie["landing"] != "unmerged":
+            return _verdict(
+                tie, self._course(Course(tie["landing"], traces, tie["commit"]), tie["commit"] or tie["base"])
+            )
+        branch_tip = trunk.listing.heads.get(tie["branch"], "") if tie["place"] == "host" else ""
+        if branch_tip not in ("", tie["head"]) and self._trees.commit(branch_tip):
+            traces = history.without_dropped_edits(self._trees, traces, branch_tip)
+        course = self._course(Course("unmerged", traces), tie["base"])
+        has_own_commit = tie["head"] not in ("", tie["base"]) and trunk.tip != tie["base"]
+        if not course.commit and has_own_commit and self._trees.is_ancestor(tie["head"], trunk.tip):
+            course = self._once_closed(tie)
+            course = course if course.commit else history.by_ancestry(self._trees, course, tie, trunk.tip)
+        return _verdict(tie, course)
+
+    def _once_closed(self, tie: Tie) -> Course:
+        start, base = Course("unmerged", tie["traces"]), self._trees.commit(tie["base"])
+        return history.follow(self._trees, start, base, self._work.trunk.tip, closed=True)
+
+    def _elsewhere(self, subject: Subject, tie: Tie, is_ours: bool) -> Found:
+        trunk, here = self._work.trunk, self._in_this_clone(subject, tie) if is_ours else None
+        same_host = tie["repository"] == trunk.source.repository
+        deleted = tie["place"] == "host" and same_host and trunk.listing.lacks(tie["branch"])
+        if not deleted and (here is not None or not is_ours or self._is_on_its_branch(tie)):
+            return here or {}
+        if here is None and not self._is_sure(tie):
+            return {}
+        branches, course = self._every_branch, self._once_closed(tie)
+        if course.commit:
+            return _verdict(tie, course)
+        for name in sorted(branches.keys() - {trunk.branch}, key=lambda name: name != tie["branch"]):
+            if self._holds(branches[name], tie["traces"]):
+                return {"branch": name, "place": "host", "head": branches[name]}
+        if here is not None:
+            return here if here.get("place") != "host" else {}
+        return {"landing": "abandoned" if history.landed_nowhere(self._trees, course, self._work.trunk.tip) else None}
+
+    def _is_on_its_branch(self, tie: Tie) -> bool:
+        """Its author no longer has it, but the host may."""
+        tip = self._work.trunk.listing.heads.get(tie["branch"], "")
+        if tie["place"] != "host" or not tip:
+            return tie["place"] == "host"
+        if not self._trees.commit(tip):
+            self._host.fetch([tie["branch"]])
+            self._work.look_again()
+        return not self._trees.commit(tip) or self._holds(tip, tie["traces"])
+
+    def _holds(self, commit: str, traces: list[Trace]) -> bool:
+        return holds(self._trees.at(commit, paths_of(traces)), traces)
+
+    def _in_this_clone(self, subject: Subject, tie: Tie) -> Found | None:
+        if self._work.is_half_done:
+            return {}
+        question = _checksum(tie, subject.contract)
+        state, known = self._last.revisits.get(question, (None, {}))
+        found = known if state == self._state else ties.revisit(self._work, tie, subject.contract)
+        if found is None:
+            return None
+        self.memory.revisits[question] = self._state, found
+        # Another unpushed commit is not worth a write.
+        is_as_it_was = found.get("place") == tie["place"] == "commit" and "traces" not in found
+        return found | {"head": tie["head"]} if is_as_it_was else found
+
+    @cached_property
+    def _every_branch(self) -> dict[str, str]:
+        """With the default branch as of the same moment: a merge and a deletion come together."""
+        branches = self._host.every_branch()
+        self._work.look_again()
+        return branches
+
+
+def _verdict(tie: Tie, course: Course) -> Found:
+    if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
+        return {}
+    return {"landing": course.landing, "commit": course.commit, "traces": course.traces}

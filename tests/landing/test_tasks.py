@@ -1,0 +1,157 @@
+"""Done is not landed."""
+
+import os
+
+import pytest
+
+from tests.code import branch, commit, landing, pull, write
+from tests.team import sync
+
+INVITE = "class Invite:\n    email: str\n    token: str\n"
+
+
+@pytest.fixture(autouse=True)
+def plan(host, alice):
+    alice.add("task", "model", "Invite model")
+    alice.add("task", "api", "Invite endpoint", after=["model"])
+    alice.run("claim", "model")
+
+
+def finish(alice, bob, key="model"):
+    said = alice.run("done", key).stdout
+    sync(alice, bob)
+    return said
+
+
+def test_dependants_wait_for_the_code_and_say_how_to_get_it(host, alice, bob):
+    agent = bob.agent()
+    bob.sync()
+    agent.start()
+    branch(alice, "feat/invites")
+    write(alice, {"invite.py": INVITE})
+    said = finish(alice, bob)
+    assert "uncommitted (invite.py)" in said and "Now ready" not in said
+    told = agent.step()
+    assert "has not pushed it from feat/invites" in told and "Now ready" not in told
+    assert "No task is ready. `api` is ready once `model` is merged" in bob.run("claim", code=1).stderr
+    assert "Ready tasks\n  api" in alice.run("plan").stdout  # She has the code.
+
+    commit(alice, push=True)
+    sync(alice, bob)
+    waiting = "ready once `model` is merged, or build on feat/invites"
+    assert "Waiting for code\n  api" in bob.run("plan").stdout
+    assert all(waiting in text for text in (bob.run("show", "api").stdout, bob.agent("s2").start()))
+
+    host.merge("feat/invites")
+    bob.sync()
+    assert "[merged; not in your checkout yet]\n   Ready after a pull: `api`." in agent.step()
+    assert "Ready tasks\n  api" in bob.run("plan").stdout
+    assert "`model` is merged: pull first" in bob.run("claim").stdout
+
+
+def test_a_claim_by_key_names_the_branch_and_its_holder_hears_of_the_merge(host, alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
+    assert "committed on feat/invites but not pushed" in finish(alice, bob)
+    assert "from feat/invites" in bob.run("claim", "api").stdout
+    agent = bob.agent()
+    agent.start()
+    alice.git("push", "--quiet", "origin", "HEAD")
+    host.merge("feat/invites")
+    bob.sync()
+    assert "Pull to get it for your task `api`." in agent.step()
+
+
+def test_a_claim_with_no_key_prefers_work_whose_prerequisites_are_here(alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    alice.add("task", "docs", "Write the docs")
+    finish(alice, bob)
+    assert "Claimed task `docs`" in bob.run("claim").stdout
+    assert "build on feat/invites" in bob.run("claim").stdout
+
+
+def test_a_task_with_no_code_unblocks_at_once_whatever_lies_about(alice, bob):
+    write(alice, {"scratch.txt": "notes to self\n"})
+    os.utime(alice.path / "scratch.txt", (1, 1))
+    assert "Now ready: `api`" in finish(alice, bob)
+    write(alice, {"later.py": "unrelated = True\n"})
+    sync(alice, bob)
+    assert landing(bob, "model") == (None, None)
+
+
+def test_a_task_with_no_code_does_not_inherit_that_of_the_one_before(alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    finish(alice, bob)
+    alice.add("task", "ask", "Ask legal")
+    alice.run("claim", "ask")
+    finish(alice, bob, "ask")
+    assert landing(bob, "ask") == (None, None)
+
+
+def test_work_pushed_straight_to_main_is_merged(alice, bob):
+    commit(alice, {"invite.py": INVITE}, push=True)
+    assert "Now ready: `api`" in finish(alice, bob)
+    assert landing(bob, "model") == ("merged", False)
+    pull(bob)
+    assert landing(bob, "model") == ("merged", True)
+
+
+def test_work_that_was_squashed_before_it_was_finished_is_merged(host, alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    host.merge("feat/invites")
+    alice.sync()
+    assert "Now ready: `api`" in finish(alice, bob)
+    assert landing(bob, "model") == ("merged", False)
+
+
+@pytest.mark.parametrize("stacked", [True, False], ids=["stacked", "one branch"])
+def test_merging_the_work_beneath_a_task_does_not_merge_it(host, alice, bob, stacked):
+    lines = "".join(f"field_{number} = {number}\n" for number in range(40))
+    branch(alice, "feat/invites", {"invite.py": lines, "other.py": lines})
+    finish(alice, bob)
+    alice.run("claim", "api")
+    if stacked:
+        branch(alice, "feat/api")
+    commit(alice, {"invite.py": lines + "endpoint = 1\n"}, push=stacked)
+    finish(alice, bob, "api")
+    host.merge("feat/invites", delete=stacked)
+    bob.sync()
+    assert (landing(bob, "model")[0], landing(bob, "api")[0]) == ("merged", "unmerged")
+
+
+@pytest.mark.parametrize("delete", [True, False], ids=["deleted", "kept"])
+def test_a_review_that_drops_one_file_does_not_hide_the_merge(host, alice, bob, delete):
+    branch(alice, "feat/invites", {"invite.py": INVITE, "mail.py": "send = 1\n", "debug.py": "print(1)\n"})
+    finish(alice, bob)
+    host.commit({"debug.py": None}, on="feat/invites")
+    host.merge("feat/invites", delete=delete)
+    bob.sync()
+    assert landing(bob, "model") == ("merged", False)
+
+
+def test_new_code_that_is_moved_is_not_reverted_and_code_that_is_taken_out_is(host, alice, bob):
+    branch(alice, "feat/invites", {"app.py": f"import models\n{INVITE}"})
+    finish(alice, bob)
+    host.merge("feat/invites")
+    host.commit({"app.py": "import models\n", "invite.py": INVITE})
+    bob.sync()
+    assert landing(bob, "model")[0] == "merged"
+    host.revert()
+    host.commit({"app.py": "import models\n"})
+    bob.sync()
+    assert landing(bob, "model")[0] == "reverted"
+    assert "needs `model`, whose code was reverted" in bob.run("show", "api").stdout
+
+
+def test_a_task_that_a_teammate_finishes_is_tied_by_its_holder(alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    sync(alice, bob)
+    bob.run("done", "model")
+    sync(bob, alice)
+    assert landing(bob, "model") == ("unmerged", False)
+
+
+def test_a_reopened_task_forgets_its_code(alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    finish(alice, bob)
+    alice.run("release", "model")
+    assert landing(alice, "model") == (None, None)
