@@ -2,7 +2,7 @@
 
 The project's latest commits are replayed in episodes. Some go straight to main, and the others become branches of one
 to three commits, each in a clone of its own, with a finished task and a contract on one of its files. A host then
-merges, squashes, rebases, deletes or reverts them. A teammate who never fetches is asked after about every second event.
+merges, squashes, rebases, deletes or reverts them. A teammate who never fetches is asked after half of the events.
 """
 
 import os

@@ -96,9 +96,14 @@ def state(trace: Trace, content: Content | None) -> str:
     # A line or two, beside what they should have replaced or parted, may be someone else's.
     if new >= 0.5 and (not untouched or len(trace["new"]) * new >= 3 * 6):
         return NEW
-    if trace["words"] and not untouched and old < 0.5 and _share(trace["words"], content.word_hashes) >= 0.6:
+    if untouched or old > 0.5:
+        return OLD
+    alike = _share(trace["words"], content.word_hashes) if trace["words"] else 0
+    if alike >= 0.6 and old < 0.5:
         return NEW
-    return OLD if untouched or old > 0.5 or (not trace["old"] and not new and content.text is not None) else OTHER
+    # Others insert at the same place too. But of one short line, a review may have left nothing to go by.
+    is_telling = len(trace["new"]) > 6 or len(trace["words"]) > 6
+    return OLD if is_telling and not (trace["old"] or new or alike or content.text is None) else OTHER
 
 
 def is_there(traces: Sequence[Trace], states: Sequence[str]) -> bool:

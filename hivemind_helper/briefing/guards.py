@@ -132,10 +132,11 @@ def unpublished(inbox: Inbox) -> list[str]:
     """The contracts whose own lines the turn that has just ended changed, without publishing them."""
     session, seen = inbox.session, inbox.view.checkout
     modified = {path: files.modified(f"{inbox.clone.root}/{path}") for path in (*session.turn_edits, *seen["files"])}
+    began = session.turn_started - 1  # A file's clock is coarser than ours.
     keys = [
         key
         for key, (change, *paths) in seen["contracts"].items()
-        if change != session.contract_lines.get(key) and any(modified.get(p, 0) >= session.turn_started for p in paths)
+        if change != session.contract_lines.get(key) and any(modified.get(p, 0) >= began for p in paths)
     ]
     session.contract_lines = {key: change for key, (change, *_) in seen["contracts"].items()}
     # Where the daemon has not seen the last edit, it goes by the file.

@@ -29,6 +29,7 @@ class Course:
 
     landing: Landing | None
     traces: list[Trace]
+    base: str  # where its line of work began. Empty if we do not have that commit.
     commit: str = ""  # that merged or reverted it
     moved: dict[str, str] = field(default_factory=dict)  # where the default branch has taken its files
     most: float = 0.0  # the largest share of it that was ever there
@@ -42,7 +43,7 @@ class Course:
         """From here on it is known by what was really merged, and where."""
         there = [trace for trace, found in zip(self.traces, states, strict=True) if found == NEW]
         traces: list[Trace] = [{**t, "path": self.moved.get(t["path"], t["path"]), "latest": False} for t in there]
-        return Course("merged", traces, commit, most=1.0)
+        return Course("merged", traces, self.base, commit, most=1.0)
 
 
 def follow(trees: Trees, course: Course, after: str, tip: str, *, closed: bool = False) -> Course:
@@ -79,28 +80,36 @@ def _is_mostly_there(traces: Sequence[Trace], states: list[str]) -> bool:
 
 def _takes_back(trees: Trees, course: Course, step: Step, states: list[str]) -> bool:
     """The old lines are back. Where there were none, a rewrite or a move looks the same, so those are ruled out."""
-    if states.count(OLD) < 0.8 * len(states) or NEW in states:
+    if NEW in states:
+        return False
+    paths = [course.moved.get(trace["path"], trace["path"]) for trace in course.traces]
+    starts = filter(None, (course.base, trees.commit(f"{course.commit}^")))
+    now, earlier = trees.blobs(step.commit, paths), [trees.blobs(commit, paths) for commit in starts]
+    back = [
+        found == OLD or any(now.get(path) == blobs.get(path) for blobs in earlier)
+        for path, found in zip(paths, states, strict=True)
+    ]
+    if sum(back) < 0.8 * len(back):
         return False
     if any(trace["old"] and found == OLD for trace, found in zip(course.traces, states, strict=True)):
         return True
-    paths = {course.moved.get(trace["path"], trace["path"]) for trace in course.traces}
-    earlier = trees.at(trees.commit(f"{course.commit}^"), paths)
     ours = {each for trace in course.traces for each in unpacked(trace["new"])}
     for file in sorted(step.files, key=lambda file: file.path not in paths)[:_MAX_OTHER_FILES]:
         before, after = trees.content(file.old), trees.content(file.new)
         if before is None or after is None:
             continue
         brought = {short_hash(line) for line in map(squeezed, after.lines) if line} - before.hashes
-        known = earlier(file.path) if file.path in paths else None
-        if 2 * len(brought & ours) >= len(ours) or (known and brought - known.hashes):
+        known = [trees.content(blobs.get(file.path, "")) for blobs in earlier] if file.path in paths else []
+        is_rewritten = known and brought.difference(*(content.hashes for content in known if content))
+        if is_rewritten or 2 * len(brought & ours) >= len(ours):
             return False
     return True
 
 
-def by_ancestry(trees: Trees, course: Course, tie: Tie, tip: str) -> Course:
+def by_ancestry(trees: Trees, course: Course, head: str, tip: str) -> Course:
     """For a change whose very commit is on the default branch, though a review has reworked its lines."""
-    steps = trees.steps(trees.commit(tie["base"]), tip, _MAX_STEPS)
-    merge = next((step.commit for step in steps if trees.is_ancestor(tie["head"], step.commit)), tip)
+    steps = trees.steps(course.base, tip, _MAX_STEPS)
+    merge = next((step.commit for step in steps if trees.is_ancestor(head, step.commit)), tip)
     states = course.states(trees, merge)
     if 2 * states.count(OLD) > len(states):
         return replace(course, landing="abandoned")
@@ -109,7 +118,7 @@ def by_ancestry(trees: Trees, course: Course, tie: Tie, tip: str) -> Course:
 
 def without_dropped_edits(trees: Trees, traces: list[Trace], branch_tip: str) -> list[Trace]:
     """Those that the pushed branch still has, if that is at least half of them: a review may have asked for less."""
-    states = Course(None, traces).states(trees, branch_tip)
+    states = Course(None, traces, "").states(trees, branch_tip)
     kept = [trace for trace, found in zip(traces, states, strict=True) if found == NEW]
     return kept if 2 * len(kept) >= len(traces) else traces
 

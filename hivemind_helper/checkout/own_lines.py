@@ -98,7 +98,9 @@ def _within_its_lines(contract: Contract, file: FileChange) -> list[Edit]:
     old, new = (
         _its_lines(contract, side) if _mentions(contract, file) else set() for side in (file.before, file.after)
     )
-    if contract.paths and not (old or new) and not _is_searchable(contract):
+    # Where the search cannot find it, its author's word stands. But a new thing may simply not be written yet.
+    is_named = file.name in contract.paths and (contract.breaking or not contract.text)
+    if contract.paths and not (old or new) and (is_named or not _is_searchable(contract)):
         return file.edits
     own = [edit for edit in file.edits if old.intersection(edit.old) or new.intersection(edit.new)]
     return [Edit(_cut(edit.old, old), _cut(edit.new, new)) for edit in own]
@@ -143,7 +145,9 @@ def bears_out(contract: Contract, files: Sequence[FileChange]) -> bool:
 def contradicts(contract: Contract, files: Sequence[FileChange]) -> bool:
     """Whether it moves the other way: it is the code of an earlier version, or of one still to be published."""
     out, brought = _turned(files)
-    leaves = out & contract.gained and not (contract.breaking and _vanished(contract, files))
+    # The text of a break often names what it takes away.
+    says_so = contract.breaking and (not contract.was or _vanished(contract, files))
+    leaves = out & contract.gained and not says_so
     return bool(leaves or brought & contract.lost) and not bears_out(contract, files)
 
 

@@ -11,7 +11,7 @@ from hivemind_helper.checkout.capture import Found, paths_of
 from hivemind_helper.checkout.footprint import Footprint
 from hivemind_helper.checkout.history import Course
 from hivemind_helper.checkout.lines import Work
-from hivemind_helper.plan.operation import Tie, Trace
+from hivemind_helper.plan.operation import Landing, Tie, Trace
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.tying import Subject
 
@@ -49,16 +49,17 @@ class Judge:
     def has_ended(self, line: Footprint) -> bool:
         if line["pushed"] and self._work.trunk.listing.lacks(line["branch"]):
             return True
-        return bool(line["traces"]) and bool(self._course(Course("unmerged", line["traces"]), line["base"]).commit)
+        return bool(line["traces"] and self._course("unmerged", line["traces"], line["base"]).commit)
 
-    def _course(self, start: Course, after: str) -> Course:
+    def _course(self, landing: Landing | None, traces: list[Trace], base: str, commit: str = "") -> Course:
         """Only the commits that are new since the last round are read."""
-        question, tip = _checksum(start, after), self._work.trunk.tip
-        last_tip, course = self._last.courses.get(question, ("", start))
-        if last_tip != tip and self._trees.is_ancestor(last_tip, tip):
-            course = history.follow(self._trees, course, last_tip, tip)
-        elif last_tip != tip:
-            course = history.follow(self._trees, start, self._trees.commit(after), tip)
+        question, tip, trees = _checksum(landing, traces, base, commit), self._work.trunk.tip, self._trees
+        last_tip, course = self._last.courses.get(question, ("", None))
+        if course is None or (last_tip != tip and not trees.is_ancestor(last_tip, tip)):
+            course = Course(landing, traces, trees.commit(base), commit)
+            last_tip = trees.commit(commit) if commit else course.base
+        if last_tip != tip:
+            course = history.follow(trees, course, last_tip, tip)
         self.memory.courses[question] = tip, course
         return course
 
@@ -67,22 +68,20 @@ class Judge:
         if not traces:
             return {}
         if tie["landing"] != "unmerged":
-            return _verdict(
-                tie, self._course(Course(tie["landing"], traces, tie["commit"]), tie["commit"] or tie["base"])
-            )
+            return _verdict(tie, self._course(tie["landing"], traces, tie["base"], tie["commit"]))
         branch_tip = trunk.listing.heads.get(tie["branch"], "") if tie["place"] == "host" else ""
         if branch_tip not in ("", tie["head"]) and self._trees.commit(branch_tip):
             traces = history.without_dropped_edits(self._trees, traces, branch_tip)
-        course = self._course(Course("unmerged", traces), tie["base"])
+        course = self._course("unmerged", traces, tie["base"])
         has_own_commit = tie["head"] not in ("", tie["base"]) and trunk.tip != tie["base"]
         if not course.commit and has_own_commit and self._trees.is_ancestor(tie["head"], trunk.tip):
             course = self._once_closed(tie)
-            course = course if course.commit else history.by_ancestry(self._trees, course, tie, trunk.tip)
+            course = course if course.commit else history.by_ancestry(self._trees, course, tie["head"], trunk.tip)
         return _verdict(tie, course)
 
     def _once_closed(self, tie: Tie) -> Course:
-        start, base = Course("unmerged", tie["traces"]), self._trees.commit(tie["base"])
-        return history.follow(self._trees, start, base, self._work.trunk.tip, closed=True)
+        start = Course("unmerged", tie["traces"], self._trees.commit(tie["base"]))
+        return history.follow(self._trees, start, start.base, self._work.trunk.tip, closed=True)
 
     def _elsewhere(self, subject: Subject, tie: Tie, is_ours: bool) -> Found:
         trunk, here = self._work.trunk, self._in_this_clone(subject, tie) if is_ours else None
