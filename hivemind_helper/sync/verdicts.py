@@ -57,7 +57,9 @@ class Judge:
         last_tip, course = self._last.courses.get(question, ("", None))
         if course is None or (last_tip != tip and not trees.is_ancestor(last_tip, tip)):
             course = Course(landing, traces, trees.commit(base), commit)
-            last_tip = trees.commit(commit) if commit else course.base
+            last_tip = commit or course.base
+            if commit and not trees.is_ancestor(commit, tip):  # What came before a merge would look like its revert.
+                return course
         if last_tip != tip:
             course = history.follow(trees, course, last_tip, tip)
         self.memory.courses[question] = tip, course
