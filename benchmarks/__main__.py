@@ -1,4 +1,4 @@
-"""Runs the benchmarks named on the command line, or all but the extraction evaluation, which needs a login."""
+"""Runs the benchmarks named on the command line, or all that need no login and no other checkout."""
 
 import importlib
 import os
@@ -7,7 +7,7 @@ import sys
 
 from benchmarks import stage
 
-NAMES = ["hooks", "latency", "scale", "commands", "daemon", "load", "remote", "usage", "dashboard"]
+NAMES = ["hooks", "latency", "scale", "commands", "daemon", "large", "load", "remote", "usage", "dashboard"]
 
 
 def main() -> None:

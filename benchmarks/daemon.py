@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks import stage
+from hivemind_helper.demo import Teammate
 from hivemind_helper.local import helper
 from tests.rigs.git_http import GitHttp
 
@@ -40,6 +41,17 @@ def _megabytes(pages: str) -> float:
     return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def use_beside(agent: Teammate, tool: str) -> tuple[float, float]:
+    """The daemon's share of a core in percent, and its megabytes, while an agent calls this tool every 5 s."""
+    pid = helper.daemon_pid(stage.hive(agent).clone) or 0
+    used, started = _processor_seconds(pid), time.monotonic()
+    while time.monotonic() - started < _POLLING_SECONDS:
+        agent.hook("PostToolUse", tool_name=tool)
+        time.sleep(5)
+    share = (_processor_seconds(pid) - used) / (time.monotonic() - started) * 100
+    return share, _megabytes(Path(f"/proc/{pid}/statm").read_text(encoding="utf-8").split()[1])
+
+
 def main() -> None:
     if sys.platform != "linux":
         print("Skipped: it needs /proc.")
@@ -51,13 +63,7 @@ def main() -> None:
             bob.hivemind("sync")
             bob.hook("SessionStart")
             time.sleep(5)  # Past its start.
-            pid = helper.daemon_pid(stage.hive(bob).clone) or 0
-            used, started = _processor_seconds(pid), time.monotonic()
-            while time.monotonic() - started < _POLLING_SECONDS:
-                bob.hook("PostToolUse", tool_name="Read")
-                time.sleep(5)
-            share = (_processor_seconds(pid) - used) / (time.monotonic() - started) * 100
-            memory = _megabytes(Path(f"/proc/{pid}/statm").read_text(encoding="utf-8").split()[1])
+            share, memory = use_beside(bob, "Read")
             bob.hivemind("daemon", "stop")
         stage.report(
             "Polling over http beside a busy agent, git included", f"{share:.1f}% of a core", "≤ 3%", share <= 3

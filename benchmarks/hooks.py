@@ -19,7 +19,7 @@ _ROOT = Path(__file__).resolve().parents[1]
 _BASE = "python -I -S -c 'import json'"
 
 
-def _installed_command(teammate: Teammate) -> str:
+def installed_command(teammate: Teammate) -> str:
     home = teammate.root.parent
     (home / ".claude").mkdir()
     teammate.hivemind("install", "--only=claude")
@@ -40,7 +40,7 @@ def _plugin_command(teammate: Teammate) -> str:
     return f"{variables}; {hooks['PostToolUse'][0]['hooks'][0]['command']}"
 
 
-def _timed(argv: list[str], payload: object, expected: str) -> float:
+def timed(argv: list[str], payload: object, expected: str) -> float:
     replies: list[bytes] = []
     data = json.dumps(payload).encode()
     taken = stage.seconds(lambda: replies.append(subprocess.run(argv, input=data, capture_output=True).stdout))
@@ -52,7 +52,7 @@ def _timed(argv: list[str], payload: object, expected: str) -> float:
 def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> None:
     with stage.team("Bob", operations=operations, open_entries=open_entries) as (bob,):
         bob.hivemind("sync")
-        installed, plugin, counter = _installed_command(bob), _plugin_command(bob), itertools.count()
+        installed, plugin, counter = installed_command(bob), _plugin_command(bob), itertools.count()
         bob.hook("SessionStart")
         for number in range(10):
             bob.hook("PostToolUse", tool_name="Write", tool_input={"file_path": f"module{number}.py"})
@@ -62,7 +62,7 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
         def hook(command: str, event: str, expected: str, session: str = "Bob") -> float:
             call = {"tool_name": "Write", "tool_input": {"file_path": str(bob.root / "module0.py"), "content": "x"}}
             payload = {"hook_event_name": event, "session_id": session, "cwd": str(bob.root), **call}
-            return _timed(["/bin/sh", "-c", command], payload, expected)
+            return timed(["/bin/sh", "-c", command], payload, expected)
 
         def news(breaking: bool) -> float:
             change = Addition("contract", "User.id" if breaking else "PORT", f"shape {next(counter)}", breaking)
@@ -85,7 +85,7 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
         for command in (installed, plugin):  # A hook that is broken has nothing to say either.
             hook(command, "SessionStart", "shared plan", f"trial-{next(counter)}")
         for name, limit in wanted.items():
-            base = {_BASE: lambda: _timed([sys.executable, "-I", "-S", "-c", "import json"], {}, "")}
+            base = {_BASE: lambda: timed([sys.executable, "-I", "-S", "-c", "import json"], {}, "")}
             times = stage.medians({name: cases[name], **base}, _RUNS)
             size = f"{open_entries:,} entries" if name == "Briefing" else f"{operations:,} operations"
             stage.report_ratio(f"{name}, {size}", times[name], times[_BASE], limit)

@@ -11,6 +11,7 @@ from tests.rigs.gitea import Gitea
 from tests.rigs.tools import find
 
 _WRITES = 30
+_MERGES = 15
 
 
 def _arrival(reader: Teammate, words: str) -> float:
@@ -24,6 +25,28 @@ def _arrival(reader: Teammate, words: str) -> float:
     raise TimeoutError(f"{words} never arrived")
 
 
+def _merges(alice: Teammate, bob: Teammate, host: Teammate) -> list[float]:
+    """Its author is offline, and nobody fetches. From the start of the host's push."""
+    delays = []
+    for number in range(_MERGES):
+        name, key = f"feat/{number}", f"Model{number}.id"
+        bob.edit(f"use{number}.py", "")  # The first is stopped.
+        bob.edit(f"use{number}.py", f"print(model{number}.id)\n")
+        alice.git("switch", "--quiet", "--create", name, "origin/main")
+        alice.push({f"model{number}.py": f"class Model{number}:\n    id: UUID\n"})
+        alice.hivemind("add", "contract", key, "UUID", "--breaking")
+        alice.hivemind("daemon", "stop")
+        _arrival(bob, f"[unmerged: on branch {name}]")
+        host.git("fetch", "--quiet")
+        host.git("merge", "--quiet", "--squash", f"origin/{name}")
+        host.git("commit", "--quiet", "--message", name)
+        time.sleep(random.uniform(0, 3))
+        started = time.monotonic()
+        host.git("push", "--quiet", "origin", "HEAD:main", f":{name}")
+        delays.append(_arrival(bob, "Pull the default branch") - started)
+    return delays
+
+
 def main() -> None:
     if not find("gitea"):
         print("Skipped: there is no Gitea. scripts/setup says how to get one.")
@@ -33,6 +56,8 @@ def main() -> None:
         url = gitea.create_repo("latency").url_with(gitea.token)
         for teammate in team:
             teammate.git("remote", "set-url", "origin", url)
+            teammate.git("fetch", "--quiet")
+            teammate.git("switch", "--quiet", "--force-create", "main", "origin/main")
             teammate.hivemind("enable")
             teammate.hook("SessionStart")
         for number in range(_WRITES):
@@ -42,6 +67,10 @@ def main() -> None:
             writer.hivemind("add", "contract", f"contract-{number}", words, "--breaking")
             arrivals = [pool.submit(_arrival, reader, words) for reader in team if reader is not writer]
             delays += [arrival.result() - started for arrival in arrivals]
+        team[2].hivemind("disable")
+        merges = _merges(*team)
     median, p95 = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
     stage.report(f"Write to a teammate's hook, median of {len(delays)}", f"{median:.1f} s", "≤ 3 s", median <= 3)
     stage.report("The same, 95th percentile", f"{p95:.1f} s", "≤ 5 s", p95 <= 5)
+    figure = f"median {statistics.median(merges):.1f} s, slowest {max(merges):.1f} s"
+    stage.report(f"Merge on the host to an affected agent, of {_MERGES}", figure, "≤ 10 s", max(merges) <= 10)

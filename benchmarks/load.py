@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import stage
 from hivemind_helper.demo import Teammate
-from hivemind_helper.plan import editing, tasks
+from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 
 _MEMBERS = 20
@@ -22,9 +22,21 @@ def _count_calls(teammate: Teammate, counts: Path) -> None:
         teammate.git("config", f"remote.origin.{service}pack", command)
 
 
+def _finish_and_merge(teammate: Teammate, key: str) -> None:
+    """By the remote's address, so that only hivemind's own calls are counted."""
+    origin = str(teammate.root.parent / "origin.git")
+    (teammate.root / f"{key}.py").write_text(f"done = {key!r}\n", encoding="utf-8")
+    teammate.git("add", f"{key}.py")
+    teammate.git("commit", "--quiet", "--message", key)
+    stage.hive(teammate, teammate.name).finish(key)
+    teammate.git("pull", "--quiet", "--rebase", origin, "main")
+    teammate.git("push", "--quiet", origin, "HEAD:main")
+
+
 def _act(teammate: Teammate, action: str, number: int) -> None:
     hive = stage.hive(teammate, teammate.name)
     if action == "step":
+        (teammate.root / f"file{number}.py").write_text(f"value = {random.random()}\n", encoding="utf-8")
         teammate.hook("PostToolUse", tool_name="Write", tool_input={"file_path": f"file{number}.py"})
     elif action == "routine write":
         hive.write(lambda draft: editing.add_note(draft, f"Measurement {number}"))
@@ -33,7 +45,7 @@ def _act(teammate: Teammate, action: str, number: int) -> None:
     else:
         for task in hive.read(lambda plan: plan.open_entries("task")):
             if task.owner == hive.store.member:
-                hive.write(lambda draft, key=task.key: tasks.finish(draft, key))  # type: ignore[misc]
+                _finish_and_merge(teammate, task.key)
         hive.claim(None)
 
 
@@ -55,7 +67,9 @@ def main() -> None:
     chance = random.Random(1)
     with stage.team(*(f"Member{n}" for n in range(_MEMBERS)), operations=200, open_entries=200) as team:
         counts = team[0].root.parent / "calls"
+        team[0].push({"README.md": "An app.\n"})
         for teammate in team:
+            teammate.git("pull", "--quiet", "origin", "main")
             _count_calls(teammate, counts)
             teammate.hivemind("sync")
             teammate.hook("SessionStart")

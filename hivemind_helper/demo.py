@@ -18,6 +18,7 @@ from hivemind_helper.sync import daemon
 
 _PATIENCE_SECONDS = 60
 SIGNUP = "def sign_up(email):\n    user = create_user(email)\n    return {'id': int(user.id)}\n"
+MODELS = "class User:\n    id: int\n    email: str\n"
 
 
 class Teammate:
@@ -27,9 +28,25 @@ class Teammate:
         self.name, self.root, self._env = name, folder / name.lower(), env
         _run(["git", "clone", "--quiet", "origin.git", self.root.name], folder, env)
         self.git("config", "user.name", name)
+        self.git("config", "user.email", f"{name.lower()}@example.invalid")
 
     def git(self, *arguments: str) -> None:
         _run(["git", *arguments], self.root, self._env)
+
+    def push(self, files: dict[str, str]) -> None:
+        """Commit these files, and push the branch."""
+        for path, content in files.items():
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_text(content, encoding="utf-8")
+        self.git("add", "--", *files)
+        self.git("commit", "--quiet", "--message", f"Change {', '.join(files)}")
+        self.git("push", "--quiet", "origin", "HEAD")
+
+    def merge_on_the_host(self, branch: str) -> None:
+        """As a pull request's button does, in no clone."""
+        origin = self.root.parent / "origin.git"
+        _run(["git", "update-ref", "refs/heads/main", branch], origin, self._env)
+        _run(["git", "branch", "--delete", branch], origin, self._env)
 
     def start(self, *arguments: str) -> "subprocess.Popen[str]":
         command = [*helper.command(), *arguments]

@@ -49,7 +49,7 @@ def what_to_do(record: Followed, view: Standpoint) -> str:
         return f"\n   This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."
     if not record["breaking"]:
         return "\n   Pull to get it." if stage == MERGED else ""
-    receipt = "" if record["removed"] else ", and call contract_ack"
+    receipt = "" if record["removed"] else " and call contract_ack"
     advice = {
         MERGED: f"Pull the default branch, then adapt these lines{receipt}.",
         HERE: f"Adapt these lines now{receipt}.",

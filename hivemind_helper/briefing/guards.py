@@ -68,6 +68,7 @@ def revived_name(inbox: Inbox, edits: dict[str, str]) -> str:
             paths = [p for p in fresh if time.process_time() < deadline and _adds_a_use(inbox, record, p, edits[p])]
             if paths and view.stage(record) == HERE:
                 items.append(breaking_item(record, inbox.reader, view))
+                items[-1].named = [record["id"]]  # So that a retry is not answered with the same lines again.
                 cursor.barred += [f"{record['id']} {path}" for path in paths]
     header = (
         "[hivemind] This edit was not made: it uses a name that a teammate's change has removed from this checkout. "

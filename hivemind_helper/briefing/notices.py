@@ -81,6 +81,7 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
     running = [
         (settings.sync == "auto", "syncs the plan through hidden refs"),
         (settings.sync == "auto" and settings.presence, "shares the names of files being changed"),
+        (settings.presence and settings.footprint, "follows branches by line numbers and hashes, with no source"),
         (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
         (settings.preapprove_tools, "approves its own tools"),
     ]

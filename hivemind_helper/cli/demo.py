@@ -34,6 +34,7 @@ def demo(in_browser: bool) -> None:
             _race(alice, bob)
             _break_a_contract(alice, bob)
             _stop_an_edit(alice, bob)
+            _land_the_change(alice, bob)
     say(["", "The daemons are stopped and the temporary folder is gone."])
 
 
@@ -66,6 +67,8 @@ def _quote(text: str) -> None:
 
 def _make_a_plan(alice: Teammate, bob: Teammate) -> None:
     _scene("1. Alice makes a plan. Bob's agent starts in another clone, and is told:")
+    alice.push({"src/models.py": stage.MODELS})
+    bob.git("pull", "--quiet", "origin", "main")
     alice.hivemind("add", "goal", "accounts", "Ship user accounts this weekend")
     alice.hivemind("add", "task", "schema", "User table and migrations", "--path", "src/models.py")
     alice.hivemind("add", "task", "signup", "Signup endpoint", "--path", "src/signup.py")
@@ -87,6 +90,7 @@ def _race(alice: Teammate, bob: Teammate) -> None:
 
 def _break_a_contract(alice: Teammate, bob: Teammate) -> None:
     alice.git("switch", "--quiet", "--create", "feat/uuid")
+    alice.push({"src/models.py": stage.MODELS.replace("int", "UUID")})
     alice.hivemind("add", "contract", "User.id", "uuid", "--breaking")
     published = time.monotonic()
     told = bob.step_until_told("BREAKING")
@@ -101,3 +105,17 @@ def _stop_an_edit(alice: Teammate, bob: Teammate) -> None:
     _quote(bob.edit("src/client.py", "token = http.post('/api/login', form).json()['token']\n"))
     retry = bob.edit("src/client.py", "http.post('/api/login', form).raise_for_status()\n")
     say([f"  The retry {'is stopped too' if retry else 'goes through'}."])
+
+
+def _land_the_change(alice: Teammate, bob: Teammate) -> None:
+    alice.hivemind("daemon", "stop")
+    alice.merge_on_the_host("feat/uuid")
+    merged = time.monotonic()
+    told = bob.step_until_told("[merged")
+    _scene(
+        f"5. Alice goes home, and her branch is merged. Nobody has fetched. {time.monotonic() - merged:.1f} s later:"
+    )
+    _quote(told)
+    _scene("6. Bob's agent pulls. At its next step:")
+    bob.git("pull", "--quiet", "origin", "main")
+    _quote(bob.hook("PostToolUse", tool_name="Bash"))

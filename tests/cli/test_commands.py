@@ -221,6 +221,7 @@ def test_the_demo_shows_its_scenes_and_cleans_up(alice, tmp_path):
     output = alice.run("demo", TMPDIR=str(tmp_path)).stdout
     for words in ("is held by", "BREAKING", "(was: int)", "src/signup.py:3", "was not made", "retry goes through"):
         assert words in output
+    assert output.index("[unmerged") < output.index("not in your checkout yet") < output.index("Adapt these lines now")
     assert output.count("Claimed task") == 1
     assert list(tmp_path.iterdir()) == []
 

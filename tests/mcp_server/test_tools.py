@@ -188,3 +188,11 @@ async def test_a_part_of_the_plan_does_not_stand_for_the_briefing(client, alice)
     )
     assert "`id`" not in await call(client, "plan_get", meta={"sessionId": "s1"})
     assert "`id`: uuid" in agent.step()
+
+
+async def test_an_agent_can_withdraw_a_breaking_change(client, alice):
+    await call(client, "contract_publish", key="User.id", text="int")
+    await call(client, "contract_publish", key="User.id", text="uuid", breaking=True)
+    assert "withdrawn" in await call(client, "contract_publish", key="User.id", undo=True)
+    assert "The text is empty" in await call(client, "contract_publish", error=True, key="User.id")
+    assert (alice.entries()["User.id"].text, alice.entries()["User.id"].breaking) == ("int", None)

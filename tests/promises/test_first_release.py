@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import hivemind_helper
+from tests.code import rename_full_name, start_project
 from tests.rigs.loopback import wait_for
 from tests.team import HIVEMIND, long_ago, run_in_process
 
@@ -198,3 +199,22 @@ def test_beside_this_release_it_reads_the_index_without_ingesting_again(alice, r
     program = "from hivemind_helper.store.index import Index; print(*Index.copy_in_memory('index.db').tips())"
     tips = subprocess.check_output([release / "python", "-c", program], cwd=alice.home, text=True, timeout=60)
     assert tips.split() == ["refs/own/log"]
+
+
+def test_it_follows_the_texts_that_landing_gives_back_and_skips_nothing(team, old, alice, release):
+    host = start_project(team, alice)
+    old.run("sync")
+    agent = old.agent()
+    agent.start()
+    rename_full_name(alice)
+    alice.sync()
+    old.run("sync")
+    assert "display_name" in agent.step()
+    host.merge("feat/names")
+    host.revert()
+    alice.sync()
+    old.run("sync")
+    assert "id, full_name, email (was: id, display_name, email)" in agent.step()
+    assert (old.json("status")["skipped"], old.log()) == (0, "")
+    alice.program = release / "hivemind"  # In her own clone too.
+    assert alice.json("show", "User")["text"] == old.json("show", "User")["text"] == "id, full_name, email"
