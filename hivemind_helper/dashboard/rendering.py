@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from hivemind_helper.dashboard import attention, changes
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.wording import announces_a_break, is_about_code
 
 # Terminal escapes, controls, bidi marks and invisible characters. Joiners stay: they are spelling in some scripts.
 _HIDDEN = re.compile(
@@ -72,6 +73,7 @@ _environment.filters.update(
     as_typed=as_typed,
     verb=changes.verb,
 )
+_environment.tests.update(a_break=announces_a_break, about_code=is_about_code)
 _environment.globals.update(compare=changes.compare, line_diff=changes.diff)
 _environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
 

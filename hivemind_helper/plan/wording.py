@@ -6,9 +6,9 @@ from typing import Any
 _SIGHTINGS = {
     "unmerged": "has unmerged code for",
     "moved": "has moved the code of",
-    "merged": "saw the merge of",
-    "abandoned": "saw the abandoning of",
-    "reverted": "saw the revert of",
+    "merged": "recorded the merge of",
+    "abandoned": "recorded the abandonment of",
+    "reverted": "recorded the revert of",
 }
 
 
