@@ -26,8 +26,20 @@ def headline(record: Followed, view: Standpoint) -> str:
     return worded(f"🎯 {by} {action}", shorten(record["text"], _TEXT_BYTES), marks=[mark])
 
 
-def origin_line(record: Followed) -> str:
-    return record["origin"] and f"\n   you have not adapted since it was: {shorten(record['origin'], _TEXT_BYTES)}"
+def details(record: Followed) -> str:
+    """Further lines, on what the texts do not show."""
+    said, lines = f"{record['key']} {record['text']} {record['was']}", []
+    if not record["withdrawn"] and any(name.rpartition(".")[2] not in said for name in record["removed"]):
+        lines.append(
+            worded(
+                "",
+                f"it removes {listed(record['removed'])}",
+                [f"now {listed(record['added'])}"] if record["added"] else [],
+            )
+        )
+    if record["origin"]:
+        lines.append(f"you have not adapted since it was: {shorten(record['origin'], _TEXT_BYTES)}")
+    return "".join(f"\n   {line}" for line in lines)
 
 
 def places_lines(overlap: list[str], places: list[str], verb: str = "you use it") -> str:
@@ -49,7 +61,7 @@ def what_to_do(record: Followed, view: Standpoint) -> str:
         return f"\n   This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."
     if not record["breaking"]:
         return "\n   Pull to get it." if stage == MERGED else ""
-    receipt = "" if record["removed"] else " and call contract_ack"
+    receipt = " and call contract_ack" if record["reshaped"] else ""
     advice = {
         MERGED: f"Pull the default branch, then adapt these lines{receipt}.",
         HERE: f"Adapt these lines now{receipt}.",

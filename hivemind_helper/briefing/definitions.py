@@ -13,6 +13,7 @@ _DECLARATION = (
     r"\s*(?:(?:export|default|public|private|protected|readonly|static|final|async|pub|const|let|var|val|def|func"
     rf"""|function|fn|{_TYPES})\s+)*["'`]?(?:self\.|this\.)?([A-Za-z_]\w*)"""
 )
+_TYPE_HEAD = rf"""(?i)\s*(?:\w+\s+){{0,2}}?(?:{_TYPES})\s+(?:if not exists\s+)?["`]?(\w+)[^=]*=?\s*[:{{(]\s*$"""
 _MAX_BLOCK_LINES = 400
 
 
@@ -44,6 +45,22 @@ def defining_lines(matcher: Name | Route | Field, lines: list[str]) -> list[int]
         if index in inside
         and (_plain(declared(lines[index])) == field or (index in heads and field in map(_plain, _words(lines[index]))))
     ]
+
+
+def members(lines: list[str]) -> dict[str, tuple[str, str]]:
+    """The public fields and methods of a file's types, as `Owner.name`. For each, its line with and without comment."""
+    found = {}
+    for start, head in enumerate(lines):
+        if not (owner := re.match(_TYPE_HEAD, head)):
+            continue
+        body = [lines[index] for index in block(lines, start)[1:] if lines[index].strip()]
+        follows = r"\s*[:=(]" if head.rstrip().endswith(":") else r"""["'`?!]?(?:\s*[:=(,;]|\s+\S)"""
+        for line in body:
+            name = re.match(_DECLARATION + f"(?={follows})", line)
+            if name and _indent(line) == _indent(body[0]) and name[1][0] != "_":
+                code = re.split(r"\s(?:#|//|--)\s", line)[0]
+                found[f"{owner[1]}.{name[1]}"] = " ".join(line.split()), "".join(code.split()).rstrip(",;")
+    return found
 
 
 def block(lines: list[str], start: int) -> range:

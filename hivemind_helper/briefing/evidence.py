@@ -83,7 +83,7 @@ def unpacked(hashes: str) -> list[str]:
     return [hashes[start : start + 6] for start in range(0, len(hashes), 6)]
 
 
-def _share(hashes: str, known: set[str]) -> float:
+def share(hashes: str, known: set[str]) -> float:
     return sum(each in known for each in unpacked(hashes)) * 6 / len(hashes) if hashes else 0.0
 
 
@@ -91,14 +91,14 @@ def state(trace: Trace, content: Content | None) -> str:
     """`content` is None for a file that cannot be read."""
     if content is None:
         return OTHER
-    new, old = _share(trace["new"], content.hashes), _share(trace["old"], content.hashes)
-    untouched = old == 1 or _share(trace["gap"], content.hashes) == 1
+    new, old = share(trace["new"], content.hashes), share(trace["old"], content.hashes)
+    untouched = old == 1 or share(trace["gap"], content.hashes) == 1
     # A line or two, beside what they should have replaced or parted, may be someone else's.
-    if new >= 0.5 and (not untouched or len(trace["new"]) * new >= 3 * 6):
+    if new >= 0.5 and (not (untouched or old) or len(trace["new"]) * new >= 3 * 6):
         return NEW
     if untouched or old > 0.5:
         return OLD
-    alike = _share(trace["words"], content.word_hashes) if trace["words"] else 0
+    alike = share(trace["words"], content.word_hashes) if trace["words"] else 0
     if alike >= 0.6 and old < 0.5:
         return NEW
     # Others insert at the same place too. But of one short line, a review may have left nothing to go by.

@@ -8,7 +8,16 @@ from hivemind_helper.briefing.news import FOR_YOU, OVERLAP, Item
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import AGREED, HERE, MERGED, WITHDRAWN, Standpoint, is_outstanding
+from hivemind_helper.briefing.standpoint import (
+    AGREED,
+    HERE,
+    LEAVING,
+    MERGED,
+    UNMERGED,
+    WITHDRAWN,
+    Standpoint,
+    bars_a_name,
+)
 from hivemind_helper.briefing.text import listed, shorten
 from hivemind_helper.local.session import KEEP_SECONDS, Cursor
 from hivemind_helper.plan.wording import label, ready_once, worded
@@ -26,45 +35,64 @@ def is_current(record: Followed, now: float) -> bool:
 def due(reader: Reader, view: Standpoint, cursor: Cursor, has_task: bool, now: float, briefed: bool) -> list[Item]:
     """With `briefed`, the reader is just now being given the whole plan."""
     records = [record for record in view.followed if is_current(record, now)]
+    # The line of work is the session's, and a subagent may only be there to read.
+    records = [record for record in records if record["id"] in cursor.named or not reader.is_subagent]
     ids = {record["id"] for record in records}
     cursor.stages = {id_: stage for id_, stage in cursor.stages.items() if id_ in ids}
     cursor.named = [] if briefed else [id_ for id_ in cursor.named if id_ in ids]
-    items, said = list[Item](), set[tuple[str, str, str]]()
+    items = list[Item]()
     for record in records:
-        id_, stage = record["id"], view.stage(record)
+        id_, stage = record["id"], _stage(record, view)
         was = stage if briefed else cursor.stages.get(id_, AGREED if id_ in reader.known else "")
         if record["kind"] == "task":
             item = _prerequisite(record, reader, view, has_task) if was not in ("", stage) else None
-        elif stage == WITHDRAWN:
+        elif record["withdrawn"]:
             item = _withdrawal(record, reader, view, was, id_ in cursor.named, now)
-        elif view.is_own(record) or record["verdict"] == "unaffected":
+        elif view.is_own(record):
             item = None
         elif record["breaking"]:
             item = _break(record, reader, view, was not in (stage, "" if stage == AGREED else stage), cursor)
         else:
             item = _addition(record, view) if was not in ("", stage) else None
-        if item and (record["kind"], record["key"], stage) not in said:
+        if item:
             item.stages[id_] = stage
-            items.append(item)
-        elif item:  # The later change to the same entry speaks for both.
-            cursor.stages[id_], cursor.named = stage, [*cursor.named, id_]
+            _add(items, item, view)
         elif briefed or not was or not record["breaking"]:
             cursor.stages[id_] = stage  # A break is left as it was known, in case the reader comes to use it.
-        said |= {(record["kind"], record["key"], stage)} if item else set()
     return sorted(items, key=lambda item: item.rank)
 
 
+def _stage(record: Followed, view: Standpoint) -> str:
+    """To those who wait for a task, it is news that its code can be had."""
+    stage, code = view.stage(record), record["code"]
+    return "pushed" if record["kind"] == "task" and stage == UNMERGED and code and code["place"] == "host" else stage
+
+
+def _add(items: list[Item], item: Item, view: Standpoint) -> None:
+    """A later break of the same entry speaks for an earlier one whose lines it names too."""
+
+    def subject(each: Item) -> list[tuple[str, str]]:
+        return [(record["key"], stage) for id_, stage in each.stages.items() if (record := view.find(id_))][:1]
+
+    covering = (each for each in items if item.places and set(item.places) <= set(each.places))
+    if later := next((each for each in covering if subject(each) == subject(item)), None):
+        later.stages |= item.stages
+        later.named += item.named
+    else:
+        items.append(item)
+
+
 def breaking_item(record: Followed, reader: Reader, view: Standpoint, places: list[str] | None = None) -> Item:
-    item = Item([], record["removed"] or record["symbols"], record["paths"])
+    item = Item([], record["symbols"], record["paths"])
     item.set_breaking(record["id"], record["inferred"], advice.headline(record, view), reader, view.scan, places)
     return item
 
 
 def _break(record: Followed, reader: Reader, view: Standpoint, has_moved: bool, cursor: Cursor) -> Item | None:
-    if not is_outstanding(record) or (record["id"] in cursor.named and not has_moved):
+    if not view.names_at_stake(record) or (record["id"] in cursor.named and not has_moved):
         return None
     places = view.uses(record)
-    if not has_moved and not (record["removed"] and record["code"]) and record["id"] in reader.known:
+    if not has_moved and not bars_a_name(record) and record["id"] in reader.known:
         # What the agent has written since it was told is written for the new shape.
         places = [place for place in places if place.rpartition(":")[0] not in view.written]
     affected = places or (has_moved and not record["removed"] and view.overlap(record))
@@ -72,22 +100,25 @@ def _break(record: Followed, reader: Reader, view: Standpoint, has_moved: bool, 
 
 
 def _addition(record: Followed, view: Standpoint) -> Item | None:
-    places = view.uses(record) if view.stage(record) != HERE else []
+    places = view.scan.uses(record["symbols"]) if view.stage(record) != HERE else []
     return _told(record, view, OVERLAP, advice.places_lines([], places)) if places else None
 
 
 def _withdrawal(record: Followed, reader: Reader, view: Standpoint, was: str, named: bool, now: float) -> Item | None:
-    if record["withdrawn_by"] == [reader.member, reader.name] or (was == WITHDRAWN and named):
+    if record["withdrawn_by"] == [reader.member, reader.name] or (was == view.stage(record) and named):
         return None
-    is_news = was not in ("", WITHDRAWN)
+    is_news = was not in ("", LEAVING, WITHDRAWN)
     has_adapted = record["verdict"] == "adapted" and not record["added"] and now - record["at"] < BREAKING_SECONDS
-    adapted = view.scan.uses(record["added"] or (record["symbols"] if is_news or has_adapted else []))
+    adapted = view.scan.uses(
+        record["added"] or (record["symbols"] if is_news or has_adapted or (named and was == LEAVING) else [])
+    )
     if adapted:
         item = _told(record, view, FOR_YOU, advice.places_lines([], adapted, "check"))
         item.named = [record["id"]]
         return item
-    by_a_person = record["code"] is None  # They wrote to the plan, which is news for everyone who knew the change.
-    if is_news and (by_a_person or named or record["by"] == reader.member or view.uses(record) or view.overlap(record)):
+    code = record["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
+    is_involved = code is None or named or record["by"] == reader.member or view.overlap(record)
+    if is_news and (is_involved or (code and view.scan.uses([*record["symbols"], *code["removed"]]))):
         item = Item([], [], [])
         item.rank, item.line = FOR_YOU, advice.headline(record, view)
         return item

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Sequence
 
+from hivemind_helper.briefing import advice
 from hivemind_helper.briefing.following import breaking_item, is_current
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.news import Item, notice
 from hivemind_helper.briefing.overview import open_task_lines
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import HERE, MERGED, is_outstanding
+from hivemind_helper.briefing.standpoint import HERE, MERGED, WITHDRAWN, bars_a_name
 from hivemind_helper.briefing.text import listed, size
 from hivemind_helper.briefing.usage import (
     MAX_FILE_BYTES,
@@ -63,12 +64,19 @@ def revived_name(inbox: Inbox, edits: dict[str, str]) -> str:
         return ""
     view, cursor, deadline, items = inbox.view, inbox.cursor, time.process_time() + SCAN_SECONDS, []
     for record in view.followed:
-        if record["removed"] and is_outstanding(record) and not record["inferred"] and not view.is_own(record):
+        if bars_a_name(record) and is_current(record, inbox.now) and not (record["inferred"] or view.is_own(record)):
             fresh = [path for path in list(edits)[:MAX_FILES] if f"{record['id']} {path}" not in cursor.barred]
             paths = [p for p in fresh if time.process_time() < deadline and _adds_a_use(inbox, record, p, edits[p])]
-            if paths and view.stage(record) == HERE:
-                items.append(breaking_item(record, inbox.reader, view))
-                items[-1].named = [record["id"]]  # So that a retry is not answered with the same lines again.
+            if paths and view.stage(record) in (HERE, WITHDRAWN):
+                items.append(Item([], [], []))
+                names = listed(record["removed"], 3)
+                items[
+                    -1
+                ].line = (
+                    f"{advice.headline(record, view)}\n   🎯 your edit of {listed(paths, 3, quote='')} uses {names}"
+                )
+                # So that a retry is not answered with the same lines again.
+                items[-1].stages, items[-1].named = {record["id"]: view.stage(record)}, [record["id"]]
                 cursor.barred += [f"{record['id']} {path}" for path in paths]
     header = (
         "[hivemind] This edit was not made: it uses a name that a teammate's change has removed from this checkout. "
@@ -85,7 +93,8 @@ def revived_name(inbox: Inbox, edits: dict[str, str]) -> str:
 def _adds_a_use(inbox: Inbox, record: Followed, path: str, text: str) -> bool:
     before, text = read_source(inbox.clone.root, path), text[:MAX_FILE_BYTES]
     lines, known = text.split("\n"), {line.strip() for line in before.split("\n")}
-    return any(lines[number - 1].strip() not in known for number in uses_in(matchers(record["removed"]), text, before))
+    uses = uses_in(matchers(record["removed"]), path, text, before)
+    return any(lines[number - 1].strip() not in known for number in uses)
 
 
 def first_naming(session: Session, record: Followed, places: list[str]) -> bool:
@@ -100,7 +109,9 @@ def unseen_breakage(inbox: Inbox) -> str:
     # Only after work of its own: a session that answered a question is not held up by the branch that it is on.
     has_worked = inbox.pulse.followed and inbox.session.touched and not inbox.reader.is_subagent
     for record, places in view.unadapted() if has_worked else ():
-        is_due = is_current(record, inbox.now) and not record["inferred"] and view.stage(record) in (MERGED, HERE)
+        is_due = (
+            is_current(record, inbox.now) and not record["inferred"] and view.stage(record) in (MERGED, HERE, WITHDRAWN)
+        )
         if is_due and first_naming(inbox.session, record, places) and all(i.breaking_id != record["id"] for i in items):
             items.append(breaking_item(record, inbox.reader, view, places))
     header = (
@@ -129,19 +140,27 @@ def untracked_work(inbox: Inbox) -> str:
     )
 
 
+def note_contract_lines(inbox: Inbox) -> None:
+    inbox.session.contract_lines = {key: change for key, (change, *_) in inbox.view.checkout["contracts"].items()}
+
+
 def unpublished(inbox: Inbox) -> list[str]:
     """The contracts whose own lines the turn that has just ended changed, without publishing them."""
     session, seen = inbox.session, inbox.view.checkout
-    modified = {path: files.modified(f"{inbox.clone.root}/{path}") for path in (*session.turn_edits, *seen["files"])}
+    modified = {path: files.modified(f"{inbox.clone.root}/{path}") for path in (*session.turn_edits, *seen["examined"])}
     began = session.turn_started - 1  # A file's clock is coarser than ours.
     keys = [
         key
         for key, (change, *paths) in seen["contracts"].items()
         if change != session.contract_lines.get(key) and any(modified.get(p, 0) >= began for p in paths)
     ]
-    session.contract_lines = {key: change for key, (change, *_) in seen["contracts"].items()}
+    # Code that is catching up with what was published.
+    followed = inbox.view.followed if keys else []
+    tied = {r["key"] for r in followed if r["code"] and r["code"]["landing"] == "unmerged" and inbox.view.is_own(r)}
+    keys = [key for key in keys if key in session.contract_lines or key not in tied]
+    note_contract_lines(inbox)
     # Where the daemon has not seen the last edit, it goes by the file.
-    if unseen := [path for path in session.turn_edits if seen["files"].get(path) != modified[path]]:
+    if unseen := [path for path in session.turn_edits if seen["examined"].get(path) != modified[path]]:
         edited, cards = Files(unseen), inbox.state["cards"]
         keys += [card["key"] for card in cards if card["kind"] == "contract" and edited.under(card.get("paths", []))]
     return [key for key in dict.fromkeys(keys) if f"contract:{key}" not in session.turn_records]

@@ -165,8 +165,7 @@ class Inbox:
         return "\n".join([text, *personal])
 
     def _landings(self, budget: int, briefed: bool = False) -> str:
-        """Not for a subagent: the line of work is its session's, and it may only be there to read."""
-        if not self.pulse.followed or self.reader.is_subagent:
+        if not self.pulse.followed:
             return ""
         seen = files.modified(self.clone.path(CHECKOUTS)), head_stamp(self.clone), self.session.touched[-1:]
         inputs = repr((self.pulse.followed, *seen))

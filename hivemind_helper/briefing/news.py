@@ -39,6 +39,7 @@ class Item:
         self.marks: list[str] = []  # what a reader knows once it has been told
         self.stages: dict[str, str] = {}  # and where it then knows the code of these changes to be
         self.named: list[str] = []  # those of them whose uses it names
+        self.places: list[str] = []
         self.advises = False  # whether it says what to do
 
     def set_breaking(
@@ -46,12 +47,12 @@ class Item:
     ) -> None:
         view = reader.view
         record = view.find(id_) if view else None
-        self.symbols = record["removed"] or self.symbols if record and record["code"] else self.symbols
+        self.symbols = record["removed"] + record["reshaped"] if record and record["code"] else self.symbols
         overlap = Files(reader.touched).under(self.paths) if scan is None else scan.files.under(self.paths)
         places = places or (scan.uses(self.symbols) if scan else [])
-        self.rank, self.breaking_id = BREAKING, id_
+        self.rank, self.breaking_id, self.places = BREAKING, id_, places
         self.may_interrupt, self.affects_us = not inferred, bool(overlap or places)
-        self.line = line + (advice.origin_line(record) if record else "") + advice.places_lines(overlap, places)
+        self.line = line + (advice.details(record) if record else "") + advice.places_lines(overlap, places)
         self.marks.append(id_)
         if view and record:
             self.stages[id_], self.named = view.stage(record), [id_] if places else []

@@ -110,8 +110,9 @@ class Followed(TypedDict):
     origin: str  # the shape that this clone's person last adapted to, if that is older than `was`
     code: Tie | None
     symbols: list[str]
-    removed: list[str]
+    removed: list[str]  # names that must not be used once it is here: after a revert, those that it had added
     added: list[str]
+    reshaped: list[str]  # symbols whose uses need a look, until there is a receipt
     paths: list[str]
     verdict: Verdict | None  # of this clone's person
     withdrawn: str  # why
@@ -127,7 +128,9 @@ class Checkout(TypedDict):
     branch: str
     files: dict[str, float]  # those of its line of work, with the times at which they were modified
     contains: list[str]  # ids of the followed changes whose merges are in its history
+    began_with: list[str]  # those of them that its branch has had from the start
     contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
+    examined: dict[str, float]  # the files that were read for that, like `files`
     using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
 
 

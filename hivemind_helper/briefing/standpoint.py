@@ -13,8 +13,18 @@ from hivemind_helper.local.checkouts import CHECKOUTS, FOLLOWED, head_stamp
 from hivemind_helper.local.clone import Clone
 
 # Where a change stands for a reader. It is told when that differs from what it last knew.
-AGREED, UNMERGED, MERGED, HERE, WITHDRAWN = "agreed", "unmerged", "merged", "here", "withdrawn"
-_NOTHING_SEEN: Checkout = {"stamp": 0, "branch": "", "files": {}, "contains": [], "contracts": {}, "using": {}}
+AGREED, UNMERGED, MERGED, HERE = "agreed", "unmerged", "merged", "here"
+LEAVING, WITHDRAWN = "leaving", "withdrawn"  # while this checkout still has it, and once it does not
+_NOTHING_SEEN: Checkout = {
+    "stamp": 0,
+    "branch": "",
+    "files": {},
+    "contains": [],
+    "began_with": [],
+    "contracts": {},
+    "examined": {},
+    "using": {},
+}
 
 
 def read_checkout(clone: Clone) -> Checkout:
@@ -68,7 +78,7 @@ class Standpoint:
 
     def stage(self, record: Followed) -> str:
         if record["withdrawn"]:
-            return WITHDRAWN
+            return LEAVING if self.is_here(record) else WITHDRAWN
         if record["code"] is None:
             return AGREED
         return HERE if self.is_here(record) else MERGED if record["code"]["landing"] == "merged" else UNMERGED
@@ -78,24 +88,31 @@ class Standpoint:
         code = record["code"]
         return record["by"] == self.member and (code is None or code["branch"] == self.branch)
 
+    def names_at_stake(self, record: Followed) -> list[str]:
+        """A removed name for as long as it is used. Anything else until a receipt, if the work is older than it."""
+        if record["verdict"] == "unaffected":
+            return []
+        is_later_work = record["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
+        excused = record["verdict"] or (is_later_work and (self._limited or record["by"] == self.member))
+        return record["removed"] + ([] if excused else record["reshaped"])
+
     def uses(self, record: Followed) -> list[str]:
-        """As `path:line`. Where a name was taken away, only its uses need work."""
-        return self.scan.uses(record["removed"] or record["symbols"])
+        """As `path:line`."""
+        return self.scan.uses(self.names_at_stake(record))
 
     def overlap(self, record: Followed) -> list[str]:
         return Files(self.written).under(record["paths"])
 
     def unadapted(self) -> list[tuple[Followed, list[str]]]:
-        """Teammates' breaks with their uses here: of a removed name while any is left, and else until a receipt."""
+        """Teammates' breaking changes, with the uses here that still need work."""
         found, named = [], set[tuple[str, str]]()
         for record in self.followed:
-            if is_outstanding(record) and not self.is_own(record):
+            if record["breaking"] and not self.is_own(record):
                 places = [place for place in self.uses(record) if (record["key"], place) not in named]
                 named.update((record["key"], place) for place in places)
                 found += [(record, places)] if places else []
         return found
 
 
-def is_outstanding(record: Followed) -> bool:
-    settled = record["verdict"] == "unaffected" or (record["verdict"] == "adapted" and not record["removed"])
-    return record["breaking"] and not record["withdrawn"] and not settled
+def bars_a_name(record: Followed) -> bool:
+    return bool(record["code"] and record["removed"]) and record["verdict"] != "unaffected"

@@ -4,6 +4,7 @@ from hivemind_helper.briefing import collisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.guards import (
+    note_contract_lines,
     reminder,
     revived_name,
     stale_edit,
@@ -35,6 +36,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
     mid_step = _is_mid_step(event, session)
     if not mid_step:
         inbox.model_has_read()
+    if event.kind == events.START and not event.compacted:
+        note_contract_lines(inbox)
     if event.kind == events.PROMPT and not inbox.reader.is_subagent:
         _begin_turn(inbox, reminds=event.tools_write_here)
     newly_touched = any(path not in session.touched for path in inside)

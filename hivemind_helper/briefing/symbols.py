@@ -108,7 +108,11 @@ class Field:
             rf"\b(?:{receivers}){_ACCESS}{field}",
             rf"{owner}(?:\.\w{{1,20}}){{0,2}}\s?[({{].{{0,100}}?\b{field}\s?[=:]",
         ]
-        if defines or queries or len(_words(self.field)) > 1:
+        # A file that declares the name for itself, as a variable or another type's field, means that one.
+        own = re.search(
+            rf"(?m)^\s*(?:const |let |var )?{field}\s*(?::|=(?!=))[^\n]*[^,\s]\s*$", "\n".join(everything)[:50_000]
+        )
+        if defines or queries or (len(_words(self.field)) > 1 and not own):
             forms.append(rf"(?<![\w.>]){field}")
         return forms
 

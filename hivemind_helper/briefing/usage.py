@@ -1,6 +1,7 @@
 """Which lines use a contract: by its symbols, or by symbols derived from its key."""
 
 import os
+import re
 import sys
 import time
 
@@ -15,6 +16,8 @@ SCAN_SECONDS = 1.0
 _MAX_LINE_CHARS = 400
 _MAX_SYMBOLS = 20
 _COMMENTS = ("# ", "//", "/*", "* ", "-- ", "<!--")
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_DOCSTRING = r'(?s)(\A|:\n[ \t]*)("""(?:.{0,5000}?)""")'
 
 Matcher = Name | Route | Field
 
@@ -41,8 +44,11 @@ def lines_using(wanted: list[Matcher], text: str, surroundings: str = "") -> lis
     return sorted({index + 1 for matcher in possible for index in matcher.find(lines, others)})
 
 
-def uses_in(wanted: list[Matcher], text: str, surroundings: str = "") -> list[int]:
-    """The same without the definition, which is no use."""
+def uses_in(wanted: list[Matcher], path: str, text: str, surroundings: str = "") -> list[int]:
+    """The same without the definition and without prose, which are no uses."""
+    if path.lower().endswith(_PROSE) or not any(matcher.needle in text.lower() for matcher in wanted):
+        return []
+    text = re.sub(_DOCSTRING, lambda found: found[1] + "\n" * found[2].count("\n"), text)
     numbers = lines_using(wanted, text, surroundings)
     defining = definitions_in(wanted, text) if numbers else []
     return [number for number in numbers if number - 1 not in defining]
@@ -96,7 +102,7 @@ class Scan:
         for path in self._paths if wanted else ():
             if time.process_time() > self._deadline:
                 break
-            places = [f"{path}:{number}" for number in uses_in(wanted, self._text(path))]
+            places = [f"{path}:{number}" for number in uses_in(wanted, path, self._text(path))]
             first += places[:1]
             rest += places[1:]
         return first + rest

@@ -45,11 +45,11 @@ def _own_base(work: Work, line: Line) -> str:
     """Where it leaves the branch that it is stacked on, if there is one."""
     if line.head == line.base:
         return line.base
-    listing = line.trees.ask(
-        "for-each-ref", f"--no-contains={line.head}", "--format=%(refname)", "refs/heads", "refs/remotes"
-    )
-    others = "".join(f"^{ref}\n" for ref in listing.split() if not ref.endswith(f"/{line.branch}") and ref.isascii())
-    rows = line.trees.ask("rev-list", "--parents", "--stdin", stdin=f"{line.head}\n^{line.base}\n{others}").splitlines()
+    without_it = f"--no-contains={line.head}"
+    refs = [*line.trees.refs("refs/heads/", without_it).items(), *line.trees.refs("refs/remotes/", without_it).items()]
+    others = {tip for name, tip in refs if name.partition("/")[2] != line.branch} | {line.base} - {""}
+    wanted = "".join([f"{line.head}\n", *(f"^{tip}\n" for tip in others)])
+    rows = line.trees.ask("rev-list", "--parents", "--stdin", stdin=wanted).splitlines()
     parents = [row.split()[1:] for row in rows]
     return parents[-1][0] if parents and all(len(each) == 1 for each in parents) else line.base
 
@@ -59,17 +59,19 @@ def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
         return files
     if line.head == line.base:
         return []
-    last = line.trees.maybe(
-        "rev-list", "-1", "--no-merges", "--parents", line.head, f"^{line.base}", "--", *names
-    ).split()
+    own = [line.head, f"^{line.base}"] if line.base else [line.head]
+    last = line.trees.maybe("rev-list", "-1", "--no-merges", "--parents", *own, "--", *names).split()
     return select(diffs.between(line.trees, last[1], last[0], names)) if last[1:] else []
 
 
-def whereabouts(work: Work, line: Line, traces: list[Trace], *, host_deleted: bool = False) -> Found | None:
-    """How far these edits have got on this line. None if it does not have them."""
+def whereabouts(work: Work, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> Found | None:
+    """How far these edits have got on this line. None if it does not have them.
+
+    The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
+    """
     paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
-    for branch, tip in _pushed(work, line, host_deleted):
-        if holds(line.trees.at(tip, paths), traces):
+    for branch, tip in _pushed(work, line):
+        if not (has_just_looked and branch in work.trunk.listing.gone) and holds(line.trees.at(tip, paths), traces):
             return {"branch": branch, "place": "host", "head": tip}
     if not holds(line.content(paths), traces):
         return None
@@ -78,19 +80,19 @@ def whereabouts(work: Work, line: Line, traces: list[Trace], *, host_deleted: bo
     return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
 
 
-def _pushed(work: Work, line: Line, host_deleted: bool) -> Iterator[tuple[str, str]]:
-    """The host's branches that it may have gone to. The user's record of one outlives it there."""
+def _pushed(work: Work, line: Line) -> Iterator[tuple[str, str]]:
+    """The host's branches that it may have gone to."""
     trunk, trees = work.trunk, line.trees
     if line.head == line.base:
         return
     tracking = f"refs/remotes/{trunk.source.remote}/"
-    tips = [(line.branch, trees.commit(trunk.listing.heads.get(line.branch, "")))]
-    if not host_deleted:
-        tips.insert(0, (line.branch, trees.commit(tracking + line.branch)))
-    yield from (pair for pair in tips if pair[1] and line.branch != trunk.branch)
-    for row in trees.maybe("for-each-ref", f"--points-at={line.head}", "--format=%(refname)", tracking).split():
-        if (name := row.removeprefix(tracking)) not in (line.branch, trunk.branch, "HEAD"):
-            yield name, line.head
+    for name in (
+        (tracking + line.branch, trunk.listing.heads.get(line.branch, "")) if line.branch != trunk.branch else ()
+    ):
+        if tip := trees.commit(name):
+            yield line.branch, tip
+    others = trees.refs(tracking, f"--points-at={line.head}").keys() - {line.branch, trunk.branch, "HEAD"}
+    yield from ((name, line.head) for name in sorted(others))
 
 
 def tie_to(work: Work, line: Line, traces: list[Trace]) -> Found | None:

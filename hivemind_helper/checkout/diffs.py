@@ -24,6 +24,8 @@ _GENERATED = re.compile(
     r"|[.-]lock(b|file|\.json|\.yaml|\.hcl)?$|\.(min\.js|min\.css|map|snap|pyc|tsbuildinfo)$"
     r"|(\.pb|\.g|\.gen|\.generated|\.freezed|_pb2|_pb2_grpc|_generated)\.\w+$"
 )
+# A filtered file, as of LFS or git-crypt, is not what the repository holds, and may be a secret.
+_ATTRIBUTES = "linguist-generated", "filter", "working-tree-encoding"
 _HEADS = re.compile(r"^diff --git a/old/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _secret_lines: dict[int, frozenset[int]] = {}  # by a text's checksum, since most files stay as they were
 
@@ -75,8 +77,12 @@ def handwritten(clone: Clone, paths: Sequence[str]) -> list[str]:
     if not paths:
         return []
     listed = "".join(f"{path}\0" for path in paths).encode()
-    rows = git.ask(clone, "check-attr", "-z", "--stdin", "linguist-generated", stdin=listed).split("\0")[:-1]
-    generated = {path for path, value in zip(rows[::3], rows[2::3], strict=True) if value in ("set", "true")}
+    rows = git.ask(clone, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=listed).split("\0")[:-1]
+    generated = {
+        path
+        for path, value in zip(rows[::3], rows[2::3], strict=True)
+        if value not in ("unspecified", "unset", "false")
+    }
     return [path for path in paths if path not in generated]
 
 
@@ -134,8 +140,11 @@ def _find_edits(files: list[FileChange]) -> None:
         for side in ("old", "new"):
             Path(folder, side).mkdir()
         for number, file in enumerate(modified):
-            Path(folder, "old", str(number)).write_bytes((file.before.text or "").encode())
-            Path(folder, "new", str(number)).write_bytes((file.after.text or "").encode())
+            numbers: dict[str, int] = {}  # A number stands for each line, so that no source is left lying about.
+            for side, content in (("old", file.before), ("new", file.after)):
+                lines = re.findall(r".*\n|.+", content.text or "")
+                text = "".join(f"{numbers.setdefault(line, len(numbers))}\n" for line in lines)
+                Path(folder, side, str(number)).write_text(text, encoding="ascii")
         patch = git.compare(folder, "old", "new")
     edits: list[Edit] = []
     for found in _HEADS.finditer(patch):

@@ -2,14 +2,16 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from hivemind_helper.briefing.evidence import WorkTree
+from hivemind_helper.briefing.evidence import Content, WorkTree
 from hivemind_helper.checkout import diffs, trunk
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.trees import ContentOf, Trees
+from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import head_stamp, stirred_file
 from hivemind_helper.local.clone import Clone, worktrees
@@ -46,8 +48,13 @@ class Listings:
 
 
 def _uncommitted(clone: Clone) -> list[str]:
+    # A filter is the user's program, and may write to their repository.
+    filters = {key.rpartition(".")[0] for key, _ in git.user_config(clone) if key.startswith("filter.")}
+    off = [
+        part for name in filters for key in ("clean=", "process=", "required=false") for part in ("-c", f"{name}.{key}")
+    ]
     options = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"
-    return [line[3:] for line in git.ask(clone, "status", *options, timeout=20).split("\0")[:-1]]
+    return [line[3:] for line in git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]]
 
 
 @dataclass
@@ -86,10 +93,18 @@ class Line:
         return diffs.between(self.trees, commit, self.head, self.names, self.uncommitted, root)
 
     def content(self, paths: Sequence[str]) -> ContentOf:
-        """As it stands now."""
-        committed, uncommitted = self.trees.at(self.head, paths), set(self.uncommitted)
-        on_disk = WorkTree(self.checkout.root if self.checkout else "")
-        return lambda path: (on_disk if path in uncommitted else committed)(path)
+        """As it stands now. A person's edit fires no hook, so the list of uncommitted files may be behind."""
+        committed = self.trees.at(self.head, paths)
+        if self.checkout is None:
+            return committed
+        on_disk, deleted = WorkTree(self.checkout.root), set(self.uncommitted)
+
+        def read(path: str) -> Content | None:
+            found = on_disk(path)
+            is_left_out = found and found.text is None and path not in deleted  # as by a sparse checkout
+            return committed(path) if is_left_out else found
+
+        return read
 
 
 class Work:
@@ -127,12 +142,7 @@ class Work:
     @cached_property
     def branches(self) -> dict[str, str]:
         """Their commits, the latest first."""
-        listing = self.trees.ask(
-            "for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", "refs/heads"
-        )
-        return {
-            name.removeprefix("refs/heads/"): oid for oid, name in (row.split(" ", 1) for row in listing.splitlines())
-        }
+        return self.trees.refs("refs/heads/")
 
     def in_worktree(self, checkout: Clone) -> Line:
         if checkout.root not in self._lines:
@@ -140,6 +150,14 @@ class Work:
             line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
             self._lines[checkout.root] = line
         return self._lines[checkout.root]
+
+    def readable_lines(self, checkouts: Iterable[Clone]) -> Iterator[Line]:
+        """A worktree that git cannot read must not hide the others."""
+        for checkout in checkouts:
+            with suppress(git.GitError, Refusal):
+                line = self.in_worktree(checkout)
+                _ = line.names
+                yield line
 
     def on_branch(self, branch: str) -> Line | None:
         if checkout := next((each for each in self.worktrees if git.branch(each) == branch), None):
@@ -153,11 +171,19 @@ class Work:
 
     def every_line(self) -> Iterator[Line]:
         yield from map(self.in_worktree, self.worktrees)
-        others = [name for name in self.branches if name not in map(git.branch, self.worktrees)]
-        yield from (self.at_commit(name, self.branches[name]) for name in others[:_MAX_BRANCHES])
+        yield from self.other_branches()
+
+    def other_branches(self) -> Iterator[Line]:
+        """The latest that no worktree has checked out."""
+        checked_out = set(map(git.branch, self.worktrees))
+        names = [name for name in self.branches if name not in checked_out][:_MAX_BRANCHES]
+        return (self.at_commit(name, self.branches[name]) for name in names)
 
     def _base_of(self, head: str) -> str:
         """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
+        seen = self.trunk.listing
+        if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/", "--count=1")):
+            return ""  # The host has no code yet.
         local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
         tips = [self.base] if self.base else self.trunk.tips or local
         return (head and tips and self.trees.maybe("merge-base", head, *tips)) or head

@@ -121,18 +121,18 @@ def _by_words(contract: Contract, file: FileChange) -> list[Edit]:
         edit
         for edit in file.edits
         if bears_out(contract, [one := replace(file, edits=[edit])])
-        or (contract.breaking and _vanished(contract, [one]))
+        or (contract.breaking and vanished(contract, [one]))
     ]
 
 
-def _sides(files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
+def sides(files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
     removed = [file.before.lines[index] for file in files for edit in file.edits for index in edit.old]
     return removed, [file.after.lines[index] for file in files for edit in file.edits for index in edit.new]
 
 
 def _turned(files: Sequence[FileChange]) -> tuple[set[str], set[str]]:
     """The words that the edits take out, and those that they bring in."""
-    old, new = map(_words, _sides(files))
+    old, new = map(_words, sides(files))
     return old - new, new - old
 
 
@@ -142,11 +142,20 @@ def bears_out(contract: Contract, files: Sequence[FileChange]) -> bool:
     return bool(brought & contract.gained or out & contract.lost)
 
 
+def keeps_the_old_shape(contract: Contract, files: Sequence[FileChange], *, in_doubt: bool = False) -> bool:
+    """Whether the edits only add, and leave what a break drops from the text. Prose drops words that mean nothing."""
+    gives_a_shape = 2 * len(contract.lost) <= len(_words([contract.was]))
+    if not contract.breaking or not (gives_a_shape or in_doubt):
+        return False
+    kept = contract.lost & _words(file.after.lines[i] for file in files for i in _its_lines(contract, file.after))
+    return bool(kept) and not any(line.strip() for line in sides(files)[0])
+
+
 def contradicts(contract: Contract, files: Sequence[FileChange]) -> bool:
     """Whether it moves the other way: it is the code of an earlier version, or of one still to be published."""
     out, brought = _turned(files)
     # The text of a break often names what it takes away.
-    says_so = contract.breaking and (not contract.was or _vanished(contract, files))
+    says_so = contract.breaking and (not contract.was or vanished(contract, files))
     leaves = out & contract.gained and not says_so
     return bool(leaves or brought & contract.lost) and not bears_out(contract, files)
 
@@ -158,9 +167,9 @@ def introduces(contract: Contract, files: Sequence[FileChange]) -> bool:
     )
 
 
-def _vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> list[str]:
+def vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> list[str]:
     """The symbols that the edits have on this side only."""
-    lines = ["\n".join(each) for each in _sides(files)]
+    lines = ["\n".join(each) for each in sides(files)]
     texts = ["\n".join((file.before, file.after)[index].text or "" for file in files) for index in (0, 1)]
 
     def has(symbol: str, index: int) -> bool:
@@ -170,26 +179,3 @@ def _vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) ->
 
     gone = [symbol for symbol in contract.symbols if symbol and has(symbol, side) and not has(symbol, 1 - side)]
     return [symbol for symbol in gone if not definitions_in(matchers([symbol]), texts[1 - side])]
-
-
-def names(contract: Contract, files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
-    """The symbols that the edits remove, and those that they add. Only names that the plan already has."""
-    known = {word for text in (contract.text, contract.was, *contract.symbols) for word in words(text)}
-    owners = [m.owner if isinstance(m, Field) else m.name for m in contract.matchers if isinstance(m, Field | Name)]
-    owner = next((name for name in owners if name.isidentifier() and not name.isupper()), "")
-    sides = _sides(files)
-    found = []
-    for side in (0, 1):
-        kept = {word for line in sides[1 - side] for word in words(line)}
-        members = [name for line in sides[side] if (name := declared(line)) in known - kept - {owner}]
-        is_a_type = owner and any(_defines_type(owner, file) for file in files)
-        symbols = [*_vanished(contract, files, side), *(f"{owner}.{name}" for name in members if is_a_type)]
-        found.append(list(dict.fromkeys(symbols))[:10])
-    return found[0], found[1]
-
-
-def _defines_type(name: str, file: FileChange) -> bool:
-    """The lines of a function declare its variables, which nobody else can use."""
-    content = file.before if file.source else file.after
-    heads = [content.lines[index] for index in definitions_in(matchers([name]), content.text or "")]
-    return any(not {"def", "func", "function", "fn"}.intersection(words(head)) for head in heads)

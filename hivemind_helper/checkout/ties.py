@@ -3,20 +3,19 @@
 import time
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
-from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.usage import symbols_of
 from hivemind_helper.checkout import own_lines
-from hivemind_helper.checkout.capture import Found, Select, capture, paths_of, tie_to, whereabouts
-from hivemind_helper.checkout.diffs import FileChange
+from hivemind_helper.checkout.capture import Found, capture, tie_to
 from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.checkout.names import names
 from hivemind_helper.checkout.own_lines import Contract
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
-from hivemind_helper.plan.operation import Tie
 from hivemind_helper.plan.versions import Version
 
 _CLAIMS = "claims.json"  # the commit that each task was claimed at
@@ -42,27 +41,29 @@ def for_contract(work: Work, contract: Contract, version: Version, lines: Sequen
     edited = [(line, own) for line in lines if (own := own_lines.own_edits(contract, line.files))]
     plausible = []
     for line, own in sorted(edited, key=lambda pair: pair[0].branch != made.get("branch")):
-        if own_lines.contradicts(contract, own):
+        if own_lines.contradicts(contract, own) or own_lines.keeps_the_old_shape(contract, own):
             continue
         is_its_branch = line.branch == made.get("branch") and (just_made or line.branch != work.trunk.branch)
         agrees = own_lines.bears_out(contract, own) and (not first or (is_its_branch and just_made))
         if agrees or own_lines.introduces(contract, own):
-            return _tied(work, contract, line)
-        plausible += [line] if (contract.breaking and just_made) or (is_its_branch and not first) else []
+            return tie_contract(work, contract, line)
+        is_likely = contract.breaking and (just_made or is_its_branch)
+        if is_likely and not own_lines.keeps_the_old_shape(contract, own, in_doubt=True):
+            plausible.append(line)
     for line, when in _own_commits(work, lines, "", made["at"] - (0 if first else 86400)):
         own = own_lines.own_edits(contract, line.files)
         is_change = when > made["at"] or all(file.source for file in own)
+        is_change = is_change and not own_lines.keeps_the_old_shape(contract, own)
         fits = own and is_change and (own_lines.introduces if first else own_lines.bears_out)(contract, own)
-        if fits and (found := _tied(work, contract, line)) and found["landing"] == "merged":
+        if fits and (found := tie_contract(work, contract, line)) and found["landing"] == "merged":
             return found
-    return _tied(work, contract, plausible[0]) if plausible else None
+    return tie_contract(work, contract, plausible[0]) if plausible else None
 
 
-def _tied(work: Work, contract: Contract, line: Line) -> Found | None:
+def tie_contract(work: Work, contract: Contract, line: Line) -> Found | None:
     select = partial(own_lines.own_edits, contract)
     found = tie_to(work, line, capture(work, line, select, contract.gained))
-    removed, added = own_lines.names(contract, select(line.files))
-    return found and found | {"removed": removed, "added": added}
+    return found and found | names(contract, select(line.files))
 
 
 def _own_commits(work: Work, lines: Sequence[Line], after: str, since: float) -> Iterator[tuple[Line, float]]:
@@ -92,66 +93,30 @@ def for_task(work: Work, task: Entry, checkout: Clone, claimed: float, taken: Co
     lying_about = {path for path, when in modified.items() if when < began} - named
     claimed_at = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, ""))) if claimed else ""
     has_worked = line.head != claimed_at or any(modified.get(path, 0) > claimed for path in line.names)
-    if not (has_worked or named):
-        committed = (
-            float(work.trees.maybe("log", "-1", "--format=%ct", line.head) or 0) if line.head != line.base else 0
-        )
-        if line.branch in taken or max([committed, *(modified.get(path, 0) for path in line.names)]) < began:
-            return None
-    traces = capture(work, line, lambda changes: [file for file in changes if file.name not in lying_about])
-    if traces:
-        return tie_to(work, line, traces)
+    last_change = max([_last_commit(line)[0], *(modified.get(path, 0) for path in line.names)])
+    if has_worked or named or (line.branch not in taken and last_change >= began):
+        traces = capture(work, line, lambda changes: [file for file in changes if file.name not in lying_about])
+        if traces:
+            return tie_to(work, line, traces)
+    for left in _branches_left(work, claimed, taken) if claimed else ():
+        if left.head != claimed_at and (found := tie_to(work, left, capture(work, left))):
+            return found
     for commit, _ in _own_commits(work, [line], claimed_at, claimed or task.created):
         if (found := tie_to(work, commit, capture(work, commit))) and found["landing"] == "merged":
             return found
     return None
 
 
-def revisit(work: Work, tie: Tie, contract: Contract | None) -> Found | None:
-    """Where its code is in this clone. None if nowhere, or only in what is left of a branch that the host deleted."""
-    traces, listing = tie["traces"], work.trunk.listing
-    deleted = tie["place"] == "deleted" or (tie["place"] == "host" and listing.lacks(tie["branch"]))
-    checkout = work.worktree(tie["worktree"])
-    home = work.on_branch(tie["branch"]) if tie["branch"] else work.in_worktree(checkout) if checkout else None
-    found = whereabouts(work, home, traces, host_deleted=deleted) if home else None
-    if home and found and deleted and found["place"] != "host" and home.head == tie["head"]:
-        if home.checkout:
-            return {"place": "deleted"}
-    elif found:
-        return found
-    elif home and tie["landing"] == "unmerged" and (again := _captured_again(work, tie, contract, home)):
-        return again
-    others = work.every_line() if tie["landing"] == "unmerged" else map(work.in_worktree, work.worktrees)
-    for line in others:
-        # On top of the default branch it would be merged code, and that is for history to say.
-        found = whereabouts(work, line, traces) if line is not home else None
-        if found and not _is_in_base(line, tie) and not (deleted and found["branch"] == tie["branch"]):
-            return found
-    return {} if _is_stashed(work, tie) else None
+def _branches_left(work: Work, since: float, taken: Container[str]) -> Iterator[Line]:
+    """Those that the user has committed to since then, and has switched away from."""
+    for line in islice((line for line in work.other_branches() if line.branch not in taken), _RECENT_COMMITS):
+        when, author = _last_commit(line)
+        if when >= int(since) and author == work.store.user_name:
+            yield line
 
 
-def _is_in_base(line: Line, tie: Tie) -> bool:
-    return holds(line.trees.at(line.base, paths_of(tie["traces"])), tie["traces"])
-
-
-def _captured_again(work: Work, tie: Tie, contract: Contract | None, line: Line) -> Found | None:
-    """Its author has reworked it."""
-    paths = set(paths_of(tie["traces"]))
-
-    def same_files(changes: Sequence[FileChange]) -> list[FileChange]:
-        return [file for file in changes if paths & {file.source, file.path}]
-
-    select: Select = same_files if contract is None else partial(own_lines.own_edits, contract)
-    if _is_in_base(line, tie) or (contract and own_lines.contradicts(contract, select(line.files))):
-        return None
-    return _tied(work, contract, line) if contract else tie_to(work, line, capture(work, line, select))
-
-
-def _is_stashed(work: Work, tie: Tie) -> bool:
-    paths = paths_of(tie["traces"])
-    for row in work.trees.maybe("log", "--walk-reflogs", "-10", "--format=%H %P", "refs/stash", "--").splitlines():
-        stash, _, _, *untracked = row.split()
-        blobs = {path: blob for commit in (stash, *untracked) for path, blob in work.trees.blobs(commit, paths).items()}
-        if holds(lambda path, blobs=blobs: work.trees.content(blobs.get(path, "")), tie["traces"]):  # type: ignore[misc]
-            return True
-    return False
+def _last_commit(line: Line) -> tuple[float, str]:
+    """Its time and its author, if the line has one of its own."""
+    found = line.trees.maybe("log", "-1", "--format=%ct %an", line.head) if line.head != line.base else ""
+    when, _, author = found.partition(" ")
+    return float(when or 0), author

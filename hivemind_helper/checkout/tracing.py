@@ -23,27 +23,43 @@ def traces(files: Sequence[FileChange], limit: int, key_words: Collection[str] =
     """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
     shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
     share = -(-limit // max(1, len(shareable)))
-    found = [spread(list(_of_file(file, share, key_words)), share) for file in shareable]
+    found = [_sampled(list(_of_file(file, share, key_words)), share) for file in shareable]
     in_turns = (each[turn] for turn in range(share) for each in found if turn < len(each))
     return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
 
 
+def _sampled(found: list[Trace], limit: int) -> list[Trace]:
+    return (
+        [*found[:2], *spread(found[2:], max(0, limit - 2))][:limit]
+        if found[1:] and found[1]["new"] == ABSENT
+        else spread(found, limit)
+    )
+
+
 def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> Iterator[Trace]:
     before, after = file.before, file.after
-    if file.source and file.source != file.path:
-        lines = _distinctive(before, range(len(before.lines)), file.secrets[0], Content(None))
-        yield _trace(file.source, [ABSENT], lines or _whole(before, file.secrets[0]))
-    if not file.path:
-        return
     found = [trace for edit in spread(file.edits, 3 * limit) if (trace := _of_edit(file, edit, key_words))]
-    # Only spaces or repeated lines differ.
-    if not found and before.text != after.text and (new := _whole(after, file.secrets[1])):
-        found = [_trace(file.path, new, _whole(before, file.secrets[0]))]
-    yield from found
+    is_gone = bool(file.source) and file.source != file.path
+    # Only its name, its spaces or repeated lines differ.
+    if (
+        file.path
+        and not found
+        and (new := _lines_or_whole(after, file.secrets[1]) if is_gone else _whole(after, file.secrets[1]))
+    ):
+        is_new = is_gone or not file.source
+        found = [_trace(file.path, new, [] if is_new else _whole(before, file.secrets[0]), [ABSENT] if is_new else [])]
+    yield from found[:1]  # Before the old name, so that a sample with that one has the new one too.
+    if is_gone:
+        yield _trace(file.source, [ABSENT], _lines_or_whole(before, file.secrets[0]))
+    yield from found[1:]
+
+
+def _lines_or_whole(content: Content, secret: Collection[int]) -> list[str]:
+    return _distinctive(content, range(len(content.lines)), secret, Content(None)) or _whole(content, secret)
 
 
 def _of_edit(file: FileChange, edit: Edit, key_words: Collection[str]) -> Trace | None:
-    new = _distinctive(file.after, edit.new, file.secrets[1], file.before)
+    new = _distinctive(file.after, edit.new, file.secrets[1], file.before) if file.path else []
     if not new:
         return None
     old = _distinctive(file.before, edit.old, file.secrets[0], file.after) if file.source else [ABSENT]
@@ -51,7 +67,9 @@ def _of_edit(file: FileChange, edit: Edit, key_words: Collection[str]) -> Trace 
     novel: list[str] = []
     if key_words or len(added) <= _SMALL_EDIT_LINES:
         named = [short_hash(word) for line in added for word in line if word.lower() in key_words]
-        candidates = named, [pair for line in added[:_SMALL_EDIT_LINES] for pair in pairs(line, " ")]
+        first = added[:_SMALL_EDIT_LINES]
+        rare = [short_hash(word) for line in first for word in line if len(word) > 3]
+        candidates = named, [*(pair for line in first for pair in pairs(line, " ")), *rare]
         novel = next(filter(None, ([h for h in each if h not in file.before.word_hashes] for each in candidates)), [])
     replaces = any(squeezed(file.before.lines[index]) for index in edit.old)
     trace = _trace(file.path, new, old if replaces else [], [] if replaces else old[:1])

@@ -97,14 +97,31 @@ class Trees:
         blobs = self.blobs(commit, paths)
         return lambda path: self.content(blobs.get(path, ""))
 
+    def refs(self, prefix: str, *conditions: str) -> dict[str, str]:
+        """Their commits by the rest of their names, the latest first."""
+        listing = self.ask(
+            "for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", *conditions, prefix
+        )
+        return {
+            name.removeprefix(prefix): oid for oid, _, name in (row.partition(" ") for row in listing.split("\n")[:-1])
+        }
+
     def changed(self, old: str, new: str) -> list[Changed]:
-        output = self.ask("diff-tree", "-r", "-z", "-M", "--no-commit-id", old, new) if old and old != new else ""
-        return next(_parsed(f"\0{output}"), Step("", [])).files
+        """Without `old`, every file is new."""
+        if old == new:
+            return []
+        old = old or self.ask("hash-object", "-t", "tree", "--stdin").strip()
+        return next(_parsed("\0" + self.ask("diff-tree", "-r", "-z", "-M", "--no-commit-id", old, new))).files
 
     def steps(self, after: str, tip: str, limit: int) -> list[Step]:
         """Oldest first. Without `after`, as far back as the limit allows."""
-        line = self.ask("rev-list", "--first-parent", "--parents", f"-{limit}", tip, *([f"^{after}"] if after else []))
-        pairs = [row.split()[:2] for row in reversed(line.splitlines())]
+        since = [f"^{after}"] if (after := after and self.maybe("merge-base", after, tip)) else []
+        rows = self.ask("rev-list", "--first-parent", "--parents", f"-{limit}", tip, *since).splitlines()
+        if since and any(row.count(" ") > 1 for row in rows):
+            # A plain `git pull` makes someone's own commits the first parents, though they lack what main had.
+            later = set(self.ask("rev-list", "--ancestry-path", tip, *since).split())
+            rows = [row for row in rows if row.split()[0] in later]
+        pairs = [row.split()[:2] for row in reversed(rows)]
         if unread := "".join(f"{' '.join(pair)}\n" for pair in pairs if pair[0] not in self._steps):
             options = "-r", "-z", "--root", "--always", "--stdin"
             try:

@@ -23,6 +23,7 @@ class Listing:
     asked: list[str] = field(default_factory=list)
     heads: dict[str, str] = field(default_factory=dict)
     wanted: list[str] = field(default_factory=list)  # to ask for next time
+    gone: list[str] = field(default_factory=list)  # not there when they were last asked for
 
     def lacks(self, branch: str) -> bool:
         return bool(self.heads) and branch in self.asked and branch not in self.heads

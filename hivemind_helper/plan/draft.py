@@ -139,7 +139,7 @@ class Draft:
     def _safe_value(self, field: str, value: Any) -> Any:
         if field in ("text", "answer", "branch"):
             return self.safe(value)
-        if field in ("paths", "symbols", "removed", "added"):
+        if field in ("paths", "symbols", "removed", "added", "retyped"):
             return [self.safe(item) for item in value]
         return value
 

@@ -227,9 +227,11 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
     """`told` has the breaking changes that the caller is known to have seen. A receipt is for the latest of them."""
     is_contract = candidates(draft, inputs.key(reference), "contract")
     entry = find(draft, reference, "contract" if is_contract else None)
-    if entry.breaking is None:
+    found = [version for version in versions_of(draft, entry.name) if version.is_breaking]
+    # Taking a change back breaks those who had adapted to it.
+    breaks = [version for version in found if not version.withdrawal or (version is found[-1] and version.followed)]
+    if not breaks:
         raise Refusal(f"The {entry.label} has no breaking change.", "There is nothing to acknowledge.", field="key")
-    breaks = [version for version in versions_of(draft, entry.name) if version.is_breaking and not version.withdrawal]
     meant = next((version for version in reversed(breaks) if version.id in told), breaks[-1])
     if meant.acks.get(person_of(draft.author.member)) != verdict:
         entry = draft.put(entry.name, {}, ack={"of": meant.id, "verdict": verdict})

@@ -16,8 +16,14 @@ def in_order(operations: Iterable[Operation]) -> list[Operation]:
     order = _peel(parents)
     if len(order) < len(parents):
         order = _peel(_without_cycles(parents, set(order)))
-    purged = {target for id_ in order for target in by_id[id_].get("purge", ())}
+    purged = purged_ids([by_id[id_] for id_ in order])
     return [blanked(by_id[id_]) if id_ in purged else by_id[id_] for id_ in order]
+
+
+def purged_ids(history: list[Operation]) -> set[str]:
+    """With any withdrawal that brought a text back while that was being purged."""
+    named = {target for operation in history for target in operation.get("purge", ())}
+    return named | {op["id"] for op in history if named.intersection(op.get("stands", ()))} if named else named
 
 
 def _peel(parents: dict[str, set[str]]) -> list[str]:

@@ -13,6 +13,7 @@ from hivemind_helper.plan.operation import UNDONE_LANDINGS, Fields, Name, Tie, T
 from hivemind_helper.plan.versions import Version, latest_standing, versions
 
 InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
+_MAX_UPDATES_IN_TEN_MINUTES, _MAX_TURNS = 20, 50
 
 
 def versions_of(plan: Plan, name: Name) -> list[Version]:
@@ -22,7 +23,7 @@ def versions_of(plan: Plan, name: Name) -> list[Version]:
 def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[str, Any]) -> Entry | None:
     """Update a version's tie with what was found out since it was `seen`. None if someone else has been quicker."""
     version = next((each for each in versions_of(draft, name) if each.id == of), None)
-    if version is None or version.tie != seen:
+    if version is None or version.tie != seen or _is_restless(version, draft.now):
         return None
     update = {
         field: value for field, value in draft.safe_fields(found).items() if seen is None or seen.get(field) != value
@@ -34,6 +35,14 @@ def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[s
         code = cast(TieUpdate, {"of": of, "turn": turn, **update})
         entry = draft.put(name, {}, code=code, id_=_shared_id(of, turn, update["landing"]) if turns else None)
     return _settle(draft, name, of) or entry
+
+
+def _is_restless(version: Version, now: float) -> bool:
+    """Clones that disagree must not write over each other for ever."""
+    recent = [update for update in version.updates if abs(now - update["at"]) < 600]
+    return len(recent) >= _MAX_UPDATES_IN_TEN_MINUTES or any(
+        each["code"]["turn"] >= _MAX_TURNS for each in version.updates
+    )
 
 
 def _shared_id(*facts: object) -> str:

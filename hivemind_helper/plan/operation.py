@@ -78,6 +78,7 @@ class Tie(TypedDict):
     traces: list[Trace]
     removed: list[str]  # the symbols that it takes away
     added: list[str]
+    retyped: list[str]  # the members of a type that it declares differently
 
 
 class TieUpdate(TypedDict):

@@ -27,15 +27,13 @@ def undo(draft: Draft, reference: str) -> Outcome:
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
     remarks = [f"The {other.label} is {other.status} again." for other in reverted.values()]
-    if entry.breaking and entry.breaking != result.breaking and (entry.breaking["id"], False) in _restanding(draft):
-        remarks.insert(0, "The breaking change is withdrawn, and teammates will be told.")
+    for version in versions(in_order(draft.operations(*entry.name))):
+        if version.is_breaking and version.withdrawal in draft.written:
+            code = " Its code is still merged: revert that too." if version.is_merged else ""
+            remarks.insert(0, f"The breaking change is withdrawn, and teammates will be told.{code}")
     if result.status != entry.status:
         remarks.insert(0, f"It is now {result.status}.")
     return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
-
-
-def _restanding(draft: Draft) -> set[tuple[str, bool]]:
-    return {pair for operation in draft.written for pair in operation.get("stands", {}).items()}
 
 
 def _latest_change(history: list[Operation]) -> Operation:

@@ -77,7 +77,7 @@ _TIE_UPDATE = record(
         "traces": TRACES,
         **dict.fromkeys(("worktree", "branch", "repository"), text(op.MAX_ITEM_CHARS)),
         **dict.fromkeys(("base", "head", "commit"), COMMIT),
-        **dict.fromkeys(("removed", "added"), _ITEMS),
+        **dict.fromkeys(("removed", "added", "retyped"), _ITEMS),
     },
 )
 _OPERATION = SchemaValidator(

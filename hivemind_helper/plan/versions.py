@@ -13,6 +13,7 @@ _BLANK_TIE: dict[str, object] = {
     "traces": [],
     "removed": [],
     "added": [],
+    "retyped": [],
 }
 
 
@@ -24,6 +25,7 @@ class Version:
     withdrawal: Operation | None = None
     amends: "Version | None" = None  # the version whose unmerged code it only rewords
     acks: dict[str, Verdict] = field(default_factory=dict)  # by person
+    acked_unasked: set[str] = field(default_factory=set)  # those whose receipt hivemind wrote
 
     @property
     def id(self) -> str:
@@ -44,6 +46,10 @@ class Version:
         for update in sorted((each["code"] for each in self.updates), key=_precedence):
             tie |= update
         return cast(Tie, _BLANK_TIE | tie) if tie else None
+
+    @property
+    def is_merged(self) -> bool:
+        return (tie := self.tie) is not None and tie["landing"] == "merged"
 
     @property
     def went_with_its_code(self) -> bool:
@@ -74,7 +80,10 @@ def versions(history: list[Operation]) -> list[Version]:
         if "code" in operation and (version := found.get(operation["code"]["of"])):
             version.updates.append(operation)
         if "ack" in operation and (version := found.get(operation["ack"]["of"])):
-            version.acks[person_of(operation["by"])] = operation["ack"]["verdict"]
+            person = person_of(operation["by"])
+            version.acks[person] = operation["ack"]["verdict"]
+            version.acked_unasked -= {person}
+            version.acked_unasked |= {person} if operation["source"] in AUTOMATIC_SOURCES else set()
         for id_, stands in operation.get("stands", {}).items():
             if id_ in found:
                 found[id_].withdrawal = None if stands else operation

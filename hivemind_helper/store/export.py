@@ -8,7 +8,7 @@ from typing import Any
 
 from hivemind_helper.briefing.overview import NOTE_SECONDS
 from hivemind_helper.briefing.shapes import Card
-from hivemind_helper.briefing.standpoint import is_outstanding
+from hivemind_helper.briefing.standpoint import bars_a_name
 from hivemind_helper.briefing.symbols import parse_symbol
 from hivemind_helper.briefing.text import circle_line
 from hivemind_helper.local import files
@@ -104,7 +104,7 @@ def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[s
     data = encode(records).encode() if records else b""
     if data != files.read_bytes(clone.path(FOLLOWED)):
         files.replace(clone.path(FOLLOWED), data)
-    gone = [name for record in records if record["code"] and is_outstanding(record) for name in record["removed"]]
+    gone = [name for record in records if bars_a_name(record) for name in record["removed"]]
     return {
         "followed": zlib.crc32(data),
         "removed": sorted({parse_symbol(name).needle for name in gone if name} - {""}),

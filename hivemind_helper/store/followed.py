@@ -43,20 +43,18 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
     replaced = [old for key in made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     symbols = symbols_of(entry.key, entry.symbols)
     former = [name for old in replaced for name in symbols_of(old.key, old.symbols) if name not in symbols]
+    later = found[found.index(version) + 1 :]
     removed, added = (tie["removed"], tie["added"]) if tie else (former, symbols if former else [])
+    reshaped = (tie["retyped"] if tie else []) if removed else symbols
+    if withdrawal:
+        removed, reshaped = added if tie and tie["landing"] == "reverted" else [], []
+    merged_since = [each.tie for each in later if each.tie and each.is_merged]
+    removed = [name for name in removed if not any(name in other["added"] for other in merged_since)]
     was = version.was or (replaced[0].text if replaced else "")
     text, was = differing(clean(entry.text if entry.kind == "task" else version.text), clean(was), _TEXT_BYTES)
     # Not the author's updates of unmerged code, which say nothing new.
     turns = [each for each in version.updates if "landing" in each["code"]]
     breaks = [each for each in found if each.is_breaking and not each.withdrawal]
-    undone = f"undone by {withdrawal['by']}" if withdrawal and not version.went_with_its_code else ""
-    lost = (
-        withdrawal.get("reason", "")
-        if withdrawal
-        else tie["landing"]
-        if tie and tie["landing"] in UNDONE_LANDINGS
-        else ""
-    )
     return {
         "id": version.id,
         "kind": entry.kind,
@@ -71,20 +69,31 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "origin": shorten(clean(_origin(breaks, version, person_of(member))), _TEXT_BYTES),
         "code": clean_tie(tie) if tie else None,
         "symbols": [*former, *symbols][:20],
-        "removed": removed if version.is_breaking else [],
-        "added": added,
+        "removed": [*map(clean_key, removed)] if version.is_breaking else [],
+        "added": [*map(clean_key, added)],
+        "reshaped": reshaped[:20] if version.is_breaking else [],
         "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.paths)),
-        "verdict": _verdict(found[found.index(version) :], person_of(member)),
-        "withdrawn": clean(undone or lost or ("withdrawn" if withdrawal else "")),
+        "verdict": _verdict(version, later, person_of(member)),
+        "withdrawn": clean(_why_withdrawn(version)),
         "withdrawn_by": [withdrawal["by"], withdrawal.get("session", "")] if withdrawal else [],
         "stands": shorten(clean(entry.text if entry.is_open else was if replaced else ""), _TEXT_BYTES),
         "dependants": [],
     }
 
 
-def _verdict(from_then_on: list[Version], person: str) -> Verdict | None:
-    """Whoever has dealt with a later change has dealt with this one."""
-    return next((version.acks[person] for version in from_then_on if person in version.acks), None)
+def _why_withdrawn(version: Version) -> str:
+    tie, withdrawal = version.tie, version.withdrawal
+    if withdrawal is None:
+        return str(tie["landing"]) if tie and version.followed and tie["landing"] in UNDONE_LANDINGS else ""
+    if version.went_with_its_code:
+        return withdrawal.get("reason") or "withdrawn"
+    return f"undone by {withdrawal['by']}" + (", though its code is still merged" if version.is_merged else "")
+
+
+def _verdict(version: Version, later: list[Version], person: str) -> Verdict | None:
+    """Whoever says that they have adapted to a later change has adapted to this one."""
+    said_so = any(each.acks.get(person) == "adapted" and person not in each.acked_unasked for each in later)
+    return version.acks.get(person) or ("adapted" if said_so else None)
 
 
 def _origin(breaks: list[Version], version: Version, person: str) -> str:

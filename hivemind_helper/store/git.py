@@ -97,7 +97,18 @@ def user_objects(clone: Clone, borrowed: str) -> "Objects":
 
 def compare(folder: str, old: str, new: str) -> str:
     """A patch without context between two folders in this one, as git makes it with none of the user's settings."""
-    argv = ["diff", "--no-index", "--no-renames", "--text", "--histogram", "--unified=0", "--", old, new]
+    argv = [
+        "diff",
+        "--no-index",
+        "--no-renames",
+        "--text",
+        "--histogram",
+        "--no-indent-heuristic",
+        "--unified=0",
+        "--",
+        old,
+        new,
+    ]
     env = _sealed([]) | {"GIT_DIR": os.devnull}
     env = {name: value for name, value in env.items() if name not in ("GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS")}
     try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
-from hivemind_helper.plan.history import edits, in_order
+from hivemind_helper.plan.history import edits, in_order, purged_ids
 from hivemind_helper.plan.operation import Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import followed, log, prepared
@@ -82,7 +82,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
 
 
 def _apply_purges(index: Index, history: list[Operation]) -> bool:
-    purged = {id_ for operation in history for id_ in operation.get("purge", ())}
+    purged = purged_ids(history)
     blanked = [operation for operation in history if operation["id"] in purged and index.blank(operation)]
     return bool(blanked)
 

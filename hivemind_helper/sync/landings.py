@@ -10,8 +10,10 @@ from hivemind_helper.briefing.standpoint import read_checkout
 from hivemind_helper.checkout import trunk
 from hivemind_helper.checkout.footprint import Footprint
 from hivemind_helper.checkout.lines import Listings, Work
+from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import CHECKOUTS, refs_stamp
+from hivemind_helper.local.checkouts import CHECKOUTS, refs_stamp, stirred_file
+from hivemind_helper.local.clone import worktrees
 from hivemind_helper.local.pulse import UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan import landing
@@ -68,7 +70,7 @@ class Follower:
                     self._round(work, host)
                 self._inputs = inputs
             self.trouble, self._pause = "", 0
-        except (RemoteError, GitError) as error:
+        except (RemoteError, GitError, Refusal, OSError) as error:
             mainline.discard(store)
             rejected = isinstance(error, RemoteError) and error.trouble == LOGIN
             self._pause = _LONGEST_PAUSE_SECONDS if rejected else min(_LONGEST_PAUSE_SECONDS, 2 * self._pause + 5)
@@ -117,10 +119,10 @@ class Follower:
         own = [tie["branch"] for tie in ties if tie["member"] == self._store.member and not tie["commit"]]
         others = [*(line["branch"] for line in own_lines), *(line["branch"] for line in lines if line["pushed"])]
         seen = mainline.watch(self._store, [*pushed, *own, *others])
-        if not (ties or own_lines or lines):
-            return False
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
             host.list_branches()
+        if not (ties or own_lines or lines):
+            return False
         work.look_again()
         found = work.trunk
         if (tip := found.listing.heads.get(found.branch, "")) and not work.trees.commit(tip):
@@ -142,6 +144,9 @@ class Follower:
         return max(0, _TURN_SECONDS * (rank + 1 - _FIRST_TO_RECORD))
 
     def _is_sure(self, tie: Tie) -> bool:
+        if self.patient and f"gone {tie['of']}" not in self._waited:  # A person's edit fires no hook, so look again.
+            for checkout in worktrees(self._store.clone):
+                files.touch(stirred_file(checkout))
         return self._has_waited(
             f"gone {tie['of']}", _GONE_UNCOMMITTED_SECONDS if tie["place"] == "tree" else _GONE_SECONDS
         )

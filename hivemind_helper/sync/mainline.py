@@ -35,6 +35,7 @@ def note(store: Store, asked: list[str], heads: Heads) -> None:
     seen = trunk.listing(store)
     seen.default, seen.asked = heads.default or seen.default, asked
     seen.heads = {name: oid for name, oid in heads.tips.items() if name in (*asked, seen.default)}
+    seen.gone = [name for name in dict.fromkeys([*seen.gone, *asked]) if heads.tips and name not in heads.tips][-200:]
     seen.save(store.clone)
 
 

@@ -52,8 +52,9 @@ class Surveyor:
         changed, self.listings.behind = self._changed(), False
         if not changed:
             return
-        checkouts = [checkout for checkout, _ in changed.values()]
         with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
+            lines = work.readable_lines(checkout for checkout, _ in changed.values())
+            checkouts = [line.checkout for line in lines if line.checkout]
             seen.prepare(work, checkouts)
             if shares_code(self._store):
                 footprints.update(work, checkouts)

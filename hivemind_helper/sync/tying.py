@@ -11,6 +11,8 @@ from hivemind_helper.checkout import ties
 from hivemind_helper.checkout.capture import Found, paths_of
 from hivemind_helper.checkout.lines import Work
 from hivemind_helper.checkout.own_lines import Contract
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import stirred_file
 from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.draft import Draft
@@ -74,6 +76,7 @@ class Tier:
         for version in (each for each in versions_of(draft, entry.name) if each.id in written):
             with closing(Work(self._store)) as work, suppress(GitError):  # The daemon tries again.
                 if found := self._code_of(work, Subject.of(draft, entry, version, self._store.member)):
+                    files.touch(stirred_file(work.clone))  # The daemon may not have seen these edits.
                     outcome.entry = record(draft, entry.name, version.id, None, found) or entry
                     if entry.kind == "task" and found["landing"] == "unmerged":
                         outcome.remarks.append(_done_is_not_landed(work, found))
@@ -93,7 +96,7 @@ class Tier:
     def _code_of(self, work: Work, subject: Subject) -> Found | None:
         task, branch = subject.entry, subject.version.made.get("branch")
         if subject.contract:
-            lines = [work.in_worktree(each) for each in work.worktrees]
+            lines = list(work.readable_lines(work.worktrees))
             if branch and all(line.branch != branch for line in lines) and (line := work.on_branch(branch)):
                 lines.append(line)
             return ties.for_contract(work, subject.contract, subject.version, lines)

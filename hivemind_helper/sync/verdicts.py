@@ -3,17 +3,21 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from hivemind_helper.briefing.evidence import holds
-from hivemind_helper.checkout import history, ties
+from hivemind_helper.checkout import history, tracking
 from hivemind_helper.checkout.capture import Found, paths_of
 from hivemind_helper.checkout.footprint import Footprint
 from hivemind_helper.checkout.history import Course
 from hivemind_helper.checkout.lines import Work
+from hivemind_helper.checkout.moves import relocated
 from hivemind_helper.plan.operation import Landing, Tie, Trace
+from hivemind_helper.store.git import GitError
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.tying import Subject
+
+_SEARCHED_FOR_MOVES = 10  # branches
 
 
 @dataclass
@@ -93,12 +97,14 @@ class Judge:
             return here or {}
         if here is None and not self._is_sure(tie):
             return {}
-        branches, course = self._every_branch, self._once_closed(tie)
+        branches = self._every_branch if here != {} else {}  # Not again and again, while it lies in a stash.
+        course = self._once_closed(tie)
         if course.commit:
             return _verdict(tie, course)
-        for name in sorted(branches.keys() - {trunk.branch}, key=lambda name: name != tie["branch"]):
-            if self._holds(branches[name], tie["traces"]):
-                return {"branch": name, "place": "host", "head": branches[name]}
+        others = sorted((name for name in branches if name != trunk.branch), key=lambda name: name != tie["branch"])
+        for rank, name in enumerate(others):
+            if traces := self._held(branches[name], tie["traces"], may_have_moved=rank < _SEARCHED_FOR_MOVES):
+                return {"branch": name, "place": "host", "head": branches[name], "traces": traces}
         if here is not None:
             return here if here.get("place") != "host" else {}
         return {"landing": "abandoned" if history.landed_nowhere(self._trees, course, self._work.trunk.tip) else None}
@@ -111,17 +117,23 @@ class Judge:
         if not self._trees.commit(tip):
             self._host.fetch([tie["branch"]])
             self._work.look_again()
-        return not self._trees.commit(tip) or self._holds(tip, tie["traces"])
+        return not self._trees.commit(tip) or bool(self._held(tip, tie["traces"], may_have_moved=True))
 
-    def _holds(self, commit: str, traces: list[Trace]) -> bool:
-        return holds(self._trees.at(commit, paths_of(traces)), traces)
+    def _held(self, commit: str, traces: list[Trace], may_have_moved: bool) -> list[Trace]:
+        """As that commit has them. Empty if it does not."""
+        if may_have_moved:
+            traces = relocated(traces, lambda: self._work.at_commit("", commit).names, partial(self._trees.at, commit))
+        return traces if holds(self._trees.at(commit, paths_of(traces)), traces) else []
 
     def _in_this_clone(self, subject: Subject, tie: Tie) -> Found | None:
         if self._work.is_half_done:
             return {}
         question = _checksum(tie, subject.contract)
         state, known = self._last.revisits.get(question, (None, {}))
-        found = known if state == self._state else ties.revisit(self._work, tie, subject.contract)
+        try:
+            found = known if state == self._state else tracking.revisit(self._work, tie, subject.contract)
+        except GitError:  # It may be in a worktree that git cannot read.
+            return {}
         if found is None:
             return None
         self.memory.revisits[question] = self._state, found

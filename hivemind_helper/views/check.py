@@ -42,10 +42,11 @@ class Findings:
         result = [self.summary, *(advice.headline(record, self.view) for record in self.own)]
         for record, places in self.unadapted:
             what_to_do = advice.what_to_do(record, self.view).replace("call contract_ack", "run `hivemind ack`")
-            result += [advice.headline(record, self.view), *advice.origin_line(record).splitlines()[1:]]
+            result += [advice.headline(record, self.view), *advice.details(record).splitlines()[1:]]
             result += [*(f"   {clean(place)}" for place in places), *what_to_do.splitlines()[1:]]
         keys = list(dict.fromkeys(record["key"] for record, _ in self.unadapted))
-        return [*result, f"Not adapted to {listed(keys)}." if keys else "Nothing is left to adapt."]
+        way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."
+        return [*result, f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt."]
 
 
 def check(hive: Hive, base: str | None) -> Findings:
