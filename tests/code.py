@@ -16,6 +16,7 @@ class Order:
 RENAMED = MODELS.replace("full_name", "display_name")
 USES_IT = "def greet(user):\n    return user.full_name\n"
 ADAPTED = USES_IT.replace("full_name", "display_name")
+INVITE = "class Invite:\n    email: str\n    token: str\n"
 WAYS_TO_MERGE = ("merge", "squash", "rebase", "cherry-pick")
 
 

@@ -26,10 +26,10 @@ def headline(record: Followed, view: Standpoint) -> str:
     return worded(f"🎯 {by} {action}", shorten(record["text"], _TEXT_BYTES), marks=[mark])
 
 
-def details(record: Followed) -> str:
-    """Further lines, on what the texts do not show."""
-    said, lines = f"{record['key']} {record['text']} {record['was']}", []
-    if not record["withdrawn"] and any(name.rpartition(".")[2] not in said for name in record["removed"]):
+def details(record: Followed, headline: str) -> str:
+    """Further lines, on what that one does not show."""
+    lines = []
+    if not record["withdrawn"] and any(name.rpartition(".")[2] not in headline for name in record["removed"]):
         lines.append(
             worded(
                 "",
@@ -37,7 +37,7 @@ def details(record: Followed) -> str:
                 [f"now {listed(record['added'])}"] if record["added"] else [],
             )
         )
-    if record["origin"]:
+    if record["origin"] and f"(was: {record['origin']})" not in headline:
         lines.append(f"you have not adapted since it was: {shorten(record['origin'], _TEXT_BYTES)}")
     return "".join(f"\n   {line}" for line in lines)
 

@@ -52,7 +52,7 @@ class Item:
         places = places or (scan.uses(self.symbols) if scan else [])
         self.rank, self.breaking_id, self.places = BREAKING, id_, places
         self.may_interrupt, self.affects_us = not inferred, bool(overlap or places)
-        self.line = line + (advice.details(record) if record else "") + advice.places_lines(overlap, places)
+        self.line = line + (advice.details(record, line) if record else "") + advice.places_lines(overlap, places)
         self.marks.append(id_)
         if view and record:
             self.stages[id_], self.named = view.stage(record), [id_] if places else []

@@ -45,7 +45,7 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
     former = [name for old in replaced for name in symbols_of(old.key, old.symbols) if name not in symbols]
     later = found[found.index(version) + 1 :]
     removed, added = (tie["removed"], tie["added"]) if tie else (former, symbols if former else [])
-    reshaped = (tie["retyped"] if tie else []) if removed else symbols
+    reshaped = [*(tie["retyped"] if tie else ()), *(() if removed else symbols)]
     if withdrawal:
         removed, reshaped = added if tie and tie["landing"] == "reverted" else [], []
     merged_since = [each.tie for each in later if each.tie and each.is_merged]
@@ -71,7 +71,7 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "symbols": [*former, *symbols][:20],
         "removed": [*map(clean_key, removed)] if version.is_breaking else [],
         "added": [*map(clean_key, added)],
-        "reshaped": reshaped[:20] if version.is_breaking else [],
+        "reshaped": list(dict.fromkeys(reshaped))[:20] if version.is_breaking else [],
         "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.paths)),
         "verdict": _verdict(version, later, person_of(member)),
         "withdrawn": clean(_why_withdrawn(version)),

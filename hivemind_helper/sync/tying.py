@@ -13,6 +13,7 @@ from hivemind_helper.checkout.lines import Work
 from hivemind_helper.checkout.own_lines import Contract
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import stirred_file
+from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.draft import Draft
@@ -75,7 +76,7 @@ class Tier:
             return outcome
         for version in (each for each in versions_of(draft, entry.name) if each.id in written):
             with closing(Work(self._store)) as work, suppress(GitError):  # The daemon tries again.
-                if found := self._code_of(work, Subject.of(draft, entry, version, self._store.member)):
+                if found := self._code_of(work, Subject.of(draft, entry, version, self._store.member), [work.clone]):
                     files.touch(stirred_file(work.clone))  # The daemon may not have seen these edits.
                     outcome.entry = record(draft, entry.name, version.id, None, found) or entry
                     if entry.kind == "task" and found["landing"] == "unmerged":
@@ -89,14 +90,15 @@ class Tier:
         if any(subject.contract is None for subject in due):
             self.before_a_finish()
         possible = [subject for subject in due if subject.contract or self._may_have_code(work, subject)]
-        found = [(subject, code) for subject in possible if (code := self._code_of(work, subject))]
+        found = [(subject, code) for subject in possible if (code := self._code_of(work, subject, work.worktrees))]
         self._tried = dict.fromkeys((subject.version.id for subject in untied), state)
         return found
 
-    def _code_of(self, work: Work, subject: Subject) -> Found | None:
+    def _code_of(self, work: Work, subject: Subject, checkouts: list[Clone]) -> Found | None:
+        """A write holds the lock meanwhile, so it looks for a contract's code in its own worktree only."""
         task, branch = subject.entry, subject.version.made.get("branch")
         if subject.contract:
-            lines = list(work.readable_lines(work.worktrees))
+            lines = list(work.readable_lines(checkouts))
             if branch and all(line.branch != branch for line in lines) and (line := work.on_branch(branch)):
                 lines.append(line)
             return ties.for_contract(work, subject.contract, subject.version, lines)

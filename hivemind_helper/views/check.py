@@ -42,7 +42,8 @@ class Findings:
         result = [self.summary, *(advice.headline(record, self.view) for record in self.own)]
         for record, places in self.unadapted:
             what_to_do = advice.what_to_do(record, self.view).replace("call contract_ack", "run `hivemind ack`")
-            result += [advice.headline(record, self.view), *advice.details(record).splitlines()[1:]]
+            headline = advice.headline(record, self.view)
+            result += (headline + advice.details(record, headline)).splitlines()
             result += [*(f"   {clean(place)}" for place in places), *what_to_do.splitlines()[1:]]
         keys = list(dict.fromkeys(record["key"] for record, _ in self.unadapted))
         way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."

@@ -12,7 +12,7 @@ from hivemind_helper.briefing.evidence import short_hash, squeezed
 from hivemind_helper.checkout import footprint
 from hivemind_helper.plan import landing as rules
 from hivemind_helper.sync import footprints
-from tests.code import MODELS, RENAMED, branch, commit, landing, rename_full_name, write
+from tests.code import MODELS, RENAMED, branch, commit, landing, pull, rename_full_name, write
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git, plant, sync
@@ -153,9 +153,10 @@ def test_a_purge_takes_the_names_of_files_and_branches_too(host, team, alice):
                 for path in ("../x", "/dev/zero", ":(top)*", "a\0b", "")
             ]
         },
+        {"turn": 2**31},
         {"traces": [], "removed": ["", "(", "a" * 500]},
     ],
-    ids=["odd branch", "an option", "unknown commits", "odd paths", "odd names"],
+    ids=["odd branch", "an option", "unknown commits", "odd paths", "the last turn", "odd names"],
 )
 def test_a_teammates_odd_tie_stops_nothing(host, alice, bob, damage):
     rename_full_name(alice)
@@ -235,3 +236,13 @@ def test_daemons_follow_a_change_from_an_edit_to_its_merge_and_a_spike_to_its_en
     assert "cannot follow" not in bob.log() and "Traceback" not in alice.log() + bob.log()
     code = host.git("rev-parse", "main")
     assert subprocess.run(["git", "cat-file", "-e", code], cwd=bob.home / "store.git", capture_output=True).returncode
+
+
+def test_a_filtered_file_is_left_out_and_its_filter_never_runs(host, team, alice):
+    host.commit({".gitattributes": "vault.txt filter=crypt\n", "vault.txt": "one\n"})
+    pull(alice)
+    alice.git("config", "filter.crypt.clean", "tee .git/filter-ran")
+    write(alice, {"vault.txt": "two\n", "app.py": "import sys\n"})
+    alice.sync()
+    assert [file["path"] for file in shared(team, alice)[0]["files"]] == ["app.py"]
+    assert not (alice.path / ".git/filter-ran").exists()

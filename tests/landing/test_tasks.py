@@ -4,10 +4,8 @@ import os
 
 import pytest
 
-from tests.code import branch, commit, landing, pull, write
+from tests.code import INVITE, branch, commit, landing, pull, write
 from tests.team import sync
-
-INVITE = "class Invite:\n    email: str\n    token: str\n"
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +54,8 @@ def test_a_claim_by_key_names_the_branch_and_its_holder_hears_of_the_merge(host,
     agent = bob.agent()
     agent.start()
     alice.git("push", "--quiet", "origin", "HEAD")
+    sync(alice, bob)
+    assert "Your task `api`: ready once `model` is merged, or build on feat/invites." in agent.step()
     host.merge("feat/invites")
     bob.sync()
     assert "Pull to get it for your task `api`." in agent.step()
@@ -155,3 +155,13 @@ def test_a_reopened_task_forgets_its_code(alice, bob):
     finish(alice, bob)
     alice.run("release", "model")
     assert landing(alice, "model") == (None, None)
+
+
+def test_a_task_that_is_finished_back_on_main_is_tied_to_the_branch_that_was_left(host, alice, bob):
+    branch(alice, "typo", {"README.md": "An application.\n"})
+    host.merge("typo", "merge")
+    alice.git("switch", "--quiet", "main")
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    alice.git("switch", "--quiet", "main")
+    pull(alice)
+    assert "Its code is on feat/invites, and not merged yet." in finish(alice, bob)

@@ -1,0 +1,151 @@
+"""Which names a break takes away, what counts as a use of one, and which receipt settles what."""
+
+import pytest
+
+from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name
+from tests.team import sync
+
+UUID = MODELS.replace("id: int", "id: UUID", 1)
+USES_ID = "def following(user: User):\n    return user.id + 1\n"
+STOPPED = "This edit was not made"
+
+
+@pytest.fixture
+def land(host, alice, bob):
+    """Alice's break is merged, and Bob pulls it."""
+
+    def land(files, *arguments):
+        alice.git("switch", "--quiet", "main")
+        pull(alice)
+        name = f"feat/{alice.git('rev-parse', '--short', 'HEAD')}"
+        branch(alice, name, files)
+        alice.run("add", "contract", *arguments, "--breaking")
+        alice.sync()
+        host.merge(name)
+        pull(bob)
+        bob.sync()
+
+    return land
+
+
+def unadapted(member):
+    """The files."""
+    found = member.run("check", code=None).stdout.splitlines()
+    return sorted({line.strip().partition(":")[0] for line in found if ".py:" in line})
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments"),
+    [
+        ({"models.py": RENAMED}, ["User.full_name", "Renamed to display_name"]),
+        ({"models.py": RENAMED}, ["user-schema", "Now has a display_name", "--path", "models.py"]),
+        ({"models.py": RENAMED}, ["User model", "Renamed full_name to display_name"]),
+        (
+            {"models.py": RENAMED.replace("name: str", "name: str  # was full_name")},
+            ["User", "id, display_name, email"],
+        ),
+        (
+            {"2.sql": "ALTER TABLE users RENAME COLUMN full_name TO display_name;\n"},
+            ["users.full_name", "display_name"],
+        ),
+    ],
+    ids=["a field", "a slug", "prose", "a comment", "a migration"],
+)
+def test_however_it_is_published_the_removed_name_is_known(agent, land, files, arguments):
+    land(files, *arguments)
+    assert "greet.py:2" in agent.step() and "full_name`" in agent.try_edit("new.py", USES_IT)
+
+
+@pytest.mark.parametrize(
+    ("path", "before"),
+    [
+        ("user.ts", "export interface Person {\n  id: number;\n  fullName?: string;\n}\n"),
+        ("user.go", 'type Person struct {\n\tID int\n\tfullName string `json:"name"`\n}\n'),
+        ("schema.prisma", "model Person {\n  id Int @id\n  fullName String?\n}\n"),
+        ("schema.sql", 'CREATE TABLE IF NOT EXISTS Person (\n  id integer,\n  "fullName" text\n);\n'),
+        ("orm.py", 'class Person(Base):\n    """The person, with a name."""\n\n    fullName = Column(String)\n'),
+    ],
+    ids=["TypeScript", "Go", "Prisma", "SQL", "SQLAlchemy"],
+)
+def test_a_renamed_member_is_read_from_the_code(host, alice, path, before):
+    host.commit({path: before})
+    pull(alice)
+    branch(alice, "feat/names", {path: before.replace("fullName", "shownName")})
+    alice.run("add", "contract", "Person", "has a shownName", "--breaking")
+    code = alice.entries()["Person"].code
+    assert (code["removed"], code["added"], code["retyped"]) == (["Person.fullName"], ["Person.shownName"], [])
+
+
+def test_a_replaced_key_is_named(agent, alice, land):
+    alice.add("contract", "User.full_name", "str")
+    land({"models.py": RENAMED}, "User.display_name", "str", "--replaces", "User.full_name")
+    assert "it removes `User.full_name` (now `User.display_name`)" in agent.step()
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("CHANGELOG.md", "- `User.full_name` is now `User.display_name`.\n"),
+        ("company.py", "class Company:\n    full_name: str\n    owner: User\n"),
+        ("local.py", "def f(user, repo):\n    full_name = repo['name']\n    return user.id, full_name\n"),
+        ("doc.py", 'def f(user):\n    """It was\n    user.full_name once."""\n'),
+    ],
+    ids=["prose", "another type's field", "a variable", "a docstring"],
+)
+def test_these_are_no_uses(pulled, agent, path, text):
+    assert agent.try_edit(path, text) == ""
+
+
+def test_a_name_that_a_later_version_brings_back_may_be_used(pulled, agent, land):
+    land({"models.py": MODELS.replace("full_name: str", "full_name: Name")}, "User", "id, full_name, email")
+    agent.step()
+    assert agent.try_edit("new.py", USES_IT) == "" and STOPPED in agent.try_edit("other.py", ADAPTED)
+
+
+@pytest.mark.parametrize("versions", [1, 2])
+def test_adapting_to_a_rename_does_not_settle_a_change_of_type(agent, bob, land, versions):
+    commit(bob, {"ids.py": USES_ID})
+    if versions == 2:
+        land({"models.py": UUID}, "User", "id: UUID, full_name, email")
+    land({"models.py": UUID.replace("full_name", "display_name")}, "User", "id: UUID, display_name, email")
+    told = agent.step()
+    assert "ids.py:2" in told and "greet.py:2" in told
+    agent.edit("greet.py", ADAPTED)
+    bob.sync()
+    assert unadapted(bob) == ["ids.py"]
+    bob.run("ack", "User")
+    assert unadapted(bob) == []
+
+
+def test_being_unaffected_by_a_later_break_does_not_settle_a_removed_name(pulled, alice, bob):
+    alice.run("add", "contract", "User", "id, display_name, email (lower case)", "--breaking")
+    sync(alice, bob)
+    bob.run("ack", "User", "--unaffected")
+    assert unadapted(bob) == ["greet.py"]
+
+
+def test_work_that_began_after_a_change_of_type_is_taken_to_be_written_for_it(alice, bob, land):
+    land({"models.py": UUID}, "User", "id: UUID, full_name, email")
+    alice.git("switch", "--quiet", "main")
+    for member in (alice, bob):
+        pull(member)
+        branch(member, "feat/fresh")
+        member.sync()
+        agent = member.agent()
+        agent.start()
+        assert agent.edit("ids.py", USES_ID) == agent.stop() == ""
+    assert (unadapted(alice), unadapted(bob)) == ([], ["ids.py"])
+
+
+def test_stash_pull_and_pop_writes_no_receipt(host, alice, bob):
+    agent = bob.agent()
+    agent.start()
+    agent.edit("greet.py", USES_IT)
+    rename_full_name(alice)
+    sync(alice, bob)
+    agent.step()
+    host.merge("feat/names")
+    bob.git("stash", "--quiet", "--include-untracked")
+    pull(bob)
+    sync(bob, alice)
+    assert alice.json("show", "User")["receipts"]["bob"] == "seen"
