@@ -105,6 +105,8 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
 def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Step | None) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
+    if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
+        upkeep.wait_for_a_survey(clone)
     reply, behind = Reply(), False
     seeks_a_plan = event.kind == events.PROMPT and not pulse.awake and pulse.settings.sync == "auto"
     if pulse.awake or event.kind == events.START or seeks_a_plan:

@@ -4,7 +4,7 @@ This is state, not news. It is worked out afresh from the plan and the checkout,
 """
 
 from hivemind_helper.briefing import advice
-from hivemind_helper.briefing.news import FOR_YOU, OVERLAP, Item
+from hivemind_helper.briefing.news import FOR_YOU, OVERLAP, Item, worded_item
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Followed
@@ -119,16 +119,12 @@ def _withdrawal(record: Followed, reader: Reader, view: Standpoint, was: str, na
     code = record["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
     is_involved = code is None or named or record["by"] == reader.member or view.overlap(record)
     if is_news and (is_involved or (code and view.scan.uses([*record["symbols"], *code["removed"]]))):
-        item = Item([], [], [])
-        item.rank, item.line = FOR_YOU, advice.headline(record, view)
-        return item
+        return worded_item(FOR_YOU, advice.headline(record, view))
     return None
 
 
 def _told(record: Followed, view: Standpoint, rank: int, places: str) -> Item:
-    item = Item([], [], [])
-    item.rank, item.line = rank, advice.headline(record, view) + places + advice.what_to_do(record, view)
-    return item
+    return worded_item(rank, advice.headline(record, view) + places + advice.what_to_do(record, view))
 
 
 def _prerequisite(record: Followed, reader: Reader, view: Standpoint, has_task: bool) -> Item | None:
@@ -143,6 +139,4 @@ def _prerequisite(record: Followed, reader: Reader, view: Standpoint, has_task: 
         outcome = f"Pull to get it for your task {listed(ours)}." if ours else f"Ready after a pull: {listed(free)}."
     else:
         outcome = f"Your task {listed(ours)}: {ready_once(record['key'], code)}."
-    item = Item([], [], [])
-    item.rank, item.line = FOR_YOU, f"❗ {line}\n   {outcome}"
-    return item
+    return worded_item(FOR_YOU, f"❗ {line}\n   {outcome}")

@@ -61,6 +61,13 @@ class Item:
             self.line += advice.what_to_do(record, view) if self.affects_us else ""
 
 
+def worded_item(rank: int, line: str) -> Item:
+    """One that stands for no change in the feed, and says itself what to do."""
+    item = Item([], [], [])
+    item.rank, item.line, item.advises = rank, line, True
+    return item
+
+
 def _scan(reader: Reader) -> Scan:
     return reader.view.scan if reader.view else Scan(reader.root, reader.touched)
 

@@ -3,16 +3,9 @@
 from hivemind_helper.briefing import collisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
-from hivemind_helper.briefing.guards import (
-    note_contract_lines,
-    reminder,
-    revived_name,
-    stale_edit,
-    unpublished,
-    unseen_breakage,
-    untracked_work,
-)
+from hivemind_helper.briefing.guards import revived_name, stale_edit, unseen_breakage, untracked_work
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.reminders import note_contract_lines, reminder, unpublished
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import PRESENCE

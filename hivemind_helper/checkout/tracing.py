@@ -1,6 +1,6 @@
 """From edits to the hashes by which they can be recognised elsewhere. Pure."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, pairwise
 from typing import TypeVar
 
@@ -23,35 +23,29 @@ def traces(files: Sequence[FileChange], limit: int, key_words: Collection[str] =
     """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
     shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
     share = -(-limit // max(1, len(shareable)))
-    found = [_sampled(list(_of_file(file, share, key_words)), share) for file in shareable]
+    found = [_of_file(file, share, key_words) for file in shareable]
     in_turns = (each[turn] for turn in range(share) for each in found if turn < len(each))
     return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
 
 
-def _sampled(found: list[Trace], limit: int) -> list[Trace]:
-    return (
-        [*found[:2], *spread(found[2:], max(0, limit - 2))][:limit]
-        if found[1:] and found[1]["new"] == ABSENT
-        else spread(found, limit)
-    )
+def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> list[Trace]:
+    edits = [trace for edit in spread(file.edits, 3 * limit) if (trace := _of_edit(file, edit, key_words))]
+    found = spread(edits, limit) or _as_a_whole(file)
+    if file.source not in ("", file.path):
+        # Second, so that a sample with a renamed file's old name has its new one too.
+        found.insert(1, _trace(file.source, [ABSENT], _lines_or_whole(file.before, file.secrets[0])))
+    return found
 
 
-def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> Iterator[Trace]:
-    before, after = file.before, file.after
-    found = [trace for edit in spread(file.edits, 3 * limit) if (trace := _of_edit(file, edit, key_words))]
-    is_gone = bool(file.source) and file.source != file.path
-    # Only its name, its spaces or repeated lines differ.
-    if (
-        file.path
-        and not found
-        and (new := _lines_or_whole(after, file.secrets[1]) if is_gone else _whole(after, file.secrets[1]))
-    ):
-        is_new = is_gone or not file.source
-        found = [_trace(file.path, new, [] if is_new else _whole(before, file.secrets[0]), [ABSENT] if is_new else [])]
-    yield from found[:1]  # Before the old name, so that a sample with that one has the new one too.
-    if is_gone:
-        yield _trace(file.source, [ABSENT], _lines_or_whole(before, file.secrets[0]))
-    yield from found[1:]
+def _as_a_whole(file: FileChange) -> list[Trace]:
+    """For one of which only the name, the spaces or repeated lines differ."""
+    if not file.path:
+        return []
+    if file.source == file.path:
+        trace = _trace(file.path, _whole(file.after, file.secrets[1]), _whole(file.before, file.secrets[0]))
+    else:
+        trace = _trace(file.path, _lines_or_whole(file.after, file.secrets[1]), [], [ABSENT])
+    return [trace] if trace["new"] else []
 
 
 def _lines_or_whole(content: Content, secret: Collection[int]) -> list[str]:

@@ -35,3 +35,12 @@ def may_follow_a_change(payload: dict[str, object]) -> bool:
 def stirred_file(clone: Clone) -> str:
     """Only its time matters: when a worktree's files may last have changed."""
     return clone.path(f"sessions/{zlib.crc32(os.fsencode(clone.worktree)):08x}.stirred")
+
+
+def surveyed_file(clone: Clone) -> str:
+    """Its time is that of the latest stirring that a look at the worktree has taken in."""
+    return stirred_file(clone).removesuffix(".stirred") + ".surveyed"
+
+
+def is_surveyed(clone: Clone) -> bool:
+    return files.modified(surveyed_file(clone)) >= files.modified(stirred_file(clone)) - 0.000_01

@@ -66,6 +66,11 @@ def touch(path: str) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
 
 
+def date(path: str, moment: float) -> None:
+    touch(path)
+    os.utime(path, (moment, moment))
+
+
 def modified(path: str) -> float:
     """Zero when the file is missing."""
     try:

@@ -1,9 +1,10 @@
-"""A hook's part in keeping a clone current. The helper does the work, and only a session's two ends wait for it."""
+"""A hook's part in keeping a clone current. The helper does the work, and only an end or a start waits for it."""
 
 import os
 import time
 
 from hivemind_helper.local import files, helper
+from hivemind_helper.local.checkouts import is_surveyed
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CONFIG, LOOKED, SYNC_LOCK, UNSENT, URGENT, Pulse, compare_to_ours, stamps
 from hivemind_helper.local.session import Session
@@ -11,6 +12,7 @@ from hivemind_helper.local.settings import global_file
 
 _FRESH_SECONDS = 10
 _WAIT_SECONDS = 2.5
+_SURVEY_SECONDS = 2
 _LAST_PUSH_SECONDS = 1.0  # Claude Code gives a session's end 1.5 s.
 _DORMANT_LOOK_SECONDS = 120
 _REPAIR_SECONDS = 3
@@ -44,6 +46,14 @@ def wait_for_looks(clones: list[Clone]) -> None:
     children, deadline = [helper.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
     while any(child.poll() is None for child in children) and time.monotonic() < deadline:
         time.sleep(0.01)
+
+
+def wait_for_a_survey(clone: Clone) -> None:
+    """The last command of a turn may have written files that the daemon has not seen yet."""
+    if not is_surveyed(clone):
+        child, deadline = helper.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
+        while child.poll() is None and not is_surveyed(clone) and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
 def look_for_a_plan(clone: Clone, session: Session) -> None:

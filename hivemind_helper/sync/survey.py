@@ -9,7 +9,7 @@ from hivemind_helper.checkout import diffs, seen
 from hivemind_helper.checkout.lines import Listings, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import head_stamp, refs_stamp, stirred_file
+from hivemind_helper.local.checkouts import head_stamp, refs_stamp, stirred_file, surveyed_file
 from hivemind_helper.local.clone import Clone, locate, worktrees
 from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
@@ -52,6 +52,7 @@ class Surveyor:
         changed, self.listings.behind = self._changed(), False
         if not changed:
             return
+        stirred = {surveyed_file(each): files.modified(stirred_file(each)) for each, _ in changed.values()}
         with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
             lines = work.readable_lines(checkout for checkout, _ in changed.values())
             checkouts = [line.checkout for line in lines if line.checkout]
@@ -62,6 +63,8 @@ class Surveyor:
                 files.remove(self._store.clone.path(footprints.FILE))
         if not self.listings.behind:
             self._marks |= {root: mark for root, (_, mark) in changed.items()}
+            for path, moment in stirred.items():
+                files.date(path, moment)
 
 
 def survey(store: Store) -> list[LiveSession]:

@@ -85,8 +85,7 @@ class Syncer:
             self._pull()
         finally:
             with suppress(OSError):
-                files.touch(self.clone.path(_LOOK_BEGAN))
-                os.utime(self.clone.path(_LOOK_BEGAN), (began, began))
+                files.date(self.clone.path(_LOOK_BEGAN), began)
 
     def _pull(self) -> None:
         with self.store.locked():  # A copied clone learns here that it is a new member.

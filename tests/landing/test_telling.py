@@ -1,9 +1,11 @@
 """What an agent is told of landing, and when it is stopped."""
 
 import json
+from unittest import mock
 
 import pytest
 
+from hivemind_helper.local import upkeep
 from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name, write
 from tests.team import sync
 
@@ -314,3 +316,10 @@ def test_the_reminder_names_the_right_contract_after_a_push_to_main(host, bob):
     commit(bob, push=True)
     bob.sync()
     assert "contract `Order`: if" in agent.prompt()
+
+
+def test_a_turn_whose_last_command_wrote_and_committed_the_old_name_is_held_up(pulled, agent, bob):
+    commit(bob, {"by_shell.py": USES_IT})
+    agent.step()
+    with mock.patch.object(upkeep, "_SURVEY_SECONDS", 60):  # A busy machine is no fault.
+        assert "by_shell.py:2" in agent.stop()
