@@ -74,8 +74,9 @@ def own_edits(contract: Contract, files: Sequence[FileChange]) -> list[FileChang
             f for f in files if any(covers(pattern, p) for pattern in contract.paths for p in (f.source, f.path) if p)
         ]
     found = [replace(file, edits=edits) for file in files if (edits := _within_its_lines(contract, file))]
-    if found or not (contract.breaking or contract.paths):
-        return found
+    moved = [file for file in files if contract.breaking and file.source in contract.paths and file.source != file.path]
+    if found or moved or not (contract.breaking or contract.paths):
+        return found or moved
     # Its definition is elsewhere or cannot be found, so only the words can tell.
     mentioning = [file for file in files if contract.paths or _mentions(contract, file)]
     return [replace(file, edits=edits) for file in mentioning if (edits := _by_words(contract, file))]

@@ -233,7 +233,7 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
     if not breaks:
         raise Refusal(f"The {entry.label} has no breaking change.", "There is nothing to acknowledge.", field="key")
     meant = next((version for version in reversed(breaks) if version.id in told), breaks[-1])
-    if meant.acks.get(person_of(draft.author.member)) != verdict:
+    if meant.acks.get(person := person_of(draft.author.member)) != verdict or person in meant.acked_unasked:
         entry = draft.put(entry.name, {}, ack={"of": meant.id, "verdict": verdict})
     if meant is not breaks[-1]:
         remark = "Your receipt is for the change that you were told of. Adapt to this one too, and acknowledge again."

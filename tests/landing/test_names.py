@@ -76,10 +76,10 @@ def test_a_renamed_member_is_read_from_the_code(host, alice, path, before):
     assert (code["removed"], code["added"], code["retyped"]) == (["Person.fullName"], ["Person.shownName"], [])
 
 
-def test_a_replaced_key_is_named(agent, alice, land):
+def test_a_replaced_key_is_named(agent, alice, bob, land):
     alice.add("contract", "User.full_name", "str")
     land({"models.py": RENAMED}, "User.display_name", "str", "--replaces", "User.full_name")
-    assert "it removes `User.full_name` (now `User.display_name`)" in agent.step()
+    assert "it removes `User.full_name` (now `User.display_name`)" in bob.agent("later").start()
 
 
 @pytest.mark.parametrize(
