@@ -9,10 +9,10 @@ from hivemind_helper.briefing.news import FOR_YOU, Item, collect, from_cards, no
 from hivemind_helper.briefing.overview import (
     INSTRUCTIONS,
     NOTE_SECONDS,
+    as_seen_from,
     briefing,
     marks_shown,
     recent_breaking,
-    without_warnings,
 )
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Loss, State
@@ -159,9 +159,9 @@ class Inbox:
         self._pass_over_the_past()
         news, losses = self._personal_news(), self._missed(_PERSONAL_BYTES, only_losses=True)
         personal = [text for text in (self._landings(_LANDING_BYTES, briefed=True), news, losses) if text]
-        state = without_warnings(self.state, self.cursor.named)  # Those follow, with this reader's own lines.
+        state = as_seen_from(self.view, self.state, self.cursor.named)
         text, _ = briefing(state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
-        self._take_place(marks_shown(self.state, text), self.pulse.epoch, self.pulse.size)
+        self._take_place(marks_shown(state, text), self.pulse.epoch, self.pulse.size)
         return "\n".join([text, *personal])
 
     def _landings(self, budget: int, briefed: bool = False) -> str:

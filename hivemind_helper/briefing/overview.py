@@ -2,12 +2,12 @@
 
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import Card, CardBreaking, State
-from hivemind_helper.briefing.standpoint import HERE, MERGED
-from hivemind_helper.briefing.text import age, listed, size
+from hivemind_helper.briefing.shapes import Card, CardBreaking, Followed, State
+from hivemind_helper.briefing.standpoint import HERE, MERGED, Standpoint
+from hivemind_helper.briefing.text import age, listed, shorten, size
 from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
 from hivemind_helper.plan.readiness import standing
-from hivemind_helper.plan.wording import ready_once, worded
+from hivemind_helper.plan.wording import ready_once, whereabouts, worded
 
 SUBAGENT_BUDGET = 1850
 BREAKING_SECONDS = 2 * 86400
@@ -52,12 +52,25 @@ def recent_breaking(state: State, now: float, reader: Reader | None = None) -> l
     return sorted(cards, key=lambda card: -card["breaking"]["at"])
 
 
-def without_warnings(state: State, ids: list[str]) -> State:
-    cards = [card.copy() if "breaking" in card else card for card in state["cards"]] if ids else state["cards"]
-    for card in cards if ids else ():
-        if "breaking" in card and card["breaking"]["id"] in ids:
+def as_seen_from(view: Standpoint, state: State, told_apart: list[str]) -> State:
+    """Its marks also say what this checkout has. The breaking changes `told_apart` follow the briefing instead."""
+    records: dict[tuple[str, str], list[Followed]] = {}
+    for record in view.followed:
+        records.setdefault((record["kind"], record["key"]), []).append(record)
+
+    def seen(card: Card) -> Card:
+        card, warning = card.copy(), card.get("breaking")
+        for record in records[card["kind"], card["key"]]:
+            if record["code"]:
+                marks = f"[{whereabouts(record['code'])}]", f"[{whereabouts(record['code'], view.is_here(record))}]"
+                card["line"] = card["line"].replace(*marks)
+                if warning and warning["id"] == record["id"]:
+                    card["breaking"] = {**warning, "line": warning["line"].replace(*marks)}
+        if warning and warning["id"] in told_apart:
             del card["breaking"]
-    return {**state, "cards": cards}
+        return card
+
+    return {**state, "cards": [seen(c) if (c["kind"], c["key"]) in records else c for c in state["cards"]]}
 
 
 def marks_shown(state: State, text: str) -> list[str]:
@@ -96,6 +109,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
         Section("Goals", [card["line"] for card in goals]),
         Section("Tasks in progress", [_task_line(card, reader, now) for card in doing]),
         Section("Open tasks", open_task_lines(of_kind["task"], reader), share=3),
+        Section("Done, not merged yet", _unmerged_task_lines(reader), share=1),
         Section("Contracts", _latest_first(of_kind["contract"], reader), share=4),
         Section("Decisions", _latest_first(of_kind["decision"], reader), share=3),
         Section("Open questions", [c["line"] for c in sorted(of_kind["question"], key=lambda c: "for_us" not in c)]),
@@ -148,6 +162,15 @@ def open_task_lines(tasks: list[Card], reader: Reader | None = None) -> list[str
             facts = [f"blocked by {listed(task.waits_for, 3)}"] if task.waits_for else awaited[:2]
             lines[task.state].append(worded("", card["line"], facts))
     return [line for group in lines.values() for line in group]
+
+
+def _unmerged_task_lines(reader: Reader) -> list[str]:
+    view = reader.view
+    return [
+        worded(f"- `{record['key']}`", shorten(record["text"], 200), marks=[whereabouts(code, view.is_here(record))])
+        for record in (view.followed if view else ())
+        if view and record["kind"] == "task" and (code := record["code"]) and code["landing"] == "unmerged"
+    ]
 
 
 def _is_ours(card: Card, reader: Reader) -> bool:

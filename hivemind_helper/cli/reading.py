@@ -9,6 +9,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
+from hivemind_helper.store.index import Index
 from hivemind_helper.views import detail, listing
 from hivemind_helper.views.check import check as findings_of
 from hivemind_helper.views.code import CodeView
@@ -23,7 +24,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def plan(everything: bool, as_json: bool) -> None:
     """Print the plan."""
     with open_hive() as hive:
-        entries = hive.read(lambda index: index.all_entries() if everything else index.open_entries())
+        entries = hive.read(Index.all_entries if everything else Index.open_entries if as_json else listing.current)
         hive.has_shown(entries)
         code = CodeView(hive, entries)
         if as_json:

@@ -6,6 +6,7 @@ import time
 import zlib
 from typing import Any
 
+from hivemind_helper.briefing.cleaning import clean_key
 from hivemind_helper.briefing.overview import NOTE_SECONDS
 from hivemind_helper.briefing.shapes import Card
 from hivemind_helper.briefing.standpoint import bars_a_name
@@ -99,7 +100,8 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
 
 
 def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[str, object]:
-    tasks = index.followed_tasks({key for card in waiting for key in card["after"]})
+    unmerged = [clean_key(task.key) for task in index.unmerged_tasks()]
+    tasks = index.followed_tasks({*unmerged, *(key for card in waiting for key in card["after"])})
     records = [*index.followed_changes(_FOLLOWED), *(with_dependants(task, waiting) for task in tasks[:_FOLLOWED])]
     data = encode(records).encode() if records else b""
     if data != files.read_bytes(clone.path(FOLLOWED)):

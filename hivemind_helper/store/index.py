@@ -39,6 +39,7 @@ CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KE
 # The oldest release that can read these tables. Beside a newer one it then ingests only what is new.
 _LAYOUT = "0.1.0"
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
+_UNMERGED = """instr(records, '"landing":"unmerged"')"""
 _BUSY_SECONDS = 90  # Readers take no lock of ours, so SQLite makes them and a writer take turns.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
 
@@ -217,7 +218,13 @@ class Index:
 
     def followed_tasks(self, shown_keys: Iterable[str]) -> list[Followed]:
         query = "SELECT records FROM followed WHERE kind = 'task' AND shown_key IN (SELECT value FROM json_each(?))"
+        query += " ORDER BY at DESC"
         return [record for row in self.db.execute(query, (json.dumps([*shown_keys]),)) for record in _loads(row[0])]
+
+    def unmerged_tasks(self, limit: int = 20) -> list[Entry]:
+        """Finished ones, latest first."""
+        keys = f"SELECT key FROM followed WHERE kind = 'task' AND {_UNMERGED}"
+        return self._entries(f"kind = 'task' AND key IN ({keys}) ORDER BY updated DESC LIMIT ?", limit)
 
     def with_versions(self, ids: Iterable[str]) -> list[Name]:
         query = "SELECT DISTINCT kind, followed.key FROM followed, json_each(?) WHERE instr(records, value)"
@@ -225,8 +232,7 @@ class Index:
 
     def with_code(self, since: float, limit: int) -> list[Name]:
         """The entries whose code is unmerged, or has moved since then."""
-        unmerged = """instr(records, '"landing":"unmerged"')"""
-        condition = f"""{unmerged} OR (at > ? AND instr(records, '"landing":"'))"""
+        condition = f"""{_UNMERGED} OR (at > ? AND instr(records, '"landing":"'))"""
         query = f"SELECT kind, key FROM followed WHERE {condition} ORDER BY at DESC LIMIT ?"
         return self.db.execute(query, (since, limit)).fetchall()
 

@@ -52,7 +52,7 @@ def plan_get(
         return [FRAMING, *detail.lines(view, now)]
     hive.read(lambda _: None)
     before = hive.pulse  # Whatever comes after this is still news.
-    entries = hive.read(lambda plan: plan.all_entries() if all else plan.open_entries())
+    entries = hive.read(lambda plan: plan.all_entries() if all else listing.current(plan))
     matching = {entry.name for entry in hive.read(lambda plan: plan.search(query, notes=False))} if query else None
     wanted = {
         entry.name for entry in entries if kind in (None, entry.kind) and (matching is None or entry.name in matching)

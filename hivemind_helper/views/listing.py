@@ -10,6 +10,7 @@ from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.wording import worded
+from hivemind_helper.store.index import Index
 from hivemind_helper.views.code import CodeView
 
 _TITLES = {
@@ -18,6 +19,7 @@ _TITLES = {
     "ready": "Ready tasks",
     "waiting": "Waiting for code",
     "blocked": "Blocked tasks",
+    "unmerged": "Done, not merged yet",
     "contract": "Contracts",
     "decision": "Decisions",
     "question": "Open questions",
@@ -37,6 +39,11 @@ class Row(NamedTuple):
         return worded(f"- `{self.key}`", self.text, self.facts, self.alerts)
 
 
+def current(plan: Index) -> list[Entry]:
+    """What is open, and what is done and has not landed."""
+    return [*plan.open_entries(), *plan.unmerged_tasks()]
+
+
 def sections(
     entries: list[Entry], now: float, text_bytes: int, only: set[Name] | None = None, code: CodeView | None = None
 ) -> list[tuple[str, list[Row]]]:
@@ -47,6 +54,7 @@ def sections(
         if only is None or entry.name in only:
             task = tasks.get(entry.key) if entry.kind == "task" else None
             group = task.state if task else entry.kind if entry.is_open else entry.status
+            group = "unmerged" if (group, entry.landing) == ("done", "unmerged") else group
             row = _row(entry, task, now, text_bytes)
             row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
             row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))

@@ -50,6 +50,7 @@ def test_a_merge_on_the_host_is_seen_with_its_author_offline_and_nobody_fetching
     assert bob.fingerprint() == untouched
     pull(bob)
     assert landing(bob, "User") == ("merged", True)
+    assert f"- `User`: {NEW_TEXT} [merged; in your checkout]" in bob.agent().start()
 
 
 @pytest.mark.parametrize("delete", [True, False], ids=["deleted", "kept"])

@@ -37,6 +37,8 @@ def test_dependants_wait_for_the_code_and_say_how_to_get_it(host, alice, bob):
     commit(alice, push=True)
     sync(alice, bob)
     waiting = "ready once `model` is merged, or build on feat/invites"
+    for text in (bob.run("plan").stdout, bob.agent("s3").start()):
+        assert "[unmerged: on branch feat/invites]" in text.partition("Done, not merged yet")[2]
     assert "Waiting for code\n  api" in bob.run("plan").stdout
     assert all(waiting in text for text in (bob.run("show", "api").stdout, bob.agent("s2").start()))
 
