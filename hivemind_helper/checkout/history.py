@@ -58,7 +58,7 @@ def follow(trees: Trees, course: Course, after: str, tip: str, *, closed: bool =
     for step in trees.steps(after, tip, _MAX_STEPS):
         if course.landing != "merged":
             _note_new_files(trees, course, step)
-        if not _touches(course, step):
+        if not _touches(trees, course, step):
             continue
         states = course.states(trees, step.commit)
         if closed and course.landing != "merged":
@@ -72,12 +72,14 @@ def follow(trees: Trees, course: Course, after: str, tip: str, *, closed: bool =
     return course
 
 
-def _touches(course: Course, step: Step) -> bool:
-    """It also notes the files that the step renames."""
+def _touches(trees: Trees, course: Course, step: Step) -> bool:
+    """It also notes the files that the step renames, unless that undoes the change's own renaming."""
     places = {trace["path"]: course.moved.get(trace["path"], trace["path"]) for trace in course.traces}
     ours = [file for file in step.files if {file.source, file.path} & set(places.values())]
+    made = {trace["path"] for trace in course.traces if trace["gap"] == ABSENT and course.landing == "merged"}
     for file in ours:
-        if file.path and file.source != file.path and file.path not in places:
+        is_renamed = file.source and file.path and file.path not in places.values()
+        if is_renamed and not (file.source in made and trees.blobs(course.base, [file.path])):
             course.moved |= {path: file.path for path, place in places.items() if place == file.source}
     return bool(ours)
 
