@@ -5,6 +5,8 @@ import pytest
 from tests.code import INVITE, MODELS, RENAMED, branch, commit, landing, pull, rename_full_name, start_project, write
 from tests.team import Team, git, sync
 
+pytestmark = pytest.mark.slow
+
 NEW_TEXT = "id, display_name, email"
 DOCUMENTED = MODELS.replace("class User:\n", 'class User:\n    """A person."""\n')
 

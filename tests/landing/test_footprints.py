@@ -17,6 +17,8 @@ from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git, plant, sync
 
+pytestmark = pytest.mark.slow
+
 
 def shared(team, member):
     return json.loads(git(team.origin, "show", f"refs/hivemind-live/{member.name}:footprints.json"))["lines"]
@@ -209,7 +211,6 @@ def test_a_file_as_people_save_it_is_followed_like_a_clean_one(host, alice, bob,
     assert landing(bob, "User") == ("merged", False)
 
 
-@pytest.mark.slow
 def test_daemons_follow_a_change_from_an_edit_to_its_merge_and_a_spike_to_its_end(host, alice, bob, live):
     branch(bob, "feat/greet", {"greet.py": "print(user.full_name, order.total)\n"})
     hers, his = alice.agent(), bob.agent()

@@ -5,6 +5,8 @@ import pytest
 from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
 UUID = MODELS.replace("id: int", "id: UUID", 1)
 USES_ID = "def following(user: User):\n    return user.id + 1\n"
 STOPPED = "This edit was not made"

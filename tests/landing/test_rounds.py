@@ -10,6 +10,8 @@ from hivemind_helper.sync import daemon, landings, presence
 from tests.code import RENAMED, commit, rename_full_name, write
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(monkeypatch):

@@ -6,6 +6,8 @@ from hivemind_helper.sync.syncer import Syncer
 from tests.code import MODELS, RENAMED, WAYS_TO_MERGE, branch, commit, landing, pull, rename_full_name, write
 from tests.team import git, sync
 
+pytestmark = pytest.mark.slow
+
 OLD_TEXT, NEW_TEXT = "id, full_name, email", "id, display_name, email"
 
 

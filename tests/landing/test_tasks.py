@@ -7,6 +7,8 @@ import pytest
 from tests.code import INVITE, branch, commit, landing, pull, write
 from tests.team import sync
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def plan(host, alice):
