@@ -23,6 +23,14 @@ def declared(line: str) -> str:
     return found[1] if found else ""
 
 
+def may_define(matcher: Name | Route | Field, text: str) -> bool:
+    """A cheap test that must pass before any pattern is compiled."""
+    if not isinstance(matcher, Field):
+        return True
+    owner = matcher.owner.lower()
+    return any(word in line for line in text.lower().split("\n") if owner in line for word in _TYPES.split("|"))
+
+
 def defining_lines(matcher: Name | Route | Field, lines: list[str]) -> list[int]:
     """Indexes."""
     near = [index for index, line in enumerate(lines) if matcher.needle in line.lower()]

@@ -108,13 +108,15 @@ class Field:
             rf"\b(?:{receivers}){_ACCESS}{field}",
             rf"{owner}(?:\.\w{{1,20}}){{0,2}}\s?[({{].{{0,100}}?\b{field}\s?[=:]",
         ]
-        # A file that declares the name for itself, as a variable or another type's field, means that one.
-        own = re.search(
-            rf"(?m)^\s*(?:const |let |var )?{field}\s*(?::|=(?!=))[^\n]*[^,\s]\s*$", "\n".join(everything)[:50_000]
-        )
-        if defines or queries or (len(_words(self.field)) > 1 and not own):
+        if defines or queries or (len(_words(self.field)) > 1 and not _declares(field, everything)):
             forms.append(rf"(?<![\w.>]){field}")
         return forms
+
+
+def _declares(name: str, lines: list[str]) -> bool:
+    """A file that has the name for a variable, or for another type's field, means that one."""
+    declaration = rf"(?m)^[ \t]*(?:const |let |var )?{name}\s*(?::|=(?!=))[^\n]*[^,\s][ \t]*$"
+    return bool(re.search(declaration, "\n".join(lines)[:50_000]))
 
 
 def parse_symbol(symbol: str) -> Name | Route | Field:

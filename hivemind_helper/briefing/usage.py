@@ -5,7 +5,7 @@ import re
 import sys
 import time
 
-from hivemind_helper.briefing.definitions import defining_lines
+from hivemind_helper.briefing.definitions import defining_lines, may_define
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.symbols import Field, Name, Route, parse_symbol
 
@@ -48,7 +48,8 @@ def uses_in(wanted: list[Matcher], path: str, text: str, surroundings: str = "")
     """The same without the definition and without prose, which are no uses."""
     if path.lower().endswith(_PROSE) or not any(matcher.needle in text.lower() for matcher in wanted):
         return []
-    text = re.sub(_DOCSTRING, lambda found: found[1] + "\n" * found[2].count("\n"), text)
+    if '"""' in text:
+        text = re.sub(_DOCSTRING, lambda found: found[1] + "\n" * found[2].count("\n"), text)
     numbers = lines_using(wanted, text, surroundings)
     defining = definitions_in(wanted, text) if numbers else []
     return [number for number in numbers if number - 1 not in defining]
@@ -56,8 +57,9 @@ def uses_in(wanted: list[Matcher], path: str, text: str, surroundings: str = "")
 
 def definitions_in(wanted: list[Matcher], text: str) -> list[int]:
     """Indexes of lines."""
-    lines = _code_lines(text)
-    return [index for matcher in wanted if matcher.needle for index in defining_lines(matcher, lines)]
+    possible = [matcher for matcher in wanted if matcher.needle and may_define(matcher, text)]
+    lines = _code_lines(text) if possible else []
+    return [index for matcher in possible for index in defining_lines(matcher, lines)]
 
 
 def _code_lines(text: str) -> list[str]:
