@@ -24,6 +24,7 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(_OUTSIDE) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     (path / ".gitconfig").write_text("[user]\n\temail = someone@example.invalid\n", encoding="utf-8")
+    monkeypatch.chdir(path)  # What falls back on the current folder must not find the project's own clone.
     monkeypatch.setenv("HOME", str(path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("HIVEMIND_SYNC", "manual")

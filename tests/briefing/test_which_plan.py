@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import chdir
 
 import pytest
 from mcp import Client
@@ -38,8 +37,7 @@ def log_a_decision(agent, started_in, **fields):
             await client.call_tool("decision_log", {"key": "db", "text": "Postgres"}, meta={"callId": "call-1"})
 
     agent.reply("PreToolUse", tool_name="mcp__hivemind__decision_log", tool_use_id="call-1", **fields)
-    with chdir(started_in):  # The server falls back on its own folder, which must not be this project's checkout.
-        asyncio.run(call())
+    asyncio.run(call())
 
 
 @pytest.mark.parametrize("place", ["submodule", "submodule with a plan", "another project", "no repository"])
