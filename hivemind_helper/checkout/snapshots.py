@@ -1,0 +1,68 @@
+"""A whole project as the parsers read it: a commit, or a work tree."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from hivemind_helper.briefing.evidence import read_file
+from hivemind_helper.checkout.trees import Trees, is_plain
+from hivemind_helper.store import git
+
+_NOT_THE_PROJECTS = ("node_modules", ".venv", "site-packages")
+
+
+def _own(paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if is_plain(path) and set(path.split("/")).isdisjoint(_NOT_THE_PROJECTS)]
+
+
+def _search(trees: Trees, word: str, *where: str) -> list[str]:
+    options = "-z", "-l", "-I", "-i", "-F", "--no-textconv", "--no-recurse-submodules", "--no-color"
+    try:
+        return trees.ask("grep", *options, "-e", word, *where, "--").split("\0")[:-1]
+    except git.GitError as error:  # It also fails when nothing matches, and on a partial clone's missing files.
+        if git.NO_ANSWER in str(error):
+            raise
+        return error.stdout.split("\0")[:-1]
+
+
+class Commit:
+    """An empty name stands for no files at all."""
+
+    def __init__(self, trees: Trees, commit: str) -> None:
+        self._trees, self._commit = trees, commit
+
+    @cached_property
+    def _blobs(self) -> dict[str, str]:
+        rows = self._trees.ask("ls-tree", "-r", "-z", self._commit).split("\0")[:-1] if self._commit else []
+        return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return _own(list(self._blobs))
+
+    def read(self, path: str) -> str | None:
+        text = self._trees.text(self._blobs[path]) if path in self._blobs else None
+        if text is None and path in self._blobs:
+            raise ValueError(path)
+        return text
+
+    def containing(self, word: str) -> list[str]:
+        found = _search(self._trees, word, self._commit) if self._commit else []
+        return _own([name.partition(":")[2] for name in found])
+
+
+class Disk:
+    """The worktree of these `trees`, without what git ignores."""
+
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+
+    @cached_property
+    def paths(self) -> list[str]:
+        listing = self._trees.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return _own(list(dict.fromkeys(listing.split("\0")[:-1])))
+
+    def read(self, path: str) -> str | None:
+        return read_file(self._trees.clone.root, path)
+
+    def containing(self, word: str) -> list[str]:
+        return _own(_search(self._trees, word, "--untracked"))

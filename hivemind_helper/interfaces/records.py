@@ -1,0 +1,50 @@
+"""What goes into the parsers and comes out of them. Importing it loads no parser."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol, TypedDict
+
+Kind = Literal["type", "field", "member", "function", "route", "variable"]  # A member is an enum's.
+How = Literal["added", "removed", "renamed", "retyped", "required", "relaxed"]
+
+
+class Snapshot(Protocol):
+    """A project's files at one moment. Paths are from its root."""
+
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    def read(self, path: str) -> str | None:
+        """With plain line ends and no byte order mark. None if it is not there. Raises ValueError if it is huge."""
+
+    def containing(self, word: str) -> Sequence[str]:
+        """The text files that have this, in any case."""
+
+
+class InterfaceChange(TypedDict):
+    key: str  # as code names it: `User.id`, `POST /api/login`, `DATABASE_URL`
+    kind: Kind
+    how: How
+    breaking: bool
+    old: str | None  # its shape on one line, without any default value. None if it is new.
+    new: str | None  # None if it is removed. After a rename, the shape under the new name.
+    now: str  # its new key after a rename, and otherwise empty
+    path: str  # of the file that defines it, or last did
+    source: str  # of the file that defined it before
+    old_line: int  # in `source`, from 1. Zero if the changed files do not show it.
+    new_line: int  # in `path`, likewise
+
+
+class Comparison(NamedTuple):
+    changes: list[InterfaceChange]
+    unread: list[str]  # files of a known kind that do not parse, or are past a limit
+
+
+class Query(NamedTuple):
+    key: str
+    defined_in: str = ""  # the file that defines it, or did until it was removed
+    lacking: bool = False  # for a newly required field: where its owner is built without it
+
+
+class Use(NamedTuple):
+    path: str
+    line: int  # from 1

@@ -1,0 +1,1 @@
+"""Which lines of a project use a key, found by parsing. No git, no files."""
