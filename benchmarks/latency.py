@@ -12,13 +12,16 @@ from tests.rigs.tools import find
 
 _WRITES = 30
 _MERGES = 15
+_RENAMES = 10
 
 
 def _arrival(reader: Teammate, words: str) -> float:
     """The hook runs whenever the clone has news. Hooks in a tight loop would starve Gitea of the processor."""
-    pulse, last, deadline = reader.root / ".git/hivemind/pulse.json", b"", time.monotonic() + 60
+    prepared = [reader.root / ".git/hivemind" / name for name in ("pulse.json", "checkouts.json")]
+    last, deadline = b"", time.monotonic() + 60
     while time.monotonic() < deadline:
-        if (current := pulse.read_bytes()) != last and words in reader.hook("PostToolUse", tool_name="Read"):
+        current = b"".join(path.read_bytes() for path in prepared if path.exists())
+        if current != last and words in reader.hook("PostToolUse", tool_name="Read"):
             return time.monotonic()
         last = current
         time.sleep(0.02)
@@ -47,6 +50,24 @@ def _merges(alice: Teammate, bob: Teammate, host: Teammate) -> list[float]:
     return delays
 
 
+def _renames(alice: Teammate, bob: Teammate, by_an_agent: bool) -> list[float]:
+    """Uncommitted, and unpublished. A person's edit fires no hook."""
+    name, delays = f"Account{by_an_agent}", []
+    model = f"class {name}:\n" + "".join(f"    old_{number}: int\n" for number in range(_RENAMES))
+    alice.git("pull", "--quiet", "--rebase", "--autostash", "origin", "main")
+    alice.push({f"{name}.py": model})
+    bob.git("pull", "--quiet", "origin", "main")
+    uses = "".join(f"    print(it.old_{number})\n" for number in range(_RENAMES))
+    (bob.root / f"use_{name}.py").write_text(f"from {name} import {name}\ndef show(it: {name}):\n{uses}", "utf-8")
+    for number in range(_RENAMES):
+        time.sleep(random.uniform(0, 3))
+        started, model = time.monotonic(), model.replace(f"old_{number}:", f"new_{number}:")
+        (alice.root / f"{name}.py").write_text(model, encoding="utf-8")
+        alice.hook("PostToolUse", tool_name="Bash" if by_an_agent else "Read")
+        delays.append(_arrival(bob, f"renamed `{name}.old_{number}`") - started)
+    return delays
+
+
 def main() -> None:
     if not find("gitea"):
         print("Skipped: there is no Gitea. scripts/setup says how to get one.")
@@ -68,9 +89,14 @@ def main() -> None:
             arrivals = [pool.submit(_arrival, reader, words) for reader in team if reader is not writer]
             delays += [arrival.result() - started for arrival in arrivals]
         team[2].hivemind("disable")
+        renames = {who: _renames(team[0], team[1], who == "an agent") for who in ("an agent", "a person")}
         merges = _merges(*team)
     median, p95 = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
     stage.report(f"Write to a teammate's hook, median of {len(delays)}", f"{median:.1f} s", "≤ 3 s", median <= 3)
     stage.report("The same, 95th percentile", f"{p95:.1f} s", "≤ 5 s", p95 <= 5)
-    figure = f"median {statistics.median(merges):.1f} s, slowest {max(merges):.1f} s"
-    stage.report(f"Merge on the host to an affected agent, of {_MERGES}", figure, "≤ 10 s", max(merges) <= 10)
+    for what, times in {
+        **{f"Rename by {who}": times for who, times in renames.items()},
+        "Merge on the host": merges,
+    }.items():
+        figure = f"median {statistics.median(times):.1f} s, slowest {max(times):.1f} s"
+        stage.report(f"{what} to an affected agent, of {len(times)}", figure, "≤ 10 s", max(times) <= 10)

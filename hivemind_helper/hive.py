@@ -10,7 +10,7 @@ from functools import cache
 from typing import TypeVar
 
 from hivemind_helper.briefing import notices
-from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.checkout import history, seen, ties
 from hivemind_helper.checkout.lines import Work
@@ -27,7 +27,8 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
-from hivemind_helper.store import git, log
+from hivemind_helper.store import detected, git, log
+from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims, pacing, presence
@@ -186,6 +187,18 @@ class Hive:
         verdict: Verdict = "unaffected" if unaffected else "adapted"
         return self.write(lambda plan: editing.acknowledge(plan, reference, verdict, found[0].seen if found else ()))
 
+    def ack_detected(self, key: str, unaffected: bool = False) -> bool:
+        """For changes that were read from the code. Whether there are any of this key."""
+        changes = detected.read_ledger(self.clone)["changes"]
+        ids = [
+            each["id"] for each in changes if key.strip() in (each["change"]["key"], clean_key(each["change"]["key"]))
+        ]
+        if ids:
+            with as_refusal(self.clone, "write"), self.store.locked():
+                detected.give_receipts(self.clone, ids, "unaffected" if unaffected else "adapted")
+            self.store.refresh()
+        return bool(ids)
+
     def undo(self, reference: str) -> Outcome:
         return self.write(lambda draft: reverting.undo(draft, reference))
 
@@ -282,8 +295,11 @@ class Hive:
             advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
-    def catch_up(self, *, nobody_waits: bool = False) -> None:
-        """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves."""
+    def catch_up(self, *, nobody_waits: bool = False, with_code: bool = False) -> None:
+        """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves.
+
+        `with_code` brings the default branch even if nothing in the plan is tied to it.
+        """
         store = self.store
         if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
             return
@@ -294,28 +310,28 @@ class Hive:
         if not fresh and not store.writable:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
         elif not fresh and not store.health().fetch.backing_off:
-            self._fetch(nobody_waits)
+            self._fetch(nobody_waits, with_code)
         if summary := store.health().summary:
             self.warnings.append(summary)
 
-    def _fetch(self, nobody_waits: bool) -> None:
+    def _fetch(self, nobody_waits: bool, with_code: bool) -> None:
         state = self.store.health().fetch
         timeout = _CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT
         syncer = self.syncer(state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
                 syncer.pull()
-                self._follow_code(syncer)
+                self._follow_code(syncer, with_code)
         except Busy:
             if not state.trouble:
                 self.warnings.append("Using the cached plan: a sync is still waiting for the remote.")
         except (Refusal, OSError, git.GitError) as error:
             self.warnings.append(f"Using the cached plan. {error}")
 
-    def _follow_code(self, syncer: Syncer) -> None:
+    def _follow_code(self, syncer: Syncer, is_wanted: bool) -> None:
         """With no daemon, nobody else may have seen a merge."""
         shared = any(peer.get("footprints") for peer in presence.peers(self.clone).values())
-        if shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
+        if is_wanted or shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
             before = self.store.repository.refs().get(log.OWN)
             syncer.follow_code()
             self.has_written |= self.store.repository.refs().get(log.OWN) != before

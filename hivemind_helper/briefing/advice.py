@@ -12,13 +12,35 @@ def where(record: Followed, view: Standpoint) -> str:
     return whereabouts(record["code"], view.is_here(record)) if record["code"] else ""
 
 
+def what_it_does(record: Followed) -> str:
+    """Of a detected change, to follow its author's name."""
+    detection, key = record["detection"], f"`{record['key']}`"
+    new, old = differing(record["text"], record["was"], _TEXT_BYTES)
+    if detection["how"] == "removed":
+        return f"removed {key} from {shorten(detection['source'], 200)}"
+    if detection["how"] == "renamed":
+        return f"renamed {key} to {listed(record['added'])} in {shorten(detection['path'], 200)}"
+    verb = "changed" if old else "added the required"
+    return worded(f"{verb} {key} in {shorten(detection['path'], 200)}", new, [old and f"was: {old}"])
+
+
+def out_of_date(record: Followed) -> str:
+    """The mark for a contract that describes what a detected change has changed."""
+    code = record["code"]
+    where = f" on branch {code['branch']}" if code and code["landing"] == "unmerged" and code["branch"] else ""
+    return f"out of date: {record['by']} {shorten(what_it_does(record), 200)}{where}"
+
+
 def headline(record: Followed, view: Standpoint) -> str:
-    name, by, mark = label(record["kind"], record["key"]), record["by"], where(record, view)
+    by, mark, is_detected = record["by"], where(record, view), "detection" in record
+    name = f"`{record['key']}`" if is_detected else label(record["kind"], record["key"])
     if record["withdrawn"]:
         stands, gone = differing(record["stands"], record["text"], _TEXT_BYTES)
         outcome = f"the old shape stands: {stands}" if stands else "it no longer holds"
-        facts = [f"withdrawn text: {gone}", shorten(record["withdrawn"], 200)]
+        facts = [gone and f"withdrawn {'shape' if is_detected else 'text'}: {gone}", shorten(record["withdrawn"], 200)]
         return worded(f"↩ Withdrawn: the change by {by} to {name}", outcome, facts, [mark])
+    if is_detected:
+        return worded(f"⚠️ BREAKING {by} {what_it_does(record)}", "", marks=[mark])
     action = f"{'updated' if record['was'] else 'added'} {name}"
     if record["breaking"]:
         texts = record["text"], record["was"], "" if mark else record["branch"]

@@ -12,7 +12,8 @@ _INVISIBLE = ("Cc", "Cf", "Cs", "Co")
 _JOINERS = "\u200c\u200d"
 _ESCAPES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]")
 _OUR_MARKS = re.compile(
-    r"[\[［]\s{0,3}(hivemind|inferred|shortened|on branch|unmerged|merged|abandoned|reverted)([^\]］]{0,100})[\]］]?",
+    r"[\[［]\s{0,3}(hivemind|inferred|shortened|on branch|unmerged|merged|abandoned|reverted|out of date)"
+    r"([^\]］]{0,100})[\]］]?",
     re.IGNORECASE,
 )
 _OUR_SIGNS = re.compile("[⚠🎯↩]\ufe0f?")

@@ -3,7 +3,7 @@
 This is state, not news. It is worked out afresh from the plan and the checkout, and only for those whom it affects.
 """
 
-from hivemind_helper.briefing import advice
+from hivemind_helper.briefing import advice, authors
 from hivemind_helper.briefing.news import FOR_YOU, OVERLAP, Item, worded_item
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.briefing.reader import Reader
@@ -37,6 +37,7 @@ def due(reader: Reader, view: Standpoint, cursor: Cursor, has_task: bool, now: f
     records = [record for record in view.followed if is_current(record, now)]
     # The line of work is the session's, and a subagent may only be there to read.
     records = [record for record in records if record["id"] in cursor.named or not reader.is_subagent]
+    records = [record for record in records if "detection" not in record or _concerns(record, view, cursor)]
     ids = {record["id"] for record in records}
     cursor.stages = {id_: stage for id_, stage in cursor.stages.items() if id_ in ids}
     cursor.named = [] if briefed else [id_ for id_ in cursor.named if id_ in ids]
@@ -59,7 +60,15 @@ def due(reader: Reader, view: Standpoint, cursor: Cursor, has_task: bool, now: f
             _add(items, item, view)
         elif briefed or not was or not record["breaking"]:
             cursor.stages[id_] = stage  # A break is left as it was known, in case the reader comes to use it.
-    return sorted(items, key=lambda item: item.rank)
+    return sorted([*items, *authors.due(reader, view)], key=lambda item: item.rank)
+
+
+def _concerns(record: Followed, view: Standpoint, cursor: Cursor) -> bool:
+    """Detected changes are many. Where one's code is matters only to whoever uses it."""
+    if record["id"] in cursor.stages:
+        return True
+    places = view.scan.uses(record["added"], record) if record["withdrawn"] else view.uses(record)
+    return bool(places) and not view.is_own(record)
 
 
 def _stage(record: Followed, view: Standpoint) -> str:
@@ -110,7 +119,8 @@ def _withdrawal(record: Followed, reader: Reader, view: Standpoint, was: str, na
     is_news = was not in ("", LEAVING, WITHDRAWN)
     has_adapted = record["verdict"] == "adapted" and not record["added"] and now - record["at"] < BREAKING_SECONDS
     adapted = view.scan.uses(
-        record["added"] or (record["symbols"] if is_news or has_adapted or (named and was == LEAVING) else [])
+        record["added"] or (record["symbols"] if is_news or has_adapted or (named and was == LEAVING) else []),
+        record,
     )
     if adapted:
         item = _told(record, view, FOR_YOU, advice.places_lines([], adapted, "check"))
@@ -118,7 +128,7 @@ def _withdrawal(record: Followed, reader: Reader, view: Standpoint, was: str, na
         return item
     code = record["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
     is_involved = code is None or named or record["by"] == reader.member or view.overlap(record)
-    if is_news and (is_involved or (code and view.scan.uses([*record["symbols"], *code["removed"]]))):
+    if is_news and (is_involved or (code and view.scan.uses([*record["symbols"], *code["removed"]], record))):
         return worded_item(FOR_YOU, advice.headline(record, view))
     return None
 

@@ -16,10 +16,10 @@ from hivemind_helper.briefing.usage import (
     MAX_FILE_BYTES,
     MAX_FILES,
     SCAN_SECONDS,
+    guessed_uses,
     lines_using,
     matchers,
     read_source,
-    uses_in,
 )
 from hivemind_helper.local.session import Session
 
@@ -89,9 +89,11 @@ def _may_interrupt(record: Followed, now: float) -> bool:
 
 
 def _adds_a_use(inbox: Inbox, record: Followed, path: str, text: str) -> bool:
+    if not any(matcher.needle in text.lower() for matcher in matchers(record["removed"])):
+        return False
     before, text = read_source(inbox.clone.root, path), text[:MAX_FILE_BYTES]
     lines, known = text.split("\n"), {line.strip() for line in before.split("\n")}
-    uses = uses_in(matchers(record["removed"]), path, text, before)
+    uses = guessed_uses(record, record["removed"], path, text, before)
     return any(lines[number - 1].strip() not in known for number in uses)
 
 

@@ -49,7 +49,7 @@ class Item:
         record = view.find(id_) if view else None
         self.symbols = record["removed"] + record["reshaped"] if record and record["code"] else self.symbols
         overlap = Files(reader.touched).under(self.paths) if scan is None else scan.files.under(self.paths)
-        places = places or (scan.uses(self.symbols) if scan else [])
+        places = places or (scan.uses(self.symbols, record) if scan else [])
         self.rank, self.breaking_id, self.places = BREAKING, id_, places
         self.may_interrupt, self.affects_us = not inferred, bool(overlap or places)
         self.line = line + (advice.details(record, line) if record else "") + advice.places_lines(overlap, places)

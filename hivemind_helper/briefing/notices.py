@@ -81,7 +81,8 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
     running = [
         (settings.sync == "auto", "syncs the plan through hidden refs"),
         (settings.sync == "auto" and settings.presence, "shares the names of files being changed"),
-        (settings.presence and settings.footprint, "follows branches by line numbers and hashes, with no source"),
+        (settings.presence and settings.footprint, "follows branches by line numbers and hashes"),
+        (settings.presence and settings.footprint and settings.detection, "shares the shapes that your work breaks"),
         (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
         (settings.preapprove_tools, "approves its own tools"),
     ]

@@ -1,5 +1,6 @@
 """The briefing: the whole plan, for a reader that knows none of it."""
 
+from hivemind_helper.briefing.advice import out_of_date
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Card, CardBreaking, Followed, State
@@ -57,10 +58,13 @@ def as_seen_from(view: Standpoint, state: State, told_apart: list[str]) -> State
     records: dict[tuple[str, str], list[Followed]] = {}
     for record in view.followed:
         records.setdefault((record["kind"], record["key"]), []).append(record)
+    outdated = outdated_contracts(view.followed)
 
     def seen(card: Card) -> Card:
         card, warning = card.copy(), card.get("breaking")
-        for record in records[card["kind"], card["key"]]:
+        if card["kind"] == "contract" and card["key"] in outdated:
+            card["line"] += f" [{out_of_date(outdated[card['key']][0])}]"
+        for record in records.get((card["kind"], card["key"]), ()):
             if record["code"]:
                 marks = f"[{whereabouts(record['code'])}]", f"[{whereabouts(record['code'], view.is_here(record))}]"
                 card["line"] = card["line"].replace(*marks)
@@ -70,7 +74,17 @@ def as_seen_from(view: Standpoint, state: State, told_apart: list[str]) -> State
             del card["breaking"]
         return card
 
-    return {**state, "cards": [seen(c) if (c["kind"], c["key"]) in records else c for c in state["cards"]]}
+    marked = {*records, *(("contract", key) for key in outdated)}
+    return {**state, "cards": [seen(c) if (c["kind"], c["key"]) in marked else c for c in state["cards"]]}
+
+
+def outdated_contracts(records: list[Followed]) -> dict[str, list[Followed]]:
+    """By key, with the detected changes that their texts lack."""
+    found: dict[str, list[Followed]] = {}
+    for record in records:
+        for key, _ in record["detection"]["outdates"] if "detection" in record else ():
+            found.setdefault(key, []).append(record)
+    return found
 
 
 def marks_shown(state: State, text: str) -> list[str]:

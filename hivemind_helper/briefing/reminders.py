@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.overview import outdated_contracts
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.text import listed
 from hivemind_helper.local import files
@@ -27,11 +28,12 @@ def unpublished(inbox: Inbox) -> list[str]:
     tied = {r["key"] for r in followed if r["code"] and r["code"]["landing"] == "unmerged" and inbox.view.is_own(r)}
     keys = [key for key in keys if key in session.contract_lines or key not in tied]
     note_contract_lines(inbox)
+    told = outdated_contracts([r for r in inbox.view.followed if inbox.view.is_own(r)]) if inbox.pulse.followed else {}
     # Where the daemon has not seen the last edit, it goes by the file.
     if unseen := [path for path in session.turn_edits if seen["examined"].get(path) != modified[path]]:
         edited, cards = Files(unseen), inbox.state["cards"]
         keys += [card["key"] for card in cards if card["kind"] == "contract" and edited.under(card.get("paths", []))]
-    return [key for key in dict.fromkeys(keys) if f"contract:{key}" not in session.turn_records]
+    return [key for key in dict.fromkeys(keys) if f"contract:{key}" not in session.turn_records and key not in told]
 
 
 def reminder(inbox: Inbox, edited: list[str], contracts: Sequence[str] = ()) -> str:

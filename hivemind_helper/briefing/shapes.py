@@ -4,6 +4,10 @@ from typing import NotRequired, TypedDict
 
 from hivemind_helper.plan.operation import Tie, Verdict
 
+DETECTED = "change"  # the kind of a followed change that was read from the code, and has no entry
+# For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
+Parsed = dict[str, dict[str, list[tuple[int, str]]]]
+
 
 class Snapshot(TypedDict):
     text: str
@@ -94,6 +98,16 @@ class State(TypedDict):
     circles: NotRequired[list[str]]
 
 
+class Detection(TypedDict):
+    kind: str  # these two as in an interface change
+    how: str
+    path: str
+    source: str
+    hint: str | None  # a word without which a file's text is not taken to use it. None if only a parser can tell.
+    users: list[list[str]]  # of this clone's own: each member and branch whose work uses it
+    outdates: list[list[str]]  # each contract that describes the old shape, and its author
+
+
 class Followed(TypedDict):
     """An element of followed.json: a breaking change, or a contract's version or a finished task that has code."""
 
@@ -119,6 +133,7 @@ class Followed(TypedDict):
     withdrawn_by: list[str]  # the member and the session
     stands: str  # the entry's text now
     dependants: list[list[str]]  # of a task: each one's key, owner and worktree
+    detection: NotRequired[Detection]
 
 
 class Checkout(TypedDict):
@@ -132,6 +147,10 @@ class Checkout(TypedDict):
     contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
     examined: dict[str, float]  # the files that were read for that, like `files`
     using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
+    uses: Parsed
+    parsed: dict[str, float]  # the files that were searched for those, like `files`
+    older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
+    used: list[str]  # the names at stake in unmerged changes that it uses
 
 
 class LiveSession(TypedDict):

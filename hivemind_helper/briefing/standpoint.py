@@ -24,6 +24,10 @@ _NOTHING_SEEN: Checkout = {
     "contracts": {},
     "examined": {},
     "using": {},
+    "uses": {},
+    "parsed": {},
+    "older_uses": {},
+    "used": [],
 }
 
 
@@ -61,7 +65,13 @@ class Standpoint:
     def scan(self) -> Scan:
         """Over the whole line of work. It starts from the end, so with what the agent wrote."""
         others = [path for path in reversed(self.checkout["files"]) if path not in self.written]
-        return Scan(self.clone.root, [*others, *self.written], limited=self._limited)
+        paths, seen = [*others, *self.written], self.checkout
+        return Scan(self.clone.root, paths, limited=self._limited, prepared=seen["uses"], parsed_at=seen["parsed"])
+
+    def look_at(self, written: list[str]) -> None:
+        """From now on, in place of the files that it was given."""
+        self.written = written
+        vars(self).pop("scan", None)
 
     def find(self, id_: str) -> Followed | None:
         return next((record for record in self.followed if record["id"] == id_), None)
@@ -93,12 +103,16 @@ class Standpoint:
         if record["verdict"] == "unaffected":
             return []
         is_later_work = record["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
-        excused = record["verdict"] or (is_later_work and (self._limited or record["by"] == self.member))
+        wants_a_receipt = not self._limited and record["by"] != self.member and "detection" not in record
+        excused = record["verdict"] or (is_later_work and not wants_a_receipt)
         return record["removed"] + ([] if excused else record["reshaped"])
 
     def uses(self, record: Followed) -> list[str]:
         """As `path:line`."""
-        return self.scan.uses(self.names_at_stake(record))
+        places, seen = self.scan.uses(self.names_at_stake(record), record), self.checkout
+        if places and record["id"] in seen["older_uses"] and seen["branch"] == self.branch:
+            return [place for place in places if place.rpartition(":")[0] in seen["older_uses"][record["id"]]]
+        return places
 
     def overlap(self, record: Followed) -> list[str]:
         return Files(self.written).under(record["paths"])

@@ -1,16 +1,18 @@
 """A line of work as the team gets it: names, line numbers and hashes, and no source. docs/format.md describes it."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from hivemind_helper.briefing.evidence import Content, short_hash
 from hivemind_helper.checkout.capture import capture, whereabouts
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.plan.operation import Trace, encode
+from hivemind_helper.store.detected import Break
 from hivemind_helper.store.redaction import REDACTED, redact
 
 MAX_BYTES = 48 * 1024
 MAX_EDITS = 100  # in one file
+MAX_BREAKS = 50
 
 
 class File(TypedDict):
@@ -32,9 +34,13 @@ class Footprint(TypedDict):
     cut: bool
     files: list[File]
     traces: list[Trace]
+    changes: NotRequired[list[Break]]  # missing where detection is off
+    uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
 
 
-def footprint(work: Work, line: Line, tasks: list[str], now: float) -> Footprint | None:
+def footprint(
+    work: Work, line: Line, tasks: list[str], now: float, breaks: list[Break] | None = None
+) -> Footprint | None:
     """None if it changes nothing."""
     if not line.files:
         return None
@@ -43,7 +49,7 @@ def footprint(work: Work, line: Line, tasks: list[str], now: float) -> Footprint
     files = [
         file for file in map(_file, sorted(line.files, key=lambda f: f.name)) if (room := room - len(encode(file))) > 0
     ]
-    return {
+    result: Footprint = {
         "repository": work.trunk.source.repository,
         "branch": redact(line.branch)[0][:200],
         "worktree": line.checkout.worktree if line.checkout else "",
@@ -56,6 +62,10 @@ def footprint(work: Work, line: Line, tasks: list[str], now: float) -> Footprint
         "files": files,
         "traces": traces,
     }
+    if breaks is not None:
+        result["changes"] = breaks[:MAX_BREAKS]
+        result["cut"] |= len(breaks) > MAX_BREAKS
+    return result
 
 
 def _file(file: FileChange) -> File:

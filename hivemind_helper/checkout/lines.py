@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from hivemind_helper.briefing.evidence import Content, WorkTree
 from hivemind_helper.checkout import diffs, trunk
@@ -21,29 +22,39 @@ from hivemind_helper.store.store import Store
 _MAX_NAMES = 2000
 _MAX_BRANCHES = 30
 _SLOW_SECONDS = 0.1
+_POLL_SECONDS = 2
 _HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 
 
+class _Listing(NamedTuple):
+    began: float
+    took: float
+    made_from: tuple[int, float]
+    paths: list[str]
+
+
 class Listings:
-    """Each worktree's uncommitted files. Git is asked again only after a possible change, and seldom if it is slow."""
+    """Each worktree's uncommitted files. Git is asked again after a possible change, and seldom if it is slow."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[float, tuple[int, float], list[str]]] = {}  # kept until, made from, the paths
+        self._known: dict[str, _Listing] = {}
         self.seconds = 0.0  # spent on them so far
         self.behind = False  # whether one was made do with that may be out of date
 
     def of(self, clone: Clone) -> list[str]:
         began, marks = time.monotonic(), (head_stamp(clone), files.modified(stirred_file(clone)))
-        until, made_from, paths = self._known.get(clone.root, (0.0, (0, -1.0), []))
-        if marks == made_from:
-            return paths
-        if began < until and marks[0] == made_from[0]:
-            self.behind = True
-            return paths
+        last = self._known.get(clone.root)
+        if last and marks[0] == last.made_from[0]:
+            # A person's edit fires no hook, so git is also asked now and then, for a third of a percent of a core.
+            if marks == last.made_from and began - last.began < max(_POLL_SECONDS, 300 * last.took):
+                return last.paths
+            if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
+                self.behind = True
+                return last.paths
         paths = _uncommitted(clone)
         took = time.monotonic() - began
         self.seconds += took
-        self._known[clone.root] = began + (50 * took if took > _SLOW_SECONDS else 0), marks, paths
+        self._known[clone.root] = _Listing(began, took, marks, paths)
         return paths
 
 

@@ -1,6 +1,7 @@
 """What hooks need to know of a worktree and cannot ask git: checkouts.json."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -8,17 +9,19 @@ from hivemind_helper.briefing.cleaning import clean_key
 from hivemind_helper.briefing.evidence import short_hash
 from hivemind_helper.briefing.following import is_current
 from hivemind_helper.briefing.guards import first_naming
-from hivemind_helper.briefing.shapes import Checkout
+from hivemind_helper.briefing.shapes import Checkout, Followed, Parsed
 from hivemind_helper.briefing.standpoint import UNMERGED, Standpoint, read_checkout
 from hivemind_helper.briefing.text import listed
 from hivemind_helper.briefing.usage import symbols_of
-from hivemind_helper.checkout.diffs import MAX_FILES
+from hivemind_helper.checkout import searching
+from hivemind_helper.checkout.diffs import MAX_FILES, handwritten
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.checkout.own_lines import Contract, own_edits
+from hivemind_helper.checkout.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import CHECKOUTS, head_stamp
 from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.session import KEEP_SECONDS, open_session, read_session, recent_sessions
+from hivemind_helper.local.session import KEEP_SECONDS, LIVE_SECONDS, open_session, read_session, recent_sessions
 from hivemind_helper.store.redaction import redact
 
 _MAX_FILES = 500
@@ -26,13 +29,17 @@ _CONTRACT_SECONDS = 1.0
 _TURN_SECONDS = 3600
 
 
-def standpoint(work: Work, checkout: Clone, written: list[str], *, limit: int | None = None) -> Standpoint:
-    """As a hook has it, but of this very moment."""
-    stamp, line = head_stamp(checkout), work.in_worktree(checkout)
+def standpoint(
+    work: Work, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Followed] = ()
+) -> Standpoint:
+    """As a hook has it, but of this very moment. It follows `also` as well."""
+    stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
     view = Standpoint(checkout, work.store.member, written, limited=limit is not None)
+    view.followed += also
     merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of(line.head, merges.values())
     from_the_start = work.trees.ancestors_of(_start_of(line), contained) if contained else set()
+    parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
     view.checkout = {
         "stamp": stamp,
         "branch": redact(line.branch)[0],
@@ -42,8 +49,37 @@ def standpoint(work: Work, checkout: Clone, written: list[str], *, limit: int | 
         "contracts": {},
         "examined": {},
         "using": {},
+        "uses": _parsed_uses(line, view, list(parsed), is_awaited=limit is None),
+        "parsed": parsed,
+        "older_uses": {},
+        "used": [],
     }
+    view.checkout["older_uses"] = _older_uses(view, before)
     return view
+
+
+def _parsed_uses(line: Line, view: Standpoint, paths: list[str], is_awaited: bool) -> Parsed:
+    records = [record for record in view.followed if record["kind"] != "task" and not _is_old_news(record, view)]
+    return searching.prepared(line, records, paths, COMMAND_SECONDS if is_awaited else BACKGROUND_SECONDS)
+
+
+def _is_old_news(record: Followed, view: Standpoint) -> bool:
+    return (view.is_own(record) and not record["withdrawn"]) or not (
+        record["breaking"] or is_current(record, time.time())
+    )
+
+
+def _older_uses(view: Standpoint, before: Checkout) -> dict[str, list[str]]:
+    """A file that comes to use a new shape once that is here was written for it."""
+    known = before["older_uses"] if before["branch"] == view.checkout["branch"] or not view.branch else {}
+    found = {}
+    for record in view.followed:
+        if "detection" in record and record["reshaped"] and not view.is_own(record):
+            if record["id"] in known:
+                found[record["id"]] = known[record["id"]]
+            elif view.branch and view.is_here(record):
+                found[record["id"]] = sorted({place.rpartition(":")[0] for place in view.uses(record)})
+    return found
 
 
 def _start_of(line: Line) -> str:
@@ -76,10 +112,22 @@ def prepare(work: Work, checkouts: list[Clone]) -> None:
 
 
 def _seen(work: Work, checkout: Clone) -> Checkout:
-    view = standpoint(work, checkout, [], limit=_MAX_FILES)
+    sessions = [each for each, _ in recent_sessions(checkout, LIVE_SECONDS) if each.worktree == checkout.worktree]
+    written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched)))
+    view = standpoint(work, checkout, written[-_MAX_FILES:], limit=_MAX_FILES)
     line = _with_recent_pushes(work, work.in_worktree(checkout))
     examined = _times(checkout, line.names[:MAX_FILES])
+    view.checkout["used"] = _used(view)
     return view.checkout | {"contracts": _contracts(work, line), "examined": examined, "using": _using(work, view)}
+
+
+def _used(view: Standpoint) -> list[str]:
+    """For the authors of those changes to hear."""
+    unmerged = [r for r in view.followed if r["code"] and r["code"]["landing"] == "unmerged" and not view.is_own(r)]
+    names = {
+        name for r in unmerged for name in view.names_at_stake(r) if view.scan.uses([name], r) and not view.is_here(r)
+    }
+    return sorted(names)
 
 
 def _times(checkout: Clone, paths: list[str]) -> dict[str, float]:
@@ -113,7 +161,8 @@ def _contracts(work: Work, line: Line) -> dict[str, list[str]]:
 def _using(work: Work, view: Standpoint) -> dict[str, list[str]]:
     """A change stays listed once its uses are gone, until its receipt is written."""
     before = read_checkout(view.clone)
-    wanted = [r for r in view.followed if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
+    published = [record for record in view.followed if "detection" not in record]
+    wanted = [r for r in published if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
     if not (wanted and view.branch):  # In the middle of a rebase, the uses are only out of sight.
         return before["using"] if wanted else {}
     used = dict(before["using"]) if before["branch"] in (view.branch, "") else {}
@@ -122,7 +171,7 @@ def _using(work: Work, view: Standpoint) -> dict[str, list[str]]:
             if (session.worktree, branch) == (view.clone.worktree, view.branch):
                 used[id_] = list(dict.fromkeys([*used.get(id_, []), *session.touched]))
     # A file that has left the line of work, by being merged, may still use it.
-    view.written = list(dict.fromkeys(path for paths in used.values() for path in paths))
+    view.look_at(list(dict.fromkeys(path for paths in used.values() for path in paths)))
     using = {}
     for record in wanted:
         id_, paths = record["id"], sorted({place.rpartition(":")[0] for place in view.uses(record)})

@@ -53,8 +53,9 @@ class Commit:
 class Disk:
     """The worktree of these `trees`, without what git ignores."""
 
-    def __init__(self, trees: Trees) -> None:
-        self._trees = trees
+    def __init__(self, trees: Trees, head: Commit | None = None, uncommitted: Sequence[str] = ()) -> None:
+        """A file of `head` that is missing, but not `uncommitted`, was left out by a sparse checkout."""
+        self._trees, self._head, self._uncommitted = trees, head, set(uncommitted)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -62,7 +63,8 @@ class Disk:
         return _own(list(dict.fromkeys(listing.split("\0")[:-1])))
 
     def read(self, path: str) -> str | None:
-        return read_file(self._trees.clone.root, path)
+        text = read_file(self._trees.clone.root, path)
+        return self._head.read(path) if text is None and self._head and path not in self._uncommitted else text
 
     def containing(self, word: str) -> list[str]:
         return _own(_search(self._trees, word, "--untracked"))

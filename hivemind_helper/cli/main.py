@@ -18,7 +18,11 @@ from hivemind_helper.store.redaction import redact
 
 # Each command's module is imported only when it runs.
 _SECTIONS = {
-    "Read": {**dict.fromkeys(("plan", "show", "notes", "check"), "reading"), "status": "status", "open": "dashboard"},
+    "Read": {
+        **dict.fromkeys(("plan", "show", "notes", "check", "uses"), "reading"),
+        "status": "status",
+        "open": "dashboard",
+    },
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
     "Tasks": dict.fromkeys(("claim", "release", "done"), "writing"),
     "Upkeep": dict.fromkeys(("tidy", "review"), "curating"),

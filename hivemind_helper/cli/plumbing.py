@@ -87,5 +87,7 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         run(clone, sys.stdin.buffer.read())
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
-        Surveyor(hive.store).look()  # First, since a session's start waits for it and the remote may be slow.
-        hive.catch_up(nobody_waits=True)
+        surveyor = Surveyor(hive.store)
+        surveyor.look()  # First, since a session's start waits for it and the remote may be slow.
+        hive.catch_up(nobody_waits=True, with_code=True)
+        surveyor.look()

@@ -1,10 +1,11 @@
-"""plan, show, notes and check."""
+"""plan, show, notes, check and uses."""
 
 import re
 import time
 
 import click
 
+from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
 from hivemind_helper.local.helper import as_typed
@@ -13,6 +14,7 @@ from hivemind_helper.store.index import Index
 from hivemind_helper.views import detail, listing
 from hivemind_helper.views.check import check as findings_of
 from hivemind_helper.views.code import CodeView
+from hivemind_helper.views.uses import uses_of
 
 _COLOURS = {"inferred": "magenta", "merged": "green", "unmerged": "yellow"}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -83,9 +85,9 @@ def notes(query: tuple[str, ...], as_json: bool) -> None:
 @click.option("--base", metavar="REF", help="Compare with this, not the default branch. It needs no plan or remote.")
 @json_option
 def check(base: str | None, as_json: bool) -> None:
-    """Check this branch against teammates' breaking changes.
+    """List this branch's interface changes, and check it against teammates'.
 
-    It exits 1 if any use of one is not adapted, so it can serve as a pre-push hook or a CI step.
+    It exits 1 if a use of a teammate's break is not adapted, so it can serve as a pre-push hook or a CI step.
     """
     with open_hive(right_here=True) as hive:
         found = findings_of(hive, base)
@@ -95,3 +97,20 @@ def check(base: str | None, as_json: bool) -> None:
             say(map(as_typed, found.lines()))
     if found.unadapted:
         raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("key")
+@click.option("--path", metavar="FILE", help="The file that defines it, where several have that name.")
+@json_option
+def uses(key: str, path: str | None, as_json: bool) -> None:
+    """List the lines of this checkout that use a field, name or route.
+
+    KEY is as code names it: User.id, create_user, "POST /api/login" or DATABASE_URL. It need not be in the plan.
+    """
+    with open_hive(right_here=True) as hive:
+        found = uses_of(hive, key, path)
+        if as_json:
+            print_json({"format": FORMAT, "uses": [use._asdict() for use in found]})
+        else:
+            say([f"{clean(use.path)}:{use.line}" for use in found] or [f"Nothing here uses `{clean_key(key)}`."])

@@ -23,8 +23,11 @@ def _write(verb: Callable[[Hive], Outcome]) -> None:
 
 
 def _report(outcome: Outcome) -> None:
-    first, *rest = outcomes.lines(outcome)
-    say([style(outcome.verb, fg="green", bold=True) + first.removeprefix(outcome.verb), *rest])
+    _reply(outcome.verb, outcomes.lines(outcome))
+
+
+def _reply(verb: str, lines: list[str]) -> None:
+    say([style(verb, fg="green", bold=True) + lines[0].removeprefix(verb), *lines[1:]])
 
 
 def _text(argument: str) -> str:
@@ -96,7 +99,9 @@ def retire(key: str, reason: str) -> None:
 @click.option("--unaffected", is_flag=True, help="Your work did not need to change.")
 def ack(key: str, unaffected: bool) -> None:
     """Say that you have adapted to a breaking change."""
-    _write(lambda hive: hive.ack(key, unaffected))
+    with open_hive() as hive:
+        _reply(*outcomes.acknowledged(hive, key, unaffected))
+        hive.introduce()
 
 
 @click.command()

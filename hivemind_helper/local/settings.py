@@ -17,6 +17,7 @@ class Settings:
     turn_end_check: bool = True
     presence: bool = True
     footprint: bool = True
+    detection: bool = True
     base: str = ""
     collision_warnings: bool = True
     extractor_backend: str = "auto"

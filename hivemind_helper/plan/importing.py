@@ -37,7 +37,7 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 
 
 def unknown_fields(entries: list[Imported]) -> list[str]:
-    printed = {*Entry.__annotations__, "landing", "in_checkout"}
+    printed = {*Entry.__annotations__, "landing", "in_checkout", "out_of_date"}
     return sorted({name for entry in entries for name in entry.model_extra or ()} - printed)
 
 

@@ -17,7 +17,7 @@ from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Operation, encode
-from hivemind_helper.store import config, export, git, health, identity, log
+from hivemind_helper.store import config, detected, export, git, health, identity, log
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 from hivemind_helper.store.ingest import ingest
@@ -248,6 +248,7 @@ class Store:
             "lasting_trouble": state.lasting or bool(self._settings_problem),
             "file_settings": self.settings_files.values,
             "stamps": self._stamps,
+            "detected": detected.stamps(self.clone),
         }
 
     def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:

@@ -109,9 +109,11 @@ class Daemon:
         started, listed, self._surveyed_mark = time.monotonic(), listings.seconds, self._activity_mark
         self.syncer.survey()
         took = time.monotonic() - started - (listings.seconds - listed)
-        self._next_survey = time.monotonic() + min(max(_SURVEY_SECONDS, 150 * took), _LONGEST_SURVEY_PAUSE)
+        self._next_survey = time.monotonic() + min(max(_SURVEY_SECONDS, 10 * took), _LONGEST_SURVEY_PAUSE)
         if listings.behind:
             self._surveyed_mark = 0.0
+        if self.store.health().fetch.succeeded:
+            self._presence_due = self.syncer.outgoing_presence().due
 
     def _pull(self) -> None:
         self._fetched, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
@@ -140,7 +142,7 @@ class Daemon:
         self.syncer.follow_code()
         if self.syncer.follower.trouble not in ("", trouble):
             write_log(self.clone, "daemon", f"cannot follow the code: {self.syncer.follower.trouble}")
-        if self.syncer.surveyor.is_due:  # A person commits, pulls and switches branches with no hook to say so.
+        if self.syncer.surveyor.is_due:  # A person edits, commits, pulls and switches with no hook to say so.
             self._surveyed_mark = -1.0
 
     def _look_after_logs(self, refs_moved: bool) -> None:

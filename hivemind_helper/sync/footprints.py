@@ -3,29 +3,40 @@
 import time
 import zlib
 from collections.abc import Iterable
-from typing import cast
+from functools import cache
+from typing import TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
+from hivemind_helper.briefing.standpoint import read_checkout
+from hivemind_helper.checkout import breaks
 from hivemind_helper.checkout.diffs import MAX_FILES
-from hivemind_helper.checkout.footprint import MAX_EDITS, Footprint, footprint
+from hivemind_helper.checkout.footprint import MAX_BREAKS, MAX_EDITS, Footprint, footprint
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.clone import Clone, worktrees
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.member import is_member
-from hivemind_helper.plan.operation import FORMAT, encode
-from hivemind_helper.plan.schema import COMMIT, TIME, TRACES, record, text
-from hivemind_helper.store import log
+from hivemind_helper.plan.operation import FORMAT, Landing, encode
+from hivemind_helper.plan.schema import COMMIT, ID, TIME, TRACES, record, text
+from hivemind_helper.store import detected, log
 from hivemind_helper.store.store import Store
+from hivemind_helper.sync.tying import shares_code
 
 FILE = "footprints.json"  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
 _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
+_MAX_USES = _MAX_LANDED = 100
 
 
+class Shared(TypedDict):
+    lines: list[Footprint]
+    landed: dict[str, Landing]  # what has become of its member's detected changes, for clones of other repositories
+
+
+@cache
 def _validator() -> SchemaValidator:
     number, name = schema.int_schema(ge=0, le=2**31), text(500)
     edit = schema.tuple_schema([number, number, number, text(16), text(16)])
@@ -41,20 +52,30 @@ def _validator() -> SchemaValidator:
         "files": schema.list_schema(file, max_length=MAX_FILES),
         "traces": TRACES,
     }
-    lines = schema.list_schema(record(line, {}), max_length=4 * _MAX_LINES)
-    return SchemaValidator(record({"format": schema.literal_schema([FORMAT]), "lines": lines}, {}))
+    change = {**dict.fromkeys(("key", "kind", "how", "old", "new", "now", "path", "source"), name), "traces": TRACES}
+    optional = {
+        "changes": schema.list_schema(record(change, {}), max_length=MAX_BREAKS),
+        "uses": schema.list_schema(name, max_length=_MAX_USES),
+    }
+    lines = schema.list_schema(record(line, optional), max_length=4 * _MAX_LINES)
+    landed = schema.dict_schema(ID, schema.literal_schema(["merged", "abandoned", "reverted"]), max_length=_MAX_LANDED)
+    return SchemaValidator(record({"format": schema.literal_schema([FORMAT]), "lines": lines}, {"landed": landed}))
 
 
-def _parsed(data: bytes) -> list[Footprint]:
+def _parsed(data: bytes) -> Shared:
     try:
-        lines = cast(list[Footprint], _validator().validate_json(data)["lines"]) if data else []
+        shared = _validator().validate_json(data) if data else {}
     except ValidationError:
-        return []
-    return [line for line in lines if time.time() - line["at"] < KEEP_SECONDS]
+        shared = {}
+    lines = cast(list[Footprint], shared.get("lines", []))
+    return {"lines": [e for e in lines if time.time() - e["at"] < KEEP_SECONDS], "landed": shared.get("landed", {})}
 
 
-def _encoded(lines: list[Footprint]) -> bytes:
-    return encode({"format": FORMAT, "lines": lines}).encode(errors="replace") if lines else b""
+def _encoded(lines: list[Footprint], landed: dict[str, Landing] | None = None) -> bytes:
+    """Without the oldest lines, if teammates would not read it whole."""
+    content = {"format": FORMAT, "lines": lines, **({"landed": landed} if landed else {})}
+    data = encode(content).encode(errors="replace") if lines or landed else b""
+    return data if len(data) <= _MAX_BYTES else _encoded(lines[:-1], landed)
 
 
 def mark(line: Footprint) -> str:
@@ -63,11 +84,31 @@ def mark(line: Footprint) -> str:
 
 
 def ours(clone: Clone) -> list[Footprint]:
-    return _parsed(files.read_bytes(clone.path(FILE)))
+    return _parsed(files.read_bytes(clone.path(FILE)))["lines"]
 
 
 def theirs(store: Store) -> dict[str, list[Footprint]]:
     """By member."""
+    return {member: shared["lines"] for member, shared in _from_teammates(store).items()}
+
+
+def everyones(store: Store) -> dict[str, Shared]:
+    """By member, this one included. Without work that has ended."""
+    found = _from_teammates(store) | {store.member: Shared(lines=_with_uses(store.clone), landed={})}
+    return {member: {**each, "lines": unended(store.clone, each["lines"])} for member, each in found.items()}
+
+
+def _with_uses(clone: Clone) -> list[Footprint]:
+    lines = ours(clone)
+    for checkout in worktrees(clone) if lines else ():
+        seen = read_checkout(checkout)
+        for line in lines:
+            if seen["used"] and (line["worktree"], line["branch"]) == (checkout.worktree, seen["branch"]):
+                line["uses"] = seen["used"][:_MAX_USES]
+    return lines
+
+
+def _from_teammates(store: Store) -> dict[str, Shared]:
     found = {}
     with store.repository.objects() as objects:
         for name, ref in store.repository.refs().items():
@@ -82,9 +123,15 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
     return [line for line in lines if mark(line) not in ended]
 
 
-def outgoing(clone: Clone) -> bytes:
-    """Empty if there is nothing to share."""
-    return _encoded(unended(clone, ours(clone)))
+def outgoing(store: Store) -> tuple[bytes, int]:
+    """Empty if there is nothing to share. With a checksum of the part that should not wait for the push budget."""
+    lines = unended(store.clone, _with_uses(store.clone))
+    own = [each for each in detected.read_ledger(store.clone)["changes"] if each["by"] == store.member]
+    ended = [each for each in own if each["branch"] and each["landing"] != "unmerged"] if shares_code(store) else []
+    ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
+    urgent = sorted([*ids, *(name for line in lines for name in line.get("uses", ()))])
+    landed = {each["id"]: each["landing"] for each in ended[:_MAX_LANDED]}
+    return _encoded(lines, landed), zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
 
 def update(work: Work, checkouts: list[Clone]) -> None:
@@ -103,7 +150,11 @@ def update(work: Work, checkouts: list[Clone]) -> None:
         is_as_it_was = (
             old and not (line.checkout or old["worktree"]) and (old["head"], old["base"]) == (line.head, line.base)
         )
-        new = old if is_as_it_was and old and old["pushed"] else footprint(work, line, tasks, now)
+        if is_as_it_was and old and old["pushed"] and ("changes" in old) == store.settings.detection:
+            new: Footprint | None = old
+        else:
+            found = breaks.of_line(line, old.get("changes", []) if old else []) if store.settings.detection else None
+            new = footprint(work, line, tasks, now, found)
         if new:
             after[place] = {**new, "at": old["at"]} if old and old["files"] == new["files"] else new
     latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]

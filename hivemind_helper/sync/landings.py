@@ -117,18 +117,22 @@ class Follower:
         """Whether there is something to judge, and we now have the default branch as the host last showed it."""
         pushed = [tie["branch"] for tie in ties if tie["landing"] == "unmerged" and tie["place"] == "host"]
         own = [tie["branch"] for tie in ties if tie["member"] == self._store.member and not tie["commit"]]
-        others = [*(line["branch"] for line in own_lines), *(line["branch"] for line in lines if line["pushed"])]
+        # Our own breaks are looked for in teammates' branches.
+        has_breaks = any(line.get("changes") for line in footprints.unended(self._store.clone, own_lines))
+        searched = [line["branch"] for line in lines if has_breaks and line["head"] != line["base"]]
+        others = [*(line["branch"] for line in own_lines), *(e["branch"] for e in lines if e["pushed"]), *searched]
         seen = mainline.watch(self._store, [*pushed, *own, *others])
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
             host.list_branches()
-        if not (ties or own_lines or lines):
+        if not (ties or own_lines or lines or self._store.settings.detection):
             return False
         work.look_again()
         found = work.trunk
-        if (tip := found.listing.heads.get(found.branch, "")) and not work.trees.commit(tip):
-            host.fetch(dict.fromkeys([found.branch, *(name for name in pushed if name in found.listing.heads)]))
+        heads = found.listing.heads
+        if any(name in heads and not work.trees.commit(heads[name]) for name in {found.branch, *searched}):
+            host.fetch(dict.fromkeys(name for name in (found.branch, *pushed, *searched) if name in heads))
             work.look_again()
-        return bool(work.trees.commit(tip))
+        return bool((ties or own_lines or lines) and work.trees.commit(heads.get(found.branch, "")))
 
     def _judge(self, judge: Judge, subject: Subject, tie: Tie, is_ours: bool) -> None:
         found, entry = judge.news_of(subject, tie, is_ours), subject.entry

@@ -14,6 +14,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync.remote import Heads, Remote
 
 MAX_WATCHED = 60
+FETCHED = "code-fetched"  # Only its time matters.
 _CACHE_SECONDS = 86400
 _MAX_SEARCHED = 100
 
@@ -59,6 +60,7 @@ class Mainline:
         self._remote.fetch_refs(
             [f"+refs/heads/{name}*:refs/fetched/{n}-*" for n, name in enumerate(branches)], self._timeout
         )
+        files.touch(self._store.clone.path(FETCHED))
 
     def every_branch(self) -> dict[str, str]:
         """The latest ones, fetched just now."""

@@ -28,6 +28,12 @@ def presence_lifetime(members: int) -> float:
     return max(600.0, 4 * presence_interval(members))
 
 
+def break_is_due(members: int, since_shared: float, team_pushes_last_minute: int) -> bool:
+    """Whether presence with a new break in it may go now. In a large team, one after another shares a push."""
+    is_crowded = members > _SMALL_TEAM and team_pushes_last_minute >= 2 * PRESENCE_PUSHES_A_MINUTE
+    return not is_crowded and since_shared >= push_interval(members, urgent=False) / 6
+
+
 def presence_is_due(members: int, since_shared: float, changed: bool, team_pushes_last_minute: int) -> bool:
     """Whether presence may have a push of its own."""
     wait = presence_interval(members) if changed else presence_lifetime(members) / 2

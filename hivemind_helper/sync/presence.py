@@ -39,6 +39,7 @@ class Peer(TypedDict):
     sessions: list[LiveSession]
     seen: list[str]  # ids of breaking changes
     footprints: NotRequired[int]  # their checksum
+    breaks: NotRequired[int]  # a checksum of the breaking changes in them, and of the uses of others'
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
@@ -102,7 +103,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
         "sessions": core_schema.list_schema(session, max_length=50),
         "seen": core_schema.list_schema(ID, max_length=1000),
     }
-    optional = {"footprints": core_schema.int_schema()}
+    optional = dict.fromkeys(("footprints", "breaks"), core_schema.int_schema())
     try:
         shared: dict[str, Any] = SchemaValidator(record(shape, optional)).validate_json(data)
     except ValidationError:
@@ -110,7 +111,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
     when = arrived if arrived and now - shared["at"] < _MAX_SKEW_SECONDS else min(shared["at"], now)
     sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
     peer: Peer = {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
-    peer["footprints"] = shared.get("footprints", 0)
+    peer["footprints"], peer["breaks"] = shared.get("footprints", 0), shared.get("breaks", 0)
     return peer
 
 
@@ -138,6 +139,7 @@ class Outgoing:
         seen: list[str],
         withdrawn: bool = False,
         lines: bytes | None = b"",
+        breaks: int = 0,
     ) -> None:
         """`lines` are the footprints, or None where those are turned off."""
         everyone, me = peers(store.clone), store.member
@@ -148,6 +150,7 @@ class Outgoing:
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self._lines, had_lines = lines or b"", self._shared.get("footprints", 0) if self._shared else 0
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
+        self._breaks, self._has_news = breaks, breaks != (self._shared.get("breaks", 0) if self._shared else 0)
         self._withdrawn |= lines is None and bool(had_lines)
         self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
         if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.
@@ -161,6 +164,8 @@ class Outgoing:
     @property
     def due(self) -> bool:
         since = abs(self._now - (self._shared["shared"] if self._shared else 0))
+        if self._has_news and pacing.break_is_due(self._members, since, self._team_pushes):
+            return True
         return self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
 
     def continues(self, last: str) -> bool:
@@ -170,7 +175,9 @@ class Outgoing:
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
         body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
-        return json.dumps(body | ({"footprints": zlib.crc32(self._lines)} if self._lines else {})).encode()
+        return json.dumps(
+            body | ({"footprints": zlib.crc32(self._lines), "breaks": self._breaks} if self._lines else {})
+        ).encode()
 
     def files(self, alone: bool) -> dict[str, bytes]:
         return {FILE: self.content(alone), **dict.fromkeys(self._files_to_write, self._lines)}

@@ -5,66 +5,93 @@ from contextlib import closing, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.briefing.standpoint import read_checkout
-from hivemind_helper.checkout import diffs, seen
+from hivemind_helper.checkout import diffs, seen, trunk
 from hivemind_helper.checkout.lines import Listings, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import head_stamp, refs_stamp, stirred_file, surveyed_file
+from hivemind_helper.local.checkouts import FOLLOWED, head_stamp, refs_stamp, stirred_file, surveyed_file
 from hivemind_helper.local.clone import Clone, locate, worktrees
 from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
 from hivemind_helper.store import git
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints
+from hivemind_helper.sync import detection, footprints, mainline, presence
 from hivemind_helper.sync.tying import shares_code
 
 _MAX_SESSIONS = 20
 _MAX_WORKTREES = 10
+_MAX_WATCHED_FILES = 2000
 _RECENT_SECONDS = 86400
 
 
 class Surveyor:
-    """Keeps what hooks know of the worktrees, and our footprints, up to date."""
+    """Keeps what hooks know of the worktrees, our footprints and the detected changes up to date."""
 
     def __init__(self, store: Store) -> None:
         self._store, self.listings = store, Listings()
-        self._marks: dict[str, object] = {}
+        self._marks: dict[str, object] = {}  # of each worktree, at the last look
+        self._news: object = None  # the same for what comes from outside them
 
-    def _changed(self) -> dict[str, tuple[Clone, object]]:
+    def _recent(self) -> list[Clone]:
         clone, pulse = self._store.clone, read_pulse(self._store.clone)
         if not (pulse and pulse.awake):
-            return {}
-        recent = [each for each in worktrees(clone) if each.root == clone.root or self._has_agents(each)]
-        common = refs_stamp(clone), pulse.followed, shares_code(self._store), list(pulse.held)
-        marks = [(each, (head_stamp(each), files.modified(stirred_file(each)), common)) for each in recent]
-        return {each.root: (each, mark) for each, mark in marks[:_MAX_WORKTREES] if self._marks.get(each.root) != mark}
+            return []
+        return [each for each in worktrees(clone) if each.root == clone.root or self._has_agents(each)][:_MAX_WORKTREES]
 
     def _has_agents(self, checkout: Clone) -> bool:
         return files.age(stirred_file(checkout)) < _RECENT_SECONDS
 
+    def _mark(self, checkout: Clone) -> object:
+        stamp, paths = head_stamp(checkout), list[str]()
+        with suppress(git.GitError, Refusal):
+            paths = self.listings.of(checkout)
+        times = [files.modified(f"{checkout.root}/{path}") for path in paths[:_MAX_WATCHED_FILES]]
+        return stamp, refs_stamp(checkout), hash((*paths, *times))
+
+    def _read_news(self) -> object:
+        store, clone, pulse = self._store, self._store.clone, read_pulse(self._store.clone)
+        shared = {name: peer.get("footprints") for name, peer in presence.peers(clone).items() if name != store.member}
+        code = [files.modified(clone.path(name)) for name in (mainline.FETCHED, footprints.ENDED)]
+        plan = pulse and (pulse.followed, list(pulse.held), pulse.stamps, shares_code(store), detection.is_on(store))
+        return plan, shared, code, trunk.listing(store).heads
+
+    @property
+    def has_news(self) -> bool:
+        """From teammates, the host or the plan."""
+        return self._read_news() != self._news
+
     @property
     def is_due(self) -> bool:
-        return bool(self._changed())
+        return self.has_news or any(self._marks.get(each.root) != self._mark(each) for each in self._recent())
 
     def look(self) -> None:
         """If git fails, what was seen last stands, and nothing new is shared."""
-        changed, self.listings.behind = self._changed(), False
-        if not changed:
-            return
-        stirred = {surveyed_file(each): files.modified(stirred_file(each)) for each, _ in changed.values()}
-        with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
-            lines = work.readable_lines(checkout for checkout, _ in changed.values())
-            checkouts = [line.checkout for line in lines if line.checkout]
-            seen.prepare(work, checkouts)
-            if shares_code(self._store):
-                footprints.update(work, checkouts)
-            else:
-                files.remove(self._store.clone.path(footprints.FILE))
-        if not self.listings.behind:
-            self._marks |= {root: mark for root, (_, mark) in changed.items()}
-            for path, moment in stirred.items():
-                files.date(path, moment)
+        recent, self.listings.behind = self._recent(), False
+        stirred = {surveyed_file(each): files.modified(stirred_file(each)) for each in recent}
+        marks, news = {each.root: self._mark(each) for each in recent}, self._read_news()
+        changed = [each for each in recent if news != self._news or self._marks.get(each.root) != marks[each.root]]
+        if changed:
+            with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
+                self._look(work, recent, changed)
+        self._marks, self._news = marks, news
+        for path, moment in () if self.listings.behind else stirred.items():
+            files.date(path, moment)
+
+    def _look(self, work: Work, recent: list[Clone], changed: list[Clone]) -> None:
+        store, lines = self._store, list(work.readable_lines(recent))
+        readable = [line.checkout for line in lines if line.checkout]
+        checkouts = [each for each in readable if any(each.root == other.root for other in changed)]
+        if shares_code(store):
+            footprints.update(work, checkouts)
+        else:
+            files.remove(store.clone.path(footprints.FILE))
+        followed = files.modified(store.clone.path(FOLLOWED))
+        if detection.is_on(store):
+            detection.update(work, lines)
+        else:
+            detection.forget(store)
+        seen.prepare(work, checkouts if files.modified(store.clone.path(FOLLOWED)) == followed else readable)
 
 
 def survey(store: Store) -> list[LiveSession]:

@@ -188,8 +188,8 @@ class Syncer:
         allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
         if not allowed:
             return presence.Outgoing(self.store, [], [], withdrawn=True)
-        lines = footprints.outgoing(self.clone) if self.store.settings.footprint else None
-        return presence.Outgoing(self.store, self.sessions or [], self._seen, lines=lines)
+        lines, breaks = footprints.outgoing(self.store) if self.store.settings.footprint else (None, 0)
+        return presence.Outgoing(self.store, self.sessions or [], self._seen, lines=lines, breaks=breaks)
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
         refs = refs or self.store.repository.refs()

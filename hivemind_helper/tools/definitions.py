@@ -153,7 +153,7 @@ def contract_ack(
     hive: Hive, key: str, unaffected: Annotated[bool, Field(description="Your work needed no change")] = False
 ) -> list[str]:
     """Tell the team that you have adapted to a breaking change."""
-    return outcome.lines(hive.ack(key, unaffected))
+    return outcome.acknowledged(hive, key, unaffected)[1]
 
 
 def decision_log(hive: Hive, key: Key, text: str, replaces: Replaces = None, paths: Paths = None) -> list[str]:

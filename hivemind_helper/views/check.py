@@ -1,20 +1,35 @@
 """Where this line of work stands to the team's code: `hivemind check`."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from hivemind_helper.briefing import advice
-from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing import advice, authors
+from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.shapes import DETECTED, Followed
 from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.briefing.text import listed
-from hivemind_helper.checkout import seen
+from hivemind_helper.checkout import parsing, seen
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.interfaces.records import Comparison, InterfaceChange
 from hivemind_helper.plan.operation import FORMAT
+from hivemind_helper.plan.wording import worded
+from hivemind_helper.store import detected
 from hivemind_helper.store.git import GitError
+from hivemind_helper.sync import detection
+
+
+def _printed(change: InterfaceChange) -> dict[str, object]:
+    return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
+
+
+def _worded(change: InterfaceChange) -> str:
+    new, old = (clean(shape or "") for shape in (change["new"], change["old"]))
+    head = f"{'BREAKING ' if change['breaking'] else ''}{change['how']} `{clean_key(change['key'])}`"
+    return worded(f"{head} in {clean(change['path'])}", new, [old and f"was: {old}"])
 
 
 @dataclass
@@ -23,6 +38,7 @@ class Findings:
     view: Standpoint
     unadapted: list[tuple[Followed, list[str]]]
     own: list[Followed] = field(default_factory=list)  # the contract changes that this line carries
+    compared: Comparison = field(default_factory=lambda: Comparison([], []))  # its interfaces, against its base
 
     def to_json(self) -> dict[str, Any]:
         uses = [
@@ -36,10 +52,21 @@ class Findings:
             for record, places in self.unadapted
             for path, _, line in (place.rpartition(":") for place in places)
         ]
-        return {"format": FORMAT, "changes": [], "unadapted": uses, "conflicts": []}
+        changes, unread = self.compared
+        found = {"format": FORMAT, "changes": [*map(_printed, changes)], "unadapted": uses, "conflicts": []}
+        return found | ({"unread": unread} if unread else {})
+
+    def _change_lines(self) -> list[str]:
+        changes, unread = self.compared
+        result = ["Interface changes:"] if changes else []
+        result += [f"   {_worded(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])]
+        for record in (each for each in self.view.followed if "detection" in each and self.view.is_own(each)):
+            result += [authors.used_by(user, [record]) for user in record["detection"]["users"]]
+        names = listed([*map(clean, unread)], quote="")
+        return result + ([f"Not read, for a syntax error or its size: {names}."] if unread else [])
 
     def lines(self) -> list[str]:
-        result = [self.summary, *(advice.headline(record, self.view) for record in self.own)]
+        result = [self.summary, *(advice.headline(record, self.view) for record in self.own), *self._change_lines()]
         for record, places in self.unadapted:
             what_to_do = advice.what_to_do(record, self.view).replace("call contract_ack", "run `hivemind ack`")
             headline = advice.headline(record, self.view)
@@ -55,23 +82,45 @@ def check(hive: Hive, base: str | None) -> Findings:
     if base is None:
         hive.require_remote()
     if hive.store.has_remote:
+        hive.catch_up(with_code=True)
         hive.read(lambda _: None)
+    with comparing(hive) as work:
+        if base is not None:
+            work.base = _commit(work, base)
+        line = work.in_worktree(hive.clone)
+        if base is None and hive.store.writable and hive.store.settings.detection:
+            detection.update(work, [line])
+        view = seen.standpoint(work, hive.clone, [], also=_merged_since(hive, work, line))
+        own = [
+            r for r in view.followed if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]
+        ]
+        unmerged = [record for record in own if record["code"] and record["code"]["landing"] == "unmerged"]
+        compared = parsing.changes(line, parsing.COMMAND_SECONDS)
+        return Findings(_summary(line, base or work.trunk.branch), view, view.unadapted(), unmerged, compared)
+
+
+@contextmanager
+def comparing(hive: Hive) -> Iterator[Work]:
     try:
         with closing(Work(hive.store)) as work:
-            if base is not None:
-                work.base = _commit(work, base)
-            view = seen.standpoint(work, hive.clone, [])
-            own = [
-                r for r in view.followed if r["code"] and r["kind"] != "task" and view.is_own(r) and not r["withdrawn"]
-            ]
-            unmerged = [record for record in own if record["code"] and record["code"]["landing"] == "unmerged"]
-            return Findings(
-                _summary(work.in_worktree(hive.clone), base or work.trunk.branch), view, view.unadapted(), unmerged
-            )
+            yield work
     except GitError as error:
-        raise Refusal(
-            f"git cannot compare this checkout: {clean(str(error))}.", "Check that `git status` works."
-        ) from None
+        cause = f"git cannot compare this checkout: {clean(str(error))}."
+        raise Refusal(cause, "Check that `git status` works.") from None
+    except parsing.ParserError as error:
+        raise Refusal(f"The code could not be parsed: {error}.", "Please report it.") from None
+
+
+def _merged_since(hive: Hive, work: Work, line: Line) -> list[Followed]:
+    """What the branch that it is compared with has broken since it left it, and no daemon has told."""
+    tip, store = work.base or work.trunk.tip, hive.store
+    if not (store.settings.detection and tip and line.base not in ("", tip)):
+        return []
+    known = {(each["change"]["key"], each["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
+    found = detection.between(work, line.base, tip, parsing.COMMAND_SECONDS)
+    found = [each for each in found if known.isdisjoint((each["change"]["key"], s) for s in ("merged", "unmerged"))]
+    contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
+    return detected.records(hive.clone, found, Standpoint(hive.clone, store.member, []).followed, contracts)
 
 
 def _commit(work: Work, name: str) -> str:

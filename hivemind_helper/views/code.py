@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from hivemind_helper.briefing.advice import out_of_date
 from hivemind_helper.briefing.cleaning import clean_key, clean_tie, code_mark
+from hivemind_helper.briefing.overview import outdated_contracts
+from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import prerequisites
@@ -17,10 +21,19 @@ class CodeView:
         self._needs = (
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )
+        has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
+        self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
         self._here = hive.in_checkout([*entries, *(done for needs in self._needs.values() for done in needs)])
 
     def mark(self, entry: Entry) -> str:
         return code_mark(entry, self._here.get(entry.name))
+
+    def out_of_date(self, entry: Entry) -> list[str]:
+        """Marks for what the code has changed of a contract's text."""
+        return [*map(out_of_date, self._changes_to(entry)[:3])]
+
+    def _changes_to(self, entry: Entry) -> list[Followed]:
+        return self._outdated.get(clean_key(entry.key), []) if entry.kind == "contract" else []
 
     def waits(self) -> dict[str, list[str]]:
         """For each task, what it waits for: finished prerequisites whose code is neither here nor merged."""
@@ -35,4 +48,5 @@ class CodeView:
         return {key: waits for key, waits in found.items() if waits}
 
     def to_json(self, entry: Entry) -> dict[str, Any]:
-        return entry.to_json() | {"in_checkout": self._here.get(entry.name)}
+        changed = [record["key"] for record in self._changes_to(entry)]
+        return entry.to_json() | {"in_checkout": self._here.get(entry.name), "out_of_date": changed}

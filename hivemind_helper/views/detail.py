@@ -70,6 +70,7 @@ def lines(view: Detail, now: float) -> list[str]:
         "reason": entry.reason,
     }
     result += [f"{name}: {brief(value, 1500)}" for name, value in facts.items() if value]
+    result += view.code.out_of_date(entry) if view.code else []
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
         was = f" (was: {brief(mark['was'], 400)})" if mark["was"] else ""

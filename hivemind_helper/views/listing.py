@@ -58,6 +58,7 @@ def sections(
             row = _row(entry, task, now, text_bytes)
             row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
             row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))
+            row.alerts.extend(code.out_of_date(entry)[:1] if code else [])
             rows[group].append(row)
     return [(_TITLES[group], members) for group, members in rows.items() if members]
 

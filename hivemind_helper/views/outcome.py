@@ -1,9 +1,24 @@
 """The reply to a write."""
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_label, code_mark, entry_line
+from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, code_mark, entry_line
 from hivemind_helper.briefing.text import differing
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.wording import worded
+
+
+def acknowledged(hive: Hive, key: str, unaffected: bool) -> tuple[str, list[str]]:
+    """A receipt for a contract's break, for one that was read from the code, or for both. Its verb, and the reply."""
+    is_detected = hive.ack_detected(key, unaffected)
+    try:
+        outcome = hive.ack(key, unaffected)
+    except Refusal:
+        if not is_detected:
+            raise
+        verb = "Unaffected by" if unaffected else "Adapted to"
+        return verb, [f"{verb} the change to `{clean_key(key)}`."]
+    return outcome.verb, lines(outcome)
 
 
 def lines(outcome: Outcome) -> list[str]:

@@ -1,8 +1,8 @@
-"""Four mornings after on a team that uses branches, in the real Claude Code and the real Codex."""
+"""Mornings after on a team that uses branches, in the real Claude Code and the real Codex."""
 
 import pytest
 
-from tests.code import ADAPTED, USES_IT, branch, commit, pull, rename_full_name, start_project, write
+from tests.code import ADAPTED, RENAMED, USES_IT, branch, commit, pull, rename_full_name, start_project, write
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.team import sync
 
@@ -57,6 +57,15 @@ def test_a_spike_stops_no_edit_and_is_withdrawn_with_its_branch(agent, host, ali
     assert "the old shape stands: id, full_name, email" in after_the_deletion
     (next_morning,) = news(agent.run([]))
     assert "`User`: id, full_name, email [abandoned]" in next_morning and "BREAKING alice" not in next_morning
+
+
+def test_a_rename_that_nobody_published_is_told_at_the_next_step(agent, alice, bob):
+    def renamed():
+        write(alice, {"models.py": RENAMED})
+        sync(alice, bob)
+
+    _, told = news(agent.run([meanwhile(renamed, agent.shell("true"))]))
+    assert "renamed `User.full_name` to `User.display_name`" in told and "you use it: greet.py:2" in told
 
 
 def test_a_rebase_that_brings_a_break_in_is_told_at_the_next_step_and_so_is_its_revert(agent, host, alice, bob):

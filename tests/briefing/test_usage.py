@@ -1,16 +1,23 @@
+import json
+from pathlib import Path
+from statistics import mean
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.usage import rates
 from hivemind_helper.briefing.paths import covers
 from hivemind_helper.briefing.usage import lines_using, matchers, symbols_of
 
 
-@pytest.mark.parametrize("pairs", ["tuning", "held-out"])
-def test_affected_files_are_named_and_others_are_not(pairs):
-    found, false = rates(pairs)
-    assert found >= 0.9 and false <= 0.05
+@pytest.mark.parametrize("name", ["tuning", "held-out"])
+def test_affected_excerpts_are_named_and_others_are_not(name):
+    """The pairs are written and labelled by a model. They guard the rules, and say little of real projects."""
+    named = {True: [], False: []}
+    for pair in json.loads((Path(__file__).with_name("usage_pairs") / f"{name}.json").read_text(encoding="utf-8")):
+        wanted = matchers(symbols_of(pair["key"], pair["symbols"]))
+        named[pair["affected"]].append(bool(lines_using(wanted, pair["code"])))
+    assert mean(named[True]) >= 0.9 and mean(named[False]) <= 0.05
 
 
 @pytest.mark.parametrize(

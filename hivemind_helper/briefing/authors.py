@@ -1,0 +1,92 @@
+"""What follows from a change that was read from the code, for others than those who use it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hivemind_helper.briefing import advice
+from hivemind_helper.briefing.evidence import read_file, short_hash
+from hivemind_helper.briefing.news import FOR_YOU, Item, worded_item
+from hivemind_helper.briefing.reader import Reader
+from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing.standpoint import HERE, Standpoint
+from hivemind_helper.briefing.text import listed
+
+_RETHINK = "\n   If it need not break, keep the old shape, or both. Otherwise go on: their agent is told of it."
+_Facts = dict[tuple[str, ...], list[Followed]]
+
+
+def due(reader: Reader, view: Standpoint) -> list[Item]:
+    """Each is told once."""
+    users: _Facts = {}
+    outdated: _Facts = {}
+    unset: _Facts = {}
+    for record in () if reader.is_subagent else view.followed:
+        if detection := record.get("detection"):
+            for member, branch in detection["users"] if view.is_own(record) else ():
+                users.setdefault((member, branch), []).append(record)
+            for key, author in detection["outdates"]:
+                if view.is_own(record) or author == reader.member != record["by"]:
+                    outdated.setdefault((key,), []).append(record)
+            is_needed = (detection["kind"], detection["how"]) == ("variable", "required") and not view.is_own(record)
+            if (
+                is_needed
+                and view.stage(record) == HERE
+                and _is_unset(view.clone.root, detection["path"], record["key"])
+            ):
+                unset.setdefault((detection["path"],), []).append(record)
+    return [
+        *(_item(marks, used_by(user, records) + _RETHINK) for user, records, marks in _untold(users, reader)),
+        *(_item(marks, _outdated(key, records, view)) for (key,), records, marks in _untold(outdated, reader)),
+        *(_item(marks, _unset(path, records)) for (path,), records, marks in _untold(unset, reader)),
+    ]
+
+
+def _is_unset(root: str, example: str, name: str) -> bool:
+    """Whether there is a `.env` beside this example that does not set it."""
+    with suppress(ValueError):
+        paths = [os.path.join(os.path.dirname(example), file) for file in (".env", ".env.local")]
+        texts = [text for path in paths if (text := read_file(root, path)) is not None]
+        return bool(texts) and not re.search(rf"(?m)^[ \t]*(export )?{re.escape(name)} *=", "\n".join(texts))
+    return False
+
+
+def _untold(facts: _Facts, reader: Reader) -> Iterator[tuple[tuple[str, ...], list[Followed], list[str]]]:
+    for subject, records in facts.items():
+        # By key, so that reworking a change does not tell it again.
+        marks = {f"d{short_hash(record['key'])}{short_hash(repr(subject))}": record for record in records}
+        if untold := [mark for mark in marks if mark not in reader.known]:
+            yield subject, [marks[mark] for mark in untold], untold
+
+
+def _item(marks: list[str], line: str) -> Item:
+    item = worded_item(FOR_YOU, line)
+    item.marks = marks
+    return item
+
+
+def _keys(records: list[Followed]) -> str:
+    return listed([record["key"] for record in records])
+
+
+def used_by(user: Sequence[str], records: list[Followed]) -> str:
+    member, branch = user
+    return f"🎯 {member}'s work{f' on {branch}' if branch else ''} uses {_keys(records)}, which your work breaks."
+
+
+def _outdated(key: str, records: list[Followed], view: Standpoint) -> str:
+    who = "your work has" if view.is_own(records[0]) else f"{records[0]['by']} has"
+    more = f", and changed {_keys(records[1:])}" if records[1:] else ""
+    when = "" if view.is_own(records[0]) or view.stage(records[0]) == HERE else f" [{advice.where(records[0], view)}]"
+    return (
+        f"❗ The text of contract `{key}` is now out of date: {who} {advice.what_it_does(records[0])}{more}{when}\n"
+        "   If the change is to stay, give the new shape with contract_publish."
+    )
+
+
+def _unset(example: str, records: list[Followed]) -> str:
+    return (
+        f"❗ {records[0]['by']} added the required {_keys(records)} to {example}, and the .env here does not set it.\n"
+        "   Ask your user for the value."
+    )

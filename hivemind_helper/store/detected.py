@@ -1,0 +1,227 @@
+"""Breaking changes that were read from the code, and how they become records for hooks. All text is cleaned here."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from os.path import splitext
+from typing import TypedDict
+
+from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_tie
+from hivemind_helper.briefing.evidence import unpacked
+from hivemind_helper.briefing.paths import covers
+from hivemind_helper.briefing.shapes import DETECTED, Followed
+from hivemind_helper.briefing.usage import symbols_of
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place, Tie, Trace, Verdict
+
+FILE = "detected.json"
+RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.
+_MAX_RECEIPTS = 1000
+_SAME_OCCASION_SECONDS = 86400
+_WHY = {"abandoned": "it is no longer in that work", "reverted": "it was taken back on the default branch"}
+
+
+class Break(TypedDict):
+    """As a footprint has it. `kind` and `how` are those of an interface change."""
+
+    key: str
+    kind: str
+    how: str
+    old: str
+    new: str
+    now: str
+    path: str
+    source: str
+    traces: list[Trace]
+
+
+class Detected(TypedDict):
+    id: str
+    change: Break
+    by: str  # a member, or the author of a commit
+    branch: str
+    place: Place
+    landing: Landing
+    commit: str  # that merged or reverted it
+    is_foreign: bool  # in another repository of the same plan
+    first_seen: int
+    at: int  # when `landing` last changed, or an unmerged one's line of work
+    users: list[list[str]]  # of our own: each member and branch whose work uses it
+
+
+class Ledger(TypedDict):
+    """detected.json: the default branch has been read from `since` to `tip`."""
+
+    since: str
+    tip: str
+    changes: list[Detected]
+
+
+def id_of(change: Break) -> str:
+    """The same on a branch and once merged, whoever reads it."""
+    return hashlib.sha256(ascii([change["key"], change["path"], change["old"], change["new"]]).encode()).hexdigest()[
+        :20
+    ]
+
+
+def read_ledger(clone: Clone) -> Ledger:
+    stored = files.read_json(clone.path(FILE))
+    changes = stored.get("changes")
+    is_sound = isinstance(changes, list) and stored.keys() == Ledger.__required_keys__
+    if is_sound and all(isinstance(each, dict) and each.keys() == Detected.__required_keys__ for each in changes or ()):
+        return {"since": stored["since"], "tip": stored["tip"], "changes": stored["changes"]}
+    return {"since": "", "tip": "", "changes": []}
+
+
+def stamps(clone: Clone) -> list[float]:
+    return [files.modified(clone.path(name)) for name in (FILE, RECEIPTS)]
+
+
+def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict) -> None:
+    receipts = files.read_json(clone.path(RECEIPTS)) | dict.fromkeys(ids, verdict)
+    files.write_json(clone.path(RECEIPTS), dict(list(receipts.items())[-_MAX_RECEIPTS:]))
+
+
+def records(
+    clone: Clone, changes: Sequence[Detected], published: Sequence[Followed], contracts: Sequence[Entry]
+) -> list[Followed]:
+    """One that has also been published is left to its contract, and stays only so that its author hears of uses."""
+    receipts, result = files.read_json(clone.path(RECEIPTS)), []
+    texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
+    for each in changes:
+        name = _last_word(each["change"]["key"]).lower()
+        described = [entry for entry, text in texts if name in text and _describes(entry, each["change"])]
+        keys = {clean_key(entry.key) for entry in described}
+        is_published = any(_announces(record, each, keys) for record in published)
+        if each["users"] or not is_published:
+            stands = each["landing"] not in UNDONE_LANDINGS and not is_published
+            outdated = [entry for entry in described if stands and _is_behind(entry, each)]
+            result.append(_record(each, is_published, outdated, receipts.get(each["id"])))
+    return result
+
+
+def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: Verdict | None) -> Followed:
+    change, undone = each["change"], each["landing"] in UNDONE_LANDINGS
+    key, now = clean_key(change["key"]), [clean_key(change["now"])] if change["now"] else []
+    removed, reshaped = ([key], []) if change["how"] in ("removed", "renamed") else ([], [key])
+    if undone or is_published:
+        removed, reshaped = now if each["landing"] == "reverted" else [], []
+    by = brief(each["by"], 100)
+    tie: Tie = {
+        "of": each["id"],
+        "turn": 0,
+        "landing": each["landing"],
+        "member": by,
+        "worktree": "",
+        "branch": each["branch"],
+        "place": each["place"],
+        "repository": "",
+        "base": "",
+        "head": "",
+        "commit": each["commit"],
+        "traces": [] if each["is_foreign"] else change["traces"],
+        "removed": [],
+        "added": [],
+        "retyped": [],
+    }
+    return {
+        "id": each["id"],
+        "kind": DETECTED,
+        "key": key,
+        "by": by,
+        "at": each["at"],
+        "breaking": True,
+        "inferred": False,
+        "branch": "",
+        "text": brief(change["new"], 300),
+        "was": brief(change["old"], 300),
+        "origin": "",
+        "code": clean_tie(tie),
+        "symbols": [key],
+        "removed": removed,
+        "added": now,
+        "reshaped": reshaped,
+        "paths": [],
+        "verdict": verdict,
+        "withdrawn": _WHY.get(each["landing"], ""),
+        "withdrawn_by": [],
+        "stands": brief(change["old"], 300),
+        "dependants": [],
+        "detection": {
+            "kind": change["kind"],
+            "how": change["how"],
+            "path": clean(change["path"]),
+            "source": clean(change["source"]),
+            "hint": _hint(change),
+            "users": [[member, brief(branch, 100)] for member, branch in each["users"]],
+            "outdates": [[clean_key(entry.key), entry.author] for entry in outdated[:5]],
+        },
+    }
+
+
+def _hint(change: Break) -> str | None:
+    """A word without which a file's text is not taken to use it. None where only a parser can tell."""
+    if change["kind"] in ("route", "variable"):
+        return ""
+    if change["how"] == "required" and change["kind"] == "field":
+        return None
+    if owner := change["key"].rpartition(".")[0]:
+        return owner.lower().removesuffix("s")
+    *_, folder, name = ["", *change["source"].lower().split("/")]
+    module, ending = splitext(name)
+    return folder if ending == ".go" or module in ("index", "__init__") else module
+
+
+def _last_word(key: str) -> str:
+    return ["", *_words(re.sub(r"\{\w+\}|:\w+|<[\w:]+>", "", key))][-1]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def _plain(symbol: str) -> str:
+    """A route's parameters go by many names."""
+    return re.sub(r"\{\w+\}|:\w+|<[\w:]+>", "{}", symbol).removesuffix("()").rstrip("/").lower()
+
+
+def _describes(entry: Entry, change: Break) -> bool:
+    key, (owner, _, member) = change["key"], change["key"].rpartition(".")
+    symbols = {*map(_plain, [entry.key, *symbols_of(entry.key, entry.symbols)])}
+    in_its_files = any(covers(pattern, path) for pattern in entry.paths for path in (change["source"], change["path"]))
+    if change["kind"] == "route":
+        return _plain(key) in symbols or bool(re.search(rf"{re.escape(_plain(key))}(?![\w/{{-])", _plain(entry.text)))
+    words = _words(entry.text)
+    if _plain(key) in symbols or (member in words and _plain(owner) in symbols):
+        return True
+    return member in words and (owner in words if owner else in_its_files or change["kind"] == "variable")
+
+
+def _is_behind(entry: Entry, each: Detected) -> bool:
+    """Not if it has been written since, or already gives the new shape, as an agreed design does."""
+    change = each["change"]
+    gained = {*_words(change["new"].lower())} - {*_words(change["old"].lower())}
+    return entry.updated < each["first_seen"] + 1 and not (gained and gained <= {*_words(entry.text.lower())})
+
+
+def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
+    """Whether this published break is the same change."""
+    change, tie = each["change"], record["code"]
+    names = {*map(_plain, [*record["symbols"], *record["removed"], *record["reshaped"]])}
+    names |= {*map(_plain, [*tie["removed"], *tie["retyped"]])} if tie else set()
+    is_named = record["key"] in describing or _plain(change["key"]) in names
+    if not record["breaking"] or not (is_named or _plain(change["key"].rpartition(".")[0]) in names):
+        return False
+    if tie is None:
+        is_same_occasion = abs(record["at"] - each["first_seen"]) < _SAME_OCCASION_SECONDS
+        return is_named and is_same_occasion and record["by"] == each["by"]
+    if record["withdrawn"] and each["landing"] not in UNDONE_LANDINGS:
+        return False
+    listed = change["key"] in tie["removed"] or change["key"] in tie["retyped"]
+    is_same_work = (tie["member"], tie["branch"], tie["landing"]) == (each["by"], each["branch"], "unmerged")
+    hashes = [{h for trace in traces for h in unpacked(trace["new"])} for traces in (tie["traces"], change["traces"])]
+    is_same_code = is_same_work or bool(hashes[0] & hashes[1])
+    # A contract that lists what its code takes away and retypes says nothing of any other member.
+    return change["key"] in tie["removed"] or (is_same_code and (listed or not (tie["removed"] or tie["retyped"])))
