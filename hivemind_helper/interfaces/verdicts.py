@@ -1,0 +1,114 @@
+"""Whether the new form of a declaration breaks those who use the old one."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from enum import IntEnum
+
+from hivemind_helper.interfaces.declarations import OBJECT, Declaration, Flow
+
+MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
+_QUALIFIER = re.compile(r"""("[^"]*")|\b[A-Za-z_]\w*\.(?=[A-Za-z_])""")
+_ANYTHING = {"any", "unknown", "Any"}
+
+Definition = Callable[[str], Declaration | None]
+
+
+class Verdict(IntEnum):
+    """The gravest one counts."""
+
+    SAME = 0
+    RESTATED = 1  # A first annotation, a narrower result: it reads differently, and its users are safe.
+    RELAXED = 2
+    REQUIRED = 3
+    RETYPED = 4
+
+
+def _unqualified(types: frozenset[str]) -> frozenset[str]:
+    return frozenset(_QUALIFIER.sub(r"\1", text) for text in types)
+
+
+def _qualifiers(types: frozenset[str]) -> set[str]:
+    return {match[0] for text in types for match in _QUALIFIER.finditer(text) if not match[1]}
+
+
+def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Verdict:
+    # `UUID` is `uuid.UUID`, but `sql.DB` is not `gorm.DB`.
+    if old != new and (_qualifiers(old) <= _qualifiers(new) or _qualifiers(old) >= _qualifiers(new)):
+        old, new = _unqualified(old), _unqualified(new)
+    if old == new:
+        return Verdict.SAME
+    if not (old and new) or (flow == "out" and (new < old or old & _ANYTHING)):
+        return Verdict.RESTATED
+    return Verdict.RELAXED if flow == "in" and (old < new or new & _ANYTHING) else Verdict.RETYPED
+
+
+def _expanded(declaration: Declaration, definition: Definition, keep: frozenset[str]) -> Declaration:
+    """With one of the names in its type replaced by what it stands for."""
+    for text in sorted(declaration.type - keep):
+        for name in re.findall(r"[\w.$-]+", text):
+            if not ((found := definition(name)) and found.structural and found.type):
+                continue
+            if text == name or (len(found.type) == 1 and found.parameters is None):
+                alternatives = declaration.type - {text} | {text.replace(name, other) for other in found.type}
+                members = found.members if any(OBJECT in other for other in found.type) else declaration.members
+                parameters = found.parameters if declaration.parameters is None else declaration.parameters
+                return replace(declaration, type=alternatives, members=members, parameters=parameters)
+    return declaration
+
+
+class Judge:
+    def __init__(self, old_definition: Definition, new_definition: Definition) -> None:
+        self._old, self._new, self._expansions = old_definition, new_definition, 0
+
+    def verdict(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> Verdict:
+        if not (old.shape and new.shape):
+            return Verdict.SAME
+        while old.type != new.type:
+            if self._expansions == MAX_EXPANSIONS:  # Types that contain themselves, and have not differed so far.
+                return Verdict.SAME
+            wider = _expanded(old, self._old, new.type), _expanded(new, self._new, old.type)
+            if wider == (old, new):
+                break
+            (old, new), self._expansions = wider, self._expansions + 1
+        if built and flow != "out" and new.required and not old.required and new.type < old.type:
+            return Verdict.REQUIRED
+        return max(self._findings(old, new, flow, built))
+
+    def _findings(self, old: Declaration, new: Declaration, flow: Flow, built: bool) -> Iterator[Verdict]:
+        inner: Flow = "out" if new.parameters is not None and new.kind != "type" else flow
+        yield _of_types(old.type, new.type, inner)
+        if old.mode and new.mode and old.mode != new.mode:
+            yield Verdict.RETYPED
+        if built and old.required != new.required:
+            if flow == "out":
+                yield Verdict.RESTATED if new.required else Verdict.RETYPED
+            else:
+                yield Verdict.REQUIRED if new.required else Verdict.RELAXED
+        if old.parameters is not None and new.parameters is not None:
+            yield from self._of_parameters(old.parameters, new.parameters)
+        elif old.type and new.type and new.kind != "type" and (old.parameters is None) != (new.parameters is None):
+            yield Verdict.RETYPED
+        if old.type and new.type and not (old.type | new.type) & _ANYTHING:
+            yield from self._of_parts(old.members, new.members, inner)
+
+    def _of_parts(self, old: dict[str, Declaration], new: dict[str, Declaration], flow: Flow) -> Iterator[Verdict]:
+        for name, part in old.items():
+            yield self.verdict(part, new[name], flow) if name in new else Verdict.RETYPED
+        for name in new.keys() - old.keys():
+            yield Verdict.REQUIRED if new[name].required and flow != "out" else Verdict.RELAXED
+
+    def _of_parameters(self, old: list[Declaration], new: list[Declaration]) -> Iterator[Verdict]:
+        """One with a name is known by that, and must also keep its position if it had one."""
+        by_slot = {parameter.slot: parameter for parameter in new if parameter.slot}
+        by_name = {parameter.name: parameter for parameter in new if parameter.name}
+        gained = {parameter.name or parameter.slot: parameter for parameter in new}
+        kept = {}
+        for parameter in old:
+            match = by_name.get(parameter.name) if parameter.name else by_slot.get(parameter.slot)
+            kept[(match or parameter).name or parameter.slot] = parameter
+        findings = list(self._of_parts(kept, gained, "in"))
+        yield from findings
+        shifted = any(part.slot and name in gained and gained[name].slot != part.slot for name, part in kept.items())
+        if shifted and Verdict.REQUIRED not in findings:
+            yield Verdict.RETYPED
