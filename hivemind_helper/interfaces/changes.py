@@ -41,7 +41,7 @@ def _record(found: _Found, renamed_files: dict[str, str]) -> InterfaceChange:
         old=_clipped(old_shape, new_shape) or None,
         new=_clipped(new_shape, old_shape) or None,
         now=new.name if found.how == "renamed" else "",
-        path=new.path or renamed_files.get(old.path) or old.path,
+        path=new.path or old.removed_in or renamed_files.get(old.path) or old.path,
         source=old.path or next((source for source, path in renamed_files.items() if path == new.path), "") or new.path,
         old_line=old.line,
         new_line=new.line,

@@ -41,6 +41,7 @@ class Declaration:
     public: bool = True
     structural: bool = False  # Its name and its definition can stand for each other.
     path: str = ""
+    removed_in: str = ""  # The file that would remove it, if that is not its own: a migration.
 
     @property
     def identity(self) -> str:

@@ -71,7 +71,8 @@ class Judge:
             if wider == (old, new):
                 break
             (old, new), self._expansions = wider, self._expansions + 1
-        if built and flow != "out" and new.required and not old.required and new.type < old.type:
+        is_needed = (new.required and not old.required) or (flow == "in" and old.type - new.type == {"null"})
+        if built and flow != "out" and is_needed and new.type and new.type < old.type:
             return Verdict.REQUIRED
         return max(self._findings(old, new, flow, built))
 

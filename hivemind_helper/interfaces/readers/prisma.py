@@ -24,7 +24,7 @@ def _parse(path: str, text: str) -> Module:
         if opening := _OPENING.fullmatch(line):
             if block:
                 raise Unreadable
-            owner = Declaration(opening[2], "type", f"{opening[1]} {opening[2]}", number, built=True)
+            owner = Declaration(opening[2], "type", f"{opening[1]} {opening[2]}", number, built=True, flow="in")
             block = "" if opening[3] else opening[1]
             if opening[1] not in ("generator", "datasource"):
                 module.declarations[owner.name] = owner
@@ -51,4 +51,5 @@ def _field(match: re.Match[str], line: int, enums: list[str]) -> Declaration:
     shape = f"{name} {stated}{many}{optional}{f' {native[0]}' if native else ''}{DEFAULT if has_default else ''}"
     required = (stated in _SCALARS or stated in enums) and not (many or optional or has_default)
     trace = column[1] if column else name
-    return Declaration(name, "field", shape, line, frozenset([stated + many]), required, trace=trace)
+    types = frozenset([stated + many, *(["null"] if optional else [])])
+    return Declaration(name, "field", shape, line, types, required, trace=trace)

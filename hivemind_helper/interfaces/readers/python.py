@@ -79,6 +79,7 @@ def _parse(path: str, source: str) -> Module:
             declaration = _alias(name, node)
         elif node.type.startswith("import_"):
             module.imports.update(_imports(node))
+            continue
         if name.isidentifier() and (declaration.shape or name not in module.declarations):
             module.declarations[name] = replace(declaration, public=not name.startswith("_"))
     module.imports = {name: source for name, source in module.imports.items() if name not in module.declarations}

@@ -124,10 +124,13 @@ def _edit(before: Snapshot, after: Snapshot, files: Files, unread: Files) -> Edi
         now, statements = was.copy(), [each for each in new if each.names & names]
     for statement in statements:
         now.apply(statement, was if statement.text in differing else None)
+    tables = was.declarations(names, changed)
+    for statement in (each for each in new if each.text in differing):
+        for table in (tables[name] for name in statement.names & tables.keys()):
+            for each in (table, *table.members.values()):
+                each.removed_in = statement.path if each.name in statement.text else each.removed_in or statement.path
     source, path = (max(side, default="") for side in (sources, paths))
-    return Edit(
-        Module(was.declarations(names, changed), path=source), Module(now.declarations(names, changed), path=path)
-    )
+    return Edit(Module(tables, path=source), Module(now.declarations(names, changed), path=path))
 
 
 def _mentioned(snapshot: Snapshot, path: str, names: set[str]) -> set[str]:

@@ -42,8 +42,8 @@ def _parsed(text: str) -> exp.Expr | None:
 
 def check(text: str) -> None:
     found = _parsed(text)
-    is_cut_short = re.search(r"(?i)\b(add|drop|rename|alter|column|to|type|set|table\s+\S+)$", text)
-    if not found or (isinstance(found, exp.Command) and is_cut_short) or text.count("(") > text.count(")"):
+    is_cut_short = re.search(r"(?i)\s(add|drop|rename|alter|column|to|set|not)$|^(create|alter)\s+table\s+\S+$", text)
+    if not found or is_cut_short or text.count("(") > text.count(")"):
         raise Unreadable
 
 
@@ -81,7 +81,6 @@ def _column(node: exp.Expr, statement: Statement) -> _Column:
 class Schema:
     def __init__(self) -> None:
         self._tables: dict[str, _Table] = {}
-        self._last: dict[str, tuple[str, int]] = {}
 
     def copy(self) -> "Schema":
         other = Schema()
@@ -175,7 +174,7 @@ class Schema:
         found: dict[str, Declaration] = {}
         for key, table in self._tables.items():
             shape = f"{'enum' if table.is_enum else 'table'} {table.name}"
-            owner = Declaration(table.name, "type", shape, built=True, slot=key, trace=table.origin)
+            owner = Declaration(table.name, "type", shape, built=True, flow="in", slot=key, trace=table.origin)
             for slot, column in table.columns.items():
                 owner.members[slot] = placed(replace(_declared(column, table.is_enum), slot=slot), column.place)
             found |= {key: placed(owner, table.place)} if key in names else {}
@@ -186,4 +185,5 @@ def _declared(column: _Column, is_value: bool) -> Declaration:
     shape = f"{column.name} {column.type}{' NOT NULL' if column.not_null else ''}"
     shape += DEFAULT if column.has_default else ""
     found = Declaration(column.name, "member" if is_value else "field", shape, trace=column.origin)
-    return replace(found, type=frozenset([column.type or "?"]), required=column.not_null and not column.has_default)
+    types = frozenset([column.type or "?", *([] if column.not_null else ["null"])])
+    return replace(found, type=types, required=column.not_null and not column.has_default)
