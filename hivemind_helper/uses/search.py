@@ -1,10 +1,31 @@
 """Finding a key's uses in a project."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from posixpath import basename, dirname
 
-from hivemind_helper.briefing.usage import matchers, symbols_of, uses_in
+from hivemind_helper.briefing.symbols import Field, Name, Route
+from hivemind_helper.briefing.usage import Matcher, matchers, symbols_of, uses_in
 from hivemind_helper.interfaces.records import Query, Snapshot, Use
+from hivemind_helper.interfaces.syntax import language_of, text_of
+from hivemind_helper.uses import sql
+from hivemind_helper.uses.fields import FieldUses, Lacking, Owner, carriers
+from hivemind_helper.uses.go import Go
+from hivemind_helper.uses.modules import read
+from hivemind_helper.uses.names import NameUses
+from hivemind_helper.uses.program import Program, TooHard
+from hivemind_helper.uses.python import Python
+from hivemind_helper.uses.source import Source, child, descendants, parts
+from hivemind_helper.uses.typescript import TypeScript
+
+_NO_CODE = re.compile(
+    r"(?i)(\.(csv|tsv|jsonl|ndjson|geojson|har|log|svg|map|snap|po|pot|ipynb|sum|patch|diff|min\.js|min\.css)"
+    r"|[.-]lock(b|file|\.json|\.yaml|\.hcl)?|shrinkwrap\.json|(^|/)(changelog|license|readme|authors))$"
+)
+_MAX_DATA_CHARS = 20_000  # A longer JSON file is data, not configuration.
+_MAX_ROUNDS = 4
+_ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
 
 
 class Search:
@@ -12,13 +33,118 @@ class Search:
 
     def __init__(self, project: Snapshot) -> None:
         self._project = project
+        self._program = Program(project, {"python": Python, "typescript": TypeScript, "go": Go})
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
-        wanted, found = matchers(symbols_of(query.key, [])), set[Use]()
-        if within is None:
-            within = [path for each in wanted if each.needle for path in self._project.containing(each.needle)]
-        for path in () if query.lacking else within:
-            with suppress(ValueError):
-                found.update(Use(path, line) for line in uses_in(wanted, path, self._project.read(path) or ""))
+        self._program.begin(query.defined_in)
+        found: set[Use] = set()
+        for matcher in matchers(symbols_of(query.key, [])):
+            with suppress(TooHard, RecursionError):
+                found.update(self._uses(matcher, query, within) if matcher.needle.strip() else ())
         return sorted(found)
+
+    def _uses(self, matcher: Matcher, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
+        if isinstance(matcher, Field):
+            owner = Owner(self._program, matcher.owner, query.defined_in)
+            if query.lacking:
+                yield from self._lacking(owner, matcher.field, within)
+                return
+            field = FieldUses(owner, matcher.field)
+            paths = self._containing(field.needles, within)
+            yield from (use for source in self._sources(paths) for use in _located(source, field.offsets(source)))
+        elif isinstance(matcher, Name) and matcher.name.replace("$", "_").isidentifier():
+            paths = self._containing([matcher.name], within)
+            yield from self._named(matcher.name, query.defined_in, paths, whole=within is None)
+        else:
+            paths = self._containing([matcher.needle], within)
+            yield from (use for source in self._sources(paths) for use in _in_code_text(matcher, source))
+        for path in paths:
+            if not language_of(path) and path != query.defined_in:
+                yield from (Use(path, line) for line in uses_in([matcher], path, self._text(path)))
+
+    def _containing(self, words: Iterable[str], within: Sequence[str] | None = None) -> list[str]:
+        if within is None:
+            within = [path for word in words if word.isprintable() for path in self._project.containing(word)]
+        return sorted({path for path in within if not _NO_CODE.search(path)})
+
+    def _sources(self, paths: Iterable[str]) -> list[Source]:
+        return [self._program.source(path) for path in paths if language_of(path)]
+
+    def _text(self, path: str) -> str:
+        text = read(self._project, path)
+        return "" if path.endswith((".json", ".xml")) and len(text) > _MAX_DATA_CHARS else text
+
+    def _named(self, name: str, defined_in: str, paths: list[str], *, whole: bool) -> Iterator[Use]:
+        finder = NameUses(Owner(self._program, name, defined_in), defined_in)
+        searched = {name}
+        for _ in range(_MAX_ROUNDS):
+            for source in self._sources(paths):
+                yield from _located(source, finder.offsets(source, every_import=not whole))
+                is_default = any(text_of(node) == name for node in source.exports("default")) if whole else False
+                for importer in self._sources(self._containing([_module_name(source.path)]) if is_default else ()):
+                    yield from _located(importer, finder.offsets(importer, every_import=True))
+            paths = self._containing(sorted(finder.aliases - searched)) if whole else []
+            searched |= finder.aliases
+
+    def _lacking(self, owner: Owner, field: str, within: Sequence[str] | None) -> Iterator[Use]:
+        paths = self._containing([owner.needle], within)
+        for path in paths:
+            text = _without_comments(self._program.source(path)) if language_of(path) else self._text(path)
+            if owner.may_be_table and (language_of(path) or not path.endswith((".md", ".rst", ".txt"))):
+                yield from (Use(path, line) for line in sql.inserts_without(text, owner.name, field))
+        sources = self._sources(paths) if within is not None else self._builders(owner, self._sources(paths))
+        yield from (use for source in sources for use in _located(source, Lacking(owner, field).offsets(source)))
+
+    def _builders(self, owner: Owner, naming_it: list[Source]) -> list[Source]:
+        """Also the files that name a type or a function which takes the owner."""
+        everything = self._sources(self._containing((), self._project.paths))
+        found, names, known = dict.fromkeys(naming_it), {owner.name}, set[str]()
+        for _ in range(_MAX_ROUNDS):
+            mentions = [(source, name) for source in everything for name in sorted(names) if source.mentions(name)]
+            found.update(dict.fromkeys(source for source, _ in mentions))
+            known |= names
+            names = {each for source, name in mentions for each in carriers(source, name)} - known
+        return list(found)
+
+
+def _located(source: Source, offsets: Iterable[int]) -> Iterator[Use]:
+    line, counted = 1, 0
+    for offset in sorted(offsets):
+        line, counted = line + source.data.count(b"\n", counted, offset), offset
+        yield Use(source.path, line)
+
+
+def _module_name(path: str) -> str:
+    name = basename(path).partition(".")[0]
+    return (basename(dirname(path)) if name == "index" else "") or name or path
+
+
+def _without_comments(source: Source) -> str:
+    """Nor docstrings. The lines keep their numbers."""
+    data = bytearray(source.data)
+    for mark in re.finditer(rb"#|//|/\*|\"\"\"|'''", source.data):
+        if data[mark.start()] != ord(" "):
+            node = source.at(mark.start())
+            node = source.up(node) if node.type == "string_start" else node
+            if node.type == "comment" or (node.type == "string" and source.up(node).type == "expression_statement"):
+                data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")
+    return data.decode(errors="replace")
+
+
+def _in_code_text(matcher: Matcher, source: Source) -> Iterator[Use]:
+    if matcher.needle not in source.text.lower():
+        return
+    lines = uses_in([matcher], source.path, _without_comments(source))
+    declaring = set(_located(source, _route_declarations(source))) if lines and isinstance(matcher, Route) else set()
+    yield from (use for line in lines if (use := Use(source.path, line)) not in declaring)
+
+
+def _route_declarations(source: Source) -> Iterator[int]:
+    """Where a path is given to a decorator, or to a router together with its handler."""
+    for node in descendants(source.root):
+        if arguments := parts(child(node, "arguments")):
+            router, _, verb = text_of(child(node, "function"))[-80:].rpartition(".")
+            has_handler = len(arguments) > 1 and (verb.startswith("Handle") or _ROUTERS.search(router))
+            if has_handler or source.up(node).type == "decorator":
+                yield arguments[0].start_byte
