@@ -150,7 +150,8 @@ def _collection_result(function: Guess, call: Call) -> Type:
 
 def _model_result(function: Guess, call: Call) -> Type:
     """As in `session.get(User, 1)` and `select(User)`."""
-    given = call.argument(0) if _FINDS.fullmatch(function.name) and not keys(function.on) else ()
+    is_collection = any(isinstance(atom, Many | Row) for atom in function.on)
+    given = call.argument(0) if _FINDS.fullmatch(function.name) and not is_collection else ()
     is_model = given and isinstance(given[0], Named) and given[0].name == text_of(call.arguments[0]).rpartition(".")[2]
     return (Box(given),) if is_model and not item(given) else ()
 

@@ -89,6 +89,7 @@ def _origins(start: Declaration) -> Iterator[tuple[str, str]]:
             imports = [Import(atom, text_of(node)) for atom in receiver if isinstance(atom, Module)]
         for module, name in imports:
             further = source.program.export([module], name or "default")
+            further = [each for each in further if name or "module.exports" in each.source.text]
             yield from ((path, name) for path in source.program.files(module) or [module.place])
             if not further and module.place:
                 yield from ((path, name) for path in source.program.reached(module))
