@@ -1,0 +1,72 @@
+"""Python, TypeScript and Go, labelled by what each language's own tools see in the changed files."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from benchmarks.changes.history import Revision, Score
+from hivemind_helper.interfaces.records import Snapshot
+
+_HERE = Path(__file__).parent
+LABELLERS = {
+    "python": [sys.executable, "-P", str(_HERE / "surface.py")],
+    "typescript": ["node", str(_HERE / "surface.js")],
+    "go": ["go", "run", str(_HERE / "surface.go")],
+}
+Surface = dict[str, dict[str, Any]]  # By key: its `type`, whether it is a `field`, and whether it is `needed`.
+
+
+def _surface(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str) -> Surface:
+    """Raises ValueError if the file is huge, or the labeller rejects it."""
+    assert labeller.stdin and labeller.stdout
+    if not path:
+        return {}
+    print(json.dumps({"path": path, "text": snapshot.read(path)}), file=labeller.stdin, flush=True)
+    found: Surface | None = json.loads(labeller.stdout.readline() or sys.exit("The labeller has stopped."))
+    if found is None:
+        raise ValueError(path)
+    return found
+
+
+def _broken_fields(old: Surface, new: Surface, arrived: Surface) -> list[str]:
+    """What another file has gained has moved. A first annotation, or one taken away, is no new type."""
+    now = {key: new.get(key) or arrived.get(key) for key, item in old.items() if item.get("field")}
+    return [key for key, item in now.items() if not item or "" != old[key]["type"] != item["type"] != ""]
+
+
+def _only_adds(old: Surface, new: Surface) -> bool:
+    needs_more = any(new[key].get("needed") and key.rpartition(".")[0] in old for key in new.keys() - old.keys())
+    return not needs_more and all(new.get(key) == item for key, item in old.items())
+
+
+def measure(kind: str, history: Iterable[Revision]) -> None:
+    score, adding = Score(), Score()
+    with subprocess.Popen(LABELLERS[kind], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as labeller:
+        for revision in history:
+            try:
+                sides = {
+                    source: (_surface(labeller, revision.before, source), _surface(labeller, revision.after, path))
+                    for source, path in revision.of_kind(kind)
+                    if source
+                }
+                added = [_surface(labeller, revision.after, p) for source, p in revision.of_kind(kind) if not source]
+            except ValueError:
+                print(f"unlabelled {revision.name}")
+                continue
+            comparison = score.compared(revision, kind)
+            reported = {change["key"] for change in comparison.changes if change["breaking"]}
+            pairs = [*sides.values(), *(({}, new) for new in added)]
+            arrived = {key: new[key] for old, new in pairs for key in new.keys() - old.keys()}
+            for source, (old, new) in sides.items():
+                for key in _broken_fields(old, new, arrived):
+                    now = new.get(key, arrived.get(key, {"type": "(gone)"}))
+                    score.expect(revision.name, f"{source} {key}: {old[key]['type']} → {now['type']}", key in reported)
+            if all(old == new for old, new in pairs):
+                score.expect_quiet(revision.name, comparison)
+            elif all(_only_adds(old, new) for old, new in pairs):
+                adding.expect_quiet(revision.name, comparison)
+    adding.report("", "commits that only add")
+    score.report("removed, renamed and retyped fields", "commits that change no interface")
