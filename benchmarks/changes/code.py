@@ -34,7 +34,12 @@ def _surface(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str) -> 
 def _broken_fields(old: Surface, new: Surface, arrived: Surface) -> list[str]:
     """What another file has gained has moved. A first annotation, or one taken away, is no new type."""
     now = {key: new.get(key) or arrived.get(key) for key, item in old.items() if item.get("field")}
-    return [key for key, item in now.items() if not item or "" != old[key]["type"] != item["type"] != ""]
+    return [key for key, item in now.items() if not item or _is_retyped(old[key], item)]
+
+
+def _is_retyped(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    has_lost_a_part = not set(old.get("optional", ())) <= set(new.get("optional", ()))
+    return bool(old["type"] and new["type"]) and (old["type"] != new["type"] or has_lost_a_part)
 
 
 def _only_adds(old: Surface, new: Surface) -> bool:

@@ -62,7 +62,9 @@ def measure_openapi(checkout: Path) -> None:
     for base in sorted(checkout.glob("data/checker/*_base.yaml")):
         revised = base.with_name(base.name.replace("_base", "_revision"))
         for old, new in ((base, revised), (revised, base)) if revised.exists() else ():
-            answer = subprocess.run(["oasdiff", "breaking", "--format=json", old, new], capture_output=True, check=False)
+            answer = subprocess.run(
+                ["oasdiff", "breaking", "--format=json", old, new], capture_output=True, check=False
+            )
             if answer.returncode:
                 continue
             rules = sorted({finding["id"] for finding in json.loads(answer.stdout or "[]")})

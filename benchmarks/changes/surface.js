@@ -1,6 +1,15 @@
 // Reads {path, text} lines, and answers each with what the TypeScript compiler says that the file exports.
 const ts = require("typescript");
-const printer = ts.createPrinter({ removeComments: true });
+// The optional members of an inline object are listed apart, since a new one does not retype the field that holds it.
+const withoutOptional = (_, node) =>
+  ts.isTypeLiteralNode(node) ? ts.factory.createTypeLiteralNode(node.members.filter((each) => !each.questionToken)) : node;
+const printer = ts.createPrinter({ removeComments: true }, { substituteNode: withoutOptional });
+
+function optional(node, file, found = []) {
+  if (node?.questionToken && ts.isTypeLiteralNode(node.parent)) found.push(spelled(node, file));
+  node?.forEachChild((child) => void optional(child, file, found));
+  return found;
+}
 
 function spelled(node, file) {
   if (!node) return "";
@@ -35,6 +44,7 @@ function surface(path, text) {
       if (!place || /^[_#]/.test(member.name) || ts.getCombinedModifierFlags(place) & ts.ModifierFlags.NonPublicAccessibilityModifier) continue;
       found[`${name}.${member.name}`] = {
         type: signature(place) || spelled(place.type, file),
+        optional: optional(place.type, file),
         field: !signature(place) && place.pos >= node.pos && place.end <= node.end,
         needed: !place.questionToken && !ts.isClassDeclaration(node) && !ts.isEnumDeclaration(node),
       };

@@ -25,7 +25,9 @@ def _describe(owner: Any, prefix: str, found: dict[str, dict[str, object]]) -> N
             if not prefix:
                 _describe(member, f"{name}.", found)
         elif member.is_function:
-            given = [(each.name, _spelled(each.annotation), each.required, str(each.kind)) for each in member.parameters]
+            given = [
+                (each.name, _spelled(each.annotation), each.required, str(each.kind)) for each in member.parameters
+            ]
             found[prefix + name] = {"type": str([given, _spelled(member.returns), sorted(member.labels), marks])}
         else:
             needed = member.value is None and "property" not in member.labels

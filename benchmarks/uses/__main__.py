@@ -2,32 +2,25 @@
 
 npm install --prefix TOOLS typescript@5 pyright
 python -m benchmarks.uses --tools TOOLS CHECKOUT ...
+
+Install the project's dependencies first: without them the compiler loses types, and a workspace's imports.
 """
 
 import argparse
 import json
-import resource
 import statistics
 import subprocess
-import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 from benchmarks import stage
 from benchmarks.uses import truth
 from hivemind_helper.briefing.usage import matchers, read_source, uses_in
+from hivemind_helper.local import helper
 
 _ENDINGS = {"typescript": (".ts", ".tsx"), "python": (".py",)}
 _ORACLES = {"typescript": truth.typescript, "python": truth.python}
-_QUERY = """
-import json, sys
-from hivemind_helper.checkout.snapshots import Disk
-from hivemind_helper.checkout.trees import Trees
-from hivemind_helper.interfaces.records import Query
-from hivemind_helper.local.clone import locate
-from hivemind_helper.uses.search import Search
-print(json.dumps(Search(Disk(Trees(locate(sys.argv[1])))).uses(Query(*sys.argv[2:]))))
-"""
 Places = list[tuple[str, int]]
 
 
@@ -35,11 +28,11 @@ def _git(root: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", "-C", str(root), *arguments], text=True).strip()
 
 
-def _cold_query(root: Path, sample: truth.Sample) -> tuple[Places, float]:
-    """In a new process. Its time is processor time, git's included."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = subprocess.check_output([sys.executable, "-c", _QUERY, str(root), sample["key"], sample["path"]])
-    return json.loads(output), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def _ask(root: Path, key: str) -> tuple[Places, float]:
+    command = [*helper.command(), "uses", key, "--json"]
+    start = time.perf_counter()
+    found = json.loads(subprocess.check_output(command, cwd=root))["uses"]
+    return [(use["path"], use["line"]) for use in found], time.perf_counter() - start
 
 
 def _files(sample: truth.Sample, places: Places, files: list[str]) -> set[str]:
@@ -65,11 +58,13 @@ def _measure(root: Path, options: argparse.Namespace) -> None:
     texts = {path: read_source(str(root), path) for path in files}
     counts, times = dict[str, Counter[str]](), dict[str, float]()
     for sample in samples:
-        parsed, times[sample["key"]] = _cold_query(root, sample)
+        parsed, times[sample["key"]] = _ask(root, sample["key"])
         wanted, true = matchers([sample["key"]]), _files(sample, sample["uses"], files)
         matched = [(path, line) for path, text in texts.items() for line in uses_in(wanted, path, text)]
         for method, places in (("Parser", parsed), ("Text matcher", matched)):
             named, home = _files(sample, places, files), {sample["path"]}
+            if options.list and method == "Parser" and named != true:
+                print(sample["key"], sample["path"], "missed", sorted(true - named), "wrong", sorted(named - true))
             _count(counts.setdefault(method, Counter()), true, named)
             _count(counts.setdefault(f"{method}, without the defining file", Counter()), true - home, named - home)
     for method, count in counts.items():
@@ -88,9 +83,11 @@ def main() -> None:
     parser.add_argument("--language", choices=_ENDINGS, help="by default, the one with the most files")
     parser.add_argument("--fields", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--list", action="store_true", help="print the files that are missed or wrong")
     options = parser.parse_args()
-    for checkout in options.checkouts:
-        _measure(checkout.resolve(), options)
+    with stage.sealed_home():
+        for checkout in options.checkouts:
+            _measure(checkout.resolve(), options)
 
 
 main()

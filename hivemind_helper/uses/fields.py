@@ -34,6 +34,13 @@ class Owner:
         declared = [node for nodes in source.homes(self.name, source.scope_of).values() for node in nodes]
         return source.values(source.exports(self.name) or declared)
 
+    def has(self, field: str) -> bool:
+        def declares(name: str) -> bool:
+            shapes = (atom for atom in lineage(self.type, name) if isinstance(atom, Shape))
+            return any(shape.source.members(shape.node, name) for shape in shapes)
+
+        return any(self._program.those([field], declares))
+
     @cached_property
     def _homes(self) -> set[str]:
         """It may have moved, and be imported where it was."""

@@ -7,6 +7,7 @@ from posixpath import basename, dirname
 
 from hivemind_helper.briefing.symbols import Field, Name, Route
 from hivemind_helper.briefing.usage import Matcher, matchers, symbols_of, uses_in
+from hivemind_helper.interfaces.kinds import kind_of
 from hivemind_helper.interfaces.records import Query, Snapshot, Use
 from hivemind_helper.interfaces.syntax import language_of, text_of
 from hivemind_helper.uses import sql
@@ -25,6 +26,7 @@ _NO_CODE = re.compile(
 )
 _MAX_DATA_CHARS = 20_000  # A longer JSON file is data, not configuration.
 _MAX_ROUNDS = 4
+_MAX_HOMES = 5
 _ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
 
 
@@ -37,12 +39,26 @@ class Search:
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
-        self._program.begin(query.defined_in)
         found: set[Use] = set()
         for matcher in matchers(symbols_of(query.key, [])):
-            with suppress(TooHard, RecursionError):
-                found.update(self._uses(matcher, query, within) if matcher.needle.strip() else ())
+            for home in [query.defined_in] if query.defined_in else self._homes(matcher) or [""]:
+                self._program.begin(home)
+                with suppress(TooHard, RecursionError):
+                    if matcher.needle.strip():
+                        found.update(self._uses(matcher, query._replace(defined_in=home), within))
         return sorted(found)
+
+    def _homes(self, matcher: Matcher) -> list[str]:
+        """The files that declare a type with this field. Without one, the search goes by the type's name."""
+        if not isinstance(matcher, Field):
+            return []
+        self._program.begin("")
+        declares = re.compile(rf"\b(?:class|interface|type|enum|const|model|input) +{re.escape(matcher.owner)}\b")
+        paths = [path for path in self._containing([f" {matcher.owner}"]) if declares.search(self._text(path))]
+        schemas = [path for path in paths if kind_of(path) in ("prisma", "graphql")]
+        code = [path for path in paths if language_of(path)]
+        homes = [path for path in code if Owner(self._program, matcher.owner, path).has(matcher.field)]
+        return [*schemas, *homes] if len(homes) <= _MAX_HOMES else []
 
     def _uses(self, matcher: Matcher, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
         if isinstance(matcher, Field):

@@ -114,9 +114,10 @@ class TypeScriptValues(TypeScriptNames):
         """With the type that the latest guard or `instanceof` before it asks about."""
         for offset in reversed(self._tests.get(node.text or b"", ())):
             test = self.enclosing(self.at(offset), ("call_expression", "binary_expression"))
-            if test.end_byte < node.start_byte and holds(self.enclosing(test, FUNCTIONS), node):
-                if guarded := self.value(child(test, "right")) or self.guarded(self.value(child(test, "function"))):
-                    return union([guarded, type_])
+            if test.end_byte >= node.start_byte or not holds(self.enclosing(test, FUNCTIONS), node):
+                continue
+            if guarded := self.value(child(test, "right")) or self.guarded(self.value(child(test, "function"))):
+                return union([guarded, type_])
         return type_
 
     def guarded(self, guard: Type) -> Type:

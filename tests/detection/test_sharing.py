@@ -9,7 +9,7 @@ from hivemind_helper.sync import pacing
 from tests.code import MODELS, RENAMED, USES_IT, Host, branch, commit, pull, write
 from tests.detection.project import PROJECT, USES_AN_ORDER
 from tests.rigs.loopback import wait_for
-from tests.team import Team, git, sync
+from tests.team import Team, sync
 
 
 def everything_in(repository):
@@ -75,10 +75,9 @@ def test_a_change_in_another_repository_of_the_plan_is_told_and_followed(host, t
     web = other.join("Wendy")
     web.git("remote", "add", "plan", team.origin)
     web.run("config", "set", "remote", "plan")
-    git(other.origin, "branch", "--move", "main", "old")
     web.git("switch", "--quiet", "--orphan", "fresh")
     commit(web, {"index.html": "<p>\n"})
-    web.git("push", "--quiet", "origin", "HEAD:main")
+    web.git("push", "--quiet", "--force", "origin", "HEAD:main")
     branch(web, "feat/card", {"card.ts": "export const title = (user) => user.fullName;\n"})
     web.sync()
     agent = web.agent()

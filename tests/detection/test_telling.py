@@ -43,7 +43,9 @@ def test_lines_that_only_look_like_uses_stay_silent_while_their_file_is_edited(h
     agent = bob.agent()
     agent.start()
     assert agent.edit("orders.py", f"import os\n{USES_AN_ORDER}") == ""
-    assert "you use it: orders.py:10" in agent.edit("orders.py", f"{USES_AN_ORDER}\n\ndef f(user):\n    user.id\n")
+    told = agent.edit("orders.py", f"{USES_AN_ORDER}\n\ndef f(user):\n    user.id\n")
+    bob.sync()
+    assert "you use it: orders.py:10\n" in told + agent.step()
 
 
 def test_a_use_that_only_a_parser_sees_keeps_its_place_while_its_file_is_edited(host, alice, bob):

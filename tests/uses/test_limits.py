@@ -12,7 +12,10 @@ from tests.snapshots import Project
 from tests.uses import test_go, test_keys, test_python, test_typescript
 
 SAMPLES = [
-    *(("a.py", Project({"": test_python.MODELS}).read("") + case) for case in Project(test_python.CASES).files.values()),
+    *(
+        ("a.py", Project({"": test_python.MODELS}).read("") + case)
+        for case in Project(test_python.CASES).files.values()
+    ),
     *(("a.tsx", test_typescript.TYPES + case) for case in test_typescript.CASES.values()),
     *(("a.go", test_go.STORE + case.replace("db.", "")) for case in test_go.CASES.values()),
     *test_keys.MIRRORS.items(),
@@ -46,7 +49,9 @@ def test_mangled_code_gives_only_lines_that_have_the_key(sample, chance):
     tokens = re.findall(r"\w+|\s+|.", text.replace("<-", ""))
     for _ in range(chance.randrange(8)):
         start = chance.randrange(len(tokens) + 1)
-        tokens[start : start + chance.randrange(3)] = chance.choices([*tokens, "é", "\0", "\ud800"], k=chance.randrange(3))
+        tokens[start : start + chance.randrange(3)] = chance.choices(
+            [*tokens, "é", "\0", "\ud800"], k=chance.randrange(3)
+        )
     project = Project({path: "".join(tokens)})
     search, lines = Search(project), project.read(path).split("\n")
     for key in KEYS:
@@ -91,6 +96,8 @@ def test_a_hard_file_does_not_hide_the_others(files):
 
 def test_given_files_are_all_that_is_read_but_for_their_imports():
     others = {f"other/{n}.py": "user.name" for n in range(50)}
-    project = Watched({**others, "a.py": "import idle\nfrom m import P\nP().name", "m.py": "class P: ...", "idle.py": ""})
+    project = Watched(
+        {**others, "a.py": "import idle\nfrom m import P\nP().name", "m.py": "class P: ...", "idle.py": ""}
+    )
     assert Search(project).uses(Query("P.name", "m.py"), ["a.py", "deleted.py"]) == [Use("a.py", 3)]
     assert (sorted(project.opened), project.searched) == (["a.py", "deleted.py", "m.py"], [])
