@@ -8,6 +8,7 @@ Install the project's dependencies first: without them the compiler loses types,
 
 import argparse
 import json
+import re
 import statistics
 import subprocess
 import time
@@ -28,8 +29,17 @@ def _git(root: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", "-C", str(root), *arguments], text=True).strip()
 
 
-def _ask(root: Path, key: str) -> tuple[Places, float]:
-    command = [*helper.command(), "uses", key, "--json"]
+def _ask(root: Path, sample: truth.Sample, texts: dict[str, str]) -> tuple[Places, float]:
+    """As a user would: with the defining file only where several declare a type of that name."""
+    declares = re.compile(rf"\b(class|interface|type|enum) {re.escape(sample['key'].partition('.')[0])}\b(?!,| }})")
+    is_ambiguous = sum(bool(declares.search(text)) for text in texts.values()) > 1
+    command = [
+        *helper.command(),
+        "uses",
+        sample["key"],
+        "--json",
+        *(["--path", sample["path"]] if is_ambiguous else []),
+    ]
     start = time.perf_counter()
     found = json.loads(subprocess.check_output(command, cwd=root))["uses"]
     return [(use["path"], use["line"]) for use in found], time.perf_counter() - start
@@ -58,7 +68,7 @@ def _measure(root: Path, options: argparse.Namespace) -> None:
     texts = {path: read_source(str(root), path) for path in files}
     counts, times = dict[str, Counter[str]](), dict[str, float]()
     for sample in samples:
-        parsed, times[sample["key"]] = _ask(root, sample["key"])
+        parsed, times[sample["key"]] = _ask(root, sample, texts)
         wanted, true = matchers([sample["key"]]), _files(sample, sample["uses"], files)
         matched = [(path, line) for path, text in texts.items() for line in uses_in(wanted, path, text)]
         for method, places in (("Parser", parsed), ("Text matcher", matched)):

@@ -95,9 +95,12 @@ def _bindings(function: Function, call: Call) -> dict[str, Type]:
 
 def _library_result(function: Guess, call: Call) -> Type:
     name = function.name
-    if name == "useState":
-        state = call.types[0] if call.types else result(call.argument(0)) or call.argument(0)
-        return (Row((state, (Signature(((*state, Signature((state,), state)),)),))),)
+    if name in ("useState", "useAtom", "useAtomValue", "useSetAtom"):
+        state = call.types[0] if call.types else result(call.argument(0)) or unboxed(call.argument(0))
+        change = (Signature(((*state, Signature((state,), state)),)),)
+        return state if name == "useAtomValue" else change if name == "useSetAtom" else (Row((state, change)),)
+    if name == "forwardRef" and call.types:
+        return (Signature((union(call.types[1:2]),)),)
     if call.types:
         return call.types[0] if name in _SAME or name in _CALLS_BACK else (Box(call.types[0]),)
     if name in ("useRef", "ref", "atom"):
@@ -215,7 +218,7 @@ def _library_parameter(function: Guess, call: Call, position: int) -> Type:
 def _query_parameter(function: Guess) -> Type:
     if not _FINDS.fullmatch(function.name):
         return ()
-    model = union(atom.content if isinstance(atom, Box) else (atom,) for atom in function.on)
+    model = unboxed(function.on)
     if function.name == "values":
         return (*model, Many(model))
     some = some_of(model)
@@ -223,6 +226,10 @@ def _query_parameter(function: Guess) -> Type:
     clauses["data" if function.name.startswith("create") else "create"] = (*model, Many(model))
     is_model = any(isinstance(atom, Named | Shape | Box) for atom in function.on)
     return (Options(clauses), *some) if is_model else (Options(clauses),)
+
+
+def unboxed(type_: Type) -> Type:
+    return union(atom.content if isinstance(atom, Box) else (atom,) for atom in type_)
 
 
 def some_of(type_: Type) -> Type:

@@ -84,9 +84,9 @@ class FieldUses:
         self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_"))})
 
     def offsets(self, source: Source) -> Iterator[int]:
-        for spelling in sorted({self._field, *self._any_case.findall(source.text)}):
-            if spelling == self._field or not self._owner.is_native(source) or self._owner.may_be_table:
-                yield from source.program.those(source.offsets(spelling), partial(self._is_use, source))
+        may_differ = not self._owner.is_native(source) or self._owner.may_be_table
+        for spelling in sorted({self._field, *(self._any_case.findall(source.text) if may_differ else ())}):
+            yield from source.program.those(source.offsets(spelling), partial(self._is_use, source))
 
     def _is_use(self, source: Source, offset: int) -> bool:
         node = source.at(offset)
@@ -99,9 +99,9 @@ class FieldUses:
         receiver = source.receiver(node)
         if not receiver or (source.defines(node) and self._owner.is_defined_by(receiver[0], source)):
             return False
-        return any(self._owner.is_(atom, source, word) for atom in lineage(receiver, word)) or self._is_overridden(
-            receiver
-        )
+        if any(self._owner.is_(atom, source, word) for atom in lineage(receiver, word)):
+            return True
+        return source.SHARES_MEMBERS and self._is_overridden(receiver)
 
     @cached_property
     def _overridden(self) -> set[Node]:

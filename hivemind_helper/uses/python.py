@@ -279,7 +279,11 @@ class Python(PythonNames):
         if name in ("replace", "evolve", "_replace", "dict"):
             changed = self.value(child(child(node, "function"), "object")) if name == "_replace" else call.argument(0)
             return self.expected(node) if name == "dict" else changed
-        return call.callee if call.callee and isinstance(call.callee[0], Named) else calls.queried(call.callee)
+        if not (call.callee and isinstance(call.callee[0], Named)):
+            return calls.queried(call.callee)
+        initializers = (atom for atom in declared_member(call.callee, "__init__") if isinstance(atom, Function))
+        is_parameter = any(each.name == keyword for init in initializers for each in init.source.parameters(init.node))
+        return () if is_parameter else call.callee
 
     def _keyed(self, string: Node) -> Type | None:
         """What a string is a key of."""

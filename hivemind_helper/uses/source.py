@@ -40,6 +40,7 @@ class Construction(NamedTuple):
 
 class Source(ABC):
     CONSTRUCTIONS: tuple[str, ...]  # the kinds of node that may build something
+    SHARES_MEMBERS = False  # whether a member that is declared again is one with its base's
 
     def __init__(self, program: "Program", path: str, text: str) -> None:
         self.program, self.path, self.text = program, path, text

@@ -19,6 +19,7 @@ _COMBINED = ("intersection_type", "union_type", "parenthesized_type", "type_argu
 
 class TypeScript(TypeScriptValues):
     CONSTRUCTIONS = "object", "jsx_opening_element", "jsx_self_closing_element"
+    SHARES_MEMBERS = True
 
     def context(self, node: Node) -> Type:
         parent, role = self.place(node)
@@ -30,7 +31,8 @@ class TypeScript(TypeScriptValues):
             case "variable_declarator.value" | "public_field_definition.value" | "required_parameter.value":
                 return self.value(child(parent, "type"))
             case "assignment_expression.right" | "object_assignment_pattern.right":
-                return tuple(atom for atom in self.value(child(parent, "left")) if not isinstance(atom, Guess))
+                left = calls.unboxed(self.value(child(parent, "left")))
+                return tuple(atom for atom in left if not isinstance(atom, Guess))
             case "binary_expression.right" | "binary_expression.left":
                 return self.expected(parent) if text_of(child(parent, "operator")) in ("||", "??", "&&") else ()
             case "as_expression" | "satisfies_expression":

@@ -201,3 +201,30 @@ def test_typed_dicts_enums_and_attributes_of_init():
     files = {"a.py": "class A:\n    def __init__(self):\n        self.n = 0\n    def f(self):\n        self.n = 1 <-\n"}
     found, marked = found_and_marked(files, "A.n", "a.py")
     assert found == marked
+
+
+def test_neither_a_parameter_nor_a_bases_member_is_the_field():
+    files = {
+        "a.py": """
+            class Base:
+                size = 0
+            class Box(Base):
+                size = 1
+                def __init__(self, size): ...
+            Box(size=1)
+            Base().size
+            Box(1).size <-
+        """
+    }
+    found, marked = found_and_marked(files, "Box.size", "a.py")
+    assert found == marked
+
+
+def test_the_defining_file_is_found_if_none_is_given():
+    files = {
+        "a.py": "class User:\n    name: str\nclass UserOut:\n    name: str\n",
+        "b.py": "from a import *\ndef f(a: User, b: UserOut):\n    a.name <-\n    b.name\n",
+        "c.py": "class User:\n    id: int\nUser().name\n",
+    }
+    found, marked = found_and_marked(files, "User.name")
+    assert found == marked

@@ -77,7 +77,12 @@ CASES = {
         const Badge: React.FC<User> = ({ name }) => <b />; <-
         const Pick = memo(({ onPick }: { onPick: (who: User) => void }) => <b />);
         const Shared = createContext<User | null>(null);
+        const Input = forwardRef<HTMLElement, User>((props, ref) => <b />);
+        const who = atom<User | null>(null);
         function Page() {
+          useRef<User>().current = { name: "a" }; <-
+          useAtom(who)[1]({ name: "a" }); <-
+          useAtomValue(who).name; <-
           const [a, setA] = useState<User>();
           const { data } = useQuery({ queryFn: () => load() });
           a.name; <-
@@ -87,6 +92,7 @@ CASES = {
           setA({ name: "a" }); <-
           return <>
             <Card name="a" /> <-
+            <Input name="a" /> <-
             <input name="a" />
             <Pick onPick={(x) => x.name} /> <-
           </>;
