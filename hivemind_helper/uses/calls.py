@@ -38,11 +38,12 @@ _SAME = _named(
     "resolve catch finally memo forwardRef observer useCallback debounce throttle bind replace partial append make "
     "new sortBy orderBy uniq uniqBy compact reactive useContext createContext Depends closing enter_context "
     "object strictObject optional nullable nullish strict passthrough refine superRefine describe default openapi "
-    "createSelectSchema createInsertSchema parse parseAsync pick omit required model_copy model_dump"
+    "createSelectSchema createInsertSchema parse parseAsync pick omit required model_copy model_dump useShallow"
 )
 _LISTS = _named("list tuple set frozenset sorted reversed iter from Set deque chain islice array flat")
 _ONE = _named("find findLast at pop popleft shift get next min max minBy maxBy setdefault choice first last")
 _CALLS_BACK = _named("then useMemo computed lazy dynamic")
+_WRAPPERS = _named("useCallback memo freeze resolve persist devtools immer subscribeWithSelector useShallow")
 _MERGES = _named("assign extend merge and or")
 _FINDS = re.compile(
     r"(find|get_or_|get_object|select|first|one|scalar|fetch|where|filter|order|group|model_validate|parse_|from_orm)"
@@ -62,6 +63,11 @@ class Call(NamedTuple):
     def argument(self, position: int) -> Type:
         return self.source.values(self.arguments[position : position + 1])
 
+    @property
+    def is_curried(self) -> bool:
+        """As the second in `create<State>()(…)`."""
+        return text_of(self.node.child_by_field_name("function")).endswith("()")
+
     def subject(self, function: Guess) -> Type:
         """What a library's function works on: `users` in both `users.filter(f)` and `filter(f, users)`."""
         return function.on or self.source.values(sorted(self.arguments, key=lambda each: each.type in _FUNCTIONS)[:1])
@@ -75,6 +81,8 @@ def returned(call: Call) -> Type:
             found.append(bind(given, _bindings(atom, call)) if _is_generic(given) else given)
         elif isinstance(atom, Guess):
             found.append(_library_result(atom, call))
+        elif isinstance(atom, Box):  # A store's hook: it gives its state, or what a selector takes from that.
+            found.append((atom,) if call.is_curried else result(call.argument(0)) if call.arguments else atom.content)
     return union(found)
 
 
@@ -103,6 +111,8 @@ def _library_result(function: Guess, call: Call) -> Type:
         return (Signature((union(call.types[1:2]),)),)
     if call.types:
         return call.types[0] if name in _SAME or name in _CALLS_BACK else (Box(call.types[0]),)
+    if name == "getState" and function.on:
+        return unboxed(function.on)
     if name in ("useRef", "ref", "atom"):
         return (Box(call.argument(0)),)
     if name in ("useQuery", "useSuspenseQuery", "useInfiniteQuery", "queryOptions"):
@@ -177,6 +187,8 @@ def wanted(call: Call, position: int, keyword: str = "") -> Type:
         if isinstance(atom, Guess):
             found.append(_library_parameter(atom, call, position))
             continue
+        if isinstance(atom, Box):
+            found.append(_store_maker(atom.content) if call.is_curried else (Signature((atom.content,)),))
         asked = parameter((atom,), position, keyword)
         is_callback = any(isinstance(each, Function | Signature) for each in asked)
         if isinstance(atom, Function) and (call.types or is_callback):
@@ -192,14 +204,18 @@ def _library_parameter(function: Guess, call: Call, position: int) -> Type:
         given = call.types[0]
         if name == "forwardRef":
             return (Signature((union(call.types[1:2]),)),)
+        if name in ("create", "createStore"):
+            return _store_maker(given)
         if name in ("useState", "useRef", "ref", "createContext", "atom", "useMemo", "useCallback", "memo", "reactive"):
             return (*given, Signature((given,), given))
         return (Options({"defaultValues": some_of(given)}),)
-    if name in ("useCallback", "memo", "freeze", "resolve") and not function.on:
+    if name in _WRAPPERS and not function.on and position == 0:
         return call.source.expected(call.node)
     if name == "useMemo":
         return (Signature((), call.source.expected(call.node)),)
     subject = call.subject(function)
+    if name == "setState":
+        return parameter(_setter(unboxed(subject)), 0)
     if name == "then":
         return (Signature((subject,)),)
     each = item(subject)
@@ -268,6 +284,11 @@ def generic(name: str, arguments: Sequence[Type]) -> Type | None:
     if name.startswith("ComponentProps"):
         return parameter(one, 0)
     return None
+
+
+def _store_maker(state: Type) -> Type:
+    """Zustand's `(set, get) => state`."""
+    return (Signature((_setter(state), (Signature((), state),)), state),)
 
 
 def _setter(state: Type) -> Type:

@@ -54,7 +54,7 @@ class Owner:
 
     def is_(self, atom: Atom, source: Source, member: str) -> bool:
         if isinstance(atom, Guess):
-            return naming.suggests(atom.name, self.name)
+            return naming.suggests(atom.name, self.name, in_any_role=not self.is_native(source))
         if isinstance(atom, Module):  # A Go constant that is gone no longer says what type it had.
             return atom.importer.path.endswith(".go") and self._is_gone_from(atom, member)
         if not isinstance(atom, Named):

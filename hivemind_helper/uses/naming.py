@@ -27,8 +27,12 @@ def stem(name: str) -> str:
     return re.sub(r"(ie|(?<=[sxh])e)?s$|(?<=[sxh])e$|y$", "", flat(name)).rstrip("s") or flat(name)
 
 
+def _unmarked(type_name: str) -> str:
+    return re.sub("^I(?=[A-Z][a-z])", "", type_name)
+
+
 def _subject(type_name: str) -> str:
-    return stem(_ROLE.sub("", flat(re.sub("^I(?=[A-Z][a-z])", "", type_name))) or type_name)
+    return stem(_ROLE.sub("", flat(_unmarked(type_name))) or type_name)
 
 
 @lru_cache(maxsize=4096)
@@ -38,10 +42,10 @@ def mirrors(type_name: str, owner: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def suggests(name: str, owner: str) -> bool:
+def suggests(name: str, owner: str, *, in_any_role: bool) -> bool:
     """`current_user`, `users` and `getUserById` suggest a `User`. `superuser` and `user_order` do not."""
     said = words(name)
     said = said[: next((index for index, word in enumerate(said) if index and word in _QUALIFIERS), None)]
     readings = [said, said[:-1]] if said[-1] in _COLLECTIONS else [said]
     endings = {stem("".join(each[start:])) for each in readings for start in range(len(each))}
-    return not endings.isdisjoint((stem(owner), _subject(owner)))
+    return not endings.isdisjoint((stem(owner), _subject(owner) if in_any_role else stem(_unmarked(owner))))

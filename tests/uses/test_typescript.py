@@ -98,6 +98,20 @@ CASES = {
           </>;
         }
     """,
+    "stores": """
+        const useWho = create<User>()(persist((set, get) => ({
+          name: "a", <-
+          rename: () => set({ name: "b" }), <-
+          greet: () => get().name, <-
+        })));
+        const useSelector: TypedUseSelectorHook<Order> = useLibrarySelector;
+        useWho().name; <-
+        useWho((x) => x.name); <-
+        useWho.getState().name; <-
+        useWho.setState({ name: "c" }); <-
+        useSelector((x) => x.name);
+        useSelector((x) => x.buyer).name; <-
+    """,
     "classes and subtypes": """
         interface Admin extends User { level: number }
         type Guest = User & { until: Date };
