@@ -5,26 +5,23 @@ KIND says which files are read, in the latest COMMITS (400) that change one, and
   typescript  the compiler: `node` must find the package `typescript`, as through NODE_PATH
   go          go/parser: `go` must be on the PATH
   prisma      the SQL migrations of the same commit
-  openapi     `oasdiff`, on the PATH. CHECKOUT is its own, whose test cases are read instead of a history.
 """
 
 import sys
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.changes import code, schemas
+from benchmarks.changes import code, prisma
 from benchmarks.changes.history import revisions
 
 
 def main() -> None:
-    if len(sys.argv) not in (3, 4) or sys.argv[2] not in (*code.LABELLERS, "prisma", "openapi"):
+    if len(sys.argv) not in (3, 4) or sys.argv[2] not in (*code.LABELLERS, "prisma"):
         sys.exit(__doc__)
     checkout, kind = Path(sys.argv[1]).resolve(), sys.argv[2]
     history = islice(revisions(checkout, kind), int(sys.argv[3]) if sys.argv[3:] else 400)
-    if kind == "openapi":
-        schemas.measure_openapi(checkout)
-    elif kind == "prisma":
-        schemas.measure_prisma(history)
+    if kind == "prisma":
+        prisma.measure(history)
     else:
         code.measure(kind, history)
 
