@@ -60,9 +60,12 @@ class Owner:
         if not isinstance(atom, Named):
             return False
         if self.is_native(source):
-            is_ambient = not atom.declaration and self._defined_in.endswith(".d.ts")
-            return atom.name == self.name and (is_ambient or self.is_home(atom.path))
+            return atom.name == self.name and (self.is_home(atom.path) or self._is_unimported(atom))
         return naming.mirrors(atom.name, self.name)
+
+    def _is_unimported(self, atom: Named) -> bool:
+        """An ambient type, or one whose import is yet to be written. In a script, that would be the browser's."""
+        return not atom.declaration and (self._defined_in.endswith(".d.ts") or language_of(atom.path) == "python")
 
     def _is_gone_from(self, package: Module, name: str) -> bool:
         return self._defined_in in self._program.files(package) and not self._program.export([package], name)

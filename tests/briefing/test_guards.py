@@ -110,8 +110,8 @@ def test_the_scan_passes_over_pipes_and_stops_in_huge_files(working, bob, publis
     (bob.path / "pipe.py").unlink()
     os.mkfifo(bob.path / "pipe.py")
     working.reply("PostToolUse", tool_name="Write", tool_input={"file_path": "huge.py"})
-    (bob.path / "huge.py").write_text("user.id\n" + "x = 1\n" * 100_000 + "user.id\n", encoding="utf-8")
     publish("contract", "User.id", "uuid", breaking=True)
+    (bob.path / "huge.py").write_text("user.id\n" + "x = 1\n" * 100_000 + "user.id\n", encoding="utf-8")
     assert "you use it: huge.py:1\n" in working.step()
 
 

@@ -1,5 +1,7 @@
 """Which names a break takes away, what counts as a use of one, and which receipt settles what."""
 
+import json
+
 import pytest
 
 from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name
@@ -32,8 +34,7 @@ def land(host, alice, bob):
 
 def unadapted(member):
     """The files."""
-    found = member.run("check", code=None).stdout.splitlines()
-    return sorted({line.strip().partition(":")[0] for line in found if ".py:" in line})
+    return sorted({use["path"] for use in json.loads(member.run("check", "--json", code=None).stdout)["unadapted"]})
 
 
 @pytest.mark.parametrize(

@@ -213,6 +213,7 @@ def test_the_reminder_to_publish_follows_a_contracts_own_lines_whatever_the_turn
         bob.sync()
         return agent.prompt()
 
+    bob.run("config", "set", "detection", "false")  # It would say what has changed instead.
     agent.prompt()
     other_class = MODELS.replace("total: int", "total: float")
     assert turn(other_class) == ""
@@ -230,7 +231,8 @@ def test_without_a_look_at_the_last_edit_the_reminder_goes_by_the_file(agent, bo
 
 
 def test_check_lists_the_uses_until_they_are_adapted(agent, host, alice, bob):
-    assert bob.json("check") == {"format": 1, "changes": [], "unadapted": [], "conflicts": []}
+    added = {"key": "greet", "how": "added", "breaking": False, "old": None, "new": "greet(user)", "path": "greet.py"}
+    assert bob.json("check") == {"format": 1, "changes": [added], "unadapted": [], "conflicts": []}
     rename_full_name(alice)
     alice.add("contract", "Order.total", "cents", breaking=True)
     commit(bob, {"bill.py": "print(order.total)\n"})
