@@ -228,3 +228,13 @@ def test_the_defining_file_is_found_if_none_is_given():
     }
     found, marked = found_and_marked(files, "User.name")
     assert found == marked
+
+
+def test_a_type_counts_before_its_import_is_written():
+    files = {
+        "a.py": "class User:\n    name: str\n",
+        "b.py": "def f(a: User):\n    a.name <-\n",
+        "c.py": "from library import User\ndef f(a: User):\n    a.name\n",
+    }
+    found, marked = found_and_marked(files, "User.name", "a.py")
+    assert found == marked
