@@ -1,10 +1,13 @@
 """Python, TypeScript and Go, labelled by what each language's own tools see in the changed files."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.changes.history import Revision, Score
@@ -16,19 +19,30 @@ LABELLERS = {
     "typescript": ["node", str(_HERE / "surface.js")],
     "go": ["go", "run", str(_HERE / "surface.go")],
 }
+_FOR_THE_COMPILER = re.compile(r"(\.(py|[cm]?[jt]sx?)|tsconfig[^/]*\.json|package\.json)$")
 Surface = dict[str, dict[str, Any]]  # By key: its `type`, whether it is a `field`, and whether it is `needed`.
 
 
-def _surface(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str) -> Surface:
+def _surface(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str, root: str = "") -> Surface:
     """Raises ValueError if the file is huge, or the labeller rejects it."""
     assert labeller.stdin and labeller.stdout
     if not path:
         return {}
-    print(json.dumps({"path": path, "text": snapshot.read(path)}), file=labeller.stdin, flush=True)
+    print(json.dumps({"path": path, "text": snapshot.read(path), "root": root}), file=labeller.stdin, flush=True)
     found: Surface | None = json.loads(labeller.stdout.readline() or sys.exit("The labeller has stopped."))
     if found is None:
         raise ValueError(path)
     return found
+
+
+def _with_inherited(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str) -> Surface:
+    """This takes the whole project, so it is asked only when a type has lost a field."""
+    with TemporaryDirectory() as root:
+        for name in filter(_FOR_THE_COMPILER.search, snapshot.paths):
+            with suppress(ValueError):
+                Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(root, name).write_text(snapshot.read(name) or "", encoding="utf-8")
+        return _surface(labeller, snapshot, path, root)
 
 
 def _broken_fields(old: Surface, new: Surface, arrived: Surface) -> list[str]:
@@ -66,8 +80,11 @@ def measure(kind: str, history: Iterable[Revision]) -> None:
             pairs = [*sides.values(), *(({}, new) for new in added)]
             arrived = {key: new[key] for old, new in pairs for key in new.keys() - old.keys()}
             for source, (old, new) in sides.items():
-                for key in _broken_fields(old, new, arrived):
-                    now = new.get(key, arrived.get(key, {"type": "(gone)"}))
+                lost = [key for key in old.keys() - new.keys() - arrived.keys() if key.rpartition(".")[0] in new]
+                path = dict(revision.files)[source]
+                whole = _with_inherited(labeller, revision.after, path) | new if lost and kind != "go" else new
+                for key in _broken_fields(old, whole, arrived):
+                    now = whole.get(key, arrived.get(key, {"type": "(gone)"}))
                     score.expect(revision.name, f"{source} {key}: {old[key]['type']} → {now['type']}", key in reported)
             if all(old == new for old, new in pairs):
                 score.expect_quiet(revision.name, comparison)

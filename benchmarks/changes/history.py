@@ -15,6 +15,8 @@ from hivemind_helper.interfaces.comparison import compare
 from hivemind_helper.interfaces.kinds import kind_of
 from hivemind_helper.interfaces.records import Comparison
 
+_TARGET_SECONDS = 0.2
+
 
 @dataclass
 class Revision:
@@ -56,6 +58,8 @@ class Score:
             start = time.process_time()
             compare(revision.before, revision.after, [pair])
             self.seconds.append(time.process_time() - start)
+            if self.seconds[-1] >= _TARGET_SECONDS:
+                print(f"slow {revision.name} {pair[1] or pair[0]} {self.seconds[-1]:.2f} s")
         self.files, self.unread = self.files + len(files), self.unread + len(comparison.unread)
         for path in comparison.unread:
             print(f"unread {revision.name} {path}")
@@ -83,5 +87,5 @@ class Score:
                 stage.report(what, f"{count} of {total}, {count / total:.1%}", target, met)
         if self.seconds:
             figure = f"median {median(self.seconds) * 1000:.0f} ms, slowest {max(self.seconds) * 1000:.0f} ms"
-            stage.report("Processor time for one changed file", figure, "< 200 ms", max(self.seconds) < 0.2)
+            stage.report("Processor time for one changed file", figure, "< 200 ms", max(self.seconds) < _TARGET_SECONDS)
             print(f"Unread: {self.unread} of {self.files} changed files")

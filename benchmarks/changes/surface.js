@@ -1,12 +1,17 @@
-// Reads {path, text} lines, and answers each with what the TypeScript compiler says that the file exports.
+// Reads {path, text, root} lines, and answers each with what the TypeScript compiler says that the file exports.
+// With `root`, a folder that holds the whole project, that includes what types inherit from other files.
 const ts = require("typescript");
-// The optional members of an inline object are listed apart, since a new one does not retype the field that holds it.
-const withoutOptional = (_, node) =>
-  ts.isTypeLiteralNode(node) ? ts.factory.createTypeLiteralNode(node.members.filter((each) => !each.questionToken)) : node;
+
+// Optional members and parameters are listed apart, since a new one does not retype the field that holds it.
+function withoutOptional(_, node) {
+  const needed = (list) => list.filter((each) => !each.questionToken);
+  if (ts.isFunctionTypeNode(node)) return ts.factory.createFunctionTypeNode(node.typeParameters, needed(node.parameters), node.type);
+  return ts.isTypeLiteralNode(node) ? ts.factory.createTypeLiteralNode(needed(node.members)) : node;
+}
 const printer = ts.createPrinter({ removeComments: true }, { substituteNode: withoutOptional });
 
 function optional(node, file, found = []) {
-  if (node?.questionToken && ts.isTypeLiteralNode(node.parent)) found.push(spelled(node, file));
+  if (node?.questionToken && (ts.isTypeLiteralNode(node.parent) || ts.isParameter(node))) found.push(spelled(node, file));
   node?.forEachChild((child) => void optional(child, file, found));
   return found;
 }
@@ -18,12 +23,25 @@ function spelled(node, file) {
   return printer.printNode(ts.EmitHint.Unspecified, node, file).replace(/[\s;,]/g, "").replace(/'/g, '"');
 }
 
-function surface(path, text) {
+function alone(path, text) {
   const file = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
-  if (file.parseDiagnostics.length) return null;
   const options = { noLib: true, noResolve: true, allowJs: true, types: [] };
   const host = { ...ts.createCompilerHost(options), getSourceFile: (name) => (name === path ? file : undefined) };
-  const checker = ts.createProgram([path], options, host).getTypeChecker();
+  return ts.createProgram([path], options, host);
+}
+
+function inProject(path) {
+  const config = ts.findConfigFile(path, ts.sys.fileExists);
+  const given = config && ts.getParsedCommandLineOfConfigFile(config, {}, { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} });
+  const resolution = { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler };
+  return ts.createProgram([path], { ...given?.options, ...resolution, allowJs: true, types: [] });
+}
+
+function surface(path, text, root) {
+  const program = root ? inProject(`${root}/${path}`) : alone(path, text);
+  const checker = program.getTypeChecker();
+  const file = program.getSourceFile(program.getRootFileNames()[0]);
+  if (!file || file.parseDiagnostics.length) return null;
   const found = {};
   const signature = (node) => {
     const callable = node.parameters ? node : node.initializer?.parameters && node.initializer;
@@ -43,8 +61,8 @@ function surface(path, text) {
       const place = member.declarations?.[0];
       if (!place || /^[_#]/.test(member.name) || ts.getCombinedModifierFlags(place) & ts.ModifierFlags.NonPublicAccessibilityModifier) continue;
       found[`${name}.${member.name}`] = {
-        type: signature(place) || spelled(place.type, file),
-        optional: optional(place.type, file),
+        type: signature(place) || spelled(place.type, place.getSourceFile()),
+        optional: optional(place.type, place.getSourceFile()),
         field: !signature(place) && place.pos >= node.pos && place.end <= node.end,
         needed: !place.questionToken && !ts.isClassDeclaration(node) && !ts.isEnumDeclaration(node),
       };
@@ -56,6 +74,6 @@ function surface(path, text) {
 }
 
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
-  const { path, text } = JSON.parse(line);
-  console.log(JSON.stringify(surface(path, text)));
+  const { path, text, root } = JSON.parse(line);
+  console.log(JSON.stringify(surface(path, text, root)));
 });

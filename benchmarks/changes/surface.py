@@ -1,4 +1,7 @@
-"""Reads {path, text} lines, and answers each with what griffe says that the file exports."""
+"""Reads {path, text, root} lines, and answers each with what griffe says that the file exports.
+
+With `root`, a folder that holds the whole project, that includes what classes inherit.
+"""
 
 import importlib
 import json
@@ -11,19 +14,28 @@ griffe = importlib.import_module("griffe")  # Only this benchmark needs it.
 
 
 def _spelled(annotation: Any) -> str:
-    text = re.sub(r"""\b(typing|t)\.|['"\s]""", "", str(getattr(annotation, "modernize", lambda: annotation or "")()))
-    return text if "[" in text else "|".join(sorted(text.split("|")))
+    annotation = getattr(annotation, "modernize", lambda: annotation or "")()
+    return "|".join(sorted(re.sub(r"""\b(typing|t)\.|['"\s]""", "", each) for each in _alternatives(annotation)))
 
 
-def _describe(owner: Any, prefix: str, found: dict[str, dict[str, object]]) -> None:
-    for name, member in owner.members.items():
+def _alternatives(annotation: Any) -> list[str]:
+    if isinstance(annotation, griffe.ExprBinOp):
+        return _alternatives(annotation.left) + _alternatives(annotation.right)
+    if isinstance(annotation, griffe.ExprSubscript) and str(annotation.left).endswith("Annotated"):
+        return _alternatives(annotation.slice.elements[0])
+    return [str(annotation)]
+
+
+def _describe(owner: Any, prefix: str, found: dict[str, dict[str, object]], inherited: bool) -> None:
+    members = {name: each.final_target for name, each in owner.inherited_members.items()} if inherited else {}
+    for name, member in (members | dict(owner.members)).items():
         if member.is_alias or (name.startswith("_") and name != "__init__"):
             continue
         marks = [str(each.value) for each in getattr(member, "decorators", [])]
         if member.is_class:
             found[prefix + name] = {"type": str([*map(str, member.bases), *marks])}
             if not prefix:
-                _describe(member, f"{name}.", found)
+                _describe(member, f"{name}.", found, inherited)
         elif member.is_function:
             given = [
                 (each.name, _spelled(each.annotation), each.required, str(each.kind)) for each in member.parameters
@@ -34,13 +46,19 @@ def _describe(owner: Any, prefix: str, found: dict[str, dict[str, object]]) -> N
             found[prefix + name] = {"type": _spelled(member.annotation), "field": bool(prefix), "needed": needed}
 
 
-def surface(path: str, text: str) -> dict[str, dict[str, object]] | None:
+def _loaded(file: Path) -> Any:
+    top = next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+    name = ".".join(file.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
+    return griffe.load(name, search_paths=[top], allow_inspection=False, try_relative_path=False)
+
+
+def surface(path: str, text: str, root: str) -> dict[str, dict[str, object]] | None:
     try:
-        module = griffe.visit("module", filepath=Path(path), code=text)
+        module = _loaded(Path(root, path)) if root else griffe.visit("module", filepath=Path(path), code=text)
     except SyntaxError:
         return None
     found: dict[str, dict[str, object]] = {}
-    _describe(module, "", found)
+    _describe(module, "", found, inherited=bool(root))
     return found
 
 

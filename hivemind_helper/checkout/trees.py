@@ -79,6 +79,14 @@ class Trees:
             return None if data is None else as_text(data)
         return None
 
+    def missing(self, *commits: str) -> set[str]:
+        """The blobs of these commits that a partial clone lacks."""
+        return set(
+            self.ask("rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", *commits)
+            .replace("?", "")
+            .split()
+        )
+
     def content(self, blob: str) -> Content | None:
         """An empty `blob` is a file that is not there."""
         if blob not in self._contents:
@@ -111,7 +119,13 @@ class Trees:
         if old == new:
             return []
         old = old or self.ask("hash-object", "-t", "tree", "--stdin").strip()
-        return next(_parsed("\0" + self.ask("diff-tree", "-r", "-z", "-M", "--no-commit-id", old, new))).files
+        return next(_parsed("\0" + self._diff("--no-commit-id", old, new))).files
+
+    def _diff(self, *arguments: str, stdin: str = "") -> str:
+        try:
+            return self.ask("diff-tree", "-r", "-z", "-M", *arguments, stdin=stdin)
+        except git.GitError:  # A partial clone lacks the files to compare.
+            return self.ask("diff-tree", "-r", "-z", "-M100%", *arguments, stdin=stdin)
 
     def steps(self, after: str, tip: str, limit: int) -> list[Step]:
         """Oldest first. Without `after`, as far back as the limit allows."""
@@ -123,12 +137,7 @@ class Trees:
             rows = [row for row in rows if row.split()[0] in later]
         pairs = [row.split()[:2] for row in reversed(rows)]
         if unread := "".join(f"{' '.join(pair)}\n" for pair in pairs if pair[0] not in self._steps):
-            options = "-r", "-z", "--root", "--always", "--stdin"
-            try:
-                output = self.ask("diff-tree", *options, "-M", "-l200", stdin=unread)
-            except git.GitError:  # A partial clone lacks the files to compare.
-                output = self.ask("diff-tree", *options, "-M100%", stdin=unread)
-            self._steps.update(_parsed(output))
+            self._steps.update(_parsed(self._diff("-l200", "--root", "--always", "--stdin", stdin=unread)))
         return [Step(pair[0], self._steps.get(pair[0], [])) for pair in pairs]
 
 

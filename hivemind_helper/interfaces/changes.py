@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hivemind_helper.interfaces import pairing
-from hivemind_helper.interfaces.declarations import Declaration, Edit, Finder, Flow, Reading, Unreadable
+from hivemind_helper.interfaces.declarations import OBJECT, Declaration, Edit, Finder, Flow, Reading, Unreadable
 from hivemind_helper.interfaces.project import MAX_HOPS
 from hivemind_helper.interfaces.records import How, InterfaceChange
 from hivemind_helper.interfaces.verdicts import Judge, Verdict
@@ -67,7 +67,8 @@ def _lineage(owner: Declaration, find: Finder, within: tuple[Declaration, ...] =
         except Unreadable:
             lineage.unseen.add(base.name)
             continue
-        if not parent or parent in (owner, *within):
+        is_opaque = parent and parent.structural and not (parent.members or parent.bases or OBJECT in parent.type)
+        if not parent or is_opaque or parent in (owner, *within):
             lineage.unseen.update([base.name] if owner.structural else [])
             continue
         above = _lineage(parent, find, (owner, *within))

@@ -1,6 +1,7 @@
 """Parsing with tree-sitter."""
 
 import importlib
+import re
 from functools import cache
 from os.path import splitext
 
@@ -27,7 +28,24 @@ def _parser(language: str, grammar: str) -> Parser:
 
 def parse(path: str, text: str) -> Node:
     """Its root, which may have errors in it."""
-    return _parser(*_GRAMMARS[splitext(path)[1]]).parse(text.encode(errors="replace")).root_node
+    language, grammar = _GRAMMARS[splitext(path)[1]]
+    parser, data = _parser(language, grammar), text.encode(errors="replace")
+    root = parser.parse(data).root_node
+    if root.has_error and grammar == "language_tsx" and b"&" in data:
+        return parser.parse(_without_bare_ampersands(parser, data)).root_node
+    return root
+
+
+def _without_bare_ampersands(parser: Parser, data: bytes) -> bytes:
+    """The grammar rejects them in JSX, where they are valid. A `|` parses there, and wherever else an `&` does."""
+    root = parser.parse(data.replace(b"&", b"|")).root_node
+
+    def replacement(found: re.Match[bytes]) -> bytes:
+        node = root.descendant_for_byte_range(*found.span())
+        holder = node.parent.parent if node and node.type == "string_fragment" and node.parent else node
+        return b"|" if holder and holder.type in ("jsx_text", "jsx_attribute") else b"&"
+
+    return re.sub(b"&", replacement, data)
 
 
 def text_of(node: Node | None) -> str:

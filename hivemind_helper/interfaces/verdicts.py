@@ -9,6 +9,7 @@ from hivemind_helper.interfaces.declarations import OBJECT, Declaration, Flow
 
 MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
 _QUALIFIER = re.compile(r"""("[^"]*")|\b[A-Za-z_]\w*\.(?=[A-Za-z_])""")
+_NAME_OR_STRING = re.compile(r'"[^"]*"|[\w.$-]+')
 _ANYTHING = {"any", "unknown", "Any"}
 
 Definition = Callable[[str], Declaration | None]
@@ -43,14 +44,18 @@ def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Verdict:
     return Verdict.RELAXED if flow == "in" and (old < new or new & _ANYTHING) else Verdict.RETYPED
 
 
+def _substituted(text: str, name: str, meaning: str) -> str:
+    return _NAME_OR_STRING.sub(lambda found: meaning if found[0] == name else found[0], text)
+
+
 def _expanded(declaration: Declaration, definition: Definition, keep: frozenset[str]) -> Declaration:
     """With one of the names in its type replaced by what it stands for."""
     for text in sorted(declaration.type - keep):
-        for name in re.findall(r"[\w.$-]+", text):
+        for name in _NAME_OR_STRING.findall(text):
             if not ((found := definition(name)) and found.structural and found.type):
                 continue
             if text == name or (len(found.type) == 1 and found.parameters is None):
-                alternatives = declaration.type - {text} | {text.replace(name, other) for other in found.type}
+                alternatives = declaration.type - {text} | {_substituted(text, name, other) for other in found.type}
                 members = found.members if any(OBJECT in other for other in found.type) else declaration.members
                 parameters = found.parameters if declaration.parameters is None else declaration.parameters
                 return replace(declaration, type=alternatives, members=members, parameters=parameters)

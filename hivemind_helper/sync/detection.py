@@ -11,6 +11,7 @@ from hivemind_helper.checkout import breaks, parsing, searching
 from hivemind_helper.checkout.capture import paths_of
 from hivemind_helper.checkout.footprint import MAX_BREAKS, Footprint
 from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.interfaces.kinds import is_source
 from hivemind_helper.interfaces.records import InterfaceChange
 from hivemind_helper.local import files
 from hivemind_helper.local.pulse import read_pulse
@@ -19,7 +20,7 @@ from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place
 from hivemind_helper.store import detected
 from hivemind_helper.store.detected import Break, Detected, Ledger, id_of
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints
+from hivemind_helper.sync import footprints, mainline
 
 MAX_CHANGES = 300
 _ABANDONED_SECONDS = 2 * 86400
@@ -63,17 +64,29 @@ def _read_the_default_branch(work: Work, known: "_Known", ledger: Ledger, lines:
     since, last = trees.commit(ledger["since"]), trees.commit(ledger["tip"])
     if not tip or (ledger["tip"] and not last and not _has_the_hosts_tip(work)) or trees.is_ancestor(tip, last):
         tip = ledger["tip"]  # Our copy of it is behind what has been read, as when the cache has just been emptied.
+    elif last and _waits_for_files(work, last, tip):
+        tip = last
     elif last:
         with suppress(parsing.ParserError):
             known.read(last, tip)
     else:
         since = tip
     for base in dict.fromkeys(line.base for line in lines):
-        if base != since and trees.is_ancestor(base, since):
+        if base != since and trees.is_ancestor(base, since) and not _waits_for_files(work, base, since):
             with suppress(parsing.ParserError):
                 known.read(base, since, is_earlier=True)
             since = base
     return since or tip, tip
+
+
+def _waits_for_files(work: Work, old: str, new: str) -> bool:
+    """A partial clone's own fetch brings commits without their files. The next round fetches those."""
+    if not mainline.is_partial(work.store):
+        return False
+    changed = [each for each in work.trees.changed(old, new) if is_source(each.source) or is_source(each.path)]
+    if wanted := {blob for each in changed for blob in (each.old, each.new)} & work.trees.missing(old, new):
+        mainline.want(work.store, wanted)
+    return bool(wanted)
 
 
 def _has_the_hosts_tip(work: Work) -> bool:

@@ -64,6 +64,7 @@ class Follower:
             if apart and time.monotonic() - self._listed >= _OTHER_REMOTE_SECONDS:
                 self._listed = time.monotonic()
                 host.list_branches()
+            host.fetch_wanted()
             if (inputs := self._read_inputs()) != self._inputs or self._waiting:
                 self._waited, self._waiting, self._inputs = self._waiting, {}, None
                 with closing(Work(store, self._listings)) as work:

@@ -15,6 +15,8 @@ from hivemind_helper.sync.remote import Heads, Remote
 
 MAX_WATCHED = 60
 FETCHED = "code-fetched"  # Only its time matters.
+WANTED = "code-wanted"  # Blobs that a partial clone lacks, and needs to read.
+_MAX_BLOBS = 500  # in one fetch
 _CACHE_SECONDS = 86400
 _MAX_SEARCHED = 100
 
@@ -40,6 +42,14 @@ def note(store: Store, asked: list[str], heads: Heads) -> None:
     seen.save(store.clone)
 
 
+def is_partial(store: Store) -> bool:
+    return any(key.endswith(".promisor") for key, _ in store.git_config)
+
+
+def want(store: Store, blobs: Iterable[str]) -> None:
+    files.replace(store.clone.path(WANTED), " ".join(sorted(blobs)[:_MAX_BLOBS]).encode())
+
+
 class Mainline:
     """Its methods use the network, and raise RemoteError."""
 
@@ -62,6 +72,14 @@ class Mainline:
         )
         files.touch(self._store.clone.path(FETCHED))
 
+    def fetch_wanted(self) -> None:
+        if blobs := files.read_text(path := self._store.clone.path(WANTED)).split():
+            self._prepare()
+            # It names no commit that it has, or the host would leave out that commit's files.
+            self._remote.fetch_refs(["--negotiation-tip=refs/none/*", *blobs], self._timeout)
+            files.remove(path)
+            files.touch(self._store.clone.path(FETCHED))
+
     def every_branch(self) -> dict[str, str]:
         """The latest ones, fetched just now."""
         self._prepare()
@@ -79,7 +97,7 @@ class Mainline:
         if not self._cache.exists:
             self._cache.create(dict(self._store.git_config).get("extensions.objectformat") or "sha1")
             files.replace(f"{path}/objects/info/alternates", b"../../../objects\n")
-            if any(key.endswith(".promisor") for key, _ in self._store.git_config):
+            if is_partial(self._store):
                 for key, value in (("core.repositoryFormatVersion", "1"), ("remote.origin.promisor", "true")):
                     self._cache.run("config", key, value)
         if boundary := files.read_bytes(f"{clone.common_dir}/shallow"):

@@ -24,7 +24,7 @@ _NO_CODE = re.compile(
     r"(?i)(\.(csv|tsv|jsonl|ndjson|geojson|har|log|svg|map|snap|po|pot|ipynb|sum|patch|diff|min\.js|min\.css)"
     r"|[.-]lock(b|file|\.json|\.yaml|\.hcl)?|shrinkwrap\.json|(^|/)(changelog|license|readme|authors))$"
 )
-_MAX_DATA_CHARS = 20_000  # A longer JSON file is data, not configuration.
+_MAX_DATA_CHARS = 20_000  # A longer JSON or YAML file is data, not configuration.
 _MAX_ROUNDS = 4
 _MAX_HOMES = 5
 _ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
@@ -89,7 +89,7 @@ class Search:
 
     def _text(self, path: str) -> str:
         text = read(self._project, path)
-        return "" if path.endswith((".json", ".xml")) and len(text) > _MAX_DATA_CHARS else text
+        return "" if path.endswith((".json", ".xml", ".yaml", ".yml")) and len(text) > _MAX_DATA_CHARS else text
 
     def _named(self, name: str, defined_in: str, paths: list[str], *, whole: bool) -> Iterator[Use]:
         finder = NameUses(Owner(self._program, name, defined_in), defined_in)

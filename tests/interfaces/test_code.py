@@ -1,5 +1,5 @@
 from tests.interfaces import samples
-from tests.interfaces.cases import edited, edits, worded
+from tests.interfaces.cases import compared, edited, edits, worded
 
 
 @edits(
@@ -178,3 +178,27 @@ def test_express_and_commonjs(old, new, expected):
 )
 def test_go(old, new, expected):
     assert worded(edited(samples.GO, old, new)) == expected
+
+
+@edits(
+    ("size: number", "size: Percent", "!retyped Box.size"),
+    ("size: number", "size: Count", ""),
+    ("unit: 'Count'", "unit: 'number'", "!retyped Box.unit"),
+    ("unit: 'Count'", "unit: CountOf", "!retyped Box.unit"),
+    ("interface Row { id: number; box: Box }", "type Row = Omit<Theirs, 'box'> & { box: Box }", ""),
+)
+def test_what_an_alias_stands_for(old, new, expected):
+    text = """
+        type Count = number;
+        type Percent = Branded<number, 'Percent'>;
+        type Theirs = library['schemas']['row'];
+        export interface Box { size: number; unit: 'Count' }
+        export interface Row { id: number; box: Box }
+    """
+    assert worded(edited({"a.ts": text}, old, new)) == expected
+
+
+def test_an_ampersand_in_jsx_is_no_error():
+    before = "export function Menu(a: string) { return <a href='/'>Home</a>; }\n"
+    after = "export function Menu(a: number) { return <a href='/?a=1&b=2'>Q&A, this & that</a>; }\n"
+    assert worded(compared({"a.tsx": before}, {"a.tsx": after})) == "!retyped Menu"
