@@ -81,11 +81,8 @@ class Trees:
 
     def missing(self, *commits: str) -> set[str]:
         """The blobs of these commits that a partial clone lacks."""
-        return set(
-            self.ask("rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", *commits)
-            .replace("?", "")
-            .split()
-        )
+        rows = self.ask("rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", *commits).split()
+        return {row.removeprefix("?") for row in rows}
 
     def content(self, blob: str) -> Content | None:
         """An empty `blob` is a file that is not there."""
