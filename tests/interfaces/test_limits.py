@@ -77,3 +77,19 @@ def test_a_hard_file_is_skipped_and_the_others_are_read(path):
     before = {other: good[other.rpartition(".")[2]]}
     after = {other: before[other].replace(" b", " _b"), path: HARD[path]}
     assert worded(compared(before, after)) == f"!removed A.b; unread {path}"
+
+
+@pytest.mark.parametrize(
+    ("path", "outer", "level"),
+    [
+        ("a.ts", "export interface A { X: @ }", "{ a: @ }"),
+        ("a.ts", "export interface A { X: @ }", "{ f(a: @): void }[]"),
+        ("a.go", "package a\ntype A struct { X @ }", "struct { A @ }"),
+    ],
+)
+def test_each_level_of_a_nested_type_is_read_once(path, outer, level):
+    """Reading each one twice would never end."""
+    for _ in range(40):
+        outer = outer.replace("@", level)
+    before, after = ({path: outer.replace("@", innermost)} for innermost in ("Old", "New"))
+    assert worded(compared(before, after)) == "!retyped A.X"

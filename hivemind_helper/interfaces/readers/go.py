@@ -1,7 +1,7 @@
 """Go: exported types, constants and functions, and the routes of net/http."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -63,13 +63,17 @@ def _spelled(node: Node | None) -> str:
     if not node or not node.child_count:
         return {"byte": "byte", "uint8": "byte"}.get(text_of(node), text_of(node))
     if node.type == "struct_type":
-        return f"struct{{{'; '.join(field.shape for field in _fields(node))}}}"
+        return _struct(_fields(node))
     if node.type == "interface_type" and not parts(node):
         return "any"
     if node.type == "parameter_list":
         return f"({', '.join(spelled for _, spelled in _listed(node))})"
     tokens = " ".join(_spelled(child) for child in node.children if child.type != "comment")
     return re.sub(r" (?=[][.,(])|(?<=[][.*]) ", "", tokens).replace(",]", "]")
+
+
+def _struct(fields: Iterable[Declaration]) -> str:
+    return f"struct{{{'; '.join(field.shape for field in fields)}}}"
 
 
 def _listed(node: Node | None) -> Iterator[tuple[str, str]]:
@@ -94,13 +98,15 @@ def _function(key: str, node: Node) -> Declaration:
 def _fields(struct: Node) -> Iterator[Declaration]:
     for node in parts(parts(struct)[0]):
         stated, tag = part(node, "type"), re.search(r'\bjson:\\?"([^"\\]*)', text(node, "tag"))
-        spelled, (in_json, *options) = _spelled(stated), (tag[1] if tag else "").split(",")
+        inner = list(_fields(stated)) if stated and stated.type == "struct_type" else None
+        spelled = _spelled(stated) if inner is None else _struct(inner)
+        in_json, *options = (tag[1] if tag else "").split(",")
         for name in map(text_of, node.children_by_field_name("name")):
             shape = f"{name} {spelled}" + (f' `json:"{tag[1]}"`' if tag else "")
             field = Declaration(name, "field", shape, line(node), frozenset([spelled]), trace=in_json.strip("-"))
             field.mode = (in_json or name) + (",string" if "string" in options else "")
-            if stated and stated.type == "struct_type":
-                field.type, field.members = frozenset([OBJECT]), by_identity(_fields(stated))
+            if inner is not None:
+                field.type, field.members = frozenset([OBJECT]), by_identity(inner)
             yield from [field] if name[:1].isupper() else []
 
 

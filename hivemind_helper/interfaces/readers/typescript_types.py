@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -144,6 +145,11 @@ def is_private(node: Node) -> bool:
 
 
 def members(body: Node | None) -> list[Declaration]:
+    return list(_members(body))
+
+
+@lru_cache(maxsize=20_000)  # Or each level of nesting would triple the work.
+def _members(body: Node | None) -> tuple[Declaration, ...]:
     found: dict[str, Declaration] = {}
     for node in parts(body):
         key = part(node, "name")
@@ -154,4 +160,4 @@ def members(body: Node | None) -> list[Declaration]:
         if name not in found or (node.type == "method_definition" and not has(node, "set")):
             found[name] = _member(node, name)
             found[name].required = not has(node, "?")
-    return list(found.values())
+    return tuple(found.values())
