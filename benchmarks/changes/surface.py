@@ -29,7 +29,7 @@ def _alternatives(annotation: Any) -> list[str]:
 def _describe(owner: Any, prefix: str, found: dict[str, dict[str, object]], inherited: bool) -> None:
     members = {name: each.final_target for name, each in owner.inherited_members.items()} if inherited else {}
     for name, member in (members | dict(owner.members)).items():
-        if member.is_alias or (name.startswith("_") and name != "__init__"):
+        if member.is_alias or member.is_module or (name.startswith("_") and name != "__init__"):
             continue
         marks = [str(each.value) for each in getattr(member, "decorators", [])]
         if member.is_class:
