@@ -10,7 +10,7 @@ from functools import cache
 from typing import TypeVar
 
 from hivemind_helper.briefing import notices
-from hivemind_helper.briefing.cleaning import clean, clean_key
+from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.checkout import history, seen, ties
 from hivemind_helper.checkout.lines import Work
@@ -189,11 +189,7 @@ class Hive:
 
     def ack_detected(self, key: str, unaffected: bool = False) -> bool:
         """For changes that were read from the code. Whether there are any of this key."""
-        changes = detected.read_ledger(self.clone)["changes"]
-        ids = [
-            each["id"] for each in changes if key.strip() in (each["change"]["key"], clean_key(each["change"]["key"]))
-        ]
-        if ids:
+        if ids := detected.ids_of(self.clone, key.strip()):
             with as_refusal(self.clone, "write"), self.store.locked():
                 detected.give_receipts(self.clone, ids, "unaffected" if unaffected else "adapted")
             self.store.refresh()

@@ -3,23 +3,56 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.checkout import diffs, parsing, tracing
+from hivemind_helper.checkout.capture import paths_of
 from hivemind_helper.checkout.diffs import FileChange
-from hivemind_helper.checkout.lines import Line
+from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.checkout.tracking import is_put_aside
 from hivemind_helper.interfaces.records import InterfaceChange
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, Trace
-from hivemind_helper.store.detected import Break
+from hivemind_helper.store.detected import Break, id_of
 
 _TRACES = 2
 
 
-def of_line(line: Line, before: Sequence[Break]) -> list[Break]:
-    """A file that cannot be read just now keeps those that it had `before`."""
+def of_line(work: Work, line: Line, before: Sequence[Break]) -> list[Break]:
+    """Its own. Of those that it had `before`, it keeps what is only out of sight."""
     try:
         changes, unread = parsing.changes(line)
+        found = among(changes, line)
+        inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
     except parsing.ParserError:
         return list(before)
-    return [*among(changes, line), *(each for each in before if {each["path"], each["source"]} & set(unread))]
+    hidden, keys = {*unread, *line.unread_names}, {(each["key"], each["source"]) for each in found}
+
+    def is_out_of_sight(each: Break) -> bool:
+        if work.is_half_done or not hidden.isdisjoint((each["path"], each["source"])):
+            return True
+        is_merged = holds(line.trees.at(line.base, paths_of(each["traces"])), each["traces"])
+        return not is_merged and is_put_aside(work, each["traces"])
+
+    kept = [each for each in before if (each["key"], each["source"]) not in keys and is_out_of_sight(each)]
+    return [*(each for each in found if id_of(each) not in inherited), *kept]
+
+
+def _inherited(work: Work, line: Line) -> set[str]:
+    """The ids of what others' commits broke before our first, as on a branch that we review or build on."""
+    if line.base in ("", line.head) or not work.store.user_name:
+        return set()
+    options = "--topo-order", "--reverse", "--no-show-signature", "--format=%H %P\t%an"
+    ours, theirs = set[str](), ""
+    for row in line.trees.ask("log", *options, f"{line.base}..{line.head}", "--").split("\n")[:-1]:
+        commits, _, author = row.partition("\t")
+        commit, *parents = commits.split()
+        if author == work.store.user_name or ours.intersection(parents):
+            ours.add(commit)
+        else:
+            theirs = commit
+    if not theirs:
+        return set()
+    earlier = work.at_commit(line.branch, theirs)
+    return {*map(id_of, among(parsing.changes(earlier).changes, earlier))}
 
 
 def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:

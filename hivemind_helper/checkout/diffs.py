@@ -25,7 +25,7 @@ _GENERATED = re.compile(
     r"|(\.pb|\.g|\.gen|\.generated|\.freezed|_pb2|_pb2_grpc|_generated)\.\w+$"
 )
 # A filtered file, as of LFS or git-crypt, is not what the repository holds, and may be a secret.
-_ATTRIBUTES = "linguist-generated", "filter", "working-tree-encoding"
+_FILTERS = "filter", "working-tree-encoding"
 _HEADS = re.compile(r"^diff --git a/old/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _secret_lines: dict[int, frozenset[int]] = {}  # by a text's checksum, since most files stay as they were
 
@@ -74,16 +74,24 @@ def is_generated(path: str) -> bool:
 def handwritten(clone: Clone, paths: Sequence[str]) -> list[str]:
     """Without what is ignored or generated, and without lock files. If git cannot say, that is everything."""
     paths = git.not_ignored(clone, [path for path in paths if is_plain(path) and not is_generated(path)])
+    return _without(clone, paths, "linguist-generated", *_FILTERS)
+
+
+def unfiltered(clone: Clone, paths: Sequence[str]) -> list[str]:
+    return _without(clone, [path for path in paths if is_plain(path)], *_FILTERS)
+
+
+def _without(clone: Clone, paths: Sequence[str], *attributes: str) -> list[str]:
     if not paths:
         return []
     listed = "".join(f"{path}\0" for path in paths).encode()
-    rows = git.ask(clone, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=listed).split("\0")[:-1]
-    generated = {
+    rows = git.ask(clone, "check-attr", "-z", "--stdin", *attributes, stdin=listed).split("\0")[:-1]
+    marked = {
         path
         for path, value in zip(rows[::3], rows[2::3], strict=True)
         if value not in ("unspecified", "unset", "false")
     }
-    return [path for path in paths if path not in generated]
+    return [path for path in paths if path not in marked]
 
 
 def between(

@@ -88,12 +88,12 @@ class Line:
         return diffs.handwritten(self.checkout or self.trees.clone, self._all_names[:_MAX_NAMES])
 
     @property
-    def has_unread_names(self) -> bool:
-        return len(self._all_names) > _MAX_NAMES
+    def unread_names(self) -> list[str]:
+        return self._all_names[_MAX_NAMES:]
 
     @property
     def is_cut(self) -> bool:
-        return len(self.names) > diffs.MAX_FILES or self.has_unread_names
+        return len(self.names) > diffs.MAX_FILES or bool(self.unread_names)
 
     @cached_property
     def files(self) -> list[FileChange]:
@@ -137,6 +137,11 @@ class Work:
     @cached_property
     def trunk(self) -> trunk.Trunk:
         return trunk.find(self.store, self.trees)
+
+    @property
+    def has_the_hosts_tip(self) -> bool:
+        listed = self.trunk.listing.heads.get(self.trunk.branch)
+        return not listed or bool(self.trees.commit(listed))
 
     @cached_property
     def worktrees(self) -> list[Clone]:

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing, suppress
 from typing import Any
 
-from hivemind_helper.checkout.snapshots import Commit, Disk
+from hivemind_helper.checkout.snapshots import Commit, Disk, Shareable
 from hivemind_helper.checkout.trees import Trees
 from hivemind_helper.interfaces.records import Query, Snapshot
 from hivemind_helper.local.clone import locate
@@ -22,10 +22,12 @@ def main() -> None:
         sys.exit("the worktree is gone")
     with closing(Trees(clone)) as trees:
         head, uncommitted = Commit(trees, question["head"]), question["uncommitted"]
-        project = head if uncommitted is None else Disk(trees, head, uncommitted)
         if "queries" in question:
+            project = head if uncommitted is None else Disk(trees, head, uncommitted)
             answer = _uses(project, question["queries"], question["within"])
         else:
+            compared = [path for _, path in question["files"]]
+            project = head if uncommitted is None else Shareable(trees, head, uncommitted, compared)
             answer = _changes(Commit(trees, question["base"]), project, question["files"])
     json.dump(answer, sys.stdout)
 

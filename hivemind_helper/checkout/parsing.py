@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,13 +13,14 @@ from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.checkout.diffs import handwritten
 from hivemind_helper.checkout.lines import Line
 from hivemind_helper.interfaces.kinds import is_source
-from hivemind_helper.interfaces.records import Comparison, InterfaceChange, Query, Use
+from hivemind_helper.interfaces.records import Comparison, Query, Use
 from hivemind_helper.local import files, helper
 from hivemind_helper.store.diagnostics import write_log
 from hivemind_helper.store.redaction import redact
 
 _ANSWERS = "parsed"
 _KEEP_SECONDS = 3600
+MAX_SHAPE = 200
 BACKGROUND_SECONDS, COMMAND_SECONDS = 15, 120
 
 
@@ -27,10 +28,10 @@ class ParserError(Exception):
     pass
 
 
-def changes(line: Line, seconds: int = BACKGROUND_SECONDS) -> Comparison:
-    """From its base to its files as they are now. Names and shapes are redacted."""
+def changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str] | None = None) -> Comparison:
+    """From its base to its files as they are now, or to `only` some. Names and shapes are redacted."""
     sources = {each.path or each.source: each.source for each in line.trees.changed(line.base, line.head)}
-    pairs = [(sources.get(name, name), name) for name in line.names]
+    pairs = [(sources.get(name, name), name) for name in line.names if only is None or name in only]
     pairs = [pair for pair in pairs if any(map(is_source, pair))]
     if not pairs:
         return Comparison([], [])
@@ -43,10 +44,22 @@ def changes(line: Line, seconds: int = BACKGROUND_SECONDS) -> Comparison:
 
 
 def _redacted(answer: Any) -> Any:
-    def safe(change: InterfaceChange) -> dict[str, object]:
-        return {name: redact(value)[0] if isinstance(value, str) else value for name, value in change.items()}
+    """Before a shape is cut, as part of a secret is not recognised."""
+
+    def safe(change: dict[str, Any]) -> dict[str, Any]:
+        whole = {name: redact(value)[0] if isinstance(value, str) else value for name, value in change.items()}
+        old, new = whole["old"] or "", whole["new"] or ""
+        return whole | {"old": _clipped(old, new) or None, "new": _clipped(new, old) or None}
 
     return [*map(safe, answer[0])], answer[1]
+
+
+def _clipped(shape: str, other: str) -> str:
+    """A long one keeps its start, and the place where it differs from the other."""
+    same = next((at for at, letter in enumerate(shape) if letter != other[at : at + 1]), 0)
+    if len(shape) > MAX_SHAPE and same > MAX_SHAPE - 50:
+        shape = f"{shape[:60]}…{shape[same - 40 :]}"
+    return shape if len(shape) <= MAX_SHAPE else f"{shape[: MAX_SHAPE - 1]}…"
 
 
 def uses(

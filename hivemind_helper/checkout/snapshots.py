@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from hivemind_helper.briefing.evidence import read_file
+from hivemind_helper.checkout.diffs import unfiltered
 from hivemind_helper.checkout.trees import Trees, is_plain
 from hivemind_helper.store import git
 
@@ -68,3 +69,14 @@ class Disk:
 
     def containing(self, word: str) -> list[str]:
         return _own(_search(self._trees, word, "--untracked"))
+
+
+class Shareable(Disk):
+    """For what teammates are told. An ignored or filtered file reads as it was committed, if it was."""
+
+    def __init__(self, trees: Trees, head: Commit, uncommitted: Sequence[str], compared: Sequence[str]) -> None:
+        super().__init__(trees, head, uncommitted)
+        self._committed, self._open = head, {*compared, *unfiltered(trees.clone, uncommitted)}
+
+    def read(self, path: str) -> str | None:
+        return super().read(path) if path in self._open else self._committed.read(path)

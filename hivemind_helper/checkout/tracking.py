@@ -11,7 +11,7 @@ from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.checkout.moves import relocated
 from hivemind_helper.checkout.own_lines import Contract
 from hivemind_helper.checkout.ties import tie_contract
-from hivemind_helper.plan.operation import Tie
+from hivemind_helper.plan.operation import Tie, Trace
 
 _MAX_ELSEWHERE = 10  # stashes, and branches of other remotes
 
@@ -33,7 +33,11 @@ def revisit(work: Work, tie: Tie, contract: Contract | None) -> Found | None:
         found = _on(work, line, tie) if line is not home else None
         if found and not _is_in_base(line, tie) and not (deleted and found["branch"] == tie["branch"]):
             return found
-    return {} if any(_is_in(work, commits, tie) for commits in _put_aside(work)) else None
+    return {} if is_put_aside(work, tie["traces"]) else None
+
+
+def is_put_aside(work: Work, traces: Sequence[Trace]) -> bool:
+    return any(_is_in(work, commits, traces) for commits in _put_aside(work))
 
 
 def _on(work: Work, line: Line, tie: Tie) -> Found | None:
@@ -72,7 +76,7 @@ def _put_aside(work: Work) -> Iterator[list[str]]:
     yield from ([tip] for tip in others[:_MAX_ELSEWHERE])
 
 
-def _is_in(work: Work, commits: list[str], tie: Tie) -> bool:
-    paths = paths_of(tie["traces"])
+def _is_in(work: Work, commits: list[str], traces: Sequence[Trace]) -> bool:
+    paths = paths_of(traces)
     blobs = {path: blob for commit in commits for path, blob in work.trees.blobs(commit, paths).items()}
-    return holds(lambda path: work.trees.content(blobs.get(path, "")), tie["traces"])
+    return holds(lambda path: work.trees.content(blobs.get(path, "")), traces)

@@ -11,7 +11,6 @@ from hivemind_helper.interfaces.project import MAX_HOPS
 from hivemind_helper.interfaces.records import How, InterfaceChange
 from hivemind_helper.interfaces.verdicts import Judge, Verdict
 
-MAX_SHAPE = 200
 _HOW: dict[Verdict, How] = {Verdict.RELAXED: "relaxed", Verdict.REQUIRED: "required"}
 
 
@@ -22,24 +21,15 @@ class _Found(NamedTuple):
     new: Declaration | None
 
 
-def _clipped(shape: str, other: str) -> str:
-    """A long one keeps its start, and the place where it differs from the other."""
-    same = next((at for at, letter in enumerate(shape) if letter != other[at : at + 1]), 0)
-    if len(shape) > MAX_SHAPE and same > MAX_SHAPE - 50:
-        shape = f"{shape[:60]}…{shape[same - 40 :]}"
-    return shape if len(shape) <= MAX_SHAPE else f"{shape[: MAX_SHAPE - 1]}…"
-
-
 def _record(found: _Found, renamed_files: dict[str, str]) -> InterfaceChange:
     old, new = (side or Declaration("", "type") for side in (found.old, found.new))
-    old_shape, new_shape = " ".join(old.shape.split()), " ".join(new.shape.split())
     return InterfaceChange(
         key=old.name or new.name,
         kind=old.kind if found.old else new.kind,
         how=found.how,
         breaking=found.breaking,
-        old=_clipped(old_shape, new_shape) or None,
-        new=_clipped(new_shape, old_shape) or None,
+        old=" ".join(old.shape.split()) or None,
+        new=" ".join(new.shape.split()) or None,
         now=new.name if found.how == "renamed" else "",
         path=new.path or old.removed_in or renamed_files.get(old.path) or old.path,
         source=old.path or next((source for source, path in renamed_files.items() if path == new.path), "") or new.path,

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from os.path import splitext
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_tie
 from hivemind_helper.briefing.evidence import unpacked
@@ -18,6 +18,7 @@ from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place, Tie,
 
 FILE = "detected.json"
 RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.
+_CHECKED = "checked.json"  # the keys, by id, of what the last `check` found beyond the ledger
 _MAX_RECEIPTS = 1000
 _SAME_OCCASION_SECONDS = 86400
 _WHY = {"abandoned": "it is no longer in that work", "reverted": "it was taken back on the default branch"}
@@ -46,7 +47,7 @@ class Detected(TypedDict):
     landing: Landing
     commit: str  # that merged or reverted it
     is_foreign: bool  # in another repository of the same plan
-    first_seen: int
+    made: int  # the time of its commit or footprint
     at: int  # when `landing` last changed, or an unmerged one's line of work
     users: list[list[str]]  # of our own: each member and branch whose work uses it
 
@@ -56,27 +57,38 @@ class Ledger(TypedDict):
 
     since: str
     tip: str
+    unread: dict[str, str]  # for each file that does not parse there, the last commit at which it did
     changes: list[Detected]
 
 
 def id_of(change: Break) -> str:
     """The same on a branch and once merged, whoever reads it."""
-    return hashlib.sha256(ascii([change["key"], change["path"], change["old"], change["new"]]).encode()).hexdigest()[
-        :20
-    ]
+    parts = [change["key"], change["path"], change["old"], change["new"]]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
 
 
 def read_ledger(clone: Clone) -> Ledger:
     stored = files.read_json(clone.path(FILE))
-    changes = stored.get("changes")
+    changes: Any = stored.get("changes")
     is_sound = isinstance(changes, list) and stored.keys() == Ledger.__required_keys__
-    if is_sound and all(isinstance(each, dict) and each.keys() == Detected.__required_keys__ for each in changes or ()):
-        return {"since": stored["since"], "tip": stored["tip"], "changes": stored["changes"]}
-    return {"since": "", "tip": "", "changes": []}
+    if is_sound and all(isinstance(each, dict) and each.keys() == Detected.__required_keys__ for each in changes):
+        return {"since": stored["since"], "tip": stored["tip"], "unread": stored["unread"], "changes": changes}
+    return {"since": "", "tip": "", "unread": {}, "changes": []}
 
 
 def stamps(clone: Clone) -> list[float]:
     return [files.modified(clone.path(name)) for name in (FILE, RECEIPTS)]
+
+
+def note_checked(clone: Clone, changes: Sequence[Detected]) -> None:
+    """So that a receipt can be given for them."""
+    if (keys := {each["id"]: each["change"]["key"] for each in changes}) != files.read_json(clone.path(_CHECKED)):
+        files.write_json(clone.path(_CHECKED), keys)
+
+
+def ids_of(clone: Clone, key: str) -> list[str]:
+    keys = files.read_json(clone.path(_CHECKED)) | {e["id"]: e["change"]["key"] for e in read_ledger(clone)["changes"]}
+    return [id_ for id_, each in keys.items() if key in (each, clean_key(str(each)))]
 
 
 def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict) -> None:
@@ -203,7 +215,7 @@ def _is_behind(entry: Entry, each: Detected) -> bool:
     """Not if it has been written since, or already gives the new shape, as an agreed design does."""
     change = each["change"]
     gained = {*_words(change["new"].lower())} - {*_words(change["old"].lower())}
-    return entry.updated < each["first_seen"] + 1 and not (gained and gained <= {*_words(entry.text.lower())})
+    return entry.updated < each["made"] + 1 and not (gained and gained <= {*_words(entry.text.lower())})
 
 
 def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
@@ -215,7 +227,7 @@ def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
     if not record["breaking"] or not (is_named or _plain(change["key"].rpartition(".")[0]) in names):
         return False
     if tie is None:
-        is_same_occasion = abs(record["at"] - each["first_seen"]) < _SAME_OCCASION_SECONDS
+        is_same_occasion = abs(record["at"] - each["made"]) < _SAME_OCCASION_SECONDS
         return is_named and is_same_occasion and record["by"] == each["by"]
     if record["withdrawn"] and each["landing"] not in UNDONE_LANDINGS:
         return False

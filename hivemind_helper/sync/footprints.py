@@ -153,8 +153,11 @@ def update(work: Work, checkouts: list[Clone]) -> None:
         if is_as_it_was and old and old["pushed"] and ("changes" in old) == store.settings.detection:
             new: Footprint | None = old
         else:
-            found = breaks.of_line(line, old.get("changes", []) if old else []) if store.settings.detection else None
+            had = old.get("changes", []) if old else []
+            found = breaks.of_line(work, line, had) if store.settings.detection else None
             new = footprint(work, line, tasks, now, found)
+            if old and found and not new:  # All of it is stashed.
+                new = {**old, "changes": found}
         if new:
             after[place] = {**new, "at": old["at"]} if old and old["files"] == new["files"] else new
     latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]

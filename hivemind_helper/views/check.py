@@ -1,5 +1,6 @@
 """Where this line of work stands to the team's code: `hivemind check`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -119,6 +120,8 @@ def _merged_since(hive: Hive, work: Work, line: Line) -> list[Followed]:
     known = {(each["change"]["key"], each["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
     found = detection.between(work, line.base, tip, parsing.COMMAND_SECONDS)
     found = [each for each in found if known.isdisjoint((each["change"]["key"], s) for s in ("merged", "unmerged"))]
+    if store.writable and os.path.isdir(hive.clone.home):
+        detected.note_checked(hive.clone, found)
     contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
     return detected.records(hive.clone, found, Standpoint(hive.clone, store.member, []).followed, contracts)
 
@@ -135,6 +138,6 @@ def _commit(work: Work, name: str) -> str:
 
 
 def _summary(line: Line, base: str) -> str:
-    count, cut = len(line.names), ", and more that were not read" if line.has_unread_names else ""
+    count, cut = len(line.names), ", and more that were not read" if line.unread_names else ""
     changed = f"{count} file{'' if count == 1 else 's'}{cut}"
     return f"{clean(line.branch) or 'This checkout'} changes {changed} against {clean(base) or 'its last commit'}."

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.code import MODELS, RENAMED, USES_IT, branch, pull, write
-from tests.detection.project import USES_AN_ORDER, unadapted
+from tests.detection.project import RETYPED, USES_AN_ORDER, later, unadapted
 from tests.team import sync
 
 MARK = "renamed `User.full_name` to `User.display_name` in models.py"
@@ -99,3 +99,16 @@ def test_publishing_one_member_does_not_hide_a_later_change_to_another(agent, au
     host.commit({"models.py": retyped.replace("full_name", "display_name")})
     bob.sync()
     assert f"Host {MARK}" in agent.step()
+
+
+def test_a_contract_that_was_written_again_is_not_out_of_date_for_a_late_reader(host, alice, bob):
+    alice.add("contract", "User", "id, full_name, email")
+    branch(alice, "feat/ids", {"models.py": RETYPED})
+    alice.sync()
+    with later(60):
+        alice.add("contract", "User", "id (now opaque, no number), full_name, email")
+        alice.sync()
+        assert "out of date" not in alice.run("plan").stdout
+    with later(3600):
+        bob.sync()
+        assert "out of date" not in bob.run("plan").stdout

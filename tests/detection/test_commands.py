@@ -97,3 +97,13 @@ def test_a_contracts_key_stands_for_its_symbols(host, alice):
     alice.add("contract", "identity", "How users are known", symbols=["User.id"])
     write(alice, {"a.py": USES_ID})
     assert alice.run("uses", "identity").stdout == "a.py:5\n"
+
+
+def test_the_way_out_that_check_names_works_with_a_base(host, bob):
+    host.git("push", "--quiet", "origin", "main:release")
+    branch(bob, "feat/greet", {"greet.py": USES_IT})
+    host.commit({"models.py": RENAMED}, on="release")
+    bob.git("fetch", "--quiet")
+    assert "hivemind ack KEY --unaffected" in bob.run("check", "--base", "origin/release", code=1).stdout
+    bob.run("ack", "User.full_name", "--unaffected")
+    bob.run("check", "--base", "origin/release")

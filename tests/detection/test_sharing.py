@@ -7,7 +7,7 @@ import pytest
 from hivemind_helper.checkout import parsing
 from hivemind_helper.sync import pacing
 from tests.code import MODELS, RENAMED, USES_IT, Host, branch, commit, pull, write
-from tests.detection.project import PROJECT, USES_AN_ORDER
+from tests.detection.project import ACCOUNT, PROJECT, USES_AN_ORDER, lands, ledger
 from tests.rigs.loopback import wait_for
 from tests.team import Team, sync
 
@@ -116,3 +116,38 @@ def test_a_sed_reaches_its_user_through_the_daemons_and_nobody_else(live, team, 
     wait_for(lambda: "uses `User.full_name`" in author.step(), "the news")
     wait_for(lambda: "User.full_name" in (carol.home / "detected.json").read_text(encoding="utf-8"), "the news")
     assert "User" not in bystander.step()
+
+
+def test_a_token_that_a_long_shape_cuts_does_not_reach_the_remote(host, team, alice):
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+    def api(has_it):
+        key = f'Literal["{token}"]' if has_it else "str"
+        return "".join(f"def f{n}({'a' * n}: int, b: {key}, {'c' * 30}: int):\n    pass\n" for n in range(136, 176, 2))
+
+    host.commit({"api.py": api(False)})
+    pull(alice)
+    write(alice, {"api.py": api(True).replace(": int,", ": str,").replace("(a", "(z: int, a")})
+    alice.sync()
+    shared = everything_in(team.origin)
+    longest = max(n for n in range(len(token) + 1) if token[:n] in shared)
+    assert longest < 12, f"{longest} of {len(token)} characters"
+
+
+def test_the_fields_of_an_encrypted_file_do_not_reach_the_remote(host, team, alice):
+    host.commit({".gitattributes": "private.py filter=git-crypt\n", "accounts.py": ACCOUNT})
+    pull(alice)
+    secret = "from dataclasses import dataclass\n\n\n@dataclass\nclass Deal:\n    takeover_of_acme: int\n"
+    inherits = "from private import Deal\n" + ACCOUNT.replace("Account:", "Account(Deal):")
+    write(alice, {"private.py": secret, "accounts.py": inherits})
+    alice.sync()
+    assert "takeover_of_acme" not in everything_in(team.origin)
+
+
+def test_a_long_shape_is_cut_around_what_changed(host, alice):
+    fields = ", ".join(f"argument_{n}: int" for n in range(40))
+    lands(host, alice, {"api.py": f"def send({fields}):\n    pass\n"})
+    write(alice, {"api.py": f"def send({fields.replace('_30: int', '_30: str')}):\n    pass\n"})
+    alice.sync()
+    [shape] = [each["change"]["new"] for each in ledger(alice)]
+    assert len(shape) <= parsing.MAX_SHAPE and shape.startswith("send(") and "argument_30: str" in shape

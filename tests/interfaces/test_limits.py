@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hivemind_helper.interfaces.changes import MAX_SHAPE
 from hivemind_helper.interfaces.comparison import compare_kind
 from hivemind_helper.interfaces.kinds import kind_of
 from tests.interfaces import samples
@@ -38,7 +37,6 @@ def test_mangled_text_gives_sound_changes_or_none(files, chance):
         assert not (changes and unread)
         for change in changes:
             assert change["key"] and change["path"] in files
-            assert all(len(shape or "") <= MAX_SHAPE for shape in (change["old"], change["new"]))
 
 
 @pytest.mark.parametrize("files", samples.ALL, ids=lambda files: next(iter(files)))
