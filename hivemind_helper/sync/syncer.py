@@ -121,13 +121,13 @@ class Syncer:
         self._conclude(health)
         self._handled, self._full_round_due = refs, time.monotonic() + _FULL_ROUND_SECONDS
 
-    def _fetch(self) -> None:
+    def _fetch(self, *, tips_only: bool = False) -> None:
         store = self.store
         if follows_code(store) and trunk.source(store).remote == store.settings.remote:
             asked = mainline.watched(trunk.listing(store), store)
-            mainline.note(store, asked, self.remote.fetch(self.timeout, watching=asked))
+            mainline.note(store, asked, self.remote.fetch(self.timeout, tips_only=tips_only, watching=asked))
         else:
-            self.remote.fetch(self.timeout)
+            self.remote.fetch(self.timeout, tips_only=tips_only)
 
     def _has_fetched(self) -> bool:
         return any(name.startswith((log.PEERS, log.KEPT)) for name in self.store.repository.refs())
@@ -136,7 +136,7 @@ class Syncer:
         announcement = threading.Timer(_SLOW_SECONDS, self.store.progress, ["Fetching the plan"])
         announcement.start()
         try:
-            self.remote.fetch(self.timeout, tips_only=True)
+            self._fetch(tips_only=True)
         finally:
             announcement.cancel()
         me = identity.stored(self.clone)

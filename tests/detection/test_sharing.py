@@ -118,6 +118,21 @@ def test_a_sed_reaches_its_user_through_the_daemons_and_nobody_else(live, team, 
     assert "User" not in bystander.step()
 
 
+@pytest.mark.slow
+def test_one_person_with_no_plan_hears_of_each_push_before_pulling(live, team, bob):
+    host = Host(team)
+    host.commit(PROJECT | {"accounts.py": ACCOUNT})
+    pull(bob)
+    branch(bob, "feat/greet", {"greet.py": USES_IT, "bill.py": "from accounts import Account\n\nAccount(1).id\n"})
+    bob.run("enable")
+    agent = bob.agent()
+    agent.start()
+    host.commit({"models.py": RENAMED})
+    wait_for(lambda: "you use it: greet.py:2" in agent.step(), "the news")
+    host.commit({"accounts.py": ACCOUNT.replace("id:", "number:")})
+    wait_for(lambda: "you use it: bill.py:3" in agent.step(), "the news")
+
+
 def test_a_token_that_a_long_shape_cuts_does_not_reach_the_remote(host, team, alice):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
