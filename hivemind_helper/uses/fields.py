@@ -1,7 +1,7 @@
 """The uses of a field, a method or an enum's member."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from posixpath import dirname
 
@@ -54,14 +54,32 @@ class Owner:
 
     def is_(self, atom: Atom, source: Source, member: str) -> bool:
         if isinstance(atom, Guess):
-            return naming.suggests(atom.name, self.name, in_any_role=not self.is_native(source))
+            return self._goes_by(partial(naming.suggests, atom.name, in_any_role=not self.is_native(source)), member)
         if isinstance(atom, Module):  # A Go constant that is gone no longer says what type it had.
             return atom.importer.path.endswith(".go") and self._is_gone_from(atom, member)
         if not isinstance(atom, Named):
             return False
         if self.is_native(source):
             return atom.name == self.name and (self.is_home(atom.path) or self._is_unimported(atom))
-        return naming.mirrors(atom.name, self.name)
+        return self._goes_by(partial(naming.mirrors, atom.name), member)
+
+    def _goes_by(self, fits: Callable[[str], bool], member: str) -> bool:
+        """Whether its name fits, or that of a type beside it which inherits the member from it."""
+        return fits(self.name) or any(self._passes_on(member, name) for name in filter(fits, self._neighbours))
+
+    @cached_property
+    def _neighbours(self) -> list[str]:
+        text = self._program.source(self._defined_in).text if language_of(self._defined_in) else ""
+        return re.findall(r"\b(?:class|interface|type) +([A-Z]\w*)", text)
+
+    def _passes_on(self, member: str, heir: str) -> bool:
+        source = self._program.source(self._defined_in)
+        for atom in lineage(Owner(self._program, heir, self._defined_in).type, member):
+            if self.is_defined_by(atom, source):
+                return True
+            if isinstance(atom, Shape) and atom.source.members(atom.node, member):
+                break
+        return False
 
     def _is_unimported(self, atom: Named) -> bool:
         """An ambient type, or one whose import is yet to be written. In a script, that would be the browser's."""

@@ -160,6 +160,32 @@ def test_other_languages_mirror_a_type(key, defined_in):
     assert found == marked
 
 
+@pytest.mark.parametrize("field", ["full_name: str", "label: str"], ids=["still there", "gone"])
+def test_a_type_that_inherits_a_field_is_mirrored_too(field):
+    files = {
+        "api/models.py": f"""
+            class Common:
+                {field}
+            class UserBase(Common): ...
+            class User(UserBase): ...
+            class UserPublic(UserBase): ...
+            class Admin(Common):
+                full_name: int <-
+            class Order: ...
+        """,
+        "api/plain.py": "def f(user, order):\n    user.full_name <-\n    order.full_name\n",
+        "web/models.ts": """
+            export type UserPublic = {
+              full_name: string <-
+            }
+            export type Admin = { full_name: number }
+            export type Order = { full_name: string }
+        """,
+    }
+    found, marked = found_and_marked(files, "Common.full_name", "api/models.py")
+    assert found == marked
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_keys_that_are_no_fields(case):
     key, defined_in, files = CASES[case]
