@@ -19,13 +19,11 @@ _Facts = dict[tuple[str, ...], list[Followed]]
 
 def due(reader: Reader, view: Standpoint) -> list[Item]:
     """Each is told once."""
-    users: _Facts = {}
     outdated: _Facts = {}
     unset: _Facts = {}
+    users = {} if reader.is_subagent else users_of_ours(view)
     for record in () if reader.is_subagent else view.followed:
         if detection := record.get("detection"):
-            for member, branch in detection["users"] if view.is_own(record) else ():
-                users.setdefault((member, branch), []).append(record)
             for key, author in detection["outdates"]:
                 if view.is_own(record) or author == reader.member != record["by"]:
                     outdated.setdefault((key,), []).append(record)
@@ -41,6 +39,15 @@ def due(reader: Reader, view: Standpoint) -> list[Item]:
         *(_item(marks, _outdated(key, records, view)) for (key,), records, marks in _untold(outdated, reader)),
         *(_item(marks, _unset(path, records)) for (path,), records, marks in _untold(unset, reader)),
     ]
+
+
+def users_of_ours(view: Standpoint) -> _Facts:
+    """Our breaks, by the member and branch whose work uses them."""
+    users: _Facts = {}
+    for record in view.followed:
+        for member, branch in record["detection"]["users"] if "detection" in record and view.is_own(record) else ():
+            users.setdefault((member, branch), []).append(record)
+    return users
 
 
 def _is_unset(root: str, example: str, name: str) -> bool:

@@ -61,8 +61,7 @@ class Findings:
         changes, unread = self.compared
         result = ["Interface changes:"] if changes else []
         result += [f"   {_worded(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])]
-        for record in (each for each in self.view.followed if "detection" in each and self.view.is_own(each)):
-            result += [authors.used_by(user, [record]) for user in record["detection"]["users"]]
+        result += [authors.used_by(user, records) for user, records in authors.users_of_ours(self.view).items()]
         names = listed([*map(clean, unread)], quote="")
         return result + ([f"Not read, for a syntax error or its size: {names}."] if unread else [])
 
