@@ -49,7 +49,7 @@ class Search:
         return sorted(found)
 
     def _homes(self, matcher: Matcher) -> list[str]:
-        """The files that declare a type with this field. Without one, the search goes by the type's name."""
+        """The files that declare a type with this field, or else without. With "", the search goes by its name."""
         if not isinstance(matcher, Field):
             return []
         self._program.begin("")
@@ -58,6 +58,8 @@ class Search:
         schemas = [path for path in paths if kind_of(path) in ("prisma", "graphql")]
         code = [path for path in paths if language_of(path)]
         homes = [path for path in code if Owner(self._program, matcher.owner, path).has(matcher.field)]
+        if not (schemas or homes) and len(code) <= _MAX_HOMES:
+            return ["", *code]
         return [*schemas, *homes] if len(homes) <= _MAX_HOMES else []
 
     def _uses(self, matcher: Matcher, query: Query, within: Sequence[str] | None) -> Iterator[Use]:

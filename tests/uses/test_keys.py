@@ -161,7 +161,8 @@ def test_other_languages_mirror_a_type(key, defined_in):
 
 
 @pytest.mark.parametrize("field", ["full_name: str", "label: str"], ids=["still there", "gone"])
-def test_a_type_that_inherits_a_field_is_mirrored_too(field):
+@pytest.mark.parametrize("defined_in", ["api/models.py", ""])
+def test_a_type_that_inherits_a_field_is_mirrored_too(field, defined_in):
     files = {
         "api/models.py": f"""
             class Common:
@@ -182,7 +183,7 @@ def test_a_type_that_inherits_a_field_is_mirrored_too(field):
             export type Order = { full_name: string }
         """,
     }
-    found, marked = found_and_marked(files, "Common.full_name", "api/models.py")
+    found, marked = found_and_marked(files, "Common.full_name", defined_in)
     assert found == marked
 
 
