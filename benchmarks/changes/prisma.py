@@ -19,17 +19,25 @@ def _has_column(comparison: Comparison, table: str, column: str) -> bool:
     return bool(keys & {f"{table}.{column}", f"{table}.{column.removeprefix(table)}"})
 
 
+def _broken_columns(migrations: str) -> set[tuple[str, str]]:
+    """Not those that these migrations made themselves, which no earlier schema had."""
+    made, broken = set[tuple[str, str]](), set[tuple[str, str]]()
+    for verb, table, actions in re.findall(r'(CREATE|ALTER) TABLE "(\w+)"([^;]*)', migrations):
+        broken |= {(table, "".join(names)) for names in _BROKEN_COLUMN.findall(actions)} - made
+        columns = re.findall(r'(?m)^\s*"(\w+)"' if verb == "CREATE" else r'ADD COLUMN\s+"(\w+)"', actions)
+        made |= {(table, column) for column in columns}
+    return broken
+
+
 def measure(history: Iterable[Revision]) -> None:
     """A commit whose new migrations break no column and make nothing required should be quiet."""
     score = Score()
     for revision in history:
-        added = [path for source, path in revision.of_kind("sql") if not source]
+        added = sorted(path for source, path in revision.of_kind("sql") if not source)
         if not (text := "".join(revision.after.read(path) or "" for path in added)):
             continue
         comparison = score.compared(revision, "prisma")
-        altered = re.findall(r'ALTER TABLE "(\w+)"([^;]*)', text)
-        broken = {(table, "".join(names)) for table, actions in altered for names in _BROKEN_COLUMN.findall(actions)}
-        for table, column in sorted(broken):
+        for table, column in sorted(_broken_columns(text)):
             score.expect(revision.name, f"{table}.{column}", _has_column(comparison, _plain(table), _plain(column)))
         if not re.search(r"(?i)DROP (TABLE|COLUMN)|RENAME|MODIFY|DATA TYPE|(ADD COLUMN.*|SET) NOT NULL[,;]", text):
             score.expect_quiet(revision.name, comparison)

@@ -11,6 +11,7 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -61,6 +62,8 @@ def _measure(root: Path, options: argparse.Namespace) -> None:
     cache = options.tools / f"{root.name}-{commit}-{language}-{options.fields}-{options.seed}.json"
     if not cache.exists():
         found = _ORACLES[language](root, files, options.tools / "node_modules", options.fields, options.seed)
+        if not found:
+            sys.exit(f"{root} has no fields in {len(files)} tracked {language} files. Give a whole checkout.")
         cache.write_text(json.dumps(found), encoding="utf-8")
     samples: list[truth.Sample] = json.loads(cache.read_text(encoding="utf-8"))
     print(f"\n== {root.name} at {commit}: {len(files)} {language} files, {len(samples)} fields", flush=True)
