@@ -30,6 +30,8 @@ def _arrival(reader: Teammate, words: str) -> float:
 
 def _merges(alice: Teammate, bob: Teammate, host: Teammate) -> list[float]:
     """Its author is offline, and nobody fetches. From the start of the host's push."""
+    alice.git("restore", ".")
+    host.git("pull", "--quiet", "origin", "main")
     delays = []
     for number in range(_MERGES):
         name, key = f"feat/{number}", f"Model{number}.id"
