@@ -196,6 +196,27 @@ def test_a_new_required_variable_is_told_where_the_env_file_lacks_it(host, alice
     assert agents[1].step() == ""
 
 
+@pytest.mark.parametrize(
+    ("example", "env", "is_told"),
+    [
+        ("DB_URL=\n", "OTHER=1\n", True),
+        ("DB_URL=\n", "DATABASE_URL=his\nDB_URL=his\n", False),
+        ("DB_URL=sqlite\n", "DATABASE_URL=his\n", True),
+        ("DB_URL=sqlite\n", "OTHER=1\n", False),
+    ],
+)
+def test_a_renamed_variable_is_told_if_it_is_required_or_was_set_by_its_old_name(host, bob, example, env, is_told):
+    write(bob, {".env": env})
+    agent = bob.agent()
+    agent.start()
+    host.commit({".env.example": example})
+    pull(bob)
+    bob.sync()
+    told = "Host renamed `DATABASE_URL` to `DB_URL` in .env.example"
+    assert (told in agent.step()) == is_told
+    assert agent.step() == ""
+
+
 def test_another_worktree_of_the_clone_is_like_a_teammate(agent, team, bob):
     bob.git("worktree", "add", "--quiet", "-b", "feat/names", team.folder / "second", "main")
     second = team.adopt(team.folder / "second")
