@@ -27,13 +27,13 @@ def due(reader: Reader, view: Standpoint) -> list[Item]:
             for key, author in detection["outdates"]:
                 if view.is_own(record) or author == reader.member != record["by"]:
                     outdated.setdefault((key,), []).append(record)
-            is_a_variable = detection["kind"] == "variable" and not view.is_own(record)
-            if is_a_variable and view.stage(record) == HERE and _is_unset(view.clone.root, record):
+            is_new_variable = detection["kind"] == "variable" and detection["how"] in ("required", "renamed")
+            if is_new_variable and not view.is_own(record) and view.stage(record) == HERE and _is_unset(view, record):
                 unset.setdefault((detection["path"], detection["how"]), []).append(record)
     return [
         *(_item(marks, used_by(user, records) + _RETHINK) for user, records, marks in _untold(users, reader)),
         *(_item(marks, _outdated(key, records, view)) for (key,), records, marks in _untold(outdated, reader)),
-        *(_item(marks, _unset(path, how, records)) for (path, how), records, marks in _untold(unset, reader)),
+        *(_item(marks, _unset(records)) for _, records, marks in _untold(unset, reader)),
     ]
 
 
@@ -46,17 +46,19 @@ def users_of_ours(view: Standpoint) -> _Facts:
     return users
 
 
-def _is_unset(root: str, record: Followed) -> bool:
-    """Whether there is a `.env` beside the example that lacks a variable which it now needs."""
+def _is_unset(view: Standpoint, record: Followed) -> bool:
+    """Whether there is a `.env` beside the example that lacks this required or renamed variable, and needs it."""
     detection, texts = record["detection"], []
     with suppress(ValueError):
         paths = [os.path.join(os.path.dirname(detection["path"]), file) for file in (".env", ".env.local")]
-        texts = [text for path in paths if (text := read_file(root, path)) is not None]
+        texts = [text for path in paths if (text := read_file(view.clone.root, path)) is not None]
+    if not texts:
+        return False
     names = set(re.findall(r"(?m)^[ \t]*(?:export )?(\w+) *=", "\n".join(texts)))
-    if detection["how"] == "renamed":
-        is_required = [record["text"]] == record["added"]  # The shape of one with a default ends in `=…`.
-        return bool(texts) and names.isdisjoint(record["added"]) and (is_required or record["key"] in names)
-    return bool(texts) and detection["how"] == "required" and record["key"] not in names
+    if detection["how"] == "required":
+        return record["key"] not in names
+    is_required = [record["text"]] == record["added"]  # The shape of one with a default ends in `=…`.
+    return names.isdisjoint(record["added"]) and (is_required or record["key"] in names)
 
 
 def _untold(facts: _Facts, reader: Reader) -> Iterator[tuple[tuple[str, ...], list[Followed], list[str]]]:
@@ -92,11 +94,10 @@ def _outdated(key: str, records: list[Followed], view: Standpoint) -> str:
     )
 
 
-def _unset(example: str, how: str, records: list[Followed]) -> str:
-    successors = listed([name for record in records for name in record["added"]])
-    did = (
-        f"renamed {_keys(records)} to {successors} in"
-        if how == "renamed"
-        else f"added the required {_keys(records)} to"
-    )
-    return f"❗ {records[0]['by']} {did} {example}, and the .env here does not set it.\n   Ask your user for the value."
+def _unset(records: list[Followed]) -> str:
+    by, detection = records[0]["by"], records[0]["detection"]
+    if detection["how"] == "renamed":
+        did = f"renamed {_keys(records)} to {listed([name for record in records for name in record['added']])} in"
+    else:
+        did = f"added the required {_keys(records)} to"
+    return f"❗ {by} {did} {detection['path']}, and the .env here does not set it.\n   Ask your user for the value."
