@@ -12,7 +12,7 @@ from hivemind_helper.briefing import notices
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.standpoint import read_checkout
-from hivemind_helper.briefing.step import respond
+from hivemind_helper.briefing.step import may_edit_freely, respond
 from hivemind_helper.local import checkouts, files, helper, quiet, upkeep
 from hivemind_helper.local.binding import Binding
 from hivemind_helper.local.calls import leave_ticket
@@ -23,7 +23,7 @@ from hivemind_helper.local.session import open_session, reader_name, safe_name
 from hivemind_helper.local.settings import Settings
 
 _LAST_MESSAGE_CHARS = 2000
-_TOOL_EVENTS = (events.BEFORE_TOOL, events.AFTER_TOOL, events.AFTER_STEP)
+_STEP_EVENTS = (events.AFTER_TOOL, events.AFTER_STEP)
 
 
 def answer(payload: Payload, named: str) -> Payload:
@@ -86,11 +86,13 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
     """With the `payload`, a step that turns out to be quiet is noted as such."""
     try:
         with handing_back(clone):
-            step = quiet.Step(clone, safe_name(event.session), payload) if payload else None
+            name = safe_name(event.session)
+            step = quiet.Step(clone, name, payload) if payload and event.kind in _STEP_EVENTS else None
+            clearance = quiet.Clearance(clone, name) if payload else None
             pulse = read_pulse(clone)
             if event.kind != events.START and _needs_a_look(clone, pulse, event):
                 upkeep.repair(clone)
-            return _reply(clone, pulse, agent, event, step) if pulse and upkeep.is_on(pulse) else Reply()
+            return _reply(clone, pulse, agent, event, step, clearance) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
         return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[agent].SHOWS_MESSAGES)
     except Exception:
@@ -102,12 +104,14 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
         return Reply()
 
 
-def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Step | None) -> Reply:
+def _reply(
+    clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Step | None, clearance: quiet.Clearance | None
+) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
     if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
         upkeep.wait_for_a_survey(clone)
-    reply, behind = Reply(), False
+    reply, inbox = Reply(), None
     seeks_a_plan = event.kind == events.PROMPT and not pulse.awake and pulse.settings.sync == "auto"
     if pulse.awake or event.kind == events.START or seeks_a_plan:
         with open_session(clone, safe_name(event.session)) as session:
@@ -120,7 +124,7 @@ def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Ste
                 upkeep.look_for_a_plan(clone, session)
             if pulse.awake:
                 inbox = Inbox(clone, pulse, session, event.subagent and safe_name(event.subagent), time.time())
-                reply, behind = respond(event, inbox), inbox.may_be_behind
+                reply = respond(event, inbox)
             worth_a_word = pulse.awake or (event.kind == events.START and event.tools_write_here)
             if worth_a_word and event.informs and not event.subagent:
                 topics = [topic for topic in notices.topics(pulse) if session.once(topic)]
@@ -130,10 +134,11 @@ def _reply(clone: Clone, pulse: Pulse, agent: str, event: Event, step: quiet.Ste
             _start_background_work(clone, pulse, agent, event, session.turn_started, ending=not reply.carry_on)
             if event.kind == events.END and pulse.settings.sync == "auto" and not upkeep.hurry_last_push(clone, pulse):
                 reply.for_user = helper.as_typed(notices.UNSENT)
-        # For a reader that is behind, the text of an edit matters too, and a step does not include it.
-        silent = event.kind in _TOOL_EVENTS and reply.is_empty and not behind
-        if step and silent and not upkeep.is_outdated(clone, pulse):
-            step.note_as_quiet(pulse, agents.AGENTS[agent].WATCHED_TOOLS, set(event.edits))
+        if clearance and not upkeep.is_outdated(clone, pulse):
+            if inbox is None or may_edit_freely(inbox):
+                clearance.give(pulse, inbox.session.encode() if inbox else None, event.subagent)
+            if step and reply.is_empty and not (inbox and inbox.may_be_behind):
+                step.note_as_quiet(pulse, agents.AGENTS[agent].WATCHED_TOOLS, set(event.edits))
     return reply
 
 

@@ -53,6 +53,8 @@ def parse(payload: Payload) -> Event | None:
     event.own_tool = payloads.own_tool(string(payload, "tool_name"), *_TOOL_PREFIXES)
     if payload["hook_event_name"] != "PostToolUseFailure":
         event.edits = _edits(string(payload, "tool_name"), child(payload, "tool_input"))
+    if payload.get("tool_name") != "NotebookEdit":
+        event.revisions = dict.fromkeys(event.edits, payloads.revision(child(payload, "tool_input")))
     for call in children(payload, "tool_calls"):
         if not _failed(call):
             event.edits |= _edits(string(call, "tool_name"), child(call, "tool_input"))

@@ -4,7 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from hivemind_helper.agents import payloads
+from hivemind_helper.agents import payloads, revisions
 from hivemind_helper.agents.payloads import Payload, child, string
 from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
@@ -94,7 +94,8 @@ def parse(payload: Payload) -> Event | None:
     tool = string(payload, "tool_name")
     event.own_tool = payloads.own_tool(tool, "mcp__hivemind__")
     if tool == "apply_patch":
-        event.edits = payloads.patch_edits(string(child(payload, "tool_input"), "command"))
+        patch = string(child(payload, "tool_input"), "command")
+        event.edits, event.revisions = payloads.patch_edits(patch), revisions.of_patch(patch)
     return event
 
 

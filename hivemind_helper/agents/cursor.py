@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING
 
-from hivemind_helper.agents import payloads
+from hivemind_helper.agents import payloads, revisions
 from hivemind_helper.agents.payloads import Payload, child, children, string
 from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, hook_timeout
 from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.briefing.event import Event, Reply, Revision
 from hivemind_helper.local.calls import signature
 from hivemind_helper.local.files import parse_object
 
@@ -63,6 +63,7 @@ def parse(payload: Payload) -> Event | None:
     root = _workspace(payload, next(iter(edits), ""))
     event = Event(kind, string(payload, "conversation_id", "session_id"), root)
     event.edits, event.workspaces = edits, _roots(payload)
+    event.revisions = _revisions(tool, arguments, string(payload, "tool_input"), edits)
     event.informs = kind in (events.START, events.AFTER_TOOL)
     event.may_continue = payload.get("status") == "completed"
     event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
@@ -80,6 +81,14 @@ def _edits(tool: str, arguments: Payload, raw: str) -> dict[str, str]:
     parts = children(arguments, "edits") or [arguments]
     text = "\n".join(string(part, "content", "contents", "new_string") for part in parts)
     return {path: text} if tool in _EDIT_TOOLS and path else {}
+
+
+def _revisions(tool: str, arguments: Payload, raw: str, edits: dict[str, str]) -> dict[str, Revision]:
+    if tool == "ApplyPatch":
+        return revisions.of_patch(string(arguments, "patch", "command", "input") or raw)
+    is_known = tool == "Delete" or arguments.keys() & {"content", "contents", "old_string", "edits"}
+    revision = revisions.whole(None) if tool == "Delete" else payloads.revision(arguments)
+    return dict.fromkeys(edits, revision) if is_known else {}
 
 
 def _roots(payload: Payload) -> list[str]:

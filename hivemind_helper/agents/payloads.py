@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from hivemind_helper.agents import revisions
 from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.briefing.event import Event, Reply, Revision
 from hivemind_helper.local.calls import TOOLS
+from hivemind_helper.local.quiet import PATCH_HEADERS
 
 Payload = dict[str, Any]
 
@@ -21,7 +23,6 @@ _EVENTS = {
     "Stop": events.STOP,
     "SessionEnd": events.END,
 }
-_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 def string(record: object, *names: str) -> str:
@@ -50,11 +51,20 @@ def patch_edits(patch: str) -> dict[str, str]:
     added: dict[str, list[str]] = {}
     current: list[str] = []
     for line in patch.split("\n"):
-        if line.startswith(_PATCH_HEADERS):
+        if line.startswith(PATCH_HEADERS):
             current = added.setdefault(line.partition(": ")[2].strip(), [])
         elif line.startswith("+"):
             current.append(line[1:])
     return {path: "\n".join(lines) for path, lines in added.items() if path}
+
+
+def revision(arguments: Payload) -> Revision:
+    """Of a tool that writes a whole file, or replaces texts in one."""
+    parts = children(arguments, "edits") or [arguments]
+    if any("old_string" in part for part in parts):
+        texts = [(string(e, "old_string"), string(e, "new_string"), e.get("replace_all") is True) for e in parts]
+        return revisions.replacing(texts)
+    return revisions.whole(string(arguments, "content", "contents"))
 
 
 def claude_style_event(payload: Payload) -> Event | None:

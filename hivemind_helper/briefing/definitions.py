@@ -14,6 +14,14 @@ _DECLARATION = (
     rf"""|function|fn|{_TYPES})\s+)*["'`]?(?:self\.|this\.)?([A-Za-z_]\w*)"""
 )
 _TYPE_HEAD = rf"""(?i)\s*(?:\w+\s+){{0,2}}?(?:{_TYPES})\s+(?:if not exists\s+)?["`]?(\w+)[^=]*=?\s*[:{{(]\s*$"""
+_OPENS = (
+    rf"""(?:def|function\*?|fn|fun|sub|module|impl|trait|{_TYPES})\s+(?:self\.)?([A-Za-z_$][\w$]*)(?!\s*[.,)])\b"""
+    r"|func\s+(?:\([^)]*\)\s*)?(\w+)"
+    r"|(?:(?:const|let|var)\s+)?([\w$]+)(?::[^=]*)?\s*[=:]\s*(?:async\s*)?(?:function\b|(?:\(.*\).*|\w+\s*)=>|\($)"
+    r"|(?!(?:if|else|for|foreach|while|switch|catch|with|match|return|await|using|go|defer)\b)(?:[\w<>\[\],*&?]+\s+){0,4}"
+    r"(?!func\b)([\w$]+)\((?!.*(?:=>|function\b)).*\)[^;=()]*\{$"
+)
+_MODIFIERS = r"(?:(?:export|default|public|private|protected|static|abstract|final|async|pub(?:\(\w+\))?|unsafe)\s+)*"
 _MAX_BLOCK_LINES = 400
 
 
@@ -81,6 +89,18 @@ def block(lines: list[str], start: int) -> range:
             break
         last = index if line else last
     return range(start, last + 1)
+
+
+def enclosing(lines: list[str], index: int) -> str:
+    """The function or type that a line is in, as `Owner.name`. By indentation, so that it serves in any language."""
+    names, depth = list[str](), 2**31
+    for line in reversed(lines[: index + 1]):
+        text = line.strip()[:300]
+        if text and _indent(line) < depth and not text.startswith(("#", "//", "/*", "*", ")", "{", "]")):
+            depth = _indent(line) + text.startswith("}")  # A closing brace still belongs to its block.
+            if found := re.match(f"{_MODIFIERS}(?:{_OPENS})", text):
+                names.append(found[found.lastindex or 0][:80])
+    return ".".join(reversed(names[-2:]))
 
 
 def _indent(line: str) -> int:

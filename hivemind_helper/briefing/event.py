@@ -1,5 +1,9 @@
 """What every agent's hook payloads and replies are translated to and from."""
 
+from collections.abc import Callable
+
+Revision = Callable[[str | None], str | None]  # from a file's text to what an edit makes of it. None is no file.
+
 START = "start"
 PROMPT = "prompt"
 BEFORE_TOOL = "before_tool"
@@ -22,6 +26,7 @@ class Event:
         self.may_follow_a_change = False  # to files that no hook names, as by a shell command
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
+        self.revisions: dict[str, Revision] = {}  # of those files, before the tool runs and as far as it can be told
         self.own_tool = ""  # the hivemind tool that is called
         self.call = ""  # how the MCP server will know that call
         self.may_continue = False  # at a stop: whether another turn may be asked for

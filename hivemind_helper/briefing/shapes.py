@@ -8,6 +8,8 @@ DETECTED = "change"  # the kind of a followed change that was read from the code
 # For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
 Parsed = dict[str, dict[str, list[tuple[int, str]]]]
 
+Hunk = tuple[int, int, int, str, str]  # first and past-the-last base line from 0, lines now, hashes of old and new
+
 
 class Snapshot(TypedDict):
     text: str
@@ -163,3 +165,51 @@ class LiveSession(TypedDict):
     tasks: list[str]
     paths: list[str]
     until: float
+    mapped: NotRequired[bool]  # whether its clone shares footprints
+
+
+class FileEdits(TypedDict):
+    """What a line of work does to one file."""
+
+    path: str  # empty if it is deleted
+    source: str  # its path at the base. Empty if it is new.
+    blob: str  # at the base
+    edits: list[Hunk]
+    slots: NotRequired[list[str]]  # that it takes, as a new migration
+
+
+class Rival(TypedDict):
+    """Another line of work, or the default branch."""
+
+    kind: str  # teammate, worktree, branch (of this clone) or merged
+    member: str
+    branch: str
+    tasks: list[str]
+    fetch: str  # the arguments of `git fetch` that bring it, quoted. Empty if it is not on the host.
+    until: float
+
+
+class Contender(TypedDict):
+    """A rival's change to a file, against the base that we have in common. Only `name` is cleaned."""
+
+    rival: int
+    file: FileEdits
+    source: str  # of our file of that name. Empty if ours would be new.
+    name: NotRequired[str]  # theirs, if it is another
+
+
+class Conflict(TypedDict):
+    rival: Rival
+    path: str
+    how: str
+    line: int  # in our file. 0 unless lines conflict.
+    function: str  # around that line
+    theirs: str  # the name of their file, if it is another
+
+
+class Forecast(TypedDict):
+    """For one worktree."""
+
+    conflicts: list[Conflict]
+    rivals: list[Rival]
+    shared: dict[str, list[int]]  # the rivals that change other lines of each of our files

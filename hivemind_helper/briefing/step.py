@@ -3,14 +3,13 @@
 from hivemind_helper.briefing import collisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
-from hivemind_helper.briefing.guards import revived_name, stale_edit, unseen_breakage, untracked_work
+from hivemind_helper.briefing.guards import REASON_BUDGET, revived_name, stale_edit, unseen_breakage, untracked_work
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.reminders import note_contract_lines, reminder, unpublished
 from hivemind_helper.briefing.text import BUDGET, size
-from hivemind_helper.local import files
-from hivemind_helper.local.pulse import PRESENCE
 from hivemind_helper.local.session import Session
 
+_FIRST_EDIT = "first edit"
 _SAME_COMPACTION_SECONDS = 5
 _LONGEST_FIRST_STEP = 8  # tool calls; after that, the hook for a step's end is evidently not installed
 
@@ -33,17 +32,15 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         note_contract_lines(inbox)
     if event.kind == events.PROMPT and not inbox.reader.is_subagent:
         _begin_turn(inbox, reminds=event.tools_write_here)
-    newly_touched = any(path not in session.touched for path in inside)
     session.touch(list(inside))
+    inbox.cursor.wrote(list(inside))
     if event.kind == events.STOP:
         return Reply(carry_on=_last_word(event, inbox))
     if not event.informs:
-        if newly_touched:
-            session.presence_time = 0.0  # So that the next reply looks for a collision.
         return Reply()
 
     inbox.give_up_if_far_behind(resuming=event.kind == events.START)
-    extras = [text for text in (_collisions(inbox, newly_touched), _reminder(inbox), _trouble(inbox)) if text]
+    extras = [text for text in (collisions.news(inbox), _reminder(inbox), _trouble(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
     if not mid_step:
         inbox.model_has_read()  # The model's next request carries this reply.
@@ -61,17 +58,33 @@ def _is_mid_step(event: Event, session: Session) -> bool:
 
 
 def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
+    """All reasons at once, since each says that the retry will go through."""
+    settings, conflict = inbox.pulse.settings, ""
+    if settings.conflict_stop and settings.collision_warnings:
+        inside = {inbox.clone.relative(path, event.cwd): revise for path, revise in event.revisions.items()}
+        conflict = collisions.conflicting_edit(inbox, {path: inside[path] for path in edits if path in inside})
+    other = _objection_of_the_plan(event, inbox, edits, REASON_BUDGET - (size(conflict) if conflict else 0))
+    return "\n".join(filter(None, (conflict, other)))
+
+
+def _objection_of_the_plan(event: Event, inbox: Inbox, edits: dict[str, str], budget: int) -> str:
     pulse = inbox.pulse
     if event.expects_step_end and inbox.session.reports_steps:
         inbox.cursor.stopped = {}  # A retry comes after the step's end, so this is another edit of the same response.
-    if pulse.settings.stale_edit_stop and inbox.may_be_behind and (reason := stale_edit(inbox, edits)):
+    if pulse.settings.stale_edit_stop and inbox.may_be_behind and (reason := stale_edit(inbox, edits, budget)):
         return reason
-    if pulse.settings.stale_edit_stop and (reason := revived_name(inbox, edits)):
+    if pulse.settings.stale_edit_stop and (reason := revived_name(inbox, edits, budget)):
         return reason
-    first_edit = not inbox.reader.is_subagent and event.tools_write_here and inbox.session.once("first edit")
+    first_edit = not inbox.reader.is_subagent and event.tools_write_here and inbox.session.once(_FIRST_EDIT)
     if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
-        return untracked_work(inbox)
+        return untracked_work(inbox, budget)
     return ""
+
+
+def may_edit_freely(inbox: Inbox) -> bool:
+    """Whether only a removed name, or someone else's change to the file, could stop this reader's next edit."""
+    is_past_the_first = inbox.reader.is_subagent or _FIRST_EDIT in inbox.session.told
+    return is_past_the_first and not (inbox.may_be_behind or inbox.cursor.stopped or inbox.session.ended)
 
 
 def _follow_compaction(event: Event, inbox: Inbox) -> None:
@@ -121,17 +134,3 @@ def _trouble(inbox: Inbox) -> str:
     if not pulse.trouble:
         return "[hivemind] Sync works again: the plan is current."
     return "" if inbox.needs_briefing else f"[hivemind] {pulse.trouble}"  # A briefing has it among its warnings.
-
-
-def _collisions(inbox: Inbox, newly_touched: bool) -> str:
-    session = inbox.session
-    changed_at = files.modified(inbox.clone.path(PRESENCE))
-    if not changed_at or (changed_at == session.presence_time and not newly_touched):
-        return ""
-    if inbox.reader.is_subagent and inbox.needs_briefing:
-        return ""  # Its briefing has no room to spare.
-    everyone = collisions.live_sessions(inbox.clone, inbox.now)
-    collisions.adopt_shell_edits(session, everyone, inbox.pulse.member)
-    text = collisions.warnings(session, everyone, inbox.pulse.member) if inbox.pulse.settings.collision_warnings else ""
-    session.presence_time = 0.0 if text else changed_at  # More may be left to tell.
-    return text

@@ -70,7 +70,7 @@ def whereabouts(work: Work, line: Line, traces: list[Trace], *, has_just_looked:
     The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
     """
     paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
-    for branch, tip in _pushed(work, line):
+    for branch, tip in pushed_to(work, line):
         if not (has_just_looked and branch in work.trunk.listing.gone) and holds(line.trees.at(tip, paths), traces):
             return {"branch": branch, "place": "host", "head": tip}
     if not holds(line.content(paths), traces):
@@ -80,7 +80,7 @@ def whereabouts(work: Work, line: Line, traces: list[Trace], *, has_just_looked:
     return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
 
 
-def _pushed(work: Work, line: Line) -> Iterator[tuple[str, str]]:
+def pushed_to(work: Work, line: Line) -> Iterator[tuple[str, str]]:
     """The host's branches that it may have gone to."""
     trunk, trees = work.trunk, line.trees
     if line.head == line.base:

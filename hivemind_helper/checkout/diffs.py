@@ -3,6 +3,7 @@
 import re
 import tempfile
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hivemind_helper.briefing.evidence import Content, read_file
+from hivemind_helper.briefing.merging import split_lines
 from hivemind_helper.checkout.trees import Changed, Trees, is_plain
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store import git
@@ -18,6 +20,7 @@ from hivemind_helper.store.redaction import redact
 
 MAX_FILES = 200
 _MAX_TOTAL_CHARS = 8 * 1024 * 1024
+_MAX_COMPARED = 400  # pairs of a deleted and a new file
 _GENERATED = re.compile(
     r"(^|/)(node_modules|vendor|dist|\.next|\.venv|__pycache__|__generated__|generated|__snapshots__)/|^(build|target)/"
     r"|(^|/)(go\.sum|go\.work\.sum|npm-shrinkwrap\.json|Package\.resolved|\.DS_Store)$"
@@ -114,7 +117,7 @@ def between(
                         FileChange(known.source, "" if new is None else name, known.old, Content(old), Content(new))
                     )
     files = _with_moves(files)
-    _find_edits(files)
+    find_edits(files)
     return files
 
 
@@ -127,16 +130,32 @@ def _text(trees: Trees, blob: str) -> str | None:
 
 def _with_moves(files: list[FileChange]) -> list[FileChange]:
     """A file that was moved and not yet committed looks like one deleted and one new."""
-    deleted = {file.before.text: file for file in files if not file.path and file.before.text}
-    moved = set()
-    for file in files:
-        if not file.source and (old := deleted.pop(file.after.text or "", None)):
+    deleted, new = [file for file in files if not file.path and file.before.text], [f for f in files if not f.source]
+    lines = {file.name: Counter(split_lines(file.before.text or file.after.text or "")) for file in (*deleted, *new)}
+    is_few, moved = len(deleted) * len(new) <= _MAX_COMPARED, set()
+    likeness = [
+        (
+            1.0 if old.before.text == file.after.text else is_few and _likeness(lines[old.name], lines[file.name]),
+            old,
+            file,
+        )
+        for old in deleted
+        for file in new
+    ]
+    for share, old, file in sorted(likeness, key=lambda found: -found[0]):
+        if share >= 0.5 and not file.source and old.source not in moved:
             file.source, file.blob, file.before = old.source, old.blob, old.before
             moved.add(old.source)
     return [file for file in files if file.path or file.source not in moved]
 
 
-def _find_edits(files: list[FileChange]) -> None:
+def _likeness(one: Counter[str], other: Counter[str]) -> float:
+    """As git measures it: the bytes in common, as a share of the larger file."""
+    common, *sizes = (sum(len(line) * count for line, count in each.items()) for each in (one & other, one, other))
+    return common / max(sizes)
+
+
+def find_edits(files: list[FileChange]) -> None:
     """By git's own comparison, in one call, so that the ranges are those that a merge would go by."""
     modified = [file for file in files if file.source and file.path]
     for file in files:
@@ -150,7 +169,7 @@ def _find_edits(files: list[FileChange]) -> None:
         for number, file in enumerate(modified):
             numbers: dict[str, int] = {}  # A number stands for each line, so that no source is left lying about.
             for side, content in (("old", file.before), ("new", file.after)):
-                lines = re.findall(r".*\n|.+", content.text or "")
+                lines = split_lines(content.text or "")
                 text = "".join(f"{numbers.setdefault(line, len(numbers))}\n" for line in lines)
                 Path(folder, side, str(number)).write_text(text, encoding="ascii")
         patch = git.compare(folder, "old", "new")

@@ -1,9 +1,12 @@
 """A line of work as the team gets it: names, line numbers and hashes, and no source. docs/format.md describes it."""
 
+from collections.abc import Iterable, Sequence
 from typing import NotRequired, TypedDict
 
 from hivemind_helper.briefing.evidence import Content, short_hash
-from hivemind_helper.checkout.capture import capture, whereabouts
+from hivemind_helper.briefing.migrations import slots
+from hivemind_helper.briefing.shapes import FileEdits, Hunk
+from hivemind_helper.checkout.capture import capture, pushed_to, whereabouts
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.plan.operation import Trace, encode
@@ -13,13 +16,8 @@ from hivemind_helper.store.redaction import REDACTED, redact
 MAX_BYTES = 48 * 1024
 MAX_EDITS = 100  # in one file
 MAX_BREAKS = 50
-
-
-class File(TypedDict):
-    path: str  # empty if it is deleted
-    source: str  # its path at the base. Empty if it is new.
-    blob: str  # at the base
-    edits: list[tuple[int, int, int, str, str]]  # first and past-the-last base line from 0, lines now, two hashes
+MAX_COMMITS = 30
+MAX_FORKS = 3
 
 
 class Footprint(TypedDict):
@@ -32,35 +30,48 @@ class Footprint(TypedDict):
     tasks: list[str]
     at: float  # when it last changed
     cut: bool
-    files: list[File]
+    files: list[FileEdits]
     traces: list[Trace]
+    on_host: NotRequired[str]
+    commits: NotRequired[list[str]]  # its latest
+    forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
     changes: NotRequired[list[Break]]  # missing where detection is off
     uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
 
 
 def footprint(
-    work: Work, line: Line, tasks: list[str], now: float, breaks: list[Break] | None = None
+    work: Work, line: Line, tasks: list[str], now: float, breaks: list[Break] | None = None, forks: Sequence[str] = ()
 ) -> Footprint | None:
-    """None if it changes nothing."""
+    """None if it changes nothing. `forks` are its commits at which other lines of work leave it."""
     if not line.files:
         return None
     traces, room = capture(work, line), MAX_BYTES
+
+    def fitting(changes: list[FileChange]) -> list[FileEdits]:
+        nonlocal room
+        files = [file_of(file) for file in sorted(changes, key=lambda file: file.name)]
+        short: list[FileEdits] = [{**file, "edits": file["edits"][:MAX_EDITS]} for file in files]
+        return [file for file in short if (room := room - len(encode(file))) > 0]
+
     where = whereabouts(work, line, traces) if traces else None
-    files = [
-        file for file in map(_file, sorted(line.files, key=lambda f: f.name)) if (room := room - len(encode(file))) > 0
-    ]
+    pushed = where is not None and where["place"] == "host"
+    on_host = where["branch"] if where and pushed else next((name for name, _ in pushed_to(work, line)), "")
+    files, since = fitting(line.files), {commit: fitting(line.since(commit)) for commit in forks}
     result: Footprint = {
         "repository": work.trunk.source.repository,
         "branch": redact(line.branch)[0][:200],
         "worktree": line.checkout.worktree if line.checkout else "",
         "base": line.base,
         "head": line.head,
-        "pushed": where is not None and where["place"] == "host",
+        "pushed": pushed,
         "tasks": tasks[:10],
         "at": now,
         "cut": line.is_cut or room <= 0 or any(len(file.edits) > MAX_EDITS for file in line.files),
         "files": files,
         "traces": traces,
+        "on_host": redact(on_host)[0][:200],
+        "commits": line.commits[:MAX_COMMITS],
+        "forks": since,
     }
     if breaks is not None:
         result["changes"] = breaks[:MAX_BREAKS]
@@ -68,22 +79,33 @@ def footprint(
     return result
 
 
-def _file(file: FileChange) -> File:
-    return {
-        "path": redact(file.path)[0],
-        "source": redact(file.source)[0],
-        "blob": file.blob,
-        "edits": [
-            (
-                old.start,
-                old.stop,
-                len(new),
-                _hash(file.before, old, file.secrets[0]),
-                _hash(file.after, new, file.secrets[1]),
-            )
-            for old, new in file.edits[:MAX_EDITS]
-        ],
-    }
+def on_host(line: Footprint) -> str:
+    """The host's branch that has some or all of it. Empty if there is none."""
+    return line.get("on_host", line["branch"] if line["pushed"] else "")
+
+
+def forks_of(line: Line, others: Iterable[Footprint]) -> list[str]:
+    """The latest commit that it has in common with each line of work that is stacked on it, or under it."""
+    theirs = [{each["head"], *each.get("commits", ()), *each.get("forks", ())} for each in others]
+    found = {next((commit for commit in line.commits if commit in commits), "") for commits in theirs}
+    return [commit for commit in line.commits if commit in found][:MAX_FORKS]
+
+
+def file_of(file: FileChange, redacted: bool = True) -> FileEdits:
+    """What is not `redacted` must stay in this clone."""
+    path, source = (redact(name)[0] if redacted else name for name in (file.path, file.source))
+    result: FileEdits = {"path": path, "source": source, "blob": file.blob, "edits": hunks_of(file, redacted)}
+    if file.path not in ("", file.source) and (taken := slots(file.path, file.after.text or "")):
+        result["slots"] = taken
+    return result
+
+
+def hunks_of(file: FileChange, redacted: bool) -> list[Hunk]:
+    before, after = file.secrets if redacted else (frozenset[int](), frozenset[int]())
+    return [
+        (old.start, old.stop, len(new), _hash(file.before, old, before), _hash(file.after, new, after))
+        for old, new in file.edits
+    ]
 
 
 def _hash(content: Content, lines: range, secret: frozenset[int]) -> str:

@@ -21,6 +21,7 @@ from hivemind_helper.store.store import Store
 
 _MAX_NAMES = 2000
 _MAX_BRANCHES = 30
+_MAX_COMMITS = 1000
 _SLOW_SECONDS = 0.1
 _POLL_SECONDS = 2
 _HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
@@ -68,6 +69,10 @@ def _uncommitted(clone: Clone) -> list[str]:
     return [line[3:] for line in git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]]
 
 
+def is_half_done(checkout: Clone) -> bool:
+    return any(os.path.exists(f"{checkout.git_dir}/{name}") for name in _HALF_DONE)
+
+
 @dataclass
 class Line:
     trees: Trees
@@ -98,6 +103,14 @@ class Line:
     @cached_property
     def files(self) -> list[FileChange]:
         return self.since(self.base)
+
+    @cached_property
+    def commits(self) -> list[str]:
+        """Its own, the latest first."""
+        if self.head == self.base:
+            return []
+        older = [f"^{self.base}"] if self.base else []
+        return self.trees.maybe("rev-list", f"-{_MAX_COMMITS}", "--topo-order", self.head, *older, "--").split()
 
     def since(self, commit: str) -> list[FileChange]:
         root = self.checkout.root if self.checkout else ""
@@ -153,7 +166,7 @@ class Work:
     @property
     def is_half_done(self) -> bool:
         """In a rebase or a merge, code can be nowhere for a while."""
-        return any(os.path.exists(f"{each.git_dir}/{name}") for each in self.worktrees for name in _HALF_DONE)
+        return any(map(is_half_done, self.worktrees))
 
     @cached_property
     def branches(self) -> dict[str, str]:

@@ -23,11 +23,12 @@ _STATES = {
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show sync health, the team, and who is working on what."""
+    """Show sync health, the team, who is working on what, and whose work will conflict."""
     with open_hive() as hive:
         hive.require_remote()
         hive.catch_up()
         state = view.status(hive)
+        state.conflicts = view.conflicts(hive) if state.state == "active" else []
         if as_json:
             print_json(asdict(state))
             return
@@ -40,6 +41,7 @@ def status(as_json: bool) -> None:
             "Team": [", ".join(state.members)],
             "Working": _work(state),
             "Unmerged": [*map(_unmerged, state.unmerged)],
+            "Conflicts": [*map(_conflict, state.conflicts)],
         }
         say(
             f"{style(('' if number else title).ljust(10), bold=True)} {line}"
@@ -95,3 +97,8 @@ def _unmerged(line: view.UnmergedLine) -> str:
     facts += [f"task {listed(line.tasks, 2)}"] if line.tasks else []
     paths = listed(line.paths, 4, quote="") + (", cut short" if line.cut else "")
     return worded(f"{line.member} on {line.branch or 'no branch'}", paths, facts)
+
+
+def _conflict(pair: view.ConflictingPair) -> str:
+    other = pair.other_branch if pair.merged else f"{pair.other_member} on {pair.other_branch or 'no branch'}"
+    return f"{pair.member} on {pair.branch or 'no branch'} with {other}: {listed(pair.paths, 4, quote='')}"

@@ -1,5 +1,6 @@
 """Telling that a worktree may have changed, without running git. The hook's early exit imports this."""
 
+import json
 import os
 import re
 import zlib
@@ -9,6 +10,7 @@ from hivemind_helper.local.clone import Clone
 
 CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
 FOLLOWED = "followed.json"  # the changes whose code hooks follow
+FORECASTS = "forecasts"  # what others change of each worktree's files
 _HARMLESS_TOOLS = r"Read|Grep|Glob|LS|WebFetch|WebSearch|TodoWrite|.*hivemind.*"
 _STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|posttooluse.*|after.*"
 
@@ -44,3 +46,31 @@ def surveyed_file(clone: Clone) -> str:
 
 def is_surveyed(clone: Clone) -> bool:
     return files.modified(surveyed_file(clone)) >= files.modified(stirred_file(clone)) - 0.000_01
+
+
+def forecast_file(clone: Clone) -> str:
+    return clone.path(f"{FORECASTS}/{zlib.crc32(os.fsencode(clone.worktree)):08x}.json")
+
+
+def rivals_file(clone: Clone) -> str:
+    """A line of JSON with the rivals, then for each file its name as JSON, a tab, and what they do to it."""
+    return forecast_file(clone).removesuffix(".json") + ".rivals"
+
+
+def base_file(clone: Clone, blob: str) -> str:
+    """The hashes of a blob's lines."""
+    return clone.path(f"{FORECASTS}/{blob}")
+
+
+def folder_key(path: str) -> str:
+    return f"{os.path.dirname(path)}/"
+
+
+def contested(rivals: bytes, key: str) -> bytes:
+    """That line of the rivals file, which may be a megabyte and so is not parsed. Empty if there is none."""
+    start = rivals.find(mark := f"\n{json.dumps(key)}\t".encode())
+    return rivals[start + len(mark) : rivals.find(b"\n", start + 1)] if start >= 0 else b""
+
+
+def may_be_contested(rivals: bytes, path: str) -> bool:
+    return bool(contested(rivals, path) or contested(rivals, folder_key(path)))

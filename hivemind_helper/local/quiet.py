@@ -1,4 +1,5 @@
-"""The hook's early exit. It knows no rule: a step that said and changed nothing does so again until an input changes.
+"""The hook's early exits. A step that said and changed nothing does so again until an input changes, and an edit that
+nothing could stop is let through.
 
 Nothing that this module imports may import `typing`, which alone takes a fifth as long as starting Python.
 """
@@ -17,6 +18,7 @@ from hivemind_helper.local.session import binding_file, safe_name, session_file
 # These differ from call to call. Any other field tells steps apart, so an unknown one can only cost time.
 _PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_server", "request_id")
 _MAX_STEPS = 50
+PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 class Step:
@@ -33,7 +35,8 @@ class Step:
         contents = files.read_bytes(clone.path(PULSE)), files.read_bytes(self._session), files.modified(self._binding)
         marks = stamps(clone), files.modified(clone.path(PRESENCE)), files.is_locked(clone.path(DAEMON_LOCK))
         code = files.modified(clone.path(checkouts.CHECKOUTS)), checkouts.head_stamp(clone)
-        return _checksum([__version__, sorted(os.environ.items()), contents, marks, code])
+        forecast = files.modified(checkouts.forecast_file(clone))
+        return _checksum([__version__, sorted(os.environ.items()), contents, marks, code, forecast])
 
     def _files(self, watched_tools: str) -> set[object]:
         """The file of each call that is more than a step, or None where it names none."""
@@ -49,13 +52,12 @@ class Step:
 
     def note_as_quiet(self, pulse: Pulse, watched_tools: str, edited: set[str]) -> None:
         """After a full answer with nothing in it. `edited` is what the agent's own module read from the payload."""
-        wants_daemon = pulse.awake and pulse.settings.sync == "auto"
-        if wants_daemon and not files.is_locked(self._clone.path(DAEMON_LOCK)):
+        if _lacks_its_daemon(self._clone, pulse):
             return
         if self._files(watched_tools) == edited and self._read_inputs() == self._inputs:
             earlier = files.read_json(self._path)
             steps = earlier["steps"][-_MAX_STEPS:] if earlier.get("inputs") == self._inputs else []
-            note = {"inputs": self._inputs, "tools": watched_tools, "awake": pulse.awake, "words": pulse.removed}
+            note = {"inputs": self._inputs, "tools": watched_tools, "awake": pulse.awake}
             files.write_json(self._path, {**note, "steps": [*steps, self._gist(watched_tools)]})
 
     def repeat(self) -> bool:
@@ -63,16 +65,68 @@ class Step:
         note = files.read_json(self._path)
         if note.get("inputs") != self._inputs or self._gist(note["tools"]) not in note["steps"]:
             return False
-        if note["words"] and self._files(note["tools"]):
-            text = str(self._payload.get("tool_input")).lower()
-            if any(word in text for word in note["words"]):
-                return False
         if note["awake"]:
-            files.touch(self._session)
-            files.touch(self._clone.path(ACTIVE))
-            if checkouts.may_follow_a_change(self._payload):
-                files.touch(checkouts.stirred_file(self._clone))
+            _show_life(self._clone, self._session, self._payload)
         return True
+
+
+class Clearance:
+    """A full answer's word that a reader may edit any file that nobody else changes, with any but the removed names.
+
+    It lasts while the plan and the session stay as they are, whatever happens to presence and the checkout.
+    """
+
+    def __init__(self, clone: Clone, session: str) -> None:
+        self._clone, self._session, self._binding = clone, session_file(clone, session), binding_file(session)
+        self._path = self._session.removesuffix(".json") + ".cleared"
+        self._pulse = files.read_bytes(clone.path(PULSE))
+
+    def _inputs(self, session: bytes, subagent: object) -> int:
+        clone, settings = self._clone, sorted(pair for pair in os.environ.items() if pair[0].startswith("HIVEMIND_"))
+        marks = stamps(clone), files.modified(self._binding), files.is_locked(clone.path(DAEMON_LOCK))
+        return _checksum([__version__, settings, clone.root, subagent, zlib.crc32(self._pulse + session), marks])
+
+    def give(self, pulse: Pulse, session: bytes | None, subagent: str) -> None:
+        """`session` is as the answer has left it, if that opened it."""
+        stored = files.read_bytes(self._session).rstrip() if session is None else session
+        note = {"inputs": self._inputs(stored, subagent), "awake": pulse.awake, "words": list(pulse.removed)}
+        if not _lacks_its_daemon(self._clone, pulse) and note != files.read_json(self._path):
+            files.write_json(self._path, note)
+
+    def covers(self, payload: dict[str, object]) -> bool:
+        note, given = files.read_json(self._path), payload.get("tool_input")
+        if not isinstance(given, dict) or "mcp" in str(payload.get("tool_name")).lower():
+            return False
+        if note.get("inputs") != self._inputs(files.read_bytes(self._session).rstrip(), payload.get("agent_id") or ""):
+            return False
+        patch = str(given.get("command")).split("\n")
+        paths = [line.partition(": ")[2].strip() for line in patch if line.startswith(PATCH_HEADERS)]
+        paths += [str(given["file_path"])] if "file_path" in given else []
+        rivals, text = files.read_bytes(checkouts.rivals_file(self._clone)), str(given).lower()
+        is_free = paths and all(self._is_free(path, str(payload.get("cwd")), rivals) for path in paths)
+        if not is_free or any(word in text for word in note["words"]):
+            return False
+        if note["awake"]:
+            _show_life(self._clone, self._session, payload)
+        return True
+
+    def _is_free(self, path: str, cwd: str, rivals: bytes) -> bool:
+        inside = self._clone.relative(path, cwd) if os.path.isabs(os.path.join(cwd, path)) else None
+        holder = locate(os.path.dirname(f"{self._clone.root}/{inside}"))
+        if not (inside and holder and holder.root == self._clone.root):
+            return False
+        return not checkouts.may_be_contested(rivals, inside)
+
+
+def _lacks_its_daemon(clone: Clone, pulse: Pulse) -> bool:
+    return pulse.awake and pulse.settings.sync == "auto" and not files.is_locked(clone.path(DAEMON_LOCK))
+
+
+def _show_life(clone: Clone, session: str, payload: dict[str, object]) -> None:
+    files.touch(session)
+    files.touch(clone.path(ACTIVE))
+    if checkouts.may_follow_a_change(payload):
+        files.touch(checkouts.stirred_file(clone))
 
 
 def repeats_a_quiet_step(payload: dict[str, object]) -> bool:
@@ -81,6 +135,8 @@ def repeats_a_quiet_step(payload: dict[str, object]) -> bool:
     with suppress(OSError, ValueError):
         clone = locate(str(roots[0] if isinstance(roots, list) and roots else payload.get("cwd")))
         session = safe_name(str(payload.get("conversation_id") or payload.get("session_id")))
+        if clone and str(payload.get("hook_event_name")).lower() == "pretooluse":
+            return Clearance(clone, session).covers(payload)
         return clone is not None and Step(clone, session, payload).repeat()
     return False
 

@@ -58,6 +58,14 @@ class Cursor:
         self.named: list[str] = []  # the changes whose uses it has been shown
         self.barred: list[str] = []  # "change file", for each edit that was stopped
         self.followed = ""  # what `stages` was last worked out from
+        self.written: list[str] = []  # the files that this very reader has edited
+        self.unexamined: list[str] = []  # those of them that have not been set against others' work yet
+        self.warned: list[str] = []  # marks of the conflicts and shared files that it has been told of
+        self.forecast = ""  # what those were last worked out from
+
+    def wrote(self, paths: list[str]) -> None:
+        fresh = [path for path in dict.fromkeys(paths) if path not in self.written]
+        self.written, self.unexamined = ([*known, *fresh][-MAX_TOUCHED:] for known in (self.written, self.unexamined))
 
     def move_to(self, epoch: str, position: int) -> None:
         """It has just been given the whole plan."""
@@ -84,7 +92,7 @@ class Session:
         self.touched: list[str] = []
         self.seen: list[str] = []  # ids of breaking changes
         self.told: list[str] = []  # names of things that are said once
-        self.presence_time = 0.0
+        self.presence_time = 0.0  # for release 0.1, which may share the clone
         self.changed_in_worktree: list[str] | None = None
         self.turn_started = self.started
         self.turn_mark = ""  # the epoch and size of changes.jsonl when the turn began

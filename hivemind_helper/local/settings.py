@@ -20,6 +20,7 @@ class Settings:
     detection: bool = True
     base: str = ""
     collision_warnings: bool = True
+    conflict_stop: bool = True
     extractor_backend: str = "auto"
     extractor_model: str = ""
     extractor_daily_cap: int = 200

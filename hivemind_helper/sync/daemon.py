@@ -11,13 +11,14 @@ from pathlib import Path
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
+from hivemind_helper.local.checkouts import FORECASTS
 from hivemind_helper.local.clone import Clone, any_worktree, locate
 from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS, SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import custody, pacing, presence, rounds
+from hivemind_helper.sync import custody, pacing, presence, rounds, siblings
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
@@ -197,9 +198,9 @@ def _recent_writers(plan: Index) -> int:
 
 
 def prune(clone: Clone) -> None:
-    """Remove old sessions, and the scratch files of writers that were killed."""
+    """Remove old sessions and forecasts, and the scratch files of writers that were killed."""
     home = Path(clone.home)
-    for pattern, seconds in ((f"{SESSIONS}/*", KEEP_SECONDS), ("*.tmp", 60)):
+    for pattern, seconds in ((f"{SESSIONS}/*", KEEP_SECONDS), (f"{FORECASTS}/*", KEEP_SECONDS), ("*.tmp", 60)):
         for path in home.glob(pattern):
             if path.is_file() and files.age(str(path)) > seconds:
                 path.unlink(missing_ok=True)
@@ -214,7 +215,8 @@ def run(clone: Clone, lock: int) -> None:
     write_log(clone, "daemon", f"started as {os.getpid()}")
     _register(clone)
     try:
-        reason = _serve(daemon, lock)
+        with siblings.watched(clone, daemon.syncer.surveyor.listings):
+            reason = _serve(daemon, lock)
     except SystemExit:
         reason = _STOPPED
     if reason in (_STOPPED, _IDLE):

@@ -12,7 +12,16 @@ from pydantic_core import core_schema as schema
 from hivemind_helper.briefing.standpoint import read_checkout
 from hivemind_helper.checkout import breaks
 from hivemind_helper.checkout.diffs import MAX_FILES
-from hivemind_helper.checkout.footprint import MAX_BREAKS, MAX_EDITS, Footprint, footprint
+from hivemind_helper.checkout.footprint import (
+    MAX_BREAKS,
+    MAX_COMMITS,
+    MAX_EDITS,
+    MAX_FORKS,
+    Footprint,
+    footprint,
+    forks_of,
+    on_host,
+)
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone, worktrees
@@ -41,19 +50,24 @@ def _validator() -> SchemaValidator:
     number, name = schema.int_schema(ge=0, le=2**31), text(500)
     edit = schema.tuple_schema([number, number, number, text(16), text(16)])
     file = record(
-        {"path": name, "source": name, "blob": COMMIT, "edits": schema.list_schema(edit, max_length=MAX_EDITS)}, {}
+        {"path": name, "source": name, "blob": COMMIT, "edits": schema.list_schema(edit, max_length=MAX_EDITS)},
+        {"slots": schema.list_schema(text(16), max_length=20)},
     )
+    listed = schema.list_schema(file, max_length=MAX_FILES)
     line = {
         **dict.fromkeys(("repository", "branch", "worktree"), name),
         **dict.fromkeys(("base", "head"), COMMIT),
         **dict.fromkeys(("pushed", "cut"), schema.bool_schema()),
         "tasks": schema.list_schema(name, max_length=10),
         "at": TIME,
-        "files": schema.list_schema(file, max_length=MAX_FILES),
+        "files": listed,
         "traces": TRACES,
     }
     change = {**dict.fromkeys(("key", "kind", "how", "old", "new", "now", "path", "source"), name), "traces": TRACES}
     optional = {
+        "on_host": name,
+        "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
+        "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
         "changes": schema.list_schema(record(change, {}), max_length=MAX_BREAKS),
         "uses": schema.list_schema(name, max_length=_MAX_USES),
     }
@@ -123,13 +137,13 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
     return [line for line in lines if mark(line) not in ended]
 
 
-def outgoing(store: Store) -> tuple[bytes, int]:
-    """Empty if there is nothing to share. With a checksum of the part that should not wait for the push budget."""
+def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
+    """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
     lines = unended(store.clone, _with_uses(store.clone))
     own = [each for each in detected.read_ledger(store.clone)["changes"] if each["by"] == store.member]
     ended = [each for each in own if each["branch"] and each["landing"] != "unmerged"] if shares_code(store) else []
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
-    urgent = sorted([*ids, *(name for line in lines for name in line.get("uses", ()))])
+    urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
     landed = {each["id"]: each["landing"] for each in ended[:_MAX_LANDED]}
     return _encoded(lines, landed), zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
@@ -139,6 +153,7 @@ def update(work: Work, checkouts: list[Clone]) -> None:
     store, now, before = work.store, round(time.time()), ours(work.clone)
     held = store.read(lambda plan: plan.held_by(store.member))
     lines = [(work.in_worktree(each), None) for each in checkouts] + [(_line_of(work, old), old) for old in before]
+    teammates = [line for each in theirs(store).values() for line in unended(work.clone, each)]
     after: dict[tuple[str, str], Footprint] = {}
     for line, old in lines:
         place = (line.branch, "" if line.branch or not line.checkout else line.checkout.worktree) if line else None
@@ -147,22 +162,33 @@ def update(work: Work, checkouts: list[Clone]) -> None:
         old = old or next((each for each in before if each["branch"] == line.branch), None)
         tasks = [task.key for task in held if line.checkout and task.worktree == line.checkout.worktree]
         tasks = list(dict.fromkeys([*tasks, *(old["tasks"] if old else ())]))
+        forks = forks_of(line, [*teammates, *(each for each in before if each is not old)])
         is_as_it_was = (
-            old and not (line.checkout or old["worktree"]) and (old["head"], old["base"]) == (line.head, line.base)
+            old
+            and not (line.checkout or old["worktree"])
+            and (old["branch"], old["head"], old["base"], [*old.get("forks", ())])
+            == (line.branch, line.head, line.base, forks)
         )
         if is_as_it_was and old and old["pushed"] and ("changes" in old) == store.settings.detection:
             new: Footprint | None = old
         else:
             had = old.get("changes", []) if old else []
             found = breaks.of_line(work, line, had) if store.settings.detection else None
-            new = footprint(work, line, tasks, now, found)
+            new = footprint(work, line, tasks, now, found, forks)
             if old and found and not new:  # All of it is stashed.
                 new = {**old, "changes": found}
         if new:
-            after[place] = {**new, "at": old["at"]} if old and old["files"] == new["files"] else new
+            after[place] = _unchanged(new, old) if old and old["files"] == new["files"] else new
     latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]
     if (data := _encoded(latest)) != files.read_bytes(work.clone.path(FILE)):
         files.replace(work.clone.path(FILE), data)
+
+
+def _unchanged(new: Footprint, old: Footprint) -> Footprint:
+    """A branch that the host has deleted does not come back to life when its author prunes."""
+    if old["pushed"] and not new["pushed"] and (old["branch"], old["head"]) == (new["branch"], new["head"]):
+        new = {**new, "pushed": True, "on_host": on_host(old)}
+    return {**new, "at": old["at"]}
 
 
 def _line_of(work: Work, old: Footprint) -> Line | None:

@@ -8,7 +8,7 @@ from functools import partial
 from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.briefing.standpoint import read_checkout
 from hivemind_helper.checkout import trunk
-from hivemind_helper.checkout.footprint import Footprint
+from hivemind_helper.checkout.footprint import Footprint, on_host
 from hivemind_helper.checkout.lines import Listings, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
@@ -121,7 +121,7 @@ class Follower:
         # Our own breaks are looked for in teammates' branches.
         has_breaks = any(line.get("changes") for line in footprints.unended(self._store.clone, own_lines))
         searched = [line["branch"] for line in lines if has_breaks and line["head"] != line["base"]]
-        others = [*(line["branch"] for line in own_lines), *(e["branch"] for e in lines if e["pushed"]), *searched]
+        others = [*(on_host(e) or e["branch"] for e in own_lines), *filter(None, map(on_host, lines)), *searched]
         seen = mainline.watch(self._store, [*pushed, *own, *others])
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
             host.list_branches()

@@ -39,7 +39,7 @@ class Peer(TypedDict):
     sessions: list[LiveSession]
     seen: list[str]  # ids of breaking changes
     footprints: NotRequired[int]  # their checksum
-    breaks: NotRequired[int]  # a checksum of the breaking changes in them, and of the uses of others'
+    breaks: NotRequired[int]  # a checksum of the breaking changes in them, the uses of others', and their conflicts
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
@@ -93,7 +93,8 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
 def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float) -> Peer:
     texts = core_schema.list_schema(text(1000), max_length=1000)
     session = record(
-        {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts}, {}
+        {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts},
+        {"mapped": core_schema.bool_schema()},
     )
     shape = {
         "format": core_schema.literal_schema([FORMAT]),
@@ -150,7 +151,8 @@ class Outgoing:
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self._lines, had_lines = lines or b"", self._shared.get("footprints", 0) if self._shared else 0
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
-        self._breaks, self._has_news = breaks, breaks != (self._shared.get("breaks", 0) if self._shared else 0)
+        had_breaks = self._shared.get("breaks", 0) if self._shared else 0
+        self._breaks, self._has_news = breaks, breaks != had_breaks and had_lines != zlib.crc32(self._lines)
         self._withdrawn |= lines is None and bool(had_lines)
         self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
         if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.

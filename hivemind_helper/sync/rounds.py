@@ -24,7 +24,11 @@ def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
 def sync_once(syncer: Syncer) -> None:
     """Raises RemoteError if the remote could not be read or written. It needs the syncer's lock."""
     asked_in_vain = syncer.store.health().host_silent
-    syncer.pull()
+    try:
+        syncer.pull()
+    except RemoteError:
+        syncer.survey()  # Worktrees need no network to learn of each other.
+        raise
     if asked_in_vain:
         syncer.check_visibility(syncer.store.health())
     syncer.survey()

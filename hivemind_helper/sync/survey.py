@@ -1,5 +1,6 @@
 """A look at this clone: what its worktrees are changing, and which of them have a live session."""
 
+import os
 import time
 from contextlib import closing, suppress
 
@@ -9,14 +10,14 @@ from hivemind_helper.checkout import diffs, seen, trunk
 from hivemind_helper.checkout.lines import Listings, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import FOLLOWED, head_stamp, refs_stamp, stirred_file, surveyed_file
+from hivemind_helper.local.checkouts import FOLLOWED, head_stamp, is_surveyed, refs_stamp, stirred_file, surveyed_file
 from hivemind_helper.local.clone import Clone, locate, worktrees
-from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.local.pulse import is_awake, read_pulse
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
 from hivemind_helper.store import git
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import detection, footprints, mainline, presence
+from hivemind_helper.sync import detection, footprints, forecasts, mainline, presence
 from hivemind_helper.sync.tying import shares_code
 
 _MAX_SESSIONS = 20
@@ -25,8 +26,15 @@ _MAX_WATCHED_FILES = 2000
 _RECENT_SECONDS = 86400
 
 
+def at_work(clone: Clone) -> list[Clone]:
+    """This worktree, and those with recent agents."""
+    others = worktrees(clone) if os.path.isdir(f"{clone.common_dir}/worktrees") else [clone]
+    recent = [each for each in others if each.root == clone.root or files.age(stirred_file(each)) < _RECENT_SECONDS]
+    return recent[:_MAX_WORKTREES]
+
+
 class Surveyor:
-    """Keeps what hooks know of the worktrees, our footprints and the detected changes up to date."""
+    """Keeps what hooks know of the worktrees, our footprints, the forecasts and the detected changes up to date."""
 
     def __init__(self, store: Store) -> None:
         self._store, self.listings = store, Listings()
@@ -34,13 +42,7 @@ class Surveyor:
         self._news: object = None  # the same for what comes from outside them
 
     def _recent(self) -> list[Clone]:
-        clone, pulse = self._store.clone, read_pulse(self._store.clone)
-        if not (pulse and pulse.awake):
-            return []
-        return [each for each in worktrees(clone) if each.root == clone.root or self._has_agents(each)][:_MAX_WORKTREES]
-
-    def _has_agents(self, checkout: Clone) -> bool:
-        return files.age(stirred_file(checkout)) < _RECENT_SECONDS
+        return at_work(self._store.clone) if is_awake(self._store.clone) else []
 
     def _mark(self, checkout: Clone) -> object:
         stamp, paths = head_stamp(checkout), list[str]()
@@ -86,6 +88,7 @@ class Surveyor:
             footprints.update(work, checkouts)
         else:
             files.remove(store.clone.path(footprints.FILE))
+        forecasts.update(store, self.listings, readable)
         followed = files.modified(store.clone.path(FOLLOWED))
         if detection.is_on(store):
             detection.update(work, lines)
@@ -99,7 +102,7 @@ def survey(store: Store) -> list[LiveSession]:
     sessions = [pair for pair in recent_sessions(store.clone, LIVE_SECONDS) if not pair[0].ended]
     if not sessions:
         return []
-    member = store.member
+    member, mapped = store.member, shares_code(store)
     held = store.read(lambda plan: plan.held_by(member))
     live: list[LiveSession] = []
     for session, last_step in sessions[:_MAX_SESSIONS]:
@@ -107,8 +110,13 @@ def survey(store: Store) -> list[LiveSession]:
         if clone is None or clone.home != store.clone.home:
             continue
         known, written = read_checkout(clone)["files"], list[str]()
+        # What it wrote before the last look, and is not in the line of work, has been merged or undone.
+        looked = float("inf") if is_surveyed(clone) else files.modified(surveyed_file(clone))
+        unseen = [
+            p for p in reversed(session.touched) if p not in known and files.modified(f"{clone.root}/{p}") > looked
+        ]
         with suppress(git.GitError, Refusal):
-            written = diffs.handwritten(clone, [path for path in reversed(session.touched) if path not in known])
+            written = diffs.handwritten(clone, unseen)
         paths = [*written, *sorted(known, key=lambda path: path not in session.touched)][:MAX_TOUCHED]
         live.append(
             {
@@ -120,6 +128,7 @@ def survey(store: Store) -> list[LiveSession]:
                 "paths": sorted(redact(path)[0] for path in paths),
                 # Coarse, so that the file that hooks watch does not change with every step.
                 "until": min(last_step, time.time()) // 60 * 60 + LIVE_SECONDS,
+                "mapped": mapped,
             }
         )
     return live

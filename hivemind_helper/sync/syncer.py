@@ -16,7 +16,7 @@ from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import footprints, mainline, presence, reconcile, remote, visibility
+from hivemind_helper.sync import footprints, forecasts, mainline, presence, reconcile, remote, visibility
 from hivemind_helper.sync.landings import Follower, follows_code
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
 from hivemind_helper.sync.survey import Surveyor, survey
@@ -188,7 +188,8 @@ class Syncer:
         allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
         if not allowed:
             return presence.Outgoing(self.store, [], [], withdrawn=True)
-        lines, breaks = footprints.outgoing(self.store) if self.store.settings.footprint else (None, 0)
+        conflicts = forecasts.foreseen(self.clone)
+        lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (None, 0)
         return presence.Outgoing(self.store, self.sessions or [], self._seen, lines=lines, breaks=breaks)
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.checkout import history, tracking
 from hivemind_helper.checkout.capture import Found, paths_of
-from hivemind_helper.checkout.footprint import Footprint
+from hivemind_helper.checkout.footprint import Footprint, on_host
 from hivemind_helper.checkout.history import Course
 from hivemind_helper.checkout.lines import Work
 from hivemind_helper.checkout.moves import relocated
@@ -51,7 +51,7 @@ class Judge:
         return {name: value for name, value in found.items() if tie.get(name) != value}
 
     def has_ended(self, line: Footprint) -> bool:
-        if line["pushed"] and self._work.trunk.listing.lacks(line["branch"]):
+        if line["pushed"] and self._work.trunk.listing.lacks(on_host(line)):
             return True
         return bool(line["traces"] and self._course("unmerged", line["traces"], line["base"]).commit)
 

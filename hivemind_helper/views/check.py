@@ -8,7 +8,8 @@ from typing import Any
 
 from hivemind_helper.briefing import advice, authors
 from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.shapes import DETECTED, Followed
+from hivemind_helper.briefing.conflict_words import lines_on
+from hivemind_helper.briefing.shapes import DETECTED, Conflict, Followed
 from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.briefing.text import listed
 from hivemind_helper.checkout import parsing, seen
@@ -20,11 +21,19 @@ from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store import detected
 from hivemind_helper.store.git import GitError
-from hivemind_helper.sync import detection
+from hivemind_helper.sync import detection, forecasts
+from hivemind_helper.sync.survey import at_work
 
 
 def _printed(change: InterfaceChange) -> dict[str, object]:
     return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
+
+
+def _listed(conflict: Conflict) -> dict[str, object]:
+    rival = conflict["rival"]
+    where = {"line": conflict["line"] or None, "function": conflict["function"] or None}
+    who = {"member": rival["member"], "branch": rival["branch"], "tasks": rival["tasks"]}
+    return {"path": conflict["path"], **who, "merged": rival["kind"] == "merged", "how": conflict["how"], **where}
 
 
 def _worded(change: InterfaceChange) -> str:
@@ -40,6 +49,7 @@ class Findings:
     unadapted: list[tuple[Followed, list[str]]]
     own: list[Followed] = field(default_factory=list)  # the contract changes that this line carries
     compared: Comparison = field(default_factory=lambda: Comparison([], []))  # its interfaces, against its base
+    conflicts: list[Conflict] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         uses = [
@@ -54,7 +64,8 @@ class Findings:
             for path, _, line in (place.rpartition(":") for place in places)
         ]
         changes, unread = self.compared
-        found = {"format": FORMAT, "changes": [*map(_printed, changes)], "unadapted": uses, "conflicts": []}
+        found = {"format": FORMAT, "changes": [*map(_printed, changes)], "unadapted": uses}
+        found["conflicts"] = [*map(_listed, self.conflicts)]
         return found | ({"unread": unread} if unread else {})
 
     def _change_lines(self) -> list[str]:
@@ -74,7 +85,10 @@ class Findings:
             result += [*(f"   {clean(place)}" for place in places), *what_to_do.splitlines()[1:]]
         keys = list(dict.fromkeys(record["key"] for record, _ in self.unadapted))
         way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."
-        return [*result, f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt."]
+        result.append(f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt.")
+        if self.conflicts:
+            result += ["Merge conflicts ahead:", *(line for each in self.conflicts for line in lines_on(each))]
+        return result
 
 
 def check(hive: Hive, base: str | None) -> Findings:
@@ -96,7 +110,14 @@ def check(hive: Hive, base: str | None) -> Findings:
         ]
         unmerged = [record for record in own if record["code"] and record["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)
-        return Findings(_summary(line, base or work.trunk.branch), view, view.unadapted(), unmerged, compared)
+        summary = _summary(line, base or work.trunk.branch)
+        return Findings(summary, view, view.unadapted(), unmerged, compared, _conflicts(work, line, base))
+
+
+def _conflicts(work: Work, line: Line, base: str | None) -> list[Conflict]:
+    """None in the middle of a merge or a rebase, when the files are not the work's own."""
+    field = forecasts.Field(work, at_work(work.clone), base or "")
+    return field.forecast(line)[1]["conflicts"] if any(each is line for each in field.lines) else []
 
 
 @contextmanager

@@ -1,17 +1,21 @@
 """The state of this clone: who it is, how sync is going, and who is at work."""
 
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.briefing.collisions import live_sessions
 from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.checkout.lines import Work
 from hivemind_helper.curator import ledger
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.store import log
+from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints
+from hivemind_helper.sync import footprints, forecasts
+from hivemind_helper.sync.survey import at_work
 from hivemind_helper.views.team import members
 
 
@@ -42,6 +46,18 @@ class UnmergedLine:
 
 
 @dataclass
+class ConflictingPair:
+    """Two lines of work that will not merge. Where the other is the default branch, it stands for its member too."""
+
+    member: str
+    branch: str
+    other_member: str
+    other_branch: str
+    merged: bool  # whether it is
+    paths: list[str]
+
+
+@dataclass
 class Status:
     """The fields of `status --json`."""
 
@@ -64,6 +80,7 @@ class Status:
     extraction: ModelUse
     host_silent: bool = False  # it could not be asked whether the remote is public
     unmerged: list[UnmergedLine] = field(default_factory=list)
+    conflicts: list[ConflictingPair] = field(default_factory=list)  # from `conflicts`, which takes longer
 
 
 def status(hive: Hive) -> Status:
@@ -92,6 +109,18 @@ def status(hive: Hive) -> Status:
         host_silent=health.host_silent,
         unmerged=_unmerged(store),
     )
+
+
+def conflicts(hive: Hive) -> list[ConflictingPair]:
+    """Among everyone's lines of work, this clone's first."""
+    with closing(Work(hive.store)) as work, suppress(GitError):
+        return [
+            ConflictingPair(
+                a["member"], a["branch"], b["member"], b["branch"], b["kind"] == "merged", [*map(clean, paths)]
+            )
+            for a, b, paths in forecasts.Field(work, at_work(hive.clone)).pairs()
+        ]
+    return []
 
 
 def _unmerged(store: Store) -> list[UnmergedLine]:

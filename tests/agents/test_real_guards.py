@@ -1,7 +1,9 @@
-"""The three interruptions, in the real Claude Code and the real Codex."""
+"""The interruptions, in the real Claude Code and the real Codex."""
 
 import pytest
 
+from tests.code import Host, branch, pull
+from tests.conflicts.shop import CRUD, HERS, INSERT, crud
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.team import sync
 
@@ -91,3 +93,22 @@ def test_an_unseen_change_that_affects_the_agent_gives_exactly_one_more_turn(age
     )
     assert len(run.requests) == 3
     assert "signup.py:1" in run.requests[2].text.partition("Before you finish")[2]
+
+
+def test_a_conflicting_edit_is_stopped_once_and_one_elsewhere_in_the_file_never(agent, team, alice, bob):
+    Host(team).commit({"crud.py": CRUD})
+    pull(alice), pull(bob)
+    branch(alice, "feat/invites", {"crud.py": HERS})
+    bob.run("claim", "signup")
+    sync(alice, bob)
+    elsewhere = agent.replace("crud.py", "import db", "import db\nimport mail")
+    conflicting = agent.replace("crud.py", f"        user = {INSERT}", "        user = register(email)")
+
+    def retry(request):
+        assert (bob.path / "crud.py").read_text(encoding="utf-8") == crud("import db", "import db\nimport mail")
+        assert "(`Users.create_user`, line 9) on feat/invites" in request.text.partition(STOPPED)[2]
+        return conflicting
+
+    run = agent.run([agent.read("crud.py"), elsewhere, conflicting, retry])
+    assert "register(email)" in (bob.path / "crud.py").read_text(encoding="utf-8")
+    assert run.requests[-1].text.count(STOPPED) == run.requests[-1].text.count("is also changing crud.py") == 1

@@ -7,17 +7,18 @@ from hivemind_helper.sync import daemon
 from tests.team import git, sync
 
 
-def test_both_agents_are_told_once_with_who_and_for_which_task(agent, alice, bob):
+def test_a_teammate_without_footprints_is_known_by_the_names_of_files(agent, alice, bob):
+    alice.run("config", "set", "footprint", "false")
     hers = alice.agent("hers")
     hers.start()
     alice.hive(session="hers").claim("signup")
     (alice.path / "form.py").write_text("written by a shell command\n", encoding="utf-8")
     sync(alice, bob)
     agent.step()
-    assert f"🎯 {alice.name} is also changing form.py for task `signup` [on branch main]" in agent.edit("form.py")
+    assert f"{alice.name} is also changing form.py for task `signup` [on branch main]." in agent.edit("form.py")
     assert agent.edit("form.py") == ""
     sync(bob, alice)
-    assert f"{bob.name} is also changing form.py" in hers.step()
+    assert f"{bob.name} has also created form.py" in hers.step()
     assert hers.step() == ""
     assert f"{alice.name} (claude, on main): task `signup`, changing form.py" in bob.run("status").stdout
 
@@ -78,7 +79,7 @@ def test_presence_and_warnings_can_be_turned_off(agent, alice, bob, team):
 def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, monkeypatch):
     def slow_status(_):
         clock.append(clock[-1] + 3)
-        return []
+        return ["first.py"]
 
     clock = [0.0]
     monkeypatch.setattr(lines, "_uncommitted", slow_status)

@@ -44,13 +44,19 @@ class RealClaude(RealAgent):
     name, rig_class = "claude", claude.Claude
 
     def run(self, script):
-        return self.rig.run("Go on.", script, "--allowedTools", "Bash,Write")
+        return self.rig.run("Go on.", script, "--allowedTools", "Bash,Write,Edit")
 
     def shell(self, command):
         return claude.tool("Bash", command=command)
 
     def write(self, path, line):
         return claude.tool("Write", file_path=str(self.member.path / path), content=f"{line}\n")
+
+    def read(self, path):
+        return claude.tool("Read", file_path=str(self.member.path / path))
+
+    def replace(self, path, old, new):
+        return claude.tool("Edit", file_path=str(self.member.path / path), old_string=old, new_string=new)
 
     def call(self, tool, **arguments):
         return claude.tool(f"mcp__hivemind__{tool}", **arguments)
@@ -70,6 +76,14 @@ class RealCodex(RealAgent):
 
     def write(self, path, line):
         return codex.patch(f"*** Add File: {path}", f"+{line}")
+
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
+    def replace(self, path, old, new):
+        """Whole lines."""
+        lines = [sign + line for sign, text in (("-", old), ("+", new)) for line in text.split("\n")]
+        return codex.patch(f"*** Update File: {path}", "@@", *lines)
 
     def call(self, tool, **arguments):
         return codex.mcp_tool("hivemind", tool, **arguments)

@@ -1,0 +1,95 @@
+"""Real merges, with the bases made to differ.
+
+The default branch is put halfway along the side with more commits. Alice has the rest of that side, unpushed, and Bob
+the other side, from where they parted. So Bob must shift her lines to his base, and find the rest on main.
+"""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import stage
+from benchmarks.conflicts import playing
+from benchmarks.conflicts.playing import git, run
+
+
+class Merge(NamedTuple):
+    commit: str
+    base: str
+    main: str
+    hers: str
+    his: str
+    conflicted: set[str]
+    in_common: set[str]
+
+
+def _merges(repository: Path, tip: str) -> Iterator[Merge]:
+    for row in git(repository, "rev-list", "--min-parents=2", "--max-parents=2", "--parents", tip).splitlines():
+        commit, *sides = row.split()
+        bases = run(repository, "merge-base", "--all", *sides).stdout.decode().split()
+        if len(bases) != 1 or bases[0] in sides:
+            continue
+        (base,) = bases
+        since = {side: git(repository, "rev-list", "--ancestry-path", side, f"^{base}").split() for side in sides}
+        his, hers = sorted(sides, key=lambda side: len(since[side]))
+        in_common = playing.changed(repository, base, hers) & playing.changed(repository, base, his)
+        conflicted = playing.conflicted(repository, his, hers)
+        if since[hers][1:] and (in_common or conflicted):
+            yield Merge(commit, base, since[hers][len(since[hers]) // 2], hers, his, conflicted, in_common)
+
+
+def _play(folder: Path, source: Path, merge: Merge) -> tuple[dict[str, set[str]], set[str]]:
+    """The files that each rule names, and those that only Alice's footprint gave."""
+    origin = playing.borrowing(folder / "origin.git", source)
+    git(origin, "update-ref", "refs/heads/main", merge.main)
+    alice, bob = playing.clone(origin, "alice"), playing.clone(origin, "bob")
+    git(alice, "switch", "--quiet", "--force", "--create", "hers", merge.hers)
+    git(bob, "switch", "--quiet", "--force", "--create", "his", merge.base)
+    playing.start_plan(alice)
+    for root in (alice, bob):
+        playing.hive(root).sync()
+    stops = playing.stopped(bob, merge.his)
+    git(bob, "reset", "--quiet", "--hard", merge.his)
+    listed = playing.checked(bob)
+    # Git names a file as it is after the merge, and we as it is in Bob's checkout.
+    renames = git(origin, "diff", "-z", "--name-status", "--diff-filter=R", merge.base, merge.hers).split("\0")
+    after = dict(zip(renames[1::3], renames[2::3], strict=True))
+
+    def named(paths: set[str]) -> set[str]:
+        return {path if path in merge.conflicted else after.get(path, path) for path in paths}
+
+    found = {
+        "check": named({path for _, path in listed}),
+        "the hook before an edit": named({path for _, path in stops}),
+        "the same file": named(merge.in_common),
+    }
+    return found, found["check"] - named({path for member, path in listed if member == "main"})
+
+
+def measure(source: Path, count: int) -> None:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    played = by_footprint = 0
+    with tempfile.TemporaryDirectory(prefix="hivemind-") as scratch:
+        repository = playing.borrowing(Path(scratch, "oracle.git"), source)
+        for merge in islice(_merges(repository, git(source, "rev-parse", "HEAD")), count):
+            with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
+                found, hers_alone = _play(Path(folder), source, merge)
+            played, by_footprint = played + 1, by_footprint + len(hers_alone & merge.conflicted)
+            for rule, paths in found.items():
+                right, missed, false = paths & merge.conflicted, merge.conflicted - paths, paths - merge.conflicted
+                counts[rule].update(right=len(right), missed=len(missed), false=len(false))
+                if rule != "the same file" and (missed or false):
+                    print(
+                        f"{merge.commit[:10]}, {rule}: missed {sorted(missed)[:8]}, false {sorted(false)[:8]}",
+                        flush=True,
+                    )
+    conflicted = counts["check"]["right"] + counts["check"]["missed"]
+    print(f"{played} merges, with {conflicted} conflicted files. {by_footprint} were found by the footprint alone.")
+    for rule, tally in counts.items():
+        hits = tally["right"]
+        precision, recall = hits / max(1, hits + tally["false"]), hits / max(1, conflicted)
+        figure = f"precision {precision:.1%}, recall {recall:.1%}"
+        stage.report(f"By file: {rule}", figure, "≥ 95%", min(precision, recall) >= 0.95)

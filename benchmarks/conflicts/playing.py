@@ -1,0 +1,72 @@
+"""What both measurements share: clones, git's verdict and the product's."""
+
+import subprocess
+import time
+from pathlib import Path
+
+from hivemind_helper.briefing.evidence import as_text, read_file
+from hivemind_helper.briefing.rivals import Rivals
+from hivemind_helper.hive import Hive, find_clone
+from hivemind_helper.plan.editing import Addition
+from hivemind_helper.views.check import check
+
+
+def run(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    return subprocess.run(["git", *arguments], cwd=folder, capture_output=True)
+
+
+def git(folder: Path, *arguments: str) -> str:
+    result = run(folder, *arguments)
+    if result.returncode:
+        raise RuntimeError(f"git {' '.join(arguments)}: {result.stderr.decode(errors='replace')}")
+    return result.stdout.decode(errors="replace").strip()
+
+
+def borrowing(origin: Path, source: Path | None = None) -> Path:
+    """A new bare repository. What git writes as it merges goes there, not into the source."""
+    git(origin.parent, "init", "--quiet", "--bare", "--initial-branch=main", origin.name)
+    if source:
+        objects = source / git(source, "rev-parse", "--git-path", "objects")
+        (origin / "objects/info/alternates").write_text(f"{objects}\n", encoding="utf-8")
+    return origin
+
+
+def clone(origin: Path, name: str) -> Path:
+    git(origin.parent, "clone", "--quiet", "--shared", f"--config=user.name={name}", origin.name, name)
+    return origin.parent / name
+
+
+def hive(root: Path) -> Hive:
+    return Hive(find_clone(str(root)))
+
+
+def start_plan(root: Path) -> None:
+    hive(root).add(Addition("goal", "merge", "Merge cleanly"))
+
+
+def changed(folder: Path, old: str, new: str) -> set[str]:
+    return set(filter(None, git(folder, "diff", "-z", "--no-renames", "--name-only", old, new).split("\0")))
+
+
+def conflicted(folder: Path, ours: str, theirs: str) -> set[str]:
+    """By git."""
+    output = run(folder, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs).stdout
+    return set(filter(None, output.decode(errors="replace").split("\0")[1:]))
+
+
+def checked(root: Path) -> set[tuple[str, str]]:
+    """The member and path of each conflict that `check` lists."""
+    return {(each["member"], each["path"]) for each in check(hive(root), None).to_json()["conflicts"]}
+
+
+def stopped(root: Path, commit: str) -> set[tuple[str, str]]:
+    """The same for the hook, if an agent in this clean checkout wrote each file as that commit has it."""
+    rivals, found = Rivals(find_clone(str(root)), time.time()), set[tuple[str, str]]()
+    for path in filter(rivals.may_contest, changed(root, "HEAD", commit)):
+        new = run(root, "cat-file", "blob", f"{commit}:{path}")
+        try:
+            edit = rivals.brought_by(path, read_file(str(root), path), None if new.returncode else as_text(new.stdout))
+            found |= {(conflict["rival"]["member"], path) for conflict, _ in edit}
+        except ValueError:  # It is too large, or a link.
+            continue
+    return found

@@ -1,0 +1,127 @@
+"""Whether two changes to a file will merge, by git's own rules but from line numbers and hashes. Pure."""
+
+import re
+import time
+import zlib
+from collections.abc import Sequence
+from functools import cached_property
+
+from hivemind_helper.briefing.evidence import short_hash
+from hivemind_helper.briefing.shapes import FileEdits, Hunk
+
+# How two changes conflict. They have DELETED what we change, and we are DELETING what they change.
+LINES, DELETED, DELETING, RENAMED, ADDED, MIGRATION = "lines", "deleted", "deleting", "renamed", "added", "migration"
+Span = tuple[int, int, int, int]  # a range of the base, and the range that is in its place
+_A_SECRET = short_hash("[redacted]")
+_MAX_LINES = 20_000
+_SECONDS = 0.5
+
+
+def touch(one: Hunk, other: Hunk) -> bool:
+    """Git needs an unchanged line between two changes."""
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def is_same(one: Hunk, other: Hunk) -> bool:
+    """Nothing tells whether two secrets are the same, and they seldom are."""
+    return all(one[field] == other[field] for field in (0, 1, 2, 4)) and one[4] not in ("", _A_SECRET)
+
+
+def clashing(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Hunk]:
+    """Those of theirs that conflict with one of ours."""
+    return [their for their in theirs if any(touch(our, their) and not is_same(our, their) for our in ours)]
+
+
+def how_they_conflict(ours: FileEdits, theirs: FileEdits) -> str:
+    """Empty if they merge. Both are against one base."""
+    if ours["path"] != theirs["path"] and not set(ours.get("slots", ())).isdisjoint(theirs.get("slots", ())):
+        return MIGRATION
+    if not ours["source"] or ours["source"] != theirs["source"]:
+        differ = ours["source"] != theirs["source"] or clashing(ours["edits"], theirs["edits"])
+        return ADDED if ours["path"] and ours["path"] == theirs["path"] and differ else ""
+    if not (ours["path"] and theirs["path"]):
+        return DELETED if ours["path"] else DELETING if theirs["path"] else ""
+    if len({ours["source"], ours["path"], theirs["path"]}) == 3:
+        return RENAMED
+    return LINES if clashing(ours["edits"], theirs["edits"]) else ""
+
+
+def moved_to(index: int, edits: Sequence[Hunk]) -> int:
+    """Where a line of the base is after these edits. One that they replace is at the start of what replaced it."""
+    start = min([index, *(edit[0] for edit in edits if edit[0] <= index < edit[1])])
+    return start + sum(count - (stop - first) for first, stop, count, *_ in edits if stop <= start and first < start)
+
+
+def split_lines(text: str) -> list[str]:
+    """As git counts them: a last line without its line break is another line."""
+    return re.findall(r".*\n|.+", text)
+
+
+def line_hashes(text: str) -> list[int]:
+    return [zlib.crc32(line.encode(errors="replace")) for line in split_lines(text)]
+
+
+def new_file(text: str) -> Hunk:
+    return 0, 0, text.count("\n") + 1 if text else 0, short_hash(""), short_hash(text)
+
+
+class Comparison:
+    """A text against the hashes of its base's lines, for a hook, which cannot ask git."""
+
+    def __init__(self, base: list[int], text: str) -> None:
+        self._base, self._new, self._text = base, line_hashes(text), text
+        head = self._head = _common_start(base, self._new)
+        tail = _common_start(base[head:][::-1], self._new[head:][::-1])
+        self._span = head, len(base) - tail, head, len(self._new) - tail
+        self._rough = [] if base == self._new else self._hunks([self._span])
+
+    def hunks(self, near: Sequence[Hunk]) -> list[Hunk]:
+        """Where they are not `near` those, they may be merged into one. Raises ValueError past the limits."""
+        matters = any(touch(ours, theirs) for ours in self._rough for theirs in near)
+        return self._exact if matters and self._head not in self._span[1::2] else self._rough
+
+    @cached_property
+    def _exact(self) -> list[Hunk]:
+        head, stop, _, end = self._span
+        found = _differences(self._base[head:stop], self._new[head:end])
+        spans = [(a + head, b + head, c + head, d + head) for a, b, c, d in found]
+        return self._hunks(_slid(spans, self._base, self._new))
+
+    def _hunks(self, spans: list[Span]) -> list[Hunk]:
+        lines = self._text.split("\n")
+        return [(a, b, d - c, "", short_hash("\n".join(lines[c:d]))) for a, b, c, d in spans]
+
+
+def _common_start(one: list[int], other: list[int]) -> int:
+    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def _differences(old: list[int], new: list[int]) -> list[Span]:
+    from difflib import Match, SequenceMatcher  # Most edits are nowhere near a teammate's.
+
+    deadline = time.process_time() + _SECONDS
+
+    class Matcher(SequenceMatcher[int]):
+        def find_longest_match(
+            self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+        ) -> Match:
+            if time.process_time() > deadline or len(old) + len(new) > 2 * _MAX_LINES:
+                raise ValueError("too many differences")
+            return super().find_longest_match(alo, ahi, blo, bhi)
+
+    return [(a, b, c, d) for tag, a, b, c, d in Matcher(None, old, new).get_opcodes() if tag != "equal"]
+
+
+def _slid(spans: list[Span], old: list[int], new: list[int]) -> list[Span]:
+    """Where lines that are only added, or only removed, fit in several places, git takes the last."""
+    result: list[Span] = []
+    for start, stop, first, end in reversed(spans):
+        limit = result[-1][0] if result else len(old)
+        while stop < limit and (
+            (start == stop and new[first] == new[end]) or (first == end and old[start] == old[stop])
+        ):
+            start, stop, first, end = start + 1, stop + 1, first + 1, end + 1
+        if result and stop == limit:
+            _, stop, _, end = result.pop()
+        result.append((start, stop, first, end))
+    return result[::-1]

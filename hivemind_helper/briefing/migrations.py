@@ -1,0 +1,44 @@
+"""What a new migration takes for itself: a number, and the place after its parent. Git merges two of those cleanly."""
+
+import re
+
+from hivemind_helper.briefing.evidence import short_hash
+
+_NUMBERED = (
+    r"(?:.*/)?migrations/(\d+)_[^/]*\.py",  # Django
+    r"(?:.*/)?\w*migrate/(\d+)_[^/]*\.rb",  # Rails
+    r"(?:.*/)?V(\d+(?:[._]\d+)*)__[^/]*\.(?:sql|java|kt)",  # Flyway
+)
+_QUOTED = r"""["']([^"'\n]+)["']"""
+_MAX_SLOTS = 8
+
+
+def slots(path: str, text: str) -> list[str]:
+    """As hashes. They count within the file's folder."""
+    if not path.endswith((".py", ".rb", ".sql", ".java", ".kt")):
+        return []
+    taken = _alembic(text) if "down_revision" in text and path.endswith(".py") else _numbered(path, text)
+    return sorted(map(short_hash, taken))[:_MAX_SLOTS]
+
+
+def _alembic(text: str) -> list[str]:
+    fields = dict(
+        re.findall(r"(?m)^(revision|down_revision|branch_labels)\b[^=\n]*=\s*(\([^)]*|\[[^\]]*|[^#\n]*)", text)
+    )
+    own, parents, labels = (
+        re.findall(_QUOTED, fields.get(n, "")) for n in ("revision", "down_revision", "branch_labels")
+    )
+    if not own:
+        return []
+    # A label says that the history is meant to branch here.
+    return [f"revision {own[0]}", *(f"after {parent}" for parent in ([] if labels else parents or [""]))]
+
+
+def _numbered(path: str, text: str) -> list[str]:
+    number = next((found[1] for pattern in _NUMBERED if (found := re.fullmatch(pattern, path))), "")
+    if not number or re.search(r"(?m)^\s+replaces\s*=", text):  # Django's squash stands beside what it replaces.
+        return []
+    version = re.sub(r"(\.0)+$", "", ".".join(part.lstrip("0") or "0" for part in re.split("[._]", number)))
+    app = ["", "", *path.split("/")][-3]
+    parents = [name for label, name in re.findall(rf"\(\s*{_QUOTED}\s*,\s*{_QUOTED}\s*,?\s*\)", text) if label == app]
+    return [f"number {version}", *(f"after {name}" for name in parents if path.endswith(".py") and name[0].isdigit())]

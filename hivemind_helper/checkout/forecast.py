@@ -1,0 +1,143 @@
+"""One line of work against the others and the default branch: what they change of its base, and what clashes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.briefing.merging import clashing, how_they_conflict, is_same
+from hivemind_helper.briefing.shapes import Contender, FileEdits, Hunk, Rival
+from hivemind_helper.checkout import alignment
+from hivemind_helper.checkout.diffs import is_generated
+from hivemind_helper.checkout.footprint import Footprint, file_of
+from hivemind_helper.checkout.lines import Line
+from hivemind_helper.checkout.trees import Changed, Trees, is_plain
+from hivemind_helper.local.checkouts import folder_key
+
+_MAX_MERGED_FILES = 400  # of the default branch, beyond those that we change too
+
+
+@dataclass
+class Side:
+    """A line of work, as far as it is known here."""
+
+    who: Rival
+    base: str
+    commits: list[str]  # its own, the latest first
+    since: Callable[[str, bool], list[FileEdits] | None]  # a commit, and whether to hash as footprints do
+    is_redacted: bool
+
+    @classmethod
+    def of_footprint(cls, who: Rival, line: Footprint) -> "Side":
+        known = {**line.get("forks", {}), line["base"]: line["files"]}
+        commits = [*line.get("commits", [line["head"]]), *line.get("forks", ())]
+        return cls(who, line["base"], commits, lambda commit, _: known.get(commit), is_redacted=True)
+
+    @classmethod
+    def of_line(cls, who: Rival, line: Line) -> "Side":
+        changes = cache(lambda commit: line.files if commit == line.base else line.since(commit))
+        since = cache(lambda commit, redacted: [file_of(file, redacted) for file in changes(commit)])
+        return cls(who, line.base, line.commits, since, is_redacted=False)
+
+    @property
+    def files(self) -> list[FileEdits]:
+        return self.since(self.base, self.is_redacted) or []
+
+    @cached_property
+    def hints(self) -> set[str]:
+        """Two sides with none in common cannot meet, unless a file's own name has changed between their bases."""
+        names = {name.rpartition("/")[2] for file in self.files for name in (file["source"], file["path"]) if name}
+        return names.union(*(file.get("slots", ()) for file in self.files))
+
+
+class Clash(NamedTuple):
+    ours: FileEdits
+    theirs: Contender
+    how: str
+    hunks: list[Hunk]  # of theirs
+
+    @property
+    def path(self) -> str:
+        return self.ours["path"] or self.ours["source"]
+
+
+class Contest:
+    """`contenders` has others' changes by our name for each file, and their migrations by folder too."""
+
+    def __init__(self, trees: Trees, ours: Side, others: Iterable[Side], trunk: tuple[Rival, str], ahead: bool) -> None:
+        """`trunk` is the default branch, with its tip. `ahead` asks for the files that we have not changed yet, too."""
+        self.rivals, self.contenders = list[Rival](), defaultdict[str, list[Contender]](list)
+        self._trees, self._ours, self._our_files = trees, ours, list[list[FileEdits]]()
+        merged = self._merged(trunk[1], ahead)
+        self._add(trunk[0], ours.since(ours.base, False) or [], merged)
+        for other in others:
+            fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
+            theirs = other.since(fork, False) if fork != ours.base else None
+            if theirs is None:
+                theirs = alignment.aligned(trees, _plain(other.files), other.base, fork)
+            theirs = _unmerged(_plain(theirs), merged) if fork == ours.base else _plain(theirs)
+            self._add(other.who, ours.since(fork, other.is_redacted) or [], theirs)
+
+    def _merged(self, tip: str, ahead: bool) -> list[FileEdits]:
+        base = self._ours.base
+        if base in ("", tip) or not self._trees.is_ancestor(self._trees.commit(base), tip):
+            return []
+        ours = {name for file in self._ours.files for name in (file["source"], file["path"]) if name}
+        changed = [each for each in self._trees.changed(base, tip) if not is_generated(each.path or each.source)]
+        ours |= {folder_key(file["path"]) for file in self._ours.files if file.get("slots")}
+        near, far = list[Changed](), list[Changed]()
+        for each in changed:
+            names = each.source, each.path, folder_key(each.path) if each.path != each.source else ""
+            (far if ours.isdisjoint(names) else near).append(each)
+        return _plain(alignment.of_commits(self._trees, near + (far[:_MAX_MERGED_FILES] if ahead else [])))
+
+    def _add(self, who: Rival, ours: list[FileEdits], theirs: list[FileEdits]) -> None:
+        names = {file["source"]: file["path"] for file in ours if file["source"] and file["path"]}
+        for file in theirs:
+            sources = {file["path"]: "", names.get(file["source"], file["source"]): file["source"]}
+            if file.get("slots"):
+                sources[folder_key(file["path"])] = ""
+            for key, source in sources.items():
+                if key:
+                    entry: Contender = {"rival": len(self.rivals), "file": file, "source": source}
+                    if file["path"] not in ("", key):
+                        entry["name"] = clean(file["path"])
+                    self.contenders[key].append(entry)
+        self.rivals.append(who)
+        self._our_files.append(ours)
+
+    def meetings(self) -> Iterator[Clash]:
+        """Each change to a file that we change too. `how` is empty for one that will merge."""
+        by_name = [_by_name(files) for files in self._our_files]
+        for key, entries in self.contenders.items():
+            for entry in entries:
+                for file in by_name[entry["rival"]].get(key, ()):
+                    how = how_they_conflict(file, entry["file"])
+                    if how or not key.endswith("/"):
+                        yield Clash(file, entry, how, clashing(file["edits"], entry["file"]["edits"]))
+
+
+def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
+    found = defaultdict(list)
+    for file in files:
+        found[file["path"] or file["source"]].append(file)
+        if file.get("slots"):
+            found[folder_key(file["path"])].append(file)
+    return found
+
+
+def _plain(files: Sequence[FileEdits]) -> list[FileEdits]:
+    return [file for file in files if all(is_plain(name) for name in (file["source"], file["path"]) if name)]
+
+
+def _unmerged(files: Sequence[FileEdits], merged: Sequence[FileEdits]) -> list[FileEdits]:
+    """A branch that goes on after a squash still differs from its base by what the default branch now has."""
+    done, left = {(file["source"], file["path"]): file["edits"] for file in merged}, list[FileEdits]()
+    for file in files:
+        if (there := done.get((file["source"], file["path"]))) is None:
+            left.append(file)
+        elif edits := [hunk for hunk in file["edits"] if not any(is_same(hunk, each) for each in there)]:
+            left.append({**file, "edits": edits})
+    return left
