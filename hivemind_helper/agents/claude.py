@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.payloads import Payload, child, children, string
-from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Claude Code"
 SHOWS_MESSAGES = True
@@ -19,7 +19,9 @@ WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, "mcp__(plugin_hivemind_)?hivemind__.*"])
 _TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
 
 
-def wiring(commands: Commands) -> Wiring:
+def wiring(commands: "Commands") -> "Wiring":
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
+
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = moved or "~/.claude"
     usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads, revisions
 from hivemind_helper.agents.payloads import Payload, child, string
-from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, claude_style_hooks
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.local import helper, settings
 from hivemind_helper.local.files import parse_object, read_bytes
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Codex"
 SHOWS_MESSAGES = True
@@ -47,7 +47,9 @@ _COMMAND_IN_CODE = (
 _FAILED_OUTPUT = r"""(exited with code|^Exit code:|"exit_code":) ?-?[1-9]|^.*\b(rejected|blocked|aborted|failed)\b"""
 
 
-def wiring(commands: Commands) -> Wiring:
+def wiring(commands: "Commands") -> "Wiring":
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
+
     folder = os.environ.get("CODEX_HOME") or "~/.codex"
     turn = ("UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "Stop")
     events = ("SessionStart", *turn, "SubagentStart", "PreCompact")

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads, revisions
 from hivemind_helper.agents.payloads import Payload, child, children, string
-from hivemind_helper.agents.wiring import Commands, ConfigFile, Wiring, hook_timeout
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply, Revision
 from hivemind_helper.local.calls import signature
@@ -13,6 +12,7 @@ from hivemind_helper.local.files import parse_object
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Cursor"
 SHOWS_MESSAGES = False
@@ -30,7 +30,9 @@ _EVENTS = {
 }
 
 
-def wiring(commands: Commands) -> Wiring:
+def wiring(commands: "Commands") -> "Wiring":
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout
+
     # The same string as Claude Code's: Cursor runs those hooks too, but equal commands only once.
     hooks = {event: {"command": commands.hook(""), "timeout": hook_timeout(event)} for event in _EVENTS}
     hooks["preToolUse"]["matcher"] = WATCHED_TOOLS

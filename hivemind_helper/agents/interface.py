@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Protocol
 
 from hivemind_helper.agents.payloads import Payload as Payload
-from hivemind_helper.agents.wiring import Commands, Wiring
 from hivemind_helper.briefing.event import Event, Reply
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
 
 
 class Agent(Protocol):
@@ -16,7 +16,7 @@ class Agent(Protocol):
     SESSION_VARIABLE: str  # holds the session's id in the agent's shell
     WATCHED_TOOLS: str  # a pattern for the names of its edit tools and of ours; `parse` treats all others alike
 
-    def wiring(self, commands: Commands) -> Wiring:
+    def wiring(self, commands: "Commands") -> "Wiring":
         """What `install` adds to the agent's configuration. Paths may start with `~`."""
 
     def recognises(self, payload: Payload) -> bool:

@@ -1,4 +1,4 @@
-"""How an agent is connected to hivemind, as data for `install` and `doctor`."""
+"""How an agent is connected to hivemind, as data for `install` and `doctor`. Hooks never import this."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

@@ -24,8 +24,15 @@ def _who(rival: Rival) -> str:
     return _WHO.get(rival["kind"], rival["member"])
 
 
+def _is_ordinary(path: str) -> bool:
+    return len(path) <= 200 and path.isascii() and path.translate(dict.fromkeys(b"/._-")).isalnum()
+
+
 def _shown(path: str) -> str:
-    from hivemind_helper.briefing.cleaning import brief  # A file's name may come from a teammate. Seldom needed.
+    """A file's name may come from a teammate."""
+    if _is_ordinary(path):
+        return path
+    from hivemind_helper.briefing.cleaning import brief  # Too slow to import for every name.
 
     return brief(path, 200)
 
@@ -46,11 +53,10 @@ def lines_on(conflict: Conflict) -> list[str]:
 
 
 def _command(rival: Rival, paths: list[str]) -> list[str]:
-    import shlex  # Seldom needed.
-
-    names = shlex.join(f":/{path}" for path in paths if path)
-    if not rival["fetch"] or _shown(names) != names:
+    paths = [path for path in paths if path]
+    if not rival["fetch"] or any(_shown(path) != path or "'" in path for path in paths):
         return []
+    names = " ".join(f":/{path}" if _is_ordinary(path) else f"':/{path}'" for path in paths)
     return [f"   Their change: git fetch {rival['fetch']} && git diff HEAD...FETCH_HEAD -- {names}"]
 
 

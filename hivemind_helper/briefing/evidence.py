@@ -7,8 +7,10 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from hivemind_helper.plan.operation import Trace
+if TYPE_CHECKING:  # A hook has no other use for it.
+    from hivemind_helper.plan.operation import Trace
 
 MAX_BYTES = 1024 * 1024
 NEW, OLD, OTHER = "new", "old", "other"  # the edit is there; its place is as it was; that has changed in another way
@@ -87,7 +89,7 @@ def share(hashes: str, known: set[str]) -> float:
     return sum(each in known for each in unpacked(hashes)) * 6 / len(hashes) if hashes else 0.0
 
 
-def state(trace: Trace, content: Content | None) -> str:
+def state(trace: "Trace", content: Content | None) -> str:
     """`content` is None for a file that cannot be read."""
     if content is None:
         return OTHER
@@ -106,13 +108,13 @@ def state(trace: Trace, content: Content | None) -> str:
     return OLD if is_telling and not (trace["old"] or new or alike or content.text is None) else OTHER
 
 
-def is_there(traces: Sequence[Trace], states: Sequence[str]) -> bool:
+def is_there(traces: Sequence["Trace"], states: Sequence[str]) -> bool:
     """Nothing is left undone, and most of it is as it was written, some of the latest work included."""
     latest = [found for trace, found in zip(traces, states, strict=True) if trace["latest"]]
     return OLD not in states and 2 * states.count(NEW) >= max(1, len(states)) and (not latest or NEW in latest)
 
 
-def holds(content_of: Callable[[str], Content | None], traces: Sequence[Trace]) -> bool:
+def holds(content_of: Callable[[str], Content | None], traces: Sequence["Trace"]) -> bool:
     return is_there(traces, [state(trace, content_of(trace["path"])) for trace in traces])
 
 

@@ -1,8 +1,9 @@
 """What the store prepares for hooks. Every string in it is already cleaned."""
 
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-from hivemind_helper.plan.operation import Tie, Verdict
+if TYPE_CHECKING:  # A hook has no other use for it.
+    from hivemind_helper.plan.operation import Tie, Verdict
 
 DETECTED = "change"  # the kind of a followed change that was read from the code, and has no entry
 # For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
@@ -124,13 +125,13 @@ class Followed(TypedDict):
     text: str
     was: str
     origin: str  # the shape that this clone's person last adapted to, if that is older than `was`
-    code: Tie | None
+    code: "Tie | None"
     symbols: list[str]
     removed: list[str]  # names that must not be used once it is here: after a revert, those that it had added
     added: list[str]
     reshaped: list[str]  # symbols whose uses need a look, until there is a receipt
     paths: list[str]
-    verdict: Verdict | None  # of this clone's person
+    verdict: "Verdict | None"  # of this clone's person
     withdrawn: str  # why
     withdrawn_by: list[str]  # the member and the session
     stands: str  # the entry's text now
