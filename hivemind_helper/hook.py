@@ -3,8 +3,10 @@
 import json
 import os
 import sys
+import time
 
 from hivemind_helper.local import files, quiet
+from hivemind_helper.local.clone import Clone
 
 
 def main() -> None:
@@ -21,8 +23,20 @@ def main() -> None:
 
 def reply_to(data: bytes, agent: str) -> bytes:
     payload = files.parse_object(data.decode("utf-8", "replace").encode())
-    if quiet.repeats_a_quiet_step(payload):
+    if quiet.is_quiet(payload, lambda clone: _would_conflict(clone, payload, agent)):
         return b"{}"
     from hivemind_helper.answering import answer  # Most steps never get here.
 
     return json.dumps(answer(payload, agent), ensure_ascii=False).encode(errors="replace")
+
+
+def _would_conflict(clone: Clone, payload: dict[str, object], agent: str) -> bool:
+    """For an edit of a file that someone else is in. This takes half of a full answer's imports."""
+    from hivemind_helper import agents
+    from hivemind_helper.briefing.rivals import Rivals
+
+    try:
+        event = agents.identify(payload, agent)[1].parse(payload)
+        return event is None or any(Rivals(clone, time.time()).against(event))
+    except Exception:  # The full answer meets it again, logs it and asks for a repair.
+        return True

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import cast
 
 from hivemind_helper.briefing.definitions import enclosing
+from hivemind_helper.briefing.event import Event
+from hivemind_helper.briefing.evidence import MAX_BYTES, read_file
 from hivemind_helper.briefing.merging import (
     ADDED,
     DELETED,
@@ -31,6 +33,8 @@ from hivemind_helper.local.checkouts import (
     rivals_file,
 )
 from hivemind_helper.local.clone import Clone
+
+MAX_FILES = 50  # that one hook compares
 
 
 def read_forecast(clone: Clone) -> Forecast:
@@ -74,6 +78,16 @@ class Rivals:
             self._conflict(entry, path, how, ours, text, clashing(ours["edits"], entry["file"]["edits"]))
             for entry, ours, how in self._clashes(path, text)
         ]
+
+    def against(self, event: Event) -> Iterator[tuple[str | None, Conflict, list[int]]]:
+        """What `brought_by` finds for an edit that is yet to be made, each after the text that it would leave."""
+        inside = {self._clone.relative(path, event.cwd): event.revisions.get(path) for path in event.edits}
+        wanted = [(path, revise) for path, revise in inside.items() if path and revise and self.may_contest(path)]
+        for path, revise in wanted[:MAX_FILES]:
+            with suppress(ValueError):
+                before = read_file(self._clone.root, path)
+                if (after := revise(before)) != before and len(after or "") <= MAX_BYTES:
+                    yield from ((after, *found) for found in self.brought_by(path, before, after))
 
     def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[int]]]:
         """An edit's new conflicts, each with where their changes begin.

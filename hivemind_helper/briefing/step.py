@@ -59,10 +59,9 @@ def _is_mid_step(event: Event, session: Session) -> bool:
 
 def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
     """All reasons at once, since each says that the retry will go through."""
-    settings, conflict = inbox.pulse.settings, ""
-    if settings.conflict_stop and settings.collision_warnings:
-        inside = {inbox.clone.relative(path, event.cwd): revise for path, revise in event.revisions.items()}
-        conflict = collisions.conflicting_edit(inbox, {path: inside[path] for path in edits if path in inside})
+    settings = inbox.pulse.settings
+    stops = settings.conflict_stop and settings.collision_warnings
+    conflict = collisions.conflicting_edit(inbox, event) if stops else ""
     other = _objection_of_the_plan(event, inbox, edits, REASON_BUDGET - (size(conflict) if conflict else 0))
     return "\n".join(filter(None, (conflict, other)))
 

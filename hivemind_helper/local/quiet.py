@@ -7,6 +7,7 @@ Nothing that this module imports may import `typing`, which alone takes a fifth 
 import os
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 
 from hivemind_helper import __version__
@@ -71,7 +72,7 @@ class Step:
 
 
 class Clearance:
-    """A full answer's word that a reader may edit any file that nobody else changes, with any but the removed names.
+    """A full answer's word that a reader may make any edit that has no removed name and causes no conflict.
 
     It lasts while the plan and the session stay as they are, whatever happens to presence and the checkout.
     """
@@ -93,7 +94,7 @@ class Clearance:
         if not _lacks_its_daemon(self._clone, pulse) and note != files.read_json(self._path):
             files.write_json(self._path, note)
 
-    def covers(self, payload: dict[str, object]) -> bool:
+    def covers(self, payload: dict[str, object], would_conflict: Callable[[Clone], bool]) -> bool:
         note, given = files.read_json(self._path), payload.get("tool_input")
         if not isinstance(given, dict) or "mcp" in str(payload.get("tool_name")).lower():
             return False
@@ -102,20 +103,21 @@ class Clearance:
         patch = str(given.get("command")).split("\n")
         paths = [line.partition(": ")[2].strip() for line in patch if line.startswith(PATCH_HEADERS)]
         paths += [str(given["file_path"])] if "file_path" in given else []
-        rivals, text = files.read_bytes(checkouts.rivals_file(self._clone)), str(given).lower()
-        is_free = paths and all(self._is_free(path, str(payload.get("cwd")), rivals) for path in paths)
-        if not is_free or any(word in text for word in note["words"]):
+        inside, text = [self._own_file(path, str(payload.get("cwd"))) for path in paths], str(given).lower()
+        if not (inside and all(inside)) or any(word in text for word in note["words"]):
+            return False
+        rivals = files.read_bytes(checkouts.rivals_file(self._clone))
+        if any(checkouts.may_be_contested(rivals, path) for path in inside) and would_conflict(self._clone):
             return False
         if note["awake"]:
             _show_life(self._clone, self._session, payload)
         return True
 
-    def _is_free(self, path: str, cwd: str, rivals: bytes) -> bool:
+    def _own_file(self, path: str, cwd: str) -> str:
+        """Empty for one outside the worktree, or in a repository within it."""
         inside = self._clone.relative(path, cwd) if os.path.isabs(os.path.join(cwd, path)) else None
         holder = locate(os.path.dirname(f"{self._clone.root}/{inside}"))
-        if not (inside and holder and holder.root == self._clone.root):
-            return False
-        return not checkouts.may_be_contested(rivals, inside)
+        return inside if inside and holder and holder.root == self._clone.root else ""
 
 
 def _lacks_its_daemon(clone: Clone, pulse: Pulse) -> bool:
@@ -129,14 +131,14 @@ def _show_life(clone: Clone, session: str, payload: dict[str, object]) -> None:
         files.touch(checkouts.stirred_file(clone))
 
 
-def repeats_a_quiet_step(payload: dict[str, object]) -> bool:
+def is_quiet(payload: dict[str, object], would_conflict: Callable[[Clone], bool]) -> bool:
     """A wrong guess at the clone or the session finds no note of this step, and so gets the full answer."""
     roots = payload.get("workspace_roots")
     with suppress(OSError, ValueError):
         clone = locate(str(roots[0] if isinstance(roots, list) and roots else payload.get("cwd")))
         session = safe_name(str(payload.get("conversation_id") or payload.get("session_id")))
         if clone and str(payload.get("hook_event_name")).lower() == "pretooluse":
-            return Clearance(clone, session).covers(payload)
+            return Clearance(clone, session).covers(payload, would_conflict)
         return clone is not None and Step(clone, session, payload).repeat()
     return False
 

@@ -155,13 +155,13 @@ def test_two_weeks_end_it_with_no_sync(invites, agent):
         assert agent.try_edit(PATH, HIS) == ""
 
 
-def test_only_an_edit_of_a_file_that_someone_is_in_needs_the_full_answer(agent, alice, bob, monkeypatch):
+def test_only_an_edit_that_conflicts_needs_the_full_answer(agent, alice, bob, monkeypatch):
     assert agent.try_edit("first.py") == agent.edit("first.py") == ""
     write(alice, {PATH: HERS})
     sync(alice, bob)
     with monkeypatch.context() as patch:
         patch.delattr(answering, "answer")
-        assert agent.try_edit("api/other.py") == ""
+        assert agent.try_edit("api/other.py") == agent.try_edit(PATH, ELSEWHERE) == ""
     assert STOPPED in agent.try_edit(PATH, HIS)
 
 
