@@ -13,7 +13,7 @@ _MEMBERS = 20
 _WARM_UP_SECONDS = 60
 _SECONDS = 240
 # For each member: how many seconds pass, on average, between two of these.
-_EVERY = {"step": 30, "routine write": 120, "contract": 1200, "next task": 1800}
+_EVERY = {"step": 30, "routine write": 120, "contract": 1200, "conflict": 1200, "next task": 1800}
 
 
 def _count_calls(teammate: Teammate, counts: Path) -> None:
@@ -35,9 +35,10 @@ def _finish_and_merge(teammate: Teammate, key: str) -> None:
 
 def _act(teammate: Teammate, action: str, number: int) -> None:
     hive = stage.hive(teammate, teammate.name)
-    if action == "step":
-        (teammate.root / f"file{number}.py").write_text(f"value = {random.random()}\n", encoding="utf-8")
-        teammate.hook("PostToolUse", tool_name="Write", tool_input={"file_path": f"file{number}.py"})
+    if action in ("step", "conflict"):
+        name = f"{teammate.name}-{number}.py" if action == "step" else "shared.py"
+        (teammate.root / name).write_text(f"value = {random.random()}\n", encoding="utf-8")
+        teammate.hook("PostToolUse", tool_name="Write", tool_input={"file_path": name})
     elif action == "routine write":
         hive.write(lambda draft: editing.add_note(draft, f"Measurement {number}"))
     elif action == "contract":
@@ -60,7 +61,7 @@ def _work(team: list[Teammate], seconds: float, chance: random.Random) -> int:
     for number, (moment, action) in enumerate(plan):
         time.sleep(max(0.0, started + moment - time.monotonic()))
         _act(chance.choice(team), action, number)
-    return sum({"step": 0, "next task": 2}.get(action, 1) for _, action in plan)
+    return sum({"step": 0, "conflict": 0, "next task": 2}.get(action, 1) for _, action in plan)
 
 
 def main() -> None:

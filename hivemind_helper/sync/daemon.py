@@ -11,7 +11,6 @@ from pathlib import Path
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
-from hivemind_helper.local.checkouts import FORECASTS
 from hivemind_helper.local.clone import Clone, any_worktree, locate
 from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS, SESSIONS
@@ -198,9 +197,9 @@ def _recent_writers(plan: Index) -> int:
 
 
 def prune(clone: Clone) -> None:
-    """Remove old sessions and forecasts, and the scratch files of writers that were killed."""
+    """Remove old sessions, and the scratch files of writers that were killed."""
     home = Path(clone.home)
-    for pattern, seconds in ((f"{SESSIONS}/*", KEEP_SECONDS), (f"{FORECASTS}/*", KEEP_SECONDS), ("*.tmp", 60)):
+    for pattern, seconds in ((f"{SESSIONS}/*", KEEP_SECONDS), ("*.tmp", 60)):
         for path in home.glob(pattern):
             if path.is_file() and files.age(str(path)) > seconds:
                 path.unlink(missing_ok=True)

@@ -29,8 +29,9 @@ from hivemind_helper.sync import footprints
 from hivemind_helper.sync.landings import follows_code
 
 _LOCK = "forecasts.lock"
+_UNUSED_SECONDS = 86400
 _NEVER = float(2**36)
-_sound: set[str] = set()  # the bases that were written or checked last time
+_sound: set[str] = set()  # the files of bases that this process has checked
 
 
 class Field:
@@ -161,21 +162,34 @@ def update(store: Store, listings: Listings, checkouts: Sequence[Clone]) -> None
             files.remove(rivals_file(checkout))
         return
     with suppress(files.Taken), files.locked(clone.path(_LOCK), patience=30), closing(Work(store, listings)) as work:
-        os.makedirs(clone.path(FORECASTS), mode=0o700, exist_ok=True)
-        field = Field(work, checkouts)
+        os.makedirs(folder := clone.path(FORECASTS), mode=0o700, exist_ok=True)
+        field, present = Field(work, checkouts), {f"{folder}/{name}" for name in os.listdir(folder)}
+        needed = {name(checkout) for checkout in checkouts for name in (forecast_file, rivals_file)}
+        _sound.intersection_update(present)
         for line in field.lines:
             if line.checkout:
-                _prepare(work, line.checkout, *field.forecast(line, ahead=True))
+                contest, forecast = field.forecast(line, ahead=True)
+                needed |= _keep_bases(work, contest)
+                _prepare(line.checkout, contest, forecast)
+        for path in present - needed:
+            if files.age(path) > _UNUSED_SECONDS:
+                files.remove(path)
 
 
-def _prepare(work: Work, checkout: Clone, contest: Contest, forecast: Forecast) -> None:
-    blobs = {entry["file"]["blob"] for entries in contest.contenders.values() for entry in entries}
-    for blob in blobs - {""} - _sound.intersection(os.listdir(checkout.path(FORECASTS))):
-        if read_base(checkout, blob) is None and (text := work.trees.text(blob)) is not None:
+def _keep_bases(work: Work, contest: Contest) -> set[str]:
+    """Returns their files."""
+    blobs = {entry["file"]["blob"] for entries in contest.contenders.values() for entry in entries} - {""}
+    paths = {base_file(work.clone, blob): blob for blob in blobs}
+    for path in paths.keys() - _sound:
+        if read_base(work.clone, paths[path]) is not None:
+            _sound.add(path)
+        elif (text := work.trees.text(paths[path])) is not None:
             hashes = array("I", line_hashes(text)).tobytes()
-            files.replace(base_file(checkout, blob), hashes + zlib.crc32(hashes).to_bytes(4))
-    _sound.clear()
-    _sound.update(blobs)
+            files.replace(path, hashes + zlib.crc32(hashes).to_bytes(4))
+    return set(paths)
+
+
+def _prepare(checkout: Clone, contest: Contest, forecast: Forecast) -> None:
     rows = [f"{json.dumps(key)}\t{encode(entries)}\n" for key, entries in contest.contenders.items()]
     _keep(rivals_file(checkout), "".join([f"{encode(contest.rivals)}\n", *rows]) if rows else "")
     _keep(forecast_file(checkout), encode(forecast) if forecast["conflicts"] or forecast["shared"] else "")

@@ -1,6 +1,7 @@
 """What agents are told of conflicts and shared files, and when an edit is stopped."""
 
 import json
+import os
 import subprocess
 import time
 from unittest import mock
@@ -255,3 +256,11 @@ def test_an_earlier_branch_of_this_clone_counts_until_it_is_deleted(agent, bob):
     write(bob, {PATH: HIS})
     bob.git("branch", "--quiet", "-D", "feat/first")
     assert conflicts(bob) == []
+
+
+def test_old_files_are_cleared_away_unless_they_are_still_needed(invites, agent, bob):
+    (bob.home / "forecasts/unused").write_bytes(b"")
+    for path in (bob.home / "forecasts").iterdir():
+        os.utime(path, (0, 0))
+    bob.sync()
+    assert not (bob.home / "forecasts/unused").exists() and STOPPED in agent.try_edit(PATH, HIS)
