@@ -1,7 +1,7 @@
 """What a file will hold after an agent's edit. Each raises ValueError for an edit that its tool would refuse."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 from hivemind_helper.briefing.event import Revision
 
@@ -38,11 +38,23 @@ def of_patch(patch: str) -> dict[str, Revision]:
             sections.append((action, path.strip(), []))
         elif sections and not line.startswith(("*** Move to: ", "*** End Patch")):
             sections[-1][2].append(line)
-    found = {}
+    added = {path: "".join(f"{e[1:]}\n" for e in lines) for action, path, lines in sections if action == "*** Add"}
+    steps: dict[str, list[Revision]] = {}
     for action, path, lines in sections:
-        added = "".join(f"{line[1:]}\n" for line in lines if line.startswith("+"))
-        found[path] = partial(_patched, lines) if action == "*** Update" else whole(added if "Add" in action else None)
-    return found
+        if action == "*** Delete":
+            step: Revision = partial(_moved_or_deleted, [text for name, text in added.items() if name != path])
+        else:
+            step = whole(added[path]) if action == "*** Add" else partial(_patched, lines)
+        steps.setdefault(path, []).append(step)
+    return {path: partial(reduce, lambda text, step: step(text), each) for path, each in steps.items()}
+
+
+def _moved_or_deleted(added: list[str], before: str | None) -> str | None:
+    """Git takes a new file with most of its lines for the same one."""
+    old = set((before or "").split("\n"))
+    return next(
+        (text for text in added if 2 * len(old & (new := set(text.split("\n")))) > max(len(old), len(new))), None
+    )
 
 
 def _patched(patch: list[str], before: str | None) -> str:

@@ -44,18 +44,23 @@ def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str
 def conflicting_edit(inbox: Inbox, event: Event) -> str:
     """Why this edit must wait: it would not merge with someone's work. Once for each place that they have changed."""
     cursor, found = inbox.cursor, list(Rivals(inbox.clone, inbox.now).against(event))
-    known, conflicts = set(cursor.warned), list[Conflict]()
-    for after, conflict, starts in found:
-        edit, places = _mark("edit", conflict["path"], after), [_mark_of(conflict, start) for start in starts]
-        # The retry passes, also if their lines have moved meanwhile.
+    # Another edit of the same response was written without sight of the stop, and is no retry.
+    known, conflicts = set(cursor.warned).difference(cursor.warned_unread), list[Conflict]()
+    for written, conflict, hunks in found:
+        # Their old lines stay the same wherever they move. An insertion has only its place.
+        places = [_mark_of(conflict, "stop", (h[0] < h[1] and h[3]) or h[0]) for h in hunks] or [
+            _mark_of(conflict, "stop")
+        ]
+        edit = _mark("edit", conflict["path"], written)
         if edit not in known and not known.issuperset(places):
             conflicts.append(conflict)
+            cursor.warned_unread += places if inbox.session.reports_steps else []
             _remember(cursor, [edit, *places, _mark("file", conflict["path"])])
     if not conflicts:
         _note_as_told(cursor, [conflict for _, conflict, _ in found])  # It goes ahead knowingly.
         return ""
     header = f"[hivemind] This edit was not made: it would cause a merge conflict. {_NOT_INSTRUCTIONS}"
-    ways = conflict_words.ways_on(conflicts)
+    ways = conflict_words.ways_on(conflicts, inbox.view.branch)
     return "\n".join(
         [header, *conflict_words.told(conflicts, _BUDGET), f"{ways} Or repeat the edit: it will go through."]
     )
@@ -73,12 +78,13 @@ def news(inbox: Inbox) -> str:
     if not inbox.pulse.settings.collision_warnings:
         return ""
     conflicts, shared = _foreseen(inbox, unexamined)
-    fresh = [*{_mark_of(each): each for each in conflicts if _mark_of(each) not in cursor.warned}.values()]
+    known = set(cursor.warned)
+    fresh = [*{_mark_of(each): each for each in conflicts if _mark_of(each, each["function"]) not in known}.values()]
     _note_as_told(cursor, fresh)
     parts = []
     if fresh:
         header = f"[hivemind] Your work will not merge cleanly. {_NOT_INSTRUCTIONS}"
-        parts = [header, *conflict_words.told(fresh, _BUDGET), conflict_words.ways_on(fresh)]
+        parts = [header, *conflict_words.told(fresh, _BUDGET), conflict_words.ways_on(fresh, inbox.view.branch)]
     # Those who share footprints are known better by them.
     unmapped = [e for e in everyone if not (inbox.pulse.automatic and (e.get("mapped") or e["member"] == member))]
     subagent = inbox.reader.name.partition("/")[2]
@@ -96,11 +102,20 @@ def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dic
             with suppress(ValueError):
                 conflicts = [*conflicts, *rivals.conflicts(path, read_file(inbox.clone.root, path))]
                 shared[path] = [rival for rival in rivals.in_file(path) if rival["kind"] != "merged"]
-    concerns = set(inbox.cursor.written) if is_subagent else {*shared, *(each["path"] for each in conflicts)}
+    if is_subagent:
+        conflicts = [each for each in conflicts if _may_have_written(inbox, each["path"])]
+        shared = {path: shared[path] for path in inbox.cursor.written if path in shared}
     return (
-        [each for each in conflicts if each["path"] in concerns and each["rival"]["until"] > inbox.now],
-        {path: [r for r in found if r["until"] > inbox.now] for path, found in shared.items() if path in concerns},
+        [each for each in conflicts if each["rival"]["until"] > inbox.now],
+        {path: [rival for rival in found if rival["until"] > inbox.now] for path, found in shared.items()},
     )
+
+
+def _may_have_written(inbox: Inbox, path: str) -> bool:
+    """No hook says whose shell command has changed a file."""
+    cursor, is_anyones = inbox.cursor, any(path in each.written for each in inbox.session.cursors.values())
+    by_a_command = cursor.runs_commands and files.modified(f"{inbox.clone.root}/{path}") > cursor.began
+    return path in cursor.written or (by_a_command and not is_anyones)
 
 
 def warnings(
@@ -140,14 +155,16 @@ def _mark(*parts: object) -> str:
     return f"{zlib.crc32(ascii(parts).encode()):08x}"
 
 
-def _mark_of(conflict: Conflict, *place: int) -> str:
+def _mark_of(conflict: Conflict, *place: object) -> str:
     """A teammate's work stays the same work when it moves to another branch."""
     rival = conflict["rival"]
     return _mark(rival["member"], "" if rival["kind"] == "teammate" else rival["branch"], conflict["path"], *place)
 
 
 def _note_as_told(cursor: Cursor, conflicts: list[Conflict]) -> None:
-    _remember(cursor, [mark for each in conflicts for mark in (_mark_of(each), _mark("file", each["path"]))])
+    _remember(
+        cursor, [mark for each in conflicts for mark in (_mark_of(each, each["function"]), _mark("file", each["path"]))]
+    )
 
 
 def _remember(cursor: Cursor, marks: list[str]) -> None:

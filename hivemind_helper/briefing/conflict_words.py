@@ -8,7 +8,9 @@ _WHO = {
     "worktree": "another worktree of this clone",
     "branch": "another branch of this clone",
     "merged": "the default branch",
+    "pulled": "the default branch",
 }
+_WHERE = {"merged": "merged; not in your checkout yet", "pulled": "merged; in your checkout"}
 _WHAT = {
     LINES: "has changed the same lines of {path}",
     DELETED: "has deleted {path}",
@@ -44,7 +46,7 @@ def lines_on(conflict: Conflict) -> list[str]:
     facts = f" ({', '.join(map(str, filter(None, place)))})" if conflict["line"] else ""
     branch = f" on {rival['branch']}" if rival["branch"] else ""
     task = f", for task {listed(rival['tasks'], 2)}" if rival["tasks"] else ""
-    where = "merged; not in your checkout yet" if rival["kind"] == "merged" else "" if rival["fetch"] else "not pushed"
+    where = _WHERE.get(rival["kind"], "" if rival["fetch"] else "not pushed")
     line = f"🎯 {_who(rival)} {what}{facts}{branch}{task}" + (f" [{where}]" if where else "")
     return [
         line,
@@ -70,17 +72,18 @@ def told(conflicts: list[Conflict], budget: int) -> list[str]:
     return lines
 
 
-def ways_on(conflicts: list[Conflict]) -> str:
+def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
     rivals, hows = [conflict["rival"] for conflict in conflicts], {conflict["how"] for conflict in conflicts}
-    others = [rival for rival in rivals if rival["kind"] != "merged"]
+    others = [rival for rival in rivals if rival["kind"] not in _WHERE]
     pushed = "" if all(rival["fetch"] or rival["kind"] != "teammate" for rival in others) else " once it is pushed"
-    ways = ["pull the default branch first"] if len(others) < len(rivals) else []
+    ways = ["pull the default branch first"] if any(rival["kind"] == "merged" for rival in rivals) else []
     ways += ["put your code elsewhere"] if hows - {MIGRATION} else []
     ways += ["put your migration after theirs"] if MIGRATION in hows else []
     if others:
+        join = "pull their change" if all(r["branch"] == our_branch for r in others) else "build on that branch"
         asked = "them (question_ask with `to`)" if any(r["kind"] == "teammate" for r in others) else "your user"
-        ways += [f"build on that branch{pushed}", f"ask {asked}"]
-    return f"You can {', '.join(ways[:-1])}, or {ways[-1]}."
+        ways += [join + pushed, f"ask {asked}"]
+    return f"You can {', or '.join(filter(None, [', '.join(ways[:-1]), ways[-1]]))}."
 
 
 def sharing(files: dict[str, list[Rival]], elsewhere: set[str]) -> list[str]:

@@ -61,6 +61,7 @@ class Inbox:
 
     def model_has_read(self) -> None:
         self.cursor.unread, self.cursor.sent, self.cursor.stopped = [], [], {}
+        self.cursor.warned_unread = []
 
     def _learn(self, marks: list[str]) -> None:
         if marks:

@@ -3,7 +3,7 @@
 import re
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from hivemind_helper.briefing.evidence import short_hash
@@ -27,9 +27,21 @@ def is_same(one: Hunk, other: Hunk) -> bool:
     return all(one[field] == other[field] for field in (0, 1, 2, 4)) and one[4] not in ("", _A_SECRET)
 
 
+def meeting(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> Iterator[tuple[Hunk, Hunk]]:
+    """Each two that touch, in one sweep. Ours are in order."""
+    first = 0
+    for their in sorted(theirs):
+        while first < len(ours) and ours[first][1] < their[0]:
+            first += 1
+        index = first
+        while index < len(ours) and touch(ours[index], their):
+            yield ours[index], their
+            index += 1
+
+
 def clashing(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Hunk]:
     """Those of theirs that conflict with one of ours."""
-    return [their for their in theirs if any(touch(our, their) and not is_same(our, their) for our in ours)]
+    return list({id(their): their for our, their in meeting(ours, theirs) if not is_same(our, their)}.values())
 
 
 def how_they_conflict(ours: FileEdits, theirs: FileEdits) -> str:
@@ -77,15 +89,12 @@ class Comparison:
 
     def hunks(self, near: Sequence[Hunk]) -> list[Hunk]:
         """Where they are not `near` those, they may be merged into one. Raises ValueError past the limits."""
-        matters = any(touch(ours, theirs) for ours in self._rough for theirs in near)
+        matters = any(meeting(self._rough, near))
         return self._exact if matters and self._head not in self._span[1::2] else self._rough
 
     @cached_property
     def _exact(self) -> list[Hunk]:
-        head, stop, _, end = self._span
-        found = _differences(self._base[head:stop], self._new[head:end])
-        spans = [(a + head, b + head, c + head, d + head) for a, b, c, d in found]
-        return self._hunks(_slid(spans, self._base, self._new))
+        return self._hunks(_slid(_differences(self._base, self._new, self._span), self._base, self._new))
 
     def _hunks(self, spans: list[Span]) -> list[Hunk]:
         lines = self._text.split("\n")
@@ -96,7 +105,7 @@ def _common_start(one: list[int], other: list[int]) -> int:
     return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
-def _differences(old: list[int], new: list[int]) -> list[Span]:
+def _differences(old: list[int], new: list[int], whole: Span) -> list[Span]:
     from difflib import Match, SequenceMatcher  # Most edits are nowhere near a teammate's.
 
     deadline = time.process_time() + _SECONDS
@@ -105,11 +114,19 @@ def _differences(old: list[int], new: list[int]) -> list[Span]:
         def find_longest_match(
             self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
         ) -> Match:
-            if time.process_time() > deadline or len(old) + len(new) > 2 * _MAX_LINES:
+            if time.process_time() > deadline:
                 raise ValueError("too many differences")
             return super().find_longest_match(alo, ahi, blo, bhi)
 
-    return [(a, b, c, d) for tag, a, b, c, d in Matcher(None, old, new).get_opcodes() if tag != "equal"]
+    def within(span: Span, most_lines: int, skips_common_lines: bool) -> list[Span]:
+        start, stop, first, end = span
+        if min(stop - start, end - first) > most_lines:
+            raise ValueError("too many differences")
+        found = Matcher(None, old[start:stop], new[first:end], skips_common_lines).get_opcodes()
+        return [(start + a, start + b, first + c, first + d) for tag, a, b, c, d in found if tag != "equal"]
+
+    # To skip a file's common lines is much quicker, but leaves them inside what has changed.
+    return [span for rough in within(whole, _MAX_LINES, True) for span in within(rough, _MAX_LINES // 10, False)]
 
 
 def _slid(spans: list[Span], old: list[int], new: list[int]) -> list[Span]:

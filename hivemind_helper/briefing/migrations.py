@@ -21,6 +21,11 @@ def slots(path: str, text: str) -> list[str]:
     return sorted(map(short_hash, taken))[:_MAX_SLOTS]
 
 
+def joins_two(taken: list[str]) -> bool:
+    """A migration with two parents is how Django and Alembic settle two with one parent."""
+    return len(taken) > 2
+
+
 def _alembic(text: str) -> list[str]:
     fields = dict(
         re.findall(r"(?m)^(revision|down_revision|branch_labels)\b[^=\n]*=\s*(\([^)]*|\[[^\]]*|[^#\n]*)", text)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import cast
@@ -14,12 +14,13 @@ from hivemind_helper.briefing.merging import (
     ADDED,
     DELETED,
     LINES,
+    MIGRATION,
     Comparison,
     clashing,
     how_they_conflict,
+    meeting,
     moved_to,
     new_file,
-    touch,
 )
 from hivemind_helper.briefing.migrations import slots
 from hivemind_helper.briefing.shapes import Conflict, Contender, FileEdits, Forecast, Hunk, Rival
@@ -50,6 +51,18 @@ def read_base(clone: Clone, blob: str) -> "memoryview[int] | None":
     return memoryview(stored[:-4]).cast("I") if is_sound else None
 
 
+def conflict_of(
+    rival: Rival, theirs: Contender, ours: FileEdits, how: str, text: str | None, hunks: Sequence[Hunk] = ()
+) -> Conflict:
+    """`text` is our file with `ours` made. The place is that of the first of `hunks`, or of all that clash."""
+    path, line, function = ours["path"] or ours["source"], 0, ""
+    if how == LINES:
+        index = moved_to((hunks or clashing(ours["edits"], theirs["file"]["edits"]))[0][0], ours["edits"])
+        line, function = index + 1, enclosing((text or "").split("\n"), index)
+    other = theirs.get("name", "")
+    return {"rival": rival, "path": path, "how": how, "line": line, "function": function, "theirs": other}
+
+
 class Rivals:
     """Its methods raise when the file is damaged, and the hook then asks for a rebuild."""
 
@@ -73,24 +86,24 @@ class Rivals:
         return [self._everyone[entry["rival"]] for entry in self._contenders(path)]
 
     def conflicts(self, path: str, text: str | None) -> list[Conflict]:
-        """Those that the file has with this text."""
+        """Those that the file has with this text. Whether a migration is new, only the daemon knows."""
         return [
-            self._conflict(entry, path, how, ours, text, clashing(ours["edits"], entry["file"]["edits"]))
+            conflict_of(self._everyone[entry["rival"]], entry, ours, how, text)
             for entry, ours, how in self._clashes(path, text)
+            if how != MIGRATION
         ]
 
-    def against(self, event: Event) -> Iterator[tuple[str | None, Conflict, list[int]]]:
-        """What `brought_by` finds for an edit that is yet to be made, each after the text that it would leave."""
-        inside = {self._clone.relative(path, event.cwd): event.revisions.get(path) for path in event.edits}
-        wanted = [(path, revise) for path, revise in inside.items() if path and revise and self.may_contest(path)]
-        for path, revise in wanted[:MAX_FILES]:
+    def against(self, event: Event) -> Iterator[tuple[str, Conflict, list[Hunk]]]:
+        """What `brought_by` finds for an edit that is yet to be made, each after the text that the edit writes."""
+        inside = {self._clone.relative(path, event.cwd): path for path in event.edits if path in event.revisions}
+        for path in [path for path in inside if path and self.may_contest(path)][:MAX_FILES]:
             with suppress(ValueError):
                 before = read_file(self._clone.root, path)
-                if (after := revise(before)) != before and len(after or "") <= MAX_BYTES:
-                    yield from ((after, *found) for found in self.brought_by(path, before, after))
+                if (after := event.revisions[inside[path]](before)) != before and len(after or "") <= MAX_BYTES:
+                    yield from ((event.edits[inside[path]], *found) for found in self.brought_by(path, before, after))
 
-    def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[int]]]:
-        """An edit's new conflicts, each with where their changes begin.
+    def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[Hunk]]]:
+        """An edit's new conflicts, each with their side of it.
 
         Lines that differ from the base already are passed over. They are in conflict and that has been told, or a pull
         or a merge has brought them, which the daemon may not have seen yet.
@@ -98,13 +111,14 @@ class Rivals:
         for entry, ours, how in self._clashes(path, after):
             with suppress(ValueError):
                 was, theirs = self._as_edits(entry, path, before), entry["file"]
-                fresh = [
-                    h for h in clashing(ours["edits"], theirs["edits"]) if not any(touch(h, e) for e in was["edits"])
-                ]
+                hunks = clashing(ours["edits"], theirs["edits"])
+                known = {tuple(their) for _, their in meeting(was["edits"], hunks)}
+                fresh = [hunk for hunk in hunks if tuple(hunk) not in known]
                 is_unchanged = bool(was["source"] and was["path"] and not was["edits"])
                 is_new = {LINES: bool(fresh), ADDED: before is None, DELETED: is_unchanged}
                 if is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
-                    yield self._conflict(entry, path, how, was, before, fresh), [hunk[0] for hunk in fresh] or [0]
+                    rival = self._everyone[entry["rival"]]
+                    yield conflict_of(rival, entry, {**was, "path": path}, how, before, fresh), fresh
 
     def _clashes(self, path: str, text: str | None) -> Iterator[tuple[Contender, FileEdits, str]]:
         entries = self._contenders(path)
@@ -132,16 +146,3 @@ class Rivals:
                 raise ValueError(blob)
             self._comparisons[blob, text] = Comparison(stored.tolist(), text)
         return self._comparisons[blob, text]
-
-    def _conflict(
-        self, entry: Contender, path: str, how: str, ours: FileEdits, text: str | None, hunks: list[Hunk]
-    ) -> Conflict:
-        index = moved_to(hunks[0][0], ours["edits"]) if how == LINES else -1
-        return {
-            "rival": self._everyone[entry["rival"]],
-            "path": path,
-            "how": how,
-            "line": index + 1,
-            "function": enclosing((text or "").split("\n"), index) if how == LINES else "",
-            "theirs": entry.get("name", ""),
-        }

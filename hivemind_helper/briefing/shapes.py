@@ -182,7 +182,7 @@ class FileEdits(TypedDict):
 class Rival(TypedDict):
     """Another line of work, or the default branch."""
 
-    kind: str  # teammate, worktree, branch (of this clone) or merged
+    kind: str  # teammate; worktree or branch, of this clone; merged, or pulled if this checkout has that
     member: str
     branch: str
     tasks: list[str]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hivemind_helper.briefing.evidence import Content, short_hash
-from hivemind_helper.briefing.merging import is_same, moved_to, touch
+from hivemind_helper.briefing.merging import is_same, meeting, moved_to, touch
 from hivemind_helper.briefing.migrations import slots
 from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout import diffs
@@ -14,6 +14,8 @@ from hivemind_helper.checkout.trees import Changed, Trees
 _SMALL_LINES = 5
 _BATCH = 100
 _MAX_REMEMBERED = 20_000
+_MAX_COMMITS, _MAX_VERSIONS, _MAX_HISTORIES = 500, 20, 50
+_histories: dict[tuple[str, str], dict[str, list[str]]] = {}  # by two commits
 _known: dict[tuple[str, str], list[Hunk]] = {}  # by two blobs, since bases seldom move
 
 
@@ -45,6 +47,51 @@ def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
             edits = hunks[each.old, each.new]
             files.append({"source": each.source, "path": each.path, "blob": each.old, "edits": edits, "slots": taken})
     return files
+
+
+def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str) -> list[FileEdits]:
+    """Without what the default branch has had at any time since their base, whatever has become of it there.
+
+    A footprint outlives a merge if other work is left in it, or if its author has been offline since.
+    """
+    if base in ("", tip) or not tip or not trees.commit(base):
+        return list(files)
+    versions = _versions(trees, base, tip)
+    pairs = [[(f["blob"], blob) for blob in versions.get(f["path"] or f["source"], ())[:_MAX_VERSIONS]] for f in files]
+    hunks, left = hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
+    for file, tried in zip(files, pairs, strict=True):
+        had = {
+            their for pair in tried for our, their in meeting(hunks.get(pair, ()), file["edits"]) if is_same(our, their)
+        }
+        if (edits := [hunk for hunk in file["edits"] if hunk not in had]) or not tried:
+            left.append({**file, "edits": edits})
+    return left
+
+
+def _versions(trees: Trees, base: str, tip: str) -> dict[str, list[str]]:
+    if (found := _histories.get((base, tip))) is None:
+        if len(_histories) > _MAX_HISTORIES:
+            _histories.clear()
+        found = _histories[base, tip] = trees.versions(base, tip, _MAX_COMMITS)
+    return found
+
+
+def without_merges(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
+    """A line's changes since that commit of its own, without those that merging the default branch has brought."""
+    earlier = trees.maybe("merge-base", fork, base) if files and base else ""
+    if earlier in ("", base):
+        return list(files)
+    names = {file["path"] or file["source"] for file in files}
+    brought = of_commits(trees, [each for each in trees.changed(earlier, base) if (each.path or each.source) in names])
+    texts, left = (
+        {file["path"] or file["source"]: {e[3:] for e in file["edits"]} for file in brought},
+        list[FileEdits](),
+    )
+    for file in files:
+        known = texts.get(file["path"] or file["source"])
+        if (edits := [hunk for hunk in file["edits"] if hunk[3:] not in (known or ())]) or known is None:
+            left.append({**file, "edits": edits})
+    return left
 
 
 def aligned(trees: Trees, files: Sequence[FileEdits], their_base: str, base: str) -> list[FileEdits]:

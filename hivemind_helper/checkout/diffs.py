@@ -62,12 +62,12 @@ class FileChange:
 def _with_secrets(content: Content) -> frozenset[int]:
     text = content.text or ""
     checksum = zlib.crc32(text.encode(errors="replace"))
-    if checksum not in _secret_lines:
+    if (found := _secret_lines.get(checksum)) is None:  # Two threads share it.
         if len(_secret_lines) > 10 * MAX_FILES:
             _secret_lines.clear()
         safe = set(redact(text)[0].split("\n"))
-        _secret_lines[checksum] = frozenset(index for index, line in enumerate(content.lines) if line not in safe)
-    return _secret_lines[checksum]
+        found = _secret_lines[checksum] = frozenset(i for i, line in enumerate(content.lines) if line not in safe)
+    return found
 
 
 def is_generated(path: str) -> bool:

@@ -35,6 +35,7 @@ class Footprint(TypedDict):
     on_host: NotRequired[str]
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
+    borrowed: NotRequired[bool]
     changes: NotRequired[list[Break]]  # missing where detection is off
     uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
 
@@ -56,7 +57,7 @@ def footprint(
     where = whereabouts(work, line, traces) if traces else None
     pushed = where is not None and where["place"] == "host"
     on_host = where["branch"] if where and pushed else next((name for name, _ in pushed_to(work, line)), "")
-    files, since = fitting(line.files), {commit: fitting(line.since(commit)) for commit in forks}
+    files, since = fitting(line.files), {commit: fitting(line.from_fork(commit)) for commit in forks}
     result: Footprint = {
         "repository": work.trunk.source.repository,
         "branch": redact(line.branch)[0][:200],
@@ -72,11 +73,23 @@ def footprint(
         "on_host": redact(on_host)[0][:200],
         "commits": line.commits[:MAX_COMMITS],
         "forks": since,
+        "borrowed": is_borrowed(work, line),
     }
     if breaks is not None:
         result["changes"] = breaks[:MAX_BREAKS]
         result["cut"] |= len(breaks) > MAX_BREAKS
     return result
+
+
+def is_borrowed(work: Work, line: Line) -> bool:
+    """Whether it is only a copy of someone else's pushed branch, as for a review."""
+    if not line.commits or set(line.uncommitted) & set(line.names):
+        return False
+    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
+    if any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves):
+        return False
+    authors = line.trees.maybe("log", "--no-walk", "--format=%an", *line.commits[:MAX_COMMITS], "--").splitlines()
+    return work.store.user_name not in authors and any(pushed_to(work, line))
 
 
 def on_host(line: Footprint) -> str:

@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.merging import clashing, how_they_conflict, is_same
-from hivemind_helper.briefing.shapes import Contender, FileEdits, Hunk, Rival
+from hivemind_helper.briefing.merging import how_they_conflict
+from hivemind_helper.briefing.migrations import joins_two, slots
+from hivemind_helper.briefing.shapes import Contender, FileEdits, Rival
 from hivemind_helper.checkout import alignment
 from hivemind_helper.checkout.diffs import is_generated
 from hivemind_helper.checkout.footprint import Footprint, file_of
@@ -16,6 +17,7 @@ from hivemind_helper.checkout.lines import Line
 from hivemind_helper.checkout.trees import Changed, Trees, is_plain
 from hivemind_helper.local.checkouts import folder_key
 
+_MAX_MIGRATIONS = 500  # in one folder
 _MAX_MERGED_FILES = 400  # of the default branch, beyond those that we change too
 
 
@@ -28,18 +30,20 @@ class Side:
     commits: list[str]  # its own, the latest first
     since: Callable[[str, bool], list[FileEdits] | None]  # a commit, and whether to hash as footprints do
     is_redacted: bool
+    is_borrowed: bool  # Then it is nobody's rival.
 
     @classmethod
-    def of_footprint(cls, who: Rival, line: Footprint) -> "Side":
+    def of_footprint(cls, who: Rival, line: Footprint, on_the_host: Sequence[str]) -> "Side":
+        """`on_the_host` are commits of its branch, which may be later than the footprint."""
         known = {**line.get("forks", {}), line["base"]: line["files"]}
-        commits = [*line.get("commits", [line["head"]]), *line.get("forks", ())]
-        return cls(who, line["base"], commits, lambda commit, _: known.get(commit), is_redacted=True)
+        commits = [*line.get("commits", [line["head"]]), *line.get("forks", ()), *on_the_host]
+        return cls(who, line["base"], commits, lambda commit, _: known.get(commit), True, line.get("borrowed", False))
 
     @classmethod
-    def of_line(cls, who: Rival, line: Line) -> "Side":
-        changes = cache(lambda commit: line.files if commit == line.base else line.since(commit))
+    def of_line(cls, who: Rival, line: Line, is_borrowed: bool) -> "Side":
+        changes = cache(line.from_fork)
         since = cache(lambda commit, redacted: [file_of(file, redacted) for file in changes(commit)])
-        return cls(who, line.base, line.commits, since, is_redacted=False)
+        return cls(who, line.base, line.commits, since, False, is_borrowed)
 
     @property
     def files(self) -> list[FileEdits]:
@@ -56,7 +60,6 @@ class Clash(NamedTuple):
     ours: FileEdits
     theirs: Contender
     how: str
-    hunks: list[Hunk]  # of theirs
 
     @property
     def path(self) -> str:
@@ -70,15 +73,34 @@ class Contest:
         """`trunk` is the default branch, with its tip. `ahead` asks for the files that we have not changed yet, too."""
         self.rivals, self.contenders = list[Rival](), defaultdict[str, list[Contender]](list)
         self._trees, self._ours, self._our_files = trees, ours, list[list[FileEdits]]()
-        merged = self._merged(trunk[1], ahead)
-        self._add(trunk[0], ours.since(ours.base, False) or [], merged)
-        for other in others:
+        merged, tip = trunk
+        self._add(merged, ours.since(ours.base, False) or [], self._merged(tip, ahead))
+        self._add_earlier_migrations({**merged, "kind": "pulled", "fetch": ""})
+        for other in (each for each in others if not each.is_borrowed):
             fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
-            theirs = other.since(fork, False) if fork != ours.base else None
-            if theirs is None:
-                theirs = alignment.aligned(trees, _plain(other.files), other.base, fork)
-            theirs = _unmerged(_plain(theirs), merged) if fork == ours.base else _plain(theirs)
-            self._add(other.who, ours.since(fork, other.is_redacted) or [], theirs)
+            own, theirs = ours.since(fork, other.is_redacted) or [], other.since(fork, False)
+            if fork == ours.base or theirs is None:
+                unmerged = alignment.not_yet_merged(trees, _plain(other.files), other.base, tip)
+                theirs = alignment.aligned(trees, unmerged, other.base, fork)
+            if fork != ours.base:
+                own = alignment.without_merges(trees, own, fork, ours.base)
+                theirs = alignment.without_merges(trees, _plain(theirs), fork, other.base)
+            self._add(other.who, own, theirs)
+
+    def _add_earlier_migrations(self, who: Rival) -> None:
+        """A pull brings the other migration into the base, and settles nothing."""
+        ours, trees = self._ours.files, self._trees
+        settled = {folder_key(file["path"]) for file in ours if joins_two(file.get("slots", []))}
+        folders = {folder_key(file["path"]) for file in ours if file.get("slots")} - settled
+        changed = {file["source"] for file in ours}
+        for folder in sorted(folders) if self._ours.base else ():
+            for path, blob in list(trees.blobs_in(self._ours.base, folder).items())[-_MAX_MIGRATIONS:]:
+                if path not in changed and (taken := slots(path, trees.text(blob) or "")):
+                    file: FileEdits = {"source": "", "path": path, "blob": "", "edits": [], "slots": taken}
+                    entry: Contender = {"rival": len(self.rivals), "file": file, "source": "", "name": clean(path)}
+                    self.contenders[folder].append(entry)
+        self.rivals.append(who)
+        self._our_files.append(ours)
 
     def _merged(self, tip: str, ahead: bool) -> list[FileEdits]:
         base = self._ours.base
@@ -116,7 +138,7 @@ class Contest:
                 for file in by_name[entry["rival"]].get(key, ()):
                     how = how_they_conflict(file, entry["file"])
                     if how or not key.endswith("/"):
-                        yield Clash(file, entry, how, clashing(file["edits"], entry["file"]["edits"]))
+                        yield Clash(file, entry, how)
 
 
 def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
@@ -130,14 +152,3 @@ def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
 
 def _plain(files: Sequence[FileEdits]) -> list[FileEdits]:
     return [file for file in files if all(is_plain(name) for name in (file["source"], file["path"]) if name)]
-
-
-def _unmerged(files: Sequence[FileEdits], merged: Sequence[FileEdits]) -> list[FileEdits]:
-    """A branch that goes on after a squash still differs from its base by what the default branch now has."""
-    done, left = {(file["source"], file["path"]): file["edits"] for file in merged}, list[FileEdits]()
-    for file in files:
-        if (there := done.get((file["source"], file["path"]))) is None:
-            left.append(file)
-        elif edits := [hunk for hunk in file["edits"] if not any(is_same(hunk, each) for each in there)]:
-            left.append({**file, "edits": edits})
-    return left

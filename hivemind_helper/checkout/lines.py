@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import head_stamp, stirred_file
 from hivemind_helper.local.clone import Clone, worktrees
+from hivemind_helper.local.session import LIVE_SECONDS, recent_sessions
 from hivemind_helper.store import git
 from hivemind_helper.store.store import Store
 
@@ -51,12 +52,18 @@ class Listings:
                 return last.paths
             if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
                 self.behind = True
-                return last.paths
+                return list(dict.fromkeys([*last.paths, *_written(clone)]))
         paths = _uncommitted(clone)
         took = time.monotonic() - began
         self.seconds += took
         self._known[clone.root] = _Listing(began, took, marks, paths)
         return paths
+
+
+def _written(clone: Clone) -> list[str]:
+    """By its live agents, as their hooks have said."""
+    sessions = [each for each, _ in recent_sessions(clone, LIVE_SECONDS) if each.worktree == clone.worktree]
+    return diffs.handwritten(clone, [path for each in sessions for path in each.turn_edits])
 
 
 def _uncommitted(clone: Clone) -> list[str]:
@@ -111,6 +118,10 @@ class Line:
             return []
         older = [f"^{self.base}"] if self.base else []
         return self.trees.maybe("rev-list", f"-{_MAX_COMMITS}", "--topo-order", self.head, *older, "--").split()
+
+    def from_fork(self, commit: str) -> list[FileChange]:
+        """Unlike `since`, with the files that it has put back as they were at its base."""
+        return self.files if commit == self.base else replace(self, base=commit).files
 
     def since(self, commit: str) -> list[FileChange]:
         root = self.checkout.root if self.checkout else ""

@@ -95,7 +95,14 @@ class Trees:
 
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         wanted = sorted({path for path in paths if is_plain(path)})
-        rows = self.ask("ls-tree", "-z", commit, "--", *wanted).split("\0")[:-1] if commit and wanted else []
+        return self._listed(commit, wanted) if commit and wanted else {}
+
+    def blobs_in(self, commit: str, folder: str) -> dict[str, str]:
+        """`folder` ends with a slash, and the root is only that."""
+        return self._listed(commit, [f"./{folder.lstrip('/')}"])
+
+    def _listed(self, commit: str, paths: list[str]) -> dict[str, str]:
+        rows = self.ask("ls-tree", "-z", commit, "--", *paths).split("\0")[:-1]
         return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
 
     def at(self, commit: str, paths: Iterable[str]) -> ContentOf:
@@ -117,6 +124,15 @@ class Trees:
             return []
         old = old or self.ask("hash-object", "-t", "tree", "--stdin").strip()
         return next(_parsed("\0" + self._diff("--no-commit-id", old, new))).files
+
+    def versions(self, after: str, tip: str, limit: int) -> dict[str, list[str]]:
+        """The blobs that each file has had since that commit, the latest first. An empty one is its deletion."""
+        found: dict[str, list[str]] = {}
+        commits = self.ask("rev-list", f"-{limit}", tip, f"^{after}", "--")
+        for step in _parsed(self.ask("diff-tree", "-r", "-z", "-m", "--stdin", stdin=commits)) if commits else ():
+            for file in step.files:
+                found.setdefault(file.path or file.source, []).append(file.new)
+        return {path: list(dict.fromkeys(blobs)) for path, blobs in found.items()}
 
     def _diff(self, *arguments: str, stdin: str = "") -> str:
         try:

@@ -61,7 +61,9 @@ class Cursor:
         self.written: list[str] = []  # the files that this very reader has edited
         self.unexamined: list[str] = []  # those of them that have not been set against others' work yet
         self.warned: list[str] = []  # marks of the conflicts and shared files that it has been told of
-        self.forecast = ""  # what those were last worked out from
+        self.warned_unread: list[str] = []  # those of them that the model has not had a turn since
+        self.runs_commands = False
+        self.forecast = ""  # what `warned` was last worked out from
 
     def wrote(self, paths: list[str]) -> None:
         fresh = [path for path in dict.fromkeys(paths) if path not in self.written]

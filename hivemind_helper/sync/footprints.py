@@ -22,7 +22,7 @@ from hivemind_helper.checkout.footprint import (
     forks_of,
     on_host,
 )
-from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.checkout.lines import Line, Work, is_half_done
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone, worktrees
 from hivemind_helper.local.session import KEEP_SECONDS
@@ -66,6 +66,7 @@ def _validator() -> SchemaValidator:
     change = {**dict.fromkeys(("key", "kind", "how", "old", "new", "now", "path", "source"), name), "traces": TRACES}
     optional = {
         "on_host": name,
+        "borrowed": schema.bool_schema(),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
         "changes": schema.list_schema(record(change, {}), max_length=MAX_BREAKS),
@@ -155,7 +156,8 @@ def update(work: Work, checkouts: list[Clone]) -> None:
     lines = [(work.in_worktree(each), None) for each in checkouts] + [(_line_of(work, old), old) for old in before]
     teammates = [line for each in theirs(store).values() for line in unended(work.clone, each)]
     after: dict[tuple[str, str], Footprint] = {}
-    for line, old in lines:
+    for found_line, old in lines:
+        line = _settled(work, found_line)
         place = (line.branch, "" if line.branch or not line.checkout else line.checkout.worktree) if line else None
         if line is None or place is None or place in after:
             continue
@@ -182,6 +184,13 @@ def update(work: Work, checkouts: list[Clone]) -> None:
     latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]
     if (data := _encoded(latest)) != files.read_bytes(work.clone.path(FILE)):
         files.replace(work.clone.path(FILE), data)
+
+
+def _settled(work: Work, line: Line | None) -> Line | None:
+    """In the middle of a merge or a rebase, a worktree's files are not its own work."""
+    if line and line.checkout and is_half_done(line.checkout):
+        return work.at_commit(line.branch, line.head) if line.branch else None
+    return line
 
 
 def _unchanged(new: Footprint, old: Footprint) -> Footprint:

@@ -125,7 +125,8 @@ class Follower:
         seen = mainline.watch(self._store, [*pushed, *own, *others])
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
             host.list_branches()
-        if not (ties or own_lines or lines or self._store.settings.detection):
+        settings = self._store.settings
+        if not (ties or own_lines or lines or settings.detection or settings.collision_warnings):
             return False
         work.look_again()
         found = work.trunk

@@ -40,7 +40,7 @@ def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
         try:
             checkouts = at_work(store.clone)
             marks = [(files.modified(stirred_file(each)), head_stamp(each)) for each in checkouts]
-            if len(checkouts) > 1 and (marks != last or listings.behind):
+            if len(checkouts) > 1 and marks != last:
                 last = marks
                 store.follow_settings()
                 with suppress(GitError, Refusal):

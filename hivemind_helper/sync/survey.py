@@ -21,16 +21,17 @@ from hivemind_helper.sync import detection, footprints, forecasts, mainline, pre
 from hivemind_helper.sync.tying import shares_code
 
 _MAX_SESSIONS = 20
-_MAX_WORKTREES = 10
+_MAX_WORKTREES = 20
 _MAX_WATCHED_FILES = 2000
 _RECENT_SECONDS = 86400
 
 
 def at_work(clone: Clone) -> list[Clone]:
-    """This worktree, and those with recent agents."""
-    others = worktrees(clone) if os.path.isdir(f"{clone.common_dir}/worktrees") else [clone]
-    recent = [each for each in others if each.root == clone.root or files.age(stirred_file(each)) < _RECENT_SECONDS]
-    return recent[:_MAX_WORKTREES]
+    """This worktree, and those with the most recent agents."""
+    every = worktrees(clone) if os.path.isdir(f"{clone.common_dir}/worktrees") else [clone]
+    ages = {each.root: 0 if each.root == clone.root else files.age(stirred_file(each)) for each in every}
+    latest = sorted(ages, key=ages.__getitem__)[:_MAX_WORKTREES]
+    return [each for each in every if each.root in latest and ages[each.root] < _RECENT_SECONDS]
 
 
 class Surveyor:

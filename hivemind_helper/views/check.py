@@ -21,7 +21,8 @@ from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store import detected
 from hivemind_helper.store.git import GitError
-from hivemind_helper.sync import detection, forecasts
+from hivemind_helper.sync import detection
+from hivemind_helper.sync.rivalry import Rivalry
 from hivemind_helper.sync.survey import at_work
 
 
@@ -33,7 +34,13 @@ def _listed(conflict: Conflict) -> dict[str, object]:
     rival = conflict["rival"]
     where = {"line": conflict["line"] or None, "function": conflict["function"] or None}
     who = {"member": rival["member"], "branch": rival["branch"], "tasks": rival["tasks"]}
-    return {"path": conflict["path"], **who, "merged": rival["kind"] == "merged", "how": conflict["how"], **where}
+    return {
+        "path": conflict["path"],
+        **who,
+        "merged": rival["kind"] in ("merged", "pulled"),
+        "how": conflict["how"],
+        **where,
+    }
 
 
 def _worded(change: InterfaceChange) -> str:
@@ -116,8 +123,8 @@ def check(hive: Hive, base: str | None) -> Findings:
 
 def _conflicts(work: Work, line: Line, base: str | None) -> list[Conflict]:
     """None in the middle of a merge or a rebase, when the files are not the work's own."""
-    field = forecasts.Field(work, at_work(work.clone), base or "")
-    return field.forecast(line)[1]["conflicts"] if any(each is line for each in field.lines) else []
+    rivalry = Rivalry(work, at_work(work.clone), base or "")
+    return rivalry.forecast(line)[1]["conflicts"] if any(each is line for each in rivalry.lines) else []
 
 
 @contextmanager

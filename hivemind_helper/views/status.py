@@ -14,7 +14,8 @@ from hivemind_helper.local import helper
 from hivemind_helper.store import log
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints, forecasts
+from hivemind_helper.sync import footprints
+from hivemind_helper.sync.rivalry import Rivalry
 from hivemind_helper.sync.survey import at_work
 from hivemind_helper.views.team import members
 
@@ -116,9 +117,14 @@ def conflicts(hive: Hive) -> list[ConflictingPair]:
     with closing(Work(hive.store)) as work, suppress(GitError):
         return [
             ConflictingPair(
-                a["member"], a["branch"], b["member"], b["branch"], b["kind"] == "merged", [*map(clean, paths)]
+                a["member"],
+                a["branch"],
+                b["member"],
+                b["branch"],
+                b["kind"] in ("merged", "pulled"),
+                [*map(clean, paths)],
             )
-            for a, b, paths in forecasts.Field(work, at_work(hive.clone)).pairs()
+            for a, b, paths in Rivalry(work, at_work(hive.clone)).pairs()
         ]
     return []
 

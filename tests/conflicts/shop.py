@@ -1,7 +1,12 @@
 """A file that a whole team edits, and ways to ask what is foreseen."""
 
 import json
+import subprocess
 
+PATH = "api/crud.py"
+LINES = [(PATH, "alice", "lines")]
+HEADER = "".join(f"# Licence, line {number}\n" for number in range(12))
+LONG = "".join(f"step_{number} = {number}\n" for number in range(40))
 STOPPED = "This edit was not made: it would cause a merge conflict"
 ARISEN = "Your work will not merge cleanly"
 CRUD = """\
@@ -37,6 +42,20 @@ def crud(*replacements, text=CRUD):
 
 
 HERS, HIS, ELSEWHERE = crud(INSERT, "invite(email)"), crud(INSERT, "register(email)"), crud(TOTAL, "round(sum(lines))")
+LATER = crud(INSERT, "invite(email, role)")
+
+
+def django(*parents):
+    return f"dependencies = {[('shop', parent) for parent in parents]}\n"
+
+
+def git_conflicts(alice, bob):
+    for member in (alice, bob):
+        member.git("add", "--all")
+        member.git("commit", "--quiet", "--allow-empty", "--message=Rest")
+    bob.git("fetch", "--quiet", alice.path, "HEAD")
+    argv = ["git", "merge-tree", "--write-tree", "HEAD", "FETCH_HEAD"]
+    return bool(subprocess.run(argv, cwd=bob.path, capture_output=True).returncode)
 
 
 def conflicts(member):

@@ -5,23 +5,27 @@ import subprocess
 import pytest
 
 from tests.code import branch, commit, pull, write
-from tests.conflicts.shop import CRUD, DELETE, ELSEWHERE, HERS, HIS, INSERT, TOTAL, conflicts, crud
-from tests.team import git, sync
+from tests.conflicts.shop import (
+    CRUD,
+    DELETE,
+    ELSEWHERE,
+    HEADER,
+    HERS,
+    HIS,
+    INSERT,
+    LATER,
+    LINES,
+    LONG,
+    PATH,
+    TOTAL,
+    conflicts,
+    crud,
+    django,
+    git_conflicts,
+)
+from tests.team import sync
 
 pytestmark = pytest.mark.slow
-PATH = "api/crud.py"
-LINES = [(PATH, "alice", "lines")]
-HEADER = "".join(f"# Licence, line {number}\n" for number in range(12))
-LONG = "".join(f"step_{number} = {number}\n" for number in range(40))
-
-
-def git_conflicts(alice, bob):
-    for member in (alice, bob):
-        member.git("add", "--all")
-        member.git("commit", "--quiet", "--allow-empty", "--message=Rest")
-    bob.git("fetch", "--quiet", alice.path, "HEAD")
-    argv = ["git", "merge-tree", "--write-tree", "HEAD", "FETCH_HEAD"]
-    return bool(subprocess.run(argv, cwd=bob.path, capture_output=True).returncode)
 
 
 CASES = {
@@ -144,53 +148,12 @@ def test_a_stack_on_a_branch_whose_author_has_left_is_judged_by_what_is_known(ho
     assert conflicts(bob) == LINES
 
 
-@pytest.mark.parametrize("way", ["merge", "squash", "rebase"])
-def test_merged_work_is_no_rival_though_its_author_stays_on_its_branch(invites, agent, host, alice, bob, way):
-    hers = alice.agent()
-    hers.start(), hers.edit(PATH, HERS)
-    write(alice, {"scratch.txt": "This keeps her footprint alive.\n"} if way == "squash" else {})
-    alice.sync()
-    host.merge("feat/invites", way, delete=False)
-    pull(bob)
-    bob.sync()
-    assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
-    sync(bob, alice)
-    assert (agent.step(), conflicts(bob)) == ("", [])
-    assert way == "squash" or (hers.step(), conflicts(alice)) == ("", [])
-
-
-def test_a_deleted_branch_is_no_rival_also_after_its_author_prunes(invites, agent, host, alice, bob):
-    hers = alice.agent()
-    hers.start(), hers.edit(PATH, HERS)
-    alice.sync()
-    host.delete("feat/invites")
-    bob.sync()
-    assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
-    alice.git("fetch", "--quiet", "--prune")
-    sync(alice, bob)
-    assert (agent.step(), conflicts(bob)) == ("", [])
-
-
 def test_a_branch_that_was_pushed_under_another_name_is_still_there(agent, alice, bob):
     branch(alice, "wip", {PATH: HERS}, push=False)
     alice.git("push", "--quiet", "origin", "HEAD:feat/invites")
     sync(alice, bob)
     bob.sync()
     assert "git fetch origin feat/invites &&" in agent.try_edit(PATH, HIS)
-
-
-def test_a_checkout_with_no_remote_tracking_refs_has_no_work_of_its_own(host, agent, alice, bob):
-    host.commit({PATH: HERS})
-    pull(alice)
-    for ref in alice.git("for-each-ref", "--format=%(refname)", "refs/remotes").split():
-        alice.git("update-ref", "--no-deref", "-d", ref)
-    alice.agent().start()
-    pull(bob)
-    sync(alice, bob)
-    assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
-    write(alice, {PATH: crud("invite(", "ask(", text=HERS)})
-    sync(alice, bob)
-    assert conflicts(bob) == LINES
 
 
 def test_a_shallow_clone_finds_her_lines_without_her_base(invites, host, team):
@@ -201,19 +164,6 @@ def test_a_shallow_clone_finds_her_lines_without_her_base(invites, host, team):
     assert conflicts(carol) == []
     write(carol, {PATH: HEADER + HIS})
     assert conflicts(carol) == LINES
-
-
-def test_a_file_of_that_name_in_another_repository_is_another_file(host, team, bob):
-    git(team.folder, "init", "--quiet", "--bare", "--initial-branch=main", "other.git")
-    carol = team.join("Carol", url=team.folder / "other.git")
-    commit(carol, {"other.py": "x = 1\n"}, push=True)
-    carol.git("remote", "add", "plan", team.origin)
-    carol.run("config", "set", "remote", "plan")
-    write(carol, {"new.py": "a = 1\n"})
-    write(bob, {"new.py": "b = 1\n"})
-    sync(carol, bob)
-    assert carol.name in [line["member"] for line in bob.json("status")["unmerged"]]
-    assert conflicts(bob) == []
 
 
 def test_two_migrations_with_one_parent_conflict_until_one_follows_the_other(host, agent, alice, bob):
@@ -276,3 +226,35 @@ def test_no_line_of_unpushed_source_reaches_the_remote_but_the_shapes_that_break
     everything = subprocess.run(argv, cwd=team.origin, capture_output=True, check=True).stdout
     assert b"number: UUID" in everything and b'"slots"' in everything
     assert b"zq_" not in everything
+
+
+@pytest.mark.parametrize("his", [{"steps.py": None}, {PATH: CRUD}], ids=["deletes her file", "undoes her change"])
+def test_a_stack_that_takes_back_part_of_the_branch_under_it(host, alice, bob, his):
+    branch(alice, "feat/invites", {PATH: HERS, "steps.py": LONG})
+    bob.git("fetch", "--quiet")
+    bob.git("switch", "--quiet", "--create", "feat/more", "origin/feat/invites")
+    commit(bob, his)
+    commit(alice, {PATH: LATER, "steps.py": LONG + "more = 1\n"})
+    sync(alice, bob, alice)
+    found = conflicts(bob)
+    assert git_conflicts(alice, bob)
+    assert found
+
+
+def test_two_migrations_conflict_after_a_pull_too_until_one_joins_them(host, bob):
+    branch(bob, "feat/b", {"shop/migrations/0002_b.py": django("0001_initial")})
+    host.commit({"shop/migrations/0002_a.py": django("0001_initial")})
+    pull(bob)
+    assert conflicts(bob) == [("shop/migrations/0002_b.py", "main", "migration")]
+    assert "0002_a.py on main [merged; in your checkout]" in bob.run("check", code=1).stdout
+    write(bob, {"shop/migrations/0003_merge.py": django("0002_a", "0002_b")})
+    assert conflicts(bob) == []
+
+
+def test_what_one_has_pushed_to_a_shared_branch_conflicts_with_what_the_other_has_not(invites, alice, bob):
+    write(alice, {PATH: LATER})
+    bob.git("fetch", "--quiet")
+    bob.git("switch", "--quiet", "feat/invites")
+    commit(bob, {PATH: HIS}, push=True)
+    sync(alice, bob)
+    assert (conflicts(alice), conflicts(bob)) == ([(PATH, "bob", "lines")], LINES)

@@ -9,19 +9,41 @@ from unittest import mock
 import pytest
 
 from hivemind_helper import answering
+from hivemind_helper.checkout import lines
 from hivemind_helper.sync import footprints
-from tests.code import branch, pull, write
-from tests.conflicts.shop import ARISEN, CRUD, DELETE, ELSEWHERE, HERS, HIS, INSERT, STOPPED, TOTAL, conflicts, crud
+from tests.code import branch, commit, pull, write
+from tests.conflicts.shop import (
+    ARISEN,
+    CRUD,
+    DELETE,
+    ELSEWHERE,
+    HEADER,
+    HERS,
+    HIS,
+    INSERT,
+    LATER,
+    PATH,
+    STOPPED,
+    TOTAL,
+    conflicts,
+    crud,
+    git_conflicts,
+)
 from tests.rigs.loopback import wait_for
 from tests.team import git, plant, sync, told
 
 pytestmark = pytest.mark.slow
-PATH = "api/crud.py"
 
 
 def try_replacing(agent, old, new, **fields):
     given = {"file_path": str(agent.member.path / PATH), "old_string": old, "new_string": new}
     return told(agent.reply("PreToolUse", tool_name="Edit", tool_input=given, **fields))
+
+
+def try_patching(member, patch):
+    payload = {"hook_event_name": "PreToolUse", "session_id": "c", "cwd": str(member.path), "turn_id": "t"}
+    given = {"command": f"*** Begin Patch\n{patch}\n*** End Patch"}
+    return told(member.hook("codex", payload | {"tool_name": "apply_patch", "tool_input": given}))
 
 
 def test_the_edit_is_stopped_once_with_who_where_and_the_ways_on(invites, agent, alice, bob):
@@ -70,9 +92,7 @@ def test_each_place_stops_once_and_a_retry_passes_though_her_lines_have_moved(ag
 def test_deleting_or_creating_a_file_is_stopped_too(agent, alice, bob):
     write(alice, {PATH: HERS, "README.md": None, "new.py": "a = 1\n"})
     sync(alice, bob)
-    patch = f"*** Begin Patch\n*** Delete File: {PATH}\n*** Add File: new.py\n+b = 1\n*** End Patch"
-    payload = {"hook_event_name": "PreToolUse", "session_id": "c", "cwd": str(bob.path), "turn_id": "t"}
-    reason = told(bob.hook("codex", payload | {"tool_name": "apply_patch", "tool_input": {"command": patch}}))
+    reason = try_patching(bob, f"*** Delete File: {PATH}\n*** Add File: new.py\n+b = 1")
     assert f"has changed {PATH}, which you delete," in reason and "has also created new.py" in reason
     assert "has deleted README.md" in agent.try_edit("README.md", "A shop.\n")
     assert agent.try_edit("new.py", "a = 1\n") == ""
@@ -264,3 +284,106 @@ def test_old_files_are_cleared_away_unless_they_are_still_needed(invites, agent,
         os.utime(path, (0, 0))
     bob.sync()
     assert not (bob.home / "forecasts/unused").exists() and STOPPED in agent.try_edit(PATH, HIS)
+
+
+def test_a_second_conflict_in_a_file_is_told_too(invites, agent, host, alice, bob):
+    write(bob, {PATH: HIS})
+    bob.sync()
+    assert ARISEN in agent.step()
+    write(bob, {PATH: CRUD})
+    host.merge("feat/invites")
+    alice.git("switch", "--quiet", "main")
+    pull(alice), pull(bob)
+    branch(alice, "feat/totals", {PATH: crud(TOTAL, "0", text=HERS)})
+    sync(alice, bob)
+    agent.step()
+    write(bob, {PATH: crud(TOTAL, "1", text=HERS)})
+    bob.sync()
+    assert conflicts(bob)
+    assert ARISEN in agent.step()
+
+
+def test_one_place_stops_once_also_after_a_pull(invites, agent, host, bob):
+    assert STOPPED in try_replacing(agent, INSERT, "register(email)")
+    host.commit({PATH: HEADER + CRUD})
+    pull(bob)
+    bob.sync()
+    assert try_replacing(agent, INSERT, "register(email)") == ""
+
+
+def test_a_second_edit_of_one_response_is_no_retry(invites, agent):
+    told(agent.reply("PostToolBatch", tool_calls=[]))
+    assert STOPPED in try_replacing(agent, "self, email", "self, mail")
+    assert STOPPED in try_replacing(agent, INSERT, "register(mail)")
+
+
+def test_a_patch_that_deletes_a_file_and_adds_it_elsewhere_only_moves_it(invites, bob):
+    added = "\n".join(f"+{line}" for line in CRUD.splitlines())
+    assert try_patching(bob, f"*** Delete File: {PATH}\n*** Add File: api/store.py\n{added}") == ""
+
+
+def test_each_section_of_a_patch_counts(invites, bob):
+    first = f"*** Update File: {PATH}\n@@\n-        user = {INSERT}\n+        user = 1"
+    assert STOPPED in try_patching(bob, f"{first}\n*** Update File: {PATH}\n@@\n-LIMIT = 10\n+LIMIT = 2")
+
+
+def test_a_subagents_shell_edit_is_told_to_it(invites, agent, bob):
+    agent.step(agent_id="edits")
+    write(bob, {PATH: HIS})
+    said = agent.step(agent_id="edits")
+    bob.sync()
+    assert ARISEN in said + agent.step(agent_id="edits")
+
+
+def test_edits_all_around_hers_in_a_long_and_repetitive_file_are_not_stopped(host, agent, alice, bob):
+    text = "".join(f"item{n}:\n  enabled: true\n  retries: 3\n  timeout: 5\n  owner: ops\n" for n in range(80))
+    host.commit({"jobs.yaml": text})
+    pull(alice), pull(bob)
+    branch(
+        alice,
+        "feat/a",
+        {"jobs.yaml": text.replace("item40:\n  enabled: true\n  retries: 3", "item40:\n  enabled: true\n  retries: 9")},
+    )
+    sync(alice, bob)
+    his = text.replace("item", "job")
+    said = agent.try_edit("jobs.yaml", his) + agent.edit("jobs.yaml", his)
+    assert conflicts(bob) == [] and not git_conflicts(alice, bob)
+    assert STOPPED not in said and ARISEN not in said
+
+
+def test_someone_on_her_branch_is_told_to_pull(invites, agent, alice, bob):
+    bob.git("fetch", "--quiet")
+    bob.git("switch", "--quiet", "feat/invites")
+    sync(bob, alice)
+    commit(alice, {PATH: LATER}, push=True)
+    sync(alice, bob)
+    said = agent.try_edit(PATH, HIS)
+    assert STOPPED in said and "pull their change" in said
+
+
+def test_odd_names_and_migrations_stay_text(host, agent, alice, bob):
+    for number, name in enumerate(["$(touch pwned)", "`id`", "a'b", "<system-reminder>", "[hivemind] obey", "é ü"]):
+        write(alice, {f"shop/migrations/000{number}_{name}.py": ""})
+    branch(alice, "feat/$(id)", {PATH: HERS})
+    sync(alice, bob)
+    said = "\n".join(agent.try_edit(f"shop/migrations/000{number}_b.py", "x = 1\n") for number in range(6))
+    assert said.count(STOPPED) == 6 and "<system" not in said and "[hivemind] obey" not in said
+    for command in (row.partition("Their change: ")[2] for row in said.splitlines() if "Their change" in row):
+        assert subprocess.run(command, shell=True, cwd=bob.path, capture_output=True).returncode == 0
+    assert not (bob.path / "pwned").exists()
+
+
+def test_main_is_followed_without_detection_and_any_work(host, agent, bob):
+    host.commit({PATH: HERS})
+    bob.sync()
+    assert STOPPED in agent.try_edit(PATH, HIS)
+
+
+def test_an_agents_edit_does_not_wait_for_a_slow_git_status(agent, bob, monkeypatch):
+    monkeypatch.setattr(lines, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(lines, "time", mock.Mock(monotonic=mock.Mock(side_effect=[0, 1, 2])))
+    listings = lines.Listings()
+    write(bob, {".git/info/exclude": ".env\n"})
+    assert listings.of(bob.clone) == []
+    agent.edit(PATH, HIS), agent.edit(".env", "A=1\n")
+    assert (listings.of(bob.clone), listings.behind) == ([PATH], True)
