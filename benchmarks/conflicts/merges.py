@@ -14,6 +14,7 @@ from typing import NamedTuple
 from benchmarks import stage
 from benchmarks.conflicts import playing
 from benchmarks.conflicts.playing import git, run
+from hivemind_helper.checkout.diffs import is_generated
 
 
 class Merge(NamedTuple):
@@ -80,7 +81,9 @@ def measure(source: Path, count: int) -> None:
             played, by_footprint = played + 1, by_footprint + len(hers_alone & merge.conflicted)
             for rule, paths in found.items():
                 right, missed, false = paths & merge.conflicted, merge.conflicted - paths, paths - merge.conflicted
-                counts[rule].update(right=len(right), missed=len(missed), false=len(false))
+                counts[rule].update(
+                    right=len(right), missed=len(missed), false=len(false), left_out=sum(map(is_generated, missed))
+                )
                 if rule != "the same file" and (missed or false):
                     print(
                         f"{merge.commit[:10]}, {rule}: missed {sorted(missed)[:8]}, false {sorted(false)[:8]}",
@@ -88,6 +91,9 @@ def measure(source: Path, count: int) -> None:
                     )
     conflicted = counts["check"]["right"] + counts["check"]["missed"]
     print(f"{played} merges, with {conflicted} conflicted files. {by_footprint} were found by the footprint alone.")
+    print(
+        f"`check` missed {counts['check']['missed']}, of which {counts['check']['left_out']} are lock or generated files."
+    )
     for rule, tally in counts.items():
         hits = tally["right"]
         precision, recall = hits / max(1, hits + tally["false"]), hits / max(1, conflicted)

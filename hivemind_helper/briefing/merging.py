@@ -17,6 +17,10 @@ _MAX_LINES = 20_000
 _SECONDS = 0.5
 
 
+def name_of(file: FileEdits) -> str:
+    return file["path"] or file["source"]
+
+
 def touch(one: Hunk, other: Hunk) -> bool:
     """Git needs an unchanged line between two changes."""
     return one[0] <= other[1] and other[0] <= one[1]

@@ -20,6 +20,7 @@ from hivemind_helper.briefing.merging import (
     how_they_conflict,
     meeting,
     moved_to,
+    name_of,
     new_file,
 )
 from hivemind_helper.briefing.migrations import slots
@@ -55,7 +56,7 @@ def conflict_of(
     rival: Rival, theirs: Contender, ours: FileEdits, how: str, text: str | None, hunks: Sequence[Hunk] = ()
 ) -> Conflict:
     """`text` is our file with `ours` made. The place is that of the first of `hunks`, or of all that clash."""
-    path, line, function = ours["path"] or ours["source"], 0, ""
+    path, line, function = name_of(ours), 0, ""
     if how == LINES:
         index = moved_to((hunks or clashing(ours["edits"], theirs["file"]["edits"]))[0][0], ours["edits"])
         line, function = index + 1, enclosing((text or "").split("\n"), index)

@@ -1,9 +1,11 @@
 """Restating a line of work against another base, so that its line numbers can be compared with ours."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from hivemind_helper.briefing.evidence import Content, short_hash
-from hivemind_helper.briefing.merging import is_same, meeting, moved_to, touch
+from hivemind_helper.briefing.merging import is_same, meeting, moved_to, name_of, touch
 from hivemind_helper.briefing.migrations import slots
 from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout import diffs
@@ -12,6 +14,7 @@ from hivemind_helper.checkout.footprint import hunks_of
 from hivemind_helper.checkout.trees import Changed, Trees
 
 _SMALL_LINES = 5
+_LONGEST_SOUGHT = 20  # lines
 _BATCH = 100
 _MAX_REMEMBERED = 20_000
 _MAX_COMMITS, _MAX_VERSIONS, _MAX_HISTORIES = 500, 20, 50
@@ -57,7 +60,7 @@ def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str
     if base in ("", tip) or not tip or not trees.commit(base):
         return list(files)
     versions = _versions(trees, base, tip)
-    pairs = [[(f["blob"], blob) for blob in versions.get(f["path"] or f["source"], ())[:_MAX_VERSIONS]] for f in files]
+    pairs = [[(f["blob"], blob) for blob in versions.get(name_of(f), ())[:_MAX_VERSIONS]] for f in files]
     hunks, left = hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
     for file, tried in zip(files, pairs, strict=True):
         had = {
@@ -81,14 +84,12 @@ def without_merges(trees: Trees, files: Sequence[FileEdits], fork: str, base: st
     earlier = trees.maybe("merge-base", fork, base) if files and base else ""
     if earlier in ("", base):
         return list(files)
-    names = {file["path"] or file["source"] for file in files}
+    names = {name_of(file) for file in files}
     brought = of_commits(trees, [each for each in trees.changed(earlier, base) if (each.path or each.source) in names])
-    texts, left = (
-        {file["path"] or file["source"]: {e[3:] for e in file["edits"]} for file in brought},
-        list[FileEdits](),
-    )
+    texts = {name_of(file): {hunk[3:] for hunk in file["edits"]} for file in brought}
+    left: list[FileEdits] = []
     for file in files:
-        known = texts.get(file["path"] or file["source"])
+        known = texts.get(name_of(file))
         if (edits := [hunk for hunk in file["edits"] if hunk[3:] not in (known or ())]) or known is None:
             left.append({**file, "edits": edits})
     return left
@@ -157,10 +158,15 @@ def _is_within(one: Hunk, other: Hunk) -> bool:
 def _found_by_hash(edits: Sequence[Hunk], content: Content | None) -> list[Hunk]:
     """Without their base, only lines that they replace can be found, and only if there is one such place."""
     lines, found = content.lines if content else [], list[Hunk]()
+
+    @cache
+    def places(length: int) -> dict[str, list[int]]:
+        by_hash = defaultdict(list)
+        for index in range(len(lines) - length + 1):
+            by_hash[short_hash("\n".join(lines[index : index + length]))].append(index)
+        return by_hash
+
     for start, stop, count, old, new in edits:
-        length = stop - start
-        starts = range(len(lines) - length + 1) if 0 < length <= 4 * _SMALL_LINES else ()
-        places = [index for index in starts if short_hash("\n".join(lines[index : index + length])) == old]
-        if len(places) == 1:
-            found.append((places[0], places[0] + length, count, old, new))
+        if 0 < stop - start <= _LONGEST_SOUGHT and len(starts := places(stop - start).get(old, [])) == 1:
+            found.append((starts[0], starts[0] + stop - start, count, old, new))
     return found

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.briefing.merging import how_they_conflict
+from hivemind_helper.briefing.merging import how_they_conflict, name_of
 from hivemind_helper.briefing.migrations import joins_two, slots
 from hivemind_helper.briefing.shapes import Contender, FileEdits, Rival
 from hivemind_helper.checkout import alignment
@@ -16,6 +17,7 @@ from hivemind_helper.checkout.footprint import Footprint, file_of
 from hivemind_helper.checkout.lines import Line
 from hivemind_helper.checkout.trees import Changed, Trees, is_plain
 from hivemind_helper.local.checkouts import folder_key
+from hivemind_helper.store.git import GitError
 
 _MAX_MIGRATIONS = 500  # in one folder
 _MAX_MERGED_FILES = 400  # of the default branch, beyond those that we change too
@@ -63,7 +65,7 @@ class Clash(NamedTuple):
 
     @property
     def path(self) -> str:
-        return self.ours["path"] or self.ours["source"]
+        return name_of(self.ours)
 
 
 class Contest:
@@ -76,16 +78,23 @@ class Contest:
         merged, tip = trunk
         self._add(merged, ours.since(ours.base, False) or [], self._merged(tip, ahead))
         self._add_earlier_migrations({**merged, "kind": "pulled", "fetch": ""})
-        for other in (each for each in others if not each.is_borrowed):
-            fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
-            own, theirs = ours.since(fork, other.is_redacted) or [], other.since(fork, False)
-            if fork == ours.base or theirs is None:
-                unmerged = alignment.not_yet_merged(trees, _plain(other.files), other.base, tip)
-                theirs = alignment.aligned(trees, unmerged, other.base, fork)
-            if fork != ours.base:
-                own = alignment.without_merges(trees, own, fork, ours.base)
-                theirs = alignment.without_merges(trees, _plain(theirs), fork, other.base)
-            self._add(other.who, own, theirs)
+        for other in others:
+            with suppress(GitError):  # One line of work that cannot be read must not hide the others.
+                if not other.is_borrowed:
+                    self._add_line(other, tip)
+
+    def _add_line(self, other: Side, tip: str) -> None:
+        """From the last commit that the two have in common."""
+        ours, trees = self._ours, self._trees
+        fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
+        own, theirs = ours.since(fork, other.is_redacted) or [], other.since(fork, False)
+        if fork == ours.base or theirs is None:
+            unmerged = alignment.not_yet_merged(trees, _plain(other.files), other.base, tip)
+            theirs = alignment.aligned(trees, unmerged, other.base, fork)
+        if fork != ours.base:
+            own = alignment.without_merges(trees, own, fork, ours.base)
+            theirs = alignment.without_merges(trees, _plain(theirs), fork, other.base)
+        self._add(other.who, own, theirs)
 
     def _add_earlier_migrations(self, who: Rival) -> None:
         """A pull brings the other migration into the base, and settles nothing."""
@@ -144,7 +153,7 @@ class Contest:
 def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
     found = defaultdict(list)
     for file in files:
-        found[file["path"] or file["source"]].append(file)
+        found[name_of(file)].append(file)
         if file.get("slots"):
             found[folder_key(file["path"])].append(file)
     return found

@@ -16,6 +16,7 @@ from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import FORECASTS, base_file, forecast_file, rivals_file
 from hivemind_helper.local.clone import Clone, worktrees
 from hivemind_helper.plan.operation import encode
+from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.landings import follows_code
 from hivemind_helper.sync.rivalry import Rivalry
@@ -34,7 +35,8 @@ def update(store: Store, listings: Listings, checkouts: Sequence[Clone]) -> None
         files.remove(rivals_file(checkout))
     if not is_on:
         return
-    with suppress(files.Taken), files.locked(clone.path(_LOCK), patience=30), closing(Work(store, listings)) as work:
+    # If git fails, the last forecast stands.
+    with suppress(files.Taken, GitError), files.locked(clone.path(_LOCK), 30), closing(Work(store, listings)) as work:
         os.makedirs(folder := clone.path(FORECASTS), mode=0o700, exist_ok=True)
         rivalry, present = Rivalry(work, checkouts), {f"{folder}/{name}" for name in os.listdir(folder)}
         needed = {name(checkout) for checkout in checkouts for name in (forecast_file, rivals_file)}

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from hivemind_helper.briefing.cleaning import brief, clean, clean_key
 from hivemind_helper.briefing.evidence import WorkTree
+from hivemind_helper.briefing.merging import name_of
 from hivemind_helper.briefing.rivals import conflict_of
 from hivemind_helper.briefing.shapes import Conflict, Forecast, Rival
 from hivemind_helper.checkout import trunk
@@ -45,7 +46,7 @@ class Rivalry:
         old = self._last_shared(line)
         if old is None or footprints.unended(self._work.clone, [old]):
             return False
-        return old["files"] == sorted(side.since(side.base, True) or [], key=lambda f: f["path"] or f["source"])
+        return old["files"] == sorted(side.since(side.base, True) or [], key=name_of)
 
     def _footprints(self) -> Iterator[tuple[str, Footprint]]:
         work, store = self._work, self._work.store

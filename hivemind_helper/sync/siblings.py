@@ -11,7 +11,6 @@ from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import head_stamp, stirred_file
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store.diagnostics import log_exception
-from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import forecasts
 from hivemind_helper.sync.survey import at_work
@@ -43,7 +42,7 @@ def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
             if len(checkouts) > 1 and marks != last:
                 last = marks
                 store.follow_settings()
-                with suppress(GitError, Refusal):
+                with suppress(Refusal):
                     forecasts.update(store, listings, checkouts)
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:
