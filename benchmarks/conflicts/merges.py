@@ -91,9 +91,7 @@ def measure(source: Path, count: int) -> None:
                     )
     conflicted = counts["check"]["right"] + counts["check"]["missed"]
     print(f"{played} merges, with {conflicted} conflicted files. {by_footprint} were found by the footprint alone.")
-    print(
-        f"`check` missed {counts['check']['missed']}, of which {counts['check']['left_out']} are lock or generated files."
-    )
+    print("`check` missed {missed}, of which {left_out} are lock or generated files.".format_map(counts["check"]))
     for rule, tally in counts.items():
         hits = tally["right"]
         precision, recall = hits / max(1, hits + tally["false"]), hits / max(1, conflicted)
