@@ -2,6 +2,7 @@
 
 The default branch is put halfway along the side with more commits. Alice has the rest of that side, unpushed, and Bob
 the other side, from where they parted. So Bob must shift her lines to his base, and find the rest on main.
+Git's verdict is that of merging his side with hers, and with main.
 """
 
 import tempfile
@@ -37,9 +38,12 @@ def _merges(repository: Path, tip: str) -> Iterator[Merge]:
         since = {side: git(repository, "rev-list", "--ancestry-path", side, f"^{base}").split() for side in sides}
         his, hers = sorted(sides, key=lambda side: len(since[side]))
         in_common = playing.changed(repository, base, hers) & playing.changed(repository, base, his)
-        conflicted = playing.conflicted(repository, his, hers)
-        if since[hers][1:] and (in_common or conflicted):
-            yield Merge(commit, base, since[hers][len(since[hers]) // 2], hers, his, conflicted, in_common)
+        main = since[hers][len(since[hers]) // 2]
+        moves = playing.renamed(repository, main, hers)
+        with_main = {moves.get(path, path) for path in playing.conflicted(repository, his, main)}
+        conflicted = playing.conflicted(repository, his, hers) | with_main
+        if main != hers and (in_common or conflicted):
+            yield Merge(commit, base, main, hers, his, conflicted, in_common)
 
 
 def _play(folder: Path, source: Path, merge: Merge) -> tuple[dict[str, set[str]], set[str]]:
@@ -56,11 +60,11 @@ def _play(folder: Path, source: Path, merge: Merge) -> tuple[dict[str, set[str]]
     git(bob, "reset", "--quiet", "--hard", merge.his)
     listed = playing.checked(bob)
     # Git names a file as it is after the merge, and we as it is in Bob's checkout.
-    renames = git(origin, "diff", "-z", "--name-status", "--diff-filter=R", merge.base, merge.hers).split("\0")
-    after = dict(zip(renames[1::3], renames[2::3], strict=True))
+    moves = [playing.renamed(origin, merge.base, side) for side in (merge.hers, merge.his)]
 
     def named(paths: set[str]) -> set[str]:
-        return {path if path in merge.conflicted else after.get(path, path) for path in paths}
+        names = ([path, *(each.get(path, path) for each in moves)] for path in paths)
+        return {next((name for name in each if name in merge.conflicted), each[0]) for each in names}
 
     found = {
         "check": named({path for _, path in listed}),

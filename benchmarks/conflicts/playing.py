@@ -48,6 +48,11 @@ def changed(folder: Path, old: str, new: str) -> set[str]:
     return set(filter(None, git(folder, "diff", "-z", "--no-renames", "--name-only", old, new).split("\0")))
 
 
+def renamed(folder: Path, old: str, new: str) -> dict[str, str]:
+    fields = git(folder, "diff", "-z", "--name-status", "--diff-filter=R", old, new).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def conflicted(folder: Path, ours: str, theirs: str) -> set[str]:
     """By git."""
     output = run(folder, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs).stdout
@@ -60,10 +65,14 @@ def checked(root: Path) -> set[tuple[str, str]]:
 
 
 def stopped(root: Path, commit: str) -> set[tuple[str, str]]:
-    """The same for the hook, if an agent in this clean checkout wrote each file as that commit has it."""
+    """The same for the hook, if an agent in this clean checkout wrote each file as that commit has it.
+
+    It would move files with a shell command, so those are written under their old names.
+    """
+    moves = renamed(root, "HEAD", commit)
     rivals, found = Rivals(find_clone(str(root)), time.time()), set[tuple[str, str]]()
-    for path in filter(rivals.may_contest, changed(root, "HEAD", commit)):
-        new = run(root, "cat-file", "blob", f"{commit}:{path}")
+    for path in filter(rivals.may_contest, changed(root, "HEAD", commit) - set(moves.values())):
+        new = run(root, "cat-file", "blob", f"{commit}:{moves.get(path, path)}")
         try:
             edit = rivals.brought_by(path, read_file(str(root), path), None if new.returncode else as_text(new.stdout))
             found |= {(conflict["rival"]["member"], path) for conflict, _ in edit}
