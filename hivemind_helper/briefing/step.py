@@ -34,7 +34,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         _begin_turn(inbox, reminds=event.tools_write_here)
     session.touch(list(inside))
     inbox.cursor.wrote(list(inside))
-    inbox.cursor.runs_commands |= event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits
+    if event.subagent and event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits:
+        inbox.cursor.runs_commands = True
     if event.kind == events.STOP:
         return Reply(carry_on=_last_word(event, inbox))
     if not event.informs:

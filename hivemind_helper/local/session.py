@@ -62,7 +62,7 @@ class Cursor:
         self.unexamined: list[str] = []  # those of them that have not been set against others' work yet
         self.warned: list[str] = []  # marks of the conflicts and shared files that it has been told of
         self.warned_unread: list[str] = []  # those of them that the model has not had a turn since
-        self.runs_commands = False
+        self.runs_commands = False  # of a subagent
         self.forecast = ""  # what `warned` was last worked out from
 
     def wrote(self, paths: list[str]) -> None:
