@@ -376,7 +376,7 @@ class Hive:
         interval = pacing.push_interval(presence.team_size(self.store), urgent=False)
         wait = interval - abs(time.time() - self.store.health().push.succeeded)
         if wait > _FRESH_SECONDS and not os.path.exists(self.clone.path(URGENT)):
-            self.warnings.append(f"Not sent yet: it shares a push within {wait:.0f} s, or when this session ends.")
+            self.warnings.append(f"Not sent yet: it shares a push in {wait:.0f} s or more, or when this session ends.")
 
     def _send_soon(self, urgent: bool) -> None:
         with suppress(OSError):  # The write is stored. The next hook or command starts the daemon.

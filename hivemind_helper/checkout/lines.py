@@ -52,7 +52,7 @@ class Listings:
                 return last.paths
             if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
                 self.behind = True
-                return list(dict.fromkeys([*last.paths, *_written(clone)]))
+                return [*last.paths, *_written(clone, set(last.paths))]
         paths = _uncommitted(clone)
         took = time.monotonic() - began
         self.seconds += took
@@ -60,10 +60,10 @@ class Listings:
         return paths
 
 
-def _written(clone: Clone) -> list[str]:
-    """By its live agents, as their hooks have said."""
+def _written(clone: Clone, listed: set[str]) -> list[str]:
+    """By its live agents, as their hooks have said. Git is slow here, so it is not asked about `listed` files."""
     sessions = [each for each, _ in recent_sessions(clone, LIVE_SECONDS) if each.worktree == clone.worktree]
-    return diffs.handwritten(clone, [path for each in sessions for path in each.turn_edits])
+    return diffs.handwritten(clone, sorted({path for each in sessions for path in each.turn_edits} - listed))
 
 
 def _uncommitted(clone: Clone) -> list[str]:

@@ -45,7 +45,7 @@ class Daemon:
         self._settled_revision = ""
         # By the monotonic clock, which a wrong date cannot upset.
         self._fetched = self._pushed = self._changed = self._housekept = float("-inf")
-        self._next_survey = 0.0
+        self._started, self._next_survey = time.monotonic(), 0.0
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
@@ -84,7 +84,7 @@ class Daemon:
         now = time.monotonic()
         urgent = os.path.exists(self.clone.path(URGENT))
         waiting = urgent or self._unsent or os.path.exists(self.clone.path(UNSENT))
-        push_due = waiting and now - self._pushed >= pacing.push_interval(self._members, urgent)
+        push_due = waiting and self._may_push(now, urgent)
         interval = pacing.fetch_interval(self._members, self.idle_seconds, now - self._changed)
         fetch_due = now - self._fetched >= interval * self._jitter
         if self._activity_mark != self._surveyed_mark and now >= self._next_survey and not urgent:
@@ -103,6 +103,12 @@ class Daemon:
         elif fetch_due or push_due:
             with self.syncer.locked(patience=0):
                 self._pull()
+
+    def _may_push(self, now: float, urgent: bool) -> bool:
+        if now - self._pushed < pacing.push_interval(self._members, urgent):
+            return False
+        waited = now - max(self._pushed, self._started)
+        return urgent or pacing.routine_may_go(self._members, waited, presence.pushes_last_minute(self.clone))
 
     def _survey(self) -> None:
         listings = self.syncer.surveyor.listings

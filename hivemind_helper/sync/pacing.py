@@ -6,6 +6,7 @@ BURST_SECONDS = 0.3
 PRESENCE_PUSHES_A_MINUTE = 4
 _TEAM_FETCHES_A_SECOND = 5
 _SMALL_TEAM = 3
+_ROUTINE_PUSHES_A_MINUTE = 5
 _LIVELY_SECONDS = 30
 
 
@@ -18,6 +19,12 @@ def fetch_interval(members: int, idle_seconds: float, since_change: float) -> fl
 def push_interval(members: int, urgent: bool) -> float:
     """The least time since this clone's last push. Routine writes of a large team share about six pushes a minute."""
     return BURST_SECONDS if urgent else max(BURST_SECONDS, 12.0 * (members - _SMALL_TEAM))
+
+
+def routine_may_go(members: int, waited: float, team_pushes_last_minute: int) -> bool:
+    """What is not urgent leaves room for what is, but waits no more than twice its usual time."""
+    has_room = members <= _SMALL_TEAM or team_pushes_last_minute < _ROUTINE_PUSHES_A_MINUTE
+    return has_room or waited >= 2 * push_interval(members, urgent=False)
 
 
 def presence_interval(members: int) -> float:

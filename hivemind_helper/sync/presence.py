@@ -65,6 +65,12 @@ def team_size(store: Store) -> int:
     return len(live_members(store.clone) | {store.member})
 
 
+def pushes_last_minute(clone: Clone) -> int:
+    """The team's. Presence goes with every push, so it shows them."""
+    now = time.time()
+    return sum(0 <= now - peer["shared"] < 60 for peer in peers(clone).values())
+
+
 def seen_here(clone: Clone) -> list[str]:
     sessions = sorted(recent_sessions(clone, _RECEIPT_SECONDS), key=lambda pair: pair[1])
     return sorted(list(dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen)))[:200])
@@ -146,7 +152,7 @@ class Outgoing:
         everyone, me = peers(store.clone), store.member
         self._now, self._withdrawn = time.time(), withdrawn
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
-        self._members = team_size(store)
+        self._members, self._all_pushes = team_size(store), pushes_last_minute(store.clone)
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
         self._lines, had_lines = lines or b"", self._shared.get("footprints", 0) if self._shared else 0
@@ -168,7 +174,8 @@ class Outgoing:
         since = abs(self._now - (self._shared["shared"] if self._shared else 0))
         if self._has_news and pacing.break_is_due(self._members, since, self._team_pushes):
             return True
-        return self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
+        is_due = self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
+        return is_due and pacing.routine_may_go(self._members, since, self._all_pushes)
 
     def continues(self, last: str) -> bool:
         """Whether it goes on top of that commit. A host cannot pack what a forced push leaves unreachable."""

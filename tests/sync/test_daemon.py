@@ -162,6 +162,14 @@ def test_a_team_of_any_size_stays_within_its_budget(members):
     assert not pacing.presence_is_due(members, since_shared=1e9, changed=True, team_pushes_last_minute=4)
 
 
+def test_routine_pushes_leave_room_in_a_busy_team_but_not_for_ever():
+    usual = pacing.push_interval(20, urgent=False)
+    assert pacing.routine_may_go(20, usual, team_pushes_last_minute=4)
+    assert not pacing.routine_may_go(20, usual, team_pushes_last_minute=5)
+    assert pacing.routine_may_go(20, 2 * usual, team_pushes_last_minute=50)
+    assert pacing.routine_may_go(3, 0, team_pushes_last_minute=50)
+
+
 def test_a_typo_in_the_settings_does_not_end_sync(alice, bob):
     bob.run("enable")
     agent = bob.agent()
