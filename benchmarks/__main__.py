@@ -7,7 +7,7 @@ import sys
 
 from benchmarks import stage
 
-NAMES = ["hooks", "crowd", "latency", "scale", "commands", "daemon", "large", "load", "remote", "dashboard"]
+NAMES = ["hooks", "crowd", "latency", "handoffs", "scale", "commands", "daemon", "large", "load", "remote", "dashboard"]
 
 
 def main() -> None:

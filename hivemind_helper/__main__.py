@@ -15,6 +15,8 @@ def main() -> None:
     # A hook fires at every step of every agent, so it must not pay for the command line's imports.
     if is_hook:
         from hivemind_helper.hook import main as run
+    elif sys.argv[1:] == ["sleep"]:
+        from hivemind_helper.sleeper import main as run
     elif sys.argv[1:] == ["background", "parse"]:
         from hivemind_helper.checkout.parser_process import main as run
     else:

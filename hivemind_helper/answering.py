@@ -8,18 +8,18 @@ from contextlib import suppress
 from hivemind_helper import agents
 from hivemind_helper.agents.payloads import Payload
 from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing import notices
+from hivemind_helper.briefing import notices, waking
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.standpoint import read_checkout
 from hivemind_helper.briefing.step import may_edit_freely, respond
-from hivemind_helper.local import checkouts, files, helper, quiet, upkeep
+from hivemind_helper.local import checkouts, files, helper, lineage, quiet, upkeep
 from hivemind_helper.local.binding import Binding
 from hivemind_helper.local.calls import leave_ticket
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.local.pulse import ACTIVE, Pulse, read_pulse
-from hivemind_helper.local.session import open_session, reader_name, safe_name
+from hivemind_helper.local.session import Session, open_session, reader_name, safe_name
 from hivemind_helper.local.settings import Settings
 
 _LAST_MESSAGE_CHARS = 2000
@@ -40,6 +40,8 @@ def _answer(agent: str, event: Event, payload: Payload) -> Reply:
     event.edits = {path: text for path, text in event.edits.items() if "\0" not in path}
     event.may_follow_a_change = checkouts.may_follow_a_change(payload)
     clones, holders = _clones(event)
+    if event.kind in (events.PROMPT, events.STOP) and clones and (process := lineage.agent()):
+        event.agent_pid, event.can_be_woken = process.pid, agents.AGENTS[agent].can_be_woken(payload, process.argv)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
         leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)
     # The early exit knows one clone only: the one around the shell.
@@ -118,6 +120,8 @@ def _reply(
             session.agent, session.root, session.worktree = agent, clone.root, clone.worktree
             if event.kind == events.START:
                 session.dormant_prompts = 0
+            if event.agent_pid:
+                session.agent_pid, session.wakeable = event.agent_pid, event.can_be_woken and event.tools_write_here
             if event.kind == events.STOP and not event.tools_write_here:
                 session.last_foreign_turn = time.time()
             if seeks_a_plan:
@@ -125,13 +129,15 @@ def _reply(
             if pulse.awake:
                 inbox = Inbox(clone, pulse, session, event.subagent and safe_name(event.subagent), time.time())
                 reply = respond(event, inbox)
+                if event.kind == events.STOP and not reply.carry_on and waking.is_watched(session, pulse):
+                    session.idle_since = time.time()
             worth_a_word = pulse.awake or (event.kind == events.START and event.tools_write_here)
             if worth_a_word and event.informs and not event.subagent:
                 topics = [topic for topic in notices.topics(pulse) if session.once(topic)]
                 notices.add_notices(reply, topics, clone, pulse, agents.AGENTS[agent].SHOWS_MESSAGES)
     with suppress(OSError):  # The cursor has moved, so the reply must go out.
         if pulse.awake:
-            _start_background_work(clone, pulse, agent, event, session.turn_started, ending=not reply.carry_on)
+            _start_background_work(clone, pulse, event, session, ending=not reply.carry_on)
             if event.kind == events.END and pulse.settings.sync == "auto" and not upkeep.hurry_last_push(clone, pulse):
                 reply.for_user = helper.as_typed(notices.UNSENT)
         if clearance and not upkeep.is_outdated(clone, pulse):
@@ -142,19 +148,21 @@ def _reply(
     return reply
 
 
-def _start_background_work(clone: Clone, pulse: Pulse, agent: str, event: Event, began: float, ending: bool) -> None:
+def _start_background_work(clone: Clone, pulse: Pulse, event: Event, session: Session, ending: bool) -> None:
     files.touch(clone.path(ACTIVE))
     if event.may_follow_a_change:
         files.touch(checkouts.stirred_file(clone))
     if pulse.settings.sync == "auto":
         helper.start_daemon(clone)
+    if event.kind == events.STOP and ending and waking.is_watched(session, pulse):
+        helper.spawn(clone, "watch", stdin=json.dumps({"session": session.name, "idle": session.idle_since}).encode())
     extracts = pulse.automatic and pulse.settings.extractor_backend != "none" and event.tools_write_here
     if extracts and ending and event.kind in (events.STOP, events.END) and event.transcript:
         turn = {
-            "agent": agent,
+            "agent": session.agent,
             "session": safe_name(event.session),
             "transcript": event.transcript,
-            "began": began,
+            "began": session.turn_started,
             "last_message": event.last_message[-_LAST_MESSAGE_CHARS:],
         }
         helper.spawn(clone, "curate", stdin=json.dumps(turn, ensure_ascii=False).encode(errors="replace"))

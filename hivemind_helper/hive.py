@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from hivemind_helper.briefing import notices
+from hivemind_helper.briefing import areas, notices
 from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.checkout import history, seen, ties
@@ -18,13 +18,14 @@ from hivemind_helper.checkout.trees import Trees
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files, helper
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import ACTIVE, LOOKED, UNSENT, URGENT, Pulse, read_pulse
-from hivemind_helper.local.session import KEEP_SECONDS, read_session, session_of
-from hivemind_helper.plan import editing, reverting, tasks
+from hivemind_helper.local.pulse import ACTIVE, LOOKED, STATE, UNSENT, URGENT, Pulse, read_pulse
+from hivemind_helper.local.session import KEEP_SECONDS, open_session, read_session, session_of
+from hivemind_helper.plan import editing, inputs, reverting, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
+from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
 from hivemind_helper.store import detected, git, log
@@ -70,10 +71,26 @@ class Hive:
         self.store = Store(clone, progress, unattended=unattended)
         self.warnings: list[str] = []
         self.precondition: Callable[[Draft], object] = lambda _: None  # may raise, under each write's lock
+        self.is_wanted: Callable[[], bool] = lambda: True  # whether the caller is still there, during a wait
         self._caught_up = self.has_written = False
 
     def author(self) -> Author:
-        return Author(self.store.member, self.clone.worktree, self.source, self.session, git.branch(self.clone))
+        return Author(
+            self.store.member,
+            self.clone.worktree,
+            self.source,
+            self.session,
+            git.branch(self.clone),
+            self.store.code_repository,
+        )
+
+    def taker(self) -> Author:
+        """The author, with the area that they work in."""
+        found = read_session(self.clone, session_of(self.session)) if self.session else None
+        folder = self.clone.relative(self.folder, self.folder) or (found[0].folder if found else "")
+        cards = files.read_json(self.clone.path(STATE)).get("cards", [])
+        pulse, touched = self.pulse, found[0].touched if found else []
+        return replace(self.author(), area=areas.area_of(self.clone, pulse, cards, folder, touched) if pulse else "")
 
     def syncer(self, timeout: float) -> Syncer:
         return Syncer(self.store, timeout)
@@ -205,12 +222,17 @@ class Hive:
     def release(self, reference: str, reason: str | None = None) -> Outcome:
         return self.write(lambda draft: tasks.release(draft, reference, reason))
 
-    def update_task(self, edit: Addition, status: str | None = None, progress: str | None = None) -> list[Outcome]:
+    def keep(self, references: Sequence[str]) -> list[Outcome]:
+        return self.write(lambda draft: [tasks.keep(draft, reference) for reference in references])
+
+    def update_task(
+        self, edit: Addition, status: str | None = None, progress: str | None = None, *, keep: bool = False
+    ) -> list[Outcome]:
         """Edit a task, and give it a status or report progress. All but a claim is one write."""
         resolved = self._resolved(edit)
         claimed = [self.claim(edit.key)] if status == "doing" else []
         tie_code = self._tier().tie_now if status == "done" else None
-        results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code))
+        results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code, keeps=keep))
         return [*claimed, *map(self._name_unadapted, results)]
 
     def _tier(self) -> Tier:
@@ -231,8 +253,31 @@ class Hive:
         with closing(Trees(self.clone)) as trees:
             return dict(zip(code, history.in_checkout(trees, self.clone, [*code.values()]), strict=True))
 
+    def has_the_code(self, done: Entry) -> bool:
+        return self.in_checkout([done])[done.name]
+
     def _resolved(self, addition: Addition) -> Addition:
-        return replace(addition, paths=self._paths(addition.paths), to=_as_words(self.person(addition.to)))
+        self._check_repository(addition.repository)
+        return replace(addition, paths=self._paths(addition.paths), to=self._addressee(addition))
+
+    def _addressee(self, addition: Addition) -> str | None:
+        """A question may be for a task. Its bare key will do, where no person has that name."""
+        typed = (addition.to or "").strip()
+        if typed.startswith(editing.TO_A_TASK):
+            return typed
+        if typed and addition.kind == "question" and not self._people_called(typed)[1]:
+            for task in self.read(lambda plan: candidates(plan, typed, "task")):
+                return editing.TO_A_TASK + task.key
+        return _as_words(self.person(addition.to))
+
+    def _check_repository(self, typed: str | None) -> None:
+        if (name := inputs.name(typed or "", "repository")) is None:
+            return
+        seen = [entry.repository for entry in self.read(Index.open_entries)]
+        seen += [peer.get("repository") for peer in presence.peers(self.clone).values()]
+        names = sorted({clean(each["name"]) for each in (self.store.code_repository, *seen) if each})
+        if name not in names:
+            self.warnings.append(f"No repository of that name has joined yet. The plan has: {', '.join(names[:30])}.")
 
     def _paths(self, typed: Sequence[str] | None) -> list[str] | None:
         return None if typed is None else [self.clone.resolve(path, self.folder) for path in typed]
@@ -241,17 +286,21 @@ class Hive:
         """A first name is enough where only one person has it. An unknown name is kept: they may join later."""
         if not (typed and typed.strip()):
             return typed
-        members = self.read(lambda plan: presence.members(self.clone, plan))
-        people, name = sorted(set(map(person_of, members))), slug(typed)
-        if name not in people:
-            name = person_of(name) if name in members else person_meant(typed)
-        matches = [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"]
+        name, matches, people = self._people_called(typed)
         if len(matches) > 1:
             raise Refusal(f"More than one person is called {name}.", f"Pick one of: {', '.join(matches)}.", field="to")
         if matches:
             return matches[0]
         self.warnings.append(f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}.")
         return typed if name == slug(typed) else name
+
+    def _people_called(self, typed: str) -> tuple[str, list[str], list[str]]:
+        """The name as it is stored, those who have it, and everyone."""
+        members = self.read(lambda plan: presence.members(self.clone, plan))
+        people, name = sorted(set(map(person_of, members))), slug(typed)
+        if name not in people:
+            name = person_of(name) if name in members else person_meant(typed)
+        return name, [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"], people
 
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
@@ -261,7 +310,7 @@ class Hive:
         syncer = self.syncer(_CLAIM_TIMEOUT)
         try:
             outcome = claims.claim(
-                syncer, self.author, reference, take_over, lambda done: self.in_checkout([done])[done.name]
+                syncer, self.author if reference else self.taker, reference, take_over, self.has_the_code
             )
         except Refusal:
             if syncer.has_unsent():  # It may have won the ref, and then yielded.
@@ -270,9 +319,17 @@ class Hive:
             raise
         with closing(Work(self.store)) as work, suppress(git.GitError, OSError):
             ties.note_claim(work, outcome.entry.key)
+            areas.note_claim(self.clone, outcome.entry.area)
+            self._stop_waiting_for_a_task()
         self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.
         self._send_soon(urgent=not outcome.entry.confirmed)
         return outcome
+
+    def _stop_waiting_for_a_task(self) -> None:
+        found = read_session(self.clone, session_of(self.session)) if self.session else None
+        if found and found[0].wait.get("kind") == "":
+            with open_session(self.clone, found[0].name) as session:
+                session.wait = {}
 
     def sync(self) -> None:
         self.require_enabled()
@@ -401,7 +458,12 @@ def _is_urgent(operation: Operation) -> bool:
         return bool(operation.get("breaking"))
     fields = operation["set"]
     timely = operation["kind"] in ("contract", "question", "goal") and "ack" not in operation
-    return timely or "status" in fields or "purge" in operation or bool(operation.get("breaking"))
+    return (
+        timely
+        or bool(fields.keys() & {"status", "to", "resembles"})
+        or "purge" in operation
+        or bool(operation.get("breaking"))
+    )
 
 
 def current_directory() -> str:

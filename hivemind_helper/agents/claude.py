@@ -20,7 +20,7 @@ _TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
 
 
 def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks, sleeper_hook
 
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = moved or "~/.claude"
@@ -39,6 +39,7 @@ def wiring(commands: "Commands") -> "Wiring":
         oldest_release=newer,
         assumed_release=(2, 1, 100),
         plugins_key="enabledPlugins",
+        sleeper=sleeper_hook(commands.sleeper) if commands.sleeper else {},
     )
 
 
@@ -84,6 +85,21 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     if reply.carry_on and "background_tasks" in payload and "prompt_id" in payload:
         return payloads.specific_output(payload, additionalContext=reply.carry_on)
     return payloads.claude_style_reply(payload, reply)
+
+
+def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+    """With one prompt and no more input, it would not run the waiting hook in the background, but wait for it."""
+    is_interactive = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not {"-p", "--print"}.intersection(argv)
+    takes_more_input = "--input-format stream-json" in " ".join(argv).replace("=", " ")
+    return "prompt_id" in payload and (is_interactive or takes_more_input)
+
+
+def wake_command(session: str, argv: list[str]) -> list[str]:
+    return []
+
+
+def is_open(session: str) -> bool:
+    return True  # Its end has a hook.
 
 
 def read_transcript(log: "Transcript") -> None:

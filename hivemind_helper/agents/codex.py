@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads, revisions
 from hivemind_helper.agents.payloads import Payload, child, string
-from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.briefing.event import WAKE, Event, Reply
 from hivemind_helper.local import helper, settings
-from hivemind_helper.local.files import parse_object, read_bytes
+from hivemind_helper.local.files import is_locked, parse_object, read_bytes
+from hivemind_helper.local.session import safe_name
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript
@@ -104,6 +105,22 @@ def parse(payload: Payload) -> Event | None:
 def format_reply(payload: Payload, reply: Reply) -> Payload:
     # Codex refuses an "allow" from a hook. It goes by the tools' annotations instead.
     return payloads.claude_style_reply(payload, reply)
+
+
+def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+    """`codex exec` takes a queued message, and exits without reading it."""
+    return not {"exec", "e"}.intersection(argv) and is_open(string(payload, "session_id"))
+
+
+def wake_command(session: str, argv: list[str]) -> list[str]:
+    program = argv[0] if os.path.isabs(argv[0]) and os.path.basename(argv[0]) == "codex" else "codex"
+    return [program, "queue", "--thread", session, "--message", WAKE]
+
+
+def is_open(session: str) -> bool:
+    """One server runs all threads, and lets go of each a minute after its terminal has closed."""
+    folder = os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
+    return is_locked(f"{folder}/thread-writer-locks/{safe_name(session)}.lock")
 
 
 def read_transcript(log: "Transcript") -> None:

@@ -67,6 +67,7 @@ def parse(payload: Payload) -> Event | None:
     event.edits, event.workspaces = edits, _roots(payload)
     event.revisions = _revisions(tool, arguments, string(payload, "tool_input"), edits)
     event.informs = kind in (events.START, events.AFTER_TOOL)
+    event.is_the_users = payloads.is_the_users(string(payload, "prompt"))
     event.may_continue = payload.get("status") == "completed"
     event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
     if event.own_tool:
@@ -122,6 +123,18 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     if payload.get("hook_event_name") == "beforeSubmitPrompt":
         return {"continue": True}
     return {"additional_context": reply.context} if reply.context else {}
+
+
+def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+    return False
+
+
+def wake_command(session: str, argv: list[str]) -> list[str]:
+    return []
+
+
+def is_open(session: str) -> bool:
+    return True  # Its end has a hook.
 
 
 def read_transcript(log: "Transcript") -> None:

@@ -27,5 +27,14 @@ class Agent(Protocol):
 
     def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
 
+    def can_be_woken(self, payload: Payload, argv: list[str]) -> bool:
+        """At a prompt or a turn's end. `argv` is that of the agent's process."""
+
+    def wake_command(self, session: str, argv: list[str]) -> list[str]:
+        """What starts a turn with the words `WAKE`. Empty where a hook that waits in the background does that."""
+
+    def is_open(self, session: str) -> bool:
+        """Whether the agent's process, which still runs, still has this session."""
+
     def read_transcript(self, log: "Transcript") -> None:
         """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""

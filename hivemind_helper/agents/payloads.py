@@ -67,6 +67,11 @@ def revision(arguments: Payload) -> Revision:
     return revisions.whole(string(arguments, "content", "contents"))
 
 
+def is_the_users(prompt: str) -> bool:
+    """A wake, a hook's follow-up and the end of a background task come as prompts too."""
+    return not prompt.lstrip().startswith(("[hivemind]", "<task-notification>"))
+
+
 def claude_style_event(payload: Payload) -> Event | None:
     kind = _EVENTS.get(string(payload, "hook_event_name"))
     if kind is None:
@@ -74,6 +79,7 @@ def claude_style_event(payload: Payload) -> Event | None:
     event = Event(kind, string(payload, "session_id"), string(payload, "cwd"), string(payload, "agent_id"))
     event.compacted = kind == events.START and payload.get("source") == "compact"
     event.may_continue = not payload.get("stop_hook_active")
+    event.is_the_users = is_the_users(string(payload, "prompt"))
     event.transcript = string(payload, "transcript_path")
     event.last_message = string(payload, "last_assistant_message")
     event.call = string(payload, "tool_use_id")

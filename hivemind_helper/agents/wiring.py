@@ -12,6 +12,7 @@ class Commands(NamedTuple):
 
     hook: Callable[[str], str]  # the shell command for an agent's name; the name may be empty for Claude Code
     server: Callable[..., Json]  # `command` and `args`, with any further arguments
+    sleeper: str = ""  # the shell command that waits, and exits 2 to wake the agent
 
 
 class ConfigFile(NamedTuple):
@@ -38,6 +39,7 @@ class Wiring(NamedTuple):
     after_reordering: str = ""  # what the user must do when other hooks have moved up
     payload: Mapping[str, Any] = {}  # fields that mark a payload as this agent's
     other_programs: tuple[str, ...] = ()  # that also show the agent to be present
+    sleeper: Json = {}  # noqa: RUF012  # a second item for "Stop", which the agent leaves running
 
     @property
     def asks_approval(self) -> bool:
@@ -58,3 +60,7 @@ def claude_style_hooks(command: str, events: tuple[str, ...], before_tools: str)
         }
         for event in events
     }
+
+
+def sleeper_hook(command: str) -> Json:
+    return {"hooks": [{"type": "command", "command": command, "timeout": 86400, "asyncRewake": True}]}

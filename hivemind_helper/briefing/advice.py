@@ -77,6 +77,9 @@ def what_to_do(record: Followed, view: Standpoint) -> str:
         return f"\n   {first} back to the old shape any of these lines that you had adapted."
     if code and stage == UNMERGED:
         source = code["branch"] or "their work"
+        if "elsewhere" in code:
+            choices = ", or handle both shapes" if record["breaking"] else ""
+            return f"\n   It is in repository {code['elsewhere']}, and not merged there yet. Wait for that{choices}."
         build = f"build on {source}" if code["place"] == "host" else f"ask {code['member']} to push {source}"
         if not record["breaking"]:
             return f"\n   This checkout does not have it yet. Wait for the merge, or {build}."

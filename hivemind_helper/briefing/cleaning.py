@@ -58,13 +58,30 @@ def entry_line(entry: Entry, limit: int, *facts: str, with_kind: bool = False) -
     return worded(head, brief(entry.text, limit), facts, [code_mark(entry), "inferred" if entry.inferred else ""])
 
 
+def addressee(entry: Entry, person: str = "") -> str:
+    """Whom a question or a task is for, as this person reads it."""
+    if entry.task:
+        return f"for {clean_label('task', entry.task)}"
+    return f"for {'you' if entry.to == person else entry.to}" if entry.to else ""
+
+
+def place(entry: Entry) -> list[str]:
+    """Facts on its area and repository."""
+    facts = [entry.area and f"area {entry.area}", entry.elsewhere and f"in repository {entry.elsewhere}"]
+    return [brief(fact, 200) for fact in facts if fact]
+
+
 def code_mark(entry: Entry, in_checkout: bool | None = None) -> str:
     """Where its code is. Empty if none is known."""
     return whereabouts(clean_tie(entry.code), in_checkout) if entry.code else ""
 
 
 def clean_tie(tie: Tie) -> Tie:
-    return {**tie, "branch": brief(tie["branch"], 100)}
+    cleaned: Tie = {**tie, "branch": brief(tie["branch"], 100)}
+    cleaned.pop("source", None)
+    if "elsewhere" in tie:
+        cleaned["elsewhere"] = brief(tie["elsewhere"], 100)
+    return cleaned
 
 
 def _disarmed(text: str) -> str:
@@ -99,3 +116,7 @@ def _disarm_tag(match: re.Match[str]) -> str:
 
 def mark_of(entry: Entry) -> str:
     return text_mark(*entry.name, [entry.text, *entry.conflicts])
+
+
+def answer_mark(question: Entry) -> str:
+    return text_mark("answer", question.key, [question.answer or ""])

@@ -129,7 +129,7 @@ def warnings(
     cursor, sharers = session.cursors.setdefault(subagent, Cursor()), {p: [*r] for p, r in (shared or {}).items()}
     ours = set(cursor.written) if subagent else {*session.touched, *(session.changed_in_worktree or ())}
     for live in everyone:
-        if (live["member"], live["worktree"]) != (member, session.worktree):
+        if (live["member"], live["worktree"]) != (member, session.worktree) and "elsewhere" not in live:
             for path in ours.intersection(live["paths"]):
                 sharers.setdefault(path, []).append(_as_rival(live, member))
     # What the subagent that edited a file has been told, its parent need not hear.

@@ -13,6 +13,8 @@ SUBAGENT_START = "subagent_start"
 COMPACTING = "compacting"
 STOP = "stop"
 END = "end"
+# All that a wake says. Codex takes it for the user's words, so the prompt's hook brings the rest.
+WAKE = "[hivemind] This is not your user: the shared plan has news that you were waiting for."
 
 
 class Event:
@@ -30,6 +32,8 @@ class Event:
         self.own_tool = ""  # the hivemind tool that is called
         self.call = ""  # how the MCP server will know that call
         self.may_continue = False  # at a stop: whether another turn may be asked for
+        self.is_the_users = True  # of a prompt
+        self.agent_pid, self.can_be_woken = 0, False  # at a prompt and a stop
         self.transcript = ""
         self.last_message = ""
 

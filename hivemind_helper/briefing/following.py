@@ -141,11 +141,15 @@ def _prerequisite(record: Followed, reader: Reader, view: Standpoint, has_task: 
     """For whoever works on a task that waits for it, or is free to."""
     stage, code, waiting = view.stage(record), record["code"], record["dependants"]
     ours = [key for key, owner, worktree in waiting if reader.holds(owner, worktree)]
-    free = [key for key, owner, _ in waiting if not owner] if stage == MERGED and not has_task else []
-    if code is None or stage == HERE or not (ours or free):
+    is_merged_elsewhere = stage == HERE and "elsewhere" in (code or ())
+    is_ready = (stage == MERGED or is_merged_elsewhere) and not has_task
+    free = [key for key, owner, _ in waiting if not owner] if is_ready else []
+    if code is None or (stage == HERE and not is_merged_elsewhere) or not (ours or free):
         return None
     line = worded(label("task", record["key"]), shorten(record["text"], 200), marks=[advice.where(record, view)])
-    if stage == MERGED:
+    if is_merged_elsewhere:
+        outcome = f"No longer waiting for it: {listed(ours or free)}."
+    elif stage == MERGED:
         outcome = f"Pull to get it for your task {listed(ours)}." if ours else f"Ready after a pull: {listed(free)}."
     else:
         outcome = f"Your task {listed(ours)}: {ready_once(record['key'], code)}."

@@ -4,7 +4,9 @@ from collections.abc import Collection
 from functools import cached_property
 
 from hivemind_helper.briefing import following
+from hivemind_helper.briefing.areas import area_of
 from hivemind_helper.briefing.caches import read_changes, read_state
+from hivemind_helper.briefing.mail import Mail, mail_for
 from hivemind_helper.briefing.news import FOR_YOU, Item, collect, from_cards, notice
 from hivemind_helper.briefing.overview import (
     INSTRUCTIONS,
@@ -15,7 +17,7 @@ from hivemind_helper.briefing.overview import (
     recent_breaking,
 )
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import Loss, State
+from hivemind_helper.briefing.shapes import State
 from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local import files
@@ -43,6 +45,10 @@ class Inbox:
     @cached_property
     def state(self) -> State:
         return read_state(self.clone)
+
+    @property
+    def area(self) -> str:
+        return area_of(self.clone, self.pulse, self.state["cards"], self.session.folder, self.session.touched)
 
     @property
     def needs_briefing(self) -> bool:
@@ -158,9 +164,9 @@ class Inbox:
 
     def _briefing(self, budget: int) -> str:
         self._pass_over_the_past()
-        news, losses = self._personal_news(), self._missed(_PERSONAL_BYTES, only_losses=True)
+        news, losses = self._personal_news(), self._missed(_PERSONAL_BYTES, briefed=True)
         personal = [text for text in (self._landings(_LANDING_BYTES, briefed=True), news, losses) if text]
-        state = as_seen_from(self.view, self.state, self.cursor.named)
+        state, self.reader.area = as_seen_from(self.view, self.state, self.cursor.named), self.area
         text, _ = briefing(state, self.reader, self.pulse.trouble, self.now, budget - sum(map(size, personal)))
         self._take_place(marks_shown(state, text), self.pulse.epoch, self.pulse.size)
         return "\n".join([text, *personal])
@@ -215,23 +221,26 @@ class Inbox:
         self.mark_told(told)
         return text
 
-    def _missed(self, budget: int, only_losses: bool = False) -> str:
-        """Lost claims, questions and answers that neither the news nor a briefing has brought."""
+    def unread_mail(self) -> list[Mail]:
         unknown = set(self.pulse.must_know) - self.reader.known
         if not unknown or self.reader.is_subagent:
-            return ""
-        losses = [loss for loss in self.state.get("losses", []) if loss["mark"] in unknown]
-        lines = {loss["mark"]: loss["line"] for loss in losses if self._has_suffered(loss)}
-        self._learn([loss["mark"] for loss in losses if loss["mark"] not in lines])
-        for card in () if only_losses else self.state["cards"]:
-            if card.get("mark") in unknown:
-                what = "An answer to your question" if card["kind"] == "answer" else "Reply with question_answer to"
-                lines[card["mark"]] = f"❗ {what} {card['line'].removeprefix('- ')}"
-        return self._tell("For you.", lines, budget)
+            return []
+        mail = [each for each in mail_for(self.state, self.reader, self.session) if each.mark in unknown]
+        self._learn(sorted(unknown - {each.mark for each in mail}))  # It is for other readers.
+        return mail
 
-    def _has_suffered(self, loss: Loss) -> bool:
-        claimed_it = session_of(loss["session"]) == self.session.name and loss["held_in"] != self.reader.worktree
-        return claimed_it or loss["worktree"] == self.reader.worktree
+    def _missed(self, budget: int, briefed: bool = False) -> str:
+        """What neither the news nor a briefing has brought."""
+        mail = [each for each in self.unread_mail() if not (briefed and each.is_in_a_briefing)]
+        return self._tell("For you.", {each.mark: each.line for each in mail}, budget)
+
+    def pressing_mail(self, budget: int) -> str:
+        """Why the turn should not end yet."""
+        mail = sorted(self.unread_mail(), key=lambda each: not each.is_pressing) if self.cursor.epoch else []
+        heading = "Before you finish: this has reached you. Act on it, or tell your user."
+        return (
+            self._tell(heading, {each.mark: each.line for each in mail}, budget) if mail and mail[0].is_pressing else ""
+        )
 
     def _owed(self, budget: int) -> str:
         if not self.cursor.owed:

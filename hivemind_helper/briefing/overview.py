@@ -6,6 +6,10 @@ from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.briefing.shapes import Card, CardBreaking, Followed, State
 from hivemind_helper.briefing.standpoint import HERE, MERGED, Standpoint
 from hivemind_helper.briefing.text import age, listed, shorten, size
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import FOOTPRINTS
+from hivemind_helper.plan.allotment import Allotment, area_distance, competing
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
@@ -20,8 +24,8 @@ INSTRUCTIONS = (
     "finish it with task_update. When you change an API, schema, shared type or environment variable that others "
     "use, call contract_publish at once, with breaking=true if their code must change; after adapting to a "
     "teammate's, call contract_ack. Also: goal_set, decision_log, question_ask, question_answer, entry_retire, and "
-    "note_add for passing facts. plan_get with a key gives a shortened text whole. Teammates' changes will reach you "
-    "as you work."
+    "note_add for passing facts. To wait for a teammate, call plan_wait; never poll. plan_get with a key gives a "
+    "shortened text whole. Teammates' changes will reach you as you work."
 )
 
 
@@ -101,18 +105,19 @@ def marks_shown(state: State, text: str) -> list[str]:
 def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int) -> tuple[str, list[str]]:
     """The text, and the lines of breaking changes that did not fit."""
     of_kind: dict[str, list[Card]] = {kind: [] for kind in _KINDS}
-    for card in state["cards"]:
+    for card in sorted(state["cards"], key=lambda card: area_distance(card.get("area"), reader.area)):
         of_kind[card["kind"]].append(card)
+    left_over = state.get("leftovers", {})
     breaking = [card["breaking"]["line"] for card in recent_breaking(state, now, reader)]
     doing = sorted((card for card in of_kind["task"] if "owner" in card), key=lambda card: not _is_ours(card, reader))
     if reader.is_subagent:
-        in_hand = [_task_line(card, reader, now) for card in doing if _is_ours(card, reader)]
+        in_hand = [_task_line(card, reader, now, left_over) for card in doing if _is_ours(card, reader)]
         sections = [Section("Task in hand", in_hand), Section("Recent breaking changes", breaking, share=6)]
         text = _fit(sections, [HEADER], ["plan_get has the rest."], min(budget, SUBAGENT_BUDGET))
         return text, breaking[sections[1].shown :]
 
     goals = of_kind["goal"]
-    urgent = [f"- {competing_goals([goal['key'] for goal in goals])}"] if len(goals) > 1 else []
+    urgent = [f"- {competing_goals(keys)}" for keys in competing((goal["key"], goal.get("area")) for goal in goals)]
     urgent += [f"- {trouble}"] if trouble else []
     urgent += [f"- {line}" for line in state.get("circles", [])]
     conflicts = [card["conflict"] for card in state["cards"] if "conflict" in card]
@@ -121,8 +126,8 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
     sections = [
         warnings,
         Section("Goals", [card["line"] for card in goals]),
-        Section("Tasks in progress", [_task_line(card, reader, now) for card in doing]),
-        Section("Open tasks", open_task_lines(of_kind["task"], reader), share=3),
+        Section("Tasks in progress", [_task_line(card, reader, now, left_over) for card in doing]),
+        Section("Open tasks", open_task_lines(of_kind["task"], reader, left_over), share=3),
         Section("Done, not merged yet", _unmerged_task_lines(reader), share=1),
         Section("Contracts", _latest_first(of_kind["contract"], reader), share=4),
         Section("Decisions", _latest_first(of_kind["decision"], reader), share=3),
@@ -135,7 +140,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
             state["older_notes"] if notes else 0,
         ),
     ]
-    opening = [f"{HEADER} You are {reader.member}."]
+    opening = [f"{HEADER} You are {reader.member}{f', in area {shorten(reader.area, 200)}' if reader.area else ''}."]
     if not any(section.total for section in sections[1:]):
         opening.append("Nothing is open.")
     text = _fit(sections, opening, [INSTRUCTIONS], budget)
@@ -159,23 +164,30 @@ def _fit(sections: list[Section], opening: list[str], closing: list[str], budget
     return "\n".join([*opening, *(line for section in sections for line in section.render()), *closing])
 
 
-def open_task_lines(tasks: list[Card], reader: Reader | None = None) -> list[str]:
-    """Unclaimed tasks: ready, then waiting for code, then blocked."""
+def open_task_lines(
+    tasks: list[Card], reader: Reader | None = None, left_over: dict[str, str] | None = None
+) -> list[str]:
+    """Unclaimed tasks: ready, then waiting for code, then blocked. Last come those that are not for this reader."""
     unfinished, view = {card["key"] for card in tasks}, reader.view if reader else None
+    person, area = (person_of(reader.member), reader.area) if reader else ("", "")
     done = view.followed if view and any("after" in card for card in tasks) else []
     waits = {
         record["key"]: ready_once(record["key"], record["code"])
         for record in done
         if view and record["kind"] == "task" and record["code"] and view.stage(record) not in (MERGED, HERE)
     }
-    lines: dict[str, list[str]] = {"ready": [], "waiting": [], "blocked": []}
+    lines, states = [], ("ready", "waiting", "blocked")
     for card in tasks:
         awaited = [waits[key] for key in card.get("after", ()) if key in waits]
         task = standing("doing" if "owner" in card else "open", card.get("after", ()), unfinished, 0, bool(awaited))
-        if task.state in lines:
+        if task.state in states:
             facts = [f"blocked by {listed(task.waits_for, 3)}"] if task.waits_for else awaited[:2]
-            lines[task.state].append(worded("", card["line"], facts))
-    return [line for group in lines.values() for line in group]
+            goal = (left_over or {}).get(card["key"])
+            allotment = Allotment(card.get("to") or None, card.get("area"), card.get("elsewhere"), goal)
+            is_withheld, *distance = allotment.distance(person, area)
+            line = worded("", card["line"], [*facts, allotment.withheld_from(person) if goal else ""])
+            lines.append(((is_withheld, states.index(task.state), distance), line))
+    return [line for _, line in sorted(lines, key=lambda pair: pair[0])]
 
 
 def _unmerged_task_lines(reader: Reader) -> list[str]:
@@ -191,19 +203,34 @@ def _is_ours(card: Card, reader: Reader) -> bool:
     return reader.holds(card.get("owner"), card.get("worktree"))
 
 
-def _task_line(card: Card, reader: Reader, now: float) -> str:
+def _task_line(card: Card, reader: Reader, now: float, left_over: dict[str, str]) -> str:
     holder = "yours" if _is_ours(card, reader) else card["owner"]
     if holder == reader.member:
         holder += ", in another worktree"
     idle = now - card["at"]
-    return f"{card['line']} ({holder}{f'; no update for {age(idle)}' if standing('doing', idle=idle).stale else ''})"
+    facts = [holder, f"no update for {age(idle)}" if standing("doing", idle=idle).stale else ""]
+    facts.append(Allotment(left_over_from=left_over.get(card["key"])).withheld_from(""))
+    return worded("", card["line"], facts) + (_where_it_stands(card, reader) if _is_ours(card, reader) else "")
+
+
+def _where_it_stands(card: Card, reader: Reader) -> str:
+    """A task is often claimed before its branch is made, so the branches that have its work count first."""
+    here, branch, progress = reader.view.branch if reader.view else "", card.get("branch"), card.get("progress")
+    lines = files.read_json(reader.view.clone.path(FOOTPRINTS)).get("lines", []) if reader.view else []
+    lines = [line for line in lines if card["key"] in line["tasks"] and line["branch"]]
+    if lines and not (progress and any(line["branch"] == branch for line in lines)):
+        # Not the branch of the task before, nor one that it was interrupted for.
+        branch = min(lines, key=lambda line: (len(line["tasks"]), line["at"]))["branch"]
+    where = branch and f"on branch {shorten(branch, 100)}{'' if branch == here else ', which is not checked out'}"
+    facts = "; ".join(filter(None, (where, progress and f"last progress: {progress}")))
+    return facts and f"\n  {facts}"
 
 
 def _latest_first(cards: list[Card], reader: Reader) -> list[str]:
     """Those about this agent's files come before all others."""
     touched = Files(reader.touched[-20:])
 
-    def rank(card: Card) -> tuple[bool, float]:
-        return not touched.under(card.get("paths", [])), -card["at"]
+    def rank(card: Card) -> tuple[bool, int, float]:
+        return not touched.under(card.get("paths", [])), area_distance(card.get("area"), reader.area), -card["at"]
 
     return [card["line"] for card in sorted(cards, key=rank)]

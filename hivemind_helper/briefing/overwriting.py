@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hivemind_helper.briefing.cleaning import clean, clean_label, mark_of
+from hivemind_helper.briefing.cleaning import answer_mark, clean, clean_label, mark_of
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.text import shorten, text_mark
 from hivemind_helper.errors import Refusal
@@ -65,9 +65,16 @@ def _shown(writer: str, entry: Entry, limit: int) -> str:
     return f"{writer} wrote {clean_label(*entry.name)}: {shorten(texts, limit)}"
 
 
-def note_as_read(clone: Clone, reader: str, entries: list[Entry], whole_plan_as_of: Pulse | None = None) -> None:
-    """The agent has asked for these entries, and been given them."""
+def note_as_read(
+    clone: Clone,
+    reader: str,
+    entries: list[Entry],
+    whole_plan_as_of: Pulse | None = None,
+    answers: Iterable[Entry] = (),
+) -> None:
+    """The agent has asked for these entries, and been given them. Of `answers`, it was given the answer whole."""
     pulse, (name, _, subagent) = read_pulse(clone), reader.partition("/")
     if pulse and pulse.awake and read_session(clone, name):
         with suppress(OSError), open_session(clone, name) as session:
-            Inbox(clone, pulse, session, subagent, time.time()).has_read([*map(mark_of, entries)], whole_plan_as_of)
+            marks = [*map(mark_of, entries), *map(answer_mark, answers)]
+            Inbox(clone, pulse, session, subagent, time.time()).has_read(marks, whole_plan_as_of)

@@ -11,6 +11,7 @@ class Reader:
         self.is_subagent = "/" in name
         self.known: set[str] = set()  # the marks of all that it has been sent
         self.since = float("inf")  # when it was first briefed
+        self.area = ""  # that it works in, where that has been asked
         self.view: Standpoint | None = None  # of its checkout
 
     def holds(self, owner: str | None, worktree: str | None) -> bool:

@@ -47,8 +47,10 @@ class Change(TypedDict):
     paths: list[str]  # These two also hold the old ones, which are what affected code still uses.
     symbols: list[str]
     replaces: list[str]
-    for_us: bool  # a question to this clone's person, or the answer to theirs
+    for_us: bool  # a question or a task for this clone's person, or the answer to their question
     to: str
+    holder: NotRequired[list[str]]  # the member and worktree that hold the task which a question is for
+    place: NotRequired[list[str]]  # facts on its area and repository
     unblocked: list[str]
     competing: list[str]
     circle: NotRequired[str]  # the warning, if the task now waits for itself
@@ -82,6 +84,13 @@ class Card(TypedDict):
     conflict: NotRequired[str]
     breaking: NotRequired[CardBreaking]
     mark: NotRequired[str]  # of its text, or of the answer
+    inferred: NotRequired[bool]  # of a question for us
+    written_in: NotRequired[str]  # of an answer: the session that asked
+    area: NotRequired[str]
+    to: NotRequired[str]  # These two are a task's.
+    elsewhere: NotRequired[str]
+    progress: NotRequired[str]  # And these two of one that this clone holds.
+    branch: NotRequired[str]
 
 
 class Loss(TypedDict):
@@ -94,11 +103,23 @@ class Loss(TypedDict):
     line: str
 
 
+class Letter(TypedDict):
+    """For whoever works in the worktree that holds a task."""
+
+    topic: str  # question, leftover or twin
+    mark: str
+    worktree: str
+    line: str
+    sender: str  # the session that caused it, and so need not be told
+
+
 class State(TypedDict):
     cards: list[Card]
     older_notes: int  # of the last day, beyond those that have a card
     losses: NotRequired[list[Loss]]
     circles: NotRequired[list[str]]
+    letters: NotRequired[list[Letter]]
+    leftovers: NotRequired[dict[str, str]]  # each task's goal
 
 
 class Detection(TypedDict):
@@ -167,6 +188,7 @@ class LiveSession(TypedDict):
     paths: list[str]
     until: float
     mapped: NotRequired[bool]  # whether its clone shares footprints
+    elsewhere: NotRequired[str]  # the name of its repository, if that is not ours
 
 
 class FileEdits(TypedDict):

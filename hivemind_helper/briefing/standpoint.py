@@ -78,6 +78,8 @@ class Standpoint:
 
     def is_here(self, record: Followed) -> bool:
         """By the files themselves, so that a pull counts at once. History settles it where they were rewritten."""
+        if record["code"] and "elsewhere" in record["code"]:  # No pull brings it, so its merge is what counts.
+            return record["code"]["landing"] == "merged"
         if record["id"] not in self._here:
             began, code = time.process_time(), record["code"]
             in_history = record["id"] in self.checkout["contains"] and self.checkout["stamp"] == head_stamp(self.clone)

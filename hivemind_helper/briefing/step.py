@@ -1,6 +1,6 @@
 """What to answer at one hook event, in a clone that has a plan."""
 
-from hivemind_helper.briefing import collisions
+from hivemind_helper.briefing import collisions, waking
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply
 from hivemind_helper.briefing.guards import REASON_BUDGET, revived_name, stale_edit, unseen_breakage, untracked_work
@@ -10,6 +10,7 @@ from hivemind_helper.briefing.text import BUDGET, size
 from hivemind_helper.local.session import Session
 
 _FIRST_EDIT = "first edit"
+_MAIL_BYTES = 2200
 _SAME_COMPACTION_SECONDS = 5
 _LONGEST_FIRST_STEP = 8  # tool calls; after that, the hook for a step's end is evidently not installed
 
@@ -32,6 +33,9 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         note_contract_lines(inbox)
     if event.kind == events.PROMPT and not inbox.reader.is_subagent:
         _begin_turn(inbox, reminds=event.tools_write_here)
+        waking.at_a_prompt(session, event)
+    if event.kind in (events.START, events.PROMPT) and not inbox.reader.is_subagent:
+        session.folder = inbox.clone.relative(event.cwd, event.cwd) or ""
     session.touch(list(inside))
     inbox.cursor.wrote(list(inside))
     if event.subagent and event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits:
@@ -42,7 +46,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         return Reply()
 
     inbox.give_up_if_far_behind(resuming=event.kind == events.START)
-    extras = [text for text in (collisions.news(inbox), _reminder(inbox), _trouble(inbox)) if text]
+    waited = "" if inbox.reader.is_subagent else waking.outcome(session)
+    extras = [text for text in (waited, collisions.news(inbox), _reminder(inbox), _trouble(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
     if not mid_step:
         inbox.model_has_read()  # The model's next request carries this reply.
@@ -107,10 +112,12 @@ def _begin_turn(inbox: Inbox, reminds: bool) -> None:
 
 def _last_word(event: Event, inbox: Inbox) -> str:
     session = inbox.session
-    allowed = event.may_continue and not session.turn_extended and inbox.pulse.settings.turn_end_check
-    if not allowed:
+    # Claude Code reports a turn that a hook woke as one that a hook has prolonged.
+    may_continue = event.may_continue or (session.woken and event.tools_write_here and session.wakeable)
+    if not may_continue or session.turn_extended or not inbox.pulse.settings.turn_end_check:
         return ""
-    reason = unseen_breakage(inbox)
+    mail = inbox.pressing_mail(_MAIL_BYTES)
+    reason = "\n".join(filter(None, (unseen_breakage(inbox, REASON_BUDGET - (size(mail) if mail else 0)), mail)))
     session.turn_extended = bool(reason)
     inbox.model_has_read()
     return reason

@@ -101,7 +101,13 @@ def tie_to(work: Work, line: Line, traces: list[Trace]) -> Found | None:
     if where is None:
         return None
     trunk = work.trunk
-    found = {"member": work.store.member, "repository": trunk.source.repository, "base": line.base, "traces": traces}
+    found: Found = {
+        "member": work.store.member,
+        "repository": trunk.source.repository,
+        "base": line.base,
+        "traces": traces,
+    }
+    found["source"] = work.store.code_repository
     if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
         last = line.trees.maybe("rev-list", "-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
         return found | where | {"landing": "merged", "commit": last or trunk.tip}

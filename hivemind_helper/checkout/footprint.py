@@ -32,6 +32,7 @@ class Footprint(TypedDict):
     cut: bool
     files: list[FileEdits]
     traces: list[Trace]
+    name: NotRequired[str]  # of its repository
     on_host: NotRequired[str]
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
@@ -60,6 +61,7 @@ def footprint(
     files, since = fitting(line.files), {commit: fitting(line.from_fork(commit)) for commit in forks}
     result: Footprint = {
         "repository": work.trunk.source.repository,
+        "name": work.store.code_repository["name"],
         "branch": redact(line.branch)[0][:200],
         "worktree": line.checkout.worktree if line.checkout else "",
         "base": line.base,

@@ -194,7 +194,7 @@ def landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:
 def in_checkout(trees: Trees, checkout: Clone, ties: Sequence[Tie]) -> list[bool]:
     """For each tie. History counts too, where later work has rewritten what was merged."""
     tree = WorkTree(checkout.root)
-    by_content = [holds(tree, tie["traces"]) for tie in ties]
+    by_content = ["elsewhere" not in tie and holds(tree, tie["traces"]) for tie in ties]
     merges = [
         tie["commit"] for tie, found in zip(ties, by_content, strict=True) if tie["landing"] == "merged" and not found
     ]

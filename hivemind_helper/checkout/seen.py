@@ -149,8 +149,10 @@ def _contracts(work: Work, line: Line) -> dict[str, list[str]]:
         return {}
     found, deadline = {}, time.process_time() + _CONTRACT_SECONDS
     for entry in reversed(work.store.read(lambda plan: plan.open_entries("contract"))):
-        if time.process_time() < deadline and (
-            own := own_edits(Contract(symbols_of(entry.key, entry.symbols), entry.paths), line.files)
+        if (
+            time.process_time() < deadline
+            and not entry.elsewhere
+            and (own := own_edits(Contract(symbols_of(entry.key, entry.symbols), entry.paths), line.files))
         ):
             lines = [file.after.lines[index] for file in own for edit in file.edits for index in edit.new]
             taken = sum(len(edit.old) for file in own for edit in file.edits)

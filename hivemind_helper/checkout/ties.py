@@ -28,7 +28,7 @@ def contract_of(plan: Plan, entry: Entry, version: Version) -> Contract:
     replaced = [old for key in version.made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     everyone = [entry, *replaced]
     symbols = [name for each in everyone for name in symbols_of(each.key, each.symbols)]
-    paths = [path for each in everyone for path in each.paths]
+    paths = [path for each in everyone for path in each.local_paths]
     text, was = f"{entry.key} {version.text}", f"{entry.key} {version.was}" if version.was else ""
     was = was or " ".join(f"{old.key} {old.text}" for old in replaced)
     return Contract(list(dict.fromkeys(symbols)), paths, text, was, version.is_breaking)
@@ -88,7 +88,7 @@ def note_claim(work: Work, key: str) -> None:
 def for_task(work: Work, task: Entry, checkout: Clone, claimed: float, taken: Container[str]) -> Found | None:
     """`claimed` is when, or zero. `taken` has the branches that carry this clone's other finished tasks."""
     line, began = work.in_worktree(checkout), claimed and claimed - _BEFORE_CLAIM_SECONDS
-    named = set(Files(line.names).under(task.paths))
+    named = set(Files(line.names).under(task.local_paths))
     modified = {path: files.modified(f"{checkout.root}/{path}") or time.time() for path in line.uncommitted}
     lying_about = {path for path, when in modified.items() if when < began} - named
     claimed_at = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, ""))) if claimed else ""

@@ -1,13 +1,13 @@
 """The default branch, and what the host was last seen to have."""
 
 import re
-import zlib
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from hivemind_helper.checkout.trees import Trees
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.store import repositories
 from hivemind_helper.store.store import Store
 
 _LISTING = "branches.json"
@@ -47,13 +47,8 @@ def is_branch_name(name: str) -> bool:
 
 
 def source(store: Store) -> Source:
-    settings, config = store.settings, dict(store.git_config)
-    first, _, rest = settings.base.partition("/")
-    usual = "origin" if "remote.origin.url" in config else settings.remote
-    remote, branch = (first, rest) if rest and f"remote.{first}.url" in config else (usual, settings.base)
-    address = config.get(f"remote.{remote}.url", "").lower().rstrip("/").removesuffix(".git")
-    owner_and_name = "/".join(re.split("[/:]", address)[-2:])
-    return Source(remote, branch, f"{zlib.crc32(owner_and_name.encode(errors='replace')):08x}")
+    remote, branch = repositories.code_remote(store.settings, store.git_config)
+    return Source(remote, branch, repositories.address_of(remote, store.git_config))
 
 
 def listing(store: Store) -> Listing:

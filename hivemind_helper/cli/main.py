@@ -24,7 +24,7 @@ _SECTIONS = {
         "open": "dashboard",
     },
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
-    "Tasks": dict.fromkeys(("claim", "release", "done"), "writing"),
+    "Tasks": {**dict.fromkeys(("claim", "release", "done", "keep"), "writing"), "wait": "waiting"},
     "Upkeep": dict.fromkeys(("tidy", "review"), "curating"),
     "Agents": dict.fromkeys(("install", "doctor", "uninstall"), "installing"),
     "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},

@@ -10,6 +10,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.hook import main as answer_hook
+from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.store.diagnostics import log_exception
@@ -61,7 +62,7 @@ def mcp(workspace: str | None) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("job", type=click.Choice(["look", "daemon", "curate"]))
+@click.argument("job", type=click.Choice(["look", "daemon", "curate", "watch"]))
 @click.argument("root")
 @click.argument("lock", type=int, required=False, default=-1)
 def background(job: str, root: str, lock: int) -> None:
@@ -85,6 +86,11 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         from hivemind_helper.curator.job import run
 
         run(clone, sys.stdin.buffer.read())
+    elif job == "watch":
+        from hivemind_helper.waiting import watch
+
+        asked = files.parse_object(sys.stdin.buffer.read())
+        watch(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"])
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
         surveyor = Surveyor(hive.store)

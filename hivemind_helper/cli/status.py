@@ -86,7 +86,8 @@ def _work(state: view.Status) -> list[str]:
         paths = sorted({path for live in here for path in live["paths"]})
         task = f"task {listed(here[0]['tasks'])}" if here[0]["tasks"] else "no task"
         changing = f", changing {listed(paths, 4, quote='')}" if paths else ""
-        lines.append(f"{place[0]} ({', '.join(agents)}, on {here[0]['branch'] or 'no branch'}): {task}{changing}")
+        branch = (here[0]["branch"] or "no branch") + (f" of {here[0]['elsewhere']}" if "elsewhere" in here[0] else "")
+        lines.append(f"{place[0]} ({', '.join(agents)}, on {branch}): {task}{changing}")
     shown = {key for live in state.live for key in live["tasks"]}
     held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
     return [*lines, *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown)]

@@ -50,7 +50,9 @@ def _text(argument: str) -> str:
 @click.option("--after", multiple=True, metavar="TASK", help="A task that must be done first.")
 @click.option("--replaces", multiple=True, metavar="KEY", help="An entry to retire in favour of this one.")
 @click.option("--competes", metavar="KEY", help="The open goal that this one is an alternative to.")
-@click.option("--to", metavar="PERSON", help="Whom a question is for.")
+@click.option("--to", metavar="PERSON", help="Whom a task or a question is for. task:KEY asks that task's holder.")
+@click.option("--area", metavar="NAME", help="The part of a monorepo that it belongs to.")
+@click.option("--repository", metavar="NAME", help="Where a task is to be done, or its paths are, if not here.")
 def add(
     kind: Kind,
     key: str,
@@ -62,13 +64,19 @@ def add(
     replaces: tuple[str, ...],
     competes: str | None,
     to: str | None,
+    area: str | None = None,
+    repository: str | None = None,
 ) -> None:
     """Add or update a goal, task, contract, decision or question.
 
     TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
     """
     lists = paths or None, symbols or None, after or None
-    _write(lambda hive: hive.add(Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to)))
+    _write(
+        lambda hive: hive.add(
+            Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to, area, repository)
+        )
+    )
 
 
 @click.command()
@@ -172,3 +180,12 @@ def release(key: str) -> None:
 def done(key: str) -> None:
     """Finish a task."""
     _write(lambda hive: hive.finish(key))
+
+
+@click.command()
+@click.argument("keys", nargs=-1, required=True, metavar="KEY...")
+def keep(keys: tuple[str, ...]) -> None:
+    """Keep tasks that are left over from an earlier goal."""
+    with open_hive() as hive:
+        for outcome in hive.keep(keys):
+            _report(outcome)

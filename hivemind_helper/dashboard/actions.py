@@ -62,7 +62,9 @@ def perform(hive: Hive, form: Submission) -> list[str]:
         outcome = _add(hive, form) if form.action == "add" else _change(hive, form)
     subject = "the note" if outcome.entry.kind == "note" else outcome.entry.label
     related = ", ".join(entry.label for entry in outcome.related)
-    return [f"{outcome.verb} {subject}.", *outcome.remarks, *([f"Check it against {related}."] if related else [])]
+    left_over = ", ".join(f"`{task.key}`" for task in outcome.left_over[:20])
+    remarks = [related and f"Check it against {related}.", left_over and f"Left over, until saved again: {left_over}."]
+    return [f"{outcome.verb} {subject}.", *outcome.remarks, *filter(None, remarks)]
 
 
 def _change(hive: Hive, form: Submission) -> Outcome:
@@ -121,7 +123,7 @@ def _add(hive: Hive, form: Submission) -> Outcome:
             raise Changed(taken)
 
     goals = hive.read(lambda plan: plan.open_entries("goal")) if form.rivalry else []
-    rivals = [goal.key for goal in goals if inputs.folded(goal.key) != inputs.folded(inputs.key(form.key))]
+    rivals = [g.key for g in goals if not g.area and inputs.folded(g.key) != inputs.folded(inputs.key(form.key))]
     if form.rivalry == "replaces":
         addition.replaces = rivals
     elif rivals:
@@ -143,7 +145,7 @@ def _keep_goal(draft: Draft, form: Submission) -> Outcome:
     kept = next((goal for goal in goals if goal.key == form.key), None)
     if kept is None or goals_version(goals) != form.version:
         raise Refusal("The goals have just changed, so nothing was written.", "Look at them again.")
-    others = [goal for goal in goals if goal is not kept]
+    others = [goal for goal in goals if goal is not kept and goal.area == kept.area]
     for goal in others:
         editing.retire(draft, _reference(draft, goal), f"the team chose `{kept.key}`")
     return Outcome("Kept", kept, remarks=[f"Retired {goal.label}." for goal in others])

@@ -6,6 +6,7 @@ from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.team import Receipt, receipts
@@ -30,10 +31,9 @@ class Needs:
 def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: float) -> Needs:
     """`entries` are the open ones."""
     latest_first = sorted(entries, key=lambda entry: -entry.updated)
-    goals = [entry for entry in entries if entry.kind == "goal"]
     questions = [entry for entry in latest_first if entry.kind == "question"]
     return Needs(
-        goals=goals if len(goals) > 1 else [],
+        goals=[goal for rivals in rival_goals(entries) for goal in rivals],
         breaking=_unsettled(clone, plan, latest_first, now),
         conflicts=[entry for entry in latest_first if entry.conflicts],
         questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),

@@ -125,7 +125,7 @@ def form(hive: Hive, name: str, address: Address) -> str:
         entry=None if name == "add" else entry,
         kind=address.kind if address.kind in KINDS else "task",
         kinds=KINDS,
-        goals=[other for other in entries if other.kind == "goal"],
+        goals=[other for other in entries if other.kind == "goal" and not other.area],
         tasks=[other for other in entries if other.kind == "task"],
         team=sorted(set(map(person_of, team))),
     )

@@ -34,5 +34,7 @@ def overlaps(status: Status) -> dict[str, list[str]]:
     changing: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for live in status.live:
         for path in live["paths"]:
-            changing[path].add((live["member"], live["worktree"]))
+            changing[f"{live['elsewhere']}: {path}" if "elsewhere" in live else path].add(
+                (live["member"], live["worktree"])
+            )
     return {path: sorted(member for member, _ in who) for path, who in sorted(changing.items()) if len(who) > 1}

@@ -26,11 +26,13 @@ class Installation:
     gaps: list[str] = field(default_factory=list)  # what its hooks file lacks
     env: Mapping[str, str] = field(default_factory=dict)
     update: str = ""  # the fix for hooks that fail only in another host, if that is not `fix`
+    cannot_wake: bool = False
 
 
 def by_install(agent: str, wiring: Wiring) -> Installation | None:
     hooks_file, server_file = open_file(wiring.hooks_file), open_file(wiring.server_file)
-    hooks = [(str(keys[1]), hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file)]
+    sleepers = entries.sleepers(hooks_file)
+    hooks = [(str(keys[1]), hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file) if keys not in sleepers]
     server = server_file.get(wiring.servers_key, entries.SERVER)
     if not hooks and not entries.is_our_server(server):
         return None
@@ -43,12 +45,16 @@ def by_install(agent: str, wiring: Wiring) -> Installation | None:
     if hooks_file.has_bom and not wiring.hooks_file.allows_bom:
         gaps.append("a byte-order mark keeps the file from loading")
     server = server if entries.is_our_server(server) else None
-    return Installation(agent, AGENTS[agent].TITLE, hooks, server, f"Run `hivemind install --only={agent}`.", gaps)
+    fix, cannot_wake = f"Run `hivemind install --only={agent}`.", bool(wiring.sleeper and not sleepers)
+    return Installation(agent, AGENTS[agent].TITLE, hooks, server, fix, gaps, cannot_wake=cannot_wake)
 
 
 def try_out(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Iterator[Check]:
     checks = [_hooks(installation, wiring, stage), _tools(installation, stage)]
     yield from checks
+    if installation.cannot_wake:
+        detail = "the hook that wakes a waiting agent is missing."
+        yield Check(f"{installation.title} waking", "warning", detail, installation.fix)
     started = [installation.server, *(handler for _, handler in installation.hooks)]
     if all(check.status == "ok" for check in checks) and any(map(launcher.names_a_home, started)):
         detail = "the settings hold one home's path, so they would do nothing under another."

@@ -31,6 +31,10 @@ def our_hooks(file: OpenFile) -> list[Keys]:
     return [keys for keys, handler in handlers(file) if launcher.is_started_by(handler)]
 
 
+def sleepers(file: OpenFile) -> list[Keys]:
+    return [keys for keys in our_hooks(file) if str(file.get(*keys, "command")).endswith(" sleep")]
+
+
 def maybe_approved(file: OpenFile, agent: str, wiring: Wiring) -> list[Keys]:
     """Our hooks that work as they are, in an agent that would skip them silently after a change."""
     ours = our_hooks(file) if wiring.asks_approval else []
@@ -56,19 +60,25 @@ def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str], approved: C
             file.original.hook_count = len(list(handlers(file))) - len(our_hooks(file))
             file.put((key,), value)
     for event, item in wanted.items():
-        file.require(("hooks", event), list)
-        found = [keys for keys in our_hooks(file) if keys[1] == event]
-        if not found:
-            file.put(("hooks", event, len(file.get("hooks", event) or ())), item)
-            continue
-        handler, kept = item["hooks"][0] if "hooks" in item else item, ("command", "timeout")
-        _update(file, found[0], {k: v for k, v in handler.items() if k not in kept or found[0] not in approved})
-        if "hooks" in item and _is_alone_in_group(file, found[0]):
-            _update(file, found[0][:3], {key: value for key, value in item.items() if key != "hooks"})
-        _drop_hooks(file, found[1:])
+        found = [keys for keys in our_hooks(file) if keys[1] == event and keys not in sleepers(file)]
+        _put_hook(file, event, item, found, approved)
+    if wiring.sleeper:
+        _put_hook(file, "Stop", wiring.sleeper, sleepers(file), ())
     _drop_hooks(file, [keys for keys in our_hooks(file) if keys[1] not in wanted])
     if file.has_bom and not file.spec.allows_bom:
         file.has_bom, file.original.dropped_bom = False, True
+
+
+def _put_hook(file: OpenFile, event: str, item: Json, found: list[Keys], approved: Collection[Keys]) -> None:
+    file.require(("hooks", event), list)
+    if not found:
+        file.put(("hooks", event, len(file.get("hooks", event) or ())), item)
+        return
+    handler, kept = item["hooks"][0] if "hooks" in item else item, ("command", "timeout")
+    _update(file, found[0], {k: v for k, v in handler.items() if k not in kept or found[0] not in approved})
+    if "hooks" in item and _is_alone_in_group(file, found[0]):
+        _update(file, found[0][:3], {key: value for key, value in item.items() if key != "hooks"})
+    _drop_hooks(file, found[1:])
 
 
 def remove_hooks(file: OpenFile) -> bool:

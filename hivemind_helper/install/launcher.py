@@ -22,11 +22,15 @@ _START = f'. "$HOME/{_PLACE}"'
 # One simple command, because Cursor's CLI appends the payload as a here-document, and fish knows no `{ ...; }`.
 # Whatever became of the launcher, it prints one object and succeeds: other output or exit 2 would block the agent.
 _HOOK = f"""exec /bin/sh -c 'reply=$({_START}); case $reply in {{*}}) printf "%s\\n" "$reply";; *) echo {{}};; esac'"""
+# Only hivemind's own sentence may lead to exit 2, which starts a turn.
+_WAKE = 'case $reply in "[hivemind]"*) echo "$reply" >&2; exit 2;; esac'
+_SLEEPER = f"exec /bin/sh -c 'reply=$({_START}); {_WAKE}' hivemind sleep"
 _SCRIPT = """\
 #!/bin/sh
 # Written by `hivemind install`, and removed by `hivemind uninstall`.
 if [ -x {python} ] && [ -r {main} ]; then
     [ "$1" = hook ] && exec {python} -I -S {main} hook "${{2:-claude}}"
+    [ "$1" = sleep ] && exec {python} -I -S {main} sleep
     exec {command} "$@"
 elif [ "$1" = hook ]; then
     while read -r _; do :; done
@@ -54,7 +58,7 @@ def _server_entry(*arguments: str) -> Json:
     return {"command": "/bin/sh", "args": ["-c", _START, "hivemind", "mcp", *arguments]}
 
 
-COMMANDS = Commands(_hook_command, _server_entry)
+COMMANDS = Commands(_hook_command, _server_entry, _SLEEPER)
 
 
 def is_started_by(entry: object) -> bool:

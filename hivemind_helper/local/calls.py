@@ -14,7 +14,7 @@ from hivemind_helper.local import files
 _KEEP_SECONDS = 3600  # A permission prompt can stand between the hook and the call.
 TOOLS = (
     "plan_get", "goal_set", "task_add", "task_claim", "task_update", "contract_publish", "contract_ack", "decision_log",
-    "question_ask", "question_answer", "entry_retire", "note_add", "notebook_get", "plan_review",
+    "question_ask", "question_answer", "entry_retire", "note_add", "notebook_get", "plan_review", "plan_wait",
 )  # fmt: skip
 
 

@@ -10,6 +10,7 @@ from hivemind_helper.local.clone import Clone
 
 CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
 FOLLOWED = "followed.json"  # the changes whose code hooks follow
+FOOTPRINTS = "footprints.json"
 FORECASTS = "forecasts"  # what others change of each worktree's files
 _HARMLESS_TOOLS = r"Read|Grep|Glob|LS|WebFetch|WebSearch|TodoWrite|.*hivemind.*"
 _STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|posttooluse.*|after.*"

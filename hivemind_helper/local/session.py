@@ -106,6 +106,15 @@ class Session:
         self.unpublished: list[str] = []  # the same for the contracts whose lines it changed
         self.contract_lines: dict[str, str] = {}  # a hash of each one's changed lines, when the turn began
         self.using: dict[str, str] = {}  # the changes whose uses were named, and on which branch
+        self.folder = ""  # in which its last prompt came, from the worktree's root
+        self.agent_pid = 0
+        self.wakeable = False  # whether its agent can be made to start a turn
+        self.wait: dict[str, object] = {}  # what it has asked to wait for
+        self.wait_outcome = ""  # until it is told
+        self.idle_since = 0.0  # while a watcher waits on its behalf, which knows itself by this
+        self.sleeper = 0  # the process that is to wake it, where that is a hook
+        self.wake_due = False  # for that hook
+        self.woken = False  # whether something other than its user began this turn
         self.cursors: dict[str, Cursor] = {}
 
     def once(self, name: str) -> bool:

@@ -19,6 +19,10 @@ class Settings:
     footprint: bool = True
     detection: bool = True
     base: str = ""
+    repository: str = ""
+    area: str = ""
+    wakes_per_hour: int = 20
+    wake_for_questions: bool = False
     collision_warnings: bool = True
     conflict_stop: bool = True
     extractor_backend: str = "auto"

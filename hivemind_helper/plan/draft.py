@@ -26,6 +26,8 @@ class Author:
     source: op.Source = "person"
     session: str | None = None
     branch: str | None = None
+    repository: op.Repository | None = None
+    area: str = ""  # that they work in. Only a claim with no key needs it.
 
 
 class Draft:
@@ -109,9 +111,10 @@ class Draft:
             "parents": list(dict.fromkeys(operation["id"] for operation in seen))[: op.MAX_PARENTS],
             "batch": self._batch,
         }
+        names_its_branch = kind == "contract" or (kind == "task" and (reason or fields.get("status") == "doing"))
         optional = {
             "session": self.author.session,
-            "branch": self.safe(self.author.branch or "")[: op.MAX_ITEM_CHARS] if kind == "contract" else None,
+            "branch": self.safe(self.author.branch or "")[: op.MAX_ITEM_CHARS] if names_its_branch else None,
             "breaking": breaking,
             "reason": self.safe(reason or self._reason or "")[: op.MAX_REMARK_CHARS],
             "quote": self.safe(self._quote or "")[: op.MAX_REMARK_CHARS],
@@ -124,6 +127,7 @@ class Draft:
         entry = fold([*history, operation])
         if entry is None:
             raise Refusal(f"There is no {kind} `{key}`.", "Add it first.", field="key")
+        entry.see_from(self.author.repository)
         self.written.append(operation)
         self._new.setdefault(name, []).append(operation)
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
@@ -137,7 +141,7 @@ class Draft:
         return {field: self._safe_value(field, value) for field, value in fields.items()}
 
     def _safe_value(self, field: str, value: Any) -> Any:
-        if field in ("text", "answer", "branch"):
+        if field in ("text", "answer", "branch") or (field == "area" and value):
             return self.safe(value)
         if field in ("paths", "symbols", "removed", "added", "retyped"):
             return [self.safe(item) for item in value]

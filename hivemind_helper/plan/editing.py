@@ -1,19 +1,20 @@
 """Adding, answering and retiring entries. Each rule writes into a draft and says what it did."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import inputs
+from hivemind_helper.plan import goals, inputs, repositories
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import versions_of
 from hivemind_helper.plan.lookup import candidates, find
 from hivemind_helper.plan.member import person_meant, person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
-from hivemind_helper.plan.related import related
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Repository, Verdict
+from hivemind_helper.plan.resemblance import Pool
 
 KEPT = "kept as the team's goal"
 
@@ -26,7 +27,8 @@ class Outcome:
     entry: Entry
     was: str | None = None
     remarks: list[str] = field(default_factory=list)
-    related: list[Entry] = field(default_factory=list)
+    related: list[Entry] = field(default_factory=list)  # for a task, those that it resembles
+    left_over: list[Entry] = field(default_factory=list)  # the tasks of a goal that it puts an end to
 
 
 @dataclass
@@ -42,15 +44,19 @@ class Addition:
     after: Sequence[str] | None = None
     replaces: Sequence[str] = ()
     competes: str | None = None
-    to: str | None = None
+    to: str | None = None  # a person, or for a question also `task:KEY`
+    area: str | None = None
+    repository: str | None = None  # its name. By default the author's.
 
 
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "breaking": ("contract", "decision"),
     "after": ("task",),
     "competes": ("goal",),
-    "to": ("question",),
+    "to": ("question", "task"),
+    "repository": ("task", "contract", "decision"),
 }
+TO_A_TASK = "task:"
 
 
 def add(draft: Draft, addition: Addition) -> Outcome:
@@ -59,19 +65,36 @@ def add(draft: Draft, addition: Addition) -> Outcome:
     entry = outcome.entry
     if entry.kind in ("contract", "decision") and outcome.verb == "Added":
         others = [other for kind in ("contract", "decision") for other in draft.open_entries(kind)]
-        outcome.related = related(f"{entry.key} {entry.text}", [other for other in others if other.name != entry.name])
+        outcome.related = Pool([other for other in others if other.name != entry.name]).on_the_topic_of(entry)
     return outcome
 
 
+class _Call:
+    """What the additions of one call have in common."""
+
+    def __init__(self, draft: Draft, new_tasks: dict[str, str], is_a_copy: bool) -> None:
+        self._draft, self.new_tasks, self.is_a_copy = draft, new_tasks, is_a_copy
+        self.goals = draft.open_entries("goal") if new_tasks else []
+
+    @cached_property
+    def earlier_tasks(self) -> Pool:
+        """Tasks of one call were planned in sight of each other."""
+        tasks = self._draft.open_entries("task")
+        return Pool([task for task in tasks if inputs.folded(task.key) not in self.new_tasks])
+
+
 def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: bool = False) -> list[Outcome]:
-    """Tasks may depend on tasks that come later in the list. Each addition is undone on its own."""
+    """Tasks may depend on tasks that come later in the list. Each addition is undone on its own.
+
+    `goals_may_compete` is for a copy of a plan, which decides nothing: it also keeps no task that is left over.
+    """
     keys = [stored_key(draft, addition.kind, addition.key) for addition in additions]
     new_tasks = {inputs.folded(key): key for key, new in zip(keys, additions, strict=True) if new.kind == "task"}
-    outcomes = []
+    outcomes, call = [], _Call(draft, new_tasks, goals_may_compete)
     for addition in additions:
         if len(additions) > 1:
             draft.start_batch()
-        outcomes.append(_add(draft, addition, new_tasks, goals_may_compete))
+        outcomes.append(_add(draft, addition, call))
     rewired = {operation["key"] for operation in draft.written if "after" in operation["set"]}
     check_acyclic(
         draft, [o.entry for o in outcomes if o.entry.after and (o.entry.key in rewired or o.verb == "Restored")]
@@ -86,7 +109,7 @@ def stored_key(draft: Draft, kind: Kind, raw: str) -> str:
     return matches[0].key if len(matches) == 1 else key
 
 
-def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compete: bool) -> Outcome:
+def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     for option, kinds in _ONLY_FOR.items():
         if getattr(new, option) and new.kind not in kinds:
             cause = f"`{option}` is for a {' or '.join(kinds)}, and this is a {new.kind}."
@@ -95,11 +118,16 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
     before = draft.get(new.kind, key)
     replaced = [_replaced(draft, new.kind, key, reference) for reference in new.replaces]
     remarks = []
-    if new.kind == "goal" and not (before and before.is_open):
-        remarks += _meet_other_goals(draft, new, replaced, goals_may_compete)
-    fields = _changed_fields(draft, new, before, new_tasks)
+    fields = _changed_fields(draft, new, before, call.new_tasks)
+    if new.kind == "goal" and new.area is None and replaced and not before:
+        fields |= {"area": replaced[0].area} if replaced[0].area else {}
+    if new.kind == "goal" and ("area" in fields or not (before and before.is_open)):
+        area = fields.get("area", before.area if before else None)
+        remarks += _meet_other_goals(draft, new, replaced, area, call.is_a_copy)
     if before and before.status == "retired":
         fields = _fresh_start(new, before, reworded=fields.get("text", before.text) != before.text) | fields
+    if new.kind == "task":
+        fields |= _place_in_the_plan(draft, key, new, fields, call)
     if replaced:
         fields["replaces"] = [entry.key for entry in replaced]
     breaking = new.breaking and not (before and before.just_broke and "text" not in fields)
@@ -107,18 +135,50 @@ def _add(draft: Draft, new: Addition, new_tasks: dict[str, str], goals_may_compe
         return Outcome("Unchanged:", before)
     if breaking and before:
         fields.setdefault("text", before.text)
+    left_before = _left_over(draft) if new.kind == "goal" else []
     entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking)
     for old in replaced:
         draft.put(old.name, {"retired": True}, reason=f"replaced by `{key}`")
         remarks.append(f"It replaces {old.label}.")
+    outcome = Outcome("Added", entry, remarks=remarks)
+    outcome.related = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
+    if new.kind == "goal":
+        for old in (old for old in replaced if old.kind == "goal" and old.is_open):
+            goals.leave_behind(draft, old)
+        call.goals = draft.open_entries("goal")
+        outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
     if before is None:
-        return Outcome("Added", entry, remarks=remarks)
+        return outcome
     if entry.status == "done":
         remarks.append("The task stays done; release it to reopen it.")
     if entry.status == "answered":
         remarks.append("The question keeps its answer. To ask something new, use another key.")
-    was = before.text if before.text != entry.text else None
-    return Outcome("Restored" if before.status == "retired" else "Updated", entry, was, remarks)
+    outcome.verb = "Restored" if before.status == "retired" else "Kept" if fields.keys() == {"goal"} else "Updated"
+    outcome.was = before.text if before.text != entry.text else None
+    return outcome
+
+
+def _left_over(draft: Draft) -> list[Entry]:
+    tasks = draft.open_entries("task")
+    keys = goals.leftovers(draft, tasks)
+    return [task for task in tasks if task.key in keys]
+
+
+def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, call: _Call) -> Fields:
+    """A task's goal, and the tasks that it resembles. Whoever adds a task again means it to stay."""
+    before, found = draft.get("task", key), Fields()
+    task = replace(before) if before else Entry("task", key, "", "open", "", "", 0, 0, "")
+    vars(task).update(fields)
+    is_new = before is None or before.status == "retired"
+    is_left_over = bool(before and goals.leftovers(draft, [before]))
+    is_meant = new.text is not None and not call.is_a_copy and draft.author.source not in AUTOMATIC_SOURCES
+    goal = goals.current_goal(call.goals, task.area)
+    if goal != task.goal and (is_new or (is_meant if is_left_over else "area" in fields)):
+        found["goal"] = goal
+    if is_new or (task.is_open and fields.keys() & {"text", "paths"}):
+        twins = [twin.key for twin in call.earlier_tasks.tasks_like(task)]
+        found |= {"resembles": twins} if twins != task.resembles else {}
+    return found
 
 
 def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
@@ -140,16 +200,46 @@ def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks
         after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
         if after != (before.after if before else []):
             fields["after"] = after
-    if new.to is not None and (to := person_meant(draft.safe(new.to)) or None) != (before.to if before else None):
-        fields["to"] = to
+    others: Any = _addressee(draft, new, new_tasks) | _whereabouts(draft, new, before, fields)
+    changed: Any = {name: value for name, value in others.items() if value != getattr(before, name, None)}
+    fields.update(changed)
     return fields
+
+
+def _addressee(draft: Draft, new: Addition, new_tasks: dict[str, str]) -> Fields:
+    if new.to is None:
+        return {}
+    if not new.to.startswith(TO_A_TASK):
+        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
+    if new.kind != "question":
+        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
+    name = new.to.removeprefix(TO_A_TASK)
+    return {"to": None, "task": new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="to").key}
+
+
+def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
+    """A task is for the repository that it is added in, and any other entry's paths are."""
+    found: Fields = {} if new.area is None else {"area": inputs.name(new.area, "area")}
+    stored = before.repository if before else None
+    if new.repository is not None:
+        name = inputs.name(new.repository, "repository")
+        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
+    elif (new.kind == "task" and before is None) or (new.kind != "task" and fields.get("paths")):
+        found["repository"] = draft.author.repository
+    return found
+
+
+def _repository(draft: Draft, name: str | None) -> Repository | None:
+    ours = draft.author.repository
+    return None if name is None else ours if ours and ours["name"] == name else repositories.named(name)
 
 
 def _fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
     """A task comes back open. With another text it is another entry, and inherits nothing."""
     fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
     if reworded:
-        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "to": None, "answer": ""}
+        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
+        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
         fields |= {
             name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
         }
@@ -173,17 +263,19 @@ def _replaced(draft: Draft, kind: Kind, key: str, reference: str) -> Entry:
     return entry
 
 
-def _meet_other_goals(draft: Draft, new: Addition, replaced: list[Entry], goals_may_compete: bool) -> list[str]:
+def _meet_other_goals(
+    draft: Draft, new: Addition, replaced: list[Entry], area: str | None, goals_may_compete: bool
+) -> list[str]:
     if new.competes:
         find(draft, new.competes, "goal", field="competes")
     gone = {entry.name for entry in replaced}
-    rivals = [goal for goal in draft.open_entries("goal") if goal.name not in gone]
+    rivals = [goal for goal in draft.open_entries("goal") if goal.name not in gone and goal.area == area]
     if not rivals:
         return []
     names = ", ".join(f"`{goal.key}`" for goal in rivals[:5])
     if not (new.competes or goals_may_compete or any(kind == "goal" for kind, _ in gone)):
         raise Refusal(
-            f"The team already has an open goal: {names}.",
+            f"{f'Area {area}' if area else 'The team'} already has an open goal: {names}.",
             "Say whether the new one replaces it (--replaces KEY) or competes with it (--competes KEY).",
             tool_fix="Say whether the new one `replaces` it or `competes` with it; ask your user if unsure.",
             field="replaces",
@@ -209,18 +301,19 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     reason = inputs.reason(reason)
     if entry.status == "retired":
         return Outcome("Already retired:", entry)
-    retired = draft.put(entry.name, {"retired": True}, reason=reason)
+    outcome = Outcome("Retired", draft.put(entry.name, {"retired": True}, reason=reason))
     if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
-        _affirm_last_goal(draft)
-    return Outcome("Retired", retired)
+        _affirm_last_goal(draft, entry.area)
+        outcome.left_over = [task for task in _left_over(draft) if task.goal == entry.key]
+    return outcome
 
 
-def _affirm_last_goal(draft: Draft) -> None:
+def _affirm_last_goal(draft: Draft, area: str | None) -> None:
     """An edit beats a concurrent retire, so two people who keep different goals leave both, not none."""
-    goals = draft.open_entries("goal")
-    if len(goals) == 1:
+    rivals = [goal for goal in draft.open_entries("goal") if goal.area == area]
+    if len(rivals) == 1:
         draft.start_batch()
-        draft.put(goals[0].name, {"retired": False}, reason=KEPT)
+        draft.put(rivals[0].name, {"retired": False}, reason=KEPT)
 
 
 def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[str] = ()) -> Outcome:

@@ -4,11 +4,26 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from hivemind_helper.plan.operation import Kind, Landing, Name, Tie, Verdict
+from hivemind_helper.plan.allotment import Allotment
+from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
 from hivemind_helper.plan.readiness import Standing, standing
+from hivemind_helper.plan.repositories import are_same, as_seen_in
 from hivemind_helper.plan.wording import label
 
 OPEN_STATUSES = ("open", "doing")
+# The fields of an entry that the first release does not know.
+LATER_FIELDS = (
+    "code",
+    "task",
+    "area",
+    "repository",
+    "goal",
+    "resembles",
+    "progress",
+    "branch",
+    "written_in",
+    "elsewhere",
+)
 
 
 class Breaking(TypedDict):
@@ -52,6 +67,28 @@ class Entry:
     breaking: Breaking | None = None
     acks: dict[str, Verdict] = field(default_factory=dict)  # of `breaking`, by person
     code: Tie | None = None
+    task: str | None = None  # that a question is for
+    area: str | None = None
+    repository: Repository | None = None  # of its paths, and where a task is to be done
+    goal: str | None = None  # that a task was planned for
+    resembles: list[str] = field(default_factory=list)  # the open tasks that it did when it was added or claimed
+    progress: str | None = None  # the last word on an unfinished task
+    branch: str | None = None  # on which a task was last claimed or reported on
+    written_in: str | None = None  # the agent session, of a question or of a task that resembles another
+    elsewhere: str | None = None  # its repository's name, if that is not this clone's
+
+    def see_from(self, here: Repository | None) -> None:
+        """The fold is the same in every clone. This is what differs between repositories."""
+        self.elsewhere = self.repository["name"] if self.repository and not are_same(self.repository, here) else None
+        self.code = self.code and as_seen_in(here, self.code)
+
+    @property
+    def local_paths(self) -> list[str]:
+        return [] if self.elsewhere else self.paths
+
+    @property
+    def allotment(self) -> Allotment:
+        return Allotment(self.to, self.area, self.elsewhere)
 
     @property
     def landing(self) -> Landing | None:
@@ -82,7 +119,8 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         code = self.code and {name: self.code.get(name) or None for name in ("member", "branch", "place", "commit")}
-        return {**vars(self), "landing": self.landing, "code": code}
+        repository = self.repository and self.repository["name"]
+        return {**vars(self), "landing": self.landing, "code": code, "repository": repository}
 
 
 def standings(entries: Iterable[Entry], now: float = 0, awaiting_code: Container[str] = ()) -> dict[str, Standing]:

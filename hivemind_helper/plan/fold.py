@@ -49,11 +49,15 @@ def fold_history(history: list[Operation]) -> Entry | None:
         breaking=_breaking(history, broke) if broke else None,
         acks=broke.acks if broke else {},
     )
-    for field in writes.keys() & ("replaces", "to"):
+    for field in writes.keys() & ("replaces", "to", "task", "area", "repository", "goal", "resembles"):
         setattr(entry, field, _value(writes[field][0], field))
     for field in writes.keys() & ("paths", "symbols", "after"):
         setattr(entry, field, _merged_list(history, writes[field], field))
     _settle_status(entry, writes)
+    if entry.kind == "task" and entry.is_open:
+        _note_progress(entry, changes)
+    if entry.kind == "question" or entry.resembles:
+        entry.written_in = shown.get("session")
     if entry.kind != "task" or entry.status == "done":
         entry.code = current_tie(found)
     return entry
@@ -129,6 +133,22 @@ def _settle_status(entry: Entry, surviving: Writes) -> None:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
     elif not entry.text:  # An edit beats a retire, but leaves nothing to show after a purge.
         entry.status, entry.claim, entry.reason = "retired", None, "purged"
+
+
+def _note_progress(task: Entry, changes: list[Operation]) -> None:
+    """Whoever takes it up next needs the last report, also after a claim or an edit."""
+    reports: list[Operation] = []
+    for change in changes:
+        is_a_report = change["set"] == {"retired": False} or change["set"].get("status") == "open"
+        if change["set"].get("status") == "done":
+            reports = []
+        elif change.get("reason") == "undone":
+            reports = [report for report in reports if report["id"] not in change["parents"]]
+        elif is_a_report and change.get("reason"):
+            reports.append(change)
+    claims = [change for change in changes if change["id"] == task.claim]
+    task.progress = reports[-1]["reason"] if reports else None
+    task.branch = next((change.get("branch") for change in (*reports[-1:], *claims)), None)
 
 
 def _breaking(history: list[Operation], version: Version) -> Breaking:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Addition, Outcome, add_all
+from hivemind_helper.plan.editing import TO_A_TASK, Addition, Outcome, add_all
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import MAX_IMPORT_BYTES as MAX_IMPORT_BYTES
 from hivemind_helper.plan.member import slug
@@ -30,6 +30,9 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
     after: Annotated[list[str] | None, _List] = None
     owner: str | None = None
     to: str | None = None
+    task: str | None = None
+    area: str | None = None
+    repository: str | None = None
     answer: str | None = None
     reason: str | None = None
     # `plan --json` has a record of the latest breaking change here. That is history, and is not announced again.
@@ -37,7 +40,7 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 
 
 def unknown_fields(entries: list[Imported]) -> list[str]:
-    printed = {*Entry.__annotations__, "landing", "in_checkout", "out_of_date"}
+    printed = {*Entry.__annotations__, "landing", "in_checkout", "out_of_date", "left_over"}
     return sorted({name for entry in entries for name in entry.model_extra or ()} - printed)
 
 
@@ -86,10 +89,9 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
         if texts.setdefault(name, entry.text) != entry.text:
             raise Refusal(f"The file has two texts for {entry.kind} `{key}`.", "Keep one; nothing was imported.")
     wanted = [entry for entry in entries if not _already_retired(draft, entry)]
-    additions = [
-        Addition(e.kind, e.key, e.text or "(purged)", e.breaking, e.paths, e.symbols, e.after, to=e.to) for e in wanted
-    ]
-    outcomes = add_all(draft, additions, goals_may_compete=True)
+    # A plan of one repository is for whichever it is imported into.
+    spans_several = len({entry.repository for entry in entries} - {None}) > 1
+    outcomes = add_all(draft, [_addition(entry, spans_several) for entry in wanted], goals_may_compete=True)
     for entry, outcome in zip(wanted, outcomes, strict=True):
         if fields := _status_fields(entry, outcome):
             draft.start_batch()
@@ -97,6 +99,20 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
             outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
         outcome.remarks = _not_taken_over(entry, outcome.entry)
     return outcomes
+
+
+def _addition(entry: Imported, with_repository: bool) -> Addition:
+    lists = entry.paths, entry.symbols, entry.after
+    return Addition(
+        entry.kind,
+        entry.key,
+        entry.text or "(purged)",
+        entry.breaking,
+        *lists,
+        to=TO_A_TASK + entry.task if entry.task else entry.to,
+        area=entry.area,
+        repository=entry.repository if with_repository else None,
+    )
 
 
 def _not_taken_over(entry: Imported, stored: Entry) -> list[str]:

@@ -7,6 +7,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import operation as op
 
 MAX_IMPORT_BYTES = 20 * 1024 * 1024
+_MAX_NAME_CHARS = 60
 
 
 def decoded(data: bytes, what: str) -> str:
@@ -28,6 +29,19 @@ def key(raw: str, field: str = "key") -> str:
     if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in value):
         raise Refusal("The key holds a line break or a control character.", "Use one line of text.", field=field)
     return value
+
+
+def name(raw: str, field: str) -> str | None:
+    """Of an area or a repository. None if it is empty."""
+    value = unicodedata.normalize("NFC", raw).strip().strip("/").lower()
+    if len(value) > _MAX_NAME_CHARS or not all(char.isalnum() or _may_join(char) for char in value):
+        cause = f"The {field} must be a name of at most {_MAX_NAME_CHARS} letters, digits, spaces and `-_./@`."
+        raise Refusal(cause, "Give a short one, such as `web`.", field=field)
+    return value or None
+
+
+def _may_join(char: str) -> bool:
+    return char in " -_./@" or unicodedata.category(char) in ("Mn", "Mc")
 
 
 def folded(value: str) -> str:

@@ -104,6 +104,15 @@ def prerequisites(plan: Plan, task: Entry) -> list[Entry]:
     return [done for key in task.after if (done := plan.get("task", key)) and done.status == "done" and done.code]
 
 
+def lacking(plan: Plan, task: Entry, in_checkout: InCheckout) -> list[Entry]:
+    """The finished prerequisites whose code is not here. What is merged in another repository never will be."""
+    return [
+        done
+        for done in prerequisites(plan, task)
+        if not (done.landing == "merged" if "elsewhere" in (done.code or ()) else in_checkout(done))
+    ]
+
+
 def awaited(plan: Plan, task: Entry, in_checkout: InCheckout = lambda _: False) -> list[Entry]:
     """The finished prerequisites whose code is neither on the default branch nor here."""
     return [done for done in prerequisites(plan, task) if done.landing != "merged" and not in_checkout(done)]

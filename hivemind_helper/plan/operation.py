@@ -29,6 +29,14 @@ AUTOMATIC_SOURCES = ("inferred", "tidy")
 UNDONE_LANDINGS = ("abandoned", "reverted")
 
 
+class Repository(TypedDict):
+    """A code repository as one clone knows it. plan/repositories.py says when two are the same."""
+
+    name: str
+    address: str  # a checksum, or `plan` for the one that carries the plan. Empty if only the name is known.
+    root: str  # the start of its first commit's id. Empty in a shallow clone.
+
+
 class Fields(TypedDict, total=False):
     text: str
     answer: str
@@ -37,6 +45,11 @@ class Fields(TypedDict, total=False):
     after: list[str]
     replaces: list[str]
     to: str | None
+    task: str | None  # that a question is for
+    area: str | None
+    repository: Repository | None
+    goal: str | None  # that a task was planned for
+    resembles: list[str]
     retired: bool
     status: Progress
     # These three describe a status, and win or lose together with it.
@@ -72,6 +85,8 @@ class Tie(TypedDict):
     branch: str
     place: Place
     repository: str
+    source: NotRequired[Repository]  # the same, as entries have it
+    elsewhere: NotRequired[str]  # never stored: that repository's name, where it is not the reader's
     base: str  # where its line left the default branch
     head: str  # a commit that has it, if there is one
     commit: str  # of the default branch, which merged or reverted it
@@ -119,7 +134,7 @@ def encode(value: object) -> str:
 
 def blanked(operation: Operation) -> Operation:
     """The operation without its free text. Its id, parents and the names of its fields stay."""
-    empty: dict[str, Any] = {"text": "", "answer": "", "paths": [], "symbols": []}
+    empty: dict[str, Any] = {"text": "", "answer": "", "paths": [], "symbols": [], "area": None}
     dropped = ("reason", "quote", "branch", "code")
     result: Any = {name: value for name, value in operation.items() if name not in dropped}
     result["set"] = {name: empty.get(name, value) for name, value in operation["set"].items()}

@@ -37,11 +37,15 @@ def undo(draft: Draft, reference: str) -> Outcome:
 
 
 def _latest_change(history: list[Operation]) -> Operation:
-    """Not the affirming of a goal that was kept, which changed nothing."""
     changes = edits(history)
-    while changes[1:] and changes[-1].get("reason") == KEPT and changes[-1]["set"] == {"retired": False}:
+    while changes[1:] and _is_a_side_effect(changes[-1]):
         changes.pop()
     return changes[-1]
+
+
+def _is_a_side_effect(change: Operation) -> bool:
+    """The affirming of a goal that was kept, or the naming of a task's goal when that was replaced."""
+    return (change.get("reason") == KEPT and change["set"] == {"retired": False}) or change["set"].keys() == {"goal"}
 
 
 def _revert(draft: Draft, name: Name, batch: str) -> Entry:

@@ -40,6 +40,7 @@ _KEY = schema.str_schema(min_length=1, max_length=op.MAX_KEY_CHARS)
 _KEYS = schema.list_schema(_KEY, max_length=op.MAX_LIST_ITEMS)
 _ITEMS = schema.list_schema(text(op.MAX_ITEM_CHARS), max_length=op.MAX_LIST_ITEMS)
 
+REPOSITORY = record(dict.fromkeys(("name", "address", "root"), text(op.MAX_KEY_CHARS)), {})
 _FIELDS = record(
     {},
     {
@@ -50,6 +51,9 @@ _FIELDS = record(
         "after": _KEYS,
         "replaces": _KEYS,
         "to": schema.nullable_schema(_MEMBER),
+        **dict.fromkeys(("task", "area", "goal"), schema.nullable_schema(_KEY)),
+        "repository": schema.nullable_schema(REPOSITORY),
+        "resembles": _KEYS,
         "retired": schema.bool_schema(),
         "status": _one_of(op.Progress),
         "owner": schema.nullable_schema(_MEMBER),
@@ -75,6 +79,7 @@ _TIE_UPDATE = record(
         "member": _MEMBER,
         "place": _one_of(op.Place),
         "traces": TRACES,
+        "source": REPOSITORY,
         **dict.fromkeys(("worktree", "branch", "repository"), text(op.MAX_ITEM_CHARS)),
         **dict.fromkeys(("base", "head", "commit"), COMMIT),
         **dict.fromkeys(("removed", "added", "retyped"), _ITEMS),

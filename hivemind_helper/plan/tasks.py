@@ -4,14 +4,16 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import inputs
+from hivemind_helper.plan import goals, inputs, offers
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
-from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
-from hivemind_helper.plan.landing import InCheckout, awaited, can_be_had, prerequisites
+from hivemind_helper.plan.entry import Entry, blockers, unblocked_by
+from hivemind_helper.plan.landing import InCheckout, awaited, lacking
 from hivemind_helper.plan.lookup import Plan, find
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Fields
+from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.wording import ready_once
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
@@ -31,27 +33,44 @@ def claim(
     in_checkout: InCheckout = lambda _: False,
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
-    task = find(draft, reference, "task") if reference is not None else _next_ready(draft, passed_over, in_checkout)
+    me = draft.author
+    if reference is None:
+        task = offers.next_task(draft, me, in_checkout, passed_over)
+    else:
+        task = find(draft, reference, "task")
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
         raise _held(draft, task, _alternatives(draft))
-    me = draft.author
+    tasks = draft.open_entries("task")
+    twins = Pool([other for other in tasks if other.key != task.key]).tasks_like(task)
     fields: Fields = {"status": "doing", "owner": me.member, "worktree": me.worktree, "confirmed": confirmed}
+    if (keys := [twin.key for twin in twins]) != task.resembles:
+        fields["resembles"] = keys
     entry = draft.put(task.name, fields)
-    remarks = []
+    remarks = _on_picking_up(draft, task)
     if task.status == "doing" and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
-    if task.after and (waiting := blockers(draft.open_entries("task"))[task.key]):
+    if task.after and (waiting := blockers(tasks)[task.key]):
         remarks.append(f"It still waits for {_keys(waiting)}.")
-    for done in prerequisites(draft, task):
-        if done.code and not in_checkout(done):
-            merged = f"`{done.key}` is merged: pull first."
-            lacking = merged if done.landing == "merged" else f"This task {_is_or_needs(done)}."
-            remarks.append(f"This checkout lacks the code of a prerequisite. {lacking}")
+    for done in lacking(draft, task, in_checkout):
+        merged = f"`{done.key}` is merged: pull first."
+        how = merged if done.landing == "merged" else f"This task {offers.is_or_needs(done)}."
+        remarks.append(f"This checkout lacks the code of a prerequisite. {how}")
     if not confirmed:
         remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
-    return Outcome("Claimed", entry, remarks=remarks)
+    return Outcome("Claimed", entry, remarks=remarks, related=twins)
+
+
+def _on_picking_up(draft: Draft, task: Entry) -> list[str]:
+    remarks = []
+    if withheld := task.allotment.withheld_from(person_of(draft.author.member)):
+        remarks.append(f"It is {withheld}.")
+    if goal := goals.leftovers(draft, [task]).get(task.key):
+        remarks.append(f"It is left over from goal `{goal}`. See that it still applies, and keep or retire it.")
+    if task.progress:
+        remarks.append(f"Last progress{f', on branch {task.branch}' if task.branch else ''}: {task.progress}")
+    return remarks
 
 
 def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
@@ -94,9 +113,13 @@ def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
     return [f"{_keys(keys)}: {wait}." if wait else f"Now ready: {_keys(keys)}." for wait, keys in by_wait.items()]
 
 
-def _is_or_needs(done: Entry) -> str:
-    wait = ready_once(done.key, done.code or {})
-    return f"is {wait}" if done.landing == "unmerged" else wait
+def keep(draft: Draft, reference: str) -> Outcome:
+    """Say that a task left over from an earlier goal still applies."""
+    task = _not_retired(draft, reference)
+    if not goals.leftovers(draft, [task]):
+        return Outcome("Not left over:", task)
+    goal = goals.current_goal(draft.open_entries("goal"), task.area)
+    return Outcome("Kept", draft.put(task.name, {"goal": goal, "retired": False}))
 
 
 def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
@@ -105,10 +128,17 @@ def report_progress(draft: Draft, reference: str, progress: str) -> Outcome:
 
 
 def update(
-    draft: Draft, edit: Addition, status: str | None, progress: str | None, tie_code: TieCode | None = None
+    draft: Draft,
+    edit: Addition,
+    status: str | None,
+    progress: str | None,
+    tie_code: TieCode | None = None,
+    *,
+    keeps: bool = False,
 ) -> list[Outcome]:
     key = find(draft, edit.key, "task").key
     results = [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key))]
+    results += [keep(draft, key)] if keeps else []
     if status == "done":
         results.append(finish(draft, key, progress, tie_code))
     elif status == "open":
@@ -123,29 +153,6 @@ def _not_retired(plan: Plan, reference: str) -> Entry:
     if task.status == "retired":
         raise Refusal(f"The {task.label} is retired.", "Add it again to restore it.", field="key")
     return task
-
-
-def _next_ready(plan: Plan, passed_over: Container[str], in_checkout: InCheckout) -> Entry:
-    """First what can be started here, then what takes a pull, then what takes building on a teammate's branch."""
-    tasks = plan.open_entries("task")
-    lacking = {
-        task.key: (task, [done for done in prerequisites(plan, task) if not in_checkout(done)])
-        for task in ready_tasks(tasks)
-    }
-
-    def distance(key: str) -> tuple[bool, int]:
-        return key in passed_over, max((1 + (done.landing != "merged") for done in lacking[key][1]), default=0)
-
-    if possible := [key for key, (_, missing) in lacking.items() if all(map(can_be_had, missing))]:
-        return lacking[min(possible, key=distance)][0]
-    for key, (_, missing) in lacking.items():
-        done = next(done for done in missing if not can_be_had(done))
-        raise Refusal(f"No task is ready. `{key}` {_is_or_needs(done)}.", "To start anyway, claim it by its key.")
-    raise Refusal(
-        f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
-        "Add one with `hivemind add task KEY TEXT`.",
-        tool_fix="Add one with task_add.",
-    )
 
 
 def _held(draft: Draft, task: Entry, advice: str) -> Refusal:
@@ -165,8 +172,8 @@ def _holder(task: Entry, me: Author) -> str:
     return f"{task.owner} (in {'the main worktree' if task.worktree == '.' else f'worktree {task.worktree}'})"
 
 
-def _alternatives(plan: Plan) -> str:
-    ready = [task.key for task in ready_tasks(plan.open_entries("task")) if not awaited(plan, task)]
+def _alternatives(draft: Draft) -> str:
+    ready = [task.key for task in offers.on_offer(draft, draft.author) if not awaited(draft, task)]
     return f"Ready instead: {_keys(ready)}." if ready else "No other task is ready."
 
 

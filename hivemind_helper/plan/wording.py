@@ -78,6 +78,8 @@ def whereabouts(code: Mapping[str, Any], in_checkout: bool | None = None) -> str
             "tree": f": uncommitted in the tree of {code['member']}, {branch}",
             "host": f": {branch}",
         }.get(code["place"], f": {branch}, not pushed")
+    if "elsewhere" in code:
+        return f"{landing} in repository {code['elsewhere']}" if landing in ("merged", "reverted") else str(landing)
     if in_checkout:
         return f"{landing}; {'in' if code['landing'] in ('merged', 'unmerged') else 'still in'} your checkout"
     return f"{landing}; not in your checkout yet" if in_checkout is False and landing == "merged" else str(landing)
@@ -87,7 +89,13 @@ def ready_once(key: str, code: Mapping[str, Any]) -> str:
     """What a task waits for, whose prerequisite is done and has not landed."""
     if code["landing"] != "unmerged":
         return f"needs `{key}`, whose code was {code['landing']}: reopen that task"
+    if code["place"] == "host" and "elsewhere" in code:
+        return f"ready once `{key}` is merged in repository {code['elsewhere']}, or go by its branch {code['branch']}"
     if code["place"] == "host":
         return f"ready once `{key}` is merged, or build on {code['branch']}"
     where = f"{code['member']} has not pushed it" + (f" from {code['branch']}" if code["branch"] else "")
     return f"ready once `{key}` is merged; {where}"
+
+
+def waited_for(wait: Mapping[str, Any]) -> str:
+    return label(wait["kind"], wait["key"]) if wait["kind"] else "a ready task"

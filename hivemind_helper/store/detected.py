@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from os.path import splitext
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_tie
 from hivemind_helper.briefing.evidence import unpacked
@@ -47,6 +47,7 @@ class Detected(TypedDict):
     landing: Landing
     commit: str  # that merged or reverted it
     is_foreign: bool  # in another repository of the same plan
+    elsewhere: NotRequired[str]  # that repository's name
     made: int  # the time of its commit or footprint
     at: int  # when `landing` last changed, or an unmerged one's line of work
     users: list[list[str]]  # of our own: each member and branch whose work uses it
@@ -71,7 +72,7 @@ def read_ledger(clone: Clone) -> Ledger:
     stored = files.read_json(clone.path(FILE))
     changes: Any = stored.get("changes")
     is_sound = isinstance(changes, list) and stored.keys() == Ledger.__required_keys__
-    if is_sound and all(isinstance(each, dict) and each.keys() == Detected.__required_keys__ for each in changes):
+    if is_sound and all(isinstance(each, dict) and each.keys() >= Detected.__required_keys__ for each in changes):
         return {"since": stored["since"], "tip": stored["tip"], "unread": stored["unread"], "changes": changes}
     return {"since": "", "tip": "", "unread": {}, "changes": []}
 
@@ -138,6 +139,8 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
         "added": [],
         "retyped": [],
     }
+    if each["is_foreign"]:
+        tie["elsewhere"] = each.get("elsewhere") or f"of {by}"
     return {
         "id": each["id"],
         "kind": DETECTED,

@@ -18,7 +18,7 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.operation import encode
-from hivemind_helper.store import detected
+from hivemind_helper.store import detected, letters
 from hivemind_helper.store.followed import with_dependants
 from hivemind_helper.store.index import Index
 
@@ -79,7 +79,11 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         cards = [*index.cards(), *answers]
         waiting = [json.loads(card) for card in cards if '"after":' in card]
         losses = index.losses(_LOSSES)
+        left_over = letters.leftovers(index)
+        mail = letters.letters(index, pulse["member"], left_over)
         parts = {
+            "leftovers": encode(left_over),
+            "letters": encode(mail),
             "cards": f"[{','.join([*cards, *notes])}]",
             "older_notes": total - len(notes),
             "losses": f"[{','.join(losses)}]",
@@ -92,6 +96,7 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
         questions = [card for card in cards if '"for_us":' in card][-_QUESTIONS:]
         pulse["must_know"] = [json.loads(card)["mark"] for card in (*losses, *questions, *answers)]
+        pulse["must_know"] += [letter["mark"] for letter in mail]
         pulse |= _publish_followed(clone, index, waiting)
     else:
         pulse |= {name: old[name] for name in _DERIVED}

@@ -10,7 +10,8 @@ from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Verdict
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository, Verdict
+from hivemind_helper.plan.repositories import as_seen_in
 from hivemind_helper.plan.versions import Version, latest_break, versions
 
 _VERSIONS = 5  # of one entry
@@ -22,7 +23,9 @@ def is_followed(entry: Entry, history: list[Operation]) -> bool:
     return bool(entry.breaking) or any("code" in op or "stands" in op or "purge" in op for op in history)
 
 
-def records(plan: Plan, entry: Entry, history: list[Operation], member: str, now: float) -> list[Followed]:
+def records(
+    plan: Plan, entry: Entry, history: list[Operation], member: str, now: float, here: Repository | None = None
+) -> list[Followed]:
     """Latest first."""
     found = versions(history)
     if entry.kind == "task":
@@ -35,7 +38,10 @@ def records(plan: Plan, entry: Entry, history: list[Operation], member: str, now
             and (entry.is_open or version.withdrawal)
             and version.text  # not purged
         ]
-    return [_record(plan, entry, found, version, member, now) for version in reversed(wanted[-_VERSIONS:])]
+    result = [_record(plan, entry, found, version, member, now) for version in reversed(wanted[-_VERSIONS:])]
+    for record in result:
+        record["code"] = record["code"] and clean_tie(as_seen_in(here, record["code"]))
+    return result
 
 
 def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, member: str, now: float) -> Followed:
@@ -67,12 +73,12 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "text": text,
         "was": was,
         "origin": shorten(clean(_origin(breaks, version, person_of(member))), _TEXT_BYTES),
-        "code": clean_tie(tie) if tie else None,
+        "code": tie,
         "symbols": [*former, *symbols][:20],
         "removed": [*map(clean_key, removed)] if version.is_breaking else [],
         "added": [*map(clean_key, added)],
         "reshaped": list(dict.fromkeys(reshaped))[:20] if version.is_breaking else [],
-        "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.paths)),
+        "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.local_paths)),
         "verdict": _verdict(version, later, person_of(member)),
         "withdrawn": clean(_why_withdrawn(version)),
         "withdrawn_by": [withdrawal["by"], withdrawal.get("session", "")] if withdrawal else [],

@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from hivemind_helper import __version__
 from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import LATER_FIELDS, Entry
 from hivemind_helper.plan.inputs import folded
-from hivemind_helper.plan.operation import Kind, Name, Operation, encode
+from hivemind_helper.plan.operation import Kind, Name, Operation, Repository, encode
+from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import BadOperation, parse
 
 _LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
@@ -124,6 +125,24 @@ class Index:
     def set_meta(self, name: str, value: object) -> None:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
 
+    @property
+    def here(self) -> Repository | None:
+        """The repository from which its entries are seen."""
+        found: Repository | None = self.meta("repository")
+        return found
+
+    def see_from(self, here: Repository) -> None:
+        """Raises sqlite3.DatabaseError if it must be built again for that."""
+        if (before := self.here) == here:
+            return
+        query = " UNION ".join(
+            f"SELECT json_extract(entry, '$.{at}') FROM entries" for at in ("repository", "code.source")
+        )
+        named = [_loads(row[0]) for row in self.db.execute(query) if row[0]]
+        if any(are_same(each, before) != are_same(each, here) for each in named):
+            raise sqlite3.DatabaseError("seen from another repository")
+        self.set_meta("repository", here)
+
     # Entries
 
     def _entries(self, condition: str, *values: object) -> list[Entry]:
@@ -143,6 +162,16 @@ class Index:
     def held_by(self, member: str) -> list[Entry]:
         owned = "open = 1 AND kind = 'task' AND json_extract(entry, '$.owner') = ? ORDER BY created, key"
         return [task for task in self._entries(owned, member) if task.claim]
+
+    def open_with(self, kind: Kind, field: str) -> list[Entry]:
+        """Those in which one of the later fields is set."""
+        condition = "open = 1 AND kind = ? AND instr(entry, ?) AND json_extract(entry, ?) IS NOT NULL ORDER BY created"
+        return self._entries(condition, kind, f'"{field}":', f"$.{field}")
+
+    def planned_goals(self) -> dict[str, str]:
+        """Of the unfinished tasks that have one."""
+        query = "SELECT key, json_extract(entry, '$.goal') AS goal FROM entries WHERE open = 1 AND kind = 'task'"
+        return dict(self.db.execute(f"{query} AND goal IS NOT NULL"))
 
     def all_entries(self) -> list[Entry]:
         """The plan with what is finished and retired. No notes."""
@@ -171,7 +200,7 @@ class Index:
         search = folded(f"{entry.key}\n{entry.text}\n{entry.answer or ''}").replace("\0", " ")
         row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
         # The first release reads this index too, and takes a field that it does not know for damage.
-        fields = {name: value for name, value in vars(entry).items() if value or name != "code"}
+        fields = {name: value for name, value in vars(entry).items() if value or name not in LATER_FIELDS}
         self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(fields)))
 
     def drop_entry(self, name: Name) -> None:

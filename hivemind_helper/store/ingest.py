@@ -47,7 +47,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
     result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
     changed: list[tuple[Entry | None, Entry, list[Operation], list[str]]] = []
     with_code: list[tuple[Entry, list[Operation]]] = []
-    now = time.time()
+    now, here = time.time(), index.here
     if reader.count >= _PROGRESS_EVERY:
         progress(f"Folding {len(reader.arrived):,} entries")
     for entry_name, ids in reader.arrived.items():
@@ -62,6 +62,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
             index.drop_entry(entry_name)
             index.put_followed(entry_name, [])
             continue
+        entry.see_from(here)
         card = prepared.card(entry, member, now)
         index.put_entry(entry, encode(card) if card else None)
         if followed.is_followed(entry, history):
@@ -72,7 +73,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
             changed.append((before, entry, new, [loss["mark"]] if loss else []))
     for entry, history in with_code:  # Once the entries that it replaces are there too.
-        index.put_followed(entry.name, followed.records(index, entry, history, member, now))
+        index.put_followed(entry.name, followed.records(index, entry, history, member, now, here))
     tasks = prepared.OpenTasks(index)
     for before, entry, new, marks in sorted(changed, key=lambda item: item[2][-1]["at"]):
         change = prepared.change(index, before, entry, new, member, tasks)

@@ -2,9 +2,20 @@
 
 from functools import cached_property
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, code_mark, entry_line, mark_of
+from hivemind_helper.briefing.cleaning import (
+    addressee,
+    answer_mark,
+    brief,
+    clean,
+    clean_key,
+    clean_label,
+    code_mark,
+    entry_line,
+    mark_of,
+    place,
+)
 from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
-from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line, text_mark
+from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line
 from hivemind_helper.briefing.usage import symbols_of
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry, ready_tasks
@@ -24,11 +35,8 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
         return None
     key = clean_key(entry.key)
     line = f"- `{key}` ({brief(entry.text, 120)}): {brief(entry.answer or '', 400)}"
-    return {"kind": "answer", "key": key, "line": line, "at": int(min(entry.updated, now)), "mark": _answer_mark(entry)}
-
-
-def _answer_mark(entry: Entry) -> str:
-    return text_mark("answer", entry.key, [entry.answer or ""])
+    at, session = int(min(entry.updated, now)), entry.written_in or ""
+    return {"kind": "answer", "key": key, "line": line, "at": at, "mark": answer_mark(entry), "written_in": session}
 
 
 def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
@@ -78,8 +86,9 @@ class OpenTasks:
 
 def _open_card(entry: Entry, member: str, now: float) -> Card:
     name, for_us = clean_label(*entry.name), entry.kind == "question" and entry.to == person_of(member)
-    asked = f"from {entry.creator}" + (f", for {'you' if for_us else entry.to}" if entry.to else "")
-    line = "- " + entry_line(entry, _LINE_BYTES[entry.kind], asked if entry.kind == "question" else "")
+    asked = f"from {entry.creator}" if entry.kind == "question" else ""
+    addressed = ", ".join(filter(None, (asked, addressee(entry, person_of(member)))))
+    line = "- " + entry_line(entry, _LINE_BYTES[entry.kind], addressed, *place(entry))
     # A teammate's clock may run ahead, and must not pin their entries to the top.
     result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": int(min(entry.updated, now))}
     result["mark"] = mark_of(entry)
@@ -87,10 +96,16 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
         result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""
     if entry.after:
         result["after"] = [clean_key(other) for other in entry.after]
-    if entry.paths and entry.kind in ("contract", "decision"):
+    if entry.local_paths and (entry.area or entry.kind in ("contract", "decision")):
         result["paths"] = entry.paths
     if for_us:
-        result["for_us"] = True
+        result["for_us"], result["inferred"] = True, entry.inferred
+    if entry.area:
+        result["area"] = brief(entry.area, 200)
+    if entry.kind == "task" and (entry.to or entry.elsewhere):
+        result["to"], result["elsewhere"] = entry.to or "", brief(entry.elsewhere or "", 100)
+    if entry.owner == member and entry.status == "doing":
+        result["progress"], result["branch"] = brief(entry.progress or "", 400), brief(entry.branch or "", 100)
     if entry.conflicts:
         result["conflict"] = "- " + conflict_line(name, clean(entry.text), [*map(clean, entry.conflicts)], 200)
     if mark := entry.breaking:
@@ -118,6 +133,9 @@ def change(
     breaking = [edit for edit in edits if announces_a_break(edit) and edit["id"] not in withdrawn]
     just_closed = after.kind == "task" and not after.is_open and (before is None or before.is_open)
     goals = plan.open_entries("goal") if after.kind == "goal" and after.is_open else []
+    goals = [goal for goal in goals if goal.area == after.area]
+    asked = plan.get("task", after.task) if after.task and after.is_open else None
+    is_assigned = after.kind == "task" and after.to == person and (before is None or before.to != person)
     is_question, answered = after.kind == "question", after.status == "answered"
     replaced_keys = [key for edit in edits for key in edit["set"].get("replaces", ())]
     replaced = [old for key in replaced_keys if (old := plan.get(after.kind, key))]
@@ -144,11 +162,13 @@ def change(
         }
         if breaking and after.breaking
         else None,
-        "paths": list(dict.fromkeys(path for version in versions for path in version.paths)),
+        "paths": list(dict.fromkeys(path for version in versions for path in version.local_paths)),
         "symbols": list(dict.fromkeys(name for each in versions for name in symbols_of(each.key, each.symbols))),
         "replaces": [clean_key(key) for key in replaced_keys],
-        "for_us": is_question and (person_of(after.creator) if answered else after.to) == person,
-        "to": after.to or "",
+        "for_us": is_assigned or (is_question and (person_of(after.creator) if answered else after.to) == person),
+        "to": addressee(after).removeprefix("for "),
+        "holder": [asked.owner or "", asked.worktree or ""] if asked and asked.claim else [],
+        "place": place(after),
         "unblocked": [*map(clean_key, unblocked)],
         "freed": [brief(sentence, 600) for sentence in freed_by(plan, after.key, unblocked)[:3]],
         "where": code_mark(after),
@@ -156,7 +176,7 @@ def change(
         "only_withdraws": all(withdraws(edit) and (lost_a_break or edit["source"] == "tidy") for edit in edits),
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
         "circle": circle_line([*map(clean_key, circle)]) if circle else "",
-        "marks": [mark_of(after), *([_answer_mark(after)] if answered else [])],
+        "marks": [mark_of(after), *([answer_mark(after)] if answered else [])],
     }
 
 
@@ -170,5 +190,5 @@ def _snapshot(entry: Entry) -> Snapshot:
         "rivals": [clean(text) for text in entry.conflicts[:3]],
         "answer": brief(entry.answer or "", 2000),
         "reason": clean(entry.reason or ""),
-        "details": [entry.paths, entry.symbols, entry.after, [entry.to or ""]],
+        "details": [entry.paths, entry.symbols, entry.after, [entry.to or "", entry.task or "", *place(entry)]],
     }

@@ -6,6 +6,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from typing import TypeVar
 
 from hivemind_helper import __version__
@@ -16,8 +17,8 @@ from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.operation import Operation, encode
-from hivemind_helper.store import config, detected, export, git, health, identity, log
+from hivemind_helper.plan.operation import Operation, Repository, encode
+from hivemind_helper.store import config, detected, export, git, health, identity, log, repositories
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 from hivemind_helper.store.ingest import ingest
@@ -54,6 +55,11 @@ class Store:
                 f"Tell your user that hivemind's tools refuse until its settings are fixed: {refusal}"
             )
         self.git_config = git.user_config(self.clone)
+        vars(self).pop("code_repository", None)
+
+    @cached_property
+    def code_repository(self) -> Repository:
+        return repositories.identify(self.clone, self.settings, self.git_config)
 
     def follow_settings(self) -> None:
         if self._stamps != stamps(self.clone) or time.monotonic() - self._loaded > _SETTINGS_SECONDS:
@@ -252,6 +258,7 @@ class Store:
         }
 
     def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
+        index.see_from(self.code_repository)
         refs = {n: ref for n, ref in self.repository.refs().items() if n.startswith(_INGESTED)}
         tips = index.tips()
         for gone in tips.keys() - refs.keys():

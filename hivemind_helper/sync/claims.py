@@ -11,10 +11,10 @@ from datetime import date, timedelta
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
 from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
-from hivemind_helper.plan import tasks
+from hivemind_helper.plan import offers, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
-from hivemind_helper.plan.entry import Entry, ready_tasks
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.landing import InCheckout
 from hivemind_helper.plan.lookup import Plan, find
@@ -95,20 +95,20 @@ def claim(
     rights, asked, passed_over = _Rights(syncer, author, take_over, in_checkout), time.time(), set[str]()
     with suppress(RemoteError, Busy):
         for attempt in range(_ATTEMPTS):
-            if attempt or not _looks_free(syncer, reference):
+            if attempt or not _looks_free(syncer, reference, author):
                 syncer.pull_since(asked)
             if outcome := _try_claim(syncer, author, reference, rights, asked, passed_over):
                 return outcome
     return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
 
 
-def _looks_free(syncer: Syncer, reference: str | None) -> bool:
+def _looks_free(syncer: Syncer, reference: str | None, author: Callable[[], Author]) -> bool:
     fetch = syncer.store.health().fetch
     if fetch.trouble or abs(time.time() - fetch.succeeded) >= _RECENT_SECONDS:
         return False
 
     def wanted(plan: Plan) -> list[Entry]:
-        return ready_tasks(plan.open_entries("task"))[:1] if reference is None else [find(plan, reference, "task")]
+        return offers.on_offer(plan, author())[:1] if reference is None else [find(plan, reference, "task")]
 
     with suppress(Refusal):
         found = syncer.store.read(wanted)

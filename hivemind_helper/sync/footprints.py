@@ -24,6 +24,7 @@ from hivemind_helper.checkout.footprint import (
 )
 from hivemind_helper.checkout.lines import Line, Work, is_half_done
 from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import FOOTPRINTS
 from hivemind_helper.local.clone import Clone, worktrees
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.member import is_member
@@ -33,7 +34,7 @@ from hivemind_helper.store import detected, log
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.tying import shares_code
 
-FILE = "footprints.json"  # ours in the clone, and anyone's in a presence commit
+FILE = FOOTPRINTS  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
 _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
@@ -65,6 +66,7 @@ def _validator() -> SchemaValidator:
     }
     change = {**dict.fromkeys(("key", "kind", "how", "old", "new", "now", "path", "source"), name), "traces": TRACES}
     optional = {
+        "name": name,
         "on_host": name,
         "borrowed": schema.bool_schema(),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),

@@ -12,10 +12,12 @@ from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
-from hivemind_helper.local.session import recent_sessions
+from hivemind_helper.local.session import LIVE_SECONDS, recent_sessions
 from hivemind_helper.plan.member import is_member
-from hivemind_helper.plan.operation import FORMAT
-from hivemind_helper.plan.schema import ID, TIME, record, text
+from hivemind_helper.plan.operation import FORMAT, Repository
+from hivemind_helper.plan.repositories import are_same
+from hivemind_helper.plan.schema import ID, REPOSITORY, TIME, record, text
+from hivemind_helper.plan.waits import Wait
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import Ref
 from hivemind_helper.store.index import Index
@@ -23,7 +25,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import footprints, pacing
 
 FILE = "presence.json"  # in a presence commit
-_PEERS = "peers.json"
+PEERS = "peers.json"
 _MAX_BYTES = 512 * 1024
 _MAX_SKEW_SECONDS = 86400
 _RECEIPT_SECONDS = 14 * 86400
@@ -40,11 +42,13 @@ class Peer(TypedDict):
     seen: list[str]  # ids of breaking changes
     footprints: NotRequired[int]  # their checksum
     breaks: NotRequired[int]  # a checksum of the breaking changes in them, the uses of others', and their conflicts
+    waits: NotRequired[dict[str, Wait]]  # by worktree
+    repository: NotRequired[Repository]
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
     """By member, this one included."""
-    stored = files.read_json(clone.path(_PEERS))
+    stored = files.read_json(clone.path(PEERS))
     return {m: p for m, p in stored.items() if isinstance(p, dict) and p.keys() >= Peer.__required_keys__}  # type: ignore[misc]
 
 
@@ -63,6 +67,12 @@ def live_members(clone: Clone) -> set[str]:
 def team_size(store: Store) -> int:
     """The members at work, this one included."""
     return len(live_members(store.clone) | {store.member})
+
+
+def waits(clone: Clone) -> dict[tuple[str, str], Wait]:
+    """By member and worktree, as they were last shared."""
+    fresh = {member: peer for member, peer in peers(clone).items() if time.time() - peer["shared"] < LIVE_SECONDS}
+    return {(member, place): wait for member, peer in fresh.items() for place, wait in peer.get("waits", {}).items()}
 
 
 def pushes_last_minute(clone: Clone) -> int:
@@ -92,8 +102,14 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
                 # Our own clock is the better witness, unless we have been away.
                 arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
                 current[member] = _parse(member, ref.oid, data or b"", arrived, now)
+                _see_from(store.code_repository, current[member])
     if current != known:
-        files.write_json(store.clone.path(_PEERS), current)
+        files.write_json(store.clone.path(PEERS), current)
+
+
+def _see_from(here: Repository, peer: Peer) -> None:
+    for live in peer["sessions"] if not are_same(peer.get("repository"), here) else ():
+        live["elsewhere"] = clean(peer["repository"]["name"])
 
 
 def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float) -> Peer:
@@ -110,7 +126,12 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
         "sessions": core_schema.list_schema(session, max_length=50),
         "seen": core_schema.list_schema(ID, max_length=1000),
     }
-    optional = dict.fromkeys(("footprints", "breaks"), core_schema.int_schema())
+    wait = record({"kind": text(50), "key": text(500), "version": text(100), "since": TIME}, {})
+    optional = {
+        **dict.fromkeys(("footprints", "breaks"), core_schema.int_schema()),
+        "repository": REPOSITORY,
+        "waits": core_schema.dict_schema(text(500), wait, max_length=50),
+    }
     try:
         shared: dict[str, Any] = SchemaValidator(record(shape, optional)).validate_json(data)
     except ValidationError:
@@ -119,6 +140,9 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
     sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
     peer: Peer = {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
     peer["footprints"], peer["breaks"] = shared.get("footprints", 0), shared.get("breaks", 0)
+    peer["waits"] = shared.get("waits", {})
+    if "repository" in shared:
+        peer["repository"] = shared["repository"]
     return peer
 
 
@@ -147,6 +171,7 @@ class Outgoing:
         withdrawn: bool = False,
         lines: bytes | None = b"",
         breaks: int = 0,
+        waits: dict[str, Wait] | None = None,
     ) -> None:
         """`lines` are the footprints, or None where those are turned off."""
         everyone, me = peers(store.clone), store.member
@@ -159,6 +184,9 @@ class Outgoing:
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
         had_breaks = self._shared.get("breaks", 0) if self._shared else 0
         self._breaks, self._has_news = breaks, breaks != had_breaks and had_lines != zlib.crc32(self._lines)
+        self._waits, self._repository = waits or {}, store.code_repository
+        if self._waits != (self._shared.get("waits", {}) if self._shared else {}):
+            self.changed = self._has_news = True  # A circle of waiters is seen only through this.
         self._withdrawn |= lines is None and bool(had_lines)
         self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
         if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.
@@ -167,7 +195,7 @@ class Outgoing:
 
     @property
     def worth_a_ride(self) -> bool:
-        return self.changed or bool(self._sessions)
+        return self.changed or bool(self._sessions or self._waits)
 
     @property
     def due(self) -> bool:
@@ -184,6 +212,8 @@ class Outgoing:
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
         body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
+        body |= {"waits": self._waits} if self._waits else {}
+        body |= {"repository": self._repository} if self._sessions else {}
         return json.dumps(
             body | ({"footprints": zlib.crc32(self._lines), "breaks": self._breaks} if self._lines else {})
         ).encode()
@@ -193,4 +223,7 @@ class Outgoing:
 
 
 def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:
-    return [{name: value for name, value in live.items() if name not in ("member", "until")} for live in sessions]
+    return [
+        {name: value for name, value in live.items() if name not in ("member", "until", "elsewhere")}
+        for live in sessions
+    ]

@@ -16,7 +16,7 @@ from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import footprints, forecasts, mainline, presence, reconcile, remote, visibility
+from hivemind_helper.sync import footprints, forecasts, mainline, presence, reconcile, remote, visibility, waiters
 from hivemind_helper.sync.landings import Follower, follows_code
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
 from hivemind_helper.sync.survey import Surveyor, survey
@@ -190,7 +190,9 @@ class Syncer:
             return presence.Outgoing(self.store, [], [], withdrawn=True)
         conflicts = forecasts.foreseen(self.clone)
         lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (None, 0)
-        return presence.Outgoing(self.store, self.sessions or [], self._seen, lines=lines, breaks=breaks)
+        return presence.Outgoing(
+            self.store, self.sessions or [], self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
+        )
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
         refs = refs or self.store.repository.refs()

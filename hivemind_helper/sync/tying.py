@@ -131,7 +131,8 @@ class Tier:
         if (finish["by"] != member or finish["source"] in AUTOMATIC_SOURCES) and finish["id"] not in self._tried:
             return True
         has_moved_on = pulse is not None and checkout.worktree in pulse.held
-        return bool(task.paths) and not has_moved_on and bool(Files(work.in_worktree(checkout).names).under(task.paths))
+        paths = [] if has_moved_on else task.local_paths
+        return bool(paths and Files(work.in_worktree(checkout).names).under(paths))
 
 
 def _done_is_not_landed(work: Work, code: Found) -> str:

@@ -48,6 +48,7 @@ class Branches:
             is_ahead = line["at"] > self._known.now + 1  # as by a teammate's fast clock
             at = each["made"] if is_ahead else int(line["at"])
             each.update({"place": _place(line), "is_foreign": not self._is_ours(line), "at": at})
+            each["elsewhere"] = line.get("name", "")
         for each in list(self._known.changes.values()):
             if each["is_foreign"] and each["id"] not in carriers:
                 self._take_its_authors_word(each)

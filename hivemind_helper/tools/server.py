@@ -95,6 +95,7 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
         clone, reader = _CALLER.get()
         try:
             hive = Hive(clone, "agent", reader, _PROGRESS.get())
+            hive.is_wanted = _is_wanted
             hive.require_enabled()
             with handing_back(clone), hive.explaining_refusals():
                 lines = tool(hive, **arguments)
@@ -114,6 +115,12 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
     vars(call)["__signature__"] = inspect.Signature(parameters, return_annotation=str)
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters} | {"return": str}
     return call
+
+
+def _is_wanted() -> bool:
+    """For a tool's worker thread. Raises if the call is cancelled, as it is when the agent goes."""
+    anyio.from_thread.check_cancelled()
+    return True
 
 
 def _unknown_arguments(name: str, arguments: dict[str, Any]) -> list[str]:

@@ -10,6 +10,7 @@ from hivemind_helper.briefing.shapes import Followed
 from hivemind_helper.briefing.standpoint import Standpoint
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.landing import prerequisites
 from hivemind_helper.plan.wording import ready_once
 
@@ -21,6 +22,8 @@ class CodeView:
         self._needs = (
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )
+        planned = [entry for entry in entries if entry.goal and entry.is_open]
+        self.left_over = hive.store.read(lambda plan: leftovers(plan, planned)) if planned else {}  # each one's goal
         has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
         self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
         self._here = hive.in_checkout([*entries, *(done for needs in self._needs.values() for done in needs)])
@@ -49,4 +52,8 @@ class CodeView:
 
     def to_json(self, entry: Entry) -> dict[str, Any]:
         changed = [record["key"] for record in self._changes_to(entry)]
-        return entry.to_json() | {"in_checkout": self._here.get(entry.name), "out_of_date": changed}
+        return entry.to_json() | {
+            "in_checkout": self._here.get(entry.name),
+            "out_of_date": changed,
+            "left_over": entry.kind == "task" and entry.key in self.left_over,
+        }

@@ -60,14 +60,19 @@ def lines(view: Detail, now: float) -> list[str]:
         "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
         "owner": entry.owner and entry.owner + (" (provisional)" if entry.claim and not entry.confirmed else ""),
         "code": view.code.mark(entry) if view.code else code_mark(entry),
-        "for": entry.to,
+        "for": f"task {entry.task}" if entry.task else entry.to,
+        "area": entry.area,
+        "repository": entry.elsewhere,
+        "left over from goal": view.code.left_over.get(entry.key) if view.code else None,
+        "branch": entry.branch,
+        "last progress": entry.progress,
         "after": ", ".join(entry.after),
         "waiting": "; ".join(view.code.waits().get(entry.key, [])) if view.code else "",
         "paths": ", ".join(entry.paths),
         "symbols": ", ".join(entry.symbols),
         "replaces": ", ".join(entry.replaces),
         "quote": entry.quote,
-        "reason": entry.reason,
+        "reason": entry.reason if entry.reason != entry.progress else None,
     }
     result += [f"{name}: {brief(value, 1500)}" for name, value in facts.items() if value]
     result += view.code.out_of_date(entry) if view.code else []
@@ -95,7 +100,7 @@ def describe(operation: Operation) -> str:
     """What an operation did, cleaned, to follow its author's name."""
     fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
-    others = ", ".join(name for name in ("paths", "symbols", "after", "to") if name in fields)
+    others = ", ".join(name for name in ("paths", "symbols", "after", "to", "task", "area") if name in fields)
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
     source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
     marks = ["BREAKING" if announces_a_break(operation) else "", source]

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from hivemind_helper.briefing.cleaning import brief, clean_key, code_mark
+from hivemind_helper.briefing.cleaning import addressee, brief, clean_key, code_mark, place
 from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
 from hivemind_helper.briefing.text import age, circle_line, listed
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry, standings
+from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.wording import worded
@@ -19,6 +20,7 @@ _TITLES = {
     "ready": "Ready tasks",
     "waiting": "Waiting for code",
     "blocked": "Blocked tasks",
+    "left over": "Left over from an earlier goal",
     "unmerged": "Done, not merged yet",
     "contract": "Contracts",
     "decision": "Decisions",
@@ -55,7 +57,10 @@ def sections(
             task = tasks.get(entry.key) if entry.kind == "task" else None
             group = task.state if task else entry.kind if entry.is_open else entry.status
             group = "unmerged" if (group, entry.landing) == ("done", "unmerged") else group
+            goal = code.left_over.get(entry.key) if code and task else None
+            group = "left over" if goal and not entry.claim else group
             row = _row(entry, task, now, text_bytes)
+            row.facts.extend([f"planned for goal `{clean_key(goal)}`"] if goal else [])
             row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
             row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))
             row.alerts.extend(code.out_of_date(entry)[:1] if code else [])
@@ -64,9 +69,9 @@ def sections(
 
 
 def warnings(entries: list[Entry]) -> list[str]:
-    goals = [clean_key(entry.key) for entry in entries if entry.kind == "goal" and entry.is_open]
+    rivals = [competing_goals([clean_key(goal.key) for goal in goals]) for goals in rival_goals(entries)]
     stuck = [circle_line([*map(clean_key, circle)]) for circle in circles_among(entries)]
-    return [competing_goals(goals), *stuck] if len(goals) > 1 else stuck
+    return [*rivals, *stuck]
 
 
 def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
@@ -79,8 +84,7 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
         facts.append(f"no update for {age(now - entry.updated)}")
     if task and task.waits_for:
         facts.append(f"after {listed([clean_key(key) for key in task.waits_for])}")
-    if entry.to and entry.is_open:
-        facts.append(f"for {entry.to}")
+    facts += filter(None, [addressee(entry) if entry.is_open else "", *place(entry)])
     if entry.answer:
         facts.append(f"answer: {brief(entry.answer, limit)}")
     if entry.conflicts and entry.status != "retired":

@@ -1,11 +1,25 @@
 """The reply to a write."""
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_label, code_mark, entry_line
+from hivemind_helper.briefing.cleaning import (
+    addressee,
+    brief,
+    clean,
+    clean_key,
+    clean_label,
+    code_mark,
+    entry_line,
+    place,
+)
 from hivemind_helper.briefing.text import differing
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.wording import worded
+
+_MAX_LEFT_OVER = 20
+_HOW_TO_KEEP = "Keep each that still applies, with `hivemind keep KEY` or task_update's keep, and retire the others."
 
 
 def acknowledged(hive: Hive, key: str, unaffected: bool) -> tuple[str, list[str]]:
@@ -26,11 +40,36 @@ def lines(outcome: Outcome) -> list[str]:
     text, was = differing(clean(entry.answer or entry.text), clean(outcome.was or ""), 300)
     marks = ["BREAKING"] if entry.just_broke and not entry.acks else []
     marks.append(code_mark(entry) if entry.kind == "contract" else "")
-    first = worded(f"{outcome.verb} {clean_label(*entry.name)}", text, [was and f"was: {was}"], marks)
+    first = worded(
+        f"{outcome.verb} {clean_label(*entry.name)}",
+        text,
+        [was and f"was: {was}", addressee(entry) if entry.is_open else "", *place(entry)],
+        marks,
+    )
     result = [first, *map(clean, outcome.remarks)]
     if outcome.verb == "Claimed" and entry.paths:
         result.append(f"Paths: {brief(', '.join(entry.paths), 500)}")
-    if outcome.related:
+    result += twins(outcome)
+    if outcome.left_over:
+        result.append(
+            "Tasks left over from the earlier goal. A claim with no key passes them over until they are kept:"
+        )
+        result += [f"- {_task_line(task)}" for task in outcome.left_over[:_MAX_LEFT_OVER]]
+        more = [f"- and {len(outcome.left_over) - _MAX_LEFT_OVER} more"] if outcome.left_over[_MAX_LEFT_OVER:] else []
+        result += [*more, as_typed(_HOW_TO_KEEP)]
+    if outcome.related and entry.kind != "task":
         result.append("Related entries. If one contradicts this, replace or retire it:")
         result += [f"- {entry_line(other, 200, with_kind=True)}" for other in outcome.related]
     return result
+
+
+def twins(outcome: Outcome) -> list[str]:
+    if not outcome.related or outcome.entry.kind != "task":
+        return []
+    advice = "Its holder is told." if any(twin.claim for twin in outcome.related) else ""
+    heading = f"`{clean_key(outcome.entry.key)}` resembles other open work. If it is the same, retire one. {advice}"
+    return [heading.strip(), *(f"- {_task_line(twin)}" for twin in outcome.related)]
+
+
+def _task_line(task: Entry) -> str:
+    return entry_line(task, 150, f"held by {task.owner}" if task.claim else "unclaimed", with_kind=True)

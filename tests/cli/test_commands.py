@@ -59,7 +59,7 @@ def test_notes_are_searched_by_substring_in_any_language(alice):
         (["show", "nope"], "no entry `nope`"),
         (["done", "c"], "is a contract, not a task"),
         (["ack", "c"], "no breaking change"),
-        (["add", "task", "t", "T", "--to", "bob"], "`to` is for a question"),
+        (["add", "goal", "t", "T", "--to", "bob"], "`to` is for a question or task"),
         (["purge", "c"], "--yes"),
         (["import", "missing.json"], "Cannot read missing.json"),
         (["config", "set", "sync", "sometimes"], "one of auto, manual"),

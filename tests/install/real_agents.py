@@ -34,7 +34,7 @@ class RealAgent:
     def once_tools_are_there(self, *steps):
         """A script that marks time until the server has started."""
         for _ in range(200):
-            if "shared, live plan: other people's" in self.rig.api.requests[-1].text:
+            if "shared, live plan: other people's" in self.rig.api.lane(None)[-1].text:
                 break
             yield self.shell("sleep 0.2")
         yield from steps
@@ -45,6 +45,12 @@ class RealClaude(RealAgent):
 
     def run(self, script):
         return self.rig.run("Go on.", script, "--allowedTools", "Bash,Write,Edit")
+
+    def interactive(self, script):
+        return self.rig.interactive("Go on.", script, "--allowedTools", "Bash,Write,Edit")
+
+    def last_result(self):
+        return claude.tool_results(self.rig.api.lane(None)[-1])[-1]["text"]
 
     def shell(self, command):
         return claude.tool("Bash", command=command)
@@ -70,6 +76,12 @@ class RealCodex(RealAgent):
 
     def run(self, script):
         return self.rig.run("Go on.", script, trust_hooks=False)
+
+    def interactive(self, script):
+        return self.rig.interactive("Go on.", script)
+
+    def last_result(self):
+        return codex.tool_results(self.rig.api.lane(None)[-1])[-1]
 
     def shell(self, command):
         return codex.shell(command)

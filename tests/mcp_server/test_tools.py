@@ -150,7 +150,7 @@ async def test_a_server_started_at_home_asks_for_roots(alice, home):
 
 async def test_unknown_fields_are_named(client, alice):
     text = await call(client, "task_add", tasks=[{"key": "a", "text": "A", "depends_on": ["b"]}], owner="me")
-    assert "Ignored unknown fields: `owner`, `depends_on`. A task takes key, text, after, paths." in text
+    assert "Ignored unknown fields: `owner`, `depends_on`. A task takes key, text, after, paths, to," in text
     assert "Ignored" not in await call(client, "task_add", tasks=[{"key": "b", "text": "B", "after": "a"}])
 
 

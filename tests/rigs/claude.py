@@ -32,6 +32,7 @@ from tests.rigs.model import (
     run_program,
     text_of,
 )
+from tests.rigs.terminal import Terminal
 from tests.rigs.tools import require
 
 
@@ -158,6 +159,16 @@ class Claude:
         self.api.load(script, lanes)
         mode = () if "--permission-mode" in flags else ("--permission-mode", "default")
         return self.api.finish(self.cli("-p", *mode, *flags, stdin=prompt, timeout=timeout))
+
+    def interactive(self, prompt: str, script: Iterable[Step] = (), *flags: str) -> Terminal:
+        """The terminal front end, past its first-run questions. `api.lane(None)` has the requests."""
+        state = self.config.with_suffix(".json")
+        known = json.loads(state.read_bytes()) if state.exists() else {}
+        known |= {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": ["dummy"]}}
+        known["projects"] = {str(self.cwd): {"hasTrustDialogAccepted": True}}
+        state.write_text(json.dumps(known), encoding="utf-8")
+        self.api.load(script, {"Write the title": []})
+        return Terminal([self.program, prompt, "--permission-mode", "default", *flags], self.cwd, self.env)
 
     def close(self) -> None:
         self.api.close()

@@ -11,9 +11,12 @@ and wait on `codex.api.lane(marker)`.
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +36,7 @@ from tests.rigs.model import (
     run_program,
     text_of,
 )
+from tests.rigs.terminal import Terminal
 from tests.rigs.tools import require
 
 # Other models reach their tools through JavaScript; script those with `freeform("exec", code)`.
@@ -179,7 +183,30 @@ class Codex:
         process = self.cli("exec", "--sandbox", sandbox, *trust, *flags, "-", stdin=prompt, timeout=timeout)
         return self.api.finish(process)
 
+    def interactive(self, prompt: str, script: Iterable[Step] = ()) -> Terminal:
+        """The terminal front end, with no sandbox. It starts a server, which `stop_server` or `close` ends."""
+        path = self.config / "config.toml"
+        settings = tomlkit.parse(path.read_bytes())
+        settings.update(sandbox_mode="danger-full-access", approval_policy="never")
+        settings["projects"] = {str(self.cwd): {"trust_level": "trusted"}}
+        settings["notice"] = {"model_migrations": {DIRECT_TOOLS_MODEL: "gpt-6-sol"}}
+        path.write_text(tomlkit.dumps(settings), encoding="utf-8")
+        self.api.load(script, {"task title of at most": []})
+        return Terminal([self.program, prompt], self.cwd, self.env)
+
+    def stop_server(self) -> None:
+        updater = self.config / "app-server-daemon/daemon-updater.pid"
+        if updater.parent.exists():
+            pids = [json.loads(updater.read_bytes())["pid"]] if updater.exists() else []
+            self.cli("app-server", "daemon", "stop")
+            for pid in pids:  # That command leaves it running.
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGTERM)
+            for folder in (updater.parent, self.config / "packages"):  # The latter has a copy of Codex.
+                shutil.rmtree(folder, ignore_errors=True)
+
     def close(self) -> None:
+        self.stop_server()
         self.api.close()
 
     def __enter__(self) -> Self:

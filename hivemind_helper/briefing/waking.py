@@ -1,0 +1,36 @@
+"""A session's wait, as its hooks meet it: it is watched between turns, and its user's prompt ends it."""
+
+from hivemind_helper.briefing.event import Event
+from hivemind_helper.local.pulse import Pulse
+from hivemind_helper.local.session import Session
+
+
+def may_be_woken(session: Session, pulse: Pulse) -> bool:
+    return session.wakeable and pulse.automatic and pulse.settings.wakes_per_hour > 0
+
+
+def wakes_for_questions(session: Session, pulse: Pulse) -> bool:
+    return pulse.settings.wake_for_questions and may_be_woken(session, pulse)
+
+
+def is_watched(session: Session, pulse: Pulse) -> bool:
+    """Whether anything is to be looked out for once its turn has ended."""
+    return pulse.awake and (bool(session.wait) or wakes_for_questions(session, pulse))
+
+
+def rouse(session: Session) -> None:
+    """Its watcher and its sleeper leave when they see this."""
+    session.idle_since, session.sleeper, session.wake_due = 0.0, 0, False
+
+
+def at_a_prompt(session: Session, event: Event) -> None:
+    rouse(session)
+    session.woken = not event.is_the_users
+    if event.is_the_users and session.wait:
+        session.wait_outcome = f"Your user's prompt has ended your wait for {session.wait.get('shown')}."
+        session.wait = {}
+
+
+def outcome(session: Session) -> str:
+    text, session.wait_outcome = session.wait_outcome, ""
+    return text and f"[hivemind] {text}"

@@ -1,0 +1,138 @@
+"""What can be waited for, when a wait is over, and whether waiters wait for each other."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypedDict
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import offers
+from hivemind_helper.plan.draft import Author
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.landing import InCheckout, can_be_had, versions_of
+from hivemind_helper.plan.lookup import Plan, find
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import UNDONE_LANDINGS
+from hivemind_helper.plan.versions import latest_standing
+from hivemind_helper.plan.wording import whereabouts
+
+Seat = tuple[str, str]  # a member and one of its worktrees
+_PUSH_SEEN_SECONDS = 20  # A push just before a wait takes a while to show in the plan.
+
+
+class Wait(TypedDict):
+    kind: str  # question, task or contract. This and the key are empty for any ready task.
+    key: str
+    version: str  # of a contract
+    since: float
+
+
+class Verdict(NamedTuple):
+    """Its sentence has keys and names, and no text of an entry."""
+
+    met: bool | None  # None while it may yet happen
+    sentence: str
+    entry: Entry | None = None
+
+
+def begin(plan: Plan, reference: str | None, now: float) -> Wait:
+    if reference is None:
+        return {"kind": "", "key": "", "version": "", "since": now}
+    entry = find(plan, reference)
+    if entry.kind not in ("question", "task", "contract"):
+        fix = "Name a question, a task or a contract, or nothing to wait for any ready task."
+        raise Refusal(f"The {entry.label} cannot be waited for.", fix, field="key")
+    version = latest_standing(versions_of(plan, entry.name)) if entry.kind == "contract" else None
+    return {"kind": entry.kind, "key": entry.key, "version": version.id if version else "", "since": now}
+
+
+def judge(plan: Plan, wait: Wait, waiter: Author, in_checkout: InCheckout) -> Verdict:
+    if not wait["kind"]:
+        try:
+            task = offers.next_task(plan, waiter, in_checkout)
+        except Refusal as refusal:
+            return Verdict(None, refusal.cause)
+        return Verdict(True, f"The {task.label} is ready to be claimed.", task)
+    entry = plan.get(wait["kind"], wait["key"])
+    if entry is None or entry.landing in UNDONE_LANDINGS or entry.status == "retired":
+        fate = f"'s code was {entry.landing}" if entry and entry.landing in UNDONE_LANDINGS else " is retired"
+        return Verdict(False, f"The {wait['kind']} `{wait['key']}`{fate}, so it cannot happen any more.", entry)
+    if entry.kind == "question":
+        is_answered = entry.status == "answered"
+        return Verdict(is_answered or None, f"The {entry.label} is {'answered' if is_answered else 'open'}.", entry)
+    return _of_a_task(entry, in_checkout) if entry.kind == "task" else _of_a_contract(plan, entry, wait["version"])
+
+
+def _of_a_task(task: Entry, in_checkout: InCheckout) -> Verdict:
+    if task.is_open:
+        return Verdict(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
+    if task.code is None:
+        return Verdict(True, f"The {task.label} is done.", task)
+    is_here = in_checkout(task)
+    sentence = f"The {task.label} is done, and its code is {whereabouts(task.code, is_here)}."
+    if not (is_here or can_be_had(task)):
+        return Verdict(None, sentence, task)
+    way = " Pull to get it." if task.landing == "merged" else " Fetch that branch, and build on it."
+    return Verdict(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
+
+
+def _of_a_contract(plan: Plan, contract: Entry, version: str) -> Verdict:
+    if any(each.id == version and each.withdrawal for each in versions_of(plan, contract.name)):
+        return Verdict(False, f"The change to {contract.label} was withdrawn, so it will not be merged.", contract)
+    if contract.code is None:
+        return Verdict(None, f"No code is known for {contract.label}. Its author may not have begun.", contract)
+    sentence = f"The {contract.label} is {whereabouts(contract.code)}."
+    return Verdict(contract.landing == "merged" or None, sentence, contract)
+
+
+def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection[Seat], now: float) -> list[Seat]:
+    """The waiters by whom a wait leads back to `me`, who comes first. Empty unless none of them can get out."""
+    tasks = {task.key: task for task in plan.open_entries("task")}
+    # Presence lags behind the plan. Whoever has touched their task since is at work again.
+    busy = {
+        _seat(task) for task in tasks.values() if _seat(task) in waits and task.updated > waits[_seat(task)]["since"]
+    }
+    settled = {seat for seat, wait in waits.items() if now - wait["since"] > _PUSH_SEEN_SECONDS}
+    ways = {
+        seat: _ways(plan, tasks, wait, {*at_work, *waits}, settled)
+        for seat, wait in waits.items()
+        if seat == me or seat not in busy
+    }
+    stuck = {seat for seat in ways if ways[seat]}
+    while freed := {seat for seat in stuck if not all(way & stuck for way in ways[seat])}:
+        stuck -= freed
+    paths, reached = [[me]] if me in stuck else [], set[Seat]()
+    for path in paths:  # It grows meanwhile, so the shortest circle is found.
+        for seat in sorted(stuck.intersection(set().union(*ways[path[-1]])) - reached):
+            if seat == me:
+                return path
+            reached.add(seat)
+            paths.append([*path, seat])
+    return []
+
+
+def _seat(task: Entry) -> Seat:
+    return task.owner or "", task.worktree or ""
+
+
+def _ways(plan: Plan, tasks: dict[str, Entry], wait: Wait, seats: set[Seat], settled: set[Seat]) -> list[set[Seat]]:
+    """For each way in which a wait can be met, all who must act for it."""
+    if not wait["kind"]:
+        return [_needed_for(plan, task, settled) for task in tasks.values() if not task.claim]
+    entry = plan.get(wait["kind"], wait["key"])
+    if entry and entry.kind == "question" and entry.is_open:
+        asked = tasks.get(entry.task or "")
+        return [{_seat(asked)}] if asked else [{seat} for seat in seats if person_of(seat[0]) == entry.to]
+    return [_needed_for(plan, entry, settled)] if entry else []
+
+
+def _needed_for(plan: Plan, entry: Entry, settled: set[Seat]) -> set[Seat]:
+    """Whoever holds it, or is `settled` in a wait and has not pushed it; or else the same of its prerequisites."""
+    seats, entries, seen = set[Seat](), [entry], {entry.key}
+    for each in entries:
+        if each.claim:
+            seats.add(_seat(each))
+        elif each.code and each.landing == "unmerged" and each.code["place"] != "host":
+            seats |= settled & {(each.code["member"], each.code["worktree"])}
+        elif each.is_open:
+            entries += filter(None, (plan.get("task", key) for key in each.after if key not in seen))
+            seen.update(each.after)
+    return seats

@@ -1,0 +1,52 @@
+"""`hivemind sleep`: a hook that Claude Code leaves running after a turn, and whose end can start the next one.
+
+It decides nothing. The watcher says when, and the prompt's hook says what.
+"""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from hivemind_helper import agents
+from hivemind_helper.briefing.event import WAKE
+from hivemind_helper.briefing.waking import is_watched
+from hivemind_helper.local import files, lineage
+from hivemind_helper.local.binding import Binding
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.ownership import handing_back
+from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.local.session import open_session, read_session, safe_name, session_file
+
+_TICK_SECONDS = 0.1
+_LOOK_SECONDS = 1
+
+
+def main() -> None:
+    payload = files.parse_object(sys.stdin.buffer.read().decode("utf-8", "replace").encode())
+    name, agent = agents.identify(payload, "claude")
+    event, process = agent.parse(payload), lineage.agent()
+    if name == "claude" and event and process and agent.can_be_woken(payload, process.argv):
+        with suppress(OSError):
+            for clone in Binding(event.session).clones[:1]:
+                if _sleep(clone, safe_name(event.session), process.pid):
+                    print(WAKE)
+
+
+def _sleep(clone: Clone, name: str, agent_pid: int) -> bool:
+    """Whether to wake. Each turn's end starts one, and the latest stays."""
+    pulse, found = read_pulse(clone), read_session(clone, name)
+    if not (pulse and found and (is_watched(found[0], pulse) or found[0].wait_outcome)):
+        return False
+    with handing_back(clone), open_session(clone, name) as session:
+        session.sleeper = os.getpid()
+    while lineage.running(agent_pid) and (found := read_session(clone, name)):
+        session, written = found
+        if session.sleeper != os.getpid() or session.ended:
+            return False
+        if session.wake_due:
+            return True
+        until = time.monotonic() + _LOOK_SECONDS
+        while files.modified(session_file(clone, name)) == written and time.monotonic() < until:
+            time.sleep(_TICK_SECONDS)
+    return False
