@@ -68,7 +68,15 @@ def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
     if event.kind == events.START:  # Which of them has a plan decides their order.
         with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again later.
             upkeep.wait_for_looks([clone for clone in binding.clones if _needs_a_look(clone, read_pulse(clone), event)])
+    before = binding.clones[:1]
     binding.follow(event.cwd)
+    if (
+        before
+        and binding.clones
+        and not event.subagent
+        and before[0].home not in (clone.home for clone in binding.clones)
+    ):
+        waking.carry_over(safe_name(event.session), before[0], binding.clones[0])
     holders = binding.holders(list(event.edits), event.cwd)
     binding.save(only_joined=bool(event.subagent))
     return binding.clones, holders

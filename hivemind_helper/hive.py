@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from hivemind_helper.briefing import areas, notices
-from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.briefing.cleaning import brief, clean
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.checkout import history, seen, ties
 from hivemind_helper.checkout.lines import Work
@@ -21,6 +21,7 @@ from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.pulse import ACTIVE, LOOKED, STATE, UNSENT, URGENT, Pulse, read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS, open_session, read_session, session_of
 from hivemind_helper.plan import editing, inputs, reverting, tasks
+from hivemind_helper.plan.additions import TO_A_TASK
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
@@ -28,6 +29,7 @@ from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
+from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.store import detected, git, log
 from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.index import Index
@@ -263,11 +265,11 @@ class Hive:
     def _addressee(self, addition: Addition) -> str | None:
         """A question may be for a task. Its bare key will do, where no person has that name."""
         typed = (addition.to or "").strip()
-        if typed.startswith(editing.TO_A_TASK):
+        if typed.startswith(TO_A_TASK):
             return typed
         if typed and addition.kind == "question" and not self._people_called(typed)[1]:
             for task in self.read(lambda plan: candidates(plan, typed, "task")):
-                return editing.TO_A_TASK + task.key
+                return TO_A_TASK + task.key
         return _as_words(self.person(addition.to))
 
     def _check_repository(self, typed: str | None) -> None:
@@ -319,15 +321,19 @@ class Hive:
             raise
         with closing(Work(self.store)) as work, suppress(git.GitError, OSError):
             ties.note_claim(work, outcome.entry.key)
-            areas.note_claim(self.clone, outcome.entry.area)
-            self._stop_waiting_for_a_task()
+            areas.note_claim(self.clone, brief(outcome.entry.area or "", 200))
+            self._stop_waiting_for(outcome.entry)
         self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.
         self._send_soon(urgent=not outcome.entry.confirmed)
         return outcome
 
-    def _stop_waiting_for_a_task(self) -> None:
+    def _stop_waiting_for(self, claimed: Entry) -> None:
+        """An agent that has claimed what it was waiting to start need not be woken for that."""
         found = read_session(self.clone, session_of(self.session)) if self.session else None
-        if found and found[0].wait.get("kind") == "":
+        wait, author = cast(Wait, found[0].wait if found else {}), self.author()
+        is_a_prerequisite = wait.get("kind") == "task" and wait["key"] in claimed.after
+        is_met = is_a_prerequisite and self.store.read(lambda plan: judge(plan, wait, author, self.has_the_code)).met
+        if found and (is_met or wait.get("kind") == ""):
             with open_session(self.clone, found[0].name) as session:
                 session.wait = {}
 

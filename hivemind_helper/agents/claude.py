@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
@@ -90,7 +91,7 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
 def can_be_woken(payload: Payload, argv: list[str]) -> bool:
     """With one prompt and no more input, it would not run the waiting hook in the background, but wait for it."""
     is_interactive = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not {"-p", "--print"}.intersection(argv)
-    takes_more_input = "--input-format stream-json" in " ".join(argv).replace("=", " ")
+    takes_more_input = "--input-format=stream-json" in [*argv, *map("=".join, pairwise(argv))]
     return "prompt_id" in payload and (is_interactive or takes_more_input)
 
 

@@ -39,6 +39,6 @@ def _around(cards: list[Card], paths: list[str]) -> str:
     return first if most > next_most else ""
 
 
-def note_claim(clone: Clone, area: str | None) -> None:
+def note_claim(clone: Clone, area: str) -> None:
     if area:
         files.write_json(clone.path(_LAST), files.read_json(clone.path(_LAST)) | {clone.worktree: area})

@@ -222,7 +222,8 @@ class Inbox:
         return text
 
     def unread_mail(self) -> list[Mail]:
-        unknown = set(self.pulse.must_know) - self.reader.known
+        next_door = {mark for mark, worktree in self.pulse.addressed.items() if worktree != self.reader.worktree}
+        unknown = set(self.pulse.must_know) - self.reader.known - next_door
         if not unknown or self.reader.is_subagent:
             return []
         mail = [each for each in mail_for(self.state, self.reader, self.session) if each.mark in unknown]

@@ -1,8 +1,11 @@
 """A session's wait, as its hooks meet it: it is watched between turns, and its user's prompt ends it."""
 
+from contextlib import suppress
+
 from hivemind_helper.briefing.event import Event
+from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import Pulse
-from hivemind_helper.local.session import Session
+from hivemind_helper.local.session import Session, open_session, read_session
 
 
 def may_be_woken(session: Session, pulse: Pulse) -> bool:
@@ -27,10 +30,18 @@ def at_a_prompt(session: Session, event: Event) -> None:
     rouse(session)
     session.woken = not event.is_the_users
     if event.is_the_users and session.wait:
-        session.wait_outcome = f"Your user's prompt has ended your wait for {session.wait.get('shown')}."
+        session.wait_outcome = f"You no longer wait for {session.wait.get('shown')}. plan_wait says where it stands."
         session.wait = {}
 
 
 def outcome(session: Session) -> str:
-    text, session.wait_outcome = session.wait_outcome, ""
+    text, session.wait_outcome, session.wake_due = session.wait_outcome, "", False
     return text and f"[hivemind] {text}"
+
+
+def carry_over(name: str, old: Clone, new: Clone) -> None:
+    """The session has moved to another clone of the same plan."""
+    found = read_session(old, name)
+    if found and found[0].wait:
+        with suppress(OSError), open_session(old, name) as before, open_session(new, name) as after:
+            after.wait, before.wait = before.wait, {}

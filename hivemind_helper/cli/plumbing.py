@@ -87,10 +87,10 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
 
         run(clone, sys.stdin.buffer.read())
     elif job == "watch":
-        from hivemind_helper.waiting import watch
+        from hivemind_helper.watcher import Watcher
 
         asked = files.parse_object(sys.stdin.buffer.read())
-        watch(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"])
+        Watcher(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"]).run()
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
         surveyor = Surveyor(hive.store)

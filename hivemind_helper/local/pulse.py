@@ -1,6 +1,6 @@
 """pulse.json: the one small file that tells a hook whether there is anything to say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hivemind_helper import __version__
 from hivemind_helper.local import files
@@ -43,6 +43,7 @@ class Pulse:
     stamps: list[float]
     # The first release writes none of these.
     must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
+    addressed: Mapping[str, str] = {}  # those of them that are for one worktree, and which
     host_silent: bool = False  # it could not be asked whether the remote is public
     followed: int = 0  # the checksum of followed.json, if that has anything
     removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name

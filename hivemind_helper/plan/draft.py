@@ -141,7 +141,7 @@ class Draft:
         return {field: self._safe_value(field, value) for field, value in fields.items()}
 
     def _safe_value(self, field: str, value: Any) -> Any:
-        if field in ("text", "answer", "branch") or (field == "area" and value):
+        if field in ("text", "answer", "branch"):
             return self.safe(value)
         if field in ("paths", "symbols", "removed", "added", "retyped"):
             return [self.safe(item) for item in value]

@@ -3,17 +3,18 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import goals, inputs, repositories
+from hivemind_helper.plan import goals, inputs
+from hivemind_helper.plan.additions import Addition as Addition
+from hivemind_helper.plan.additions import changed_fields, fresh_start
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import versions_of
 from hivemind_helper.plan.lookup import candidates, find
-from hivemind_helper.plan.member import person_meant, person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Repository, Verdict
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
 from hivemind_helper.plan.resemblance import Pool
 
 KEPT = "kept as the team's goal"
@@ -31,24 +32,6 @@ class Outcome:
     left_over: list[Entry] = field(default_factory=list)  # the tasks of a goal that it puts an end to
 
 
-@dataclass
-class Addition:
-    """A new entry, or an update of the one with this key. None leaves a field as it is."""
-
-    kind: Kind
-    key: str
-    text: str | None
-    breaking: bool = False
-    paths: Sequence[str] | None = None
-    symbols: Sequence[str] | None = None
-    after: Sequence[str] | None = None
-    replaces: Sequence[str] = ()
-    competes: str | None = None
-    to: str | None = None  # a person, or for a question also `task:KEY`
-    area: str | None = None
-    repository: str | None = None  # its name. By default the author's.
-
-
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "breaking": ("contract", "decision"),
     "after": ("task",),
@@ -56,7 +39,6 @@ _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "to": ("question", "task"),
     "repository": ("task", "contract", "decision"),
 }
-TO_A_TASK = "task:"
 
 
 def add(draft: Draft, addition: Addition) -> Outcome:
@@ -118,14 +100,14 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     before = draft.get(new.kind, key)
     replaced = [_replaced(draft, new.kind, key, reference) for reference in new.replaces]
     remarks = []
-    fields = _changed_fields(draft, new, before, call.new_tasks)
-    if new.kind == "goal" and new.area is None and replaced and not before:
-        fields |= {"area": replaced[0].area} if replaced[0].area else {}
+    fields = changed_fields(draft, new, before, call.new_tasks)
+    if new.kind == "goal" and new.area is None and not before and replaced and replaced[0].area:
+        fields["area"] = replaced[0].area
     if new.kind == "goal" and ("area" in fields or not (before and before.is_open)):
         area = fields.get("area", before.area if before else None)
         remarks += _meet_other_goals(draft, new, replaced, area, call.is_a_copy)
     if before and before.status == "retired":
-        fields = _fresh_start(new, before, reworded=fields.get("text", before.text) != before.text) | fields
+        fields = fresh_start(new, before, reworded=fields.get("text", before.text) != before.text) | fields
     if new.kind == "task":
         fields |= _place_in_the_plan(draft, key, new, fields, call)
     if replaced:
@@ -144,7 +126,7 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     outcome.related = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
     if new.kind == "goal":
         for old in (old for old in replaced if old.kind == "goal" and old.is_open):
-            goals.leave_behind(draft, old)
+            goals.leave_behind(draft, old, key)
         call.goals = draft.open_entries("goal")
         outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
     if before is None:
@@ -179,78 +161,6 @@ def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, ca
         twins = [twin.key for twin in call.earlier_tasks.tasks_like(task)]
         found |= {"resembles": twins} if twins != task.resembles else {}
     return found
-
-
-def _changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
-    """Only what differs, so that teammates' concurrent edits to other fields merge."""
-    fields: Fields = {}
-    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
-    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
-    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
-        fields["text"] = text
-    if new.paths is not None:
-        paths = inputs.items((path.strip().removeprefix("./") for path in new.paths), "paths")
-        if paths != (before.paths if before else []):
-            fields["paths"] = paths
-    if new.symbols is not None:
-        symbols = inputs.items(new.symbols, "symbols")
-        if symbols != (before.symbols if before else []):
-            fields["symbols"] = symbols
-    if new.after is not None:
-        after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
-        if after != (before.after if before else []):
-            fields["after"] = after
-    others: Any = _addressee(draft, new, new_tasks) | _whereabouts(draft, new, before, fields)
-    changed: Any = {name: value for name, value in others.items() if value != getattr(before, name, None)}
-    fields.update(changed)
-    return fields
-
-
-def _addressee(draft: Draft, new: Addition, new_tasks: dict[str, str]) -> Fields:
-    if new.to is None:
-        return {}
-    if not new.to.startswith(TO_A_TASK):
-        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
-    if new.kind != "question":
-        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
-    name = new.to.removeprefix(TO_A_TASK)
-    return {"to": None, "task": new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="to").key}
-
-
-def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
-    """A task is for the repository that it is added in, and any other entry's paths are."""
-    found: Fields = {} if new.area is None else {"area": inputs.name(new.area, "area")}
-    stored = before.repository if before else None
-    if new.repository is not None:
-        name = inputs.name(new.repository, "repository")
-        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
-    elif (new.kind == "task" and before is None) or (new.kind != "task" and fields.get("paths")):
-        found["repository"] = draft.author.repository
-    return found
-
-
-def _repository(draft: Draft, name: str | None) -> Repository | None:
-    ours = draft.author.repository
-    return None if name is None else ours if ours and ours["name"] == name else repositories.named(name)
-
-
-def _fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
-    """A task comes back open. With another text it is another entry, and inherits nothing."""
-    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
-    if reworded:
-        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
-        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
-        fields |= {
-            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
-        }
-        if new.kind == "question":
-            fields["status"] = "open"
-    result: Fields = fields
-    return result
-
-
-def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
-    return new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="after").key
 
 
 def _replaced(draft: Draft, kind: Kind, key: str, reference: str) -> Entry:

@@ -140,7 +140,8 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
     reports: list[Operation] = []
     for change in changes:
         is_a_report = change["set"] == {"retired": False} or change["set"].get("status") == "open"
-        if change["set"].get("status") == "done":
+        is_another_task = change["set"].keys() >= {"status", "text"}
+        if is_another_task or change["set"].get("status") == "done":
             reports = []
         elif change.get("reason") == "undone":
             reports = [report for report in reports if report["id"] not in change["parents"]]

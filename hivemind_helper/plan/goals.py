@@ -21,7 +21,8 @@ def current_goal(goals: list[Entry], area: str | None) -> str | None:
 
 def superseded(plan: Plan, keys: Iterable[str]) -> set[str]:
     """Those of these goals that were replaced, or retired with another in their place. One may just be achieved."""
-    retired = [goal for key in set(keys) if (goal := plan.get("goal", key)) and not goal.is_open]
+    goals = filter(None, (plan.get("goal", key) for key in set(keys)))
+    retired = [goal for goal in goals if not goal.is_open and goal.reason != "undone"]
     areas = {goal.area for goal in plan.open_entries("goal")} if retired else set()
     return {goal.key for goal in retired if goal.area in areas or (goal.reason or "").startswith("replaced by ")}
 
@@ -33,10 +34,10 @@ def leftovers(plan: Plan, entries: Iterable[Entry]) -> dict[str, str]:
     return {key: goal for key, goal in planned.items() if goal in gone}
 
 
-def leave_behind(draft: Draft, replaced: Entry) -> None:
+def leave_behind(draft: Draft, replaced: Entry, by: str) -> None:
     """Tasks that name no goal were older than it, or come from a release that names none."""
-    covered = {goal.area for goal in draft.open_entries("goal")} - {replaced.area}
+    covered = {goal.area for goal in draft.open_entries("goal") if goal.key != by}
     draft.start_batch()  # So that the replacement can be undone, whatever becomes of these.
     for task in draft.open_entries("task"):
-        if not task.goal and (task.area == replaced.area or not (replaced.area or task.area in covered)):
+        if not task.goal and replaced.area in (task.area, None) and not covered & {task.area, replaced.area}:
             draft.put(task.name, {"goal": replaced.key})

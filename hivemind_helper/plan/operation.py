@@ -134,7 +134,7 @@ def encode(value: object) -> str:
 
 def blanked(operation: Operation) -> Operation:
     """The operation without its free text. Its id, parents and the names of its fields stay."""
-    empty: dict[str, Any] = {"text": "", "answer": "", "paths": [], "symbols": [], "area": None}
+    empty: dict[str, Any] = {"text": "", "answer": "", "paths": [], "symbols": [], "area": None, "repository": None}
     dropped = ("reason", "quote", "branch", "code")
     result: Any = {name: value for name, value in operation.items() if name not in dropped}
     result["set"] = {name: empty.get(name, value) for name, value in operation["set"].items()}

@@ -86,15 +86,12 @@ def _of_a_contract(plan: Plan, contract: Entry, version: str) -> Verdict:
 def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection[Seat], now: float) -> list[Seat]:
     """The waiters by whom a wait leads back to `me`, who comes first. Empty unless none of them can get out."""
     tasks = {task.key: task for task in plan.open_entries("task")}
-    # Presence lags behind the plan. Whoever has touched their task since is at work again.
     busy = {
-        _seat(task) for task in tasks.values() if _seat(task) in waits and task.updated > waits[_seat(task)]["since"]
+        _seat(task) for task in tasks.values() if _seat(task) in waits and _is_at_work(plan, task, waits[_seat(task)])
     }
     settled = {seat for seat, wait in waits.items() if now - wait["since"] > _PUSH_SEEN_SECONDS}
     ways = {
-        seat: _ways(plan, tasks, wait, {*at_work, *waits}, settled)
-        for seat, wait in waits.items()
-        if seat == me or seat not in busy
+        seat: _ways(plan, tasks, wait, {*at_work, *waits}, settled) for seat, wait in waits.items() if seat not in busy
     }
     stuck = {seat for seat in ways if ways[seat]}
     while freed := {seat for seat in stuck if not all(way & stuck for way in ways[seat])}:
@@ -107,6 +104,12 @@ def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection
             reached.add(seat)
             paths.append([*path, seat])
     return []
+
+
+def _is_at_work(plan: Plan, task: Entry, wait: Wait) -> bool:
+    """By a subagent, or by a claim since the wait began: presence lags behind the plan."""
+    claims = (operation for operation in plan.operations(*task.name) if operation["id"] == task.claim)
+    return any("/" in claim.get("session", "") or claim["at"] > wait["since"] for claim in claims)
 
 
 def _seat(task: Entry) -> Seat:

@@ -26,7 +26,7 @@ _NOTE_CARDS = 40
 _ANSWER_CARDS = 10
 _LOSSES = _QUESTIONS = 20
 _FOLLOWED = 100
-_DERIVED = {"held", "must_know", "removed"}
+_DERIVED = {"held", "must_know", "addressed", "removed"}
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -96,7 +96,8 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         pulse |= {"state_checksum": zlib.crc32(state), "held": sorted(held)}
         questions = [card for card in cards if '"for_us":' in card][-_QUESTIONS:]
         pulse["must_know"] = [json.loads(card)["mark"] for card in (*losses, *questions, *answers)]
-        pulse["must_know"] += [letter["mark"] for letter in mail]
+        pulse["addressed"] = {letter["mark"]: letter["worktree"] for letter in mail}
+        pulse["must_know"] += pulse["addressed"]
         pulse |= _publish_followed(clone, index, waiting)
     else:
         pulse |= {name: old[name] for name in _DERIVED}

@@ -23,13 +23,13 @@ def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
 
 def sync_once(syncer: Syncer) -> None:
     """Raises RemoteError if the remote could not be read or written. It needs the syncer's lock."""
-    written_in_vain = syncer.store.health().host_silent
+    asked_in_vain = syncer.store.health().host_silent
     try:
         syncer.pull()
     except RemoteError:
         syncer.survey()  # Worktrees need no network to learn of each other.
         raise
-    if written_in_vain:
+    if asked_in_vain:
         syncer.check_visibility(syncer.store.health())
     syncer.survey()
     syncer.follow_code()

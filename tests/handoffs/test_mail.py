@@ -90,3 +90,20 @@ def test_a_person_wins_over_a_task_of_the_same_name_and_a_bad_address_is_refused
     assert (alice.entries()["q"].to, alice.entries()["q"].task) == (None, "bob")
     assert "no task `nope`" in alice.run("add", "question", "r", "Which?", "--to", "task:nope", code=1).stderr
     assert "Only a question" in alice.run("add", "task", "t", "T", "--to", "task:bob", code=1).stderr
+
+
+def test_a_question_for_a_finished_task_goes_to_whoever_did_it(holding, alice, bob):
+    bob.run("done", "signup")
+    sync(bob, alice)
+    assert "(for bob)" in alice.run("add", "question", "q", "Which fields?", "--to", "signup").stdout
+
+
+def test_a_session_that_moves_to_the_holding_worktree_gets_its_mail(host, team, alice):
+    alice.git("worktree", "add", "--quiet", "../second")
+    sibling, agent = team.adopt(team.folder / "second"), alice.agent()
+    alice.add("task", "signup", "Signup form")
+    sibling.run("claim", "signup")
+    agent.start()
+    alice.run("add", "question", "q", "Which fields?", "--to", "signup")
+    assert "asks you" not in agent.step()
+    assert "asks you, as the holder" in sibling.agent().stop()

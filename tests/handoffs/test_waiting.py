@@ -119,7 +119,7 @@ def test_a_circle_of_waiters_is_told_so_and_a_queue_is_not(crossed, alice, bob, 
 
 def test_a_worktree_in_which_an_agent_still_works_is_in_no_circle(crossed, alice, bob):
     alice.agent().start()
-    with ThreadPoolExecutor() as pool, mock.patch.object(waiting, "_LOOK_SECONDS", 0):
+    with ThreadPoolExecutor() as pool, mock.patch.object(waiting, "LOOK_SECONDS", 0):
         hive, is_over = alice.hive(), []
         hive.is_wanted = lambda: not is_over
         pool.submit(waiting.wait, hive, "b", 100)
@@ -150,3 +150,21 @@ def test_unpushed_code_closes_a_circle_only_once_a_push_would_have_shown(crossed
         return bob.hive().read(find)
 
     assert (circle(1), circle(60)) == ([], [his, hers])
+
+
+def test_a_parent_may_wait_for_its_subagents_task(agent, bob):
+    bob.add("task", "docs", "Write the docs")
+    bob.hive("agent", "s1/sub").claim("docs")
+    assert waiting.wait(bob.hive("agent", "s1"), "docs", 0)[1][-1].startswith("Not yet")
+
+
+@pytest.mark.slow
+def test_everyone_in_a_circle_is_told_whoever_edits_their_tasks(crossed, team, alice):
+    alice.git("worktree", "add", "--quiet", "../second")
+    sibling = team.adopt(team.folder / "second")
+    sibling.run("claim", "b", "--take-over")
+    with alice.start("wait", "b", "--timeout", "100") as first:
+        wait_for(lambda: waiters.here(alice.clone), "the first wait to begin")
+        sibling.add("task", "a", "Schema, reworded")
+        with sibling.start("wait", "a", "--timeout", "100") as second:
+            assert ["circle of waiters" in each.communicate(timeout=110)[0] for each in (first, second)] == [True] * 2

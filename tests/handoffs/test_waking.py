@@ -77,7 +77,7 @@ def test_the_users_prompt_ends_the_wait_and_a_background_tasks_end_does_not(aske
     assert told(agent.reply("UserPromptSubmit", prompt="<task-notification>A subagent is done")) == ""
     assert left_asleep(bob)
     idle(agent)
-    assert "prompt has ended your wait for question `host`" in agent.prompt()
+    assert "You no longer wait for question `host`" in agent.prompt()
     assert agent.stop() == "" and left_asleep(bob)
     answer(alice, bob)
     assert not session(bob).wake_due and waiting_in(bob) == []
@@ -180,3 +180,41 @@ def test_a_command_in_an_agents_shell_ends_with_the_agent(agent, bob):
         wait_for(lambda: list((bob.home / "waits").glob("*")), "the wait to begin")
         its_agent.kill()
     wait_for(lambda: not list((bob.home / "waits").glob("*")), "the wait to end")
+
+
+def test_claiming_what_a_task_has_freed_ends_the_wait_for_that_task(agent, alice, bob):
+    alice.add("task", "schema", "User table")
+    alice.add("task", "api", "The endpoint", after=["schema"])
+    sync(alice, bob)
+    waiting.wait(bob.hive("agent", "s1"), "schema", 0)
+    bob.hive("agent", "s1").claim("api")
+    assert session(bob).wait["key"] == "schema"
+    alice.run("done", "schema")
+    sync(alice, bob)
+    bob.hive("agent", "s1").claim("api")
+    assert session(bob).wait == {}
+
+
+def test_a_wait_that_ends_in_place_leaves_the_earlier_one_and_a_longer_one_replaces_it(asked, alice, bob):
+    bob.add("task", "docs", "Write the docs")
+    assert waiting.wait(bob.hive("agent", "s1"), None, 0)[0]
+    assert "This replaces your wait for question `host`." in waiting.wait(bob.hive("agent", "s1"), "docs", 0)[1]
+
+
+def test_a_wait_follows_the_session_into_another_clone_of_the_plan(asked, agent, team, alice):
+    second = team.join("Bob", folder="second")
+    second.sync()
+    moved = second.agent()
+    moved.step()
+    idle(moved)
+    answer(alice, second)
+    assert "Your wait is over" in woken(moved)
+
+
+def test_a_watcher_outlasts_a_passing_fault(asked, agent, alice, bob):
+    idle(agent)
+    (bob.home / "wakes.json.lock").mkdir()
+    answer(alice, bob)
+    wait_for(lambda: "watching" in bob.log(), "the fault to be logged")
+    (bob.home / "wakes.json.lock").rmdir()
+    assert "Paris" in woken(agent)

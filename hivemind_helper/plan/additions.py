@@ -1,0 +1,113 @@
+"""What someone asks to add, and the fields that this sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs, repositories
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.lookup import find
+from hivemind_helper.plan.member import person_meant, person_of
+from hivemind_helper.plan.operation import Fields, Kind, Repository
+
+TO_A_TASK = "task:"
+
+
+@dataclass
+class Addition:
+    """A new entry, or an update of the one with this key. None leaves a field as it is."""
+
+    kind: Kind
+    key: str
+    text: str | None
+    breaking: bool = False
+    paths: Sequence[str] | None = None
+    symbols: Sequence[str] | None = None
+    after: Sequence[str] | None = None
+    replaces: Sequence[str] = ()
+    competes: str | None = None
+    to: str | None = None  # a person, or for a question also `task:KEY`
+    area: str | None = None
+    repository: str | None = None  # its name. By default the author's.
+
+
+def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
+    """Only what differs, so that teammates' concurrent edits to other fields merge."""
+    fields: Fields = {}
+    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
+    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
+    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
+        fields["text"] = text
+    if new.paths is not None:
+        paths = inputs.items((path.strip().removeprefix("./") for path in new.paths), "paths")
+        if paths != (before.paths if before else []):
+            fields["paths"] = paths
+    if new.symbols is not None:
+        symbols = inputs.items(new.symbols, "symbols")
+        if symbols != (before.symbols if before else []):
+            fields["symbols"] = symbols
+    if new.after is not None:
+        after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
+        if after != (before.after if before else []):
+            fields["after"] = after
+    others: Any = _addressee(draft, new, before, new_tasks) | _whereabouts(draft, new, before, fields)
+    changed: Any = {name: value for name, value in others.items() if value != getattr(before, name, None)}
+    fields.update(changed)
+    return fields
+
+
+def _addressee(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
+    if new.to is None:
+        return {}
+    if not new.to.startswith(TO_A_TASK):
+        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
+    if new.kind != "question":
+        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
+    name = new.to.removeprefix(TO_A_TASK)
+    if key := new_tasks.get(inputs.folded(name)):
+        return {"to": None, "task": key}
+    task = find(draft, name, "task", field="to")
+    if task.is_open or (before and before.task == task.key):
+        return {"to": None, "task": task.key}
+    if task.status == "done" and task.owner:
+        return {"to": person_of(task.owner), "task": None}
+    raise Refusal(f"The {task.label} is {task.status}, so nobody holds it.", "Ask a person, or anyone.", field="to")
+
+
+def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
+    """A task is for the repository that it is added in, and any other entry's paths are."""
+    found: Fields = {} if new.area is None else {"area": inputs.name(draft.safe(new.area), "area")}
+    stored = before.repository if before else None
+    is_another = before is None or (before.status == "retired" and "text" in fields)
+    if new.repository is not None:
+        name = inputs.name(draft.safe(new.repository), "repository")
+        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
+    elif is_another if new.kind == "task" else fields.get("paths"):
+        found["repository"] = draft.author.repository
+    return found
+
+
+def _repository(draft: Draft, name: str | None) -> Repository | None:
+    ours = draft.author.repository
+    return None if name is None else ours if ours and ours["name"] == name else repositories.named(name)
+
+
+def fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
+    """A task comes back open. With another text it is another entry, and inherits nothing."""
+    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
+    if reworded:
+        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
+        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
+        fields |= {
+            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
+        }
+        if new.kind == "question":
+            fields["status"] = "open"
+    result: Fields = fields
+    return result
+
+
+def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
+    return new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="after").key
