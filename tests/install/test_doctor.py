@@ -141,3 +141,14 @@ def test_skipped_operations_are_reported_with_their_author(wired, alice, bob):
 def test_an_extractor_that_cannot_run_fails(wired, alice):
     alice.add("goal", "launch", "A recipe site")
     assert list(failures(wired.doctor(alice.path, HIVEMIND_EXTRACTOR_BACKEND="codex"))) == ["Extraction"]
+
+
+def test_settings_without_the_hook_that_wakes_get_a_warning_and_install_adds_it(alice, machine):
+    machine.run("install", "--only=claude")
+    path = machine.home / ".claude/settings.json"
+    settings = json.loads(path.read_bytes())
+    assert [group["hooks"][0].get("asyncRewake") for group in settings["hooks"]["Stop"]] == [None, True]
+    path.write_text(json.dumps({"hooks": settings["hooks"] | {"Stop": settings["hooks"]["Stop"][:1]}}), "utf-8")
+    assert machine.doctor(alice.path)["Claude Code waking"]["status"] == "warning"
+    machine.run("install", "--only=claude")
+    assert json.loads(path.read_bytes()) == settings

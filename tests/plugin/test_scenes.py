@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.handoffs.processes import waiting_in
 from tests.rigs.claude import Claude, subagent, tool, tool_results
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
@@ -72,7 +73,7 @@ def is_built(claude):
 def mark_time(claude, until):
     """Idle steps until a request satisfies `until`: a server that connects late joins a later request."""
     for _ in range(300):
-        if until(claude.api.requests[-1]):
+        if until(claude.api.lane(None)[-1]):
             return
         yield tool("Bash", command="sleep 0.2")
     yield lambda _: pytest.fail("the MCP server did not show up")
@@ -210,3 +211,15 @@ def test_slash_commands_show_their_output_and_keep_arguments_as_text(bob, ready)
     refusal = command("/hivemind:run show nothing-like-it")[0]
     assert "/hivemind:run plan" in refusal
     assert "exit status 1" in refusal
+
+
+def test_an_idle_agent_is_woken_by_the_answer_that_it_waits_for(alice, bob, ready):
+    alice.run("add", "question", "host", "Which host?")
+    claude = ready(bob)
+    script = once_tools_are_there(claude, tool(PREFIX + "plan_wait", key="host", seconds=0), "I am waiting.")
+    with claude.interactive("Deploy it.", script, *ALLOW_BASH):
+        wait_for(lambda: waiting_in(bob) == ["sleeper", "watcher"], "the agent to wait", timeout=120)
+        before = len(claude.api.lane(None))
+        alice.run("answer", "host", "Fly, in Paris")
+        woken = wait_for(lambda: claude.api.lane(None)[before:], "a turn that nobody prompted")[0]
+    assert "Fly, in Paris" in woken.text and "Your wait is over" in woken.text
