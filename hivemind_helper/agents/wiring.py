@@ -39,7 +39,7 @@ class Wiring(NamedTuple):
     after_reordering: str = ""  # what the user must do when other hooks have moved up
     payload: Mapping[str, Any] = {}  # fields that mark a payload as this agent's
     other_programs: tuple[str, ...] = ()  # that also show the agent to be present
-    sleeper: Json = {}  # noqa: RUF012  # a second item for "Stop", which the agent leaves running
+    sleeper: Json = {}  # noqa: RUF012  # a second handler for "Stop", which the agent leaves running
 
     @property
     def asks_approval(self) -> bool:
@@ -63,4 +63,4 @@ def claude_style_hooks(command: str, events: tuple[str, ...], before_tools: str)
 
 
 def sleeper_hook(command: str) -> Json:
-    return {"hooks": [{"type": "command", "command": command, "timeout": 86400, "asyncRewake": True}]}
+    return {"type": "command", "command": command, "timeout": 86400, "asyncRewake": True}

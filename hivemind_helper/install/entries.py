@@ -62,8 +62,11 @@ def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str], approved: C
     for event, item in wanted.items():
         found = [keys for keys in our_hooks(file) if keys[1] == event and keys not in sleepers(file)]
         _put_hook(file, event, item, found, approved)
-    if wiring.sleeper:
+    if wiring.sleeper and sleepers(file):
         _put_hook(file, "Stop", wiring.sleeper, sleepers(file), ())
+    elif wiring.sleeper:
+        group = next(keys for keys in our_hooks(file) if keys[1] == "Stop")[:-1]
+        file.put((*group, len(file.get(*group))), wiring.sleeper)
     _drop_hooks(file, [keys for keys in our_hooks(file) if keys[1] not in wanted])
     if file.has_bom and not file.spec.allows_bom:
         file.has_bom, file.original.dropped_bom = False, True

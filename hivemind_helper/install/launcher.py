@@ -23,7 +23,7 @@ _START = f'. "$HOME/{_PLACE}"'
 # Whatever became of the launcher, it prints one object and succeeds: other output or exit 2 would block the agent.
 _HOOK = f"""exec /bin/sh -c 'reply=$({_START}); case $reply in {{*}}) printf "%s\\n" "$reply";; *) echo {{}};; esac'"""
 # Only hivemind's own sentence may lead to exit 2, which starts a turn.
-_WAKE = 'case $reply in "[hivemind]"*) echo "$reply" >&2; exit 2;; esac'
+_WAKE = 'case $reply in "[hivemind]"*) echo "$reply" >&2; exit 2;; *) echo {};; esac'
 _SLEEPER = f"exec /bin/sh -c 'reply=$({_START}); {_WAKE}' hivemind sleep"
 _SCRIPT = """\
 #!/bin/sh

@@ -147,8 +147,9 @@ def test_settings_without_the_hook_that_wakes_get_a_warning_and_install_adds_it(
     machine.run("install", "--only=claude")
     path = machine.home / ".claude/settings.json"
     settings = json.loads(path.read_bytes())
-    assert [group["hooks"][0].get("asyncRewake") for group in settings["hooks"]["Stop"]] == [None, True]
-    path.write_text(json.dumps({"hooks": settings["hooks"] | {"Stop": settings["hooks"]["Stop"][:1]}}), "utf-8")
+    usual, sleeper = settings["hooks"]["Stop"][0]["hooks"]
+    assert sleeper["asyncRewake"]
+    path.write_text(json.dumps({"hooks": settings["hooks"] | {"Stop": [{"hooks": [usual]}]}}), "utf-8")
     assert machine.doctor(alice.path)["Claude Code waking"]["status"] == "warning"
     machine.run("install", "--only=claude")
     assert json.loads(path.read_bytes()) == settings
