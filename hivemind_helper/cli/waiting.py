@@ -1,5 +1,7 @@
 """wait."""
 
+import math
+
 import click
 
 from hivemind_helper import waiting
@@ -20,6 +22,8 @@ def wait(key: str | None, timeout: float | None) -> None:
 
     With no KEY, wait for any ready task. It exits 1 at the timeout, or if that can no longer happen.
     """
+    if timeout and math.isnan(timeout):
+        raise click.BadParameter("it is not a number.", param_hint="--timeout")
     with open_hive() as hive:
         if hive.session and (agent := lineage.agent()):
             hive.is_wanted = lambda: bool(lineage.running(agent.pid))

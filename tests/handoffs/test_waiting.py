@@ -80,7 +80,8 @@ def test_what_cannot_be_waited_for_is_refused(host, alice):
     alice.add("decision", "db", "Postgres")
     assert "decision `db` cannot be waited for" in alice.run("wait", "db", code=1).stderr
     assert "Did you mean `User`" in alice.run("wait", "Usr", code=1).stderr
-    alice.run("wait", "--timeout", "-1", code=2)
+    for timeout in ("-1", "nan", "soon"):
+        alice.run("wait", "--timeout", timeout, code=2)
 
 
 def test_a_waiter_keeps_the_daemon_awake(host, alice):
