@@ -1,4 +1,4 @@
-"""install, uninstall and doctor."""
+"""install, uninstall, invite and doctor."""
 
 import difflib
 import sys
@@ -9,7 +9,8 @@ import click
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.cleaning import clean, clean_lines
-from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.cli.terminal import print_json, say, style, warn
+from hivemind_helper.errors import Refusal
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.store.redaction import redact
 
@@ -30,11 +31,12 @@ def _agent_names(_context: click.Context, _option: click.Parameter, given: tuple
 _only_option = click.option(
     "--only", multiple=True, metavar=",".join(AGENTS), callback=_agent_names, help="Just these agents."
 )
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 
 
 @click.command()
 @_only_option
-@click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
+@_dry_run_option
 def install(only: list[str], dry_run: bool) -> None:
     """Give the agents on this machine hivemind's hooks and tools."""
     from hivemind_helper.install import installer
@@ -58,12 +60,43 @@ def uninstall(only: list[str]) -> None:
     _conclude(installer.uninstall(only))
 
 
+# Click would repeat a stray argument in its error, and an address may hold a token.
+@click.command(context_settings={"allow_extra_args": True})
+@click.option(
+    "--from", "address", metavar="URL[#REF]", help="hivemind's git address. By default, where this copy came from."
+)
+@_dry_run_option
+def invite(address: str | None, dry_run: bool) -> None:
+    """Write the settings that offer teammates the plugin.
+
+    It changes .claude/settings.json for you to commit, and prints what teammates must run.
+    """
+    from hivemind_helper.hive import current_directory, find_clone
+    from hivemind_helper.install import invitation
+
+    if click.get_current_context().args:
+        raise Refusal("`invite` takes no argument.", "To name hivemind's address, run `hivemind invite --from URL`.")
+    made = invitation.invite(find_clone(current_directory()), address, dry_run)
+    if made.change is None:
+        outcome = f"{made.file} already offers the plugin. Once it is committed, tell your teammates:"
+    elif dry_run:
+        outcome = "Nothing was changed. After a real run and a commit, you would tell your teammates:"
+    else:
+        outcome = f"Wrote {made.file}. Commit and push it, then tell your teammates:"
+    say([*_diff(made.change), ""] if made.change else [])
+    say([style(clean(outcome), bold=True), "", *made.message])
+    for warning in made.warnings:
+        warn(clean(as_typed(warning)))
+
+
 def _diff(change: "Change") -> Iterator[str]:
+    from hivemind_helper.install.addresses import hide_logins
+
     # The lines around ours may hold another server's key.
     old, new = ((data or b"").decode(errors="replace").splitlines() for data in (change.before, change.after))
     name = str(change.path)
     for line in difflib.unified_diff(old, new, "/dev/null" if change.before is None else name, name, n=2, lineterm=""):
-        safe = "".join(clean_lines(redact(line)[0]))
+        safe = "".join(clean_lines(redact(hide_logins(line))[0]))
         yield style(safe, fg=_COLOURS.get(line[:1]))
 
 

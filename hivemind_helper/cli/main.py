@@ -26,7 +26,7 @@ _SECTIONS = {
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
     "Tasks": {**dict.fromkeys(("claim", "release", "done", "keep"), "writing"), "wait": "waiting"},
     "Upkeep": dict.fromkeys(("tidy", "review"), "curating"),
-    "Agents": dict.fromkeys(("install", "doctor", "uninstall"), "installing"),
+    "Agents": dict.fromkeys(("install", "invite", "doctor", "uninstall"), "installing"),
     "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},
     "Plumbing": dict.fromkeys(("sync", "daemon", "hook", "mcp"), "plumbing"),
 }

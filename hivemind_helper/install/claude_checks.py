@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import child, children, string
-from hivemind_helper.agents.wiring import ConfigFile, Wiring
+from hivemind_helper.agents.wiring import ConfigFile, Json, Wiring
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries
 from hivemind_helper.install.agent_checks import Installation
@@ -15,7 +15,7 @@ from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.hosts import with_plugin_root
 from hivemind_helper.install.user_files import located, shown
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.files import read_json
 
 _SERVER_PAUSE_SECONDS = 15 * 60
@@ -30,15 +30,45 @@ def _settings(wiring: Wiring, clone: Clone | None) -> list[OpenFile]:
     return files
 
 
+def _enabled(wiring: Wiring, files: list[OpenFile]) -> str | None:
+    return entries.enabled_plugin({k: v for file in files for k, v in child(file.value, wiring.plugins_key).items()})
+
+
+def _copies(wiring: Wiring, plugin: str) -> list[Json]:
+    return children(child(read_json(str(located(wiring.folder) / "plugins/installed_plugins.json")), "plugins"), plugin)
+
+
+def _only_offered(wiring: Wiring, clone: Clone | None) -> str | None:
+    """The plugin, if the repository's committed settings enable it and the user has not taken it up.
+
+    Claude Code loads it then only if it was installed for the user, or for one of this clone's worktrees.
+    """
+    files = _settings(wiring, clone)
+    plugin = _enabled(wiring, files)
+    if plugin is None or clone is None:
+        return None
+    committed = located(f"{clone.root}/.claude/settings.json")
+    if _enabled(wiring, [files[0], *(file for file in files[1:] if file.path != committed)]):
+        return None
+    for copy in _copies(wiring, plugin):
+        project = string(copy, "projectPath")
+        if not project or ((other := locate(project)) and other.common_dir == clone.common_dir):
+            return None
+    return plugin
+
+
 def by_plugin(wiring: Wiring, clone: Clone | None) -> Installation | None:
-    enabled = {k: v for file in _settings(wiring, clone) for k, v in child(file.value, wiring.plugins_key).items()}
-    plugin = entries.enabled_plugin(enabled)
+    plugin = _enabled(wiring, _settings(wiring, clone))
     if plugin is None:
         return None
-    installed = child(read_json(str(located(wiring.folder) / "plugins/installed_plugins.json")), "plugins")
-    roots = [Path(path) for copy in children(installed, plugin) if (path := string(copy, "installPath"))]
-    root = next((root for root in roots if (root / "hooks/hooks.json").is_file()), None)
     reinstall = f"`/plugin install {plugin}`"
+    if _only_offered(wiring, clone):
+        # /reload-plugins loads an offered plugin, and the next session is without it.
+        if Path(__file__).resolve().is_relative_to((located(wiring.folder) / "plugins").resolve()):
+            raise Refusal(f"The plugin {plugin} is not installed here, so new sessions lack it.", f"Run {reinstall}.")
+        return None
+    roots = [Path(path) for copy in _copies(wiring, plugin) if (path := string(copy, "installPath"))]
+    root = next((root for root in roots if (root / "hooks/hooks.json").is_file()), None)
     if root is None:
         raise Refusal(f"The plugin {plugin} is enabled, but its files are missing.", f"Run {reinstall}.")
     manifests = [open_file(ConfigFile(str(root / "hooks" / name))) for name in ("hooks.json", "batch.json")]
@@ -53,6 +83,9 @@ def by_plugin(wiring: Wiring, clone: Clone | None) -> Installation | None:
 
 
 def checks(wiring: Wiring, clone: Clone | None) -> Iterator[Check]:
+    if plugin := _only_offered(wiring, clone):
+        detail = f"this repository offers {plugin}. It is not installed, and your own hooks and tools do the same."
+        yield Check("Claude Code plugin", "ok", detail)
     deciding = [file for file in _settings(wiring, clone) if "disableAllHooks" in file.value][-1:]
     if deciding and deciding[0].get("disableAllHooks"):
         fix = f"Remove `disableAllHooks` from {shown(deciding[0].path)}."
