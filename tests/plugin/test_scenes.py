@@ -223,3 +223,36 @@ def test_an_idle_agent_is_woken_by_the_answer_that_it_waits_for(alice, bob, read
         alice.run("answer", "host", "Fly, in Paris")
         woken = wait_for(lambda: claude.api.lane(None)[before:], "a turn that nobody prompted")[0]
     assert "Fly, in Paris" in woken.text and "Your wait is over" in woken.text
+
+
+def test_an_invited_teammate_is_not_asked_and_gets_the_plugin_with_the_printed_line(
+    team, alice, plugin_url, built_environment, tmp_path
+):
+    alice.run("add", "goal", "launch", "A recipe site by Sunday")
+    alice.run("sync")
+    message = alice.run("invite", "--from", plugin_url).stdout
+    (line,) = (line.strip() for line in message.splitlines() if line.strip().startswith("/"))
+    alice.git("add", ".claude")
+    alice.git("commit", "-m", "Offer hivemind")
+    alice.git("push")
+    bob = team.join("Bob")
+    bob.sync()
+
+    with Claude(tmp_path / "home", bob.path, os.environ) as claude:
+        data_folder(claude).mkdir(parents=True)
+        (data_folder(claude) / built_environment.name).symlink_to(built_environment)
+        with claude.first_visit() as screen:
+            screen.trust_the_folder()
+            wait_for((claude.config / "plugins/known_marketplaces.json").exists, "the marketplace to be added")
+            assert "hivemind" not in screen.text.replace(str(bob.path), "")
+            assert not (claude.config / "plugins/cache").exists()
+            screen.enter(line, until="Install for you")
+            screen.enter("", until="Installed hivemind")
+        assert bob.git("status", "--porcelain") == ""
+
+        # In a checkout without the file, the address can only come from Claude Code's own record.
+        bob.git("reset", "--hard", "HEAD~")
+        run = claude.run("/hivemind:run invite", (), *AS_EVENTS)
+    assert "A recipe site by Sunday" in run.requests[0].text
+    assert f"pipx install git+{plugin_url} && hivemind install" in shown_to_user(run)
+    assert bob.git("hash-object", ".claude/settings.json") == alice.git("rev-parse", "HEAD:.claude/settings.json")
