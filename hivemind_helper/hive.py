@@ -2,12 +2,11 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from hivemind_helper.briefing import areas, notices
 from hivemind_helper.briefing.cleaning import brief, clean
@@ -29,6 +28,7 @@ from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.member import person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
+from hivemind_helper.plan.rows import ImportReport, TaskList
 from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.store import detected, git, log
 from hivemind_helper.store.failures import as_refusal
@@ -39,6 +39,9 @@ from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.rounds import send_last_writes, sync_once
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 from hivemind_helper.sync.tying import Tier
+
+if TYPE_CHECKING:
+    from hivemind_helper.plan.importing import Imported
 
 T = TypeVar("T")
 _FRESH_SECONDS = 6
@@ -174,23 +177,50 @@ class Hive:
         resolved = [self._resolved(addition) for addition in additions]
         return self.write(lambda draft: editing.add_all(draft, resolved))
 
+    def import_file(self, path: str, *, dry_run: bool = False) -> ImportReport:
+        """Another tool's plan, or one of ours, from a file or a folder. All or nothing."""
+        from hivemind_helper.formats import reading  # Its parsers would double the time of `add`.
+
+        found = reading.from_path(self.clone, os.path.join(self.folder, path), self.store.code_repository["name"])
+        return self._import(found, dry_run)
+
+    def import_data(self, data: bytes, *, dry_run: bool = False) -> ImportReport:
+        from hivemind_helper.formats import reading
+
+        return self._import(reading.from_data(data, self.store.code_repository["name"]), dry_run)
+
     def import_json(self, data: bytes) -> dict[str, int]:
         """What `plan --json` prints, all or nothing. Counts the entries `added`, `updated` and `unchanged`."""
-        from hivemind_helper.plan import importing  # pydantic's models would double the time of `add`.
+        from hivemind_helper.plan import importing
 
-        entries, person = importing.parse(data), cache(self.person)
+        report = self._import(importing.parse(data), dry_run=False)
+        self.warnings += map(clean, report.remarks())
+        return report.counts
+
+    def _import(self, found: "TaskList | list[Imported]", dry_run: bool) -> ImportReport:
+        self.require_enabled()
+        self.catch_up(plan_only=dry_run)
+        rule = self._rule_for_rows(found) if isinstance(found, TaskList) else self._rule_for_entries(found)
+        return self.store.draft(self.author, rule)[1] if dry_run else self.write(rule)
+
+    def _rule_for_rows(self, tasks_: TaskList) -> Callable[[Draft], ImportReport]:
+        from hivemind_helper.formats.fitting import fit
+        from hivemind_helper.plan.updating import import_rows
+
+        fit(tasks_, self.clone, cache(lambda typed: self._people_called(typed)[1]))
+        return lambda draft: import_rows(draft, tasks_, lambda path: os.path.exists(f"{self.clone.root}/{path}"))
+
+    def _rule_for_entries(self, entries: "list[Imported]") -> Callable[[Draft], ImportReport]:
+        from hivemind_helper.plan import importing
+
+        person = cache(self.person)
         for entry in entries:
             entry.paths, entry.to = self._paths(entry.paths), _as_words(person(entry.to))
             if entry.owner and person_meant(entry.owner) == slug(entry.owner):  # An exported owner is a member already.
                 entry.owner = person(entry.owner)
         if unknown := importing.unknown_fields(entries):
             self.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
-        outcomes = self.write(lambda draft: importing.import_entries(draft, entries))
-        remarks = [clean(remark) for outcome in outcomes for remark in outcome.remarks]
-        self.warnings += [*remarks[:10], *([f"The like goes for {len(remarks) - 10} more."] if remarks[10:] else [])]
-        verbs = Counter(outcome.verb for outcome in outcomes)
-        added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
-        return {"added": added, "updated": updated, "unchanged": len(entries) - added - updated}
+        return lambda draft: ImportReport("hivemind's JSON", len(entries), importing.import_entries(draft, entries))
 
     def note(self, text: str) -> Outcome:
         return self.write(lambda draft: editing.add_note(draft, text))
@@ -354,10 +384,11 @@ class Hive:
             advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
-    def catch_up(self, *, nobody_waits: bool = False, with_code: bool = False) -> None:
+    def catch_up(self, *, nobody_waits: bool = False, with_code: bool = False, plan_only: bool = False) -> None:
         """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves.
 
-        `with_code` brings the default branch even if nothing in the plan is tied to it.
+        `with_code` brings the default branch even if nothing in the plan is tied to it. `plan_only` leaves it alone,
+        and so records no landing.
         """
         store = self.store
         if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
@@ -369,18 +400,19 @@ class Hive:
         if not fresh and not store.writable:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
         elif not fresh and not store.health().fetch.backing_off:
-            self._fetch(nobody_waits, with_code)
+            self._fetch(nobody_waits, with_code, plan_only)
         if summary := store.health().summary:
             self.warnings.append(summary)
 
-    def _fetch(self, nobody_waits: bool, with_code: bool) -> None:
+    def _fetch(self, nobody_waits: bool, with_code: bool, plan_only: bool) -> None:
         state = self.store.health().fetch
         timeout = _CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT
         syncer = self.syncer(state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
                 syncer.pull()
-                self._follow_code(syncer, with_code)
+                if not plan_only:
+                    self._follow_code(syncer, with_code)
         except Busy:
             if not state.trouble:
                 self.warnings.append("Using the cached plan: a sync is still waiting for the remote.")

@@ -11,7 +11,7 @@ from hivemind_helper.cli.terminal import columns, hanging, print_json, say, styl
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.store.index import Index
-from hivemind_helper.views import detail, listing
+from hivemind_helper.views import detail, listing, markdown
 from hivemind_helper.views.check import check as findings_of
 from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.uses import uses_of
@@ -23,11 +23,17 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Include what is done, answered or retired.")
 @json_option
-def plan(everything: bool, as_json: bool) -> None:
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown for a pull request.")
+def plan(everything: bool, as_json: bool, as_markdown: bool = False) -> None:
     """Print the plan."""
+    if as_json and as_markdown:
+        raise click.UsageError("Give --json or --markdown, not both.")
     with open_hive() as hive:
         entries = hive.read(Index.all_entries if everything else Index.open_entries if as_json else listing.current)
         hive.has_shown(entries)
+        if as_markdown:
+            say([markdown.page(entries)])
+            return
         code = CodeView(hive, entries)
         if as_json:
             print_json({"format": FORMAT, "entries": [code.to_json(entry) for entry in entries]})

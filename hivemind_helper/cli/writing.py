@@ -1,10 +1,12 @@
 """The commands that change the plan."""
 
+import os
 import sys
 from collections.abc import Callable
 
 import click
 
+from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
@@ -142,21 +144,24 @@ def purge(key: str, yes: bool) -> None:
 
 
 @click.command("import")
-@click.argument("file")
-def import_file(file: str) -> None:
-    """Add the entries of a JSON file, all or none.
+@click.argument("file", metavar="FILE|FOLDER")
+@click.option("--dry-run", is_flag=True, help="Show the result, and write nothing.")
+def import_file(file: str, dry_run: bool = False) -> None:
+    """Bring in a plan that you already have, all or nothing.
 
-    FILE has the shape that `plan --json` prints, and may be - for standard input.
+    It reads a Markdown checklist, Beads' JSON lines, a Task Master file, a Backlog.md folder, and what
+    `gh issue list --json`, `plan --json` or `plan --markdown` prints. FILE may be - for standard input.
+    A second import updates, and adds nothing twice.
     """
-    try:
-        with click.open_file(file, "rb") as stream:
-            data = stream.read(inputs.MAX_IMPORT_BYTES + 1)
-    except OSError as error:
-        raise Refusal(f"Cannot read {file}: {error.strerror}.", "Give the path of a JSON file.") from None
     with open_hive() as hive:
-        counts = ", ".join(f"{count} {word}" for word, count in hive.import_json(data).items())
-        say([f"Imported: {counts}."])
-        hive.introduce()
+        if file == "-":
+            report = hive.import_data(sys.stdin.buffer.read(inputs.MAX_IMPORT_BYTES + 1), dry_run=dry_run)
+        else:
+            report = hive.import_file(os.path.join(os.getcwd(), file), dry_run=dry_run)
+        hive.warnings += map(clean, report.remarks(in_full=dry_run))
+        say(outcomes.previewed(report) if dry_run else [f"Imported: {report.summary}."])
+        if not dry_run:
+            hive.introduce()
 
 
 @click.command()

@@ -10,7 +10,7 @@ from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.member import person_meant, person_of
-from hivemind_helper.plan.operation import Fields, Kind, Repository
+from hivemind_helper.plan.operation import Fields, Kind, Origin, Repository
 
 TO_A_TASK = "task:"
 
@@ -31,6 +31,7 @@ class Addition:
     to: str | None = None  # a person, or for a question also `task:KEY`
     area: str | None = None
     repository: str | None = None  # its name. By default the author's.
+    origin: Origin | None = None
 
 
 def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:

@@ -10,11 +10,11 @@ from hivemind_helper.plan.lookup import Plan
 _MAX_CIRCLES = 3
 
 
-def circles(waits_for: Mapping[str, Sequence[str]]) -> list[list[str]]:
+def circles(waits_for: Mapping[str, Sequence[str]], most: int = _MAX_CIRCLES) -> list[list[str]]:
     """The first few. Each ends with the key that it starts with."""
     graph = {key: after for key, after in waits_for.items() if after}
     found: list[list[str]] = []
-    while len(found) < _MAX_CIRCLES:
+    while len(found) < most:
         try:
             TopologicalSorter(graph).prepare()
         except CycleError as error:

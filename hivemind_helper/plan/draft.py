@@ -43,6 +43,7 @@ class Draft:
         self.author, self.now, self.new_id = author, now, new_id
         self.written: list[Operation] = []
         self.redacted: list[str] = []  # the kinds of secret that were taken out
+        self.redactions = 0  # how many texts had any
         self._plan, self._redact, self._redact_answer = plan, redact, redact_answer
         self._new: dict[Name, list[Operation]] = {}
         self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
@@ -69,6 +70,7 @@ class Draft:
         """The text without secrets. In an answer, the question may be all that marks one."""
         clean, kinds = self._redact_answer(text, answering) if answering and self._redact_answer else self._redact(text)
         self.redacted += [kind for kind in kinds if kind not in self.redacted]
+        self.redactions += bool(kinds)
         return clean
 
     def safe_as(self, name: str, text: str) -> str:
@@ -90,6 +92,7 @@ class Draft:
         code: op.TieUpdate | None = None,
         stands: dict[str, bool] | None = None,
         id_: str | None = None,
+        origin: op.Origin | None = None,
     ) -> Entry:
         """Add one operation that overwrites every version of these fields seen so far."""
         kind, key = name
@@ -122,6 +125,7 @@ class Draft:
             "purge": purge,
             "code": code and self.safe_fields(code),
             "stands": stands,
+            "origin": origin,
         }
         operation = _validated(record | {field: value for field, value in optional.items() if value})
         entry = fold([*history, operation])
@@ -171,6 +175,9 @@ class Draft:
 
     def batch(self, batch: str) -> list[Name]:
         return self._plan.batch(batch)
+
+    def imported_tasks(self) -> list[Entry]:
+        return self._plan.imported_tasks()
 
 
 def _validated(record: dict[str, Any]) -> Operation:

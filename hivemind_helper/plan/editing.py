@@ -30,6 +30,7 @@ class Outcome:
     remarks: list[str] = field(default_factory=list)
     related: list[Entry] = field(default_factory=list)  # for a task, those that it resembles
     left_over: list[Entry] = field(default_factory=list)  # the tasks of a goal that it puts an end to
+    redacted: bool = False
 
 
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
@@ -76,7 +77,9 @@ def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: b
     for addition in additions:
         if len(additions) > 1:
             draft.start_batch()
+        redactions = draft.redactions
         outcomes.append(_add(draft, addition, call))
+        outcomes[-1].redacted = draft.redactions > redactions
     rewired = {operation["key"] for operation in draft.written if "after" in operation["set"]}
     check_acyclic(
         draft, [o.entry for o in outcomes if o.entry.after and (o.entry.key in rewired or o.verb == "Restored")]
@@ -118,7 +121,7 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     if breaking and before:
         fields.setdefault("text", before.text)
     left_before = _left_over(draft) if new.kind == "goal" else []
-    entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking)
+    entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking, origin=new.origin)
     for old in replaced:
         draft.put(old.name, {"retired": True}, reason=f"replaced by `{key}`")
         remarks.append(f"It replaces {old.label}.")

@@ -46,14 +46,26 @@ def unknown_fields(entries: list[Imported]) -> list[str]:
 
 
 def parse(data: bytes) -> list[Imported]:
+    return entries_of(loaded(text_of(data)))
+
+
+def text_of(data: bytes) -> str:
     if len(data) > MAX_IMPORT_BYTES:
         raise Refusal(f"The file is over the limit of {MAX_IMPORT_BYTES >> 20} MB.", "Split it.")
+    return inputs.decoded(data, "The file")
+
+
+def loaded(text: str, first_line: int = 1) -> Any:
+    fix = "Correct it, or export it again; nothing was imported."
     try:
-        document: Any = json.loads(inputs.decoded(data, "The file"))
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        raise Refusal(f"The file is not JSON: {error.msg}, at line {error.lineno}.", _SHAPE) from None
+        raise Refusal(f"The file is not JSON: {error.msg}, at line {first_line - 1 + error.lineno}.", fix) from None
     except (RecursionError, ValueError):
-        raise Refusal("The file is nested too deeply or holds an absurd number.", _SHAPE) from None
+        raise Refusal("The file is nested too deeply or holds an absurd number.", fix) from None
+
+
+def entries_of(document: Any) -> list[Imported]:
     if isinstance(document, dict):
         if document.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
             raise Refusal(f"The file is not in format {FORMAT}.", "Upgrade hivemind, or correct its `format`.")
@@ -96,7 +108,9 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
     for entry, outcome in zip(wanted, outcomes, strict=True):
         if fields := _status_fields(entry, outcome):
             draft.start_batch()
+            redactions = draft.redactions
             outcome.entry = draft.put(outcome.entry.name, fields, reason=entry.reason)
+            outcome.redacted |= draft.redactions > redactions
             outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
         outcome.remarks = _not_taken_over(entry, outcome.entry)
     return outcomes

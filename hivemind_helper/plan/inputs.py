@@ -49,6 +49,13 @@ def folded(value: str) -> str:
     return unicodedata.normalize("NFKC", value).casefold()
 
 
+def visible(value: str) -> str:
+    """Without control characters and those that reorder or hide text. Joiners are spelling in some scripts."""
+    return "".join(
+        char for char in value if char in "\n\t\u200c\u200d" or unicodedata.category(char) not in ("Cc", "Cf", "Cs")
+    )
+
+
 def text(raw: str, field: str = "text") -> str:
     value = raw.removeprefix("\ufeff").replace("\r\n", "\n").strip()
     if not value:

@@ -22,6 +22,9 @@ class Plan(Protocol):
 
     def batch(self, batch: str) -> list[Name]: ...
 
+    def imported_tasks(self) -> list[Entry]:
+        """Of any status, those with an operation that has an `origin`. Oldest first."""
+
 
 def find(plan: Plan, reference: str, kind: Kind | None = None, *, field: str = "key") -> Entry:
     """The entry called KEY or KIND:KEY. Case matters only where it tells two entries apart."""

@@ -103,6 +103,13 @@ class TieUpdate(TypedDict):
     turn: int
 
 
+class Origin(TypedDict):
+    """The row of another tool's plan that an import took an operation from."""
+
+    list: str  # the format, a colon, and the file's path in the repository or a checksum
+    id: str  # in that list. For a row with none, `~` and a checksum of the headings above it.
+
+
 class Operation(TypedDict):
     v: int
     id: str
@@ -123,6 +130,7 @@ class Operation(TypedDict):
     purge: NotRequired[list[str]]
     code: NotRequired[TieUpdate]
     stands: NotRequired[dict[str, bool]]  # the versions that it withdraws or reinstates
+    origin: NotRequired[Origin]
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))

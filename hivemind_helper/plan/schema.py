@@ -109,6 +109,7 @@ _OPERATION = SchemaValidator(
             "purge": schema.list_schema(ID, max_length=op.MAX_PURGED_IDS),
             "code": _TIE_UPDATE,
             "stands": schema.dict_schema(ID, schema.bool_schema(), max_length=op.MAX_PARENTS),
+            "origin": record(dict.fromkeys(("list", "id"), text(op.MAX_ITEM_CHARS)), {}),
         },
     )
 )

@@ -23,6 +23,11 @@ def is_held_by(task: Entry, author: Author) -> bool:
     return task.status == "doing" and (task.owner, task.worktree) == (author.member, author.worktree)
 
 
+def _was_imported_for(task: Entry, author: Author) -> bool:
+    """Another tool knows the person who holds a task, and not the clone."""
+    return task.owner == person_of(author.member)
+
+
 def claim(
     draft: Draft,
     reference: str | None,
@@ -40,7 +45,8 @@ def claim(
         task = find(draft, reference, "task")
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
-    if task.status == "doing" and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
+    is_held = task.status == "doing" and not _was_imported_for(task, me)
+    if is_held and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
         raise _held(draft, task, _alternatives(draft))
     tasks = draft.open_entries("task")
     twins = Pool([other for other in tasks if other.key != task.key]).tasks_like(task)
@@ -49,7 +55,7 @@ def claim(
         fields["resembles"] = keys
     entry = draft.put(task.name, fields)
     remarks = _on_picking_up(draft, task)
-    if task.status == "doing" and not is_held_by(task, me):
+    if is_held and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
     if task.after and (waiting := blockers(tasks)[task.key]):
         remarks.append(f"It still waits for {_keys(waiting)}.")
@@ -78,7 +84,7 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     task = _not_retired(draft, reference)
     if task.status == "open":
         return Outcome("Already unclaimed:", task)
-    if task.status == "doing" and task.owner != draft.author.member:
+    if task.status == "doing" and task.owner != draft.author.member and not _was_imported_for(task, draft.author):
         raise _held(draft, task, "Only its holder releases it.")
     fields: Fields = {"status": "open", "owner": None, "worktree": None, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
@@ -92,7 +98,8 @@ def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: Ti
     if task.status == "done":
         return Outcome("Already done:", task)
     me = draft.author
-    owner, worktree = (task.owner, task.worktree) if task.owner else (me.member, me.worktree)
+    is_held = task.owner and not _was_imported_for(task, me)
+    owner, worktree = (task.owner, task.worktree) if is_held else (me.member, me.worktree)
     fields: Fields = {"status": "done", "owner": owner, "worktree": worktree, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
     outcome = Outcome("Finished", entry)

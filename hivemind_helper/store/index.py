@@ -177,6 +177,10 @@ class Index:
         """The plan with what is finished and retired. No notes."""
         return self._entries(f"{_PLAN_KINDS} ORDER BY created, key")
 
+    def imported_tasks(self) -> list[Entry]:
+        keys = """SELECT key FROM operations WHERE kind = 'task' AND instr(CAST(line AS TEXT), '"origin":')"""
+        return self._entries(f"kind = 'task' AND key IN ({keys}) ORDER BY created, key")
+
     def recently_changed(self, limit: int) -> list[Entry]:
         """Of any kind and status, latest first."""
         return self._entries("1 ORDER BY updated DESC LIMIT ?", limit)

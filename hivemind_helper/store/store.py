@@ -6,7 +6,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 from hivemind_helper import __version__
@@ -297,5 +297,6 @@ class Store:
 
 
 def _drafted(index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
-    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), redact, redact)
+    # A rule redacts a text to compare it, and the draft again to store it.
+    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), cache(redact), redact)
     return draft, rule(draft)

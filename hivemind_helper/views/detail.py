@@ -11,6 +11,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.rows import file_of
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.code import CodeView
@@ -71,6 +72,7 @@ def lines(view: Detail, now: float) -> list[str]:
         "paths": ", ".join(entry.paths),
         "symbols": ", ".join(entry.symbols),
         "replaces": ", ".join(entry.replaces),
+        "imported from": _source(view.history),
         "quote": entry.quote,
         "reason": entry.reason if entry.reason != entry.progress else None,
     }
@@ -89,6 +91,11 @@ def lines(view: Detail, now: float) -> list[str]:
     if len(view.history) > _HISTORY_LINES:
         result.append(f"  and {len(view.history) - _HISTORY_LINES} earlier")
     return result
+
+
+def _source(history: list[Operation]) -> str:
+    """A short item often needs the file around it."""
+    return next((file_of(operation["origin"]["list"]) for operation in history if "origin" in operation), "")
 
 
 def _block(text: str) -> list[str]:

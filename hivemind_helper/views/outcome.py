@@ -10,12 +10,13 @@ from hivemind_helper.briefing.cleaning import (
     entry_line,
     place,
 )
-from hivemind_helper.briefing.text import differing
+from hivemind_helper.briefing.text import differing, listed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.rows import ImportReport
 from hivemind_helper.plan.wording import worded
 
 _MAX_LEFT_OVER = 20
@@ -73,3 +74,22 @@ def twins(outcome: Outcome) -> list[str]:
 
 def _task_line(task: Entry) -> str:
     return entry_line(task, 150, f"held by {task.owner}" if task.claim else "unclaimed", with_kind=True)
+
+
+def previewed(report: ImportReport) -> list[str]:
+    """What an import would do."""
+    changed = [outcome for outcome in report.outcomes if outcome.verb in ("Added", "Updated", "Restored")]
+    summary = f"Dry run of {report.format}, nothing written: {report.summary}."
+    return [*map(_previewed, changed), summary]
+
+
+def _previewed(outcome: Outcome) -> str:
+    entry = outcome.entry
+    facts = [
+        " ".join(filter(None, (entry.status, entry.owner and f"by {entry.owner}"))),
+        addressee(entry),
+        f"after {listed([*map(clean_key, entry.after)])}" if entry.after else "",
+        f"paths {listed([*map(clean_key, entry.paths)])}" if entry.paths else "",
+    ]
+    head = f"{'add' if outcome.verb == 'Added' else 'update'} {clean_label(*entry.name)}"
+    return worded(head, brief(entry.text.partition("\n")[0], 120), facts)

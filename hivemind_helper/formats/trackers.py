@@ -1,0 +1,182 @@
+"""The JSON of Beads, Task Master and `gh issue list`."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from hivemind_helper.errors import Refusal
+from hivemind_helper.formats.marks import status_of, waited_for
+from hivemind_helper.plan.matching import short_name
+from hivemind_helper.plan.rows import Row, TaskList, checksum
+
+GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
+_NOT_WORK = ("agent", "message", "convoy")
+_ISSUE_URL = re.compile(r"/([^/]+)/([^/]+)/(?:issues|pull)/(\d+)$")
+
+
+class _Record(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, value: Any) -> Any:
+        return {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
+
+
+R = TypeVar("R", bound=_Record)
+
+
+def _checked(shape: type[R], value: object, where: str) -> R:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        field = ".".join(map(str, problem["loc"][:4]))
+        cause = f"`{field}`: {problem['msg']}" if field else "it is not an object"
+        raise Refusal(f"{where}: {cause}.", "Correct it, or export it again; nothing was imported.") from None
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+class _Link(_Record):
+    target: str = Field("", validation_alias=AliasChoices("depends_on_id", "id"))
+    type: str = Field("blocks", validation_alias=AliasChoices("type", "dependency_type"))
+
+
+class _Bead(_Record):
+    id: str = Field(min_length=1)
+    title: str = ""
+    description: str = ""
+    design: str = ""
+    acceptance_criteria: str = ""
+    status: str = ""
+    issue_type: str = ""
+    assignee: str = ""
+    dependencies: list[Annotated[_Link, BeforeValidator(lambda v: {"id": v} if isinstance(v, str) else v)]] = []
+
+
+def beads(records: list[Any]) -> TaskList:
+    tasks, latest = TaskList("Beads", name=checksum("")), dict[str, _Bead]()
+    for number, record in enumerate(records, 1):
+        if isinstance(record, dict) and record.get("_type", "issue") != "issue":
+            tasks.leave_out("as not an issue", f"record {number}")
+            continue
+        bead = _checked(_Bead, record, f"Record {number}")
+        if bead.id in latest:  # Git's union merge leaves both versions of a line.
+            tasks.note("Repeated in the file, so the last one counts", bead.id)
+        latest[bead.id] = bead
+    for bead in latest.values():
+        if bead.issue_type in _NOT_WORK:
+            tasks.leave_out("as an agent, a message or a convoy", bead.id)
+            continue
+        details = _paragraphs(bead.description, bead.design, bead.acceptance_criteria)
+        after = [link.target for link in bead.dependencies if link.type == "blocks"]
+        status = status_of(bead.status, bead.id, tasks)
+        tasks.rows.append(Row(bead.id, bead.title, details, status, after, [[bead.assignee]], key=bead.id))
+    return tasks
+
+
+class _Task(_Record):
+    id: str = Field(min_length=1)
+    title: str = ""
+    description: str = ""
+    details: str = ""
+    test_strategy: str = Field("", alias="testStrategy")
+    status: str = ""
+    assignee: str = ""
+    dependencies: list[str] = []
+    subtasks: list[Any] = []
+
+
+def tags_of(document: dict[str, Any]) -> dict[str, list[Any]]:
+    """Task Master's lists of tasks. An old file has one, and no tag."""
+    tags = {"master": document} | document
+    return {tag: v["tasks"] for tag, v in tags.items() if isinstance(v, dict) and isinstance(v.get("tasks"), list)}
+
+
+def task_master(document: dict[str, Any]) -> TaskList:
+    tasks = TaskList("Task Master", has_firm_ids=False)
+    for tag, records in tags_of(document).items():
+        for number, record in enumerate(records, 1):
+            _add_family(tasks, tag, record, f"Task {number} of tag {tag[:60]}")
+    return tasks
+
+
+def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
+    """A task waits for its subtasks, and they for whatever it waits for."""
+    parent = _checked(_Task, record, where)
+    top = _task_row(tasks, tag, parent.id, parent, parent.dependencies)
+    tasks.rows.append(top)
+    subtasks = []
+    for number, each in enumerate(parent.subtasks, 1):
+        fields = {"id": number} | ({"title": each} if isinstance(each, str) else each if isinstance(each, dict) else {})
+        subtasks.append(_checked(_Task, fields, f"{where}, subtask {number}"))
+    siblings = {subtask.id: f"{parent.id}.{subtask.id.removeprefix(f'{parent.id}.')}" for subtask in subtasks}
+    for subtask in subtasks:
+        after = [siblings.get(id_, id_) for id_ in subtask.dependencies if id_ in siblings or id_ != parent.id]
+        row = _task_row(tasks, tag, siblings[subtask.id], subtask, [*after, *parent.dependencies])
+        if top.status in ("done", "cancelled") and row.status in ("open", "doing"):
+            row.status = top.status
+            tasks.note("Closed with their parent task", row.label)
+        top.after += [row.label] if row.status != "cancelled" else []
+        tasks.rows.append(row)
+
+
+def _task_row(tasks: TaskList, tag: str, id_: str, task: _Task, after: list[str]) -> Row:
+    label, key = f"{tag}/{id_}", f"{'tm' if tag == 'master' else short_name(tag) or 'tm'}-{id_}"
+    details = _paragraphs(task.description, task.details, task.test_strategy)
+    status = status_of(task.status, label, tasks)
+    waits_for = [f"{tag}/{other}" for other in after]
+    return Row(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
+
+
+class _Person(_Record):
+    login: str = ""
+    name: str = ""
+
+
+class _Reference(_Record):
+    number: str = ""
+    url: str = ""
+
+
+_Nodes = BeforeValidator(lambda value: value.get("nodes") or [] if isinstance(value, dict) else value)
+
+
+class _Issue(_Reference):
+    title: str
+    body: str = ""
+    state: str = ""
+    closed: bool = False
+    reason: str = Field("", validation_alias=AliasChoices("stateReason", "state_reason"))
+    assignees: list[Annotated[_Person, BeforeValidator(lambda v: {"login": v} if isinstance(v, str) else v)]] = []
+    blocked_by: Annotated[list[_Reference], _Nodes] = Field([], alias="blockedBy")
+    sub_issues: Annotated[list[_Reference], _Nodes] = Field([], alias="subIssues")
+
+
+def github_issues(records: list[Any], repository: str) -> TaskList:
+    """`repository` is this clone's name, which issues with no `url` are taken to be of."""
+    issues = [_checked(_Issue, record, f"Issue {number} of the list") for number, record in enumerate(records, 1)]
+    homes = sorted({found[2].lower() for issue in issues if (found := _ISSUE_URL.search(issue.url))})
+    home = homes[0] if len(homes) == 1 else repository
+    tasks = TaskList("GitHub issues", name=checksum("" if home == repository else home))
+
+    def label(issue: _Reference) -> str:
+        found = _ISSUE_URL.search(issue.url)
+        place = found[2].lower() if found else home
+        return f"{place if place != home else ''}#{issue.number or (found[3] if found else '')}"
+
+    for issue in issues:
+        place, _, number = label(issue).partition("#")
+        if not number:
+            raise Refusal("An issue has no `number`.", f"Use `gh issue list --json {GH_FIELDS}`.")
+        status = status_of("closed" if issue.closed else issue.state, label(issue), tasks)
+        is_dropped = status == "done" and issue.reason.lower() in ("not_planned", "duplicate")
+        named = [place + id_ for ids in waited_for(issue.body, r"#\d+\b") for id_ in re.findall(r"#\d+", ids)]
+        after = [*map(label, issue.blocked_by), *map(label, issue.sub_issues), *named]
+        row = Row(label(issue), issue.title, issue.body, "cancelled" if is_dropped else status, after)
+        row.assignees, row.key = [[each.login, each.name] for each in issue.assignees], f"{place or 'gh'}-{number}"
+        tasks.rows.append(row)
+    tasks.rows.sort(key=lambda row: (len(row.id), row.id))  # gh lists the latest first, and a claim takes the first.
+    return tasks

@@ -1,0 +1,171 @@
+"""Which task of the plan each row of a file is, and the key for a row that is new."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from typing import NamedTuple
+
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.lookup import candidates
+from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import Origin
+from hivemind_helper.plan.related import words
+from hivemind_helper.plan.repositories import are_same
+from hivemind_helper.plan.rows import Row, TaskList, checksum, file_of
+
+_KEY_WORDS, _KEY_BYTES = 4, 30
+_SMALL_WORDS = frozenset(("a", "an", "and", "the", "to", "of", "for", "in", "on", "with"))
+
+
+class Match(NamedTuple):
+    row: Row
+    key: str
+    task: Entry | None  # None if it is new
+    origin: Origin | None  # None for a row of our own Markdown
+
+
+class _Known(NamedTuple):
+    """A task as the last import saw it, whatever teammates have made of it since."""
+
+    task: Entry
+    id: str
+    title: str
+
+
+def match(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> tuple[list[Match], list[Entry]]:
+    """A match for each row, and the tasks of an earlier import that no row stands for."""
+    lists = _known_lists(draft, tasks.format)
+    name = _list_meant(tasks, lists, exists)
+    known = lists.get(name, [])
+    found = _paired(tasks, known)
+    for number, row in enumerate(tasks.rows):
+        if row.is_ours and (stored := candidates(draft, row.id, "task")):
+            found[number] = stored[0]
+    taken = {inputs.folded(task.key) for task in found.values()}
+    taken |= {inputs.folded(row.id) for row in tasks.rows if row.is_ours}
+    matches, spare_keys = [], dict[tuple[str, str], Iterator[str]]()
+    for number, row in enumerate(tasks.rows):
+        origin: Origin | None = None if row.is_ours else {"list": name, "id": _id(row)}
+        task = found.get(number)
+        key = task.key if task else row.id
+        if origin and not task:
+            wish = row.key or short_name(row.title) or "task"
+            keys = spare_keys.setdefault((wish, _id(row)), _keys(wish, origin))
+            key, task = _free_key(draft, row, keys, taken)
+            taken.add(inputs.folded(key))
+        matches.append(Match(row, key, task, origin))
+    return matches, [each.task for each in known if inputs.folded(each.task.key) not in taken]
+
+
+def short_name(text: str, most: int = _KEY_WORDS) -> str:
+    """Its first words, in any script."""
+    parts = slug(_gist(text[:200])).split("-")
+    parts = ([part for part in parts if part not in _SMALL_WORDS] or parts)[:most]
+    while parts[1:] and len("-".join(parts).encode()) > _KEY_BYTES:
+        parts.pop()
+    return "-".join(parts).encode()[:_KEY_BYTES].decode(errors="ignore")
+
+
+def _id(row: Row) -> str:
+    return row.id or checksum(row.place)
+
+
+def _gist(text: str) -> str:
+    """The first line, without what changes as an item is passed on, emphasised or struck out."""
+    return " ".join(re.sub(r"(?<!\w)@[\w.-]+|[*~`()]", "", inputs.folded(text.partition("\n")[0])).split()).strip(" .:")
+
+
+def _known_lists(draft: Draft, format_: str) -> dict[str, list[_Known]]:
+    lists: dict[str, list[_Known]] = {}
+    for task in draft.imported_tasks():
+        history = in_order(draft.operations(*task.name))
+        imports = [operation for operation in history if "origin" in operation]
+        # Two repositories that share a plan may each have a TODO.md.
+        if not imports or not are_same(history[0]["set"].get("repository"), draft.author.repository):
+            continue
+        texts = [operation["set"]["text"] for operation in imports if "text" in operation["set"]]
+        for name, id_ in {each["origin"]["list"]: each["origin"]["id"] for each in imports}.items():
+            if name.startswith(f"{format_}:"):
+                lists.setdefault(name, []).append(_Known(task, id_, _gist(texts[-1] if texts else task.text)))
+    return lists
+
+
+def _list_meant(tasks: TaskList, lists: dict[str, list[_Known]], exists: Callable[[str], bool]) -> str:
+    """By its name, or else by its titles: it may have been moved, copied or piped in."""
+    titles = {_gist(row.title) for row in tasks.rows if not row.is_ours}
+    name = f"{tasks.format}:{tasks.name or checksum(' '.join(sorted(titles)))}"
+    if name in lists or not titles:
+        return name
+    shares = {}
+    for other, known in lists.items():
+        is_another_file = file_of(name) and file_of(other) and exists(file_of(other))
+        theirs = {each.title for each in known}
+        share = len(titles & theirs) / min(len(titles), len(theirs))
+        if not is_another_file and (share > 0.5 or (share == 0.5 and not tasks.name and not file_of(other))):
+            shares[other] = share
+    return max(shares, key=shares.__getitem__, default=name)
+
+
+def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
+    """By the row's number. Where ids shift, a title says more than an id: a claim must stay with its work."""
+    found: dict[int, Entry] = {}
+    for marks in (_id_and_title, _id_alone) if tasks.has_firm_ids else (_id_and_title, _title_in_group, _id_alone):
+        used, unused = {task.key for task in found.values()}, dict[tuple[str, str], deque[_Known]]()
+        for each in known:
+            if each.task.key not in used:
+                unused.setdefault(marks(each.id, each.title), deque()).append(each)
+        for number, row in enumerate(tasks.rows):
+            fitting = None if row.is_ours or number in found else unused.get(marks(_id(row), _gist(row.title)))
+            if fitting and (marks is not _id_alone or tasks.has_firm_ids or _may_be_reworded(fitting[0], row)):
+                found[number] = fitting.popleft().task
+    return found
+
+
+def _id_and_title(id_: str, title: str) -> tuple[str, str]:
+    return id_, title
+
+
+def _title_in_group(id_: str, title: str) -> tuple[str, str]:
+    return id_.rpartition("/")[0], title
+
+
+def _id_alone(id_: str, _title: str) -> tuple[str, str]:
+    return id_, ""
+
+
+def _may_be_reworded(known: _Known, row: Row) -> bool:
+    """A finished item is deleted and its number used again. The new work must not pass for done."""
+    is_reused = known.task.status == "done" and row.status != "done" and not words(known.title) & words(row.title)
+    return bool(row.id) and not is_reused
+
+
+def _keys(wish: str, origin: Origin) -> Iterator[str]:
+    """The suffix comes from the row, so that two clones that import at once pick the same."""
+    marked = f"{wish}-{checksum(origin['list'] + origin['id'])[-4:]}"
+    return chain((wish, marked), (f"{marked}-{number}" for number in count(2)))
+
+
+def _free_key(draft: Draft, row: Row, keys: Iterator[str], taken: set[str]) -> tuple[str, Entry | None]:
+    """With the task under it, if that is this row already."""
+    while True:
+        key = draft.safe(next(keys))
+        if inputs.folded(key) in taken:
+            continue
+        holders = draft.named(inputs.folded(key))
+        if not holders:
+            return key, None
+        for task in holders:
+            if task.kind == "task" and _is_the_row(draft, task, row):
+                return task.key, task
+
+
+def _is_the_row(draft: Draft, task: Entry, row: Row) -> bool:
+    """It was typed in, or came with a copy of the plan. A purged text must not come back under another key."""
+    if not task.text:
+        return True
+    is_imported = any("origin" in operation for operation in draft.operations(*task.name))
+    return not is_imported and not task.elsewhere and _gist(task.text) == _gist(row.title)

@@ -1,0 +1,98 @@
+"""Another tool's plan, as its reader hands it over, and what an import reports."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hivemind_helper.plan.editing import Outcome
+
+Status = Literal["open", "doing", "done", "cancelled"]
+Notes = dict[str, list[str]]  # for each remark, the rows that it is about
+_NAMED = 10
+_NAME_CHARS = 100
+
+
+@dataclass
+class Row:
+    id: str  # the list's own, as `GROUP/ID` where ids repeat between groups. A checklist's item may have none.
+    title: str
+    details: str = ""
+    status: Status = "open"
+    after: list[str] = field(default_factory=list)  # the `label` of other rows
+    assignees: list[list[str]] = field(default_factory=list)  # the names of each
+    paths: list[str] = field(default_factory=list)
+    key: str = ""  # that it would like. By default its first words.
+    line: int = 0
+    place: str = ""  # the headings and items above it, which tell equal titles apart
+    is_ours: bool = False  # printed by `plan --markdown`, so its id is a key and its title the whole text
+    person: str | None = None  # the assignee, as the team knows them
+    area: str | None = None
+    repository: str | None = None
+    is_redacted: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.id or f"line {self.line}"
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n\n{self.details}" if self.details else self.title
+
+
+@dataclass
+class TaskList:
+    format: str
+    rows: list[Row] = field(default_factory=list)
+    name: str = ""  # a path in the repository, or else a `checksum`. Empty for standard input.
+    has_firm_ids: bool = True  # False where inserting a row may renumber the others
+    notes: Notes = field(default_factory=dict)
+
+    def note(self, remark: str, about: str) -> None:
+        self.notes.setdefault(remark, []).append(about)
+
+    def leave_out(self, why: str, about: str) -> None:
+        self.note(f"Left out, {why}", about)
+
+
+def checksum(text: str) -> str:
+    return f"~{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def file_of(list_name: str) -> str:
+    """The path in an origin's `list`, if it has one."""
+    name = list_name.partition(":")[2]
+    return "" if name.startswith("~") else name
+
+
+@dataclass
+class ImportReport:
+    format: str
+    total: int
+    outcomes: list[Outcome]
+    notes: Notes = field(default_factory=dict)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        verbs = Counter(outcome.verb for outcome in self.outcomes)
+        added, updated = verbs["Added"], verbs["Updated"] + verbs["Restored"]
+        return {"added": added, "updated": updated, "unchanged": self.total - added - updated}
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{count} {word}" for word, count in self.counts.items())
+
+    def remarks(self, *, in_full: bool = False) -> list[str]:
+        """What was left out, changed or redacted. They quote the file, so clean them before they are shown."""
+        limit = None if in_full else _NAMED
+        said = [remark for outcome in self.outcomes for remark in outcome.remarks]
+        lines = said[:limit] + ([f"The like goes for {len(said) - limit} more."] if limit and said[limit:] else [])
+        lines += [_listed(remark, about, limit) for remark, about in self.notes.items()]
+        redacted = [outcome.entry.key for outcome in self.outcomes if outcome.redacted]
+        return lines + ([_listed("Redacted a secret in", redacted, None)] if redacted else [])
+
+
+def _listed(remark: str, about: list[str], limit: int | None) -> str:
+    names = list(dict.fromkeys(about))
+    more = f" and {len(names) - limit} more" if limit and names[limit:] else ""
+    return f"{remark}: {', '.join(name[:_NAME_CHARS] for name in names[:limit])}{more}."

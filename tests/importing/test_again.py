@@ -1,0 +1,123 @@
+"""A second import updates, adds nothing twice, and leaves teammates' work alone."""
+
+import pytest
+
+from hivemind_helper.plan import reverting
+from tests.importing.plans import bead, bring, field, json_lines, save
+from tests.team import sync
+
+
+def test_items_may_be_reordered_inserted_ticked_and_passed_on(alice):
+    bring(alice, "## Mugs\n- [ ] Throw\n- [ ] Test\n## Bowls\n- [ ] Test\n- [ ] Trim @zoe\n")
+    throw, mugs, bowls, trim = alice.entries()
+    again = (
+        "## Plates\n- [ ] Test\n## Bowls\n- [ ] Trim @alice\n- [x] Test\n## Mugs\n- [ ] Test\n## Done\n- [x] Throw\n"
+    )
+    assert "1 added, 3 updated, 1 unchanged" in bring(alice, again).stdout
+    assert [field(alice, "status")[key] for key in (throw, mugs, bowls)] == ["done", "open", "done"]
+    assert alice.entries()[trim].to == "alice"
+    assert "0 added, 0 updated, 5 unchanged" in bring(alice, again).stdout
+
+
+def test_a_claim_stays_with_its_work_when_items_are_renumbered_and_reworded(alice):
+    bring(alice, "- [ ] 1.1 Throw\n- [ ] 1.2 Fire\n")
+    alice.run("claim", "1.2")
+    bring(alice, "- [ ] 1.1 Throw\n- [ ] 1.2 Dry\n- [ ] 1.3 Fire\n")
+    assert "0 added, 1 updated" in bring(alice, "- [ ] 1.1 Throw\n- [ ] 1.2 Dry\n- [ ] 1.3 Bake, after 1.2\n").stdout
+    _, fire, dry = alice.entries().values()
+    assert (fire.key, fire.text, fire.owner, fire.after) == ("1.2", "Bake, after 1.2", alice.name, [dry.key])
+
+
+def test_new_work_under_a_finished_number_is_new(alice):
+    bring(alice, "- [x] T001 Throw mugs\n")
+    assert "1 added" in bring(alice, "- [ ] T001 Order boxes\n").stdout
+    assert [*field(alice, "status").values()] == ["done", "open"]
+
+
+def test_equal_ids_of_other_files_and_unrelated_tasks_stay_apart(alice):
+    alice.add("task", "T001", "Mine")
+    for path in ("specs/001-mugs/tasks.md", "specs/002-mugs/tasks.md", "tasks.md"):
+        assert "2 added" in bring(alice, f"- [ ] T001 Set up\n- [ ] T002 Throw for {path}\n", path).stdout
+    for title in ("Sweep", "Invoice"):
+        assert "1 added" in alice.run("import", "-", stdin=f"- [ ] T001 {title}\n").stdout
+    assert "0 added, 1 updated" in bring(alice, "- [ ] T001 Set up\n- [ ] T002 Trim\n", "tasks.md").stdout
+    assert (len(alice.entries()), alice.entries()["T001"].text, alice.entries()["T002"].text) == (9, "Mine", "Trim")
+
+
+def test_a_file_is_known_from_anywhere_and_after_a_move(alice, bob, team):
+    text, path = "- [ ] 1.1 Throw `mug.py`\n- [ ] 1.2 Fire\n", "openspec/changes/add-mugs/tasks.md"
+    bring(alice, text, path), bring(bob, text, path)
+    sync(alice, bob)
+    assert field(bob, "conflicts") == {"add-mugs-1.1": [], "add-mugs-1.2": []}
+    below = team.adopt((bob.path / path).parent)
+    (below.path / "mug.py").touch()
+    assert "2 unchanged" in below.run("import", "tasks.md").stdout
+    assert "2 unchanged" in bob.run("import", "-", stdin=text).stdout
+    (bob.path / path).unlink()
+    moved = bring(bob, text.replace("[ ]", "[x]"), "openspec/changes/archive/2026-01-05-add-mugs/tasks.md")
+    assert "0 added, 2 updated" in moved.stdout
+
+
+def test_what_teammates_did_since_stays(alice, bob):
+    names = ["claimed", "finished", "reworded", "retired", "reopened", "purged", "both"]
+    rows = {name: bead(name, name.title()) for name in names} | {"reopened": bead("reopened", "R", status="closed")}
+    bring(alice, json_lines(*rows.values()), "issues.jsonl")
+    sync(alice, bob)
+    bob.run("claim", "claimed")
+    hive = bob.hive()
+    (
+        hive.finish("finished"),
+        hive.retire("retired", "No"),
+        hive.release("reopened"),
+        bob.write(reverting.purge, "purged"),
+    )
+    bob.add("task", "reworded", "Bob's", paths=["a.py"], after=["claimed"]), bob.add("task", "both", "Bob's too")
+    sync(bob, alice)
+    before = alice.entries()
+    rows["both"]["title"] = "The file's"
+    rows["claimed"] |= {"status": "in_progress", "assignee": "zoe"}
+    said = bring(alice, json_lines(*rows.values()), "issues.jsonl")
+    assert alice.entries() == before and "0 added, 0 updated, 7 unchanged" in said.stdout
+    for words in (
+        "stays: text of both.",
+        "back: retired, purged.",
+        "done: finished.",
+        "open: reopened.",
+        "e: claimed.",
+    ):
+        assert words in said.stderr
+    rows["claimed"]["status"], rows["both"]["status"] = "closed", "tombstone"
+    bring(alice, json_lines(*rows.values()), "issues.jsonl")
+    assert (alice.entries()["claimed"].status, alice.entries()["claimed"].owner) == ("done", bob.name)
+    assert alice.entries()["both"].status == "retired"
+
+
+def test_a_circle_through_a_teammates_dependency_is_broken_at_the_files(alice):
+    bring(alice, json_lines(bead("a", "A"), bead("b", "B")), "issues.jsonl")
+    alice.add("task", "a", "A", after=["b"])
+    assert "circle: b after a" in bring(alice, json_lines(bead("a", "A"), bead("b", "B", "a")), "issues.jsonl").stderr
+    assert field(alice, "after") == {"a": ["b"], "b": []}
+
+
+def test_a_task_imported_as_in_progress_is_its_assignees_to_claim(alice, bob):
+    rows = [bead(key, key, status="in_progress", assignee="bob") for key in "abc"]
+    bring(alice, json_lines(*rows), "issues.jsonl")
+    sync(alice, bob)
+    assert "held by bob" in alice.run("claim", "a", code=1).stderr
+    assert "Taken over" not in bob.run("claim", "a").stdout
+    bob.run("release", "b"), bob.run("done", "c")
+    assert field(bob, "owner") == {"a": bob.name, "b": None, "c": bob.name}
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("- [ ] Throw `a.py` @alice", "add task `throw-py`: Throw `a.py` @alice (open; for alice; paths `a.py`)"),
+        ([{"kind": "goal", "key": "g", "text": "Mugs"}], "add goal `g`: Mugs (open)"),
+    ],
+)
+def test_a_dry_run_writes_sends_and_wakes_nothing(live, alice, team, content, line):
+    said = alice.run("import", save(alice, "plan.txt", content), "--dry-run").stdout.splitlines()
+    assert said[0] == line and said[1].endswith("nothing written: 1 added, 0 updated, 0 unchanged.")
+    assert (alice.entries(), team.refs("refs/hivemind*"), alice.daemon_pid) == ({}, [], None)
+    assert not alice.hive().pulse.awake and "no shared plan yet" in alice.agent().start()
