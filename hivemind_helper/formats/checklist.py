@@ -35,8 +35,8 @@ def checklist(text: str, path: str = "") -> TaskList:
         items = [item for item in page.items if item.paragraphs and not item.parent]
         tasks.notes["The file has no checkbox, so each outer list item is a task"] = [PurePath(path).name]
     if not items and TASKS_HEADING not in page.headings:
-        fix = "Write each task as `- [ ] text`, outside code blocks. `hivemind import --help` lists the formats."
-        raise Refusal("The file has no checklist, and is not JSON.", fix)
+        fix = "Write each task as `- [ ] text`, outside code blocks. JSON must have no fence or comment around it."
+        raise Refusal("The file has no checklist, and does not begin as JSON does.", fix)
     for line in page.strays():
         tasks.leave_out("as a checkbox outside a list, or in code or a comment", f"line {line}")
     rows = [_row(page, item, tasks) for item in items]
@@ -124,10 +124,10 @@ def _take_ids(rows: list[Row], prefix: str) -> None:
 
 
 def _prefix(path: str) -> str:
-    """From the file's name or its folder's, without a serial number or the date of its archiving."""
+    """From the file's name or its folder's, without a serial number, the date of its archiving or a leading verb."""
     file = PurePath(path)
     name = file.parent.name if file.stem.lower() in _PLAIN_NAMES else file.stem
-    return short_name(re.sub(r"^[\d-]+(?=\D)", "", name), 3)
+    return short_name(re.sub(r"^(?:[\d-]+-)?(?:(?:add|fix|update|implement)-)?", "", name), 2)
 
 
 def _link(page: Page, items: list[Item], rows: list[Row]) -> None:

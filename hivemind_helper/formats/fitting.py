@@ -10,10 +10,9 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
-from hivemind_helper.plan.rows import Row, TaskList, checksum
+from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
 from hivemind_helper.store.redaction import REDACTED, redact
 
-MAX_ROWS = 10_000
 _MAX_ID_CHARS = 80
 _FENCED = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(r"`([^`\s]+)`|([^\s`\"'“”,;，。、：（）]+)")
@@ -33,8 +32,7 @@ Team = Callable[[str], list[str]]  # the people who have a name
 
 
 def fit(tasks: TaskList, clone: Clone, people_called: Team) -> None:
-    if len(tasks.rows) > MAX_ROWS:
-        raise Refusal(f"The file has {len(tasks.rows):,} tasks and the limit is {MAX_ROWS:,}.", "Split it.")
+    check_count(len(tasks.rows))
     tasks.name = _short(tasks.name, MAX_ITEM_CHARS // 2)
     for row in tasks.rows:
         _fit_text(row, tasks)
@@ -77,6 +75,7 @@ def _fit_printed(row: Row, tasks: TaskList, clone: Clone) -> None:
     except Refusal as refusal:
         raise Refusal(f"Line {row.line}: {refusal.cause}", refusal.fix) from None
     row.paths = _resolved(row.paths, row, tasks, clone)
+    row.assignees = [[redact(names[0])[0]] for names in row.assignees[:1]]
     row.after = [redact(key)[0] for key in row.after]
     # A member's name is a person's, at its longest, and a suffix.
     owner = redact(row.person or "")[0]
@@ -121,8 +120,9 @@ def _mentioned(text: str, clone: Clone) -> list[str]:
         path = re.sub(r"(?::\d+[-:\d]*|#L\d.*)$", "", code or word)
         if _PATH.fullmatch(path) and REDACTED[1:-1] not in path and _is_a_path(path, bool(code), clone):
             found.append(path)
-    names = {path.rpartition("/")[2] for path in found if "/" in path}
-    return [path for path in found if path not in names]
+    # Beside a whole path, a bare name is mostly of a file in that folder, and not at the root.
+    has_whole = any("/" in path for path in found)
+    return [path for path in found if "/" in path or not has_whole or os.path.isfile(f"{clone.root}/{path}")]
 
 
 def _is_a_path(path: str, is_code: bool, clone: Clone) -> bool:

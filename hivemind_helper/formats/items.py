@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.rows import check_count
 
 MAX_MARKDOWN_BYTES = 4 * 1024 * 1024
 _MAX_LINES = 100_000
 # People indent a list further than CommonMark allows, and never mean code by it.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["code", "inline", "text_join", "lheading"])
 _BOX = r"\[ ?([xXoO]?|[^\w\s\]]\ufe0f?) ?\](?![(\[:])\*?"
+_PLAIN_ITEM = re.compile(r"^[ \t]*+[-*+] \[[ xX]\] ", re.MULTILINE)
 _STARTS_WITH_A_BOX = re.compile(rf"{_BOX}\s*")
 _LOOKS_LIKE_AN_ITEM = re.compile(rf"[\s>|#]*+(?:(?:[-*+•–]|\d+[.)])\s*+)?{_BOX}\s*+[^\s,;\]}})]")
 
@@ -41,13 +43,14 @@ class Page:
 
 
 def has_a_checkbox(text: str) -> bool:
-    return re.search(r"^[ \t]*+[-*+] \[[ xX]\] ", text, re.MULTILINE) is not None
+    return _PLAIN_ITEM.search(text) is not None
 
 
 def read_page(text: str) -> Page:
     if len(text.encode()) > MAX_MARKDOWN_BYTES or text.count("\n") > _MAX_LINES:
         limit = f"{MAX_MARKDOWN_BYTES >> 20} MB or {_MAX_LINES:,} lines"
         raise Refusal(f"The Markdown is over the limit of {limit}.", "Split it.")
+    check_count(len(_PLAIN_ITEM.findall(text)))
     text = re.sub(r"(?m)^([ \t]*+[-*+])\xa0", r"\1 ", text).replace("[\xa0]", "[ ]")  # as pasted from a web page
     page, open_items, headings = Page(text.split("\n"), [], []), list[Item](), dict[str, str]()
     tokens = _BLOCKS.parse(text)

@@ -3,6 +3,7 @@
 import re
 
 from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import MAX_TEXT_BYTES
 from hivemind_helper.plan.rows import Status, TaskList
 
 # Under this heading, an item begins with its key in the plan.
@@ -32,4 +33,4 @@ def status_of(word: str, label: str, tasks: TaskList) -> Status:
 
 def waited_for(text: str, id_: str) -> list[str]:
     """The lists of ids in phrases such as "depends on T012, T013". `id_` is the pattern of one."""
-    return re.findall(rf"(?i:{_WAITS})`?({id_}(?:{_BETWEEN}{id_})*)", text)
+    return re.findall(rf"(?i:{_WAITS})`?({id_}(?:{_BETWEEN}{id_})*)", text[:MAX_TEXT_BYTES])

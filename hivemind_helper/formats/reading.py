@@ -10,16 +10,16 @@ from typing import Any
 from hivemind_helper.errors import Refusal
 from hivemind_helper.formats import backlog, trackers
 from hivemind_helper.formats.checklist import checklist
-from hivemind_helper.formats.fitting import MAX_ROWS
 from hivemind_helper.formats.items import has_a_checkbox
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan import importing, inputs
 from hivemind_helper.plan.importing import Imported
-from hivemind_helper.plan.rows import TaskList, checksum
+from hivemind_helper.plan.rows import TaskList, check_count, checksum
 from hivemind_helper.store.redaction import redact
 
 Found = TaskList | list[Imported]
 _FORMATS = "`hivemind import --help` lists the formats."
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as in what was saved from a terminal
 _IN_A_FOLDER = ("issues.jsonl", "tasks/tasks.json", "tasks.json", "tasks.md")
 
 
@@ -40,13 +40,13 @@ def from_path(clone: Clone, path: str, repository: str) -> Found:
 
 
 def from_data(data: bytes, repository: str, path: str = "") -> Found:
-    text = importing.text_of(data)
+    text = _COLOURS.sub("", importing.text_of(data))
     if not text.strip():
         raise Refusal("The file is empty.", "If a command wrote it, see whether that failed.")
     # Markdown may begin with a link or a badge.
     if re.match(r"\s*+(?:\{|\[\s*+(?:[\[{\"\]\d]|\Z))", text) and not has_a_checkbox(text):
         return _from_json(_records(text), repository)
-    if {"id", "title", "status"} <= backlog.front_matter(text)[0].keys() and not path.lower().endswith("tasks.md"):
+    if {"id", "title", "assignee"} <= backlog.front_matter(text)[0].keys():
         raise Refusal("This is one task of a Backlog.md folder.", "Import the folder that holds `tasks/`.")
     return checklist(text, path)
 
@@ -82,8 +82,9 @@ def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Fou
 
 def _texts(root: Path, files: list[Path]) -> dict[str, str]:
     files = [file for file in files if file.is_file() and file.name.lower() != "readme.md"]
-    if len(files) > MAX_ROWS or sum(file.stat().st_size for file in files) > inputs.MAX_IMPORT_BYTES:
-        limit = f"{MAX_ROWS:,} files or {inputs.MAX_IMPORT_BYTES >> 20} MB"
+    check_count(len(files))
+    if sum(file.stat().st_size for file in files) > inputs.MAX_IMPORT_BYTES:
+        limit = f"{inputs.MAX_IMPORT_BYTES >> 20} MB"
         raise Refusal(f"The folder is over the limit of {limit}.", "Move the finished tasks out of it.")
     names = [str(file.relative_to(root)) for file in files]
     return {name: inputs.decoded(_read(root / name), name) for name in names}
@@ -110,6 +111,8 @@ def _from_json(document: Any, repository: str) -> Found:
     fields = {name for record in records[:100] if isinstance(record, dict) for name in record}
     if not records or {"kind", "key"} <= fields:
         return importing.entries_of(records)
+    if "title" in fields:
+        check_count(len(records))
     if "number" in fields or {"url", "title"} <= fields:
         if "title" not in fields:
             raise Refusal("The issues have no `title`.", f"Use `gh issue list --json {trackers.GH_FIELDS}`.")

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, Validation
 from hivemind_helper.errors import Refusal
 from hivemind_helper.formats.marks import status_of, waited_for
 from hivemind_helper.plan.matching import short_name
-from hivemind_helper.plan.rows import Row, TaskList, checksum
+from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
 
 GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
 _NOT_WORK = ("agent", "message", "convoy")
@@ -19,7 +19,17 @@ class _Record(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, value: Any) -> Any:
-        return {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
+        if not isinstance(value, dict):
+            return value
+        lists = {
+            name: [_whole(v) for v in each if v is not None] for name, each in value.items() if isinstance(each, list)
+        }
+        return {name: _whole(each) for name, each in value.items() if each is not None} | lists
+
+
+def _whole(value: object) -> object:
+    """Some programs write the id 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 R = TypeVar("R", bound=_Record)
@@ -108,6 +118,7 @@ def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
     parent = _checked(_Task, record, where)
     top = _task_row(tasks, tag, parent.id, parent, parent.dependencies)
     tasks.rows.append(top)
+    check_count(len(tasks.rows) + len(parent.subtasks))
     subtasks = []
     for number, each in enumerate(parent.subtasks, 1):
         fields = {"id": number} | ({"title": each} if isinstance(each, str) else each if isinstance(each, dict) else {})
@@ -169,7 +180,7 @@ def github_issues(records: list[Any], repository: str) -> TaskList:
 
     for issue in issues:
         place, _, number = label(issue).partition("#")
-        if not number:
+        if not number.isdigit():
             raise Refusal("An issue has no `number`.", f"Use `gh issue list --json {GH_FIELDS}`.")
         status = status_of("closed" if issue.closed else issue.state, label(issue), tasks)
         is_dropped = status == "done" and issue.reason.lower() in ("not_planned", "duplicate")

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.rows import Row, TaskList, checksum, file_of
 
 _KEY_WORDS, _KEY_BYTES = 4, 30
+_MAX_WISH_CHARS = 80
 _SMALL_WORDS = frozenset(("a", "an", "and", "the", "to", "of", "for", "in", "on", "with"))
 
 
@@ -38,6 +40,7 @@ class _Known(NamedTuple):
 
 def match(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> tuple[list[Match], list[Entry]]:
     """A match for each row, and the tasks of an earlier import that no row stands for."""
+    tasks = replace(tasks, rows=[_unless_unrelated(draft, row) for row in tasks.rows])
     lists = _known_lists(draft, tasks.format)
     name = _list_meant(tasks, lists, exists)
     known = lists.get(name, [])
@@ -79,6 +82,17 @@ def _gist(text: str) -> str:
     return " ".join(re.sub(r"(?<!\w)@[\w.-]+|[*~`()]", "", inputs.folded(text.partition("\n")[0])).split()).strip(" .:")
 
 
+def _unless_unrelated(draft: Draft, row: Row) -> Row:
+    """A plan printed elsewhere may have a key that means other work here. Such a row is like any other list's."""
+    for task in candidates(draft, row.id, "task")[:1] if row.is_ours else ():
+        texts = [text for operation in draft.operations(*task.name) if (text := operation["set"].get("text"))]
+        alike = (_gist(inputs.visible(text)) == _gist(row.title) or words(text) & words(row.title) for text in texts)
+        if task.text and not any(alike):
+            addressee = next((slug(names[0]) for names in row.assignees), None)
+            return replace(row, is_ours=False, key=row.id[:_MAX_WISH_CHARS], person=row.person or addressee)
+    return row
+
+
 def _known_lists(draft: Draft, format_: str) -> dict[str, list[_Known]]:
     lists: dict[str, list[_Known]] = {}
     for task in draft.imported_tasks():
@@ -96,14 +110,15 @@ def _known_lists(draft: Draft, format_: str) -> dict[str, list[_Known]]:
 
 def _list_meant(tasks: TaskList, lists: dict[str, list[_Known]], exists: Callable[[str], bool]) -> str:
     """By its name, or else by its titles: it may have been moved, copied or piped in."""
-    titles = {_gist(row.title) for row in tasks.rows if not row.is_ours}
-    name = f"{tasks.format}:{tasks.name or checksum(' '.join(sorted(titles)))}"
+    marks = _id_and_title if tasks.has_firm_ids else _title_in_group
+    titles = {marks(_id(row), _gist(row.title)) for row in tasks.rows if not row.is_ours}
+    name = f"{tasks.format}:{tasks.name or checksum(repr(sorted(titles)))}"
     if name in lists or not titles:
         return name
     shares = {}
     for other, known in lists.items():
         is_another_file = file_of(name) and file_of(other) and exists(file_of(other))
-        theirs = {each.title for each in known}
+        theirs = {marks(each.id, each.title) for each in known}
         share = len(titles & theirs) / min(len(titles), len(theirs))
         if not is_another_file and (share > 0.5 or (share == 0.5 and not tasks.name and not file_of(other))):
             shares[other] = share

@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.editing import Outcome
 
 Status = Literal["open", "doing", "done", "cancelled"]
 Notes = dict[str, list[str]]  # for each remark, the rows that it is about
+MAX_ROWS = 10_000
 _NAMED = 10
 _NAME_CHARS = 100
 
@@ -53,6 +55,11 @@ class TaskList:
 
     def leave_out(self, why: str, about: str) -> None:
         self.note(f"Left out, {why}", about)
+
+
+def check_count(count: int) -> None:
+    if count > MAX_ROWS:
+        raise Refusal(f"The import is over the limit of {MAX_ROWS:,} tasks.", "Split it.")
 
 
 def checksum(text: str) -> str:

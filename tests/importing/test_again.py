@@ -48,7 +48,7 @@ def test_a_file_is_known_from_anywhere_and_after_a_move(alice, bob, team):
     text, path = "- [ ] 1.1 Throw `mug.py`\n- [ ] 1.2 Fire\n", "openspec/changes/add-mugs/tasks.md"
     bring(alice, text, path), bring(bob, text, path)
     sync(alice, bob)
-    assert field(bob, "conflicts") == {"add-mugs-1.1": [], "add-mugs-1.2": []}
+    assert field(bob, "conflicts") == {"mugs-1.1": [], "mugs-1.2": []}
     below = team.adopt((bob.path / path).parent)
     (below.path / "mug.py").touch()
     assert "2 unchanged" in below.run("import", "tasks.md").stdout

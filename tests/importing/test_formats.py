@@ -82,7 +82,8 @@ def test_an_id_is_one_of_a_series(items, ids):
 @pytest.mark.parametrize(
     ("item", "paths", "person"),
     [
-        ("Edit `kiln.py` and (web/app/[id]/page.tsx).", ["kiln.py", "web/app/[id]/page.tsx"], None),
+        ("Edit `kiln.py`, not glaze.py", ["kiln.py"], None),
+        ("Add `Kiln.tsx` (beside web/app/[id]/page.tsx).", ["web/app/[id]/page.tsx"], None),
         ("Move `Kiln.tsx` to `./src/Kiln.tsx:40`, see [this](docs/a.md)", ["src/Kiln.tsx", "docs/a.md"], None),
         ("Tidy `src/glaze`, tests/ and /src/main.go", ["src/glaze", "tests/", "src/main.go"], None),
         ("Send `application/json` and/or `kiln.heat` to `/api/fire` from React/Next.js", [], None),
@@ -217,10 +218,16 @@ def test_bad_input_is_refused_with_a_cause_and_a_fix(content, words):
     assert refusal.value.fix
 
 
+def test_files_as_terminals_and_other_programs_leave_them():
+    tasks = from_data(b'\x1b[1;37m{\x1b[m"tasks": [{"id": 2.0, "title": "A", "dependencies": [1.0, null]}]}', "origin")
+    assert [(row.key, row.after) for row in tasks.rows] == [("tm-2", ["master/1"])]
+    assert from_data("-\xa0[x] Glaçure\r\n".encode("utf-16"), "origin").rows[0].title == "Glaçure"
+
+
 def test_one_bad_row_keeps_all_out(alice):
     assert "Record 2" in bring(alice, json_lines(bead("a", "A"), 7), "issues.jsonl", code=1).stderr
     many = json_lines(*(bead(f"k-{number}", "A") for number in range(10_001)))
-    assert "limit is 10,000" in bring(alice, many, "issues.jsonl", code=1).stderr
+    assert "limit of 10,000 tasks" in bring(alice, many, "issues.jsonl", code=1).stderr
     assert alice.entries() == {}
 
 

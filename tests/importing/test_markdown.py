@@ -96,18 +96,27 @@ def test_a_plan_is_printed_and_its_tasks_are_read_back(alice, bob):
 
 
 def test_edits_of_a_printed_plan_count_and_what_is_out_of_date_does_not(alice):
-    alice.add("task", "a", "Old"), alice.add("task", "b", "B"), alice.add("task", "c", "Clear\x1b[2J\u202e it")
+    alice.add("task", "a", "Old"), alice.add("task", "b", "Bowls"), alice.add("task", "c", "Clear\x1b[2J\u202e it")
     printed = alice.run("plan", "--markdown").stdout
     assert "\x1b" not in printed and "\u202e" not in printed
     alice.add("task", "a", "New", after=["b"])
-    edited = printed.replace("[ ] `b`: B", "[x] `b`: Better") + "- [ ] Sweep up\n"
+    edited = printed.replace("[ ] `b`: Bowls", "[x] `b`: Deep bowls") + "- [ ] Sweep up\n"
     assert "1 added, 1 updated, 2 unchanged" in alice.run("import", "-", stdin=edited).stdout
     assert [(e.text, e.status, e.after) for e in alice.entries().values()][:2] == [
         ("New", "open", ["b"]),
-        ("Better", "done", []),
+        ("Deep bowls", "done", []),
     ]
     assert "Lines 5 and 9 both" in alice.run("import", "-", stdin=edited + "- [ ] `A`: Twin\n", code=1).stderr
     assert "sweep-up" in field(alice, "text")
+
+
+def test_another_plans_task_does_not_overwrite_ours(alice):
+    alice.add("task", "api", "Kiln bookings")
+    theirs = "### Tasks (hivemind)\n- [x] `api`: Shop prices\n- [ ] `ui`: Till\n  - after `api`\n"
+    assert "2 added" in alice.run("import", "-", stdin=theirs).stdout
+    assert "2 unchanged" in alice.run("import", "-", stdin=theirs).stdout
+    ours, prices, till = alice.entries().values()
+    assert (ours.text, ours.status, prices.status, till.after) == ("Kiln bookings", "open", "done", [prices.key])
 
 
 def test_an_empty_plan_and_both_formats_at_once(alice):
