@@ -13,7 +13,7 @@ from hivemind_helper.plan.matching import short_name
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS
 from hivemind_helper.plan.rows import Row, Status, TaskList
 
-_BOXES: dict[Status, str] = {"done": "xX✓✔✅☑√", "doing": "~/>oO🔄🚧"}
+_BOXES: dict[Status, str] = {"done": "xXv✓✔✅☑√", "doing": "~/>oO🔄🚧"}
 _ID = r"(?:(?:[A-Z]{1,2}|[A-Z]{1,8}-[A-Z]?)\d{1,6}(?:[.-]\d{1,2}(?!\d))*|\d{1,3}(?:\.\d{1,3})+)[a-zA-Z]?(?!\w)"
 _LEADING_ID = re.compile(rf"(\*\*|\[|`)?(?:Task )?({_ID})[.:)]?(\1|\])?[.:]?\s+(?:[-–—:]\s+)?")
 _SENTENCE = re.compile(rf"[`*]*({_ID})[`*]*(?: \([^)]{{0,80}}\))?:? ((?:depends on|is blocked by|requires) .*)")

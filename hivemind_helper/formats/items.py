@@ -12,8 +12,9 @@ MAX_MARKDOWN_BYTES = 4 * 1024 * 1024
 _MAX_LINES = 100_000
 # People indent a list further than CommonMark allows, and never mean code by it.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["code", "inline", "text_join", "lheading"])
-_BOX = r"\[ ?([xXoO]?|[^\w\s\]]\ufe0f?) ?\](?![(\[:])\*?"
+_BOX = r"\[ ?([xXoOv]?|[^\w\s\]]\ufe0f?) ?\](?![(\[:])\*?"
 _PLAIN_ITEM = re.compile(r"^[ \t]*+[-*+] \[[ xX]\] ", re.MULTILINE)
+_BARE_BOX = re.compile(r"^([ \t]*+)(?=\[[ xXv]?\] )", re.MULTILINE)
 _STARTS_WITH_A_BOX = re.compile(rf"{_BOX}\s*")
 _LOOKS_LIKE_AN_ITEM = re.compile(rf"[\s>|#]*+(?:(?:[-*+•–]|\d+[.)])\s*+)?{_BOX}\s*+[^\s,;\]}})]")
 
@@ -52,6 +53,8 @@ def read_page(text: str) -> Page:
         raise Refusal(f"The Markdown is over the limit of {limit}.", "Split it.")
     check_count(len(_PLAIN_ITEM.findall(text)))
     text = re.sub(r"(?m)^([ \t]*+[-*+])\xa0", r"\1 ", text).replace("[\xa0]", "[ ]")  # as pasted from a web page
+    if not has_a_checkbox(text):
+        text = _BARE_BOX.sub(r"\1- ", text)
     page, open_items, headings = Page(text.split("\n"), [], []), list[Item](), dict[str, str]()
     tokens = _BLOCKS.parse(text)
     for before, token in zip([None, *tokens], tokens, strict=False):

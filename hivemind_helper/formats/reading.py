@@ -44,7 +44,7 @@ def from_data(data: bytes, repository: str, path: str = "") -> Found:
     if not text.strip():
         raise Refusal("The file is empty.", "If a command wrote it, see whether that failed.")
     # Markdown may begin with a link or a badge.
-    if re.match(r"\s*+(?:\{|\[\s*+(?:[\[{\"\]\d]|\Z))", text) and not has_a_checkbox(text):
+    if re.match(r"\s*+(?:\{|\[\s*+(?:[\[{\"\d]|\]?\s*+\Z))", text) and not has_a_checkbox(text):
         return _from_json(_records(text), repository)
     if {"id", "title", "assignee"} <= backlog.front_matter(text)[0].keys():
         raise Refusal("This is one task of a Backlog.md folder.", "Import the folder that holds `tasks/`.")

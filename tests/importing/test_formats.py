@@ -97,6 +97,11 @@ def test_paths_and_people_in_an_item(item, paths, person):
     assert (row.paths, row.person) == (paths, person)
 
 
+def test_boxes_need_no_bullet():
+    rows = from_data(b"[ ] Wedge\n[x] Throw\n", "origin").rows
+    assert [(row.title, row.status) for row in rows] == [("Wedge", "open"), ("Throw", "done")]
+
+
 def test_only_a_todo_file_may_do_without_checkboxes():
     assert [row.text for row in rows_of("- Wedge\n  - twice\n- Throw\n")] == ["Wedge\n\n- twice", "Throw"]
     with pytest.raises(Refusal, match="no checklist"):
