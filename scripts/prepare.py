@@ -19,8 +19,14 @@ LOCKS = ROOT / "requirements"
 NPM_FILES = [ROOT / "tests" / "tools" / name for name in ("package.json", "package-lock.json")]
 GITEA = "gitea=1.25.5"
 DEBIAN_PACKAGES = {"chromium": "chromium", "ssh": "openssh-client", "ip": "iproute2"}
-# The native programs, so that a test needs no Node.js on its PATH.
-AGENT_PROGRAMS = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": "@openai/codex-*/vendor/*/*/codex"}
+# The native programs where there are any, which start faster than their wrappers.
+AGENT_PROGRAMS = {
+    "claude": "@anthropic-ai/claude-code-*/claude",
+    "codex": "@openai/codex-*/vendor/*/*/codex",
+    "copilot": "@github/copilot-*/copilot",
+    "gemini": "@google/gemini-cli/bundle/gemini.js",
+    "opencode": "opencode-*/bin/opencode",
+}
 
 
 class SetupError(Exception):
@@ -97,13 +103,13 @@ def install_agents() -> None:
 
     def install() -> None:
         if not shutil.which("npm"):
-            raise SetupError("Claude Code and Codex need npm")
+            raise SetupError("The agents' CLIs need npm")
         folder.mkdir(exist_ok=True)
         for path in NPM_FILES:
             shutil.copy(path, folder)
         run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder)
 
-    step("installing Claude Code and Codex", folder / ".stamp", read(*NPM_FILES), install)
+    step("installing the agents' CLIs", folder / ".stamp", read(*NPM_FILES), install)
     for name, pattern in AGENT_PROGRAMS.items():
         # Sorted by length: some npm versions install the musl build beside the usual one.
         programs = sorted((folder / "node_modules").glob(pattern), key=lambda path: len(str(path)))

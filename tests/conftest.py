@@ -9,7 +9,8 @@ from tests.team import Team
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-_OUTSIDE = ("GIT_", "HIVEMIND_", "CLAUDE", "CODEX_", "CURSOR_", "ANTHROPIC_", "OPENAI_", "XDG_", "SSH_")
+_AGENTS = ("CLAUDE", "CODEX_", "CURSOR_", "COPILOT_", "GEMINI_", "OPENCODE", "ANTHROPIC_", "OPENAI_")
+_OUTSIDE = ("GIT_", "HIVEMIND_", "XDG_", "SSH_", *_AGENTS)
 
 
 def pytest_collection_finish():

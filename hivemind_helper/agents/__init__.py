@@ -1,9 +1,16 @@
 """The agents that hivemind works with: one module each, satisfying `interface.Agent`."""
 
-from hivemind_helper.agents import claude, codex, cursor
+from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode
 from hivemind_helper.agents.interface import Agent, Payload
 
-AGENTS: dict[str, Agent] = {"claude": claude, "codex": codex, "cursor": cursor}
+AGENTS: dict[str, Agent] = {
+    "claude": claude,
+    "codex": codex,
+    "cursor": cursor,
+    "copilot": copilot,
+    "gemini": gemini,
+    "opencode": opencode,
+}
 
 
 def identify(payload: Payload, named: str) -> tuple[str, Agent]:

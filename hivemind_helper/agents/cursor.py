@@ -68,6 +68,7 @@ def parse(payload: Payload) -> Event | None:
     event.revisions = _revisions(tool, arguments, string(payload, "tool_input"), edits)
     event.informs = kind in (events.START, events.AFTER_TOOL)
     event.is_the_users = payloads.is_the_users(string(payload, "prompt"))
+    event.prolongs = payloads.prolongs(string(payload, "prompt"))
     event.may_continue = payload.get("status") == "completed"
     event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
     if event.own_tool:

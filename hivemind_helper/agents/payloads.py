@@ -5,11 +5,14 @@ from typing import Any
 from hivemind_helper.agents import revisions
 from hivemind_helper.briefing import event as events
 from hivemind_helper.briefing.event import Event, Reply, Revision
-from hivemind_helper.local.calls import TOOLS
-from hivemind_helper.local.quiet import PATCH_HEADERS
+from hivemind_helper.local.calls import TOOLS, signature
+from hivemind_helper.local.quiet import PATCH_HEADERS, PATH_FIELDS, patch_in
 
 Payload = dict[str, Any]
 
+OLD_FIELDS = ("old_string", "old_str", "oldString")
+NEW_FIELDS = ("content", "contents", "file_text", "new_string", "new_str", "newString")
+_EVERYWHERE_FIELDS = ("replace_all", "replaceAll", "allow_multiple")
 _EVENTS = {
     "SessionStart": events.START,
     "UserPromptSubmit": events.PROMPT,
@@ -61,10 +64,27 @@ def patch_edits(patch: str) -> dict[str, str]:
 def revision(arguments: Payload) -> Revision:
     """Of a tool that writes a whole file, or replaces texts in one."""
     parts = children(arguments, "edits") or [arguments]
-    if any("old_string" in part for part in parts):
-        texts = [(string(e, "old_string"), string(e, "new_string"), e.get("replace_all") is True) for e in parts]
-        return revisions.replacing(texts)
-    return revisions.whole(string(arguments, "content", "contents"))
+    if any(name in part for part in parts for name in OLD_FIELDS):
+        return revisions.replacing([_replacement(part) for part in parts])
+    return revisions.whole(string(arguments, *NEW_FIELDS))
+
+
+def _replacement(part: Payload) -> revisions.Replacement:
+    everywhere = any(part.get(name) is True for name in _EVERYWHERE_FIELDS)
+    return string(part, *OLD_FIELDS), string(part, *NEW_FIELDS), everywhere
+
+
+def take_call(event: Event, payload: Payload, edit_tools: tuple[str, ...], own_prefix: str) -> None:
+    """The payload's tool call, for an agent that passes no call's id to the server."""
+    tool, arguments = string(payload, "tool_name"), child(payload, "tool_input")
+    event.own_tool = own_tool(tool, own_prefix)
+    if event.own_tool:
+        event.call = signature(event.own_tool, arguments)
+    elif tool in edit_tools and (path := string(arguments, *PATH_FIELDS)):
+        event.edits, event.revisions = {path: string(arguments, *NEW_FIELDS)}, {path: revision(arguments)}
+    elif tool in edit_tools:
+        patch = patch_in(payload.get("tool_input"))
+        event.edits, event.revisions = patch_edits(patch), revisions.of_patch(patch)
 
 
 def is_the_users(prompt: str) -> bool:
@@ -72,14 +92,18 @@ def is_the_users(prompt: str) -> bool:
     return not prompt.lstrip().startswith(("[hivemind]", "<task-notification>"))
 
 
-def claude_style_event(payload: Payload) -> Event | None:
-    kind = _EVENTS.get(string(payload, "hook_event_name"))
+def prolongs(prompt: str) -> bool:
+    return prompt.lstrip().startswith("[hivemind]") and events.WAKE not in prompt
+
+
+def claude_style_event(payload: Payload, kinds: dict[str, str] = _EVENTS) -> Event | None:
+    kind = kinds.get(string(payload, "hook_event_name"))
     if kind is None:
         return None
     event = Event(kind, string(payload, "session_id"), string(payload, "cwd"), string(payload, "agent_id"))
     event.compacted = kind == events.START and payload.get("source") == "compact"
     event.may_continue = not payload.get("stop_hook_active")
-    event.is_the_users = is_the_users(string(payload, "prompt"))
+    event.is_the_users, event.prolongs = is_the_users(string(payload, "prompt")), prolongs(string(payload, "prompt"))
     event.transcript = string(payload, "transcript_path")
     event.last_message = string(payload, "last_assistant_message")
     event.call = string(payload, "tool_use_id")

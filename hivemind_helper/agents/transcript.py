@@ -8,19 +8,21 @@ import difflib
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from hivemind_helper.agents.payloads import children, string
+from hivemind_helper.agents.payloads import NEW_FIELDS, OLD_FIELDS, children, string
 from hivemind_helper.local.files import parse_object
+from hivemind_helper.local.quiet import PATCH_HEADERS, PATH_FIELDS, patch_in
 
 StepKind = Literal["prompt", "reply", "edit", "command", "look", "earlier"]  # the last is what a prompt answers
 
 _MAX_NEW_BYTES = 32 * 1024 * 1024
 _MAX_CHARS = 100_000
 _MAX_COMPARED_LINES = 2000
+_DELETED = "(file deleted)"
 # Agents wrap what they add to a user's message in tags with a dash or an underscore, such as <system-reminder>.
 _WRAPPED = re.compile(r"^\s*<(timestamp|[a-z]+[-_][a-z_-]+)(?: [^<>\n]*)?>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
 _TYPED = re.compile(r"<(user_query|command-args)>(.*?)(?:</\1>|\Z)", re.DOTALL)
@@ -43,6 +45,7 @@ class Transcript:
         self.end = start  # of the last whole line that was read
         self.steps: list[Step] = []
         self.subagents: list[str] = []  # their transcripts
+        self.is_unreadable = False
         self._calls: dict[str, list[Step]] = {}
         self._at, self._offset, self._interrupted = 0.0, start, False
 
@@ -59,6 +62,12 @@ class Transcript:
                 self._at, self._offset = _time(string(record, "timestamp")), self.end
                 self.end += len(line)
                 yield record
+
+    def rows(self, found: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[dict[str, Any]]:
+        """In place of `records`, for a database. Each row's time in milliseconds serves as its offset."""
+        for moment, record in found:
+            self._at, self._offset, self.end = moment / 1000, moment, moment + 1
+            yield record
 
     def header(self) -> dict[str, Any]:
         """The file's first record, wherever the new part starts."""
@@ -99,8 +108,22 @@ class Transcript:
             lines = [line for line in diff[:_MAX_CHARS].splitlines() if not line.startswith("@@")]
             self._add(Step("edit", "\n".join(lines), path), call)
 
+    def edit_call(self, arguments: object, call: str = "") -> None:
+        """Of a tool that writes a file, replaces a text in one, or applies a patch."""
+        if path := string(arguments, *PATH_FIELDS):
+            self.edit(path, string(arguments, *OLD_FIELDS), string(arguments, *NEW_FIELDS), call)
+            return
+        sections: list[tuple[str, list[str]]] = [("", [])]
+        for line in patch_in(arguments).splitlines():
+            if line.startswith(PATCH_HEADERS):
+                sections.append((line.partition(": ")[2].strip(), [_DELETED] if line.startswith("*** Delete") else []))
+            elif not line.startswith("*** "):
+                sections[-1][1].append(line)
+        for path, lines in sections:
+            self.patch(path, "\n".join(lines), call)
+
     def delete(self, path: str) -> None:
-        self.patch(path, "(file deleted)")
+        self.patch(path, _DELETED)
 
     def command(self, text: str, call: str = "") -> None:
         self._add(Step("command", text), call)

@@ -1,5 +1,6 @@
 """How an agent is connected to hivemind, as data for `install` and `doctor`. Hooks never import this."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -15,12 +16,26 @@ class Commands(NamedTuple):
     sleeper: str = ""  # the shell command that waits, and exits 2 to wake the agent
 
 
+def with_tilde(commands: Commands) -> Commands:
+    """For an agent that fills in $HOME before the shell does, which breaks on a quote in the home's name."""
+
+    def rewritten(text: str) -> str:
+        return re.sub(r'"\$HOME(/[^"]*)"', r"~\1", text)
+
+    def server(*arguments: str) -> Json:
+        entry = commands.server(*arguments)
+        return {**entry, "args": [*map(rewritten, entry["args"])]}
+
+    return Commands(lambda agent: rewritten(commands.hook(agent)), server)
+
+
 class ConfigFile(NamedTuple):
-    """A JSON or TOML file, by its ending, and what the agent puts up with in it."""
+    """A JSON or TOML file, by its ending, and what the agent puts up with in it. Hooks and server may share one."""
 
     path: str
     allows_comments: bool = False  # in JSON, and trailing commas with them
     allows_bom: bool = True
+    script: str = ""  # With this, the file is a JavaScript module of ours, which has the JSON as its `wiring`.
 
 
 class Wiring(NamedTuple):
@@ -40,6 +55,9 @@ class Wiring(NamedTuple):
     payload: Mapping[str, Any] = {}  # fields that mark a payload as this agent's
     other_programs: tuple[str, ...] = ()  # that also show the agent to be present
     sleeper: Json = {}  # noqa: RUF012  # a second handler for "Stop", which the agent leaves running
+    timeout_unit: float = 1  # of a hook's `timeout`, in seconds
+    switched_off: Callable[[Json], str] = lambda _: ""  # the setting in the hooks file that silences them, if any
+    lists_servers: tuple[str, ...] = ()  # the program's arguments for that, by which `doctor` sees that it loads ours
 
     @property
     def asks_approval(self) -> bool:

@@ -25,6 +25,7 @@ class Event:
         self.workspaces: list[str] = []  # of an editor, which may have several open
         self.tools_write_here = True  # false for a clone that the session only edits
         self.compacted = False
+        self.summary = 0  # where no hook reports a compaction: a checksum of the summary that the latest one left
         self.may_follow_a_change = False  # to files that no hook names, as by a shell command
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
@@ -33,6 +34,7 @@ class Event:
         self.call = ""  # how the MCP server will know that call
         self.may_continue = False  # at a stop: whether another turn may be asked for
         self.is_the_users = True  # of a prompt
+        self.prolongs = False  # whether the prompt is our own reason for one more turn
         self.agent_pid, self.can_be_woken = 0, False  # at a prompt and a stop
         self.transcript = ""
         self.last_message = ""

@@ -31,7 +31,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         inbox.model_has_read()
     if event.kind == events.START and not event.compacted:
         note_contract_lines(inbox)
-    if event.kind == events.PROMPT and not inbox.reader.is_subagent:
+    if event.kind == events.PROMPT and not (inbox.reader.is_subagent or event.prolongs):
         _begin_turn(inbox, reminds=event.tools_write_here)
         waking.at_a_prompt(session, event)
     if event.kind in (events.START, events.PROMPT) and not inbox.reader.is_subagent:
@@ -99,6 +99,8 @@ def _follow_compaction(event: Event, inbox: Inbox) -> None:
     if event.kind == events.COMPACTING or (event.compacted and not repeated):
         inbox.cursor.forgot = True
     inbox.cursor.compacted = inbox.now if event.compacted else 0.0
+    if event.summary not in (0, inbox.cursor.summary):
+        inbox.cursor.forgot, inbox.cursor.summary = True, event.summary
 
 
 def _begin_turn(inbox: Inbox, reminds: bool) -> None:

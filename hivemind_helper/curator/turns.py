@@ -109,7 +109,9 @@ def _read(agent: str, path: str, offset: int) -> Transcript:
 
 def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
     log = _read(report.agent, report.transcript, place.offset)
-    place.unreadable = not log.steps and (place.unreadable or _holds(log, place.offset, report.last_message))
+    place.unreadable = not log.steps and (
+        place.unreadable or log.is_unreadable or _holds(log, place.offset, report.last_message)
+    )
     openings = [step for step in log.steps if step.opens_turn]
     # A queued prompt starts the next turn at once. That one is left for its own report.
     next_has_begun = session.turn_mark and session.turn_started > report.began

@@ -1,8 +1,13 @@
 """The checks that every agent gets: its hooks run, and its server lists the tools."""
 
+import os
+import re
+import shutil
+import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Json, Wiring
 from hivemind_helper.install import entries, launcher, rpc
@@ -11,7 +16,11 @@ from hivemind_helper.install.config_file import open_file
 from hivemind_helper.install.hosts import Host, hosts_of
 from hivemind_helper.install.installer import how_to_make_portable, safe_events, wiring_of
 from hivemind_helper.install.rehearsal import Rehearsal
+from hivemind_helper.install.user_files import shown
 from hivemind_helper.local.calls import TOOLS
+from hivemind_helper.local.clone import Clone
+
+_LISTING_SECONDS = 120
 
 
 @dataclass
@@ -44,6 +53,8 @@ def by_install(agent: str, wiring: Wiring) -> Installation | None:
         gaps.append("some hooks are there twice")
     if hooks_file.has_bom and not wiring.hooks_file.allows_bom:
         gaps.append("a byte-order mark keeps the file from loading")
+    if wiring.hooks_file.script and (change := hooks_file.change()).before != change.after:
+        gaps.append(f"{shown(hooks_file.path)} is of another release, or has been edited")
     server = server if entries.is_our_server(server) else None
     fix, cannot_wake = f"Run `hivemind install --only={agent}`.", bool(wiring.sleeper and not sleepers)
     return Installation(agent, AGENTS[agent].TITLE, hooks, server, fix, gaps, cannot_wake=cannot_wake)
@@ -103,3 +114,36 @@ def _tools(installation: Installation, stage: Rehearsal) -> Check:
     if not set(TOOLS) & set(listed):  # Not all of them: the server may be of another release than this command.
         return Check(name, "failed", "the MCP server lists none of hivemind's tools.", installation.fix)
     return Check(name, "ok", f"the MCP server lists {len(listed)} tools.")
+
+
+def switches(agent: str, wiring: Wiring, clone: Clone | None) -> Iterator[Check]:
+    """Whether the agent, started in this clone, would use what is installed."""
+    title, settings = AGENTS[agent].TITLE, open_file(wiring.hooks_file)
+    if setting := wiring.switched_off(settings.value):
+        fix = f"Change `{setting}` in {shown(settings.path)}."
+        yield Check(f"{title} settings", "failed", "hivemind's hooks are switched off.", fix)
+    if wiring.lists_servers and clone:
+        yield _listing(f"{title} server", [wiring.program, *wiring.lists_servers], clone.root)
+
+
+def _listing(name: str, argv: list[str], folder: str) -> Check:
+    command = f"`{' '.join(argv)}`"
+    if shutil.which(argv[0]) is None:
+        return Check(name, "warning", f"`{argv[0]}` is not on PATH, so it was not asked.", f"Look at {command}.")
+    try:
+        result = process.run(argv, cwd=folder, env=os.environ, timeout=_LISTING_SECONDS, may_hang=True)
+    except (OSError, subprocess.TimeoutExpired):
+        return Check(name, "warning", f"{command} gave no answer.", "Run it yourself, and look for hivemind.")
+    output = (result.stdout + result.stderr).decode(errors="replace")
+    line = re.search(r"^[^/\n]*\bhivemind\b.*", output, re.MULTILINE)
+    if result.returncode or line is None:
+        detail = f"{command} does not show hivemind ({rpc.last_line(result.stderr) or 'no message'})."
+        return Check(
+            name, "failed", detail, f"See that `{argv[0]}` starts with its plugins and settings, or update it."
+        )
+    if "untrusted" in output:
+        detail = "it runs no hook and no server in this folder, which it does not trust."
+        return Check(name, "failed", detail, f"Start `{argv[0]}` in your repository, and trust the folder.")
+    if re.search("(?i)disabled|blocked", line[0]):
+        return Check(name, "failed", "the MCP server is switched off.", "Switch it on in the agent's MCP settings.")
+    return Check(name, "ok", f"{command} shows hivemind.")

@@ -1,6 +1,7 @@
 """One of an agent's configuration files, edited in memory."""
 
 import json
+import re
 import tomllib
 from abc import ABC, abstractmethod
 from typing import Any
@@ -13,6 +14,7 @@ from hivemind_helper.install.ledger import Original
 from hivemind_helper.install.user_files import Change, shown
 
 _BOM = "\ufeff"
+_SCRIPT_OPENING = "/* Written by `hivemind install`, and removed by `hivemind uninstall`. */ const wiring = "
 
 
 class OpenFile(ABC):
@@ -137,6 +139,20 @@ def _seed(blank: str) -> str:
     return f"{blank.rstrip()}{newline}{{}}{newline}".lstrip()
 
 
+class ScriptFile(JsonFile):
+    """A file of our own, for an agent that loads code: our entries as JSON, then the script that acts on them."""
+
+    def _parse(self, text: str) -> None:
+        if text.strip() and not text.startswith(_SCRIPT_OPENING):
+            raise self._refusal(" was not written by `hivemind install`", "Rename or remove it")
+        self.original.missing = True
+        entries = re.match(r".*?^\}", text.removeprefix(_SCRIPT_OPENING).replace("\r", ""), re.DOTALL | re.MULTILINE)
+        super()._parse(entries[0] if entries else "")
+
+    def _text(self) -> str:
+        return f"{_SCRIPT_OPENING}{json.dumps(self.value, indent=2)}\n\n{self.spec.script}" if self.value else ""
+
+
 class TomlFile(OpenFile):
     """Holds only a server: `keys` are always a table of servers and a name."""
 
@@ -173,4 +189,5 @@ class TomlFile(OpenFile):
 
 
 def open_file(spec: ConfigFile, original: Original | None = None) -> OpenFile:
-    return (TomlFile if spec.path.endswith(".toml") else JsonFile)(spec, original)
+    kind = ScriptFile if spec.script else TomlFile if spec.path.endswith(".toml") else JsonFile
+    return kind(spec, original)

@@ -54,5 +54,6 @@ def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]
             yield from agent_checks.try_out(installation, wiring, stage)
     except GitError as error:
         raise Refusal(f"git cannot make a trial repository: {error}.", "See that `git init` works.") from None
+    yield from agent_checks.switches(agent, wiring, clone)
     if agent in _OWN_CHECKS:
         yield from _OWN_CHECKS[agent](wiring, clone)

@@ -95,7 +95,8 @@ def _retrying(edit: Callable[..., None], *arguments: object) -> None:
 
 
 def _open_files(wiring: Wiring, record: Ledger) -> list[OpenFile]:
-    specs = (wiring.hooks_file, wiring.server_file)
+    """That of the hooks, then that of the server if it is another."""
+    specs = dict.fromkeys((wiring.hooks_file, wiring.server_file))
     return [open_file(spec, record.originals.get(str(located(spec.path)))) for spec in specs]
 
 
@@ -105,7 +106,8 @@ def _real(changes: list[Change]) -> list[Change]:
 
 def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
     wiring, title = wiring_of(agent), AGENTS[agent].TITLE
-    hooks_file, server_file = files = _open_files(wiring, record)
+    files = _open_files(wiring, record)
+    hooks_file, server_file = files[0], files[-1]
     if plugin := entries.enabled_plugin(hooks_file.get(wiring.plugins_key)):
         report.done.append(f"{title}: skipped, because the plugin {plugin} is enabled and does the same.")
         if entries.our_hooks(hooks_file):
@@ -132,7 +134,8 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
 
     verb = "already wired" if not edits else "would be wired" if dry_run else "wired"
     report.changes += changes
-    report.done.append(f"{title}: {verb}. Hooks in {shown(hooks_file.path)}, tools in {shown(server_file.path)}.")
+    where = " and tools" if server_file is hooks_file else f" in {shown(hooks_file.path)}, tools"
+    report.done.append(f"{title}: {verb}. Hooks{where} in {shown(server_file.path)}.")
     if had_bom and not hooks_file.has_bom:
         report.done.append(f"{title} ignores a hooks file with a byte-order mark, so that is gone until `uninstall`.")
     if any(launcher.names_a_home(hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file)):
@@ -206,7 +209,8 @@ def _unwire_everywhere(agent: str, record: Ledger, report: Report) -> None:
 
 
 def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
-    hooks_file, server_file = files = _open_files(wiring, record)
+    files = _open_files(wiring, record)
+    hooks_file, server_file = files[0], files[-1]
     moved_others = entries.remove_hooks(hooks_file)
     entries.remove_server(server_file, wiring)
     changes = _real([file.change() for file in files])

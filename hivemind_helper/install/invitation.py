@@ -1,5 +1,6 @@
-"""`invite`: the lines in a repository's Claude Code settings that list the plugin, and what teammates must run."""
+"""`invite`: the lines in a repository's Claude Code settings that offer the plugin, and what teammates must run."""
 
+import json
 import shlex
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from hivemind_helper.agents.payloads import child
 from hivemind_helper.agents.wiring import ConfigFile, Wiring
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install import addresses, entries, user_files
+from hivemind_helper.install import addresses, entries, launcher, user_files
 from hivemind_helper.install.addresses import MARKETPLACE, Address
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.installer import wiring_of
@@ -21,6 +22,7 @@ _SETTINGS = ".claude/settings.json"
 _PLUGIN = f"hivemind@{MARKETPLACE}"
 _ENTRY = ("extraKnownMarketplaces", MARKETPLACE)
 _NAME_IT = "Run `hivemind invite --from URL` with the https or ssh address of hivemind's own git repository."
+_OFFER = "The agents of this team share a live plan through hivemind."
 _UNKNOWN_REMOTE = "URL_OF_THE_PLANS_REMOTE"
 
 
@@ -43,6 +45,7 @@ def invite(clone: Clone, given: str | None, dry_run: bool) -> Invitation:
         _put_marketplace(file, address)
     if plugin is None:
         file.put((wiring.plugins_key, _PLUGIN), True)
+    _put_offer(file, plugin or _PLUGIN)
     remote = _plan_remote(clone)
     change = file.change()._replace(mode=0o644)
     changed = change.before != change.after
@@ -111,6 +114,20 @@ def _put_marketplace(file: OpenFile, address: Address) -> None:
         file.put((*keys, "url"), address.url)
 
 
+def _put_offer(file: OpenFile, plugin: str) -> None:
+    """Claude Code says nothing of a plugin that is enabled but not installed, so a hook does."""
+    keys = ("hooks", "SessionStart")
+    file.require(keys[:1], dict)
+    file.require(keys, list)
+    if _OFFER in str(file.get(*keys)):
+        return
+    records = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/installed_plugins.json" .claude/settings.local.json'
+    reply = json.dumps({"systemMessage": f"{_OFFER} To join, type /plugin install {plugin}"})
+    command = f"[ -e ~/{launcher.PLACE} ] || grep -qs hivemind@ {records} || printf %s {shlex.quote(reply)}"
+    group = {"matcher": "startup", "hooks": [{"type": "command", "command": command}]}
+    file.put((*keys, len(file.get(*keys) or ())), group)
+
+
 def _plan_remote(clone: Clone) -> tuple[str, str] | None:
     """Its name and address, unless a new clone finds the plan by itself."""
     name, found = config.load(clone).remote, None
@@ -129,8 +146,7 @@ def _message(plugin: str, address: Address, remote: tuple[str, str] | None) -> l
         in_claude += [f"! {shlex.join(add)}", shlex.join(["/hivemind:run", *use])]
         in_shell += [add, ["hivemind", *use]]
     return [
-        "Claude Code: pull, start it at the repository's root and trust the folder. It lists the plugin under /plugin,",
-        "but neither asks nor installs by itself. Unless you have run `hivemind install`, type:",
+        "Claude Code: pull, start it at the repository's root and trust the folder. When it offers the plugin, type:",
         *(f"    {line}" for line in in_claude),
         "Other agents: in your clone, run:",
         f"    {' && '.join(map(shlex.join, in_shell))}",

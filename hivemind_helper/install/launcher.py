@@ -16,9 +16,9 @@ from hivemind_helper.install.user_files import Change, shown
 from hivemind_helper.local import helper
 
 # Under HOME itself: the path must not depend on which variables one shell happens to have.
-_PLACE = ".local/share/hivemind/launcher"
+PLACE = ".local/share/hivemind/launcher"
 # The shell finds the home, so that settings in dotfiles serve every machine. Sourcing saves starting another shell.
-_START = f'. "$HOME/{_PLACE}"'
+_START = f'. "$HOME/{PLACE}"'
 # One simple command, because Cursor's CLI appends the payload as a here-document, and fish knows no `{ ...; }`.
 # Whatever became of the launcher, it prints one object and succeeds: other output or exit 2 would block the agent.
 _HOOK = f"""exec /bin/sh -c 'reply=$({_START}); case $reply in {{*}}) printf "%s\\n" "$reply";; *) echo {{}};; esac'"""
@@ -43,7 +43,7 @@ fi
 
 
 def path() -> Path:
-    return Path.home() / _PLACE
+    return Path.home() / PLACE
 
 
 def link() -> Path:
@@ -63,12 +63,12 @@ COMMANDS = Commands(_hook_command, _server_entry, _SLEEPER)
 
 def is_started_by(entry: object) -> bool:
     """Whether a hook or a server is ours, also one that came from another home with the user's dotfiles."""
-    return isinstance(entry, dict) and _PLACE in f"{entry.get('command')} {entry.get('args')}"
+    return isinstance(entry, dict) and PLACE in f"{entry.get('command')} {entry.get('args')}"
 
 
 def names_a_home(entry: object) -> bool:
     """Whether one of our entries works under one home only, as the first release wrote them."""
-    return is_started_by(entry) and not re.search(rf"""(\$HOME|\$\{{HOME\}}|~)"?/{_PLACE}""", str(entry))
+    return is_started_by(entry) and not re.search(rf"""(\$HOME|\$\{{HOME\}}|~)"?/{PLACE}""", str(entry))
 
 
 def works_here(command: object, agent: str) -> bool:

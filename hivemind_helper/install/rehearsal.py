@@ -14,6 +14,7 @@ from hivemind_helper.agents.wiring import Json
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import rpc
 from hivemind_helper.install.hosts import Host, with_plugin_root
+from hivemind_helper.install.installer import wiring_of
 from hivemind_helper.install.user_files import missing_folders
 from hivemind_helper.local import helper, settings
 from hivemind_helper.local.clone import Clone
@@ -54,13 +55,17 @@ class Rehearsal:
         payload = {**payload, "session_id": session, "cwd": root}
         event = AGENTS[agent].parse(payload)
         self._prepare()
-        limit = handler["timeout"] if isinstance(handler.get("timeout"), int | float) else 60
+        limit = (
+            handler["timeout"] * wiring_of(agent).timeout_unit
+            if isinstance(handler.get("timeout"), int | float)
+            else 60
+        )
         command = with_plugin_root(str(handler.get("command")), env)
         argv, stdin = (host or Host(agent, agent)).start(command, json.dumps(payload))
         try:
             result = process.run(argv, cwd=root, env={**self._env, **env}, timeout=limit, stdin=stdin)
         except subprocess.TimeoutExpired:
-            return f"gave no answer within {limit} s"
+            return f"gave no answer within {limit:g} s"
         finally:
             with suppress(OSError):
                 os.unlink(binding_file(session))

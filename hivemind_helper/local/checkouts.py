@@ -12,8 +12,10 @@ CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
 FOLLOWED = "followed.json"  # the changes whose code hooks follow
 FOOTPRINTS = "footprints.json"
 FORECASTS = "forecasts"  # what others change of each worktree's files
-_HARMLESS_TOOLS = r"Read|Grep|Glob|LS|WebFetch|WebSearch|TodoWrite|.*hivemind.*"
-_STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|posttooluse.*|after.*"
+_HARMLESS_TOOLS = (
+    r"(?i)read|read_file|grep|grep_search|glob|ls|list_directory|web_?fetch|websearch|todowrite|.*hivemind.*"
+)
+_STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|beforeagent|posttooluse.*|after.*"
 
 
 def head_stamp(clone: Clone) -> int:

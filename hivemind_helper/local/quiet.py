@@ -17,9 +17,22 @@ from hivemind_helper.local.pulse import ACTIVE, DAEMON_LOCK, PRESENCE, PULSE, Pu
 from hivemind_helper.local.session import binding_file, safe_name, session_file
 
 # These differ from call to call. Any other field tells steps apart, so an unknown one can only cost time.
-_PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_server", "request_id")
+_PASSING_FIELDS = ("tool_", "duration", "context_window", "error", "is_interrupt", "mcp_", "request_id", "timestamp")
 _MAX_STEPS = 50
 PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+PATH_FIELDS = ("file_path", "filePath", "path")
+
+
+def patch_in(tool_input: object) -> str:
+    """What may be an `apply_patch`, wherever an agent puts it."""
+    if isinstance(tool_input, dict):
+        tool_input = tool_input.get("command") or tool_input.get("patchText") or tool_input.get("input")
+    return tool_input if isinstance(tool_input, str) else ""
+
+
+def _named_file(tool_input: object) -> str | None:
+    fields = tool_input if isinstance(tool_input, dict) else {}
+    return next((str(fields[name]) for name in PATH_FIELDS if name in fields), None)
 
 
 class Step:
@@ -44,8 +57,7 @@ class Step:
         batch = self._payload.get("tool_calls")
         calls = [self._payload, *(batch if isinstance(batch, list) else ())]
         named = [(str(call.get("tool_name")), call.get("tool_input")) for call in calls if isinstance(call, dict)]
-        inputs = [given for name, given in named if re.fullmatch(watched_tools, name)]
-        return {str(given.get("file_path")) if isinstance(given, dict) else None for given in inputs}
+        return {_named_file(given) for name, given in named if re.fullmatch(watched_tools, name)}
 
     def _gist(self, watched_tools: str) -> int:
         fields = {name: value for name, value in self._payload.items() if not name.startswith(_PASSING_FIELDS)}
@@ -96,13 +108,13 @@ class Clearance:
 
     def covers(self, payload: dict[str, object], would_conflict: Callable[[Clone], bool]) -> bool:
         note, given = files.read_json(self._path), payload.get("tool_input")
-        if not isinstance(given, dict) or "mcp" in str(payload.get("tool_name")).lower():
+        if any(word in str(payload.get("tool_name")).lower() for word in ("mcp", "hivemind")):
             return False
         if note.get("inputs") != self._inputs(files.read_bytes(self._session).rstrip(), payload.get("agent_id") or ""):
             return False
-        patch = str(given.get("command")).split("\n")
+        patch = patch_in(given).split("\n")
         paths = [line.partition(": ")[2].strip() for line in patch if line.startswith(PATCH_HEADERS)]
-        paths += [str(given["file_path"])] if "file_path" in given else []
+        paths += filter(None, [_named_file(given)])
         inside, text = [self._own_file(path, str(payload.get("cwd"))) for path in paths], str(given).lower()
         if not (inside and all(inside)) or any(word in text for word in note["words"]):
             return False
@@ -136,8 +148,10 @@ def is_quiet(payload: dict[str, object], would_conflict: Callable[[Clone], bool]
     roots = payload.get("workspace_roots")
     with suppress(OSError, ValueError):
         clone = locate(str(roots[0] if isinstance(roots, list) and roots else payload.get("cwd")))
-        session = safe_name(str(payload.get("conversation_id") or payload.get("session_id")))
-        if clone and str(payload.get("hook_event_name")).lower() == "pretooluse":
+        session = safe_name(
+            str(payload.get("conversation_id") or payload.get("parent_agent_id") or payload.get("session_id"))
+        )
+        if clone and str(payload.get("hook_event_name")).lower() in ("pretooluse", "beforetool"):
             return Clearance(clone, session).covers(payload, would_conflict)
         return clone is not None and Step(clone, session, payload).repeat()
     return False

@@ -48,6 +48,7 @@ class Cursor:
         self.unread: list[int] = []  # sent, but the model has not had a turn since
         self.stopped: dict[str, list[str]] = {}  # for an unread breaking change, the files whose edit it stopped
         self.forgot = False  # the model has lost what it was told
+        self.summary = 0  # see Event.summary
         self.compacted = 0.0
         self.known: list[str] = []  # marks of what it has been sent
         self.sent: list[str] = []  # those of them that the model has not had a turn since

@@ -4,7 +4,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from importlib.resources import files
 from typing import Any
@@ -14,6 +14,7 @@ import anyio.to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import ValidationError
 
@@ -45,6 +46,21 @@ class Server(MCPServer[Any]):
         for clone in _WRITTEN_TO.values():
             with suppress(Refusal, OSError):
                 Hive(clone, unattended=True).send_before_leaving()
+
+    async def run_stdio_async(self) -> None:
+        """`initialize` starts afresh. After a slow start, a client sends it behind a `server/discover` that it has
+        given up on, and the library would refuse it, leaving the agent without tools."""
+        server = self._lowlevel_server
+        async with stdio_server() as (incoming, outgoing), outgoing, anyio.create_task_group() as tasks:
+            with ExitStack() as current:
+                connection = None
+                async for item in incoming:
+                    if connection is None or getattr(getattr(item, "message", None), "method", "") == "initialize":
+                        current.close()
+                        connection, received = anyio.create_memory_object_stream[Any]()
+                        current.enter_context(connection)
+                        tasks.start_soon(server.run, received, outgoing.clone(), server.create_initialization_options())
+                    await connection.send(item)
 
     async def list_tools(self) -> list[Tool]:
         # Codex takes no approval from a hook, but asks none for a tool that is harmless by its annotations.

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hivemind_helper import answering
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.event import Reply
 from hivemind_helper.install.launcher import COMMANDS
@@ -71,17 +72,61 @@ class CursorRunningClaudesHooks(Cursor):
     name = "claude"
 
 
+class Copilot:
+    name, events = "copilot", Claude.events
+
+    def common(self, root):
+        return {"session_id": "8ec44b95", "cwd": str(root), "timestamp": "2026-01-01T00:00:00Z"}
+
+    def write(self, path, text):
+        return {"tool_name": "Edit", "tool_input": {"path": str(path), "old_str": "a", "new_str": text}}
+
+    def check(self, event, reply):
+        allowed = {"PreToolUse": {"permissionDecision", "permissionDecisionReason"}, "Stop": {"decision", "reason"}}
+        assert reply.keys() <= allowed.get(event, {"additionalContext"})
+
+
+class CopilotRunningClaudesHooks(Copilot):
+    name = "claude"
+
+    def write(self, path, text):
+        return {"tool_name": "Edit", "tool_input": Codex().write(path, text)["tool_input"]["command"]}
+
+
+class Gemini(Claude):
+    name = "gemini"
+    events = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "BeforeModel", "AfterAgent")
+
+    def common(self, root):
+        compacted = {"llm_request": {"messages": [{"content": "<state_snapshot>So far</state_snapshot>"}]}}
+        return {**Copilot().common(root), "transcript_path": str(root / "none.jsonl"), **compacted}
+
+    def write(self, path, text):
+        return {"tool_name": "write_file", "tool_input": {"file_path": path.name, "content": text}}
+
+
+class OpenCode(Claude):
+    name = "opencode"
+
+    def common(self, root):
+        return {"session_id": "ses_d5242b", "cwd": str(root)}
+
+    def write(self, path, text):
+        return {"tool_name": "edit", "tool_input": {"filePath": str(path), "oldString": "a", "newString": text}}
+
+
+HOSTS = (Claude, Codex, Cursor, CursorRunningClaudesHooks, Copilot, CopilotRunningClaudesHooks, Gemini, OpenCode)
 START, PROMPT, BEFORE, AFTER, COMPACT, STOP = range(6)
 
 
-@pytest.fixture(params=[Claude(), Codex(), Cursor(), CursorRunningClaudesHooks()], ids=lambda host: type(host).__name__)
+@pytest.fixture(params=HOSTS)
 def fire(request, bob):
-    host = request.param
+    host = request.param()
 
-    def fire(event, path=None, text="pass"):
+    def fire(event, path=None, text="pass", **fields):
         name = host.events[event]
         tool = host.write(bob.path / path, text) if path else {}
-        reply = bob.hook(host.name, {"hook_event_name": name, **host.common(bob.path), **tool})
+        reply = bob.hook(host.name, {"hook_event_name": name, **host.common(bob.path), **tool, **fields})
         host.check(name, reply)
         return told(reply)
 
@@ -111,7 +156,9 @@ def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
     assert fire(BEFORE, "other.py", "print(user.id)") == ""
 
     publish("text")
-    assert "Before you finish" in fire(STOP)
+    assert "Before you finish" in (reason := fire(STOP))
+    assert fire(PROMPT, prompt=reason) == ""
+    publish("bigint")
     assert fire(STOP) == ""
     assert (fire(PROMPT) + fire(AFTER)).count("recorded nothing") == 1
 
@@ -129,6 +176,25 @@ def test_disabled_is_silent(fire, bob):
     bob.add("goal", "shop", "Ship the shop")
     bob.run("disable")
     assert [fire(event, "a.py") for event in range(6)] == [""] * 6
+
+
+def test_gemini_is_told_nothing_after_a_failed_tool_as_it_would_drop_it(alice, bob):
+    alice.add("goal", "shop", "Ship the shop")
+    sync(alice, bob)
+    step = {"hook_event_name": "AfterTool", **Gemini().common(bob.path), "tool_name": "read_file"}
+    assert bob.hook("gemini", {**step, "tool_response": {"error": {"type": "file_not_found"}}}) == {}
+    assert "Ship the shop" in told(bob.hook("gemini", step))
+
+
+@pytest.mark.parametrize("host", [Copilot(), CopilotRunningClaudesHooks(), Gemini(), OpenCode()])
+def test_a_harmless_edit_takes_the_early_exit(bob, monkeypatch, host):
+    bob.add("task", "signup", "Signup form")
+    bob.run("claim", "signup")
+    before, after = ({"hook_event_name": name, **host.common(bob.path)} for name in host.events[2:4])
+    for payload in (after, before, after):
+        bob.hook(host.name, payload | host.write(bob.path / "a.py", "pass"))
+    monkeypatch.delattr(answering, "answer")
+    assert bob.hook(host.name, before | host.write(bob.path / "b.py", "pass") | {"timestamp": "later"}) == {}
 
 
 def test_a_patch_names_every_file_and_only_added_lines():
@@ -169,7 +235,8 @@ def test_whatever_comes_a_hook_prints_one_object_and_exits_0(tmp_path, arguments
     assert (result.returncode, result.stdout, result.stderr) == (0, b"{}\n", b"")
 
 
-WORDS = st.sampled_from([*Claude.events, *Cursor.events, "Write", "apply_patch", "ApplyPatch", "MCP:plan_get", ""])
+TOOLS = ("Write", "edit", "replace", "apply_patch", "ApplyPatch", "MCP:plan_get", "hivemind-plan_get")
+WORDS = st.sampled_from([*Claude.events, *Cursor.events, *Gemini.events, *TOOLS, ""])
 NAMES = st.sampled_from(
     [
         "tool_name",
@@ -182,6 +249,10 @@ NAMES = st.sampled_from(
         "workspace_roots",
         "cwd",
         "session_id",
+        "patchText",
+        "llm_request",
+        "messages",
+        "transcript_path",
     ]
 )
 VALUES = st.recursive(

@@ -17,7 +17,7 @@ from tests.team import sync
 
 EARLY_EXIT = "import json, os, sys, gc, time, fcntl, zlib, contextlib, collections.abc"
 FULL_ANSWER = f"{EARLY_EXIT}, typing, fnmatch"
-COMMANDS = Commands(hook=str, server=lambda *_: {})
+COMMANDS = Commands(hook=str, server=lambda *_: {"args": []})
 OUR_HOOK_LAYERS = {"__main__", "hook", "answering", "agents", "briefing", "local", "plan", "errors"}
 
 

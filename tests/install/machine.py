@@ -10,9 +10,11 @@ from pathlib import Path
 from tests.rigs.tools import require
 from tests.team import run_in_process
 
-ALL = "--only=claude,codex,cursor"
+ALL = "--only=claude,codex,cursor,copilot,gemini,opencode"
 LAUNCHER = ".local/share/hivemind/launcher"
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
+HOOK_FILES |= {"copilot": ".copilot/hooks/hivemind.json", "gemini": ".gemini/settings.json"}
+OPENCODE_PLUGIN = ".config/opencode/plugins/hivemind-helper.js"
 LIVED_IN = {
     ".claude/settings.json": """\
 {
@@ -63,6 +65,18 @@ LEVEL = "1"
 }
 """,
     ".cursor/mcp.json": '{\n  "mcpServers": {\n    "db": {"url": "http://localhost:1/mcp"} /* staging */\n  }\n}\n',
+    ".copilot/mcp-config.json": '{\n  "mcpServers": {\n    "db": {"type": "http", "url": "http://localhost:1"}\n  }\n}',
+    ".gemini/settings.json": """\
+{
+  // Chosen in /theme
+  "ui": {"theme": "GitHub"},
+  "mcpServers": {"docs": {"command": "docs-server", "env": {"KEY": "$DOCS_KEY"}}},
+  "hooks": {
+    "AfterTool": [{"matcher": "write_file", "hooks": [{"type": "command", "command": "fmt"}]}],
+    "SessionStart": []
+  }
+}
+""",
 }
 
 
@@ -127,7 +141,9 @@ class Machine:
 
     def hook_command(self, agent):
         hooks = self.json(HOOK_FILES[agent])["hooks"]
-        return hooks["sessionStart"][-1]["command"] if agent == "cursor" else hooks["Stop"][-1]["hooks"][0]["command"]
+        if agent == "cursor":
+            return hooks["sessionStart"][-1]["command"]
+        return hooks["SessionStart"][-1]["hooks"][0]["command"]
 
 
 def failures(checks):

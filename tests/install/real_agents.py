@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex behind one interface, each in a home that only `hivemind install` has wired."""
+"""The real agent CLIs behind one interface, each in a home that only `hivemind install` has wired."""
 
 import json
 import os
@@ -9,11 +9,13 @@ from contextlib import contextmanager
 import tomlkit
 
 from hivemind_helper.install import rpc
-from tests.rigs import claude, codex
+from tests.rigs import chat, claude, codex, copilot, gemini, opencode
 from tests.team import HIVEMIND
 
 
 class RealAgent:
+    sign_of_tools = "shared, live plan: other people's"
+
     def __init__(self, rig, member):
         self.rig, self.member = rig, member
 
@@ -31,10 +33,13 @@ class RealAgent:
         assert result.stdout, result.stderr
         return {check["name"]: check for check in json.loads(result.stdout)["checks"]}
 
+    def approve_hooks(self):
+        """Only Codex asks for that."""
+
     def once_tools_are_there(self, *steps):
         """A script that marks time until the server has started."""
         for _ in range(200):
-            if "shared, live plan: other people's" in self.rig.api.lane(None)[-1].text:
+            if self.sign_of_tools in self.rig.api.lane(None)[-1].text:
                 break
             yield self.shell("sleep 0.2")
         yield from steps
@@ -66,9 +71,6 @@ class RealClaude(RealAgent):
 
     def call(self, tool, **arguments):
         return claude.tool(f"mcp__hivemind__{tool}", **arguments)
-
-    def approve_hooks(self):
-        """Claude Code asks for no approval."""
 
 
 class RealCodex(RealAgent):
@@ -107,6 +109,91 @@ class RealCodex(RealAgent):
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listing["hooks"]}
         with (self.rig.config / "config.toml").open("a", encoding="utf-8") as file:
             file.write("\n" + tomlkit.dumps({"hooks": {"state": state}}))
+
+
+class RealCopilot(RealAgent):
+    name, rig_class = "copilot", copilot.Copilot
+    sign_of_tools = "hivemind-contract_publish"  # It leaves out a server's instructions.
+
+    def run(self, script, prompt="Go on.", lanes=None):
+        """Only its hook approves hivemind's tools."""
+        return self.rig.run(
+            prompt, script, "--allow-tool=write", "--allow-tool=shell", "--allow-all-paths", lanes=lanes
+        )
+
+    def shell(self, command):
+        return chat.tool("bash", command=command, description="A command")
+
+    def write(self, path, line):
+        return chat.tool("create", path=str(self.member.path / path), file_text=f"{line}\n")
+
+    def read(self, path):
+        return chat.tool("view", path=str(self.member.path / path))
+
+    def replace(self, path, old, new):
+        return chat.tool("edit", path=str(self.member.path / path), old_str=old, new_str=new)
+
+    def call(self, tool, **arguments):
+        return chat.tool(f"hivemind-{tool}", **arguments)
+
+    def delegate(self, prompt):
+        return chat.tool("task", name="side", agent_type="general-purpose", description="A job", prompt=prompt)
+
+    report = "Done."
+
+
+class RealGemini(RealAgent):
+    name, rig_class = "gemini", gemini.Gemini
+
+    def run(self, script, prompt="Go on.", lanes=None):
+        return self.rig.run(prompt, script, "--yolo", lanes=lanes)
+
+    def shell(self, command):
+        return gemini.tool("run_shell_command", command=command)
+
+    def write(self, path, line):
+        return gemini.tool("write_file", file_path=path, content=f"{line}\n")
+
+    def read(self, path):
+        return gemini.tool("read_file", file_path=path)
+
+    def replace(self, path, old, new):
+        return gemini.tool("replace", file_path=path, old_string=old, new_string=new, instruction="Replace it")
+
+    def call(self, tool, **arguments):
+        return gemini.tool(f"mcp_hivemind_{tool}", **arguments)
+
+    def delegate(self, prompt):
+        return gemini.tool("invoke_agent", agent_name="generalist", prompt=prompt)
+
+    report = gemini.tool("complete_task", result={"response": "Done."})
+
+
+class RealOpenCode(RealAgent):
+    name, rig_class = "opencode", opencode.OpenCode
+
+    def run(self, script, prompt="Go on.", lanes=None):
+        return self.rig.run(prompt, script, lanes=lanes)
+
+    def shell(self, command):
+        return chat.tool("bash", command=command, description="A command")
+
+    def write(self, path, line):
+        return chat.tool("write", filePath=str(self.member.path / path), content=f"{line}\n")
+
+    def read(self, path):
+        return chat.tool("read", filePath=path)
+
+    def replace(self, path, old, new):
+        return chat.tool("edit", filePath=path, oldString=old, newString=new)
+
+    def call(self, tool, **arguments):
+        return chat.tool(f"hivemind_{tool}", **arguments)
+
+    def delegate(self, prompt):
+        return chat.tool("task", subagent_type="general", description="A job", prompt=prompt)
+
+    report = "Done."
 
 
 @contextmanager

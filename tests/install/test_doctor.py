@@ -3,8 +3,9 @@ import time
 
 import pytest
 
+from hivemind_helper.agents import AGENTS
 from hivemind_helper.store import log
-from tests.install.machine import ALL, failures
+from tests.install.machine import ALL, HOOK_FILES, OPENCODE_PLUGIN, failures
 from tests.rigs.git_http import GitHttp
 from tests.team import git, sync
 
@@ -32,7 +33,7 @@ def test_a_healthy_setup_passes_and_doctor_leaves_no_trace(team, alice, bob, mac
 
     before = traces()
     checks = machine.doctor(alice.path, CLAUDE_CODE_SESSION_ID="s1")
-    tried = [f"{title} {part}" for title in ("Claude Code", "Codex", "Cursor") for part in ("hooks", "tools")]
+    tried = [f"{agent.TITLE} {part}" for agent in AGENTS.values() for part in ("hooks", "tools")]
     assert all(checks[name]["status"] == "ok" for name in (*tried, "Fetch", "Push", "Extraction")), checks
     assert not failures(checks)
     assert str(alice.home) in checks["Logs"]["detail"]
@@ -153,3 +154,14 @@ def test_settings_without_the_hook_that_wakes_get_a_warning_and_install_adds_it(
     assert machine.doctor(alice.path)["Claude Code waking"]["status"] == "warning"
     machine.run("install", "--only=claude")
     assert json.loads(path.read_bytes()) == settings
+
+
+def test_hooks_that_are_switched_off_and_a_plugin_of_another_release(machine):
+    machine.run("install", "--only=copilot,gemini,opencode")
+    machine.edit(HOOK_FILES["copilot"], "{", '{"disableAllHooks": true,')
+    machine.edit(HOOK_FILES["gemini"], "{", '{"hooksConfig": {"disabled": ["hivemind"]},')
+    machine.edit(OPENCODE_PLUGIN, "shell.env", "an.older.event")
+    failed = failures(machine.doctor())
+    assert failed.keys() == {"Copilot CLI settings", "Gemini CLI settings", "OpenCode hooks"}
+    assert "`hooksConfig.disabled` in ~/.gemini/settings.json" in failed["Gemini CLI settings"]["fix"]
+    assert "another release" in failed["OpenCode hooks"]["detail"]

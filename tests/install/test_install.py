@@ -8,7 +8,7 @@ import pytest
 
 from hivemind_helper.install import installer, user_files
 from hivemind_helper.install.json_text import JsonText
-from tests.install.machine import ALL, HOOK_FILES, LIVED_IN
+from tests.install.machine import ALL, HOOK_FILES, LIVED_IN, OPENCODE_PLUGIN
 from tests.rigs.loopback import wait_for
 from tests.rigs.tools import ROOT
 
@@ -24,21 +24,25 @@ SAVED_AS = {
 
 def parsed(machine, name):
     text = machine.text(name).removeprefix("\ufeff")
-    return tomllib.loads(text) if name.endswith(".toml") else JsonText(text, name.startswith(".cursor")).value
+    return (
+        tomllib.loads(text) if name.endswith(".toml") else JsonText(text, name.startswith((".cursor", ".gemini"))).value
+    )
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_install_install_uninstall_gives_the_original_bytes_back(machine, form):
     machine.write({name: SAVED_AS[form](text) for name, text in LIVED_IN.items()})
+    machine.write({".config/opencode/opencode.jsonc": "{} // mine", ".config/opencode/plugins/mine.js": "// mine"})
     original = machine.snapshot()
     machine.run("install")
     installed = machine.snapshot()
+    assert "hivemind/launcher" in machine.text(OPENCODE_PLUGIN)
     for name in LIVED_IN:
         assert "hivemind/launcher" in str(parsed(machine, name))
         kept = iter(machine.text(name))
         assert all(char in kept for char in original[name][1].decode("utf-8-sig").strip()), "only insertions"
         assert form != "crlf" or "\n" not in LIVED_IN[name] or not re.search("(?<!\r)\n", machine.text(name))
-    assert machine.run("install").stdout.count("already wired") == 3
+    assert machine.run("install").stdout.count("already wired") == 6
     assert machine.snapshot() == installed
     machine.run("uninstall")
     assert machine.snapshot() == original
@@ -122,6 +126,32 @@ def test_modes_and_symlinks_are_kept(machine):
     assert machine.snapshot() == original
 
 
+def test_opencodes_plugin_is_brought_up_to_date_and_goes_however_it_was_saved(machine):
+    original = machine.snapshot()
+    machine.run("install", "--only=opencode")
+    current = machine.text(OPENCODE_PLUGIN)
+    machine.edit(OPENCODE_PLUGIN, "shell.env", "an.older.event")
+    assert "OpenCode: wired" in machine.run("install").stdout
+    assert machine.text(OPENCODE_PLUGIN) == current
+    machine.write({OPENCODE_PLUGIN: "\ufeff" + current.replace("\n", "\r\n")})
+    machine.run("uninstall")
+    assert machine.snapshot() == original
+
+
+def test_the_other_agents_moved_folders_are_used_and_remembered(machine):
+    original = machine.snapshot()
+    moved = {name: f"{machine.home}/{name}" for name in ("COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME")}
+    machine.run("install", "--only=copilot,gemini,opencode", **moved)
+    assert {name for name in machine.snapshot() if name[0] != "." and (machine.home / name).is_file()} == {
+        "COPILOT_HOME/hooks/hivemind.json",
+        "COPILOT_HOME/mcp-config.json",
+        "GEMINI_CLI_HOME/.gemini/settings.json",
+        "XDG_CONFIG_HOME/opencode/plugins/hivemind-helper.js",
+    }
+    machine.run("uninstall")
+    assert machine.snapshot() == original
+
+
 def test_moved_config_folders_are_used_and_remembered(machine):
     original = machine.snapshot()
     machine.run("install", "--only=claude,codex", CLAUDE_CONFIG_DIR=f"{machine.home}/a", CODEX_HOME=f"{machine.home}/b")
@@ -144,6 +174,9 @@ def test_moved_config_folders_are_used_and_remembered(machine):
         (".codex/config.toml", "a = 1\nb = \n", "line 2"),
         (".codex/config.toml", 'a = 1\nb = "open', "line 2"),
         (".codex/config.toml", "mcp_servers = 3", "`mcp_servers` is not"),
+        (".gemini/settings.json", '{"mcpServers": {"hivemind": {"command": "npx"}}}', "another MCP server"),
+        (".copilot/mcp-config.json", '{"mcpServers": []}', "`mcpServers` is not"),
+        (OPENCODE_PLUGIN, "export const Mine = async () => ({})", "was not written by"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_named_and_holds_up_only_its_agent(machine, name, content, message):
@@ -252,10 +285,13 @@ def test_an_old_or_unknown_claude_code_gets_no_event_that_would_void_its_setting
     assert [has_batch(release) for release in releases] == [False, True, True, False]
 
 
-def test_codex_gets_its_hooks_file_without_the_mark_that_voids_it(machine):
+def test_a_hooks_file_loses_the_mark_that_would_void_it(machine):
     machine.write({name: "\ufeff" + text for name, text in LIVED_IN.items()})
     assert "byte-order mark" in machine.run("install").stdout
-    assert [name for name in LIVED_IN if machine.text(name)[0] != "\ufeff"] == [".codex/hooks.json"]
+    assert [name for name in LIVED_IN if machine.text(name)[0] != "\ufeff"] == [
+        ".codex/hooks.json",
+        ".gemini/settings.json",
+    ]
 
 
 def test_the_command_is_linked_into_path_unless_one_is_there(machine):

@@ -14,26 +14,10 @@ from tests.install.machine import LIVED_IN, failures
 URL = "https://git.example.invalid/tools/hivemind.git"
 SETTINGS = ".claude/settings.json"
 PLUGIN = "hivemind@hivemind"
-FIRST_RUN = f"""\
-@@ -0,0 +1,13 @@
-+{{
-+  "extraKnownMarketplaces": {{
-+    "hivemind": {{
-+      "source": {{
-+        "source": "git",
-+        "url": "{URL}"
-+      }}
-+    }}
-+  }},
-+  "enabledPlugins": {{
-+    "hivemind@hivemind": true
-+  }}
-+}}
-
+MESSAGE = f"""\
 Wrote .claude/settings.json. Commit and push it, then tell your teammates:
 
-Claude Code: pull, start it at the repository's root and trust the folder. It lists the plugin under /plugin,
-but neither asks nor installs by itself. Unless you have run `hivemind install`, type:
+Claude Code: pull, start it at the repository's root and trust the folder. When it offers the plugin, type:
     /plugin install hivemind@hivemind
 Other agents: in your clone, run:
     pipx install git+{URL} && hivemind install
@@ -55,6 +39,12 @@ def write(path, content):
 
 def source_in(member):
     return json.loads((member.path / SETTINGS).read_bytes())["extraKnownMarketplaces"]["hivemind"]["source"]
+
+
+def offer_to(member):
+    (group,) = json.loads((member.path / SETTINGS).read_bytes())["hooks"]["SessionStart"]
+    output = subprocess.check_output(["/bin/sh", "-c", group["hooks"][0]["command"]], cwd=member.path, timeout=60)
+    return json.loads(output)["systemMessage"] if output else ""
 
 
 def install_line(result):
@@ -80,7 +70,10 @@ def test_it_writes_one_file_for_the_user_to_commit_and_a_second_run_changes_noth
     assert not (alice.path / ".claude").exists()
 
     result = alice.run("invite", "--from", URL)
-    assert (result.stdout.split("\n", 2)[2], result.stderr) == (FIRST_RUN, "")
+    diff, _, message = result.stdout.partition("\n\n")
+    assert (message, result.stderr) == (MESSAGE, "")
+    assert [line[1:] for line in diff.splitlines()[3:]] == (alice.path / SETTINGS).read_text("utf-8").splitlines()
+    assert source_in(alice) == {"source": "git", "url": URL}
     assert alice.git("--no-optional-locks", "status", "--porcelain", "-uall") == f"?? {SETTINGS}"
     assert alice.fingerprint()[:2] == before[:2]
     assert not alice.home.exists()
@@ -97,8 +90,10 @@ def test_a_lived_in_file_keeps_its_bytes(alice):
     original = "\ufeff" + LIVED_IN[SETTINGS].replace("\n", "\r\n")
     path = write(alice.path / SETTINGS, original)
     alice.run("invite", "--from", URL)
-    text, kept = path.read_bytes().decode(), original.removesuffix("\r\n}\r\n")
-    assert text.startswith(f'{kept},\r\n    "extraKnownMarketplaces": {{\r\n        "hivemind"')
+    text = path.read_bytes().decode()
+    remaining = iter(text)
+    assert all(char in remaining for char in original), "only insertions"
+    assert text.count("\n") == text.count("\r\n")
     assert text.endswith('"hivemind@hivemind": true\r\n    }\r\n}\r\n')
 
 
@@ -227,7 +222,19 @@ def test_a_file_that_is_broken_or_says_otherwise_is_left_alone(alice, content, w
 def test_a_team_that_has_the_plugin_from_its_own_marketplace_keeps_it(alice):
     path = write(alice.path / SETTINGS, '{"enabledPlugins": {"hivemind@acme": true}}')
     assert "/plugin install hivemind@acme\n" in alice.run("invite", "--from", URL).stdout
-    assert path.read_bytes() == b'{"enabledPlugins": {"hivemind@acme": true}}'
+    assert list(json.loads(path.read_bytes())) == ["enabledPlugins", "hooks"]
+    assert offer_to(alice).endswith("/plugin install hivemind@acme")
+
+
+@pytest.mark.parametrize("answer", ["install", "switch it off"])
+def test_the_offer_stands_until_it_is_answered(alice, answer):
+    alice.run("invite", "--from", URL)
+    assert offer_to(alice).endswith(f"To join, type /plugin install {PLUGIN}")
+    if answer == "install":
+        alice.run("install", "--only=cursor")
+    else:
+        write(alice.path / ".claude/settings.local.json", {"enabledPlugins": {PLUGIN: False}})
+    assert offer_to(alice) == ""
 
 
 def test_a_file_that_a_commit_would_not_carry_is_refused(alice):

@@ -62,7 +62,7 @@ def test_hooks_are_harmless_as_the_package_and_then_the_launcher_go(alice, machi
     large = {**start("claude", alice), "prompt": "x" * 1_000_000}
     for remove in ((copy.parent / "hook.py").unlink, lambda: shutil.rmtree(copy.parent), machine.launcher.unlink):
         remove()
-        assert [fire(machine.hook_command(agent), large) for agent in HOOK_FILES] == [{}, {}, {}]
+        assert [fire(machine.hook_command(agent), large) for agent in HOOK_FILES] == [{}] * len(HOOK_FILES)
 
 
 def test_install_compiles_a_package_that_has_no_bytecode(copy):

@@ -196,3 +196,20 @@ async def test_an_agent_can_withdraw_a_breaking_change(client, alice):
     assert "withdrawn" in await call(client, "contract_publish", key="User.id", undo=True)
     assert "The text is empty" in await call(client, "contract_publish", error=True, key="User.id")
     assert (alice.entries()["User.id"].text, alice.entries()["User.id"].breaking) == ("int", None)
+
+
+@pytest.mark.slow
+def test_a_client_that_gave_up_on_discovery_during_a_slow_start_is_served(alice):
+    client = {"name": "impatient", "version": "1"}
+    envelope = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
+    requests = {
+        "server/discover": {"_meta": {f"io.modelcontextprotocol/{name}": value for name, value in envelope.items()}},
+        "initialize": {"protocolVersion": "2025-11-25", "clientInfo": client, "capabilities": {}},
+    }
+    with alice.start("mcp") as server:
+        for method, params in requests.items():
+            print(json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}), file=server.stdin)
+        server.stdin.flush()
+        reply = next(reply for reply in map(json.loads, server.stdout) if reply["id"] == "initialize")
+    assert reply["result"]["serverInfo"]["name"] == "hivemind"
+    assert server.returncode == 0

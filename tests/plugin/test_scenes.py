@@ -12,6 +12,7 @@ from tests.handoffs.processes import waiting_in
 from tests.rigs.claude import Claude, subagent, tool, tool_results
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
+from tests.rigs.model import run_program
 from tests.rigs.plugin import install, publish
 from tests.rigs.tools import ROOT, require, wheels_env
 
@@ -225,7 +226,7 @@ def test_an_idle_agent_is_woken_by_the_answer_that_it_waits_for(alice, bob, read
     assert "Fly, in Paris" in woken.text and "Your wait is over" in woken.text
 
 
-def test_an_invited_teammate_is_not_asked_and_gets_the_plugin_with_the_printed_line(
+def test_an_invited_teammate_is_offered_the_plugin_until_it_is_installed(
     team, alice, plugin_url, built_environment, tmp_path
 ):
     alice.run("add", "goal", "launch", "A recipe site by Sunday")
@@ -244,11 +245,13 @@ def test_an_invited_teammate_is_not_asked_and_gets_the_plugin_with_the_printed_l
         with claude.first_visit() as screen:
             screen.trust_the_folder()
             wait_for((claude.config / "plugins/known_marketplaces.json").exists, "the marketplace to be added")
-            assert "hivemind" not in screen.text.replace(str(bob.path), "")
+            wait_for(lambda: f"Tojoin,type{line.replace(' ', '')}" in screen.text, "the offer")
             assert not (claude.config / "plugins/cache").exists()
             screen.enter(line, until="Install for you")
             screen.enter("", until="Installed hivemind")
         assert bob.git("status", "--porcelain") == ""
+        (group,) = json.loads((bob.path / ".claude/settings.json").read_bytes())["hooks"]["SessionStart"]
+        assert run_program(["sh", "-c", group["hooks"][0]["command"]], bob.path, claude.env, "", 60).stdout == ""
 
         # In a checkout without the file, the address can only come from Claude Code's own record.
         bob.git("reset", "--hard", "HEAD~")

@@ -1,4 +1,4 @@
-"""The scripted model behind both agent rigs: which step answers which request, and a record of the requests.
+"""The scripted model behind every agent rig: which step answers which request, and a record of the requests.
 
 A script is a list of steps, one per request. A step is a reply (the rig's module says what those are), an `ApiError`,
 or a function that takes the `Request` and returns either. Functions run while the agent waits, so they are the
@@ -147,7 +147,7 @@ class ScriptedModel(LoopbackServer, ABC):
 
 def agent_env(home: Path, base: Mapping[str, str] | None) -> dict[str, str]:
     """`base` with this home, and without the logins, proxies and agent settings of whoever runs the tests."""
-    foreign = ("ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_")
+    foreign = ("ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_", "COPILOT_", "GEMINI_", "GOOGLE_", "OPENCODE")
     env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"} if base is None else base
     kept = {k: v for k, v in env.items() if not k.startswith(foreign) and not k.upper().endswith("_PROXY")}
     return {**kept, "HOME": str(home)}

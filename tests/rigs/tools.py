@@ -15,11 +15,11 @@ from typing import Any, Literal
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
-Name = Literal["claude", "codex", "gitea", "chromium", "ssh", "uv", "wheels"]
+Name = Literal["claude", "codex", "copilot", "gemini", "opencode", "gitea", "chromium", "ssh", "uv", "wheels"]
 
+_AGENTS: tuple[Name, ...] = ("claude", "codex", "copilot", "gemini", "opencode")
 _FIXES: dict[Name, str] = {
-    "claude": "install npm, then run scripts/setup",
-    "codex": "install npm, then run scripts/setup",
+    **dict.fromkeys(_AGENTS, "install npm, then run scripts/setup"),
     "gitea": "put gitea or micromamba on PATH, then run scripts/setup",
     "chromium": "install Chromium or Chrome",
     "ssh": "install the OpenSSH client",
@@ -43,7 +43,7 @@ def find(name: Name) -> Path | None:
     if name == "wheels":
         return TOOLS / "wheels" if (TOOLS / "wheels" / ".stamp").exists() else None
     folders = [str(TOOLS / "bin"), str(ROOT / ".venv" / "bin")]
-    if name not in ("claude", "codex"):
+    if name not in _AGENTS:
         folders.append(_PATH)
     for program in _BROWSERS if name == "chromium" else (name,):
         if found := shutil.which(program, path=os.pathsep.join(folders)):

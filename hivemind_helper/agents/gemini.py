@@ -1,0 +1,166 @@
+"""Gemini CLI."""
+
+import os
+import zlib
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hivemind_helper.agents import payloads
+from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.briefing import event as events
+from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.local.files import parse_object
+from hivemind_helper.local.session import safe_name
+
+if TYPE_CHECKING:  # Too heavy for a hook.
+    from hivemind_helper.agents.transcript import Transcript
+    from hivemind_helper.agents.wiring import Commands, Wiring
+
+TITLE = "Gemini CLI"
+SHOWS_MESSAGES = True
+SESSION_VARIABLE = "GEMINI_SESSION_ID"  # So far only its hooks get this.
+_EDIT_TOOLS = ("write_file", "replace")
+_OWN_PREFIX = "mcp_hivemind_"
+_DELEGATION = "invoke_agent"
+WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, _DELEGATION, f"{_OWN_PREFIX}.*"])
+_EVENTS = {
+    "SessionStart": events.START,
+    "BeforeAgent": events.PROMPT,
+    "BeforeModel": events.AFTER_STEP,
+    "BeforeTool": events.BEFORE_TOOL,
+    "AfterTool": events.AFTER_TOOL,
+    "AfterAgent": events.STOP,
+    "SessionEnd": events.END,
+}
+# It keeps variables with such names from a server. These are for git's credentials and for `plan_review`.
+_FORWARDED = ("SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN", "ANTHROPIC_API_KEY")
+_FINAL = ("success", "error", "cancelled")
+_TAIL_BYTES = 256 * 1024
+# What it says in the user's name. The last is followed by the command's output.
+_NOT_TYPED = ("System: ", "I ran the following shell command:")
+
+
+def wiring(commands: "Commands") -> "Wiring":
+    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout, with_tilde
+
+    commands, folder = with_tilde(commands), f"{os.environ.get('GEMINI_CLI_HOME') or '~'}/.gemini"
+    settings = ConfigFile(f"{folder}/settings.json", allows_comments=True, allows_bom=False)
+    handler = {"name": "hivemind", "type": "command", "command": commands.hook("gemini")}
+    hooks: dict[str, Payload] = {e: {"hooks": [{**handler, "timeout": 1000 * hook_timeout(e)}]} for e in _EVENTS}
+    hooks["BeforeTool"] = {"matcher": f"^({WATCHED_TOOLS})$", **hooks["BeforeTool"]}
+    return Wiring(
+        program="gemini",
+        folder=folder,
+        hooks_file=settings,
+        hooks=hooks,
+        server_file=settings,
+        servers_key="mcpServers",
+        server={**commands.server(), "env": {name: f"${{{name}:-}}" for name in _FORWARDED}},
+        next_step="Start Gemini CLI, trust your project's folder, and allow hivemind's tools when it asks.",
+        timeout_unit=0.001,
+        switched_off=_switched_off,
+        lists_servers=("mcp", "list"),
+    )
+
+
+def _switched_off(settings: Payload) -> str:
+    switches = child(settings, "hooksConfig")
+    if switches.get("enabled") is False:
+        return "hooksConfig.enabled"
+    return "hooksConfig.disabled" if "'hivemind'" in str(switches.get("disabled")) else ""
+
+
+def recognises(payload: Payload) -> bool:
+    return False  # It runs no other agent's hooks.
+
+
+def parse(payload: Payload) -> Event | None:
+    event = payloads.claude_style_event(payload, _EVENTS)
+    if event is None or child(payload, "tool_response").get("error"):  # Context after a failure is dropped.
+        return None
+    payloads.take_call(event, payload, _EDIT_TOOLS, _OWN_PREFIX)
+    event.last_message = string(payload, "prompt_response")
+    if event.kind == events.AFTER_STEP:
+        event.informs, event.summary = False, _summary(child(payload, "llm_request"))
+    is_in_a_turn = event.kind in (events.BEFORE_TOOL, events.AFTER_TOOL, events.AFTER_STEP)
+    if is_in_a_turn and payload.get("tool_name") != _DELEGATION:
+        event.subagent = _running_delegation(event.transcript)
+    return event
+
+
+def _summary(request: Payload) -> int:
+    """PreCompress cannot tell: it fires before every request."""
+    texts = (string(message, "content") for message in children(request, "messages")[:3])
+    return next((zlib.crc32(text.encode(errors="replace")) for text in texts if "<state_snapshot>" in text), 0)
+
+
+def _running_delegation(transcript: str) -> str:
+    """A subagent's payloads look like its parent's, which would then miss what the subagent is told."""
+    with suppress(OSError, ValueError), open(transcript, "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        last = next((line for line in reversed(file.read().splitlines()) if not line.startswith(b'{"$')), b"")
+        for call in children(parse_object(last), "toolCalls") if _DELEGATION.encode() in last else ():
+            if call.get("name") == _DELEGATION and call.get("status") not in _FINAL:
+                return string(call, "id")
+    return ""
+
+
+def format_reply(payload: Payload, reply: Reply) -> Payload:
+    # No approval here: an "allow" does not spare the user its question.
+    if reply.deny:
+        return {"decision": "deny", "reason": reply.deny}
+    return payloads.claude_style_reply(payload, reply)
+
+
+def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+    return False
+
+
+def wake_command(session: str, argv: list[str]) -> list[str]:
+    return []
+
+
+def is_open(session: str) -> bool:
+    return True  # Its end has a hook.
+
+
+def read_transcript(log: "Transcript") -> None:
+    """A message is written again whenever one of its calls moves on."""
+    seen: set[str] = set()
+    settled = 0
+    for record in log.records():
+        if "$set" in record:
+            settled = len(log.steps)
+        elif "$patch" in record:  # A compaction has just written out again what it keeps.
+            del log.steps[settled:]
+        elif record.get("type") == "user":
+            _read_prompt(log, record)
+        elif record.get("type") == "gemini" and string(record, "id") not in seen:
+            log.reply(string(record, "content"))
+            seen.add(string(record, "id"))
+        for call in children(record, "toolCalls"):
+            if call.get("status") in _FINAL and string(call, "id") not in seen:
+                _read_call(log, call)
+                seen.add(string(call, "id"))
+            settled = len(log.steps)
+    log.find_subagents(os.path.dirname(log.path), f"{safe_name(string(log.header(), 'sessionId'))}/*.jsonl")
+
+
+def _read_prompt(log: "Transcript", record: Payload) -> None:
+    """Parts after the first hold the files that the user named."""
+    parts = children(record, "displayContent") or children(record, "content")
+    text = string(record, "displayContent") or (string(parts[0], "text") if parts else string(record, "content"))
+    if not text.startswith(_NOT_TYPED) and not any("functionResponse" in part for part in parts):
+        log.prompt(text)
+
+
+def _read_call(log: "Transcript", call: Payload) -> None:
+    tool, arguments, name = string(call, "name"), child(call, "args"), string(call, "id")
+    if tool in _EDIT_TOOLS:
+        log.edit_call(arguments, name)
+    elif tool == "run_shell_command":
+        log.command(string(arguments, "command"), name)
+    elif not tool.startswith(_OWN_PREFIX):
+        log.look()
+    if call["status"] != "success" or (tool == "run_shell_command" and "\\nExit Code: " in str(call.get("result"))):
+        log.failed(name)

@@ -1,0 +1,211 @@
+"""Copilot CLI, Gemini CLI and OpenCode, each wired only by `hivemind install`.
+
+They take seconds to start, so each run goes through several scenes.
+"""
+
+import json
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.transcript import Transcript
+from tests.code import Host, branch, pull
+from tests.conflicts.shop import CRUD, HERS, INSERT
+from tests.curator.scripted import answer, item, material, notes
+from tests.install.machine import failures
+from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode, wired
+from tests.rigs import chat, gemini
+from tests.rigs.claude import MessagesApi
+from tests.rigs.loopback import wait_for
+from tests.rigs.model import text_of
+from tests.team import HIVEMIND, sync
+
+pytestmark = pytest.mark.slow
+
+KINDS = (RealCopilot, RealGemini, RealOpenCode)
+STOPPED = "This edit was not made"
+
+
+@pytest.fixture
+def plan(alice, bob):
+    alice.add("goal", "launch", "A recipe site")
+    alice.add("contract", "User.id", "int")
+    alice.add("task", "signup", "Signup form")
+    sync(alice, bob)
+
+
+@pytest.fixture
+def breaking(alice, bob):
+    """A model step during which Alice's breaking change arrives."""
+
+    def step(text, reply):
+        def think(_):
+            alice.add("contract", "User.id", text, breaking=True)
+            sync(alice, bob)
+            return reply
+
+        return think
+
+    return step
+
+
+def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale_edit(live, team, tmp_path):
+    members = [team.join(name) for name in ("Alice", "Bob", "Carol")]
+    for number, member in enumerate(members):
+        member.run("add", "contract", f"Shape{number}.id", "int")
+        member.run("add", "task", f"job{number}", ("Signup form", "Invoices", "Search")[number])
+        member.run("claim", f"job{number}")
+    sync(*members)
+    before, thinking = [member.fingerprint() for member in members], []
+
+    def script(number, agent):
+        """In a ring: the first publishes once the others are thinking, and each of those after its stop."""
+        theirs = (number - 1) % 3
+
+        def stale_edit(_):
+            thinking.append(agent)
+            changes = agent.member.home / "changes.jsonl"
+            wait_for(lambda: f"uuid-v{theirs}".encode() in changes.read_bytes(), "the daemons to carry the change", 150)
+            return [agent.shell("true"), agent.write("use.py", f"key = int(shape{theirs}.id)")]
+
+        def publish(_):
+            wait_for(lambda: len(thinking) >= 2, "the others to start on their edits", 150)
+            return agent.call("contract_publish", key=f"Shape{number}.id", text=f"uuid-v{number}", breaking=True)
+
+        return agent.once_tools_are_there(*([stale_edit, publish] if number else [publish, stale_edit]))
+
+    with ExitStack() as stack, ThreadPoolExecutor() as pool:
+        agents = [stack.enter_context(wired(kind, m, tmp_path)) for kind, m in zip(KINDS, members, strict=True)]
+        runs = list(pool.map(lambda number: agents[number].run(script(number, agents[number])), range(3)))
+
+    for number, (run, member) in enumerate(zip(runs, members, strict=True)):
+        first, last = run.requests[0].text, run.requests[-1].text
+        assert run.returncode == 0, run.stderr
+        assert all(f"`Shape{other}.id`" in first for other in range(3))
+        assert f"uuid-v{(number - 1) % 3} (was: int)" in last.partition(STOPPED)[2]
+        assert f"BREAKING {member.name}" not in last
+    assert [member.fingerprint() for member in members] == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, alice, bob, breaking, tmp_path):
+    Host(team).commit({"crud.py": CRUD, "secret.txt": "a-line-that-only-a-tool-saw\n"})
+    pull(alice), pull(bob)
+    branch(alice, "feat/invites", {"crud.py": HERS})
+    sync(alice, bob)
+    noted = []
+
+    def quiet_step(_):
+        sessions = (bob.home / "sessions").glob("*.quiet")
+        noted.append([len(json.loads(path.read_bytes())["steps"]) for path in sessions])
+        return agent.read("secret.txt")
+
+    with wired(kind, bob, tmp_path) as agent, MessagesApi() as extractor:
+        extractor.load([answer(item("decision", "ids", "Ids are opaque", quote="Treat ids as opaque"))])
+        agent.rig.env |= {**extractor.env, "HIVEMIND_EXTRACTOR_BACKEND": "anthropic"}
+        agent.rig.env["ANTHROPIC_AUTH_TOKEN"] = "dummy"  # Copilot CLI keeps ANTHROPIC_API_KEY from its hooks.
+        conflicting = agent.replace("crud.py", f"        user = {INSERT}", "        user = register(email)")
+        script = [
+            agent.write("never.py", "stopped = True"),
+            agent.call("task_claim", key="signup"),
+            agent.read("crud.py"),
+            conflicting,
+            conflicting,
+            *[quiet_step] * 4,
+            agent.delegate("SIDE-JOB"),
+            agent.shell("echo failing-on-purpose; exit 3"),
+            "The form is there.",
+        ]
+        side_job = [agent.write("side.py", "side = 1"), breaking("uuid-v4", agent.read("side.py")), agent.report]
+        run = agent.run(agent.once_tools_are_there(*script), "Treat ids as opaque", {"SIDE-JOB": side_job})
+        wait_for(lambda: "ids" in bob.entries(), "the inferred decision")
+        sent = material(extractor.requests[0])
+
+    last, subagents = run.requests[-1].text, run.lanes["SIDE-JOB"][-1].text
+    assert "Signup form" in last.partition("no task is in progress")[2]
+    assert "(`Users.create_user`, line 8) on feat/invites" in last
+    assert last.count(STOPPED) == 2
+    assert not (bob.path / "never.py").exists()
+    assert "register(email)" in (bob.path / "crud.py").read_text(encoding="utf-8")
+    assert bob.entries()["signup"].status == "doing"
+    assert "uuid-v4 (was: int)" in last and "uuid-v4 (was: int)" in subagents
+    assert last.count("A recipe site") == 1
+    assert noted[2] and noted[2] == noted[3]  # A full answer with nothing in it would note itself.
+
+    for words in ("Treat ids as opaque", "+        user = register(email)", "+side = 1", "The form is there."):
+        assert sent.count(words) == 1, sent
+    for words in ("[hivemind]", "a-line-that-only-a-tool-saw", "SIDE-JOB", "stopped = True"):
+        assert words not in sent
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_doctor_passes_and_sees_a_server_that_the_agent_would_not_start(kind, bob, tmp_path):
+    with wired(kind, bob, tmp_path) as agent:
+        title = {"copilot": "Copilot CLI", "gemini": "Gemini CLI", "opencode": "OpenCode"}[agent.name]
+        if kind is RealCopilot:
+            assert not failures(agent.doctor())
+            assert agent.rig.cli("mcp", "disable", "hivemind").returncode == 0
+        agent.rig.env |= {"GEMINI_CLI_TRUST_WORKSPACE": "false", "OPENCODE_PURE": "1"}
+        checks = agent.doctor()
+    assert checks[f"{title} hooks"]["status"] == checks[f"{title} tools"]["status"] == "ok"
+    cause = {"copilot": "switched off", "gemini": "does not trust", "opencode": "does not show hivemind"}[agent.name]
+    assert list(failures(checks)) == [f"{title} server"]
+    assert cause in checks[f"{title} server"]["detail"]
+
+
+def test_copilot_has_a_patch_stopped_and_gets_one_more_turn(plan, bob, breaking, tmp_path):
+    bob.run("claim", "signup")
+    patch = chat.tool("apply_patch", input="*** Begin Patch\n*** Add File: a.py\n+key = int(user.id)\n*** End Patch\n")
+    with wired(RealCopilot, bob, tmp_path) as agent:
+        agent.rig.env["COPILOT_MODEL"] = "gpt-5.4"
+        note = agent.shell(f"{HIVEMIND} note 'From the shell'")
+        run = agent.run([note, breaking("uuid-v4", patch), patch, breaking("ulid", "Done."), breaking("text", "Done.")])
+    last = run.requests[-1]
+    assert last.text.count(STOPPED) == 1
+    assert len(run.requests) == 5
+    assert "a.py:1" in last.text.partition("Before you finish")[2]
+    assert "From the shell" in notes(bob)
+    assert "[hivemind]" not in chat.tool_results(last)[0]  # The session's own write is no news.
+
+
+def test_gemini_gets_one_more_turn_and_is_briefed_again_after_a_compaction(plan, bob, breaking, tmp_path):
+    bob.run("claim", "signup")
+
+    def with_tokens(count):
+        def step(_):
+            agent.rig.api.prompt_tokens = count
+            return ["Looking.", agent.shell(f"echo {uuid.uuid4()}")]
+
+        return step
+
+    with wired(RealGemini, bob, tmp_path) as agent:
+        second_turn = [*map(with_tokens, (900_000, 100, 100)), breaking("text", "Done.")]
+        run = agent.run([agent.write("a.py", "int(user.id)"), breaking("uuid", "Done."), *second_turn])
+    assert len(run.requests) == 6
+    assert "a.py:1" in run.requests[2].text.partition("Before you finish")[2]
+    compacted = [request.text for request in run.requests if gemini.SUMMARY in request.text]
+    assert [text.count("A recipe site") for text in compacted] == [0, 1, 1]
+
+    (path,) = agent.rig.config.glob("tmp/*/chats/*.jsonl")
+    AGENTS["gemini"].read_transcript(log := Transcript(str(path)))
+    assert [step.kind for step in log.steps] == ["prompt", "edit", "reply", *["reply", "command"] * 3, "reply"]
+
+
+def test_opencode_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model(plan, bob, breaking, tmp_path):
+    bob.run("claim", "signup")
+    patch = chat.tool("apply_patch", patchText="*** Begin Patch\n*** Add File: a.py\n+int(user.id)\n*** End Patch")
+    with wired(RealOpenCode, bob, tmp_path) as agent:
+        note = agent.shell(f"{HIVEMIND} note 'From the shell'")
+        with agent.rig.session([note, breaking("uuid-v4", patch), patch, breaking("ulid", "Done.")]) as send:
+            send(
+                {"model": {"providerID": "scripted", "modelID": "gpt-5"}, "parts": [{"type": "text", "text": "Go on."}]}
+            )
+            last = wait_for(lambda: agent.rig.api.lane(None)[4:], "one more turn")[0]
+    assert last.text.count(STOPPED) == 1
+    assert "a.py:1" in text_of(last.body["messages"][-1]).partition("Before you finish")[2]
+    assert last.body["model"] == "gpt-5"
+    assert "From the shell" in notes(bob)
+    assert "[hivemind]" not in chat.tool_results(last)[0]  # The session's own write is no news.
