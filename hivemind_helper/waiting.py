@@ -81,8 +81,8 @@ def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
 def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[], bool]) -> Verdict:
     """It reads the plan only when something has arrived, and keeps the daemon fetching."""
     clone, began, verdict = hive.clone, time.monotonic(), Verdict(None, "")
-    watched = [clone.path(name) for name in (PULSE, presence.PEERS, waiters.FOLDER)]
-    seen: tuple[float, ...] = ()
+    watched = [clone.path(name) for name in (PULSE, presence.PEERS)]
+    seen: tuple[object, ...] = ()
     looked, kept_awake, circle, circle_since = began, float("-inf"), "", began
     with ExitStack() as stack:
         while True:
@@ -90,7 +90,8 @@ def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[],
             if now - kept_awake >= _AWAKE_SECONDS:
                 _keep_awake(hive)
                 kept_awake = now
-            inputs = (*map(files.modified, watched), head_stamp(clone), kept_awake)  # Teammates' waits expire, too.
+            # With the time, since teammates' waits expire.
+            inputs = (*map(files.modified, watched), waiters.stamp(clone), head_stamp(clone), kept_awake)
             if wait and inputs != seen:
                 verdict = _judge(hive, wait)
                 if verdict.met is not None:

@@ -29,6 +29,13 @@ def announced(clone: Clone, session: str, wait: Wait) -> Iterator[None]:
         yield
 
 
+def stamp(clone: Clone) -> list[tuple[str, int]]:
+    """Differs when a wait has begun or ended. The folder's own time would not show the words that come last."""
+    with suppress(OSError), os.scandir(clone.path(FOLDER)) as found:
+        return sorted((each.name, each.stat().st_size) for each in found)
+    return []
+
+
 def here(clone: Clone) -> dict[str, Wait]:
     """By worktree, where everyone in it waits."""
     folder, waiting = clone.path(FOLDER), list[dict[str, Any]]()
