@@ -226,4 +226,6 @@ class Work:
             return ""  # The host has no code yet.
         local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
         tips = [self.base] if self.base else self.trunk.tips or local
-        return (head and tips and self.trees.maybe("merge-base", head, *tips)) or head
+        if not (head and tips) or head in tips:
+            return head
+        return self.trees.maybe("merge-base", head, *tips) or head

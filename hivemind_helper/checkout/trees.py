@@ -33,14 +33,16 @@ class Step(NamedTuple):
 
 class Trees:
     def __init__(self, clone: Clone) -> None:
-        self.clone, self._objects = clone, git.user_objects(clone, _cached_objects(clone))
+        self.clone, self._borrowed = clone, _cached_objects(clone)
+        self._objects = git.user_objects(clone, self._borrowed)
         self._contents: dict[str, Content | None] = {}
         self._steps: dict[str, list[Changed]] = {}
 
     def close(self) -> None:
         """It can be used again, and then sees what the cache has fetched meanwhile."""
         self._objects.close()
-        self._objects = git.user_objects(self.clone, _cached_objects(self.clone))
+        self._borrowed = _cached_objects(self.clone)
+        self._objects = git.user_objects(self.clone, self._borrowed)
 
     def ask(self, *arguments: str, stdin: str = "", within: Clone | None = None) -> str:
         """`within` is the worktree whose HEAD is meant."""
@@ -58,8 +60,19 @@ class Trees:
             return ""
 
     def commit(self, name: str, within: Clone | None = None) -> str:
-        options = "--verify", "--quiet", "--end-of-options"
-        return name and self.maybe("rev-parse", *options, f"{name}^{{commit}}", within=within)
+        """Empty if there is none. A round asks this more than anything else, so it starts no git where it can."""
+        if not name or "\n" in name:
+            return ""
+        if within and within.root != self.clone.root:
+            return self.maybe(
+                "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}", within=within
+            )
+        if self._borrowed != _cached_objects(self.clone):
+            self.close()
+        with suppress(git.GitError, BrokenPipeError):
+            return self._objects.find(f"{name}^{{commit}}", "commit", MAX_BYTES)[0]
+        self.close()
+        return ""
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return bool(older and newer) and self.maybe("merge-base", older, newer) == older

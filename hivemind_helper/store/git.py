@@ -326,22 +326,27 @@ class Objects:
 
     def read(self, name: str, type_: str, limit: int) -> bytes | None:
         """None if the object is missing, of another type or over the limit."""
+        return self.find(name, type_, limit)[1]
+
+    def find(self, name: str, type_: str, limit: int) -> tuple[str, bytes | None]:
+        """As `read`, with its id, which is known also when it is over the limit."""
         if self._git is None:
             pipe = subprocess.PIPE
             self._git = subprocess.Popen(self._argv, env=self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         assert self._git.stdin and self._git.stdout
-        self._git.stdin.write(name.encode() + b"\n")
+        self._git.stdin.write(os.fsencode(name) + b"\n")
         self._git.stdin.flush()
         header = self._git.stdout.readline().split()
         if not header:
             self.close()
             raise GitError(f"cannot read {name} from the store")
         if len(header) != 3:
-            return None
-        if header[1].decode() != type_ or int(header[2]) > limit:
+            return "", None
+        oid = header[0].decode() if header[1].decode() == type_ else ""
+        if not oid or int(header[2]) > limit:
             self.close()  # Cheaper than reading past it.
-            return None
-        return self._git.stdout.read(int(header[2]) + 1)[:-1]
+            return oid, None
+        return oid, self._git.stdout.read(int(header[2]) + 1)[:-1]
 
     def close(self) -> None:
         if self._git:
