@@ -4,13 +4,19 @@ import os
 import pytest
 from hypothesis import settings
 
+from hivemind_helper import process
 from tests.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-_AGENTS = ("CLAUDE", "CODEX_", "CURSOR_", "COPILOT_", "GEMINI_", "OPENCODE", "ANTHROPIC_", "OPENAI_")
-_OUTSIDE = ("GIT_", "HIVEMIND_", "XDG_", "SSH_", *_AGENTS)
+_KEPT = ("PATH", "LANG", "TMPDIR", "SHELL", "TERM", "CI", "RACES", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+_GIT_SETTINGS = """\
+[user]
+\temail = someone@example.invalid
+[maintenance]
+\tauto = false
+"""
 
 
 def pytest_collection_finish():
@@ -21,16 +27,27 @@ def pytest_collection_finish():
 def home(tmp_path_factory, monkeypatch):
     """Seals every test in a home of its own, with manual sync and no model."""
     path = tmp_path_factory.mktemp("home")
-    for name in list(os.environ):
-        if name.startswith(_OUTSIDE) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    (path / ".gitconfig").write_text("[user]\n\temail = someone@example.invalid\n", encoding="utf-8")
+    for name in os.environ.keys() - _KEPT:
+        monkeypatch.delenv(name)
+    (path / ".gitconfig").write_text(_GIT_SETTINGS, encoding="utf-8")
     monkeypatch.chdir(path)  # What falls back on the current folder must not find the project's own clone.
     monkeypatch.setenv("HOME", str(path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("HIVEMIND_SYNC", "manual")
     monkeypatch.setenv("HIVEMIND_EXTRACTOR_BACKEND", "none")
     return path
+
+
+@pytest.fixture(autouse=True)
+def cheap_local_remotes(request, monkeypatch):
+    """`sh` forks this whole process, which costs more than a fetch from a folder. Tests of the network keep it."""
+    if request.path.parent.name not in ("sync", "faults", "store", "install"):
+        run = process.run
+
+        def without_sh(argv, *, may_hang=False, **options):
+            return run(argv, may_hang=may_hang and argv[0] != "git", **options)
+
+        monkeypatch.setattr(process, "run", without_sh)
 
 
 @pytest.fixture
