@@ -10,7 +10,7 @@ from tests.team import Team
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-_KEPT = ("PATH", "LANG", "TMPDIR", "SHELL", "TERM", "CI", "RACES", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+_KEPT = ("PATH", "LANG", "TMPDIR", "SHELL", "TERM", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
 _GIT_SETTINGS = """\
 [user]
 \temail = someone@example.invalid

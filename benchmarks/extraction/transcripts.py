@@ -70,4 +70,39 @@ def _cursor(root: Path, step: Step) -> list[Record]:
     return [{"role": "user" if kind == "user" else "assistant", "message": {"content": [block]}}]
 
 
-WRITERS: dict[str, Callable[[Path, Step], list[Record]]] = {"claude": _claude, "codex": _codex, "cursor": _cursor}
+def _copilot(root: Path, step: Step) -> list[Record]:
+    kind, text, *change = step
+    type_, data = "user.message" if kind == "user" else "assistant.message", dict[str, object](content=text)
+    if kind not in ("user", "agent"):
+        name, arguments = ("bash", {"command": text}) if kind == "run" else ("view", {"path": str(root / text)})
+        if kind == "edit":
+            name = "edit" if change[0] else "create"
+            arguments |= {"old_str": change[0], "new_str": change[1]} if change[0] else {"file_text": change[1]}
+        type_, data = "tool.execution_start", {"toolCallId": uuid.uuid4().hex, "toolName": name, "arguments": arguments}
+    return [{"type": type_, "data": data, "timestamp": datetime.now(UTC).isoformat()}]
+
+
+def _gemini(root: Path, step: Step) -> list[Record]:
+    kind, text, *change = step
+    now = datetime.now(UTC).isoformat()
+    message: Record = {"id": uuid.uuid4().hex, "timestamp": now, "type": "gemini", "content": text}
+    if kind == "user":
+        message |= {"type": "user", "content": [{"text": text}]}
+    elif kind != "agent":
+        name, args = ("run_shell_command", {"command": text}) if kind == "run" else ("read_file", {"file_path": text})
+        if kind == "edit":
+            name = "replace" if change[0] else "write_file"
+            args |= {"old_string": change[0], "new_string": change[1]} if change[0] else {"content": change[1]}
+        call = {"id": uuid.uuid4().hex, "name": name, "args": args, "status": "success"}
+        message |= {"content": "", "toolCalls": [call]}
+    return [message, {"$set": {"lastUpdated": now}}]
+
+
+# OpenCode keeps a database, not a file of lines.
+WRITERS: dict[str, Callable[[Path, Step], list[Record]]] = {
+    "claude": _claude,
+    "codex": _codex,
+    "cursor": _cursor,
+    "copilot": _copilot,
+    "gemini": _gemini,
+}

@@ -40,7 +40,7 @@ def wiring(commands: "Commands") -> "Wiring":
         hooks=claude_style_hooks(commands.hook("copilot"), names, WATCHED_TOOLS),
         server_file=ConfigFile(f"{_folder()}/mcp-config.json", allows_comments=True),
         servers_key="mcpServers",
-        server={"type": "local", **commands.server(), "tools": ["*"]},
+        server={"type": "local", **commands.server()},
         next_step="Start a new Copilot CLI session.",
         required={"version": 1},
         switched_off=lambda settings: "disableAllHooks" if settings.get("disableAllHooks") else "",

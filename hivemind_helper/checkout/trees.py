@@ -75,6 +75,8 @@ class Trees:
         return ""
 
     def is_ancestor(self, older: str, newer: str) -> bool:
+        if older == newer:
+            return bool(self.commit(older))
         return bool(older and newer) and self.maybe("merge-base", older, newer) == older
 
     def ancestors_of(self, head: str, commits: Iterable[str]) -> set[str]:

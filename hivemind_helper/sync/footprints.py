@@ -39,6 +39,7 @@ ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or 
 _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
+_last_read: dict[str, bytes] = {}  # teammates' files, by commit
 
 
 class Shared(TypedDict):
@@ -126,13 +127,18 @@ def _with_uses(clone: Clone) -> list[Footprint]:
 
 
 def _from_teammates(store: Store) -> dict[str, Shared]:
-    found = {}
+    """A round asks several times, so each commit's file is read once."""
+    tips, us = {}, store.member
+    for name, ref in store.repository.refs().items():
+        member = name.removeprefix(log.LIVE)
+        if member not in (name, us) and is_member(member) and ref.type == "commit":
+            tips[member] = ref.oid
+    known = {oid: data for oid in tips.values() if (data := _last_read.get(oid)) is not None}
     with store.repository.objects() as objects:
-        for name, ref in store.repository.refs().items():
-            member = name.removeprefix(log.LIVE)
-            if member not in (name, store.member) and is_member(member) and ref.type == "commit":
-                found[member] = _parsed(objects.read(f"{ref.oid}:{FILE}", "blob", _MAX_BYTES) or b"")
-    return found
+        known |= {oid: objects.read(f"{oid}:{FILE}", "blob", _MAX_BYTES) or b"" for oid in {*tips.values()} - {*known}}
+    _last_read.clear()
+    _last_read.update(known)
+    return {member: _parsed(known[oid]) for member, oid in tips.items()}
 
 
 def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from hivemind_helper.briefing.cleaning import brief, clean, clean_key
 from hivemind_helper.briefing.evidence import WorkTree
@@ -29,7 +30,6 @@ class Rivalry:
         self._work, store = work, work.store
         self._held = store.read(lambda plan: plan.held_by(store.member)) if store.has_remote else []
         self._shared = footprints.ours(work.clone)
-        self._pushed = work.trees.refs(f"refs/remotes/{work.trunk.source.remote}/")
         self.lines = list(work.readable_lines([each for each in checkouts if not is_half_done(each)]))
         self._live = [(line, self._live_side(line)) for line in self.lines]
         self._ours = [side for line, side in self._live if not self._has_ended(line, side)]
@@ -37,6 +37,10 @@ class Rivalry:
         name, fetch = brief(base or work.trunk.branch, 100), "" if base else self._fetch(work.trunk.branch)
         merged: Rival = {"kind": "merged", "member": name, "branch": name, "tasks": [], "fetch": fetch, "until": _NEVER}
         self._trunk = merged, work.base or work.trunk.tip
+
+    @cached_property
+    def _pushed(self) -> dict[str, str]:
+        return self._work.trees.refs(f"refs/remotes/{self._work.trunk.source.remote}/")
 
     def _last_shared(self, line: Line) -> Footprint | None:
         return next((each for each in self._shared if each["branch"] == line.branch), None)
@@ -51,7 +55,7 @@ class Rivalry:
     def _footprints(self) -> Iterator[tuple[str, Footprint]]:
         work, store = self._work, self._work.store
         read = {line.checkout.worktree for line in self.lines if line.checkout}
-        branches = work.branches.keys() - {line.branch for line in self.lines}
+        branches = work.branches.keys() - {line.branch for line in self.lines} if self._shared else set()
         own = [e for e in self._shared if e["worktree"] not in read and (e["branch"] in branches or not e["branch"])]
         theirs = footprints.theirs(store) if store.has_remote and store.repository.exists else {}
         for member, lines in {**theirs, store.member: own}.items():

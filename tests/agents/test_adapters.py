@@ -137,7 +137,7 @@ def fire(request, bob):
 def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
     def publish(text):
         alice.add("contract", "User.id", text, breaking=True, paths=["user.py"])
-        sync(alice, bob)
+        alice.sync(), bob.sync()
 
     alice.add("goal", "shop", "Ship the shop")
     sync(alice, bob)

@@ -26,9 +26,9 @@ def agent(request, alice, bob, tmp_path):
 def while_thinking(alice, bob):
     """A model step during which Alice's breaking change arrives."""
 
-    def step(reply):
+    def step(text, reply):
         def think(_):
-            alice.add("contract", "User.id", "uuid-v4", breaking=True)
+            alice.add("contract", "User.id", text, breaking=True)
             sync(alice, bob)
             return reply
 
@@ -37,62 +37,38 @@ def while_thinking(alice, bob):
     return step
 
 
-def test_a_stale_edit_is_stopped_and_its_retry_goes_through(agent, bob, while_thinking):
+def test_only_stale_edits_are_stopped_and_a_retry_goes_through(agent, bob, while_thinking):
     bob.run("claim", "signup")
+
+    def retry(request):
+        assert (bob.path / "page.css").exists() and not (bob.path / "signup.py").exists()
+        assert "ulid-26 (was: uuid-v4)" in request.text.partition(STOPPED)[2]
+        return agent.write("signup.py", "key = ULID(user.id)")
+
+    unrelated = agent.write("style.css", "p { margin: 0 }")
+    in_one_response = [agent.write("page.css", "p { margin: 0 }"), agent.write("signup.py", "key = UUID(user.id)")]
+    run = agent.run([while_thinking("uuid-v4", unrelated), while_thinking("ulid-26", in_one_response), retry])
+    assert (bob.path / "style.css").exists()
+    assert "uuid-v4" in run.requests[1].text and STOPPED not in run.requests[1].text
+    assert (bob.path / "signup.py").read_text(encoding="utf-8") == "key = ULID(user.id)\n"
+    assert len(run.requests) == 4
+    assert run.requests[-1].text.count(STOPPED) == 1
+
+
+def test_the_first_edit_without_a_task_is_stopped_and_an_unseen_change_gives_one_turn(agent, bob, while_thinking):
+    edit = agent.write("signup.py", "key = int(user.id)")
 
     def retry(request):
         assert not (bob.path / "signup.py").exists()
-        assert "uuid-v4 (was: int)" in request.text.partition(STOPPED)[2]
-        return agent.write("signup.py", "key = UUID(user.id)")
-
-    run = agent.run([while_thinking(agent.write("signup.py", "key = int(user.id)")), retry])
-    assert (bob.path / "signup.py").read_text(encoding="utf-8") == "key = UUID(user.id)\n"
-    assert len(run.requests) == 3
-    assert run.requests[-1].text.count(STOPPED) == 1
-
-
-def test_of_two_edits_in_one_response_only_the_stale_one_is_stopped(agent, bob, while_thinking):
-    bob.run("claim", "signup")
-    edits = [agent.write("style.css", "p { margin: 0 }"), agent.write("signup.py", "key = int(user.id)")]
-    agent.run([while_thinking(edits)])
-    assert (bob.path / "style.css").exists()
-    assert not (bob.path / "signup.py").exists()
-
-
-def test_an_unrelated_edit_is_never_stopped(agent, bob, while_thinking):
-    bob.run("claim", "signup")
-    run = agent.run([while_thinking(agent.write("style.css", "p { margin: 0 }"))])
-    assert (bob.path / "style.css").exists()
-    assert STOPPED not in run.requests[-1].text
-    assert "uuid-v4" in run.requests[1].text
-    assert len(run.requests) == 2
-
-
-def test_the_first_edit_without_a_task_is_stopped_once(agent, bob):
-    def retry(request):
-        assert not (bob.path / "a.py").exists()
         assert "Signup form" in request.text.partition("no task is in progress")[2]
-        return agent.write("a.py", "a = 1")
+        return edit
 
-    run = agent.run([agent.write("a.py", "a = 1"), retry, agent.write("b.py", "b = 1")])
-    assert (bob.path / "a.py").exists()
-    assert (bob.path / "b.py").exists()
+    endings = while_thinking("uuid-v4", "Finished."), while_thinking("ulid-26", "Still finished.")
+    run = agent.run([edit, retry, agent.write("b.py", "b = 1"), *endings])
+    assert (bob.path / "signup.py").exists() and (bob.path / "b.py").exists()
     assert run.requests[-1].text.count(STOPPED) == 1
-
-
-def test_an_unseen_change_that_affects_the_agent_gives_exactly_one_more_turn(agent, alice, bob, while_thinking):
-    bob.run("claim", "signup")
-
-    def another_change_arrives(_):
-        alice.add("contract", "User.id", "ulid-26", breaking=True)
-        sync(alice, bob)
-        return "Still finished."
-
-    run = agent.run(
-        [agent.write("signup.py", "key = int(user.id)"), while_thinking("Finished."), another_change_arrives]
-    )
-    assert len(run.requests) == 3
-    assert "signup.py:1" in run.requests[2].text.partition("Before you finish")[2]
+    assert len(run.requests) == 5
+    assert "signup.py:1" in run.requests[4].text.partition("Before you finish")[2]
 
 
 def test_a_conflicting_edit_is_stopped_once_and_one_elsewhere_in_the_file_never(agent, team, alice, bob):

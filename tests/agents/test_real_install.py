@@ -8,6 +8,7 @@ import pytest
 
 from tests.install.machine import LAUNCHER, LIVED_IN, command_of, copy_package, failures
 from tests.install.real_agents import RealClaude, RealCodex, unwired, wired
+from tests.plugin.launcher import build_once
 from tests.rigs import plugin
 from tests.rigs.git_http import GitHttp
 from tests.rigs.tools import wheels_env
@@ -80,7 +81,7 @@ def test_an_agent_works_on_when_the_launcher_is_gone(plan, bob, tmp_path, kind):
     assert "[hivemind]" not in run.requests[-1].text
 
 
-def test_the_plugin_and_install_together_tell_each_thing_once(plan, alice, bob, tmp_path):
+def test_the_plugin_and_install_together_tell_each_thing_once(plan, alice, bob, tmp_path, tmp_path_factory):
     def a_change_arrives(_):
         alice.add("contract", "User.id", "uuid-v4", breaking=True)
         sync(alice, bob)
@@ -92,8 +93,11 @@ def test_the_plugin_and_install_together_tell_each_thing_once(plan, alice, bob, 
         plugins = json.loads(claude.rig.cli("plugin", "list", "--json").stdout)
         (listed,) = (found for found in plugins if found["id"] == "hivemind@hivemind")
         from_plugin = {"program": (f"{listed['installPath']}/plugin/hivemind",)}
+        environment, data = build_once(tmp_path_factory), claude.rig.config / "plugins/data/hivemind-hivemind"
+        data.mkdir(parents=True, exist_ok=True)
+        (data / environment.name).symlink_to(environment)
 
-        checks = claude.doctor(**from_plugin)  # This also builds the plugin's environment.
+        checks = claude.doctor(**from_plugin)
         assert list(failures(checks)) == ["Claude Code double install"]
         assert "`/hivemind:run uninstall --only=claude`" in checks["Claude Code double install"]["fix"]
         assert "wired twice" in claude.install()

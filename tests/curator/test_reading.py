@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from benchmarks.extraction.transcripts import WRITERS
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Step, Transcript
 from hivemind_helper.curator import excerpt, job, worth
@@ -13,7 +14,7 @@ from hivemind_helper.curator.diagnosis import diagnose
 from tests.curator.scripted import UUID_TURN, Session, item
 from tests.team import Team
 
-every_agent = pytest.mark.parametrize("agent", list(AGENTS))
+every_agent = pytest.mark.parametrize("agent", list(WRITERS))
 
 
 def claude_record(role, content, **fields):

@@ -8,6 +8,7 @@ import pytest
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
+from tests.cases import crossed
 from tests.rigs.loopback import wait_for
 from tests.team import HIVEMIND, git, sync
 
@@ -23,6 +24,8 @@ DAMAGE = {
     "garbled inside": lambda data: data[: len(data) // 8] + random.Random(1).randbytes(len(data) - len(data) // 8),
     "another shape": lambda data: b'{"sessions": [1], "cards": 3, "fetch": 1, "x": {}}\n',
 }
+FILES = [*DERIVED, "sessions/s1.json"]
+CASES = {*crossed(list(DAMAGE), FILES), *((damage, "index.db") for damage in DAMAGE)}
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -32,7 +35,7 @@ def test_any_derived_file_is_rebuilt_unasked(alice, bob, damage):
     alice.agent("hers").edit("a.py")
     sync(alice, bob)
     agent.start()
-    for name in [*DERIVED, "sessions/s1.json"]:
+    for name in (name for name in FILES if (damage, name) in CASES):
         alice.add("decision", name, f"news about {name}")
         sync(alice, bob)
         path = bob.home / name

@@ -10,7 +10,7 @@ import tomlkit
 
 from hivemind_helper.install import rpc
 from tests.rigs import chat, claude, codex, copilot, gemini, opencode
-from tests.team import HIVEMIND
+from tests.team import run_in_process
 
 
 class RealAgent:
@@ -19,7 +19,9 @@ class RealAgent:
     def __init__(self, rig, member):
         self.rig, self.member = rig, member
 
-    def hivemind(self, *args, program=(HIVEMIND,)):
+    def hivemind(self, *args, program=None):
+        if not program:
+            return run_in_process(args, self.member.path, self.rig.env)
         command, env = [*program, *args], self.rig.env
         return subprocess.run(command, cwd=self.member.path, env=env, capture_output=True, text=True, timeout=200)
 

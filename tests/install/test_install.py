@@ -126,6 +126,14 @@ def test_modes_and_symlinks_are_kept(machine):
     assert machine.snapshot() == original
 
 
+def test_what_the_user_adds_to_geminis_server_stays(machine):
+    machine.run("install", "--only=gemini")
+    machine.edit(HOOK_FILES["gemini"], '"env": {', '"trust": true, "env": {"GL_TOKEN": "$GL_TOKEN",')
+    edited = machine.snapshot()
+    assert "already wired" in machine.run("install").stdout
+    assert machine.snapshot() == edited
+
+
 def test_opencodes_plugin_is_brought_up_to_date_and_goes_however_it_was_saved(machine):
     original = machine.snapshot()
     machine.run("install", "--only=opencode")

@@ -12,6 +12,7 @@ from hivemind_helper.briefing.evidence import short_hash, squeezed
 from hivemind_helper.checkout import footprint
 from hivemind_helper.plan import landing as rules
 from hivemind_helper.sync import footprints
+from tests.cases import THOROUGH
 from tests.code import MODELS, RENAMED, branch, commit, landing, pull, rename_full_name, write
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
@@ -179,12 +180,16 @@ def test_rubbish_in_place_of_a_footprint_is_passed_over(host, team, bob, content
     assert unmerged(bob) == []
 
 
-@pytest.mark.parametrize("name", ["followed.json", "checkouts.json", "branches.json", "footprints.json", "ended.json"])
-def test_each_derived_file_is_rebuilt(host, alice, bob, name):
+DERIVED = ["followed.json", "checkouts.json", "branches.json", "footprints.json", "ended.json"]
+
+
+@pytest.mark.parametrize("names", [DERIVED, *([name] for name in DERIVED if THOROUGH)], ids=" ".join)
+def test_each_derived_file_is_rebuilt(host, alice, bob, names):
     branch(bob, "feat/greet", {"greet.py": "print(user.full_name)\n"})
     rename_full_name(alice)
     sync(alice, bob)
-    (bob.home / name).write_bytes(b'{".": {"files": 1}, "heads": 2\xff')
+    for name in names:
+        (bob.home / name).write_bytes(b'{".": {"files": 1}, "heads": 2\xff')
     host.merge("feat/names")
     bob.sync()
     assert "[merged; not in your checkout yet]\n   🎯 you use it: greet.py:1" in bob.agent().start()

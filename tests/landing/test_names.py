@@ -85,18 +85,15 @@ def test_a_replaced_key_is_named(agent, alice, bob, land):
     assert "it removes `User.full_name` (now `User.display_name`)" in bob.agent("later").start()
 
 
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("CHANGELOG.md", "- `User.full_name` is now `User.display_name`.\n"),
-        ("company.py", "class Company:\n    full_name: str\n    owner: User\n"),
-        ("local.py", "def f(user, repo):\n    full_name = repo['name']\n    return user.id, full_name\n"),
-        ("doc.py", 'def f(user):\n    """It was\n    user.full_name once."""\n'),
-    ],
-    ids=["prose", "another type's field", "a variable", "a docstring"],
-)
-def test_these_are_no_uses(pulled, agent, path, text):
-    assert agent.try_edit(path, text) == ""
+def test_prose_another_types_field_a_variable_and_a_docstring_are_no_uses(pulled, agent):
+    edits = {
+        "CHANGELOG.md": "- `User.full_name` is now `User.display_name`.\n",
+        "company.py": "class Company:\n    full_name: str\n    owner: User\n",
+        "local.py": "def f(user, repo):\n    full_name = repo['name']\n    return user.id, full_name\n",
+        "doc.py": 'def f(user):\n    """It was\n    user.full_name once."""\n',
+    }
+    assert [path for path, text in edits.items() if agent.try_edit(path, text)] == []
+    assert STOPPED in agent.try_edit("new.py", USES_IT)
 
 
 def test_a_name_that_a_later_version_brings_back_may_be_used(pulled, agent, land):

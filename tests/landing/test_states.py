@@ -3,6 +3,7 @@
 import pytest
 
 from hivemind_helper.sync.syncer import Syncer
+from tests.cases import crossed
 from tests.code import MODELS, RENAMED, WAYS_TO_MERGE, branch, commit, landing, pull, rename_full_name, write
 from tests.team import git, sync
 
@@ -41,8 +42,7 @@ def test_it_says_how_far_unmerged_code_has_got(host, alice, bob):
     assert (landing(alice, "User"), landing(bob, "User")) == (("unmerged", True), ("unmerged", False))
 
 
-@pytest.mark.parametrize("delete", [True, False], ids=["deleted", "kept"])
-@pytest.mark.parametrize("way", WAYS_TO_MERGE)
+@pytest.mark.parametrize(("way", "delete"), crossed(WAYS_TO_MERGE, [False, True]))
 def test_a_merge_on_the_host_is_seen_with_its_author_offline_and_nobody_fetching(renamed, host, bob, way, delete):
     host.commit({"models.py": f"import uuid\n\n\n{MODELS}"})
     assert after_a_sync(bob) == ("unmerged", False)
@@ -55,8 +55,7 @@ def test_a_merge_on_the_host_is_seen_with_its_author_offline_and_nobody_fetching
     assert f"- `User`: {NEW_TEXT} [merged; in your checkout]" in bob.agent().start()
 
 
-@pytest.mark.parametrize("delete", [True, False], ids=["deleted", "kept"])
-@pytest.mark.parametrize("way", [*WAYS_TO_MERGE, "amended"])
+@pytest.mark.parametrize(("way", "delete"), crossed([*WAYS_TO_MERGE, "amended"], [True, False]))
 def test_a_review_fix_to_its_very_line_does_not_hide_the_merge(renamed, host, bob, way, delete):
     fix = {"models.py": RENAMED.replace("display_name: str", "display_name: Optional[Text] = None")}
     if way == "amended":

@@ -3,10 +3,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.plugin.launcher import Plugin
+from tests.plugin.launcher import Plugin, build_once
 from tests.rigs.loopback import wait_for
 from tests.rigs.plugin import PackageIndex
-from tests.rigs.tools import once_for_the_run, require
+from tests.rigs.tools import require
 
 
 @pytest.fixture
@@ -44,14 +44,7 @@ def empty_packages(plugin, index, tmp_path):
 
 @pytest.fixture(scope="session")
 def built_environment(tmp_path_factory):
-    def build(folder):
-        with PackageIndex() as index:
-            plugin = Plugin(folder, index)
-            (plugin.bin / "uv").symlink_to(require("uv"))
-            plugin.hook("SessionStart")
-            plugin.wait_until_ready()
-
-    return next(once_for_the_run(tmp_path_factory, "plugin", build).glob("*/env-*/ready")).parent
+    return build_once(tmp_path_factory)
 
 
 @pytest.fixture

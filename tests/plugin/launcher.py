@@ -11,7 +11,8 @@ import threading
 from contextlib import contextmanager
 
 from tests.rigs.loopback import wait_for
-from tests.rigs.plugin import copy_tracked_files
+from tests.rigs.plugin import PackageIndex, copy_tracked_files
+from tests.rigs.tools import once_for_the_run, require
 
 # All that the launchers may expect of a machine. There is no flock, setsid, uv or Python among them.
 PROGRAMS = ("awk", "cat", "dirname", "find", "git", "mkdir", "mv", "rm", "sed", "sh", "sleep", "touch", "tr")
@@ -124,3 +125,16 @@ class Connection:
         reply = self.ask("initialize", 0, protocolVersion=version, capabilities={}, clientInfo=client)
         self.send(method="notifications/initialized")
         return reply["result"]
+
+
+def build_once(tmp_path_factory):
+    """The plugin's environment, for tests that are not about building it."""
+
+    def build(folder):
+        with PackageIndex() as index:
+            plugin = Plugin(folder, index)
+            (plugin.bin / "uv").symlink_to(require("uv"))
+            plugin.hook("SessionStart")
+            plugin.wait_until_ready()
+
+    return next(once_for_the_run(tmp_path_factory, "plugin", build).glob("*/env-*/ready")).parent

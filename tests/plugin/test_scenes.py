@@ -242,13 +242,12 @@ def test_an_invited_teammate_is_offered_the_plugin_until_it_is_installed(
     with Claude(tmp_path / "home", bob.path, os.environ) as claude:
         data_folder(claude).mkdir(parents=True)
         (data_folder(claude) / built_environment.name).symlink_to(built_environment)
-        with claude.first_visit() as screen:
-            screen.trust_the_folder()
-            wait_for((claude.config / "plugins/known_marketplaces.json").exists, "the marketplace to be added")
+        with claude.interactive("Hello") as screen:
             wait_for(lambda: f"Tojoin,type{line.replace(' ', '')}" in screen.text, "the offer")
-            assert not (claude.config / "plugins/cache").exists()
-            screen.enter(line, until="Install for you")
-            screen.enter("", until="Installed hivemind")
+            known = claude.config / "plugins/known_marketplaces.json"
+            wait_for(lambda: known.exists() and b"hivemind" in known.read_bytes(), "the marketplace to be added")
+        assert not (claude.config / "plugins/cache").exists()
+        assert claude.cli(*line.removeprefix("/").split()).returncode == 0
         assert bob.git("status", "--porcelain") == ""
         (group,) = json.loads((bob.path / ".claude/settings.json").read_bytes())["hooks"]["SessionStart"]
         assert run_program(["sh", "-c", group["hooks"][0]["command"]], bob.path, claude.env, "", 60).stdout == ""

@@ -13,13 +13,12 @@ scripts and lanes. For a subagent, script `subagent("MARKER ...")` and pass `lan
 import json
 import os
 import subprocess
-import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
-from tests.rigs.loopback import HttpReply, wait_for
+from tests.rigs.loopback import HttpReply
 from tests.rigs.model import (
     Json,
     Lanes,
@@ -128,33 +127,6 @@ def _as_events(message: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-class Screen(Terminal):
-    """Claude Code's terminal front end, with someone at the keyboard."""
-
-    def enter(self, line: str, until: str) -> None:
-        """Type a line, and wait for the words that follow. An empty one takes a dialog's first choice."""
-        start = len(self.text)
-        for keys in filter(None, (line, "\r")):
-            wait_for(self._is_at_rest, "the screen to come to rest")
-            os.write(self._ours, keys.encode())
-        wait_for(lambda: "".join(until.split()) in self.text[start:], f"{until!r} on the screen")
-
-    def trust_the_folder(self) -> None:
-        def is_past_the_question() -> bool:
-            # The dialog may go back to "No" just after it opens.
-            if "❯No" in self.text and self._is_at_rest() and "forshortcuts" not in self.text:
-                os.write(self._ours, b"\r" if self.text.rfind("❯Yes") > self.text.rfind("❯No") else b"\x1b[B")
-            return "forshortcuts" in self.text
-
-        wait_for(is_past_the_question, "the folder to be trusted")
-
-    def _is_at_rest(self) -> bool:
-        """A dialog drops the keys that come while it opens."""
-        before = self.text
-        time.sleep(0.4)
-        return self.text == before
-
-
 class Claude:
     """One user's Claude Code, with its settings in `config` (`home/.claude`) and its own `api`.
 
@@ -190,20 +162,13 @@ class Claude:
 
     def interactive(self, prompt: str, script: Iterable[Step] = (), *flags: str) -> Terminal:
         """The terminal front end, past its first-run questions. `api.lane(None)` has the requests."""
-        self._skip_first_run(projects={str(self.cwd): {"hasTrustDialogAccepted": True}})
-        self.api.load(script, {"Write the title": []})
-        return Terminal([self.program, prompt, "--permission-mode", "default", *flags], self.cwd, self.env)
-
-    def first_visit(self) -> Screen:
-        """The terminal front end in a folder that is new to it, so that it asks whether to trust it."""
-        self._skip_first_run()
-        return Screen([self.program, "--permission-mode", "default"], self.cwd, self.env)
-
-    def _skip_first_run(self, **more: object) -> None:
         state = self.config.with_suffix(".json")
         known = json.loads(state.read_bytes()) if state.exists() else {}
         known |= {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": ["dummy"]}}
-        state.write_text(json.dumps(known | more), encoding="utf-8")
+        known["projects"] = {str(self.cwd): {"hasTrustDialogAccepted": True}}
+        state.write_text(json.dumps(known), encoding="utf-8")
+        self.api.load(script, {"Write the title": []})
+        return Terminal([self.program, prompt, "--permission-mode", "default", *flags], self.cwd, self.env)
 
     def close(self) -> None:
         self.api.close()

@@ -1,4 +1,3 @@
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -11,10 +10,11 @@ from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims
+from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
 from tests.team import sync
 
-RACES = int(os.environ.get("RACES", "10"))
+RACES = 50 if THOROUGH else 4
 CLAIM_REFS = "refs/hivemind-claims/"
 
 
