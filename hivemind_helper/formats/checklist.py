@@ -23,6 +23,8 @@ _ASSIGNED = re.compile(
     rf"^{_NAME}(?=:)|(?<=\(){_NAME}(?:,? {_NAME})*(?=\))|(?i:assignee|assigned to|owner)[*:\s]+{_NAME}(?:,? {_NAME})*"
     rf"|(?<= ){_NAME}(?:,? (?:{_NAME}|[#~]\S+|\d{{4}}-\d\d-\d\d|\([^()]*\))){{0,9}}$"
 )
+_ODD_BOX = re.compile(r"[\s>]*+(?:[-*+]|\d+[.)])\s++[*_~]{0,2}\[(?:[ x]|wip|todo|done)\]", re.IGNORECASE)
+_MAX_PLACE_CHARS = 1000  # of each heading or item above, which every row under it repeats
 _PLAIN_NAMES = ("tasks", "task", "todo", "todos", "to-do", "checklist", "plan", "readme", "index")
 
 
@@ -39,6 +41,10 @@ def checklist(text: str, path: str = "") -> TaskList:
         raise Refusal("The file has no checklist, and does not begin as JSON does.", fix)
     for line in page.strays():
         tasks.leave_out("as a checkbox outside a list, or in code or a comment", f"line {line}")
+    taken = {item.line for item in items}
+    for item in page.items:
+        if item.box is None and item.line not in taken and _ODD_BOX.match(page.lines[item.line - 1]):
+            tasks.leave_out("as a checkbox that is not written `- [ ] text`", f"line {item.line}")
     rows = [_row(page, item, tasks) for item in items]
     _take_ids(rows, _prefix(path))
     _link(page, items, rows)
@@ -67,7 +73,8 @@ def _without_printed_tasks(page: Page, tasks: TaskList) -> list[Item]:
 def _row(page: Page, item: Item, tasks: TaskList) -> Row:
     title = " ".join(item.paragraphs[0].split())
     row = Row("", title, _details(page, item), line=item.line)
-    row.place = "\n".join([*item.headings, *(above.paragraphs[0] for above in _above(item) if above.paragraphs)])
+    place = [*item.headings, *(above.paragraphs[0] for above in _above(item) if above.paragraphs)]
+    row.place = "\n".join(part[:_MAX_PLACE_CHARS] for part in place)
     row.status = next((status for status, marks in _BOXES.items() if item.box and item.box in marks), "open")
     if item.box and row.status == "open":
         tasks.note(

@@ -61,6 +61,9 @@ def _fit_text(row: Row, tasks: TaskList) -> None:
     whole = f"{title}\n\n{row.details.strip()}".replace("\r\n", "\n").encode(errors="replace").decode()
     whole = whole.replace("\ufeff", "").strip()
     text, kinds = redact(whole[: 2 * MAX_TEXT_BYTES])
+    # Markdown editors write `ghp\_…` and `DB\_PASSWORD`, which no rule knows.
+    if "\\_" in text and (unescaped := redact(text.replace("\\_", "_")))[1]:
+        text, kinds = unescaped
     fitted = shorten(text, MAX_TEXT_BYTES)
     if fitted != text or whole[2 * MAX_TEXT_BYTES :]:
         tasks.note(f"Cut to {MAX_TEXT_BYTES >> 10} KB", row.label)

@@ -21,6 +21,10 @@ from hivemind_helper.plan.rows import Row, TaskList, checksum, file_of
 _KEY_WORDS, _KEY_BYTES = 4, 30
 _MAX_WISH_CHARS = 80
 _SMALL_WORDS = frozenset(("a", "an", "and", "the", "to", "of", "for", "in", "on", "with"))
+# In mid-sentence, in code or before a slash, it is `@Override` or a package, and tells one item from another.
+_ASSIGNEE = re.compile(
+    r"((?:^|assignee|assigned to|owner)[*:\s]{0,8})@[\w.-]++(?!/)|(?<![\w`])@[\w.-]++(?!/| [^\W\d_])"
+)
 
 
 class Match(NamedTuple):
@@ -79,7 +83,8 @@ def _id(row: Row) -> str:
 
 def _gist(text: str) -> str:
     """The first line, without what changes as an item is passed on, emphasised or struck out."""
-    return " ".join(re.sub(r"(?<!\w)@[\w.-]+|[*~`()]", "", inputs.folded(text.partition("\n")[0])).split()).strip(" .:")
+    title = _ASSIGNEE.sub(r"\1", inputs.folded(text.partition("\n")[0]))
+    return " ".join(re.sub(r"[*~`()]", "", title).split()).strip(" .:")
 
 
 def _unless_unrelated(draft: Draft, row: Row) -> Row:
@@ -127,8 +132,9 @@ def _list_meant(tasks: TaskList, lists: dict[str, list[_Known]], exists: Callabl
 
 def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
     """By the row's number. Where ids shift, a title says more than an id: a claim must stay with its work."""
-    found: dict[int, Entry] = {}
-    for marks in (_id_and_title, _id_alone) if tasks.has_firm_ids else (_id_and_title, _title_in_group, _id_alone):
+    found = {} if tasks.has_firm_ids else _numbered_twins(tasks, known)
+    between = () if tasks.has_firm_ids else (_title_in_group, _as_written)
+    for marks in (_id_and_title, *between, _id_alone):
         used, unused = {task.key for task in found.values()}, dict[tuple[str, str], deque[_Known]]()
         for each in known:
             if each.task.key not in used:
@@ -140,12 +146,39 @@ def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
     return found
 
 
+def _numbered_twins(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
+    """Equal titles keep their order when they are renumbered, though one may get the number that another had."""
+    before, now = dict[tuple[str, str], list[_Known]](), dict[tuple[str, str], list[int]]()
+    for each in sorted(known, key=lambda each: _by_number(each.id)):
+        if not each.id.startswith("~"):
+            before.setdefault(_title_in_group(each.id, each.title), []).append(each)
+    for number, row in sorted(enumerate(tasks.rows), key=lambda pair: _by_number(pair[1].id)):
+        if row.id and not row.id.startswith("~") and not row.is_ours:
+            now.setdefault(_title_in_group(row.id, _gist(row.title)), []).append(number)
+    return {
+        number: each.task
+        for title, numbers in now.items()
+        if len(numbers) == len(before.get(title, ())) > 1
+        for number, each in zip(numbers, before[title], strict=True)
+    }
+
+
+def _by_number(id_: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), id_)
+
+
 def _id_and_title(id_: str, title: str) -> tuple[str, str]:
     return id_, title
 
 
 def _title_in_group(id_: str, title: str) -> tuple[str, str]:
     return id_.rpartition("/")[0], title
+
+
+def _as_written(id_: str, title: str) -> tuple[str, str]:
+    """A lone `1.1` is a part of the title, and becomes an id once there is a `1.2`."""
+    written = title if id_.startswith("~") else f"{inputs.folded(id_)} {title}"
+    return "", re.sub(r"^(?:task )?\[?([^\s\]]*\w)[\].:]*(?: [-–—:])?(?: \[p\])? ", r"\1 ", written)
 
 
 def _id_alone(id_: str, _title: str) -> tuple[str, str]:

@@ -121,3 +121,34 @@ def test_a_dry_run_writes_sends_and_wakes_nothing(live, alice, team, content, li
     assert said[0] == line and said[1].endswith("nothing written: 1 added, 0 updated, 0 unchanged.")
     assert (alice.entries(), team.refs("refs/hivemind*"), alice.daemon_pid) == ({}, [], None)
     assert not alice.hive().pulse.awake and "no shared plan yet" in alice.agent().start()
+
+
+def test_equal_titles_keep_their_order_when_renumbered(alice):
+    bring(alice, "- [x] 9.1 Test\n- [ ] 10.1 Test\n")
+    alice.run("claim", "10.1")
+    for _ in range(2):
+        bring(alice, "- [ ] 1.1 Wedge\n- [x] 10.1 Test\n- [ ] 11.1 Test\n")
+        assert field(alice, "status") == {"9.1": "done", "10.1": "doing", "1.1": "open"}
+
+
+def test_items_that_differ_in_an_annotation_or_a_package_stay_apart(alice):
+    names = ["Drop @Inject here", "Drop @Named here", "Add @one/sdk", "Add @two/sdk", "Use `@media`", "Use `@layer`"]
+    bring(alice, "".join(f"- [ ] {name}\n" for name in names))
+    before = field(alice, "text")
+    bring(alice, "".join(f"- [x] {name}\n" for name in names[1::2]))
+    assert field(alice, "text") == before
+    assert [*field(alice, "status").values()] == ["open", "done"] * 3
+
+
+def test_an_item_is_the_same_wherever_its_assignee_stands(alice):
+    text = "- [ ] @zoe: Throw\n- [ ] Trim (@zoe) mugs\n- [ ] Fire, owner: @zoe by May\n- [ ] Pack @zoe #shop\n"
+    bring(alice, text)
+    assert "0 added, 4 updated" in bring(alice, text.replace("zoe", "yan")).stdout
+
+
+@pytest.mark.parametrize("item", ["1.1 Throw", "**1.1**: Throw", "[1.1] - Throw"])
+def test_a_lone_number_that_becomes_an_id_adds_nothing_twice(alice, item):
+    text = f"- [ ] {item}\n- [ ] Sweep\n"
+    bring(alice, text)
+    assert "1 added, 1 updated" in bring(alice, text + "- [ ] 1.2 Fire\n").stdout
+    assert "0 added" in bring(alice, text).stdout
