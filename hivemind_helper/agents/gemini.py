@@ -32,8 +32,6 @@ _EVENTS = {
     "AfterAgent": events.STOP,
     "SessionEnd": events.END,
 }
-# It keeps variables with such names from a server. These are for git's credentials and for `plan_review`.
-_FORWARDED = ("SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN", "ANTHROPIC_API_KEY")
 _FINAL = ("success", "error", "cancelled")
 _TAIL_BYTES = 256 * 1024
 # What it says in the user's name. The last is followed by the command's output.
@@ -55,7 +53,7 @@ def wiring(commands: "Commands") -> "Wiring":
         hooks=hooks,
         server_file=settings,
         servers_key="mcpServers",
-        server={**commands.server(), "env": {name: f"${{{name}:-}}" for name in _FORWARDED}},
+        server=commands.server(),  # No `env`: `gemini mcp add` would save the file with the values filled in.
         next_step="Start Gemini CLI, trust your project's folder, and allow hivemind's tools when it asks.",
         timeout_unit=0.001,
         switched_off=_switched_off,
@@ -81,7 +79,9 @@ def parse(payload: Payload) -> Event | None:
     payloads.take_call(event, payload, _EDIT_TOOLS, _OWN_PREFIX)
     event.last_message = string(payload, "prompt_response")
     if event.kind == events.AFTER_STEP:
-        event.informs, event.summary = False, _summary(child(payload, "llm_request"))
+        event.summary = _summary(child(payload, "llm_request"))
+    # Context at a start is dropped after /clear, and otherwise put before the prompt, where it breaks a /command.
+    event.informs = event.kind in (events.PROMPT, events.AFTER_TOOL)
     is_in_a_turn = event.kind in (events.BEFORE_TOOL, events.AFTER_TOOL, events.AFTER_STEP)
     if is_in_a_turn and payload.get("tool_name") != _DELEGATION:
         event.subagent = _running_delegation(event.transcript)

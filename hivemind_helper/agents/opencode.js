@@ -55,6 +55,12 @@ export const Hivemind = async ({ client, directory }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID)
     },
 
+    // The stored text has the output of a command's shell lines, which extraction must not take for the user's words.
+    async "command.execute.before"({ command, arguments: given }, { parts }) {
+      const hivemindTyped = `/${command} ${given}`
+      for (const part of parts) if (part.type === "text") part.metadata = { ...part.metadata, hivemindTyped }
+    },
+
     async "chat.message"({ sessionID, variant }, { message, parts }) {
       if (!parts.length) return
       const replies = []
@@ -99,7 +105,9 @@ export const Hivemind = async ({ client, directory }) => {
       const id = event.properties?.sessionID
       const turn = turns.get(id)
       if (!turn) return
-      if (event.type === "session.error") turn.wasCutShort = true // The user may have stopped it.
+      // Its user has stopped it, or said no.
+      if (["session.error", "question.rejected"].includes(event.type)) turn.wasCutShort = true
+      if (event.type === "permission.replied" && event.properties.reply === "reject") turn.wasCutShort = true
       if (event.type === "session.idle") stopping = stopping.then(() => endTurn(id, turn)).catch(() => {})
     },
 

@@ -89,7 +89,8 @@ def read_transcript(log: "Transcript") -> None:
         if part.get("type") == "tool":
             _read_call(log, string(part, "tool"), child(part, "state"), string(part, "callID"))
         elif part.get("type") == "text" and is_typed and record["is_main"]:
-            (log.prompt if message.get("role") == "user" else log.reply)(string(part, "text"))
+            words = string(child(part, "metadata"), "hivemindTyped") or string(part, "text")
+            (log.prompt if message.get("role") == "user" else log.reply)(words)
 
 
 def _parts(log: "Transcript") -> list[tuple[int, Payload]]:

@@ -31,7 +31,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         inbox.model_has_read()
     if event.kind == events.START and not event.compacted:
         note_contract_lines(inbox)
-    if event.kind == events.PROMPT and not (inbox.reader.is_subagent or event.prolongs):
+    is_the_same_turn = event.prolongs and session.turn_extended
+    if event.kind == events.PROMPT and not (inbox.reader.is_subagent or is_the_same_turn):
         _begin_turn(inbox, reminds=event.tools_write_here)
         waking.at_a_prompt(session, event)
     if event.kind in (events.START, events.PROMPT) and not inbox.reader.is_subagent:

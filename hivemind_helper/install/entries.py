@@ -134,12 +134,10 @@ def remove_server(file: OpenFile, wiring: Wiring) -> None:
 
 
 def _update(file: OpenFile, keys: Keys, fields: Json) -> None:
-    """Keys that the user has added to our entry stay, and so do names added to one of its lists or objects."""
+    """Keys that the user has added to our entry stay, and so do names added to one of its lists."""
     for key, value in fields.items():
         present = file.get(*keys, key)
         extends = key != "args" and isinstance(value, list) and isinstance(present, list)
         wanted = [*present, *(name for name in value if name not in present)] if extends else value
-        if isinstance(value, dict) and isinstance(present, dict):
-            wanted = {**value, **present}
         if present != wanted:
             file.put((*keys, key), wanted)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from hivemind_helper.local import files
 
 _KEEP_SECONDS = 3600  # A permission prompt can stand between the hook and the call.
+_SSH_AGENT = "SSH_AUTH_SOCK"  # Gemini CLI gives it to a hook, and not to a server.
 TOOLS = (
     "plan_get", "goal_set", "task_add", "task_claim", "task_update", "contract_publish", "contract_ack", "decision_log",
     "question_ask", "question_answer", "entry_retire", "note_add", "notebook_get", "plan_review", "plan_wait",
@@ -33,15 +34,17 @@ def leave_ticket(call: str, reader: str, root: str) -> None:
     path = _path(call)
     with suppress(OSError):  # The call then falls back on the server's own directory.
         files.make_room(os.path.dirname(path), _KEEP_SECONDS)
-        files.write_json(path, {"reader": reader, "root": root})
+        files.write_json(path, {"reader": reader, "root": root, "ssh": os.environ.get(_SSH_AGENT)})
 
 
 def take_ticket(call: str) -> tuple[str, str] | None:
-    """The reader and the worktree's root."""
+    """The reader and the worktree's root. This process also takes on the hook's ssh agent, if it has none."""
     path = _path(call)
     try:
         ticket = files.read_json(path)
         files.remove(path)
     except OSError:
         return None
+    if isinstance(ticket.get("ssh"), str):
+        os.environ.setdefault(_SSH_AGENT, ticket["ssh"])
     return (ticket["reader"], ticket["root"]) if ticket.keys() >= {"reader", "root"} else None

@@ -1,7 +1,9 @@
 """One suite for every agent's hook payloads and replies."""
 
 import json
+import os
 import subprocess
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from hivemind_helper import answering
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.event import Reply
 from hivemind_helper.install.launcher import COMMANDS
+from hivemind_helper.local import calls
 from tests.team import HIVEMIND, sync, told
 
 
@@ -141,7 +144,7 @@ def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
 
     alice.add("goal", "shop", "Ship the shop")
     sync(alice, bob)
-    assert "Ship the shop" in fire(START)
+    assert (fire(START) + fire(PROMPT)).count("Ship the shop") == 1
     assert fire(START) == fire(PROMPT) == ""
     assert "no task is in progress" in fire(BEFORE, "user.py")
     assert fire(BEFORE, "user.py") == fire(AFTER, "user.py") == ""
@@ -178,10 +181,11 @@ def test_disabled_is_silent(fire, bob):
     assert [fire(event, "a.py") for event in range(6)] == [""] * 6
 
 
-def test_gemini_is_told_nothing_after_a_failed_tool_as_it_would_drop_it(alice, bob):
+def test_gemini_is_told_nothing_at_a_start_or_after_a_failed_tool_as_it_may_drop_it(alice, bob):
     alice.add("goal", "shop", "Ship the shop")
     sync(alice, bob)
     step = {"hook_event_name": "AfterTool", **Gemini().common(bob.path), "tool_name": "read_file"}
+    assert bob.hook("gemini", {**step, "hook_event_name": "SessionStart", "source": "clear"}) == {}
     assert bob.hook("gemini", {**step, "tool_response": {"error": {"type": "file_not_found"}}}) == {}
     assert "Ship the shop" in told(bob.hook("gemini", step))
 
@@ -195,6 +199,17 @@ def test_a_harmless_edit_takes_the_early_exit(bob, monkeypatch, host):
         bob.hook(host.name, payload | host.write(bob.path / "a.py", "pass"))
     monkeypatch.delattr(answering, "answer")
     assert bob.hook(host.name, before | host.write(bob.path / "b.py", "pass") | {"timestamp": "later"}) == {}
+
+
+def test_a_server_without_the_ssh_agent_gets_that_of_the_hook(bob):
+    bob.add("goal", "shop", "Ship the shop")
+    bob.env["SSH_AUTH_SOCK"] = "/run/agent"
+    bob.hook(
+        "gemini", {"hook_event_name": "BeforeTool", **Gemini().common(bob.path), "tool_name": "mcp_hivemind_plan_get"}
+    )
+    with mock.patch.dict(os.environ):
+        assert calls.take_ticket(calls.signature("plan_get", {}))
+        assert os.environ["SSH_AUTH_SOCK"] == "/run/agent"
 
 
 def test_a_patch_names_every_file_and_only_added_lines():

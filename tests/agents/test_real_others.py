@@ -198,14 +198,19 @@ def test_opencode_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model
     bob.run("claim", "signup")
     patch = chat.tool("apply_patch", patchText="*** Begin Patch\n*** Add File: a.py\n+int(user.id)\n*** End Patch")
     with wired(RealOpenCode, bob, tmp_path) as agent:
+        (agent.rig.config / "commands").mkdir()
+        (agent.rig.config / "commands/look.md").write_text("Read this: !`cat README.md`", encoding="utf-8")
         note = agent.shell(f"{HIVEMIND} note 'From the shell'")
-        with agent.rig.session([note, breaking("uuid-v4", patch), patch, breaking("ulid", "Done.")]) as send:
-            send(
-                {"model": {"providerID": "scripted", "modelID": "gpt-5"}, "parts": [{"type": "text", "text": "Go on."}]}
-            )
+        with agent.rig.session([note, breaking("uuid-v4", patch), patch, breaking("ulid", "Done.")]) as post:
+            reply = post("command", {"command": "look", "arguments": "twice", "model": "scripted/gpt-5"})
             last = wait_for(lambda: agent.rig.api.lane(None)[4:], "one more turn")[0]
     assert last.text.count(STOPPED) == 1
     assert "a.py:1" in text_of(last.body["messages"][-1]).partition("Before you finish")[2]
     assert last.body["model"] == "gpt-5"
     assert "From the shell" in notes(bob)
     assert "[hivemind]" not in chat.tool_results(last)[0]  # The session's own write is no news.
+
+    log = Transcript(f"{agent.rig.home}/.local/share/opencode/opencode.db#{reply['info']['sessionID']}")
+    AGENTS["opencode"].read_transcript(log)
+    assert "Read this: An app." in last.text
+    assert [step.text for step in log.steps if step.kind == "prompt"] == ["/look twice"]

@@ -128,7 +128,8 @@ def test_modes_and_symlinks_are_kept(machine):
 
 def test_what_the_user_adds_to_geminis_server_stays(machine):
     machine.run("install", "--only=gemini")
-    machine.edit(HOOK_FILES["gemini"], '"env": {', '"trust": true, "env": {"GL_TOKEN": "$GL_TOKEN",')
+    assert "$" not in str(machine.json(HOOK_FILES["gemini"])["mcpServers"])  # Gemini CLI saves those filled in.
+    machine.edit(HOOK_FILES["gemini"], '"args": [', '"trust": true, "args": [')
     edited = machine.snapshot()
     assert "already wired" in machine.run("install").stdout
     assert machine.snapshot() == edited

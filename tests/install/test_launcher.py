@@ -28,7 +28,8 @@ def start(agent, member):
     if agent == "cursor":
         roots = [str(member.path)]
         return {"hook_event_name": "sessionStart", "cursor_version": "3", "session_id": agent, "workspace_roots": roots}
-    return {"hook_event_name": "SessionStart", "session_id": agent, "cwd": str(member.path)}
+    event = "BeforeAgent" if agent == "gemini" else "SessionStart"
+    return {"hook_event_name": event, "session_id": agent, "cwd": str(member.path)}
 
 
 @pytest.fixture

@@ -37,8 +37,8 @@ class OpenCode(Program):
         self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
 
     @contextmanager
-    def session(self, script: Iterable[Step] = (), lanes: Lanes | None = None) -> Iterator[Callable[[Json], object]]:
-        """Sends messages to one that outlasts a turn, in the server that also stands behind its terminal."""
+    def session(self, script: Iterable[Step] = (), lanes: Lanes | None = None) -> Iterator[Callable[[str, Json], Any]]:
+        """Posts to one that outlasts a turn, in the server that also stands behind its terminal."""
         self.api.load(script, {**dict.fromkeys(self.own_lanes, ()), **(lanes or {})})
         with Terminal([self.program, "serve", "--hostname=127.0.0.1", "--port=0"], self.cwd, self.env) as server:
             origin = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", server.text), "OpenCode's server")[0]
@@ -51,4 +51,4 @@ class OpenCode(Program):
                     return json.load(reply)
 
             name = post("/session", {})["id"]
-            yield lambda message: post(f"/session/{name}/message", message)
+            yield lambda what, body: post(f"/session/{name}/{what}", body)
