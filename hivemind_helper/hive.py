@@ -341,9 +341,8 @@ class Hive:
             self.catch_up()
         syncer = self.syncer(_CLAIM_TIMEOUT)
         try:
-            outcome = claims.claim(
-                syncer, self.author if reference else self.taker, reference, take_over, self.has_the_code
-            )
+            author = self.author if reference else self.taker
+            outcome = claims.claim(syncer, author, reference, take_over, self.has_the_code, self.precondition)
         except Refusal:
             if syncer.has_unsent():  # It may have won the ref, and then yielded.
                 self.has_written = True

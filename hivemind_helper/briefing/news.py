@@ -111,6 +111,8 @@ def _merged(first: Change, last: Change) -> Change:
     marks = [mark for mark in (last["breaking"], first["breaking"]) if mark and mark["id"] not in gone]
     net["only_withdraws"] = first.get("only_withdraws", False) and last.get("only_withdraws", False)
     net["breaking"] = min(marks, key=lambda mark: mark["inferred"], default=None)
+    if (mark := net["breaking"]) and mark is first["breaking"] and mark["by"] != last["by"]:
+        net["breaking"] = {**mark, "rival_text": mark["rival_text"] or first["after"]["text"]}
     known = first["before"]["text"] if first["before"] else None
     if known == last["after"]["text"] != first["after"]["text"]:
         net["breaking"] = None  # Changed and changed back, unseen.
@@ -135,7 +137,7 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
     if not before or (before["text"], before["rivals"]) != (after["text"], after["rivals"]):
         item.marks.append(of_text)
     if mark and after["status"] != "retired":
-        new = (after["rivals"] and mark["rival_text"]) or after["text"]
+        new = mark["rival_text"] or after["text"]
         old = before["text"] if before and before["text"] != new else mark["was"]
         action = f"{'updated' if before else 'added'} {name}{_replacing(change)}"
         record = reader.view.find(mark["id"]) if reader.view else None
@@ -144,6 +146,8 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
         item.set_breaking(mark["id"], mark["inferred"], line, reader, scan)
         if after["rivals"]:
             item.line += f"\n   {conflict_line(name, after['text'], after['rivals'], _TEXT_BYTES)}"
+        elif new != after["text"]:
+            item.line += f"\n   {change['by']} has changed it since: {shorten(after['text'], _TEXT_BYTES)}"
         return item
     if not reader.is_subagent and _comes_as_mail(change, reader):
         return item
@@ -232,7 +236,7 @@ def _action(change: Change, name: str) -> str:
     if status != "done" and not before:
         return f"{did} {name}{_replacing(change)}{' for ' + change['to'] if change['to'] else ''}: {text}"
     if not before or was != status:
-        freed = change.get("freed", []) if status == "done" else []
+        freed = change.get("freed", []) if status in ("done", "retired") else []
         return ". ".join([worded(f"{did} {name}", text, [reason]), *(each.rstrip(".") for each in freed)])
     if before["rivals"] and not after["rivals"]:
         return f"settled the conflict in {name}: {text}"

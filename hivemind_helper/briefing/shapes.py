@@ -27,7 +27,7 @@ class Snapshot(TypedDict):
 class BreakingMark(TypedDict):
     id: str
     by: str
-    rival_text: str  # its author's text, where a conflict shows another
+    rival_text: str  # its author's text, where a conflict or a later edit shows another
     was: str
     branch: str
     inferred: bool

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.local import viewer
 from hivemind_helper.plan import editing, inputs
+from hivemind_helper.plan.additions import TO_A_TASK
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.lookup import Plan, find
-from hivemind_helper.plan.operation import Kind
+from hivemind_helper.plan.lookup import Plan, find, replacement
+from hivemind_helper.plan.operation import Kind, Verdict
+from hivemind_helper.store.failures import as_refusal
 
 
 class Submission(BaseModel):
@@ -22,7 +26,7 @@ class Submission(BaseModel):
 
     action: Literal[
         "add", "edit", "choose", "keep-goal", "answer", "retire", "undo", "adapted", "unaffected",
-        "claim", "take-over", "release", "finish", "sync",
+        "claim", "take-over", "release", "finish", "keep", "sync", "seen", "dismissed",
     ]  # fmt: skip
     kind: Kind = "note"
     key: str = ""
@@ -37,6 +41,10 @@ class Submission(BaseModel):
     replaces: str = ""
     rivalry: Literal["", "replaces", "competes"] = ""  # of a new goal, toward the open ones
     to: str | None = None
+    area: str | None = None
+    repository: str | None = None
+    ids: str = Field("", pattern=r"^([0-9a-f]{8,64}( |$)){0,20}$")  # of the breaks or the lost claim that were shown
+    successor: str = ""  # the version of the entry that replaced this one, if restoring this one is to retire it
 
 
 class Changed(Exception):
@@ -56,6 +64,9 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     if form.action == "sync":
         hive.sync()
         return [f"In sync with {hive.store.settings.remote}."]
+    if form.action == "seen" or form.action == "dismissed":
+        _take_in(hive, form.action, form.ids.split())
+        return []
     if form.action == "keep-goal":
         outcome = hive.write(lambda draft: _keep_goal(draft, form))
     else:
@@ -63,26 +74,36 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     subject = "the note" if outcome.entry.kind == "note" else outcome.entry.label
     related = ", ".join(entry.label for entry in outcome.related)
     left_over = ", ".join(f"`{task.key}`" for task in outcome.left_over[:20])
-    remarks = [related and f"Check it against {related}.", left_over and f"Left over, until saved again: {left_over}."]
+    remarks = [
+        related and f"Check it against {related}.",
+        left_over and f"Left over, until kept or retired: {left_over}.",
+    ]
     return [f"{outcome.verb} {subject}.", *outcome.remarks, *filter(None, remarks)]
+
+
+def _take_in(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
+    with as_refusal(hive.clone, "write"), hive.store.locked():
+        viewer.add_marks(hive.clone, sort, ids)
+    hive.keep_awake()  # The daemon then shares what has been seen.
 
 
 def _change(hive: Hive, form: Submission) -> Outcome:
     entry = hive.store.read(lambda plan: _as_seen(plan, form))
     reference = partial(hive.store.read, lambda plan: _reference(plan, entry))
-    hive.precondition = lambda plan: _as_seen(plan, form)
+    hive.precondition = lambda draft: _claim_decides(draft, form) or _as_seen(draft, form)
     verbs: dict[str, Callable[[], Outcome]] = {
-        "edit": lambda: hive.add(_addition(form, entry.text)),
+        "edit": lambda: _edit(hive, entry, form),
         "choose": lambda: _choose(hive, entry, form.choice),
         "answer": lambda: hive.answer(entry.key, form.text or ""),
         "retire": lambda: hive.retire(reference(), form.reason),
         "undo": lambda: hive.undo(reference()),
-        "adapted": lambda: hive.ack(reference()),
-        "unaffected": lambda: hive.ack(reference(), unaffected=True),
+        "adapted": lambda: _acknowledge(hive, reference(), "adapted", form.ids.split()),
+        "unaffected": lambda: _acknowledge(hive, reference(), "unaffected", form.ids.split()),
         "claim": lambda: hive.claim(entry.key),
         "take-over": lambda: hive.claim(entry.key, take_over=True),
         "release": lambda: hive.release(entry.key),
         "finish": lambda: hive.finish(entry.key),
+        "keep": lambda: hive.keep([entry.key])[0],
     }
     return verbs[form.action]()
 
@@ -94,6 +115,14 @@ def _as_seen(plan: Plan, form: Submission) -> Entry:
     if entry.version != form.version:
         raise Changed(entry)
     return entry
+
+
+def _claim_decides(draft: Draft, form: Submission) -> bool:
+    """A claim that meets a holder is refused by name, and one may be tried again once it has been stored."""
+    task = draft.get(form.kind, form.key)
+    if task is None or task.status != "doing":
+        return False
+    return form.action == "claim" or (form.action == "take-over" and task.owner == draft.author.member)
 
 
 def _reference(plan: Plan, entry: Entry) -> str:
@@ -109,7 +138,39 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
     paths, symbols, after = (None if v is None else v.split("\n") for v in (form.paths, form.symbols, form.after))
     text = stored_text if form.text is None else form.text
     replaces = [form.replaces] if form.replaces.strip() else []
-    return Addition(form.kind, form.key, text, form.breaking, paths, symbols, after, replaces, to=form.to)
+    addition = Addition(form.kind, form.key, text, form.breaking, paths, symbols, after, replaces)
+    return replace(addition, to=form.to, area=form.area, repository=form.repository)
+
+
+def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
+    addition = _addition(form, entry.text)
+    if entry.status != "retired":
+        return hive.add(addition)
+    # Added with another text it would start afresh, without the fields that the form still shows.
+    shown = {**vars(entry), "to": TO_A_TASK + entry.task if entry.task else entry.to}
+    for name in ("paths", "symbols", "after", "to", "area"):
+        if getattr(addition, name) is None and shown[name]:
+            setattr(addition, name, shown[name])
+
+    def successor_as_seen(plan: Plan) -> str:
+        successor = replacement(plan, _as_seen(plan, form))
+        if successor is None or successor.version != form.successor:
+            raise Changed(entry)
+        return successor.key if successor.kind == entry.kind else _reference(plan, successor)
+
+    if form.successor:
+        addition.replaces, hive.precondition = [hive.store.read(successor_as_seen)], successor_as_seen
+    return hive.add(addition)
+
+
+def _acknowledge(hive: Hive, reference: str, verdict: Verdict, shown: list[str]) -> Outcome:
+    """One receipt for each change that was shown. With none named, for the latest."""
+
+    def rule(draft: Draft) -> Outcome:
+        outcomes = [editing.acknowledge(draft, reference, verdict, [id_]) for id_ in shown or [""]]
+        return Outcome("Adapted to" if verdict == "adapted" else "Unaffected by", outcomes[-1].entry)
+
+    return hive.write(rule)
 
 
 def _add(hive: Hive, form: Submission) -> Outcome:
@@ -123,7 +184,8 @@ def _add(hive: Hive, form: Submission) -> Outcome:
             raise Changed(taken)
 
     goals = hive.read(lambda plan: plan.open_entries("goal")) if form.rivalry else []
-    rivals = [g.key for g in goals if not g.area and inputs.folded(g.key) != inputs.folded(inputs.key(form.key))]
+    area, key = inputs.name(form.area or "", "area"), inputs.folded(inputs.key(form.key))
+    rivals = [goal.key for goal in goals if goal.area == area and inputs.folded(goal.key) != key]
     if form.rivalry == "replaces":
         addition.replaces = rivals
     elif rivals:

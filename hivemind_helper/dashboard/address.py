@@ -26,6 +26,9 @@ class Address:
     kind: str = ""  # with `key`, the entry that is open beside the view
     key: str = ""
     history: int = 1  # pages of that entry's history
+    area: str = ""
+    repository: str = ""
+    assignee: str = ""
 
     @classmethod
     def parse(cls, query: Mapping[str, str]) -> "Address":
@@ -34,9 +37,8 @@ class Address:
             return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1
 
         view = query["view"] if query.get("view") in VIEWS else "overview"
-        return cls(
-            view, query.get("q", ""), count("pages"), query.get("kind", ""), query.get("key", ""), count("history")
-        )
+        texts = {name: query.get(name, "") for name in ("q", "kind", "key", "area", "repository", "assignee")}
+        return cls(view, pages=count("pages"), history=count("history"), **texts)
 
     @property
     def url(self) -> str:
@@ -44,6 +46,13 @@ class Address:
 
     def opening(self, kind: str = "", key: str = "") -> str:
         return replace(self, kind=kind, key=key, history=1).url
+
+    def showing(self, view: str) -> str:
+        """With the same filters."""
+        return Address(view, area=self.area, repository=self.repository, assignee=self.assignee).url
+
+    def filtered(self, name: str, value: str) -> str:
+        return Address.parse({**asdict(self), "pages": "", "history": "", name: value}).url
 
     @property
     def with_more(self) -> str:

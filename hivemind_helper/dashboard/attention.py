@@ -1,57 +1,161 @@
 """What needs a human."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
+from hivemind_helper.local import viewer
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.plan.breaking import BreakingChange, breaking_changes
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.goals import rival_goals
+from hivemind_helper.plan.goals import leftovers, rival_goals
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.landing import awaited
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import standing
+from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.store.index import Index
-from hivemind_helper.views.team import Receipt, receipts
+from hivemind_helper.sync import presence
+from hivemind_helper.views.status import ConflictingPair
+from hivemind_helper.views.team import Readers, Receipt
 
 _CHASE_SECONDS = 7 * 86400
+_MAX_BREAKS = 5  # of one entry
+
+
+@dataclass
+class Break:
+    change: BreakingChange
+    receipts: dict[str, Receipt]
+
+    def is_unsettled(self, now: float) -> bool:
+        """Someone has yet to adapt to it, or it is new and nobody else is known to have met it."""
+        age, states = now - self.change.version.made["at"], {*self.receipts.values()}
+        return age < _CHASE_SECONDS and bool({"seen", "unseen"} & states) if states else age < BREAKING_SECONDS
+
+
+@dataclass
+class Holdup:
+    """A finished task whose code has not landed."""
+
+    task: Entry
+    dependants: list[str] = field(default_factory=list)
+    waiters: list[str] = field(default_factory=list)  # the members whose agents wait for it
+
+
+@dataclass
+class LostClaim:
+    task: Entry
+    mark: str
+    last_move: Deed
 
 
 @dataclass
 class Needs:
     goals: list[Entry]  # empty unless they compete
-    breaking: list[tuple[Entry, dict[str, Receipt]]]
+    breaking: list[tuple[Entry, dict[str, Receipt]]]  # with the receipts for its latest break
     conflicts: list[Entry]
     questions: list[Entry]
     stale: list[Entry]
     circles: list[list[str]] = field(default_factory=list)
+    breaks: dict[Name, list[Break]] = field(default_factory=dict)  # from the first that is unsettled
+    forecasts: list[ConflictingPair] = field(default_factory=list)
+    holdups: list[Holdup] = field(default_factory=list)
+    lost: list[LostClaim] = field(default_factory=list)
+    left_over: list[Entry] = field(default_factory=list)
+
+    @property
+    def rivalries(self) -> list[list[Entry]]:
+        return rival_goals(self.goals)
+
+    @property
+    def sorts(self) -> dict[str, Sequence[object]]:
+        """By the words that follow their number."""
+        return {
+            "lost": self.lost,
+            "breaking": self.breaking,
+            "forecast": self.forecasts,
+            "circular": self.circles,
+            "contested": self.rivalries,
+            "conflicting": self.conflicts,
+            "unanswered": self.questions,
+            "unmerged": self.holdups,
+            "left over": self.left_over,
+            "stale": self.stale,
+        }
 
     @property
     def count(self) -> int:
-        return len([*self.goals[:1], *self.breaking, *self.conflicts, *self.questions, *self.stale, *self.circles])
+        return sum(map(len, self.sorts.values()))
 
 
-def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, now: float) -> Needs:
+def needs(
+    clone: Clone, plan: Index, entries: list[Entry], person: str, now: float, forecasts: Sequence[ConflictingPair] = ()
+) -> Needs:
     """`entries` are the open ones."""
     latest_first = sorted(entries, key=lambda entry: -entry.updated)
     questions = [entry for entry in latest_first if entry.kind == "question"]
+    unsettled, left_over = _unsettled(clone, plan, latest_first, now), leftovers(plan, entries)
     return Needs(
         goals=[goal for rivals in rival_goals(entries) for goal in rivals],
-        breaking=_unsettled(clone, plan, latest_first, now),
+        breaking=[(entry, unsettled[entry.name][-1].receipts) for entry in latest_first if entry.name in unsettled],
         conflicts=[entry for entry in latest_first if entry.conflicts],
         questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),
-        stale=[entry for entry in reversed(latest_first) if is_stale(entry, now)],
+        stale=sorted((entry for entry in entries if is_stale(entry, now)), key=lambda task: task.idle_since),
         circles=circles_among(entries),
+        breaks=unsettled,
+        forecasts=sorted(forecasts, key=lambda pair: person not in map(person_of, (pair.member, pair.other_member))),
+        holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
+        lost=_lost_claims(clone, plan, now),
+        left_over=[entry for entry in entries if entry.kind == "task" and entry.key in left_over],
     )
 
 
 def is_stale(entry: Entry, now: float) -> bool:
-    return standing(entry.status, idle=now - entry.updated).stale
+    return standing(entry.status, idle=now - entry.idle_since).stale
 
 
-def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> list[tuple[Entry, dict[str, Receipt]]]:
-    """Breaking changes that someone has yet to adapt to, and new ones that nobody else is known to have met."""
-    result = []
+def breaks_of(readers: Readers, plan: Index, entry: Entry) -> list[Break]:
+    """Oldest first."""
+    changes = breaking_changes(plan, entry)[-_MAX_BREAKS:]
+    return [Break(each, readers.receipts(each.version.id, each.authors, each.verdicts)) for each in changes]
+
+
+def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> dict[Name, list[Break]]:
+    found, readers = {}, cache(lambda: Readers(clone, plan))
     for entry in entries:
-        if entry.breaking and (age := now - entry.breaking["at"]) < _CHASE_SECONDS:
-            states = receipts(clone, plan, entry)
-            if {"seen", "unseen"} & set(states.values()) or (not states and age < BREAKING_SECONDS):
-                result.append((entry, states))
-    return result
+        if entry.breaking and now - entry.breaking["at"] < _CHASE_SECONDS:
+            breaks = breaks_of(readers(), plan, entry)
+            if places := [place for place, each in enumerate(breaks) if each.is_unsettled(now)]:
+                found[entry.name] = breaks[places[0] :]
+    return found
+
+
+def _holdups(clone: Clone, plan: Index, entries: list[Entry]) -> list[Holdup]:
+    """Whatever this checkout has: the author's has the code, and the author is the one to ask."""
+    found: dict[str, Holdup] = {}
+    for task in entries:
+        for done in awaited(plan, task) if task.status == "open" else ():
+            found.setdefault(done.key, Holdup(done)).dependants.append(task.key)
+    for (member, _), wait in presence.waits(clone).items():
+        wanted = plan.get("task", wait["key"]) if wait["kind"] == "task" else None
+        if wanted and wanted.status == "done" and wanted.landing not in (None, "merged"):
+            found.setdefault(wanted.key, Holdup(wanted)).waiters.append(member)
+    return list(found.values())
+
+
+def _lost_claims(clone: Clone, plan: Index, now: float) -> list[LostClaim]:
+    """Not to another worktree of this clone, which is the same person."""
+    found, dismissed = [], viewer.marks(clone, "dismissed")
+    for task, loss in plan.lost_tasks(now - _CHASE_SECONDS):
+        if not loss["held_in"] and loss["mark"] not in dismissed:
+            found.append(LostClaim(task, loss["mark"], _last_move(deeds(in_order(plan.operations(*task.name))))))
+    return found
+
+
+def _last_move(story: list[Deed]) -> Deed:
+    moves = [deed for deed in story if "status" in deed.operation["set"] or deed.operation["set"].get("retired")]
+    return next(deed for deed in reversed(moves) if not deed.is_bookkeeping)

@@ -1,36 +1,62 @@
 """Tasks by state."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hivemind_helper.plan.entry import Entry, blockers
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 
+_ALWAYS_SHOWN = ("ready", "blocked", "doing", "done")
+_LANES = (("ready",), ("waiting", "blocked"), ("doing",), ("unmerged", "merged", "done"))
+
 
 @dataclass
 class Column:
     state: str
-    tasks: list[Entry]  # of the done ones, only the latest
+    tasks: list[Entry]  # of the finished ones, only the latest
     total: int
 
 
 @dataclass
 class Board:
     columns: dict[str, Column]
-    waiting: dict[str, list[str]]
+    waiting: dict[str, list[str]]  # for other tasks
+    awaiting_code: Mapping[str, list[str]] | None = None  # in sentences. None on a board that leaves code out.
 
     @property
     def total(self) -> int:
         return sum(column.total for column in self.columns.values())
 
+    def count(self, *states: str) -> int:
+        return sum(self.columns[state].total for state in states if state in self.columns)
+
+    @property
+    def lanes(self) -> list[list[Column]]:
+        """Columns that stand above each other. An empty one shows only where its lane has nothing else."""
+        return [
+            [self.columns[state] for state in lane if self.count(state)] or [self.columns[lane[-1]]] for lane in _LANES
+        ]
+
     def state(self, task: Entry) -> str:
-        return standing(task.status, task.after, self.waiting).state
+        if task.status == "done" and task.landing and self.awaiting_code is not None:
+            return "merged" if task.landing == "merged" else "unmerged"
+        return standing(task.status, task.after, self.waiting, awaits_code=task.key in (self.awaiting_code or ())).state
 
 
-def build(plan: Index, entries: list[Entry], done_limit: int) -> Board:
-    board = Board({}, blockers(entries))
-    for state in ("ready", "blocked", "doing"):
-        tasks = [entry for entry in entries if entry.kind == "task" and board.state(entry) == state]
-        board.columns[state] = Column(state, tasks, len(tasks))
-    board.columns["done"] = Column("done", *plan.closed("task", "done", done_limit))
+def build(
+    plan: Index,
+    entries: list[Entry],
+    done_limit: int,
+    awaiting_code: Mapping[str, list[str]] | None = None,
+    admits: Callable[[Entry], bool] = lambda _: True,
+) -> Board:
+    board = Board({state: Column(state, [], 0) for state in _ALWAYS_SHOWN}, blockers(entries), awaiting_code)
+    unfinished = [entry for entry in entries if entry.kind == "task" and entry.is_open]
+    for task in filter(admits, [*unfinished, *plan.closed("task", "done", -1)[0]]):
+        state = board.state(task)
+        column = board.columns.setdefault(state, Column(state, [], 0))
+        column.total += 1
+        if task.is_open or column.total <= done_limit:
+            column.tasks.append(task)
     return board

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.text import common_start
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.wording import operation_verb
 
 verb = operation_verb
@@ -32,16 +33,18 @@ class Step:
 
     operation: Operation
     was: str  # the text that it wrote over, if it changed one
+    deed: Deed | None = None
 
 
 def steps(history: list[Operation], limit: int) -> list[Step]:
     """The latest of a history that is in order, latest first."""
     texts = {operation["id"]: operation["set"]["text"] for operation in history if "text" in operation["set"]}
     result = []
-    for operation in reversed(history[-limit:]):
+    for deed in reversed(deeds(history)[-limit:]):
+        operation = deed.operation
         text = texts.get(operation["id"])
         earlier = (texts[parent] for parent in operation["parents"] if texts.get(parent, text) != text)
-        result.append(Step(operation, next(earlier, "") if text else ""))
+        result.append(Step(operation, next(earlier, "") if text else "", deed))
     return result
 
 

@@ -22,15 +22,18 @@ _TASKS = [
     ("tax", "Sales tax by shipping address", ["cart-api", "order-schema"]),
     ("address-lookup", "Complete addresses as they are typed", []),
     ("coupons", "Apply coupon codes to a cart", ["cart-api"]),
-    ("order-history", "List past orders on the account page", ["order-schema"]),
+    ("order-history", "List past orders on the account page", ["order-schema", "price-format"]),
     ("receipts", "Email a receipt after payment", ["payments", "tax"]),
     ("refunds", "Refund an order from the admin", ["payments"]),
     ("launch", "Turn on checkout for everyone", ["receipts", "checkout-page"]),
 ]
+_ORDERS = "class Order:\n    id: int\n    address: str\n    total: float\n"
+_TAX = "from api.orders import Order\n\n\ndef tax(order: Order) -> float:\n    return order.total * 0.08\n"
 _WORK = {
-    "Alice": ("feat/checkout-page", ["web/checkout/Form.tsx", "web/checkout/Summary.tsx"]),
-    "Bob": ("feat/payments", ["api/payments.py", "api/orders.py"]),
-    "Chen": ("feat/tax", ["api/tax.py", "api/orders.py"]),
+    "Alice": ("feat/checkout-page", {"web/checkout/Form.tsx": "export const Form = () => <form />;\n"}),
+    "Bob": ("feat/payments", {"api/orders.py": _ORDERS.replace("total: float", "total_cents: int")}),
+    "Chen": ("feat/tax", {"api/tax.py": _TAX, "api/orders.py": f"{_ORDERS}    tax: float\n"}),
+    "Dana": ("feat/prices", {"web/prices.ts": "export const price = (cents: number) => `$${cents / 100}`;\n"}),
 }
 
 
@@ -59,20 +62,34 @@ def set_the_scene(team: list[Teammate]) -> None:
     origin = team[0].root.with_name("storefront.git")  # The page takes its title from the remote.
     origin.symlink_to("origin.git")
     team[0].git("remote", "set-url", "origin", str(origin))
-    _plan(team[0])
-    _sync(team[:1])
+    alice, bob, _, dana = team
+    alice.push({"README.md": "# Storefront\n"})
+    _plan(alice)
+    _sync([alice])
     _sync(team[1:])
-    for teammate in team[:3]:
+    _land_the_schema(bob)
+    for teammate in team:
+        teammate.git("pull", "--quiet", "origin", "main")
         teammate.git("switch", "--quiet", "--create", _WORK[teammate.name][0])
     _work(*team)
     _disagree(*team)
+    for teammate in team:
+        teammate.push(_WORK[teammate.name][1])
+    dana.hivemind("done", "price-format")
+    bob.hivemind("add", "contract", "Order.total", "total_cents: integer, in cents", "--breaking")
     for teammate in team[:3]:
-        for path in _WORK[teammate.name][1]:
-            (teammate.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (teammate.root / path).touch()
         teammate.hook("SessionStart", source="startup")
     _sync(team)
     _sync(team)
+
+
+def _land_the_schema(bob: Teammate) -> None:
+    bob.git("pull", "--quiet", "origin", "main")
+    bob.git("switch", "--quiet", "--create", "feat/orders")
+    bob.push({"api/orders.py": _ORDERS})
+    bob.hivemind("done", "order-schema")
+    bob.merge_on_the_host("feat/orders")
+    bob.git("switch", "--quiet", "main")
 
 
 def _plan(alice: Teammate) -> None:
@@ -91,8 +108,6 @@ def _plan(alice: Teammate) -> None:
 
 def _work(alice: Teammate, bob: Teammate, chen: Teammate, dana: Teammate) -> None:
     _write(chen, 2 * _DAY, lambda draft: tasks.finish(draft, "cart-api"))
-    _write(bob, _DAY, lambda draft: tasks.finish(draft, "order-schema"))
-    _write(alice, 5 * _HOUR, lambda draft: tasks.finish(draft, "price-format"))
     _write(dana, 3 * _DAY, lambda draft: tasks.claim(draft, "address-lookup", confirmed=True))
     _write(bob, 3 * _HOUR, lambda draft: tasks.claim(draft, "payments", confirmed=True))
     _write(alice, 2 * _HOUR, lambda draft: tasks.claim(draft, "checkout-page", confirmed=True))
@@ -107,14 +122,13 @@ def _disagree(alice: Teammate, bob: Teammate, chen: Teammate, dana: Teammate) ->
     _write(alice, 45, _adding("decision", "cart-expiry", "Guest carts expire after 7 days"))
     _write(chen, 42, _adding("decision", "cart-expiry", "Guest carts expire after 30 days"))
     _write(chen, 12, _adding("question", "tax-display", "Do cart prices include tax, or is it added last?", to="alice"))
-    _write(bob, 4, _adding("contract", "Order.total", "total: integer, in cents", breaking=True))
 
 
 def play(team: list[Teammate]) -> Iterator[None]:
     """One thing happens at each step, through the real commands. The viewer may have got there first."""
     _, bob, chen, dana = team
     script: list[tuple[Teammate, *tuple[str, ...]]] = [
-        (chen, "ack", "Order.total"),
+        (dana, "ack", "Order.total", "--unaffected"),
         (dana, "claim", "coupons"),
         (bob, "note", "Webhooks can arrive before the charge call returns. Look the order up by its key."),
         (bob, "done", "payments"),

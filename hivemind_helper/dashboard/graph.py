@@ -1,15 +1,18 @@
 """A picture of the dependencies: each task stands to the right of those that it waits for."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from math import ceil
 from statistics import mean
+from unicodedata import east_asian_width
 
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 
-WIDTH, HEIGHT = 216, 62  # of a task's box
-_COLUMN, _ROW = WIDTH + 56, HEIGHT + 14
+WIDTH, HEIGHT = 248, 62  # of a task's box, if its key takes one line
+_COLUMN, _GAP = WIDTH + 56, 14
+_KEY_COLUMNS, _KEY_LINE = 22, 17  # the characters on a line of a key, and its height
 
 _Slot = tuple[str, int]  # a key and a column: the task's box, or a lane for its arrows to cross a later column
 
@@ -22,6 +25,8 @@ class Picture:
     arrows: list[tuple[Entry, str]]  # the task waited for, and an SVG path
     width: int
     height: int
+    box_height: int = HEIGHT  # that holds the longest key whole
+    returns: list[str] = field(default_factory=list)  # the paths of the arrows that close a circle
 
 
 def pictures(plan: Plan, entries: list[Entry], limit: int) -> tuple[list[Picture], int]:
@@ -55,29 +60,46 @@ def _columns(group: list[str], before: dict[str, list[str]]) -> dict[str, int]:
     left, column = group, 0
     while left:
         # Two edits made without sight of each other can close a circle, in which no task is free.
-        free = [key for key in left if all(other in columns for other in before[key])] or left[:1]
+        free = [key for key in left if all(other in columns for other in before[key])]
+        free = free or [min(left, key=lambda key: len(_upstream(key, before, columns)))]
         columns |= dict.fromkeys(free, column)
         left, column = [key for key in left if key not in columns], column + 1
     return columns
 
 
+def _upstream(key: str, before: dict[str, list[str]], placed: dict[str, int]) -> list[str]:
+    """With the task itself. Whichever has the fewest is in a circle, and not merely behind one."""
+    found = [key]
+    for each in found:
+        found += [other for other in before[each] if other not in placed and other not in found]
+    return found
+
+
+def _key_lines(key: str) -> int:
+    return ceil(sum(2 if east_asian_width(character) in "WF" else 1 for character in key) / _KEY_COLUMNS)
+
+
 def _draw(group: list[str], tasks: dict[str, Entry], before: dict[str, list[str]]) -> Picture:
     columns = _columns(group, before)
-    routes = [
-        [(other, columns[other]), *((other, c) for c in range(columns[other] + 1, columns[key])), (key, columns[key])]
-        for key in group
-        for other in before[key]
-    ]
-    places = _places(list(columns.items()), routes)
-    return Picture(
+    edges = [((other, columns[other]), (key, columns[key])) for key in group for other in before[key]]
+    routes = [[a, *((a[0], column) for column in range(a[1] + 1, b[1])), b] for a, b in edges if a[1] < b[1]]
+    height = HEIGHT + _KEY_LINE * (max(map(_key_lines, group)) - 1)
+    places = _places(list(columns.items()), routes, height + _GAP)
+    picture = Picture(
         boxes=[(tasks[key], *places[key, column]) for key, column in columns.items()],
-        arrows=[(tasks[route[0][0]], _path([places[slot] for slot in route])) for route in routes],
+        arrows=[(tasks[route[0][0]], _path([places[slot] for slot in route], height)) for route in routes],
         width=max(x for x, _ in places.values()) + WIDTH,
-        height=max(y for _, y in places.values()) + HEIGHT,
+        height=max(y for _, y in places.values()) + height,
+        box_height=height,
     )
+    for source, target in ((a, b) for a, b in edges if a[1] >= b[1]):
+        picture.height += _GAP
+        picture.returns.append(_return_path(places[source], places[target], height, picture.height))
+        picture.arrows.append((tasks[source[0]], picture.returns[-1]))
+    return picture
 
 
-def _places(boxes: list[_Slot], routes: list[list[_Slot]]) -> dict[_Slot, tuple[int, int]]:
+def _places(boxes: list[_Slot], routes: list[list[_Slot]], row_height: int) -> dict[_Slot, tuple[int, int]]:
     """Each slot goes as nearly level with its sources as the slots above it allow."""
     sources: dict[_Slot, set[_Slot]] = {box: set() for box in boxes}
     for route in routes:
@@ -90,11 +112,17 @@ def _places(boxes: list[_Slot], routes: list[list[_Slot]]) -> dict[_Slot, tuple[
         row = -1.0
         for slot in sorted(slots, key=wanted.__getitem__):
             rows[slot] = row = max(row + 1, wanted[slot])
-    return {slot: (slot[1] * _COLUMN, round(row * _ROW)) for slot, row in rows.items()}
+    return {slot: (slot[1] * _COLUMN, round(row * row_height)) for slot, row in rows.items()}
 
 
-def _path(places: list[tuple[int, int]]) -> str:
-    points = [(x, y + HEIGHT // 2) for x, y in places]
+def _return_path(source: tuple[int, int], target: tuple[int, int], height: int, below: int) -> str:
+    """Between the columns and beneath the picture, where no box can hide it."""
+    start, end = (y + height * 3 // 4 for _, y in (source, target))
+    return f"M{source[0] + WIDTH} {start}h{_GAP}V{below}H{target[0] - _GAP - 4}V{end}h{_GAP + 2}"
+
+
+def _path(places: list[tuple[int, int]], height: int) -> str:
+    points = [(x, y + height // 2) for x, y in places]
     bend = (_COLUMN - WIDTH) // 2
     curves = [f"C{x0 + WIDTH + bend} {y0} {x1 - bend} {y1} {x1 - 6} {y1}" for (x0, y0), (x1, y1) in pairwise(points)]
     return f"M{points[0][0] + WIDTH} {points[0][1]}" + f"h{WIDTH + 6}".join(curves) + "h4"

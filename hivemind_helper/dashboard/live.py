@@ -6,9 +6,10 @@ import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
+from hivemind_helper.dashboard import lines
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import files
+from hivemind_helper.local import files, viewer
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE, PULSE, stamps
 from hivemind_helper.store.diagnostics import log_exception
@@ -24,7 +25,10 @@ def stamp(clone: Clone) -> str:
         files.modified(clone.path(PRESENCE)),
         files.modified(clone.path("peers.json")),
         [files.read_json(clone.path("health.json")).get(part) for part in ("push", "unseen_push")],
+        files.modified(clone.path(viewer.FILE)),
         stamps(clone),
+        lines.signs(clone),
+        lines.lookout(clone).changes,
         time.time() // 60,  # Ages move on, and sessions expire.
     )
     return f"{zlib.crc32(repr(signs).encode()):08x}"

@@ -5,20 +5,23 @@ import re
 import time
 from typing import Any
 
-from hivemind_helper.dashboard import attention, board, changes, graph, live, people
+from hivemind_helper.dashboard import attention, board, changes, feed, filters, graph, lines, live, people
 from hivemind_helper.dashboard.actions import goals_version
 from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.dashboard.rendering import render
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.local import viewer
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.inputs import folded
+from hivemind_helper.plan.lookup import replacement
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import KINDS
 from hivemind_helper.store.index import Index
-from hivemind_helper.views.status import status
-from hivemind_helper.views.team import members, receipts
+from hivemind_helper.views.code import CodeView
+from hivemind_helper.views.status import Status, status
+from hivemind_helper.views.team import Readers, members
 
 _PAGE = 50
 _HISTORY_PAGE = 15
@@ -26,9 +29,16 @@ _OVERVIEW_ACTIVITY = 8
 
 
 def page(hive: Hive, address: Address) -> str:
+    viewer.note_visit(hive.clone)
     stamp = live.stamp(hive.clone)  # Taken first, so that a change during the reads makes the page ask again.
-    state = status(hive)
-    content = hive.store.read(lambda plan: _content(hive, plan, address))
+    state, outlook = status(hive), lines.lookout(hive.clone).latest()
+    entries, opened = hive.store.read(lambda plan: (plan.open_entries(), plan.get(address.kind, address.key)))
+    shown = [*entries, *filter(None, [opened])]
+    _follow_branches(shown, state)
+    code = CodeView(
+        hive, [entry for entry in shown if entry.kind in ("task", "contract")], asked=filter(None, [opened])
+    )
+    content = hive.store.read(lambda plan: _content(hive, plan, address, entries, code, outlook))
     return render(
         f"views/{address.view}.html",
         stamp=stamp,
@@ -36,7 +46,10 @@ def page(hive: Hive, address: Address) -> str:
         views=VIEWS,
         project=_project(hive),
         status=state,
-        people=people.people(state, content["entries"]),
+        outlook=outlook,
+        code=code,
+        detail=opened and hive.store.read(lambda plan: _detail(hive, plan, opened, address)),
+        people=people.people(state, entries),
         overlaps=people.overlaps(state),
         **content,
     )
@@ -49,50 +62,73 @@ def _project(hive: Hive) -> str:
     return named[1] if named else os.path.basename(hive.clone.root)
 
 
-def _content(hive: Hive, plan: Index, address: Address) -> dict[str, Any]:
-    entries, me, limit = plan.open_entries(), person_of(hive.store.member), _PAGE * address.pages
+def _follow_branches(entries: list[Entry], state: Status) -> None:
+    """A task is often claimed first, and its branch made afterwards."""
+    oldest_first = sorted(state.unmerged, key=lambda line: line.changed)
+    branches = {(line.member, key): line.branch for line in oldest_first for key in line.tasks}
+    branches |= {(live["member"], key): live["branch"] for live in state.live for key in live["tasks"]}
+    for task in entries:
+        if task.status == "doing":
+            task.branch = branches.get((task.owner or "", task.key)) or task.branch
+
+
+def _content(
+    hive: Hive, plan: Index, address: Address, entries: list[Entry], code: CodeView, outlook: lines.Outlook | None
+) -> dict[str, Any]:
+    me, limit, waits = person_of(hive.store.member), _PAGE * address.pages, code.waits()
+    narrowing = filters.Filters(address, entries, hive.store.code_repository["name"])
     by_kind = {kind: [entry for entry in entries if entry.kind == kind] for kind in KINDS}
     return {
         "me": me,
         "limit": limit,
-        "entries": entries,
+        "filters": narrowing,
         "by_kind": by_kind,
         "is_empty": not plan.has_entries(),
         "goals_version": goals_version(by_kind["goal"]),
-        "needs": attention.needs(hive.clone, plan, entries, me, time.time()),
-        "board": board.build(plan, entries, limit),
-        "detail": _detail(hive, plan, address),
-        **_for_view(plan, entries, address, limit),
+        "needs": attention.needs(hive.clone, plan, entries, me, time.time(), outlook.pairs if outlook else ()),
+        "board": board.build(plan, entries, limit, waits, narrowing.admits),
+        **_for_view(plan, entries, address, limit, narrowing),
     }
 
 
-def _for_view(plan: Index, entries: list[Entry], address: Address, limit: int) -> dict[str, Any]:
+def _for_view(
+    plan: Index, entries: list[Entry], address: Address, limit: int, narrowing: filters.Filters
+) -> dict[str, Any]:
     """A list with one more than the limit tells the template to offer more."""
+    admitted = list(filter(narrowing.admits, entries))
     match address.view:
         case "overview":
-            return {"activity": plan.recent_operations(_OVERVIEW_ACTIVITY)}
+            return {"activity": feed.latest(plan, entries, _OVERVIEW_ACTIVITY)}
         case "activity":
-            return {"activity": plan.recent_operations(limit + 1)}
+            return {"activity": feed.latest(plan, entries, limit + 1)}
         case "dependencies":
-            pictures, left_out = graph.pictures(plan, entries, 2 * limit)
-            return {"pictures": pictures, "left_out": left_out, "box": (graph.WIDTH, graph.HEIGHT)}
+            pictures, left_out = graph.pictures(plan, admitted, 2 * limit)
+            return {"pictures": pictures, "left_out": left_out, "box_width": graph.WIDTH}
+        case "contracts" | "decisions":
+            kind = filters.FILTERED_KINDS[address.view]
+            return {"listed": sorted((e for e in admitted if e.kind == kind), key=lambda entry: -entry.updated)}
         case "questions":
-            return {"answered": plan.closed("question", "answered", limit + 1)[0]}
+            answered = plan.closed("question", "answered", -1 if narrowing.chosen else limit + 1)[0]
+            answered = list(filter(narrowing.admits, answered))[: limit + 1]
+            asked = {entry.key for entry in admitted if entry.kind == "question"}
+            return {"asked": asked, "answered": answered, "endings": feed.endings(plan, answered)}
         case "notebook":
             return {"notes": plan.search("", notes=True, limit=limit + 1)}
         case "search":
-            return {"found": _search(plan, entries, address.q, limit + 1)}
+            found = _search(plan, entries, address.q, limit + 1)
+            return {"found": found, "endings": feed.endings(plan, found)}
     return {}
 
 
 def _search(plan: Index, entries: list[Entry], query: str, limit: int) -> list[Entry]:
-    """The index knows keys, texts and answers. Open entries are also found by their people, paths and rivals."""
+    """The index knows keys, texts, answers and reasons. Open entries are also found by their other fields."""
     words = folded(query).split()
     if not words:
         return []
 
     def matches(e: Entry) -> bool:
-        parts = [e.key, e.text, e.author, e.owner, e.to, e.quote, *e.paths, *e.symbols, *e.conflicts]
+        parts = [e.key, e.text, e.author, e.owner, e.to, e.quote, e.reason, e.area, e.elsewhere, e.branch]
+        parts += [e.code and e.code["branch"], *e.paths, *e.symbols, *e.conflicts]
         text = folded("\n".join(filter(None, parts)))
         return all(word in text for word in words)
 
@@ -100,14 +136,13 @@ def _search(plan: Index, entries: list[Entry], query: str, limit: int) -> list[E
     return sorted(found.values(), key=lambda e: (words[0] not in folded(e.key), not e.is_open, -e.updated))[:limit]
 
 
-def _detail(hive: Hive, plan: Index, address: Address) -> dict[str, Any] | None:
-    entry = plan.get(address.kind, address.key)
-    if entry is None:
-        return None
+def _detail(hive: Hive, plan: Index, entry: Entry, address: Address) -> dict[str, Any]:
     history = in_order(plan.operations(*entry.name))
     return {
         "entry": entry,
-        "receipts": receipts(hive.clone, plan, entry),
+        "breaks": attention.breaks_of(Readers(hive.clone, plan), plan, entry),
+        "ending": feed.endings(plan, [entry]).get(entry.name),
+        "after": {key: plan.get("task", key) for key in entry.after},
         "steps": changes.steps(history, _HISTORY_PAGE * address.history),
         "total": len(history),
     }
@@ -125,7 +160,21 @@ def form(hive: Hive, name: str, address: Address) -> str:
         entry=None if name == "add" else entry,
         kind=address.kind if address.kind in KINDS else "task",
         kinds=KINDS,
-        goals=[other for other in entries if other.kind == "goal" and not other.area],
+        here=address,
+        successor=_live_successor(hive, entry) if entry and name == "edit" else None,
+        repository=(ours := hive.store.code_repository["name"]),
+        in_use=filters.in_use(entries, ours),
+        goals=[other for other in entries if other.kind == "goal"],
         tasks=[other for other in entries if other.kind == "task"],
         team=sorted(set(map(person_of, team))),
     )
+
+
+def newer(hive: Hive, entry: Entry, action: str) -> str:
+    """For a form whose entry is no longer as the person saw it."""
+    return render("newer.html", entry=entry, action=action, successor=_live_successor(hive, entry))
+
+
+def _live_successor(hive: Hive, entry: Entry) -> Entry | None:
+    found = hive.store.read(lambda plan: replacement(plan, entry))
+    return found if found and found.status != "retired" else None

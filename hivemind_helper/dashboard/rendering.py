@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from hivemind_helper.dashboard import attention, changes
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.wording import announces_a_break, is_about_code
+from hivemind_helper.plan.wording import announces_a_break, is_about_code, whereabouts
 
 # Terminal escapes, controls, bidi marks and invisible characters. Joiners stay: they are spelling in some scripts.
 _HIDDEN = re.compile(
@@ -20,6 +20,7 @@ _HIDDEN = re.compile(
     r"\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
 _HUES = 8
+_STATE_NAMES = {"waiting": "Waiting for a merge", "unmerged": "Done, not merged"}
 
 
 def visible(text: str) -> str:
@@ -35,6 +36,12 @@ def _excerpt(text: str, length: int = 280, around: str = "") -> str:
     found = text.lower().find(around.lower().split()[0]) if around.strip() else 0
     start = found - 30 if found > length // 3 else 0
     return ("…" if start else "") + text[start : start + length] + ("…" if len(text) > start + length else "")
+
+
+def _prose(text: str) -> Markup:
+    """With what stands between backticks as code."""
+    parts = re.split(r"`([^`\n]+)`", visible(text))
+    return Markup().join(Markup("<code>{}</code>").format(part) if odd % 2 else part for odd, part in enumerate(parts))
 
 
 def _ago(at: float) -> str:
@@ -66,12 +73,14 @@ _environment.filters.update(
     day=_day,
     moment=lambda at: f"{_local(at):%Y-%m-%d %H:%M}",
     excerpt=_excerpt,
+    prose=_prose,
     exact=escape,  # for a form's values, which must come back as they are stored
     person=person_of,
     hue=lambda person: zlib.crc32(person.encode(errors="replace")) % _HUES,
     dom_id=lambda value: hashlib.sha256(ascii(value).encode()).hexdigest()[:12],
     as_typed=as_typed,
-    verb=changes.verb,
+    whereabouts=whereabouts,
+    state_name=lambda state: _STATE_NAMES.get(state, state.capitalize()),
 )
 _environment.tests.update(a_break=announces_a_break, about_code=is_about_code)
 _environment.globals.update(compare=changes.compare, line_diff=changes.diff)

@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 
 from hivemind_helper.dashboard import actions, live, pages
 from hivemind_helper.dashboard.address import Address
-from hivemind_helper.dashboard.rendering import render, visible
+from hivemind_helper.dashboard.rendering import visible
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.local.clone import Clone
@@ -64,7 +64,7 @@ def _write(hive: Hive, body: bytes) -> Response:
     try:
         messages = actions.perform(hive, submission)
     except actions.Changed as changed:
-        newer = render("newer.html", entry=changed.entry, is_new=submission.action == "add")
+        newer = pages.newer(hive, changed.entry, submission.action)
         reply = {"message": visible(str(changed)), "newer": newer, "key": changed.entry.key}
         return JSONResponse({**reply, "version": changed.entry.version}, 409)
     hive.introduce()

@@ -1,11 +1,13 @@
-"""Tasks may not wait for each other in a circle. Concurrent edits can still close one, which is then flagged."""
+"""What ending a task frees, and circles: none may be written, but concurrent edits can still close one."""
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.wording import listed_keys, ready_once
 
 _MAX_CIRCLES = 3
 
@@ -27,6 +29,18 @@ def circles(waits_for: Mapping[str, Sequence[str]], most: int = _MAX_CIRCLES) ->
 
 def circles_among(entries: list[Entry]) -> list[list[str]]:
     return circles({entry.key: entry.after for entry in entries if entry.kind == "task" and entry.is_open})
+
+
+def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
+    """Sentences on the tasks that no longer wait for any other."""
+    by_wait: dict[str, list[str]] = {}
+    for task in filter(None, (plan.get("task", other) for other in unblocked)):
+        done = min(awaited(plan, task), key=lambda done: done.key != key, default=None)
+        by_wait.setdefault(ready_once(done.key, done.code) if done and done.code else "", []).append(task.key)
+    return [
+        f"{listed_keys(keys)}: {wait}." if wait else f"Now ready: {listed_keys(keys)}."
+        for wait, keys in by_wait.items()
+    ]
 
 
 def check_acyclic(plan: Plan, tasks: list[Entry]) -> None:

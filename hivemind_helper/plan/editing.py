@@ -8,11 +8,11 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs
 from hivemind_helper.plan.additions import Addition as Addition
 from hivemind_helper.plan.additions import changed_fields, fresh_start
-from hivemind_helper.plan.dependencies import check_acyclic
+from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import Entry, unblocked_by
 from hivemind_helper.plan.landing import versions_of
-from hivemind_helper.plan.lookup import candidates, find
+from hivemind_helper.plan.lookup import candidates, find, replaced_by
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
 from hivemind_helper.plan.resemblance import Pool
@@ -123,8 +123,8 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     left_before = _left_over(draft) if new.kind == "goal" else []
     entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking, origin=new.origin)
     for old in replaced:
-        draft.put(old.name, {"retired": True}, reason=f"replaced by `{key}`")
-        remarks.append(f"It replaces {old.label}.")
+        draft.put(old.name, {"retired": True}, reason=replaced_by(key))
+        remarks += [f"It replaces {old.label}.", *_freed(draft, old)]
     outcome = Outcome("Added", entry, remarks=remarks)
     outcome.related = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
     if new.kind == "goal":
@@ -215,10 +215,18 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     if entry.status == "retired":
         return Outcome("Already retired:", entry)
     outcome = Outcome("Retired", draft.put(entry.name, {"retired": True}, reason=reason))
+    outcome.remarks += _freed(draft, entry)
     if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
         _affirm_last_goal(draft, entry.area)
         outcome.left_over = [task for task in _left_over(draft) if task.goal == entry.key]
     return outcome
+
+
+def _freed(draft: Draft, retired: Entry) -> list[str]:
+    """For an entry as it was before it was retired."""
+    if retired.kind != "task" or not retired.is_open:
+        return []
+    return freed_by(draft, retired.key, unblocked_by(retired.key, draft.open_entries("task")))
 
 
 def _affirm_last_goal(draft: Draft, area: str | None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.plan.allotment import Allotment
 from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
@@ -23,6 +23,7 @@ LATER_FIELDS = (
     "branch",
     "written_in",
     "elsewhere",
+    "worked",
 )
 
 
@@ -35,6 +36,7 @@ class Breaking(TypedDict):
     was: str
     branch: str | None
     inferred: bool
+    text: NotRequired[str]  # that it led to, if someone else has written another since
 
 
 @dataclass
@@ -76,6 +78,7 @@ class Entry:
     branch: str | None = None  # on which a task was last claimed or reported on
     written_in: str | None = None  # the agent session, of a question or of a task that resembles another
     elsewhere: str | None = None  # its repository's name, if that is not this clone's
+    worked: float | None = None  # when a held task was last worked on, if it has been edited since
 
     def see_from(self, here: Repository | None) -> None:
         """The fold is the same in every clone. This is what differs between repositories."""
@@ -110,7 +113,12 @@ class Entry:
     def breaking_text(self) -> str:
         """The shape that the breaking change led to. In a conflict that is its author's text, not a rival's."""
         by_author = dict(zip(self.conflict_authors, self.conflicts, strict=True)) | {self.author: self.text}
-        return by_author.get(self.breaking["by"], self.text) if self.breaking else self.text
+        return by_author.get(self.breaking["by"], self.breaking.get("text", self.text)) if self.breaking else self.text
+
+    @property
+    def idle_since(self) -> float:
+        """Rewording a task is no sign that its holder is still at it."""
+        return self.worked or self.updated
 
     @property
     def just_broke(self) -> bool:
@@ -127,7 +135,7 @@ def standings(entries: Iterable[Entry], now: float = 0, awaiting_code: Container
     """For each unfinished task."""
     tasks = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
     return {
-        key: standing(task.status, task.after, tasks, now - task.updated, key in awaiting_code)
+        key: standing(task.status, task.after, tasks, now - task.idle_since, key in awaiting_code)
         for key, task in tasks.items()
     }
 

@@ -56,6 +56,10 @@ def fold_history(history: list[Operation]) -> Entry | None:
     _settle_status(entry, writes)
     if entry.kind == "task" and entry.is_open:
         _note_progress(entry, changes)
+    if entry.claim and not _is_work(changes[-1], entry):
+        entry.worked = next(change["at"] for change in reversed(changes) if _is_work(change, entry))
+    if entry.breaking and broke and entry.author != broke.made["by"] and broke.text not in ("", entry.text):
+        entry.breaking["text"] = broke.text
     if entry.kind == "question" or entry.resembles:
         entry.written_in = shown.get("session")
     if entry.kind != "task" or entry.status == "done":
@@ -150,6 +154,12 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
     claims = [change for change in changes if change["id"] == task.claim]
     task.progress = reports[-1]["reason"] if reports else None
     task.branch = next((change.get("branch") for change in (*reports[-1:], *claims)), None)
+
+
+def _is_work(change: Operation, task: Entry) -> bool:
+    """A claim, a report of progress, or its holder's word on which files it takes."""
+    fields = change["set"]
+    return "status" in fields or fields == {"retired": False} or ("paths" in fields and change["by"] == task.owner)
 
 
 def _breaking(history: list[Operation], version: Version) -> Breaking:

@@ -7,7 +7,7 @@ from typing import Any, cast
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
-from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.lookup import Plan, replaced_by
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Fields, Name, Tie, TieUpdate
 from hivemind_helper.plan.versions import Version, latest_standing, versions
@@ -79,7 +79,7 @@ def _settle(draft: Draft, name: Name, of: str) -> Entry | None:
         id_=_shared_id(of, tie["turn"], stands),
     )
     for key in version.made["set"].get("replaces", ()) if fields else ():
-        replaced, replacing = draft.get(name[0], key), f"replaced by `{name[1]}`"
+        replaced, replacing = draft.get(name[0], key), replaced_by(name[1])
         if replaced and (replaced.is_open if stands else replaced.reason == replacing):
             id_ = _shared_id(of, tie["turn"], stands, key)
             draft.put(replaced.name, {"retired": stands}, reason=replacing if stands else reason, id_=id_)

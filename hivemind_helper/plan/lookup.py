@@ -48,6 +48,23 @@ def candidates(plan: Plan, key: str, kind: str | None) -> list[Entry]:
     return [entry for entry in matches if entry.key == key] or matches
 
 
+def replaced_by(key: str) -> str:
+    """The reason for which a replaced entry is retired."""
+    return f"replaced by `{key}`"
+
+
+def replacement(plan: Plan, entry: Entry) -> Entry | None:
+    """What took its place. If that was replaced in turn, the last of them."""
+    line = [entry]
+    while (last := line[-1]).status == "retired" and (key := (last.reason or "").partition("`")[2][:-1]):
+        found = [each for each in candidates(plan, key, None) if last.reason == replaced_by(each.key)]
+        found = [each for each in found if all(each.name != earlier.name for earlier in line)]
+        if not found:
+            break
+        line.append(min(found, key=lambda each: (last.key not in each.replaces, each.kind != last.kind)))
+    return line[-1] if line[1:] else None
+
+
 def _unknown(plan: Plan, key: str, kind: Kind | None, field: str) -> Refusal:
     wanted = inputs.folded(key)
     if others := plan.named(wanted):

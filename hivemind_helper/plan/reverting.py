@@ -11,6 +11,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
+from hivemind_helper.plan.story import UNDONE
 from hivemind_helper.plan.versions import versions
 from hivemind_helper.plan.wording import label
 
@@ -69,11 +70,11 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
         stands |= {version.id: False for version in versions(history) if version.made["batch"] == batch}
     if before is None:
         _refuse_if_needed(draft, name)
-        return draft.put(name, {"retired": True}, reason="undone", stands=stands)
+        return draft.put(name, {"retired": True}, reason=UNDONE, stands=stands)
     fields: Any = {field: _earlier_value(before, field) for operation in undone for field in operation["set"]}
     now = draft.get(*name)
     breaking = any(operation.get("breaking") for operation in undone) and before.text != (now and now.text)
-    reason = before.reason if fields.get("retired") else "undone"
+    reason = before.reason if fields.get("retired") else UNDONE
     return draft.put(name, fields, breaking=breaking, reason=reason, stands=stands)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs, offers
-from hivemind_helper.plan.dependencies import check_acyclic
+from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, unblocked_by
@@ -14,7 +14,7 @@ from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Fields
 from hivemind_helper.plan.resemblance import Pool
-from hivemind_helper.plan.wording import ready_once
+from hivemind_helper.plan.wording import listed_keys
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
 
@@ -58,7 +58,7 @@ def claim(
     if is_held and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
     if task.after and (waiting := blockers(tasks)[task.key]):
-        remarks.append(f"It still waits for {_keys(waiting)}.")
+        remarks.append(f"It still waits for {listed_keys(waiting)}.")
     for done in lacking(draft, task, in_checkout):
         merged = f"`{done.key}` is merged: pull first."
         how = merged if done.landing == "merged" else f"This task {offers.is_or_needs(done)}."
@@ -109,15 +109,6 @@ def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: Ti
         tie_code(draft, outcome)
     outcome.remarks += freed_by(draft, task.key, unblocked_by(task.key, draft.open_entries("task")))
     return outcome
-
-
-def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
-    """Sentences on the tasks that no longer wait for any other."""
-    by_wait: dict[str, list[str]] = {}
-    for task in filter(None, (plan.get("task", other) for other in unblocked)):
-        done = min(awaited(plan, task), key=lambda done: done.key != key, default=None)
-        by_wait.setdefault(ready_once(done.key, done.code) if done and done.code else "", []).append(task.key)
-    return [f"{_keys(keys)}: {wait}." if wait else f"Now ready: {_keys(keys)}." for wait, keys in by_wait.items()]
 
 
 def keep(draft: Draft, reference: str) -> Outcome:
@@ -181,8 +172,4 @@ def _holder(task: Entry, me: Author) -> str:
 
 def _alternatives(draft: Draft) -> str:
     ready = [task.key for task in offers.on_offer(draft, draft.author) if not awaited(draft, task)]
-    return f"Ready instead: {_keys(ready)}." if ready else "No other task is ready."
-
-
-def _keys(keys: list[str]) -> str:
-    return ", ".join(f"`{key}`" for key in keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
+    return f"Ready instead: {listed_keys(ready)}." if ready else "No other task is ready."

@@ -107,6 +107,12 @@ def _unmerged(version: Version | None) -> Version | None:
     return carrier if carrier and (tie := carrier.followed) and tie["landing"] == "unmerged" else None
 
 
+def verdict_of(person: str, version: Version, later: list[Version]) -> Verdict | None:
+    """Whoever says that they have adapted to a later change has adapted to this one."""
+    said_so = any(each.acks.get(person) == "adapted" and person not in each.acked_unasked for each in later)
+    return version.acks.get(person) or ("adapted" if said_so else None)
+
+
 def latest_standing(found: list[Version]) -> Version | None:
     return next((version for version in reversed(found) if not version.withdrawal), None)
 

@@ -16,6 +16,10 @@ def label(kind: str, key: str) -> str:
     return f"{kind} `{key}`"
 
 
+def listed_keys(keys: list[str]) -> str:
+    return ", ".join(f"`{key}`" for key in keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
+
+
 def worded(head: str, text: str, facts: Iterable[str] = (), marks: Iterable[str] = ()) -> str:
     """`head: text (fact; fact) [mark] [mark]`, without the parts that are empty."""
     line = ": ".join(filter(None, (head, text)))
@@ -38,7 +42,7 @@ def verb(kind: str, was: str | None, now: str, *, new_owner: bool = False) -> st
 
 
 def operation_verb(operation: Mapping[str, Any]) -> str:
-    """The same for one operation, which does not say what the status was."""
+    """For one operation alone, which does not say what the status was. plan/story.py knows that too."""
     fields = operation["set"]
     if "purge" in operation:
         return "purged"

@@ -10,9 +10,9 @@ from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository, Verdict
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository
 from hivemind_helper.plan.repositories import as_seen_in
-from hivemind_helper.plan.versions import Version, latest_break, versions
+from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
 
 _VERSIONS = 5  # of one entry
 _TEXT_BYTES = 1000
@@ -79,7 +79,7 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "added": [*map(clean_key, added)],
         "reshaped": list(dict.fromkeys(reshaped))[:20] if version.is_breaking else [],
         "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.local_paths)),
-        "verdict": _verdict(version, later, person_of(member)),
+        "verdict": verdict_of(person_of(member), version, later),
         "withdrawn": clean(_why_withdrawn(version)),
         "withdrawn_by": [withdrawal["by"], withdrawal.get("session", "")] if withdrawal else [],
         "stands": shorten(clean(entry.text if entry.is_open else was if replaced else ""), _TEXT_BYTES),
@@ -94,12 +94,6 @@ def _why_withdrawn(version: Version) -> str:
     if version.went_with_its_code:
         return withdrawal.get("reason") or "withdrawn"
     return f"undone by {withdrawal['by']}" + (", though its code is still merged" if version.is_merged else "")
-
-
-def _verdict(version: Version, later: list[Version], person: str) -> Verdict | None:
-    """Whoever says that they have adapted to a later change has adapted to this one."""
-    said_so = any(each.acks.get(person) == "adapted" and person not in each.acked_unasked for each in later)
-    return version.acks.get(person) or ("adapted" if said_so else None)
 
 
 def _origin(breaks: list[Version], version: Version, person: str) -> str:

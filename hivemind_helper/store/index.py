@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hivemind_helper import __version__
-from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing.shapes import Followed, Loss
 from hivemind_helper.plan.entry import LATER_FIELDS, Entry
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.operation import Kind, Name, Operation, Repository, encode
@@ -201,7 +201,8 @@ class Index:
         return bool(self.db.execute("SELECT 1 FROM entries").fetchone())
 
     def put_entry(self, entry: Entry, card: str | None) -> None:
-        search = folded(f"{entry.key}\n{entry.text}\n{entry.answer or ''}").replace("\0", " ")
+        texts = entry.key, entry.text, entry.answer, entry.reason, entry.progress
+        search = folded("\n".join(filter(None, texts))).replace("\0", " ")
         row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
         # The first release reads this index too, and takes a field that it does not know for damage.
         fields = {name: value for name, value in vars(entry).items() if value or name not in LATER_FIELDS}
@@ -234,6 +235,13 @@ class Index:
 
     def losses(self, limit: int) -> list[str]:
         return [row[0] for row in self.db.execute("SELECT loss FROM losses ORDER BY at DESC LIMIT ?", (limit,))]
+
+    def lost_tasks(self, since: float) -> list[tuple[Entry, Loss]]:
+        """Latest first."""
+        query = (
+            "SELECT entry, loss FROM losses JOIN entries USING (key) WHERE kind = 'task' AND at > ? ORDER BY at DESC"
+        )
+        return [(_entry(entry), _loads(loss)) for entry, loss in self.db.execute(query, (since,))]
 
     def put_followed(self, name: Name, records: list[Followed]) -> None:
         if not records:
@@ -290,10 +298,15 @@ class Index:
         return self._operations("1 ORDER BY rowid")
 
     def recent_operations(self, limit: int) -> list[Operation]:
-        """Latest first, by their writers' clocks. Only the entries that changed last are looked at."""
-        changed = "(kind, key) IN (SELECT kind, key FROM entries ORDER BY updated DESC LIMIT ?)"
+        """Latest first, by their writers' clocks. Only the entries that changed or landed last are looked at."""
+        latest = [
+            "SELECT kind, key FROM entries ORDER BY updated DESC LIMIT ?1",
+            "SELECT kind, key FROM followed ORDER BY at DESC LIMIT ?1",
+            "SELECT kind, key FROM operations ORDER BY rowid DESC LIMIT ?1",  # for receipts, which date neither
+        ]
+        changed = f"(kind, key) IN (SELECT * FROM ({' UNION '.join(f'SELECT * FROM ({each})' for each in latest)}))"
         at = "CASE WHEN json_valid(CAST(line AS TEXT)) THEN json_extract(CAST(line AS TEXT), '$.at') END"
-        return self._operations(f"{changed} ORDER BY {at} DESC, rowid DESC LIMIT ?", limit, limit)
+        return self._operations(f"{changed} ORDER BY {at} DESC, rowid DESC LIMIT ?1", limit)
 
     def unlogged(self) -> list[Operation]:
         """Claims that are known from their refs alone."""

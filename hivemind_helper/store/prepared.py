@@ -17,12 +17,11 @@ from hivemind_helper.briefing.cleaning import (
 from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
 from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line
 from hivemind_helper.briefing.usage import symbols_of
-from hivemind_helper.plan.dependencies import circles_among
+from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.tasks import freed_by
 from hivemind_helper.plan.wording import announces_a_break, verb, withdraws
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
@@ -90,7 +89,8 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
     addressed = ", ".join(filter(None, (asked, addressee(entry, person_of(member)))))
     line = "- " + entry_line(entry, _LINE_BYTES[entry.kind], addressed, *place(entry))
     # A teammate's clock may run ahead, and must not pin their entries to the top.
-    result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": int(min(entry.updated, now))}
+    at = int(min(entry.idle_since, now))
+    result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": at}
     result["mark"] = mark_of(entry)
     if entry.status == "doing":
         result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""

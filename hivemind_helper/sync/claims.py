@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -44,15 +44,33 @@ def ref_for(subject: str) -> str:
 class _Rights:
     """Who may take a held task, and which code they have."""
 
-    def __init__(self, syncer: Syncer, author: Callable[[], Author], take_over: bool, in_checkout: InCheckout) -> None:
-        self.in_checkout = in_checkout
+    def __init__(
+        self,
+        syncer: Syncer,
+        author: Callable[[], Author],
+        take_over: bool,
+        in_checkout: InCheckout,
+        precondition: Callable[[Draft], object],
+    ) -> None:
+        self._in_checkout, self._precondition = in_checkout, precondition
         self._clone, self._author, self._take_over = syncer.clone, author, take_over
         self._taken_from: str | None = None
+
+    def claim(self, draft: Draft, reference: str | None, confirmed: bool, passed_over: Container[str] = ()) -> Outcome:
+        self._precondition(draft)
+        return tasks.claim(
+            draft,
+            reference,
+            confirmed=confirmed,
+            may_take=self._may_take,
+            passed_over=passed_over,
+            in_checkout=self._in_checkout,
+        )
 
     def is_ours(self, task: Entry) -> bool:
         return tasks.is_held_by(task, self._author()) and not self._held_by_parallel_session(task)
 
-    def may_take(self, plan: Plan, task: Entry) -> bool:
+    def _may_take(self, plan: Plan, task: Entry) -> bool:
         if self.is_ours(task):
             return True
         # Of two take-overs at once, the loser must not go on to take the task from the winner.
@@ -90,9 +108,11 @@ def claim(
     reference: str | None,
     take_over: bool,
     in_checkout: InCheckout = lambda _: False,
+    precondition: Callable[[Draft], object] = lambda _: None,
 ) -> Outcome:
     """Uncontested, it takes two connections: a push and then a pull, or a pull and then a push."""
-    rights, asked, passed_over = _Rights(syncer, author, take_over, in_checkout), time.time(), set[str]()
+    rights = _Rights(syncer, author, take_over, in_checkout, precondition)
+    asked, passed_over = time.time(), set[str]()
     with suppress(RemoteError, Busy):
         for attempt in range(_ATTEMPTS):
             if attempt or not _looks_free(syncer, reference, author):
@@ -119,7 +139,7 @@ def _looks_free(syncer: Syncer, reference: str | None, author: Callable[[], Auth
 def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -> Outcome:
     if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
         return Outcome("Already yours:", task)
-    return tasks.claim(draft, reference, may_take=rights.may_take, in_checkout=rights.in_checkout)
+    return rights.claim(draft, reference, confirmed=False)
 
 
 def _try_claim(
@@ -133,17 +153,7 @@ def _try_claim(
     """None after a lost race. The next attempt then meets the winner's claim."""
     store, unchecked = syncer.store, not syncer.has_looked_since(asked)
     seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
-    draft, outcome = store.draft(
-        author,
-        lambda d: tasks.claim(
-            d,
-            reference,
-            confirmed=True,
-            may_take=rights.may_take,
-            passed_over=passed_over,
-            in_checkout=rights.in_checkout,
-        ),
-    )
+    draft, outcome = store.draft(author, lambda d: rights.claim(d, reference, confirmed=True, passed_over=passed_over))
     operation, key = draft.written[-1], outcome.entry.key
     held, ref = store.read(lambda plan: plan.get("task", key)), ref_for(f"task:{key}")
     if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):

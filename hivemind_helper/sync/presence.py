@@ -9,7 +9,7 @@ from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.briefing.shapes import LiveSession
-from hivemind_helper.local import files
+from hivemind_helper.local import files, viewer
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
 from hivemind_helper.local.session import LIVE_SECONDS, recent_sessions
@@ -83,7 +83,8 @@ def pushes_last_minute(clone: Clone) -> int:
 
 def seen_here(clone: Clone) -> list[str]:
     sessions = sorted(recent_sessions(clone, _RECEIPT_SECONDS), key=lambda pair: pair[1])
-    return sorted(list(dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen)))[:200])
+    told = dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen))
+    return sorted({*list(told)[:200], *viewer.marks(clone, "seen")})
 
 
 def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
@@ -187,6 +188,8 @@ class Outgoing:
         self._waits, self._repository = waits or {}, store.code_repository
         if self._waits != (self._shared.get("waits", {}) if self._shared else {}):
             self.changed = self._has_news = True  # A circle of waiters is seen only through this.
+        # Whoever only reads the dashboard is on the team too, and has no other way to show it.
+        self.changed |= not (self._shared or withdrawn) and viewer.has_visited(store.clone)
         self._withdrawn |= lines is None and bool(had_lines)
         self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
         if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.

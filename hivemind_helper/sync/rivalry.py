@@ -102,9 +102,14 @@ class Rivalry:
         }
         return Side.of_line(who, line, is_borrowed(self._work, line))
 
+    @property
+    def sides(self) -> list[Side]:
+        """This clone's first."""
+        return [side for side in self._sides if not side.is_borrowed]
+
     def pairs(self) -> Iterator[tuple[Rival, Rival, list[str]]]:
         """Each two lines of work that will conflict, or one and the default branch, and in which files."""
-        sides = [side for side in self._sides if not side.is_borrowed]
+        sides = self.sides
         for index, ours in enumerate(sides):
             others = [side for side in sides[index + 1 :] if not ours.is_redacted or ours.hints & side.hints]
             paths: dict[int, set[str]] = {}

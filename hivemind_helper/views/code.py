@@ -16,7 +16,8 @@ from hivemind_helper.plan.wording import ready_once
 
 
 class CodeView:
-    def __init__(self, hive: Hive, entries: Iterable[Entry]) -> None:
+    def __init__(self, hive: Hive, entries: Iterable[Entry], asked: Iterable[Entry] | None = None) -> None:
+        """Looking for code in the checkout takes time. `asked` limits that to these entries, and to prerequisites."""
         entries = list(entries)
         waiting = [entry for entry in entries if entry.kind == "task" and entry.is_open and entry.after]
         self._needs = (
@@ -26,10 +27,15 @@ class CodeView:
         self.left_over = hive.store.read(lambda plan: leftovers(plan, planned)) if planned else {}  # each one's goal
         has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
         self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
-        self._here = hive.in_checkout([*entries, *(done for needs in self._needs.values() for done in needs)])
+        needed = [done for needs in self._needs.values() for done in needs if done.landing != "merged"]
+        self._here = hive.in_checkout([*(entries if asked is None else asked), *needed])
 
     def mark(self, entry: Entry) -> str:
-        return code_mark(entry, self._here.get(entry.name))
+        return code_mark(entry, self.is_here(entry))
+
+    def is_here(self, entry: Entry) -> bool | None:
+        """None if that was not asked, or it has no code."""
+        return self._here.get(entry.name)
 
     def out_of_date(self, entry: Entry) -> list[str]:
         """Marks for what the code has changed of a contract's text."""
@@ -53,7 +59,7 @@ class CodeView:
     def to_json(self, entry: Entry) -> dict[str, Any]:
         changed = [record["key"] for record in self._changes_to(entry)]
         return entry.to_json() | {
-            "in_checkout": self._here.get(entry.name),
+            "in_checkout": self.is_here(entry),
             "out_of_date": changed,
             "left_over": entry.kind == "task" and entry.key in self.left_over,
         }

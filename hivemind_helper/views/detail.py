@@ -12,6 +12,7 @@ from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 from hivemind_helper.plan.rows import file_of
+from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.code import CodeView
@@ -81,13 +82,15 @@ def lines(view: Detail, now: float) -> list[str]:
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
         was = f" (was: {brief(mark['was'], 400)})" if mark["was"] else ""
-        result.append(f"BREAKING change by {mark['by']}{branch}, {age(now - mark['at'])} ago{was}")
+        text = f": {brief(entry.breaking_text, 400)}" if entry.breaking_text != entry.text else ""
+        result.append(f"BREAKING change by {mark['by']}{branch}, {age(now - mark['at'])} ago{text}{was}")
         for receipt, words in _RECEIPT_WORDS.items():
             if people := [person for person, state in view.receipts.items() if state == receipt]:
                 result.append(f"  {words}: {', '.join(people)}")
     result.append("history, latest first:")
-    for operation in view.history[: -_HISTORY_LINES - 1 : -1]:
-        result.append(f"  {age(now - operation['at'])} ago, {operation['by']} {describe(operation)}")
+    for deed in deeds(view.history)[: -_HISTORY_LINES - 1 : -1]:
+        operation = deed.operation
+        result.append(f"  {age(now - operation['at'])} ago, {operation['by']} {describe(operation, deed.verb)}")
     if len(view.history) > _HISTORY_LINES:
         result.append(f"  and {len(view.history) - _HISTORY_LINES} earlier")
     return result
@@ -103,7 +106,7 @@ def _block(text: str) -> list[str]:
     return [f"  │ {line}" for line in clean_lines(text)]
 
 
-def describe(operation: Operation) -> str:
+def describe(operation: Operation, verb: str = "") -> str:
     """What an operation did, cleaned, to follow its author's name."""
     fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
@@ -111,4 +114,4 @@ def describe(operation: Operation) -> str:
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
     source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
     marks = ["BREAKING" if announces_a_break(operation) else "", source]
-    return worded(f"{operation_verb(operation)} it", text, facts, marks)
+    return worded(f"{verb or operation_verb(operation)} it", text, facts, marks)

@@ -81,7 +81,7 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
     elif entry.owner:
         facts.append(entry.owner + (", provisional" if entry.claim and not entry.confirmed else ""))
     if task and task.stale:
-        facts.append(f"no update for {age(now - entry.updated)}")
+        facts.append(f"no update for {age(now - entry.idle_since)}")
     if task and task.waits_for:
         facts.append(f"after {listed([clean_key(key) for key in task.waits_for])}")
     facts += filter(None, [addressee(entry) if entry.is_open else "", *place(entry)])

@@ -115,18 +115,17 @@ def status(hive: Hive) -> Status:
 def conflicts(hive: Hive) -> list[ConflictingPair]:
     """Among everyone's lines of work, this clone's first."""
     with closing(Work(hive.store)) as work, suppress(GitError):
-        return [
-            ConflictingPair(
-                a["member"],
-                a["branch"],
-                b["member"],
-                b["branch"],
-                b["kind"] in ("merged", "pulled"),
-                [*map(clean, paths)],
-            )
-            for a, b, paths in Rivalry(work, at_work(hive.clone)).pairs()
-        ]
+        return conflicting_pairs(Rivalry(work, at_work(hive.clone)))
     return []
+
+
+def conflicting_pairs(rivalry: Rivalry) -> list[ConflictingPair]:
+    return [
+        ConflictingPair(
+            a["member"], a["branch"], b["member"], b["branch"], b["kind"] in ("merged", "pulled"), [*map(clean, paths)]
+        )
+        for a, b, paths in rivalry.pairs()
+    ]
 
 
 def _unmerged(store: Store) -> list[UnmergedLine]:

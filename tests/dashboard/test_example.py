@@ -23,9 +23,10 @@ def test_the_demo_shows_a_team_at_work_and_cleans_up_on_ctrl_c(browser, home, tm
             url = next(line.split()[-1] for line in demo.stdout if "http://" in line)
             with browser.new_page() as page:
                 page.goto(url)
-                expect(page.locator(".need h3")).to_have_text(["Breaking", "Conflict", "Question", "Stale task"])
+                needs = ["Breaking", "Will conflict", "Conflict", "Question", "Awaited", "Stale task"]
+                expect(page.locator(".need h3")).to_have_text(needs)
                 expect(page.locator("#overlaps")).to_contain_text("api/orders.py")
-                expect(page.locator("#needs")).to_contain_text("Adapted: chen")
+                expect(page.locator("#needs")).to_contain_text("Unaffected: dana")
         finally:
             os.killpg(demo.pid, signal.SIGINT)  # As a terminal does.
             errors = demo.communicate(timeout=60)[1]

@@ -1,11 +1,15 @@
 // Forms and one-click writes. A form is never redrawn, so a refusal cannot cost what was typed.
 
 import { parse, refresh } from "./page.js";
+import { isUnseen } from "./steady.js";
 
 const dialog = document.getElementById("dialog");
 const UNREACHABLE = { message: "The dashboard’s server does not answer. What you typed is still here." };
 // Forms that were closed with Escape, for when they are opened again.
 const drafts = new Map();
+const REPEAT_MS = 1500;
+let lastSaved = 0;
+let reported = "";
 
 function paragraph(className, message) {
   const element = Object.assign(document.createElement("p"), { className });
@@ -22,17 +26,28 @@ function toast(message, tone = "") {
   setTimeout(() => element.remove(), (tone ? 10000 : 3000) + 50 * message.length);
 }
 
+function post(fields) {
+  return fetch("write", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) });
+}
+
+// A breaking change has been seen once its entry is open in a tab that is in front.
+export function reportSeen() {
+  const ids = document.querySelector("[data-unseen]")?.dataset.unseen;
+  if (!ids || ids === reported || document.hidden) return;
+  reported = ids;
+  post({ action: "seen", ids }).catch(() => (reported = ""));
+}
+
 async function send(fields, control) {
   control.setAttribute("aria-busy", "true");
   try {
-    const headers = { "Content-Type": "application/json" };
-    const response = await fetch("write", { method: "POST", headers, body: JSON.stringify(fields) });
+    const response = await post(fields);
     const reply = { ok: response.ok, ...(await response.json()) };
     if (reply.ok) {
-      toast(reply.message);
+      if (reply.message) toast(reply.message);
       for (const warning of reply.warnings) toast(warning, "warning");
     }
-    refresh();
+    refresh({ asked: reply.ok });
     return reply;
   } catch {
     return UNREACHABLE;
@@ -43,6 +58,7 @@ async function send(fields, control) {
 
 export async function act(button) {
   if (button.hasAttribute("aria-busy")) return;
+  if (isUnseen(button)) return toast("That button has just changed, so nothing was done. Look again, then press it.", "warning");
   const reply = await send({ ...button.dataset }, button);
   if (!reply.ok) toast(reply.message, "warning");
 }
@@ -52,10 +68,11 @@ const isUntouched = (input) => isTyped(input) && input.value === input.defaultVa
 
 export async function openForm({ form: name, kind, key = "" }) {
   const query = new URLSearchParams({ form: name, kind, key }).toString();
+  const filters = document.getElementById("filters") ? `${location.search.slice(1)}&` : ""; // A new entry starts with them.
   let form = drafts.get(query);
   try {
     if (!form) {
-      const response = await fetch(`form?${query}`);
+      const response = await fetch(`form?${filters}${query}`);
       if (!response.ok) return toast((await response.json()).message, "warning");
       form = parse(await response.text()).querySelector("form");
     }
@@ -63,10 +80,14 @@ export async function openForm({ form: name, kind, key = "" }) {
     return toast("The dashboard’s server does not answer.", "warning");
   }
   form.dataset.query = query;
+  show(form);
+  [...form.elements].find((input) => isTyped(input) && !input.disabled).focus();
+}
+
+function show(form) {
   dialog.replaceChildren(form);
   showFieldsOfKind(form);
   dialog.showModal();
-  [...form.elements].find((input) => isTyped(input) && !input.disabled).focus();
 }
 
 export function closeForm() {
@@ -103,17 +124,31 @@ function showFieldsOfKind(form) {
 }
 
 export async function submit(form, overrides = {}) {
-  if (form.hasAttribute("aria-busy")) return;
+  const isRepeat = form.id === "composer" && !form.elements.text.value && Date.now() - lastSaved < REPEAT_MS;
+  if (isRepeat || form.hasAttribute("aria-busy")) return;
   const action = form.dataset.write;
-  const fields = { action, ...Object.fromEntries(new FormData(form)), ...overrides };
+  const fields = { action, ...Object.fromEntries(new FormData(form)) };
   // A browser alters some characters on the way in, and a teammate may have changed a field that we left alone.
-  if (action !== "answer") for (const input of [...form.elements].filter(isUntouched)) delete fields[input.name];
-  const reply = await send(fields, form);
+  for (const input of [...form.elements].filter(isUntouched)) {
+    if (!input.disabled && (action === "edit" || !input.value)) delete fields[input.name];
+  }
+  const reply = await send({ ...fields, ...overrides }, form);
   clearProblems(form);
-  if (reply.newer) showNewer(form, reply);
-  else if (!reply.ok) showRefusal(form, reply);
-  else if (dialog.contains(form)) closeForm();
-  else if (form.elements.text.value === fields.text) form.reset();
+  if (!reply.ok) return showProblem(form, reply);
+  lastSaved = Date.now();
+  drafts.delete(form.dataset.query);
+  if (dialog.contains(form)) dialog.close();
+  else if (form.elements.text?.value === fields.text) form.reset();
+}
+
+// The person may have closed the form, or left its view, while it was on its way.
+function showProblem(form, reply) {
+  if (form.dataset.query) {
+    drafts.set(form.dataset.query, form);
+    if (!dialog.open) show(form);
+  }
+  if (!form.isConnected) toast(`Not saved. ${reply.message} The form still has what you typed.`, "warning");
+  (reply.newer ? showNewer : showRefusal)(form, reply);
 }
 
 function clearProblems(form) {
@@ -128,18 +163,28 @@ function showRefusal(form, { message, field: name }) {
   const error = Object.assign(paragraph("error", message), { id: `${form.id}-refusal`, role: "alert" });
   error.dataset.problem = "";
   const field = [...form.querySelectorAll("[data-field]:not([hidden])")].find((other) => other.dataset.field === name);
-  if (!field) return form.querySelector("footer").before(error);
+  if (!field) {
+    form.querySelector("footer").before(error);
+    return error.scrollIntoView({ block: "nearest" });
+  }
   field.classList.remove("unneeded");
+  field.closest("details")?.setAttribute("open", "");
   field.append(error);
   const input = field.querySelector("[name]");
   input.setAttribute("aria-invalid", "true");
   input.setAttribute("aria-describedby", error.id);
   input.focus();
+  error.scrollIntoView({ block: "nearest" });
 }
 
 function showNewer(form, { newer, version }) {
   const panel = parse(newer).querySelector(".newer");
-  panel.querySelector("[data-overwrite]").onclick = () => submit(form, { version });
+  const [overwrite, merge] = ["[data-overwrite]", "[data-merge]"].map((selector) => panel.querySelector(selector));
+  const { text } = form.elements;
+  overwrite?.addEventListener("click", () => submit(form, { version, text: text?.value, successor: overwrite.dataset.successor }));
+  if (merge && isUntouched(text)) merge.onclick = () => submit(form, { version, text: null });
+  else merge?.remove();
   form.querySelector("footer").before(panel);
   panel.focus();
+  panel.scrollIntoView({ block: "nearest" });
 }

@@ -1,6 +1,6 @@
 // Connects clicks and keys to the page, the forms and the stream of news.
 
-import { act, closeForm, openForm, submit } from "./forms.js";
+import { act, closeForm, openForm, reportSeen, submit } from "./forms.js";
 import { stayLive } from "./live.js";
 import { go, refresh } from "./page.js";
 
@@ -18,6 +18,15 @@ function runSearch() {
   go(url, { replace: searching });
 }
 
+// The open entry covers controls that Tab would otherwise reach.
+function keepFocusIn(drawer, event) {
+  const stops = [...drawer.querySelectorAll("a[href], button")];
+  const isLeaving = event.shiftKey ? [drawer, stops[0]].includes(event.target) : event.target === stops.at(-1);
+  if (!isLeaving) return;
+  event.preventDefault();
+  stops.at(event.shiftKey ? -1 : 0).focus();
+}
+
 function switchTheme() {
   const root = document.documentElement;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -33,9 +42,10 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     go(control.href, { from: control });
     if (parameter("view") !== "search") search.value = "";
-  } else if (control.dataset.action) {
-    if (event.detail < 2) act(control); // By a double click's second half, another button may stand here.
-  } else if (control.dataset.form) openForm(control.dataset);
+  } else if (event.detail > 1 && control.id !== "theme") {
+    event.preventDefault(); // By a double click's second half, another button may stand here.
+  } else if (control.dataset.action) act(control);
+  else if (control.dataset.form) openForm(control.dataset);
   else if ("cancel" in control.dataset) closeForm();
   else if (control.id === "theme") switchTheme();
 });
@@ -53,6 +63,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return target.form?.requestSubmit();
   }
+  if (key === "Tab" && target.closest(".drawer")) return keepFocusIn(target.closest(".drawer"), event);
   if (byId("dialog").open || target.matches("input, textarea") || event.ctrlKey || event.metaKey || event.altKey) return;
   const shortcuts = {
     "/": () => search.focus(),
@@ -71,8 +82,12 @@ search.addEventListener("input", () => {
 
 addEventListener("popstate", () => {
   search.value = parameter("q") ?? "";
-  refresh();
+  refresh({ asked: true });
 });
+
+byId("app").addEventListener("shown", reportSeen);
+document.addEventListener("visibilitychange", reportSeen);
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 stayLive();
+reportSeen();

@@ -1,5 +1,7 @@
 // Makes a live element match a freshly rendered one in place, so that focus, scroll and typed text survive.
 
+const SET_HERE = ["open", "aria-busy", "aria-disabled"];
+
 export function morph(live, fresh) {
   const focused = document.activeElement;
   const anchor = focused?.closest("[id]")?.id;
@@ -19,7 +21,7 @@ function patch(live, fresh) {
   // A form belongs to the person who is filling it in.
   if (live.matches("form") || live.isEqualNode(fresh)) return;
   for (const name of live.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") live.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !SET_HERE.includes(name)) live.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (live.getAttribute(name) !== value) live.setAttribute(name, value);

@@ -1,6 +1,7 @@
 // Showing the page that the address names, without a reload.
 
 import { morph } from "./morph.js";
+import { steadily } from "./steady.js";
 
 const app = document.getElementById("app");
 const failed = document.getElementById("failed");
@@ -9,10 +10,13 @@ let newest = app.dataset.stamp;
 let refreshed = Date.now();
 let following = false;
 let opener = null;
+let isOwn = false; // whether the person has asked for the next update
+let composer = null; // outlives its view, with what was typed into it
 
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
-export async function refresh() {
+export async function refresh({ asked = false } = {}) {
+  isOwn ||= asked;
   const request = ++requests;
   let response, body;
   try {
@@ -32,10 +36,14 @@ export async function refresh() {
   const viewBefore = app.querySelector("main > div").id;
   const drawerBefore = app.querySelector(".drawer");
   document.title = page.title;
-  morph(app, page.getElementById("app"));
+  composer = document.getElementById("composer") ?? composer;
+  if (composer && !composer.isConnected) page.getElementById("composer")?.replaceWith(composer);
+  steadily(() => morph(app, page.getElementById("app")), isOwn);
+  isOwn = false;
   if (app.querySelector("main > div").id !== viewBefore) scrollTo(0, 0);
   const drawer = app.querySelector(".drawer");
   if (drawer !== drawerBefore) (drawer ?? opener)?.focus({ preventScroll: true });
+  app.dispatchEvent(new Event("shown"));
 }
 
 // A burst of news costs one request at a time, and a hidden tab one a minute, for the count in its title.
@@ -53,5 +61,5 @@ export async function follow(stamp = newest) {
 export function go(url, { replace = false, from = null } = {}) {
   if (from && !from.closest(".drawer")) opener = from;
   history[replace ? "replaceState" : "pushState"](null, "", url);
-  return refresh();
+  return refresh({ asked: true });
 }

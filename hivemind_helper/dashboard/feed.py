@@ -1,0 +1,66 @@
+"""What has been done to the plan lately, and how an entry came to its end."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.lookup import replacement
+from hivemind_helper.plan.operation import Name, Operation
+from hivemind_helper.plan.story import Deed, deeds
+from hivemind_helper.store.index import Index
+
+
+@dataclass
+class Event:
+    deed: Deed
+    freed: list[str]  # the open tasks that no longer wait for the one that it retired
+
+
+@dataclass
+class Ending:
+    operation: Operation  # that answered or retired it
+    replacement: Entry | None
+
+
+def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
+    """`entries` are the open ones."""
+
+    @cache
+    def story(name: Name) -> dict[str, Deed]:
+        return {deed.operation["id"]: deed for deed in deeds(in_order(plan.operations(*name)))}
+
+    asked = limit
+    while True:
+        operations = plan.recent_operations(asked := 2 * asked)
+        found = (story((each["kind"], each["key"])).get(each["id"]) for each in operations)
+        told = [deed for deed in found if deed and not deed.is_bookkeeping][:limit]
+        if len(told) == limit or len(operations) < asked:
+            break
+    events = [Event(deed, []) for deed in told]
+    for event in events:
+        operation = event.deed.operation
+        if operation["kind"] == "task" and _cut_short(operation, story(("task", operation["key"])).values()):
+            event.freed = [task.key for task in entries if operation["key"] in task.after]
+    return events
+
+
+def _cut_short(operation: Operation, story: Iterable[Deed]) -> bool:
+    """Whether it retired a task that was unfinished, and that is still retired."""
+    history = [deed.operation for deed in story]
+    statuses = [each["set"]["status"] for each in history if "status" in each["set"]]
+    last = next((each for each in reversed(history) if "retired" in each["set"]), None)
+    return last is operation and operation["set"]["retired"] and statuses[-1:] != ["done"]
+
+
+def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
+    """For those that are answered or retired."""
+    found = {}
+    for entry in entries:
+        if entry.status in ("answered", "retired"):
+            field, value = ("retired", True) if entry.status == "retired" else ("answer", entry.answer)
+            writes = [each for each in in_order(plan.operations(*entry.name)) if each["set"].get(field) == value]
+            if writes:
+                found[entry.name] = Ending(writes[-1], replacement(plan, entry))
+    return found

@@ -1,0 +1,159 @@
+"""The team's lines of work: which will conflict, which break which, and which can merge now."""
+
+import threading
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from hivemind_helper.briefing.cleaning import brief
+from hivemind_helper.briefing.merging import name_of
+from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.briefing.standpoint import Standpoint
+from hivemind_helper.checkout.footprint import Footprint
+from hivemind_helper.checkout.lines import Work
+from hivemind_helper.errors import Refusal
+from hivemind_helper.local import files
+from hivemind_helper.local.checkouts import FOLLOWED, forecast_file, head_stamp
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.git import GitError
+from hivemind_helper.store.store import Store
+from hivemind_helper.sync import footprints, mainline, presence
+from hivemind_helper.sync.rivalry import Rivalry
+from hivemind_helper.sync.survey import at_work
+from hivemind_helper.views.status import ConflictingPair, conflicting_pairs
+
+_PATIENCE_SECONDS = 0.15
+_REST_FACTOR = 3  # so that a large, busy team costs a quarter of a core at most
+
+Place = tuple[str, str]  # a member and a branch
+
+
+@dataclass
+class LineOfWork:
+    member: str
+    branch: str
+    tasks: list[str]
+    paths: list[str]
+    shared: Footprint | None  # None for work of ours that the team has not been sent
+    unchecked: str  # why it cannot be said to merge cleanly
+    against_trunk: list[str] = field(default_factory=list)  # the files in which it conflicts with the default branch
+    conflicts: dict[Place, list[str]] = field(default_factory=dict)  # the files, for each other line
+    breaks: dict[Place, list[str]] = field(default_factory=dict)  # the names that it changes, and the other uses
+    broken_by: dict[Place, list[str]] = field(default_factory=dict)
+
+    @property
+    def merges_cleanly(self) -> bool:
+        """Into the default branch as that is now."""
+        return not (self.unchecked or self.against_trunk)
+
+
+@dataclass
+class Outlook:
+    trunk: str = ""  # the default branch's name
+    lines: list[LineOfWork] = field(default_factory=list)
+    pairs: list[ConflictingPair] = field(default_factory=list)
+    failed: bool = False
+
+
+def outlook(store: Store) -> Outlook:
+    """It takes seconds for a large team."""
+    everyones = footprints.everyones(store) if store.has_remote and store.repository.exists else {}
+    shared = {(member, brief(e["branch"], 100)): e for member, each in everyones.items() for e in each["lines"]}
+    with closing(Work(store)) as work:
+        rivalry, lines = Rivalry(work, at_work(store.clone)), dict[Place, LineOfWork]()
+        for side in rivalry.sides:
+            place = side.who["member"], side.who["branch"]
+            if paths := [*map(name_of, side.files)]:
+                doubt = _doubt(work, side.base, shared.get(place))
+                lines[place] = LineOfWork(*place, side.who["tasks"], paths, shared.get(place), doubt)
+        for place, each in shared.items():
+            if place not in lines and each["repository"] != work.trunk.source.repository:
+                doubt = f"it is in another repository{', ' + each['name'] if 'name' in each else ''}"
+                lines[place] = LineOfWork(*place, each["tasks"], [*map(name_of, each["files"])], each, doubt)
+        found = Outlook(work.trunk.branch, list(lines.values()), conflicting_pairs(rivalry))
+    _note_conflicts(lines, found.pairs)
+    _note_breaks(lines, Standpoint(store.clone, "", []).followed)
+    return found
+
+
+def _doubt(work: Work, base: str, shared: Footprint | None) -> str:
+    if not (work.trunk.tip and work.has_the_hosts_tip and work.trees.commit(base)):
+        return "this clone lacks commits of the default branch"
+    return "it changes more than can be shared" if shared and shared["cut"] else ""
+
+
+def _note_conflicts(lines: dict[Place, LineOfWork], pairs: list[ConflictingPair]) -> None:
+    for pair in pairs:
+        one, other = (pair.member, pair.branch), (pair.other_member, pair.other_branch)
+        if pair.merged and one in lines:
+            lines[one].against_trunk += pair.paths
+        elif one in lines and other in lines:
+            lines[one].conflicts[other] = lines[other].conflicts[one] = pair.paths
+
+
+def _note_breaks(lines: dict[Place, LineOfWork], followed: list[Followed]) -> None:
+    for record in followed:
+        code = record["code"]
+        if not code or code["landing"] != "unmerged" or record["withdrawn"]:
+            continue
+        source = code["member"], brief(code["branch"], 100)
+        users = record["detection"]["users"] if "detection" in record else []
+        for place, line in lines.items() if source in lines else ():
+            used = {*record["removed"], *record["reshaped"]}.intersection(
+                line.shared.get("uses", ()) if line.shared else ()
+            )
+            used |= {record["key"]} if list(place) in users else set()
+            if used and place != source:
+                names = sorted({*used, *line.broken_by.get(source, ())})
+                line.broken_by[source] = lines[source].breaks[place] = names
+
+
+def signs(clone: Clone) -> list[float]:
+    """They differ once this clone's work, or what it knows of the default branch, does."""
+    names = (footprints.FILE, footprints.ENDED, mainline.FETCHED, FOLLOWED)
+    return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
+
+
+class Lookout:
+    """Keeps a clone's outlook in a thread, so that no page waits long for it."""
+
+    def __init__(self, clone: Clone) -> None:
+        self._clone, self._asked_for = clone, object()
+        self._wanted, self._done = threading.Event(), threading.Event()
+        self.found: Outlook | None = None
+        self.changes = 0
+        threading.Thread(target=self._keep_looking, daemon=True).start()
+
+    def latest(self) -> Outlook | None:
+        """None until the first look has ended. `changes` tells when to ask again."""
+        theirs = {member: peer.get("footprints") for member, peer in presence.peers(self._clone).items()}
+        now = signs(self._clone), theirs, time.time() // 60  # With no daemon, an edit leaves no sign.
+        if now != self._asked_for:
+            self._asked_for = now
+            self._done.clear()
+            self._wanted.set()
+            self._done.wait(_PATIENCE_SECONDS)
+        return self.found
+
+    def _keep_looking(self) -> None:
+        while self._wanted.wait():
+            self._wanted.clear()
+            began = time.monotonic()
+            try:
+                found = outlook(Store(self._clone))
+            except Exception as error:
+                if not isinstance(error, Refusal | GitError):
+                    log_exception(self._clone, "hivemind", "the dashboard")
+                found = Outlook(failed=True)
+            if found != self.found:
+                self.found, self.changes = found, self.changes + 1
+            self._done.set()
+            time.sleep(_REST_FACTOR * (time.monotonic() - began))
+
+
+_lookouts: dict[str, Lookout] = {}  # by worktree
+
+
+def lookout(clone: Clone) -> Lookout:
+    return _lookouts.get(clone.root) or _lookouts.setdefault(clone.root, Lookout(clone))

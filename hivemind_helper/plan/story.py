@@ -1,0 +1,103 @@
+"""What each operation did. That depends on what it wrote over: setting a task open may release or reopen it."""
+
+from dataclasses import dataclass
+
+from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.wording import operation_verb, verb
+
+UNDONE = "undone"  # the reason that an undo gives
+_CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
+_UNDOING = {
+    "added": "undid the adding of",
+    "noted": "undid the adding of",
+    "claimed": "undid the claim to",
+    _CONFIRMED: "undid the claim to",
+    "took over": "undid the take-over of",
+    "released": "undid the release of",
+    "finished": "undid the finish of",
+    "reopened": "undid the reopening of",
+    "answered": "undid the answer to",
+    "retired": "undid the retirement of",
+    "restored": "undid the restoring of",
+    "assigned": "undid the assignment of",
+    "reported progress on": "undid a report on",
+    "updated": "undid an edit of",
+}
+
+
+@dataclass
+class Deed:
+    operation: Operation
+    verb: str  # to stand between its author and its entry
+    rival: str = ""  # the member whose task it took, or to whose claim it gave way
+
+    @property
+    def reason(self) -> str:
+        """Unless the verb says it."""
+        reason = self.operation.get("reason", "")
+        return "" if reason == UNDONE else reason
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
+        only_moves = "code" in self.operation and "landing" not in self.operation["code"]
+        return only_moves or self.verb in (_CONFIRMED, _LEFT_BEHIND)
+
+
+def deeds(history: list[Operation]) -> list[Deed]:
+    """For a history that is in order. Each goes by what its author had seen, which its parents are."""
+    found: list[Deed] = []
+    places: dict[str, int] = {}
+    for operation in history:
+        seen = sorted((places[id_] for id_ in operation["parents"] if id_ in places), reverse=True)
+        places[operation["id"]] = len(found)
+        found.append(_deed(operation, [found[place] for place in seen]))
+    return found
+
+
+def _deed(operation: Operation, parents: list[Deed]) -> Deed:
+    """`parents` has the latest first."""
+    fields, plain = operation["set"], operation_verb(operation)
+    if plain == "undid a change to":
+        undone = next((each for each in parents if each.operation["set"].keys() >= fields.keys()), None)
+        is_an_undo = undone and undone.operation.get("reason") == UNDONE
+        return Deed(
+            operation, "redid a change to" if is_an_undo else _UNDOING.get(undone.verb if undone else "", plain)
+        )
+    if not parents:
+        return Deed(operation, verb(operation["kind"], None, "open"))  # An import may add what is done already.
+    if not fields or fields.get("retired") or "stands" in operation:
+        return Deed(operation, plain)
+    retirements = [each.operation["set"]["retired"] for each in parents if "retired" in each.operation["set"]]
+    if "retired" in fields and retirements and retirements[0]:
+        return Deed(operation, "restored")
+    if "status" in fields:
+        return _move(operation, [each.operation for each in parents if "status" in each.operation["set"]])
+    return Deed(operation, _edit(operation))
+
+
+def _move(operation: Operation, earlier: list[Operation]) -> Deed:
+    fields, before = operation["set"], earlier[0]["set"] if earlier else {}
+    was, holder = before.get("status", "open"), before.get("owner") or ""
+    winner = next((each["by"] for each in earlier if each["set"] == fields and each["by"] != operation["by"]), "")
+    if winner and earlier[1:]:
+        return Deed(operation, "gave way on", winner)
+    if fields["status"] != "doing":
+        return Deed(operation, verb(operation["kind"], None if was == "answered" else was, fields["status"]))
+    if was != "doing":
+        return Deed(operation, "claimed")
+    if holder != fields.get("owner"):
+        return Deed(operation, "took over", holder)
+    return Deed(operation, _CONFIRMED if fields.get("confirmed") and not before.get("confirmed") else "resumed")
+
+
+def _edit(operation: Operation) -> str:
+    fields = operation["set"]
+    changed = fields.keys() - {"retired"}
+    if changed == {"goal"}:
+        return "kept" if "retired" in fields else _LEFT_BEHIND
+    if changed == {"to"} and operation["kind"] == "task":
+        return "assigned" if fields["to"] else "unassigned"
+    if not changed:
+        return "reported progress on" if operation["kind"] == "task" else "kept"
+    return "updated"
