@@ -15,7 +15,7 @@ class Standing(NamedTuple):
 def standing(
     status: str, after: Iterable[str] = (), unfinished: Container[str] = (), idle: float = 0, awaits_code: bool = False
 ) -> Standing:
-    """`unfinished` has the keys of the open and held tasks, and `idle` is the seconds since this one changed."""
+    """`unfinished` has the keys of the open and held tasks, and `idle` is the seconds since it was worked on."""
     waits_for = [key for key in after if key in unfinished] if status in ("open", "doing") else []
     if status == "open":
         return Standing("blocked" if waits_for else "waiting" if awaits_code else "ready", waits_for, stale=False)
