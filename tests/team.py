@@ -218,6 +218,13 @@ def sync(*members):
         member.sync()
 
 
+def offline(member):
+    """Returns what reconnects them."""
+    url = member.git("remote", "get-url", "origin")
+    member.git("remote", "set-url", "origin", f"{url}.away")
+    return lambda: member.git("remote", "set-url", "origin", url)
+
+
 def plant(repository, ref, files):
     """Point a ref at a new parentless commit of these files."""
     blobs = {name: git(repository, "hash-object", "-w", "--stdin", stdin=text) for name, text in files.items()}

@@ -1,27 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from hivemind_helper.dashboard.address import Address
+from tests.dashboard.controls import fill_in, opened, press, save
 from tests.team import sync
 
 pytestmark = pytest.mark.slow
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def fill_in(page, kind, **fields):
-    press(page, "New")
-    page.get_by_role("radio", name=kind).check()
-    for label, value in fields.items():
-        page.get_by_role("dialog").get_by_label(label, exact=True).fill(value)
-    return page.get_by_role("dialog")
-
-
-def save(page, button):
-    press(page.get_by_role("dialog"), button)
-    expect(page.get_by_role("dialog")).to_be_hidden()
 
 
 def test_every_kind_can_be_added_and_reaches_a_second_clone(alice, bob, visit):
@@ -79,7 +62,7 @@ def test_a_goal_that_arrives_while_another_is_typed_can_be_replaced(alice, visit
 def test_an_edit_over_a_changed_version_lets_the_person_choose(alice, bob, visit, choice, result):
     alice.add("contract", "User.id", "int")
     sync(alice, bob)
-    page = visit(alice, Address(kind="contract", key="User.id").url)
+    page = visit(alice, opened("contract", "User.id"))
     press(page, "Edit")
     form = page.get_by_role("dialog")
     form.get_by_label("Text").fill("Mine")

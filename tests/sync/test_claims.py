@@ -12,7 +12,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims
 from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
-from tests.team import sync
+from tests.team import offline, sync
 
 RACES = 50 if THOROUGH else 4
 CLAIM_REFS = "refs/hivemind-claims/"
@@ -83,12 +83,6 @@ def test_the_loser_is_told_who_holds_it_and_what_is_ready(planned, alice, bob):
     alice.run("claim", "db")
     assert f"held by {alice.name}. Ready instead: `ui`." in bob.run("claim", "db", code=1).stderr
     assert "Only its holder" in bob.run("release", "db", code=1).stderr
-
-
-def offline(member):
-    url = member.git("remote", "get-url", "origin")
-    member.git("remote", "set-url", "origin", f"{url}.away")
-    return lambda: member.git("remote", "set-url", "origin", url)
 
 
 def test_a_confirmed_claim_beats_a_provisional_one_and_the_loser_is_told(planned, alice, bob):

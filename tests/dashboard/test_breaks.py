@@ -1,0 +1,71 @@
+"""A breaking change keeps its own author, texts and receipts."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboard.controls import need, press
+from tests.team import sync
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def carol(team, alice, bob):
+    """Bob has broken `Price`."""
+    carol = team.join("Carol")
+    carol.add("contract", "Price", "amount: float")
+    alice.add("decision", "db", "Postgres")
+    sync(carol, alice, bob)
+    bob.add("contract", "Price", "amount: cents", breaking=True)
+    sync(bob, alice, carol)
+    return carol
+
+
+def test_a_later_edit_is_its_own_authors_and_has_nobodys_receipt(carol, alice, bob, visit):
+    alice.run("ack", "Price")
+    carol.add("contract", "Price", "amount: decimal")
+    sync(alice, carol, bob)
+    page = visit(bob)
+    his, hers = page.locator(".change[data-by=bob]"), page.locator(".change[data-by=carol]")
+    expect(his.locator("del, ins")).to_have_text(["float", "cents"])
+    expect(his.locator(".adapted")).to_have_text("Adapted to bob’s text: alice")
+    expect(hers.locator("del, ins")).to_have_text(["cents", "decimal"])
+    expect(hers.locator(".receipts")).to_have_count(0)
+    page.get_by_role("link", name="Contracts").click()
+    expect(page.locator(".row .body")).to_contain_text("amount: decimal")
+
+
+def test_two_breaks_in_a_row_are_both_shown_and_one_receipt_answers_both(carol, alice, bob, visit):
+    carol.add("contract", "Price", "total: cents", breaking=True)
+    sync(carol, alice, bob)
+    page = visit(alice)
+    changes = need(page, "Breaking").locator(".change")
+    expect(changes.locator(".byline .name")).to_have_text(["bob", "carol"])
+    expect(changes.locator(".new")).to_have_text(["amount: cents", "total: cents"])
+    press(page, "I’ve adapted")
+    expect(changes.locator(".receipts li")).to_have_text(["Not seen: bob", "Adapted: alice"])
+
+
+def test_a_break_that_replaces_an_entry_shows_the_old_shape(alice, bob, visit):
+    alice.add("contract", "Price", "amount: float")
+    sync(alice, bob)
+    bob.run("add", "contract", "Money", "amount: cents", "--replaces", "Price", "--breaking")
+    sync(bob, alice)
+    card = need(visit(alice), "Breaking")
+    expect(card).to_contain_text("in place of Price")
+    expect(card.locator("del, ins")).to_have_text(["float", "cents"])
+
+
+def test_someone_who_only_reads_is_behind_and_has_seen_what_they_open(carol, team, bob, visit):
+    dana = team.join("Dana")
+    dana.sync()
+    hers = visit(dana)
+    sync(dana, bob)
+    receipts = visit(bob).locator(".need .receipts li")
+    expect(receipts).to_have_text(["Not seen: alice, carol, dana"])
+    hers.bring_to_front()
+    need(hers, "Breaking").get_by_role("link", name="Price").click()
+    expect(hers.locator("#detail-receipts .seen")).to_have_text("Seen, not adapted: dana")
+    sync(dana, bob)
+    expect(receipts).to_have_text(["Not seen: alice, carol", "Seen, not adapted: dana"])
+    assert bob.json("show", "Price")["receipts"]["dana"] == "seen"
