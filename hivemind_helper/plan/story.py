@@ -40,8 +40,9 @@ class Deed:
     @property
     def is_bookkeeping(self) -> bool:
         """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
-        only_moves = "code" in self.operation and "landing" not in self.operation["code"]
-        return only_moves or self.verb in (_CONFIRMED, _LEFT_BEHIND)
+        code = self.operation.get("code")
+        is_no_news = code is not None and not (code["turn"] and "landing" in code)  # A first tie, or a move.
+        return is_no_news or self.verb in (_CONFIRMED, _LEFT_BEHIND)
 
 
 def deeds(history: list[Operation]) -> list[Deed]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 _SIGHTINGS = {
-    "unmerged": "has unmerged code for",
-    "moved": "has moved the code of",
+    "unmerged": "tied unmerged code to",
+    "moved": "moved the code of",
     "merged": "recorded the merge of",
     "abandoned": "recorded the abandonment of",
     "reverted": "recorded the revert of",

@@ -28,12 +28,18 @@ def test_finished_work_is_followed_until_it_is_merged(host, alice, bob, visit):
     expect(page.locator("#column-waiting .card")).to_contain_text("Invite mail")
     expect(page.locator("#column-ready .card, #column-merged")).to_have_count(0)
     expect(need(page, "Awaited")).to_contain_text("alice finished it, and it needs a merge. Waiting: mail")
+    page.get_by_role("navigation").get_by_role("link", name="Team").click()
+    expect(page.locator(".work .key")).to_have_text(["feat/invites", "model"])
+    page.go_back()
 
     host.merge("feat/invites")
     sync(alice, bob)
     expect(page.locator("#column-merged .card")).to_contain_text("Invite model")
     expect(page.locator("#column-ready .card")).to_contain_text("Invite mail")
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    told = ["recorded the merge of model", "finished model", "claimed model", "added model"]
+    expect(page.locator("#latest .what", has_text="model")).to_have_count(len(told))
+    expect(page.locator("#latest .what")).to_contain_text(told)
     page.get_by_role("link", name="model").first.click()
     expect(page.locator("#detail-facts")).to_contain_text("not in your checkout")
     pull(bob)
