@@ -41,7 +41,8 @@ def _answer(agent: str, event: Event, payload: Payload) -> Reply:
     event.may_follow_a_change = checkouts.may_follow_a_change(payload)
     clones, holders = _clones(event)
     if event.kind in (events.PROMPT, events.STOP) and clones and (process := lineage.agent()):
-        event.agent_pid, event.can_be_woken = process.pid, agents.AGENTS[agent].can_be_woken(payload, process.argv)
+        event.agent_pid = process.pid
+        event.can_be_woken = agent in agents.WAKEABLE and agents.WAKEABLE[agent].can_be_woken(payload, process.argv)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
         leave_ticket(event.call, reader_name(event.session, event.subagent), clones[0].root)
     # The early exit knows one clone only: the one around the shell.

@@ -26,7 +26,7 @@ def main() -> None:
     payload = files.parse_object(sys.stdin.buffer.read().decode("utf-8", "replace").encode())
     name, agent = agents.identify(payload, "claude")
     event, process = agent.parse(payload), lineage.agent()
-    if name == "claude" and event and process and agent.can_be_woken(payload, process.argv):
+    if name == "claude" and event and process and agents.WAKEABLE[name].can_be_woken(payload, process.argv):
         with suppress(OSError):
             for clone in Binding(event.session).clones[:1]:
                 if _sleep(clone, safe_name(event.session), process.pid):

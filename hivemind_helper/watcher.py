@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from hivemind_helper import process, waiting
-from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents import WAKEABLE
 from hivemind_helper.briefing import waking
 from hivemind_helper.briefing.cleaning import answer_mark
 from hivemind_helper.briefing.inbox import Inbox
@@ -53,7 +53,8 @@ class Watcher:
     def _idle_session(self) -> Session | None:
         session, pulse = waiting.own_session(self._hive), self._hive.pulse
         if session and pulse and pulse.awake and session.idle_since == self._idle_since:
-            return session if lineage.running(session.agent_pid) and AGENTS[session.agent].is_open(self._name) else None
+            agent = WAKEABLE.get(session.agent)
+            return session if agent and lineage.running(session.agent_pid) and agent.is_open(self._name) else None
         return None
 
     def _watch(self, wait: Wait | None) -> None:
@@ -105,7 +106,7 @@ class Watcher:
 
     def _wake(self, session: Session) -> None:
         clone, agent = self._hive.clone, lineage.running(session.agent_pid)
-        if not (command := agent and AGENTS[session.agent].wake_command(self._name, agent.argv)):
+        if not (command := agent and WAKEABLE[session.agent].wake_command(self._name, agent.argv)):
             with open_session(clone, self._name) as current:
                 current.wake_due = current.idle_since == self._idle_since
             return

@@ -1,7 +1,7 @@
 """The agents that hivemind works with: one module each, satisfying `interface.Agent`."""
 
 from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode
-from hivemind_helper.agents.interface import Agent, Payload
+from hivemind_helper.agents.interface import Agent, Payload, Wakeable
 
 AGENTS: dict[str, Agent] = {
     "claude": claude,
@@ -11,6 +11,7 @@ AGENTS: dict[str, Agent] = {
     "gemini": gemini,
     "opencode": opencode,
 }
+WAKEABLE: dict[str, Wakeable] = {"claude": claude, "codex": codex}
 
 
 def identify(payload: Payload, named: str) -> tuple[str, Agent]:

@@ -112,18 +112,6 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return payloads.claude_style_reply(payload, reply)
 
 
-def can_be_woken(payload: Payload, argv: list[str]) -> bool:
-    return False
-
-
-def wake_command(session: str, argv: list[str]) -> list[str]:
-    return []
-
-
-def is_open(session: str) -> bool:
-    return True  # Its end has a hook.
-
-
 def read_transcript(log: "Transcript") -> None:
     """A message is written again whenever one of its calls moves on."""
     seen: set[str] = set()

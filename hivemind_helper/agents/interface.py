@@ -27,6 +27,13 @@ class Agent(Protocol):
 
     def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
 
+    def read_transcript(self, log: "Transcript") -> None:
+        """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""
+
+
+class Wakeable(Protocol):
+    """An agent in which a turn can be started from outside."""
+
     def can_be_woken(self, payload: Payload, argv: list[str]) -> bool:
         """At a prompt or a turn's end. `argv` is that of the agent's process."""
 
@@ -35,6 +42,3 @@ class Agent(Protocol):
 
     def is_open(self, session: str) -> bool:
         """Whether the agent's process, which still runs, still has this session."""
-
-    def read_transcript(self, log: "Transcript") -> None:
-        """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""
