@@ -12,14 +12,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import cast
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from hivemind_helper import demo
+from hivemind_helper.dashboard import example
+from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.operation import Fields, Kind
+from hivemind_helper.plan.operation import Fields, Kind, TieUpdate
 from tests.rigs.tools import find
 
 _ENTRIES = 1000
@@ -30,16 +33,23 @@ _SENTENCE = "the cart order payment user token retry index schema endpoint queue
 
 
 def _write_entries(draft: Draft, entries: int) -> None:
+    """In the example's plan, finished tasks take turns to have its merged and its unmerged code."""
     chance = random.Random(0)
+    ties = [task.code for key in ("order-schema", "price-format") if (task := draft.get("task", key)) and task.code]
     for number in range(entries):
         kind = _KINDS[number % len(_KINDS)]
         fields: Fields = {"text": " ".join(chance.choices(_SENTENCE.split(), k=20)), "retired": False}
         if kind == "task" and number % 10 in (1, 2):
             fields["after"] = [f"task-{number - 1}"]
+            if ties and number > 10 and number % 10 == 1:
+                fields["after"] = [f"task-{number - 6}"]  # a finished one
         elif kind == "task" and number % 10 > 3:
             fields.update({"status": "doing" if number % 10 == 4 else "done", "owner": draft.author.member})
         draft.start_batch()
-        draft.put((kind, f"{kind}-{number}"), fields)
+        entry = draft.put((kind, f"{kind}-{number}"), fields)
+        if ties and entry.status == "done":
+            tie = {**ties[number // 10 % len(ties)], "of": draft.written[-1]["id"]}
+            draft.put(entry.name, {}, code=cast(TieUpdate, tie))
 
 
 def _fill(hive: Hive, entries: int, operations: int) -> None:
@@ -53,8 +63,13 @@ def _fill(hive: Hive, entries: int, operations: int) -> None:
 
 
 @contextmanager
-def _served(entries: int, operations: int) -> Iterator[tuple[Hive, str, int]]:
-    with demo.team("Alice") as (alice,):
+def _served(entries: int, operations: int, has_team: bool) -> Iterator[tuple[Hive, str, int]]:
+    with demo.team(*example.NAMES[: None if has_team else 1]) as team:
+        if has_team:
+            example.set_the_scene(team)
+        for teammate in team[1:]:
+            teammate.hivemind("disable")  # Their daemons would be on other machines.
+        alice = team[0]
         alice.hivemind("config", "set", "sync", "manual")  # The network is not what is measured.
         hive = Hive(find_clone(str(alice.root)))
         _fill(hive, entries, operations)
@@ -97,9 +112,11 @@ def _cpu_seconds(pid: int) -> float:
         return 60 * int(minutes) + float(seconds)
 
 
-def _measure(browser: Browser, entries: int, operations: int) -> tuple[list[float], list[float], float]:
-    with _served(entries, operations) as (hive, url, pid):
-        usable = [_time_to_usable(browser, url) for _ in range(_RUNS)]
+def _measure(browser: Browser, entries: int, operations: int, has_team: bool) -> tuple[list[float], list[float], float]:
+    """With a team, the loads are those of the slowest view."""
+    with _served(entries, operations, has_team) as (hive, url, pid):
+        urls = [url + Address(view, q="cart").url for view in VIEWS] if has_team else [url]
+        usable = max(([_time_to_usable(browser, each) for _ in range(_RUNS)] for each in urls), key=statistics.median)
         with browser.new_page() as page:
             page.goto(url)
             updates = [_update_latency(page, hive, number) for number in range(_RUNS)]
@@ -113,9 +130,13 @@ def main(operations: int = 100_000) -> None:
     chromium = find("chromium")
     if chromium is None:
         sys.exit("This benchmark needs Chromium or Chrome.")
-    plans = {"empty": (0, 0), f"{_ENTRIES:,} entries": (_ENTRIES, _ENTRIES)}
+    plans = {
+        "empty": (0, 0, False),
+        f"{_ENTRIES:,} entries": (_ENTRIES, _ENTRIES, False),
+        "with four branches": (_ENTRIES, _ENTRIES, True),
+    }
     if operations:
-        plans[f"{operations:,} operations"] = (_ENTRIES, operations)
+        plans[f"{operations:,} operations"] = (_ENTRIES, operations, False)
     print(f"Dashboard: median (worst) of {_RUNS}")
     print(f"{'plan':<20}{'usable, ms':>14}{'vs empty':>10}{'update, ms':>14}{'idle CPU':>10}")
     with sync_playwright() as playwright:
