@@ -1,3 +1,3 @@
 """A shared, live plan for a team of coding agents."""
 
-__version__ = "0.8.0"
+__version__ = "0.9.0"
