@@ -24,7 +24,8 @@ def diagnose(hive: Hive) -> tuple[bool, str]:
     try:
         backend = backends.choose(settings.extractor_backend)
         if backend is claude and claude.is_logged_out():
-            other = "" if backends.codex.missing() else " Or run `hivemind config set extractor_backend codex`."
+            switch = " Or, if Codex is logged in, run `hivemind config set extractor_backend codex`."
+            other = "" if backends.codex.missing() else switch
             return False, f"Extraction cannot use `claude`, which is not logged in. {claude.login_fix()}{other}"
     except BackendError as error:
         return False, f"Extraction is not working. {error}"

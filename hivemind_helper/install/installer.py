@@ -174,14 +174,17 @@ def uninstall(only: Sequence[str]) -> Report:
     for agent in only or AGENTS:
         with report.carrying_on(AGENTS[agent].TITLE):
             _unwire_everywhere(agent, record, report)
-    if record.places or any(map(_is_wired, AGENTS)):
+    is_in_use = bool(record.places) or any(map(_is_wired, AGENTS))
+    if is_in_use:
         record.remove_empty_folders()
         record.save()
     else:
         for path in (*([launcher.link()] if launcher.is_linked() else []), launcher.path(), ledger.path()):
             path.unlink(missing_ok=True)
         record.remove_empty_folders()
-    _stop_daemons(report)
+    if not (only and is_in_use):
+        _stop_daemons(report)
+    report.done.append("Plans are untouched.")
     return report
 
 
@@ -235,4 +238,3 @@ def _stop_daemons(report: Report) -> None:
             with report.carrying_on(clone.root):
                 if unsent(Store(clone)):
                     report.to_do.append(f"{clone.root} has unsent writes. `hivemind sync` there sends them.")
-    report.done.append("Plans are untouched.")

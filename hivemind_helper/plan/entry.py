@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.plan.allotment import Allotment
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
 from hivemind_helper.plan.readiness import Standing, standing
 from hivemind_helper.plan.repositories import are_same, as_seen_in
@@ -114,6 +115,11 @@ class Entry:
         """The shape that the breaking change led to. In a conflict that is its author's text, not a rival's."""
         by_author = dict(zip(self.conflict_authors, self.conflicts, strict=True)) | {self.author: self.text}
         return by_author.get(self.breaking["by"], self.breaking.get("text", self.text)) if self.breaking else self.text
+
+    @property
+    def is_provisional(self) -> bool:
+        """An import names a person and no clone, so there is no claim for the remote to confirm."""
+        return bool(self.claim and not self.confirmed and self.owner and person_of(self.owner) != self.owner)
 
     @property
     def idle_since(self) -> float:

@@ -18,6 +18,11 @@ def person_of(member: str) -> str:
     return person if person and len(suffix) == 6 and _HEX.issuperset(suffix) else member
 
 
+def was_imported_for(owner: str | None, member: str | None) -> bool:
+    """Another tool knows the person who holds a task, and not the clone."""
+    return member is not None and owner == person_of(member) != member
+
+
 def person_meant(typed: str) -> str:
     """From a name, or a member's. The last word of "Ada Decade" only looks like a member's suffix."""
     name = slug(typed)

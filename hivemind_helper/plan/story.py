@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hivemind_helper.plan.member import was_imported_for
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.wording import operation_verb, verb
 
@@ -85,7 +86,7 @@ def _move(operation: Operation, earlier: list[Operation]) -> Deed:
         return Deed(operation, "gave way on", winner)
     if fields["status"] != "doing":
         return Deed(operation, verb(operation["kind"], None if was == "answered" else was, fields["status"]))
-    if was != "doing":
+    if was != "doing" or was_imported_for(holder, fields.get("owner")):
         return Deed(operation, "claimed")
     if holder != fields.get("owner"):
         return Deed(operation, "took over", holder)

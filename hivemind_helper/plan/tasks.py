@@ -11,7 +11,7 @@ from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, unblocked_by
 from hivemind_helper.plan.landing import InCheckout, awaited, lacking
 from hivemind_helper.plan.lookup import Plan, find
-from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.member import person_of, was_imported_for
 from hivemind_helper.plan.operation import Fields
 from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.wording import listed_keys
@@ -21,11 +21,6 @@ TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been f
 
 def is_held_by(task: Entry, author: Author) -> bool:
     return task.status == "doing" and (task.owner, task.worktree) == (author.member, author.worktree)
-
-
-def _was_imported_for(task: Entry, author: Author) -> bool:
-    """Another tool knows the person who holds a task, and not the clone."""
-    return task.owner == person_of(author.member)
 
 
 def claim(
@@ -45,7 +40,7 @@ def claim(
         task = find(draft, reference, "task")
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
-    is_held = task.status == "doing" and not _was_imported_for(task, me)
+    is_held = task.status == "doing" and not was_imported_for(task.owner, me.member)
     if is_held and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
         raise _held(draft, task, _alternatives(draft))
     tasks = draft.open_entries("task")
@@ -84,7 +79,11 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     task = _not_retired(draft, reference)
     if task.status == "open":
         return Outcome("Already unclaimed:", task)
-    if task.status == "doing" and task.owner != draft.author.member and not _was_imported_for(task, draft.author):
+    if (
+        task.status == "doing"
+        and task.owner != draft.author.member
+        and not was_imported_for(task.owner, draft.author.member)
+    ):
         raise _held(draft, task, "Only its holder releases it.")
     fields: Fields = {"status": "open", "owner": None, "worktree": None, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
@@ -98,7 +97,7 @@ def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: Ti
     if task.status == "done":
         return Outcome("Already done:", task)
     me = draft.author
-    is_held = task.owner and not _was_imported_for(task, me)
+    is_held = task.owner and not was_imported_for(task.owner, me.member)
     owner, worktree = (task.owner, task.worktree) if is_held else (me.member, me.worktree)
     fields: Fields = {"status": "done", "owner": owner, "worktree": worktree, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)

@@ -5,6 +5,10 @@ from typing import Any
 
 _SIGHTINGS = {
     "unmerged": "tied unmerged code to",
+    "tree": "changed the code of",
+    "commit": "committed the code of",
+    "host": "pushed the code of",
+    "deleted": "recorded the deleted branch of",
     "moved": "moved the code of",
     "merged": "recorded the merge of",
     "abandoned": "recorded the abandonment of",
@@ -49,7 +53,7 @@ def operation_verb(operation: Mapping[str, Any]) -> str:
     if "ack" in operation:
         return "adapted to" if operation["ack"]["verdict"] == "adapted" else "is unaffected by"
     if "code" in operation:
-        landing = operation["code"].get("landing", "moved")
+        landing = operation["code"].get("landing", operation["code"].get("place", "moved"))
         return _SIGHTINGS.get(landing, "lost track of the code of")
     if "stands" in operation and operation.get("reason") != "undone":
         return "reinstated a change to" if all(operation["stands"].values()) else "withdrew a change to"

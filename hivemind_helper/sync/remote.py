@@ -164,7 +164,8 @@ def _classified(error: GitError, pushing: bool) -> RemoteError:
     rejections = [line.split("\t")[-1] for line in error.stdout.splitlines() if line.startswith("!")]
     lines = [*rejections, *(line for line in str(error).splitlines() if line.strip() and not line.startswith("hint:"))]
     text = "\n".join(lines)[:4000]
-    detail = clean(redact(" ".join(text.split("\n")[:2]))[0])[:240].removeprefix("fatal: ").rstrip(".")
+    sentences = [line.strip().removeprefix("fatal: ").rstrip(".") for line in text.split("\n")[:2]]
+    detail = clean(redact("; ".join(sentences))[0])[:240]
     if _LOGIN_SIGNS.search(text):
         return RemoteError(LOGIN, detail)
     if pushing and _REFUSAL_SIGNS.search(text):

@@ -166,5 +166,7 @@ def _commit(work: Work, name: str) -> str:
 
 def _summary(line: Line, base: str) -> str:
     count, cut = len(line.names), ", and more that were not read" if line.unread_names else ""
+    if not (count or cut):
+        return f"This checkout changes nothing against {clean(base) or 'its last commit'}."
     changed = f"{count} file{'' if count == 1 else 's'}{cut}"
     return f"{clean(line.branch) or 'This checkout'} changes {changed} against {clean(base) or 'its last commit'}."

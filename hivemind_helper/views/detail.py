@@ -60,7 +60,7 @@ def lines(view: Detail, now: float) -> list[str]:
         result += ["answer:", *_block(entry.answer)]
     facts = {
         "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
-        "owner": entry.owner and entry.owner + (" (provisional)" if entry.claim and not entry.confirmed else ""),
+        "owner": entry.owner and entry.owner + (" (provisional)" if entry.is_provisional else ""),
         "code": view.code.mark(entry) if view.code else code_mark(entry),
         "for": f"task {entry.task}" if entry.task else entry.to,
         "area": entry.area,

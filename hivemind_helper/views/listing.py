@@ -79,7 +79,7 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
     if entry.status == "retired":
         facts.append(f"{entry.kind}: {brief(entry.reason or 'retired', limit)}")
     elif entry.owner:
-        facts.append(entry.owner + (", provisional" if entry.claim and not entry.confirmed else ""))
+        facts.append(entry.owner + (", provisional" if entry.is_provisional else ""))
     if task and task.stale:
         facts.append(f"no update for {age(now - entry.idle_since)}")
     if task and task.waits_for:

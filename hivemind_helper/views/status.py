@@ -11,6 +11,7 @@ from hivemind_helper.checkout.lines import Work
 from hivemind_helper.curator import ledger
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.store import log
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
@@ -105,11 +106,21 @@ def status(hive: Hive) -> Status:
         open_entries=len(entries),
         skipped=sum(row.operations for row in skipped),
         in_progress=[{"key": entry.key, "owner": entry.owner or ""} for entry in entries if entry.status == "doing"],
-        live=live_sessions(hive.clone, time.time()),
+        live=_live(store, entries),
         extraction=_model_use(store),
         host_silent=health.host_silent,
         unmerged=_unmerged(store),
     )
+
+
+def _live(store: Store, entries: list[Entry]) -> list[LiveSession]:
+    """A claim travels sooner than presence, so the plan says who holds what."""
+    found = live_sessions(store.clone, time.time())
+    held = [task for task in entries if task.status == "doing"]
+    for live in found:
+        place = live["member"], live["worktree"]
+        live["tasks"] = [clean_key(task.key) for task in held if (task.owner, task.worktree) == place]
+    return [live for live in found if live["member"] != store.member or not store.settings.disabled]
 
 
 def conflicts(hive: Hive) -> list[ConflictingPair]:

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.team import HIVEMIND, git, sync
+from hivemind_helper.plan import tasks
+from tests.team import HIVEMIND, git, offline, sync
 
 
 def test_a_plan_from_start_to_finish(alice):
@@ -273,3 +274,21 @@ def test_a_long_text_stays_in_its_column_in_a_terminal(alice):
     lines = os.read(ours, 10_000).decode().splitlines()
     os.close(ours), os.close(theirs)
     assert [line[: line.index("w")] for line in lines[1:3]] == ["  登录   ", " " * 9]
+
+
+def test_status_goes_by_the_plan_while_presence_is_behind(alice):
+    alice.add("task", "page", "Profile page")
+    alice.agent().start()
+    alice.sync()
+    alice.write(tasks.claim, "page")
+    shown = alice.run("status").stdout
+    assert "(claude, on main): task `page`" in shown and "no live agent" not in shown
+    alice.run("disable")
+    shown = alice.run("status").stdout
+    assert "(no live agent): task `page`" in shown and "claude, on" not in shown
+
+
+def test_gits_two_lines_of_complaint_stay_two_clauses(alice):
+    alice.add("task", "page", "Profile page")
+    offline(alice)
+    assert "a git repository; Could not read from remote" in alice.run("sync", code=1).stderr

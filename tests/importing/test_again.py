@@ -104,7 +104,12 @@ def test_a_task_imported_as_in_progress_is_its_assignees_to_claim(alice, bob):
     bring(alice, json_lines(*rows), "issues.jsonl")
     sync(alice, bob)
     assert "held by bob" in alice.run("claim", "a", code=1).stderr
+    assert "provisional" not in alice.run("plan").stdout + alice.run("show", "a").stdout
+    agent = alice.agent()
+    agent.start()
     assert "Taken over" not in bob.run("claim", "a").stdout
+    sync(bob, alice)
+    assert "started task `a`" in agent.step() and f"{bob.name} claimed it" in alice.run("show", "a").stdout
     bob.run("release", "b"), bob.run("done", "c")
     assert field(bob, "owner") == {"a": bob.name, "b": None, "c": bob.name}
 

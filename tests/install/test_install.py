@@ -321,6 +321,7 @@ def test_uninstall_stops_every_daemon_and_leaves_the_plans(live, team, alice, bo
     for member in (alice, bob):
         member.run("add", "task", member.path.name, "Some work")
         wait_for(lambda member=member: member.daemon_pid and member.json("status")["unsent"] == 0, "a daemon's push")
+    assert "Stopped" not in machine.run("uninstall", "--only=cursor").stdout
     assert machine.run("uninstall").stdout.count("Stopped the daemon") == 2
     assert (alice.daemon_pid, bob.daemon_pid) == (None, None)
     assert "alice" in alice.entries()

@@ -257,6 +257,7 @@ def test_check_lists_the_uses_until_they_are_adapted(agent, host, alice, bob):
 
 def test_check_with_a_base_needs_no_plan_and_no_remote(bob):
     bob.git("remote", "remove", "origin")
+    assert "This checkout changes nothing against main." in bob.run("check", "--base", "main").stdout
     branch(bob, "feat/x", {"x.py": "x = 1\n"}, push=False)
     assert "changes 1 file against main" in bob.run("check", "--base", "main").stdout
     assert "no commit `nope`" in bob.run("check", "--base", "nope", code=1).stderr
