@@ -1,7 +1,7 @@
 """Where on the dashboard someone is. All of it is in the query, where a key may hold any character."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 VIEWS = {
@@ -42,7 +42,7 @@ class Address:
 
     @property
     def url(self) -> str:
-        return "?" + urlencode({name: value for name, value in asdict(self).items() if value not in ("", 1)})
+        return "?" + urlencode({name: value for name, value in vars(self).items() if value not in ("", 1)})
 
     def opening(self, kind: str = "", key: str = "") -> str:
         return replace(self, kind=kind, key=key, history=1).url
@@ -52,7 +52,7 @@ class Address:
         return Address(view, area=self.area, repository=self.repository, assignee=self.assignee).url
 
     def filtered(self, name: str, value: str) -> str:
-        return Address.parse({**asdict(self), "pages": "", "history": "", name: value}).url
+        return Address.parse({**vars(self), "pages": "", "history": "", name: value}).url
 
     @property
     def with_more(self) -> str:

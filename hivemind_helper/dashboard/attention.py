@@ -137,8 +137,9 @@ def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> d
 def _holdups(clone: Clone, plan: Index, entries: list[Entry]) -> list[Holdup]:
     """Whatever this checkout has: the author's has the code, and the author is the one to ask."""
     found: dict[str, Holdup] = {}
+    unfinished = {task.key for task in entries if task.kind == "task"}
     for task in entries:
-        for done in awaited(plan, task) if task.status == "open" else ():
+        for done in awaited(plan, task) if task.status == "open" and not unfinished.issuperset(task.after) else ():
             found.setdefault(done.key, Holdup(done)).dependants.append(task.key)
     for (member, _), wait in presence.waits(clone).items():
         wanted = plan.get("task", wait["key"]) if wait["kind"] == "task" else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hivemind_helper.plan.entry import Entry, blockers
+from hivemind_helper.plan.operation import Landing
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 
@@ -44,9 +45,14 @@ class Board:
         return [t.key for t in tasks if t.code and (t.code["member"], t.code["branch"]) == (member, branch)]
 
     def state(self, task: Entry) -> str:
-        if task.status == "done" and task.landing and self.awaiting_code is not None:
-            return "merged" if task.landing == "merged" else "unmerged"
+        if task.status == "done":
+            return self.finished_state(task.landing)
         return standing(task.status, task.after, self.waiting, awaits_code=task.key in (self.awaiting_code or ())).state
+
+    def finished_state(self, landing: Landing | None) -> str:
+        if landing is None or self.awaiting_code is None:
+            return "done"
+        return "merged" if landing == "merged" else "unmerged"
 
 
 def build(
@@ -54,14 +60,22 @@ def build(
     entries: list[Entry],
     done_limit: int,
     awaiting_code: Mapping[str, list[str]] | None = None,
-    admits: Callable[[Entry], bool] = lambda _: True,
+    admits: Callable[[Entry], bool] | None = None,
 ) -> Board:
     board = Board({state: Column(state, [], 0) for state in _ALWAYS_SHOWN}, blockers(entries), awaiting_code)
     unfinished = [entry for entry in entries if entry.kind == "task" and entry.is_open]
-    for task in filter(admits, [*unfinished, *plan.closed("task", "done", -1)[0]]):
-        state = board.state(task)
+
+    def counted_in(state: str) -> Column:
         column = board.columns.setdefault(state, Column(state, [], 0))
         column.total += 1
-        if task.is_open or column.total <= done_limit:
-            column.tasks.append(task)
+        return column
+
+    for task in filter(admits, unfinished):
+        counted_in(board.state(task)).tasks.append(task)
+    admitted = admits and {task.key for task in plan.closed("task", "done", -1)[0] if admits(task)}
+    for key, landing in plan.finished_tasks():
+        if admitted is None or key in admitted:
+            column = counted_in(board.finished_state(landing))
+            if column.total <= done_limit and (done := plan.get("task", key)):
+                column.tasks.append(done)
     return board

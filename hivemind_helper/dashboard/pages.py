@@ -31,8 +31,8 @@ _OVERVIEW_ACTIVITY = 8
 def page(hive: Hive, address: Address) -> str:
     viewer.note_visit(hive.clone)
     stamp = live.stamp(hive.clone)  # Taken first, so that a change during the reads makes the page ask again.
-    state, outlook = status(hive), lines.lookout(hive.clone).latest()
     entries, opened = hive.store.read(lambda plan: (plan.open_entries(), plan.get(address.kind, address.key)))
+    state, outlook = status(hive, entries), lines.lookout(hive.clone).latest()
     shown = [*entries, *filter(None, [opened])]
     _follow_branches(shown, state)
     code = CodeView(
@@ -86,7 +86,7 @@ def _content(
         "is_empty": not plan.has_entries(),
         "goals_version": goals_version(by_kind["goal"]),
         "needs": attention.needs(hive.clone, plan, entries, me, time.time(), outlook.pairs if outlook else ()),
-        "board": board.build(plan, entries, limit, waits, narrowing.admits),
+        "board": board.build(plan, entries, limit, waits, narrowing.admits if narrowing.chosen else None),
         **_for_view(plan, entries, address, limit, narrowing),
     }
 
@@ -95,7 +95,7 @@ def _for_view(
     plan: Index, entries: list[Entry], address: Address, limit: int, narrowing: filters.Filters
 ) -> dict[str, Any]:
     """A list with one more than the limit tells the template to offer more."""
-    admitted = list(filter(narrowing.admits, entries))
+    admitted = list(filter(narrowing.admits, entries)) if narrowing.chosen else entries
     match address.view:
         case "overview":
             return {"activity": feed.latest(plan, entries, _OVERVIEW_ACTIVITY)}

@@ -12,7 +12,7 @@ from hivemind_helper import __version__
 from hivemind_helper.briefing.shapes import Followed, Loss
 from hivemind_helper.plan.entry import LATER_FIELDS, Entry
 from hivemind_helper.plan.inputs import folded
-from hivemind_helper.plan.operation import Kind, Name, Operation, Repository, encode
+from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import BadOperation, parse
 
@@ -191,6 +191,13 @@ class Index:
         (total,) = self.db.execute(f"SELECT count(*) FROM entries WHERE {condition}", (kind, status)).fetchone()
         return self._entries(f"{condition} ORDER BY updated DESC LIMIT ?", kind, status, limit), total
 
+    def finished_tasks(self) -> list[tuple[str, Landing | None]]:
+        """The key and the landing of each, latest first. There may be too many to read whole."""
+        condition = "open = 0 AND kind = 'task' AND json_extract(entry, '$.status') = 'done' ORDER BY updated DESC"
+        return list(
+            self.db.execute(f"SELECT key, json_extract(entry, '$.code.landing') FROM entries WHERE {condition}")
+        )
+
     def search(self, query: str, *, notes: bool, limit: int = -1) -> list[Entry]:
         """The open notes, or else any entries, that hold every word of the query as a substring. Latest first."""
         words = folded(query.encode(errors="replace").decode()).split()[:20]
@@ -238,9 +245,8 @@ class Index:
 
     def lost_tasks(self, since: float) -> list[tuple[Entry, Loss]]:
         """Latest first."""
-        query = (
-            "SELECT entry, loss FROM losses JOIN entries USING (key) WHERE kind = 'task' AND at > ? ORDER BY at DESC"
-        )
+        tables = "losses CROSS JOIN entries USING (key)"  # so that SQLite starts from the few losses
+        query = f"SELECT entry, loss FROM {tables} WHERE kind = 'task' AND at > ? ORDER BY at DESC"
         return [(_entry(entry), _loads(loss)) for entry, loss in self.db.execute(query, (since,))]
 
     def put_followed(self, name: Name, records: list[Followed]) -> None:

@@ -41,7 +41,7 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
 def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
     """From the task's history, so that it does not depend on which changes a reader has met."""
     moves = [op for op in history if "status" in op["set"] or op["set"].get("retired")]
-    holder = (entry.owner, entry.worktree) if entry.status == "doing" else None
+    holder = (entry.owner, entry.worktree or ".") if entry.status == "doing" else None
     for move in reversed(moves):
         owner, worktree = move["set"].get("owner"), move["set"].get("worktree") or "."
         if move["set"].get("status") == "doing" and owner == member:

@@ -19,7 +19,8 @@ class CodeView:
     def __init__(self, hive: Hive, entries: Iterable[Entry], asked: Iterable[Entry] | None = None) -> None:
         """Looking for code in the checkout takes time. `asked` limits that to these entries, and to prerequisites."""
         entries = list(entries)
-        waiting = [entry for entry in entries if entry.kind == "task" and entry.is_open and entry.after]
+        unfinished = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
+        waiting = [task for task in unfinished.values() if any(key not in unfinished for key in task.after)]
         self._needs = (
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )

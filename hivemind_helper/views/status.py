@@ -14,6 +14,7 @@ from hivemind_helper.local import helper
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.store import log
 from hivemind_helper.store.git import GitError
+from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import footprints
 from hivemind_helper.sync.rivalry import Rivalry
@@ -85,10 +86,11 @@ class Status:
     conflicts: list[ConflictingPair] = field(default_factory=list)  # from `conflicts`, which takes longer
 
 
-def status(hive: Hive) -> Status:
-    """As of the last fetch."""
+def status(hive: Hive, entries: list[Entry] | None = None) -> Status:
+    """As of the last fetch. `entries` are the open ones, if the caller has them."""
     store = hive.store
-    team, entries, skipped = store.read(lambda plan: (members(hive.clone, plan), plan.open_entries(), plan.skipped()))
+    entries = store.read(Index.open_entries) if entries is None else entries
+    team, skipped = store.read(lambda plan: (members(hive.clone, plan), plan.skipped()))
     health, pulse = store.health(), hive.pulse
     return Status(
         member=store.member,

@@ -36,3 +36,9 @@ def test_rival_claims_are_not_told_as_a_take_over(alice, bob):
         ("alice", "claimed"),
         ("bob", "claimed"),
     ]
+
+
+def test_a_hold_that_names_no_worktree_is_not_lost_to_its_own_holder(alice):
+    alice.add("task", "db", "Schema")
+    alice.write(lambda draft: draft.put(("task", "db"), {"status": "doing", "owner": draft.author.member}))
+    assert alice.hive().store.read(lambda plan: plan.lost_tasks(0)) == []
