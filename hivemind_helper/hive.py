@@ -383,18 +383,20 @@ class Hive:
             advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
-    def catch_up(self, *, nobody_waits: bool = False, with_code: bool = False, plan_only: bool = False) -> None:
+    def catch_up(
+        self, *, nobody_waits: bool = False, with_code: bool = False, plan_only: bool = False, afresh: bool = False
+    ) -> None:
         """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves.
 
         `with_code` brings the default branch even if nothing in the plan is tied to it. `plan_only` leaves it alone,
-        and so records no landing.
+        and so records no landing. `afresh` fetches whatever the daemon has done.
         """
         store = self.store
         if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
             return
         self._caught_up = True
         # Where the daemon is failing, waiting for the same failure would only hold the caller up.
-        recent = files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS or store.health().fetch.trouble
+        recent = (not afresh and files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS) or store.health().fetch.trouble
         fresh = recent and helper.daemon_pid(self.clone)
         if not fresh and not store.writable:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")

@@ -26,7 +26,7 @@ class Submission(BaseModel):
 
     action: Literal[
         "add", "edit", "choose", "keep-goal", "answer", "retire", "undo", "adapted", "unaffected",
-        "claim", "take-over", "release", "finish", "keep", "sync", "seen", "dismissed",
+        "claim", "take-over", "release", "finish", "keep", "sync", "seen", "dismissed", "unused",
     ]  # fmt: skip
     kind: Kind = "note"
     key: str = ""
@@ -67,6 +67,9 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     if form.action == "seen" or form.action == "dismissed":
         _take_in(hive, form.action, form.ids.split())
         return []
+    if form.action == "unused":
+        is_known = hive.ack_detected(form.key, unaffected=True)
+        return [f"Unaffected by the change to `{form.key}`." if is_known else "That change is gone."]
     if form.action == "keep-goal":
         outcome = hive.write(lambda draft: _keep_goal(draft, form))
     else:
@@ -88,6 +91,9 @@ def _take_in(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
 
 
 def _change(hive: Hive, form: Submission) -> Outcome:
+    if form.kind == "task" and form.action in ("finish", "retire", "undo"):
+        # A teammate's claim is on the remote seconds before the daemon brings it.
+        hive.catch_up(afresh=True, plan_only=True)
     entry = hive.store.read(lambda plan: _as_seen(plan, form))
     reference = partial(hive.store.read, lambda plan: _reference(plan, entry))
     hive.precondition = lambda draft: _claim_decides(draft, form) or _as_seen(draft, form)
@@ -145,7 +151,7 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
 def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
     addition = _addition(form, entry.text)
     if entry.status != "retired":
-        return hive.add(addition)
+        return hive.add(replace(addition, only_edits=True))
     # Added with another text it would start afresh, without the fields that the form still shows.
     shown = {**vars(entry), "to": TO_A_TASK + entry.task if entry.task else entry.to}
     for name in ("paths", "symbols", "after", "to", "area"):
@@ -198,7 +204,7 @@ def _choose(hive: Hive, entry: Entry, choice: int) -> Outcome:
     texts = dict(enumerate([entry.text, *entry.conflicts]))
     if choice not in texts:
         raise Changed(entry)
-    outcome = hive.add(Addition(entry.kind, entry.key, texts[choice]))
+    outcome = hive.add(Addition(entry.kind, entry.key, texts[choice], only_edits=True))
     return Outcome("Settled" if entry.conflicts else outcome.verb, outcome.entry)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
+from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.dashboard.lines import Outlook
 from hivemind_helper.local import viewer
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.breaking import BreakingChange, breaking_changes
@@ -66,6 +68,7 @@ class Needs:
     holdups: list[Holdup] = field(default_factory=list)
     lost: list[LostClaim] = field(default_factory=list)
     left_over: list[Entry] = field(default_factory=list)
+    unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)
 
     @property
     def rivalries(self) -> list[list[Entry]]:
@@ -77,6 +80,7 @@ class Needs:
         return {
             "lost": self.lost,
             "breaking": self.breaking,
+            "unadapted": self.unadapted,
             "forecast": self.forecasts,
             "circular": self.circles,
             "contested": self.rivalries,
@@ -93,15 +97,17 @@ class Needs:
 
 
 def needs(
-    clone: Clone, plan: Index, entries: list[Entry], person: str, now: float, forecasts: Sequence[ConflictingPair] = ()
+    clone: Clone, plan: Index, entries: list[Entry], person: str, now: float, outlook: Outlook | None = None
 ) -> Needs:
     """`entries` are the open ones."""
     latest_first = sorted(entries, key=lambda entry: -entry.updated)
     questions = [entry for entry in latest_first if entry.kind == "question"]
-    unsettled, left_over = _unsettled(clone, plan, latest_first, now), leftovers(plan, entries)
+    may_have_broken = [*latest_first, *_replaced(plan, latest_first)]
+    unsettled, left_over = _unsettled(clone, plan, may_have_broken, now), leftovers(plan, entries)
+    forecasts = outlook.pairs if outlook else []
     return Needs(
         goals=[goal for rivals in rival_goals(entries) for goal in rivals],
-        breaking=[(entry, unsettled[entry.name][-1].receipts) for entry in latest_first if entry.name in unsettled],
+        breaking=[(entry, unsettled[entry.name][-1].receipts) for entry in may_have_broken if entry.name in unsettled],
         conflicts=[entry for entry in latest_first if entry.conflicts],
         questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),
         stale=sorted((entry for entry in entries if is_stale(entry, now)), key=lambda task: task.idle_since),
@@ -111,6 +117,7 @@ def needs(
         holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
         lost=_lost_claims(clone, plan, now),
         left_over=[entry for entry in entries if entry.kind == "task" and entry.key in left_over],
+        unadapted=outlook.unadapted if outlook else [],
     )
 
 
@@ -122,6 +129,13 @@ def breaks_of(readers: Readers, plan: Index, entry: Entry) -> list[Break]:
     """Oldest first."""
     changes = breaking_changes(plan, entry)[-_MAX_BREAKS:]
     return [Break(each, readers.receipts(each.version.id, each.authors, each.verdicts)) for each in changes]
+
+
+def _replaced(plan: Index, entries: list[Entry]) -> list[Entry]:
+    """Giving a broken contract a new key adapts nobody to it."""
+    plain = [entry for entry in entries if entry.kind in ("contract", "decision") and not entry.breaking]
+    found = {old.name: old for entry in plain for key in entry.replaces if (old := plan.get(entry.kind, key))}
+    return [old for old in found.values() if old.status == "retired"]
 
 
 def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> dict[Name, list[Break]]:
@@ -143,7 +157,7 @@ def _holdups(clone: Clone, plan: Index, entries: list[Entry]) -> list[Holdup]:
             found.setdefault(done.key, Holdup(done)).dependants.append(task.key)
     for (member, _), wait in presence.waits(clone).items():
         wanted = plan.get("task", wait["key"]) if wait["kind"] == "task" else None
-        if wanted and wanted.status == "done" and wanted.landing not in (None, "merged"):
+        if wanted and wanted.awaits_landing:
             found.setdefault(wanted.key, Holdup(wanted)).waiters.append(member)
     return list(found.values())
 

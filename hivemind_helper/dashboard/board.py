@@ -1,12 +1,13 @@
 """Tasks by state."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
 from hivemind_helper.plan.entry import Entry, blockers
 from hivemind_helper.plan.operation import Landing
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
+from hivemind_helper.views.code import CodeView
 
 _ALWAYS_SHOWN = ("ready", "blocked", "doing", "done")
 _LANES = (("ready",), ("waiting", "blocked"), ("doing",), ("unmerged", "merged", "done"))
@@ -24,6 +25,7 @@ class Board:
     columns: dict[str, Column]
     waiting: dict[str, list[str]]  # for other tasks
     awaiting_code: Mapping[str, list[str]] | None = None  # in sentences. None on a board that leaves code out.
+    stranded: Container[str] = ()  # the tasks whose awaited code was abandoned or reverted
 
     @property
     def total(self) -> int:
@@ -47,7 +49,9 @@ class Board:
     def state(self, task: Entry) -> str:
         if task.status == "done":
             return self.finished_state(task.landing)
-        return standing(task.status, task.after, self.waiting, awaits_code=task.key in (self.awaiting_code or ())).state
+        awaits_code = task.key in (self.awaiting_code or ())
+        state = standing(task.status, task.after, self.waiting, awaits_code=awaits_code).state
+        return "blocked" if state == "waiting" and task.key in self.stranded else state
 
     def finished_state(self, landing: Landing | None) -> str:
         if landing is None or self.awaiting_code is None:
@@ -59,10 +63,12 @@ def build(
     plan: Index,
     entries: list[Entry],
     done_limit: int,
-    awaiting_code: Mapping[str, list[str]] | None = None,
+    code: CodeView | None = None,
     admits: Callable[[Entry], bool] | None = None,
 ) -> Board:
-    board = Board({state: Column(state, [], 0) for state in _ALWAYS_SHOWN}, blockers(entries), awaiting_code)
+    board = Board({state: Column(state, [], 0) for state in _ALWAYS_SHOWN}, blockers(entries))
+    if code:
+        board.awaiting_code, board.stranded = code.waits(), code.stranded()
     unfinished = [entry for entry in entries if entry.kind == "task" and entry.is_open]
 
     def counted_in(state: str) -> Column:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.fold import fold_history
+from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.lookup import replacement
 from hivemind_helper.plan.operation import Name, Operation
 from hivemind_helper.plan.story import Deed, deeds
@@ -22,6 +23,7 @@ class Event:
 class Ending:
     operation: Operation  # that answered or retired it
     replacement: Entry | None
+    authors: list[str]  # more than one if they did so at once
 
 
 def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
@@ -35,7 +37,7 @@ def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
     while True:
         operations = plan.recent_operations(asked := 2 * asked)
         found = (story((each["kind"], each["key"])).get(each["id"]) for each in operations)
-        told = [deed for deed in found if deed and not deed.is_bookkeeping][:limit]
+        told = list({_occasion(deed): deed for deed in found if deed and not deed.is_bookkeeping}.values())[:limit]
         if len(told) == limit or len(operations) < asked:
             break
     events = [Event(deed, []) for deed in told]
@@ -46,12 +48,20 @@ def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
     return events
 
 
+def _occasion(deed: Deed) -> tuple[str, ...]:
+    """One press gives a receipt for each of several breaks."""
+    operation = deed.operation
+    return operation["kind"], operation["key"], operation["batch"] if "ack" in operation else operation["id"]
+
+
 def _cut_short(operation: Operation, story: Iterable[Deed]) -> bool:
-    """Whether it retired a task that was unfinished, and that is still retired."""
+    """Whether it retired a task that others had to wait for, and that is still retired."""
     history = [deed.operation for deed in story]
-    statuses = [each["set"]["status"] for each in history if "status" in each["set"]]
     last = next((each for each in reversed(history) if "retired" in each["set"]), None)
-    return last is operation and operation["set"]["retired"] and statuses[-1:] != ["done"]
+    if last is not operation or not operation["set"]["retired"]:
+        return False
+    before = fold_history(history[: history.index(operation)])
+    return before is not None and before.holds_up_others
 
 
 def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
@@ -59,8 +69,9 @@ def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
     found = {}
     for entry in entries:
         if entry.status in ("answered", "retired"):
-            field, value = ("retired", True) if entry.status == "retired" else ("answer", entry.answer)
-            writes = [each for each in in_order(plan.operations(*entry.name)) if each["set"].get(field) == value]
-            if writes:
-                found[entry.name] = Ending(writes[-1], replacement(plan, entry))
+            field = "retired" if entry.status == "retired" else "answer"
+            history = in_order(plan.operations(*entry.name))
+            if writes := [each for each in heads(history, field) if each["set"][field]]:
+                authors = list(dict.fromkeys(each["by"] for each in writes))
+                found[entry.name] = Ending(writes[0], replacement(plan, entry), authors)
     return found

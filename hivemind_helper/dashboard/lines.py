@@ -13,7 +13,7 @@ from hivemind_helper.checkout.footprint import Footprint
 from hivemind_helper.checkout.lines import Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import FOLLOWED, forecast_file, head_stamp
+from hivemind_helper.local.checkouts import CHECKOUTS, FOLLOWED, forecast_file, head_stamp
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store.diagnostics import log_exception
 from hivemind_helper.store.git import GitError
@@ -41,6 +41,7 @@ class LineOfWork:
     conflicts: dict[Place, list[str]] = field(default_factory=dict)  # the files, for each other line
     breaks: dict[Place, list[str]] = field(default_factory=dict)  # the names that it changes, and the other uses
     broken_by: dict[Place, list[str]] = field(default_factory=dict)
+    broken_by_trunk: list[str] = field(default_factory=list)  # known only of this checkout's line
 
     @property
     def merges_cleanly(self) -> bool:
@@ -54,6 +55,7 @@ class Outlook:
     lines: list[LineOfWork] = field(default_factory=list)
     pairs: list[ConflictingPair] = field(default_factory=list)
     failed: bool = False
+    unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)  # detected breaks, and our uses of them
 
 
 def outlook(store: Store) -> Outlook:
@@ -73,7 +75,13 @@ def outlook(store: Store) -> Outlook:
                 lines[place] = LineOfWork(*place, each["tasks"], [*map(name_of, each["files"])], each, doubt)
         found = Outlook(work.trunk.branch, list(lines.values()), conflicting_pairs(rivalry))
     _note_conflicts(lines, found.pairs)
-    _note_breaks(lines, Standpoint(store.clone, "", []).followed)
+    view = Standpoint(store.clone, store.member, [], limited=False)
+    _note_breaks(lines, view.followed)
+    unadapted = [(record, places) for record, places in view.unadapted() if not record["withdrawn"]]
+    found.unadapted = [(record, places) for record, places in unadapted if "detection" in record]
+    if ours := lines.get((store.member, brief(view.branch, 100))):
+        merged = [record for record, _ in unadapted if record["code"] and record["code"]["landing"] == "merged"]
+        ours.broken_by_trunk = sorted({record["key"] for record in merged})
     return found
 
 
@@ -111,7 +119,7 @@ def _note_breaks(lines: dict[Place, LineOfWork], followed: list[Followed]) -> No
 
 def signs(clone: Clone) -> list[float]:
     """They differ once this clone's work, or what it knows of the default branch, does."""
-    names = (footprints.FILE, footprints.ENDED, mainline.FETCHED, FOLLOWED)
+    names = (footprints.FILE, footprints.ENDED, mainline.FETCHED, FOLLOWED, CHECKOUTS)
     return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
 
 

@@ -18,6 +18,7 @@ from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.lookup import replacement
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import KINDS
+from hivemind_helper.plan.reverting import latest_change
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.status import Status, status
@@ -75,7 +76,7 @@ def _follow_branches(entries: list[Entry], state: Status) -> None:
 def _content(
     hive: Hive, plan: Index, address: Address, entries: list[Entry], code: CodeView, outlook: lines.Outlook | None
 ) -> dict[str, Any]:
-    me, limit, waits = person_of(hive.store.member), _PAGE * address.pages, code.waits()
+    me, limit = person_of(hive.store.member), _PAGE * address.pages
     narrowing = filters.Filters(address, entries, hive.store.code_repository["name"])
     by_kind = {kind: [entry for entry in entries if entry.kind == kind] for kind in KINDS}
     return {
@@ -85,8 +86,8 @@ def _content(
         "by_kind": by_kind,
         "is_empty": not plan.has_entries(),
         "goals_version": goals_version(by_kind["goal"]),
-        "needs": attention.needs(hive.clone, plan, entries, me, time.time(), outlook.pairs if outlook else ()),
-        "board": board.build(plan, entries, limit, waits, narrowing.admits if narrowing.chosen else None),
+        "needs": attention.needs(hive.clone, plan, entries, me, time.time(), outlook),
+        "board": board.build(plan, entries, limit, code, narrowing.admits if narrowing.chosen else None),
         **_for_view(plan, entries, address, limit, narrowing),
     }
 
@@ -144,6 +145,7 @@ def _detail(hive: Hive, plan: Index, entry: Entry, address: Address) -> dict[str
         "ending": feed.endings(plan, [entry]).get(entry.name),
         "after": {key: plan.get("task", key) for key in entry.after},
         "steps": changes.steps(history, _HISTORY_PAGE * address.history),
+        "undoable": latest_change(history)["id"],
         "total": len(history),
     }
 

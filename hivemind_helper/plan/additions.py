@@ -32,6 +32,7 @@ class Addition:
     area: str | None = None
     repository: str | None = None  # its name. By default the author's.
     origin: Origin | None = None
+    only_edits: bool = False  # so that a task which is left over stays so
 
 
 def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:

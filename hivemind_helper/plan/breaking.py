@@ -1,13 +1,15 @@
 """An entry's breaking changes: each one's own texts, and who has dealt with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.landing import versions_of
+from hivemind_helper.plan.history import ancestors, in_order, text_before
 from hivemind_helper.plan.lookup import Plan, candidates
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Verdict
-from hivemind_helper.plan.versions import Version, verdict_of
+from hivemind_helper.plan.versions import Version, verdict_of, versions
+
+_MAX_VERSIONS = 200  # Each is set against all the others.
 
 
 @dataclass
@@ -21,13 +23,23 @@ class BreakingChange:
 
 
 def breaking_changes(plan: Plan, entry: Entry) -> list[BreakingChange]:
-    """Those that have not been withdrawn, oldest first."""
-    standing = [each for each in versions_of(plan, entry.name) if not each.withdrawal] if entry.breaking else []
+    """Those that have neither been withdrawn nor lost to a rival text, oldest first."""
+    history = in_order(plan.operations(*entry.name)) if entry.breaking else []
+    standing = [each for each in versions(history) if not each.withdrawal]
+    first = next((place for place, each in enumerate(standing) if each.is_breaking), len(standing))
+    standing = standing[first:][-_MAX_VERSIONS:]
+    known = {each.id: ancestors(history, each.made) for each in standing}
+    ids = {id_: {older["id"] for older in olders} for id_, olders in known.items()}
+    # Two that were written at once each took the place of what their own author had seen.
+    standing = [replace(each, was=text_before(each.made, known[each.id])) for each in standing]
     found: list[BreakingChange] = []
-    for place, version in enumerate(standing):
+    for version in standing:
         if version.is_breaking:
-            found.append(_change(plan, entry, version, standing[place + 1 :]))
-        elif found and version.text != version.was and version.was == (found[-1].edits or [found[-1].version])[-1].text:
+            later = [each for each in standing if version.id in ids[each.id]]
+            rivals = {each.text for each in standing if each.id not in ids[version.id] and each not in later}
+            if not (later and later[0].text in rivals - {version.text}):
+                found.append(_change(plan, entry, version, later))
+        elif found and version.was == (found[-1].edits or [found[-1].version])[-1].text:
             found[-1].edits.append(version)
     return found
 

@@ -11,6 +11,7 @@ from hivemind_helper.plan.additions import changed_fields, fresh_start
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by
+from hivemind_helper.plan.fold import fold
 from hivemind_helper.plan.landing import versions_of
 from hivemind_helper.plan.lookup import candidates, find, replaced_by
 from hivemind_helper.plan.member import person_of
@@ -81,9 +82,15 @@ def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: b
         outcomes.append(_add(draft, addition, call))
         outcomes[-1].redacted = draft.redactions > redactions
     rewired = {operation["key"] for operation in draft.written if "after" in operation["set"]}
-    check_acyclic(
-        draft, [o.entry for o in outcomes if o.entry.after and (o.entry.key in rewired or o.verb == "Restored")]
-    )
+    written = {operation["id"] for operation in draft.written}
+
+    def waits_for_more(task: Entry) -> bool:
+        """Dropping a dependency is how a circle is opened, even if another remains."""
+        before = fold(each for each in draft.operations(*task.name) if each["id"] not in written)
+        return before is None or not set(task.after) <= set(before.after)
+
+    changed = [o for o in outcomes if o.verb == "Restored" or (o.entry.key in rewired and waits_for_more(o.entry))]
+    check_acyclic(draft, [o.entry for o in changed if o.entry.after])
     return outcomes
 
 
@@ -156,7 +163,8 @@ def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, ca
     vars(task).update(fields)
     is_new = before is None or before.status == "retired"
     is_left_over = bool(before and goals.leftovers(draft, [before]))
-    is_meant = new.text is not None and not call.is_a_copy and draft.author.source not in AUTOMATIC_SOURCES
+    is_added_again = new.text is not None and not (new.only_edits or call.is_a_copy)
+    is_meant = is_added_again and draft.author.source not in AUTOMATIC_SOURCES
     goal = goals.current_goal(call.goals, task.area)
     if goal != task.goal and (is_new or (is_meant if is_left_over else "area" in fields)):
         found["goal"] = goal
@@ -224,7 +232,7 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
 
 def _freed(draft: Draft, retired: Entry) -> list[str]:
     """For an entry as it was before it was retired."""
-    if retired.kind != "task" or not retired.is_open:
+    if not retired.holds_up_others:
         return []
     return freed_by(draft, retired.key, unblocked_by(retired.key, draft.open_entries("task")))
 

@@ -117,6 +117,16 @@ class Entry:
         return by_author.get(self.breaking["by"], self.breaking.get("text", self.text)) if self.breaking else self.text
 
     @property
+    def awaits_landing(self) -> bool:
+        """Whether it is a finished task with code that is not on the default branch."""
+        return self.status == "done" and self.landing not in (None, "merged")
+
+    @property
+    def holds_up_others(self) -> bool:
+        """If any come after it."""
+        return self.kind == "task" and (self.is_open or self.awaits_landing)
+
+    @property
     def is_provisional(self) -> bool:
         """An import names a person and no clone, so there is no claim for the remote to confirm."""
         return bool(self.claim and not self.confirmed and self.owner and person_of(self.owner) != self.owner)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
-from hivemind_helper.plan.history import edits, heads, in_order, leaves
+from hivemind_helper.plan.history import ancestors, edits, heads, in_order, leaves, text_before
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
 
@@ -99,20 +99,10 @@ def _merged_list(history: list[Operation], concurrent: list[Operation], field: s
     lists = [_value(write, field) for write in explicit]
     if len(lists) == 1:
         return lists[0]
-    shared = set.intersection(*({older["id"] for older in _ancestors(history, write)} for write in explicit))
+    shared = set.intersection(*({older["id"] for older in ancestors(history, write)} for write in explicit))
     starts = heads([operation for operation in history if operation["id"] in shared], field)
     removed = {item for start in starts for item in _value(start, field) if any(item not in each for each in lists)}
     return list(dict.fromkeys(item for each in lists for item in each if item not in removed))
-
-
-def _ancestors(history: list[Operation], operation: Operation) -> list[Operation]:
-    """Latest first."""
-    ids, found = set(operation["parents"]), []
-    for older in reversed(history):
-        if older["id"] in ids:
-            ids.update(older["parents"])
-            found.append(older)
-    return found
 
 
 def _distinct(surviving: Writes, field: str) -> list[Operation]:
@@ -151,7 +141,7 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
             reports = [report for report in reports if report["id"] not in change["parents"]]
         elif is_a_report and change.get("reason"):
             reports.append(change)
-    claims = [change for change in changes if change["id"] == task.claim]
+    claims = [change for change in changes if change["id"] == task.claim and change["by"] == task.owner]
     task.progress = reports[-1]["reason"] if reports else None
     task.branch = next((change.get("branch") for change in (*reports[-1:], *claims)), None)
 
@@ -164,14 +154,11 @@ def _is_work(change: Operation, task: Entry) -> bool:
 
 def _breaking(history: list[Operation], version: Version) -> Breaking:
     operation = version.made
-    texts = (older["set"]["text"] for older in _ancestors(history, operation) if "text" in older["set"])
-    # A change may be marked as breaking after the fact, by writing the same text again.
-    was = next((text for text in texts if text != operation["set"].get("text")), "")
     return {
         "id": operation["id"],
         "by": operation["by"],
         "at": operation["at"],
-        "was": was,
+        "was": text_before(operation, ancestors(history, operation)),
         "branch": operation.get("branch"),
         "inferred": operation["source"] == "inferred",
     }

@@ -72,3 +72,19 @@ def leaves(history: list[Operation]) -> list[Operation]:
 def edits(history: list[Operation]) -> list[Operation]:
     """The operations that change the entry, which receipts do not."""
     return [operation for operation in history if operation["set"]]
+
+
+def ancestors(history: list[Operation], operation: Operation) -> list[Operation]:
+    """Latest first."""
+    ids, found = set(operation["parents"]), []
+    for older in reversed(history):
+        if older["id"] in ids:
+            ids.update(older["parents"])
+            found.append(older)
+    return found
+
+
+def text_before(operation: Operation, its_ancestors: list[Operation]) -> str:
+    """The latest that differs: a change may be marked as breaking after the fact, by writing the same text again."""
+    texts = (older["set"]["text"] for older in its_ancestors if "text" in older["set"])
+    return next((text for text in texts if text != operation["set"].get("text")), "")

@@ -23,7 +23,7 @@ def undo(draft: Draft, reference: str) -> Outcome:
     entry = find(draft, reference)
     if entry.conflicts:
         raise Refusal(f"The {entry.label} has conflicting texts, so no one change is the latest.", _EDIT_INSTEAD)
-    batch = _latest_change(in_order(draft.operations(*entry.name)))["batch"]
+    batch = latest_change(in_order(draft.operations(*entry.name)))["batch"]
     reverted = {name: _revert(draft, name, batch) for name in draft.batch(batch)}
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
@@ -37,7 +37,7 @@ def undo(draft: Draft, reference: str) -> Outcome:
     return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
 
 
-def _latest_change(history: list[Operation]) -> Operation:
+def latest_change(history: list[Operation]) -> Operation:
     changes = edits(history)
     while changes[1:] and _is_a_side_effect(changes[-1]):
         changes.pop()
@@ -53,7 +53,7 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     history = in_order(draft.operations(*name))
     undone = [operation for operation in history if operation["batch"] == batch]
     earlier = [operation for operation in history if operation["batch"] != batch]
-    latest = _latest_change(history)
+    latest = latest_change(history)
     if latest["batch"] != batch:
         raise Refusal(f"That change also touched {label(*name)}, which {latest['by']} has edited since.", _EDIT_INSTEAD)
     before = fold_history(earlier)

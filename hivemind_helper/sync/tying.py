@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from hivemind_helper.briefing.cleaning import brief
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.text import listed
 from hivemind_helper.checkout import ties
 from hivemind_helper.checkout.capture import Found, paths_of
+from hivemind_helper.checkout.footprint import Footprint
 from hivemind_helper.checkout.lines import Work
 from hivemind_helper.checkout.own_lines import Contract
 from hivemind_helper.local import files
@@ -26,6 +28,7 @@ from hivemind_helper.plan.versions import Version, latest_break, latest_standing
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
+from hivemind_helper.sync import footprints
 
 _LATE_TASK_SECONDS = 3600
 _MAX_CONTRACTS = 50
@@ -81,6 +84,9 @@ class Tier:
                     outcome.entry = record(draft, entry.name, version.id, None, found) or entry
                     if entry.kind == "task" and found["landing"] == "unmerged":
                         outcome.remarks.append(_done_is_not_landed(work, found))
+        if entry.status == "done" and entry.owner != self._store.member:
+            lines = footprints.unended(self._store.clone, footprints.theirs(self._store).get(entry.owner or "", []))
+            outcome.remarks += [_may_be_unlanded(line) for line in lines if entry.key in line["tasks"]][:1]
         return outcome
 
     def late_ties(self, work: Work, state: object) -> list[tuple[Subject, Found]]:
@@ -133,6 +139,11 @@ class Tier:
         has_moved_on = pulse is not None and checkout.worktree in pulse.held
         paths = [] if has_moved_on else task.local_paths
         return bool(paths and Files(work.in_worktree(checkout).names).under(paths))
+
+
+def _may_be_unlanded(line: Footprint) -> str:
+    where = f"{brief(line['branch'], 100) or 'no branch'}, {'not merged' if line['pushed'] else 'not pushed'}"
+    return f"Its code seems to be on {where}. Until its holder's clone syncs and records that, nothing waits for it."
 
 
 def _done_is_not_landed(work: Work, code: Found) -> str:

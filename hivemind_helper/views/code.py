@@ -12,6 +12,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.landing import prerequisites
+from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.plan.wording import ready_once
 
 
@@ -56,6 +57,10 @@ class CodeView:
             for key, needs in self._needs.items()
         }
         return {key: waits for key, waits in found.items() if waits}
+
+    def stranded(self) -> set[str]:
+        """The tasks that wait for code which no merge will bring."""
+        return {key for key, needs in self._needs.items() if any(done.landing in UNDONE_LANDINGS for done in needs)}
 
     def to_json(self, entry: Entry) -> dict[str, Any]:
         changed = [record["key"] for record in self._changes_to(entry)]

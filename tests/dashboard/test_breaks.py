@@ -44,6 +44,29 @@ def test_two_breaks_in_a_row_are_both_shown_and_one_receipt_answers_both(carol, 
     expect(changes.locator(".new")).to_have_text(["amount: cents", "total: cents"])
     press(page, "I’ve adapted")
     expect(changes.locator(".receipts li")).to_have_text(["Not seen: bob", "Adapted: alice"])
+    expect(page.locator("#latest .what", has_text="adapted to")).to_have_count(1)
+
+
+def test_two_breaks_made_at_once_each_start_from_what_their_author_saw(alice, bob, visit):
+    alice.add("contract", "Price", "cents")
+    sync(alice, bob)
+    alice.add("contract", "Price", "amount", breaking=True)
+    bob.add("contract", "Price", "euros", breaking=True)
+    sync(alice, bob)
+    page = visit(alice)
+    expect(page.locator(".change .old")).to_have_text(["cents", "cents"])
+    press(page.locator(".option", has_text="amount"), "Keep this")
+    expect(page.locator(".change .new")).to_have_text(["amount"])
+    expect(page.locator(".change .receipts li")).to_have_text(["Not seen: bob"])
+
+
+def test_a_break_outlasts_a_new_key(carol, alice, bob, visit):
+    bob.add("contract", "Money", "amount: cents", replaces=["Price"])
+    sync(bob, alice)
+    card = need(visit(alice), "Breaking")
+    expect(card).to_contain_text("since replaced by Money")
+    press(card, "I’ve adapted")
+    expect(card.locator(".adapted")).to_have_text("Adapted: alice")
 
 
 def test_a_break_that_replaces_an_entry_shows_the_old_shape(alice, bob, visit):

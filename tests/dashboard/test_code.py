@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.code import INVITE, USES_IT, branch, pull, rename_full_name, start_project
+from tests.code import INVITE, RENAMED, USES_IT, branch, pull, rename_full_name, start_project
 from tests.conflicts.shop import CRUD, ELSEWHERE, HERS, HIS, PATH
-from tests.dashboard.controls import need, opened
+from tests.dashboard.controls import need, opened, press, save
 from tests.team import sync
 
 pytestmark = pytest.mark.slow
@@ -16,18 +16,23 @@ def host(team, alice, bob):
     return start_project(team, alice, bob)
 
 
-def test_finished_work_is_followed_until_it_is_merged(host, alice, bob, visit):
+@pytest.fixture
+def claimed(host, alice, bob):
     alice.add("task", "model", "Invite model")
     alice.add("task", "mail", "Invite mail", after=["model"])
     alice.run("claim", "model")
     branch(alice, "feat/invites", {"invite.py": INVITE})
+    sync(alice, bob)
+
+
+def test_finished_work_is_followed_until_it_is_merged(claimed, host, alice, bob, visit):
     alice.run("done", "model")
     sync(alice, bob)
     page = visit(bob)
     expect(page.locator("#column-unmerged .card")).to_contain_text("feat/invites")
     expect(page.locator("#column-waiting .card")).to_contain_text("Invite mail")
     expect(page.locator("#column-ready .card, #column-merged")).to_have_count(0)
-    expect(need(page, "Awaited")).to_contain_text("alice finished it, and it needs a merge. Waiting: mail")
+    expect(need(page, "Awaited")).to_contain_text("Done, but alice’s code needs a merge. Waiting: mail")
     page.get_by_role("navigation").get_by_role("link", name="Team").click()
     expect(page.locator(".work .key")).to_have_text(["feat/invites", "model"])
     page.go_back()
@@ -101,3 +106,43 @@ def test_lines_of_work_say_which_conflict_and_which_can_merge(host, team, alice,
     expect(outlook("signup")).to_have_text([f"Conflicts with main in {PATH}"])
     expect(outlook("totals")).to_have_text(["Merges cleanly into main now"])
     expect(outlook("invites")).to_have_count(0)
+
+
+def test_a_break_that_nobody_published_is_shown_to_its_user_until_they_deal_with_it(host, alice, bob, visit):
+    branch(bob, "feat/greeting", {"greet.py": USES_IT})
+    branch(alice, "feat/names", {"models.py": RENAMED})
+    sync(alice, bob)
+    page = visit(bob)
+    card = need(page, "Breaks yours")
+    for words in ("User.full_name", "unmerged: on branch feat/names", "You use it in greet.py:2"):
+        expect(card).to_contain_text(words)
+    host.merge("feat/names")
+    sync(alice, bob)
+    page.get_by_role("navigation").get_by_role("link", name="Team").click()
+    expect(page.locator(".work")).to_contain_text(["Broken by main, which has changed User.full_name"])
+    page.go_back()
+    press(card, "Unaffected")
+    expect(card).to_have_count(0)
+    bob.run("check")
+
+
+def test_a_task_after_reverted_code_is_blocked_and_retiring_that_says_what_it_frees(claimed, host, alice, bob, visit):
+    alice.run("done", "model")
+    host.merge("feat/invites", "merge")
+    sync(alice, bob)
+    host.revert()
+    sync(alice, bob)
+    page = visit(bob, opened("task", "model"))
+    expect(page.locator("#column-blocked .card")).to_contain_text("whose code was reverted")
+    expect(page.locator("#history .event").filter(has=page.get_by_role("button"))).to_contain_text("finished it")
+    press(page.get_by_role("complementary"), "Retire")
+    expect(page.get_by_role("dialog")).to_contain_text("These will stop waiting for it: mail")
+    page.get_by_label("Reason").fill("Not needed")
+    save(page, "Retire")
+    expect(page.locator(".toast", has_text="Retired")).to_contain_text("Now ready: mail")
+    expect(page.locator("#latest .event").first).to_contain_text("No longer waiting for it: mail")
+
+
+def test_finishing_for_someone_says_where_their_code_is(claimed, bob, serve):
+    reply = serve(bob).write("finish", bob.entries()["model"])[1]
+    assert "Its code seems to be on feat/invites, not merged" in reply["message"]

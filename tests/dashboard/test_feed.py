@@ -62,7 +62,12 @@ def test_an_answer_has_the_name_of_whoever_gave_it(alice, bob, visit):
     expect(page.locator(".row .ending")).to_contain_text("Answered by bob")
     page.get_by_role("link", name="tax").click()
     expect(page.locator(".drawer > .ending")).to_contain_text("Answered by bob")
-    expect(page.locator("#detail-facts")).to_contain_text("Asked by")
+    alice.run("answer", "tax", "The seller")
+    bob.run("answer", "tax", "The bank")
+    bob.add("question", "tax", "Who pays it?")
+    sync(bob, alice)
+    expect(page.locator(".drawer > .ending .name")).to_have_count(2)
+    expect(page.locator("#detail-facts .name").first).to_have_text("alice")
 
 
 def test_fixing_a_typo_leaves_a_stale_task_stale(alice, bob, visit):

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from hivemind_helper.plan import editing
+from hivemind_helper.plan.editing import Addition
 from tests.dashboard.controls import fill_in, need, opened, press, save
 from tests.team import sync
 
@@ -43,6 +45,17 @@ def test_a_circle_is_shown_and_can_be_opened(alice, bob, visit):
     expect(page.locator("#column-ready .card")).to_contain_text("First")
 
 
+def test_one_of_two_circles_through_a_task_can_be_opened_first(alice, bob, serve):
+    alice.write(editing.add_all, [Addition("task", key, "Work") for key in "abc"])
+    sync(alice, bob)
+    alice.add("task", "a", "Work", after=["b", "c"])
+    bob.write(editing.add_all, [Addition("task", key, "Work", after=["a"]) for key in "bc"])
+    sync(alice, bob)
+    server = serve(alice)
+    assert server.write("edit", alice.entries()["a"], after="c")[0] == 200
+    assert server.write("edit", alice.entries()["a"], after="c\nb")[0] == 422
+
+
 def test_tasks_left_over_from_a_replaced_goal_are_kept_or_retired(alice, visit):
     alice.add("goal", "shop", "Ship the shop")
     alice.add("task", "cart", "Shopping cart")
@@ -51,6 +64,8 @@ def test_tasks_left_over_from_a_replaced_goal_are_kept_or_retired(alice, visit):
     fill_in(page, "Goal", Key="blog", Text="Ship a blog").get_by_label("The current goal").select_option("replaces")
     save(page, "Add")
     left_over = need(page, "Left over")
+    assert page.server.write("edit", alice.entries()["cart"], text="The shopping cart")[0] == 200
+    expect(left_over.filter(has_text="The shopping cart")).to_be_visible()
     expect(left_over).to_contain_text(["planned for the earlier goal shop"] * 2)
     press(left_over.filter(has_text="login"), "Keep")
     expect(left_over).to_have_count(1)

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from hivemind_helper.local.pulse import LOOKED
 from hivemind_helper.plan import editing, tasks
 from tests.dashboard.controls import fill_in, opened, press, save
+from tests.dashboard.served import eventually
 from tests.team import sync
 
 pytestmark = pytest.mark.slow
@@ -59,6 +61,16 @@ def test_a_page_that_is_behind_cannot_finish_what_a_teammate_has_claimed(alice, 
     sync(bob, alice)
     assert serve(alice).write("finish", seen)[0] == 409
     assert alice.entries()["signup"].status == "doing"
+
+
+def test_finish_meets_a_claim_that_the_daemon_has_yet_to_bring(live, alice, bob, serve):
+    seen = alice.add("task", "signup", "Form").entry
+    sync(alice, bob)
+    server = serve(alice)
+    eventually(lambda: alice.daemon_pid and (alice.home / LOOKED).exists())
+    bob.run("claim", "signup")
+    assert server.write("finish", seen)[0] == 409
+    assert alice.entries()["signup"].owner == bob.name
 
 
 @pytest.fixture
