@@ -116,7 +116,8 @@ def _measure(browser: Browser, entries: int, operations: int, has_team: bool) ->
     """With a team, the loads are those of the slowest view."""
     with _served(entries, operations, has_team) as (hive, url, pid):
         urls = [url + Address(view, q="cart").url for view in VIEWS] if has_team else [url]
-        usable = max(([_time_to_usable(browser, each) for _ in range(_RUNS)] for each in urls), key=statistics.median)
+        rounds = [[_time_to_usable(browser, each) for each in urls] for _ in range(_RUNS)]
+        usable = max(map(list, zip(*rounds, strict=True)), key=statistics.median)
         with browser.new_page() as page:
             page.goto(url)
             updates = [_update_latency(page, hive, number) for number in range(_RUNS)]

@@ -71,7 +71,7 @@ def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
         if entry.status in ("answered", "retired"):
             field = "retired" if entry.status == "retired" else "answer"
             history = in_order(plan.operations(*entry.name))
-            if writes := [each for each in heads(history, field) if each["set"][field]]:
+            if writes := [each for each in heads(history, field) if each["set"].get(field)]:
                 authors = list(dict.fromkeys(each["by"] for each in writes))
                 found[entry.name] = Ending(writes[0], replacement(plan, entry), authors)
     return found
