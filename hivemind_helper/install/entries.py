@@ -139,5 +139,6 @@ def _update(file: OpenFile, keys: Keys, fields: Json) -> None:
         present = file.get(*keys, key)
         extends = key != "args" and isinstance(value, list) and isinstance(present, list)
         wanted = [*present, *(name for name in value if name not in present)] if extends else value
-        if present != wanted:
+        is_their_timeout = key == "startup_timeout_sec" and present is not None
+        if present != wanted and not is_their_timeout:
             file.put((*keys, key), wanted)

@@ -102,11 +102,13 @@ def test_an_outdated_entry_is_updated_in_place_with_the_users_additions(machine)
     wanted["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "say done"}]})
     machine.write({".codex/hooks.json": json.dumps(wanted).replace("Neil", "Old").replace("apply_patch|", "")})
     machine.edit(".codex/config.toml", '"SSH_AUTH_SOCK"', '"MY_TOKEN"')
+    machine.edit(".codex/config.toml", "startup_timeout_sec = 90", "startup_timeout_sec = 120")
     machine.edit(".codex/config.toml", "command =", "tool_timeout_sec = 90 # slow\ncommand =")
     machine.run("install")
     assert machine.json(".codex/hooks.json") == wanted
     server = parsed(machine, ".codex/config.toml")["mcp_servers"]["hivemind"]
     assert {"MY_TOKEN", "SSH_AUTH_SOCK", "HIVEMIND_SYNC"} <= set(server["env_vars"])
+    assert server["startup_timeout_sec"] == 120
     assert "tool_timeout_sec = 90 # slow" in machine.text(".codex/config.toml")
 
 
