@@ -144,8 +144,19 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
     paths, symbols, after = (None if v is None else v.split("\n") for v in (form.paths, form.symbols, form.after))
     text = stored_text if form.text is None else form.text
     replaces = [form.replaces] if form.replaces.strip() else []
-    addition = Addition(form.kind, form.key, text, form.breaking, paths, symbols, after, replaces)
-    return replace(addition, to=form.to, area=form.area, repository=form.repository)
+    return Addition(
+        form.kind,
+        form.key,
+        text,
+        form.breaking,
+        paths,
+        symbols,
+        after,
+        replaces,
+        to=form.to,
+        area=form.area,
+        repository=form.repository,
+    )
 
 
 def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:

@@ -141,7 +141,7 @@ def _detail(hive: Hive, plan: Index, entry: Entry, address: Address) -> dict[str
     history = in_order(plan.operations(*entry.name))
     return {
         "entry": entry,
-        "breaks": attention.breaks_of(Readers(hive.clone, plan), plan, entry),
+        "breaks": attention.breaks_of(Readers(hive.clone, plan), plan, entry) if entry.breaking else [],
         "ending": feed.endings(plan, [entry]).get(entry.name),
         "after": {key: plan.get("task", key) for key in entry.after},
         "steps": changes.steps(history, _HISTORY_PAGE * address.history),

@@ -36,8 +36,9 @@ def breaking_changes(plan: Plan, entry: Entry) -> list[BreakingChange]:
     for version in standing:
         if version.is_breaking:
             later = [each for each in standing if version.id in ids[each.id]]
-            rivals = {each.text for each in standing if each.id not in ids[version.id] and each not in later}
-            if not (later and later[0].text in rivals - {version.text}):
+            related = ids[version.id] | {each.id for each in later}
+            rivals = {each.text for each in standing if each.id not in related} - {version.text}
+            if not (later and later[0].text in rivals):
                 found.append(_change(plan, entry, version, later))
         elif found and version.was == (found[-1].edits or [found[-1].version])[-1].text:
             found[-1].edits.append(version)

@@ -7,6 +7,7 @@ from hivemind_helper.plan.entry import Breaking, Entry
 from hivemind_helper.plan.history import ancestors, edits, heads, in_order, leaves, text_before
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
+from hivemind_helper.plan.wording import UNDONE
 
 _STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
 _PART_OF_STATUS = ("owner", "worktree", "confirmed")
@@ -137,7 +138,7 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
         is_another_task = change["set"].keys() >= {"status", "text"}
         if is_another_task or change["set"].get("status") == "done":
             reports = []
-        elif change.get("reason") == "undone":
+        elif change.get("reason") == UNDONE:
             reports = [report for report in reports if report["id"] not in change["parents"]]
         elif is_a_report and change.get("reason"):
             reports.append(change)

@@ -11,9 +11,8 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
-from hivemind_helper.plan.story import UNDONE
 from hivemind_helper.plan.versions import versions
-from hivemind_helper.plan.wording import label
+from hivemind_helper.plan.wording import UNDONE, label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from hivemind_helper.plan.member import was_imported_for
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.wording import operation_verb, verb
+from hivemind_helper.plan.wording import UNDONE, operation_verb, verb
 
-UNDONE = "undone"  # the reason that an undo gives
 _CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
 _UNDOING = {
     "added": "undid the adding of",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+UNDONE = "undone"  # the reason that an undo gives
 _SIGHTINGS = {
     "unmerged": "tied unmerged code to",
     "tree": "changed the code of",
@@ -55,9 +56,9 @@ def operation_verb(operation: Mapping[str, Any]) -> str:
     if "code" in operation:
         landing = operation["code"].get("landing", operation["code"].get("place", "moved"))
         return _SIGHTINGS.get(landing, "lost track of the code of")
-    if "stands" in operation and operation.get("reason") != "undone":
+    if "stands" in operation and operation.get("reason") != UNDONE:
         return "reinstated a change to" if all(operation["stands"].values()) else "withdrew a change to"
-    if operation.get("reason") == "undone":
+    if operation.get("reason") == UNDONE:
         return "withdrew a change to" if withdraws(operation) and operation.get("breaking") else "undid a change to"
     now = "retired" if fields.get("retired") else fields.get("status")
     was = "unknown" if now else "open"
