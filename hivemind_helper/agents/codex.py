@@ -64,8 +64,9 @@ def wiring(commands: "Commands") -> "Wiring":
         hooks=claude_style_hooks(commands.hook("codex"), events, WATCHED_TOOLS),
         server_file=ConfigFile(f"{folder}/config.toml"),
         servers_key="mcp_servers",
+        server={**commands.server(), "env_vars": forwarded},
         # On a busy machine the server can outlast the default, and the session then never gets its tools.
-        server={**commands.server(), "env_vars": forwarded, "startup_timeout_sec": 90},
+        server_defaults={"startup_timeout_sec": 90},
         next_step="Start Codex and approve hivemind's hooks once, with /hooks. Until then Codex skips them silently.",
         after_reordering="Codex approves hooks by position, and some of yours moved up: approve them in /hooks.",
     )

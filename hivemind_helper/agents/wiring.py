@@ -58,6 +58,7 @@ class Wiring(NamedTuple):
     timeout_unit: float = 1  # of a hook's `timeout`, in seconds
     switched_off: Callable[[Json], str] = lambda _: ""  # the setting in the hooks file that silences them, if any
     lists_servers: tuple[str, ...] = ()  # the program's arguments for that, by which `doctor` sees that it loads ours
+    server_defaults: Mapping[str, Any] = {}  # more of the server's keys, where the user's own value stays
 
     @property
     def asks_approval(self) -> bool:

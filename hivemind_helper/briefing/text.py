@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
-from hivemind_helper.plan.wording import worded
+from hivemind_helper.plan.wording import first_few, worded
 
 # The agents cut a reply at 10,000. This leaves room for its JSON wrapper and a line for the user under 9,000.
 BUDGET = 8100
@@ -42,8 +42,7 @@ def common_start(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def listed(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
-    shown = ", ".join(f"{quote}{shorten(name, 200)}{quote}" for name in names[:limit])
-    return shown + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    return first_few([shorten(name, 200) for name in names], limit, quote=quote)
 
 
 def age(seconds: float) -> str:

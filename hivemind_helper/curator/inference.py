@@ -18,6 +18,7 @@ from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.operation import Name
+from hivemind_helper.plan.wording import UNDONE
 
 MAX_ITEMS = 8
 _QUOTE_CHARS = 240
@@ -103,7 +104,7 @@ class Inference:
         for earlier, following in itertools.pairwise(history):
             reopened = earlier["set"].get("status") in ("doing", "done") and following["set"].get("status") == "open"
             restored = earlier["set"].get("retired") and following["set"].get("retired") is False
-            if earlier["source"] == "inferred" and (reopened or restored or following.get("reason") == "undone"):
+            if earlier["source"] == "inferred" and (reopened or restored or following.get("reason") == UNDONE):
                 same_words = _same(earlier["set"].get("text", ""), item.text) and item.text
                 same_evidence = quotes.is_in(item.quote, [earlier.get("quote", "")]) or quotes.is_in(
                     earlier.get("quote", ""), [item.quote]

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from hivemind_helper.dashboard import attention, changes
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.wording import announces_a_break, is_about_code, whereabouts
+from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts
 
 # Terminal escapes, controls, bidi marks and invisible characters. Joiners stay: they are spelling in some scripts.
 _HIDDEN = re.compile(
@@ -83,7 +83,7 @@ _environment.filters.update(
     state_name=lambda state: _STATE_NAMES.get(state, state.capitalize()),
 )
 _environment.tests.update(a_break=announces_a_break, about_code=is_about_code)
-_environment.globals.update(compare=changes.compare, line_diff=changes.diff)
+_environment.globals.update(compare=changes.compare, line_diff=changes.diff, UNDONE=UNDONE)
 _environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
 
 

@@ -111,9 +111,10 @@ def add_server(file: OpenFile, wiring: Wiring) -> None:
     file.require(keys[:1], dict)
     present = file.get(*keys)
     if present is None:
-        file.put(keys, wiring.server)
+        file.put(keys, {**wiring.server, **wiring.server_defaults})
     elif launcher.is_started_by(present):
-        _update(file, keys, wiring.server)
+        unset = {key: value for key, value in wiring.server_defaults.items() if key not in present}
+        _update(file, keys, {**wiring.server, **unset})
     elif not is_our_server(present):
         cause = f"{shown(file.path)} already has another MCP server named `{SERVER}`."
         raise Refusal(cause, "It was left as it is. Rename or remove that server, then repeat this.")
@@ -139,6 +140,5 @@ def _update(file: OpenFile, keys: Keys, fields: Json) -> None:
         present = file.get(*keys, key)
         extends = key != "args" and isinstance(value, list) and isinstance(present, list)
         wanted = [*present, *(name for name in value if name not in present)] if extends else value
-        is_their_timeout = key == "startup_timeout_sec" and present is not None
-        if present != wanted and not is_their_timeout:
+        if present != wanted:
             file.put((*keys, key), wanted)

@@ -7,7 +7,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import Plan
-from hivemind_helper.plan.wording import listed_keys, ready_once
+from hivemind_helper.plan.wording import first_few, ready_once
 
 _MAX_CIRCLES = 3
 
@@ -38,8 +38,7 @@ def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
         done = min(awaited(plan, task), key=lambda done: done.key != key, default=None)
         by_wait.setdefault(ready_once(done.key, done.code) if done and done.code else "", []).append(task.key)
     return [
-        f"{listed_keys(keys)}: {wait}." if wait else f"Now ready: {listed_keys(keys)}."
-        for wait, keys in by_wait.items()
+        f"{first_few(keys)}: {wait}." if wait else f"Now ready: {first_few(keys)}." for wait, keys in by_wait.items()
     ]
 
 

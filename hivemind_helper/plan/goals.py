@@ -6,6 +6,7 @@ from hivemind_helper.plan.allotment import competing
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.wording import UNDONE
 
 
 def rival_goals(entries: Iterable[Entry]) -> list[list[Entry]]:
@@ -22,7 +23,7 @@ def current_goal(goals: list[Entry], area: str | None) -> str | None:
 def superseded(plan: Plan, keys: Iterable[str]) -> set[str]:
     """Those of these goals that were replaced, or retired with another in their place. One may just be achieved."""
     goals = filter(None, (plan.get("goal", key) for key in set(keys)))
-    retired = [goal for goal in goals if not goal.is_open and goal.reason != "undone"]
+    retired = [goal for goal in goals if not goal.is_open and goal.reason != UNDONE]
     areas = {goal.area for goal in plan.open_entries("goal")} if retired else set()
     return {goal.key for goal in retired if goal.area in areas or (goal.reason or "").startswith("replaced by ")}
 

@@ -14,7 +14,7 @@ from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of, was_imported_for
 from hivemind_helper.plan.operation import Fields
 from hivemind_helper.plan.resemblance import Pool
-from hivemind_helper.plan.wording import listed_keys
+from hivemind_helper.plan.wording import first_few
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
 
@@ -53,7 +53,7 @@ def claim(
     if is_held and not is_held_by(task, me):
         remarks.append(f"Taken over from {_holder(task, me)}, who will be told.")
     if task.after and (waiting := blockers(tasks)[task.key]):
-        remarks.append(f"It still waits for {listed_keys(waiting)}.")
+        remarks.append(f"It still waits for {first_few(waiting)}.")
     for done in lacking(draft, task, in_checkout):
         merged = f"`{done.key}` is merged: pull first."
         how = merged if done.landing == "merged" else f"This task {offers.is_or_needs(done)}."
@@ -171,4 +171,4 @@ def _holder(task: Entry, me: Author) -> str:
 
 def _alternatives(draft: Draft) -> str:
     ready = [task.key for task in offers.on_offer(draft, draft.author) if not awaited(draft, task)]
-    return f"Ready instead: {listed_keys(ready)}." if ready else "No other task is ready."
+    return f"Ready instead: {first_few(ready)}." if ready else "No other task is ready."

@@ -21,8 +21,9 @@ def label(kind: str, key: str) -> str:
     return f"{kind} `{key}`"
 
 
-def listed_keys(keys: list[str]) -> str:
-    return ", ".join(f"`{key}`" for key in keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
+def first_few(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
+    shown = ", ".join(f"{quote}{name}{quote}" for name in names[:limit])
+    return shown + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def worded(head: str, text: str, facts: Iterable[str] = (), marks: Iterable[str] = ()) -> str:
