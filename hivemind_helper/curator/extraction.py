@@ -38,7 +38,7 @@ def extract(hive: Hive, model: Model, piece: Piece) -> None:
     """`hive` writes as the piece's session, in its worktree. Raises Refusal if the piece should be tried again."""
     entries = hive.read(
         lambda plan: [
-            *reversed(plan.closed("task", "done", _FINISHED_TASKS)[0]),
+            *reversed(plan.latest_closed("task", "done", _FINISHED_TASKS)),
             *plan.open_entries(),
             *plan.search("", notes=True, limit=3),
         ]

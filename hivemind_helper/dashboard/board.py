@@ -78,7 +78,7 @@ def build(
 
     for task in filter(admits, unfinished):
         counted_in(board.state(task)).tasks.append(task)
-    admitted = admits and {task.key for task in plan.closed("task", "done", -1)[0] if admits(task)}
+    admitted = admits and {task.key for task in plan.latest_closed("task", "done", -1) if admits(task)}
     for key, landing in plan.finished_tasks():
         if admitted is None or key in admitted:
             column = counted_in(board.finished_state(landing))

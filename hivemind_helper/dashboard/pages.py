@@ -109,7 +109,7 @@ def _for_view(
             kind = filters.FILTERED_KINDS[address.view]
             return {"listed": sorted((e for e in admitted if e.kind == kind), key=lambda entry: -entry.updated)}
         case "questions":
-            answered = plan.closed("question", "answered", -1 if narrowing.chosen else limit + 1)[0]
+            answered = plan.latest_closed("question", "answered", -1 if narrowing.chosen else limit + 1)
             answered = list(filter(narrowing.admits, answered))[: limit + 1]
             asked = {entry.key for entry in admitted if entry.kind == "question"}
             return {"asked": asked, "answered": answered, "endings": feed.endings(plan, answered)}

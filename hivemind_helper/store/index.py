@@ -32,6 +32,7 @@ CREATE TABLE entries (kind TEXT, key TEXT, folded TEXT, open INT, created REAL, 
 CREATE INDEX by_folded_key ON entries (folded);
 CREATE INDEX by_age ON entries (open, kind, created);
 CREATE INDEX by_update ON entries (updated);
+CREATE INDEX by_ending ON entries (open, kind, updated);
 {_LOSSES};
 {_FOLLOWED};
 CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
@@ -40,6 +41,7 @@ CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KE
 # The oldest release that can read these tables. Beside a newer one it then ingests only what is new.
 _LAYOUT = "0.1.0"
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
+_CLOSED_AS = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
 _UNMERGED = """instr(records, '"landing":"unmerged"')"""
 _BUSY_SECONDS = 90  # Readers take no lock of ours, so SQLite makes them and a writer take turns.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
@@ -185,18 +187,19 @@ class Index:
         """Of any kind and status, latest first."""
         return self._entries("1 ORDER BY updated DESC LIMIT ?", limit)
 
+    def latest_closed(self, kind: Kind, status: str, limit: int) -> list[Entry]:
+        """Those that are done, answered or retired."""
+        return self._entries(f"{_CLOSED_AS} ORDER BY updated DESC LIMIT ?", kind, status, limit)
+
     def closed(self, kind: Kind, status: str, limit: int) -> tuple[list[Entry], int]:
-        """The latest entries that are done, answered or retired, and how many there are in all."""
-        condition = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
-        (total,) = self.db.execute(f"SELECT count(*) FROM entries WHERE {condition}", (kind, status)).fetchone()
-        return self._entries(f"{condition} ORDER BY updated DESC LIMIT ?", kind, status, limit), total
+        """The same, and how many there are in all, for which every one is read."""
+        (total,) = self.db.execute(f"SELECT count(*) FROM entries WHERE {_CLOSED_AS}", (kind, status)).fetchone()
+        return self.latest_closed(kind, status, limit), total
 
     def finished_tasks(self) -> list[tuple[str, Landing | None]]:
         """The key and the landing of each, latest first. There may be too many to read whole."""
-        condition = "open = 0 AND kind = 'task' AND json_extract(entry, '$.status') = 'done' ORDER BY updated DESC"
-        return list(
-            self.db.execute(f"SELECT key, json_extract(entry, '$.code.landing') FROM entries WHERE {condition}")
-        )
+        query = f"SELECT key, json_extract(entry, '$.code.landing') FROM entries WHERE {_CLOSED_AS}"
+        return list(self.db.execute(f"{query} ORDER BY updated DESC", ("task", "done")))
 
     def search(self, query: str, *, notes: bool, limit: int = -1) -> list[Entry]:
         """The open notes, or else any entries, that hold every word of the query as a substring. Latest first."""
@@ -224,7 +227,7 @@ class Index:
 
     def answer_cards(self, limit: int) -> list[str]:
         answered = "open = 0 AND kind = 'question' AND card IS NOT NULL"
-        query = f"SELECT card FROM entries WHERE {answered} ORDER BY +updated DESC LIMIT ?"
+        query = f"SELECT card FROM entries WHERE {answered} ORDER BY updated DESC LIMIT ?"
         return [row[0] for row in self.db.execute(query, (limit,))]
 
     def note_cards(self, since: float, until: float, limit: int) -> tuple[list[str], int]:

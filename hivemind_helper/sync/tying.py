@@ -67,7 +67,7 @@ class Tier:
 
     def before_a_finish(self) -> "Tier":
         """Note which branches carry tasks that were finished earlier."""
-        done = self._store.read(lambda plan: plan.closed("task", "done", _MAX_TASKS)[0])
+        done = self._store.read(lambda plan: plan.latest_closed("task", "done", _MAX_TASKS))
         unmerged = [task.code for task in done if task.code and task.landing == "unmerged"]
         self._taken = {tie["branch"] for tie in unmerged if tie["member"] == self._store.member}
         return self
@@ -123,7 +123,7 @@ class Tier:
 
     def _untied_tasks(self, plan: Index) -> Iterator[Subject]:
         member = self._store.member
-        for task in plan.closed("task", "done", _MAX_TASKS)[0]:
+        for task in plan.latest_closed("task", "done", _MAX_TASKS):
             found = versions_of(plan, task.name) if task.owner == member else []
             if found and time.time() - found[-1].made["at"] < _LATE_TASK_SECONDS and not any(v.updates for v in found):
                 yield Subject.of(plan, task, found[-1], member)

@@ -1,3 +1,4 @@
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,26 @@ def test_git_is_told_to_flush_the_store_whatever_the_user_prefers(alice):
     repository = alice.hive().store.repository
     in_force = [repository.run("config", "--get", key, config=preferred) for key, _ in preferred]
     assert in_force == [b"committed,reference\n", b"fsync\n"]
+
+
+def test_a_sync_round_does_no_more_work_for_more_finished_tasks(alice, bob, monkeypatch):
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.set_progress_handler(lambda: steps.append(1), 10)
+        return db
+
+    def steps_after_finishing(numbers):
+        done = {"text": "Finished", "status": "done"}
+        bob.hive().write(lambda draft: [draft.put(("task", f"t{number}"), done) for number in numbers])
+        sync(bob, alice)
+        bob.add("decision", f"d{numbers.stop}", "News")
+        sync(bob)
+        steps.clear()
+        sync(alice)
+        return len(steps)
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    few = steps_after_finishing(range(200))
+    assert 0 < steps_after_finishing(range(200, 2000)) < 1.2 * few
