@@ -72,7 +72,7 @@ def _hooks(bob: Teammate) -> None:
 
     cases: dict[str, tuple[Callable[[], float], float]] = {
         "Nobody is in the file, another one each time": (another_free_file, 1.5),
-        "The same just after a change to the plan": (partial(another_free_file, after_news=True), 2),
+        "The same just after a change to the plan": (partial(another_free_file, after_news=True), 1.5),
         "One is in the file, which we have not changed": (partial(before_an_edit, 1, 50), 2),
         "All 20 are in it, between this edit and our last": (partial(before_an_edit, 0, 50), 2),
         "The edit is stopped": (stopped, 2),

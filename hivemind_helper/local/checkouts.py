@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import zlib
 
 from hivemind_helper.local import files
@@ -12,10 +11,9 @@ CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
 FOLLOWED = "followed.json"  # the changes whose code hooks follow
 FOOTPRINTS = "footprints.json"
 FORECASTS = "forecasts"  # what others change of each worktree's files
-_HARMLESS_TOOLS = (
-    r"(?i)read|read_file|grep|grep_search|glob|ls|list_directory|web_?fetch|websearch|todowrite|.*hivemind.*"
-)
-_STIRRING_EVENTS = r"(?i)sessionstart|.*prompt.*|beforeagent|posttooluse.*|after.*"
+_READING_TOOLS = ("read", "read_file", "grep", "grep_search", "glob", "ls", "list_directory")
+_HARMLESS_TOOLS = (*_READING_TOOLS, "webfetch", "web_fetch", "websearch", "todowrite")
+_STIRRING_EVENTS = ("sessionstart", "beforeagent", "posttooluse", "after")  # how their names begin
 
 
 def head_stamp(clone: Clone) -> int:
@@ -33,8 +31,9 @@ def refs_stamp(clone: Clone) -> int:
 
 def may_follow_a_change(payload: dict[str, object]) -> bool:
     """Whether files may have changed before this hook event: by a tool, or by a person between two turns."""
-    harmless = re.fullmatch(_HARMLESS_TOOLS, str(payload.get("tool_name")))
-    return not harmless and bool(re.fullmatch(_STIRRING_EVENTS, str(payload.get("hook_event_name"))))
+    tool, event = (str(payload.get(name)).lower() for name in ("tool_name", "hook_event_name"))
+    harmless = tool in _HARMLESS_TOOLS or "hivemind" in tool
+    return not harmless and (event.startswith(_STIRRING_EVENTS) or "prompt" in event)
 
 
 def stirred_file(clone: Clone) -> str:
