@@ -113,6 +113,7 @@ class Store:
                 os.mkdir(folder, 0o700)  # Not its parents: a clone that has just been deleted must stay so.
         busy = Refusal("Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`.")
         with handing_back(self.clone), files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
+            self.follow_settings()  # Or a process that has been busy would hand hooks the old ones again.
             self._set_up()
             yield
 

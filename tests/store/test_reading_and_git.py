@@ -5,6 +5,7 @@ import pytest
 
 from hivemind_helper import process
 from hivemind_helper.local import files
+from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.store import log
@@ -103,3 +104,11 @@ def test_a_sync_round_does_no_more_work_for_more_finished_tasks(alice, bob, monk
     monkeypatch.setattr(sqlite3, "connect", counting)
     few = steps_after_finishing(range(200))
     assert 0 < steps_after_finishing(range(200, 2000)) < 1.2 * few
+
+
+def test_a_process_that_was_busy_while_a_setting_changed_does_not_put_the_old_value_back(alice):
+    alice.add("task", "db", "Schema")
+    busy = alice.hive().store
+    alice.run("config", "set", "claim_stop", "false")
+    busy.refresh()
+    assert not read_pulse(alice.clone).settings.claim_stop
