@@ -42,7 +42,8 @@ def common_start(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def listed(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
-    return first_few([shorten(name, 200) for name in names], limit, quote=quote)
+    shown = [shorten(name, 200) for name in names[:limit]]
+    return first_few([*shown, *names[limit:]], limit, quote=quote)
 
 
 def age(seconds: float) -> str:
