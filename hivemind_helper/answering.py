@@ -102,7 +102,7 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
             clearance = quiet.Clearance(clone, name) if payload else None
             pulse = read_pulse(clone)
             if event.kind != events.START and _needs_a_look(clone, pulse, event):
-                upkeep.repair(clone)
+                upkeep.ask_for_a_look(clone)
             return _reply(clone, pulse, agent, event, step, clearance) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
         return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[agent].SHOWS_MESSAGES)
@@ -111,7 +111,7 @@ def _answer_in(clone: Clone, agent: str, event: Event, payload: Payload | None) 
             from hivemind_helper.store.diagnostics import log_exception  # It loads the redaction rules.
 
             log_exception(clone, "hivemind", f"hook {agent} {event.kind}")
-            upkeep.repair(clone)
+            upkeep.ask_for_a_look(clone)
         return Reply()
 
 

@@ -16,9 +16,11 @@ from hivemind_helper.cli import main as cli
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.local.clone import locate
+from hivemind_helper.local.files import is_locked
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.sync import custody, daemon
+from tests.rigs.loopback import wait_for
 
 HIVEMIND = str(Path(sys.executable).with_name("hivemind"))
 _FIRST_COMMIT = """\
@@ -129,6 +131,9 @@ class Member:
 
     @property
     def daemon_pid(self):
+        """On a busy machine a start can take longer than the helper waits."""
+        lock = self.clone.path(helper.DAEMON_LOCK)
+        wait_for(lambda: helper.daemon_pid(self.clone) or not is_locked(lock), "the daemon to start")
         return helper.daemon_pid(self.clone)
 
     def hook(self, agent, payload):

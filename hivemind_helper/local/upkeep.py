@@ -15,7 +15,7 @@ _WAIT_SECONDS = 2.5
 _SURVEY_SECONDS = 2
 _LAST_PUSH_SECONDS = 1.0  # Claude Code gives a session's end 1.5 s.
 _DORMANT_LOOK_SECONDS = 120
-_REPAIR_SECONDS = 3
+_BETWEEN_LOOKS_SECONDS = 3
 # Until a session is past both, its user may well be waiting for a teammate to make the plan.
 _YOUNG_PROMPTS = 10
 _YOUNG_SECONDS = 900
@@ -62,12 +62,13 @@ def look_for_a_plan(clone: Clone, session: Session) -> None:
     young = session.dormant_prompts <= _YOUNG_PROMPTS or time.time() - session.started < _YOUNG_SECONDS
     if young or files.age(clone.path(LOOKED)) > _DORMANT_LOOK_SECONDS:
         files.touch(clone.path(LOOKED))
-        helper.spawn(clone, "look")
+        ask_for_a_look(clone)
 
 
-def repair(clone: Clone) -> None:
+def ask_for_a_look(clone: Clone) -> None:
+    """A look also repairs. Hooks in quick succession share one, since each is a process."""
     marker = clone.path("repairing")
-    if files.age(marker) > _REPAIR_SECONDS:
+    if files.age(marker) > _BETWEEN_LOOKS_SECONDS:
         if os.path.isdir(clone.home):
             files.touch(marker)
         helper.spawn(clone, "look")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import hivemind_helper
-from hivemind_helper.local import helper
+from hivemind_helper.local import helper, upkeep
 from hivemind_helper.sync import daemon, pacing
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
@@ -44,7 +44,6 @@ def test_dormant_until_someone_starts_a_plan(alice, bob, team):
     assert (bob.daemon_pid, team.refs("refs/hivemind*")) == (None, [])
     alice.run("add", "goal", "g", "Wake up")
     alice.run("sync")
-    os.utime(bob.home / "looked", (0, 0))  # two minutes pass
     assert "Wake up" in wait_for(agent.prompt, "a prompt to find the plan")
     assert bob.daemon_pid
 
@@ -191,6 +190,17 @@ def test_a_young_session_looks_for_a_plan_at_each_prompt(alice, bob):
     alice.run("add", "task", "mine", "Made after the session began")
     agent.prompt()
     assert "Made after" in wait_for(agent.step, "the plan")
+
+
+def test_prompts_in_quick_succession_share_one_look_for_a_plan(bob, monkeypatch):
+    agent, jobs = bob.agent(), []
+    bob.run("status")
+    agent.start()
+    monkeypatch.setattr(upkeep, "_BETWEEN_LOOKS_SECONDS", 600)
+    monkeypatch.setattr(helper, "spawn", lambda clone, job: jobs.append(job))
+    for _ in range(5):
+        agent.prompt()
+    assert jobs == ["look"]
 
 
 def test_a_daemon_that_has_read_a_long_history_gives_way_to_a_fresh_one(alice, bob, monkeypatch):
