@@ -54,6 +54,16 @@ def test_a_button_that_slides_under_the_pointer_needs_a_second_press(alice, visi
     expect(page.locator("#column-doing .key")).to_have_text([kept])
 
 
+def test_a_filter_keeps_its_meaning_when_others_appear_before_it(alice, visit):
+    alice.add("task", "charts", "Work", to="zoe")
+    page = visit(alice, "?view=tasks")
+    page.get_by_role("group", name="Assignee").get_by_role("link", name="zoe").focus()
+    alice.add("task", "app", "Work", area="mobile", to="bob")
+    expect(page.get_by_role("group", name="Area")).to_contain_text("mobile")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card .key")).to_have_text(["charts"])
+
+
 def test_a_page_that_is_behind_cannot_finish_what_a_teammate_has_claimed(alice, bob, serve):
     seen = alice.add("task", "signup", "Form").entry
     sync(alice, bob)

@@ -29,9 +29,14 @@ function patch(live, fresh) {
   patchChildren(live, fresh);
 }
 
-// Children pair up by id, and those without one in order by tag.
+// A link must not come to lead elsewhere under the focus. "Show more" means the same wherever it leads.
+function identity(node) {
+  if (node.id) return `#${node.id}`;
+  return node.matches?.("a:not(.more)") ? node.getAttribute("href") : node.nodeName;
+}
+
+// Children of one identity pair up in order.
 function patchChildren(live, fresh) {
-  const identity = (node) => (node.id ? `#${node.id}` : node.nodeName);
   const unpaired = new Map();
   for (const child of live.childNodes) {
     if (!unpaired.has(identity(child))) unpaired.set(identity(child), []);
