@@ -20,6 +20,7 @@ INSIDE_BACKEND = "HIVEMIND_INSIDE_BACKEND"
 ENTRY_FILE = os.path.abspath(__file__).rsplit("/", 2)[0] + "/__main__.py"
 _STARTING = "starting"
 _RETRY_FAILED_START_SECONDS = 30
+_PROBE_SECONDS = 0.1  # Whoever asks whether a daemon runs holds its lock for a moment.
 
 
 def command() -> list[str]:
@@ -64,7 +65,9 @@ def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tup
 def start_daemon(clone: Clone) -> None:
     """Start the daemon unless there is one. It inherits the lock, so many callers at once start just one."""
     path = clone.path(DAEMON_LOCK)
-    with suppress(files.Taken), files.locked(path, patience=0) as lock:
+    if files.is_locked(path):
+        return
+    with suppress(files.Taken), files.locked(path, patience=_PROBE_SECONDS) as lock:
         if _STARTING not in files.read_text(path) or files.age(path) > _RETRY_FAILED_START_SECONDS:
             _record(lock, _STARTING)
             files.remove(clone.path(STOP))

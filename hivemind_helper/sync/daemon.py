@@ -65,7 +65,7 @@ class Daemon:
             return "its code is gone"
         if not os.path.exists(self.clone.path(helper.DAEMON_LOCK)):
             return _CLONE_GONE
-        if not os.path.exists(f"{self.clone.root}/.git"):
+        if not _has_worktree(self.clone):
             return _WORKTREE_GONE
         self.store.follow_settings()
         if self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote:
@@ -196,6 +196,10 @@ class Daemon:
         self._last_complaint = message
 
 
+def _has_worktree(clone: Clone) -> bool:
+    return os.path.exists(f"{clone.root}/.git")
+
+
 def _recent_writers(plan: Index) -> int:
     """The team's size where presence is off."""
     now = time.time()
@@ -224,6 +228,10 @@ def run(clone: Clone, lock: int) -> None:
             reason = _serve(daemon, lock)
     except SystemExit:
         reason = _STOPPED
+    except Exception:
+        if _has_worktree(clone):
+            raise
+        reason = _WORKTREE_GONE
     if reason in (_STOPPED, _IDLE):
         daemon.send_before_leaving()
     write_log(clone, "daemon", f"leaving: {reason}")

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import hivemind_helper
-from hivemind_helper.local import helper, upkeep
+from hivemind_helper.local import files, helper, upkeep
 from hivemind_helper.sync import daemon, pacing
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
@@ -57,6 +58,27 @@ def test_twenty_hooks_at_once_start_one_daemon(alice):
     assert alice.json("status")["daemon_pid"] == alice.daemon_pid
     assert "Stopped" in alice.run("daemon", "stop").stdout
     assert alice.daemon_pid is None
+
+
+def test_asking_whether_a_daemon_runs_does_not_keep_one_from_starting(alice, monkeypatch):
+    alice.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
+    with (alice.home / helper.DAEMON_LOCK).open("w") as asker, monkeypatch.context() as patch:
+        fcntl.flock(asker, fcntl.LOCK_SH)
+        patch.setattr(files.time, "sleep", lambda _: asker.close())
+        patch.setattr(files.time, "monotonic", lambda: 0)
+        helper.start_daemon(alice.clone)
+    assert alice.daemon_pid
+
+
+def test_a_daemon_whose_worktree_goes_as_it_starts_hands_over(alice, team, monkeypatch):
+    alice.git("worktree", "add", "--quiet", "../second")
+    second = team.adopt(team.folder / "second")
+    second.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(daemon, "_register", lambda _: alice.git("worktree", "remove", "--force", "../second"))
+    daemon.run(second.clone, files.lock(second.clone.path(helper.DAEMON_LOCK), patience=0))
+    assert "leaving: its worktree is gone" in alice.log()
+    wait_for(team.refs, "the next daemon's push")
 
 
 def test_disabled_stops_the_daemon_and_sends_nothing(alice, team):
