@@ -57,8 +57,12 @@ def mcp(workspace: str | None) -> None:
     from hivemind_helper.tools.server import build
 
     server = build(workspace)
-    server.run()
-    server.send_before_leaving()
+    try:
+        server.run()
+    except* ConnectionError:
+        pass  # The agent left before a reply.
+    finally:
+        server.send_before_leaving()
 
 
 @click.command(hidden=True)

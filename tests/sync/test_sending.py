@@ -1,6 +1,7 @@
 """A write is sent before its writer leaves, or is said to be unsent. A push's fate is told as it was."""
 
 import asyncio
+import json
 import os
 import subprocess
 import time
@@ -95,6 +96,27 @@ def test_the_servers_end_sends_what_waits(waiting, alice, team):
 
     assert "Not sent yet" in asyncio.run(write())
     wait_for(lambda: "Last words" in on_the_remote(team), "the push", timeout=60)
+
+
+@pytest.mark.slow
+def test_the_server_sends_what_waits_though_its_agent_left_before_a_reply(waiting, alice, team):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with alice.start("mcp") as server:
+
+        def send(method, **fields):
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=server.stdin, flush=True)
+
+        send("initialize", id=1, params=hello)
+        server.stdout.readline()
+        send("notifications/initialized")
+        send("tools/call", id=2, params={"name": "note_add", "arguments": {"text": "Last words"}})
+        assert "Not sent yet" in server.stdout.readline()
+        server.stdout.close()
+        send("ping", id=3)
+        server.stdin.close()
+        assert server.wait(timeout=60) == 0
+    assert "Traceback" not in alice.log()
+    wait_for(lambda: "Last words" in on_the_remote(team), "the push")
 
 
 def test_a_breaking_change_stays_urgent_after_a_failed_push(alice, team):
