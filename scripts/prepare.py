@@ -140,7 +140,8 @@ def install_debian_packages() -> None:
     if missing and os.environ.get("CI") and os.geteuid() == 0 and shutil.which("apt-get"):
         print(f"setup: installing {', '.join(missing)}", file=sys.stderr)
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *missing)
+        wait_for_lock = "-oDPkg::Lock::Timeout=300"  # A fresh machine may still be updating itself.
+        run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", wait_for_lock, *missing)
 
 
 def link(name: str, program: Path) -> None:
