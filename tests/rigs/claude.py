@@ -140,7 +140,8 @@ class Claude:
         self.config = home / ".claude"
         self.config.mkdir(parents=True, exist_ok=True)
         self.api = MessagesApi()
-        self.env = {**agent_env(home, env), **self.api.env}
+        # On a busy machine a server can take longer to start than the default 30 s.
+        self.env = {**agent_env(home, env), **self.api.env, "MCP_TIMEOUT": "150000"}
         self.env["PATH"] = os.pathsep.join([str(self.program.parent), self.env.get("PATH", os.defpath)])
 
     def log_in(self, token: str) -> None:
