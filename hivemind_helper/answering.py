@@ -18,7 +18,7 @@ from hivemind_helper.local.binding import Binding
 from hivemind_helper.local.calls import leave_ticket
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import ACTIVE, Pulse, read_pulse
+from hivemind_helper.local.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, read_pulse
 from hivemind_helper.local.session import Session, open_session, reader_name, safe_name
 from hivemind_helper.local.settings import Settings
 
@@ -67,6 +67,9 @@ def _clones(event: Event) -> tuple[list[Clone], dict[str, str]]:
     if is_new or (event.kind == events.START and not (event.compacted and binding.clones)):
         binding.start_in(event.workspaces or [event.cwd])
     if event.kind == events.START:  # Which of them has a plan decides their order.
+        for clone in binding.clones:
+            with suppress(OSError):  # Before the look, which then asks the host whether the remote is still private.
+                files.touch(clone.path(SESSION_BEGAN))
         with suppress(OSError, ValueError, TypeError):  # Each clone meets its own fault again later.
             upkeep.wait_for_looks([clone for clone in binding.clones if _needs_a_look(clone, read_pulse(clone), event)])
     before = binding.clones[:1]
@@ -123,9 +126,13 @@ def _reply(
     if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
         upkeep.wait_for_a_survey(clone)
     reply, inbox = Reply(), None
-    seeks_a_plan = event.kind == events.PROMPT and not pulse.awake and pulse.settings.sync == "auto"
+    _note_consent(clone, pulse, event)
+    has_found_one = pulse.awake or (pulse.is_a_visitor and pulse.public)
+    seeks_a_plan = event.kind == events.PROMPT and not has_found_one and pulse.settings.sync == "auto"
     if pulse.awake or event.kind == events.START or seeks_a_plan:
         with open_session(clone, safe_name(event.session)) as session:
+            if not session.agent and event.kind != events.START:  # It began before the plan, or without that hook.
+                files.touch(clone.path(SESSION_BEGAN))
             session.agent, session.root, session.worktree = agent, clone.root, clone.worktree
             if event.kind == events.START:
                 session.dormant_prompts = 0
@@ -157,15 +164,23 @@ def _reply(
     return reply
 
 
+def _note_consent(clone: Clone, pulse: Pulse, event: Event) -> None:
+    """To edit a stranger's public repository is not to join its plan, so a visitor is not awake for this."""
+    has_edited = event.kind == events.AFTER_TOOL and any(clone.relative(path, event.cwd) for path in event.edits)
+    if has_edited and pulse.awake and not pulse.takes_part:
+        files.touch(clone.path(TAKES_PART))
+        pulse.takes_part = True
+
+
 def _start_background_work(clone: Clone, pulse: Pulse, event: Event, session: Session, ending: bool) -> None:
     files.touch(clone.path(ACTIVE))
     if event.may_follow_a_change:
         files.touch(checkouts.stirred_file(clone))
     if pulse.settings.sync == "auto":
-        helper.start_daemon(clone)
+        helper.start_daemon(clone, by_a_hook=True)
     if event.kind == events.STOP and ending and waking.is_watched(session, pulse):
         helper.spawn(clone, "watch", stdin=json.dumps({"session": session.name, "idle": session.idle_since}).encode())
-    extracts = pulse.automatic and pulse.settings.extractor_backend != "none" and event.tools_write_here
+    extracts = pulse.shares and pulse.settings.extractor_backend != "none" and event.tools_write_here
     if extracts and ending and event.kind in (events.STOP, events.END) and event.transcript:
         turn = {
             "agent": session.agent,

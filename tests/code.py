@@ -107,6 +107,6 @@ def start_project(team, alice, *others):
         pull(member)
     alice.add("contract", "User", "id, full_name, email", paths=["models.py"])
     for member in (alice, *others):
-        member.run("config", "set", "claim_stop", "false")
+        member.take_part().run("config", "set", "claim_stop", "false")
         member.sync()
     return host

@@ -17,6 +17,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.local.clone import locate
 from hivemind_helper.local.files import is_locked
+from hivemind_helper.local.pulse import TAKES_PART
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.sync import custody, daemon
@@ -120,6 +121,12 @@ class Member:
 
     def sync(self):
         self.hive().sync()
+
+    def take_part(self):
+        """As after an agent's first edit. Until then a clone shares nothing."""
+        self.hive().store.refresh()
+        (self.home / TAKES_PART).touch()
+        return self
 
     def entries(self):
         """The whole plan by key, without fetching."""

@@ -24,9 +24,8 @@ from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import CHECKOUTS, head_stamp
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import Pulse
-from hivemind_helper.local.session import Cursor, Session, reader_name, session_of
+from hivemind_helper.local.session import LIVE_SECONDS, Cursor, Session, reader_name, session_of
 
-_MAX_OWED = 50
 _MAX_NEWS = 100  # changed entries; past that, one briefing serves better
 _PERSONAL_BYTES = 1500
 _LANDING_BYTES = 2500
@@ -39,6 +38,8 @@ class Inbox:
             reader_name(session.name, subagent), pulse.member, clone.worktree, clone.root, session.touched
         )
         self.cursor = session.cursors.setdefault(subagent, Cursor())
+        if subagent:  # Coarse, since a step that changes nothing is answered by the early exit.
+            self.cursor.last_step = now // LIVE_SECONDS * LIVE_SECONDS
         self.reader.known, self.reader.since = set(self.cursor.known), self.cursor.began or float("inf")
         self.view = self.reader.view = Standpoint(clone, pulse.member, session.touched)
 
@@ -200,7 +201,7 @@ class Inbox:
         self.cursor.move_to(epoch, position)
         for id_ in set(recent).intersection(shown):
             self._give_receipt(id_)
-        self.cursor.owed = [id_ for id_ in recent if id_ not in self.reader.known][:_MAX_OWED]
+        self.cursor.owed = [id_ for id_ in recent if id_ not in self.reader.known]
 
     def _pass_over_the_past(self) -> None:
         """A new reader never held what earlier sessions lost, and did not ask what was answered days ago."""

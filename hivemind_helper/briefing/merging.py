@@ -12,7 +12,7 @@ from hivemind_helper.briefing.shapes import FileEdits, Hunk
 # How two changes conflict. They have DELETED what we change, and we are DELETING what they change.
 LINES, DELETED, DELETING, RENAMED, ADDED, MIGRATION = "lines", "deleted", "deleting", "renamed", "added", "migration"
 Span = tuple[int, int, int, int]  # a range of the base, and the range that is in its place
-_A_SECRET = short_hash("[redacted]")
+LIKE_NO_OTHER = short_hash("[redacted]")  # in place of a hash, for lines that must not be taken for any others
 _MAX_LINES = 20_000
 _SECONDS = 0.5
 
@@ -28,7 +28,7 @@ def touch(one: Hunk, other: Hunk) -> bool:
 
 def is_same(one: Hunk, other: Hunk) -> bool:
     """Nothing tells whether two secrets are the same, and they seldom are."""
-    return all(one[field] == other[field] for field in (0, 1, 2, 4)) and one[4] not in ("", _A_SECRET)
+    return all(one[field] == other[field] for field in (0, 1, 2, 4)) and one[4] not in ("", LIKE_NO_OTHER)
 
 
 def meeting(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> Iterator[tuple[Hunk, Hunk]]:

@@ -21,6 +21,12 @@ def slots(path: str, text: str) -> list[str]:
     return sorted(map(short_hash, taken))[:_MAX_SLOTS]
 
 
+def slots_after(path: str, text: str) -> list[str]:
+    """Those that a migration would take whose parent is this one. With no file, that of a first migration."""
+    revision = _alembic(text)[0].removeprefix("revision ") if "down_revision" in text and _alembic(text) else ""
+    return [short_hash(f"after {name}") for name in (path.rpartition("/")[2].removesuffix(".py"), revision)]
+
+
 def joins_two(taken: list[str]) -> bool:
     """A migration with two parents is how Django and Alembic settle two with one parent."""
     return len(taken) > 2

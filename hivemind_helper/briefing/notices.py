@@ -7,9 +7,13 @@ from hivemind_helper.briefing.text import shorten
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.local.ownership import barred
-from hivemind_helper.local.pulse import Pulse
+from hivemind_helper.local.pulse import UNKNOWN, Pulse
 
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
+VISITOR = (
+    "[hivemind] This public repository has a shared plan, which this clone has not joined. "
+    "If your user wants to join it, `hivemind enable` does."
+)
 UNSENT = "hivemind has writes that are not sent yet. Before this machine goes away, run `hivemind sync`."
 HOST_SILENT = (
     "hivemind could not ask the remote's host whether it is public, so automatic features wait. "
@@ -18,13 +22,15 @@ HOST_SILENT = (
 
 
 def topics(pulse: Pulse) -> list[str]:
+    if pulse.is_a_visitor:
+        return ["visitor"] if pulse.visibility else []
     exposure = ["public"] if pulse.public else ["host silent"] if is_held_back(pulse) and pulse.awake else []
-    return ["awake" if pulse.awake else "dormant", *exposure]
+    return ["sharing" if pulse.shares else "awake" if pulse.awake else "dormant", *exposure]
 
 
 def is_held_back(pulse: Pulse) -> bool:
     """For want of an answer from the host."""
-    return pulse.host_silent and not (pulse.automatic or pulse.settings.disabled)
+    return pulse.visibility == UNKNOWN and not (pulse.automatic or pulse.settings.disabled)
 
 
 def say_whose_plan(reply: Reply, clone: Clone) -> None:
@@ -51,8 +57,8 @@ def locked_out(clone: Clone, error: PermissionError, starting: bool, shows_messa
 
 def add_notices(reply: Reply, topics: list[str], clone: Clone, pulse: Pulse, shows_messages: bool) -> None:
     """For the topics that this session has not heard of. An agent that cannot show a message is asked to pass it on."""
-    for_user = [first_wake(clone, pulse) if "awake" in topics else ""]
-    for_agent = [DORMANT if "dormant" in topics else reply.context]
+    for_user = [first_wake(clone, pulse) if {"awake", "sharing"} & {*topics} else ""]
+    for_agent = [DORMANT if "dormant" in topics else as_typed(VISITOR) if "visitor" in topics else reply.context]
     if "public" in topics:
         for_user.append(public_remote(pulse))
         for_agent.append("[hivemind] The remote is public: anyone can read the plan." if shows_messages else "")
@@ -72,24 +78,24 @@ def public_remote(pulse: Pulse) -> str:
 
 
 def first_wake(clone: Clone, pulse: Pulse) -> str:
-    """What runs in the background. Empty after the first time in this clone."""
+    """What runs in the background. It is said once in a clone before that shares anything, and once when it does."""
     try:
-        os.close(os.open(clone.path("introduced"), os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(os.open(clone.path("introduced" if pulse.shares else "greeted"), os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:
         return ""
-    settings = pulse.settings
+    switches = "`hivemind config` lists the switches, and `hivemind disable` turns it all off."
+    if not pulse.takes_part and pulse.automatic:
+        waits = "It only reads the team's plan, until you write to that or an agent edits a file."
+        return as_typed(f"hivemind is on in this repository. {waits} {switches}")
+    settings, shares_code = pulse.settings, pulse.settings.presence and pulse.settings.footprint
     running = [
-        (settings.sync == "auto", "syncs the plan through hidden refs"),
-        (settings.sync == "auto" and settings.presence, "shares the names of files being changed"),
-        (settings.presence and settings.footprint, "follows branches by line numbers and hashes"),
-        (settings.presence and settings.footprint and settings.detection, "shares the shapes that your work breaks"),
-        (settings.extractor_backend != "none", "has a small model read agents' turns for entries, on your login"),
+        (True, "syncs the plan through hidden refs"),
+        (settings.presence, "shares the names of files being changed (if untracked, only an agent's) and of branches"),
+        (shares_code, "shares changed line numbers"),
+        (shares_code and settings.detection, "shares the names and types that your work breaks"),
+        (settings.extractor_backend != "none", "has a small model on your login read and quote agents' turns"),
         (settings.preapprove_tools, "approves its own tools"),
     ]
-    held_back = (pulse.public or pulse.host_silent) and not pulse.automatic
-    doings = [text for on, text in (running[:1] if held_back else running) if on]
-    background = f" In the background it {'; '.join(doings)}." if doings else ""
-    return as_typed(
-        f"hivemind is on in this repository.{background} `hivemind config` lists the switches, "
-        "and `hivemind disable` turns it all off."
-    )
+    doings = "; ".join(text for on, text in (running if pulse.shares else running[:1]) if on)
+    when = "In the background" if settings.sync == "auto" else "When you sync,"
+    return as_typed(f"hivemind is on in this repository. {when} it {doings}. {switches}")

@@ -1,7 +1,7 @@
 """Restating a line of work against another base, so that its line numbers can be compared with ours."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from hivemind_helper.briefing.evidence import Content, short_hash
@@ -10,15 +10,16 @@ from hivemind_helper.briefing.migrations import slots
 from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout import diffs
 from hivemind_helper.checkout.diffs import FileChange
-from hivemind_helper.checkout.footprint import hunks_of
+from hivemind_helper.checkout.footprint import Footprint, hunks_of
 from hivemind_helper.checkout.trees import Changed, Trees
+from hivemind_helper.plan.member import person_of
 
 _SMALL_LINES = 5
 _LONGEST_SOUGHT = 20  # lines
 _BATCH = 100
 _MAX_REMEMBERED = 20_000
 _MAX_COMMITS, _MAX_VERSIONS, _MAX_HISTORIES = 500, 20, 50
-_histories: dict[tuple[str, str], dict[str, list[str]]] = {}  # by two commits
+_histories: dict[tuple[str, str, str], dict[str, list[str]]] = {}  # by two commits, and whose commits count
 _known: dict[tuple[str, str], list[Hunk]] = {}  # by two blobs, since bases seldom move
 
 
@@ -52,30 +53,49 @@ def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
     return files
 
 
-def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str) -> list[FileEdits]:
+def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str, member: str) -> list[FileEdits]:
     """Without what the default branch has had at any time since their base, whatever has become of it there.
 
-    A footprint outlives a merge if other work is left in it, or if its author has been offline since.
+    A footprint outlives a merge if other work is left in it, or if its author has been offline since. An edit that was
+    unpushed then has no hash, and is known by its lines in a commit of that person.
     """
     if base in ("", tip) or not tip or not trees.commit(base):
         return list(files)
-    versions = _versions(trees, base, tip)
+    left = _without_edits_in(trees, files, _versions(trees, base, tip, ""), is_same)
+    if any(not hunk[4] for file in left for hunk in file["edits"]):
+        return _without_edits_in(trees, left, _versions(trees, base, tip, person_of(member)), _has_its_outline)
+    return left
+
+
+def is_wholly_in(trees: Trees, line: Footprint, tip: str, member: str) -> bool:
+    return (
+        bool(line["files"]) and not line["cut"] and not not_yet_merged(trees, line["files"], line["base"], tip, member)
+    )
+
+
+def _has_its_outline(merged: Hunk, unpushed: Hunk) -> bool:
+    return not unpushed[4] and merged[:3] == unpushed[:3]
+
+
+def _without_edits_in(
+    trees: Trees, files: Sequence[FileEdits], versions: dict[str, list[str]], matches: Callable[[Hunk, Hunk], bool]
+) -> list[FileEdits]:
     pairs = [[(f["blob"], blob) for blob in versions.get(name_of(f), ())[:_MAX_VERSIONS]] for f in files]
     hunks, left = hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
     for file, tried in zip(files, pairs, strict=True):
         had = {
-            their for pair in tried for our, their in meeting(hunks.get(pair, ()), file["edits"]) if is_same(our, their)
+            their for pair in tried for our, their in meeting(hunks.get(pair, ()), file["edits"]) if matches(our, their)
         }
         if (edits := [hunk for hunk in file["edits"] if hunk not in had]) or not tried:
             left.append({**file, "edits": edits})
     return left
 
 
-def _versions(trees: Trees, base: str, tip: str) -> dict[str, list[str]]:
-    if (found := _histories.get((base, tip))) is None:
+def _versions(trees: Trees, base: str, tip: str, person: str) -> dict[str, list[str]]:
+    if (found := _histories.get((base, tip, person))) is None:
         if len(_histories) > _MAX_HISTORIES:
             _histories.clear()
-        found = _histories[base, tip] = trees.versions(base, tip, _MAX_COMMITS)
+        found = _histories[base, tip, person] = trees.versions(base, tip, _MAX_COMMITS, by=person)
     return found
 
 

@@ -9,6 +9,7 @@ from hivemind_helper.checkout.capture import paths_of
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.checkout.tracking import is_put_aside
+from hivemind_helper.interfaces.literals import without_new_literals
 from hivemind_helper.interfaces.records import InterfaceChange
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, Trace
 from hivemind_helper.store.detected import Break, id_of
@@ -16,11 +17,13 @@ from hivemind_helper.store.detected import Break, id_of
 _TRACES = 2
 
 
-def of_line(work: Work, line: Line, before: Sequence[Break]) -> list[Break]:
-    """Its own. Of those that it had `before`, it keeps what is only out of sight."""
+def of_line(work: Work, line: Line, before: Sequence[Break], pushed: Line | None, base_is_pushed: bool) -> list[Break]:
+    """Its own, as the team may know them. Of those that it had `before`, it keeps what is only out of sight."""
     try:
-        changes, unread = parsing.changes(line)
-        found = among(changes, line)
+        changes, unread = parsing.whole_changes(line)
+        unnamed = {file.path for file in line.files} - {file.path for file in line.nameable(line.files)}
+        nameable = [each for each in changes if each["path"] not in unnamed | line.strays]
+        found = among([*map(parsing.shortened, _without_unpushed_literals(nameable, pushed, base_is_pushed))], line)
         inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
     except parsing.ParserError:
         return list(before)
@@ -36,6 +39,18 @@ def of_line(work: Work, line: Line, before: Sequence[Break]) -> list[Break]:
     return [*(each for each in found if id_of(each) not in inherited), *kept]
 
 
+def _without_unpushed_literals(
+    changes: list[InterfaceChange], pushed: Line | None, base_is_pushed: bool
+) -> list[InterfaceChange]:
+    def gist(change: InterfaceChange) -> object:
+        return change["key"], change["now"], change["old"], change["new"]
+
+    pairs = [(each, without_new_literals(each, base_is_pushed)) for each in changes if each["breaking"]]
+    has_literals = any(whole != safe for whole, safe in pairs)
+    on_the_host = {*map(gist, parsing.whole_changes(pushed).changes)} if pushed and has_literals else set()
+    return [whole if gist(whole) in on_the_host else safe for whole, safe in pairs]
+
+
 def _inherited(work: Work, line: Line) -> set[str]:
     """The ids of what others' commits broke before our first, as on a branch that we review or build on."""
     if line.base in ("", line.head) or not work.store.user_name:
@@ -45,14 +60,16 @@ def _inherited(work: Work, line: Line) -> set[str]:
     for row in line.trees.ask("log", *options, f"{line.base}..{line.head}", "--").split("\n")[:-1]:
         commits, _, author = row.partition("\t")
         commit, *parents = commits.split()
-        if author == work.store.user_name or ours.intersection(parents):
+        if work.store.is_user(author) or ours.intersection(parents):
             ours.add(commit)
         else:
             theirs = commit
     if not theirs:
         return set()
     earlier = work.at_commit(line.branch, theirs)
-    return {*map(id_of, among(parsing.changes(earlier).changes, earlier))}
+    changes = parsing.whole_changes(earlier).changes
+    both_forms = map(parsing.shortened, [*changes, *map(without_new_literals, changes)])
+    return {*map(id_of, among([*both_forms], earlier))}
 
 
 def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:

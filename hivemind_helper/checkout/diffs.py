@@ -4,7 +4,7 @@ import re
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -98,7 +98,7 @@ def _without(clone: Clone, paths: Sequence[str], *attributes: str) -> list[str]:
 
 
 def between(
-    trees: Trees, base: str, head: str, wanted: Sequence[str], uncommitted: Sequence[str] = (), root: str = ""
+    trees: Trees, base: str, head: str, wanted: Sequence[str], uncommitted: Collection[str] = (), root: str = ""
 ) -> list[FileChange]:
     """Of the `wanted` files, as far as the limits allow. Those that are `uncommitted` are read from `root`."""
     committed = {each.path or each.source: each for each in trees.changed(base, head)}

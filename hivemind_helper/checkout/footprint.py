@@ -1,4 +1,4 @@
-"""A line of work as the team gets it: names, line numbers and hashes, and no source. docs/format.md describes it."""
+"""A line of work as names, line numbers and hashes. checkout/outline.py says what of that the team gets."""
 
 from collections.abc import Iterable, Sequence
 from typing import NotRequired, TypedDict
@@ -9,13 +9,13 @@ from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout.capture import capture, pushed_to, whereabouts
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
-from hivemind_helper.plan.operation import Trace, encode
+from hivemind_helper.plan.operation import Place, Trace, encode
 from hivemind_helper.store.detected import Break
 from hivemind_helper.store.redaction import REDACTED, redact
 
 MAX_BYTES = 48 * 1024
 MAX_EDITS = 100  # in one file
-MAX_BREAKS = 50
+MAX_BREAKS = 300
 MAX_COMMITS = 30
 MAX_FORKS = 3
 
@@ -45,13 +45,13 @@ def footprint(
     work: Work, line: Line, tasks: list[str], now: float, breaks: list[Break] | None = None, forks: Sequence[str] = ()
 ) -> Footprint | None:
     """None if it changes nothing. `forks` are its commits at which other lines of work leave it."""
-    if not line.files:
+    if not line.nameable(line.files):
         return None
-    traces, room = capture(work, line), MAX_BYTES
+    traces, room = capture(work, line, lambda changes: _in_place(line, changes)), MAX_BYTES
 
     def fitting(changes: list[FileChange]) -> list[FileEdits]:
         nonlocal room
-        files = [file_of(file) for file in sorted(changes, key=lambda file: file.name)]
+        files = [file_of(file) for file in sorted(line.nameable(changes), key=lambda file: file.name)]
         short: list[FileEdits] = [{**file, "edits": file["edits"][:MAX_EDITS]} for file in files]
         return [file for file in short if (room := room - len(encode(file))) > 0]
 
@@ -83,20 +83,30 @@ def footprint(
     return result
 
 
+def _in_place(line: Line, changes: Sequence[FileChange]) -> list[FileChange]:
+    """The changes that can be named, and recognised under that name."""
+    paths = {file.path for file in changes}
+    return [file for file in line.nameable(changes) if file.path in paths]
+
+
 def is_borrowed(work: Work, line: Line) -> bool:
     """Whether it is only a copy of someone else's pushed branch, as for a review."""
-    if not line.commits or set(line.uncommitted) & set(line.names):
+    if not line.commits or set(line.uncommitted) & set(line.names) - line.strays:
         return False
     moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
     if any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves):
         return False
     authors = line.trees.maybe("log", "--no-walk", "--format=%an", *line.commits[:MAX_COMMITS], "--").splitlines()
-    return work.store.user_name not in authors and any(pushed_to(work, line))
+    return not any(map(work.store.is_user, authors)) and any(pushed_to(work, line))
 
 
 def on_host(line: Footprint) -> str:
     """The host's branch that has some or all of it. Empty if there is none."""
     return line.get("on_host", line["branch"] if line["pushed"] else "")
+
+
+def place_of(line: Footprint) -> Place:
+    return "host" if line["pushed"] else "tree" if line["head"] == line["base"] else "commit"
 
 
 def forks_of(line: Line, others: Iterable[Footprint]) -> list[str]:

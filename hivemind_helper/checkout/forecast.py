@@ -85,11 +85,13 @@ class Contest:
 
     def _add_line(self, other: Side, tip: str) -> None:
         """From the last commit that the two have in common."""
-        ours, trees = self._ours, self._trees
+        ours, trees, member = self._ours, self._trees, other.who["member"]
         fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
         own, theirs = ours.since(fork, other.is_redacted) or [], other.since(fork, False)
         if fork == ours.base or theirs is None:
-            unmerged = alignment.not_yet_merged(trees, _plain(other.files), other.base, tip)
+            unmerged = alignment.not_yet_merged(trees, _plain(other.files), other.base, tip, member)
+            if fork != ours.base:  # They may have committed it since their footprint, and we have built on that.
+                unmerged = alignment.not_yet_merged(trees, unmerged, other.base, fork, member)
             theirs = alignment.aligned(trees, unmerged, other.base, fork)
         if fork != ours.base:
             own = alignment.without_merges(trees, own, fork, ours.base)

@@ -23,6 +23,7 @@ from hivemind_helper.checkout.moves import has_most_of
 from hivemind_helper.checkout.trees import Step, Trees
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.operation import Landing, Tie, Trace
+from hivemind_helper.store import unpushed
 
 _MAX_STEPS = 1000
 _MAX_OTHER_FILES = 50
@@ -194,11 +195,11 @@ def landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:
 def in_checkout(trees: Trees, checkout: Clone, ties: Sequence[Tie]) -> list[bool]:
     """For each tie. History counts too, where later work has rewritten what was merged."""
     tree = WorkTree(checkout.root)
-    by_content = ["elsewhere" not in tie and holds(tree, tie["traces"]) for tie in ties]
+    by_content = ["elsewhere" not in tie and holds(tree, unpushed.completed(checkout, tie)["traces"]) for tie in ties]
     merges = [
         tie["commit"] for tie, found in zip(ties, by_content, strict=True) if tie["landing"] == "merged" and not found
     ]
-    contained = trees.ancestors_of(trees.commit("HEAD", checkout), merges) if merges else set()
+    contained = trees.ancestors_of([trees.commit("HEAD", checkout)], merges) if merges else set()
     return [
         found or (tie["landing"] == "merged" and tie["commit"] in contained)
         for tie, found in zip(ties, by_content, strict=True)

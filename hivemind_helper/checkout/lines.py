@@ -3,13 +3,12 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from hivemind_helper.briefing.evidence import Content, WorkTree
-from hivemind_helper.checkout import diffs, trunk
+from hivemind_helper.checkout import diffs, naming, trunk
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.trees import ContentOf, Trees
 from hivemind_helper.errors import Refusal
@@ -27,12 +26,14 @@ _SLOW_SECONDS = 0.1
 _POLL_SECONDS = 2
 _HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 
+Uncommitted = dict[str, bool]  # each path, and whether it is untracked
+
 
 class _Listing(NamedTuple):
     began: float
     took: float
     made_from: tuple[int, float]
-    paths: list[str]
+    paths: Uncommitted
 
 
 class Listings:
@@ -43,7 +44,7 @@ class Listings:
         self.seconds = 0.0  # spent on them so far
         self.behind = False  # whether one was made do with that may be out of date
 
-    def of(self, clone: Clone) -> list[str]:
+    def of(self, clone: Clone) -> Uncommitted:
         began, marks = time.monotonic(), (head_stamp(clone), files.modified(stirred_file(clone)))
         last = self._known.get(clone.root)
         if last and marks[0] == last.made_from[0]:
@@ -52,7 +53,7 @@ class Listings:
                 return last.paths
             if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
                 self.behind = True
-                return [*last.paths, *_written(clone, set(last.paths))]
+                return last.paths | dict.fromkeys(_written(clone, set(last.paths)), True)
         paths = _uncommitted(clone)
         took = time.monotonic() - began
         self.seconds += took
@@ -66,14 +67,15 @@ def _written(clone: Clone, listed: set[str]) -> list[str]:
     return diffs.handwritten(clone, sorted({path for each in sessions for path in each.turn_edits} - listed))
 
 
-def _uncommitted(clone: Clone) -> list[str]:
+def _uncommitted(clone: Clone) -> Uncommitted:
     # A filter is the user's program, and may write to their repository.
     filters = {key.rpartition(".")[0] for key, _ in git.user_config(clone) if key.startswith("filter.")}
     off = [
         part for name in filters for key in ("clean=", "process=", "required=false") for part in ("-c", f"{name}.{key}")
     ]
     options = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"
-    return [line[3:] for line in git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]]
+    rows = git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]
+    return {row[3:]: row.startswith("??") for row in rows}
 
 
 def is_half_done(checkout: Clone) -> bool:
@@ -87,7 +89,7 @@ class Line:
     head: str
     base: str
     checkout: Clone | None = None
-    uncommitted: Sequence[str] = ()
+    uncommitted: Uncommitted = field(default_factory=dict)
 
     @cached_property
     def _all_names(self) -> list[str]:
@@ -110,6 +112,33 @@ class Line:
     @cached_property
     def files(self) -> list[FileChange]:
         return self.since(self.base)
+
+    @cached_property
+    def strays(self) -> set[str]:
+        """The untracked files that no agent wrote."""
+        untracked = {path for path, is_untracked in self.uncommitted.items() if is_untracked}
+        return untracked - naming.written_by_agents(self.checkout) if untracked and self.checkout else set()
+
+    @cached_property
+    def passed_over(self) -> set[str]:
+        """The untracked files that were there already at the worktree's last commit, and were left out of it."""
+        if self.checkout is None:
+            return set()
+        root, committed = self.checkout.root, files.modified(f"{self.checkout.git_dir}/COMMIT_EDITMSG")
+        return {
+            path for path in self.names if self.uncommitted.get(path) and files.modified(f"{root}/{path}") < committed
+        }
+
+    def may_name(self, new_file: str) -> bool:
+        return new_file not in self.strays and not naming.looks_private(new_file)
+
+    def nameable(self, changes: Sequence[FileChange]) -> list[FileChange]:
+        """As the team may know them. A file that has moved to a name which they may not know keeps its old one."""
+        renamed = (
+            file if file.path in ("", file.source) or self.may_name(file.path) else replace(file, path=file.source)
+            for file in changes
+        )
+        return [file for file in renamed if file.name and (file.edits or file.path != file.source)]
 
     @cached_property
     def commits(self) -> list[str]:
@@ -149,6 +178,7 @@ class Work:
         self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
         self._listings, self._lines = listings or Listings(), dict[str, Line]()
         self.base = ""  # a commit to compare with, in place of the default branch
+        self.unreadable: dict[str, str] = {}  # git's complaint, by the root of each worktree that it could not read
 
     def close(self) -> None:
         self.trees.close()
@@ -184,6 +214,14 @@ class Work:
         """Their commits, the latest first."""
         return self.trees.refs("refs/heads/")
 
+    def on_the_host(self, commits: Iterable[str]) -> set[str]:
+        """Those of these that have been pushed."""
+        wanted, trunk = set(commits) - {""}, self.trunk
+        if wanted <= set(trunk.tips):
+            return wanted
+        tips = [*self.trees.refs(f"refs/remotes/{trunk.source.remote}/").values()]
+        return self.trees.ancestors_of([*tips, *map(self.trees.commit, trunk.listing.heads.values())], wanted)
+
     def in_worktree(self, checkout: Clone) -> Line:
         if checkout.root not in self._lines:
             branch, head = git.branch(checkout) or "", self.trees.commit("HEAD", checkout)
@@ -194,9 +232,12 @@ class Work:
     def readable_lines(self, checkouts: Iterable[Clone]) -> Iterator[Line]:
         """A worktree that git cannot read must not hide the others."""
         for checkout in checkouts:
-            with suppress(git.GitError, Refusal):
+            try:
                 line = self.in_worktree(checkout)
                 _ = line.names
+            except (git.GitError, Refusal) as error:
+                self.unreadable[checkout.root] = str(error)
+            else:
                 yield line
 
     def on_branch(self, branch: str) -> Line | None:

@@ -13,7 +13,7 @@ from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.checkout.diffs import handwritten
 from hivemind_helper.checkout.lines import Line
 from hivemind_helper.interfaces.kinds import is_source
-from hivemind_helper.interfaces.records import Comparison, Query, Use
+from hivemind_helper.interfaces.records import Comparison, InterfaceChange, Query, Use
 from hivemind_helper.local import files, helper
 from hivemind_helper.store.diagnostics import write_log
 from hivemind_helper.store.redaction import redact
@@ -29,7 +29,13 @@ class ParserError(Exception):
 
 
 def changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str] | None = None) -> Comparison:
-    """From its base to its files as they are now, or to `only` some. Names and shapes are redacted."""
+    """From its base to its files as they are now, or to `only` some. Names and shapes are redacted, and short."""
+    found, unread = whole_changes(line, seconds, only)
+    return Comparison([*map(shortened, found)], unread)
+
+
+def whole_changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str] | None = None) -> Comparison:
+    """Secrets and literals are taken out of these, since a part of one is not recognised."""
     sources = {each.path or each.source: each.source for each in line.trees.changed(line.base, line.head)}
     pairs = [(sources.get(name, name), name) for name in line.names if only is None or name in only]
     pairs = [pair for pair in pairs if any(map(is_source, pair))]
@@ -44,14 +50,15 @@ def changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str]
 
 
 def _redacted(answer: Any) -> Any:
-    """Before a shape is cut, as part of a secret is not recognised."""
-
     def safe(change: dict[str, Any]) -> dict[str, Any]:
-        whole = {name: redact(value)[0] if isinstance(value, str) else value for name, value in change.items()}
-        old, new = whole["old"] or "", whole["new"] or ""
-        return whole | {"old": _clipped(old, new) or None, "new": _clipped(new, old) or None}
+        return {name: redact(value)[0] if isinstance(value, str) else value for name, value in change.items()}
 
     return [*map(safe, answer[0])], answer[1]
+
+
+def shortened(change: InterfaceChange) -> InterfaceChange:
+    old, new = change["old"] or "", change["new"] or ""
+    return {**change, "old": _clipped(old, new) or None, "new": _clipped(new, old) or None}
 
 
 def _clipped(shape: str, other: str) -> str:

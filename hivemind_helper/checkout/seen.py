@@ -37,8 +37,8 @@ def standpoint(
     view = Standpoint(checkout, work.store.member, written, limited=limit is not None)
     view.followed += also
     merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
-    contained = work.trees.ancestors_of(line.head, merges.values())
-    from_the_start = work.trees.ancestors_of(_start_of(line), contained) if contained else set()
+    contained = work.trees.ancestors_of([line.head], merges.values())
+    from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
     parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
     view.checkout = {
         "stamp": stamp,
@@ -140,7 +140,7 @@ def _with_recent_pushes(work: Work, line: Line) -> Line:
         return line
     recent = f"--max-age={int(time.time()) - _TURN_SECONDS}"
     log = line.trees.maybe("log", "-5", "--first-parent", recent, "--format=%P\t%an", line.base, "--").splitlines()
-    own = [row.split("\t")[0] for row in takewhile(lambda row: row.endswith(f"\t{work.store.user_name}"), log)]
+    own = [row.split("\t")[0] for row in takewhile(lambda row: work.store.is_user(row.partition("\t")[2]), log)]
     return replace(line, base=own[-1].split()[0]) if own and own[-1] else line
 
 

@@ -1,9 +1,11 @@
 """The author's part: finding the code that carries a contract's version or a finished task, and keeping track of it."""
 
+import re
 import time
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from os.path import splitext
 
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.usage import symbols_of
@@ -16,12 +18,17 @@ from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.versions import Version
 
 _CLAIMS = "claims.json"  # the commit that each task was claimed at
 _FRESH_SECONDS = 3600
 _BEFORE_CLAIM_SECONDS = 600  # An agent may write first, and claim afterwards.
 _RECENT_COMMITS = 5
+_PROGRAM = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
+    r"|prisma|graphql|proto|tf)$"
+)
 
 
 def contract_of(plan: Plan, entry: Entry, version: Version) -> Contract:
@@ -73,7 +80,7 @@ def _own_commits(work: Work, lines: Sequence[Line], after: str, since: float) ->
     since_then = [f"^{after}"] if after else [f"--max-age={int(since)}"]
     log = work.trees.maybe("log", "-100", "--no-merges", "--format=%H %P %ct %an", lines[0].base, *since_then, "--")
     rows = [row.split(" ", 3) for row in log.splitlines()]
-    ours = [row for row in rows if row[3:] == [work.store.user_name] and row[1] and (after or float(row[2]) > since)]
+    ours = [row for row in rows if row[1] and work.store.is_user(row[-1]) and (after or float(row[2]) > since)]
     for commit, parent, when, _ in ours[:_RECENT_COMMITS]:
         yield work.at_commit(work.trunk.branch, commit, parent), float(when)
 
@@ -86,23 +93,39 @@ def note_claim(work: Work, key: str) -> None:
 
 
 def for_task(work: Work, task: Entry, checkout: Clone, claimed: float, taken: Container[str]) -> Found | None:
-    """`claimed` is when, or zero. `taken` has the branches that carry this clone's other finished tasks."""
-    line, began = work.in_worktree(checkout), claimed and claimed - _BEFORE_CLAIM_SECONDS
+    """`claimed` is when, or zero. `taken` has the branches that carry this clone's other tasks."""
+    line, began = work.in_worktree(checkout), claimed - _BEFORE_CLAIM_SECONDS
     named = set(Files(line.names).under(task.local_paths))
+    if not claimed and not (named or any(_is_named_after(task, name) for name in (line.branch, *line.names))):
+        return _merged_by_the_user(work, line, "", task.created, task.local_paths) if task.local_paths else None
     modified = {path: files.modified(f"{checkout.root}/{path}") or time.time() for path in line.uncommitted}
-    lying_about = {path for path, when in modified.items() if when < began} - named
+    lying_about = {path for path, when in modified.items() if when < began} | line.passed_over
+    own = set(line.names) - (lying_about | line.strays) | named
+    own = own or {path for path in line.strays - lying_about if _PROGRAM.search(path)}  # written without an agent
     claimed_at = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, ""))) if claimed else ""
-    has_worked = line.head != claimed_at or any(modified.get(path, 0) > claimed for path in line.names)
-    last_change = max([_last_commit(line)[0], *(modified.get(path, 0) for path in line.names)])
+    has_worked = line.head != claimed_at or any(modified.get(path, 0) > claimed for path in own)
+    last_change = max([_last_commit(line)[0], *(modified.get(path, 0) for path in own)])
     if has_worked or named or (line.branch not in taken and last_change >= began):
-        traces = capture(work, line, lambda changes: [file for file in changes if file.name not in lying_about])
+        traces = capture(
+            work, line, lambda changes: [file for file in changes if not own.isdisjoint((file.name, file.source))]
+        )
         if traces:
             return tie_to(work, line, traces)
     for left in _branches_left(work, claimed, taken) if claimed else ():
         if left.head != claimed_at and (found := tie_to(work, left, capture(work, left))):
             return found
-    for commit, _ in _own_commits(work, [line], claimed_at, claimed or task.created):
-        if (found := tie_to(work, commit, capture(work, commit))) and found["landing"] == "merged":
+    return _merged_by_the_user(work, line, claimed_at, claimed or task.created, [] if claimed else task.local_paths)
+
+
+def _is_named_after(task: Entry, branch_or_file: str) -> bool:
+    return slug(splitext(branch_or_file.rpartition("/")[2])[0]) == slug(task.key) != ""
+
+
+def _merged_by_the_user(work: Work, line: Line, after: str, since: float, paths: list[str]) -> Found | None:
+    """With `paths`, only a commit to one of those counts."""
+    for commit, _ in _own_commits(work, [line], after, since):
+        is_about_it = not paths or Files(commit.names).under(paths)
+        if is_about_it and (found := tie_to(work, commit, capture(work, commit))) and found["landing"] == "merged":
             return found
     return None
 
@@ -111,7 +134,7 @@ def _branches_left(work: Work, since: float, taken: Container[str]) -> Iterator[
     """Those that the user has committed to since then, and has switched away from."""
     for line in islice((line for line in work.other_branches() if line.branch not in taken), _RECENT_COMMITS):
         when, author = _last_commit(line)
-        if when >= int(since) and author == work.store.user_name:
+        if when >= int(since) and work.store.is_user(author):
             yield line
 
 

@@ -42,6 +42,8 @@ def is_put_aside(work: Work, traces: Sequence[Trace]) -> bool:
 
 def _on(work: Work, line: Line, tie: Tie) -> Found | None:
     traces = relocated(tie["traces"], lambda: line.names, line.content)
+    if tie["place"] == "tree":  # What its author has committed the rest without is no part of it.
+        traces = [trace for trace in traces if trace["path"] not in line.passed_over] or traces
     found = whereabouts(work, line, traces, has_just_looked=True)
     return found and found | ({"traces": traces} if traces != tie["traces"] else {})
 

@@ -1,12 +1,13 @@
 """Reading commits and files: the user's, and those of the host that only our cache has."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from hivemind_helper.briefing.evidence import MAX_BYTES, Content, as_text
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.plan.member import slug
 from hivemind_helper.store import git
 
 CACHE = "code.git"
@@ -79,13 +80,13 @@ class Trees:
             return bool(self.commit(older))
         return bool(older and newer) and self.maybe("merge-base", older, newer) == older
 
-    def ancestors_of(self, head: str, commits: Iterable[str]) -> set[str]:
-        listed = "".join(f"{commit}\n" for commit in set(commits) if commit)
-        if not (head and listed):
+    def ancestors_of(self, heads: Iterable[str], commits: Iterable[str]) -> set[str]:
+        """Those of the commits that one of the heads has."""
+        known, excluded = {*filter(self.commit, set(commits))}, [f"^{head}\n" for head in heads if head]
+        if not (known and excluded):
             return set()
-        known = self.ask("rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=listed).split()
-        beyond = self.ask("rev-list", "--stdin", stdin="\n".join([*known, f"^{head}\n"])).split()
-        return set(known) - set(beyond)
+        listed = "".join([*(f"{commit}\n" for commit in known), *excluded])
+        return known - set(self.ask("rev-list", "--stdin", stdin=listed).split())
 
     def text(self, blob: str) -> str | None:
         """None for one that is too large, or that a partial clone does not have."""
@@ -140,11 +141,19 @@ class Trees:
         old = old or self.ask("hash-object", "-t", "tree", "--stdin").strip()
         return next(_parsed("\0" + self._diff("--no-commit-id", old, new))).files
 
-    def versions(self, after: str, tip: str, limit: int) -> dict[str, list[str]]:
-        """The blobs that each file has had since that commit, the latest first. An empty one is its deletion."""
+    def versions(
+        self, after: str, tip: str, limit: int, paths: Sequence[str] = (), by: str = ""
+    ) -> dict[str, list[str]]:
+        """The blobs that each file has had since that commit, the latest first. An empty one is its deletion.
+
+        `by` is a person, whose commits alone then count.
+        """
         found: dict[str, list[str]] = {}
-        commits = self.ask("rev-list", f"-{limit}", tip, f"^{after}", "--")
-        for step in _parsed(self.ask("diff-tree", "-r", "-z", "-m", "--stdin", stdin=commits)) if commits else ():
+        since = [f"^{after}"] if after else []
+        rows = self.ask("log", f"-{limit}", "--format=%H %an", tip, *since, "--", *paths).split("\n")[:-1]
+        commits = "".join(f"{row.split()[0]}\n" for row in rows if not by or slug(row.partition(" ")[2]) == by)
+        options = "-r", "-z", "-m", "--root", "--stdin"
+        for step in _parsed(self.ask("diff-tree", *options, "--", *paths, stdin=commits)) if commits else ():
             for file in step.files:
                 found.setdefault(file.path or file.source, []).append(file.new)
         return {path: list(dict.fromkeys(blobs)) for path, blobs in found.items()}

@@ -54,7 +54,7 @@ def install(only: list[str], dry_run: bool) -> None:
 @click.command()
 @_only_option
 def uninstall(only: list[str]) -> None:
-    """Remove what install added and stop the daemons. Plans stay."""
+    """Remove what install added, stop the daemons and withdraw footprints. Plans stay."""
     from hivemind_helper.install import installer
 
     _conclude(installer.uninstall(only))

@@ -1,22 +1,27 @@
 """config, enable and disable."""
 
 import os
+from contextlib import suppress
 
 import click
 
+from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
-from hivemind_helper.local import settings
+from hivemind_helper.local import registry, settings
 from hivemind_helper.local.clone import Clone, locate
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.local.ownership import hand_back
 from hivemind_helper.local.pulse import CONFIG
 from hivemind_helper.store import config as config_files
-from hivemind_helper.store import git
-from hivemind_helper.sync import daemon
+from hivemind_helper.store import consent, git
+from hivemind_helper.sync import daemon, rounds
+from hivemind_helper.sync.remote import RemoteError
+from hivemind_helper.sync.syncer import Busy
 
+_ASKING_SECONDS = 10
 _LEFT_BEHIND = (
     "Every member must make this change. What was already pushed stays on the old remote, out of `purge`'s reach, "
     "until someone deletes its refs/hivemind* refs."
@@ -65,21 +70,46 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
         raise Refusal(f"This repository has no remote named `{value}`.", "Add it first with `git remote add`.")
     if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
         warn(_LEFT_BEHIND)
+        _withdraw(clone)
     config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
     hand_back(clone)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")
-    if here := clone or locate(current_directory()):
-        _apply(here, restart=name in ("enabled", "remote", "sync"))
+    here = clone or locate(current_directory())
+    for each in {each.home: each for each in (*(() if clone else registry.clones()), here) if each}.values():
+        _apply(each, name, is_its_own_file=bool(clone))
 
 
-def _apply(clone: Clone, restart: bool) -> None:
-    was_running = restart and daemon.stop(clone)
-    if os.path.isdir(clone.home):
-        hive = Hive(clone)
-        hive.store.refresh()
-        if was_running:
-            hive.keep_awake()
+def _apply(clone: Clone, name: str, is_its_own_file: bool) -> None:
+    was_running = name in ("enabled", "remote", "sync") and daemon.stop(clone)
+    if not os.path.isdir(clone.home):
+        return
+    hive = Hive(clone)
+    if name == "enabled" and is_its_own_file:
+        _start_consent_afresh(hive)
+    hive.store.refresh()
+    if name == "enabled" and hive.store.settings.disabled:
+        _withdraw(clone)
+    elif was_running or name in ("presence", "footprint", "detection"):  # The daemon takes back what is now off.
+        hive.keep_awake()
+
+
+def _start_consent_afresh(hive: Hive) -> None:
+    """It holds for the visibility that the remote has now."""
+    store, syncer = hive.store, hive.syncer(_ASKING_SECONDS)
+    if store.settings.enabled == "true" and store.settings.sync == "auto" and store.has_remote:
+        with suppress(Busy, RemoteError), syncer.locked(patience=_ASKING_SECONDS):
+            syncer.pull(asks_visibility=True)
+    consent.forget(hive.clone)
+
+
+def _withdraw(clone: Clone) -> None:
+    daemon.stop(clone)
+    try:
+        if rounds.withdraw(Hive(clone).store):
+            say([f"Withdrew the footprints and presence of {clean(clone.root)} from the remote."])
+    except Refusal as refusal:
+        warn(str(refusal))
 
 
 @click.command()
@@ -96,6 +126,6 @@ def enable() -> None:
 
 @click.command()
 def disable() -> None:
-    """Turn hivemind off here: no daemon, hooks, tools or writes."""
+    """Turn hivemind off here, and withdraw this clone's footprints."""
     _set(find_clone(current_directory()), "enabled", "false")
     say([as_typed("hivemind is disabled in this repository. The plan is kept; `hivemind enable` turns it back on.")])

@@ -15,7 +15,7 @@ from hivemind_helper.plan.wording import worded
 from hivemind_helper.views import status as view
 
 _STATES = {
-    "dormant": "dormant until someone adds an entry or runs `hivemind enable`",
+    "dormant": "dormant until someone adds an entry, or you run `hivemind enable`",
     "disabled": "disabled; `hivemind enable` turns it on",
 }
 
@@ -34,7 +34,7 @@ def status(as_json: bool) -> None:
             return
         rows = {
             "Member": [state.member or "none yet"],
-            "Plan": [as_typed(_STATES.get(state.state, f"{state.open_entries} open entries"))],
+            "Plan": [as_typed(_plan(state))],
             "Remote": [f"{state.remote}{_visibility(state)}"],
             "Sync": _sync(state),
             "Model": _model(state.extraction),
@@ -48,6 +48,15 @@ def status(as_json: bool) -> None:
             for title, lines in rows.items()
             for number, line in enumerate(lines)
         )
+
+
+def _plan(state: view.Status) -> str:
+    entries = f"{state.open_entries} open entries"
+    if state.state == "dormant" and state.open_entries:
+        return f"{entries}; this clone has not joined, which a write to the plan or `hivemind enable` does"
+    if state.state == "active" and not state.takes_part:
+        return f"{entries}; this clone sends nothing until you write to the plan or an agent edits a file"
+    return _STATES.get(state.state, entries)
 
 
 def _visibility(state: view.Status) -> str:

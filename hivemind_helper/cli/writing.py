@@ -171,6 +171,7 @@ def claim(key: str | None, take_over: bool) -> None:
     """Take a task, or with no KEY the next ready one."""
     with open_hive() as hive:
         _report(hive.claim(key, take_over))
+        hive.introduce()
 
 
 @click.command()

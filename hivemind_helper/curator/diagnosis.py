@@ -16,11 +16,13 @@ def diagnose(hive: Hive) -> tuple[bool, str]:
         return True, "Extraction is off (`extractor_backend` is none); agents publish with the MCP tools."
     if not settings.extractor_daily_cap:
         return True, "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
-    if not (pulse and pulse.awake):
+    if not (pulse and (pulse.awake or pulse.has_plan)):
         return True, "Extraction waits until someone starts a plan here."
     if not pulse.automatic:
         reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
         return True, f"Extraction waits for `hivemind enable`, since {reason}."
+    if not pulse.takes_part:
+        return True, "Extraction waits until you write to the plan here, or an agent edits a file."
     try:
         backend = backends.choose(settings.extractor_backend)
         if backend is claude and claude.is_logged_out():

@@ -31,7 +31,7 @@ def is_allowed(hive: Hive) -> bool:
     if settings.disabled or settings.extractor_backend == "none" or not settings.extractor_daily_cap:
         return False
     hive.store.refresh()
-    return bool((pulse := hive.pulse) and pulse.awake and pulse.automatic)
+    return bool((pulse := hive.pulse) and pulse.shares)
 
 
 def extract(hive: Hive, model: Model, piece: Piece) -> None:

@@ -18,6 +18,7 @@ from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Kind
+from hivemind_helper.store.log import ON_REQUEST
 from hivemind_helper.store.redaction import redact
 
 _KEEP_SECONDS = 3600
@@ -98,7 +99,7 @@ def run(hive: Hive, job: str, propose: Callable[[Hive, Model], list[Proposal]], 
     if proposals and not apply:
         files.replace(path, _SAVED.dump_json(proposals))
         return Result(proposals)
-    result = make(hive, job, proposals) if proposals else Result([])
+    result = make(hive, job, proposals, ON_REQUEST) if proposals else Result([])
     files.remove(path)
     return result
 
@@ -110,9 +111,9 @@ def _shown_lately(path: str) -> list[Proposal]:
         return []
 
 
-def make(hive: Hive, job: str, proposals: list[Proposal]) -> Result:
+def make(hive: Hive, job: str, proposals: list[Proposal], session: str | None = None) -> Result:
     """As `tidy`, which loses to a teammate's concurrent edit. Each change is undone on its own."""
-    writer = Hive(hive.clone, "tidy", progress=hive.store.progress)  # It fetches again.
+    writer = Hive(hive.clone, "tidy", session, progress=hive.store.progress)  # It fetches again.
     result = writer.write(lambda draft: _make_all(draft, job, proposals))
     hive.warnings += writer.warnings
     return result

@@ -1,8 +1,6 @@
 """The checks of the repository that `doctor` runs in."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from hivemind_helper.briefing.notices import is_held_back
 from hivemind_helper.curator.diagnosis import diagnose
@@ -13,9 +11,9 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.store import log
 from hivemind_helper.store.health import LOGIN, READ_ONLY
 from hivemind_helper.sync import remote
-from hivemind_helper.sync.remote import RemoteError, Update
+from hivemind_helper.sync.outbox import unsent
+from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
-from hivemind_helper.views.status import unsent
 
 _OTHER_REMOTE = "or move the plan with `hivemind config set remote NAME`"
 
@@ -48,12 +46,10 @@ def _remote(syncer: Syncer) -> Iterator[Check]:
         yield Check("Fetch", "failed", f"cannot read {name}: {error.detail}.", _fix(error, f"git fetch {name}"))
         return
     yield Check("Fetch", "ok", f"read the plan from {name}.")
-    # Among the presence refs, so that a host's rules apply to it. Teammates skip it: no member's name has a dot.
-    probe = f"{remote.LIVE}doctor.{os.urandom(4).hex()}"
     try:
-        arrived = _push_and_delete(syncer, probe)
+        arrived = syncer.pushes_arrive()
     except RemoteError as error:
-        detail = f"cannot push and delete {probe} on {name}: {error.detail}."
+        detail = f"cannot push and delete a probe ref under {remote.LIVE} on {name}: {error.detail}."
         yield Check("Push", "failed", detail, _fix(error, f"git push {name}"))
         return
     if arrived:
@@ -64,20 +60,6 @@ def _remote(syncer: Syncer) -> Iterator[Check]:
     else:
         detail = f"{name} took a probe ref, but does not hand it back."
         yield Check("Push", "failed", detail, f"Have the host stop hiding refs/hivemind*, {_OTHER_REMOTE}.")
-
-
-def _push_and_delete(syncer: Syncer, probe: str) -> bool:
-    """Whether a fetch in between saw the ref."""
-    syncer.remote.push({probe: Update(syncer.loose_commit({"probe": b"hivemind doctor\n"}))}, TIMEOUT)
-    try:
-        syncer.remote.fetch(TIMEOUT)
-        arrived = remote.mirror_of(probe) in syncer.store.repository.refs()
-    except BaseException:
-        with suppress(RemoteError):
-            syncer.remote.push({probe: Update(None)}, TIMEOUT)
-        raise
-    syncer.remote.push({probe: Update(None)}, TIMEOUT)
-    return arrived
 
 
 def _fix(error: RemoteError, command: str) -> str:

@@ -16,10 +16,11 @@ from hivemind_helper.install import entries, launcher, ledger, user_files
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.ledger import Ledger, Place
 from hivemind_helper.install.user_files import Change, ChangedMeanwhile, located, shown
+from hivemind_helper.local import registry
 from hivemind_helper.local.clone import locate
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import daemon
-from hivemind_helper.views.status import unsent
+from hivemind_helper.sync import daemon, rounds
+from hivemind_helper.sync.outbox import unsent
 
 _ATTEMPTS = 5
 
@@ -183,7 +184,7 @@ def uninstall(only: Sequence[str]) -> Report:
             path.unlink(missing_ok=True)
         record.remove_empty_folders()
     if not (only and is_in_use):
-        _stop_daemons(report)
+        _leave_clones(report)
     report.done.append("Plans are untouched.")
     return report
 
@@ -230,11 +231,14 @@ def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
         report.done.append(f"The plugin {plugin} stays enabled. `{wiring.program} plugin uninstall` removes it.")
 
 
-def _stop_daemons(report: Report) -> None:
+def _leave_clones(report: Report) -> None:
     here = locate(".") if os.path.exists(".") else None
-    for clone in [*daemon.running(), *filter(None, [here])]:
-        if daemon.stop(clone):
-            report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")
-            with report.carrying_on(clone.root):
-                if unsent(Store(clone)):
-                    report.to_do.append(f"{clone.root} has unsent writes. `hivemind sync` there sends them.")
+    for clone in {each.home: each for each in (*registry.clones(), here) if each and os.path.isdir(each.home)}.values():
+        with report.carrying_on(clone.root):
+            if daemon.stop(clone):
+                report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")
+            store = Store(clone, unattended=True)
+            if unsent(store):
+                report.to_do.append(f"{clone.root} has unsent writes. `hivemind sync` there sends them.")
+            if rounds.withdraw(store):
+                report.done.append(f"Withdrew the footprints and presence of {shown(located(clone.root))}.")

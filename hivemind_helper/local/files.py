@@ -84,6 +84,12 @@ def age(path: str) -> float:
     return abs(time.time() - modified(path))
 
 
+def make_folder(path: str) -> None:
+    """A private one, and not its parents: a clone that has just been deleted must stay so."""
+    with suppress(FileExistsError):
+        os.mkdir(path, 0o700)
+
+
 def make_room(folder: str, keep_seconds: float) -> None:
     """Create a private folder, or clear it of old files."""
     os.makedirs(folder, mode=0o700, exist_ok=True)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Set for a model backend's process, so that its hooks can never start another one.
 INSIDE_BACKEND = "HIVEMIND_INSIDE_BACKEND"
 ENTRY_FILE = os.path.abspath(__file__).rsplit("/", 2)[0] + "/__main__.py"
-_STARTING = "starting"
+_HOOKS_START = "hook starting"
 _RETRY_FAILED_START_SECONDS = 30
 _PROBE_SECONDS = 0.1  # Whoever asks whether a daemon runs holds its lock for a moment.
 
@@ -62,14 +62,18 @@ def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tup
     return child
 
 
-def start_daemon(clone: Clone) -> None:
-    """Start the daemon unless there is one. It inherits the lock, so many callers at once start just one."""
+def start_daemon(clone: Clone, *, by_a_hook: bool = False) -> None:
+    """Start the daemon unless there is one. It inherits the lock, so many callers at once start just one.
+
+    Hooks are many, so they pause when a start of theirs has failed. A command's may just have ended with its sandbox.
+    """
     path = clone.path(DAEMON_LOCK)
     if files.is_locked(path):
         return
     with suppress(files.Taken), files.locked(path, patience=_PROBE_SECONDS) as lock:
-        if _STARTING not in files.read_text(path) or files.age(path) > _RETRY_FAILED_START_SECONDS:
-            _record(lock, _STARTING)
+        has_just_failed = _HOOKS_START in files.read_text(path) and files.age(path) <= _RETRY_FAILED_START_SECONDS
+        if not (by_a_hook and has_just_failed):
+            _record(lock, _HOOKS_START if by_a_hook else "starting")
             files.remove(clone.path(STOP))
             spawn(clone, "daemon", str(lock), keep=(lock,))
 

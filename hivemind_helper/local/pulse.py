@@ -20,6 +20,10 @@ LOOKED = "looked"  # a fetch was last tried
 UNSENT = "unsent"  # a write waits for the daemon
 URGENT = "urgent"  # one that must not wait for the push budget
 STOP = "stop"  # the daemon is asked to leave
+SESSION_BEGAN = "session-began"
+TAKES_PART = "takes-part"  # someone has written to the plan here, or an agent has edited a file
+
+PRIVATE, PUBLIC, UNKNOWN = "private", "public", "unknown"  # what the host says to someone with no login
 
 
 class Pulse:
@@ -34,8 +38,6 @@ class Pulse:
     state_checksum: int
     has_plan: bool
     has_remote: bool
-    public: bool | None
-    visibility_checked: bool
     trouble: str  # with sync, in a sentence
     lasting_trouble: bool
     held: list[str]  # this clone's worktrees that have a task in progress
@@ -44,30 +46,47 @@ class Pulse:
     # The first release writes none of these.
     must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
     addressed: Mapping[str, str] = {}  # those of them that are for one worktree, and which
-    host_silent: bool = False  # it could not be asked whether the remote is public
+    visibility: str = ""  # empty until the host has been asked
+    enabled_under: str = ""  # what that was when hivemind was enabled
     followed: int = 0  # the checksum of followed.json, if that has anything
     removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name
 
-    def __init__(self, fields: dict[str, object]) -> None:
+    def __init__(self, fields: dict[str, object], has_joined: bool) -> None:
         vars(self).update(fields)
         self.settings = Settings(self.file_settings)
+        self.takes_part = has_joined or self.settings.enabled == "true"
+
+    @property
+    def public(self) -> bool:
+        return self.visibility == PUBLIC
+
+    @property
+    def is_a_visitor(self) -> bool:
+        """The plan may be a stranger's, and this clone has not joined it."""
+        return self.has_plan and not self.takes_part and self.visibility in (PUBLIC, "")
 
     @property
     def awake(self) -> bool:
-        """Whether someone has started a plan here."""
-        wanted = self.has_plan or self.settings.enabled == "true"
+        """Whether there is a plan here that this clone follows."""
+        wanted = (self.has_plan and not self.is_a_visitor) or self.settings.enabled == "true"
         return wanted and self.has_remote and not self.settings.disabled
 
     @property
     def automatic(self) -> bool:
-        """Whether hivemind may act unasked. On a public remote that takes `hivemind enable`."""
-        private = self.visibility_checked and not self.public
-        return self.settings.enabled == "true" or (private and not self.settings.disabled)
+        """Whether hivemind may act unasked. Unless the remote is private, that takes an `enable` which knew as much."""
+        consents = self.settings.enabled == "true" and self.enabled_under in ("", PUBLIC, self.visibility)
+        return (consents or self.visibility == PRIVATE) and not self.settings.disabled
+
+    @property
+    def shares(self) -> bool:
+        """Whether anything may go to the remote, or to a model, unasked."""
+        return self.awake and self.automatic and self.takes_part
 
 
 def read_pulse(clone: Clone) -> Pulse | None:
     fields = files.read_json(clone.path(PULSE))
-    return Pulse(fields) if fields.keys() >= Pulse.__annotations__.keys() - vars(Pulse).keys() else None
+    is_whole = fields.keys() >= Pulse.__annotations__.keys() - vars(Pulse).keys()
+    return Pulse(fields, bool(files.modified(clone.path(TAKES_PART)))) if is_whole else None
 
 
 def is_awake(clone: Clone) -> bool:

@@ -14,7 +14,9 @@ SESSIONS = "sessions"
 LIVE_SECONDS = 600
 KEEP_SECONDS = 14 * 86400
 MAX_TOUCHED = 200
-_MAX_READERS = 50
+MAX_SEEN = 800
+_MAX_IDLE_READERS = 50
+_READER_IDLE_SECONDS = 3600
 _MAX_KNOWN = 600
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
 
@@ -64,6 +66,7 @@ class Cursor:
         self.warned: list[str] = []  # marks of the conflicts and shared files that it has been told of
         self.warned_unread: list[str] = []  # those of them that the model has not had a turn since
         self.runs_commands = False  # of a subagent
+        self.last_step = 0.0  # of a subagent, to the nearest few minutes
         self.forecast = ""  # what `warned` was last worked out from
 
     def wrote(self, paths: list[str]) -> None:
@@ -131,9 +134,11 @@ class Session:
             del known[:-MAX_TOUCHED]
 
     def encode(self) -> bytes:
-        for subagent in [name for name in self.cursors if name][:-_MAX_READERS]:
+        by_last_step = sorted((name for name in self.cursors if name), key=lambda name: self.cursors[name].last_step)
+        idle = [name for name in by_last_step if time.time() - self.cursors[name].last_step > _READER_IDLE_SECONDS]
+        for subagent in idle[:-_MAX_IDLE_READERS]:
             del self.cursors[subagent]
-        del self.seen[:-200]
+        del self.seen[:-MAX_SEEN]
         return json.dumps(self, default=vars).encode()
 
 

@@ -18,7 +18,7 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.operation import encode
-from hivemind_helper.store import detected, letters
+from hivemind_helper.store import detected, letters, unpushed
 from hivemind_helper.store.followed import with_dependants
 from hivemind_helper.store.index import Index
 
@@ -71,7 +71,7 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
     pulse = pulse | {"revision": index.meta("revision"), "has_plan": index.has_entries()}
     pulse["state_checksum"] = zlib.crc32(files.read_bytes(clone.path(STATE)))
     pulse["followed"] = zlib.crc32(files.read_bytes(clone.path(FOLLOWED)))
-    inputs = ("revision", "member", "state_checksum", "followed", "detected")
+    inputs = ("revision", "member", "state_checksum", "followed", "detected", "unpushed")
     if any(old.get(name) != pulse.get(name) for name in inputs) or not old.keys() >= _DERIVED:
         now = time.time()
         notes, total = index.note_cards(now - NOTE_SECONDS, now + NOTE_SECONDS, _NOTE_CARDS)
@@ -110,6 +110,8 @@ def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[s
     unmerged = [clean_key(task.key) for task in index.unmerged_tasks()]
     tasks = index.followed_tasks({*unmerged, *(key for card in waiting for key in card["after"])})
     records = [*index.followed_changes(_FOLLOWED), *(with_dependants(task, waiting) for task in tasks[:_FOLLOWED])]
+    for record in records:
+        record["code"] = record["code"] and unpushed.completed(clone, record["code"])
     if changes := detected.read_ledger(clone)["changes"]:
         records += detected.records(clone, changes, records, index.open_entries("contract"))
     data = encode(records).encode() if records else b""

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import PRIVATE, PUBLIC, UNKNOWN
 
 _FILE = "health.json"
 LONGEST_WAIT = 300
@@ -47,7 +48,10 @@ class Health:
     public: bool | None = None
     visibility_checked: bool = False
     recheck_visibility_at: float = 0.0
-    unseen_push: bool = False  # we pushed, and no fetch has shown it yet
+    visibility_asked_at: float = 0.0
+    # Checksums of the settings that say where fetches and pushes go, as they were when:
+    visibility_asked_for: str = ""
+    pushes_arrive_for: str = ""  # a fetch brought back what was pushed
 
     @property
     def trouble(self) -> str:
@@ -57,6 +61,11 @@ class Health:
     def host_silent(self) -> bool:
         """Whether the host was asked if the remote is public, and gave no answer."""
         return bool(self.recheck_visibility_at) and not self.visibility_checked and not self.public
+
+    @property
+    def visibility(self) -> str:
+        """Empty until the host has been asked."""
+        return PUBLIC if self.public else PRIVATE if self.visibility_checked else UNKNOWN if self.host_silent else ""
 
     @property
     def lasting(self) -> bool:
@@ -81,7 +90,7 @@ class Health:
 
 
 def load(clone: Clone, remote: str) -> Health:
-    fields = files.read_json(clone.path(_FILE))
+    fields = {name: value for name, value in files.read_json(clone.path(_FILE)).items() if name in vars(Health())}
     try:
         health = Health(Direction(**fields.pop("fetch")), Direction(**fields.pop("push")), **fields)
     except (KeyError, TypeError):

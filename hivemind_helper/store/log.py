@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hivemind_helper.local.files import parse_object
-from hivemind_helper.plan.operation import FORMAT, MAX_LINE_BYTES
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, FORMAT, MAX_LINE_BYTES
 from hivemind_helper.store.git import GitError, Objects, Ref, Repository
 
 OWN = "refs/own/log"
@@ -16,6 +16,7 @@ KEPT = "refs/kept/"  # the furthest that we have seen of each, whatever the remo
 CLAIMS = "refs/claims/"
 LIVE = "refs/live/"
 
+ON_REQUEST = "on-request"  # the session of a tidy or a review that someone asked for
 HEADER = "log.json"
 SEGMENT_LINES = 256
 _SEGMENT_BYTES = 256 * 1024
@@ -70,6 +71,17 @@ def segment(objects: Objects, oid: str) -> list[bytes] | None:
 def lines(objects: Objects, log: Log) -> Iterator[bytes]:
     for oid in log.segments.values():
         yield from segment(objects, oid) or ()
+
+
+def latest_first(objects: Objects, log: Log) -> Iterator[bytes]:
+    for oid in reversed(log.segments.values()):
+        yield from reversed(segment(objects, oid) or [])
+
+
+def was_asked_for(line: bytes) -> bool:
+    """By a person or an agent."""
+    operation = parse_object(line)
+    return operation.get("source") not in AUTOMATIC_SOURCES or operation.get("session") == ON_REQUEST
 
 
 def line_id(line: bytes) -> str:

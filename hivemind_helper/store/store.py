@@ -17,8 +17,9 @@ from hivemind_helper.local.ownership import handing_back
 from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
 from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import config, detected, export, git, health, identity, log, repositories
+from hivemind_helper.store import config, consent, detected, export, git, health, identity, log, repositories, unpushed
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 from hivemind_helper.store.ingest import ingest
@@ -26,6 +27,7 @@ from hivemind_helper.store.redaction import redact
 
 T = TypeVar("T")
 COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
+PURGED = "purged"  # the same for teammates' logs on the remote
 _INDEX = "index.db"
 _INGESTED = (log.OWN, log.KEPT, log.CLAIMS)
 _LOCK_PATIENCE = 90
@@ -81,6 +83,11 @@ class Store:
     def user_name(self) -> str:
         return self._git_setting("user.name") or os.environ.get("GIT_AUTHOR_NAME", "")
 
+    def is_user(self, author: str) -> bool:
+        """For a commit's author. Git trims a name, as of a final dot, so punctuation and case do not count."""
+        names = self._git_setting("user.name"), self._git_setting("author.name"), os.environ.get("GIT_AUTHOR_NAME")
+        return any((slug(name) or name) == (slug(author) or author) for name in names if name)
+
     @property
     def committer(self) -> str:
         """The user where git knows them, since some hosts check the address."""
@@ -109,8 +116,7 @@ class Store:
     def locked(self) -> Iterator[None]:
         """Exclusive use of our log and the derived files, with the store set up. It never spans the network."""
         for folder in (self.clone.home, self.clone.path(SESSIONS)):
-            with suppress(FileExistsError):
-                os.mkdir(folder, 0o700)  # Not its parents: a clone that has just been deleted must stay so.
+            files.make_folder(folder)
         busy = Refusal("Another hivemind process has held the plan for over a minute.", "Try `hivemind daemon stop`.")
         with handing_back(self.clone), files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
             self.follow_settings()  # Or a process that has been busy would hand hooks the old ones again.
@@ -235,6 +241,8 @@ class Store:
         with index.db:
             changes.verify()
             self._ingest(index, changes)
+        consent.note_writes(self.clone, self.repository, self.member)
+        consent.note_enabled(self.clone, self.settings, self.health())
         ours = {"helper": helper.command_for_older_releases(), "epoch": changes.epoch, "size": changes.size}
         export.publish(self.clone, index, self._pulse_fields(refs_checksum) | ours)
         if index.meta("scrub"):
@@ -248,14 +256,14 @@ class Store:
             "version": __version__,
             "member": self.member,
             "has_remote": self.has_remote,
-            "public": state.public,
-            "host_silent": state.host_silent,
-            "visibility_checked": state.visibility_checked,
+            "visibility": state.visibility,
+            "enabled_under": consent.given_under(self.clone),
             "trouble": f"{state.summary} {self._settings_problem[:600]}".strip(),
             "lasting_trouble": state.lasting or bool(self._settings_problem),
             "file_settings": self.settings_files.values,
             "stamps": self._stamps,
             "detected": detected.stamps(self.clone),
+            "unpushed": unpushed.stamp(self.clone),
         }
 
     def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
@@ -287,7 +295,8 @@ class Store:
             after = [blank.get(log.line_id(line), line) for line in before]
             if after != before:
                 log.rewrite(self.repository, after, ours.generation + 1, self.committer)
-        files.touch(self.clone.path(COLLECT))
+        for marker in (COLLECT, PURGED):
+            files.touch(self.clone.path(marker))
         with index.db:
             index.set_meta("scrub", False)
 

@@ -5,6 +5,7 @@ Both go by content. An operation is safe while the log of a member who is still 
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -16,10 +17,10 @@ from hivemind_helper.plan.operation import encode
 from hivemind_helper.store import log
 from hivemind_helper.store.git import Objects, Ref
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.store import COLLECT, Store
+from hivemind_helper.store.store import COLLECT, PURGED, Store
 from hivemind_helper.sync import claims, presence, remote
 from hivemind_helper.sync.reconcile import kept_versions
-from hivemind_helper.sync.remote import Update
+from hivemind_helper.sync.remote import RemoteError, Update
 from hivemind_helper.sync.syncer import Syncer
 
 DEPARTED_SECONDS = 14 * 86400
@@ -57,7 +58,7 @@ def in_doubt(refs: dict[str, Ref]) -> set[str]:
 def look_after_logs(syncer: Syncer) -> None:
     """It needs the syncer's lock and a fresh pull. What is not ours is never published unasked on a public remote."""
     store, pulse, now = syncer.store, read_pulse(syncer.clone), time.time()
-    if not (pulse and pulse.automatic) or store.health().push.backing_off:
+    if not (pulse and pulse.shares) or store.health().push.backing_off:
         return
     _rescue_claims(syncer)
     with store.repository.objects() as objects:
@@ -84,6 +85,24 @@ def look_after_logs(syncer: Syncer) -> None:
     new = {id_: line for member in folded for id_, line in lines[member.name].items() if id_ not in safe}
     if folded and _adopt(syncer, new, {member.name for member in folded}) and _delete(syncer, folded):
         files.write_json(store.clone.path(_DUE), {m: at for m, at in due.items() if at > now})
+
+
+def blank_purged_texts(syncer: Syncer) -> None:
+    """In the logs of members who are away. It publishes nothing new, so it does not wait for `enable`."""
+    store, pulse, marker = syncer.store, read_pulse(syncer.clone), syncer.clone.path(PURGED)
+    if not (os.path.exists(marker) and pulse and pulse.takes_part):
+        return
+    blank = store.read(Index.purged_lines)
+    with store.repository.objects() as objects:
+        members = _members(store, objects).values()
+        logs = [(member, log.by_id(objects, log.read(objects, member.tip))) for member in members if member.tip]
+    holding = [
+        (member, lines | {id_: blank[id_] for id_ in lines.keys() & blank.keys()})
+        for member, lines in logs
+        if any(parse_object(lines[id_]) != parse_object(blank[id_]) for id_ in lines.keys() & blank.keys())
+    ]
+    if _restore(syncer, holding):
+        files.remove(marker)
 
 
 def _has_come(due: float, now: float) -> bool:
@@ -148,16 +167,18 @@ def _safe_ids(store: Store, objects: Objects, leaving: set[str]) -> set[str]:
     return {id_ for ref in staying for id_ in log.by_id(objects, log.read(objects, ref))}
 
 
-def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> None:
+def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> bool:
     """As a copy without history, which a shallow clone can push too. An owner who returns replaces it."""
     updates = {}
     for member, lines in lost:
         header = log.Log(member.logs[0].generation, written=member.last_sign)
         copy = syncer.loose_commit(log.files(lines.values(), header, []))
         updates[remote.LOGS + member.name] = Update(copy, member.tip.oid if member.tip else "")
-    if updates:
-        syncer.tidy_remote(updates)
-        syncer.pull()
+    if not updates:
+        return True
+    is_done = syncer.tidy_remote(updates)
+    syncer.pull()
+    return is_done
 
 
 def _adopt(syncer: Syncer, lines: dict[str, bytes], members: set[str]) -> bool:
@@ -172,7 +193,6 @@ def _adopt(syncer: Syncer, lines: dict[str, bytes], members: set[str]) -> bool:
             return False
         store.adopt(list(lines.values()))
     syncer.push()
-    syncer.verify_push()
     return not syncer.has_unsent()
 
 
@@ -181,9 +201,9 @@ def _may_push(syncer: Syncer) -> bool:
     push = syncer.store.health().push
     if push.succeeded or push.trouble:
         return not push.trouble
-    probe = f"{remote.LIVE}probe.{os.urandom(4).hex()}"  # A dry run would not meet the host's hooks.
-    taken = syncer.tidy_remote({probe: Update(syncer.loose_commit({"probe": b""}))})
-    return taken and syncer.tidy_remote({probe: Update(None)})
+    with suppress(RemoteError):
+        return syncer.pushes_arrive()
+    return False
 
 
 def _delete(syncer: Syncer, members: list[_Member]) -> bool:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone, any_worktree, locate
+from hivemind_helper.local import files, helper, registry
+from hivemind_helper.local.clone import Clone, any_worktree
 from hivemind_helper.local.pulse import ACTIVE, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.local.session import KEEP_SECONDS, SESSIONS
 from hivemind_helper.store.diagnostics import log_exception, write_log
@@ -45,7 +45,8 @@ class Daemon:
         self._settled_revision = ""
         # By the monotonic clock, which a wrong date cannot upset.
         self._fetched = self._pushed = self._changed = self._housekept = float("-inf")
-        self._started, self._next_survey = time.monotonic(), 0.0
+        self._started = self._polled = time.monotonic()
+        self._next_survey = 0.0
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
@@ -72,8 +73,11 @@ class Daemon:
             return "sync is turned off"
         last_mark, self._pulse_mark = self._pulse_mark, files.modified(self.clone.path(PULSE))
         # A read at each tick is 0.4% of a core.
-        if (self._pulse_mark, self._code_mark) != (last_mark, last_code) and self.store.newer_release():
-            return _SUPERSEDED
+        if (self._pulse_mark, self._code_mark) != (last_mark, last_code):
+            if self.store.newer_release():
+                return _SUPERSEDED
+            if (pulse := read_pulse(self.clone)) and pulse.is_a_visitor and pulse.visibility:
+                return "the remote is public, and this clone has not joined its plan"
         if os.path.exists(self.clone.path(STOP)):
             return _STOPPED
         if self._bloated:
@@ -87,7 +91,10 @@ class Daemon:
         push_due = waiting and self._may_push(now, urgent)
         interval = pacing.fetch_interval(self._members, self.idle_seconds, now - self._changed)
         fetch_due = now - self._fetched >= interval * self._jitter
-        if self._activity_mark != self._surveyed_mark and now >= self._next_survey and not urgent:
+        if now - self._polled > 2 * interval:  # No fetch has got that far.
+            self._poll_worktrees()
+        goes_first = urgent and not self.store.health().trouble
+        if self._activity_mark != self._surveyed_mark and now >= self._next_survey and not goes_first:
             self._survey()
         if not (push_due or fetch_due or self._presence_due):
             return
@@ -148,7 +155,12 @@ class Daemon:
         self.syncer.follow_code()
         if self.syncer.follower.trouble not in ("", trouble):
             write_log(self.clone, "daemon", f"cannot follow the code: {self.syncer.follower.trouble}")
-        if self.syncer.surveyor.is_due:  # A person edits, commits, pulls and switches with no hook to say so.
+        self._poll_worktrees()
+
+    def _poll_worktrees(self) -> None:
+        """A person edits, commits, pulls and switches with no hook to say so."""
+        self._polled = time.monotonic()
+        if self.syncer.surveyor.is_due:
             self._surveyed_mark = -1.0
 
     def _look_after_logs(self, refs_moved: bool) -> None:
@@ -170,6 +182,13 @@ class Daemon:
         self.syncer.timeout = _LAST_PUSH_TIMEOUT
         self.store.reload_settings()
         rounds.send_last_writes(self.syncer)
+
+    def share_a_last_look(self) -> None:
+        """What it leaves on the remote stays there until someone works here again."""
+        with suppress(Busy, RemoteError, Refusal), self.syncer.locked(patience=_LAST_PUSH_TIMEOUT):
+            self.syncer.survey()
+            if not self.store.health().trouble and self.syncer.outgoing_presence().changed:
+                self.syncer.push(with_presence=True)
 
     def _push(self) -> None:
         with_presence, self._presence_due, self._unsent = self._presence_due, False, True
@@ -222,7 +241,7 @@ def run(clone: Clone, lock: int) -> None:
     daemon = Daemon(clone)
     helper.announce_daemon(lock)
     write_log(clone, "daemon", f"started as {os.getpid()}")
-    _register(clone)
+    registry.add(clone)
     try:
         with siblings.watched(clone, daemon.syncer.surveyor.listings):
             reason = _serve(daemon, lock)
@@ -234,6 +253,8 @@ def run(clone: Clone, lock: int) -> None:
         reason = _WORKTREE_GONE
     if reason in (_STOPPED, _IDLE):
         daemon.send_before_leaving()
+    if reason == _IDLE:
+        daemon.share_a_last_look()
     write_log(clone, "daemon", f"leaving: {reason}")
     os.close(lock)
     # A writer that came just as we left saw the lock taken, and a newer release wants a daemon of its own.
@@ -262,27 +283,9 @@ def _serve(daemon: Daemon, lock: int) -> str:
     return reason
 
 
-def _registry() -> Path:
-    return Path.home() / ".cache/hivemind/daemons"
-
-
-def _register(clone: Clone) -> None:
-    with suppress(OSError):  # A home that cannot be written must not stop sync.
-        running()
-        _registry().mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.replace(str(_registry() / str(os.getpid())), os.fsencode(clone.root))
-
-
 def running() -> list[Clone]:
-    """This user's clones that have a daemon. Records of daemons that have ended are removed."""
-    clones = []
-    for record in _registry().glob("*[0-9]"):
-        clone = locate(files.read_text(str(record)) or "/")
-        if clone and str(helper.daemon_pid(clone)) == record.name:
-            clones.append(clone)
-        else:
-            record.unlink(missing_ok=True)
-    return clones
+    """This user's clones that have a daemon."""
+    return [clone for clone in registry.clones() if helper.daemon_pid(clone)]
 
 
 def stop(clone: Clone) -> bool:

@@ -4,13 +4,13 @@ import time
 import zlib
 from collections.abc import Iterable
 from functools import cache
-from typing import TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from hivemind_helper.briefing.standpoint import read_checkout
-from hivemind_helper.checkout import breaks
+from hivemind_helper.checkout import breaks, outline
 from hivemind_helper.checkout.diffs import MAX_FILES
 from hivemind_helper.checkout.footprint import (
     MAX_BREAKS,
@@ -32,13 +32,13 @@ from hivemind_helper.plan.operation import FORMAT, Landing, encode
 from hivemind_helper.plan.schema import COMMIT, ID, TIME, TRACES, record, text
 from hivemind_helper.store import detected, log
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync.tying import shares_code
 
 FILE = FOOTPRINTS  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
 _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
+_MAX_CHANGES_FIELD = 50  # The format's limit for `changes`. `more_changes` has the rest.
 _last_read: dict[str, bytes] = {}  # teammates' files, by commit
 
 
@@ -72,33 +72,59 @@ def _validator() -> SchemaValidator:
         "borrowed": schema.bool_schema(),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
-        "changes": schema.list_schema(record(change, {}), max_length=MAX_BREAKS),
+        **dict.fromkeys(("changes", "more_changes"), schema.list_schema(record(change, {}), max_length=MAX_BREAKS)),
         "uses": schema.list_schema(name, max_length=_MAX_USES),
     }
     lines = schema.list_schema(record(line, optional), max_length=4 * _MAX_LINES)
     landed = schema.dict_schema(ID, schema.literal_schema(["merged", "abandoned", "reverted"]), max_length=_MAX_LANDED)
-    return SchemaValidator(record({"format": schema.literal_schema([FORMAT]), "lines": lines}, {"landed": landed}))
+    only_ours = {"outlines": lines, "on_the_host": schema.list_schema(COMMIT)}
+    return SchemaValidator(
+        record({"format": schema.literal_schema([FORMAT]), "lines": lines}, {"landed": landed, **only_ours})
+    )
+
+
+def _validated(data: bytes) -> dict[str, Any]:
+    try:
+        return _validator().validate_json(data) if data else {}
+    except ValidationError:
+        return {}
 
 
 def _parsed(data: bytes) -> Shared:
-    try:
-        shared = _validator().validate_json(data) if data else {}
-    except ValidationError:
-        shared = {}
+    shared = _validated(data)
+    for line in shared.get("lines", ()):
+        if more := line.pop("more_changes", None):
+            line["changes"] = [*line.get("changes", ()), *more][:MAX_BREAKS]
     lines = cast(list[Footprint], shared.get("lines", []))
     return {"lines": [e for e in lines if time.time() - e["at"] < KEEP_SECONDS], "landed": shared.get("landed", {})}
 
 
-def _encoded(lines: list[Footprint], landed: dict[str, Landing] | None = None) -> bytes:
+def _encoded(lines: list[Footprint], landed: dict[str, Landing]) -> bytes:
     """Without the oldest lines, if teammates would not read it whole."""
-    content = {"format": FORMAT, "lines": lines, **({"landed": landed} if landed else {})}
+
+    def split(line: Footprint) -> object:
+        first, more = line.get("changes", [])[:_MAX_CHANGES_FIELD], line.get("changes", [])[_MAX_CHANGES_FIELD:]
+        return {**line, "changes": first, "more_changes": more} if more else line
+
+    content = {"format": FORMAT, "lines": [*map(split, lines)], **({"landed": landed} if landed else {})}
     data = encode(content).encode(errors="replace") if lines or landed else b""
     return data if len(data) <= _MAX_BYTES else _encoded(lines[:-1], landed)
 
 
+def _place(line: Footprint) -> tuple[str, str]:
+    return line["branch"], "" if line["branch"] else line["worktree"]
+
+
+def _outlines(clone: Clone) -> tuple[dict[tuple[str, str], Footprint], set[str]]:
+    """What may be sent of each of our lines, and which of their commits are pushed."""
+    stored = _validated(files.read_bytes(clone.path(FILE)))
+    return {_place(line): line for line in stored.get("outlines", ())}, set(stored.get("on_the_host", ()))
+
+
 def mark(line: Footprint) -> str:
     """Stays the same for as long as its work does."""
-    return f"{zlib.crc32(repr((line['branch'], line['base'], line['traces'])).encode()):08x}"
+    work = line["branch"], line["base"], line["traces"] or line["files"]
+    return f"{zlib.crc32(repr(work).encode()):08x}"
 
 
 def ours(clone: Clone) -> list[Footprint]:
@@ -148,13 +174,17 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
 
 def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
-    lines = unended(store.clone, _with_uses(store.clone))
+    (outlines, on_the_host), lines = _outlines(store.clone), list[Footprint]()
+    for line in unended(store.clone, _with_uses(store.clone)):
+        if safe := outlines.get(_place(line)):
+            lines.append({**safe, "uses": line["uses"]} if "uses" in line else safe)
     own = [each for each in detected.read_ledger(store.clone)["changes"] if each["by"] == store.member]
-    ended = [each for each in own if each["branch"] and each["landing"] != "unmerged"] if shares_code(store) else []
+    ended = [each for each in own if each["branch"] and each["landing"] != "unmerged"]
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
     urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
     landed = {each["id"]: each["landing"] for each in ended[:_MAX_LANDED]}
-    return _encoded(lines, landed), zlib.crc32(" ".join(urgent).encode(errors="replace"))
+    data = _encoded(outline.with_stand_ins(lines, on_the_host, store.member), landed)
+    return data, zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
 
 def update(work: Work, checkouts: list[Clone]) -> None:
@@ -163,6 +193,7 @@ def update(work: Work, checkouts: list[Clone]) -> None:
     held = store.read(lambda plan: plan.held_by(store.member))
     lines = [(work.in_worktree(each), None) for each in checkouts] + [(_line_of(work, old), old) for old in before]
     teammates = [line for each in theirs(store).values() for line in unended(work.clone, each)]
+    outlines, on_the_host = _outlines(work.clone)
     after: dict[tuple[str, str], Footprint] = {}
     for found_line, old in lines:
         line = _settled(work, found_line)
@@ -170,28 +201,38 @@ def update(work: Work, checkouts: list[Clone]) -> None:
         if line is None or place is None or place in after:
             continue
         old = old or next((each for each in before if each["branch"] == line.branch), None)
+        forks = forks_of(line, [*teammates, *(each for each in before if each is not old)])
+        if old and _place(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
+            after[place] = old
+            continue
         tasks = [task.key for task in held if line.checkout and task.worktree == line.checkout.worktree]
         tasks = list(dict.fromkeys([*tasks, *(old["tasks"] if old else ())]))
-        forks = forks_of(line, [*teammates, *(each for each in before if each is not old)])
-        is_as_it_was = (
-            old
-            and not (line.checkout or old["worktree"])
-            and (old["branch"], old["head"], old["base"], [*old.get("forks", ())])
-            == (line.branch, line.head, line.base, forks)
-        )
-        if is_as_it_was and old and old["pushed"] and ("changes" in old) == store.settings.detection:
-            new: Footprint | None = old
-        else:
-            had = old.get("changes", []) if old else []
-            found = breaks.of_line(work, line, had) if store.settings.detection else None
-            new = footprint(work, line, tasks, now, found, forks)
-            if old and found and not new:  # All of it is stashed.
-                new = {**old, "changes": found}
+        on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
+        pushed, had = outline.pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
+        found = breaks.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
+        new = footprint(work, line, tasks, now, found, forks)
+        if old and found and not new:  # All of it is stashed.
+            new = {**old, "changes": found}
         if new:
-            after[place] = _unchanged(new, old) if old and old["files"] == new["files"] else new
+            new = after[place] = _unchanged(new, old) if old and old["files"] == new["files"] else new
+            outlines[_place(new)] = outline.outline(work, new, pushed, on_the_host)
     latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]
-    if (data := _encoded(latest)) != files.read_bytes(work.clone.path(FILE)):
+    content = {
+        "format": FORMAT,
+        "lines": latest,
+        "outlines": [outlines[_place(line)] for line in latest],
+        "on_the_host": sorted(on_the_host.intersection(c for line in latest for c in outline.commits_of(line))),
+    }
+    data = encode(content).encode(errors="replace") if latest else b""
+    if data != files.read_bytes(work.clone.path(FILE)):
         files.replace(work.clone.path(FILE), data)
+
+
+def _is_up_to_date(old: Footprint, line: Line, forks: list[str], detects: bool) -> bool:
+    """For a pushed branch that nobody has checked out."""
+    is_same = (old["branch"], old["head"], old["base"]) == (line.branch, line.head, line.base)
+    is_at_rest = old["pushed"] and not (line.checkout or old["worktree"])
+    return is_same and is_at_rest and [*old.get("forks", ())] == forks and ("changes" in old) == detects
 
 
 def _settled(work: Work, line: Line | None) -> Line | None:

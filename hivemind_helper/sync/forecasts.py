@@ -16,7 +16,6 @@ from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import FORECASTS, base_file, forecast_file, rivals_file
 from hivemind_helper.local.clone import Clone, worktrees
 from hivemind_helper.plan.operation import encode
-from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.landings import follows_code
 from hivemind_helper.sync.rivalry import Rivalry
@@ -27,7 +26,10 @@ _sound: set[str] = set()  # the files of bases that this process has checked
 
 
 def update(store: Store, listings: Listings, checkouts: Sequence[Clone]) -> None:
-    """Under a lock and from a look of its own, so that an older forecast never replaces a newer one."""
+    """Under a lock and from a look of its own, so that an older forecast never replaces a newer one.
+
+    If git fails, this raises, and the last forecast stands.
+    """
     clone = store.clone
     is_on = follows_code(store)
     for checkout in filter(is_half_done, checkouts) if is_on else worktrees(clone):
@@ -35,9 +37,8 @@ def update(store: Store, listings: Listings, checkouts: Sequence[Clone]) -> None
         files.remove(rivals_file(checkout))
     if not is_on:
         return
-    # If git fails, the last forecast stands.
-    with suppress(files.Taken, GitError), files.locked(clone.path(_LOCK), 30), closing(Work(store, listings)) as work:
-        os.makedirs(folder := clone.path(FORECASTS), mode=0o700, exist_ok=True)
+    with suppress(files.Taken), files.locked(clone.path(_LOCK), 30), closing(Work(store, listings)) as work:
+        files.make_folder(folder := clone.path(FORECASTS))
         rivalry, present = Rivalry(work, checkouts), {f"{folder}/{name}" for name in os.listdir(folder)}
         needed = {name(checkout) for checkout in checkouts for name in (forecast_file, rivals_file)}
         _sound.intersection_update(present)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from hivemind_helper.checkout import searching
 from hivemind_helper.checkout.lines import Line
+from hivemind_helper.interfaces.literals import HIDDEN
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.operation import Landing
 from hivemind_helper.store.detected import Break, Detected, id_of
@@ -16,6 +17,14 @@ _ABANDONED_SECONDS = 2 * 86400
 def subject(change: Break) -> tuple[str, str, str]:
     """What it changes, whatever that becomes."""
     return change["key"], change["source"], change["old"]
+
+
+def is_merged_as(unmerged: Break, merged: Break) -> bool:
+    """Unpushed work hides its new literals, so any may stand in their places."""
+    pieces = unmerged["new"].split(HIDDEN)
+    hides_some = len(pieces) > 1 + unmerged["old"].count(HIDDEN)
+    fits = merged["new"].startswith(pieces[0]) if hides_some else unmerged["new"] == merged["new"]
+    return fits and subject(unmerged) == subject(merged)
 
 
 class Known:

@@ -19,6 +19,7 @@ from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan import landing
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Tie
+from hivemind_helper.store import unpushed
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.health import LOGIN
 from hivemind_helper.store.index import Index
@@ -27,7 +28,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import footprints, mainline, presence
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.tying import Subject, Tier, shares_code
+from hivemind_helper.sync.tying import Subject, Tier, for_the_log, pushed_meanwhile, shares_code
 from hivemind_helper.sync.verdicts import Judge, Memory
 
 _MAX_ENTRIES = 200
@@ -97,18 +98,21 @@ class Follower:
     def _round(self, work: Work, host: Mainline) -> None:
         store, shares, state = self._store, shares_code(self._store), self._state_of_the_clone()
         for subject, found in self._tier.late_ties(work, state) if shares else ():
-            self._write(partial(_record, subject, None, found), urgent=True)
+            self._write(partial(_record, subject, None, for_the_log(work, subject.version.id, None, found)), True)
         # A plan may span several repositories. A fork has another address, and the same commits.
         ours = trunk.source(store).repository
         everything = store.read(partial(_watched, member=store.member))
         watched = [(s, tie) for s, tie in everything if tie["repository"] == ours or work.trees.commit(tie["base"])]
+        unpushed.forget_all_but(store.clone, {tie["of"] for _, tie in everything})
         own_lines = footprints.ours(store.clone)
-        lines = [line for lines in footprints.theirs(store).values() for line in lines if line["repository"] == ours]
+        theirs = [(m, e) for m, lines in footprints.theirs(store).items() for e in lines if e["repository"] == ours]
+        lines = [line for _, line in theirs]
         if self._look_at_the_host(work, host, [tie for _, tie in watched], own_lines, lines):
             judge = Judge(work, host, self._memory, (state, work.trunk.listing.heads), self._is_sure)
             for subject, tie in watched:
-                self._judge(judge, subject, tie, shares and tie["member"] == store.member)
-            footprints.note_ended(store.clone, filter(judge.has_ended, [*own_lines, *lines]))
+                self._judge(work, judge, subject, tie, shares)
+            everyones = [*((store.member, line) for line in own_lines), *theirs]
+            footprints.note_ended(store.clone, [line for member, line in everyones if judge.has_ended(line, member)])
             self._memory = judge.memory
         self._write_receipts(work)
 
@@ -121,6 +125,7 @@ class Follower:
         # Our own breaks are looked for in teammates' branches.
         has_breaks = any(line.get("changes") for line in footprints.unended(self._store.clone, own_lines))
         searched = [line["branch"] for line in lines if has_breaks and line["head"] != line["base"]]
+        searched += [tie["branch"] for tie in ties if tie["landing"] == "unmerged" and not tie["traces"]]
         others = [*(on_host(e) or e["branch"] for e in own_lines), *filter(None, map(on_host, lines)), *searched]
         seen = mainline.watch(self._store, [*pushed, *own, *others])
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
@@ -136,13 +141,31 @@ class Follower:
             work.look_again()
         return bool((ties or own_lines or lines) and work.trees.commit(heads.get(found.branch, "")))
 
-    def _judge(self, judge: Judge, subject: Subject, tie: Tie, is_ours: bool) -> None:
-        found, entry = judge.news_of(subject, tie, is_ours), subject.entry
+    def _judge(self, work: Work, judge: Judge, subject: Subject, logged: Tie, shares: bool) -> None:
+        tie, entry = unpushed.completed(work.clone, logged) if shares else logged, subject.entry
+        is_ours = shares and tie["member"] == self._store.member
+        if is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
+            found = self._tier.tie_again(work, subject, tie)
+        elif tie["landing"] == "unmerged" and not tie["traces"] and (footprint := self._footprint_since(subject, tie)):
+            found = pushed_meanwhile(work, subject, tie, footprint)
+        else:
+            found = judge.news_of(subject, tie, is_ours)
+        found = {name: value for name, value in found.items() if tie.get(name) != value}
         if "landing" in found and not self._has_waited(f"turn {tie['of']}", self._seconds_until_our_turn()):
             return
         if found or landing.is_unsettled(subject.version):
             is_awaited = entry.kind != "task" or self._store.read(partial(_is_awaited, key=entry.key))
-            self._write(partial(_record, subject, tie, found), urgent="landing" in found and is_awaited)
+            update = for_the_log(work, tie["of"], logged, found) if found and (is_ours or tie != logged) else found
+            self._write(partial(_record, subject, logged, update), urgent="landing" in found and is_awaited)
+
+    def _footprint_since(self, subject: Subject, tie: Tie) -> Footprint | None:
+        """That of a teammate's tie, unless it is older than the tie and so may lack some of its code."""
+        peer = presence.peers(self._store.clone).get(tie["member"])
+        own_updates = [each["at"] for each in subject.version.updates if each["by"] == tie["member"]]
+        if peer is None or peer["shared"] < max(own_updates, default=0):
+            return None
+        lines = footprints.theirs(self._store).get(tie["member"], [])
+        return next((line for line in lines if line["branch"] == tie["branch"]), None)
 
     def _seconds_until_our_turn(self) -> float:
         member = self._store.member

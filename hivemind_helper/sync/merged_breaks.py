@@ -11,7 +11,7 @@ from hivemind_helper.interfaces.kinds import is_source
 from hivemind_helper.interfaces.records import InterfaceChange
 from hivemind_helper.store.detected import Break, Detected, id_of
 from hivemind_helper.sync import mainline
-from hivemind_helper.sync.known_breaks import Known, subject
+from hivemind_helper.sync.known_breaks import Known, is_merged_as
 
 _MAX_UNREAD = 50
 _MAX_SEARCHES = 50  # of history, for one break's own commit. The rest go to the last commit of their file.
@@ -116,9 +116,9 @@ class DefaultBranch:
     def _merge(self, change: Break, line: Line) -> None:
         store, known = self._work.store, self._known
         commit, moment, author = (self._commit_of(change, line) or f"{line.head} {known.now} ").split(" ", 2)
-        by, branch = store.member if author == store.user_name else author or "someone", ""
+        by, branch = store.member if store.is_user(author) else author or "someone", ""
         for each in known.in_state("unmerged"):
-            if (subject(each["change"]), each["change"]["new"]) == (subject(change), change["new"]):
+            if is_merged_as(each["change"], change):
                 by, branch = each["by"], each["branch"]
         known.note(change, by, branch, "merged", int(moment))["commit"] = commit
 

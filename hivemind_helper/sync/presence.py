@@ -12,7 +12,7 @@ from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.local import files, viewer
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.pulse import PRESENCE
-from hivemind_helper.local.session import LIVE_SECONDS, recent_sessions
+from hivemind_helper.local.session import LIVE_SECONDS, MAX_SEEN, recent_sessions
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Repository
 from hivemind_helper.plan.repositories import are_same
@@ -44,6 +44,7 @@ class Peer(TypedDict):
     breaks: NotRequired[int]  # a checksum of the breaking changes in them, the uses of others', and their conflicts
     waits: NotRequired[dict[str, Wait]]  # by worktree
     repository: NotRequired[Repository]
+    has_history: NotRequired[bool]  # whether its commit has a parent. Known of our own only.
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
@@ -84,7 +85,7 @@ def pushes_last_minute(clone: Clone) -> int:
 def seen_here(clone: Clone) -> list[str]:
     sessions = sorted(recent_sessions(clone, _RECEIPT_SECONDS), key=lambda pair: pair[1])
     told = dict.fromkeys(id_ for session, _ in reversed(sessions) for id_ in reversed(session.seen))
-    return sorted({*list(told)[:200], *viewer.marks(clone, "seen")})
+    return sorted({*list(told)[:MAX_SEEN], *viewer.marks(clone, "seen")})
 
 
 def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
@@ -104,6 +105,9 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
                 arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
                 current[member] = _parse(member, ref.oid, data or b"", arrived, now)
                 _see_from(store.code_repository, current[member])
+            if member == store.member and "has_history" not in current[member]:
+                commit = objects.read(ref.oid, "commit", 4096) or b""
+                current[member] = {**current[member], "has_history": b"\nparent " in commit}
     if current != known:
         files.write_json(store.clone.path(PEERS), current)
 
@@ -169,32 +173,25 @@ class Outgoing:
         store: Store,
         sessions: list[LiveSession],
         seen: list[str],
-        withdrawn: bool = False,
-        lines: bytes | None = b"",
+        lines: bytes = b"",
         breaks: int = 0,
         waits: dict[str, Wait] | None = None,
     ) -> None:
-        """`lines` are the footprints, or None where those are turned off."""
+        """`lines` are the footprints."""
         everyone, me = peers(store.clone), store.member
-        self._now, self._withdrawn = time.time(), withdrawn
+        self._now = time.time()
         self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
         self._members, self._all_pushes = team_size(store), pushes_last_minute(store.clone)
         self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
         before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
-        self._lines, had_lines = lines or b"", self._shared.get("footprints", 0) if self._shared else 0
+        self._lines, had_lines = lines, self._shared.get("footprints", 0) if self._shared else 0
         self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
         had_breaks = self._shared.get("breaks", 0) if self._shared else 0
         self._breaks, self._has_news = breaks, breaks != had_breaks and had_lines != zlib.crc32(self._lines)
         self._waits, self._repository = waits or {}, store.code_repository
         if self._waits != (self._shared.get("waits", {}) if self._shared else {}):
             self.changed = self._has_news = True  # A circle of waiters is seen only through this.
-        # Whoever only reads the dashboard is on the team too, and has no other way to show it.
-        self.changed |= not (self._shared or withdrawn) and viewer.has_visited(store.clone)
-        self._withdrawn |= lines is None and bool(had_lines)
-        self._files_to_write = [footprints.FILE] if self._lines or (had_lines and not self._withdrawn) else []
-        if withdrawn and self._shared and not self.changed:  # Earlier commits name files too.
-            with store.repository.objects() as objects:
-                self.changed = b"\nparent " in (objects.read(self._shared["oid"], "commit", 4096) or b"")
+        self.changed |= bool(self._shared and self._shared.get("has_history"))  # Earlier commits name files too.
 
     @property
     def worth_a_ride(self) -> bool:
@@ -208,10 +205,6 @@ class Outgoing:
         is_due = self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
         return is_due and pacing.routine_may_go(self._members, since, self._all_pushes)
 
-    def continues(self, last: str) -> bool:
-        """Whether it goes on top of that commit. A host cannot pack what a forced push leaves unreachable."""
-        return not self._withdrawn and self._shared is not None and self._shared["oid"] == last
-
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
         body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
@@ -222,7 +215,7 @@ class Outgoing:
         ).encode()
 
     def files(self, alone: bool) -> dict[str, bytes]:
-        return {FILE: self.content(alone), **dict.fromkeys(self._files_to_write, self._lines)}
+        return {FILE: self.content(alone), **({footprints.FILE: self._lines} if self._lines else {})}
 
 
 def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -82,13 +83,19 @@ class Remote:
                     self._store.clone, "remote", "get-url", "--push", "--all", self._store.settings.remote
                 )
                 addresses += listing.splitlines()
-        askable = {visibility.probe_url(address): address for address in addresses if visibility.probe_url(address)}
+        remote = {tuple(visibility.probes(each)): each for each in addresses if not visibility.is_local(each)}
         answers = {
-            visibility.is_public(url, self._config(), self._store.clone.root, timeout) for url in askable.values()
+            visibility.is_public(url, self._config(), self._store.clone.root, timeout) for url in remote.values()
         }
         if True in answers:
             return True, True
         return None not in answers, False if answers == {False} else None
+
+    @property
+    def addresses(self) -> str:
+        """A checksum of the settings that say where fetches and pushes go. They may hold a token."""
+        settings = [pair for pair in self._config() if pair[0].endswith(("url", "insteadof"))]
+        return f"{zlib.crc32(ascii(settings).encode()):08x}"
 
     @property
     def has_push_url(self) -> bool:
@@ -136,6 +143,21 @@ class Remote:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
         self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
+
+    def takes_a_probe(self, commit: str, timeout: float) -> bool:
+        """Whether a fetch brings back what is pushed. A dry run would not meet the host's hooks."""
+        # Among the presence refs, so that a host's rules apply to it. Teammates skip it: no member's name has a dot.
+        probe = f"{LIVE}probe.{os.urandom(4).hex()}"
+        self.push({probe: Update(commit)}, timeout)
+        try:
+            self.fetch(timeout)
+            arrived = mirror_of(probe) in self._repository.refs()
+        except BaseException:
+            with suppress(RemoteError):
+                self.push({probe: Update(None)}, timeout)
+            raise
+        self.push({probe: Update(None)}, timeout)
+        return arrived
 
     def _run(self, *arguments: str, timeout: float, trace: str = "") -> None:
         try:

@@ -11,7 +11,7 @@ from hivemind_helper.briefing.merging import name_of
 from hivemind_helper.briefing.rivals import conflict_of
 from hivemind_helper.briefing.shapes import Conflict, Forecast, Rival
 from hivemind_helper.checkout import trunk
-from hivemind_helper.checkout.footprint import Footprint, is_borrowed, on_host
+from hivemind_helper.checkout.footprint import Footprint, file_of, is_borrowed, on_host
 from hivemind_helper.checkout.forecast import Contest, Side
 from hivemind_helper.checkout.lines import Line, Work, is_half_done
 from hivemind_helper.local.clone import Clone
@@ -32,7 +32,7 @@ class Rivalry:
         self._shared = footprints.ours(work.clone)
         self.lines = list(work.readable_lines([each for each in checkouts if not is_half_done(each)]))
         self._live = [(line, self._live_side(line)) for line in self.lines]
-        self._ours = [side for line, side in self._live if not self._has_ended(line, side)]
+        self._ours = [side for line, side in self._live if not self._has_ended(line)]
         self._sides = self._ours + [self._stored_side(member, line) for member, line in self._footprints()]
         name, fetch = brief(base or work.trunk.branch, 100), "" if base else self._fetch(work.trunk.branch)
         merged: Rival = {"kind": "merged", "member": name, "branch": name, "tasks": [], "fetch": fetch, "until": _NEVER}
@@ -45,12 +45,12 @@ class Rivalry:
     def _last_shared(self, line: Line) -> Footprint | None:
         return next((each for each in self._shared if each["branch"] == line.branch), None)
 
-    def _has_ended(self, line: Line, side: Side) -> bool:
+    def _has_ended(self, line: Line) -> bool:
         """Its footprint is known to be merged or abandoned, and nothing has been done since."""
         old = self._last_shared(line)
         if old is None or footprints.unended(self._work.clone, [old]):
             return False
-        return old["files"] == sorted(side.since(side.base, True) or [], key=name_of)
+        return old["files"] == sorted(map(file_of, line.nameable(line.files)), key=name_of)
 
     def _footprints(self) -> Iterator[tuple[str, Footprint]]:
         work, store = self._work, self._work.store
@@ -87,7 +87,7 @@ class Rivalry:
         if tip == line["head"] or line["branch"] == work.trunk.branch:
             return []
         rows = work.trees.maybe("log", f"-{_MAX_PUSHED_COMMITS}", "--format=%H %an", tip, "--").splitlines()
-        return [commit for commit, _, by in (row.partition(" ") for row in rows) if by != work.store.user_name]
+        return [commit for commit, _, by in (row.partition(" ") for row in rows) if not work.store.is_user(by)]
 
     def _live_side(self, line: Line) -> Side:
         old = self._last_shared(line)

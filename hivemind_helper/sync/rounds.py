@@ -5,9 +5,10 @@ from contextlib import suppress
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.git import NO_ANSWER, GitError
 from hivemind_helper.store.health import OFFLINE
+from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims, custody
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.syncer import Busy, Syncer
+from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
 
 def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
@@ -19,24 +20,21 @@ def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
         raise
     syncer.push(with_presence=with_presence)
     claims.free_ended(syncer)
+    custody.blank_purged_texts(syncer)
 
 
 def sync_once(syncer: Syncer) -> None:
     """Raises RemoteError if the remote could not be read or written. It needs the syncer's lock."""
-    asked_in_vain = syncer.store.health().host_silent
     try:
-        syncer.pull()
+        syncer.pull(asks_visibility=not syncer.store.health().public)
     except RemoteError:
         syncer.survey()  # Worktrees need no network to learn of each other.
         raise
-    if asked_in_vain:
-        syncer.check_visibility(syncer.store.health())
     syncer.survey()
     syncer.follow_code()
     syncer.survey()  # For what that has recorded.
     try:
         send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
-        syncer.verify_push()
         custody.look_after_logs(syncer)
     finally:
         syncer.collect_garbage()
@@ -55,3 +53,19 @@ def send_last_writes(syncer: Syncer) -> bool:
                 syncer.push()
         return not syncer.has_unsent()
     return False
+
+
+def withdraw(store: Store) -> bool:
+    """Whether there were presence or footprints to take back. The daemon must have been stopped."""
+    if not (store.repository.exists and store.has_remote):
+        return False
+    syncer = Syncer(store)
+    try:
+        with syncer.locked(patience=TIMEOUT):
+            return syncer.withdraw()
+    except (Busy, RemoteError) as error:
+        why = error.detail if isinstance(error, RemoteError) else "another sync is still waiting for it"
+        raise Refusal(
+            f"Could not withdraw the footprints of {store.clone.root} from the remote: {why}.",
+            "Teammates may be warned of that work for up to 14 days. Repeat this once the remote takes a push.",
+        ) from None

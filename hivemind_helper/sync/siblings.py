@@ -11,6 +11,7 @@ from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import head_stamp, stirred_file
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.git import GitError
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import forecasts
 from hivemind_helper.sync.survey import at_work
@@ -40,10 +41,10 @@ def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
             checkouts = at_work(store.clone)
             marks = [(files.modified(stirred_file(each)), head_stamp(each)) for each in checkouts]
             if len(checkouts) > 1 and marks != last:
-                last = marks
                 store.follow_settings()
-                with suppress(Refusal):
+                with suppress(Refusal, GitError):  # The daemon's own look logs it.
                     forecasts.update(store, listings, checkouts)
+                    last = marks
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:
             with suppress(OSError):  # The clone may be gone.

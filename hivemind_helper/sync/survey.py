@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.briefing.standpoint import read_checkout
-from hivemind_helper.checkout import diffs, seen, trunk
-from hivemind_helper.checkout.lines import Listings, Work
+from hivemind_helper.checkout import diffs, naming, seen, trunk
+from hivemind_helper.checkout.lines import Listings, Uncommitted, Work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import FOLLOWED, head_stamp, is_surveyed, refs_stamp, stirred_file, surveyed_file
@@ -15,6 +15,7 @@ from hivemind_helper.local.clone import Clone, locate, worktrees
 from hivemind_helper.local.pulse import is_awake, read_pulse
 from hivemind_helper.local.session import LIVE_SECONDS, MAX_TOUCHED, recent_sessions
 from hivemind_helper.store import git
+from hivemind_helper.store.diagnostics import write_log
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import detection, footprints, forecasts, mainline, presence
@@ -41,16 +42,20 @@ class Surveyor:
         self._store, self.listings = store, Listings()
         self._marks: dict[str, object] = {}  # of each worktree, at the last look
         self._news: object = None  # the same for what comes from outside them
+        self._failures: dict[str, str] = {}
+        self._nameable: dict[str, set[str]] = {}  # by worktree: the changed files that the team may know of
 
     def _recent(self) -> list[Clone]:
         return at_work(self._store.clone) if is_awake(self._store.clone) else []
 
     def _mark(self, checkout: Clone) -> object:
-        stamp, paths = head_stamp(checkout), list[str]()
-        with suppress(git.GitError, Refusal):
+        stamp, paths = head_stamp(checkout), Uncommitted()
+        with suppress(git.GitError, Refusal):  # The look meets it again.
             paths = self.listings.of(checkout)
-        times = [files.modified(f"{checkout.root}/{path}") for path in paths[:_MAX_WATCHED_FILES]]
-        return stamp, refs_stamp(checkout), hash((*paths, *times))
+        times = [files.modified(f"{checkout.root}/{path}") for path in list(paths)[:_MAX_WATCHED_FILES]]
+        # A hook says who wrote a file a moment after that is there.
+        by_agents = naming.written_by_agents(checkout, LIVE_SECONDS) & paths.keys() if any(paths.values()) else ()
+        return stamp, refs_stamp(checkout), hash((*paths, *times, frozenset(by_agents)))
 
     def _read_news(self) -> object:
         store, clone, pulse = self._store, self._store.clone, read_pulse(self._store.clone)
@@ -69,21 +74,48 @@ class Surveyor:
         return self.has_news or any(self._marks.get(each.root) != self._mark(each) for each in self._recent())
 
     def look(self) -> None:
-        """If git fails, what was seen last stands, and nothing new is shared."""
+        """If git fails, what was seen last stands, nothing new is shared, and the look stays due."""
         recent, self.listings.behind = self._recent(), False
-        stirred = {surveyed_file(each): files.modified(stirred_file(each)) for each in recent}
+        stirred = {each.root: files.modified(stirred_file(each)) for each in recent}
         marks, news = {each.root: self._mark(each) for each in recent}, self._read_news()
         changed = [each for each in recent if news != self._news or self._marks.get(each.root) != marks[each.root]]
+        failures = dict[str, str]()  # by worktree
         if changed:
-            with closing(Work(self._store, self.listings)) as work, suppress(git.GitError, Refusal):
-                self._look(work, recent, changed)
-        self._marks, self._news = marks, news
-        for path, moment in () if self.listings.behind else stirred.items():
-            files.date(path, moment)
+            with closing(Work(self._store, self.listings)) as work:
+                try:
+                    self._look(work, recent, changed)
+                    failures = work.unreadable
+                except (git.GitError, Refusal) as error:
+                    failures = dict.fromkeys((each.root for each in changed), str(error))
+        for complaint in set(failures.values()) - set(self._failures.values()):
+            write_log(self._store.clone, "hivemind", f"cannot look at the code: {complaint}")
+        self._marks = {root: mark for root, mark in marks.items() if root not in failures}
+        self._news, self._failures = news, failures
+        for each in () if self.listings.behind else recent:
+            if each.root not in failures:
+                files.date(surveyed_file(each), stirred[each.root])
+
+    @property
+    def has_looked(self) -> bool:
+        return self._news is not None
+
+    def as_shared(self, live: list[LiveSession]) -> list[LiveSession]:
+        """With only the files that a look has found fit to name, or that an agent has written since."""
+        written = naming.written_by_agents(self._store.clone, LIVE_SECONDS)
+        by_agents = {path for path in written if not naming.looks_private(path)}
+
+        def paths(session: LiveSession) -> list[str]:
+            nameable = by_agents | self._nameable.get(session["worktree"], set())
+            return [path for path in session["paths"] if path in nameable]
+
+        return [{**session, "paths": paths(session)} for session in live]
 
     def _look(self, work: Work, recent: list[Clone], changed: list[Clone]) -> None:
         store, lines = self._store, list(work.readable_lines(recent))
         readable = [line.checkout for line in lines if line.checkout]
+        for line in lines:
+            if line.checkout:
+                self._nameable[line.checkout.worktree] = set(filter(line.may_name, line.names))
         checkouts = [each for each in readable if any(each.root == other.root for other in changed)]
         if shares_code(store):
             footprints.update(work, checkouts)

@@ -9,14 +9,24 @@ from contextlib import contextmanager, suppress
 
 from hivemind_helper.briefing.shapes import LiveSession
 from hivemind_helper.checkout import trunk
-from hivemind_helper.local import files
+from hivemind_helper.local import files, registry
 from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import LOOKED, SYNC_LOCK, UNSENT, URGENT, read_pulse
+from hivemind_helper.local.pulse import LOOKED, SESSION_BEGAN, SYNC_LOCK, UNSENT, URGENT, read_pulse
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import footprints, forecasts, mainline, presence, reconcile, remote, visibility, waiters
+from hivemind_helper.sync import (
+    footprints,
+    forecasts,
+    mainline,
+    outbox,
+    presence,
+    reconcile,
+    remote,
+    visibility,
+    waiters,
+)
 from hivemind_helper.sync.landings import Follower, follows_code
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
 from hivemind_helper.sync.survey import Surveyor, survey
@@ -25,7 +35,8 @@ TIMEOUT = 20
 _SLOW_SECONDS = 3
 _FULL_ROUND_SECONDS = 30  # A fetch that brings nothing skips the rest of a round, repairs included, for this long.
 _OUTGOING = "refs/own/outgoing"
-_RECHECK_VISIBILITY_SECONDS = {True: 6 * 3600, False: 3600, None: 600}
+_RECHECK_VISIBILITY_SECONDS = 600
+_RECHECK_AFTER_A_BLIP_SECONDS = 30
 _VISIBILITY_TIMEOUT = 10
 _LOOK_BEGAN = "look-began"  # Only its time matters.
 _RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
@@ -42,6 +53,7 @@ class Syncer:
         self.store, self.clone, self.timeout = store, store.clone, timeout
         self.remote = Remote(store)
         self.sessions: list[LiveSession] | None = None  # ours, as last surveyed
+        self._shared_sessions: list[LiveSession] = []  # the same, as teammates get them
         self.refs: dict[str, Ref] = {}  # as the last pull left them
         self._handled: dict[str, Ref] | None = None
         self._full_round_due = 0.0
@@ -79,10 +91,12 @@ class Syncer:
         if (fetch := self.store.health().fetch).trouble:
             raise RemoteError(fetch.trouble, fetch.detail)
 
-    def pull(self) -> None:
+    def pull(self, *, asks_visibility: bool = False) -> None:
         began = time.time()
         try:
             self._pull()
+            if asks_visibility and (health := self.store.health()).visibility_asked_at < began:
+                self.check_visibility(health)
         finally:
             with suppress(OSError):
                 files.date(self.clone.path(_LOOK_BEGAN), began)
@@ -102,14 +116,13 @@ class Syncer:
             self._conclude(health)
             self.store.reload_settings()
             raise
-        was_well = health.recheck_visibility_at and not (health.trouble or health.unseen_push)
+        was_well = not (health.trouble or self._visibility_is_due(health))
         health.fetch.succeed()
         refs = self.refs = self.store.repository.refs()
         if was_well and refs == self._handled and time.monotonic() < self._full_round_due:
             health.save(self.clone)
             files.touch(self.clone.path(LOOKED))
             return
-        self._notice_lost_push(health, log.PEERS + self.store.member in refs)
         if health.push.trouble == OFFLINE and not self.has_unsent(refs):  # It landed after all.
             health.push.trouble = health.push.detail = ""
         self._replace = reconcile.square_own_log(self.store, refs)
@@ -143,30 +156,33 @@ class Syncer:
         if log.OWN in self.store.repository.refs() or (me and me.refilling):
             self.remote.fetch(self.timeout)  # That left our own ref out.
 
-    def _notice_lost_push(self, health: Health, our_ref_is_there: bool) -> None:
-        if health.unseen_push and not our_ref_is_there and self.remote.has_push_url:
-            health.push.failures = 9
-            health.push.fail(READ_ONLY, "pushes go to another repository than fetches; see the remote's pushurl")
-        health.unseen_push = False
-
     def _conclude(self, health: Health) -> None:
         """Bring the news to hooks first: the visibility check may be slow."""
         health.save(self.clone)
         self.store.refresh()
         files.touch(self.clone.path(LOOKED))
-        wait = health.recheck_visibility_at - time.time()
-        if not health.fetch.trouble and not 0 < wait <= max(_RECHECK_VISIBILITY_SECONDS.values()):
+        if not health.fetch.trouble and self._visibility_is_due(health):
             self.check_visibility(health)
-        elif not health.recheck_visibility_at and not visibility.probe_url(self.remote.url()):
+        elif not health.recheck_visibility_at and visibility.is_local(self.remote.url()):
             self.check_visibility(health)  # There is no host to ask, so being offline does not matter.
+
+    def _visibility_is_due(self, health: Health) -> bool:
+        """A repository can be made public at any time, so each session starts from a fresh answer."""
+        is_fresh = 0 < health.recheck_visibility_at - time.time() <= _RECHECK_VISIBILITY_SECONDS
+        session_began = files.modified(self.clone.path(SESSION_BEGAN))
+        has_new_session = not health.public and health.visibility_asked_at < session_began <= time.time()
+        return not is_fresh or has_new_session or health.visibility_asked_for != self.remote.addresses
 
     def check_visibility(self, health: Health) -> None:
         """Without an answer, what is automatic is held back. A remote that was public stays so."""
+        was_private, health.visibility_asked_at = health.public is False, time.time()
         answered, public = self.remote.is_public(min(self.timeout, _VISIBILITY_TIMEOUT))
         health.visibility_checked, health.public = answered, public if answered else health.public or None
         # A check made while offline is repeated as soon as a fetch works, and so before any push.
-        offline = public is None and (health.fetch.trouble or not health.fetch.succeeded)
-        health.recheck_visibility_at = 0 if offline else time.time() + _RECHECK_VISIBILITY_SECONDS[public]
+        offline = not answered and (health.fetch.trouble or not health.fetch.succeeded)
+        pause = _RECHECK_AFTER_A_BLIP_SECONDS if was_private and not answered else _RECHECK_VISIBILITY_SECONDS
+        health.recheck_visibility_at = 0 if offline else time.time() + pause
+        health.visibility_asked_for = self.remote.addresses
         health.save(self.clone)
         self.store.refresh()
 
@@ -179,24 +195,24 @@ class Syncer:
 
     def _list_sessions(self) -> None:
         self.sessions = survey(self.store) if self.store.settings.presence else []
+        self._shared_sessions = self.surveyor.as_shared(self.sessions)
         self._seen = presence.seen_here(self.clone)
         presence.prepare_for_hooks(self.store, self.sessions)
 
     def outgoing_presence(self) -> presence.Outgoing:
         """Where presence is off, this is an empty one: it withdraws what was shared, and is then never sent."""
         pulse = read_pulse(self.clone)
-        allowed = bool(pulse and pulse.awake and pulse.automatic and self.store.settings.presence)
+        allowed = bool(pulse and pulse.shares and self.store.settings.presence)
         if not allowed:
-            return presence.Outgoing(self.store, [], [], withdrawn=True)
+            return presence.Outgoing(self.store, [], [])
         conflicts = forecasts.foreseen(self.clone)
-        lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (None, 0)
+        lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (b"", 0)
         return presence.Outgoing(
-            self.store, self.sessions or [], self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
+            self.store, self._shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
         )
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
-        refs = refs or self.store.repository.refs()
-        return log.OWN in refs and refs[log.OWN] != refs.get(log.PEERS + self.store.member)
+        return outbox.has_unsent(self.store, refs)
 
     def push(self, *, with_presence: bool = False) -> None:
         """Send our log if it has news, and presence along with it. `with_presence` sends that even alone."""
@@ -216,18 +232,19 @@ class Syncer:
             raise
 
     def _push(self, with_presence: bool, may_lose: bool) -> None:
-        member, refs = self.store.member, self.store.repository.refs()
-        ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + member)
-        updates = {}
-        if ours and ours != theirs:
+        if self._visibility_is_due(self.store.health()):
+            self.pull()  # It asks the host, unless we are offline.
+        member, refs, updates = self.store.member, self.store.repository.refs(), {}
+        if self.has_unsent(refs):
+            theirs = refs.get(log.PEERS + member)
             replacing = self._replace if theirs and theirs.oid == self._replace else None
-            updates[remote.LOGS + member] = Update(ours.oid, replacing)
-        shared = self.outgoing_presence()
-        if (updates or with_presence) and self.sessions is not None and shared.worth_a_ride:
-            last = refs.get(log.LIVE + member)
-            parent = last.oid if last and shared.continues(last.oid) else None
-            commit = self.loose_commit(shared.files(alone=not updates), parent)
-            updates[remote.LIVE + member] = Update(commit, force=True)
+            updates[remote.LOGS + member] = Update(refs[log.OWN].oid, replacing)
+        if (
+            (updates or with_presence)
+            and self.surveyor.has_looked
+            and (shared := self.outgoing_presence()).worth_a_ride
+        ):
+            updates |= self._as_update(shared, alone=not updates)
         if not updates:
             return
         self.send(updates, may_lose=may_lose)
@@ -236,8 +253,23 @@ class Syncer:
             files.touch(self.clone.path(COLLECT))
             self._replace = None
 
+    def _as_update(self, shared: presence.Outgoing, alone: bool) -> dict[str, Update]:
+        """A commit with no parent, so that a name which has left the work is at once unreachable on the remote."""
+        registry.add(self.clone)
+        return {remote.LIVE + self.store.member: Update(self.loose_commit(shared.files(alone)), force=True)}
+
+    def withdraw(self) -> bool:
+        """Take our presence and footprints off the remote. Whether there were any."""
+        presence.absorb(self.store, self.store.repository.refs(), 0)
+        nothing = presence.Outgoing(self.store, [], [])
+        if nothing.changed:
+            self.send(self._as_update(nothing, alone=True))
+            presence.absorb(self.store, self.store.repository.refs(), time.time())
+        return nothing.changed
+
     def send(self, updates: Mapping[str, Update], *, may_lose: bool = False) -> None:
         """With `may_lose`, a ref that has moved is a lost race and no fault of the connection."""
+        self._make_sure_pushes_arrive()
         before = {ref: self.mirrored(ref) if u.expected is None else u.expected for ref, u in updates.items()}
         try:
             self.remote.push(updates, self.timeout)
@@ -247,7 +279,7 @@ class Syncer:
                     self._record_push(error)
                 raise
         self._raced_in_vain = False
-        self._record_push(None, remote.LOGS + self.store.member in updates)
+        self._record_push(None)
 
     def mirrored(self, ref: str) -> str:
         """Where we last saw a ref of the remote. Empty if it was absent."""
@@ -275,14 +307,13 @@ class Syncer:
             error.trouble = READ_ONLY
         return not missed
 
-    def _record_push(self, error: RemoteError | None, sent_our_log: bool = False) -> None:
+    def _record_push(self, error: RemoteError | None) -> None:
         health = self.store.health()
         before = health.summary, health.lasting
         if error:
             health.push.fail(error.trouble, error.detail)
         else:
             health.push.succeed()
-        health.unseen_push |= sent_our_log
         health.save(self.clone)
         if (health.summary, health.lasting) != before:
             self.store.refresh()
@@ -290,21 +321,32 @@ class Syncer:
     def tidy_remote(self, updates: Mapping[str, Update]) -> bool:
         """A push that nobody waits for. If it fails, that says nothing about our writes."""
         try:
+            self._make_sure_pushes_arrive()
             self.remote.push(updates, max(self.timeout, len(updates)))  # Some hosts run a program for each ref.
         except RemoteError:
             return False
         return True
 
-    def verify_push(self) -> None:
-        """Where pushes have a URL of their own, see that the last one reached the repository that teammates read."""
-        if self.store.health().unseen_push and self.remote.has_push_url:
-            self.pull()
-            if (push := self.store.health().push).trouble:
-                raise RemoteError(push.trouble, push.detail)
+    def pushes_arrive(self) -> bool:
+        return self.remote.takes_a_probe(self.loose_commit({"probe": b""}), self.timeout)
 
-    def loose_commit(self, content: Mapping[str, bytes], parent: str | None = None) -> str:
+    def _make_sure_pushes_arrive(self) -> None:
+        """A push address may lead to a fork, where a claim would always win and nobody would read it."""
+        if not self.remote.has_push_url or self.store.health().pushes_arrive_for == self.remote.addresses:
+            return
+        try:
+            if not self.pushes_arrive():
+                raise RemoteError(READ_ONLY, "pushes go to another repository than fetches; see the remote's pushurl")
+        except RemoteError as error:
+            self._record_push(error)
+            raise
+        health = self.store.health()
+        health.pushes_arrive_for = self.remote.addresses
+        health.save(self.clone)
+
+    def loose_commit(self, content: Mapping[str, bytes]) -> str:
         """A commit outside our log, such as a claim or presence."""
-        return self.store.repository.commit(_OUTGOING, parent, content, self.store.committer, force=True)
+        return self.store.repository.commit(_OUTGOING, None, content, self.store.committer, force=True)
 
     def collect_garbage(self) -> None:
         """Pack the store when it needs it. After a purge, also destroy the objects that held the texts."""

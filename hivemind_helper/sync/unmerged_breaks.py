@@ -6,16 +6,12 @@ from contextlib import suppress
 from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.checkout import parsing, searching
 from hivemind_helper.checkout.capture import paths_of
-from hivemind_helper.checkout.footprint import MAX_BREAKS, Footprint
+from hivemind_helper.checkout.footprint import MAX_BREAKS, Footprint, place_of
 from hivemind_helper.checkout.lines import Work
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Place
+from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.store.detected import Break, Detected, id_of
 from hivemind_helper.sync.footprints import Shared
-from hivemind_helper.sync.known_breaks import Known, subject
-
-
-def _place(line: Footprint) -> Place:
-    return "host" if line["pushed"] else "tree" if line["head"] == line["base"] else "commit"
+from hivemind_helper.sync.known_breaks import Known, is_merged_as, subject
 
 
 class Branches:
@@ -44,16 +40,23 @@ class Branches:
                 continue
             if known["landing"] == "merged" if known else self._is_in(self._work.trunk.tip, change):
                 continue
+            if self._has_been_merged_since(line, change):
+                continue
             each = self._known.note(change, member, line["branch"], "unmerged", line["at"])
             is_ahead = line["at"] > self._known.now + 1  # as by a teammate's fast clock
             at = each["made"] if is_ahead else int(line["at"])
-            each.update({"place": _place(line), "is_foreign": not self._is_ours(line), "at": at})
+            each.update({"place": place_of(line), "is_foreign": not self._is_ours(line), "at": at})
             each["elsewhere"] = line.get("name", "")
         for each in list(self._known.changes.values()):
             if each["is_foreign"] and each["id"] not in carriers:
                 self._take_its_authors_word(each)
             elif each["landing"] == "unmerged" and each["id"] not in carriers:
                 self._settle(each)
+
+    def _has_been_merged_since(self, line: Footprint, change: Break) -> bool:
+        """Its author has pushed it, and has been away since: the footprint still has it as unpushed."""
+        merged = (each for each in self._known.in_state("merged") if is_merged_as(change, each["change"]))
+        return any(not self._trees.is_ancestor(each["commit"], line["base"]) for each in merged)
 
     def _take_its_authors_word(self, each: Detected) -> None:
         """Only a clone of that repository can see what has become of it."""

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.checkout import history, tracking
+from hivemind_helper.checkout.alignment import is_wholly_in
 from hivemind_helper.checkout.capture import Found, paths_of
 from hivemind_helper.checkout.footprint import Footprint, on_host
 from hivemind_helper.checkout.history import Course
@@ -48,12 +49,14 @@ class Judge:
         elif not found and tie["landing"] == "abandoned" and is_ours:
             here = self._in_this_clone(subject, tie)
             found = {"landing": "unmerged", **here} if here and here.get("place") != "deleted" else {}
-        return {name: value for name, value in found.items() if tie.get(name) != value}
+        return found
 
-    def has_ended(self, line: Footprint) -> bool:
+    def has_ended(self, line: Footprint, member: str) -> bool:
         if line["pushed"] and self._work.trunk.listing.lacks(on_host(line)):
             return True
-        return bool(line["traces"] and self._course("unmerged", line["traces"], line["base"]).commit)
+        if line["traces"]:
+            return bool(self._course("unmerged", line["traces"], line["base"]).commit)
+        return is_wholly_in(self._trees, line, self._work.trunk.tip, member)
 
     def _course(self, landing: Landing | None, traces: list[Trace], base: str, commit: str = "") -> Course:
         """Only the commits that are new since the last round are read."""
@@ -137,9 +140,7 @@ class Judge:
         if found is None:
             return None
         self.memory.revisits[question] = self._state, found
-        # Another unpushed commit is not worth a write.
-        is_as_it_was = found.get("place") == tie["place"] == "commit" and "traces" not in found
-        return found | {"head": tie["head"]} if is_as_it_was else found
+        return found
 
     @cached_property
     def _every_branch(self) -> dict[str, str]:

@@ -2,51 +2,66 @@
 
 import os
 import re
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hivemind_helper.store import git
 
-_QUERY = "/info/refs?service=git-upload-pack"
-_KNOWN_BY_SSH = re.compile(
-    r"(?:ssh://)?(?:[^@/]+@)?(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)(?::\d+/|[:/])/?(.+)",
-    re.IGNORECASE,
-)
+_SCP_STYLE = re.compile(r"(?:[^@/]+@)?(\[[^\]/]+\]|[^:/]+):(?!:|//)(.+)")
+_SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git")
+_KNOWN_HOST = re.compile(r"(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)")
+_GUESS_SECONDS = 4  # A firewall may swallow the question, and the daemon waits meanwhile.
 _ROUTE_KEYS = ("http.", "protocol.", "remote.origin.proxy")
 _LOGIN_KEYS = (".extraheader", ".cookiefile", ".savecookies", ".sslcert", ".sslkey", ".emptyauth", ".proactiveauth")
-_WANTS_A_LOGIN = re.compile(
-    r"could not read Username|Authentication failed|returned error: 40[134]|repository '.*' not found"
-    r"|alert certificate required"
-)
+_WANTS_A_LOGIN = re.compile(r"could not read Username|Authentication failed|returned error: 401|alert certificate req")
+_IS_HIDDEN = re.compile(r"returned error: 40[34]|repository '.*' not found")
 
 
-def probe_url(remote_url: str) -> str | None:
-    """Where an anonymous clone would start. None where there is no way to ask."""
-    if by_ssh := _KNOWN_BY_SSH.fullmatch(remote_url):
-        remote_url = f"https://{by_ssh[1].lower()}/{by_ssh[2]}"
+class Probe(NamedTuple):
+    url: str  # that an anonymous clone would use
+    is_a_guess: bool  # Then "not found" proves nothing: the repository may be served at another port or path.
+
+
+def is_local(remote_url: str) -> bool:
+    return remote_url.startswith("file://") or ":" not in remote_url.partition("/")[0]
+
+
+def probes(remote_url: str) -> list[Probe]:
+    """None for a local path, and where there is no way to ask."""
+    by_scp = _SCP_STYLE.fullmatch(remote_url)
     try:
-        parts = urlsplit(remote_url)
+        parts = urlsplit(f"ssh://{by_scp[1]}/{by_scp[2].lstrip('/')}" if by_scp else remote_url)
     except ValueError:
-        return None
-    if parts.scheme not in ("http", "https"):
-        return None
-    host = parts.netloc.rpartition("@")[2]
-    return f"{parts.scheme}://{host}{parts.path.rstrip('/')}{_QUERY}"
+        return []
+    address, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
+    if parts.scheme in ("http", "https", "git"):
+        return [Probe(f"{parts.scheme}://{address}{path}", False)]
+    if parts.scheme not in _SSH_SCHEMES:
+        return []
+    host = re.sub(r":\d*$", "", address).lower()
+    if known := _KNOWN_HOST.fullmatch(host):
+        return [Probe(f"https://{known[1]}{path}", False)]
+    return [Probe(f"{scheme}://{host}{path}", True) for scheme in ("https", "http")]
 
 
 def is_public(remote_url: str, config: git.Config | None = None, cwd: str = "/", timeout: float = 10) -> bool | None:
     """None means unknown. Git asks with the certificates and proxies of `config`, as for a fetch."""
-    url = probe_url(remote_url)
-    if url is None:
-        return None
     route = [
         (k, os.path.expanduser(v)) for k, v in config or () if k.startswith(_ROUTE_KEYS) and not k.endswith(_LOGIN_KEYS)
     ]
-    anonymous = [*route, ("http.emptyauth", "false"), ("remote.origin.url", url.removesuffix(_QUERY))]
+    answers = (_ask(probe, route, cwd, timeout) for probe in probes(remote_url))
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _ask(probe: Probe, route: git.Config, cwd: str, timeout: float) -> bool | None:
+    anonymous = [*route, ("http.emptyauth", "false"), ("remote.origin.url", probe.url)]
+    seconds = min(timeout, _GUESS_SECONDS) if probe.is_a_guess else timeout
     try:
         headers = git.ask_anonymously(
-            anonymous, cwd, "ls-remote", "--heads", "origin", "no-such-branch", timeout=timeout
+            anonymous, cwd, "ls-remote", "--heads", "origin", "no-such-branch", timeout=seconds
         )
     except git.GitError as error:
-        return False if _WANTS_A_LOGIN.search(str(error)) else None
+        is_private = _WANTS_A_LOGIN.search(str(error)) or (_IS_HIDDEN.search(str(error)) and not probe.is_a_guess)
+        return False if is_private else None
     types = re.findall(r"(?i)Recv header: content-type: *(.*)", headers)
     return None if types and all("html" in each for each in types) else True  # Git takes a sign-in page for no refs.

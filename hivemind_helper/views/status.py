@@ -12,11 +12,11 @@ from hivemind_helper.curator import ledger
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import helper
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.store import log
 from hivemind_helper.store.git import GitError
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import footprints
+from hivemind_helper.sync.outbox import unsent
 from hivemind_helper.sync.rivalry import Rivalry
 from hivemind_helper.sync.survey import at_work
 from hivemind_helper.views.team import members
@@ -82,6 +82,7 @@ class Status:
     live: list[LiveSession]
     extraction: ModelUse
     host_silent: bool = False  # it could not be asked whether the remote is public
+    takes_part: bool = False  # until then it shares nothing
     unmerged: list[UnmergedLine] = field(default_factory=list)
     conflicts: list[ConflictingPair] = field(default_factory=list)  # from `conflicts`, which takes longer
 
@@ -111,6 +112,7 @@ def status(hive: Hive, entries: list[Entry] | None = None) -> Status:
         live=_live(store, entries),
         extraction=_model_use(store),
         host_silent=health.host_silent,
+        takes_part=bool(pulse and pulse.takes_part),
         unmerged=_unmerged(store),
     )
 
@@ -170,13 +172,3 @@ def _model_use(store: Store) -> ModelUse:
         cost=spent.cost if spent.priced_runs else None,
         problem=spent.problem if failing else None,
     )
-
-
-def unsent(store: Store) -> int:
-    """How many of our operations the remote lacked when we last saw it."""
-    refs = store.repository.refs()
-    ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
-    if ours is None or ours == theirs:
-        return 0
-    with store.repository.objects() as objects:
-        return max(1, log.read(objects, ours).count - (log.read(objects, theirs).count if theirs else 0))

@@ -12,7 +12,7 @@ def host(team, alice, bob):
     alice.add("task", "invites", "Invite people")
     for member in (alice, bob):
         pull(member)
-        member.run("config", "set", "claim_stop", "false")
+        member.take_part().run("config", "set", "claim_stop", "false")
         member.run("config", "set", "detection", "false")  # Its parsers take most of a test's time.
         member.sync()
     return host

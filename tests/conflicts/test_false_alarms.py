@@ -106,7 +106,7 @@ def test_building_on_work_that_was_committed_after_its_last_footprint(host, agen
 
 def test_a_forks_merged_work_is_no_rival(host, team, agent, bob):
     git(team.folder, "clone", "--quiet", "--bare", team.origin, "fork.git")
-    carol = team.join("Carol", url=team.folder / "fork.git")
+    carol = team.join("Carol", url=team.folder / "fork.git").take_part()
     carol.git("remote", "add", "plan", team.origin)
     carol.run("config", "set", "remote", "plan")
     branch(carol, "feat/c", {PATH: HERS})
@@ -202,11 +202,12 @@ def test_a_checkout_with_no_remote_tracking_refs_has_no_work_of_its_own(host, ag
 
 def test_a_file_of_that_name_in_another_repository_is_another_file(host, team, bob):
     git(team.folder, "init", "--quiet", "--bare", "--initial-branch=main", "other.git")
-    carol = team.join("Carol", url=team.folder / "other.git")
+    carol = team.join("Carol", url=team.folder / "other.git").take_part()
     commit(carol, {"other.py": "x = 1\n"}, push=True)
     carol.git("remote", "add", "plan", team.origin)
     carol.run("config", "set", "remote", "plan")
     write(carol, {"new.py": "a = 1\n"})
+    carol.git("add", "new.py")
     write(bob, {"new.py": "b = 1\n"})
     sync(carol, bob)
     assert carol.name in [line["member"] for line in bob.json("status")["unmerged"]]

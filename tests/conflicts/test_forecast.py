@@ -52,6 +52,7 @@ CASES = {
     "two new files": ({"new.py": "a = 1\n"}, {"new.py": "b = 1\n"}, "added", "added"),
     "one new file twice": ({"new.py": "a = 1\n"}, {"new.py": "a = 1\n"}, None, None),
 }
+IDENTICAL = ("the same edit", "one new file twice")  # Only pushed code has the hashes that show it.
 
 
 def test_each_kind_of_change_on_both_sides_gets_gits_verdict(host, alice, bob):
@@ -60,6 +61,10 @@ def test_each_kind_of_change_on_both_sides_gets_gits_verdict(host, alice, bob):
         for member, files in ((alice, hers), (bob, his)):
             member.git("reset", "--quiet", "--hard", start)
             write(member, files)
+            member.git("add", "--all")
+            if name in IDENTICAL:
+                member.git("commit", "--quiet", "--message", member.name)
+                member.git("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{member.name}")
         sync(alice, bob)
         found = [[how for _, _, how in conflicts(member)] for member in (alice, bob)]
         assert found == [[how] if how else [] for how in (she_hears, he_hears)], name
@@ -217,6 +222,7 @@ def test_no_line_of_unpushed_source_reaches_the_remote_but_the_shapes_that_break
     }
     commit(alice, dict(list(private.items())[:2]))
     write(alice, private)
+    alice.git("add", "--all")
     write(bob, {PATH: HIS, "steps.py": LONG.replace("= 5\n", "= zq_his\n")})
     alice.run("claim", "invites")
     alice.run("done", "invites")

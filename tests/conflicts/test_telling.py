@@ -91,11 +91,12 @@ def test_each_place_stops_once_and_a_retry_passes_though_her_lines_have_moved(ag
 
 def test_deleting_or_creating_a_file_is_stopped_too(agent, alice, bob):
     write(alice, {PATH: HERS, "README.md": None, "new.py": "a = 1\n"})
+    alice.git("add", "new.py")
     sync(alice, bob)
     reason = try_patching(bob, f"*** Delete File: {PATH}\n*** Add File: new.py\n+b = 1")
     assert f"has changed {PATH}, which you delete," in reason and "has also created new.py" in reason
     assert "has deleted README.md" in agent.try_edit("README.md", "A shop.\n")
-    assert agent.try_edit("new.py", "a = 1\n") == ""
+    assert "has also created new.py" in agent.try_edit("new.py", "a = 1\n")  # Nothing shows that hers is the same.
 
 
 def test_a_shell_edit_is_told_to_both_sides_once_also_after_a_stop(invites, agent, alice, bob):
@@ -136,7 +137,7 @@ def test_building_on_her_branch_ends_it_at_once(invites, agent, bob):
 
 def test_many_teammates_in_a_file_are_one_line(invites, agent, team, bob):
     for name, old in (("Carol", DELETE), ("Dave", "LIMIT = 10")):
-        member = team.join(name)
+        member = team.join(name).take_part()
         write(member, {PATH: crud(old, name)})
         sync(member, bob)
         if name == "Carol":
@@ -384,6 +385,6 @@ def test_an_agents_edit_does_not_wait_for_a_slow_git_status(agent, bob, monkeypa
     monkeypatch.setattr(lines, "time", mock.Mock(monotonic=mock.Mock(side_effect=[0, 1, 2])))
     listings = lines.Listings()
     write(bob, {".git/info/exclude": ".env\n"})
-    assert listings.of(bob.clone) == []
+    assert listings.of(bob.clone) == {}
     agent.edit(PATH, HIS), agent.edit(".env", "A=1\n")
-    assert (listings.of(bob.clone), listings.behind) == ([PATH], True)
+    assert (listings.of(bob.clone), listings.behind) == ({PATH: True}, True)

@@ -12,7 +12,7 @@ def host(team, alice, bob):
     alice.add("goal", "shop", "Build the shop")
     for member in (alice, bob):
         pull(member)
-        member.run("config", "set", "claim_stop", "false")
+        member.take_part().run("config", "set", "claim_stop", "false")
         member.sync()
     return host
 

@@ -19,7 +19,7 @@ def author(host, alice):
 
 def test_the_author_hears_once_whose_uncommitted_work_uses_it(author, alice, bob):
     branch(bob, "feat/x")
-    write(bob, {"greet.py": USES_IT})
+    bob.agent().edit("greet.py", USES_IT)
     author.edit("models.py", RENAMED)
     sync(alice, bob)
     assert f"🎯 {bob.name}'s work on feat/x uses `User.full_name`, which your work breaks." in author.step()

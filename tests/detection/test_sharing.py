@@ -107,7 +107,8 @@ def test_a_sed_reaches_its_user_through_the_daemons_and_nobody_else(live, team, 
     for member, code in ((alice, "pass\n"), (bob, USES_IT), (carol, USES_AN_ORDER)):
         pull(member)
         write(member, {"mine.py": code})
-        member.run("sync")
+        member.git("add", "mine.py")
+        member.take_part().run("sync")
     assert all("Build the shop" in agent.start() for agent in agents)
     subprocess.run(["sed", "-i.bak", "s/full_name/display_name/", "models.py"], cwd=alice.path, check=True)
     if by_an_agent:

@@ -34,10 +34,11 @@ def all_that_was_sent(team):
     return git(team.origin, "log", "--patch", "--glob=refs/hivemind*/*")
 
 
-def test_it_holds_ranges_and_hashes_of_committed_and_uncommitted_work(host, team, alice):
+def test_it_holds_ranges_of_all_work_and_hashes_of_what_is_pushed(host, team, alice):
     base, blob = alice.git("rev-parse", "HEAD", "HEAD:models.py").split()
     branch(alice, "feat/names", {"models.py": RENAMED, "README.md": None, "docs/README.md": "An app.\n"})
     write(alice, {"app.py": None, "new.py": "x = 1\n", "yarn.lock": "x\n", "dist/app.js": "x\n"})
+    alice.git("add", "new.py")
     alice.add("task", "names", "Rename")
     alice.run("claim", "names")
     untouched = alice.fingerprint()
@@ -53,6 +54,7 @@ def test_it_holds_ranges_and_hashes_of_committed_and_uncommitted_work(host, team
     change = files["models.py", "models.py"]
     hashes = [short_hash("    full_name: str"), short_hash("    display_name: str")]
     assert (change["blob"], change["edits"]) == (blob, [[2, 3, 1, *hashes]])
+    assert files["", "new.py"]["edits"] == [[0, 0, 2, short_hash(""), ""]]
     assert [line[name] for name in ("branch", "base", "pushed", "tasks", "cut")] == [
         "feat/names",
         base,
@@ -69,6 +71,8 @@ def test_no_source_and_no_hash_of_a_secret_leaves(host, team, alice):
     alice.run("claim", "t")
     write(alice, {"settings.py": f"unpublished_marker = 1\n{secret}\n", ".gitignore": ".env\n", ".env": "A=1\n"})
     alice.run("done", "t")
+    branch(alice, "feat/settings")
+    commit(alice, push=True)
     alice.sync()
     sent = all_that_was_sent(team)
     assert short_hash("unpublished_marker=1") in sent and "settings.py" in sent
@@ -101,6 +105,7 @@ def test_it_is_bounded_and_says_so(host, team, alice):
     write(alice, {"huge.txt": "x\n" * 1_000_000})
     os.mkfifo(alice.path / "pipe")
     (alice.path / "link").symlink_to("/etc/passwd")
+    alice.git("add", "--all")
     alice.sync()
     (line,) = shared(team, alice)
     assert line["cut"] and len(json.dumps(line["files"], separators=(",", ":"))) < footprint.MAX_BYTES + 300
@@ -126,6 +131,7 @@ def test_on_a_public_remote_it_waits_for_enable(team, alice):
     with GitHttp(team.origin) as server:
         alice.git("remote", "set-url", "origin", server.url)
         write(alice, {"models.py": MODELS})
+        alice.git("add", "--all")
         alice.add("task", "t", "Models")
         alice.sync()
         alice.run("done", "t")
@@ -212,7 +218,7 @@ def test_a_file_as_people_save_it_is_followed_like_a_clean_one(host, alice, bob,
     alice.sync()
     assert alice.entries()["User"].code["removed"] == ["User.full_name"]
     host.commit({"models.py": RENAMED})
-    bob.sync()
+    sync(alice, bob)
     assert landing(bob, "User") == ("merged", False)
 
 

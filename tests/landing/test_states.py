@@ -220,7 +220,7 @@ def test_merging_other_commits_of_its_branch_is_no_merge(host, alice, bob):
 
 
 def test_clones_that_see_a_merge_together_record_it_once(renamed, host, team, alice, bob):
-    carol = team.join("Carol")
+    carol = team.join("Carol").take_part()
     carol.sync()
     host.merge("feat/names")
     syncers = [Syncer(member.hive().store) for member in (bob, carol)]

@@ -1,0 +1,38 @@
+"""What this clone's user has agreed to: to take part at all, and to share on a remote that others may read."""
+
+import os
+
+from hivemind_helper.local import files
+from hivemind_helper.local.clone import Clone
+from hivemind_helper.local.pulse import TAKES_PART
+from hivemind_helper.local.settings import Settings
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.store import log
+from hivemind_helper.store.git import Repository
+from hivemind_helper.store.health import Health
+
+_FILE = "consent.json"
+
+
+def note_writes(clone: Clone, repository: Repository, member: str) -> None:
+    """Whoever has written to the plan takes part."""
+    if not os.path.exists(clone.path(TAKES_PART)) and (ours := repository.refs().get(log.OWN)):
+        with repository.objects() as objects:
+            asked_for = filter(log.was_asked_for, log.latest_first(objects, log.read(objects, ours)))
+            if any(person_of(str(files.parse_object(line).get("by"))) == person_of(member) for line in asked_for):
+                files.touch(clone.path(TAKES_PART))
+
+
+def given_under(clone: Clone) -> str:
+    """The remote's visibility when hivemind was enabled. Empty until its host has been asked."""
+    return str(files.read_json(clone.path(_FILE)).get("visibility", ""))
+
+
+def note_enabled(clone: Clone, settings: Settings, health: Health) -> None:
+    """The setting may also come from an editor or the environment, so the first answer after it is what counts."""
+    if settings.enabled == "true" and health.visibility and not given_under(clone):
+        files.write_json(clone.path(_FILE), {"visibility": health.visibility})
+
+
+def forget(clone: Clone) -> None:
+    files.remove(clone.path(_FILE))

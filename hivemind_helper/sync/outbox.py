@@ -1,0 +1,33 @@
+"""Which of our writes are to be sent."""
+
+from itertools import islice
+
+from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.store import log
+from hivemind_helper.store.git import Ref
+from hivemind_helper.store.store import Store
+
+
+def has_unsent(store: Store, refs: dict[str, Ref] | None = None) -> bool:
+    """Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it."""
+    refs = refs or store.repository.refs()
+    ours, theirs, pulse = refs.get(log.OWN), refs.get(log.PEERS + store.member), read_pulse(store.clone)
+    if ours is None or ours == theirs:
+        return False
+    if pulse and pulse.shares:
+        return True
+    with store.repository.objects() as objects:
+        here, there = log.read(objects, ours), log.read(objects, theirs) if theirs else log.Log()
+        is_a_repair = theirs is not None and (here.generation != there.generation or here.count <= there.count)
+        new_lines = islice(log.latest_first(objects, here), max(0, here.count - there.count))
+        return is_a_repair or any(map(log.was_asked_for, new_lines))
+
+
+def unsent(store: Store) -> int:
+    """How many of our operations the remote lacked when we last saw it."""
+    refs = store.repository.refs()
+    if not has_unsent(store, refs):
+        return 0
+    ours, theirs = refs[log.OWN], refs.get(log.PEERS + store.member)
+    with store.repository.objects() as objects:
+        return max(1, log.read(objects, ours).count - (log.read(objects, theirs).count if theirs else 0))
