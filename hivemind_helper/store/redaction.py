@@ -4,17 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
+from string import ascii_letters, digits
 
+from hivemind_helper.store import prose_rules as prose
 from hivemind_helper.store import secret_rules as rules
+from hivemind_helper.store.descriptions import ABOUT_SECRETS, TYPES, describes
 from hivemind_helper.store.secret_rules import Rule
 
 REDACTED = "[redacted]"
+RULES = rules.RULES + prose.RULES
 
 # A value is judged by its beginning, so that many names in one long word cost no more than linear time.
 _JUDGED_LENGTH = 80
 _MAX_PASSES = 8
 _NEARBY = 80
 _FIRST_CJK = "\u2e80"
+# Wide letters, digits and spaces, read as the usual ones. One character for one, so that positions stay the same.
+_NARROWED = {ord(char) + 0xFEE0: char for char in ascii_letters + digits + "/\"'-_@#"} | {0x3000: " ", 0xA0: " "}
 
 _QUOTED = (
     r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?(?:\'{3}|\')(?P<single>[^\'\n]*+)(?:\'|$)'
@@ -24,12 +30,14 @@ _QUOTED = (
 _BARE = r"""(?:\w++|(?![&;,][A-Za-z_][\w -]{0,30}+[=:]|\\[nr"]|</|\]\()[!#-&(-_a-~\xa1-\u052f]|(?<=\w)["'](?=\w))++"""
 _PLACEHOLDER = (
     r"^(?:<[^>]*(?:>|$)|<[A-Za-z_-]+$|\$[{(]|#?\{[{\w.]|%[({]|%\w+%$|%[sv]$|\[[\w -]*\]?$|\$\d$|:[a-z_]+$|__\w+__$"
-    r"|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*)(?:$|[-/:\[])|\W*$|(?i:x+$)|op://|vault:|arn:|ENC\[)"
+    r"|\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*)(?:$|[-/:\[])|[^\w\xc0-\u052f]*$|(?i:x+$)"
+    r"|op://|vault:|arn:|ENC\[)"
     r"|(?i:(?<![a-z])your(?![a-z0-9])|^your|[_-]here$|x{5}|^change[_-]?me$|^replace[_-])|\*{3}|\.\.\.$|…|\$\{"
 )
 _LINK = r"//|[!(]\[|\[(?:#|https?:)"
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)*$|[a-z]{2,10}://|[\w./-]+\.[a-z]{1,5}(?::\d+)?$"
 _DOTTED = r"[A-Za-z0-9]+(?:\.[A-Za-z0-9]+)+$"
+_DATE = r"20[1-3]\d(?:[01]\d[0-3]\d)?"
 _EMAIL = r"[\w.+-]+@[a-z][a-z.-]+\.[a-z]{2,}$"
 _CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
 
@@ -43,7 +51,9 @@ def redact(text: str, answering: str = "") -> tuple[str, list[str]]:
     for_answer = _rules_for_answer(answering) if answering else []
     # Removing one secret can bring another within reach of a rule, so go on until nothing is found.
     for _ in range(_MAX_PASSES):
-        found = [secret for rule in _triggered(text) + for_answer for secret in _find(rule, text)]
+        narrow = text if text.isascii() else text.translate(_NARROWED)
+        found = [secret for rule in _triggered(narrow) + for_answer for secret in _find(rule, narrow)]
+        found += _find_in_tables(narrow)
         if not found:
             return text, list(kinds)
         pieces, done = [], 0
@@ -65,26 +75,28 @@ def _regex(pattern: str) -> re.Pattern[str]:
 
 def _triggered(text: str) -> list[Rule]:
     lowered = text.lower()
-    return [rule for rule in rules.RULES if any(trigger in lowered for trigger in rule.triggers.split())]
+    return [rule for rule in RULES if any(trigger in lowered for trigger in rule.triggers.split())]
 
 
 def _rules_for_answer(question: str) -> list[Rule]:
     """The more plainly the question asks for a secret, the less a word of the answer must look like one."""
     question = _regex(r"[_-]|(?<=[a-z])(?=[A-Z][a-z])").sub(" ", question).lower()
     found: list[Rule] = []
-    for kind, subject in (*rules.SUBJECTS, (rules.SECRET, rules.VAGUE_SUBJECT)):
+    for kind, subject in (*prose.SUBJECTS, (rules.SECRET, prose.VAGUE_SUBJECT)):
         if not _regex(subject).search(question):
             continue
-        found.append(Rule(kind, "", rules.ANSWER_WORD, "evident"))
-        if not (asked := _regex(f"(?:{subject})(?={rules.SUBJECT_ENDS})").search(question)):
+        found.append(Rule(kind, "", prose.ANSWER_WORD, "evident"))
+        if not (asked := _regex(f"(?:{subject})(?={prose.SUBJECT_ENDS})").search(question)):
             continue
         # In "the password for the policy service", the qualifier says nothing about what is asked.
-        rest = _regex(f"(?:{rules.QUALIFIER})?([^.?？。]*)").match(question, asked.end())
+        rest = _regex(f"(?:{prose.QUALIFIER})?([^.?？。]*)").match(question, asked.end())
         sentence = question[: asked.end()] + (rest[1] if rest else "")
-        if not _regex(rules.TOPIC).search(sentence):
-            found.append(Rule(kind, "", rules.ANSWER_WORD, "mixed"))
-            if subject != rules.VAGUE_SUBJECT and not _regex(rules.INDIRECT).search(sentence):
-                found.append(Rule(kind, "", rules.WHOLE_ANSWER, "alone"))
+        if not _regex(prose.TOPIC).search(sentence):
+            found.append(Rule(kind, "", prose.ANSWER_WORD, "mixed"))
+            if subject != prose.VAGUE_SUBJECT and not _regex(prose.INDIRECT).search(sentence):
+                is_foreign = _regex(prose.FOREIGN_WORD).search(question)
+                found.append(Rule(kind, "", prose.WHOLE_ANSWER, "alone"))
+                found.append(Rule(kind, "", prose.PLAIN_ANSWER, "foreign" if is_foreign else "plain"))
     return found
 
 
@@ -108,6 +120,33 @@ def _find(rule: Rule, text: str) -> Iterator[tuple[int, int, str]]:
         if value and REDACTED[:-1] not in value and _is_secret(rule, match, kind, value[:_JUDGED_LENGTH], quote):
             done = max(end, _read_value(text, match.end(), len(text))[1]) if follows else end
             yield start, done, kind
+
+
+def _find_in_tables(text: str) -> Iterator[tuple[int, int, str]]:
+    """The values in a Markdown table's column of passwords."""
+    if "-|" not in text and "- |" not in text and ":|" not in text:
+        return
+    columns: set[int] = set()
+    above: list[re.Match[str]] = []
+    for line in _regex(r"(?m)^.*").finditer(text):
+        cells = list(_regex(r"(?<=\|)[^|]*(?=\|)").finditer(text, *line.span()))
+        if not cells:
+            columns = set()
+        elif not line[0].strip("|:- \r"):
+            columns = {at for at, head in enumerate(above) if _regex(prose.PASSWORD_COLUMN).fullmatch(head[0][:40])}
+        else:
+            for at, cell in enumerate(cells):
+                value = at in columns and _regex(prose.CELL).fullmatch(text, *cell.span())
+                if value and _is_password_cell(value["secret"]):
+                    yield *value.span("secret"), rules.PASSWORD
+        above = cells
+
+
+def _is_password_cell(value: str) -> bool:
+    if _regex(_PLACEHOLDER).search(value) or _is_reference(value, ""):
+        return False
+    is_plain = _regex(r"(?u:(?:[^\W\d]|-)+)|\d{4,}").fullmatch(value) and max(value) < _FIRST_CJK
+    return _is_plain_password(value) if is_plain else _is_likely_password(value)
 
 
 def _read_value(text: str, start: int, limit: int) -> tuple[int, int, str]:
@@ -138,9 +177,7 @@ def _kind_of_name(name: str) -> str:
 def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: str) -> bool:
     if rule.test == "shape":
         return "your" not in _words(value[:40]) or _is_random(value)
-    if value.lower().rstrip("!?") in rules.TYPES or (
-        _regex(_PLACEHOLDER).search(value) and not _is_odd_password(value)
-    ):
+    if value.lower().rstrip("!?") in TYPES or (_regex(_PLACEHOLDER).search(value) and not _is_odd_password(value)):
         return False
     if rule.test == "literal":
         return not _names_a_secret(value)
@@ -153,6 +190,10 @@ def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: s
             return _is_random(value)
         case "spoken":
             return _is_spoken_password(match, value, quote)
+        case "plain" | "foreign":
+            return _is_given_outright(match, value) and _is_plain_password(value, rule.test == "plain")
+        case "code":
+            return _is_code(match, value)
         case "hinted" if kind == rules.PASSWORD:
             number = value.isdigit() and len(value) >= 6 and _has_verb(match)
             return number or _is_random(value) or _is_likely_password(value)
@@ -160,23 +201,23 @@ def _is_secret(rule: Rule, match: re.Match[str], kind: str, value: str, quote: s
             return _is_random(value) or (_is_likely_password(value) and not _regex(r"[a-z\d]+-[a-z]").match(value))
         case "nearby":
             around = max(0, match.start() - _NEARBY), match.end() + _NEARBY // 2
-            return _is_evident(match, value) and bool(_regex(rules.PASSWORD_NEARBY).search(match.string, *around))
+            return _is_evident(match, value) and bool(_regex(prose.PASSWORD_NEARBY).search(match.string, *around))
         case "evident":
             return _is_evident(match, value)
         case "mixed":
-            elsewhere = _follows(rules.OTHER_LABEL, match) or _follows(rules.POINTER, match)
+            elsewhere = _follows(prose.OTHER_LABEL, match) or _follows(prose.POINTER, match)
             return not elsewhere and (_is_random(value) or _is_likely_password(value))
         case "alone":
-            return _is_plain_password(value, quote) or (_is_mixed(value) and not _regex(r".*[/_]").match(value))
+            return _is_quoted_password(value, quote) or (_is_mixed(value) and not _regex(r".*[/_]").match(value))
     return _is_assigned_secret(match, kind, value, quote)
 
 
-def _follows(pattern: str, match: re.Match[str]) -> bool:
-    return _regex(pattern).search(match.string, max(0, match.start() - 20), match.start()) is not None
+def _follows(pattern: str, match: re.Match[str], within: int = 20) -> bool:
+    return _regex(pattern).search(match.string, max(0, match.start() - within), match.start()) is not None
 
 
 def _has_verb(match: re.Match[str]) -> bool:
-    return _regex(rules.STATING).search(match.groupdict().get("link") or "") is not None
+    return _regex(prose.STATING).search(match.groupdict().get("link") or "") is not None
 
 
 def _in_shell(match: re.Match[str]) -> bool:
@@ -199,9 +240,9 @@ def _is_assigned_secret(match: re.Match[str], kind: str, value: str, quote: str)
     if in_shell and " " not in value:
         return not _names_a_secret(value)
     if quote and quote != "code":
-        return not _is_descriptive(value) and not _names_a_secret(value)
+        return _is_quoted_password(value, quote) and not _names_a_secret(value)
     # A bare word could be a type or a variable. It is a value in a connection string, or alone on a line of settings.
-    if not _regex("[a-z]+(?:-[a-z]+)*$").match(value) or not _is_odd_word(value):
+    if not _regex("[a-z]+(?:-[a-z]+)*$").match(value) or not _is_plain_password(value):
         return False
     before = match.string[max(0, match.start() - 40) : match.start()]
     if sign == "=" and before.endswith((";", "?", "&")):
@@ -223,26 +264,54 @@ def _is_spoken_password(match: re.Match[str], value: str, quote: str) -> bool:
         return False
     if _is_mixed(value) or _is_random(value):
         return len(value) >= 5 and not _is_descriptive(value, "/" if direct else "_-/")
-    if not quote and not _regex(rules.CLAUSE_END).match(match.string, match.end() + len(value)):
-        return False
-    if _follows(rules.OTHER_SUBJECT, match):
-        return False
-    if stated:
-        return _is_plain_password(value, quote)
-    return direct and _regex(rules.FAVOURITES).fullmatch(value) is not None
+    return direct and _is_quoted_password(value, quote) and not _follows(prose.OTHER_SUBJECT, match, _NEARBY)
 
 
-def _is_plain_password(value: str, quote: str) -> bool:
-    """Whether words or a number, given as a password, are one and do not describe one."""
-    if quote not in ("", "code"):
-        return value.isascii() and not _is_descriptive(value)
-    if _regex(rf"{rules.FAVOURITES}|\d{{4,}}").fullmatch(value):
+def _is_quoted_password(value: str, quote: str) -> bool:
+    """Quotes mark a value, so even a word that could describe one counts. A message or a hint does not."""
+    if quote in ("", "code") or not value.isascii():
+        return False
+    words = value.split()
+    is_passphrase = value.islower() and len(words) >= 4 and 2 * sum(map(describes, words)) <= len(words)
+    return not _is_descriptive(value) or (is_passphrase and not _regex(prose.PASSWORD_NEARBY).search(value))
+
+
+def _is_given_outright(match: re.Match[str], value: str) -> bool:
+    """Whether the words stand where a password would, and not a type, a variable or another way to log in."""
+    groups = match.groupdict()
+    if user := groups.get("user"):  # Neither "email/phone" nor "with Kakao and Naver" is a user and a password.
+        is_account = _regex(rf"{rules.FAVOURITES}|user|.*[@\d].*").fullmatch(user)
+        return bool(is_account) or not (describes(user.lower()) or (user.istitle() and value.istitle()))
+    if "verb" not in groups:
         return True
-    if _regex("(?:[A-Z][a-z]+){2,}").fullmatch(value):
-        return not quote and rules.DESCRIPTIVE.isdisjoint(set(_words(value)) - {"my", "secret"})
-    return _regex("[A-Za-z][a-z]{6,}|[a-z]+(?:-[a-z]+){2,}").fullmatch(value) is not None and _is_odd_word(
-        value.lower()
-    )
+    if _follows(prose.OTHER_SUBJECT, match, _NEARBY):
+        return False
+    if _follows(prose.AFTER_BOTH_LABELS, match, 40) and _regex(prose.ANOTHER_VALUE).match(match.string, match.end()):
+        return False
+    is_typed = value[0].isupper() and _follows(prose.IN_RECORD, match, _NEARBY)
+    return bool(groups["verb"]) or value.isdigit() or not (is_typed or _follows(prose.IN_CALL, match, _NEARBY))
+
+
+def _is_plain_password(value: str, in_english: bool = True) -> bool:
+    """Whether words or a number, given as a password, are one. They are unless they are known to describe one."""
+    if value[0].isdigit() or _regex(rules.FAVOURITES).fullmatch(value):
+        return True
+    if len(value) < (5 if value.isupper() else 3):  # An abbreviation.
+        return False
+    words = _regex(r"[-_ ]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])").sub(" ", value).lower().split()
+    if describes("".join(words), in_english):
+        return False
+    known = sum(describes(word, in_english) for word in words)
+    if " " in value:  # Too few words of other languages are known to tell a sentence from a passphrase.
+        return in_english and value.isascii() and (not known or (value.islower() and known == 1 and len(words) >= 4))
+    return 2 * known < len(words) and words[-1] not in ABOUT_SECRETS
+
+
+def _is_code(match: re.Match[str], value: str) -> bool:
+    """Whether it is a PIN or the like, and neither a ticket nor the date that something is pinned to."""
+    if _regex(r"[A-Z]{2,10}-\d+$|GPIO").match(value) or not _regex(r"\d").search(_without_terms(value)):
+        return False
+    return not (_follows(r"(?<![\w-])[Pp]in$", match) and _regex(_DATE).fullmatch(value))
 
 
 def _is_likely_password(value: str) -> bool:
@@ -254,7 +323,7 @@ def _is_likely_password(value: str) -> bool:
 
 def _is_evident(match: re.Match[str], value: str) -> bool:
     """Whether it is like nothing but a password: `admin123`, `Summer2024!` or `Kq82mmZx4`."""
-    if not _is_likely_password(value) or _follows(rules.OTHER_LABEL, match):
+    if not _is_likely_password(value) or _follows(prose.OTHER_LABEL, match):
         return False
     if _regex(rf"(?:{rules.FAVOURITES}|(?i:pass(?:word)?|secret|changeme))[@_!]?\d{{3,}}\W*").fullmatch(value):
         return True
@@ -281,12 +350,7 @@ def _is_descriptive(value: str, joined_by: str = "") -> bool:
     """Whether a word of it is descriptive. With `joined_by`, it must be a name like `reset-step2`."""
     if joined_by and not (_regex(f"[a-z0-9]+(?:[{re.escape(joined_by)}][a-z]+\\d?)+$").match(value)):
         return False
-    return not rules.DESCRIPTIVE.isdisjoint(_words(value))
-
-
-def _is_odd_word(value: str) -> bool:
-    plain = rules.DESCRIPTIVE.isdisjoint(value.split("-"))
-    return plain and (len(value) > 16 or not _regex(rules.DESCRIBING_ENDINGS).search(value))
+    return not ABOUT_SECRETS.isdisjoint(_words(value))
 
 
 def _names_a_secret(value: str) -> bool:

@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hivemind_helper.store.redaction import redact
-from hivemind_helper.store.secret_rules import RULES
+from hivemind_helper.store.redaction import RULES, redact
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -346,6 +345,7 @@ ALL_TRIGGERS = " ".join(rule.triggers for rule in RULES)
 REPEATS = [
     *["a", " ", "password=", "password: '", "password is ", "token:a.b(", "://", "://a:b", "://a:b@", "eyJ-", "sk-"],
     *["curl ", "mysql ", "--token ", "cookie: a=", "密码", "a_", "\\", armour("BEGIN") + "\n", KEY_LINES[0] + "\n"],
+    *["password for a ", "password: ab ", "pin 1 ", "log in as a ", "user a ", "set a ", "|pin|\n|-|\n", "use a/"],
 ]
 
 
