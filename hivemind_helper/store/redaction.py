@@ -311,7 +311,8 @@ def _is_code(match: re.Match[str], value: str) -> bool:
     """Whether it is a PIN or the like, and neither a ticket nor the date that something is pinned to."""
     if _regex(r"[A-Z]{2,10}-\d+$|GPIO").match(value) or not _regex(r"\d").search(_without_terms(value)):
         return False
-    return not (_follows(r"(?<![\w-])[Pp]in$", match) and _regex(_DATE).fullmatch(value))
+    is_date = _follows(r"(?<![\w-])[Pp]in$", match) and _regex(_DATE).fullmatch(value)
+    return not is_date and not _follows(prose.OTHER_SUBJECT, match, _NEARBY)
 
 
 def _is_likely_password(value: str) -> bool:

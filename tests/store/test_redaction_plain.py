@@ -257,6 +257,7 @@ password: fix typo in the prompt
 pin: 1.2.3
 pin: 2024-05-01
 pin: numpy
+Which build should we pin: 4821
 pin: 20240501
 the lock code is racy
 password is whatever you set
