@@ -95,7 +95,8 @@ def _ask(
             if "trouble" in outcome:
                 write_log(clone, "hivemind", f"cannot parse the code: {outcome['trouble']}")
             with suppress(OSError):
-                files.make_room(clone.path(_ANSWERS), _KEEP_SECONDS)
+                files.make_folder(clone.path(_ANSWERS))
+                files.remove_old(clone.path(_ANSWERS), _KEEP_SECONDS)
                 files.write_json(path, outcome)
     if "answer" not in outcome:
         raise ParserError(outcome.get("trouble"))

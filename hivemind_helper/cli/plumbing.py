@@ -72,6 +72,7 @@ def mcp(workspace: str | None) -> None:
 def background(job: str, root: str, lock: int) -> None:
     """A job that a hook or a writer has detached. Its arguments stay the same across releases."""
     clone = find_clone(root)
+    files.write_only_while(clone.lasting_files())
     try:
         with handing_back(clone):
             _run_job(clone, job, lock)

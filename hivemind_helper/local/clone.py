@@ -21,6 +21,14 @@ class Clone:
     def path(self, name: str) -> str:
         return f"{self.home}/{name}"
 
+    def lasting_files(self) -> list[str]:
+        """One of them is among the first to go when the clone is deleted, whatever the order."""
+        of_a_repository = "HEAD", "config", "objects", "refs"
+        usual = [f"{self.common_dir}/{name}" for name in ("description", "hooks", "info", "logs")]
+        usual += map(self.path, ("member.json", "write.lock", "sync.lock", "daemon.lock", "sessions"))
+        usual += (self.path(f"store.git/{name}") for name in of_a_repository)
+        return [*(f"{self.common_dir}/{name}" for name in of_a_repository), *filter(os.path.exists, usual)]
+
     def encloses(self, other: "Clone") -> bool:
         return other.root.startswith(self.root.rstrip("/") + "/")
 

@@ -1,5 +1,6 @@
 """Small files that several processes share."""
 
+import errno
 import fcntl
 import json
 import os
@@ -10,6 +11,29 @@ from contextlib import contextmanager, suppress
 
 class Taken(TimeoutError):
     """Someone else held a lock for longer than we would wait."""
+
+
+_witnesses: list[str] = []
+
+
+def write_only_while(paths: list[str]) -> None:
+    """For a background job, which must not put files into a folder that `rm -r` is emptying: that would fail."""
+    _witnesses[:] = paths
+
+
+def witnesses_are_gone() -> bool:
+    return not all(map(os.path.exists, _witnesses))
+
+
+def _open(path: str, flags: int) -> int:
+    if witnesses_are_gone():
+        raise FileNotFoundError(errno.ENOENT, "The clone is being deleted", path)
+    return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def append(path: str, data: bytes) -> None:
+    with open(_open(path, os.O_WRONLY | os.O_APPEND), "ab") as file:
+        file.write(data)
 
 
 def read_bytes(path: str) -> bytes:
@@ -42,7 +66,7 @@ def replace(path: str, data: bytes) -> None:
     """Readers see the old content or the new, never a part."""
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        with open(os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with open(_open(scratch, os.O_WRONLY | os.O_EXCL), "wb") as file:
             file.write(data)
         os.replace(scratch, path)
     except BaseException:
@@ -63,7 +87,7 @@ def touch(path: str) -> None:
     try:
         os.utime(path)
     except FileNotFoundError:
-        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+        os.close(_open(path, os.O_WRONLY))
 
 
 def date(path: str, moment: float) -> None:
@@ -87,12 +111,17 @@ def age(path: str) -> float:
 def make_folder(path: str) -> None:
     """A private one, and not its parents: a clone that has just been deleted must stay so."""
     with suppress(FileExistsError):
-        os.mkdir(path, 0o700)
+        if not witnesses_are_gone():
+            os.mkdir(path, 0o700)
 
 
 def make_room(folder: str, keep_seconds: float) -> None:
     """Create a private folder, or clear it of old files."""
     os.makedirs(folder, mode=0o700, exist_ok=True)
+    remove_old(folder, keep_seconds)
+
+
+def remove_old(folder: str, keep_seconds: float) -> None:
     for name in os.listdir(folder):
         if age(f"{folder}/{name}") > keep_seconds:
             remove(f"{folder}/{name}")
@@ -112,7 +141,7 @@ def locked(path: str, patience: float, if_taken: Exception | None = None) -> Ite
 
 def lock(path: str, patience: float) -> int | None:
     """What `locked` holds, or None if it stayed taken."""
-    descriptor, began = os.open(path, os.O_RDWR | os.O_CREAT, 0o600), time.monotonic()
+    descriptor, began = _open(path, os.O_RDWR), time.monotonic()
     while True:
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

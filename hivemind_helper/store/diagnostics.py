@@ -6,6 +6,7 @@ import traceback
 from contextlib import suppress
 
 from hivemind_helper import __version__
+from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.store.redaction import redact
 
@@ -17,8 +18,8 @@ def write_log(clone: Clone, name: str, message: str) -> None:
     with suppress(OSError):
         if os.path.exists(path) and os.path.getsize(path) > _ROTATE_BYTES:
             os.replace(path, f"{path}.1")
-        with open(path, "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} [{__version__}] {redact(message[:8000])[0]}\n")
+        line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} [{__version__}] {redact(message[:8000])[0]}\n"
+        files.append(path, line.encode(errors="replace"))
 
 
 def log_exception(clone: Clone, name: str, doing: str) -> None:

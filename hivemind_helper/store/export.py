@@ -56,8 +56,7 @@ class ChangeFile:
 
     def append(self, lines: list[bytes]) -> None:
         if data := b"".join(lines):
-            with open(self._path, "ab") as file:
-                file.write(data)
+            files.append(self._path, data)
             self._record(self.epoch, self.size + len(data), zlib.crc32(data, self._checksum))
 
     def _record(self, epoch: str, size: int, checksum: int) -> None:

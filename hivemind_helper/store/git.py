@@ -16,7 +16,7 @@ from typing import NamedTuple
 from hivemind_helper import process
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.files import read_bytes, read_text, remove, replace
+from hivemind_helper.local.files import make_folder, read_bytes, read_text, remove, replace
 
 Config = list[tuple[str, str]]
 NO_ANSWER = "no answer within"
@@ -209,6 +209,7 @@ class Repository:
         return all(os.path.exists(f"{self.path}/{part}") for part in ("HEAD", "config", "objects", "refs"))
 
     def create(self, object_format: str) -> None:
+        make_folder(self.path)  # Git would also make its parents, in a clone that has just been deleted.
         remove(f"{self.path}/config.lock")
         remove(f"{self.path}/HEAD.lock")
         self.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")

@@ -64,7 +64,7 @@ class Daemon:
         last_code, self._code_mark = self._code_mark, files.modified(helper.ENTRY_FILE)
         if not self._code_mark:
             return "its code is gone"
-        if not os.path.exists(self.clone.path(helper.DAEMON_LOCK)):
+        if files.witnesses_are_gone() or not os.path.exists(self.clone.path(helper.DAEMON_LOCK)):
             return _CLONE_GONE
         if not _has_worktree(self.clone):
             return _WORKTREE_GONE

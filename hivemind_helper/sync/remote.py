@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.local import files
 from hivemind_helper.store import git, log
 from hivemind_helper.store.failures import storage_refusal
 from hivemind_helper.store.git import Config, GitError
@@ -130,14 +129,13 @@ class Remote:
             return Heads("", {})
         names = ["HEAD", *(f"refs/heads/{name}" for name in watching)]
         asked = [f"+{name}*:refs/unfetched/{number}-*" for number, name in enumerate(names)]
-        trace = self._store.clone.path(f"listing.{os.urandom(4).hex()}.tmp")
-        try:
+        import tempfile  # It would add a twentieth to the time of `add`.
+
+        with tempfile.NamedTemporaryFile(prefix="hivemind-") as trace:
             self._run(
-                *arguments, *asked, "^HEAD", *(["^refs/heads/*"] if watching else []), timeout=timeout, trace=trace
+                *arguments, *asked, "^HEAD", *(["^refs/heads/*"] if watching else []), timeout=timeout, trace=trace.name
             )
-            return _heads(files.read_bytes(trace))
-        finally:
-            files.remove(trace)
+            return _heads(trace.read())
 
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]

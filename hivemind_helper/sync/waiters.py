@@ -20,8 +20,7 @@ def announced(clone: Clone, session: str, wait: Wait) -> Iterator[None]:
     """For as long as this process waits, however it ends. `session` is empty for a person's command."""
     with ExitStack() as stack:
         with suppress(OSError):  # In a sandbox it waits unannounced.
-            with suppress(FileExistsError):
-                os.mkdir(clone.path(FOLDER), 0o700)
+            files.make_folder(clone.path(FOLDER))
             path = clone.path(f"{FOLDER}/{os.urandom(6).hex()}")
             lock = stack.enter_context(files.locked(path, patience=1))
             stack.callback(files.remove, path)
