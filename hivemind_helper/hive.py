@@ -49,6 +49,7 @@ _CATCH_UP_TIMEOUT = 5
 _FIRST_CATCH_UP_TIMEOUT = 15
 _UNHURRIED_TIMEOUT = 20
 _CLAIM_TIMEOUT = 10
+_TOLD = "told.json"
 
 
 def find_clone(directory: str) -> Clone:
@@ -77,7 +78,7 @@ class Hive:
         self.warnings: list[str] = []
         self.precondition: Callable[[Draft], object] = lambda _: None  # may raise, under each write's lock
         self.is_wanted: Callable[[], bool] = lambda: True  # whether the caller is still there, during a wait
-        self._caught_up = self.has_written = False
+        self._caught_up = self._has_fetched = self.has_written = False
 
     def author(self) -> Author:
         return Author(
@@ -229,6 +230,7 @@ class Hive:
         return self.write(lambda draft: editing.answer(draft, reference, text))
 
     def retire(self, reference: str, reason: str) -> Outcome:
+        self._ask_who_holds(reference)
         return self.write(lambda draft: editing.retire(draft, reference, reason))
 
     def ack(self, reference: str, unaffected: bool = False) -> Outcome:
@@ -245,14 +247,31 @@ class Hive:
         return bool(ids)
 
     def undo(self, reference: str) -> Outcome:
+        self._ask_who_holds(reference)
         return self.write(lambda draft: reverting.undo(draft, reference))
 
     def finish(self, reference: str, reason: str | None = None) -> Outcome:
+        self._ask_who_holds(reference)
         tier = self._tier()
-        return self._name_unadapted(self.write(lambda draft: tasks.finish(draft, reference, reason, tier.tie_now)))
+        outcome = self.write(lambda draft: tasks.finish(draft, reference, reason, tier.tie_now))
+        return self._name_unadapted(self._mention_if_unasked(outcome))
 
     def release(self, reference: str, reason: str | None = None) -> Outcome:
-        return self.write(lambda draft: tasks.release(draft, reference, reason))
+        self._ask_who_holds(reference)
+        return self._mention_if_unasked(self.write(lambda draft: tasks.release(draft, reference, reason)))
+
+    def _ask_who_holds(self, reference: str) -> None:
+        """A teammate's claim is on the remote seconds before the daemon brings it."""
+        self.require_enabled()
+        if self.store.read(lambda plan: candidates(plan, reference.strip().removeprefix("task:"), "task")):
+            self.catch_up(afresh=True)
+
+    def _mention_if_unasked(self, outcome: Outcome) -> Outcome:
+        if outcome.verb in ("Finished", "Released") and not self._has_fetched:
+            self.warnings.append(
+                "The remote was not asked: if a teammate has claimed the task meanwhile, they keep it."
+            )
+        return outcome
 
     def keep(self, references: Sequence[str]) -> list[Outcome]:
         return self.write(lambda draft: [tasks.keep(draft, reference) for reference in references])
@@ -261,11 +280,13 @@ class Hive:
         self, edit: Addition, status: str | None = None, progress: str | None = None, *, keep: bool = False
     ) -> list[Outcome]:
         """Edit a task, and give it a status or report progress. All but a claim is one write."""
+        if status in ("done", "open"):
+            self._ask_who_holds(edit.key)
         resolved = self._resolved(edit)
         claimed = [self.claim(edit.key)] if status == "doing" else []
         tie_code = self._tier().tie_now if status == "done" else None
         results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code, keeps=keep))
-        return [*claimed, *map(self._name_unadapted, results)]
+        return [*claimed, *(self._name_unadapted(self._mention_if_unasked(result)) for result in results)]
 
     def _tier(self) -> Tier:
         self.require_enabled()
@@ -375,6 +396,7 @@ class Hive:
             with syncer.locked(patience=TIMEOUT + 5):
                 sync_once(syncer)
             self._mention_code_trouble(syncer)
+            self._mention_lost_finishes()
         except Busy:
             cause = "Another sync is still waiting for the remote."
             raise Refusal(cause, "Writes are kept; try again later.") from None
@@ -392,9 +414,10 @@ class Hive:
         and so records no landing. `afresh` fetches whatever the daemon has done.
         """
         store = self.store
-        if self._caught_up or store.settings.sync == "manual" or store.settings.disabled or not store.has_remote:
+        is_off = store.settings.sync == "manual" or store.settings.disabled or not store.has_remote
+        if is_off or (self._caught_up and not afresh):
             return
-        self._caught_up = True
+        self._caught_up, self._has_fetched = True, False
         # Where the daemon is failing, waiting for the same failure would only hold the caller up.
         recent = (not afresh and files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS) or store.health().fetch.trouble
         fresh = recent and helper.daemon_pid(self.clone)
@@ -402,8 +425,20 @@ class Hive:
             self.warnings.append("Showing the cached plan: .git is read-only here, so nothing could be fetched.")
         elif not fresh and not store.health().fetch.backing_off:
             self._fetch(nobody_waits, with_code, plan_only)
-        if summary := store.health().summary:
+        if (summary := store.health().summary) and summary not in self.warnings:
             self.warnings.append(summary)
+        self._mention_lost_finishes()
+
+    def _mention_lost_finishes(self) -> None:
+        """To a person, once. An agent hears it from its hooks."""
+        if self.source != "person" or not self.store.repository.exists:
+            return
+        lost = self.store.read(lambda plan: plan.lost_tasks(time.time() - KEEP_SECONDS))
+        lines = {loss["mark"]: loss["line"] for _, loss in lost if loss.get("is_a_finish")}
+        if untold := lines.keys() - files.read_json(self.clone.path(_TOLD)).get("finishes", []):
+            self.warnings += [line for mark, line in lines.items() if mark in untold]
+            with suppress(OSError):  # Then it is told again.
+                files.write_json(self.clone.path(_TOLD), {"finishes": [*lines]})
 
     def _fetch(self, nobody_waits: bool, with_code: bool, plan_only: bool) -> None:
         state = self.store.health().fetch
@@ -411,9 +446,12 @@ class Hive:
         syncer = self.syncer(state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
+                before = self.store.repository.refs().get(log.OWN)
                 syncer.pull()
+                self._has_fetched = True
                 if not plan_only:
                     self._follow_code(syncer, with_code)
+                    self.has_written |= self.store.repository.refs().get(log.OWN) != before
         except Busy:
             if not state.trouble:
                 self.warnings.append("Using the cached plan: a sync is still waiting for the remote.")
@@ -424,9 +462,7 @@ class Hive:
         """With no daemon, nobody else may have seen a merge."""
         shared = any(peer.get("footprints") for peer in presence.peers(self.clone).values())
         if is_wanted or shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
-            before = self.store.repository.refs().get(log.OWN)
             syncer.follow_code()
-            self.has_written |= self.store.repository.refs().get(log.OWN) != before
             self._mention_code_trouble(syncer)
 
     def _mention_code_trouble(self, syncer: Syncer) -> None:

@@ -170,7 +170,7 @@ def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Ite
 def _comes_as_mail(change: Change, reader: Reader) -> bool:
     """Or has come already, at a turn's end or as the end of a wait."""
     of_text, *personal_marks = change.get("marks") or [""]
-    if change.get("holder") and reader.holds(*change["holder"]):
+    if change.get("gave_way") or (change.get("holder") and reader.holds(*change["holder"])):
         return True
     if change["kind"] == "question" and change["for_us"] and not change["after"]["rivals"]:
         return reader.known.issuperset(personal_marks or [of_text])

@@ -59,6 +59,7 @@ class Change(TypedDict):
     freed: NotRequired[list[str]]  # sentences on `unblocked`
     withdrawn: NotRequired[list[str]]  # ids of the versions that went. Followed records tell of those.
     only_withdraws: NotRequired[bool]
+    gave_way: NotRequired[bool]  # this clone's finish did, of which its mail tells
 
 
 class CardBreaking(TypedDict):
@@ -94,13 +95,14 @@ class Card(TypedDict):
 
 
 class Loss(TypedDict):
-    """A task that this clone held, and that someone else has taken or ended."""
+    """A task that this clone held, and that someone else has taken or ended. Or one whose finish here gave way."""
 
     mark: str
     worktree: str
     session: str
     held_in: str  # the worktree, if another of this clone's has it now
     line: str
+    is_a_finish: NotRequired[bool]
 
 
 class Letter(TypedDict):

@@ -91,9 +91,6 @@ def _take_in(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
 
 
 def _change(hive: Hive, form: Submission) -> Outcome:
-    if form.kind == "task" and form.action in ("finish", "retire", "undo"):
-        # A teammate's claim is on the remote seconds before the daemon brings it.
-        hive.catch_up(afresh=True, plan_only=True)
     entry = hive.store.read(lambda plan: _as_seen(plan, form))
     reference = partial(hive.store.read, lambda plan: _reference(plan, entry))
     hive.precondition = lambda draft: _claim_decides(draft, form) or _as_seen(draft, form)

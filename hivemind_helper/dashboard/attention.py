@@ -53,6 +53,7 @@ class LostClaim:
     task: Entry
     mark: str
     last_move: Deed
+    is_a_finish: bool = False
 
 
 @dataclass
@@ -167,7 +168,8 @@ def _lost_claims(clone: Clone, plan: Index, now: float) -> list[LostClaim]:
     found, dismissed = [], viewer.marks(clone, "dismissed")
     for task, loss in plan.lost_tasks(now - _CHASE_SECONDS):
         if not loss["held_in"] and loss["mark"] not in dismissed:
-            found.append(LostClaim(task, loss["mark"], _last_move(deeds(in_order(plan.operations(*task.name))))))
+            last_move = _last_move(deeds(in_order(plan.operations(*task.name))))
+            found.append(LostClaim(task, loss["mark"], last_move, loss.get("is_a_finish", False)))
     return found
 
 

@@ -80,6 +80,11 @@ def _surviving_writes(history: list[Operation]) -> Writes:
     return {field: _ranked(leaves(found), field) for field, found in writes.items() if field not in _PART_OF_STATUS}
 
 
+def surviving(history: list[Operation], field: str) -> list[Operation]:
+    """The writes to a field that nothing has overwritten, the winner first."""
+    return _ranked(heads(history, field), field)
+
+
 def _ranked(concurrent: list[Operation], field: str) -> list[Operation]:
     def rank(operation: Operation) -> tuple[bool, bool, int, bool, str]:
         fields = operation["set"]
@@ -106,9 +111,9 @@ def _merged_list(history: list[Operation], concurrent: list[Operation], field: s
     return list(dict.fromkeys(item for each in lists for item in each if item not in removed))
 
 
-def _distinct(surviving: Writes, field: str) -> list[Operation]:
+def _distinct(by_field: Writes, field: str) -> list[Operation]:
     """One write for each different surviving text. A purged text rivals nothing."""
-    writes = surviving.get(field, [])
+    writes = by_field.get(field, [])
     by_text: dict[str, Operation] = {}
     for operation in writes:
         if _value(operation, field):
@@ -116,15 +121,15 @@ def _distinct(surviving: Writes, field: str) -> list[Operation]:
     return list(by_text.values()) or writes[:1]
 
 
-def _settle_status(entry: Entry, surviving: Writes) -> None:
-    if writes := surviving.get("status"):
+def _settle_status(entry: Entry, by_field: Writes) -> None:
+    if writes := by_field.get("status"):
         fields = writes[0]["set"]
         entry.status = fields["status"]
         entry.owner, entry.worktree = fields.get("owner"), fields.get("worktree")
         entry.confirmed = fields.get("confirmed", False)
         if entry.status == "doing":
             entry.claim, entry.claim_session = writes[0]["id"], writes[0].get("session")
-    if (writes := surviving.get("retired")) and writes[0]["set"]["retired"]:
+    if (writes := by_field.get("retired")) and writes[0]["set"]["retired"]:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
     elif not entry.text:  # An edit beats a retire, but leaves nothing to show after a purge.
         entry.status, entry.claim, entry.reason = "retired", None, "purged"

@@ -11,6 +11,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
+from hivemind_helper.plan.statuses import restated
 from hivemind_helper.plan.versions import versions
 from hivemind_helper.plan.wording import UNDONE, label
 
@@ -55,6 +56,9 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     latest = latest_change(history)
     if latest["batch"] != batch:
         raise Refusal(f"That change also touched {label(*name)}, which {latest['by']} has edited since.", _EDIT_INSTEAD)
+    if latest.get("reason") != UNDONE and restated(history, latest):
+        cause = f"The last change to `{name[1]}` only settled two that were made at the same time."
+        raise Refusal(cause, "Claim, release or finish the task instead.")
     before = fold_history(earlier)
     if any("purge" in operation for operation in undone) or (before and not before.text):
         raise Refusal(f"The {label(*name)} was purged, and its earlier text is gone.", _EDIT_INSTEAD)

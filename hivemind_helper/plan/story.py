@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from hivemind_helper.plan.fold import surviving
+from hivemind_helper.plan.history import ancestors
 from hivemind_helper.plan.member import was_imported_for
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.statuses import restated, status_of
 from hivemind_helper.plan.wording import UNDONE, operation_verb, verb
 
 _CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
+_UPHELD = "upheld the status of"
 _UNDOING = {
     "added": "undid the adding of",
     "noted": "undid the adding of",
@@ -52,11 +56,11 @@ def deeds(history: list[Operation]) -> list[Deed]:
     for operation in history:
         seen = sorted((places[id_] for id_ in operation["parents"] if id_ in places), reverse=True)
         places[operation["id"]] = len(found)
-        found.append(_deed(operation, [found[place] for place in seen]))
+        found.append(_deed(history, operation, [found[place] for place in seen]))
     return found
 
 
-def _deed(operation: Operation, parents: list[Deed]) -> Deed:
+def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -> Deed:
     """`parents` has the latest first."""
     fields, plain = operation["set"], operation_verb(operation)
     if plain == "undid a change to":
@@ -72,17 +76,17 @@ def _deed(operation: Operation, parents: list[Deed]) -> Deed:
     retirements = [each.operation["set"]["retired"] for each in parents if "retired" in each.operation["set"]]
     if "retired" in fields and retirements and retirements[0]:
         return Deed(operation, "restored")
+    if winner := restated(history, operation):
+        rival = status_of(winner)["owner"] or winner["by"]
+        return Deed(operation, _UPHELD) if rival == operation["by"] else Deed(operation, "gave way on", rival)
     if "status" in fields:
-        return _move(operation, [each.operation for each in parents if "status" in each.operation["set"]])
+        return _move(operation, surviving(ancestors(history, operation), "status"))
     return Deed(operation, _edit(operation))
 
 
 def _move(operation: Operation, earlier: list[Operation]) -> Deed:
     fields, before = operation["set"], earlier[0]["set"] if earlier else {}
     was, holder = before.get("status", "open"), before.get("owner") or ""
-    winner = next((each["by"] for each in earlier if each["set"] == fields and each["by"] != operation["by"]), "")
-    if winner and earlier[1:]:
-        return Deed(operation, "gave way on", winner)
     if fields["status"] != "doing":
         return Deed(operation, verb(operation["kind"], None if was == "answered" else was, fields["status"]))
     if was != "doing" or was_imported_for(holder, fields.get("owner")):

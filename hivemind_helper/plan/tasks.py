@@ -89,7 +89,11 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
     if task.status == "done":
         check_acyclic(draft, [entry])
-    return Outcome("Reopened" if task.status == "done" else "Released", entry)
+        return Outcome("Reopened", entry)
+    is_next_door = task.owner == draft.author.member and not is_held_by(task, draft.author)
+    return Outcome(
+        "Released", entry, remarks=[f"It was held by {_holder(task, draft.author)}."] if is_next_door else []
+    )
 
 
 def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: TieCode | None = None) -> Outcome:

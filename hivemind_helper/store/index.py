@@ -175,6 +175,13 @@ class Index:
         query = "SELECT key, json_extract(entry, '$.goal') AS goal FROM entries WHERE open = 1 AND kind = 'task'"
         return dict(self.db.execute(f"{query} AND goal IS NOT NULL"))
 
+    def misjudged_tasks(self) -> list[str]:
+        """The keys of those whose status must be restated. plan/statuses.py says why."""
+        return list(self.meta("misjudged") or ())
+
+    def put_misjudged_tasks(self, keys: Iterable[str]) -> None:
+        self.set_meta("misjudged", sorted(keys))
+
     def all_entries(self) -> list[Entry]:
         """The plan with what is finished and retired. No notes."""
         return self._entries(f"{_PLAN_KINDS} ORDER BY created, key")

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from hivemind_helper.briefing.shapes import Loss
+from hivemind_helper.plan import statuses
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
-from hivemind_helper.plan.history import edits, in_order, purged_ids
+from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
 from hivemind_helper.plan.operation import Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import followed, log, prepared
@@ -39,13 +41,14 @@ def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: 
 
 
 def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
+    is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
     reader = _Reader(index, progress)
     with repository.objects() as objects:
         # Logs first: a claim that is already in one then never counts as unlogged.
         for name in sorted(moved, key=lambda name: name.startswith(log.CLAIMS)):
             reader.read(objects, name, moved[name])
     result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
-    changed: list[tuple[Entry | None, Entry, list[Operation], list[str]]] = []
+    changed: list[tuple[Entry | None, Entry, list[Operation], Loss | None]] = []
     with_code: list[tuple[Entry, list[Operation]]] = []
     now, here = time.time(), index.here
     if reader.count >= _PROGRESS_EVERY:
@@ -70,14 +73,23 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
         loss = prepared.loss(entry, history, member) if entry.kind == "task" else None
         if entry.kind == "task":
             index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
+            # Only as a status arrives: the team has long since gone on from whatever a rebuild finds.
+            has_moved = not is_a_rebuild and any(each["id"] in ids for each in heads(history, "status"))
+            if (has_moved or entry.key in misjudged) and statuses.rightful(history):
+                misjudged.add(entry.key)
+            else:
+                misjudged.discard(entry.key)
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
-            changed.append((before, entry, new, [loss["mark"]] if loss else []))
+            changed.append((before, entry, new, loss))
+    index.put_misjudged_tasks(misjudged)
     for entry, history in with_code:  # Once the entries that it replaces are there too.
         index.put_followed(entry.name, followed.records(index, entry, history, member, now, here))
     tasks = prepared.OpenTasks(index)
-    for before, entry, new, marks in sorted(changed, key=lambda item: item[2][-1]["at"]):
+    for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
         change = prepared.change(index, before, entry, new, member, tasks)
-        change["marks"] += marks
+        if loss:
+            change["marks"].append(loss["mark"])
+            change["gave_way"] = loss.get("is_a_finish", False) and any("status" in edit["set"] for edit in new)
         result.changes.append(encode(change).encode() + b"\n")
     return result
 

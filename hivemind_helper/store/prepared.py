@@ -22,6 +22,7 @@ from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.statuses import overruled_finish
 from hivemind_helper.plan.wording import announces_a_break, verb, withdraws
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
@@ -40,6 +41,8 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
 
 def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
     """From the task's history, so that it does not depend on which changes a reader has met."""
+    if finish := overruled_finish(entry, history, member):
+        return _lost_finish(entry, finish)
     moves = [op for op in history if "status" in op["set"] or op["set"].get("retired")]
     holder = (entry.owner, entry.worktree or ".") if entry.status == "doing" else None
     for move in reversed(moves):
@@ -62,6 +65,22 @@ def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
         if move["by"] == member and move["set"].get("status") != "doing":
             return None  # We ended it ourselves.
     return None
+
+
+def _lost_finish(task: Entry, finish: Operation) -> Loss:
+    line = (
+        f"❗ Your finish of {clean_label(*task.name)} gave way: {task.owner} holds it, by a claim that this clone had "
+        "not seen. It is not done. Tell them what you did, and finish it again only if they agree."
+    )
+    worktree, session = finish["set"].get("worktree") or ".", finish.get("session", "")
+    return {
+        "mark": finish["id"],
+        "worktree": worktree,
+        "session": session,
+        "held_in": "",
+        "line": line,
+        "is_a_finish": True,
+    }
 
 
 class OpenTasks:
@@ -147,7 +166,8 @@ def change(
     return {
         "kind": after.kind,
         "key": clean_key(after.key),
-        "by": last["by"],
+        # A confirmed claim is its holder's deed, whoever restates it.
+        "by": (last["set"].get("confirmed") and last["set"].get("owner")) or last["by"],
         "session": last.get("session") if one_writer else None,
         "source": last["source"],
         "before": _snapshot(before) if before else None,

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from hivemind_helper.errors import Refusal
 from hivemind_helper.local import files
 from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
-from hivemind_helper.plan import offers, tasks
+from hivemind_helper.plan import offers, statuses, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
@@ -186,11 +186,13 @@ def _yield_to_earlier(draft: Draft, ours: Operation, to_any: bool = False) -> En
     `to_any` also yields to a provisional claim, as a look before the swap would have.
     """
     task = draft.get("task", ours["key"])
-    rivals = [head["set"] for head in heads(in_order(draft.operations("task", ours["key"])), "status")]
-    finishes = [fields for fields in rivals if fields["status"] == "done"]
-    held = [fields for fields in rivals if fields["status"] == "doing" and fields != ours["set"]]
-    earlier = finishes or [fields for fields in held if to_any or fields.get("confirmed")]
-    return draft.put(task.name, earlier[0]) if task and earlier and task.claim == ours["id"] else task
+    rivals = heads(in_order(draft.operations("task", ours["key"])), "status")
+    finishes = [rival for rival in rivals if rival["set"]["status"] == "done"]
+    held = [rival for rival in rivals if rival["set"]["status"] == "doing" and rival["set"] != ours["set"]]
+    earlier = finishes or [rival for rival in held if to_any or rival["set"].get("confirmed")]
+    # Also where the finish wins the fold: or it would be taken to have come second, and give way.
+    must_yield = task and (task.claim == ours["id"] or (finishes and ours in rivals))
+    return statuses.restate(draft, earlier[0]) if earlier and must_yield else task
 
 
 def settle(syncer: Syncer) -> None:

@@ -1,3 +1,5 @@
+import pytest
+
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.story import deeds
 from tests.team import offline, sync
@@ -42,3 +44,32 @@ def test_a_hold_that_names_no_worktree_is_not_lost_to_its_own_holder(alice):
     alice.add("task", "db", "Schema")
     alice.write(lambda draft: draft.put(("task", "db"), {"status": "doing", "owner": draft.author.member}))
     assert alice.hive().store.read(lambda plan: plan.lost_tasks(0)) == []
+
+
+@pytest.mark.parametrize("last_holder", ["bob", "carol"])
+def test_a_second_release_is_a_release(team, alice, bob, last_holder):
+    alice.add("task", "db", "Schema")
+    alice.run("claim", "db"), alice.run("release", "db")
+    sync(alice, bob)
+    bob.run("claim", "db")
+    holder = bob if last_holder == "bob" else team.join("Carol")
+    holder.run("claim", "db", "--take-over"), holder.run("release", "db")
+    assert story(holder, "db")[-1] == (last_holder, "released")
+
+
+def test_a_release_after_one_that_crossed_a_take_over_is_a_release(alice, bob):
+    alice.add("task", "db", "Schema")
+    alice.run("claim", "db")
+    alice.sync()
+    bob.run("claim", "db", "--take-over"), alice.run("release", "db")
+    sync(alice, bob)
+    bob.run("release", "db")
+    assert story(bob, "db")[-1] == ("bob", "released")
+
+
+def test_finishing_for_a_holder_a_second_time_is_a_finish(alice, bob):
+    alice.add("task", "db", "Schema")
+    alice.run("claim", "db"), alice.run("done", "db")
+    sync(alice, bob)
+    bob.run("undo", "db"), bob.run("done", "db")
+    assert story(bob, "db")[-1] == ("bob", "finished")

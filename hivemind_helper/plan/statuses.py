@@ -1,0 +1,69 @@
+"""Statuses of a task that were written without sight of each other.
+
+The fold picks among them by what they say, and cannot know what the remote confirmed first. Where it picks the wrong
+one, a clone writes the right one again, over all of them. That is a restatement.
+"""
+
+from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.fold import surviving
+from hivemind_helper.plan.history import ancestors, heads
+from hivemind_helper.plan.operation import Fields, Operation
+
+
+def status_of(write: Operation) -> Fields:
+    fields = write["set"]
+    return {
+        "status": fields["status"],
+        "owner": fields.get("owner"),
+        "worktree": fields.get("worktree"),
+        "confirmed": fields.get("confirmed", False),
+    }
+
+
+def restated(history: list[Operation], write: Operation) -> Operation | None:
+    """The write that this one only restates, if it does."""
+    fields = write["set"]
+    is_a_release = fields.get("status") == "open" and "retired" in fields
+    if "status" not in fields or is_a_release or len(write["parents"]) < 2:
+        return None
+    rivals = heads(ancestors(history, write), "status")
+    return next((rival for rival in rivals if rivals[1:] and status_of(rival) == status_of(write)), None)
+
+
+def _original(history: list[Operation], write: Operation) -> Operation:
+    while earlier := restated(history, write):
+        write = earlier
+    return write
+
+
+def rightful(history: list[Operation]) -> Operation | None:
+    """The status that should hold, if the fold picks another."""
+    rivals = surviving(history, "status")
+    if len(rivals) < 2:
+        return None
+    # A restatement is out of date once someone has gone on from the write that it restates.
+    overwritten = [older for rival in rivals if not restated(history, rival) for older in ancestors(history, rival)]
+    current = [rival for rival in rivals if _original(history, rival) not in overwritten] or rivals
+    winner = next((rival for rival in current if _gives_way(history, current[0], rival)), current[0])
+    return winner if status_of(winner) != status_of(rivals[0]) else None
+
+
+def _gives_way(history: list[Operation], finish: Operation, claim: Operation) -> bool:
+    """A finish does, to a confirmed claim of someone whom it did not know to hold the task."""
+    done, held = status_of(finish), status_of(claim)
+    is_unseen = done["owner"] != held["owner"] and _original(history, claim) not in ancestors(history, finish)
+    return (done["status"], held["status"]) == ("done", "doing") and held["confirmed"] and is_unseen
+
+
+def restate(draft: Draft, write: Operation) -> Entry:
+    return draft.put((write["kind"], write["key"]), status_of(write))
+
+
+def overruled_finish(task: Entry, history: list[Operation], member: str) -> Operation | None:
+    """This member's last finish, if the task is held by a claim that was made without sight of it."""
+    finishes = [write for write in history if write["by"] == member and write["set"].get("status") == "done"]
+    if not finishes or not task.claim or task.owner == member:
+        return None
+    claim = _original(history, next(write for write in history if write["id"] == task.claim))
+    return None if finishes[-1] in ancestors(history, claim) else finishes[-1]

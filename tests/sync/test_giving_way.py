@@ -1,0 +1,183 @@
+"""What is written without sight of a confirmed claim does not end it."""
+
+import json
+
+import pytest
+
+from hivemind_helper.dashboard import pages
+from hivemind_helper.dashboard.address import Address
+from hivemind_helper.local import helper
+from hivemind_helper.plan import tasks
+from hivemind_helper.sync import giving_way
+from tests.code import INVITE, branch, start_project
+from tests.team import offline, sync
+
+GAVE_WAY = "Your finish of task `db` gave way"
+
+
+@pytest.fixture(autouse=True)
+def planned(alice, bob):
+    alice.add("task", "db", "Schema")
+    alice.add("task", "ui", "Pages", after=["db"])
+    sync(alice, bob)
+
+
+@pytest.fixture
+def without_daemons(live, monkeypatch):
+    """Each command fetches and sends for itself."""
+    monkeypatch.setattr(helper, "start_daemon", lambda *_, **__: None)
+
+
+def held(*members):
+    found = {(task.status, task.owner, task.confirmed) for task in (each.entries()["db"] for each in members)}
+    assert len(found) == 1
+    return found.pop()
+
+
+def push_unseeing(member):
+    syncer = member.hive().syncer(60)
+    with syncer.locked(patience=0):
+        syncer.push()
+
+
+@pytest.mark.parametrize("bobs_claim", ["none", "provisional", "taken over"])
+def test_an_offline_finish_gives_way_and_only_the_finisher_is_told(team, alice, bob, bobs_claim):
+    carol = team.join("Carol")
+    if bobs_claim == "taken over":
+        bob.run("claim", "db")
+    sync(bob, alice, carol)
+    finisher, holder, bystander = agents = [member.agent() for member in (bob, alice, carol)]
+    for agent in agents:
+        agent.start()
+    reconnect = offline(bob)
+    if bobs_claim == "provisional":
+        bob.run("claim", "db")
+    assert "they keep it" in bob.run("done", "db").stderr
+    alice.run("claim", "db", "--take-over")
+    holder.step()
+    reconnect()
+    assert f"{GAVE_WAY}: {alice.name} holds it" in bob.run("sync").stderr
+    assert bob.run("sync").stderr == ""
+    sync(alice, carol, bob)
+    assert held(alice, bob, carol) == ("doing", alice.name, True)
+    assert (news := finisher.step()).count("`db`") == 1 and GAVE_WAY in news
+    assert finisher.step() == holder.step() == ""
+    assert (news := bystander.step()).count("`db`") == 1 and f"- {alice.name} " in news
+    assert "held or blocked" in carol.run("claim", code=1).stderr
+    assert f"{bob.name} gave way on it" in carol.run("show", "db").stdout
+    assert "Finish gave way" in pages.page(bob.hive(), Address())
+    assert "Finished" in alice.run("done", "db").stdout
+
+
+def test_the_agent_that_finished_hears_before_its_turn_ends_and_can_follow_the_advice(alice, bob):
+    agent = bob.agent()
+    agent.start(), agent.prompt()
+    bob.hive("agent", "s1").finish("db")
+    agent.step()
+    alice.run("claim", "db")
+    bob.hive("agent", "s1").sync()
+    assert GAVE_WAY in agent.stop()
+    assert "only settled" in bob.run("undo", "db", code=1).stderr
+    bob.run("done", "db")
+    sync(bob, alice)
+    assert held(alice, bob)[0] == "done" and GAVE_WAY not in bob.run("sync").stderr + agent.step()
+
+
+def test_a_finish_that_reaches_the_remote_unchecked_is_put_right_by_the_holder(alice, bob):
+    agent = alice.agent()
+    alice.run("claim", "db")
+    agent.start()
+    bob.run("done", "db")
+    push_unseeing(bob)
+    alice.sync()
+    assert held(alice) == ("doing", alice.name, True) and agent.step() == ""
+    assert GAVE_WAY in bob.run("sync").stderr
+
+
+def test_a_command_looks_before_it_sends_what_was_finished_offline(without_daemons, team, alice, bob):
+    away = team.origin.rename(team.folder / "away")
+    assert "they keep it" in bob.run("done", "db").stderr
+    away.rename(team.origin)
+    alice.run("claim", "db")
+    bob.hive().send_before_leaving()
+    carol = team.join("Carol")
+    assert carol.json("show", "db")["owner"] == alice.name
+    assert GAVE_WAY in bob.run("plan").stderr
+
+
+def test_a_finish_by_an_import_gives_way_too(alice, bob):
+    alice.run("claim", "db")
+    bob.run("import", "-", stdin=json.dumps([{"kind": "task", "key": "db", "text": "Schema", "status": "done"}]))
+    assert GAVE_WAY in bob.run("sync").stderr and held(bob) == ("doing", alice.name, True)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("release", "open"), ("done", "done")])
+def test_giving_way_does_not_undo_what_the_holder_has_done_since(alice, bob, ending, status):
+    bob.run("done", "db")
+    alice.run("claim", "db")
+    bob.sync()
+    alice.run(ending, "db")
+    sync(alice, bob)
+    assert held(alice, bob)[0] == status
+
+
+@pytest.mark.parametrize("case", ["a provisional claim", "a claim that it saw", "a claim that was resumed"])
+def test_a_finish_still_ends(alice, bob, case):
+    reconnect = offline(alice) if case == "a provisional claim" else lambda: None
+    alice.run("claim", "db")
+    reconnect()
+    if case != "a provisional claim":
+        sync(alice, bob)
+    if case == "a claim that was resumed":
+        alice.hive("agent", "later").claim("db")
+    bob.run("done", "db")
+    sync(bob, alice)
+    assert held(alice, bob)[0] == "done"
+
+
+def test_a_finish_that_stood_is_not_reopened_by_rebuilding_the_index(alice, bob, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(giving_way, "settle", lambda *_, **__: None)
+        bob.run("done", "db")
+        alice.run("claim", "db")
+        sync(alice, bob)
+    (bob.home / "index.db").unlink()
+    bob.sync()
+    assert held(bob)[0] == "done"
+
+
+def test_the_code_of_a_finish_that_gave_way_is_not_the_holders(team, alice, bob):
+    start_project(team, alice, bob)
+    branch(bob, "feat/db", {"invite.py": INVITE})
+    bob.run("claim", "db")
+    bob.run("done", "db")
+    assert bob.entries()["db"].landing == "unmerged"
+    alice.run("claim", "db", "--take-over")
+    sync(bob, alice)
+    alice.run("done", "db")
+    assert alice.entries()["db"].landing is None
+
+
+@pytest.mark.parametrize("command", ["release", "undo"])
+def test_giving_up_a_task_just_after_a_take_over_is_refused(without_daemons, alice, bob, monkeypatch, command):
+    alice.run("claim", "db")
+    bob.run("claim", "db", "--take-over")
+    with monkeypatch.context() as patch:  # As if a daemon had just fetched.
+        patch.setattr("hivemind_helper.hive._FRESH_SECONDS", 3600)
+        patch.setattr(helper, "daemon_pid", lambda _: 1)
+        assert bob.name in alice.run(command, "db", code=1).stderr
+
+
+def test_a_release_that_cannot_ask_the_remote_says_so(alice, bob):
+    alice.run("claim", "db")
+    bob.run("claim", "db", "--take-over")
+    assert "they keep it" in alice.run("release", "db").stderr
+    sync(alice, bob)
+    assert held(alice, bob) == ("doing", bob.name, True)
+
+
+def test_a_release_names_the_other_worktree_that_held_the_task(team, alice):
+    alice.git("worktree", "add", "--quiet", "../second")
+    alice.run("claim", "db")
+    team.adopt(team.folder / "second").run("claim", "db", "--take-over")
+    assert "in worktree second" in alice.write(tasks.release, "db").remarks[0]
