@@ -88,7 +88,8 @@ def versions(history: list[Operation]) -> list[Version]:
             if id_ in found:
                 found[id_].withdrawal = None if stands else operation
         if operation["kind"] == "task":
-            if fields.get("status") == "open":
+            overrules_a_finish = fields.get("status") == "doing" and found.keys() & operation["parents"]
+            if fields.get("status") == "open" or overrules_a_finish:
                 found = {}
             elif fields.get("status") == "done":
                 found[operation["id"]] = Version(operation)

@@ -19,6 +19,7 @@ from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import (
     footprints,
     forecasts,
+    giving_way,
     mainline,
     outbox,
     presence,
@@ -132,6 +133,7 @@ class Syncer:
             self._list_sessions()
         presence.prepare_for_hooks(self.store, self.sessions or [])
         self._conclude(health)
+        giving_way.settle(self.store, has_unsent=self.has_unsent(refs))
         self._handled, self._full_round_due = refs, time.monotonic() + _FULL_ROUND_SECONDS
 
     def _fetch(self, *, tips_only: bool = False) -> None:
