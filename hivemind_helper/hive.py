@@ -26,7 +26,7 @@ from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.member import person_meant, person_of, slug
+from hivemind_helper.plan.member import people_called, person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
 from hivemind_helper.plan.rows import ImportReport, TaskList
 from hivemind_helper.plan.waits import Wait, judge
@@ -344,16 +344,19 @@ class Hive:
             raise Refusal(f"More than one person is called {name}.", f"Pick one of: {', '.join(matches)}.", field="to")
         if matches:
             return matches[0]
-        self.warnings.append(f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}.")
+        self.warnings.append(
+            f"Nobody of that name has joined yet. The team: {', '.join(people[:30])}. "
+            "It becomes theirs once someone joins whose git name has it."
+        )
         return typed if name == slug(typed) else name
 
     def _people_called(self, typed: str) -> tuple[str, list[str], list[str]]:
         """The name as it is stored, those who have it, and everyone."""
-        members = self.read(lambda plan: presence.members(self.clone, plan))
-        people, name = sorted(set(map(person_of, members))), slug(typed)
+        members, people = self.read(lambda plan: (presence.members(self.clone, plan), plan.team()))
+        name = slug(typed)
         if name not in people:
             name = person_of(name) if name in members else person_meant(typed)
-        return name, [name] if name in people else [other for other in people if f"-{name}-" in f"-{other}-"], people
+        return name, people_called(name, people), people
 
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()

@@ -121,6 +121,7 @@ def briefing(state: State, reader: Reader, trouble: str, now: float, budget: int
     urgent += [f"- {trouble}"] if trouble else []
     urgent += [f"- {line}" for line in state.get("circles", [])]
     conflicts = [card["conflict"] for card in state["cards"] if "conflict" in card]
+    conflicts += dict.fromkeys(f"- {doubt}" for card in state["cards"] for doubt in card.get("doubts", ()))
     warnings = Section("Warnings", [*urgent, *conflicts[:3], *breaking, *conflicts[3:]], share=4)
     notes = [card for card in reversed(of_kind["note"]) if now - card["at"] < NOTE_SECONDS]
     sections = [

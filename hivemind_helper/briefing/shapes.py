@@ -83,6 +83,7 @@ class Card(TypedDict):
     paths: NotRequired[list[str]]
     for_us: NotRequired[bool]
     conflict: NotRequired[str]
+    doubts: NotRequired[list[str]]  # what only a person can clear up
     breaking: NotRequired[CardBreaking]
     mark: NotRequired[str]  # of its text, or of the answer
     inferred: NotRequired[bool]  # of a question for us

@@ -69,6 +69,7 @@ class Needs:
     holdups: list[Holdup] = field(default_factory=list)
     lost: list[LostClaim] = field(default_factory=list)
     left_over: list[Entry] = field(default_factory=list)
+    unclear: list[Entry] = field(default_factory=list)  # for, or held by, a name that several people have
     unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)
 
     @property
@@ -86,6 +87,7 @@ class Needs:
             "circular": self.circles,
             "contested": self.rivalries,
             "conflicting": self.conflicts,
+            "unclear": self.unclear,
             "unanswered": self.questions,
             "unmerged": self.holdups,
             "left over": self.left_over,
@@ -118,6 +120,7 @@ def needs(
         holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
         lost=_lost_claims(clone, plan, now),
         left_over=[entry for entry in entries if entry.kind == "task" and entry.key in left_over],
+        unclear=[entry for entry in latest_first if entry.namesakes],
         unadapted=outlook.unadapted if outlook else [],
     )
 

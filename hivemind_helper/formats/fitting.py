@@ -11,6 +11,7 @@ from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
 from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
+from hivemind_helper.plan.wording import one_of
 from hivemind_helper.store.redaction import REDACTED, redact
 
 _MAX_ID_CHARS = 80
@@ -103,7 +104,11 @@ def _person(row: Row, tasks: TaskList, people_called: Team) -> str | None:
         if assignees[1:]:
             tasks.note("Several assignees, of whom one is kept", f"{row.label} ({person or slug(assignees[0][0])})")
         if not person:
-            tasks.note("Not the name of exactly one teammate, and kept as written", slug(assignees[0][0]))
+            name = assignees[0][0]
+            if namesakes := people_called(name):
+                tasks.note("The name of several teammates, so given to none of them", one_of(slug(name), namesakes))
+            else:
+                tasks.note("Not a teammate yet, and kept as written until one of that name joins", slug(name))
     return person or slug(assignees[0][0])
 
 

@@ -45,6 +45,7 @@ class Draft:
         self.redacted: list[str] = []  # the kinds of secret that were taken out
         self.redactions = 0  # how many texts had any
         self._plan, self._redact, self._redact_answer = plan, redact, redact_answer
+        self._team = plan.team()
         self._new: dict[Name, list[Operation]] = {}
         self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
         self.start_batch()
@@ -132,6 +133,7 @@ class Draft:
         if entry is None:
             raise Refusal(f"There is no {kind} `{key}`.", "Add it first.", field="key")
         entry.see_from(self.author.repository)
+        entry.see_among(self.team())
         self.written.append(operation)
         self._new.setdefault(name, []).append(operation)
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
@@ -172,6 +174,9 @@ class Draft:
         """For each entry whose text this draft writes, what was stored of it before."""
         names = {(operation["kind"], operation["key"]) for operation in self.written if "text" in operation["set"]}
         return [history for name in sorted(names) if (history := self._plan.operations(*name))]
+
+    def team(self) -> list[str]:
+        return self._team
 
     def batch(self, batch: str) -> list[Name]:
         return self._plan.batch(batch)

@@ -1,15 +1,15 @@
 """An entry as the fold leaves it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.plan.allotment import Allotment
-from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.member import one_called, people_called, person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
 from hivemind_helper.plan.readiness import Standing, standing
 from hivemind_helper.plan.repositories import are_same, as_seen_in
-from hivemind_helper.plan.wording import label
+from hivemind_helper.plan.wording import label, one_of
 
 OPEN_STATUSES = ("open", "doing")
 # The fields of an entry that the first release does not know.
@@ -25,6 +25,7 @@ LATER_FIELDS = (
     "written_in",
     "elsewhere",
     "worked",
+    "namesakes",
 )
 
 
@@ -80,6 +81,21 @@ class Entry:
     written_in: str | None = None  # the agent session, of a question or of a task that resembles another
     elsewhere: str | None = None  # its repository's name, if that is not this clone's
     worked: float | None = None  # when a held task was last worked on, if it has been edited since
+    namesakes: dict[str, list[str]] = field(default_factory=dict)  # whom `to` or `owner` could mean, if several
+
+    def see_among(self, team: Collection[str]) -> None:
+        """A name may be older than its person's joining, so it is matched as the entry is read."""
+        for role in ("to", "owner"):
+            name = getattr(self, role)
+            is_a_member = role == "owner" and name and person_of(name) != name
+            if name and not is_a_member:
+                setattr(self, role, one_called(name, team))
+                if self.is_open and (found := people_called(name, team))[1:]:
+                    self.namesakes[name] = found
+
+    def named(self, name: str | None) -> str:
+        """Its addressee or its owner, in words."""
+        return one_of(name, self.namesakes.get(name, [])) if name else ""
 
     def see_from(self, here: Repository | None) -> None:
         """The fold is the same in every clone. This is what differs between repositories."""
@@ -92,7 +108,7 @@ class Entry:
 
     @property
     def allotment(self) -> Allotment:
-        return Allotment(self.to, self.area, self.elsewhere)
+        return Allotment(self.named(self.to) or None, self.area, self.elsewhere)
 
     @property
     def landing(self) -> Landing | None:

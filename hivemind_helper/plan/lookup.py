@@ -20,6 +20,9 @@ class Plan(Protocol):
 
     def operations(self, kind: str, key: str) -> list[Operation]: ...
 
+    def team(self) -> list[str]:
+        """The people who have written or shared their presence, and this clone's."""
+
     def batch(self, batch: str) -> list[Name]: ...
 
     def imported_tasks(self) -> list[Entry]:

@@ -1,5 +1,7 @@
 """Names of people and of their clones."""
 
+from collections.abc import Collection
+
 _MAX_PERSON_BYTES = 60
 _HEX = frozenset("0123456789abcdef")
 
@@ -18,9 +20,37 @@ def person_of(member: str) -> str:
     return person if person and len(suffix) == 6 and _HEX.issuperset(suffix) else member
 
 
+def people_called(name: str, people: Collection[str]) -> list[str]:
+    """The person of exactly this name, or else all who have each of its words, or those words run together."""
+    if name in people:
+        return [name]
+    wanted = _plain_words(name)
+    return sorted(
+        person for person in people if set(wanted) <= set(words := _plain_words(person)) or wanted == ["".join(words)]
+    )
+
+
+def _plain_words(name: str) -> list[str]:
+    """Without accents, which teammates often leave out."""
+    import unicodedata
+
+    return "".join(c for c in unicodedata.normalize("NFD", name) if not "\u0300" <= c <= "\u036f").split("-")
+
+
+def one_called(name: str | None, people: Collection[str]) -> str | None:
+    """The one person who has this name. If none or several do, the name as it is."""
+    found = people_called(name, people) if name else []
+    return found[0] if len(found) == 1 else name
+
+
 def was_imported_for(owner: str | None, member: str | None) -> bool:
     """Another tool knows the person who holds a task, and not the clone."""
     return member is not None and owner == person_of(member) != member
+
+
+def takes_up_an_import(holder: str | None, member: str | None) -> bool:
+    """The same in hindsight, for a holder as the import wrote it: perhaps by a first name."""
+    return bool(holder and member and person_of(member) != member and people_called(holder, [person_of(member)]))
 
 
 def person_meant(typed: str) -> str:

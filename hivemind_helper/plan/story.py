@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hivemind_helper.plan.fold import surviving
 from hivemind_helper.plan.history import ancestors
-from hivemind_helper.plan.member import was_imported_for
+from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.statuses import restated, status_of
 from hivemind_helper.plan.wording import UNDONE, operation_verb, verb
@@ -89,7 +89,7 @@ def _move(operation: Operation, earlier: list[Operation]) -> Deed:
     was, holder = before.get("status", "open"), before.get("owner") or ""
     if fields["status"] != "doing":
         return Deed(operation, verb(operation["kind"], None if was == "answered" else was, fields["status"]))
-    if was != "doing" or was_imported_for(holder, fields.get("owner")):
+    if was != "doing" or takes_up_an_import(holder, fields.get("owner")):
         return Deed(operation, "claimed")
     if holder != fields.get("owner"):
         return Deed(operation, "took over", holder)

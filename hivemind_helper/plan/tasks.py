@@ -167,7 +167,7 @@ def _held(draft: Draft, task: Entry, advice: str) -> Refusal:
 
 def _holder(task: Entry, me: Author) -> str:
     if task.owner != me.member:
-        return task.owner or "nobody"
+        return task.named(task.owner) or "nobody"
     if task.worktree == me.worktree:
         return f"{task.owner} (another live session in this worktree)"
     return f"{task.owner} (in {'the main worktree' if task.worktree == '.' else f'worktree {task.worktree}'})"

@@ -13,7 +13,7 @@ from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.inputs import visible
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.matching import Match, match
-from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.member import one_called, person_of
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS, Fields, Operation
 from hivemind_helper.plan.rows import ImportReport, TaskList
 
@@ -50,7 +50,14 @@ def _belongs(each: Match, tasks: TaskList) -> bool:
 
 
 def _history(draft: Draft, key: str) -> list[Operation]:
-    return in_order(draft.operations("task", key))
+    """With each addressee as the team now knows them, which is how a row and an entry have theirs."""
+    history = in_order(draft.operations("task", key))
+    return [
+        {**write, "set": {**write["set"], "to": one_called(name, draft.team())}}
+        if (name := write["set"].get("to"))
+        else write
+        for write in history
+    ]
 
 
 def _ids(draft: Draft, key: str) -> list[str]:
@@ -61,7 +68,7 @@ def _addition(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) 
     row = each.row
     values: dict[str, Any] = {"text": row.text, "paths": row.paths, "after": _prerequisites(draft, each, keys, tasks)}
     if row.is_ours:
-        values |= {"to": row.assignees[0][0] if row.assignees else None, "area": row.area}
+        values |= {"to": one_called(row.assignees[0][0], draft.team()) if row.assignees else None, "area": row.area}
     elif row.status == "open":
         values["to"] = row.person
     if row.status == "cancelled" and each.task:
@@ -146,7 +153,7 @@ def _break_circles(draft: Draft, additions: list[Addition], tasks: TaskList) -> 
 
 def _settle(draft: Draft, each: Match, outcome: Outcome, tasks: TaskList) -> None:
     """The status, which `add` does not write."""
-    fields = _status_fields(each, _history(draft, each.key), outcome, tasks)
+    fields = _status_fields(each, _history(draft, each.key), outcome, tasks, draft.team())
     # The next import finds a reworded row by its id, so a new one must be on record.
     is_renumbered = each.origin and _ids(draft, each.key)[-1:] != [each.origin["id"]]
     if fields or (is_renumbered and (each.row.id or not _ids(draft, each.key))):
@@ -160,7 +167,7 @@ def _settle(draft: Draft, each: Match, outcome: Outcome, tasks: TaskList) -> Non
         tasks.note("Another entry has the usual key, so these have a suffix", each.key)
 
 
-def _status_fields(each: Match, history: list[Operation], outcome: Outcome, tasks: TaskList) -> Fields:
+def _status_fields(each: Match, history: list[Operation], outcome: Outcome, tasks: TaskList, team: list[str]) -> Fields:
     """An import never reopens a task, finishes or retires one a second time, or takes one from its holder."""
     row, task = each.row, outcome.entry
     if task.status == "done":
@@ -178,7 +185,7 @@ def _status_fields(each: Match, history: list[Operation], outcome: Outcome, task
     holder = row.person if row.status == "doing" else None
     if row.status == "doing" and not holder and not task.owner:
         tasks.note("In progress with nobody assigned, so open to claim", task.key)
-    if holder in (task.owner, person_of(task.owner or "")):
+    if one_called(holder, team) in (task.owner, person_of(task.owner or "")):
         return {}
     if all("origin" in write and each.origin for write in heads(history, "status")):
         return {"status": "doing" if holder else "open", "owner": holder, "worktree": "." if holder else None}

@@ -26,6 +26,15 @@ def first_few(names: list[str], limit: int = 5, *, quote: str = "`") -> str:
     return shown + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
+def one_of(name: str, namesakes: list[str]) -> str:
+    """A person's name, with those whom it could mean if that is unclear."""
+    return (
+        f"{name}, who could be {' or '.join(namesakes[:5])}{' or others' if namesakes[5:] else ''}"
+        if namesakes
+        else name
+    )
+
+
 def worded(head: str, text: str, facts: Iterable[str] = (), marks: Iterable[str] = ()) -> str:
     """`head: text (fact; fact) [mark] [mark]`, without the parts that are empty."""
     line = ": ".join(filter(None, (head, text)))

@@ -12,6 +12,7 @@ from hivemind_helper import __version__
 from hivemind_helper.briefing.shapes import Followed, Loss
 from hivemind_helper.plan.entry import LATER_FIELDS, Entry
 from hivemind_helper.plan.inputs import folded
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import BadOperation, parse
@@ -144,6 +145,23 @@ class Index:
         if any(are_same(each, before) != are_same(each, here) for each in named):
             raise sqlite3.DatabaseError("seen from another repository")
         self.set_meta("repository", here)
+
+    def team(self) -> list[str]:
+        return sorted({*(self.meta("writers") or ()), *self.people_with_refs()})
+
+    def people_with_refs(self) -> list[str]:
+        return list(self.meta("people") or ())
+
+    def see_among(self, people_with_refs: list[str], writers: Iterable[str]) -> list[Name]:
+        """Record the team. Returns the entries that may now be for someone else. Writers stay once their refs go."""
+        before = set(self.team())
+        self.set_meta("people", people_with_refs)
+        self.set_meta("writers", sorted({*(self.meta("writers") or ()), *writers}))
+        if before == set(self.team()):
+            return []
+        names = "json_extract(entry, '$.to'), json_extract(entry, '$.owner')"
+        rows = self.db.execute(f"SELECT kind, key, {names} FROM entries WHERE kind IN ('task', 'question')")
+        return [(kind, key) for kind, key, to, owner in rows if to or (owner and person_of(owner) == owner)]
 
     # Entries
 

@@ -3,7 +3,7 @@
 import gc
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hivemind_helper.briefing.shapes import Loss
@@ -11,6 +11,7 @@ from hivemind_helper.plan import statuses
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
+from hivemind_helper.plan.member import is_member, person_of
 from hivemind_helper.plan.operation import Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import followed, log, prepared
@@ -31,16 +32,31 @@ class Ingested:
     purged: bool = False
 
 
-def ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
+def people_with_refs(refs: Iterable[str], member: str) -> list[str]:
+    """Those who have a log or share their presence, and this clone's person."""
+    members = {ref.split("/")[2] for ref in refs if ref.startswith((log.KEPT, log.LIVE))}
+    return sorted({person_of(name) for name in (*members, member) if name and is_member(name)})
+
+
+def ingest(
+    index: Index,
+    repository: Repository,
+    moved: dict[str, Ref],
+    member: str,
+    progress: Progress,
+    people: Sequence[str] = (),
+) -> Ingested:
     """Read what is new in these refs, and refold the entries that it names. The caller commits."""
     gc.disable()  # Operations hold no cycles, and collecting among so many takes a third of a large ingest's time.
     try:
-        return _ingest(index, repository, moved, member, progress)
+        return _ingest(index, repository, moved, member, progress, people)
     finally:
         gc.enable()
 
 
-def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress) -> Ingested:
+def _ingest(
+    index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress, people: Sequence[str]
+) -> Ingested:
     is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
     reader = _Reader(index, progress)
     with repository.objects() as objects:
@@ -50,10 +66,11 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
     result = Ingested(too_many=len(reader.arrived) > _MAX_LISTED_CHANGES)
     changed: list[tuple[Entry | None, Entry, list[Operation], Loss | None]] = []
     with_code: list[tuple[Entry, list[Operation]]] = []
-    now, here = time.time(), index.here
+    readdressed = index.see_among([*people], map(person_of, reader.writers))
+    now, here, team = time.time(), index.here, index.team()
     if reader.count >= _PROGRESS_EVERY:
         progress(f"Folding {len(reader.arrived):,} entries")
-    for entry_name, ids in reader.arrived.items():
+    for entry_name, ids in ({name: set[str]() for name in readdressed} | reader.arrived).items():
         before = None if result.too_many else index.get(*entry_name)
         stored = list(reader.parsed.pop(entry_name, {}).values()) or index.operations(*entry_name)
         history = in_order(stored)
@@ -66,6 +83,7 @@ def _ingest(index: Index, repository: Repository, moved: dict[str, Ref], member:
             index.put_followed(entry_name, [])
             continue
         entry.see_from(here)
+        entry.see_among(team)
         card = prepared.card(entry, member, now)
         index.put_entry(entry, encode(card) if card else None)
         if followed.is_followed(entry, history):
@@ -105,6 +123,7 @@ class _Reader:
         self._index, self._progress = index, progress
         self._unlogged = {operation["id"] for operation in index.unlogged()}
         self.arrived: dict[Name, set[str]] = {}
+        self.writers: set[str] = set()
         self.count = 0
         # An empty index holds only what we read now, so that need not be parsed twice, as far as memory allows.
         self.parsed: dict[Name, dict[str, Operation]] = {}
@@ -151,4 +170,5 @@ class _Reader:
             self.parsed.setdefault(name, {})[operation["id"]] = operation
         else:
             self.parsed.pop(name, None)
+        self.writers.add(operation["by"])
         self.arrived.setdefault(name, set()).add(operation["id"])

@@ -102,6 +102,16 @@ class OpenTasks:
         return circles_among(self._open)
 
 
+def doubts_about(entry: Entry) -> list[str]:
+    """What only a person can clear up, in cleaned sentences."""
+    name, found = clean_label(*entry.name), []
+    if entry.to in entry.namesakes:
+        found.append(f"The {name} is for {entry.named(entry.to)}. Add it again, for one of them by their full name.")
+    if entry.owner in entry.namesakes:
+        found.append(f"The {name} is held by {entry.named(entry.owner)}. Whoever has it takes it over.")
+    return found
+
+
 def _open_card(entry: Entry, member: str, now: float) -> Card:
     name, for_us = clean_label(*entry.name), entry.kind == "question" and entry.to == person_of(member)
     asked = f"from {entry.creator}" if entry.kind == "question" else ""
@@ -112,7 +122,7 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
     result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": at}
     result["mark"] = mark_of(entry)
     if entry.status == "doing":
-        result["owner"], result["worktree"] = entry.owner or "nobody", entry.worktree or ""
+        result["owner"], result["worktree"] = entry.named(entry.owner) or "nobody", entry.worktree or ""
     if entry.after:
         result["after"] = [clean_key(other) for other in entry.after]
     if entry.local_paths and (entry.area or entry.kind in ("contract", "decision")):
@@ -127,6 +137,8 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
         result["progress"], result["branch"] = brief(entry.progress or "", 400), brief(entry.branch or "", 100)
     if entry.conflicts:
         result["conflict"] = "- " + conflict_line(name, clean(entry.text), [*map(clean, entry.conflicts)], 200)
+    if doubts := doubts_about(entry):
+        result["doubts"] = doubts
     if mark := entry.breaking:
         action = f"{'updated' if mark['was'] else 'added'} {name}"
         texts = clean(entry.breaking_text), clean(mark["was"]), clean(mark["branch"] or "")

@@ -60,9 +60,9 @@ def lines(view: Detail, now: float) -> list[str]:
         result += ["answer:", *_block(entry.answer)]
     facts = {
         "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
-        "owner": entry.owner and entry.owner + (" (provisional)" if entry.is_provisional else ""),
+        "owner": entry.named(entry.owner) + (" (provisional)" if entry.is_provisional else ""),
         "code": view.code.mark(entry) if view.code else code_mark(entry),
-        "for": f"task {entry.task}" if entry.task else entry.to,
+        "for": f"task {entry.task}" if entry.task else entry.named(entry.to),
         "area": entry.area,
         "repository": entry.elsewhere,
         "left over from goal": view.code.left_over.get(entry.key) if view.code else None,

@@ -12,8 +12,10 @@ from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.prepared import doubts_about
 from hivemind_helper.views.code import CodeView
 
+_MAX_DOUBTS = 3
 _TITLES = {
     "goal": "Goals",
     "doing": "Tasks in progress",
@@ -71,7 +73,8 @@ def sections(
 def warnings(entries: list[Entry]) -> list[str]:
     rivals = [competing_goals([clean_key(goal.key) for goal in goals]) for goals in rival_goals(entries)]
     stuck = [circle_line([*map(clean_key, circle)]) for circle in circles_among(entries)]
-    return [*rivals, *stuck]
+    doubts = list(dict.fromkeys(doubt for entry in entries for doubt in doubts_about(entry)))
+    return [*rivals, *stuck, *doubts[:_MAX_DOUBTS]]
 
 
 def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
@@ -79,7 +82,7 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
     if entry.status == "retired":
         facts.append(f"{entry.kind}: {brief(entry.reason or 'retired', limit)}")
     elif entry.owner:
-        facts.append(entry.owner + (", provisional" if entry.is_provisional else ""))
+        facts.append(entry.named(entry.owner) + (", provisional" if entry.is_provisional else ""))
     if task and task.stale:
         facts.append(f"no update for {age(now - entry.idle_since)}")
     if task and task.waits_for:
