@@ -62,7 +62,7 @@ def addressee(entry: Entry, person: str = "") -> str:
     """Whom a question or a task is for, as this person reads it."""
     if entry.task:
         return f"for {clean_label('task', entry.task)}"
-    return f"for {'you' if entry.to == person else entry.to}" if entry.to else ""
+    return f"for {'you' if entry.to == person else entry.named(entry.to)}" if entry.to else ""
 
 
 def place(entry: Entry) -> list[str]:

@@ -22,7 +22,7 @@ from hivemind_helper.plan.operation import Operation, Repository, encode
 from hivemind_helper.store import config, consent, detected, export, git, health, identity, log, repositories, unpushed
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
-from hivemind_helper.store.ingest import ingest
+from hivemind_helper.store.ingest import ingest, people_with_refs
 from hivemind_helper.store.redaction import redact
 
 T = TypeVar("T")
@@ -268,16 +268,17 @@ class Store:
 
     def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
         index.see_from(self.code_repository)
-        refs = {n: ref for n, ref in self.repository.refs().items() if n.startswith(_INGESTED)}
+        all_refs = self.repository.refs()
+        refs = {name: ref for name, ref in all_refs.items() if name.startswith(_INGESTED)}
+        people = people_with_refs(all_refs, self.member)
         tips = index.tips()
         for gone in tips.keys() - refs.keys():
             index.drop_source(gone)
         moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref.oid}
-        if moved or not index.meta("revision"):
-            index.start_revision()
-        if not moved:
+        if not moved and index.meta("revision") and people == index.people_with_refs():
             return
-        result = ingest(index, self.repository, moved, self.member, self.progress)
+        index.start_revision()
+        result = ingest(index, self.repository, moved, self.member, self.progress, people)
         if result.purged:
             index.set_meta("scrub", True)
         if changes and (result.too_many or result.purged):
