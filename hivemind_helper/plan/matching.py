@@ -16,11 +16,11 @@ from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Origin
 from hivemind_helper.plan.related import words
 from hivemind_helper.plan.repositories import are_same
+from hivemind_helper.plan.rewording import SMALL_WORDS, close_pairs, is_corrected, sole_pairs
 from hivemind_helper.plan.rows import Row, TaskList, checksum, file_of
 
 _KEY_WORDS, _KEY_BYTES = 4, 30
 _MAX_WISH_CHARS = 80
-_SMALL_WORDS = frozenset(("a", "an", "and", "the", "to", "of", "for", "in", "on", "with"))
 # In mid-sentence, in code or before a slash, it is `@Override` or a package, and tells one item from another.
 _ASSIGNEE = re.compile(
     r"((?:^|assignee|assigned to|owner)[*:\s]{0,8})@[\w.-]++(?!/)|(?<![\w`])@[\w.-]++(?!/| [^\W\d_])"
@@ -40,10 +40,12 @@ class _Known(NamedTuple):
     task: Entry
     id: str
     title: str
+    was_ticked: bool
 
 
 def match(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> tuple[list[Match], list[Entry]]:
     """A match for each row, and the tasks of an earlier import that no row stands for."""
+    # The copy shares its notes.
     tasks = replace(tasks, rows=[_unless_unrelated(draft, row) for row in tasks.rows])
     lists = _known_lists(draft, tasks.format)
     name = _list_meant(tasks, lists, exists)
@@ -65,13 +67,23 @@ def match(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> tuple
             key, task = _free_key(draft, row, keys, taken)
             taken.add(inputs.folded(key))
         matches.append(Match(row, key, task, origin))
-    return matches, [each.task for each in known if inputs.folded(each.task.key) not in taken]
+    missing = [each for each in known if inputs.folded(each.task.key) not in taken]
+    if not tasks.has_firm_ids:
+        _note_possible_twins(tasks, [each for each in missing if each.task.is_open], matches)
+    return matches, [each.task for each in missing]
+
+
+def _note_possible_twins(tasks: TaskList, missing: list[_Known], matches: list[Match]) -> None:
+    new = [each for each in matches if each.task is None and each.row.status != "cancelled"]
+    for old, place in close_pairs([each.title for each in missing], [_gist(each.row.title) for each in new]):
+        remark = "Added, but much like an item that is gone. If it is the same work, retire the new one"
+        tasks.note(remark, f"{new[place].key} (of {missing[old].task.key})")
 
 
 def short_name(text: str, most: int = _KEY_WORDS) -> str:
     """Its first words, in any script."""
     parts = slug(_gist(text[:200])).split("-")
-    parts = ([part for part in parts if part not in _SMALL_WORDS] or parts)[:most]
+    parts = ([part for part in parts if part not in SMALL_WORDS] or parts)[:most]
     while parts[1:] and len("-".join(parts).encode()) > _KEY_BYTES:
         parts.pop()
     return "-".join(parts).encode()[:_KEY_BYTES].decode(errors="ignore")
@@ -107,9 +119,11 @@ def _known_lists(draft: Draft, format_: str) -> dict[str, list[_Known]]:
         if not imports or not are_same(history[0]["set"].get("repository"), draft.author.repository):
             continue
         texts = [operation["set"]["text"] for operation in imports if "text" in operation["set"]]
+        title = _gist(texts[-1] if texts else task.text)
+        was_ticked = any(operation["set"].get("status") == "done" for operation in imports)
         for name, id_ in {each["origin"]["list"]: each["origin"]["id"] for each in imports}.items():
             if name.startswith(f"{format_}:"):
-                lists.setdefault(name, []).append(_Known(task, id_, _gist(texts[-1] if texts else task.text)))
+                lists.setdefault(name, []).append(_Known(task, id_, title, was_ticked))
     return lists
 
 
@@ -124,10 +138,18 @@ def _list_meant(tasks: TaskList, lists: dict[str, list[_Known]], exists: Callabl
     for other, known in lists.items():
         is_another_file = file_of(name) and file_of(other) and exists(file_of(other))
         theirs = {marks(each.id, each.title) for each in known}
-        share = len(titles & theirs) / min(len(titles), len(theirs))
-        if not is_another_file and (share > 0.5 or (share == 0.5 and not tasks.name and not file_of(other))):
+        if is_another_file:
+            continue
+        corrected = 0 if tasks.has_firm_ids else _count_corrected(theirs - titles, titles - theirs)
+        share = (len(titles & theirs) + corrected) / min(len(titles), len(theirs))
+        if share > 0.5 or (share == 0.5 and not tasks.name and not file_of(other)):
             shares[other] = share
     return max(shares, key=shares.__getitem__, default=name)
+
+
+def _count_corrected(earlier: set[tuple[str, str]], now: set[tuple[str, str]]) -> int:
+    old, new = (sorted(title for _, title in marks) for marks in (earlier, now))
+    return len(sole_pairs(old, new, lambda one, other: is_corrected(old[one], new[other], only_spelling=True)))
 
 
 def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
@@ -135,6 +157,8 @@ def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
     found = {} if tasks.has_firm_ids else _numbered_twins(tasks, known)
     between = () if tasks.has_firm_ids else (_title_in_group, _as_written)
     for marks in (_id_and_title, *between, _id_alone):
+        if marks is _id_alone and not tasks.has_firm_ids:
+            found |= _reworded(tasks, known, found)
         used, unused = {task.key for task in found.values()}, dict[tuple[str, str], deque[_Known]]()
         for each in known:
             if each.task.key not in used:
@@ -144,6 +168,31 @@ def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
             if fitting and (marks is not _id_alone or tasks.has_firm_ids or _may_be_reworded(fitting[0], row)):
                 found[number] = fitting.popleft().task
     return found
+
+
+def _reworded(tasks: TaskList, known: list[_Known], found: dict[int, Entry]) -> dict[int, Entry]:
+    """Of the rows and tasks that are left: a row that says what the plan now does, or that corrects a title."""
+    used = {task.key for task in found.values()}
+    gone = [each for each in known if each.task.key not in used]
+    gone.sort(key=lambda each: (not each.task.claim, not each.task.is_open))
+    titles = {n: _gist(row.title) for n, row in enumerate(tasks.rows) if not row.is_ours and n not in found}
+    in_the_plan = {_gist(each.task.text): each for each in reversed(gone)}
+    paired = {n: in_the_plan.pop(title).task for n, title in titles.items() if title in in_the_plan}
+    used = {task.key for task in paired.values()}
+    gone, numbers = [each for each in gone if each.task.key not in used], [n for n in titles if n not in paired]
+
+    def fits(one: int, other: int) -> bool:
+        """New work must not pass for done, where a finished item was deleted."""
+        old, row = gone[one], tasks.rows[numbers[other]]
+        is_unfinished = row.status in ("open", "doing")
+        is_like = is_corrected(old.title, titles[numbers[other]], only_spelling=is_unfinished and not old.task.is_open)
+        return is_like and not (is_unfinished and old.was_ticked)
+
+    for one, other in sole_pairs([each.title for each in gone], [titles[n] for n in numbers], fits):
+        paired[numbers[other]] = gone[one].task
+        if gone[one].id.startswith("~"):
+            tasks.note("Taken to be reworded", gone[one].task.key)
+    return paired
 
 
 def _numbered_twins(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
