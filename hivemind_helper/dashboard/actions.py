@@ -12,7 +12,6 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.local import viewer
 from hivemind_helper.plan import editing, inputs
-from hivemind_helper.plan.additions import TO_A_TASK
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
@@ -157,14 +156,7 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
 
 
 def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
-    addition = _addition(form, entry.text)
-    if entry.status != "retired":
-        return hive.add(replace(addition, only_edits=True))
-    # Added with another text it would start afresh, without the fields that the form still shows.
-    shown = {**vars(entry), "to": TO_A_TASK + entry.task if entry.task else entry.to}
-    for name in ("paths", "symbols", "after", "to", "area"):
-        if getattr(addition, name) is None and shown[name]:
-            setattr(addition, name, shown[name])
+    addition = replace(_addition(form, entry.text), only_edits=True)
 
     def successor_as_seen(plan: Plan) -> str:
         successor = replacement(plan, _as_seen(plan, form))
@@ -172,7 +164,7 @@ def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
             raise Changed(entry)
         return successor.key if successor.kind == entry.kind else _reference(plan, successor)
 
-    if form.successor:
+    if form.successor and entry.status == "retired":
         addition.replaces, hive.precondition = [hive.store.read(successor_as_seen)], successor_as_seen
     return hive.add(addition)
 

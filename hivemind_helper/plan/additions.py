@@ -32,7 +32,7 @@ class Addition:
     area: str | None = None
     repository: str | None = None  # its name. By default the author's.
     origin: Origin | None = None
-    only_edits: bool = False  # so that a task which is left over stays so
+    only_edits: bool = False  # so that a task which is left over stays so, and a retired entry comes back whole
 
 
 def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
@@ -79,16 +79,34 @@ def _addressee(draft: Draft, new: Addition, before: Entry | None, new_tasks: dic
 
 
 def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
-    """A task is for the repository that it is added in, and any other entry's paths are."""
+    """A task is for the repository that it is added in, and any other entry's first paths are. No edit moves them."""
     found: Fields = {} if new.area is None else {"area": inputs.name(draft.safe(new.area), "area")}
     stored = before.repository if before else None
-    is_another = before is None or (before.status == "retired" and "text" in fields)
     if new.repository is not None:
         name = inputs.name(draft.safe(new.repository), "repository")
         found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
-    elif is_another if new.kind == "task" else fields.get("paths"):
+    elif before is None or is_another_entry(new, before, fields):
+        found["repository"] = draft.author.repository if new.kind == "task" or any(new.paths or ()) else None
+    elif new.kind != "task" and fields.get("paths") and not (stored or before.paths):
         found["repository"] = draft.author.repository
     return found
+
+
+def is_another_entry(new: Addition, before: Entry, fields: Fields) -> bool:
+    """Whether it only uses a retired entry's key."""
+    return before.status == "retired" and not new.only_edits and fields.get("text", before.text) != before.text
+
+
+def repository_remarks(draft: Draft, new: Addition, before: Entry, entry: Entry) -> list[str]:
+    """Where the writer may have expected the other repository."""
+    ours = draft.author.repository
+    if new.repository is not None or not (before.elsewhere and ours):
+        return []
+    if not entry.elsewhere:
+        how = f"If it belongs there, add it again with --repository {before.elsewhere}."
+        return [f"With a new text it is a new {entry.kind}, and no longer in repository {before.elsewhere}. {how}"]
+    how = f"To move it here, add it again with --repository {ours['name']}."
+    return [f"Its paths are those of repository {entry.elsewhere}. {how}"] if entry.paths != before.paths else []
 
 
 def _repository(draft: Draft, name: str | None) -> Repository | None:

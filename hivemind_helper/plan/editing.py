@@ -7,7 +7,7 @@ from functools import cached_property
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs
 from hivemind_helper.plan.additions import Addition as Addition
-from hivemind_helper.plan.additions import changed_fields, fresh_start
+from hivemind_helper.plan.additions import changed_fields, fresh_start, is_another_entry, repository_remarks
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by
@@ -117,7 +117,7 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
         area = fields.get("area", before.area if before else None)
         remarks += _meet_other_goals(draft, new, replaced, area, call.is_a_copy)
     if before and before.status == "retired":
-        fields = fresh_start(new, before, reworded=fields.get("text", before.text) != before.text) | fields
+        fields = fresh_start(new, before, reworded=is_another_entry(new, before, fields)) | fields
     if new.kind == "task":
         fields |= _place_in_the_plan(draft, key, new, fields, call)
     if replaced:
@@ -141,6 +141,7 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
         outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
     if before is None:
         return outcome
+    remarks += repository_remarks(draft, new, before, entry)
     if entry.status == "done":
         remarks.append("The task stays done; release it to reopen it.")
     if entry.status == "answered":

@@ -137,8 +137,11 @@ def update(
     *,
     keeps: bool = False,
 ) -> list[Outcome]:
-    key = find(draft, edit.key, "task").key
-    results = [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key))]
+    task = find(draft, edit.key, "task")
+    key, only_edits = task.key, edit.only_edits or task.status == "retired"
+    results = (
+        [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key, only_edits=only_edits))]
+    )
     results += [keep(draft, key)] if keeps else []
     if status == "done":
         results.append(finish(draft, key, progress, tie_code))

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from hivemind_helper.dashboard.actions import Submission, perform
+from hivemind_helper.tools.definitions import task_update
 from tests.code import Host, branch, commit, pull
 from tests.team import Team, git, sync
 
@@ -122,3 +124,43 @@ def test_the_setting_tells_apart_two_that_began_as_one(host, team, alice, tmp_pa
     assert wendy.entries()["api"].elsewhere is None
     wendy.run("config", "set", "repository", "site")
     assert "`api` is in repository origin" in wendy.run("claim", code=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["contract", "decision", "task"])
+def test_editing_another_repositorys_paths_leaves_it_there(wendy, alice, kind):
+    alice.run("add", kind, "login", "Takes an email", "--path", "routes.py")
+    sync(alice, wendy)
+    said = wendy.run("add", kind, "login", "Takes an email", "--path", "auth/routes.py").stdout
+    assert wendy.entries()["login"].elsewhere == "origin" and "--repository frontend" in said
+    perform(wendy.hive(), submitted("edit", wendy.entries()["login"], paths="auth.py", text="Takes a name"))
+    assert wendy.entries()["login"].elsewhere == "origin"
+    wendy.run("add", kind, "login", "Takes a name", "--repository", "frontend")
+    assert wendy.entries()["login"].elsewhere is None
+
+
+def submitted(action, entry, **fields):
+    return Submission(action=action, kind=entry.kind, key=entry.key, version=entry.version, **fields)
+
+
+@pytest.mark.parametrize("way", ["command", "dashboard", "tool", "inferred text"])
+def test_restoring_another_repositorys_task_leaves_it_there(wendy, alice, way):
+    alice.add("task", "api", "Endpoint", paths=["routes.py"], source="inferred" if way == "inferred text" else "person")
+    alice.run("retire", "api", "--reason", "Later")
+    sync(alice, wendy)
+    if way == "dashboard":
+        perform(wendy.hive(), submitted("edit", wendy.entries()["api"], text="Sessions endpoint"))
+    elif way == "tool":
+        task_update(wendy.hive("agent"), "api", text="Sessions endpoint")
+    else:
+        wendy.run("add", "task", "api", "Endpoint")
+    task = wendy.entries()["api"]
+    assert (task.status, task.elsewhere, task.paths) == ("open", "origin", ["routes.py"])
+
+
+@pytest.mark.parametrize("kind", ["contract", "task"])
+def test_a_new_entry_under_another_repositorys_retired_key_says_where_it_is(wendy, alice, kind):
+    alice.run("add", kind, "docs", "API reference", "--path", "README.md")
+    alice.run("retire", "docs", "--reason", "Generated now")
+    sync(alice, wendy)
+    assert "--repository origin" in wendy.run("add", kind, "docs", "User guide", "--path", "README.md").stdout
+    assert wendy.entries()["docs"].elsewhere is None
