@@ -214,6 +214,6 @@ def _keep_goal(draft: Draft, form: Submission) -> Outcome:
     if kept is None or goals_version(goals) != form.version:
         raise Refusal("The goals have just changed, so nothing was written.", "Look at them again.")
     others = [goal for goal in goals if goal is not kept and goal.area == kept.area]
-    for goal in others:
-        editing.retire(draft, _reference(draft, goal), f"the team chose `{kept.key}`")
-    return Outcome("Kept", kept, remarks=[f"Retired {goal.label}." for goal in others])
+    retired = [editing.retire(draft, _reference(draft, goal), f"the team chose `{kept.key}`") for goal in others]
+    left_over = list({task.key: task for outcome in retired for task in outcome.left_over}.values())
+    return Outcome("Kept", kept, remarks=[f"Retired {goal.label}." for goal in others], left_over=left_over)

@@ -55,6 +55,16 @@ class Draft:
         self._batch, self._quote, self._reason = self.new_id(), quote, reason
 
     @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What is put inside is a batch of its own, after which the present one goes on."""
+        present = self._batch, self._quote, self._reason
+        self.start_batch()
+        try:
+            yield
+        finally:
+            self._batch, self._quote, self._reason = present
+
+    @contextmanager
     def savepoint(self) -> Iterator[None]:
         """A refusal inside takes back what was put inside, and nothing before it."""
         count, entries = len(self.written), {key: dict(named) for key, named in self._entries.items()}
@@ -166,6 +176,10 @@ class Draft:
             entries |= written
         kinds = (kind,) if kind else op.PLAN_KINDS
         return [entry for entry in entries.values() if entry.is_open and entry.kind in kinds]
+
+    def goals(self) -> list[Entry]:
+        written = (self.get(*name) for name in self._new if name[0] == "goal")
+        return list({goal.key: goal for goal in (*self._plan.goals(), *written) if goal}.values())
 
     def operations(self, kind: str, key: str) -> list[Operation]:
         return [*self._plan.operations(kind, key), *self._new.get((kind, key), ())]

@@ -135,10 +135,9 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     outcome = Outcome("Added", entry, remarks=remarks)
     outcome.related = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
     if new.kind == "goal":
-        for old in (old for old in replaced if old.kind == "goal" and old.is_open):
-            goals.leave_behind(draft, old, key)
         call.goals = draft.open_entries("goal")
         outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
+        goals.name_goals(draft, outcome.left_over)
     if before is None:
         return outcome
     remarks += repository_remarks(draft, new, before, entry)
@@ -151,10 +150,11 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     return outcome
 
 
-def _left_over(draft: Draft) -> list[Entry]:
+def _left_over(draft: Draft, goal: str | None = None) -> list[Entry]:
+    """From this goal, or from any."""
     tasks = draft.open_entries("task")
-    keys = goals.leftovers(draft, tasks)
-    return [task for task in tasks if task.key in keys]
+    found = goals.leftovers(draft, tasks)
+    return [task for task in tasks if task.key in found and goal in (None, found[task.key])]
 
 
 def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, call: _Call) -> Fields:
@@ -163,11 +163,13 @@ def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, ca
     task = replace(before) if before else Entry("task", key, "", "open", "", "", 0, 0, "")
     vars(task).update(fields)
     is_new = before is None or before.status == "retired"
-    is_left_over = bool(before and goals.leftovers(draft, [before]))
     is_added_again = new.text is not None and not (new.only_edits or call.is_a_copy)
     is_meant = is_added_again and draft.author.source not in AUTOMATIC_SOURCES
+    is_left_over = bool(before and (is_meant or "area" in fields) and goals.leftovers(draft, [before]))
     goal = goals.current_goal(call.goals, task.area)
-    if goal != task.goal and (is_new or (is_meant if is_left_over else "area" in fields)):
+    # With no goal to name, the write still says from when on the task is meant.
+    is_planned_again = before is not None and (is_new or (is_left_over and is_meant))
+    if is_planned_again or (goal != task.goal and (is_new or ("area" in fields and not is_left_over))):
         found["goal"] = goal
     if is_new or (task.is_open and fields.keys() & {"text", "paths"}):
         twins = [twin.key for twin in call.earlier_tasks.tasks_like(task)]
@@ -227,7 +229,8 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     outcome.remarks += _freed(draft, entry)
     if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
         _affirm_last_goal(draft, entry.area)
-        outcome.left_over = [task for task in _left_over(draft) if task.goal == entry.key]
+        outcome.left_over = _left_over(draft, entry.key)
+        goals.name_goals(draft, outcome.left_over)
     return outcome
 
 

@@ -25,6 +25,7 @@ LATER_FIELDS = (
     "written_in",
     "elsewhere",
     "worked",
+    "replanned",
     "namesakes",
 )
 
@@ -81,6 +82,7 @@ class Entry:
     written_in: str | None = None  # the agent session, of a question or of a task that resembles another
     elsewhere: str | None = None  # its repository's name, if that is not this clone's
     worked: float | None = None  # when a held task was last worked on, if it has been edited since
+    replanned: float | None = None  # when a task that names no goal was last kept or restored
     namesakes: dict[str, list[str]] = field(default_factory=dict)  # whom `to` or `owner` could mean, if several
 
     def see_among(self, team: Collection[str]) -> None:

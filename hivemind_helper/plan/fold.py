@@ -57,6 +57,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
     _settle_status(entry, writes)
     if entry.kind == "task" and entry.is_open:
         _note_progress(entry, changes)
+        entry.replanned = writes["goal"][0]["at"] if "goal" in writes and not entry.goal else None
     if entry.claim and not _is_work(changes[-1], entry):
         entry.worked = next(change["at"] for change in reversed(changes) if _is_work(change, entry))
     if entry.breaking and broke and entry.author != broke.made["by"] and broke.text not in ("", entry.text):

@@ -6,6 +6,7 @@ from hivemind_helper.plan.allotment import competing
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.wording import UNDONE
 
 
@@ -20,25 +21,43 @@ def current_goal(goals: list[Entry], area: str | None) -> str | None:
     return found[0].key if len(found) == 1 else None
 
 
-def superseded(plan: Plan, keys: Iterable[str]) -> set[str]:
-    """Those of these goals that were replaced, or retired with another in their place. One may just be achieved."""
-    goals = filter(None, (plan.get("goal", key) for key in set(keys)))
-    retired = [goal for goal in goals if not goal.is_open and goal.reason != UNDONE]
-    areas = {goal.area for goal in plan.open_entries("goal")} if retired else set()
+def _possible_goals(goals: list[Entry], task: Entry) -> list[Entry]:
+    """Of these, oldest first. A task names none if it was added before its goal, or while goals competed."""
+    if task.goal:
+        return [goal for goal in goals if goal.key == task.goal]
+    planned = task.replanned or task.created
+    not_over = [goal for goal in goals if goal.is_open or goal.updated > planned]
+    own, teams = ([goal for goal in not_over if goal.area == area] for area in (task.area, None))
+    if rivals := [g for g in own if g.created <= planned] or [g for g in teams if g.created <= planned]:
+        proposed = [goal for goal in rivals if person_of(goal.creator) == person_of(task.creator)]
+        return proposed if len(proposed) == 1 else rivals
+    return (own or teams)[:1]
+
+
+def _goals(plan: Plan) -> list[Entry]:
+    return [goal for goal in plan.goals() if goal.is_open or goal.reason != UNDONE]
+
+
+def superseded(plan: Plan) -> set[str]:
+    """The goals that were replaced, or retired with another in their place. One may just be achieved."""
+    goals = _goals(plan)
+    areas = {goal.area for goal in goals if goal.is_open}
+    retired = [goal for goal in goals if not goal.is_open]
     return {goal.key for goal in retired if goal.area in areas or (goal.reason or "").startswith("replaced by ")}
 
 
 def leftovers(plan: Plan, entries: Iterable[Entry]) -> dict[str, str]:
-    """For each of these that is a task left over, its goal."""
-    planned = {entry.key: entry.goal for entry in entries if entry.goal and entry.is_open}
-    gone = superseded(plan, planned.values())
-    return {key: goal for key, goal in planned.items() if goal in gone}
+    """For each of these that is a task left over, its goal. If it may be for one of several, any that goes will do."""
+    if not (gone := superseded(plan)):
+        return {}
+    goals, tasks = _goals(plan), [entry for entry in entries if entry.kind == "task" and entry.is_open]
+    return {task.key: goal.key for task in tasks for goal in _possible_goals(goals, task) if goal.key in gone}
 
 
-def leave_behind(draft: Draft, replaced: Entry, by: str) -> None:
-    """Tasks that name no goal were older than it, or come from a release that names none."""
-    covered = {goal.area for goal in draft.open_entries("goal") if goal.key != by}
-    draft.start_batch()  # So that the replacement can be undone, whatever becomes of these.
-    for task in draft.open_entries("task"):
-        if not task.goal and replaced.area in (task.area, None) and not covered & {task.area, replaced.area}:
-            draft.put(task.name, {"goal": replaced.key})
+def name_goals(draft: Draft, tasks: list[Entry]) -> None:
+    """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
+    goals = _goals(draft)
+    with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
+        for task in tasks:
+            if not task.goal and len(possible := _possible_goals(goals, task)) == 1:
+                draft.put(task.name, {"goal": possible[0].key})

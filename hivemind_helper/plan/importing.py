@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import inputs
+from hivemind_helper.plan import goals, inputs
 from hivemind_helper.plan.additions import TO_A_TASK
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add_all
@@ -113,7 +113,18 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
             outcome.redacted |= draft.redactions > redactions
             outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
         outcome.remarks = _not_taken_over(entry, outcome.entry)
+    _plan_for_open_goals(draft, [outcome.entry for outcome in outcomes if outcome.verb == "Added"])
     return outcomes
+
+
+def _plan_for_open_goals(draft: Draft, added: list[Entry]) -> None:
+    """A file's retired goals are open while its tasks are added, and so seem to compete."""
+    goalless = [task for task in added if not task.goal]
+    left, open_goals = goals.leftovers(draft, goalless), draft.open_entries("goal")
+    draft.start_batch()
+    for task in goalless:
+        if task.kind == "task" and task.key in left:
+            draft.put(task.name, {"goal": goals.current_goal(open_goals, task.area)})
 
 
 def _addition(entry: Imported, with_repository: bool) -> Addition:

@@ -18,6 +18,9 @@ class Plan(Protocol):
     def open_entries(self, kind: Kind | None = None) -> list[Entry]:
         """Unfinished entries, oldest first. Notes come only when asked for."""
 
+    def goals(self) -> list[Entry]:
+        """Of any status, oldest first."""
+
     def operations(self, kind: str, key: str) -> list[Operation]: ...
 
     def team(self) -> list[str]:

@@ -8,6 +8,7 @@ from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import KEPT, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
+from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.history import edits, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
@@ -75,6 +76,8 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
         _refuse_if_needed(draft, name)
         return draft.put(name, {"retired": True}, reason=UNDONE, stands=stands)
     fields: Any = {field: _earlier_value(before, field) for operation in undone for field in operation["set"]}
+    if "goal" in fields and not fields["goal"]:  # Or the undo itself would count as keeping the task.
+        fields["goal"] = leftovers(draft, [before]).get(before.key)
     now = draft.get(*name)
     breaking = any(operation.get("breaking") for operation in undone) and before.text != (now and now.text)
     reason = before.reason if fields.get("retired") else UNDONE

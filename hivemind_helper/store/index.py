@@ -188,10 +188,13 @@ class Index:
         condition = "open = 1 AND kind = ? AND instr(entry, ?) AND json_extract(entry, ?) IS NOT NULL ORDER BY created"
         return self._entries(condition, kind, f'"{field}":', f"$.{field}")
 
-    def planned_goals(self) -> dict[str, str]:
-        """Of the unfinished tasks that have one."""
-        query = "SELECT key, json_extract(entry, '$.goal') AS goal FROM entries WHERE open = 1 AND kind = 'task'"
-        return dict(self.db.execute(f"{query} AND goal IS NOT NULL"))
+    def goals(self) -> list[Entry]:
+        return self._entries("kind = 'goal' ORDER BY created, key")
+
+    def tasks_that_may_be_for(self, goals: Iterable[str]) -> list[Entry]:
+        """The unfinished ones that name one of these goals, or none."""
+        named = "coalesce(json_extract(entry, '$.goal'), '') IN (SELECT value FROM json_each(?))"
+        return self._entries(f"open = 1 AND kind = 'task' AND {named} ORDER BY created, key", json.dumps(["", *goals]))
 
     def misjudged_tasks(self) -> list[str]:
         """The keys of those whose status must be restated. plan/statuses.py says why."""

@@ -14,9 +14,8 @@ _MAX_OF_A_KIND = 20
 
 def leftovers(plan: Index) -> dict[str, str]:
     """By task, the goal that it is left over from."""
-    planned = plan.planned_goals()
-    gone = goals.superseded(plan, planned.values())
-    return {clean_key(task): clean_key(goal) for task, goal in planned.items() if goal in gone}
+    tasks = plan.tasks_that_may_be_for(gone) if (gone := goals.superseded(plan)) else []
+    return {clean_key(task): clean_key(goal) for task, goal in goals.leftovers(plan, tasks).items()}
 
 
 def letters(plan: Index, member: str, left_over: dict[str, str]) -> list[Letter]:
@@ -47,8 +46,9 @@ def _doubts(held: dict[str, Entry], left_over: dict[str, str]) -> Iterator[Lette
     for task in held.values():
         if goal := left_over.get(clean_key(task.key)):
             line = (
-                f"Your {clean_label(*task.name)} was planned for goal `{goal}`, which the team has left. Does it still "
-                "apply? If so, task_update it with keep=true; if not, entry_retire it. Ask your user if unsure."
+                f"Your {clean_label(*task.name)} {'was' if task.goal else 'may have been'} planned for goal `{goal}`, "
+                "which the team has left. Does it still apply? "
+                "If so, task_update it with keep=true; if not, entry_retire it. Ask your user if unsure."
             )
             yield _letter(task, "leftover", goal, [], line)
 

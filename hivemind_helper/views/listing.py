@@ -62,7 +62,9 @@ def sections(
             goal = code.left_over.get(entry.key) if code and task else None
             group = "left over" if goal and not entry.claim else group
             row = _row(entry, task, now, text_bytes)
-            row.facts.extend([f"planned for goal `{clean_key(goal)}`"] if goal else [])
+            row.facts.extend(
+                [f"{'' if entry.goal else 'may have been '}planned for goal `{clean_key(goal)}`"] if goal else []
+            )
             row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
             row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))
             row.alerts.extend(code.out_of_date(entry)[:1] if code else [])
