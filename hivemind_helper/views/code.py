@@ -25,8 +25,7 @@ class CodeView:
         self._needs = (
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )
-        planned = [entry for entry in entries if entry.goal and entry.is_open]
-        self.left_over = hive.store.read(lambda plan: leftovers(plan, planned)) if planned else {}  # each one's goal
+        self.left_over = hive.store.read(lambda plan: leftovers(plan, entries)) if unfinished else {}  # each one's goal
         has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
         self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
         needed = [done for needs in self._needs.values() for done in needs if done.landing != "merged"]
