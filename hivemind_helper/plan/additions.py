@@ -43,15 +43,18 @@ def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks:
     if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
         fields["text"] = text
     if new.paths is not None:
-        paths = inputs.items((path.strip().removeprefix("./") for path in new.paths), "paths")
+        paths = inputs.items(
+            (path.strip().removeprefix("./") for path in new.paths), "paths", before.paths if before else ()
+        )
         if paths != (before.paths if before else []):
             fields["paths"] = paths
     if new.symbols is not None:
-        symbols = inputs.items(new.symbols, "symbols")
+        symbols = inputs.items(new.symbols, "symbols", before.symbols if before else ())
         if symbols != (before.symbols if before else []):
             fields["symbols"] = symbols
     if new.after is not None:
-        after = [_dependency(draft, name, new_tasks) for name in inputs.items(new.after, "after")]
+        names = inputs.items(new.after, "after", before.after if before else ())
+        after = [_dependency(draft, name, new_tasks) for name in names]
         if after != (before.after if before else []):
             fields["after"] = after
     others: Any = _addressee(draft, new, before, new_tasks) | _whereabouts(draft, new, before, fields)

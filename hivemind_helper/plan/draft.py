@@ -1,6 +1,6 @@
 """Operations in the making. A draft reads like the plan with them applied, and is stored whole or not at all."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -104,10 +104,12 @@ class Draft:
         stands: dict[str, bool] | None = None,
         id_: str | None = None,
         origin: op.Origin | None = None,
+        rival_texts: Sequence[str] = (),
     ) -> Entry:
-        """Add one operation that overwrites every version of these fields seen so far."""
+        """Overwrite every version of these fields seen so far. That takes one operation, unless they need `_parts`."""
         kind, key = name
         history = in_order(self.operations(kind, key))
+        fields, parts = _parts(fields, rival_texts)
         if fields.get("answer") and (question := self.get(kind, key)):
             fields = fields.copy()
             fields["answer"] = self._safe_answer(question, fields["answer"])
@@ -139,13 +141,19 @@ class Draft:
             "origin": origin,
         }
         operation = _validated(record | {field: value for field, value in optional.items() if value})
-        entry = fold([*history, operation])
+        # The lowest id is shown first. No part has seen another, so the fold merges them.
+        part_ids, beside = sorted(self.new_id() for _ in parts), {"parents": [operation["id"]], "breaking": None}
+        operations = [operation]
+        for part_id, part in zip(part_ids, parts, strict=True):
+            whole = operation | beside | {"id": part_id, "set": self.safe_fields(part)}
+            operations.append(_validated({field: value for field, value in whole.items() if value}))
+        entry = fold([*history, *operations])
         if entry is None:
             raise Refusal(f"There is no {kind} `{key}`.", "Add it first.", field="key")
         entry.see_from(self.author.repository)
         entry.see_among(self.team())
-        self.written.append(operation)
-        self._new.setdefault(name, []).append(operation)
+        self.written += operations
+        self._new.setdefault(name, []).extend(operations)
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
         return entry
 
@@ -197,6 +205,21 @@ class Draft:
 
     def imported_tasks(self) -> list[Entry]:
         return self._plan.imported_tasks()
+
+
+def _parts(fields: Fields, rival_texts: Sequence[str]) -> tuple[Fields, list[dict[str, Any]]]:
+    """What only concurrent writes can leave is written as such: rival texts, and a list that is too long for one.
+
+    Returns the fields to write first, and those of the operations that follow side by side.
+    """
+    first: Any = dict(fields)
+    values: dict[str, list[Any]] = {"text": [fields["text"], *rival_texts]} if rival_texts else {}
+    for name in op.MERGED_LISTS:
+        if len(items := first.get(name, [])) > op.MAX_LIST_ITEMS:
+            values[name] = [items[at : at + op.MAX_LIST_ITEMS] for at in range(0, len(items), op.MAX_LIST_ITEMS)]
+            first[name] = []  # Or each part would seem to remove what it lacks.
+    count = max(map(len, values.values()), default=0)
+    return first, [{name: each[at] for name, each in values.items() if each[at:]} for at in range(count)]
 
 
 def _validated(record: dict[str, Any]) -> Operation:

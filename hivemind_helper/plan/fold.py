@@ -5,7 +5,7 @@ from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
 from hivemind_helper.plan.history import ancestors, edits, heads, in_order, leaves, text_before
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MERGED_LISTS, Operation
 from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
 from hivemind_helper.plan.wording import UNDONE
 
@@ -52,7 +52,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
     )
     for field in writes.keys() & ("replaces", "to", "task", "area", "repository", "goal", "resembles"):
         setattr(entry, field, _value(writes[field][0], field))
-    for field in writes.keys() & ("paths", "symbols", "after"):
+    for field in writes.keys() & MERGED_LISTS:
         setattr(entry, field, _merged_list(history, writes[field], field))
     _settle_status(entry, writes)
     if entry.kind == "task" and entry.is_open:

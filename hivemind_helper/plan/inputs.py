@@ -1,7 +1,7 @@
 """What people and agents type, brought to its stored form or refused."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import operation as op
@@ -74,10 +74,12 @@ def reason(raw: str) -> str:
     return value
 
 
-def items(raw: Iterable[str], field: str) -> list[str]:
+def items(raw: Iterable[str], field: str, stored: Sized = ()) -> list[str]:
+    """A `stored` list that has merged to more than the limit may stay as long."""
     values = list(dict.fromkeys(filter(None, (unicodedata.normalize("NFC", item).strip() for item in raw))))
-    if len(values) > op.MAX_LIST_ITEMS or any(len(_utf8(value, field)) > op.MAX_ITEM_CHARS for value in values):
-        cause = f"`{field}` takes at most {op.MAX_LIST_ITEMS} items of {op.MAX_ITEM_CHARS} bytes."
+    most = max(op.MAX_LIST_ITEMS, len(stored))
+    if len(values) > most or any(len(_utf8(value, field)) > op.MAX_ITEM_CHARS for value in values):
+        cause = f"`{field}` takes at most {most} items of {op.MAX_ITEM_CHARS} bytes."
         raise Refusal(cause, "Give fewer or shorter ones; a folder stands for its files.", field=field)
     return values
 

@@ -25,6 +25,7 @@ Name = tuple[str, str]  # kind and key
 
 PLAN_KINDS: tuple[Kind, ...] = ("goal", "task", "contract", "decision", "question")
 KINDS: tuple[Kind, ...] = (*PLAN_KINDS, "note")
+MERGED_LISTS = ("paths", "symbols", "after")  # in which concurrent edits all count
 AUTOMATIC_SOURCES = ("inferred", "tidy")
 UNDONE_LANDINGS = ("abandoned", "reverted")
 

@@ -9,7 +9,7 @@ from hivemind_helper.plan.editing import KEPT, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.goals import leftovers
-from hivemind_helper.plan.history import edits, in_order
+from hivemind_helper.plan.history import edits, heads, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
 from hivemind_helper.plan.statuses import restated
@@ -17,15 +17,23 @@ from hivemind_helper.plan.versions import versions
 from hivemind_helper.plan.wording import UNDONE, label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
+# What an entry says, apart from who wrote it and when.
+_SUBSTANCE = (Fields.__annotations__.keys() - {"retired", "confirmed"}) | {"conflicts", "breaking", "progress", "code"}
 
 
 def undo(draft: Draft, reference: str) -> Outcome:
     """Revert the entry's latest batch, on every entry that the batch touched."""
     entry = find(draft, reference)
-    if entry.conflicts:
+    history = in_order(draft.operations(*entry.name))
+    batch = latest_change(history)["batch"]
+    if entry.conflicts and any(write["batch"] != batch for write in heads(history, "text")):
         raise Refusal(f"The {entry.label} has conflicting texts, so no one change is the latest.", _EDIT_INSTEAD)
-    batch = latest_change(in_order(draft.operations(*entry.name)))["batch"]
-    reverted = {name: _revert(draft, name, batch) for name in draft.batch(batch)}
+    before = {name: draft.get(*name) for name in draft.batch(batch)}
+    reverted = {name: _revert(draft, name, batch) for name in before}
+    if all(_says_the_same(before[name], reverted[name]) for name in before):
+        raise Refusal(
+            f"Undoing the last change to {entry.label} would change nothing.", "Make the change that you want."
+        )
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
     remarks = [f"The {other.label} is {other.status} again." for other in reverted.values()]
@@ -33,9 +41,15 @@ def undo(draft: Draft, reference: str) -> Outcome:
         if version.is_breaking and version.withdrawal in draft.written:
             code = " Its code is still merged: revert that too." if version.is_merged else ""
             remarks.insert(0, f"The breaking change is withdrawn, and teammates will be told.{code}")
+    if result.conflicts:
+        remarks.insert(0, "Its texts are in conflict again.")
     if result.status != entry.status:
         remarks.insert(0, f"It is now {result.status}.")
     return Outcome("Undid the last change to", result, entry.text if entry.text != result.text else None, remarks)
+
+
+def _says_the_same(before: Entry | None, after: Entry) -> bool:
+    return before is not None and all(getattr(before, name) == getattr(after, name) for name in _SUBSTANCE)
 
 
 def latest_change(history: list[Operation]) -> Operation:
@@ -81,7 +95,8 @@ def _revert(draft: Draft, name: Name, batch: str) -> Entry:
     now = draft.get(*name)
     breaking = any(operation.get("breaking") for operation in undone) and before.text != (now and now.text)
     reason = before.reason if fields.get("retired") else UNDONE
-    return draft.put(name, fields, breaking=breaking, reason=reason, stands=stands)
+    rivals = before.conflicts if "text" in fields else []
+    return draft.put(name, fields, breaking=breaking, reason=reason, stands=stands, rival_texts=rivals)
 
 
 def _earlier_value(before: Entry, field: str) -> object:

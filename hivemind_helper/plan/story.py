@@ -10,6 +10,7 @@ from hivemind_helper.plan.statuses import restated, status_of
 from hivemind_helper.plan.wording import UNDONE, operation_verb, verb
 
 _CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
+_PART = "wrote more of the same change to"
 _UPHELD = "upheld the status of"
 _UNDOING = {
     "added": "undid the adding of",
@@ -46,7 +47,7 @@ class Deed:
         """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
         code = self.operation.get("code")
         is_no_news = code is not None and not (code["turn"] and "landing" in code)  # A first tie, or a move.
-        return is_no_news or self.verb in (_CONFIRMED, _LEFT_BEHIND)
+        return is_no_news or self.verb in (_CONFIRMED, _LEFT_BEHIND, _PART)
 
 
 def deeds(history: list[Operation]) -> list[Deed]:
@@ -63,6 +64,8 @@ def deeds(history: list[Operation]) -> list[Deed]:
 def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -> Deed:
     """`parents` has the latest first."""
     fields, plain = operation["set"], operation_verb(operation)
+    if _is_a_part(operation, parents):
+        return Deed(operation, _PART)
     if plain == "undid a change to":
         undone = next((each for each in parents if each.operation["set"].keys() >= fields.keys()), None)
         is_an_undo = undone and undone.operation.get("reason") == UNDONE
@@ -82,6 +85,12 @@ def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -
     if "status" in fields:
         return _move(operation, surviving(ancestors(history, operation), "status"))
     return Deed(operation, _edit(operation))
+
+
+def _is_a_part(operation: Operation, parents: list[Deed]) -> bool:
+    """Of a write that took several operations, which all have its time."""
+    whole = parents[0].operation if len(parents) == 1 else None
+    return bool(whole and operation["set"] and all(whole.get(name) == operation.get(name) for name in ("batch", "at")))
 
 
 def _move(operation: Operation, earlier: list[Operation]) -> Deed:

@@ -100,7 +100,9 @@ def _prerequisites(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskL
 
 def _is_news(each: Match, history: list[Operation], name: str, value: Any, tasks: TaskList) -> bool:
     """Whether the file's value should replace the plan's."""
-    if _are_equal(value, getattr(each.task, name)):
+    stored = getattr(each.task, name)
+    # A row's lists are cut to the limit, which a merged one may have passed.
+    if _are_equal(value, stored) or (isinstance(stored, list) and _are_equal(value, stored[:MAX_LIST_ITEMS])):
         return False
     if each.origin is None:
         # A printed plan may be older than the plan. Then its value is one that the task has had before.
