@@ -42,6 +42,7 @@ class Item:
         self.named: list[str] = []  # those of them whose uses it names
         self.places: list[str] = []
         self.advises = False  # whether it says what to do
+        self.warnings: list[str] = []  # that another item may have too
 
     def set_breaking(
         self, id_: str, inferred: bool, line: str, reader: Reader, scan: Scan | None, places: list[str] | None = None
@@ -90,6 +91,12 @@ def collect(changes: dict[int, Change], reader: Reader) -> list[Item]:
     scan = _scan(reader)
     # Breaking changes have first call on the scan's allowance.
     items = [_item(*pair, reader, scan) for pair in sorted(net.values(), key=lambda pair: not pair[0]["breaking"])]
+    told: set[str] = set()
+    for item in items:
+        for warning in item.warnings if item.line else ():
+            item.rank = min(item.rank, FOR_YOU)
+            item.line += "" if warning in told else f"\n   {warning}"
+            told.add(warning)
     return sorted((item for item in items if item.line), key=lambda item: (item.rank, not item.affects_us))
 
 
@@ -129,6 +136,7 @@ def _merged(first: Change, last: Change) -> Change:
 
 def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Item:
     item = Item(offsets, change["symbols"], change["paths"])
+    item.warnings = change.get("crossings", [])
     before, after, mark = change["before"], change["after"], change["breaking"]
     name, (of_text, *personal_marks) = label(change["kind"], change["key"]), change.get("marks") or [""]
     came_and_went = change.get("withdrawn") and not mark and before and before["text"] == after["text"]

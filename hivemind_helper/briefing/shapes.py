@@ -54,6 +54,7 @@ class Change(TypedDict):
     unblocked: list[str]
     competing: list[str]
     circle: NotRequired[str]  # the warning, if the task now waits for itself
+    crossings: NotRequired[list[str]]  # the warnings, if it is open beside what was to replace it, or the reverse
     marks: NotRequired[list[str]]  # what a reader knows once it has been told of this
     where: NotRequired[str]  # its code
     freed: NotRequired[list[str]]  # sentences on `unblocked`

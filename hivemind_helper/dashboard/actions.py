@@ -24,7 +24,7 @@ class Submission(BaseModel):
     """An edit leaves out what the person did not touch, so that stays exactly as it is stored."""
 
     action: Literal[
-        "add", "edit", "choose", "keep-goal", "answer", "retire", "undo", "adapted", "unaffected",
+        "add", "edit", "choose", "keep-goal", "keep-both", "answer", "retire", "undo", "adapted", "unaffected",
         "claim", "take-over", "release", "finish", "keep", "sync", "seen", "dismissed", "unused",
     ]  # fmt: skip
     kind: Kind = "note"
@@ -96,6 +96,7 @@ def _change(hive: Hive, form: Submission) -> Outcome:
     verbs: dict[str, Callable[[], Outcome]] = {
         "edit": lambda: _edit(hive, entry, form),
         "choose": lambda: _choose(hive, entry, form.choice),
+        "keep-both": lambda: hive.write(lambda draft: editing.keep_both(draft, entry)),
         "answer": lambda: hive.answer(entry.key, form.text or ""),
         "retire": lambda: hive.retire(reference(), form.reason),
         "undo": lambda: hive.undo(reference()),

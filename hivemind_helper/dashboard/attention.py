@@ -9,6 +9,7 @@ from hivemind_helper.briefing.shapes import Followed
 from hivemind_helper.dashboard.lines import Outlook
 from hivemind_helper.local import viewer
 from hivemind_helper.local.clone import Clone
+from hivemind_helper.plan import replacements
 from hivemind_helper.plan.breaking import BreakingChange, breaking_changes
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry
@@ -69,6 +70,7 @@ class Needs:
     holdups: list[Holdup] = field(default_factory=list)
     lost: list[LostClaim] = field(default_factory=list)
     left_over: list[Entry] = field(default_factory=list)
+    crossed: list[list[Entry]] = field(default_factory=list)  # pairs that a crossed replacement left open
     unclear: list[Entry] = field(default_factory=list)  # for, or held by, a name that several people have
     unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)
 
@@ -87,6 +89,7 @@ class Needs:
             "circular": self.circles,
             "contested": self.rivalries,
             "conflicting": self.conflicts,
+            "crossed": self.crossed,
             "unclear": self.unclear,
             "unanswered": self.questions,
             "unmerged": self.holdups,
@@ -120,9 +123,16 @@ def needs(
         holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
         lost=_lost_claims(clone, plan, now),
         left_over=[entry for entry in entries if entry.kind == "task" and entry.key in left_over],
+        crossed=_crossed(latest_first),
         unclear=[entry for entry in latest_first if entry.namesakes],
         unadapted=outlook.unadapted if outlook else [],
     )
+
+
+def _crossed(entries: list[Entry]) -> list[list[Entry]]:
+    flagged = {":".join(entry.name): entry for entry in entries if entry.open_beside}
+    pairs = dict.fromkeys(pair for entry in flagged.values() for pair in replacements.pairs(entry))
+    return [[flagged[name] for name in pair] for pair in pairs if flagged.keys() >= set(pair)]
 
 
 def is_stale(entry: Entry, now: float) -> bool:

@@ -189,6 +189,9 @@ class Draft:
         written = (self.get(*name) for name in self._new if name[0] == "goal")
         return list({goal.key: goal for goal in (*self._plan.goals(), *written) if goal}.values())
 
+    def crossed_entries(self) -> list[Entry]:
+        return self._plan.crossed_entries()
+
     def operations(self, kind: str, key: str) -> list[Operation]:
         return [*self._plan.operations(kind, key), *self._new.get((kind, key), ())]
 

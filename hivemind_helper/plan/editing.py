@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import goals, inputs
+from hivemind_helper.plan import goals, inputs, replacements
 from hivemind_helper.plan.additions import Addition as Addition
 from hivemind_helper.plan.additions import changed_fields, fresh_start, is_another_entry, repository_remarks
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
@@ -124,7 +124,8 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
         fields["replaces"] = [entry.key for entry in replaced]
     breaking = new.breaking and not (before and before.just_broke and "text" not in fields)
     if before and before.status != "retired" and not fields and not breaking:
-        return Outcome("Unchanged:", before)
+        is_meant = before.open_beside and _is_meant(draft, new, call)
+        return keep_both(draft, before) if is_meant else Outcome("Unchanged:", before)
     if breaking and before:
         fields.setdefault("text", before.text)
     left_before = _left_over(draft) if new.kind == "goal" else []
@@ -140,6 +141,7 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
         goals.name_goals(draft, outcome.left_over)
     if before is None:
         return outcome
+    remarks += replacements.warnings(before) if not replaced else []
     remarks += repository_remarks(draft, new, before, entry)
     if entry.status == "done":
         remarks.append("The task stays done; release it to reopen it.")
@@ -148,6 +150,18 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     outcome.verb = "Restored" if before.status == "retired" else "Kept" if fields.keys() == {"goal"} else "Updated"
     outcome.was = before.text if before.text != entry.text else None
     return outcome
+
+
+def _is_meant(draft: Draft, new: Addition, call: _Call) -> bool:
+    """Whether adding the entry again says that it is to stay."""
+    is_added_again = new.text is not None and not (new.only_edits or call.is_a_copy)
+    return is_added_again and draft.author.source not in AUTOMATIC_SOURCES
+
+
+def keep_both(draft: Draft, entry: Entry) -> Outcome:
+    """For an entry that a crossed replacement left open beside another."""
+    replacements.keep_both(draft, entry)
+    return Outcome("Kept", replace(entry, open_beside=[]), remarks=["Both stay open."])
 
 
 def _left_over(draft: Draft, goal: str | None = None) -> list[Entry]:
@@ -163,8 +177,7 @@ def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, ca
     task = replace(before) if before else Entry("task", key, "", "open", "", "", 0, 0, "")
     vars(task).update(fields)
     is_new = before is None or before.status == "retired"
-    is_added_again = new.text is not None and not (new.only_edits or call.is_a_copy)
-    is_meant = is_added_again and draft.author.source not in AUTOMATIC_SOURCES
+    is_meant = _is_meant(draft, new, call)
     is_left_over = bool(before and (is_meant or "area" in fields) and goals.leftovers(draft, [before]))
     goal = goals.current_goal(call.goals, task.area)
     # With no goal to name, the write still says from when on the task is meant.

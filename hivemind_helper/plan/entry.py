@@ -27,6 +27,8 @@ LATER_FIELDS = (
     "worked",
     "replanned",
     "namesakes",
+    "successors",
+    "open_beside",
 )
 
 
@@ -84,6 +86,8 @@ class Entry:
     worked: float | None = None  # when a held task was last worked on, if it has been edited since
     replanned: float | None = None  # when a task that names no goal was last kept or restored
     namesakes: dict[str, list[str]] = field(default_factory=dict)  # whom `to` or `owner` could mean, if several
+    successors: list[str] = field(default_factory=list)  # the keys that replaced it, if that crossed another change
+    open_beside: list[str] = field(default_factory=list)  # the KIND:KEY of what such a crossing left open too
 
     def see_among(self, team: Collection[str]) -> None:
         """A name may be older than its person's joining, so it is matched as the entry is read."""

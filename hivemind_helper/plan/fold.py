@@ -5,9 +5,10 @@ from typing import Any
 
 from hivemind_helper.plan.entry import Breaking, Entry
 from hivemind_helper.plan.history import ancestors, edits, heads, in_order, leaves, text_before
+from hivemind_helper.plan.lookup import replacing_key
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MERGED_LISTS, Operation
 from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
-from hivemind_helper.plan.wording import UNDONE
+from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE
 
 _STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
 _PART_OF_STATUS = ("owner", "worktree", "confirmed")
@@ -55,6 +56,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
     for field in writes.keys() & MERGED_LISTS:
         setattr(entry, field, _merged_list(history, writes[field], field))
     _settle_status(entry, writes)
+    entry.successors = _crossed_replacements(history, entry.status == "retired")
     if entry.kind == "task" and entry.is_open:
         _note_progress(entry, changes)
         entry.replanned = writes["goal"][0]["at"] if "goal" in writes and not entry.goal else None
@@ -134,6 +136,22 @@ def _settle_status(entry: Entry, by_field: Writes) -> None:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
     elif not entry.text:  # An edit beats a retire, but leaves nothing to show after a purge.
         entry.status, entry.claim, entry.reason = "retired", None, "purged"
+
+
+def _crossed_replacements(history: list[Operation], is_retired: bool) -> list[str]:
+    """The keys that replaced it, if an edit has beaten that or there were several at once."""
+    standing = {
+        op["id"]: key for op in history if op["set"].get("retired") and (key := replacing_key(op.get("reason")))
+    }
+    for write in history if standing else ():
+        if "retired" in write["set"]:
+            seen = ancestors(history, write)
+            is_a_restoring = any(winner["set"]["retired"] for winner in surviving(seen, "retired")[:1])
+            if write["set"]["retired"] or is_a_restoring or write.get("reason") == KEPT_BOTH:
+                for older in seen:
+                    standing.pop(older["id"], None)
+    keys = sorted(set(standing.values()))
+    return keys if keys[1:] or not is_retired else []
 
 
 def _note_progress(task: Entry, changes: list[Operation]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hivemind_helper.plan.allotment import competing
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.lookup import Plan, replacing_key
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.wording import UNDONE
 
@@ -43,7 +43,7 @@ def superseded(plan: Plan) -> set[str]:
     goals = _goals(plan)
     areas = {goal.area for goal in goals if goal.is_open}
     retired = [goal for goal in goals if not goal.is_open]
-    return {goal.key for goal in retired if goal.area in areas or (goal.reason or "").startswith("replaced by ")}
+    return {goal.key for goal in retired if goal.area in areas or replacing_key(goal.reason)}
 
 
 def leftovers(plan: Plan, entries: Iterable[Entry]) -> dict[str, str]:

@@ -21,6 +21,9 @@ class Plan(Protocol):
     def goals(self) -> list[Entry]:
         """Of any status, oldest first."""
 
+    def crossed_entries(self) -> list[Entry]:
+        """Those that have `successors`."""
+
     def operations(self, kind: str, key: str) -> list[Operation]: ...
 
     def team(self) -> list[str]:
@@ -59,10 +62,16 @@ def replaced_by(key: str) -> str:
     return f"replaced by `{key}`"
 
 
+def replacing_key(reason: str | None) -> str:
+    """The key in such a reason. Empty for any other."""
+    key = (reason or "").partition("`")[2][:-1]
+    return key if reason == replaced_by(key) else ""
+
+
 def replacement(plan: Plan, entry: Entry) -> Entry | None:
     """What took its place. If that was replaced in turn, the last of them."""
     line = [entry]
-    while (last := line[-1]).status == "retired" and (key := (last.reason or "").partition("`")[2][:-1]):
+    while (last := line[-1]).status == "retired" and (key := replacing_key(last.reason)):
         found = [each for each in candidates(plan, key, None) if last.reason == replaced_by(each.key)]
         found = [each for each in found if all(each.name != earlier.name for earlier in line)]
         if not found:

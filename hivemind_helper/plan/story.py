@@ -7,7 +7,7 @@ from hivemind_helper.plan.history import ancestors
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.statuses import restated, status_of
-from hivemind_helper.plan.wording import UNDONE, operation_verb, verb
+from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE, operation_verb, verb
 
 _CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
 _PART = "wrote more of the same change to"
@@ -108,6 +108,8 @@ def _move(operation: Operation, earlier: list[Operation]) -> Deed:
 def _edit(operation: Operation) -> str:
     fields = operation["set"]
     changed = fields.keys() - {"retired"}
+    if operation.get("reason") == KEPT_BOTH:
+        return "kept"
     if changed == {"goal"}:
         return "kept" if "retired" in fields else _LEFT_BEHIND
     if changed == {"to"} and operation["kind"] == "task":

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 UNDONE = "undone"  # the reason that an undo gives
+KEPT_BOTH = "kept beside its replacement"
 _SIGHTINGS = {
     "unmerged": "tied unmerged code to",
     "tree": "changed the code of",

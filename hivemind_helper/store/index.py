@@ -196,6 +196,12 @@ class Index:
         named = "coalesce(json_extract(entry, '$.goal'), '') IN (SELECT value FROM json_each(?))"
         return self._entries(f"open = 1 AND kind = 'task' AND {named} ORDER BY created, key", json.dumps(["", *goals]))
 
+    def crossed_entries(self) -> list[Entry]:
+        return [entry for name in self.meta("crossed") or () if (entry := self.get(*name))]
+
+    def put_crossed_entries(self, names: Iterable[Name]) -> None:
+        self.set_meta("crossed", sorted(names))
+
     def misjudged_tasks(self) -> list[str]:
         """The keys of those whose status must be restated. plan/statuses.py says why."""
         return list(self.meta("misjudged") or ())

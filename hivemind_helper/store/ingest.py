@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hivemind_helper.briefing.shapes import Loss
-from hivemind_helper.plan import statuses
+from hivemind_helper.plan import replacements, statuses
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
 from hivemind_helper.plan.member import is_member, person_of
-from hivemind_helper.plan.operation import Name, Operation, encode
+from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import followed, log, prepared
 from hivemind_helper.store.git import Objects, Ref, Repository
@@ -58,6 +58,7 @@ def _ingest(
     index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress, people: Sequence[str]
 ) -> Ingested:
     is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
+    crossed = {entry.name for entry in index.crossed_entries()}
     reader = _Reader(index, progress)
     with repository.objects() as objects:
         # Logs first: a claim that is already in one then never counts as unlogged.
@@ -84,8 +85,8 @@ def _ingest(
             continue
         entry.see_from(here)
         entry.see_among(team)
-        card = prepared.card(entry, member, now)
-        index.put_entry(entry, encode(card) if card else None)
+        _put(index, entry, member, now)
+        crossed = crossed | {entry.name} if entry.successors else crossed - {entry.name}
         if followed.is_followed(entry, history):
             with_code.append((entry, history))
         loss = prepared.loss(entry, history, member) if entry.kind == "task" else None
@@ -100,16 +101,36 @@ def _ingest(
         if not result.too_many and (new := [operation for operation in edits(history) if operation["id"] in ids]):
             changed.append((before, entry, new, loss))
     index.put_misjudged_tasks(misjudged)
+    open_beside = _flag_crossings(index, crossed, member, now)
     for entry, history in with_code:  # Once the entries that it replaces are there too.
         index.put_followed(entry.name, followed.records(index, entry, history, member, now, here))
     tasks = prepared.OpenTasks(index)
     for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
+        entry.open_beside = open_beside.get(entry.name, [])
         change = prepared.change(index, before, entry, new, member, tasks)
         if loss:
             change["marks"].append(loss["mark"])
             change["gave_way"] = loss.get("is_a_finish", False) and any("status" in edit["set"] for edit in new)
         result.changes.append(encode(change).encode() + b"\n")
     return result
+
+
+def _put(index: Index, entry: Entry, member: str, now: float) -> None:
+    card = prepared.card(entry, member, now)
+    index.put_entry(entry, encode(card) if card else None)
+
+
+def _flag_crossings(index: Index, crossed: set[Name], member: str, now: float) -> dict[Name, list[str]]:
+    """This follows from several entries, so it comes once all are folded."""
+    if not (crossed or index.crossed_entries()):
+        return {}
+    index.put_crossed_entries(crossed)
+    found = replacements.open_beside(index, index.crossed_entries())
+    flagged = [entry for kind in PLAN_KINDS for entry in index.open_with(kind, "open_beside")]
+    for entry in filter(None, (*flagged, *(index.get(*name) for name in found))):
+        entry.open_beside = found.get(entry.name, [])
+        _put(index, entry, member, now)
+    return found
 
 
 def _apply_purges(index: Index, history: list[Operation]) -> bool:

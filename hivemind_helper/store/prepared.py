@@ -1,5 +1,6 @@
 """The work done ahead for hooks: an entry's card, and the record of a change to it. All text is cleaned here."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from hivemind_helper.briefing.cleaning import (
@@ -17,6 +18,7 @@ from hivemind_helper.briefing.cleaning import (
 from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
 from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line
 from hivemind_helper.briefing.usage import symbols_of
+from hivemind_helper.plan import replacements
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
@@ -104,12 +106,19 @@ class OpenTasks:
 
 def doubts_about(entry: Entry) -> list[str]:
     """What only a person can clear up, in cleaned sentences."""
-    name, found = clean_label(*entry.name), []
+    if not (entry.open_beside or entry.namesakes):
+        return []
+    name, found = clean_label(*entry.name), _crossings(entry)
     if entry.to in entry.namesakes:
         found.append(f"The {name} is for {entry.named(entry.to)}. Add it again, for one of them by their full name.")
     if entry.owner in entry.namesakes:
         found.append(f"The {name} is held by {entry.named(entry.owner)}. Whoever has it takes it over.")
     return found
+
+
+def _crossings(entry: Entry) -> list[str]:
+    shown = replace(entry, key=clean_key(entry.key), open_beside=[*map(clean_key, entry.open_beside[:3])])
+    return replacements.warnings(shown)
 
 
 def _open_card(entry: Entry, member: str, now: float) -> Card:
@@ -208,6 +217,7 @@ def change(
         "only_withdraws": all(withdraws(edit) and (lost_a_break or edit["source"] == "tidy") for edit in edits),
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
         "circle": circle_line([*map(clean_key, circle)]) if circle else "",
+        "crossings": _crossings(after) if after.open_beside else [],
         "marks": [mark_of(after), *([answer_mark(after)] if answered else [])],
     }
 

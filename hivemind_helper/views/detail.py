@@ -15,6 +15,7 @@ from hivemind_helper.plan.rows import file_of
 from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.prepared import doubts_about
 from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.team import Receipt, receipts
 
@@ -79,6 +80,7 @@ def lines(view: Detail, now: float) -> list[str]:
     }
     result += [f"{name}: {brief(value, 1500)}" for name, value in facts.items() if value]
     result += view.code.out_of_date(entry) if view.code else []
+    result += doubts_about(entry)
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
         was = f" (was: {brief(mark['was'], 400)})" if mark["was"] else ""

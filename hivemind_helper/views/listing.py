@@ -94,6 +94,8 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
         facts.append(f"answer: {brief(entry.answer, limit)}")
     if entry.conflicts and entry.status != "retired":
         alerts.append(f"CONFLICT with: {brief(entry.conflicts[0], limit)}")
+    if entry.open_beside:
+        alerts.append(f"CONFLICT with: {listed([*map(clean_key, entry.open_beside)])}, which is open too")
     if entry.breaking and entry.is_open and now - entry.breaking["at"] < BREAKING_SECONDS:
         alerts.append("BREAKING")
     if entry.inferred:

@@ -41,6 +41,7 @@ def _item(entry: Entry) -> str:
     lines = [f"- {box}{_code(entry.key)}: {_text(entry.text or '(purged)', 2)}"]
     lines += [f"  - {facts}"] if (facts := "; ".join(_facts(entry))) else []
     lines += [f"  - Conflicts with: {_text(rival, 4)}" for rival in entry.conflicts]
+    lines += [f"  - Conflicts with: {_code(other)}, which is open too" for other in entry.open_beside]
     lines += [f"  - Answer: {_text(entry.answer, 4)}"] if entry.answer else []
     return "\n".join(lines)
 
