@@ -25,7 +25,7 @@ from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
-from hivemind_helper.plan.lookup import candidates
+from hivemind_helper.plan.lookup import candidates, find
 from hivemind_helper.plan.member import people_called, person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
 from hivemind_helper.plan.rows import ImportReport, TaskList
@@ -263,8 +263,11 @@ class Hive:
     def _ask_who_holds(self, reference: str) -> None:
         """A teammate's claim is on the remote seconds before the daemon brings it."""
         self.require_enabled()
-        if self.store.read(lambda plan: candidates(plan, reference.strip().removeprefix("task:"), "task")):
-            self.catch_up(afresh=True)
+        try:
+            self.store.read(lambda plan: find(plan, reference, "task"))
+        except Refusal:
+            return  # It is another kind of entry, or the write will say what is wrong.
+        self.catch_up(afresh=True)
 
     def _mention_if_unasked(self, outcome: Outcome) -> Outcome:
         if outcome.verb in ("Finished", "Released") and not self._has_fetched:

@@ -13,6 +13,7 @@ from hivemind_helper.plan.member import person_meant, person_of
 from hivemind_helper.plan.operation import Fields, Kind, Origin, Repository
 
 TO_A_TASK = "task:"
+IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
 
 
 @dataclass
@@ -103,7 +104,7 @@ def is_another_entry(new: Addition, before: Entry, fields: Fields) -> bool:
 def repository_remarks(draft: Draft, new: Addition, before: Entry, entry: Entry) -> list[str]:
     """Where the writer may have expected the other repository."""
     ours = draft.author.repository
-    if new.repository is not None or not (before.elsewhere and ours):
+    if new.repository is not None or new.kind not in IN_A_REPOSITORY or not (before.elsewhere and ours):
         return []
     if not entry.elsewhere:
         how = f"If it belongs there, add it again with --repository {before.elsewhere}."

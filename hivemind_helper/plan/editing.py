@@ -6,8 +6,14 @@ from functools import cached_property
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs, replacements
+from hivemind_helper.plan.additions import (
+    IN_A_REPOSITORY,
+    changed_fields,
+    fresh_start,
+    is_another_entry,
+    repository_remarks,
+)
 from hivemind_helper.plan.additions import Addition as Addition
-from hivemind_helper.plan.additions import changed_fields, fresh_start, is_another_entry, repository_remarks
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by
@@ -39,7 +45,7 @@ _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "after": ("task",),
     "competes": ("goal",),
     "to": ("question", "task"),
-    "repository": ("task", "contract", "decision"),
+    "repository": IN_A_REPOSITORY,
 }
 
 

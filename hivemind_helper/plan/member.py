@@ -1,6 +1,7 @@
 """Names of people and of their clones."""
 
 from collections.abc import Collection
+from functools import cache
 
 _MAX_PERSON_BYTES = 60
 _HEX = frozenset("0123456789abcdef")
@@ -30,6 +31,7 @@ def people_called(name: str, people: Collection[str]) -> list[str]:
     )
 
 
+@cache
 def _plain_words(name: str) -> list[str]:
     """Without accents, which teammates often leave out."""
     import unicodedata

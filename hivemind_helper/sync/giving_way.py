@@ -10,6 +10,8 @@ from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.store.store import Store
 
+_YIELD_SECONDS = 20  # in which a claim that came too late has said so
+
 
 def settle(store: Store, *, has_unsent: bool) -> None:
     """Restate the right status of each task in which this clone has a part."""
@@ -29,5 +31,6 @@ def _settle(draft: Draft, key: str, unlogged: list[Operation], has_unsent: bool)
     if right is None or member not in involved:
         return
     # A claim that is in its ref alone may yet yield to a finish that reached the remote before it did.
-    if right not in unlogged or (has_unsent and right["by"] != member):
+    came_first = right["by"] != member and (has_unsent or draft.now - right["at"] > _YIELD_SECONDS)
+    if right not in unlogged or came_first:
         statuses.restate(draft, right)

@@ -10,6 +10,7 @@ from hivemind_helper.local import helper
 from hivemind_helper.plan import tasks
 from hivemind_helper.sync import giving_way
 from tests.code import INVITE, branch, start_project
+from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
 
 GAVE_WAY = "Your finish of task `db` gave way"
@@ -94,6 +95,17 @@ def test_a_finish_that_reaches_the_remote_unchecked_is_put_right_by_the_holder(a
     assert GAVE_WAY in bob.run("sync").stderr
 
 
+def test_a_finish_that_was_sent_gives_way_to_an_absent_holder_once_it_cannot_have_come_first(alice, bob, monkeypatch):
+    alice.run("claim", "db")
+    bob.run("done", "db")
+    push_unseeing(bob)
+    monkeypatch.setattr(giving_way, "_YIELD_SECONDS", 3600)
+    bob.sync()
+    assert held(bob)[0] == "done"
+    monkeypatch.setattr(giving_way, "_YIELD_SECONDS", 0)
+    assert GAVE_WAY in bob.run("sync").stderr
+
+
 def test_a_command_looks_before_it_sends_what_was_finished_offline(without_daemons, team, alice, bob):
     away = team.origin.rename(team.folder / "away")
     assert "they keep it" in bob.run("done", "db").stderr
@@ -103,6 +115,20 @@ def test_a_command_looks_before_it_sends_what_was_finished_offline(without_daemo
     carol = team.join("Carol")
     assert carol.json("show", "db")["owner"] == alice.name
     assert GAVE_WAY in bob.run("plan").stderr
+
+
+@pytest.mark.slow
+def test_the_daemon_gives_way_by_itself_and_tells_the_agent(live, team, alice, bob):
+    agent = bob.agent()
+    agent.start()
+    reconnect = offline(bob)
+    wait_for(lambda: bob.run("plan").stderr, "the daemon to notice that it is offline")
+    bob.run("done", "db")
+    alice.run("claim", "db")
+    reconnect()
+    wait_for(lambda: GAVE_WAY in agent.step(), "the news")
+    wait_for(lambda: "gave way" in alice.run("show", "db").stdout, "the holder's clone to get it")
+    assert held(alice, bob) == ("doing", alice.name, True)
 
 
 def test_a_finish_by_an_import_gives_way_too(alice, bob):
