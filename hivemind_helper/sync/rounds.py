@@ -50,8 +50,6 @@ def send_last_writes(syncer: Syncer) -> bool:
         hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
         if syncer.has_unsent() and health.trouble in ("", OFFLINE) and not hangs:
             with syncer.locked(patience=syncer.timeout):
-                if health.fetch.trouble:  # What was finished meanwhile may have to give way first.
-                    syncer.pull()
                 syncer.push()
         return not syncer.has_unsent()
     return False

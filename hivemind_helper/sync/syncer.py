@@ -218,6 +218,8 @@ class Syncer:
 
     def push(self, *, with_presence: bool = False) -> None:
         """Send our log if it has news, and presence along with it. `with_presence` sends that even alone."""
+        if (fetch := self.store.health().fetch).trouble or not fetch.succeeded:
+            self.pull()  # What was finished meanwhile may have to give way first.
         markers = [path for path in map(self.clone.path, (UNSENT, URGENT)) if os.path.exists(path)]
         for marker in markers:
             files.remove(marker)
