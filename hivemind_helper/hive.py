@@ -33,11 +33,11 @@ from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.store import detected, git, log
 from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.store import Store
+from hivemind_helper.store.store import PURGED, Store
 from hivemind_helper.sync import claims, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.rounds import send_last_writes, sync_once
-from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
+from hivemind_helper.sync.syncer import PUSH_ADDRESS_FIX, PUSHES_GO_ELSEWHERE, TIMEOUT, Busy, Syncer
 from hivemind_helper.sync.tying import Tier
 
 if TYPE_CHECKING:
@@ -250,6 +250,21 @@ class Hive:
         self._ask_who_holds(reference)
         return self.write(lambda draft: reverting.undo(draft, reference))
 
+    def purge(self, reference: str) -> Outcome:
+        """It syncs at once, and warns if the remote still has the texts."""
+        outcome = self.write(lambda draft: reverting.purge(draft, reference))
+        if self.store.settings.sync == "manual":
+            self.warnings.append("Sync is manual: the remote keeps the texts until the next sync.")
+            return outcome
+        try:
+            self.has_written = False  # This sync sends it, or says why not.
+            self.sync()
+            if os.path.exists(self.clone.path(PURGED)):
+                self.warnings.append("A teammate's ref could not be rewritten. It keeps the texts until a sync can.")
+        except Refusal as refusal:
+            self.warnings.append(f"{refusal.cause} It keeps the texts until a sync works.")
+        return outcome
+
     def finish(self, reference: str, reason: str | None = None) -> Outcome:
         self._ask_who_holds(reference)
         tier = self._tier()
@@ -408,7 +423,8 @@ class Hive:
             raise Refusal(cause, "Writes are kept; try again later.") from None
         except RemoteError as error:
             verb = "read" if self.store.health().fetch.trouble else "write to"
-            advice = "Check that `git fetch` and `git push` work without a prompt. Writes are kept until then."
+            check = "Check that `git fetch` and `git push` work without a prompt."
+            advice = f"{PUSH_ADDRESS_FIX if error.detail == PUSHES_GO_ELSEWHERE else check} Writes are kept until then."
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
     def catch_up(

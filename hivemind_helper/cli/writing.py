@@ -11,7 +11,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.plan import inputs, reverting
+from hivemind_helper.plan import inputs
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
@@ -132,15 +132,7 @@ def purge(key: str, yes: bool) -> None:
             raise Refusal(f"Purging {entry.label} cannot be undone.", "Repeat the command with --yes.")
         if not yes:
             click.confirm(f"Destroy every text of this {entry.kind}, for the whole team?", abort=True)
-        _report(hive.write(lambda draft: reverting.purge(draft, key)))
-        if hive.store.settings.sync == "manual":
-            hive.warnings.append("Sync is manual: the remote keeps the texts until the next sync.")
-            return
-        try:
-            hive.has_written = False  # This sync sends it, or says why not.
-            hive.sync()
-        except Refusal as refusal:
-            hive.warnings.append(f"{refusal.cause} It keeps the texts until a sync works.")
+        _report(hive.purge(key))
 
 
 @click.command("import")

@@ -25,7 +25,7 @@ class Submission(BaseModel):
 
     action: Literal[
         "add", "edit", "choose", "keep-goal", "keep-both", "answer", "retire", "undo", "adapted", "unaffected",
-        "claim", "take-over", "release", "finish", "keep", "sync", "seen", "dismissed", "unused",
+        "claim", "take-over", "release", "finish", "keep", "purge", "sync", "seen", "dismissed", "unused",
     ]  # fmt: skip
     kind: Kind = "note"
     key: str = ""
@@ -99,6 +99,7 @@ def _change(hive: Hive, form: Submission) -> Outcome:
         "keep-both": lambda: hive.write(lambda draft: editing.keep_both(draft, entry)),
         "answer": lambda: hive.answer(entry.key, form.text or ""),
         "retire": lambda: hive.retire(reference(), form.reason),
+        "purge": lambda: hive.purge(reference()),
         "undo": lambda: hive.undo(reference()),
         "adapted": lambda: _acknowledge(hive, reference(), "adapted", form.ids.split()),
         "unaffected": lambda: _acknowledge(hive, reference(), "unaffected", form.ids.split()),

@@ -24,7 +24,7 @@ def stamp(clone: Clone) -> str:
         files.read_bytes(clone.path(PULSE)),
         files.modified(clone.path(PRESENCE)),
         files.modified(clone.path("peers.json")),
-        [files.read_json(clone.path("health.json")).get(part) for part in ("push", "unseen_push")],
+        files.read_json(clone.path("health.json")).get("push"),
         files.modified(clone.path(viewer.FILE)),
         stamps(clone),
         lines.signs(clone),

@@ -11,7 +11,6 @@ from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.dashboard.rendering import render
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import viewer
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.inputs import folded
@@ -30,7 +29,6 @@ _OVERVIEW_ACTIVITY = 8
 
 
 def page(hive: Hive, address: Address) -> str:
-    viewer.note_visit(hive.clone)
     stamp = live.stamp(hive.clone)  # Taken first, so that a change during the reads makes the page ask again.
     entries, opened = hive.store.read(lambda plan: (plan.open_entries(), plan.get(address.kind, address.key)))
     state, outlook = status(hive, entries), lines.lookout(hive.clone).latest()
@@ -154,7 +152,7 @@ def form(hive: Hive, name: str, address: Address) -> str:
     entry, entries, team = hive.store.read(
         lambda plan: (plan.get(address.kind, address.key), plan.open_entries(), members(hive.clone, plan))
     )
-    if name != "add" and (entry is None or name not in ("edit", "answer", "retire")):
+    if name != "add" and (entry is None or name not in ("edit", "answer", "retire", "purge")):
         raise Refusal("There is no such entry or form.", "Reload the page.")
     return render(
         "form.html",

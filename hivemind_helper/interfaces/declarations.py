@@ -1,5 +1,6 @@
 """What every reader turns its text into."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -54,6 +55,11 @@ def by_identity(declarations: Iterable[Declaration]) -> dict[str, Declaration]:
 
 def union(alternatives: Iterable[str]) -> str:
     return " | ".join(sorted(alternatives, key=lambda text: (text in ("None", "null", "undefined"), text)))
+
+
+def quoted(text: str) -> str:
+    """A string in a shape, from the source between its quotes. Its end must be clear, so that it can be hidden."""
+    return '"' + re.sub(r'(\\.)|"', lambda found: found[1] or '\\"', text) + '"'
 
 
 def typed(name: str, alternatives: Iterable[str]) -> str:

@@ -38,7 +38,10 @@ def without_new_literals(change: InterfaceChange, old_is_known: bool = True) -> 
 
     key, old = hidden(change["key"], change["old"] or (change["new"] if is_new else None))
     now, new = hidden(change["now"] or change["key"], change["new"])
-    return {**change, "key": key, "old": None if is_new else old, "new": new, "now": change["now"] and now}
+    safe: InterfaceChange = {**change, "key": key, "old": None if is_new else old, "new": new}
+    if change["now"] and now.rpartition(".")[2] == HIDDEN:  # Whether it counts as a rename depends on the value.
+        return {**safe, "how": "removed", "new": None, "now": ""}
+    return {**safe, "now": change["now"] and now}
 
 
 def _is_a_name(name: str, shape: str, change: InterfaceChange) -> bool:

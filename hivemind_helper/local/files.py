@@ -1,6 +1,5 @@
 """Small files that several processes share."""
 
-import errno
 import fcntl
 import json
 import os
@@ -27,7 +26,7 @@ def witnesses_are_gone() -> bool:
 
 def _open(path: str, flags: int) -> int:
     if witnesses_are_gone():
-        raise FileNotFoundError(errno.ENOENT, "The clone is being deleted", path)
+        raise FileNotFoundError(f"{path} is in a clone that is being deleted")
     return os.open(path, flags | os.O_CREAT, 0o600)
 
 

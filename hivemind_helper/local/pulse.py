@@ -63,7 +63,8 @@ class Pulse:
     @property
     def is_a_visitor(self) -> bool:
         """The plan may be a stranger's, and this clone has not joined it."""
-        return self.has_plan and not self.takes_part and self.visibility in (PUBLIC, "")
+        is_being_asked = not self.visibility and self.settings.sync == "auto"
+        return self.has_plan and not self.takes_part and (self.public or is_being_asked)
 
     @property
     def awake(self) -> bool:

@@ -1,7 +1,6 @@
-"""viewer.json: what the person has taken in on the dashboard. It exists once they have opened that."""
+"""viewer.json: what the person has taken in on the dashboard."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Literal
 
 from hivemind_helper.local import files
@@ -11,16 +10,6 @@ FILE = "viewer.json"
 _MAX_MARKS = 200
 
 Sort = Literal["seen", "dismissed"]  # of operations' ids: breaking changes, and lost claims
-
-
-def has_visited(clone: Clone) -> bool:
-    return bool(files.modified(clone.path(FILE)))
-
-
-def note_visit(clone: Clone) -> None:
-    with suppress(OSError):  # A clone that cannot be written shares no presence either.
-        if not has_visited(clone):
-            files.touch(clone.path(FILE))
 
 
 def marks(clone: Clone, sort: Sort) -> list[str]:

@@ -112,7 +112,7 @@ class Draft:
         fields, parts = _parts(fields, rival_texts)
         if fields.get("answer") and (question := self.get(kind, key)):
             fields = fields.copy()
-            fields["answer"] = self._safe_answer(question, fields["answer"])
+            fields["answer"] = self.safe(fields["answer"], f"{question.key}: {question.text}")
         seen = [*(head for field in fields for head in heads(history, field)), *leaves(history)]
         record: dict[str, Any] = {
             "v": op.FORMAT,
@@ -156,10 +156,6 @@ class Draft:
         self._new.setdefault(name, []).extend(operations)
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
         return entry
-
-    def _safe_answer(self, question: Entry, answer: str) -> str:
-        answer = self.safe_as(question.text[-100:].rstrip("?？ "), self.safe_as(question.key, answer))
-        return self.safe(answer, f"{question.key}: {question.text}")
 
     def safe_fields(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         return {field: self._safe_value(field, value) for field, value in fields.items()}

@@ -123,11 +123,8 @@ def purge(draft: Draft, reference: str) -> Outcome:
     fields: Fields = {"retired": True}
     for start in range(0, len(ids), MAX_PURGED_IDS):
         entry = draft.put(entry.name, fields, reason="purged", purge=ids[start : start + MAX_PURGED_IDS])
-    others = sorted({operation["by"] for operation in operations} - {draft.author.member})
-    remarks = ["Every clone forgets its texts at its next sync."]
-    if others:
-        remarks.append(f"They stay in the refs of {', '.join(others)} until those clones sync.")
-    remarks += [
+    remarks = [
+        "Every clone forgets its texts at its next sync.",
         "Out of reach: the key itself, clones that never sync again, mirrors and backups, "
         "objects that the git host has not yet collected, and agents' transcripts.",
         "If it was a secret, rotate it anyway.",

@@ -22,7 +22,7 @@ def subject(change: Break) -> tuple[str, str, str]:
 def is_merged_as(unmerged: Break, merged: Break) -> bool:
     """Unpushed work hides its new literals, so any may stand in their places."""
     pieces = unmerged["new"].split(HIDDEN)
-    hides_some = len(pieces) > 1 + unmerged["old"].count(HIDDEN)
+    hides_some = not unmerged["new"] or len(pieces) > 1 + unmerged["old"].count(HIDDEN)
     fits = merged["new"].startswith(pieces[0]) if hides_some else unmerged["new"] == merged["new"]
     return fits and subject(unmerged) == subject(merged)
 

@@ -1,6 +1,7 @@
 """Presence: sharing what our sessions are doing, and keeping what teammates share ready for hooks."""
 
 import json
+import re
 import time
 import zlib
 from typing import Any, NotRequired, TypedDict, cast
@@ -18,7 +19,7 @@ from hivemind_helper.plan.operation import FORMAT, Repository
 from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import ID, REPOSITORY, TIME, record, text
 from hivemind_helper.plan.waits import Wait
-from hivemind_helper.store import identity, log
+from hivemind_helper.store import git, identity, log
 from hivemind_helper.store.git import Ref
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
@@ -30,6 +31,7 @@ _MAX_BYTES = 512 * 1024
 _MAX_SKEW_SECONDS = 86400
 _RECEIPT_SECONDS = 14 * 86400
 _IN_TOUCH_SECONDS = 120
+_JSON_STRING = re.compile(rb'"(?:[^"\\]|\\.)*"')
 
 
 class Peer(TypedDict):
@@ -44,7 +46,7 @@ class Peer(TypedDict):
     breaks: NotRequired[int]  # a checksum of the breaking changes in them, the uses of others', and their conflicts
     waits: NotRequired[dict[str, Wait]]  # by worktree
     repository: NotRequired[Repository]
-    has_history: NotRequired[bool]  # whether its commit has a parent. Known of our own only.
+    pruned: NotRequired[bool]  # whether its earlier commits name nothing that the last one does not
 
 
 def peers(clone: Clone) -> dict[str, Peer]:
@@ -105,9 +107,6 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
                 arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
                 current[member] = _parse(member, ref.oid, data or b"", arrived, now)
                 _see_from(store.code_repository, current[member])
-            if member == store.member and "has_history" not in current[member]:
-                commit = objects.read(ref.oid, "commit", 4096) or b""
-                current[member] = {**current[member], "has_history": b"\nparent " in commit}
     if current != known:
         files.write_json(store.clone.path(PEERS), current)
 
@@ -134,6 +133,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
     wait = record({"kind": text(50), "key": text(500), "version": text(100), "since": TIME}, {})
     optional = {
         **dict.fromkeys(("footprints", "breaks"), core_schema.int_schema()),
+        "pruned": core_schema.bool_schema(),
         "repository": REPOSITORY,
         "waits": core_schema.dict_schema(text(500), wait, max_length=50),
     }
@@ -145,7 +145,7 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
     sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
     peer: Peer = {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
     peer["footprints"], peer["breaks"] = shared.get("footprints", 0), shared.get("breaks", 0)
-    peer["waits"] = shared.get("waits", {})
+    peer["waits"], peer["pruned"] = shared.get("waits", {}), shared.get("pruned", False)
     if "repository" in shared:
         peer["repository"] = shared["repository"]
     return peer
@@ -191,7 +191,7 @@ class Outgoing:
         self._waits, self._repository = waits or {}, store.code_repository
         if self._waits != (self._shared.get("waits", {}) if self._shared else {}):
             self.changed = self._has_news = True  # A circle of waiters is seen only through this.
-        self.changed |= bool(self._shared and self._shared.get("has_history"))  # Earlier commits name files too.
+        self.changed |= bool(self._shared and not self._shared.get("pruned"))
 
     @property
     def worth_a_ride(self) -> bool:
@@ -205,9 +205,23 @@ class Outgoing:
         is_due = self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
         return is_due and pacing.routine_may_go(self._members, since, self._all_pushes)
 
+    def parent(self, repository: git.Repository) -> str | None:
+        """The last commit, which keeps pushes small. None once a name has left the work, so that it is unreachable."""
+        if not (self._shared and self._shared.get("pruned")):
+            return None
+        with repository.objects() as objects:
+            last = [
+                objects.read(f"{self._shared['oid']}:{name}", "blob", _MAX_BYTES) for name in (FILE, footprints.FILE)
+            ]
+        before, now = (
+            set(_JSON_STRING.findall(b"".join(filter(None, each)))) for each in (last, self.files(True).values())
+        )
+        return self._shared["oid"] if last[0] and before <= now else None
+
     def content(self, alone: bool) -> bytes:
         times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
         body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
+        body["pruned"] = True
         body |= {"waits": self._waits} if self._waits else {}
         body |= {"repository": self._repository} if self._sessions else {}
         return json.dumps(

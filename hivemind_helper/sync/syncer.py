@@ -33,6 +33,8 @@ from hivemind_helper.sync.remote import Remote, RemoteError, Update
 from hivemind_helper.sync.survey import Surveyor, survey
 
 TIMEOUT = 20
+PUSHES_GO_ELSEWHERE = "pushes go to another repository than fetches; see the remote's pushurl"
+PUSH_ADDRESS_FIX = "Add a remote that has the team's address alone, and run `hivemind config set remote NAME`."
 _SLOW_SECONDS = 3
 _FULL_ROUND_SECONDS = 30  # A fetch that brings nothing skips the rest of a round, repairs included, for this long.
 _OUTGOING = "refs/own/outgoing"
@@ -258,9 +260,9 @@ class Syncer:
             self._replace = None
 
     def _as_update(self, shared: presence.Outgoing, alone: bool) -> dict[str, Update]:
-        """A commit with no parent, so that a name which has left the work is at once unreachable on the remote."""
         registry.add(self.clone)
-        return {remote.LIVE + self.store.member: Update(self.loose_commit(shared.files(alone)), force=True)}
+        commit = self.loose_commit(shared.files(alone), shared.parent(self.store.repository))
+        return {remote.LIVE + self.store.member: Update(commit, force=True)}
 
     def withdraw(self) -> bool:
         """Take our presence and footprints off the remote. Whether there were any."""
@@ -340,7 +342,7 @@ class Syncer:
             return
         try:
             if not self.pushes_arrive():
-                raise RemoteError(READ_ONLY, "pushes go to another repository than fetches; see the remote's pushurl")
+                raise RemoteError(READ_ONLY, PUSHES_GO_ELSEWHERE)
         except RemoteError as error:
             self._record_push(error)
             raise
@@ -348,9 +350,9 @@ class Syncer:
         health.pushes_arrive_for = self.remote.addresses
         health.save(self.clone)
 
-    def loose_commit(self, content: Mapping[str, bytes]) -> str:
+    def loose_commit(self, content: Mapping[str, bytes], parent: str | None = None) -> str:
         """A commit outside our log, such as a claim or presence."""
-        return self.store.repository.commit(_OUTGOING, None, content, self.store.committer, force=True)
+        return self.store.repository.commit(_OUTGOING, parent, content, self.store.committer, force=True)
 
     def collect_garbage(self) -> None:
         """Pack the store when it needs it. After a purge, also destroy the objects that held the texts."""

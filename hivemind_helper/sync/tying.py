@@ -28,6 +28,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import record, versions_of
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Tie
+from hivemind_helper.plan.tasks import is_held_by
 from hivemind_helper.plan.versions import Version, latest_break, latest_standing
 from hivemind_helper.store import unpushed
 from hivemind_helper.store.git import GitError
@@ -99,8 +100,8 @@ class Tier:
         if entry.kind not in ("contract", "task") or not (written and shares_code(self._store)):
             return outcome
         if entry.status == "done":
-            held = [task for task in draft.open_entries("task") if task.owner == self._store.member]
-            self._taken |= {task.branch for task in held if task.branch}
+            others = [task for task in draft.open_entries("task") if is_held_by(task, draft.author)]
+            self._taken |= {draft.author.branch or ""} if others else set()
         for version in (each for each in versions_of(draft, entry.name) if each.id in written):
             with closing(Work(self._store)) as work, suppress(GitError):  # The daemon tries again.
                 subject = Subject.of(draft, entry, version, self._store.member)

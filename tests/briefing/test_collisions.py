@@ -13,6 +13,7 @@ def test_a_teammate_without_footprints_is_known_by_the_names_of_files(agent, ali
     hers.start()
     alice.hive(session="hers").claim("signup")
     (alice.path / "form.py").write_text("written by a shell command\n", encoding="utf-8")
+    alice.git("add", "form.py")
     sync(alice, bob)
     agent.step()
     assert f"{alice.name} is also changing form.py for task `signup` [on branch main]." in agent.edit("form.py")
@@ -79,7 +80,7 @@ def test_presence_and_warnings_can_be_turned_off(agent, alice, bob, team):
 def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, monkeypatch):
     def slow_status(_):
         clock.append(clock[-1] + 3)
-        return ["first.py"]
+        return {"first.py": True}
 
     clock = [0.0]
     monkeypatch.setattr(lines, "_uncommitted", slow_status)

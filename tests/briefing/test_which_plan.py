@@ -130,7 +130,7 @@ def test_an_edit_in_a_submodule_does_not_publish_the_names_of_ignored_files(agen
         agent.edit(path)
     sync(bob, alice)
     shared = json.loads(git(team.origin, "show", f"refs/hivemind-live/{bob.name}:presence.json"))
-    assert shared["sessions"][0]["paths"] == [".gitignore", ".gitmodules", "plain.py"]
+    assert shared["sessions"][0]["paths"] == [".gitmodules", "plain.py"]
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"roots": 1}', '{"roots": [null, "/gone"], "settled": true}'])

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.controls import fill_in, opened, press, save
-from tests.team import sync
+from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
 
@@ -130,3 +130,16 @@ def test_the_keyboard_is_enough_and_escape_keeps_a_draft(alice, visit):
     expect(page.get_by_role("complementary")).to_be_focused()
     keys.press("Escape")
     expect(result).to_be_focused()
+
+
+def test_purge_asks_first_and_destroys_a_teammates_text_on_the_remote(team, alice, bob, visit):
+    bob.add("decision", "door", "zebracrossing")
+    sync(bob, alice)
+    page = visit(alice, opened("decision", "door"))
+    press(page, "Purge")
+    expect(page.get_by_role("dialog")).to_contain_text("It cannot be undone")
+    assert alice.entries()["door"].is_open
+    save(page, "Destroy its texts")
+    expect(page.locator("#app")).not_to_contain_text("zebracrossing")
+    alice.sync()
+    assert "zebracrossing" not in git(team.origin, "log", "--all", "--patch")

@@ -11,7 +11,9 @@ def stored(member, kind, key):
     return member.hive().store.read(lambda plan: plan.get(kind, key))
 
 
-@pytest.mark.parametrize("action", ["edit", "choose", "retire", "undo", "claim", "take-over", "release", "finish"])
+@pytest.mark.parametrize(
+    "action", ["edit", "choose", "retire", "undo", "purge", "claim", "take-over", "release", "finish"]
+)
 def test_nothing_is_written_over_a_version_that_was_not_seen(alice, serve, action):
     seen = alice.add("task", "signup", "Form").entry
     newer = alice.add("task", "signup", "Form and endpoint").entry

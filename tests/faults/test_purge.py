@@ -3,6 +3,8 @@ import subprocess
 import pytest
 
 from hivemind_helper.plan import editing
+from hivemind_helper.sync import daemon
+from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 
@@ -32,7 +34,7 @@ def test_every_clone_forgets_and_each_author_rewrites_its_ref(alice, bob, team):
     assert all(map(traces, (alice, bob, carol)))
 
     said = alice.run("purge", "door", "--yes").stdout
-    assert bob.name in said and "Out of reach" in said and "rotate" in said
+    assert "Out of reach" in said and "rotate" in said
     sync(alice, bob, carol)
     assert [traces(member) for member in (alice, bob, carol)] == [[], [], []]
     assert LEAK not in git(team.origin, "log", "--all", "--patch")
@@ -54,6 +56,29 @@ def test_a_purge_holds_through_a_rebuild_while_the_author_is_away(alice, bob):
     assert LEAK not in bob.run("show", note, "--json").stdout + bob.run("notes").stdout + bob.agent().start()
     assert traces(bob) == ["store.git"]
     assert "purged" in bob.run("undo", note, code=1).stderr
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_the_log_of_an_author_who_is_away_is_blanked_at_once_and_loses_nothing(alice, bob, team, public):
+    alice.add("decision", "door", LEAK)
+    alice.add("task", "held", "Her work")
+    alice.hive().claim("held")
+    sync(alice, bob)
+    alice.add("decision", "offline", "Written while away")
+    with GitHttp(team.origin) as server:
+        bob.git("remote", "set-url", "origin", server.url if public else team.origin)
+        assert "keeps the texts" not in bob.run("purge", "door", "--yes", HIVEMIND_SYNC="auto").stderr
+        assert LEAK not in git(team.origin, "log", "--all", "--patch") and traces(bob) == []
+        daemon.stop(bob.clone)
+    carol = team.join("Carol")
+    carol.sync()
+    assert carol.entries()["held"].owner == alice.name
+    name = alice.name
+    alice.run("daemon", "stop", HIVEMIND_SYNC="auto")  # Her first push knows nothing of the purge.
+    assert LEAK not in git(team.origin, "log", "--all", "--patch")
+    sync(alice, carol)
+    assert carol.entries() == alice.entries() and "offline" in carol.entries() and alice.name == name
+    assert LEAK not in git(team.origin, "log", "--all", "--patch")
 
 
 def test_daemons_carry_a_purge_through_unasked(alice, bob, team, live):

@@ -1,11 +1,12 @@
 """Done is not landed."""
 
 import os
+import shutil
 
 import pytest
 
 from tests.code import INVITE, branch, commit, landing, pull, write
-from tests.team import sync
+from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
 
@@ -181,3 +182,106 @@ def test_renaming_many_files_back_is_a_revert(host, alice, bob):
     host.revert()
     bob.sync()
     assert landing(bob, "model")[0] == "reverted"
+
+
+@pytest.mark.parametrize("stray", ["my-salary-notes.txt", "scratch.py"])
+def test_a_file_that_no_agent_wrote_is_no_part_of_a_task(host, team, alice, bob, stray):
+    branch(alice, "feat/invites", {"invite.py": INVITE})
+    write(alice, {stray: "salary = 185250\n"})
+    assert "on feat/invites, and not merged yet" in finish(alice, bob)
+    host.merge("feat/invites")
+    bob.sync()
+    assert landing(bob, "model") == ("merged", False)
+    assert stray not in git(team.origin, "log", "--all", "--patch")
+
+
+def test_notes_alone_are_no_code(alice, bob):
+    write(alice, {"my-salary-notes.txt": "salary = 185250\n"})
+    assert "Now ready: `api`" in finish(alice, bob)
+
+
+@pytest.mark.parametrize("finished", ["before the commit", "after it"])
+def test_an_agents_scratch_file_that_the_commit_leaves_out_does_not_keep_the_task_unmerged(host, alice, bob, finished):
+    branch(alice, "feat/invites")
+    for name, text in (("invite.py", INVITE), ("debug.py", "print(1)\n")):
+        alice.agent().edit(name, text)
+    if finished == "before the commit":
+        assert "uncommitted (debug.py, invite.py)" in finish(alice, bob)
+    alice.git("add", "invite.py")
+    alice.git("commit", "--quiet", "--message", "Invites")
+    alice.git("push", "--quiet", "origin", "HEAD")
+    if finished == "after it":
+        assert "left them untracked: debug.py" in finish(alice, bob)
+    alice.sync()
+    host.merge("feat/invites")
+    bob.sync()
+    assert landing(bob, "model") == ("merged", False)
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_task_that_is_finished_for_an_absent_holder_waits_for_her_code(host, alice, bob, pushed):
+    branch(alice, "feat/invites", {"invite.py": INVITE}, push=pushed)
+    sync(alice, bob)
+    said = bob.run("done", "model").stdout
+    assert "Now ready" not in said and f"on feat/invites, not {'merged' if pushed else 'pushed'} yet" in said
+    assert landing(bob, "model") == ("unmerged", False)
+    sync(bob, alice)
+    assert landing(alice, "model") == ("unmerged", True)
+    if not pushed:
+        assert "No task is ready" in bob.run("claim", code=1).stderr
+        alice.git("push", "--quiet", "origin", "HEAD")
+        alice.sync()
+    host.merge("feat/invites")
+    bob.sync()
+    assert landing(bob, "model") == ("merged", False)
+
+
+@pytest.mark.parametrize("claimed", [False, True])
+@pytest.mark.parametrize("work", ["on a branch", "pushed to main"])
+def test_an_errand_is_not_tied_to_the_work_that_is_checked_out(alice, bob, claimed, work):
+    alice.add("task", "domain", "Buy the domain")
+    alice.add("task", "launch", "Launch", after=["domain"])
+    if work == "on a branch":
+        branch(alice, "feat/invites")
+    commit(alice, {"invite.py": INVITE}, push=True)
+    if claimed:
+        alice.run("claim", "domain")
+    assert "Now ready: `launch`" in finish(alice, bob, "domain")
+    assert landing(bob, "domain") == (None, None)
+
+
+def test_an_unclaimed_task_is_tied_by_its_paths(alice, bob):
+    alice.add("task", "mail", "Send the invitation", paths=["post/"])
+    branch(alice, "feat/x", {"post/send.py": INVITE})
+    finish(alice, bob, "mail")
+    assert landing(bob, "mail") == ("unmerged", False)
+
+
+@pytest.mark.parametrize("tweaked", [False, True])
+def test_work_that_is_pushed_with_no_daemon_is_known_by_the_lines_of_its_last_footprint(host, alice, bob, tweaked):
+    branch(alice, "feat/invites")
+    alice.agent().edit("invite.py", INVITE)
+    finish(alice, bob)
+    commit(alice, {"invite.py": "class Invite: ...\n"} if tweaked else {}, push=True)
+    bob.sync()
+    assert bob.entries()["model"].code["place"] == ("tree" if tweaked else "host")
+    host.merge("feat/invites", "merge")
+    bob.sync()
+    assert landing(bob, "model") == ("unmerged" if tweaked else "merged", False)
+
+
+def test_the_merge_of_a_pushed_edit_does_not_pass_for_that_of_its_unpushed_rework(host, alice, bob):
+    branch(alice, "feat/invites", {"app.py": "import invites\n"})
+    write(alice, {"app.py": "import invitations\n"})
+    finish(alice, bob)
+    host.merge("feat/invites", "merge", delete=False)
+    bob.sync()
+    assert (landing(bob, "model"), bob.entries()["model"].code["place"]) == (("unmerged", False), "tree")
+
+
+def test_a_tie_whose_unpushed_part_is_lost_is_made_again(host, alice, bob):
+    branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
+    finish(alice, bob)
+    shutil.rmtree(alice.home / "unpushed")
+    alice.sync()
+    assert landing(alice, "model") == ("unmerged", True)

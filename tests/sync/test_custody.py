@@ -14,6 +14,11 @@ from tests.team import git, long_ago, plant, sync
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture
+def alice(alice):
+    return alice.take_part()
+
+
 def newcomers_plan(team):
     newcomer = team.join("Newcomer", folder=f"new{len(team.members)}")
     newcomer.sync()

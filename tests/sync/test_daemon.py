@@ -28,7 +28,7 @@ def test_a_change_arrives_unasked_and_the_clones_stay_as_they_were(alice, bob, t
     before = alice.fingerprint(), bob.fingerprint()
     assert "In the background it syncs" in alice.run("add", "contract", "User.id", "int").stderr
     wait_for(team.refs, "the push")
-    agent = bob.agent()
+    agent = bob.take_part().agent()
     assert "`User.id`: int" in wait_for(lambda: agent.start("resume").partition("Contracts")[2], "the briefing")
     assert alice.run("add", "contract", "User.id", "uuid", "--breaking").stderr == ""
     assert "uuid (was: int)" in wait_for(agent.step, "the change")
@@ -75,7 +75,7 @@ def test_a_daemon_whose_worktree_goes_as_it_starts_hands_over(alice, team, monke
     second = team.adopt(team.folder / "second")
     second.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(daemon, "_register", lambda _: alice.git("worktree", "remove", "--force", "../second"))
+    monkeypatch.setattr(daemon.registry, "add", lambda _: alice.git("worktree", "remove", "--force", "../second"))
     daemon.run(second.clone, files.lock(second.clone.path(helper.DAEMON_LOCK), patience=0))
     assert "leaving: its worktree is gone" in alice.log()
     wait_for(team.refs, "the next daemon's push")

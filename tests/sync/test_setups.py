@@ -120,11 +120,32 @@ def test_another_remote_keeps_the_plan_off_origin(team, alice, bob):
     assert team.refs() == []
 
 
-def test_a_push_url_that_leads_elsewhere_is_reported(team, alice):
-    git(team.folder, "init", "--quiet", "--bare", "fork.git")
-    alice.git("config", "remote.origin.pushurl", team.folder / "fork.git")
-    alice.add("task", "t", "T")
-    assert "pushurl" in alice.run("sync", code=1).stderr
+@pytest.mark.parametrize("key", ["remote.origin.pushurl", "url.{fork}.pushInsteadOf"])
+def test_a_push_address_that_leads_to_a_fork_confirms_no_claim_and_gets_nothing(team, alice, bob, key):
+    fork = team.folder / "fork.git"
+    git(team.folder, "init", "--quiet", "--bare", fork)
+    bob.add("task", "t", "T")
+    sync(bob, alice)
+    alice.git("config", key.format(fork=fork), fork if key.endswith("url") else team.origin)
+    assert "provisional" in alice.run("claim", "t").stdout
+    assert "provisional" not in bob.run("claim", "t").stdout
+    for _ in range(2):
+        refused = alice.run("sync", code=1)
+        assert "pushurl" in refused.stderr and "In sync" not in refused.stdout
+    assert alice.entries()["t"].owner == bob.name and alice.json("status")["unsent"] == 1
+    assert git(fork, "for-each-ref") == ""
+    alice.git("remote", "add", "plan", f"file://{team.origin}")  # as it was advised
+    alice.run("config", "set", "remote", "plan")
+    assert "In sync" in alice.run("sync").stdout and f"refs/hivemind/{alice.name}" in team.refs()
+
+
+def test_a_push_address_for_the_same_repository_is_tried_once(team, alice):
+    with GitHttp(team.origin, ("a", "b")) as server:
+        alice.git("config", "remote.origin.pushurl", server.url.replace("://", "://a:b@"))
+        for key in ("t", "u"):
+            alice.add("task", key, "Work")
+            assert "provisional" not in alice.run("claim", key).stdout
+        assert sum(b"/probe." in request.body for request in server.requests) == 2  # there, and deleted again
 
 
 def test_gitea_over_http_and_ssh(team, gitea, tmp_path):

@@ -1,28 +1,34 @@
 import ssl
 import subprocess
+import time
+from unittest import mock
 
 import pytest
 
-from hivemind_helper.sync.visibility import is_public, probe_url
+from hivemind_helper.sync.visibility import is_local, is_public, probes
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import HttpReply, LoopbackServer
-
-QUERY = "/info/refs?service=git-upload-pack"
+from tests.team import git
 
 
 @pytest.mark.parametrize(
     ("remote", "asked"),
     [
-        ("git@github.com:o/r.git", "https://github.com/o/r.git"),
-        ("ssh://git@ssh.github.com:443/o/r", "https://github.com/o/r"),
-        ("https://me:login@git.example.com:8443/o/r.git/", "https://git.example.com:8443/o/r.git"),
-        ("git@git.example.com:o/r.git", None),
-        ("git@github.com.example.com:o/r.git", None),
-        ("/srv/github.com/r.git", None),
+        ("git@github.com:o/r.git", ["https://github.com/o/r.git"]),
+        ("ssh://git@ssh.github.com:443/o/r", ["https://github.com/o/r"]),
+        ("https://me:login@git.example.com:8443/o/r.git/", ["https://git.example.com:8443/o/r.git"]),
+        ("git://git.example.com/r.git", ["git://git.example.com/r.git"]),
+        ("git@git.example.com:o/r.git", ["https://git.example.com/o/r.git", "http://git.example.com/o/r.git"]),
+        ("ssh://git@[::1]:2222/o/r", ["https://[::1]/o/r", "http://[::1]/o/r"]),
+        ("git@github.com.test:o/r", ["https://github.com.test/o/r", "http://github.com.test/o/r"]),
+        ("codecommit::eu-west-1://r", []),
+        ("ext::ssh host %S r", []),
+        ("/srv/github.com/r.git", []),
     ],
 )
 def test_only_the_remotes_own_host_is_asked(remote, asked):
-    assert probe_url(remote) == (asked and asked + QUERY)
+    assert [probe.url for probe in probes(remote)] == asked
+    assert is_local(remote) == remote.startswith("/")
 
 
 @pytest.mark.parametrize(
@@ -124,3 +130,99 @@ def test_a_public_push_address_counts(team, alice):
         alice.git("config", "remote.origin.pushurl", server.url)
         alice.sync()
     assert alice.json("status")["public"] is True
+
+
+def names_sent(team):
+    return git(team.origin, "log", "--patch", "--glob=refs/hivemind-live/*")
+
+
+@pytest.fixture
+def over_ssh(team, alice, tmp_path):
+    """Her remote is an ssh address. Returns what makes a server the one at that host's usual web port."""
+    program = tmp_path / "ssh"
+    program.write_text(f'#!/bin/sh\nfor last; do :; done\ncd {team.folder} && eval "$last"\n', encoding="utf-8")
+    program.chmod(0o755)
+    alice.git("config", "core.sshCommand", program)
+    alice.git("remote", "set-url", "origin", "git@127.0.0.1:origin.git")
+    return lambda server: alice.git("config", "http.proxy", server.origin)
+
+
+@pytest.mark.parametrize(
+    ("status", "public", "is_held_back"), [(200, True, True), (401, False, False), (404, None, True), (502, None, True)]
+)
+def test_an_ssh_remote_is_private_only_if_its_host_says_so(team, alice, over_ssh, status, public, is_held_back):
+    with LoopbackServer(lambda request: HttpReply(status)) as server:
+        over_ssh(server)
+        alice.add("goal", "g", "G")
+        alice.agent().edit("merger.py")
+        alice.sync()
+        assert alice.json("status")["public"] is public and team.refs()
+        assert ("merger.py" not in names_sent(team)) == is_held_back
+        said = alice.agent("new").reply("SessionStart").get("systemMessage", "")
+        assert ("`hivemind enable`" in said) == is_held_back
+        alice.run("enable")
+        alice.sync()
+    assert "merger.py" in names_sent(team)
+
+
+@pytest.fixture
+def private_host(team, alice):
+    with GitHttp(team.origin, ("a", "b")) as server:
+        alice.git("remote", "set-url", "origin", server.url.replace("://", "://a:b@"))
+        alice.add("goal", "g", "G")
+        alice.agent().edit("before.py")
+        alice.sync()
+        assert "before.py" in names_sent(team)
+        yield server
+
+
+@pytest.mark.parametrize("was_enabled", [False, True])
+@pytest.mark.parametrize("occasion", ["a new session", "ten minutes"])
+def test_a_remote_that_turns_public_gets_no_more_until_it_is_enabled_anew(
+    private_host, team, alice, occasion, was_enabled
+):
+    if was_enabled:
+        alice.run("enable")
+    syncer, agent, now = alice.hive().syncer(20), alice.agent(), time.time
+    syncer.pull()
+    private_host.login = None
+    if occasion == "a new session":
+        agent.start("resume")
+    agent.edit("after.py")
+    with mock.patch.object(time, "time", lambda: now() + 601 * (occasion == "ten minutes")):
+        syncer.survey()
+        syncer.push(with_presence=True)
+    assert "after.py" not in names_sent(team) and "before.py" not in names_sent(team)
+    assert "wait for `hivemind enable`" in alice.agent("next").reply("SessionStart")["systemMessage"]
+    alice.run("enable")
+    alice.sync()
+    assert "after.py" in names_sent(team)
+
+
+def test_what_hivemind_wrote_by_itself_waits_when_the_remote_has_turned_public(private_host, team, alice):
+    alice.add("decision", "quoted", "From a conversation", source="inferred")
+    private_host.login = None
+    alice.sync()
+    assert "From a conversation" not in git(team.origin, "log", "--all", "--patch")
+    assert alice.json("status")["unsent"] == 0
+    alice.add("decision", "typed", "On purpose")
+    alice.sync()
+    assert "On purpose" in git(team.origin, "log", "--all", "--patch")
+
+
+@pytest.mark.slow
+def test_in_a_strangers_public_repository_an_agent_gets_one_line_and_no_daemon(live, team, alice, bob):
+    alice.run("add", "task", "signup", "The form")
+    with GitHttp(team.origin) as server:
+        bob.git("remote", "set-url", "origin", server.url)
+        bob.run("plan")
+        agent = bob.agent()
+        reply = agent.reply("SessionStart")
+        (line,) = reply["hookSpecificOutput"]["additionalContext"].splitlines()
+        assert "`hivemind enable`" in line and "signup" not in line and "systemMessage" not in reply
+        assert (agent.prompt(), agent.try_edit("fix.py"), agent.edit("fix.py"), agent.stop()) == ("", "", "", "")
+        assert bob.daemon_pid is None and "has not joined" in bob.run("status").stdout
+        assert not [ref for ref in team.refs("refs/hivemind*/*") if "bob" in ref]
+        bob.run("claim", "signup")
+        assert "signup" in agent.step() and bob.daemon_pid
+        bob.run("daemon", "stop")

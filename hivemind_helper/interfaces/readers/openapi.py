@@ -17,6 +17,7 @@ from hivemind_helper.interfaces.declarations import (
     Reading,
     Unreadable,
     by_identity,
+    quoted,
     typed,
 )
 from hivemind_helper.interfaces.project import MAX_HOPS, MAX_SEARCHED, Project, read_each, text_at
@@ -142,7 +143,7 @@ class _Description:
                 inner = self._form(node.get("items") or {}, depth + 1)
                 types, members = types | {f"{each}[]" for each in inner[0] or ["any"]}, inner[1]
             elif node.get("enum") and kind != "null":
-                types |= {f'"{value}"' for value in node["enum"]}
+                types |= {quoted(str(value).replace("\\", "\\\\")) for value in node["enum"]}
             else:
                 types.add(OBJECT if kind == "object" else f"{kind}({node['format']})" if "format" in node else kind)
         needed = [

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from hivemind_helper.interfaces.declarations import DEFAULT, Declaration, typed, union
+from hivemind_helper.interfaces.declarations import DEFAULT, Declaration, quoted, typed, union
 from hivemind_helper.interfaces.readers.nodes import line, part, parts, text
 from hivemind_helper.interfaces.syntax import parse, text_of
 
@@ -13,6 +13,7 @@ _WRAPPERS = ("Annotated", "Mapped", "Required", "NotRequired", "ReadOnly", "Fina
 _SPECIFIERS = ("Field", "field", "ib", "attrib", "Query", "Body", "Form", "File", "Header", "Cookie")
 _DEFAULTS = {"default", "default_factory", "factory", "server_default", "db_default", "insert_default"}
 _FILLED_IN = {"primary_key", "blank", "auto_now", "auto_now_add", "autoincrement"}
+_STRING = re.compile(r"""^(\w*)('{3}|"{3}|'|")(.*)\2$""", re.DOTALL)
 
 
 def last_name(node: Node | None) -> str:
@@ -63,7 +64,7 @@ def _generic(head: Node, inner: list[Node]) -> frozenset[str]:
     if name in ("Optional", "Union"):
         return frozenset(["None"] if name == "Optional" else []).union(*map(alternatives, inner))
     if name == "Literal":
-        values = (text_of(node).replace("'", '"') for node in inner)
+        values = (_STRING.sub(lambda found: found[1] + quoted(found[3]), text_of(node)) for node in inner)
         return frozenset(value if value == "None" else f"Literal[{value}]" for value in values)
     return frozenset([f"{union(alternatives(head))}[{_listed(inner)}]"])
 

@@ -197,7 +197,7 @@ def _alias(name: str, node: Node, value: Node) -> Declaration:
 
 def _with_literals(found: Declaration) -> Declaration:
     """A union of strings is an enum."""
-    if found.type and all(re.fullmatch(r'"[^"]+"', option) for option in found.type):
+    if found.type and all(re.fullmatch(r'"(?:[^"\\]|\\.)+"', option) for option in found.type):
         listed = [Declaration(option[1:-1], "member", option, found.line) for option in sorted(found.type)]
         found.members = by_identity(listed)
     return found

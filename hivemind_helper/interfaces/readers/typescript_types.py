@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from hivemind_helper.interfaces.declarations import DEFAULT, OBJECT, Declaration, by_identity, typed, union
+from hivemind_helper.interfaces.declarations import DEFAULT, OBJECT, Declaration, by_identity, quoted, typed, union
 from hivemind_helper.interfaces.readers.nodes import has, line, part, parts, text
 from hivemind_helper.interfaces.records import Kind
 from hivemind_helper.interfaces.syntax import text_of
@@ -35,7 +35,7 @@ def _element(node: Node) -> str:
 def _spelled(node: Node) -> str:
     kind = node.type
     if kind == "string":
-        return f'"{text_of(node)[1:-1]}"'
+        return quoted(text_of(node)[1:-1])
     if not node.child_count or kind in ("template_literal_type", "predefined_type"):
         return text_of(node)
     inner = parts(node)

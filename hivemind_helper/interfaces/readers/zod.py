@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from hivemind_helper.interfaces.declarations import OBJECT, Base, Declaration, typed, union
+from hivemind_helper.interfaces.declarations import OBJECT, Base, Declaration, quoted, typed, union
 from hivemind_helper.interfaces.readers.nodes import line, part, parts, text
 from hivemind_helper.interfaces.readers.typescript_types import unquoted
 from hivemind_helper.interfaces.syntax import text_of
@@ -65,7 +65,9 @@ def _primitive(method: str, first: Node | None) -> frozenset[str]:
     if method == "union":
         return frozenset().union(*(schema("", option).type for option in options))
     if method in ("enum", "literal", "nativeEnum") and first:
-        return frozenset(f'"{unquoted(each)}"' if each.type == "string" else _name(each) for each in options or [first])
+        return frozenset(
+            quoted(unquoted(each)) if each.type == "string" else _name(each) for each in options or [first]
+        )
     return frozenset(["string" if method in _STRINGS else method])
 
 
