@@ -42,6 +42,7 @@ def _set_to_work(bob: Teammate, others: list[Teammate]) -> None:
             (member.root / _path(number)).write_text(_module(number, {10 + index: member.name}), encoding="utf-8")
         member.hivemind("config", "set", "sync", "manual")
         member.hivemind("config", "set", "detection", "false")
+        member.hivemind("enable")
         member.hivemind("sync")
     bob.hivemind("config", "set", "claim_stop", "false")
     bob.hivemind("sync")

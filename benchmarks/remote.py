@@ -30,6 +30,7 @@ def _idle_poll_bytes(teammate: Teammate) -> int:
 def _departed() -> None:
     with stage.team("Alice", operations=10 * _DEPARTED, open_entries=200, members=_DEPARTED) as (alice,):
         alice.hivemind("config", "set", "sync", "manual")
+        alice.hivemind("enable")
         before, hive = _idle_poll_bytes(alice), stage.hive(alice)
         seconds = stage.seconds(hive.sync)
         after = _idle_poll_bytes(alice)
@@ -54,7 +55,7 @@ def _share(hive: Hive, syncer: Syncer, number: int, chance: random.Random) -> No
     }
     if number % _PRESENCE_A_WRITE == 0:
         hive.note(f"Measurement {number}: " + " ".join(paths[:5]))
-    syncer.sessions = [live]
+    syncer.shared_sessions = [live]
     with syncer.locked(patience=60):
         syncer.push(with_presence=True)
 
@@ -65,8 +66,11 @@ def _busy_week() -> None:
         origin = team[0].root.parent / "origin.git"
         for teammate in team:
             teammate.hivemind("config", "set", "sync", "manual")
+            teammate.hivemind("enable")
             teammate.hivemind("sync")
         members = [(hive, hive.syncer(60)) for hive in map(stage.hive, team)]
+        for _, syncer in members:
+            syncer.survey()
         team[0].git("-c", "user.email=someone@example.invalid", "commit", "--quiet", "--allow-empty", "-m", "Start")
         start, peak, warnings = _megabytes(origin), 0.0, 0
         for number in range(_DAYS * a_day):

@@ -65,6 +65,8 @@ def _play(folder: Path, base: dict[str, bytes], features: dict[int, Path]) -> di
             git(root, "push", "--quiet", "origin", "HEAD")
         elif number % 3 == 1:
             git(root, "reset", "--quiet", "HEAD^")
+        git(root, "add", "--all")  # An untracked file that no agent wrote would not be shared.
+        playing.hive(root).note(f"Feature {number} is written.")  # A clone that has only read shares nothing.
         playing.hive(root).sync()
         roots[number] = root
     for root in (*roots.values(), host):

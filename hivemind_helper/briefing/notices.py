@@ -7,7 +7,7 @@ from hivemind_helper.briefing.text import shorten
 from hivemind_helper.local.clone import Clone
 from hivemind_helper.local.helper import as_typed
 from hivemind_helper.local.ownership import barred
-from hivemind_helper.local.pulse import UNKNOWN, Pulse
+from hivemind_helper.local.pulse import Pulse
 
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
 VISITOR = (
@@ -30,7 +30,7 @@ def topics(pulse: Pulse) -> list[str]:
 
 def is_held_back(pulse: Pulse) -> bool:
     """For want of an answer from the host."""
-    return pulse.visibility == UNKNOWN and not (pulse.automatic or pulse.settings.disabled)
+    return pulse.host_silent and not (pulse.automatic or pulse.settings.disabled)
 
 
 def say_whose_plan(reply: Reply, clone: Clone) -> None:
@@ -79,8 +79,9 @@ def public_remote(pulse: Pulse) -> str:
 
 def first_wake(clone: Clone, pulse: Pulse) -> str:
     """What runs in the background. It is said once in a clone before that shares anything, and once when it does."""
+    shares = pulse.shares or (pulse.takes_part and not pulse.visibility)  # or will, unless the host says otherwise
     try:
-        os.close(os.open(clone.path("introduced" if pulse.shares else "greeted"), os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(os.open(clone.path("introduced" if shares else "greeted"), os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:
         return ""
     switches = "`hivemind config` lists the switches, and `hivemind disable` turns it all off."
@@ -96,6 +97,6 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
         (settings.extractor_backend != "none", "has a small model on your login read and quote agents' turns"),
         (settings.preapprove_tools, "approves its own tools"),
     ]
-    doings = "; ".join(text for on, text in (running if pulse.shares else running[:1]) if on)
-    when = "In the background" if settings.sync == "auto" else "When you sync,"
+    doings = "; ".join(text for on, text in (running if shares else running[:1]) if on)
+    when = "In the background" if settings.sync == "auto" else "On request"
     return as_typed(f"hivemind is on in this repository. {when} it {doings}. {switches}")

@@ -99,14 +99,16 @@ def _versions(trees: Trees, base: str, tip: str, person: str) -> dict[str, list[
     return found
 
 
+def merged_in(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
+    """What merging the default branch has brought to these files of a line, since that commit of its own."""
+    earlier = trees.maybe("merge-base", fork, base) if files and base and fork != base else ""
+    changed, names = trees.changed(earlier, base) if earlier else [], {name_of(file) for file in files}
+    return of_commits(trees, [each for each in changed if (each.path or each.source) in names])
+
+
 def without_merges(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
     """A line's changes since that commit of its own, without those that merging the default branch has brought."""
-    earlier = trees.maybe("merge-base", fork, base) if files and base else ""
-    if earlier in ("", base):
-        return list(files)
-    names = {name_of(file) for file in files}
-    brought = of_commits(trees, [each for each in trees.changed(earlier, base) if (each.path or each.source) in names])
-    texts = {name_of(file): {hunk[3:] for hunk in file["edits"]} for file in brought}
+    texts = {name_of(file): {hunk[3:] for hunk in file["edits"]} for file in merged_in(trees, files, fork, base)}
     left: list[FileEdits] = []
     for file in files:
         known = texts.get(name_of(file))

@@ -1,9 +1,12 @@
 """Which new files may be named to the team."""
 
 import re
+import zlib
+from functools import lru_cache
 
+from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.session import KEEP_SECONDS, recent_sessions
+from hivemind_helper.local.session import KEEP_SECONDS, decode, recent_names, session_file
 
 _LOOKS_PRIVATE = re.compile(
     r"""(^|/)\.env(?!.*\.(example|sample|template)$)[^/]*$ | (?<!example)(?<!sample)\.env$
@@ -20,5 +23,11 @@ def looks_private(path: str) -> bool:
 
 def written_by_agents(clone: Clone, seconds: float = KEEP_SECONDS) -> set[str]:
     """With an edit tool. What appears during a shell command may just as well be the user's download."""
-    sessions = (session for session, _ in recent_sessions(clone, seconds))
-    return {path for session in sessions for cursor in session.cursors.values() for path in cursor.written}
+    paths = (session_file(clone, name) for name in recent_names(clone, seconds))
+    return set[str]().union(*(_written_in(path, zlib.crc32(files.read_bytes(path))) for path in paths))
+
+
+@lru_cache(maxsize=1000)
+def _written_in(session: str, _checksum: int) -> set[str]:
+    """Every look asks, and most sessions are long over."""
+    return {path for cursor in decode("", files.read_bytes(session)).cursors.values() for path in cursor.written}

@@ -8,6 +8,7 @@ from hivemind_helper.briefing.evidence import ABSENT, short_hash, unpacked
 from hivemind_helper.briefing.merging import LIKE_NO_OTHER, name_of
 from hivemind_helper.briefing.migrations import slots, slots_after
 from hivemind_helper.briefing.shapes import FileEdits, Hunk
+from hivemind_helper.checkout.alignment import merged_in
 from hivemind_helper.checkout.capture import paths_of, pushed_to
 from hivemind_helper.checkout.footprint import Footprint, file_of
 from hivemind_helper.checkout.lines import Line, Work
@@ -69,10 +70,14 @@ def outline(work: Work, whole: Footprint, pushed: Line | None, on_the_host: Coll
     base = whole["base"] if whole["base"] in on_the_host else ""
 
     def files(changed: list[FileEdits], since: str) -> list[FileEdits]:
-        start_is_pushed, known = since in on_the_host, dict[str, FileEdits]()
-        if pushed and start_is_pushed:
-            known = {file.name: file_of(file) for file in pushed.from_fork(pushed.base if since == base else since)}
-        return [_file_outline(work.trees, file, known.get(name_of(file)), base, start_is_pushed) for file in changed]
+        start_is_pushed, known = since in on_the_host, list[FileEdits]()
+        if start_is_pushed:
+            known += map(file_of, pushed.from_fork(pushed.base if since == base else since) if pushed else ())
+            known += merged_in(work.trees, changed, since, base)
+        return [
+            _file_outline(work.trees, file, [e for e in known if name_of(e) == name_of(file)], base, start_is_pushed)
+            for file in changed
+        ]
 
     def traces(found: list[Trace]) -> list[Trace]:
         return pushed_traces(work.trees, found, base, pushed.head) if pushed else []
@@ -93,9 +98,10 @@ def outline(work: Work, whole: Footprint, pushed: Line | None, on_the_host: Coll
 
 
 def _file_outline(
-    trees: Trees, file: FileEdits, pushed: FileEdits | None, base: str, start_is_pushed: bool
+    trees: Trees, file: FileEdits, pushed: list[FileEdits], base: str, start_is_pushed: bool
 ) -> FileEdits:
-    pushed_edits = pushed["edits"] if pushed else []
+    """`pushed` has the changes to this file that the host knows."""
+    pushed_edits = [hunk for each in pushed for hunk in each["edits"]]
     hashes, places = {_NO_LINES, *(hunk[4] for hunk in pushed_edits)}, {hunk[:3] for hunk in pushed_edits}
 
     def hidden(hunk: Hunk) -> Hunk:
@@ -106,7 +112,7 @@ def _file_outline(
     blob, edits = file["blob"] if start_is_pushed else "", [*map(hidden, file["edits"])]
     result: FileEdits = {"path": file["path"], "source": file["source"], "blob": blob, "edits": edits}
     if taken := file.get("slots"):
-        evident = _evident_slots(trees, file["path"], base).union(pushed.get("slots", ()) if pushed else ())
+        evident = _evident_slots(trees, file["path"], base).union(*(each.get("slots", ()) for each in pushed))
         result["slots"] = [slot for slot in taken if slot in evident]
     return result
 

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Container, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from os.path import splitext
 
@@ -11,6 +10,7 @@ from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.usage import symbols_of
 from hivemind_helper.checkout import own_lines
 from hivemind_helper.checkout.capture import Found, capture, tie_to
+from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.checkout.names import names
 from hivemind_helper.checkout.own_lines import Contract
@@ -68,7 +68,11 @@ def for_contract(work: Work, contract: Contract, version: Version, lines: Sequen
 
 
 def tie_contract(work: Work, contract: Contract, line: Line) -> Found | None:
-    select = partial(own_lines.own_edits, contract)
+
+    def select(changes: Sequence[FileChange]) -> list[FileChange]:
+        code = [file for file in changes if file.path not in line.strays or _PROGRAM.search(file.path)]
+        return own_lines.own_edits(contract, code)
+
     found = tie_to(work, line, capture(work, line, select, contract.gained))
     return found and found | names(contract, select(line.files))
 

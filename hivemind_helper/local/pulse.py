@@ -26,6 +26,11 @@ TAKES_PART = "takes-part"  # someone has written to the plan here, or an agent h
 PRIVATE, PUBLIC, UNKNOWN = "private", "public", "unknown"  # what the host says to someone with no login
 
 
+def visibility_of(public: bool | None, has_answered: bool, is_silent: bool) -> str:
+    """Empty until the host has been asked."""
+    return PUBLIC if public else PRIVATE if has_answered else UNKNOWN if is_silent else ""
+
+
 class Pulse:
     """The store writes it last, so all that it points to is complete."""
 
@@ -38,6 +43,8 @@ class Pulse:
     state_checksum: int
     has_plan: bool
     has_remote: bool
+    public: bool | None
+    visibility_checked: bool
     trouble: str  # with sync, in a sentence
     lasting_trouble: bool
     held: list[str]  # this clone's worktrees that have a task in progress
@@ -46,8 +53,8 @@ class Pulse:
     # The first release writes none of these.
     must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
     addressed: Mapping[str, str] = {}  # those of them that are for one worktree, and which
-    visibility: str = ""  # empty until the host has been asked
-    enabled_under: str = ""  # what that was when hivemind was enabled
+    host_silent: bool = False  # it could not be asked whether the remote is public
+    enabled_under: str = ""  # the remote's visibility when hivemind was enabled
     followed: int = 0  # the checksum of followed.json, if that has anything
     removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name
 
@@ -57,8 +64,8 @@ class Pulse:
         self.takes_part = has_joined or self.settings.enabled == "true"
 
     @property
-    def public(self) -> bool:
-        return self.visibility == PUBLIC
+    def visibility(self) -> str:
+        return visibility_of(self.public, self.visibility_checked, self.host_silent)
 
     @property
     def is_a_visitor(self) -> bool:

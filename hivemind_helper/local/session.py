@@ -142,7 +142,7 @@ class Session:
         return json.dumps(self, default=vars).encode()
 
 
-def _decode(name: str, data: bytes) -> Session:
+def decode(name: str, data: bytes) -> Session:
     """A damaged file gives a fresh session, whose readers are simply briefed again."""
     session = Session(name)
     _restore(session, files.parse_object(data))
@@ -165,7 +165,7 @@ def open_session(clone: Clone, name: str) -> Iterator[Session]:
     """A session under its lock: parallel tool calls, or two installs, run their hooks at the same time."""
     with files.locked(session_file(clone, name), patience=1) as lock:
         stored = files.read_bytes(session_file(clone, name))
-        session = _decode(name, stored)
+        session = decode(name, stored)
         yield session
         if (data := session.encode()) != stored.rstrip():
             # Padded, not truncated: a reader without the lock never meets an empty file.
@@ -189,11 +189,14 @@ def read_session(clone: Clone, name: str) -> tuple[Session, float] | None:
     """A session and the time of its last step."""
     path = session_file(clone, name)
     data = files.read_bytes(path)
-    return (_decode(name, data), files.modified(path)) if data else None
+    return (decode(name, data), files.modified(path)) if data else None
+
+
+def recent_names(clone: Clone, seconds: float) -> list[str]:
+    folder = clone.path(SESSIONS)
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [name[:-5] for name in names if name.endswith(".json") and files.age(f"{folder}/{name}") < seconds]
 
 
 def recent_sessions(clone: Clone, seconds: float) -> list[tuple[Session, float]]:
-    folder = clone.path(SESSIONS)
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    recent = [name[:-5] for name in names if name.endswith(".json") and files.age(f"{folder}/{name}") < seconds]
-    return [found for name in recent if (found := read_session(clone, name))]
+    return [found for name in recent_names(clone, seconds) if (found := read_session(clone, name))]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from hivemind_helper.local import files
 from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import PRIVATE, PUBLIC, UNKNOWN
+from hivemind_helper.local.pulse import visibility_of
 
 _FILE = "health.json"
 LONGEST_WAIT = 300
@@ -64,8 +64,7 @@ class Health:
 
     @property
     def visibility(self) -> str:
-        """Empty until the host has been asked."""
-        return PUBLIC if self.public else PRIVATE if self.visibility_checked else UNKNOWN if self.host_silent else ""
+        return visibility_of(self.public, self.visibility_checked, self.host_silent)
 
     @property
     def lasting(self) -> bool:

@@ -56,7 +56,7 @@ class Syncer:
         self.store, self.clone, self.timeout = store, store.clone, timeout
         self.remote = Remote(store)
         self.sessions: list[LiveSession] | None = None  # ours, as last surveyed
-        self._shared_sessions: list[LiveSession] = []  # the same, as teammates get them
+        self.shared_sessions: list[LiveSession] = []  # the same, as teammates get them
         self.refs: dict[str, Ref] = {}  # as the last pull left them
         self._handled: dict[str, Ref] | None = None
         self._full_round_due = 0.0
@@ -199,7 +199,7 @@ class Syncer:
 
     def _list_sessions(self) -> None:
         self.sessions = survey(self.store) if self.store.settings.presence else []
-        self._shared_sessions = self.surveyor.as_shared(self.sessions)
+        self.shared_sessions = self.surveyor.as_shared(self.sessions)
         self._seen = presence.seen_here(self.clone)
         presence.prepare_for_hooks(self.store, self.sessions)
 
@@ -212,7 +212,7 @@ class Syncer:
         conflicts = forecasts.foreseen(self.clone)
         lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (b"", 0)
         return presence.Outgoing(
-            self.store, self._shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
+            self.store, self.shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
         )
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:

@@ -143,7 +143,7 @@ def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
         alice.sync(), bob.sync()
 
     alice.add("goal", "shop", "Ship the shop")
-    sync(alice, bob)
+    sync(alice, bob.take_part())
     assert (fire(START) + fire(PROMPT)).count("Ship the shop") == 1
     assert fire(START) == fire(PROMPT) == ""
     assert "no task is in progress" in fire(BEFORE, "user.py")

@@ -79,12 +79,15 @@ def test_a_break_that_replaces_an_entry_shows_the_old_shape(alice, bob, visit):
     expect(card.locator("del, ins")).to_have_text(["float", "cents"])
 
 
-def test_someone_who_only_reads_is_behind_and_has_seen_what_they_open(carol, team, bob, visit):
+def test_a_reader_is_unknown_until_she_takes_part_and_has_then_seen_what_she_opens(carol, team, bob, visit):
     dana = team.join("Dana")
     dana.sync()
     hers = visit(dana)
     sync(dana, bob)
     receipts = visit(bob).locator(".need .receipts li")
+    expect(receipts).to_have_text(["Not seen: alice, carol"])
+    dana.run("note", "I am here too.")
+    sync(dana, bob)
     expect(receipts).to_have_text(["Not seen: alice, carol, dana"])
     hers.bring_to_front()
     need(hers, "Breaking").get_by_role("link", name="Price").click()

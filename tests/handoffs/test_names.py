@@ -93,7 +93,7 @@ def test_a_member_who_left_keeps_their_name(team, alice):
         gone = team.join("Dave")
         gone.run("add", "task", "charts", "Draw the charts", "--to", "Dave")
         gone.sync()
-    alice.sync()
+    alice.take_part().sync()
     assert gone.name not in git(team.origin, "for-each-ref")
     assert joined(team, "Dave Lee").entries()["charts"].to == "dave"
 

@@ -1,21 +1,16 @@
-"""Prints what programs can rely on in the hivemind that this Python has installed, as JSON.
+"""Prints what programs can rely on in the hivemind that this Python has installed, as JSON."""
 
-Only what a module defines is its own. With --all, what it imports is listed too, so a name that moved is found.
-"""
-
-import ast
 import asyncio
-import importlib
 import inspect
 import json
-import pkgutil
-import sys
 
 import click
 
-import hivemind_helper
 from hivemind_helper.cli.main import hivemind
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.local.settings import NAMES
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.tools.server import build
 
 
@@ -29,39 +24,12 @@ def parameters(function):
     return [[p.name, p.kind < p.KEYWORD_ONLY, p.default is p.empty and p.kind not in varying] for p in found]
 
 
-def defined(module):
-    for node in ast.parse(inspect.getsource(module)).body:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
-            yield from (name.id for name in names if isinstance(name.ctx, ast.Store) and name.id in vars(module))
-
-
-def members(owner):
-    """Methods, fields, and what the methods assign to `self`."""
-    names = {*dir(owner), *getattr(owner, "__annotations__", ())}
-    for method in (getattr(owner, name, None) for name in dir(owner)):
-        if inspect.isfunction(method) and "hivemind_helper" in method.__code__.co_filename:
-            nodes = ast.walk(ast.parse(f"if 1:\n{inspect.getsource(method)}"))
-            stored = [node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
-            names |= {node.attr for node in stored if getattr(node.value, "id", "") == "self"}
-    return [name for name in names if not name.startswith("_")]
-
-
 def python_names():
-    found = {}
-    for info in pkgutil.walk_packages(hivemind_helper.__path__, "hivemind_helper."):
-        module = importlib.import_module(info.name)
-        found[info.name] = []
-        for name in list(vars(module)) if "--all" in sys.argv else defined(module):
-            if name.startswith("_") or name == "TYPE_CHECKING":
-                continue
-            value = getattr(module, name)
-            found[f"{info.name}:{name}"] = parameters(value)
-            if inspect.isclass(value) and value.__module__.startswith("hivemind_helper"):
-                found |= {f"{info.name}:{name}.{m}": parameters(getattr(value, m, None)) for m in members(value)}
-    return found
+    """Those of docs/python.md."""
+    methods = "add add_all note answer retire ack ack_detected undo claim release finish keep purge import_file"
+    methods += " import_data import_json read in_checkout sync send_before_leaving"
+    found = {each.__name__: parameters(each) for each in (Hive, find_clone, Addition, Refusal)}
+    return found | {f"Hive.{name}": parameters(getattr(Hive, name)) for name in methods.split() if hasattr(Hive, name)}
 
 
 def commands(command, path):

@@ -19,8 +19,8 @@ pytestmark = pytest.mark.slow
 READINGS = [("plan", "--all"), ("notes",), ("show", "User.id"), ("show", "db"), ("show", "host")]
 
 
-def surface(python, *options):
-    command = [python, "-P", Path(__file__).with_name("surface.py"), *options]
+def surface(python):
+    command = [python, "-P", Path(__file__).with_name("surface.py")]
     result = subprocess.run(command, capture_output=True, text=True, timeout=240)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
@@ -33,10 +33,11 @@ def accepts_every_call(then, now):
     return positions[1][: len(positions[0])] == positions[0] and names[0] <= names[1] and required[1] <= required[0]
 
 
-def test_its_modules_functions_commands_flags_tools_and_settings_are_all_there(release):
-    then, now = surface(release / "python"), surface(sys.executable, "--all")
+@pytest.mark.parametrize("which", ["release", "last_release"])
+def test_its_documented_names_commands_flags_tools_and_settings_are_all_there(request, which):
+    then, now = surface(request.getfixturevalue(which) / "python"), surface(sys.executable)
     assert {
-        "hivemind_helper.hive:Hive.write",
+        "Hive.claim",
         "hivemind config action=set",
         "tool task_add",
         "setting sync",
@@ -188,7 +189,7 @@ def test_it_reads_a_log_that_holds_a_departed_members_writes(old, alice, team):
         gone = team.join("Gone")
         gone.add("decision", "d", "Made long ago")
         gone.sync()
-    alice.sync()
+    alice.take_part().sync()
     old.run("sync")
     assert team.refs() == [f"refs/hivemind/{alice.name}"]
     assert lost(old.json("plan"), alice.json("plan")) == [] and gone.name in old.run("show", "d").stdout

@@ -81,7 +81,8 @@ export async function openForm({ form: name, kind, key = "" }) {
   }
   form.dataset.query = query;
   show(form);
-  [...form.elements].find((input) => isTyped(input) && !input.disabled).focus();
+  const firstField = [...form.elements].find((input) => isTyped(input) && !input.disabled);
+  (firstField ?? form.querySelector("footer [data-cancel]")).focus();
 }
 
 function show(form) {

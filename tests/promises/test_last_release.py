@@ -1,0 +1,64 @@
+"""What release 0.9 stored opens whole, and a teammate who is still on it keeps the same plan."""
+
+import pytest
+
+from hivemind_helper.briefing.evidence import short_hash
+from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
+from tests.team import git
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def olga(team, last_release):
+    member = team.join("Olga")
+    member.program = last_release / "hivemind"
+    return member
+
+
+def test_an_upgrade_keeps_unpushed_ties_and_takes_the_hashes_out_of_footprints(team, olga, alice):
+    host = start_project(team, alice)
+    pull(olga)
+    olga.run("sync")
+    branch(olga, "feat/aside", {"aside.py": "x = 1\n"}, push=False)
+    olga.run("sync")
+    olga.git("switch", "--quiet", "--create", "feat/names", "main")
+    write(olga, {"models.py": RENAMED, "biopsy.txt": "x\n"})
+    olga.run("add", "contract", "User", "id, display_name, email", "--breaking")
+    olga.run("sync")
+    live = ["log", "--patch", "--glob=refs/hivemind-live/*"]
+    private = ["biopsy", short_hash("    display_name: str"), short_hash("display_name:str")]
+    assert all(text in git(team.origin, *live) for text in private)
+    before = olga.json("plan", "--all")["entries"]
+
+    olga.program = None
+    olga.run("sync")
+    after = olga.json("plan", "--all")["entries"]
+    assert [{name: now[name] for name in then} for then, now in zip(before, after, strict=True)] == before
+    assert [text for text in private if text in git(team.origin, *live)] == []
+    alice.sync()
+    assert {line["branch"] for line in alice.json("status")["unmerged"]} == {"feat/aside", "feat/names"}
+    commit(olga, {"biopsy.txt": None}, push=True)
+    host.merge("feat/names")
+    alice.sync()
+    assert landing(alice, "User") == ("merged", False)
+
+
+def test_it_follows_our_unpushed_work_to_its_merge(team, olga, alice):
+    host = start_project(team, alice)
+    pull(olga)
+    branch(olga, "feat/greet", {"greet.py": USES_IT, "models.py": MODELS.replace("full_name: str", "full_name: Name")})
+    alice.add("task", "names", "Rename")
+    alice.run("claim", "names")
+    branch(alice, "feat/names", {"models.py": RENAMED}, push=False)
+    alice.run("done", "names")
+    alice.sync()
+    olga.run("sync")
+    found = olga.run("check", code=1).stdout
+    assert "renamed `User.full_name`" in found and "has changed the same lines of models.py" in found
+    assert landing(olga, "names") == ("unmerged", False)
+    alice.git("push", "--quiet", "origin", "HEAD")
+    alice.sync()
+    host.merge("feat/names")
+    olga.run("sync")
+    assert landing(olga, "names") == ("merged", False)
