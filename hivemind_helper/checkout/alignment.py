@@ -10,7 +10,7 @@ from hivemind_helper.briefing.migrations import slots
 from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout import diffs
 from hivemind_helper.checkout.diffs import FileChange
-from hivemind_helper.checkout.footprint import Footprint, hunks_of
+from hivemind_helper.checkout.footprint import hunks_of
 from hivemind_helper.checkout.trees import Changed, Trees
 from hivemind_helper.plan.member import person_of
 
@@ -65,12 +65,6 @@ def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str
     if any(not hunk[4] for file in left for hunk in file["edits"]):
         return _without_edits_in(trees, left, _versions(trees, base, tip, person_of(member)), _has_its_outline)
     return left
-
-
-def is_wholly_in(trees: Trees, line: Footprint, tip: str, member: str) -> bool:
-    return (
-        bool(line["files"]) and not line["cut"] and not not_yet_merged(trees, line["files"], line["base"], tip, member)
-    )
 
 
 def _has_its_outline(merged: Hunk, unpushed: Hunk) -> bool:

@@ -21,9 +21,8 @@ def of_line(work: Work, line: Line, before: Sequence[Break], pushed: Line | None
     """Its own, as the team may know them. Of those that it had `before`, it keeps what is only out of sight."""
     try:
         changes, unread = parsing.whole_changes(line)
-        unnamed = {file.path for file in line.files} - {file.path for file in line.nameable(line.files)}
-        nameable = [each for each in changes if each["path"] not in unnamed | line.strays]
-        found = among([*map(parsing.shortened, _without_unpushed_literals(nameable, pushed, base_is_pushed))], line)
+        safe = _without_unpushed_literals(line, _under_known_names(line, changes), pushed, base_is_pushed)
+        found = among([*map(parsing.shortened, safe)], line)
         inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
     except parsing.ParserError:
         return list(before)
@@ -39,13 +38,24 @@ def of_line(work: Work, line: Line, before: Sequence[Break], pushed: Line | None
     return [*(each for each in found if id_of(each) not in inherited), *kept]
 
 
+def _under_known_names(line: Line, changes: list[InterfaceChange]) -> list[InterfaceChange]:
+    """What has moved to a file that may not be named keeps its old place, and what else is in one is left out."""
+    unnamed = {file.path for file in line.files} - {file.path for file in line.nameable(line.files)} | line.strays
+    moved: list[InterfaceChange] = [
+        {**each, "path": each["source"]} if each["path"] in unnamed and each["source"] in line.names else each
+        for each in changes
+    ]
+    return [each for each in moved if each["breaking"] and each["path"] not in unnamed]
+
+
 def _without_unpushed_literals(
-    changes: list[InterfaceChange], pushed: Line | None, base_is_pushed: bool
+    line: Line, changes: list[InterfaceChange], pushed: Line | None, base_is_pushed: bool
 ) -> list[InterfaceChange]:
     def gist(change: InterfaceChange) -> object:
         return change["key"], change["now"], change["old"], change["new"]
 
-    pairs = [(each, without_new_literals(each, base_is_pushed)) for each in changes if each["breaking"]]
+    texts = {name: file.after.text or "" for file in line.files for name in (file.source, file.path)}
+    pairs = [(each, without_new_literals(each, texts.get(each["path"], ""), base_is_pushed)) for each in changes]
     has_literals = any(whole != safe for whole, safe in pairs)
     on_the_host = {*map(gist, parsing.whole_changes(pushed).changes)} if pushed and has_literals else set()
     return [whole if gist(whole) in on_the_host else safe for whole, safe in pairs]

@@ -9,6 +9,7 @@ from hivemind_helper.briefing.shapes import FileEdits, Hunk
 from hivemind_helper.checkout.capture import capture, pushed_to, whereabouts
 from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.checkout.naming import looks_private
 from hivemind_helper.plan.operation import Place, Trace, encode
 from hivemind_helper.store.detected import Break
 from hivemind_helper.store.redaction import REDACTED, redact
@@ -58,7 +59,7 @@ def footprint(
     where = whereabouts(work, line, traces) if traces else None
     pushed = where is not None and where["place"] == "host"
     on_host = where["branch"] if where and pushed else next((name for name, _ in pushed_to(work, line)), "")
-    files, since = fitting(line.files), {commit: fitting(line.from_fork(commit)) for commit in forks}
+    files, since = fitting(line.files), {commit: fitting(_since_a_fork(line, commit)) for commit in forks}
     result: Footprint = {
         "repository": work.trunk.source.repository,
         "name": work.store.code_repository["name"],
@@ -81,6 +82,11 @@ def footprint(
         result["changes"] = breaks[:MAX_BREAKS]
         result["cut"] |= len(breaks) > MAX_BREAKS
     return result
+
+
+def _since_a_fork(line: Line, commit: str) -> list[FileChange]:
+    """There, a file that the line itself has added does not look new."""
+    return [file for file in line.from_fork(commit) if not looks_private(file.source)]
 
 
 def _in_place(line: Line, changes: Sequence[FileChange]) -> list[FileChange]:

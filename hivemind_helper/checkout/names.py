@@ -9,6 +9,7 @@ from hivemind_helper.checkout.diffs import FileChange
 from hivemind_helper.checkout.own_lines import Contract, sides, vanished
 
 _MAX_NAMES = 10
+_A_VALUE = re.compile(r"""(["'`]).*?\1(?!\s*\??:|\s+\w)""")  # as in an enum of strings. It may be unpushed.
 _SQL_TAKES_AWAY = re.compile(r"(?i)\b(?:rename\s+(?:column\s+)?|drop\s+column\s+(?:if exists\s+)?)\W?(\w+)")
 
 
@@ -18,7 +19,7 @@ def names(contract: Contract, files: Sequence[FileChange]) -> dict[str, list[str
     after = {name: line for file in files for name, line in members(file.after.lines).items()}
     old, new = ({" ".join(line.split()) for line in side} for side in sides(files))
     was = [name for name, (line, _) in before.items() if line in old]
-    now = [name for name, (line, _) in after.items() if line in new]
+    now = [name for name, (line, _) in after.items() if line in new and not _A_VALUE.match(line)]
     # A migration adds a line to take a column away.
     columns = set(_SQL_TAKES_AWAY.findall("\n".join(new)))
     dropped = [

@@ -99,7 +99,8 @@ def note_claim(work: Work, key: str) -> None:
 def for_task(work: Work, task: Entry, checkout: Clone, claimed: float, taken: Container[str]) -> Found | None:
     """`claimed` is when, or zero. `taken` has the branches that carry this clone's other tasks."""
     line, began = work.in_worktree(checkout), claimed - _BEFORE_CLAIM_SECONDS
-    named = set(Files(line.names).under(task.local_paths))
+    not_code = {path for path in line.strays if not _PROGRAM.search(path)} | line.passed_over
+    named = set(Files(line.names).under(task.local_paths)) - (not_code - set(task.local_paths))
     if not claimed and not (named or any(_is_named_after(task, name) for name in (line.branch, *line.names))):
         return _merged_by_the_user(work, line, "", task.created, task.local_paths) if task.local_paths else None
     modified = {path: files.modified(f"{checkout.root}/{path}") or time.time() for path in line.uncommitted}

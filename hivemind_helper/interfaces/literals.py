@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from hivemind_helper.interfaces.kinds import kind_of
 from hivemind_helper.interfaces.records import InterfaceChange
@@ -13,13 +14,20 @@ _ALTERNATIVE = rf"(?:Literal\[(?:{_LITERAL.pattern}|{HIDDEN})\]|{_LITERAL.patter
 _UNION = re.compile(rf"{_ALTERNATIVE}(?: \| {_ALTERNATIVE})*")
 _PATH_PARAMETER = re.compile(r"\{\w+\}|<[\w:]+>|:\w+")
 _NAME = re.compile(r"[^\W\d][\w$]*|\$[\w$]*")
+_WORD = re.compile(r"\w+")
+_READERS_OWN_WORDS = ("None", "null", "undefined", "str", "int", "float", "bool", "list", "dict", "string", "number")
+_QUOTES_ONLY_VALUES = ("python", "typescript")
 _ENUMS_OF_VALUES = ("sql", "openapi")  # Elsewhere an enum's members have names.
 
 
-def without_new_literals(change: InterfaceChange, old_is_known: bool = True) -> InterfaceChange:
-    """Each string, number and part of a route that the old shape lacks becomes `…`."""
+def without_new_literals(change: InterfaceChange, source: str = "", old_is_known: bool = True) -> InterfaceChange:
+    """Each string, number and part of a route that the old shape lacks becomes `…`. `source` is its file's text."""
     is_new = change["old"] is None
     known_key, known_shape = (change["key"], change["old"] or "") if old_is_known and not is_new else ("", "")
+    in_code = kind_of(change["path"]) in _QUOTES_ONLY_VALUES
+    unquoted_by_a_reader = (
+        _only_in_strings(source) - {*_WORD.findall(f"{known_key} {known_shape}")} if in_code else set()
+    )
 
     def hidden(key: str, shape: str | None) -> tuple[str, str | None]:
         if change["kind"] == "route":
@@ -27,14 +35,16 @@ def without_new_literals(change: InterfaceChange, old_is_known: bool = True) -> 
             safe_key = safe_name
         else:
             owner, dot, name = key.partition(".") if "." in key else ("", "", key)
-            safe_name = name if key == known_key or _is_a_name(name, shape or "", change) else HIDDEN
+            is_a_name = _is_a_name(name, shape or "", change) and name not in unquoted_by_a_reader
+            safe_name = name if key == known_key or is_a_name else HIDDEN
             safe_key = owner + dot + safe_name
         if not shape:
             return safe_key, shape
         if name != safe_name and not shape.startswith(name):
             return safe_key, HIDDEN
         start, rest = (safe_name, shape[len(name) :]) if shape.startswith(name) else ("", shape)
-        return safe_key, start + _values(rest, _LITERAL.findall(known_shape))
+        rest = _values(rest, _LITERAL.findall(known_shape))
+        return safe_key, start + _WORD.sub(lambda word: HIDDEN if word[0] in unquoted_by_a_reader else word[0], rest)
 
     key, old = hidden(change["key"], change["old"] or (change["new"] if is_new else None))
     now, new = hidden(change["now"] or change["key"], change["new"])
@@ -42,6 +52,13 @@ def without_new_literals(change: InterfaceChange, old_is_known: bool = True) -> 
     if change["now"] and now.rpartition(".")[2] == HIDDEN:  # Whether it counts as a rename depends on the value.
         return {**safe, "how": "removed", "new": None, "now": ""}
     return {**safe, "now": change["now"] and now}
+
+
+@lru_cache(maxsize=4)
+def _only_in_strings(source: str) -> frozenset[str]:
+    """A reader takes a string in a type for a forward reference. A real one is also defined or imported."""
+    outside = "\n".join(re.sub(_QUOTED, " ", line) for line in source.split("\n"))
+    return frozenset(_WORD.findall(source)).difference(_WORD.findall(outside), _READERS_OWN_WORDS)
 
 
 def _is_a_name(name: str, shape: str, change: InterfaceChange) -> bool:

@@ -55,6 +55,7 @@ class Pulse:
     addressed: Mapping[str, str] = {}  # those of them that are for one worktree, and which
     host_silent: bool = False  # it could not be asked whether the remote is public
     enabled_under: str = ""  # the remote's visibility when hivemind was enabled
+    has_unpushed_ties: bool = False  # whether a finished task or a contract of ours has code that is only here
     followed: int = 0  # the checksum of followed.json, if that has anything
     removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name
 

@@ -26,7 +26,7 @@ _NOTE_CARDS = 40
 _ANSWER_CARDS = 10
 _LOSSES = _QUESTIONS = 20
 _FOLLOWED = 100
-_DERIVED = {"held", "must_know", "addressed", "removed"}
+_DERIVED = {"held", "must_know", "addressed", "removed", "has_unpushed_ties"}
 # Rotation costs every reader a briefing, so it waits for a quiet moment unless the file gets very large.
 _ROTATE_WHEN_QUIET_BYTES = 512 * 1024
 _QUIET_SECONDS = 300
@@ -97,7 +97,7 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         pulse["must_know"] = [json.loads(card)["mark"] for card in (*losses, *questions, *answers)]
         pulse["addressed"] = {letter["mark"]: letter["worktree"] for letter in mail}
         pulse["must_know"] += pulse["addressed"]
-        pulse |= _publish_followed(clone, index, waiting)
+        pulse |= _publish_followed(clone, index, waiting, pulse["member"])
     else:
         pulse |= {name: old[name] for name in _DERIVED}
     pulse["cache_stamps"] = _cache_stamps(clone)
@@ -105,12 +105,13 @@ def publish(clone: Clone, index: Index, pulse: dict[str, Any]) -> None:
         files.write_json(clone.path(PULSE), pulse)
 
 
-def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[str, object]:
+def _publish_followed(clone: Clone, index: Index, waiting: list[Card], member: str) -> dict[str, object]:
     unmerged = [clean_key(task.key) for task in index.unmerged_tasks()]
     tasks = index.followed_tasks({*unmerged, *(key for card in waiting for key in card["after"])})
     records = [*index.followed_changes(_FOLLOWED), *(with_dependants(task, waiting) for task in tasks[:_FOLLOWED])]
     for record in records:
         record["code"] = record["code"] and unpushed.completed(clone, record["code"])
+    ours = [tie for record in records if (tie := record["code"]) and tie["member"] == member]
     if changes := detected.read_ledger(clone)["changes"]:
         records += detected.records(clone, changes, records, index.open_entries("contract"))
     data = encode(records).encode() if records else b""
@@ -119,6 +120,7 @@ def _publish_followed(clone: Clone, index: Index, waiting: list[Card]) -> dict[s
     gone = [name for record in records if bars_a_name(record) for name in record["removed"]]
     return {
         "followed": zlib.crc32(data),
+        "has_unpushed_ties": any(tie["landing"] == "unmerged" and tie["place"] in ("tree", "commit") for tie in ours),
         "removed": sorted({parse_symbol(name).needle for name in gone if name} - {""}),
     }
 

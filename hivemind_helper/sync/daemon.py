@@ -50,7 +50,7 @@ class Daemon:
         self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
         self._jitter, self._pulse_mark = 1.0, 0.0
         self._last_complaint = ""
-        self._code_mark, self._bloated = 0.0, False
+        self._code_mark, self._bloated, self._has_unpushed_ties = 0.0, False, False
         self._in_doubt: set[str] = set()
         self._custody_at: float | None = None
 
@@ -78,11 +78,14 @@ class Daemon:
                 return _SUPERSEDED
             if (pulse := read_pulse(self.clone)) and pulse.is_a_visitor and pulse.visibility:
                 return "the remote is public, and this clone has not joined its plan"
+            # Only this clone can tell the team when that code is pushed, which its user may do hours later.
+            self._has_unpushed_ties = bool(pulse and pulse.shares and pulse.has_unpushed_ties)
         if os.path.exists(self.clone.path(STOP)):
             return _STOPPED
         if self._bloated:
             return _BLOATED
-        return _IDLE if self.idle_seconds > pacing.EXIT_AFTER_IDLE_SECONDS else None
+        stays = pacing.EXIT_WITH_UNPUSHED_CODE_SECONDS if self._has_unpushed_ties else pacing.EXIT_AFTER_IDLE_SECONDS
+        return _IDLE if self.idle_seconds > stays else None
 
     def tick(self) -> None:
         now = time.monotonic()

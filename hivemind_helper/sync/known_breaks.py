@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from typing import cast
 
 from hivemind_helper.checkout import searching
 from hivemind_helper.checkout.lines import Line
-from hivemind_helper.interfaces.literals import HIDDEN
+from hivemind_helper.interfaces.literals import without_new_literals
+from hivemind_helper.interfaces.records import InterfaceChange
 from hivemind_helper.local.session import KEEP_SECONDS
 from hivemind_helper.plan.operation import Landing
 from hivemind_helper.store.detected import Break, Detected, id_of
@@ -20,11 +22,11 @@ def subject(change: Break) -> tuple[str, str, str]:
 
 
 def is_merged_as(unmerged: Break, merged: Break) -> bool:
-    """Unpushed work hides its new literals, so any may stand in their places."""
-    pieces = unmerged["new"].split(HIDDEN)
-    hides_some = not unmerged["new"] or len(pieces) > 1 + unmerged["old"].count(HIDDEN)
-    fits = merged["new"].startswith(pieces[0]) if hides_some else unmerged["new"] == merged["new"]
-    return fits and subject(unmerged) == subject(merged)
+    """Unpushed work hides its new literals."""
+    if subject(unmerged) != subject(merged):
+        return False
+    hidden = without_new_literals(cast(InterfaceChange, {**merged, "old": merged["old"] or None}))
+    return unmerged["new"] in (merged["new"], hidden["new"] or "")
 
 
 class Known:

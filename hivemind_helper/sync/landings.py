@@ -28,7 +28,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import footprints, mainline, presence
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.tying import Subject, Tier, for_the_log, pushed_meanwhile, shares_code
+from hivemind_helper.sync.tying import Subject, Tier, for_the_log, shares_code
 from hivemind_helper.sync.verdicts import Judge, Memory
 
 _MAX_ENTRIES = 200
@@ -105,14 +105,12 @@ class Follower:
         watched = [(s, tie) for s, tie in everything if tie["repository"] == ours or work.trees.commit(tie["base"])]
         unpushed.forget_all_but(store.clone, {tie["of"] for _, tie in everything})
         own_lines = footprints.ours(store.clone)
-        theirs = [(m, e) for m, lines in footprints.theirs(store).items() for e in lines if e["repository"] == ours]
-        lines = [line for _, line in theirs]
+        lines = [line for lines in footprints.theirs(store).values() for line in lines if line["repository"] == ours]
         if self._look_at_the_host(work, host, [tie for _, tie in watched], own_lines, lines):
             judge = Judge(work, host, self._memory, (state, work.trunk.listing.heads), self._is_sure)
             for subject, tie in watched:
                 self._judge(work, judge, subject, tie, shares)
-            everyones = [*((store.member, line) for line in own_lines), *theirs]
-            footprints.note_ended(store.clone, [line for member, line in everyones if judge.has_ended(line, member)])
+            footprints.note_ended(store.clone, filter(judge.has_ended, [*own_lines, *lines]))
             self._memory = judge.memory
         self._write_receipts(work)
 
@@ -125,7 +123,6 @@ class Follower:
         # Our own breaks are looked for in teammates' branches.
         has_breaks = any(line.get("changes") for line in footprints.unended(self._store.clone, own_lines))
         searched = [line["branch"] for line in lines if has_breaks and line["head"] != line["base"]]
-        searched += [tie["branch"] for tie in ties if tie["landing"] == "unmerged" and not tie["traces"]]
         others = [*(on_host(e) or e["branch"] for e in own_lines), *filter(None, map(on_host, lines)), *searched]
         seen = mainline.watch(self._store, [*pushed, *own, *others])
         if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
@@ -146,8 +143,6 @@ class Follower:
         is_ours = shares and tie["member"] == self._store.member
         if is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
             found = self._tier.tie_again(work, subject, tie)
-        elif tie["landing"] == "unmerged" and not tie["traces"] and (footprint := self._footprint_since(subject, tie)):
-            found = pushed_meanwhile(work, subject, tie, footprint)
         else:
             found = judge.news_of(subject, tie, is_ours)
         found = {name: value for name, value in found.items() if tie.get(name) != value}
@@ -157,15 +152,6 @@ class Follower:
             is_awaited = entry.kind != "task" or self._store.read(partial(_is_awaited, key=entry.key))
             update = for_the_log(work, tie["of"], logged, found) if found and (is_ours or tie != logged) else found
             self._write(partial(_record, subject, logged, update), urgent="landing" in found and is_awaited)
-
-    def _footprint_since(self, subject: Subject, tie: Tie) -> Footprint | None:
-        """That of a teammate's tie, unless it is older than the tie and so may lack some of its code."""
-        peer = presence.peers(self._store.clone).get(tie["member"])
-        own_updates = [each["at"] for each in subject.version.updates if each["by"] == tie["member"]]
-        if peer is None or peer["shared"] < max(own_updates, default=0):
-            return None
-        lines = footprints.theirs(self._store).get(tie["member"], [])
-        return next((line for line in lines if line["branch"] == tie["branch"]), None)
 
     def _seconds_until_our_turn(self) -> float:
         member = self._store.member

@@ -120,6 +120,8 @@ class DefaultBranch:
         for each in known.in_state("unmerged"):
             if is_merged_as(each["change"], change):
                 by, branch = each["by"], each["branch"]
+                if each["id"] != id_of(change):  # It was known with its literals hidden.
+                    del known.changes[each["id"]]
         known.note(change, by, branch, "merged", int(moment))["commit"] = commit
 
     def _commit_of(self, change: Break, line: Line) -> str:

@@ -18,9 +18,9 @@ def has_unsent(store: Store, refs: dict[str, Ref] | None = None) -> bool:
         return True
     with store.repository.objects() as objects:
         here, there = log.read(objects, ours), log.read(objects, theirs) if theirs else log.Log()
-        is_a_repair = theirs is not None and (here.generation != there.generation or here.count <= there.count)
-        new_lines = islice(log.latest_first(objects, here), max(0, here.count - there.count))
-        return is_a_repair or any(map(log.was_asked_for, new_lines))
+        if here.count <= there.count:  # It has nothing new, and only replaces what is there, as after a purge.
+            return True
+        return any(map(log.was_asked_for, islice(log.latest_first(objects, here), here.count - there.count)))
 
 
 def unsent(store: Store) -> int:

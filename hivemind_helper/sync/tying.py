@@ -1,22 +1,19 @@
 """Tying this clone's own contract changes and finished tasks to their code: as they are written, or later."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from hivemind_helper.briefing.cleaning import brief
-from hivemind_helper.briefing.merging import name_of
 from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.text import listed
 from hivemind_helper.checkout import ties
-from hivemind_helper.checkout.alignment import is_wholly_in
 from hivemind_helper.checkout.capture import Found, capture, paths_of, tie_to
-from hivemind_helper.checkout.diffs import FileChange
-from hivemind_helper.checkout.footprint import Footprint, on_host, place_of
+from hivemind_helper.checkout.footprint import on_host, place_of
 from hivemind_helper.checkout.lines import Line, Work
 from hivemind_helper.checkout.outline import pushed_traces
-from hivemind_helper.checkout.own_lines import Contract, own_edits
+from hivemind_helper.checkout.own_lines import Contract
 from hivemind_helper.local import files
 from hivemind_helper.local.checkouts import stirred_file
 from hivemind_helper.local.clone import Clone
@@ -193,25 +190,6 @@ def _from_its_holders_footprint(store: Store, task: Entry) -> Found | None:
     code: Found = {"traces": line["traces"], "base": line["base"]} if line["pushed"] else {}
     code |= {"source": task.repository} if task.repository else {}
     return {"member": task.owner, "landing": "unmerged", "repository": line["repository"], **where, **code}
-
-
-def pushed_meanwhile(work: Work, subject: Subject, tie: Tie, footprint: Footprint) -> Found:
-    """For a teammate's unpushed tie. They may have pushed it with no daemon running: then the host has commits of
-    theirs in exactly the lines of their last footprint."""
-    trees, trunk, base = work.trees, work.trunk, footprint["base"]
-    names = {name_of(file) for file in footprint["files"]}
-
-    def select(changes: Sequence[FileChange]) -> list[FileChange]:
-        own = [file for file in changes if file.name in names]
-        return own_edits(subject.contract, own) if subject.contract else own
-
-    for branch, tip in ((trunk.branch, trunk.tip), (tie["branch"], trunk.listing.heads.get(tie["branch"], ""))):
-        if trees.commit(tip) and is_wholly_in(trees, footprint, tip, tie["member"]):
-            line = work.at_commit(branch, tip, base)
-            if found := tie_to(work, line, capture(work, line, select)):
-                facts = ("landing", "commit") if found["landing"] == "merged" else ("place", "head")
-                return {name: found[name] for name in ("base", "traces", *facts)}
-    return {}
 
 
 def _on_finishing(work: Work, subject: Subject, code: Found | None) -> list[str]:

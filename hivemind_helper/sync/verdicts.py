@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from hivemind_helper.briefing.evidence import holds
 from hivemind_helper.checkout import history, tracking
-from hivemind_helper.checkout.alignment import is_wholly_in
 from hivemind_helper.checkout.capture import Found, paths_of
 from hivemind_helper.checkout.footprint import Footprint, on_host
 from hivemind_helper.checkout.history import Course
@@ -51,12 +50,10 @@ class Judge:
             found = {"landing": "unmerged", **here} if here and here.get("place") != "deleted" else {}
         return found
 
-    def has_ended(self, line: Footprint, member: str) -> bool:
+    def has_ended(self, line: Footprint) -> bool:
         if line["pushed"] and self._work.trunk.listing.lacks(on_host(line)):
             return True
-        if line["traces"]:
-            return bool(self._course("unmerged", line["traces"], line["base"]).commit)
-        return is_wholly_in(self._trees, line, self._work.trunk.tip, member)
+        return bool(line["traces"] and self._course("unmerged", line["traces"], line["base"]).commit)
 
     def _course(self, landing: Landing | None, traces: list[Trace], base: str, commit: str = "") -> Course:
         """Only the commits that are new since the last round are read."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hivemind_helper.store import detected
 from tests.code import ADAPTED, MODELS, RENAMED, branch, commit, pull, write
 from tests.detection.project import functions, lands, later, ledger
 from tests.team import sync
@@ -79,3 +80,25 @@ def test_a_teammates_fast_clock_does_not_rewrite_the_ledger_every_round(agent, a
     with later(5):
         bob.sync()
     assert (bob.home / "followed.json").read_bytes() == before
+
+
+def test_a_removal_is_not_taken_for_someone_elses_merged_change_to_that_field(host, agent, alice, bob):
+    models = (alice.path / "models.py").read_text(encoding="utf-8")
+    branch(alice, "feat/drop", {"models.py": models.replace("    full_name: str\n", "")})
+    host.commit({"models.py": models.replace("full_name: str", "full_name: bytes")})
+    sync(alice, bob)
+    said = agent.step()
+    assert f"{alice.name} removed `User.full_name`" in said and "Host changed `User.full_name`" in said
+
+
+def test_an_unpushed_break_that_is_merged_while_its_author_is_away_is_one_change(host, alice, bob):
+    host.commit({"roles.py": 'class Role:\n    name: Literal["admin", "guest"]\n'})
+    pull(alice)
+    branch(alice, "feat/roles", {"roles.py": 'class Role:\n    name: Literal["admin", "visitor"]\n'}, push=False)
+    sync(alice, bob)
+    alice.git("push", "--quiet", "origin", "HEAD")
+    host.merge("feat/roles")
+    bob.sync()
+    bob.sync()
+    changes = detected.read_ledger(bob.clone)["changes"]
+    assert [(each["by"], each["landing"]) for each in changes] == [(alice.name, "merged")]

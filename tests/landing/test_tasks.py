@@ -5,7 +5,10 @@ import shutil
 
 import pytest
 
+from hivemind_helper.local import helper
+from hivemind_helper.sync import daemon, pacing
 from tests.code import INVITE, branch, commit, landing, pull, write
+from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
@@ -195,8 +198,9 @@ def test_a_file_that_no_agent_wrote_is_no_part_of_a_task(host, team, alice, bob,
     assert stray not in git(team.origin, "log", "--all", "--patch")
 
 
-def test_notes_alone_are_no_code(alice, bob):
-    write(alice, {"my-salary-notes.txt": "salary = 185250\n"})
+def test_notes_alone_are_no_code_even_under_the_tasks_paths(alice, bob):
+    alice.add("task", "model", "Invite model", paths=["src/"])
+    write(alice, {"src/my-salary-notes.txt": "salary = 185250\n"})
     assert "Now ready: `api`" in finish(alice, bob)
 
 
@@ -257,17 +261,29 @@ def test_an_unclaimed_task_is_tied_by_its_paths(alice, bob):
     assert landing(bob, "mail") == ("unmerged", False)
 
 
-@pytest.mark.parametrize("tweaked", [False, True])
-def test_work_that_is_pushed_with_no_daemon_is_known_by_the_lines_of_its_last_footprint(host, alice, bob, tweaked):
-    branch(alice, "feat/invites")
-    alice.agent().edit("invite.py", INVITE)
+def test_the_daemon_stays_while_finished_work_is_unpushed(host, alice, bob, live, monkeypatch):
+    monkeypatch.setattr(pacing, "EXIT_AFTER_IDLE_SECONDS", -1)
+    monkeypatch.setattr(helper, "start_daemon", lambda *_, **__: None)
+    branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
     finish(alice, bob)
-    commit(alice, {"invite.py": "class Invite: ...\n"} if tweaked else {}, push=True)
+    (alice.home / helper.DAEMON_LOCK).touch()
+    running = daemon.Daemon(alice.clone)
+    assert running.reason_to_leave() is None
+    alice.git("push", "--quiet", "origin", "HEAD")
+    wait_for(lambda: running.tick() or running.reason_to_leave(), "the daemon to be done")
+    running.send_before_leaving()
+    host.merge("feat/invites")
     bob.sync()
-    assert bob.entries()["model"].code["place"] == ("tree" if tweaked else "host")
-    host.merge("feat/invites", "merge")
-    bob.sync()
-    assert landing(bob, "model") == ("unmerged" if tweaked else "merged", False)
+    assert landing(bob, "model") == ("merged", False)
+
+
+def test_another_edit_of_the_same_line_is_no_merge(host, alice, bob):
+    branch(alice, "feat/invites", {"app.py": "import invites\n"}, push=False)
+    finish(alice, bob)
+    alice.git("switch", "--quiet", "main")
+    commit(alice, {"app.py": "import models  # noqa\n"}, push=True)
+    sync(bob, alice)
+    assert landing(bob, "model") == ("unmerged", False)
 
 
 def test_the_merge_of_a_pushed_edit_does_not_pass_for_that_of_its_unpushed_rework(host, alice, bob):

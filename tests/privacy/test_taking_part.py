@@ -7,7 +7,7 @@ import pytest
 from hivemind_helper.checkout.naming import looks_private
 from hivemind_helper.curator import extraction
 from hivemind_helper.sync import daemon
-from tests.code import INVITE, MODELS, RENAMED, Host, branch, commit, landing, pull, write
+from tests.code import INVITE, MODELS, RENAMED, USES_IT, Host, branch, commit, landing, pull, write
 from tests.privacy.remote import every_object, reachable, refs_of
 from tests.rigs.loopback import wait_for
 from tests.team import git, offline, plant, sync
@@ -179,3 +179,21 @@ def test_leaving_says_so_when_it_cannot_withdraw_and_a_second_try_does(host, tea
     assert "Could not withdraw" in alice.run(command, code=None).stderr
     reconnect()
     assert "Withdrew" in alice.run(command).stdout and "discarded" not in reachable(team)
+
+
+def test_a_private_name_is_not_in_the_outline_of_a_stacked_branch(host, team, alice):
+    for name, text in (("feat/a", "1\n"), ("feat/b", "2\n")):
+        branch(alice, name, {"acme-credentials.json": text, "app.py": text}, push=False)
+        alice.sync()
+    assert '"forks":{"' in every_object(team) and "acme" not in every_object(team)
+
+
+def test_moving_a_file_in_a_shell_withdraws_no_break(host, team, alice, bob):
+    write(bob, {"greet.py": USES_IT})
+    alice.agent().edit("models.py", RENAMED)
+    sync(alice, bob)
+    agent = bob.agent()
+    assert "renamed `User.full_name`" in agent.start()
+    (alice.path / "models.py").rename(alice.path / "acme.py")
+    sync(alice, bob)
+    assert agent.step() == "" and "acme" not in every_object(team)

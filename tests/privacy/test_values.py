@@ -222,3 +222,27 @@ def test_a_shape_is_the_same_whatever_its_new_string_is(path, source, shape, val
 def test_names_and_types_stay_and_values_go(path, old, new, expected):
     (safe,) = [without_new_literals(each) for each in compared({path: old}, {path: new}).changes if each["breaking"]]
     assert (safe["key"], safe["now"], safe["new"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "shared"),
+    [
+        ("a.py", 'from typing import Literal as L\nclass U:\n    r: L["a"]\n', ('"a"', '"zq"'), "r: L[…]"),
+        ("a.py", 'class U:\n    r: Tagged[str, "a"]\n', ('"a"', '"zq"'), "r: Tagged[str, …]"),
+        ("a.py", "class Team: ...\nclass U:\n    r: list[int]\n", ("int", '"Team"'), "r: list[Team]"),
+        ("a.ts", 'export interface U {\n  r: { "a": X };\n}\n', ('"a"', '"zq"'), "r: { …: X }"),
+        ("a.sql", "CREATE TYPE U AS ENUM (\n  'a',\n  'b'\n);\n", ("'a'", "'zq'"), '"U.a"'),
+    ],
+)
+def test_a_string_that_a_reader_takes_for_a_name_is_in_no_footprint_and_no_tie(
+    team, alice, path, before, after, shared
+):
+    Host(team).commit({path: before})
+    pull(alice)
+    alice.add("contract", "U", "The first shape", paths=[path])
+    alice.sync()
+    write(alice, {path: before.replace(*after)})
+    alice.run("add", "contract", "U", "Another shape", "--breaking")
+    alice.sync()
+    assert alice.entries()["U"].landing == "unmerged"
+    assert shared in every_object(team) and "zq" not in every_object(team)

@@ -8,7 +8,7 @@ import pytest
 from hivemind_helper.sync.visibility import is_local, is_public, probes
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import HttpReply, LoopbackServer
-from tests.team import git
+from tests.team import git, sync
 
 
 @pytest.mark.parametrize(
@@ -199,10 +199,13 @@ def test_a_remote_that_turns_public_gets_no_more_until_it_is_enabled_anew(
     assert "after.py" in names_sent(team)
 
 
-def test_what_hivemind_wrote_by_itself_waits_when_the_remote_has_turned_public(private_host, team, alice):
+def test_what_hivemind_wrote_by_itself_waits_when_the_remote_has_turned_public(private_host, team, alice, bob):
     alice.add("decision", "quoted", "From a conversation", source="inferred")
     private_host.login = None
     alice.sync()
+    bob.sync()
+    bob.run("purge", "g", "--yes")  # She must now rewrite her log.
+    sync(bob, alice)
     assert "From a conversation" not in git(team.origin, "log", "--all", "--patch")
     assert alice.json("status")["unsent"] == 0
     alice.add("decision", "typed", "On purpose")
