@@ -4,7 +4,9 @@ python -m benchmarks.conflicts pairs COOPERBENCH [CHECKOUT…]
     CooperBench's pairs of features. A task whose base commit is in none of the checkouts gets files that are rebuilt
     from its patches, with filler for the lines that none of them shows.
 python -m benchmarks.conflicts merges CHECKOUT [COUNT]
-    A project's latest merges (200) whose sides change a file in common, or conflict.
+    A project's latest merges (200) whose sides change a file in common, or conflict. The teammate's side is unpushed.
+python -m benchmarks.conflicts pushed-merges CHECKOUT [COUNT]
+    The same, with the teammate's side pushed.
 """
 
 import os
@@ -17,7 +19,7 @@ from benchmarks.conflicts import merges, pairs
 
 def main() -> None:
     kind, paths = sys.argv[1:2], [Path(each).resolve() for each in sys.argv[2:]]
-    if kind not in (["pairs"], ["merges"]) or not paths:
+    if kind not in (["pairs"], ["merges"], ["pushed-merges"]) or not paths:
         sys.exit(__doc__)
     with stage.sealed_home() as home:
         Path(home, ".gitconfig").write_text("[user]\nname = Host\nemail = someone@example.invalid\n", encoding="utf-8")
@@ -25,7 +27,7 @@ def main() -> None:
         if kind == ["pairs"]:
             pairs.measure(paths[0], paths[1:])
         else:
-            merges.measure(paths[0], int(sys.argv[3]) if sys.argv[3:] else 200)
+            merges.measure(paths[0], int(sys.argv[3]) if sys.argv[3:] else 200, kind == ["pushed-merges"])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Real merges, with the bases made to differ.
 
-The default branch is put halfway along the side with more commits. Alice has the rest of that side, unpushed, and Bob
+The default branch is put halfway along the side with more commits. Alice has the rest of that side, and Bob
 the other side, from where they parted. So Bob must shift her lines to his base, and find the rest on main.
 Git's verdict is that of merging his side with hers, and with main.
 """
@@ -46,13 +46,15 @@ def _merges(repository: Path, tip: str) -> Iterator[Merge]:
             yield Merge(commit, base, main, hers, his, conflicted, in_common)
 
 
-def _play(folder: Path, source: Path, merge: Merge) -> tuple[dict[str, set[str]], set[str]]:
+def _play(folder: Path, source: Path, merge: Merge, is_pushed: bool) -> tuple[dict[str, set[str]], set[str]]:
     """The files that each rule names, and those that only Alice's footprint gave."""
     origin = playing.borrowing(folder / "origin.git", source)
     git(origin, "update-ref", "refs/heads/main", merge.main)
     alice, bob = playing.clone(origin, "alice"), playing.clone(origin, "bob")
     git(alice, "switch", "--quiet", "--force", "--create", "hers", merge.hers)
     git(bob, "switch", "--quiet", "--force", "--create", "his", merge.base)
+    if is_pushed:
+        git(alice, "push", "--quiet", "--set-upstream", "origin", "hers")
     playing.start_plan(alice)
     for root in (alice, bob):
         playing.hive(root).sync()
@@ -74,14 +76,14 @@ def _play(folder: Path, source: Path, merge: Merge) -> tuple[dict[str, set[str]]
     return found, found["check"] - named({path for member, path in listed if member == "main"})
 
 
-def measure(source: Path, count: int) -> None:
+def measure(source: Path, count: int, is_pushed: bool) -> None:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     played = by_footprint = 0
     with tempfile.TemporaryDirectory(prefix="hivemind-") as scratch:
         repository = playing.borrowing(Path(scratch, "oracle.git"), source)
         for merge in islice(_merges(repository, git(source, "rev-parse", "HEAD")), count):
             with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
-                found, hers_alone = _play(Path(folder), source, merge)
+                found, hers_alone = _play(Path(folder), source, merge, is_pushed)
             played, by_footprint = played + 1, by_footprint + len(hers_alone & merge.conflicted)
             for rule, paths in found.items():
                 right, missed, false = paths & merge.conflicted, merge.conflicted - paths, paths - merge.conflicted
