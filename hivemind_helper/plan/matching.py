@@ -50,7 +50,7 @@ def match(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> tuple
     lists = _known_lists(draft, tasks.format)
     name = _list_meant(tasks, lists, exists)
     known = lists.get(name, [])
-    found = _paired(tasks, known)
+    found = _paired(tasks, known, draft.author.member)
     for number, row in enumerate(tasks.rows):
         if row.is_ours and (stored := candidates(draft, row.id, "task")):
             found[number] = stored[0]
@@ -152,13 +152,13 @@ def _count_corrected(earlier: set[tuple[str, str]], now: set[tuple[str, str]]) -
     return len(sole_pairs(old, new, lambda one, other: is_corrected(old[one], new[other], only_spelling=True)))
 
 
-def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
+def _paired(tasks: TaskList, known: list[_Known], member: str) -> dict[int, Entry]:
     """By the row's number. Where ids shift, a title says more than an id: a claim must stay with its work."""
     found = {} if tasks.has_firm_ids else _numbered_twins(tasks, known)
     between = () if tasks.has_firm_ids else (_title_in_group, _as_written)
     for marks in (_id_and_title, *between, _id_alone):
         if marks is _id_alone and not tasks.has_firm_ids:
-            found |= _reworded(tasks, known, found)
+            found |= _reworded(tasks, known, found, member)
         used, unused = {task.key for task in found.values()}, dict[tuple[str, str], deque[_Known]]()
         for each in known:
             if each.task.key not in used:
@@ -170,7 +170,7 @@ def _paired(tasks: TaskList, known: list[_Known]) -> dict[int, Entry]:
     return found
 
 
-def _reworded(tasks: TaskList, known: list[_Known], found: dict[int, Entry]) -> dict[int, Entry]:
+def _reworded(tasks: TaskList, known: list[_Known], found: dict[int, Entry], member: str) -> dict[int, Entry]:
     """Of the rows and tasks that are left: a row that says what the plan now does, or that corrects a title."""
     used = {task.key for task in found.values()}
     gone = [each for each in known if each.task.key not in used]
@@ -182,16 +182,18 @@ def _reworded(tasks: TaskList, known: list[_Known], found: dict[int, Entry]) -> 
     gone, numbers = [each for each in gone if each.task.key not in used], [n for n in titles if n not in paired]
 
     def fits(one: int, other: int) -> bool:
-        """New work must not pass for done, where a finished item was deleted."""
+        """New work must not pass for done, where a finished item was deleted. Nor may a guess end a teammate's."""
         old, row = gone[one], tasks.rows[numbers[other]]
         is_unfinished = row.status in ("open", "doing")
+        if not is_unfinished and old.task.claim and old.task.owner != member:
+            return False
         is_like = is_corrected(old.title, titles[numbers[other]], only_spelling=is_unfinished and not old.task.is_open)
         return is_like and not (is_unfinished and old.was_ticked)
 
     for one, other in sole_pairs([each.title for each in gone], [titles[n] for n in numbers], fits):
         paired[numbers[other]] = gone[one].task
         if gone[one].id.startswith("~"):
-            tasks.note("Taken to be reworded", gone[one].task.key)
+            tasks.note("Taken to be reworded", f"{gone[one].task.key} (was: {gone[one].title[:60]})")
     return paired
 
 

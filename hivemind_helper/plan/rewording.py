@@ -7,6 +7,7 @@ from difflib import SequenceMatcher, get_close_matches
 from itertools import islice
 
 SMALL_WORDS = frozenset(("a", "an", "and", "the", "to", "of", "for", "in", "on", "with"))
+_NEGATIONS = frozenset(("no", "not", "never", "dont", "don", "without", "stop", "undo", "revert", "cancel", "skip"))
 _COMPARED_CHARS = 300
 _MAX_COMPARISONS = 50_000
 _CLOSEST = 5
@@ -31,7 +32,7 @@ def sole_pairs(earlier: Sequence[str], now: Sequence[str], fits: Callable[[int, 
 
 
 def is_corrected(old: str, new: str, *, only_spelling: bool = False) -> bool:
-    """By mending typos, and by adding or dropping some words. Not by swapping one word for another."""
+    """By mending typos, and by adding or dropping some words. Not by swapping a word, or by negating it."""
     before, after = (re.findall(r"[^\W_]+[+#]*", title[:_COMPARED_CHARS]) for title in (old, new))
     added, dropped = list[str](), list[str]()
     for _, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
@@ -47,7 +48,8 @@ def is_corrected(old: str, new: str, *, only_spelling: bool = False) -> bool:
     changed, kept = len(added) + len(dropped), len(set(before) - SMALL_WORDS) - len(dropped)
     if not changed:
         return kept > 0
-    return not only_spelling and not (added and dropped) and kept >= max(2, changed)
+    is_turned_round = not _NEGATIONS.isdisjoint(added + dropped)
+    return not (only_spelling or is_turned_round or (added and dropped)) and kept >= max(2, changed)
 
 
 def _is_a_slip(one: str, other: str) -> bool:

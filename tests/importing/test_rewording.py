@@ -16,6 +16,7 @@ def checklist(*items):
         ("Add teh login page", "Add the login page"),
         ("Biuld it", "Build it"),
         ("Deplyo", "Deploy"),
+        ("Add a cancle button", "Add a cancel button"),
         ("Ad autentification to the databse", "Add authentication to the database"),
         ("Fix the log in form", "Fix the login form"),
         ("Fix the the form", "Fix the form"),
@@ -33,7 +34,7 @@ def test_a_corrected_item_stays_the_claimed_task(alice, bob, before, after):
     bob.run("claim", key)
     sync(bob, alice)
     said = bring(alice, checklist("Order boxes", "Invoice", "Sweep", after))
-    assert "1 added, 1 updated, 2 unchanged" in said.stdout and f"Taken to be reworded: {key}." in said.stderr
+    assert "1 added, 1 updated, 2 unchanged" in said.stdout and f"Taken to be reworded: {key} (was: " in said.stderr
     assert (alice.entries()[key].text, alice.entries()[key].owner) == (after, bob.name)
     assert "0 added, 0 updated" in bring(alice, checklist("Order boxes", "Invoice", "Sweep", after)).stdout
 
@@ -46,6 +47,8 @@ def test_a_corrected_item_stays_the_claimed_task(alice, bob, before, after):
         ("Migrate shard 1", "Migrate shard 2"),
         ("Encrypt the backups", "Decrypt the backups"),
         ("Try plan A", "Try plan B"),
+        ("Delete the old user accounts", "Do not delete the old user accounts"),
+        ("Never cache the search results", "Cache the search results"),
         ("Implement the login page", "Build the login page"),
     ],
 )
@@ -67,6 +70,15 @@ def test_new_work_is_not_taken_for_a_ticked_item_that_was_deleted(alice):
     bring(alice, "- [x] Style the cart\n- [ ] Add a login page\n")
     alice.run("done", "add-login-page")
     assert "2 added" in bring(alice, checklist("Style the card", "Add a login page test")).stdout
+
+
+def test_a_ticked_item_that_only_looks_like_a_teammates_task_does_not_finish_it(alice, bob):
+    bring(alice, checklist("Fix the reader"))
+    sync(alice, bob)
+    bob.run("claim", "fix-reader")
+    sync(bob, alice)
+    assert "fix-header (of fix-reader)" in bring(alice, "- [x] Fix the header\n").stderr
+    assert field(alice, "status") == {"fix-reader": "doing", "fix-header": "done"}
 
 
 def test_a_correction_may_come_with_a_tick_or_a_new_number(alice):
