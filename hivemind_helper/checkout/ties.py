@@ -19,6 +19,7 @@ from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.related import words
 from hivemind_helper.plan.versions import Version
 
 _CLAIMS = "claims.json"  # the commit that each task was claimed at
@@ -106,7 +107,9 @@ def for_task(work: Work, task: Entry, checkout: Clone, claimed: float, taken: Co
     modified = {path: files.modified(f"{checkout.root}/{path}") or time.time() for path in line.uncommitted}
     lying_about = {path for path, when in modified.items() if when < began} | line.passed_over
     own = set(line.names) - (lying_about | line.strays) | named
-    own = own or {path for path in line.strays - lying_about if _PROGRAM.search(path)}  # written without an agent
+    by_hand = {path for path in line.strays - lying_about if _PROGRAM.search(path)}
+    is_set_apart = line.branch != work.trunk.branch
+    own = own or {path for path in by_hand if is_set_apart or words(path) & words(f"{task.key} {task.text}")}
     claimed_at = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, ""))) if claimed else ""
     has_worked = line.head != claimed_at or any(modified.get(path, 0) > claimed for path in own)
     last_change = max([_last_commit(line)[0], *(modified.get(path, 0) for path in own)])

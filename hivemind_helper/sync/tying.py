@@ -37,6 +37,7 @@ from hivemind_helper.sync import footprints
 _LATE_TASK_SECONDS = 3600
 _MAX_CONTRACTS = 50
 _MAX_TASKS = 20
+_NO_FOOTPRINT = "No code of its holder's is known here. If they have some, their clone ties it when it next syncs."
 
 
 @dataclass
@@ -199,13 +200,16 @@ def _on_finishing(work: Work, subject: Subject, code: Found | None) -> list[str]
             code
             and f"{brief(code['branch'], 100) or 'no branch'}, not {'merged' if code['place'] == 'host' else 'pushed'}"
         )
-        return [f"Its holder's code is on {where} yet."] if where else []
+        return [f"Its holder's code is on {where} yet."] if where else [_NO_FOOTPRINT]
     if checkout is None:
         return []
     line = work.in_worktree(checkout)
     if code is None and not subject.claimed and line.nameable(line.files):
         how = "reopen it, claim it and finish it again"
         return [f"It was not claimed, so no code is tied to it. If this checkout's changes are its code, {how}."]
+    if code is None and line.strays - line.passed_over:
+        how = "`git add` them, reopen it, claim it and finish it again"
+        return [f"No code is tied to it. If untracked files here are its code, {how}."]
     remarks = [_done_is_not_landed(line, code)] if code and code["landing"] == "unmerged" else []
     if left_out := sorted(line.passed_over - line.strays - set(paths_of(code["traces"] if code else []))):
         remarks.append(f"Not counted, since your last commit left them untracked: {listed(left_out, quote='')}.")

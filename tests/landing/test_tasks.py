@@ -86,6 +86,21 @@ def test_a_task_with_no_code_unblocks_at_once_whatever_lies_about(alice, bob):
     assert landing(bob, "model") == (None, None)
 
 
+def test_an_unrelated_script_on_the_default_branch_is_not_a_tasks_code_until_it_is_added(alice, bob):
+    (alice.path / "my_salary.py").write_text("salary = 1\n")
+    said = finish(alice, bob)
+    assert "Now ready: `api`" in said and "`git add` them, reopen it, claim it and finish it again" in said
+    assert landing(bob, "model") == (None, None)
+    alice.git("add", "my_salary.py")
+    alice.run("release", "model"), alice.run("claim", "model")
+    assert "uncommitted (my_salary.py)" in finish(alice, bob)
+
+
+def test_finishing_for_a_holder_whose_code_is_unknown_says_so(alice, bob):
+    sync(alice, bob)
+    assert "No code of its holder's is known here" in bob.run("done", "model").stdout
+
+
 def test_a_task_with_no_code_does_not_inherit_that_of_the_one_before(alice, bob):
     branch(alice, "feat/invites", {"invite.py": INVITE})
     finish(alice, bob)
