@@ -231,7 +231,7 @@ class Hive:
 
     def retire(self, reference: str, reason: str) -> Outcome:
         self._ask_who_holds(reference)
-        return self.write(lambda draft: editing.retire(draft, reference, reason))
+        return self._mention_if_unasked(self.write(lambda draft: editing.retire(draft, reference, reason)))
 
     def ack(self, reference: str, unaffected: bool = False) -> Outcome:
         found = read_session(self.clone, session_of(self._agents_session)) if self._agents_session else None
@@ -285,7 +285,8 @@ class Hive:
         self.catch_up(afresh=True)
 
     def _mention_if_unasked(self, outcome: Outcome) -> Outcome:
-        if outcome.verb in ("Finished", "Released") and not self._has_fetched:
+        ends_a_claim = outcome.entry.kind == "task" and outcome.verb in ("Finished", "Released", "Retired")
+        if ends_a_claim and not self._has_fetched:
             self.warnings.append(
                 "The remote was not asked: if a teammate has claimed the task meanwhile, they keep it."
             )
@@ -417,7 +418,7 @@ class Hive:
             with syncer.locked(patience=TIMEOUT + 5):
                 sync_once(syncer)
             self._mention_code_trouble(syncer)
-            self._mention_lost_finishes()
+            self._mention_losses()
         except Busy:
             cause = "Another sync is still waiting for the remote."
             raise Refusal(cause, "Writes are kept; try again later.") from None
@@ -449,18 +450,18 @@ class Hive:
             self._fetch(nobody_waits, with_code, plan_only)
         if (summary := store.health().summary) and summary not in self.warnings:
             self.warnings.append(summary)
-        self._mention_lost_finishes()
+        self._mention_losses()
 
-    def _mention_lost_finishes(self) -> None:
+    def _mention_losses(self) -> None:
         """To a person, once. An agent hears it from its hooks."""
         if self.source != "person" or not self.store.repository.exists:
             return
         lost = self.store.read(lambda plan: plan.lost_tasks(time.time() - KEEP_SECONDS))
-        lines = {loss["mark"]: loss["line"] for _, loss in lost if loss.get("is_a_finish")}
-        if untold := lines.keys() - files.read_json(self.clone.path(_TOLD)).get("finishes", []):
+        lines = {loss["mark"]: loss["line"] for _, loss in lost if "gave_way" in loss or not loss["session"]}
+        if untold := lines.keys() - files.read_json(self.clone.path(_TOLD)).get("losses", []):
             self.warnings += [line for mark, line in lines.items() if mark in untold]
             with suppress(OSError):  # Then it is told again.
-                files.write_json(self.clone.path(_TOLD), {"finishes": [*lines]})
+                files.write_json(self.clone.path(_TOLD), {"losses": [*lines]})
 
     def _fetch(self, nobody_waits: bool, with_code: bool, plan_only: bool) -> None:
         state = self.store.health().fetch

@@ -90,7 +90,8 @@ def collect(changes: dict[int, Change], reader: Reader) -> list[Item]:
             del net[name]  # It was shown the teammate's text, and wrote over it.
     scan = _scan(reader)
     # Breaking changes have first call on the scan's allowance.
-    items = [_item(*pair, reader, scan) for pair in sorted(net.values(), key=lambda pair: not pair[0]["breaking"])]
+    ordered = sorted(net.values(), key=lambda pair: not pair[0]["breaking"])
+    items = [_item(_credited(change), offsets, reader, scan) for change, offsets in ordered]
     told: set[str] = set()
     for item in items:
         for warning in item.warnings if item.line else ():
@@ -114,6 +115,7 @@ def from_cards(cards: list[Card], reader: Reader) -> list[Item]:
 def _merged(first: Change, last: Change) -> Change:
     net = last.copy()
     net["before"] = first["before"]
+    net["writers"] = first.get("writers", {}) | last.get("writers", {})
     gone = last.get("withdrawn", [])
     marks = [mark for mark in (last["breaking"], first["breaking"]) if mark and mark["id"] not in gone]
     net["only_withdraws"] = first.get("only_withdraws", False) and last.get("only_withdraws", False)
@@ -132,6 +134,18 @@ def _merged(first: Change, last: Change) -> Change:
     net["unblocked"] = last["unblocked"] or first["unblocked"]
     net["freed"] = last.get("freed") or first.get("freed", [])
     return net
+
+
+def _credited(change: Change) -> Change:
+    """To whoever did what its line tells of, who need not be the last to have written."""
+    before, after, writers = change["before"], change["after"], change.get("writers", {})
+    differs = {
+        "status": not before or (before["status"], before["owner"]) != (after["status"], after["owner"]),
+        "answer": not before or before["answer"] != after["answer"],
+        "text": not before or before["text"] != after["text"],
+    }
+    writers = {field: writers[field] for field in differs if differs[field] and field in writers}
+    return {**change, "by": next(iter(writers.values()), change["by"]), "writers": writers}
 
 
 def _item(change: Change, offsets: list[int], reader: Reader, scan: Scan) -> Item:
@@ -237,7 +251,9 @@ def _action(change: Change, name: str) -> str:
     if before and before["text"] != after["text"]:
         text, old = differing(after["text"], before["text"], _TEXT_BYTES)
         text += f" (was: {old})" if old else ""
-    text = worded("", text, change.get("place", []), [change.get("where", "")])
+    author = change["writers"].get("text", change["by"])
+    credit = f"reworded by {author}" if author != change["by"] else ""
+    text = worded("", text, [credit, *change.get("place", [])], [change.get("where", "")])
     if status == "answered" and (was != status or (before and before["answer"] != after["answer"])):
         return f"answered {name} ({shorten(after['text'], 150)}): {shorten(after['answer'], _TEXT_BYTES)}"
     if status == "doing" and did != "updated":

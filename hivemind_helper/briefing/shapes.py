@@ -39,6 +39,7 @@ class Change(TypedDict):
     kind: str
     key: str
     by: str
+    writers: NotRequired[dict[str, str]]  # who wrote the new "status", "answer" and "text", of those that were written
     session: str | None  # None unless one reader wrote all of it
     source: str
     before: Snapshot | None
@@ -60,7 +61,7 @@ class Change(TypedDict):
     freed: NotRequired[list[str]]  # sentences on `unblocked`
     withdrawn: NotRequired[list[str]]  # ids of the versions that went. Followed records tell of those.
     only_withdraws: NotRequired[bool]
-    gave_way: NotRequired[bool]  # this clone's finish did, of which its mail tells
+    gave_way: NotRequired[bool]  # this clone's finish or retirement did, of which its mail tells
 
 
 class CardBreaking(TypedDict):
@@ -97,14 +98,14 @@ class Card(TypedDict):
 
 
 class Loss(TypedDict):
-    """A task that this clone held, and that someone else has taken or ended. Or one whose finish here gave way."""
+    """A task that this clone held, and that someone else has taken or ended. Or one whose end here gave way."""
 
     mark: str
     worktree: str
     session: str
     held_in: str  # the worktree, if another of this clone's has it now
     line: str
-    is_a_finish: NotRequired[bool]
+    gave_way: NotRequired[str]  # "finish" or "retirement"
 
 
 class Letter(TypedDict):

@@ -23,8 +23,8 @@ from hivemind_helper.sync.syncer import Busy
 
 _ASKING_SECONDS = 10
 _LEFT_BEHIND = (
-    "Every member must make this change. What was already pushed stays on the old remote, out of `purge`'s reach, "
-    "until someone deletes its refs/hivemind* refs."
+    "If this is another repository, every member must make the change. What was already pushed then stays on the old "
+    "one, out of `purge`'s reach, until someone deletes its refs/hivemind* refs."
 )
 
 

@@ -54,7 +54,7 @@ class LostClaim:
     task: Entry
     mark: str
     last_move: Deed
-    is_a_finish: bool = False
+    gave_way: str = ""  # "finish" or "retirement"
 
 
 @dataclass
@@ -182,7 +182,7 @@ def _lost_claims(clone: Clone, plan: Index, now: float) -> list[LostClaim]:
     for task, loss in plan.lost_tasks(now - _CHASE_SECONDS):
         if not loss["held_in"] and loss["mark"] not in dismissed:
             last_move = _last_move(deeds(in_order(plan.operations(*task.name))))
-            found.append(LostClaim(task, loss["mark"], last_move, loss.get("is_a_finish", False)))
+            found.append(LostClaim(task, loss["mark"], last_move, loss.get("gave_way", "")))
     return found
 
 

@@ -136,6 +136,8 @@ def _settle_status(entry: Entry, by_field: Writes) -> None:
         entry.status, entry.claim, entry.reason = "retired", None, writes[0].get("reason")
     elif not entry.text:  # An edit beats a retire, but leaves nothing to show after a purge.
         entry.status, entry.claim, entry.reason = "retired", None, "purged"
+    elif beaten := [write for write in writes or () if write["set"]["retired"]]:
+        entry.reason = f"still open, since an edit crossed its retirement by {beaten[0]['by']}"
 
 
 def _crossed_replacements(history: list[Operation], is_retired: bool) -> list[str]:

@@ -60,10 +60,35 @@ def restate(draft: Draft, write: Operation) -> Entry:
     return draft.put((write["kind"], write["key"]), status_of(write))
 
 
-def overruled_finish(task: Entry, history: list[Operation], member: str) -> Operation | None:
-    """This member's last finish, if the task is held by a claim that was made without sight of it."""
-    finishes = [write for write in history if write["by"] == member and write["set"].get("status") == "done"]
-    if not finishes or not task.claim or task.owner == member:
+def unseen_claim(history: list[Operation]) -> tuple[Operation, Operation] | None:
+    """A retirement that stands, and the confirmed claim of someone whom it did not know to hold the task."""
+    retirements, moves = surviving(history, "retired"), surviving(history, "status")
+    if not (moves and retirements and retirements[0]["set"]["retired"]) or any("purge" in each for each in history):
+        return None
+    retirement, held = retirements[0], status_of(moves[0])
+    known = [status_of(write) for write in surviving(ancestors(history, retirement), "status")[:1]]
+    holders = [retirement["by"], *(seen["owner"] for seen in known if seen["status"] == "doing")]
+    is_unseen = held["status"] == "doing" and held["confirmed"] and held["owner"] not in holders
+    return (retirement, moves[0]) if is_unseen else None
+
+
+def uphold(draft: Draft, task: Entry) -> Entry:
+    # With a second field, since `retired` alone would be a report on the task's progress.
+    reason = f"its retirement gave way to the claim of {task.owner}"
+    return draft.put(task.name, {"retired": False, "replaces": task.replaces}, reason=reason)
+
+
+def may_settle(write: Operation) -> bool:
+    """Whether it has the form of a claim, a restatement or an upholding."""
+    return "status" in write["set"] or write["set"].keys() == {"retired", "replaces"}
+
+
+def overruled_ending(task: Entry, history: list[Operation], member: str) -> Operation | None:
+    """This member's last finish or retirement, if the task is held by a claim that crossed it."""
+    ours = [write for write in history if write["by"] == member]
+    endings = [write for write in ours if write["set"].get("status") == "done" or write["set"].get("retired")]
+    if not endings or not task.claim or task.owner == member:
         return None
     claim = _original(history, next(write for write in history if write["id"] == task.claim))
-    return None if finishes[-1] in ancestors(history, claim) else finishes[-1]
+    has_crossed = endings[-1] not in ancestors(history, claim) and claim not in ancestors(history, endings[-1])
+    return endings[-1] if has_crossed else None

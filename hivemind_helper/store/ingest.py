@@ -93,8 +93,10 @@ def _ingest(
         if entry.kind == "task":
             index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
             # Only as a status arrives: the team has long since gone on from whatever a rebuild finds.
-            has_moved = not is_a_rebuild and any(each["id"] in ids for each in heads(history, "status"))
-            if (has_moved or entry.key in misjudged) and statuses.rightful(history):
+            has_moved = not is_a_rebuild and any(
+                each["id"] in ids for field in ("status", "retired") for each in heads(history, field)
+            )
+            if (has_moved or entry.key in misjudged) and (statuses.rightful(history) or statuses.unseen_claim(history)):
                 misjudged.add(entry.key)
             else:
                 misjudged.discard(entry.key)
@@ -110,7 +112,7 @@ def _ingest(
         change = prepared.change(index, before, entry, new, member, tasks)
         if loss:
             change["marks"].append(loss["mark"])
-            change["gave_way"] = loss.get("is_a_finish", False) and any("status" in edit["set"] for edit in new)
+            change["gave_way"] = "gave_way" in loss and any(map(statuses.may_settle, new))
         result.changes.append(encode(change).encode() + b"\n")
     return result
 

@@ -24,7 +24,7 @@ from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.statuses import overruled_finish
+from hivemind_helper.plan.statuses import overruled_ending
 from hivemind_helper.plan.wording import announces_a_break, verb, withdraws
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
@@ -43,8 +43,8 @@ def card(entry: Entry, member: str, now: float) -> Card | None:
 
 def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
     """From the task's history, so that it does not depend on which changes a reader has met."""
-    if finish := overruled_finish(entry, history, member):
-        return _lost_finish(entry, finish)
+    if ending := overruled_ending(entry, history, member):
+        return _lost_ending(entry, ending)
     moves = [op for op in history if "status" in op["set"] or op["set"].get("retired")]
     holder = (entry.owner, entry.worktree or ".") if entry.status == "doing" else None
     for move in reversed(moves):
@@ -69,19 +69,23 @@ def loss(entry: Entry, history: list[Operation], member: str) -> Loss | None:
     return None
 
 
-def _lost_finish(task: Entry, finish: Operation) -> Loss:
-    line = (
-        f"❗ Your finish of {clean_label(*task.name)} gave way: {task.owner} holds it, by a claim that this clone had "
-        "not seen. It is not done. Tell them what you did, and finish it again only if they agree."
+def _lost_ending(task: Entry, ending: Operation) -> Loss:
+    what, advice = (
+        ("retirement", "It is still open. Tell them why, and retire it again only if they agree.")
+        if ending["set"].get("retired")
+        else ("finish", "It is not done. Tell them what you did, and finish it again only if they agree.")
     )
-    worktree, session = finish["set"].get("worktree") or ".", finish.get("session", "")
+    line = (
+        f"❗ Your {what} of {clean_label(*task.name)} gave way: {task.owner} holds it, by a claim that this clone had "
+        f"not seen. {advice}"
+    )
     return {
-        "mark": finish["id"],
-        "worktree": worktree,
-        "session": session,
+        "mark": ending["id"],
+        "worktree": ending["set"].get("worktree") or ".",
+        "session": ending.get("session", ""),
         "held_in": "",
         "line": line,
-        "is_a_finish": True,
+        "gave_way": what,
     }
 
 
@@ -109,7 +113,7 @@ def doubts_about(entry: Entry) -> list[str]:
     if not (entry.open_beside or entry.namesakes):
         return []
     name, found = clean_label(*entry.name), _crossings(entry)
-    if entry.to in entry.namesakes:
+    if entry.to in entry.namesakes and entry.status != "doing":
         found.append(f"The {name} is for {entry.named(entry.to)}. Add it again, for one of them by their full name.")
     if entry.owner in entry.namesakes:
         found.append(f"The {name} is held by {entry.named(entry.owner)}. Whoever has it takes it over.")
@@ -187,8 +191,8 @@ def change(
     return {
         "kind": after.kind,
         "key": clean_key(after.key),
-        # A confirmed claim is its holder's deed, whoever restates it.
-        "by": (last["set"].get("confirmed") and last["set"].get("owner")) or last["by"],
+        "by": _doer(last),
+        "writers": _writers(before, after, edits),
         "session": last.get("session") if one_writer else None,
         "source": last["source"],
         "before": _snapshot(before) if before else None,
@@ -220,6 +224,27 @@ def change(
         "crossings": _crossings(after) if after.open_beside else [],
         "marks": [mark_of(after), *([answer_mark(after)] if answered else [])],
     }
+
+
+def _doer(edit: Operation) -> str:
+    """A confirmed claim is its holder's deed, whoever restates it."""
+    return (edit["set"].get("confirmed") and edit["set"].get("owner")) or edit["by"]
+
+
+def _writers(before: Entry | None, after: Entry, edits: list[Operation]) -> dict[str, str]:
+    writers: dict[str, str] = {
+        field: edit["by"] for edit in edits for field in ("answer", "text") if field in edit["set"]
+    }
+    if "text" in writers:
+        writers["text"] = after.author  # Of two at once, the later need not be the one that shows.
+    if before is None or (before.status, before.owner) != (after.status, after.owner):
+        moves = [
+            edit
+            for edit in edits
+            if after.status == ("retired" if edit["set"].get("retired") else edit["set"].get("status"))
+        ]
+        writers["status"] = _doer(moves[-1] if moves else edits[0])
+    return writers
 
 
 def _snapshot(entry: Entry) -> Snapshot:

@@ -181,12 +181,14 @@ def _win(syncer: Syncer, operation: Operation, expected: str | None = None, look
 
 
 def _yield_to_earlier(draft: Draft, ours: Operation, to_any: bool = False) -> Entry | None:
-    """A free ref does not prove a free task: it may be finished, or the remote may have lost its holder's ref.
+    """A free ref does not prove a free task: it may have ended, or the remote may have lost its holder's ref.
 
     `to_any` also yields to a provisional claim, as a look before the swap would have.
     """
     task = draft.get("task", ours["key"])
     rivals = heads(in_order(draft.operations("task", ours["key"])), "status")
+    if task and task.status == "retired" and rivals == [ours]:  # Or the retirement would give way to it.
+        return draft.put(task.name, {"status": "open", "owner": None, "worktree": None})
     finishes = [rival for rival in rivals if rival["set"]["status"] == "done"]
     held = [rival for rival in rivals if rival["set"]["status"] == "doing" and rival["set"] != ours["set"]]
     earlier = finishes or [rival for rival in held if to_any or rival["set"].get("confirmed")]

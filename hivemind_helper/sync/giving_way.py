@@ -1,4 +1,4 @@
-"""After a fetch: a finish gives way to a confirmed claim that it had not seen."""
+"""After a fetch: a finish or a retirement gives way to a confirmed claim that it had not seen."""
 
 from functools import partial
 
@@ -26,11 +26,15 @@ def settle(store: Store, *, has_unsent: bool) -> None:
 
 def _settle(draft: Draft, key: str, unlogged: list[Operation], has_unsent: bool) -> None:
     history, member = in_order(draft.operations("task", key)), draft.author.member
-    right = statuses.rightful(history)
-    involved = {name for write in heads(history, "status") for name in (write["by"], write["set"].get("owner"))}
-    if right is None or member not in involved:
-        return
-    # A claim that is in its ref alone may yet yield to a finish that reached the remote before it did.
-    came_first = right["by"] != member and (has_unsent or draft.now - right["at"] > _YIELD_SECONDS)
-    if right not in unlogged or came_first:
+
+    def is_due(right: Operation, rivals: list[Operation]) -> bool:
+        involved = {name for write in rivals for name in (write["by"], write["set"].get("owner"))}
+        # A claim that is in its ref alone may yet yield to what reached the remote before it did.
+        came_first = right["by"] != member and (has_unsent or draft.now - right["at"] > _YIELD_SECONDS)
+        return member in involved and (right not in unlogged or came_first)
+
+    if (right := statuses.rightful(history)) and is_due(right, heads(history, "status")):
         statuses.restate(draft, right)
+    crossing, task = statuses.unseen_claim(history), draft.get("task", key)
+    if crossing and task and is_due(crossing[1], [*crossing]):
+        statuses.uphold(draft, task)

@@ -38,6 +38,28 @@ def test_a_missed_breaking_change_stays_breaking_with_what_this_reader_knew(agen
     assert re.findall("BREAKING .*`: (.*) \\[", text) == ["a UUID (was: int)"] and text.count("User.id") == 1
 
 
+@pytest.mark.parametrize("fetches_between", [True, False])
+def test_a_deed_is_credited_to_who_did_it_and_not_to_the_last_writer(agent, team, alice, bob, fetches_between):
+    carol = team.join("Carol")
+    alice.add("task", "mail", "Send mail")
+    alice.add("question", "host", "Where do we host?")
+    sync(alice, carol, bob)
+    agent.step()
+    carol.run("done", "mail")
+    carol.run("answer", "host", "At home")
+    carol.add("decision", "db", "Postgres")
+    sync(carol, alice, *[bob][:fetches_between])
+    alice.add("task", "mail", "Send the mail")
+    alice.add("question", "host", "Where do we host it?")
+    alice.add("decision", "db", "PostgreSQL 17")
+    sync(alice, bob)
+    assert sorted(agent.step().replace(alice.name, "ALICE").replace(carol.name, "CAROL").splitlines()[1:]) == [
+        "- CAROL added decision `db`: PostgreSQL 17 (reworded by ALICE)",
+        "- CAROL answered question `host` (Where do we host it?): At home",
+        "- CAROL finished task `mail`: Send the mail (was: Send mail) (reworded by ALICE)",
+    ]
+
+
 def test_changes_that_cancel_out_say_nothing(agent, alice, bob, publish):
     publish("contract", "User.id", "uuid", breaking=True)
     publish("contract", "User.id", "int")

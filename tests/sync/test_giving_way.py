@@ -6,9 +6,10 @@ import pytest
 
 from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.address import Address
+from hivemind_helper.errors import Refusal
 from hivemind_helper.local import helper
 from hivemind_helper.plan import tasks
-from hivemind_helper.sync import giving_way
+from hivemind_helper.sync import claims, giving_way
 from tests.code import INVITE, branch, start_project
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
@@ -68,6 +69,61 @@ def test_an_offline_finish_gives_way_and_only_the_finisher_is_told(team, alice, 
     assert f"{bob.name} gave way on it" in carol.run("show", "db").stdout
     assert "Finish gave way" in pages.page(bob.hive(), Address())
     assert "Finished" in alice.run("done", "db").stdout
+
+
+@pytest.mark.parametrize(
+    "ending", [["retire", "db", "--reason", "Not needed"], ["undo", "db"]], ids=lambda words: words[0]
+)
+@pytest.mark.parametrize("is_sent_unseeing", [False, True])
+def test_an_offline_retirement_gives_way_too(alice, bob, ending, is_sent_unseeing):
+    bob.run("retire", "ui", "--reason", "So that `db` can be undone")
+    sync(bob, alice)
+    retirer, holder = agents = bob.agent(), alice.agent()
+    for agent in agents:
+        agent.start()
+    bob.run(*ending)
+    alice.run("claim", "db")
+    holder.step()
+    if is_sent_unseeing:
+        push_unseeing(bob)
+        alice.sync()
+    assert f"Your retirement of task `db` gave way: {alice.name} holds it" in bob.run("sync").stderr
+    sync(alice, bob)
+    assert held(alice, bob) == ("doing", alice.name, True) and alice.entries()["db"].progress is None
+    assert (news := retirer.step()).count("`db`") == 1 and "gave way" in news
+    assert "you were working on it" not in holder.step()
+    assert "Retirement gave way" in pages.page(bob.hive(), Address())
+    assert "they keep it" in bob.run("retire", "db", "--reason", "We agreed").stderr
+    sync(bob, alice, bob)
+    assert held(alice, bob)[0] == "retired"
+
+
+def test_a_claim_that_comes_after_a_retirement_does_not_undo_it(alice, bob, monkeypatch):
+    monkeypatch.setattr(claims, "_looks_free", lambda *_: True)  # So that it pushes before it looks.
+    bob.run("retire", "db", "--reason", "Not needed")
+    bob.sync()
+    with pytest.raises(Refusal, match="is retired"):
+        alice.hive().claim("db")
+    assert "claimed" in alice.run("show", "db").stdout
+    sync(alice, bob, alice)
+    assert held(alice, bob)[:2] == ("retired", None)
+
+
+def test_an_edit_that_beats_a_retirement_says_so(alice, bob):
+    alice.run("retire", "db", "--reason", "Not needed")
+    bob.add("task", "db", "Schema and indexes")
+    sync(alice, bob, alice)
+    for member in (alice, bob):
+        assert member.entries()["db"].reason == f"still open, since an edit crossed its retirement by {alice.name}"
+
+
+def test_a_person_is_told_once_that_their_offline_claim_lost(alice, bob):
+    reconnect = offline(bob)
+    bob.run("claim", "db")
+    alice.run("claim", "db")
+    reconnect()
+    assert f"You lost your claim on task `db`: {alice.name} holds it now" in bob.run("sync").stderr
+    assert bob.run("sync").stderr == ""
 
 
 def test_the_agent_that_finished_hears_before_its_turn_ends_and_can_follow_the_advice(alice, bob):
