@@ -53,7 +53,8 @@ def _play(folder: Path, source: Path, merge: Merge, is_pushed: bool) -> tuple[di
     alice, bob = playing.clone(origin, "alice"), playing.clone(origin, "bob")
     git(alice, "switch", "--quiet", "--force", "--create", "hers", merge.hers)
     git(bob, "switch", "--quiet", "--force", "--create", "his", merge.base)
-    if is_pushed:
+    if is_pushed:  # With only other people's commits, it would be a copy of their branch, and not her work.
+        git(alice, "commit", "--quiet", "--allow-empty", "--message", "Hers")
         git(alice, "push", "--quiet", "--set-upstream", "origin", "hers")
     playing.start_plan(alice)
     for root in (alice, bob):
