@@ -23,7 +23,8 @@ def slots(path: str, text: str) -> list[str]:
 
 def slots_after(path: str, text: str) -> list[str]:
     """Those that a migration would take whose parent is this one. With no file, that of a first migration."""
-    revision = _alembic(text)[0].removeprefix("revision ") if "down_revision" in text and _alembic(text) else ""
+    taken = _alembic(text) if "down_revision" in text else []
+    revision = taken[0].removeprefix("revision ") if taken else ""
     return [short_hash(f"after {name}") for name in (path.rpartition("/")[2].removesuffix(".py"), revision)]
 
 

@@ -75,8 +75,7 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
     hand_back(clone)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")
-    here = clone or locate(current_directory())
-    for each in {each.home: each for each in (*(() if clone else registry.clones()), here) if each}.values():
+    for each in [clone] if clone else registry.clones(locate(current_directory())):
         _apply(each, name, is_its_own_file=bool(clone))
 
 

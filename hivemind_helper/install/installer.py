@@ -233,7 +233,7 @@ def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
 
 def _leave_clones(report: Report) -> None:
     here = locate(".") if os.path.exists(".") else None
-    for clone in {each.home: each for each in (*registry.clones(), here) if each and os.path.isdir(each.home)}.values():
+    for clone in registry.clones(here):
         with report.carrying_on(clone.root):
             if daemon.stop(clone):
                 report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")

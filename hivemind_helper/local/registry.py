@@ -22,8 +22,8 @@ def add(clone: Clone) -> None:
             files.write_json(path, record)
 
 
-def clones() -> list[Clone]:
-    """The records of those that are gone are removed."""
+def clones(here: Clone | None = None) -> list[Clone]:
+    """With `here`, which may have no record. The records of those that are gone are removed."""
     found = []
     for name in sorted(os.listdir(_folder())) if os.path.isdir(_folder()) else ():
         places = map(locate, files.read_json(f"{_folder()}/{name}").get("folders", ()))
@@ -31,4 +31,5 @@ def clones() -> list[Clone]:
             found.append(clone)
         elif not name.endswith(".tmp"):
             files.remove(f"{_folder()}/{name}")
-    return found
+    found += [here] if here and os.path.isdir(here.home) else []
+    return list({clone.home: clone for clone in found}.values())

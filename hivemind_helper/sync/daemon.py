@@ -286,11 +286,6 @@ def _serve(daemon: Daemon, lock: int) -> str:
     return reason
 
 
-def running() -> list[Clone]:
-    """This user's clones that have a daemon."""
-    return [clone for clone in registry.clones() if helper.daemon_pid(clone)]
-
-
 def stop(clone: Clone) -> bool:
     """Whether one was running. It sends what waits before it leaves."""
     pid = helper.daemon_pid(clone)

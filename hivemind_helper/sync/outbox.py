@@ -11,10 +11,10 @@ from hivemind_helper.store.store import Store
 def has_unsent(store: Store, refs: dict[str, Ref] | None = None) -> bool:
     """Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it."""
     refs = refs or store.repository.refs()
-    ours, theirs, pulse = refs.get(log.OWN), refs.get(log.PEERS + store.member), read_pulse(store.clone)
+    ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
     if ours is None or ours == theirs:
         return False
-    if pulse and pulse.shares:
+    if (pulse := read_pulse(store.clone)) and pulse.shares:
         return True
     with store.repository.objects() as objects:
         here, there = log.read(objects, ours), log.read(objects, theirs) if theirs else log.Log()

@@ -128,10 +128,10 @@ class Tier:
         line = work.on_branch(tie["branch"]) if tie["branch"] else None
         if subject.contract is None and line and not line.checkout:
             found = tie_to(work, line, capture(work, line))
+        elif subject.contract or line or not tie["branch"]:
+            found = self._code_of(work, subject, work.worktrees)
         else:
-            found = (
-                self._code_of(work, subject, work.worktrees) if subject.contract or line or not tie["branch"] else None
-            )
+            found = None  # Its branch is gone.
         return found or {"landing": None}
 
     def _code_of(self, work: Work, subject: Subject, checkouts: list[Clone]) -> Found | None:
@@ -196,11 +196,10 @@ def _from_its_holders_footprint(store: Store, task: Entry) -> Found | None:
 def _on_finishing(work: Work, subject: Subject, code: Found | None) -> list[str]:
     task, checkout = subject.entry, work.worktree(subject.entry.worktree)
     if task.owner != work.store.member:
-        where = (
-            code
-            and f"{brief(code['branch'], 100) or 'no branch'}, not {'merged' if code['place'] == 'host' else 'pushed'}"
-        )
-        return [f"Its holder's code is on {where} yet."] if where else [_NO_FOOTPRINT]
+        if not code:
+            return [_NO_FOOTPRINT]
+        branch, lacks = brief(code["branch"], 100) or "no branch", "merged" if code["place"] == "host" else "pushed"
+        return [f"Its holder's code is on {branch}, not {lacks} yet."]
     if checkout is None:
         return []
     line = work.in_worktree(checkout)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import hivemind_helper
-from hivemind_helper.local import files, helper, upkeep
+from hivemind_helper.local import files, helper, registry, upkeep
 from hivemind_helper.sync import daemon, pacing
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
@@ -34,7 +34,8 @@ def test_a_change_arrives_unasked_and_the_clones_stay_as_they_were(alice, bob, t
     assert "uuid (was: int)" in wait_for(agent.step, "the change")
     wait_for(lambda: alice.json("show", "User.id")["receipts"] == {"bob": "seen"}, "the receipt", timeout=120)
     assert (alice.fingerprint(), bob.fingerprint()) == before
-    assert {clone.root for clone in daemon.running()} == {str(alice.path), str(bob.path)}
+    running = filter(helper.daemon_pid, registry.clones())
+    assert {clone.root for clone in running} == {str(alice.path), str(bob.path)}
 
 
 def test_dormant_until_someone_starts_a_plan(alice, bob, team):
