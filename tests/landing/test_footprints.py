@@ -240,6 +240,8 @@ def test_daemons_follow_a_change_from_an_edit_to_its_merge_and_a_spike_to_its_en
     branch(alice, "spike", {"models.py": MODELS.replace("total: int", "total: Cents")})
     alice.run("add", "contract", "Order.total", "Cents", "--breaking")
     hears("[unmerged: on branch spike]")
+    # Only her daemon can tell the team that the code is pushed.
+    wait_for(lambda: bob.entries()["User"].code["place"] == "host", "the news of her push", timeout=120)
     alice.run("daemon", "stop")
     host.merge("feat/names")
     hears("Pull the default branch")
