@@ -28,10 +28,6 @@ def command() -> list[str]:
     return [sys.executable, "-E", "-P", ENTRY_FILE]
 
 
-def command_for_older_releases() -> list[str]:
-    return [*command()[:-1], os.path.dirname(ENTRY_FILE) + "/launch.py"]
-
-
 def release_at(entry_file: str) -> str:
     """The version on disk beside that file, which an upgrade changes under a running process. Empty if it is gone."""
     found = re.search(r'__version__ = "(.+)"', files.read_text(os.path.dirname(entry_file) + "/__init__.py"))

@@ -98,7 +98,6 @@ class Session:
         self.touched: list[str] = []
         self.seen: list[str] = []  # ids of breaking changes
         self.told: list[str] = []  # names of things that are said once
-        self.presence_time = 0.0  # for release 0.1, which may share the clone
         self.changed_in_worktree: list[str] | None = None
         self.turn_started = self.started
         self.turn_mark = ""  # the epoch and size of changes.jsonl when the turn began
@@ -171,9 +170,6 @@ def open_session(clone: Clone, name: str) -> Iterator[Session]:
             # Padded, not truncated: a reader without the lock never meets an empty file.
             os.pwrite(lock, data.ljust(len(stored)), 0)
         os.utime(lock)
-
-
-OpenSession = open_session  # its released name
 
 
 def session_file(clone: Clone, name: str) -> str:

@@ -39,14 +39,6 @@ def read(clone: Clone | None) -> SettingsFiles:
     return found
 
 
-def from_files(clone: Clone | None) -> dict[str, object]:
-    return read(clone).values
-
-
-def unknown_names(clone: Clone | None) -> list[str]:
-    return read(clone).warnings
-
-
 def load(clone: Clone | None) -> settings.Settings:
     return read(clone).with_environment()
 

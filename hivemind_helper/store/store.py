@@ -243,7 +243,7 @@ class Store:
             self._ingest(index, changes)
         consent.note_writes(self.clone, self.repository, self.member)
         consent.note_enabled(self.clone, self.settings, self.health())
-        ours = {"helper": helper.command_for_older_releases(), "epoch": changes.epoch, "size": changes.size}
+        ours = {"helper": helper.command(), "epoch": changes.epoch, "size": changes.size}
         export.publish(self.clone, index, self._pulse_fields(refs_checksum) | ours)
         if index.meta("scrub"):
             self._scrub(index)
