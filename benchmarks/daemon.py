@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 from benchmarks import stage
+from hivemind_helper.clone import helper
 from hivemind_helper.demo import Teammate
-from hivemind_helper.local import helper
 from tests.rigs.git_http import GitHttp
 
 _POLLING_SECONDS = 60

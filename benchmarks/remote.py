@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from benchmarks import stage
-from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.demo import Teammate
 from hivemind_helper.hive import Hive
 from hivemind_helper.sync.pacing import PRESENCE_PUSHES_A_MINUTE

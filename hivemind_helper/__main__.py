@@ -18,7 +18,7 @@ def main() -> None:
     elif sys.argv[1:] == ["sleep"]:
         from hivemind_helper.sleeper import main as run
     elif sys.argv[1:] == ["background", "parse"]:
-        from hivemind_helper.checkout.parser_process import main as run
+        from hivemind_helper.code.parser_process import main as run
     else:
         from hivemind_helper.cli.main import main as run
     try:

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from hivemind_helper.clone import helper
+from hivemind_helper.clone.location import locate
+from hivemind_helper.daemon import loop
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import helper
-from hivemind_helper.local.clone import locate
-from hivemind_helper.sync import daemon
 
 _PATIENCE_SECONDS = 60
 SIGNUP = "def sign_up(email):\n    user = create_user(email)\n    return {'id': int(user.id)}\n"
@@ -123,4 +123,4 @@ def team(*names: str) -> Iterator[list[Teammate]]:
         finally:
             for clone in filter(None, (locate(str(folder / name.lower())) for name in names)):
                 if clone.root.startswith(str(folder)):
-                    daemon.stop(clone)
+                    loop.stop(clone)

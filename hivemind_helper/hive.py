@@ -9,36 +9,37 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from hivemind_helper.briefing import areas, notices
-from hivemind_helper.briefing.cleaning import brief, clean
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
-from hivemind_helper.checkout import history, seen, ties
-from hivemind_helper.checkout.lines import Work
-from hivemind_helper.checkout.trees import Trees
+from hivemind_helper.clone import files, git, helper
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.pulse import ACTIVE, LOOKED, STATE, UNSENT, URGENT, Pulse, read_pulse
+from hivemind_helper.clone.session import KEEP_SECONDS, open_session, read_session, session_of
+from hivemind_helper.code.breaks import search
+from hivemind_helper.code.landing import history, link
+from hivemind_helper.code.landing.link import CodeLinker
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.trees import Trees
+from hivemind_helper.daemon.rounds import send_last_writes, sync_once
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import ACTIVE, LOOKED, STATE, UNSENT, URGENT, Pulse, read_pulse
-from hivemind_helper.local.session import KEEP_SECONDS, open_session, read_session, session_of
 from hivemind_helper.plan import editing, inputs, reverting, tasks
-from hivemind_helper.plan.additions import TO_A_TASK
+from hivemind_helper.plan.additions import TO_A_TASK, Addition
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import Addition, Outcome
+from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import candidates, find
 from hivemind_helper.plan.member import people_called, person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
 from hivemind_helper.plan.rows import ImportReport, TaskList
+from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.plan.waits import Wait, judge
-from hivemind_helper.store import detected, git, log
+from hivemind_helper.store import detected, log
 from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import PURGED, Store
 from hivemind_helper.sync import claims, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.rounds import send_last_writes, sync_once
 from hivemind_helper.sync.syncer import PUSH_ADDRESS_FIX, PUSHES_GO_ELSEWHERE, TIMEOUT, Busy, Syncer
-from hivemind_helper.sync.tying import Tier
 
 if TYPE_CHECKING:
     from hivemind_helper.plan.importing import Imported
@@ -172,7 +173,7 @@ class Hive:
 
     def add(self, addition: Addition) -> Outcome:
         resolved = self._resolved(addition)
-        return self.write(lambda draft: Tier(self.store).tie_now(draft, editing.add(draft, resolved)))
+        return self.write(lambda draft: CodeLinker(self.store).tie_now(draft, editing.add(draft, resolved)))
 
     def add_all(self, additions: Sequence[Addition]) -> list[Outcome]:
         resolved = [self._resolved(addition) for addition in additions]
@@ -307,14 +308,14 @@ class Hive:
         results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code, keeps=keep))
         return [*claimed, *(self._name_unadapted(self._mention_if_unasked(result)) for result in results)]
 
-    def _tier(self) -> Tier:
+    def _tier(self) -> CodeLinker:
         self.require_enabled()
-        return Tier(self.store).before_a_finish()
+        return CodeLinker(self.store).before_a_finish()
 
     def _name_unadapted(self, outcome: Outcome) -> Outcome:
         if outcome.verb == "Finished" and self.pulse and self.pulse.followed:
-            with closing(Work(self.store)) as work, suppress(git.GitError, OSError, ValueError):
-                outcome.remarks += seen.unadapted_at_finish(work, session_of(self._agents_session))
+            with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError, ValueError):
+                outcome.remarks += search.unadapted_at_finish(work, session_of(self._agents_session))
         return outcome
 
     def in_checkout(self, entries: Iterable[Entry]) -> dict[Name, bool]:
@@ -391,8 +392,8 @@ class Hive:
                 self.has_written = True
                 self._send_soon(urgent=True)
             raise
-        with closing(Work(self.store)) as work, suppress(git.GitError, OSError):
-            ties.note_claim(work, outcome.entry.key)
+        with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError):
+            link.note_claim(work, outcome.entry.key)
             areas.note_claim(self.clone, brief(outcome.entry.area or "", 200))
             self._stop_waiting_for(outcome.entry)
         self.has_written |= not outcome.entry.confirmed  # A confirmed claim is on the remote already.

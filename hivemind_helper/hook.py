@@ -5,8 +5,9 @@ import os
 import sys
 import time
 
-from hivemind_helper.local import files, quiet
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.briefing import quiet
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
 
 
 def main() -> None:
@@ -25,7 +26,7 @@ def reply_to(data: bytes, agent: str) -> bytes:
     payload = files.parse_object(data.decode("utf-8", "replace").encode())
     if quiet.is_quiet(payload, lambda clone: _would_conflict(clone, payload, agent)):
         return b"{}"
-    from hivemind_helper.answering import answer  # Most steps never get here.
+    from hivemind_helper.briefing.answer import answer  # Most steps never get here.
 
     return json.dumps(answer(payload, agent), ensure_ascii=False).encode(errors="replace")
 
@@ -33,7 +34,7 @@ def reply_to(data: bytes, agent: str) -> bytes:
 def _would_conflict(clone: Clone, payload: dict[str, object], agent: str) -> bool:
     """For an edit of a file that someone else is in. This takes half of a full answer's imports."""
     from hivemind_helper import agents
-    from hivemind_helper.briefing.rivals import Rivals
+    from hivemind_helper.code.conflicts.rivals import Rivals
 
     try:
         event = agents.identify(payload, agent)[1].parse(payload)

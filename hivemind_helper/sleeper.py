@@ -9,14 +9,15 @@ import time
 from contextlib import suppress
 
 from hivemind_helper import agents
-from hivemind_helper.briefing.event import WAKE
+from hivemind_helper.agents.event import WAKE
+from hivemind_helper.briefing.binding import Binding
 from hivemind_helper.briefing.waking import is_watched
-from hivemind_helper.local import files, lineage
-from hivemind_helper.local.binding import Binding
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import read_pulse
-from hivemind_helper.local.session import open_session, read_session, safe_name, session_file
+from hivemind_helper.clone import files
+from hivemind_helper.clone import process as lineage
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.session import open_session, read_session, safe_name, session_file
 
 _TICK_SECONDS = 0.1
 _LOOK_SECONDS = 1
@@ -25,7 +26,7 @@ _LOOK_SECONDS = 1
 def main() -> None:
     payload = files.parse_object(sys.stdin.buffer.read().decode("utf-8", "replace").encode())
     name, agent = agents.identify(payload, "claude")
-    event, process = agent.parse(payload), lineage.agent()
+    event, process = agent.parse(payload), lineage.agent_process()
     if name == "claude" and event and process and agents.WAKEABLE[name].can_be_woken(payload, process.argv):
         with suppress(OSError):
             for clone in Binding(event.session).clones[:1]:

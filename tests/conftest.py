@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from hivemind_helper import process
+from hivemind_helper.clone import process
 from tests.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -13,14 +13,15 @@ from unittest import mock
 
 from hivemind_helper import hook
 from hivemind_helper.cli import main as cli
+from hivemind_helper.clone import helper, pulse
+from hivemind_helper.clone.files import is_locked
+from hivemind_helper.clone.location import locate
+from hivemind_helper.clone.pulse import TAKES_PART
+from hivemind_helper.daemon import loop
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import helper
-from hivemind_helper.local.clone import locate
-from hivemind_helper.local.files import is_locked
-from hivemind_helper.local.pulse import TAKES_PART
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.editing import Addition
-from hivemind_helper.sync import custody, daemon
+from hivemind_helper.plan.additions import Addition
+from hivemind_helper.sync import custody
 from tests.rigs.loopback import wait_for
 
 HIVEMIND = str(Path(sys.executable).with_name("hivemind"))
@@ -139,7 +140,7 @@ class Member:
     @property
     def daemon_pid(self):
         """On a busy machine a start can take longer than the helper waits."""
-        lock = self.clone.path(helper.DAEMON_LOCK)
+        lock = self.clone.path(pulse.DAEMON_LOCK)
         wait_for(lambda: helper.daemon_pid(self.clone) or not is_locked(lock), "the daemon to start")
         return helper.daemon_pid(self.clone)
 
@@ -221,7 +222,7 @@ class Team:
 
     def close(self):
         for member in self.members:
-            daemon.stop(member.clone)
+            loop.stop(member.clone)
 
 
 def sync(*members):

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from hivemind_helper.local.settings import NAMES, Settings
+from hivemind_helper.clone.settings import NAMES, Settings
 from scripts import command_reference
 
 ROOT = Path(__file__).parents[1]

@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from hivemind_helper import process
-from hivemind_helper.local import files
+from hivemind_helper.clone import files, process
 from tests.rigs.loopback import wait_for
 
 pytestmark = pytest.mark.parametrize("may_hang", [False, True], ids=["subprocess", "sh"])

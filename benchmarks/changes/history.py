@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import stage
-from hivemind_helper.checkout.diffs import is_generated
-from hivemind_helper.checkout.snapshots import Commit
-from hivemind_helper.checkout.trees import Trees
+from hivemind_helper.code.diffs import is_generated
+from hivemind_helper.code.parser_process import Commit
+from hivemind_helper.code.trees import Trees
 from hivemind_helper.hive import find_clone
 from hivemind_helper.interfaces.comparison import compare
 from hivemind_helper.interfaces.kinds import kind_of

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from benchmarks import stage
 from benchmarks.conflicts import playing
 from benchmarks.conflicts.playing import git, run
-from hivemind_helper.checkout.diffs import is_generated
+from hivemind_helper.code.diffs import is_generated
 
 
 class Merge(NamedTuple):

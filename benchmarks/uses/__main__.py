@@ -18,8 +18,9 @@ from pathlib import Path
 
 from benchmarks import stage
 from benchmarks.uses import truth
-from hivemind_helper.briefing.usage import matchers, read_source, uses_in
-from hivemind_helper.local import helper
+from hivemind_helper.clone import helper
+from hivemind_helper.code.breaks.impact import read_source
+from hivemind_helper.languages.text import matchers, uses_in
 
 _ENDINGS = {"typescript": (".ts", ".tsx"), "python": (".py",)}
 _ORACLES = {"typescript": truth.typescript, "python": truth.python}

@@ -1,7 +1,8 @@
 """The agents that hivemind works with: one module each, satisfying `interface.Agent`."""
 
 from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode
-from hivemind_helper.agents.interface import Agent, Payload, Wakeable
+from hivemind_helper.agents.interface import Agent, Wakeable
+from hivemind_helper.agents.payloads import Payload
 
 AGENTS: dict[str, Agent] = {
     "claude": claude,

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
+from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.agents.payloads import Payload, child, children, string
-from hivemind_helper.briefing.event import Event, Reply
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript

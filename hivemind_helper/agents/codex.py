@@ -5,11 +5,11 @@ import re
 from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads, revisions
+from hivemind_helper.agents.event import WAKE, Event, Reply
 from hivemind_helper.agents.payloads import Payload, child, string
-from hivemind_helper.briefing.event import WAKE, Event, Reply
-from hivemind_helper.local import helper, settings
-from hivemind_helper.local.files import is_locked, parse_object, read_bytes
-from hivemind_helper.local.session import safe_name
+from hivemind_helper.clone import helper, settings
+from hivemind_helper.clone.files import is_locked, parse_object, read_bytes
+from hivemind_helper.clone.session import safe_name
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript

@@ -3,12 +3,12 @@
 import os
 from typing import TYPE_CHECKING
 
+from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads, revisions
+from hivemind_helper.agents.calls import signature
+from hivemind_helper.agents.event import Event, Reply, Revision
 from hivemind_helper.agents.payloads import Payload, child, children, string
-from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply, Revision
-from hivemind_helper.local.calls import signature
-from hivemind_helper.local.files import parse_object
+from hivemind_helper.clone.files import parse_object
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript

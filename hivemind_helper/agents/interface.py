@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from hivemind_helper.agents.payloads import Payload as Payload
-from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.payloads import Payload
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript

@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING
 
+from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
+from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.agents.payloads import Payload, child, string
-from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply
-from hivemind_helper.local.files import parse_object, read_text
+from hivemind_helper.clone.files import parse_object, read_text
 
 if TYPE_CHECKING:  # Too heavy for a hook.
     from hivemind_helper.agents.transcript import Transcript

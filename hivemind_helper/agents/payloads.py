@@ -2,14 +2,12 @@
 
 from typing import Any
 
+from hivemind_helper.agents import event as events
 from hivemind_helper.agents import revisions
-from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply, Revision
-from hivemind_helper.local.calls import TOOLS, signature
-from hivemind_helper.local.quiet import PATCH_HEADERS, PATH_FIELDS, patch_in
+from hivemind_helper.agents.calls import TOOLS, signature
+from hivemind_helper.agents.event import Event, Reply, Revision
 
 Payload = dict[str, Any]
-
 OLD_FIELDS = ("old_string", "old_str", "oldString")
 NEW_FIELDS = ("content", "contents", "file_text", "new_string", "new_str", "newString")
 _EVERYWHERE_FIELDS = ("replace_all", "replaceAll", "allow_multiple")
@@ -26,6 +24,8 @@ _EVENTS = {
     "Stop": events.STOP,
     "SessionEnd": events.END,
 }
+PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+PATH_FIELDS = ("file_path", "filePath", "path")
 
 
 def string(record: object, *names: str) -> str:
@@ -124,3 +124,10 @@ def claude_style_reply(payload: Payload, reply: Reply) -> Payload:
 
 def specific_output(payload: Payload, **fields: str) -> Payload:
     return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **fields}}
+
+
+def patch_in(tool_input: object) -> str:
+    """What may be an `apply_patch`, wherever an agent puts it."""
+    if isinstance(tool_input, dict):
+        tool_input = tool_input.get("command") or tool_input.get("patchText") or tool_input.get("input")
+    return tool_input if isinstance(tool_input, str) else ""

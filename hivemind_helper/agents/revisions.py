@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from hivemind_helper.briefing.event import Revision
+from hivemind_helper.agents.event import Revision
 
 Replacement = tuple[str, str, bool]  # the old text, the new, and whether at every place
 

@@ -13,9 +13,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from hivemind_helper.agents.payloads import NEW_FIELDS, OLD_FIELDS, children, string
-from hivemind_helper.local.files import parse_object
-from hivemind_helper.local.quiet import PATCH_HEADERS, PATH_FIELDS, patch_in
+from hivemind_helper.agents.payloads import (
+    NEW_FIELDS,
+    OLD_FIELDS,
+    PATCH_HEADERS,
+    PATH_FIELDS,
+    children,
+    patch_in,
+    string,
+)
+from hivemind_helper.clone.files import parse_object
 
 StepKind = Literal["prompt", "reply", "edit", "command", "look", "earlier"]  # the last is what a prompt answers
 

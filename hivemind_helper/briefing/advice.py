@@ -1,9 +1,9 @@
 """What a reader is told to do about a change, given where its code is."""
 
-from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import HERE, MERGED, UNMERGED, Standpoint
-from hivemind_helper.briefing.text import breaking_line, differing, listed, shorten
+from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, Standpoint
+from hivemind_helper.plan.text import breaking_line, differing, listed, shorten
 from hivemind_helper.plan.wording import label, whereabouts, worded
+from hivemind_helper.store.shapes import Followed
 
 _TEXT_BYTES = 400
 

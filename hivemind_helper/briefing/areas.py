@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from hivemind_helper.briefing.paths import Files
-from hivemind_helper.briefing.shapes import Card
-from hivemind_helper.briefing.standpoint import read_checkout
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import Pulse
+from hivemind_helper.clone import files
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import Pulse
+from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.store.shapes import Card
 
 _LAST = "areas.json"  # of the task that each worktree claimed last
 

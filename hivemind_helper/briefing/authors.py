@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from hivemind_helper.briefing import advice
-from hivemind_helper.briefing.evidence import read_file, short_hash
 from hivemind_helper.briefing.news import FOR_YOU, Item, worded_item
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import HERE, Standpoint
-from hivemind_helper.briefing.text import listed
+from hivemind_helper.code.breaks.impact import HERE, Standpoint
+from hivemind_helper.code.content import read_file, short_hash
+from hivemind_helper.plan.text import listed
+from hivemind_helper.store.shapes import Followed
 
 _RETHINK = "\n   If it need not break, keep the old shape, or both. Otherwise go on: their agent is told of it."
 _Facts = dict[tuple[str, ...], list[Followed]]

@@ -2,10 +2,10 @@
 
 import json
 
-from hivemind_helper.briefing.shapes import Change, State
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import CHANGES, STATE
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import CHANGES, STATE
+from hivemind_helper.store.shapes import Change, State
 
 
 def read_state(clone: Clone) -> State:

@@ -3,25 +3,26 @@
 import time
 
 from hivemind_helper.briefing import advice
-from hivemind_helper.briefing.following import breaking_item, is_current
+from hivemind_helper.briefing.breaks import breaking_item, is_current
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.news import BREAKING, Item, notice, worded_item
 from hivemind_helper.briefing.overview import open_task_lines
-from hivemind_helper.briefing.paths import Files
-from hivemind_helper.briefing.reminders import reminder as reminder
-from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import HERE, MERGED, WITHDRAWN, bars_a_name
-from hivemind_helper.briefing.text import listed, size
-from hivemind_helper.briefing.usage import (
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.session import Session
+from hivemind_helper.code.breaks.impact import (
+    HERE,
     MAX_FILE_BYTES,
     MAX_FILES,
+    MERGED,
     SCAN_SECONDS,
+    WITHDRAWN,
+    bars_a_name,
     guessed_uses,
-    lines_using,
-    matchers,
     read_source,
 )
-from hivemind_helper.local.session import Session
+from hivemind_helper.languages.text import lines_using, matchers
+from hivemind_helper.plan.text import listed, size
+from hivemind_helper.store.shapes import Followed
 
 # Some agents need the reason twice in one reply.
 REASON_BUDGET = 4200

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from hivemind_helper.briefing import following
+from hivemind_helper.briefing import breaks
 from hivemind_helper.briefing.areas import area_of
 from hivemind_helper.briefing.caches import read_changes, read_state
 from hivemind_helper.briefing.mail import Mail, mail_for
@@ -17,14 +17,14 @@ from hivemind_helper.briefing.overview import (
     recent_breaking,
 )
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import State
-from hivemind_helper.briefing.standpoint import Standpoint
-from hivemind_helper.briefing.text import BUDGET, size
-from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import CHECKOUTS, head_stamp
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import Pulse
-from hivemind_helper.local.session import LIVE_SECONDS, Cursor, Session, reader_name, session_of
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import Pulse
+from hivemind_helper.clone.session import LIVE_SECONDS, Cursor, Session, reader_name, session_of
+from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
+from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.plan.text import BUDGET, size
+from hivemind_helper.store.shapes import State
 
 _MAX_NEWS = 100  # changed entries; past that, one briefing serves better
 _PERSONAL_BYTES = 1500
@@ -180,8 +180,8 @@ class Inbox:
         if inputs == self.cursor.followed and not briefed:
             return ""
         has_task = self.clone.worktree in self.pulse.held
-        items = following.due(self.reader, self.view, self.cursor, has_task, self.now, briefed)
-        text, told = notice(items, budget, following.HEADER)
+        items = breaks.due(self.reader, self.view, self.cursor, has_task, self.now, briefed)
+        text, told = notice(items, budget, breaks.HEADER)
         self.mark_told(told)
         self.cursor.followed = inputs if len(told) == len(items) else ""
         return text

@@ -2,12 +2,12 @@
 
 import os
 
-from hivemind_helper.briefing.event import Reply
-from hivemind_helper.briefing.text import shorten
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.helper import as_typed
-from hivemind_helper.local.ownership import barred
-from hivemind_helper.local.pulse import Pulse
+from hivemind_helper.agents.event import Reply
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import barred
+from hivemind_helper.clone.pulse import Pulse
+from hivemind_helper.plan.text import shorten
 
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
 VISITOR = (

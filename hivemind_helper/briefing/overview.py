@@ -1,18 +1,17 @@
 """The briefing: the whole plan, for a reader that knows none of it."""
 
 from hivemind_helper.briefing.advice import out_of_date
-from hivemind_helper.briefing.paths import Files
 from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.briefing.shapes import Card, CardBreaking, Followed, State
-from hivemind_helper.briefing.standpoint import HERE, MERGED, Standpoint
-from hivemind_helper.briefing.text import age, listed, shorten, size
-from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import FOOTPRINTS
+from hivemind_helper.clone import files
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.stamps import FOOTPRINTS
+from hivemind_helper.code.breaks.impact import HERE, MERGED, Standpoint
 from hivemind_helper.plan.allotment import Allotment, area_distance, competing
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.readiness import STALE_SECONDS as STALE_SECONDS
 from hivemind_helper.plan.readiness import standing
+from hivemind_helper.plan.text import age, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
+from hivemind_helper.store.shapes import Card, CardBreaking, Followed, State
 
 SUBAGENT_BUDGET = 1850
 BREAKING_SECONDS = 2 * 86400

@@ -4,17 +4,16 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hivemind_helper.briefing.cleaning import answer_mark, clean, clean_label, mark_of
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.briefing.text import shorten, text_mark
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import Pulse, read_pulse
+from hivemind_helper.clone.session import Cursor, open_session, read_session, session_of
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import Pulse, read_pulse
-from hivemind_helper.local.session import Cursor, open_session, read_session, session_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Name, Operation
+from hivemind_helper.plan.text import answer_mark, clean, clean_label, mark_of, shorten, text_mark
 
 _SHOWN_BYTES = 6000
 

@@ -1,6 +1,6 @@
 """Who is being told."""
 
-from hivemind_helper.briefing.standpoint import Standpoint
+from hivemind_helper.code.breaks.impact import Standpoint
 
 
 class Reader:

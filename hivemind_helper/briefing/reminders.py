@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.overview import outdated_contracts
-from hivemind_helper.briefing.paths import Files
-from hivemind_helper.briefing.text import listed
-from hivemind_helper.local import files
+from hivemind_helper.clone import files
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.plan.text import listed
 
 
 def note_contract_lines(inbox: Inbox) -> None:

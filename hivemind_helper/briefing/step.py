@@ -1,13 +1,13 @@
 """What to answer at one hook event, in a clone that has a plan."""
 
-from hivemind_helper.briefing import collisions, waking
-from hivemind_helper.briefing import event as events
-from hivemind_helper.briefing.event import Event, Reply
+from hivemind_helper.agents import event as events
+from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.briefing import conflicts, waking
 from hivemind_helper.briefing.guards import REASON_BUDGET, revived_name, stale_edit, unseen_breakage, untracked_work
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.reminders import note_contract_lines, reminder, unpublished
-from hivemind_helper.briefing.text import BUDGET, size
-from hivemind_helper.local.session import Session
+from hivemind_helper.clone.session import Session
+from hivemind_helper.plan.text import BUDGET, size
 
 _FIRST_EDIT = "first edit"
 _MAIL_BYTES = 2200
@@ -48,7 +48,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
 
     inbox.give_up_if_far_behind(resuming=event.kind == events.START)
     waited = "" if inbox.reader.is_subagent else waking.outcome(session)
-    extras = [text for text in (waited, collisions.news(inbox), _reminder(inbox), _trouble(inbox)) if text]
+    extras = [text for text in (waited, conflicts.news(inbox), _reminder(inbox), _trouble(inbox)) if text]
     news = inbox.deliver(BUDGET - sum(map(size, extras)))
     if not mid_step:
         inbox.model_has_read()  # The model's next request carries this reply.
@@ -69,7 +69,7 @@ def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
     """All reasons at once, since each says that the retry will go through."""
     settings = inbox.pulse.settings
     stops = settings.conflict_stop and settings.collision_warnings
-    conflict = collisions.conflicting_edit(inbox, event) if stops else ""
+    conflict = conflicts.conflicting_edit(inbox, event) if stops else ""
     other = _objection_of_the_plan(event, inbox, edits, REASON_BUDGET - (size(conflict) if conflict else 0))
     return "\n".join(filter(None, (conflict, other)))
 

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from hivemind_helper.briefing.event import Event
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import Pulse
-from hivemind_helper.local.session import Session, open_session, read_session
+from hivemind_helper.agents.event import Event
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import Pulse
+from hivemind_helper.clone.session import Session, open_session, read_session
 
 
 def may_be_woken(session: Session, pulse: Pulse) -> bool:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.briefing.binding import plan_clone
 from hivemind_helper.cli import terminal
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.clone.pulse import is_awake
+from hivemind_helper.clone.session import read_session, reader_name
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
-from hivemind_helper.local.binding import plan_clone
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import is_awake
-from hivemind_helper.local.session import read_session, reader_name
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import click
 
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
-from hivemind_helper.local.helper import as_typed
+from hivemind_helper.clone.helper import as_typed
 
 _apply_option = click.option(
     "--apply", is_flag=True, help="Make the changes: those shown in the last hour, or else fresh ones."

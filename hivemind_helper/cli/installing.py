@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from hivemind_helper.agents import AGENTS
-from hivemind_helper.briefing.cleaning import clean, clean_lines
 from hivemind_helper.cli.terminal import print_json, say, style, warn
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.helper import as_typed
+from hivemind_helper.plan.text import clean, clean_lines
 from hivemind_helper.store.redaction import redact
 
 if TYPE_CHECKING:

@@ -10,10 +10,9 @@ import click
 
 from hivemind_helper import __version__
 from hivemind_helper.cli import terminal
+from hivemind_helper.clone.location import locate
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import locate
-from hivemind_helper.store.diagnostics import log_exception
-from hivemind_helper.store.failures import storage_refusal
+from hivemind_helper.store.failures import log_exception, storage_refusal
 from hivemind_helper.store.redaction import redact
 
 # Each command's module is imported only when it runs.

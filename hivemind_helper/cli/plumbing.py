@@ -8,14 +8,14 @@ import click
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.daemon import loop
+from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.hook import main as answer_hook
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.store.diagnostics import log_exception
-from hivemind_helper.sync import daemon as sync_daemon
-from hivemind_helper.sync.survey import Surveyor
+from hivemind_helper.store.failures import log_exception
 
 
 @click.command()
@@ -35,7 +35,7 @@ def daemon() -> None:
 def stop() -> None:
     """Stop the daemon, and send what waits. The next write or agent step starts it again."""
     clone = find_clone(current_directory())
-    say(["Stopped the daemon." if sync_daemon.stop(clone) else "No daemon is running."])
+    say(["Stopped the daemon." if loop.stop(clone) else "No daemon is running."])
     if os.path.isdir(clone.home):
         hive = Hive(clone, unattended=True)
         hive.send_before_leaving()
@@ -86,13 +86,13 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
     if newer := hive.store.newer_release():
         os.execv(newer[0], [*newer, *sys.argv[1:]])
     if job == "daemon":
-        sync_daemon.run(clone, lock)
+        loop.run(clone, lock)
     elif job == "curate":
         from hivemind_helper.curator.job import run
 
         run(clone, sys.stdin.buffer.read())
     elif job == "watch":
-        from hivemind_helper.watcher import Watcher
+        from hivemind_helper.waiting.watcher import Watcher
 
         asked = files.parse_object(sys.stdin.buffer.read())
         Watcher(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"]).run()

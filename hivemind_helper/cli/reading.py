@@ -5,11 +5,11 @@ import time
 
 import click
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
-from hivemind_helper.local.helper import as_typed
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
+from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.store.index import Index
 from hivemind_helper.views import detail, listing, markdown
 from hivemind_helper.views.check import check as findings_of

@@ -5,19 +5,19 @@ from contextlib import suppress
 
 import click
 
-from hivemind_helper.briefing.cleaning import clean
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
+from hivemind_helper.clone import config as config_files
+from hivemind_helper.clone import git, helper, settings
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.ownership import hand_back
+from hivemind_helper.clone.pulse import CONFIG
+from hivemind_helper.daemon import loop, rounds
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
-from hivemind_helper.local import registry, settings
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.helper import as_typed
-from hivemind_helper.local.ownership import hand_back
-from hivemind_helper.local.pulse import CONFIG
-from hivemind_helper.store import config as config_files
-from hivemind_helper.store import consent, git
-from hivemind_helper.sync import daemon, rounds
+from hivemind_helper.plan.text import clean
+from hivemind_helper.store import consent
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import Busy
 
@@ -75,12 +75,12 @@ def _set(clone: Clone | None, name: str, value: str | None) -> None:
     hand_back(clone)
     if _source(name):
         warn(f"{settings.variable(name)} is set here, and overrides the file.")
-    for each in [clone] if clone else registry.clones(locate(current_directory())):
+    for each in [clone] if clone else helper.registered_clones(locate(current_directory())):
         _apply(each, name, is_its_own_file=bool(clone))
 
 
 def _apply(clone: Clone, name: str, is_its_own_file: bool) -> None:
-    was_running = name in ("enabled", "remote", "sync") and daemon.stop(clone)
+    was_running = name in ("enabled", "remote", "sync") and loop.stop(clone)
     if not os.path.isdir(clone.home):
         return
     hive = Hive(clone)
@@ -103,7 +103,7 @@ def _start_consent_afresh(hive: Hive) -> None:
 
 
 def _withdraw(clone: Clone) -> None:
-    daemon.stop(clone)
+    loop.stop(clone)
     try:
         if rounds.withdraw(Hive(clone).store):
             say([f"Withdrew the footprints and presence of {clean(clone.root)} from the remote."])

@@ -5,12 +5,11 @@ from dataclasses import asdict
 
 import click
 
-from hivemind_helper.briefing.cleaning import clean_key
-from hivemind_helper.briefing.text import age, listed
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.reading import json_option
 from hivemind_helper.cli.terminal import print_json, say, style
-from hivemind_helper.local.helper import as_typed
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.plan.text import age, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.views import status as view
 

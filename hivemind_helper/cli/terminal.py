@@ -10,9 +10,9 @@ from unicodedata import east_asian_width
 
 import click
 
-from hivemind_helper.briefing.cleaning import clean
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.helper import as_typed
+from hivemind_helper.plan.text import clean
 
 # JSON lets these through raw, and a terminal would act on them.
 _RISKY_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")

@@ -7,7 +7,7 @@ import click
 from hivemind_helper import waiting
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say
-from hivemind_helper.local import lineage
+from hivemind_helper.clone import process
 
 _PERSONS_SECONDS = 3600
 
@@ -25,8 +25,8 @@ def wait(key: str | None, timeout: float | None) -> None:
     if timeout and math.isnan(timeout):
         raise click.BadParameter("it is not a number.", param_hint="--timeout")
     with open_hive() as hive:
-        if hive.session and (agent := lineage.agent()):
-            hive.is_wanted = lambda: bool(lineage.running(agent.pid))
+        if hive.session and (agent := process.agent_process()):
+            hive.is_wanted = lambda: bool(process.running(agent.pid))
         usual = waiting.IN_PLACE_SECONDS if hive.session else _PERSONS_SECONDS
         has_happened, lines = waiting.wait(hive, key, usual if timeout is None else timeout)
         say(lines)

@@ -1,8 +1,8 @@
 """Recent commits, as evidence of what is finished."""
 
-from hivemind_helper.briefing.cleaning import brief
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.store import git
+from hivemind_helper.clone import git
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.plan.text import brief
 from hivemind_helper.store.redaction import redact
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from hivemind_helper.agents.transcript import Step
-from hivemind_helper.briefing.cleaning import clean, clean_lines
+from hivemind_helper.clone import git
+from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.curator import worth
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.store import git
+from hivemind_helper.plan.text import clean, clean_lines
 from hivemind_helper.store.redaction import redact
 
 BUDGET = 6000  # bytes; docs/extraction.md has the arithmetic

@@ -1,8 +1,6 @@
 """One run: show the model a piece of a transcript beside the plan, and write what survives the checks."""
 
-from hivemind_helper.briefing.cleaning import clean_key, entry_line
-from hivemind_helper.briefing.paths import covered
-from hivemind_helper.briefing.text import SHORTENED
+from hivemind_helper.clone.globs import covered
 from hivemind_helper.curator.inference import Inference, Item
 from hivemind_helper.curator.model import Model, Prompt
 from hivemind_helper.curator.newer import Newer
@@ -13,8 +11,9 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.related import related
 from hivemind_helper.plan.tasks import is_held_by
+from hivemind_helper.plan.text import SHORTENED, clean_key, entry_line
 from hivemind_helper.plan.wording import worded
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.store.failures import write_log
 
 PROMPT = Prompt("extract", Item, max_tokens=3000, timeout=120)
 _ENTRIES_BYTES = 1800

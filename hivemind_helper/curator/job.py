@@ -4,15 +4,15 @@ import os
 from contextlib import ExitStack, suppress
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.clone import files, helper
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.curator import backends, extraction, pending, tidy, turns
 from hivemind_helper.curator.backends.interface import BackendError, Unanswerable
 from hivemind_helper.curator.model import Model, open_model
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import read_pulse
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.store.failures import write_log
 
 _PATIENCE_SECONDS = 1800
 

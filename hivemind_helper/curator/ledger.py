@@ -3,8 +3,8 @@
 import time
 from dataclasses import asdict, dataclass, fields
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
 
 _FILE = "usage.json"
 _FIRST_PAUSE_SECONDS = 60

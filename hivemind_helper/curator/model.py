@@ -13,15 +13,15 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from hivemind_helper.briefing.cleaning import brief
+from hivemind_helper.clone import files, helper
+from hivemind_helper.clone.session import read_session, session_of
 from hivemind_helper.curator import backends, ledger
 from hivemind_helper.curator.backends import claude
 from hivemind_helper.curator.backends.interface import Answer, Backend, BackendError, NoLogin, Question, Usage
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.session import read_session, session_of
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.plan.text import brief
+from hivemind_helper.store.failures import write_log
 from hivemind_helper.store.redaction import redact
 
 Item = TypeVar("Item", bound=BaseModel)

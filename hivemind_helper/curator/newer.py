@@ -1,12 +1,12 @@
 """What was written to the plan after a turn began. The turn knew nothing of it, so must not overwrite it."""
 
 from hivemind_helper.briefing.caches import read_changes
-from hivemind_helper.briefing.cleaning import clean_key
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.curator.pending import Piece
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import read_pulse
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.text import clean_key
 
 
 class Newer:

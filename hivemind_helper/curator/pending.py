@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.curator.excerpt import BUDGET, Part
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.session import SESSIONS
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.store.failures import write_log
 
 _MAX_TRIES = 3
 _MAX_WAITING = 20

@@ -4,10 +4,9 @@ import json
 import time
 from itertools import combinations
 
-from hivemind_helper.briefing.cleaning import brief, clean_key
-from hivemind_helper.briefing.text import age
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.related import related
+from hivemind_helper.plan.text import age, brief, clean_key
 
 BLOCK_BYTES = 50_000  # A request holds two.
 _MOST_BLOCKS_TO_PAIR = 5

@@ -6,18 +6,17 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_label
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.clone import files
+from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.curator.model import Model, open_model
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import files
-from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan import editing, tasks
+from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Kind
+from hivemind_helper.plan.text import brief, clean, clean_label, shorten
 from hivemind_helper.store.log import ON_REQUEST
 from hivemind_helper.store.redaction import redact
 

@@ -13,7 +13,7 @@ from hivemind_helper.curator.proposals import Proposal, remark, versions
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Name
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.store.failures import write_log
 from hivemind_helper.sync import claims
 
 AUTOMATIC_FROM = 40  # open entries

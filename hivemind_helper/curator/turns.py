@@ -12,11 +12,11 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Step, Transcript
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import settings_stamps
+from hivemind_helper.clone.session import SESSIONS, Session, read_session
 from hivemind_helper.curator import commits, excerpt, pending, worth
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import stamps
-from hivemind_helper.local.session import SESSIONS, Session, read_session
 
 _MAX_SUBAGENTS = 200
 _TAIL_BYTES = 200_000
@@ -45,21 +45,21 @@ def take_in(clone: Clone, report: Report) -> str:
     """Queue the turn for the model if it is worth a call, and move past it either way. Says if it cannot be read."""
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
     with _open_place(clone, report.session) as place:
-        settings_stamps = [*stamps(clone)[:2], *filter(None, [session.last_foreign_turn])]
+        stamps = [*settings_stamps(clone)[:2], *filter(None, [session.last_foreign_turn])]
         if os.path.isfile(report.transcript) and os.path.getsize(report.transcript) < place.offset:
             place.offset, place.settings_stamps = 0, None  # The agent has rewritten the file.
-        unbroken = place.settings_stamps == settings_stamps
+        unbroken = place.settings_stamps == stamps
         log = _new_part(report, session, place)
         turns, since, earlier = _turns(log.steps), 0.0, place.last_reply
         if not unbroken:
             earlier = earlier if len(turns) == 1 else ""  # A reply that came in between may not be read.
-            history = _is_history(report, session, log.steps, max(report.began, *settings_stamps))
+            history = _is_history(report, session, log.steps, max(report.began, *stamps))
             turns, since = ([[]], math.inf) if history else (turns[-1:], report.began)
         edits = _subagent_edits(report, place, log.subagents, since)
         turns[-1] = _finished(turns[-1], edits, report.last_message)
         if log.steps:
             place.last_reply = _last_reply(turns[-1])
-        place.settings_stamps = None if session.ended else settings_stamps
+        place.settings_stamps = None if session.ended else stamps
         work = _work([excerpt.shareable(clone, turn) for turn in turns], earlier)
         if parts := excerpt.condense(work, clone.root):
             piece = pending.Piece(

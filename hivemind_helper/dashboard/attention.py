@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
-from hivemind_helper.briefing.shapes import Followed
+from hivemind_helper.clone import viewer
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard.lines import Outlook
-from hivemind_helper.local import viewer
-from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan import replacements
 from hivemind_helper.plan.breaking import BreakingChange, breaking_changes
 from hivemind_helper.plan.dependencies import circles_among
@@ -21,6 +20,7 @@ from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.shapes import Followed
 from hivemind_helper.sync import presence
 from hivemind_helper.views.status import ConflictingPair
 from hivemind_helper.views.team import Readers, Receipt

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone.location import Clone
 
 # These choose a program by the file's type, and for a developer's .html that is often an editor.
 _FILE_OPENERS = ("open", "xdg-open")

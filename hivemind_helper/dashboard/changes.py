@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hivemind_helper.briefing.text import common_start
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.story import Deed, deeds
+from hivemind_helper.plan.text import common_start
 from hivemind_helper.plan.wording import operation_verb
 
 verb = operation_verb

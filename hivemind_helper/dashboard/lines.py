@@ -5,22 +5,23 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from hivemind_helper.briefing.cleaning import brief
-from hivemind_helper.briefing.merging import name_of
-from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import Standpoint
-from hivemind_helper.checkout.footprint import Footprint
-from hivemind_helper.checkout.lines import Work
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, forecast_file, head_stamp
+from hivemind_helper.code import sharing
+from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.conflicts.rules import name_of
+from hivemind_helper.code.footprint import Footprint
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import CHECKOUTS, FOLLOWED, forecast_file, head_stamp
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.store.diagnostics import log_exception
-from hivemind_helper.store.git import GitError
+from hivemind_helper.plan.text import brief
+from hivemind_helper.store.failures import log_exception
+from hivemind_helper.store.shapes import Followed
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints, mainline, presence
-from hivemind_helper.sync.rivalry import Rivalry
-from hivemind_helper.sync.survey import at_work
+from hivemind_helper.sync import mainline, presence
 from hivemind_helper.views.status import ConflictingPair, conflicting_pairs
 
 _PATIENCE_SECONDS = 0.15
@@ -60,9 +61,9 @@ class Outlook:
 
 def outlook(store: Store) -> Outlook:
     """It takes seconds for a large team."""
-    everyones = footprints.everyones(store) if store.has_remote and store.repository.exists else {}
+    everyones = sharing.everyones(store) if store.has_remote and store.repository.exists else {}
     shared = {(member, brief(e["branch"], 100)): e for member, each in everyones.items() for e in each["lines"]}
-    with closing(Work(store)) as work:
+    with closing(RepoSnapshot(store)) as work:
         rivalry, lines = Rivalry(work, at_work(store.clone)), dict[Place, LineOfWork]()
         for side in rivalry.sides:
             place = side.who["member"], side.who["branch"]
@@ -85,7 +86,7 @@ def outlook(store: Store) -> Outlook:
     return found
 
 
-def _doubt(work: Work, base: str, shared: Footprint | None) -> str:
+def _doubt(work: RepoSnapshot, base: str, shared: Footprint | None) -> str:
     if not (work.trunk.tip and work.has_the_hosts_tip and work.trees.commit(base)):
         return "this clone lacks commits of the default branch"
     return "it changes more than can be shared" if shared and shared["cut"] else ""
@@ -119,7 +120,7 @@ def _note_breaks(lines: dict[Place, LineOfWork], followed: list[Followed]) -> No
 
 def signs(clone: Clone) -> list[float]:
     """They differ once this clone's work, or what it knows of the default branch, does."""
-    names = (footprints.FILE, footprints.ENDED, mainline.FETCHED, FOLLOWED, CHECKOUTS)
+    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, FOLLOWED, CHECKOUTS)
     return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
 
 

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
+from hivemind_helper.clone import files, viewer
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import PRESENCE, PULSE, settings_stamps
 from hivemind_helper.dashboard import lines
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import files, viewer
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import PRESENCE, PULSE, stamps
-from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.failures import log_exception
 
 _WATCH_SECONDS = 0.15
 _TEND_SECONDS = 20
@@ -26,7 +26,7 @@ def stamp(clone: Clone) -> str:
         files.modified(clone.path("peers.json")),
         files.read_json(clone.path("health.json")).get("push"),
         files.modified(clone.path(viewer.FILE)),
-        stamps(clone),
+        settings_stamps(clone),
         lines.signs(clone),
         lines.lookout(clone).changes,
         time.time() // 60,  # Ages move on, and sessions expire.

@@ -19,9 +19,10 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import KINDS
 from hivemind_helper.plan.reverting import latest_change
 from hivemind_helper.store.index import Index
+from hivemind_helper.sync.presence import members
 from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.status import Status, status
-from hivemind_helper.views.team import Readers, members
+from hivemind_helper.views.team import Readers
 
 _PAGE = 50
 _HISTORY_PAGE = 15

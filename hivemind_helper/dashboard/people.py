@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from hivemind_helper.briefing.shapes import LiveSession
+from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.views.status import Status

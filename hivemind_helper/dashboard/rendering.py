@@ -9,8 +9,8 @@ from datetime import date, datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.dashboard import attention, changes
-from hivemind_helper.local.helper import as_typed
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts
 

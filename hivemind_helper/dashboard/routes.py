@@ -11,14 +11,14 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard import actions, live, pages
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.dashboard.rendering import visible
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.helper import as_typed
-from hivemind_helper.store.diagnostics import log_exception
+from hivemind_helper.store.failures import log_exception
 
 _MAX_BODY_BYTES = 1 << 20
 

@@ -5,10 +5,10 @@ import socket
 
 import uvicorn
 
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard import routes
 from hivemind_helper.dashboard.guard import Guard
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone
 
 _LOOPBACK = "127.0.0.1"
 

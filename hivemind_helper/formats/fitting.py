@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable
 
-from hivemind_helper.briefing.text import shorten
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
 from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
+from hivemind_helper.plan.text import shorten
 from hivemind_helper.plan.wording import one_of
 from hivemind_helper.store.redaction import REDACTED, redact
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
 from hivemind_helper.formats import backlog, trackers
 from hivemind_helper.formats.checklist import checklist
 from hivemind_helper.formats.items import has_a_checkbox
-from hivemind_helper.local.clone import Clone
 from hivemind_helper.plan import importing, inputs
 from hivemind_helper.plan.importing import Imported
 from hivemind_helper.plan.rows import TaskList, check_count, checksum

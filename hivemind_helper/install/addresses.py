@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from hivemind_helper.agents.payloads import child, string
 from hivemind_helper.agents.wiring import Json
+from hivemind_helper.clone.files import parse_object, read_json
 from hivemind_helper.install.user_files import located
-from hivemind_helper.local.files import parse_object, read_json
 from hivemind_helper.store.redaction import redact
 
 MARKETPLACE = "hivemind"

@@ -7,9 +7,11 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.calls import TOOLS
 from hivemind_helper.agents.wiring import Json, Wiring
+from hivemind_helper.clone import process
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.install import entries, launcher, rpc
 from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import open_file
@@ -17,8 +19,6 @@ from hivemind_helper.install.hosts import Host, hosts_of
 from hivemind_helper.install.installer import how_to_make_portable, safe_events, wiring_of
 from hivemind_helper.install.rehearsal import Rehearsal
 from hivemind_helper.install.user_files import shown
-from hivemind_helper.local.calls import TOOLS
-from hivemind_helper.local.clone import Clone
 
 _LISTING_SECONDS = 120
 

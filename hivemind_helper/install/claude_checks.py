@@ -8,6 +8,8 @@ from pathlib import Path
 
 from hivemind_helper.agents.payloads import child, children, string
 from hivemind_helper.agents.wiring import ConfigFile, Json, Wiring
+from hivemind_helper.clone.files import read_json
+from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries
 from hivemind_helper.install.agent_checks import Installation
@@ -15,8 +17,6 @@ from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.hosts import with_plugin_root
 from hivemind_helper.install.user_files import located, shown
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.files import read_json
 
 _SERVER_PAUSE_SECONDS = 15 * 60
 

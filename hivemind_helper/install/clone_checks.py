@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 from hivemind_helper.briefing.notices import is_held_back
+from hivemind_helper.clone import helper
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.curator.diagnosis import diagnose
 from hivemind_helper.hive import Hive
 from hivemind_helper.install.check import Check
-from hivemind_helper.local import helper
-from hivemind_helper.local.clone import Clone
 from hivemind_helper.store import log
 from hivemind_helper.store.health import LOGIN, READ_ONLY
 from hivemind_helper.sync import remote
-from hivemind_helper.sync.outbox import unsent
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
+from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer, unsent
 
 _OTHER_REMOTE = "or move the plan with `hivemind config set remote NAME`"
 

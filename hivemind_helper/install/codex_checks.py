@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from hivemind_helper.agents.payloads import children, string
 from hivemind_helper.agents.wiring import Wiring
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.install import launcher, rpc
 from hivemind_helper.install.check import Check
 from hivemind_helper.install.user_files import located, shown
-from hivemind_helper.local.clone import Clone
 
 _NAME = "Codex approval"
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import current_directory
 from hivemind_helper.install import agent_checks, claude_checks, clone_checks, codex_checks
 from hivemind_helper.install.check import Check, guarded
 from hivemind_helper.install.installer import is_present, wiring_of
 from hivemind_helper.install.rehearsal import Rehearsal, rehearsal
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.store.git import GitError
 
 # Optional: an agent that is in neither table still has its hooks and its server tried.
 _PLUGINS = {"claude": claude_checks.by_plugin}

@@ -8,19 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Release, Wiring
+from hivemind_helper.clone import helper, process
+from hivemind_helper.clone.location import locate
+from hivemind_helper.daemon import loop, rounds
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries, launcher, ledger, user_files
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.ledger import Ledger, Place
 from hivemind_helper.install.user_files import Change, ChangedMeanwhile, located, shown
-from hivemind_helper.local import registry
-from hivemind_helper.local.clone import locate
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import daemon, rounds
-from hivemind_helper.sync.outbox import unsent
+from hivemind_helper.sync.syncer import unsent
 
 _ATTEMPTS = 5
 
@@ -233,9 +232,9 @@ def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
 
 def _leave_clones(report: Report) -> None:
     here = locate(".") if os.path.exists(".") else None
-    for clone in registry.clones(here):
+    for clone in helper.registered_clones(here):
         with report.carrying_on(clone.root):
-            if daemon.stop(clone):
+            if loop.stop(clone):
                 report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")
             store = Store(clone, unattended=True)
             if unsent(store):

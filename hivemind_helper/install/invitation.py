@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from hivemind_helper.agents.payloads import child
 from hivemind_helper.agents.wiring import ConfigFile, Wiring
+from hivemind_helper.clone import config, git
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.settings import Settings
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import addresses, entries, launcher, user_files
 from hivemind_helper.install.addresses import MARKETPLACE, Address
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.installer import wiring_of
 from hivemind_helper.install.user_files import Change, located
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.settings import Settings
-from hivemind_helper.store import config, git
 
 _SETTINGS = ".claude/settings.json"
 _PLUGIN = f"hivemind@{MARKETPLACE}"

@@ -9,11 +9,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from hivemind_helper import process
 from hivemind_helper.agents.wiring import Commands, Json
+from hivemind_helper.clone import helper, process
 from hivemind_helper.install import user_files
 from hivemind_helper.install.user_files import Change, shown
-from hivemind_helper.local import helper
 
 # Under HOME itself: the path must not depend on which variables one shell happens to have.
 PLACE = ".local/share/hivemind/launcher"

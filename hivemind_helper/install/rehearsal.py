@@ -8,19 +8,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hivemind_helper import process
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Json
+from hivemind_helper.clone import git, helper, process, settings
+from hivemind_helper.clone.files import parse_object
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.session import binding_file, read_session
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import rpc
 from hivemind_helper.install.hosts import Host, with_plugin_root
 from hivemind_helper.install.installer import wiring_of
 from hivemind_helper.install.user_files import missing_folders
-from hivemind_helper.local import helper, settings
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.files import parse_object
-from hivemind_helper.local.session import binding_file, read_session
-from hivemind_helper.store import git
 
 _CONTRACT = "DoctorProbe"
 _SETTINGS = {"enabled": "true", "remote": "origin", "sync": "manual", "extractor_backend": "none"}

@@ -6,9 +6,10 @@ from contextlib import suppress
 from queue import Empty, Queue
 from typing import Any
 
-from hivemind_helper import __version__, process
+from hivemind_helper import __version__
 from hivemind_helper.agents.wiring import Json
-from hivemind_helper.local.files import parse_object
+from hivemind_helper.clone import process
+from hivemind_helper.clone.files import parse_object
 
 _TIMEOUT = 30
 _GREETING = {

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from hivemind_helper.store.config import statements
+from hivemind_helper.clone.config import statements
 
 Table = dict[str, Any]
 

@@ -8,12 +8,12 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs, replacements
 from hivemind_helper.plan.additions import (
     IN_A_REPOSITORY,
+    Addition,
     changed_fields,
     fresh_start,
     is_another_entry,
     repository_remarks,
 )
-from hivemind_helper.plan.additions import Addition as Addition
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs, offers
+from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import Addition, Outcome, add
+from hivemind_helper.plan.editing import Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, unblocked_by
 from hivemind_helper.plan.landing import InCheckout, awaited, lacking
 from hivemind_helper.plan.lookup import Plan, find

@@ -6,9 +6,10 @@ from typing import Any
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
+from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Addition, Outcome, add_all
+from hivemind_helper.plan.editing import Outcome, add_all
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.inputs import visible
 from hivemind_helper.plan.lookup import candidates

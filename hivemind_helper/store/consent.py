@@ -2,13 +2,13 @@
 
 import os
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import TAKES_PART
-from hivemind_helper.local.settings import Settings
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import Repository
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import TAKES_PART
+from hivemind_helper.clone.settings import Settings
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.store import log
-from hivemind_helper.store.git import Repository
 from hivemind_helper.store.health import Health
 
 _FILE = "consent.json"

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from os.path import splitext
 from typing import Any, NotRequired, TypedDict
 
-from hivemind_helper.briefing.cleaning import brief, clean, clean_key, clean_tie
-from hivemind_helper.briefing.evidence import unpacked
-from hivemind_helper.briefing.paths import covers
-from hivemind_helper.briefing.shapes import DETECTED, Followed
-from hivemind_helper.briefing.usage import symbols_of
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone import files
+from hivemind_helper.clone.globs import covers
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.code.content import unpacked
+from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place, Tie, Trace, Verdict
+from hivemind_helper.plan.text import brief, clean, clean_key, clean_tie
+from hivemind_helper.store.shapes import DETECTED, Followed
 
 FILE = "detected.json"
 RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.

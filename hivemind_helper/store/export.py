@@ -6,21 +6,20 @@ import time
 import zlib
 from typing import Any
 
-from hivemind_helper.briefing.cleaning import clean_key
 from hivemind_helper.briefing.overview import NOTE_SECONDS
-from hivemind_helper.briefing.shapes import Card
-from hivemind_helper.briefing.standpoint import bars_a_name
-from hivemind_helper.briefing.symbols import parse_symbol
-from hivemind_helper.briefing.text import circle_line
-from hivemind_helper.local import files
-from hivemind_helper.local.checkouts import FOLLOWED
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import CHANGES, PULSE, STATE
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import CHANGES, PULSE, STATE
+from hivemind_helper.clone.stamps import FOLLOWED
+from hivemind_helper.code.breaks.impact import bars_a_name
+from hivemind_helper.languages.text import parse_symbol
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.operation import encode
+from hivemind_helper.plan.text import circle_line, clean_key
 from hivemind_helper.store import detected, letters, unpushed
 from hivemind_helper.store.followed import with_dependants
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.shapes import Card
 
 _NOTE_CARDS = 40
 _ANSWER_CARDS = 10

@@ -1,16 +1,23 @@
 """What to tell a user when this clone's files cannot be read or written."""
 
 import errno
+import os
 import sqlite3
+import time
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from hivemind_helper import __version__
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import barred
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.ownership import barred
-from hivemind_helper.store.git import GitError
+from hivemind_helper.store.redaction import redact
 
 STORAGE_ERRORS = (OSError, sqlite3.Error, GitError)
+_ROTATE_BYTES = 512 * 1024
 
 
 @contextmanager
@@ -37,3 +44,16 @@ def storage_refusal(clone: Clone, verb: str, error: Exception) -> Refusal:
             tool_fix="Ask your user to make it writable.",
         )
     return Refusal(f"Cannot {verb} the plan: {text}.", "`hivemind doctor` looks for the cause.")
+
+
+def write_log(clone: Clone, name: str, message: str) -> None:
+    path = clone.path(f"{name}.log")
+    with suppress(OSError):
+        if os.path.exists(path) and os.path.getsize(path) > _ROTATE_BYTES:
+            os.replace(path, f"{path}.1")
+        line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} [{__version__}] {redact(message[:8000])[0]}\n"
+        files.append(path, line.encode(errors="replace"))
+
+
+def log_exception(clone: Clone, name: str, doing: str) -> None:
+    write_log(clone, name, f"{doing} failed\n{traceback.format_exc()[-7000:]}")

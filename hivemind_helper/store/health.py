@@ -3,9 +3,9 @@
 import time
 from dataclasses import asdict, dataclass, field
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import visibility_of
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import visibility_of
 
 _FILE = "health.json"
 LONGEST_WAIT = 300

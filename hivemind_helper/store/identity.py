@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.plan.member import person_of, slug
 
 _FILE = "member.json"

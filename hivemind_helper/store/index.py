@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hivemind_helper import __version__
-from hivemind_helper.briefing.shapes import Followed, Loss
 from hivemind_helper.plan.entry import LATER_FIELDS, Entry
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import BadOperation, parse
+from hivemind_helper.store.shapes import Followed, Loss
 
 _LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
 _FOLLOWED = (

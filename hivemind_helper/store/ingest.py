@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hivemind_helper.briefing.shapes import Loss
+from hivemind_helper.clone.git import Objects, Ref, Repository
 from hivemind_helper.plan import replacements, statuses
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
@@ -15,8 +15,8 @@ from hivemind_helper.plan.member import is_member, person_of
 from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import followed, log, prepared
-from hivemind_helper.store.git import Objects, Ref, Repository
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.shapes import Loss
 
 Progress = Callable[[str], None]
 # Past this many changed entries, a new briefing serves a reader better than the list.

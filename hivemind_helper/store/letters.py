@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from hivemind_helper.briefing.cleaning import brief, clean_key, clean_label
-from hivemind_helper.briefing.shapes import Letter
-from hivemind_helper.briefing.text import text_mark
 from hivemind_helper.plan import goals
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.text import brief, clean_key, clean_label, text_mark
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.shapes import Letter
 
 _MAX_OF_A_KIND = 20
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from hivemind_helper.local.files import parse_object
+from hivemind_helper.clone.files import parse_object
+from hivemind_helper.clone.git import GitError, Objects, Ref, Repository
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, FORMAT, MAX_LINE_BYTES
-from hivemind_helper.store.git import GitError, Objects, Ref, Repository
 
 OWN = "refs/own/log"
 PEERS = "refs/peers/"  # the remote's logs, as last fetched

@@ -3,21 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from hivemind_helper.briefing.cleaning import (
-    addressee,
-    answer_mark,
-    brief,
-    clean,
-    clean_key,
-    clean_label,
-    code_mark,
-    entry_line,
-    mark_of,
-    place,
-)
-from hivemind_helper.briefing.shapes import Card, Change, Loss, Snapshot
-from hivemind_helper.briefing.text import breaking_line, circle_line, conflict_line, lost_claim_line
-from hivemind_helper.briefing.usage import symbols_of
+from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan import replacements
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
@@ -25,7 +11,24 @@ from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.statuses import overruled_ending
+from hivemind_helper.plan.text import (
+    addressee,
+    answer_mark,
+    breaking_line,
+    brief,
+    circle_line,
+    clean,
+    clean_key,
+    clean_label,
+    code_mark,
+    conflict_line,
+    entry_line,
+    lost_claim_line,
+    mark_of,
+    place,
+)
 from hivemind_helper.plan.wording import announces_a_break, verb, withdraws
+from hivemind_helper.store.shapes import Card, Change, Loss, Snapshot
 
 _LINE_BYTES = {"goal": 500, "task": 200, "contract": 360, "decision": 300, "question": 300, "note": 240}
 

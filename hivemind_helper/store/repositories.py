@@ -5,12 +5,11 @@ import re
 import zlib
 from contextlib import suppress
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.settings import Settings
+from hivemind_helper.clone import files, git
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.settings import Settings
 from hivemind_helper.plan.operation import Repository
 from hivemind_helper.plan.repositories import CARRIES_THE_PLAN, named
-from hivemind_helper.store import git
 from hivemind_helper.store.redaction import redact
 
 _ROOTS = "roots.json"  # the first commit, by address

@@ -10,16 +10,16 @@ from functools import cache, cached_property
 from typing import TypeVar
 
 from hivemind_helper import __version__
+from hivemind_helper.clone import config, files, git, helper
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.clone.pulse import compare_to_ours, read_pulse, settings_stamps
+from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import compare_to_ours, read_pulse, stamps
-from hivemind_helper.local.session import SESSIONS
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import config, consent, detected, export, git, health, identity, log, repositories, unpushed
+from hivemind_helper.store import consent, detected, export, health, identity, log, repositories, unpushed
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 from hivemind_helper.store.ingest import ingest, people_with_refs
@@ -44,7 +44,7 @@ class Store:
         self.reload_settings()
 
     def reload_settings(self) -> None:
-        self._stamps, self._loaded = stamps(self.clone), time.monotonic()
+        self._stamps, self._loaded = settings_stamps(self.clone), time.monotonic()
         try:
             self.settings_files, self._settings_problem = config.read(self.clone), ""
             self.settings = self.settings_files.with_environment()
@@ -64,7 +64,7 @@ class Store:
         return repositories.identify(self.clone, self.settings, self.git_config)
 
     def follow_settings(self) -> None:
-        if self._stamps != stamps(self.clone) or time.monotonic() - self._loaded > _SETTINGS_SECONDS:
+        if self._stamps != settings_stamps(self.clone) or time.monotonic() - self._loaded > _SETTINGS_SECONDS:
             self.reload_settings()
 
     def _git_setting(self, key: str) -> str:

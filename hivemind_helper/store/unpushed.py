@@ -4,8 +4,8 @@ import os
 from collections.abc import Container
 from typing import TypedDict, cast
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.plan.operation import Tie, Trace
 
 _FOLDER = "unpushed"  # a file for each tie, so that a command and the daemon never write the same one

@@ -1,1 +1,1 @@
-"""Everything that talks to the remote: sync rounds, claims, presence and the daemon."""
+"""The network: fetching and pushing the plan, claims and presence."""

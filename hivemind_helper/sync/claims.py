@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
+from hivemind_helper.clone import files
+from hivemind_helper.clone.session import LIVE_SECONDS, read_session, session_of
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files
-from hivemind_helper.local.session import LIVE_SECONDS, read_session, session_of
 from hivemind_helper.plan import offers, statuses, tasks
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
@@ -26,8 +26,7 @@ from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence, remote
 from hivemind_helper.sync.remote import RemoteError, Update, mirror_of
-from hivemind_helper.sync.swaps import offer_file
-from hivemind_helper.sync.swaps import swap as swap
+from hivemind_helper.sync.swaps import offer_file, swap
 from hivemind_helper.sync.syncer import Busy, Syncer
 
 QUIET_SECONDS = 1800

@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from hivemind_helper.local import files
-from hivemind_helper.local.files import parse_object
-from hivemind_helper.local.pulse import read_pulse
+from hivemind_helper.clone import files
+from hivemind_helper.clone.files import parse_object
+from hivemind_helper.clone.git import Objects, Ref
+from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.store import log
-from hivemind_helper.store.git import Objects, Ref
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, PURGED, Store
 from hivemind_helper.sync import claims, presence, remote

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from hivemind_helper.local import files
-from hivemind_helper.local.pulse import URGENT
+from hivemind_helper.clone import files
+from hivemind_helper.clone.pulse import URGENT
 from hivemind_helper.plan import statuses
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.history import heads, in_order

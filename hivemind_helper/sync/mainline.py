@@ -1,18 +1,23 @@
-"""Watching the host's branches, and fetching their code into a cache that borrows the user's objects."""
+"""The default branch, and what the host was last seen to have."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
 
-from hivemind_helper.checkout import trunk
-from hivemind_helper.checkout.trees import CACHE
-from hivemind_helper.checkout.trunk import Listing
-from hivemind_helper.local import files
-from hivemind_helper.store.git import Repository
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import Repository
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.store import repositories
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.remote import Heads, Remote
 
+CACHE = "code.git"
+_LISTING = "branches.json"
+_BAD_IN_A_REF = re.compile(r"[\x00- ~^:?*\[\\\x7f]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[/-]|[/.]$")
 MAX_WATCHED = 60
 FETCHED = "code-fetched"  # Only its time matters.
 WANTED = "code-wanted"  # Blobs that a partial clone lacks, and needs to read.
@@ -21,21 +26,68 @@ _CACHE_SECONDS = 86400
 _MAX_SEARCHED = 100
 
 
+@dataclass
+class Listing:
+    """Some of the code remote's branches."""
+
+    source: str = ""  # the remote's name and address, as a checksum
+    default: str = ""
+    asked: list[str] = field(default_factory=list)
+    heads: dict[str, str] = field(default_factory=dict)
+    wanted: list[str] = field(default_factory=list)  # to ask for next time
+    gone: list[str] = field(default_factory=list)  # not there when they were last asked for
+
+    def lacks(self, branch: str) -> bool:
+        return bool(self.heads) and branch in self.asked and branch not in self.heads
+
+    def save(self, clone: Clone) -> None:
+        if asdict(self) != files.read_json(clone.path(_LISTING)):
+            files.write_json(clone.path(_LISTING), asdict(self))
+
+
+class Source(NamedTuple):
+    """Where the team's code is."""
+
+    remote: str
+    branch: str  # from the `base` setting, if there is one
+    repository: str  # the same for each way of writing one address
+
+
+def is_branch_name(name: str) -> bool:
+    """A teammate's text goes into a refspec, where one bad name would fail the plan's own fetch."""
+    return 0 < len(name) <= 200 and name.isprintable() and not _BAD_IN_A_REF.search(name)
+
+
+def code_source(store: Store) -> Source:
+    remote, branch = repositories.code_remote(store.settings, store.git_config)
+    return Source(remote, branch, repositories.address_of(remote, store.git_config))
+
+
+def read_listing(store: Store) -> Listing:
+    stored, blank = files.read_json(store.clone.path(_LISTING)), Listing(" ".join(code_source(store)))
+    sound = all(type(stored.get(name)) is type(value) for name, value in asdict(blank).items())
+    return (
+        Listing(**{name: stored[name] for name in asdict(blank)})
+        if sound and stored["source"] == blank.source
+        else blank
+    )
+
+
 def watched(seen: Listing, store: Store) -> list[str]:
-    names = [trunk.source(store).branch or seen.default, "main", "master"][: 1 if seen.default else 3]
-    return [name for name in dict.fromkeys([*names, *seen.wanted]) if trunk.is_branch_name(name)][:MAX_WATCHED]
+    names = [code_source(store).branch or seen.default, "main", "master"][: 1 if seen.default else 3]
+    return [name for name in dict.fromkeys([*names, *seen.wanted]) if is_branch_name(name)][:MAX_WATCHED]
 
 
 def watch(store: Store, branches: list[str]) -> Listing:
     """From the next fetch on."""
-    seen = trunk.listing(store)
+    seen = read_listing(store)
     seen.wanted = list(dict.fromkeys(branches))[:MAX_WATCHED]
     seen.save(store.clone)
     return seen
 
 
 def note(store: Store, asked: list[str], heads: Heads) -> None:
-    seen = trunk.listing(store)
+    seen = read_listing(store)
     seen.default, seen.asked = heads.default or seen.default, asked
     seen.heads = {name: oid for name, oid in heads.tips.items() if name in (*asked, seen.default)}
     seen.gone = [name for name in dict.fromkeys([*seen.gone, *asked]) if heads.tips and name not in heads.tips][-200:]
@@ -56,12 +108,12 @@ class Mainline:
     def __init__(self, store: Store, timeout: float) -> None:
         self._store, self._timeout = store, timeout
         self._cache = Repository(store.clone, CACHE)
-        self._remote = Remote(store, trunk.source(store).remote, self._cache)
+        self._remote = Remote(store, code_source(store).remote, self._cache)
 
     def list_branches(self) -> None:
         """In a connection of its own. Where the plan is on the same remote, each of its fetches does this anyway."""
         self._prepare()
-        asked = watched(trunk.listing(self._store), self._store)
+        asked = watched(read_listing(self._store), self._store)
         note(self._store, asked, self._remote.fetch_refs([], self._timeout, asked))
 
     def fetch(self, branches: Iterable[str]) -> None:
@@ -83,7 +135,7 @@ class Mainline:
     def every_branch(self) -> dict[str, str]:
         """The latest ones, fetched just now."""
         self._prepare()
-        asked = watched(trunk.listing(self._store), self._store)
+        asked = watched(read_listing(self._store), self._store)
         heads = self._remote.fetch_refs(["+refs/heads/*:refs/heads/*"], self._timeout, [])
         note(self._store, asked, heads)
         options = "--sort=-committerdate", f"--count={_MAX_SEARCHED}", "--format=%(objectname) %(refname:strip=2)"

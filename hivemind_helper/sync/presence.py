@@ -8,22 +8,22 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.shapes import LiveSession
-from hivemind_helper.local import files, viewer
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.pulse import PRESENCE
-from hivemind_helper.local.session import LIVE_SECONDS, MAX_SEEN, recent_sessions
+from hivemind_helper.clone import files, git, viewer
+from hivemind_helper.clone.git import Ref
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import PRESENCE
+from hivemind_helper.clone.session import LIVE_SECONDS, MAX_SEEN, LiveSession, recent_sessions
+from hivemind_helper.code import sharing
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Repository
 from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import ID, REPOSITORY, TIME, record, text
+from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.plan.waits import Wait
-from hivemind_helper.store import git, identity, log
-from hivemind_helper.store.git import Ref
+from hivemind_helper.store import identity, log
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints, pacing
+from hivemind_helper.sync import pacing
 
 FILE = "presence.json"  # in a presence commit
 PEERS = "peers.json"
@@ -210,9 +210,7 @@ class Outgoing:
         if not (self._shared and self._shared.get("pruned")):
             return None
         with repository.objects() as objects:
-            last = [
-                objects.read(f"{self._shared['oid']}:{name}", "blob", _MAX_BYTES) for name in (FILE, footprints.FILE)
-            ]
+            last = [objects.read(f"{self._shared['oid']}:{name}", "blob", _MAX_BYTES) for name in (FILE, sharing.FILE)]
         before, now = (
             set(_JSON_STRING.findall(b"".join(filter(None, each)))) for each in (last, self.files(True).values())
         )
@@ -229,7 +227,7 @@ class Outgoing:
         ).encode()
 
     def files(self, alone: bool) -> dict[str, bytes]:
-        return {FILE: self.content(alone), **({footprints.FILE: self._lines} if self._lines else {})}
+        return {FILE: self.content(alone), **({sharing.FILE: self._lines} if self._lines else {})}
 
 
 def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:

@@ -1,8 +1,8 @@
 """After a fetch: keeping teammates' logs whatever the remote does to them, and squaring our own with its ref."""
 
-from hivemind_helper.local import files
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import Objects, Ref
 from hivemind_helper.store import identity, log
-from hivemind_helper.store.git import Objects, Ref
 from hivemind_helper.store.store import COLLECT, Store
 
 _MAX_KEPT_PER_MEMBER = 8

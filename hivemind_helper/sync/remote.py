@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.store import git, log
+from hivemind_helper.clone import git
+from hivemind_helper.clone.git import Config, GitError
+from hivemind_helper.plan.text import clean
+from hivemind_helper.store import log
 from hivemind_helper.store.failures import storage_refusal
-from hivemind_helper.store.git import Config, GitError
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store

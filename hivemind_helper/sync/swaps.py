@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hivemind_helper.local import files
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.session import SESSIONS
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.sync.remote import RemoteError, Update
 from hivemind_helper.sync.syncer import Syncer
 

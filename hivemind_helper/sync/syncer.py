@@ -1,4 +1,4 @@
-"""One round with the remote: pull, then push. The daemon, `hivemind sync` and claims all use it."""
+"""Which of our writes are to be sent."""
 
 import os
 import re
@@ -6,31 +6,22 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import islice
 
-from hivemind_helper.briefing.shapes import LiveSession
-from hivemind_helper.checkout import trunk
-from hivemind_helper.local import files, registry
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.local.pulse import LOOKED, SESSION_BEGAN, SYNC_LOCK, UNSENT, URGENT, read_pulse
+from hivemind_helper.clone import files, helper, waiters
+from hivemind_helper.clone.git import GitError, Ref
+from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.clone.pulse import LOOKED, SESSION_BEGAN, SYNC_LOCK, UNSENT, URGENT, read_pulse
+from hivemind_helper.clone.session import LiveSession
+from hivemind_helper.code import sharing
+from hivemind_helper.code.conflicts import forecast
+from hivemind_helper.code.landing.record import Follower, follows_code
+from hivemind_helper.daemon.survey import Surveyor, survey
 from hivemind_helper.store import identity, log
-from hivemind_helper.store.git import GitError, Ref
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import (
-    footprints,
-    forecasts,
-    giving_way,
-    mainline,
-    outbox,
-    presence,
-    reconcile,
-    remote,
-    visibility,
-    waiters,
-)
-from hivemind_helper.sync.landings import Follower, follows_code
+from hivemind_helper.sync import giving_way, mainline, presence, reconcile, remote, visibility
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
-from hivemind_helper.sync.survey import Surveyor, survey
 
 TIMEOUT = 20
 PUSHES_GO_ELSEWHERE = "pushes go to another repository than fetches; see the remote's pushurl"
@@ -43,6 +34,31 @@ _RECHECK_AFTER_A_BLIP_SECONDS = 30
 _VISIBILITY_TIMEOUT = 10
 _LOOK_BEGAN = "look-began"  # Only its time matters.
 _RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
+
+
+def has_unsent(store: Store, refs: dict[str, Ref] | None = None) -> bool:
+    """Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it."""
+    refs = refs or store.repository.refs()
+    ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
+    if ours is None or ours == theirs:
+        return False
+    if (pulse := read_pulse(store.clone)) and pulse.shares:
+        return True
+    with store.repository.objects() as objects:
+        here, there = log.read(objects, ours), log.read(objects, theirs) if theirs else log.Log()
+        if here.count <= there.count:  # It has nothing new, and only replaces what is there, as after a purge.
+            return True
+        return any(map(log.was_asked_for, islice(log.latest_first(objects, here), here.count - there.count)))
+
+
+def unsent(store: Store) -> int:
+    """How many of our operations the remote lacked when we last saw it."""
+    refs = store.repository.refs()
+    if not has_unsent(store, refs):
+        return 0
+    ours, theirs = refs[log.OWN], refs.get(log.PEERS + store.member)
+    with store.repository.objects() as objects:
+        return max(1, log.read(objects, ours).count - (log.read(objects, theirs).count if theirs else 0))
 
 
 class Busy(Exception):
@@ -140,8 +156,8 @@ class Syncer:
 
     def _fetch(self, *, tips_only: bool = False) -> None:
         store = self.store
-        if follows_code(store) and trunk.source(store).remote == store.settings.remote:
-            asked = mainline.watched(trunk.listing(store), store)
+        if follows_code(store) and mainline.code_source(store).remote == store.settings.remote:
+            asked = mainline.watched(mainline.read_listing(store), store)
             mainline.note(store, asked, self.remote.fetch(self.timeout, tips_only=tips_only, watching=asked))
         else:
             self.remote.fetch(self.timeout, tips_only=tips_only)
@@ -209,14 +225,14 @@ class Syncer:
         allowed = bool(pulse and pulse.shares and self.store.settings.presence)
         if not allowed:
             return presence.Outgoing(self.store, [], [])
-        conflicts = forecasts.foreseen(self.clone)
-        lines, breaks = footprints.outgoing(self.store, conflicts) if self.store.settings.footprint else (b"", 0)
+        conflicts = forecast.foreseen(self.clone)
+        lines, breaks = sharing.outgoing(self.store, conflicts) if self.store.settings.footprint else (b"", 0)
         return presence.Outgoing(
             self.store, self.shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
         )
 
     def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
-        return outbox.has_unsent(self.store, refs)
+        return has_unsent(self.store, refs)
 
     def push(self, *, with_presence: bool = False) -> None:
         """Send our log if it has news, and presence along with it. `with_presence` sends that even alone."""
@@ -260,7 +276,7 @@ class Syncer:
             self._replace = None
 
     def _as_update(self, shared: presence.Outgoing, alone: bool) -> dict[str, Update]:
-        registry.add(self.clone)
+        helper.register(self.clone)
         commit = self.loose_commit(shared.files(alone), shared.parent(self.store.repository))
         return {remote.LIVE + self.store.member: Update(commit, force=True)}
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from hivemind_helper.store import git
+from hivemind_helper.clone import git
 
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(\[[^\]/]+\]|[^:/]+):(?!:|//)(.+)")
 _SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git")

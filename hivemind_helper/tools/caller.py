@@ -11,12 +11,12 @@ from mcp import MCPError
 from mcp.server.mcpserver import Context
 from mcp.types import ListRootsResult
 
+from hivemind_helper.agents import calls
+from hivemind_helper.briefing.binding import Binding, plan_clone
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.pulse import is_awake
+from hivemind_helper.clone.session import reader_name
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import calls
-from hivemind_helper.local.binding import Binding, plan_clone
-from hivemind_helper.local.clone import Clone, locate
-from hivemind_helper.local.pulse import is_awake
-from hivemind_helper.local.session import reader_name
 
 
 def nearby_clone(workspace: str | None) -> Clone | None:

@@ -19,17 +19,15 @@ from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from hivemind_helper import __version__
+from hivemind_helper.agents import calls
 from hivemind_helper.agents.payloads import children
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.text import listed
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import calls
-from hivemind_helper.local.clone import Clone
-from hivemind_helper.local.helper import as_typed
-from hivemind_helper.local.ownership import handing_back
-from hivemind_helper.store.diagnostics import log_exception
-from hivemind_helper.store.failures import storage_refusal
+from hivemind_helper.plan.text import clean, clean_key, listed
+from hivemind_helper.store.failures import log_exception, storage_refusal
 from hivemind_helper.tools import caller, definitions
 
 _CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from posixpath import basename, dirname
 
-from hivemind_helper.briefing.symbols import Field, Name, Route
-from hivemind_helper.briefing.usage import Matcher, matchers, symbols_of, uses_in
 from hivemind_helper.interfaces.kinds import kind_of
 from hivemind_helper.interfaces.records import Query, Snapshot, Use
 from hivemind_helper.interfaces.syntax import language_of, text_of
+from hivemind_helper.languages.text import Field, Matcher, Name, Route, matchers, symbols_of, uses_in
 from hivemind_helper.uses import sql
 from hivemind_helper.uses.fields import FieldUses, Lacking, Owner, carriers
 from hivemind_helper.uses.go import Go

@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hivemind_helper.briefing import advice, authors
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.conflict_words import lines_on
-from hivemind_helper.briefing.shapes import DETECTED, Conflict, Followed
-from hivemind_helper.briefing.standpoint import Standpoint
-from hivemind_helper.briefing.text import listed
-from hivemind_helper.checkout import parsing, seen
-from hivemind_helper.checkout.lines import Line, Work
+from hivemind_helper.briefing.conflicts import lines_on
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.code import parsing
+from hivemind_helper.code.breaks import detect, search
+from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.conflicts.rules import Conflict
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.interfaces.records import Comparison, InterfaceChange
 from hivemind_helper.plan.operation import FORMAT
+from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store import detected
-from hivemind_helper.store.git import GitError
-from hivemind_helper.sync import detection
-from hivemind_helper.sync.rivalry import Rivalry
-from hivemind_helper.sync.survey import at_work
+from hivemind_helper.store.shapes import DETECTED, Followed
 
 
 def _printed(change: InterfaceChange) -> dict[str, object]:
@@ -110,8 +110,8 @@ def check(hive: Hive, base: str | None) -> Findings:
             work.base = _commit(work, base)
         line = work.in_worktree(hive.clone)
         if base is None and hive.store.writable and hive.store.settings.detection:
-            detection.update(work, [line])
-        view = seen.standpoint(work, hive.clone, [], also=_merged_since(hive, work, line))
+            detect.detect(work, [line])
+        view = search.standpoint(work, hive.clone, [], also=_merged_since(hive, work, line))
         own = [
             r for r in view.followed if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]
         ]
@@ -121,16 +121,16 @@ def check(hive: Hive, base: str | None) -> Findings:
         return Findings(summary, view, view.unadapted(), unmerged, compared, _conflicts(work, line, base))
 
 
-def _conflicts(work: Work, line: Line, base: str | None) -> list[Conflict]:
+def _conflicts(work: RepoSnapshot, line: Line, base: str | None) -> list[Conflict]:
     """None in the middle of a merge or a rebase, when the files are not the work's own."""
     rivalry = Rivalry(work, at_work(work.clone), base or "")
     return rivalry.forecast(line)[1]["conflicts"] if any(each is line for each in rivalry.lines) else []
 
 
 @contextmanager
-def comparing(hive: Hive) -> Iterator[Work]:
+def comparing(hive: Hive) -> Iterator[RepoSnapshot]:
     try:
-        with closing(Work(hive.store)) as work:
+        with closing(RepoSnapshot(hive.store)) as work:
             yield work
     except GitError as error:
         cause = f"git cannot compare this checkout: {clean(str(error))}."
@@ -139,13 +139,13 @@ def comparing(hive: Hive) -> Iterator[Work]:
         raise Refusal(f"The code could not be parsed: {error}.", "Please report it.") from None
 
 
-def _merged_since(hive: Hive, work: Work, line: Line) -> list[Followed]:
+def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Followed]:
     """What the branch that it is compared with has broken since it left it, and no daemon has told."""
     tip, store = work.base or work.trunk.tip, hive.store
     if not (store.settings.detection and tip and line.base not in ("", tip)):
         return []
     known = {(each["change"]["key"], each["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
-    found = detection.between(work, line.base, tip, parsing.COMMAND_SECONDS)
+    found = detect.between(work, line.base, tip, parsing.COMMAND_SECONDS)
     found = [each for each in found if known.isdisjoint((each["change"]["key"], s) for s in ("merged", "unmerged"))]
     if store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
@@ -153,7 +153,7 @@ def _merged_since(hive: Hive, work: Work, line: Line) -> list[Followed]:
     return detected.records(hive.clone, found, Standpoint(hive.clone, store.member, []).followed, contracts)
 
 
-def _commit(work: Work, name: str) -> str:
+def _commit(work: RepoSnapshot, name: str) -> str:
     commit, head = work.trees.commit(name), work.trees.commit("HEAD")
     if not commit:
         raise Refusal(f"There is no commit `{clean(name)}` here.", "Give --base a branch that you have fetched.")

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from hivemind_helper.briefing.advice import out_of_date
-from hivemind_helper.briefing.cleaning import clean_key, clean_tie, code_mark
 from hivemind_helper.briefing.overview import outdated_contracts
-from hivemind_helper.briefing.shapes import Followed
-from hivemind_helper.briefing.standpoint import Standpoint
+from hivemind_helper.code.breaks.impact import Standpoint
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.landing import prerequisites
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
+from hivemind_helper.plan.text import clean_key, clean_tie, code_mark
 from hivemind_helper.plan.wording import ready_once
+from hivemind_helper.store.shapes import Followed
 
 
 class CodeView:

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from hivemind_helper.briefing.cleaning import addressee, brief, clean_key, code_mark, place
 from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
-from hivemind_helper.briefing.text import age, circle_line, listed
 from hivemind_helper.plan.dependencies import circles_among
 from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.readiness import Standing
+from hivemind_helper.plan.text import addressee, age, brief, circle_line, clean_key, code_mark, listed, place
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.prepared import doubts_about

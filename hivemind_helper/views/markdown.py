@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from hivemind_helper.briefing.cleaning import clean, code_mark
 from hivemind_helper.formats.marks import NOTHING, TASKS_HEADING
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import visible
+from hivemind_helper.plan.text import clean, code_mark
 
 _HEADINGS = {
     "goal": "Goal",

@@ -1,22 +1,23 @@
 """The reply to a write."""
 
-from hivemind_helper.briefing.cleaning import (
+from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.errors import Refusal
+from hivemind_helper.hive import Hive
+from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.rows import ImportReport
+from hivemind_helper.plan.text import (
     addressee,
     brief,
     clean,
     clean_key,
     clean_label,
     code_mark,
+    differing,
     entry_line,
+    listed,
     place,
 )
-from hivemind_helper.briefing.text import differing, listed
-from hivemind_helper.errors import Refusal
-from hivemind_helper.hive import Hive
-from hivemind_helper.local.helper import as_typed
-from hivemind_helper.plan.editing import Outcome
-from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.rows import ImportReport
 from hivemind_helper.plan.wording import worded
 
 _MAX_LEFT_OVER = 20

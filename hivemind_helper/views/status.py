@@ -4,22 +4,22 @@ import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from hivemind_helper.briefing.cleaning import clean, clean_key
-from hivemind_helper.briefing.collisions import live_sessions
-from hivemind_helper.briefing.shapes import LiveSession
-from hivemind_helper.checkout.lines import Work
+from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.clone import helper
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.session import LiveSession
+from hivemind_helper.code import sharing
+from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.curator import ledger
+from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.hive import Hive
-from hivemind_helper.local import helper
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.store.git import GitError
+from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import footprints
-from hivemind_helper.sync.outbox import unsent
-from hivemind_helper.sync.rivalry import Rivalry
-from hivemind_helper.sync.survey import at_work
-from hivemind_helper.views.team import members
+from hivemind_helper.sync.presence import members
+from hivemind_helper.sync.syncer import unsent
 
 
 @dataclass
@@ -129,7 +129,7 @@ def _live(store: Store, entries: list[Entry]) -> list[LiveSession]:
 
 def conflicts(hive: Hive) -> list[ConflictingPair]:
     """Among everyone's lines of work, this clone's first."""
-    with closing(Work(hive.store)) as work, suppress(GitError):
+    with closing(RepoSnapshot(hive.store)) as work, suppress(GitError):
         return conflicting_pairs(Rivalry(work, at_work(hive.clone)))
     return []
 
@@ -144,7 +144,7 @@ def conflicting_pairs(rivalry: Rivalry) -> list[ConflictingPair]:
 
 
 def _unmerged(store: Store) -> list[UnmergedLine]:
-    everyones = {store.member: footprints.ours(store.clone), **footprints.theirs(store)}
+    everyones = {store.member: sharing.ours(store.clone), **sharing.theirs(store)}
     return [
         UnmergedLine(
             member,
@@ -156,7 +156,7 @@ def _unmerged(store: Store) -> list[UnmergedLine]:
             line["at"],
         )
         for member, lines in sorted(everyones.items())
-        for line in footprints.unended(store.clone, lines)
+        for line in sharing.unended(store.clone, lines)
     ]
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from hivemind_helper.local.clone import Clone
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Verdict
 from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import presence
-from hivemind_helper.sync.presence import members as members
+from hivemind_helper.sync.presence import members
 
 Receipt = Literal["adapted", "unaffected", "seen", "unseen"]
 

@@ -2,14 +2,14 @@
 
 import os
 
-from hivemind_helper.briefing.cleaning import clean
-from hivemind_helper.checkout import parsing
-from hivemind_helper.checkout.lines import Line
+from hivemind_helper.code import parsing
+from hivemind_helper.code.lines import Line
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.interfaces.records import Query, Use
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
+from hivemind_helper.plan.text import clean
 from hivemind_helper.views.check import comparing
 
 

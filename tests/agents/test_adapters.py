@@ -9,11 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hivemind_helper import answering
-from hivemind_helper.agents import AGENTS
-from hivemind_helper.briefing.event import Reply
+from hivemind_helper.agents import AGENTS, calls
+from hivemind_helper.agents.event import Reply
+from hivemind_helper.briefing import answer
 from hivemind_helper.install.launcher import COMMANDS
-from hivemind_helper.local import calls
 from tests.team import HIVEMIND, sync, told
 
 
@@ -197,7 +196,7 @@ def test_a_harmless_edit_takes_the_early_exit(bob, monkeypatch, host):
     before, after = ({"hook_event_name": name, **host.common(bob.path)} for name in host.events[2:4])
     for payload in (after, before, after):
         bob.hook(host.name, payload | host.write(bob.path / "a.py", "pass"))
-    monkeypatch.delattr(answering, "answer")
+    monkeypatch.delattr(answer, "answer")
     assert bob.hook(host.name, before | host.write(bob.path / "b.py", "pass") | {"timestamp": "later"}) == {}
 
 

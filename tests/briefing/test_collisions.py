@@ -1,9 +1,9 @@
 import time
 from types import SimpleNamespace
 
-from hivemind_helper.briefing.collisions import live_sessions
-from hivemind_helper.checkout import lines
-from hivemind_helper.sync import daemon
+from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.code import lines
+from hivemind_helper.daemon import loop
 from tests.team import git, sync
 
 
@@ -84,9 +84,9 @@ def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, mon
 
     clock = [0.0]
     monkeypatch.setattr(lines, "_uncommitted", slow_status)
-    for module in (lines, daemon):
+    for module in (lines, loop):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock[-1], time=time.time))
-    running = daemon.Daemon(bob.clone)
+    running = loop.Daemon(bob.clone)
     for name in ("first.py", "second.py"):
         agent.edit(name)
         clock.append(clock[-1] + 3)

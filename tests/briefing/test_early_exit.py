@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from hivemind_helper import answering
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Commands
-from hivemind_helper.local import files
-from hivemind_helper.local.helper import ENTRY_FILE
-from hivemind_helper.local.pulse import ACTIVE
+from hivemind_helper.briefing import answer
+from hivemind_helper.clone import files
+from hivemind_helper.clone.helper import ENTRY_FILE
+from hivemind_helper.clone.pulse import ACTIVE
 from tests.team import sync
 
 EARLY_EXIT = "import json, os, sys, gc, time, fcntl, zlib, contextlib, collections.abc"
@@ -62,7 +62,7 @@ def quiet(agent, monkeypatch):
     """An agent whose last step took the early exit."""
     assert agent.step() == ""
     with monkeypatch.context() as patch:
-        patch.delattr(answering, "answer")
+        patch.delattr(answer, "answer")
         assert agent.step() == ""
     return agent
 

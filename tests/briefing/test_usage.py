@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hivemind_helper.briefing.paths import covers
-from hivemind_helper.briefing.usage import lines_using, matchers, symbols_of
+from hivemind_helper.clone.globs import covers
+from hivemind_helper.languages.text import lines_using, matchers, symbols_of
 
 
 @pytest.mark.parametrize("name", ["tuning", "held-out"])

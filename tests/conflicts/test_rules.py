@@ -5,12 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivemind_helper.agents import revisions
-from hivemind_helper.briefing.definitions import enclosing
-from hivemind_helper.briefing.evidence import Content
-from hivemind_helper.briefing.merging import Comparison, line_hashes, moved_to, split_lines
-from hivemind_helper.briefing.migrations import slots
-from hivemind_helper.checkout import diffs
-from hivemind_helper.checkout.footprint import hunks_of
+from hivemind_helper.code import diffs
+from hivemind_helper.code.conflicts.rules import Comparison, line_hashes, moved_to, slots, split_lines
+from hivemind_helper.code.content import Content
+from hivemind_helper.code.footprint import hunks_of
+from hivemind_helper.languages.text import enclosing
 from tests.conflicts.shop import CRUD, HERS, crud
 
 EVERYWHERE = [(0, 10**6, 0, "", "")]

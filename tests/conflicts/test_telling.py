@@ -8,9 +8,8 @@ from unittest import mock
 
 import pytest
 
-from hivemind_helper import answering
-from hivemind_helper.checkout import lines
-from hivemind_helper.sync import footprints
+from hivemind_helper.briefing import answer
+from hivemind_helper.code import lines, sharing
 from tests.code import branch, commit, pull, write
 from tests.conflicts.shop import (
     ARISEN,
@@ -173,7 +172,7 @@ def test_it_has_settings(invites, agent, bob, setting, is_told):
 
 
 def test_two_weeks_end_it_with_no_sync(invites, agent):
-    with mock.patch.object(answering, "time", mock.Mock(time=lambda: time.time() + 15 * 86400)):
+    with mock.patch.object(answer, "time", mock.Mock(time=lambda: time.time() + 15 * 86400)):
         assert agent.try_edit(PATH, HIS) == ""
 
 
@@ -182,7 +181,7 @@ def test_only_an_edit_that_conflicts_needs_the_full_answer(agent, alice, bob, mo
     write(alice, {PATH: HERS})
     sync(alice, bob)
     with monkeypatch.context() as patch:
-        patch.delattr(answering, "answer")
+        patch.delattr(answer, "answer")
         assert agent.try_edit("api/other.py") == agent.try_edit(PATH, ELSEWHERE) == ""
     assert STOPPED in agent.try_edit(PATH, HIS)
 
@@ -199,7 +198,7 @@ def test_a_file_as_people_save_it_is_judged_like_a_clean_one(invites, agent, bob
 
 
 def test_a_teammates_odd_footprint_stays_text_and_stops_nothing_else(invites, agent, team, alice, bob):
-    shared = json.loads(git(team.origin, "show", f"refs/hivemind-live/{alice.name}:{footprints.FILE}"))
+    shared = json.loads(git(team.origin, "show", f"refs/hivemind-live/{alice.name}:{sharing.FILE}"))
     (line,) = shared["lines"]
     (file,) = line["files"]
     odd = "x;touch$IFS'pwned'`id`"
@@ -216,7 +215,7 @@ def test_a_teammates_odd_footprint_stays_text_and_stops_nothing_else(invites, ag
         {**file, "source": "README.md", "path": "README.md", "blob": "f" * 40, "edits": [[2**31, 0, 2**31, "", ""]]},
     ]
     git(team.origin, "branch", odd, "main")
-    plant(team.origin, "refs/hivemind-live/eve-000000", {footprints.FILE: json.dumps(shared)})
+    plant(team.origin, "refs/hivemind-live/eve-000000", {sharing.FILE: json.dumps(shared)})
     bob.sync()
     said = agent.try_edit(PATH, HIS) + agent.edit("README.md", "x\n") + bob.run("status").stdout
     assert "eve-000000" in said and bob.log() == ""

@@ -4,8 +4,8 @@ import json
 import time
 
 from benchmarks.extraction import transcripts
+from hivemind_helper.clone.session import read_session
 from hivemind_helper.curator import job, ledger
-from hivemind_helper.local.session import read_session
 
 UUID_TURN = [
     ("user", "Make user ids UUIDs."),

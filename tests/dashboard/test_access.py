@@ -7,8 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from hivemind_helper.clone.files import read_text
 from hivemind_helper.dashboard.browser import opened
-from hivemind_helper.local.files import read_text
 from tests.dashboard.served import eventually
 from tests.rigs.loopback import wait_for
 

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from hivemind_helper.daemon import loop
 from hivemind_helper.dashboard.live import stamp
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.sync import daemon
 from tests.dashboard.served import eventually
 from tests.team import sync
 
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 def test_changes_flow_both_ways_with_only_the_page_keeping_sync_awake(live, alice, bob, visit):
     alice.run("add", "goal", "shop", "Sell things")
     alice.run("sync")
-    daemon.stop(alice.clone)
+    loop.stop(alice.clone)
     page = visit(alice)
     bob.run("add", "task", "signup", "From Bob")
     expect(page.locator("#column-ready")).to_contain_text("From Bob")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from hivemind_helper.local.pulse import LOOKED
+from hivemind_helper.clone.pulse import LOOKED
 from hivemind_helper.plan import editing, tasks
 from tests.dashboard.controls import fill_in, opened, press, save
 from tests.dashboard.served import eventually

@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from hivemind_helper.checkout.trees import Trees
+from hivemind_helper.code.trees import Trees
 from tests.code import MODELS, RENAMED, branch, pull
 from tests.detection.project import ACCOUNT, RETYPED, USES_ID, functions, lands, ledger, left
 

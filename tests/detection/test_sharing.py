@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hivemind_helper.checkout import parsing
+from hivemind_helper.code import parsing
 from hivemind_helper.sync import pacing
 from tests.code import MODELS, RENAMED, USES_IT, Host, branch, commit, pull, write
 from tests.detection.project import ACCOUNT, PROJECT, USES_AN_ORDER, lands, ledger

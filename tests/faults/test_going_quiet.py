@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from hivemind_helper.checkout import seen
-from hivemind_helper.local import files, helper
+from hivemind_helper.clone import files, helper, pulse
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.code import sharing
+from hivemind_helper.code.breaks import search
+from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.editing import Addition
-from hivemind_helper.store.git import GitError
-from hivemind_helper.sync import footprints
-from hivemind_helper.sync.survey import Surveyor
+from hivemind_helper.plan.additions import Addition
 from tests.code import RENAMED, USES_IT, branch, commit, landing, start_project, write
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync, told
@@ -25,7 +25,7 @@ def host(team, alice, bob):
 
 
 def changed_files(member):
-    return [file["path"] for line in footprints.ours(member.clone) for file in line["files"]]
+    return [file["path"] for line in sharing.ours(member.clone) for file in line["files"]]
 
 
 @pytest.mark.slow
@@ -53,7 +53,7 @@ def test_a_look_that_git_fails_is_logged_once_and_taken_again(host, alice, monke
     write(alice, {"models.py": RENAMED})
     with monkeypatch.context() as patch:
         patch.setattr(
-            *(("hivemind_helper.checkout.diffs.handwritten",) if "tree" in failing else (seen, "prepare")), fail
+            *(("hivemind_helper.code.diffs.handwritten",) if "tree" in failing else (search, "prepare")), fail
         )
         for _ in range(2):
             surveyor.look()
@@ -135,7 +135,7 @@ WRITES_DURING_A_DELETION = """
 import shutil, sys
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files
+from hivemind_helper.clone import files
 from hivemind_helper.store.diagnostics import write_log
 clone = find_clone(".")
 store = Hive(clone, unattended=True).store
@@ -162,7 +162,7 @@ def test_a_background_job_writes_nothing_into_a_clone_that_is_being_deleted(alic
 def test_a_daemon_leaves_when_its_store_goes_and_the_next_one_rebuilds_that(alice, live):
     alice.run("add", "goal", "g", "Build the shop")
     assert alice.daemon_pid
-    lock = alice.clone.path(helper.DAEMON_LOCK)
+    lock = alice.clone.path(pulse.DAEMON_LOCK)
     (alice.home / "store.git").rename(alice.home / "gone")
     wait_for(lambda: not files.is_locked(lock), "the daemon to leave")
     shutil.rmtree(alice.home / "gone")

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from hivemind_helper.local import files
+from hivemind_helper.clone import files
 from hivemind_helper.store.failures import storage_refusal
 
 OWNER = 4242

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
+from hivemind_helper.daemon import loop
 from hivemind_helper.plan import editing
-from hivemind_helper.sync import daemon
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
@@ -69,7 +69,7 @@ def test_the_log_of_an_author_who_is_away_is_blanked_at_once_and_loses_nothing(a
         bob.git("remote", "set-url", "origin", server.url if public else team.origin)
         assert "keeps the texts" not in bob.run("purge", "door", "--yes", HIVEMIND_SYNC="auto").stderr
         assert LEAK not in git(team.origin, "log", "--all", "--patch") and traces(bob) == []
-        daemon.stop(bob.clone)
+        loop.stop(bob.clone)
     carol = team.join("Carol")
     carol.sync()
     assert carol.entries()["held"].owner == alice.name

@@ -2,7 +2,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hivemind_helper.local import lineage
+from hivemind_helper.clone import process as lineage
 
 
 def waiting_in(member):

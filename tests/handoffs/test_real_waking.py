@@ -2,7 +2,7 @@
 
 import pytest
 
-from hivemind_helper.briefing.event import WAKE
+from hivemind_helper.agents.event import WAKE
 from tests.handoffs.chain import chain
 from tests.handoffs.processes import waiting_in
 from tests.install.real_agents import RealClaude, RealCodex, wired

@@ -6,10 +6,9 @@ from unittest import mock
 import pytest
 
 from hivemind_helper import waiting
-from hivemind_helper.local import files
-from hivemind_helper.local.pulse import ACTIVE
+from hivemind_helper.clone import files, waiters
+from hivemind_helper.clone.pulse import ACTIVE
 from hivemind_helper.plan import waits
-from hivemind_helper.sync import waiters
 from tests.code import INVITE, branch, commit, rename_full_name
 from tests.rigs.loopback import wait_for
 from tests.team import sync

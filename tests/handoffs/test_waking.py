@@ -10,8 +10,8 @@ import pytest
 
 from hivemind_helper import waiting
 from hivemind_helper.agents import claude
-from hivemind_helper.briefing.event import WAKE
-from hivemind_helper.local.session import read_session
+from hivemind_helper.agents.event import WAKE
+from hivemind_helper.clone.session import read_session
 from tests.handoffs.processes import waiting_in
 from tests.rigs.loopback import wait_for
 from tests.team import sync, told

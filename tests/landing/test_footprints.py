@@ -8,10 +8,9 @@ from unittest import mock
 
 import pytest
 
-from hivemind_helper.briefing.evidence import short_hash, squeezed
-from hivemind_helper.checkout import footprint
+from hivemind_helper.code import footprint, sharing
+from hivemind_helper.code.content import short_hash, squeezed
 from hivemind_helper.plan import landing as rules
-from hivemind_helper.sync import footprints
 from tests.cases import THOROUGH
 from tests.code import MODELS, RENAMED, branch, commit, landing, pull, rename_full_name, write
 from tests.rigs.git_http import GitHttp
@@ -96,7 +95,7 @@ def test_it_outlives_the_agent_and_the_checkout_until_its_work_ends(host, alice,
         alice.sync()
     elif ending != "two weeks pass":
         (host.merge if ending == "merged" else host.delete)("feat/x")
-    with mock.patch.object(footprints, "time", mock.Mock(time=lambda: later)):
+    with mock.patch.object(sharing, "time", mock.Mock(time=lambda: later)):
         assert unmerged(bob) == []
 
 

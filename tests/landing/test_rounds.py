@@ -5,8 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from hivemind_helper.store import git
-from hivemind_helper.sync import daemon, landings, presence
+from hivemind_helper.clone import git
+from hivemind_helper.code.landing import record
+from hivemind_helper.daemon import loop
+from hivemind_helper.sync import presence
 from tests.code import RENAMED, commit, rename_full_name, write
 from tests.team import sync
 
@@ -17,11 +19,11 @@ pytestmark = pytest.mark.slow
 def run(monkeypatch):
     """Runs a member's daemon for so many seconds, in steps of five."""
     clock, daemons = [0.0], {}
-    for module in (daemon, landings):
+    for module in (loop, record):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock[0], time=time.time))
 
     def run(member, seconds):
-        running = daemons[member] = daemons.get(member) or daemon.Daemon(member.clone)
+        running = daemons[member] = daemons.get(member) or loop.Daemon(member.clone)
         for _ in range(seconds // 5):
             clock[0] += 5
             running.tick(), running.tick()  # One may go to a push.

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from hivemind_helper.local import helper
-from hivemind_helper.sync import daemon, pacing
+from hivemind_helper.clone import helper, pulse
+from hivemind_helper.daemon import loop
+from hivemind_helper.sync import pacing
 from tests.code import INVITE, branch, commit, landing, pull, write
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
@@ -281,8 +282,8 @@ def test_the_daemon_stays_while_finished_work_is_unpushed(host, alice, bob, live
     monkeypatch.setattr(helper, "start_daemon", lambda *_, **__: None)
     branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
     finish(alice, bob)
-    (alice.home / helper.DAEMON_LOCK).touch()
-    running = daemon.Daemon(alice.clone)
+    (alice.home / pulse.DAEMON_LOCK).touch()
+    running = loop.Daemon(alice.clone)
     assert running.reason_to_leave() is None
     alice.git("push", "--quiet", "origin", "HEAD")
     wait_for(lambda: running.tick() or running.reason_to_leave(), "the daemon to be done")

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from hivemind_helper.local import upkeep
+from hivemind_helper.briefing import upkeep
 from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name, write
 from tests.team import sync
 

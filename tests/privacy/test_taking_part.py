@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from hivemind_helper.checkout.naming import looks_private
+from hivemind_helper.code.lines import looks_private
 from hivemind_helper.curator import extraction
-from hivemind_helper.sync import daemon
+from hivemind_helper.daemon import loop
 from tests.code import INVITE, MODELS, RENAMED, USES_IT, Host, branch, commit, landing, pull, write
 from tests.privacy.remote import every_object, reachable, refs_of
 from tests.rigs.loopback import wait_for
@@ -142,7 +142,7 @@ def test_a_daemon_that_leaves_takes_back_what_has_just_left_the_work(host, team,
     alice.agent().edit("merger.py")
     alice.sync()
     (alice.path / "merger.py").unlink()
-    daemon.Daemon(alice.clone).share_a_last_look()
+    loop.Daemon(alice.clone).share_a_last_look()
     assert "merger.py" not in reachable(team)
 
 

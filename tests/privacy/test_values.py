@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client
 
-from hivemind_helper.briefing.evidence import Content, short_hash
+from hivemind_helper.code.content import Content, short_hash
 from hivemind_helper.interfaces.literals import without_new_literals
 from hivemind_helper.tools.server import build
 from tests.code import Host, branch, commit, pull, write

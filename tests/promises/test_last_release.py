@@ -2,7 +2,7 @@
 
 import pytest
 
-from hivemind_helper.briefing.evidence import short_hash
+from hivemind_helper.code.content import short_hash
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
 from tests.team import git
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hivemind_helper.cli.main import hivemind
-from hivemind_helper.local.settings import NAMES
+from hivemind_helper.clone.settings import NAMES
 from hivemind_helper.tools.server import build
 from tests.code import MODELS, USES_IT, branch, pull, rename_full_name, start_project
 from tests.team import sync

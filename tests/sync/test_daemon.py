@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import hivemind_helper
-from hivemind_helper.local import files, helper, registry, upkeep
-from hivemind_helper.sync import daemon, pacing
+from hivemind_helper.briefing import upkeep
+from hivemind_helper.clone import files, helper, pulse
+from hivemind_helper.daemon import loop
+from hivemind_helper.sync import pacing
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.team import git
@@ -34,7 +36,7 @@ def test_a_change_arrives_unasked_and_the_clones_stay_as_they_were(alice, bob, t
     assert "uuid (was: int)" in wait_for(agent.step, "the change")
     wait_for(lambda: alice.json("show", "User.id")["receipts"] == {"bob": "seen"}, "the receipt", timeout=120)
     assert (alice.fingerprint(), bob.fingerprint()) == before
-    running = filter(helper.daemon_pid, registry.clones())
+    running = filter(helper.daemon_pid, helper.registered_clones())
     assert {clone.root for clone in running} == {str(alice.path), str(bob.path)}
 
 
@@ -63,7 +65,7 @@ def test_twenty_hooks_at_once_start_one_daemon(alice):
 
 def test_asking_whether_a_daemon_runs_does_not_keep_one_from_starting(alice, monkeypatch):
     alice.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
-    with (alice.home / helper.DAEMON_LOCK).open("w") as asker, monkeypatch.context() as patch:
+    with (alice.home / pulse.DAEMON_LOCK).open("w") as asker, monkeypatch.context() as patch:
         fcntl.flock(asker, fcntl.LOCK_SH)
         patch.setattr(files.time, "sleep", lambda _: asker.close())
         patch.setattr(files.time, "monotonic", lambda: 0)
@@ -76,8 +78,8 @@ def test_a_daemon_whose_worktree_goes_as_it_starts_hands_over(alice, team, monke
     second = team.adopt(team.folder / "second")
     second.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(daemon.registry, "add", lambda _: alice.git("worktree", "remove", "--force", "../second"))
-    daemon.run(second.clone, files.lock(second.clone.path(helper.DAEMON_LOCK), patience=0))
+    monkeypatch.setattr(loop.registry, "add", lambda _: alice.git("worktree", "remove", "--force", "../second"))
+    loop.run(second.clone, files.lock(second.clone.path(pulse.DAEMON_LOCK), patience=0))
     assert "leaving: its worktree is gone" in alice.log()
     wait_for(team.refs, "the next daemon's push")
 
@@ -137,8 +139,8 @@ def test_the_daemon_leaves_with_its_clone(alice):
 
 def test_the_daemon_leaves_when_idle(alice, monkeypatch):
     alice.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
-    (alice.home / helper.DAEMON_LOCK).touch()
-    running = daemon.Daemon(alice.clone)
+    (alice.home / pulse.DAEMON_LOCK).touch()
+    running = loop.Daemon(alice.clone)
     assert running.reason_to_leave() is None
     monkeypatch.setattr(pacing, "EXIT_AFTER_IDLE_SECONDS", 0)
     assert running.reason_to_leave() == "nobody is at work"
@@ -229,9 +231,9 @@ def test_prompts_in_quick_succession_share_one_look_for_a_plan(bob, monkeypatch)
 def test_a_daemon_that_has_read_a_long_history_gives_way_to_a_fresh_one(alice, bob, monkeypatch):
     alice.run("add", "goal", "g", "G")
     bob.hive().store.refresh()
-    (bob.home / helper.DAEMON_LOCK).touch()
-    monkeypatch.setattr(daemon, "_LONG_HISTORY", 0)
+    (bob.home / pulse.DAEMON_LOCK).touch()
+    monkeypatch.setattr(loop, "_LONG_HISTORY", 0)
     for reason in ("a fresh one needs less memory", None):
-        running = daemon.Daemon(bob.clone)
+        running = loop.Daemon(bob.clone)
         running.tick()
         assert running.reason_to_leave() == reason

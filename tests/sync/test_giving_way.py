@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from hivemind_helper.clone import helper
 from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import helper
 from hivemind_helper.plan import tasks
 from hivemind_helper.sync import claims, giving_way
 from tests.code import INVITE, branch, start_project

@@ -9,9 +9,10 @@ import time
 import pytest
 from mcp import Client, StdioServerParameters
 
-from hivemind_helper.local import files, helper
-from hivemind_helper.local.pulse import URGENT
-from hivemind_helper.sync import daemon, pacing
+from hivemind_helper.clone import files, helper, pulse
+from hivemind_helper.clone.pulse import URGENT
+from hivemind_helper.daemon import loop
+from hivemind_helper.sync import pacing
 from hivemind_helper.sync.remote import Remote, RemoteError
 from tests.rigs.loopback import wait_for
 from tests.team import HIVEMIND, git, plant
@@ -178,9 +179,9 @@ def test_a_full_standard_output_does_not_deny_the_write(alice):
 
 def test_stop_never_signals_a_process_that_only_has_the_daemons_number(alice, monkeypatch):
     alice.add("goal", "g", "G")
-    monkeypatch.setattr(daemon, "_STOP_PATIENCE", 0.1)
+    monkeypatch.setattr(loop, "_STOP_PATIENCE", 0.1)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        with files.locked(alice.clone.path(helper.DAEMON_LOCK), 0) as lock:  # As a daemon in a container holds it.
+        with files.locked(alice.clone.path(pulse.DAEMON_LOCK), 0) as lock:  # As a daemon in a container holds it.
             os.write(lock, str(bystander.pid).encode())
             assert "another container" in alice.run("daemon", "stop", code=1).stderr
         assert bystander.poll() is None
@@ -189,5 +190,5 @@ def test_stop_never_signals_a_process_that_only_has_the_daemons_number(alice, mo
 @pytest.mark.slow
 def test_a_daemon_that_no_signal_reaches_still_stops(live, alice, monkeypatch):
     alice.run("enable")
-    monkeypatch.setattr(daemon, "_is_the_daemon", lambda *_: False)
+    monkeypatch.setattr(loop, "_is_the_daemon", lambda *_: False)
     assert "Stopped" in alice.run("daemon", "stop").stdout and alice.daemon_pid is None

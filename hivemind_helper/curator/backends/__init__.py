@@ -2,9 +2,9 @@
 
 import os
 
+from hivemind_helper.clone.settings import variable
 from hivemind_helper.curator.backends import api, claude, codex, machine
 from hivemind_helper.curator.backends.interface import Backend, BackendError
-from hivemind_helper.local.settings import variable
 
 # In the order that `auto` tries them.
 BACKENDS: dict[str, Backend] = {"claude": claude, "codex": codex, "anthropic": api}

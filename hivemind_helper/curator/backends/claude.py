@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.clone.files import parse_object
+from hivemind_helper.clone.process import Completed
 from hivemind_helper.curator.backends import interface, machine
 from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
-from hivemind_helper.local.files import parse_object
-from hivemind_helper.process import Completed
 
 TITLE = "`claude -p`"
 DEFAULT_MODEL = "haiku"

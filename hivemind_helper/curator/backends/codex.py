@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import child, children, string
+from hivemind_helper.clone.files import parse_object
 from hivemind_helper.curator.backends import interface, machine
 from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
-from hivemind_helper.local.files import parse_object
 
 TITLE = "`codex exec`"
 DEFAULT_MODEL = ""  # the user's: which models exist depends on their provider

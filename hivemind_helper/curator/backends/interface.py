@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from hivemind_helper import process
+from hivemind_helper.clone import files, helper, process
 from hivemind_helper.curator.backends import machine
 from hivemind_helper.errors import Refusal
-from hivemind_helper.local import files, helper
 
 # They tie a process to the agent session that it came from. Logins and provider settings stay.
 _SESSION_VARIABLES = (

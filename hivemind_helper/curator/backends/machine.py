@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 
 from hivemind_helper.agents.payloads import child
-from hivemind_helper.local import files
+from hivemind_helper.clone import files
 
 API_KEY = "ANTHROPIC_API_KEY"
 # The extensions bring a program of their own, and put it on no PATH.

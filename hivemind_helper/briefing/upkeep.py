@@ -1,0 +1,99 @@
+"""A hook's part in keeping a clone current. The helper does the work, and only an end or a start waits for it."""
+
+import os
+import time
+
+from hivemind_helper.clone import files, helper
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import (
+    CONFIG,
+    LOOKED,
+    SYNC_LOCK,
+    UNSENT,
+    URGENT,
+    Pulse,
+    compare_to_ours,
+    settings_stamps,
+)
+from hivemind_helper.clone.session import Session
+from hivemind_helper.clone.settings import global_file
+from hivemind_helper.clone.stamps import is_surveyed
+
+_FRESH_SECONDS = 10
+_WAIT_SECONDS = 2.5
+_SURVEY_SECONDS = 2
+_LAST_PUSH_SECONDS = 1.0  # Claude Code gives a session's end 1.5 s.
+_DORMANT_LOOK_SECONDS = 120
+_BETWEEN_LOOKS_SECONDS = 3
+# Until a session is past both, its user may well be waiting for a teammate to make the plan.
+_YOUNG_PROMPTS = 10
+_YOUNG_SECONDS = 900
+
+
+def is_outdated(clone: Clone, pulse: Pulse) -> bool:
+    return pulse.stamps != settings_stamps(clone) or compare_to_ours(pulse.version) < 0
+
+
+def is_on(pulse: Pulse) -> bool:
+    return pulse.has_remote and not pulse.settings.disabled
+
+
+def may_have_remote(clone: Clone, remote: str, maybe_counts: bool) -> bool:
+    """The helper reads the settings, asks git, and creates nothing for a no."""
+    config = files.read_text(f"{clone.common_dir}/config")
+    if f'[remote "{remote}"]' in config:
+        return True
+    has_settings = os.path.exists(clone.path(CONFIG)) or os.path.exists(global_file())
+    return maybe_counts and ("[include" in config or (has_settings and "[remote" in config))
+
+
+def is_stale(clone: Clone, pulse: Pulse) -> bool:
+    return is_on(pulse) and pulse.settings.sync == "auto" and files.age(clone.path(LOOKED)) > _FRESH_SECONDS
+
+
+def wait_for_looks(clones: list[Clone]) -> None:
+    children, deadline = [helper.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
+    while any(child.poll() is None for child in children) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def wait_for_a_survey(clone: Clone) -> None:
+    """The last command of a turn may have written files that the daemon has not seen yet."""
+    if not is_surveyed(clone):
+        child, deadline = helper.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
+        while child.poll() is None and not is_surveyed(clone) and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+
+def look_for_a_plan(clone: Clone, session: Session) -> None:
+    """At a prompt, where there is no plan yet."""
+    session.dormant_prompts += 1
+    young = session.dormant_prompts <= _YOUNG_PROMPTS or time.time() - session.started < _YOUNG_SECONDS
+    if young or files.age(clone.path(LOOKED)) > _DORMANT_LOOK_SECONDS:
+        files.touch(clone.path(LOOKED))
+        ask_for_a_look(clone)
+
+
+def ask_for_a_look(clone: Clone) -> None:
+    """A look also repairs. Hooks in quick succession share one, since each is a process."""
+    marker = clone.path("repairing")
+    if files.age(marker) > _BETWEEN_LOOKS_SECONDS:
+        if os.path.isdir(clone.home):
+            files.touch(marker)
+        helper.spawn(clone, "look")
+
+
+def hurry_last_push(clone: Clone, pulse: Pulse) -> bool:
+    """The machine may end with the session, so the push budget no longer counts. False if writes still wait."""
+
+    def writes_wait() -> bool:
+        return any(os.path.exists(clone.path(marker)) for marker in (UNSENT, URGENT))
+
+    deadline, had_writes = time.monotonic() + _LAST_PUSH_SECONDS, writes_wait()
+    if had_writes:
+        files.touch(clone.path(URGENT))
+    while not pulse.trouble and (writes_wait() or files.is_locked(clone.path(SYNC_LOCK))):
+        if time.monotonic() > deadline:
+            return not had_writes
+        time.sleep(0.02)
+    return not writes_wait()

@@ -1,0 +1,1 @@
+"""One clone on this machine: its paths, git, settings, locks, sessions and processes."""

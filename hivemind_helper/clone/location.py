@@ -1,0 +1,78 @@
+"""Finding the repository around a directory, without running git."""
+
+import os
+
+from hivemind_helper.clone.files import read_text
+from hivemind_helper.errors import Refusal
+
+MAIN_WORKTREE = "."
+
+
+class Clone:
+    """One worktree of a clone. All of a clone's worktrees share `home`."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.home = f"{common_dir}/hivemind"
+        self.worktree = MAIN_WORKTREE if git_dir == common_dir else os.path.basename(git_dir)
+
+    def path(self, name: str) -> str:
+        return f"{self.home}/{name}"
+
+    def lasting_files(self) -> list[str]:
+        """One of them is among the first to go when the clone is deleted, whatever the order."""
+        of_a_repository = "HEAD", "config", "objects", "refs"
+        usual = [f"{self.common_dir}/{name}" for name in ("description", "hooks", "info", "logs")]
+        usual += map(self.path, ("member.json", "write.lock", "sync.lock", "daemon.lock", "sessions"))
+        usual += (self.path(f"store.git/{name}") for name in of_a_repository)
+        return [*(f"{self.common_dir}/{name}" for name in of_a_repository), *filter(os.path.exists, usual)]
+
+    def encloses(self, other: "Clone") -> bool:
+        return other.root.startswith(self.root.rstrip("/") + "/")
+
+    def relative(self, path: str, cwd: str) -> str | None:
+        """The path as the team knows it, or None when it is not one of this worktree's files."""
+        real = os.path.realpath(os.path.join(cwd, path))
+        inside = real.removeprefix(self.root.rstrip("/") + "/")
+        return None if inside == real or inside.split("/")[0] == ".git" else inside
+
+    def resolve(self, typed: str, cwd: str) -> str:
+        """A file, folder or glob as teammates' hooks know it: from the repository's root."""
+        path = typed.strip()
+        only_here = os.path.lexists(os.path.join(cwd, path)) and not os.path.lexists(os.path.join(self.root, path))
+        if "\0" in path or not (only_here or path.startswith(("/", "./")) or ".." in path.split("/")):
+            return path
+        if inside := self.relative(path, cwd):
+            return f"{inside}/" if path.endswith("/") else inside
+        cause = f"The path {path} is not inside the repository."
+        raise Refusal(cause, "Give it from the repository's root.", field="paths")
+
+
+def locate(directory: str) -> Clone | None:
+    root = os.path.realpath(directory)
+    while True:
+        git_dir = f"{root}/.git"
+        if os.path.isfile(git_dir):  # a linked worktree or a submodule
+            git_dir = os.path.join(root, read_text(git_dir).removeprefix("gitdir:").strip())
+        if os.path.isfile(f"{git_dir}/HEAD"):
+            git_dir = os.path.realpath(git_dir)
+            common = read_text(f"{git_dir}/commondir").strip()
+            return Clone(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
+        root, name = os.path.split(root)
+        if not name:
+            return None
+
+
+def any_worktree(clone: Clone) -> Clone | None:
+    return next(iter(worktrees(clone)), None)
+
+
+def worktrees(clone: Clone) -> list[Clone]:
+    """This one if it still exists, then the main one, then the others."""
+    linked = f"{clone.common_dir}/worktrees"
+    names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
+    pointers = [os.path.join(linked, name, read_text(f"{linked}/{name}/gitdir").strip()) for name in names]
+    found = map(locate, (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))))
+    return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())

@@ -1,0 +1,78 @@
+"""Telling that a worktree may have changed, without running git. The hook's early exit imports this."""
+
+import json
+import os
+import zlib
+
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+
+CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
+FOLLOWED = "followed.json"  # the changes whose code hooks follow
+FOOTPRINTS = "footprints.json"
+FORECASTS = "forecasts"  # what others change of each worktree's files
+_READING_TOOLS = ("read", "read_file", "grep", "grep_search", "glob", "ls", "list_directory")
+_HARMLESS_TOOLS = (*_READING_TOOLS, "webfetch", "web_fetch", "websearch", "todowrite")
+_STIRRING_EVENTS = ("sessionstart", "beforeagent", "posttooluse", "after")  # how their names begin
+
+
+def head_stamp(clone: Clone) -> int:
+    """Differs after a commit, a pull, a rebase or a switch of branch."""
+    names = ("HEAD", "index", "logs/HEAD", "reftable/tables.list")
+    return zlib.crc32(repr([files.modified(f"{clone.git_dir}/{name}") for name in names]).encode())
+
+
+def refs_stamp(clone: Clone) -> int:
+    """Differs after any branch has moved: git replaces a ref's file, which dates its folder."""
+    folders = [top for top, _, _ in os.walk(f"{clone.common_dir}/refs")]
+    paths = [*folders, f"{clone.common_dir}/packed-refs", f"{clone.common_dir}/reftable/tables.list"]
+    return zlib.crc32(repr([files.modified(path) for path in paths]).encode())
+
+
+def may_follow_a_change(payload: dict[str, object]) -> bool:
+    """Whether files may have changed before this hook event: by a tool, or by a person between two turns."""
+    tool, event = (str(payload.get(name)).lower() for name in ("tool_name", "hook_event_name"))
+    harmless = tool in _HARMLESS_TOOLS or "hivemind" in tool
+    return not harmless and (event.startswith(_STIRRING_EVENTS) or "prompt" in event)
+
+
+def maybe_dirty_marker(clone: Clone) -> str:
+    """Only its time matters: when a worktree's files may last have changed."""
+    return clone.path(f"sessions/{zlib.crc32(os.fsencode(clone.worktree)):08x}.stirred")
+
+
+def surveyed_marker(clone: Clone) -> str:
+    """Its time is that of the latest stirring that a look at the worktree has taken in."""
+    return maybe_dirty_marker(clone).removesuffix(".stirred") + ".surveyed"
+
+
+def is_surveyed(clone: Clone) -> bool:
+    return files.modified(surveyed_marker(clone)) >= files.modified(maybe_dirty_marker(clone)) - 0.000_01
+
+
+def forecast_file(clone: Clone) -> str:
+    return clone.path(f"{FORECASTS}/{zlib.crc32(os.fsencode(clone.worktree)):08x}.json")
+
+
+def rivals_file(clone: Clone) -> str:
+    """A line of JSON with the rivals, then for each file its name as JSON, a tab, and what they do to it."""
+    return forecast_file(clone).removesuffix(".json") + ".rivals"
+
+
+def base_file(clone: Clone, blob: str) -> str:
+    """The hashes of a blob's lines."""
+    return clone.path(f"{FORECASTS}/{blob}")
+
+
+def folder_key(path: str) -> str:
+    return f"{os.path.dirname(path)}/"
+
+
+def contested(rivals: bytes, key: str) -> bytes:
+    """That line of the rivals file, which may be a megabyte and so is not parsed. Empty if there is none."""
+    start = rivals.find(mark := f"\n{json.dumps(key)}\t".encode())
+    return rivals[start + len(mark) : rivals.find(b"\n", start + 1)] if start >= 0 else b""
+
+
+def may_be_contested(rivals: bytes, path: str) -> bool:
+    return bool(contested(rivals, path) or contested(rivals, folder_key(path)))

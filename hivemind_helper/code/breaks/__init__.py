@@ -1,0 +1,1 @@
+"""What a line of work breaks, and who uses it."""

@@ -1,0 +1,258 @@
+"""Which lines use a contract: by its symbols, or by symbols derived from its key."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TypedDict
+
+from hivemind_helper.clone.files import modified, read_bytes, read_json, read_text
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, head_stamp
+from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
+from hivemind_helper.languages.text import definitions_in, matchers, uses_in
+from hivemind_helper.store.shapes import Followed
+
+# For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
+Parsed = dict[str, dict[str, list[tuple[int, str]]]]
+MAX_FILES = 100
+MAX_FILE_BYTES = 256 * 1024
+MAX_TOTAL_BYTES = 2 * 1024 * 1024
+SCAN_SECONDS = 1.0
+# Where a change stands for a reader. It is told when that differs from what it last knew.
+AGREED, UNMERGED, MERGED, HERE = "agreed", "unmerged", "merged", "here"
+LEAVING, WITHDRAWN = "leaving", "withdrawn"  # while this checkout still has it, and once it does not
+
+
+class Checkout(TypedDict):
+    """One worktree in checkouts.json."""
+
+    stamp: int  # of its HEAD, when this was made
+    branch: str
+    files: dict[str, float]  # those of its line of work, with the times at which they were modified
+    contains: list[str]  # ids of the followed changes whose merges are in its history
+    began_with: list[str]  # those of them that its branch has had from the start
+    contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
+    examined: dict[str, float]  # the files that were read for that, like `files`
+    using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
+    uses: Parsed
+    parsed: dict[str, float]  # the files that were searched for those, like `files`
+    older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
+    used: list[str]  # the names at stake in unmerged changes that it uses
+
+
+def guessed_uses(
+    record: Followed | None, symbols: list[str], path: str, text: str, surroundings: str = ""
+) -> list[int]:
+    """By the text. Nobody chose a detected change's key, and it may well be a name that other files have too."""
+    wanted, detection = matchers(symbols), record.get("detection") if record else None
+    if not detection:
+        return uses_in(wanted, path, text, surroundings)
+    whole, hint = f"{text}\n{surroundings}", detection["hint"]
+    if hint is None or hint not in whole.lower():
+        return []
+    numbers = uses_in(wanted, path, text, surroundings)
+    has_its_own = numbers and path != detection["path"] and definitions_in(wanted, whole)
+    return [] if has_its_own else numbers
+
+
+def query_name(record: Followed | None, symbol: str) -> str:
+    """Under which its uses are prepared. A detected change knows the file that defines it."""
+    return f"{record['id']} {symbol}" if record and "detection" in record else symbol
+
+
+def read_source(root: str, path: str, limit: int = MAX_FILE_BYTES) -> str:
+    full = os.path.join(root, path)
+    try:
+        if not os.path.isfile(full):  # Opening a pipe would block the agent.
+            return ""
+        with open(full, "rb") as file:
+            data = file.read(limit)
+    except OSError:
+        return ""
+    return "" if b"\0" in data[:1024] else data.decode(errors="replace")
+
+
+class Scan:
+    """Looks through files, from the last. The limits hold across all the contracts of one reply.
+
+    What the parsers have `prepared` is taken as it is. Only lines that they have not seen are judged by their text.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        paths: list[str],
+        *,
+        limited: bool = True,
+        prepared: Parsed | None = None,
+        parsed_at: Mapping[str, float] | None = None,
+    ) -> None:
+        self._root, self._paths = root, paths[::-1]
+        self._readable = self._paths[: MAX_FILES if limited else None]
+        self._prepared, self._parsed_at = prepared or {}, parsed_at or {}
+        self._remaining = MAX_TOTAL_BYTES if limited else sys.maxsize
+        self._deadline = time.process_time() + SCAN_SECONDS if limited else float("inf")
+        self._texts: dict[str, str] = {}
+        self.files = Files(paths)
+
+    def _text(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = read_source(self._root, path, min(MAX_FILE_BYTES, self._remaining))
+            self._remaining -= len(self._texts[path])
+        return self._texts[path]
+
+    @cached_property
+    def _edited(self) -> list[str]:
+        """Since the parsers saw them."""
+        return [path for path in self._readable if self._parsed_at.get(path) != modified(f"{self._root}/{path}")]
+
+    def uses(self, symbols: list[str], record: Followed | None = None) -> list[str]:
+        """Places as `path:line`: the first in each file, then the rest."""
+        found: dict[str, set[int]] = {}
+        unprepared = [symbol for symbol in symbols if query_name(record, symbol) not in self._prepared]
+        waits_for_the_parsers = record is not None and "detection" in record
+        for path in self._readable if unprepared and not waits_for_the_parsers else ():
+            found[path] = set(self._guess(record, unprepared, path))
+        for symbol in (symbol for symbol in symbols if symbol not in unprepared):
+            for path, numbers in self._parsed(record, symbol).items():
+                found.setdefault(path, set()).update(numbers)
+        paths = [path for path in self._paths if found.get(path)] if found else []
+        places = [[f"{path}:{number}" for number in sorted(found[path])] for path in paths]
+        return [*(each[0] for each in places), *(place for each in places for place in each[1:])]
+
+    def _guess(self, record: Followed | None, symbols: list[str], path: str) -> list[int]:
+        return guessed_uses(record, symbols, path, self._text(path)) if time.process_time() < self._deadline else []
+
+    def _parsed(self, record: Followed | None, symbol: str) -> dict[str, list[int]]:
+        verdicts = self._prepared[query_name(record, symbol)]
+        found = {path: [number for number, _ in lines if number] for path, lines in verdicts.items()}
+        for path in self._edited:
+            found[path] = self._guess(record, [symbol], path)
+            if path in verdicts and time.process_time() < self._deadline:
+                is_a_use = {hash_: bool(number) for number, hash_ in sorted(verdicts[path])}
+                hashes = enumerate((short_hash(squeezed(line)) for line in self._text(path).split("\n")), 1)
+                found[path] = [number for number, hash_ in hashes if is_a_use.get(hash_, number in found[path])]
+        return {path: numbers for path, numbers in found.items() if numbers}
+
+
+_NOTHING_SEEN: Checkout = {
+    "stamp": 0,
+    "branch": "",
+    "files": {},
+    "contains": [],
+    "began_with": [],
+    "contracts": {},
+    "examined": {},
+    "using": {},
+    "uses": {},
+    "parsed": {},
+    "older_uses": {},
+    "used": [],
+}
+
+
+def read_checkout(clone: Clone) -> Checkout:
+    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
+    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in _NOTHING_SEEN.items())
+    return seen if sound else _NOTHING_SEEN  # type: ignore[return-value]
+
+
+class Standpoint:
+    def __init__(self, clone: Clone, member: str, written: list[str], *, limited: bool = True) -> None:
+        """`written` has the files that an agent wrote. Only a hook's time is `limited`."""
+        self.clone, self.member, self.written, self._limited = clone, member, written, limited
+        self._tree, self._here = WorkTree(clone.root), dict[str, bool]()
+        self._seconds_left = SCAN_SECONDS if limited else float("inf")
+
+    @cached_property
+    def followed(self) -> list[Followed]:
+        """Latest first. Raises when the file is damaged, and the hook then asks for a rebuild."""
+        records: list[Followed] = json.loads(read_bytes(self.clone.path(FOLLOWED)) or b"[]")
+        return records
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return read_checkout(self.clone)
+
+    @cached_property
+    def branch(self) -> str:
+        head = read_text(f"{self.clone.git_dir}/HEAD").strip()
+        if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
+            return self.checkout["branch"]
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    @cached_property
+    def scan(self) -> Scan:
+        """Over the whole line of work. It starts from the end, so with what the agent wrote."""
+        others = [path for path in reversed(self.checkout["files"]) if path not in self.written]
+        paths, seen = [*others, *self.written], self.checkout
+        return Scan(self.clone.root, paths, limited=self._limited, prepared=seen["uses"], parsed_at=seen["parsed"])
+
+    def look_at(self, written: list[str]) -> None:
+        """From now on, in place of the files that it was given."""
+        self.written = written
+        vars(self).pop("scan", None)
+
+    def find(self, id_: str) -> Followed | None:
+        return next((record for record in self.followed if record["id"] == id_), None)
+
+    def is_here(self, record: Followed) -> bool:
+        """By the files themselves, so that a pull counts at once. History settles it where they were rewritten."""
+        if record["code"] and "elsewhere" in record["code"]:  # No pull brings it, so its merge is what counts.
+            return record["code"]["landing"] == "merged"
+        if record["id"] not in self._here:
+            began, code = time.process_time(), record["code"]
+            in_history = record["id"] in self.checkout["contains"] and self.checkout["stamp"] == head_stamp(self.clone)
+            in_time = self._seconds_left > 0
+            self._here[record["id"]] = bool(code and (in_history or (in_time and holds(self._tree, code["traces"]))))
+            self._seconds_left -= time.process_time() - began
+        return self._here[record["id"]]
+
+    def stage(self, record: Followed) -> str:
+        if record["withdrawn"]:
+            return LEAVING if self.is_here(record) else WITHDRAWN
+        if record["code"] is None:
+            return AGREED
+        return HERE if self.is_here(record) else MERGED if record["code"]["landing"] == "merged" else UNMERGED
+
+    def is_own(self, record: Followed) -> bool:
+        """Whether this very line of work made it. Another branch of the same clone is like a teammate's."""
+        code = record["code"]
+        return record["by"] == self.member and (code is None or code["branch"] == self.branch)
+
+    def names_at_stake(self, record: Followed) -> list[str]:
+        """A removed name for as long as it is used. Anything else until a receipt, if the work is older than it."""
+        if record["verdict"] == "unaffected":
+            return []
+        is_later_work = record["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
+        wants_a_receipt = not self._limited and record["by"] != self.member and "detection" not in record
+        excused = record["verdict"] or (is_later_work and not wants_a_receipt)
+        return record["removed"] + ([] if excused else record["reshaped"])
+
+    def uses(self, record: Followed) -> list[str]:
+        """As `path:line`."""
+        places, seen = self.scan.uses(self.names_at_stake(record), record), self.checkout
+        if places and record["id"] in seen["older_uses"] and seen["branch"] == self.branch:
+            return [place for place in places if place.rpartition(":")[0] in seen["older_uses"][record["id"]]]
+        return places
+
+    def overlap(self, record: Followed) -> list[str]:
+        return Files(self.written).under(record["paths"])
+
+    def unadapted(self) -> list[tuple[Followed, list[str]]]:
+        """Teammates' breaking changes, with the uses here that still need work."""
+        found, named = [], set[tuple[str, str]]()
+        for record in self.followed:
+            if record["breaking"] and not self.is_own(record):
+                places = [place for place in self.uses(record) if (record["key"], place) not in named]
+                named.update((record["key"], place) for place in places)
+                found += [(record, places)] if places else []
+        return found
+
+
+def bars_a_name(record: Followed) -> bool:
+    return bool(record["code"] and record["removed"]) and record["verdict"] != "unaffected"

@@ -1,0 +1,123 @@
+"""Breaking interface changes as they are shared and followed: each with hashes by which its edit is recognised."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hivemind_helper.code import diffs, parsing
+from hivemind_helper.code.content import holds
+from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.landing import traces
+from hivemind_helper.code.landing.judge import is_put_aside
+from hivemind_helper.code.landing.traces import paths_of
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.interfaces.literals import without_new_literals
+from hivemind_helper.interfaces.records import InterfaceChange
+from hivemind_helper.plan.operation import MAX_ITEM_CHARS, Trace
+from hivemind_helper.store.detected import Break, id_of
+
+_TRACES = 2
+
+
+def of_line(
+    work: RepoSnapshot, line: Line, before: Sequence[Break], pushed: Line | None, base_is_pushed: bool
+) -> list[Break]:
+    """Its own, as the team may know them. Of those that it had `before`, it keeps what is only out of sight."""
+    try:
+        changes, unread = parsing.whole_changes(line)
+        safe = _without_unpushed_literals(line, _under_known_names(line, changes), pushed, base_is_pushed)
+        found = among([*map(parsing.shortened, safe)], line)
+        inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
+    except parsing.ParserError:
+        return list(before)
+    hidden, keys = {*unread, *line.unread_names}, {(each["key"], each["source"]) for each in found}
+
+    def is_out_of_sight(each: Break) -> bool:
+        if work.is_half_done or not hidden.isdisjoint((each["path"], each["source"])):
+            return True
+        is_merged = holds(line.trees.at(line.base, paths_of(each["traces"])), each["traces"])
+        return not is_merged and is_put_aside(work, each["traces"])
+
+    kept = [each for each in before if (each["key"], each["source"]) not in keys and is_out_of_sight(each)]
+    return [*(each for each in found if id_of(each) not in inherited), *kept]
+
+
+def _under_known_names(line: Line, changes: list[InterfaceChange]) -> list[InterfaceChange]:
+    """What has moved to a file that may not be named keeps its old place, and what else is in one is left out."""
+    unnamed = {file.path for file in line.files} - {file.path for file in line.nameable(line.files)} | line.strays
+    moved: list[InterfaceChange] = [
+        {**each, "path": each["source"]} if each["path"] in unnamed and each["source"] in line.names else each
+        for each in changes
+    ]
+    return [each for each in moved if each["breaking"] and each["path"] not in unnamed]
+
+
+def _without_unpushed_literals(
+    line: Line, changes: list[InterfaceChange], pushed: Line | None, base_is_pushed: bool
+) -> list[InterfaceChange]:
+    def gist(change: InterfaceChange) -> object:
+        return change["key"], change["now"], change["old"], change["new"]
+
+    texts = {name: file.after.text or "" for file in line.files for name in (file.source, file.path)}
+    pairs = [(each, without_new_literals(each, texts.get(each["path"], ""), base_is_pushed)) for each in changes]
+    has_literals = any(whole != safe for whole, safe in pairs)
+    on_the_host = {*map(gist, parsing.whole_changes(pushed).changes)} if pushed and has_literals else set()
+    return [whole if gist(whole) in on_the_host else safe for whole, safe in pairs]
+
+
+def _inherited(work: RepoSnapshot, line: Line) -> set[str]:
+    """The ids of what others' commits broke before our first, as on a branch that we review or build on."""
+    if line.base in ("", line.head) or not work.store.user_name:
+        return set()
+    options = "--topo-order", "--reverse", "--no-show-signature", "--format=%H %P\t%an"
+    ours, theirs = set[str](), ""
+    for row in line.trees.ask("log", *options, f"{line.base}..{line.head}", "--").split("\n")[:-1]:
+        commits, _, author = row.partition("\t")
+        commit, *parents = commits.split()
+        if work.store.is_user(author) or ours.intersection(parents):
+            ours.add(commit)
+        else:
+            theirs = commit
+    if not theirs:
+        return set()
+    earlier = work.at_commit(line.branch, theirs)
+    changes = parsing.whole_changes(earlier).changes
+    both_forms = map(parsing.shortened, [*changes, *map(without_new_literals, changes)])
+    return {*map(id_of, among([*both_forms], earlier))}
+
+
+def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
+    """A type that goes speaks for its members."""
+    gone = {(each["source"], each["key"]) for each in changes if each["how"] in ("removed", "renamed")}
+    breaking = [each for each in changes if each["breaking"] and len(each["key"] + each["now"]) <= MAX_ITEM_CHARS]
+    breaking = [each for each in breaking if (each["source"], each["key"].rpartition(".")[0]) not in gone]
+    names = list(dict.fromkeys(path for each in breaking for path in (each["path"], each["source"]) if path))
+    root = line.checkout.root if line.checkout else ""
+    files = diffs.between(line.trees, line.base, line.head, names, line.uncommitted, root) if names else []
+    return [
+        {
+            "key": each["key"],
+            "kind": each["kind"],
+            "how": each["how"],
+            "old": each["old"] or "",
+            "new": each["new"] or "",
+            "now": each["now"],
+            "path": each["path"],
+            "source": each["source"] or each["path"],
+            "traces": _traces(each, files),
+        }
+        for each in breaking
+    ]
+
+
+def _traces(change: InterfaceChange, files: list[FileChange]) -> list[Trace]:
+    """Of the first edit from its line on: a declaration may take several lines."""
+    for file in sorted(files, key=lambda file: file.name != change["path"]):
+        if change["new_line"] and file.path == change["path"]:
+            edits = [edit for edit in file.edits if edit.new.stop >= change["new_line"]]
+        elif change["old_line"] and file.source == change["source"]:
+            edits = [edit for edit in file.edits if edit.old.stop >= change["old_line"]]
+        else:
+            edits = file.edits if file.name == change["path"] else []
+        if edits:
+            return traces.traces_of_edits([replace(file, edits=edits[:1])], _TRACES, latest=False)
+    return []

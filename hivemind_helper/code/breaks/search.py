@@ -1,0 +1,271 @@
+"""Finding with the parsers which lines of a line of work use the followed changes, ahead of the hooks."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from hivemind_helper.briefing.breaks import is_current
+from hivemind_helper.briefing.guards import first_naming
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, open_session, read_session, recent_sessions
+from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
+from hivemind_helper.code import parsing
+from hivemind_helper.code.breaks.impact import (
+    UNMERGED,
+    Checkout,
+    Parsed,
+    Standpoint,
+    guessed_uses,
+    query_name,
+    read_checkout,
+)
+from hivemind_helper.code.content import short_hash, squeezed
+from hivemind_helper.code.diffs import MAX_FILES, handwritten
+from hivemind_helper.code.landing.contracts import Contract, own_edits
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
+from hivemind_helper.interfaces.records import Query, Use
+from hivemind_helper.languages.text import Field, matchers, parse_symbol, symbols_of, uses_in
+from hivemind_helper.plan.text import clean_key, listed
+from hivemind_helper.store.redaction import redact
+from hivemind_helper.store.shapes import Followed
+
+_MAX_USES = 100  # that are kept of one symbol in one file
+_MAX_FILES = 500
+_CONTRACT_SECONDS = 1.0
+_TURN_SECONDS = 3600
+
+
+def query_for(key: str, defined_in: str, kind: str, how: str) -> Query:
+    return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
+
+
+def may_use(key: str, lowered: str) -> bool:
+    """A cheap test, before a process is started. Code may spell the name in its own case."""
+    matcher = parse_symbol(key)
+    if isinstance(matcher, Field):
+        return matcher.field.lower().replace("_", "") in lowered.replace("_", "")
+    return matcher.needle in lowered
+
+
+def _texts(line: Line, paths: Sequence[str]) -> dict[str, str]:
+    content = line.content(paths)
+    return {path: found.text for path in paths if (found := content(path)) and found.text}
+
+
+def find_uses(
+    line: Line, queries: Iterable[Query], paths: Sequence[str], seconds: int = parsing.BACKGROUND_SECONDS
+) -> dict[Query, list[Use]]:
+    return _find(line, queries, _texts(line, paths), seconds)
+
+
+def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: int) -> dict[Query, list[Use]]:
+    lowered = "\n".join(texts.values()).lower()
+    squashed = f"{lowered}\n{lowered.replace('_', '')}"
+    asked = [query for query in dict.fromkeys(queries) if (query.lacking and texts) or may_use(query.key, squashed)]
+    return dict(zip(asked, parsing.uses(line, asked, list(texts), seconds) if asked else [], strict=True))
+
+
+def prepare_uses(line: Line, records: Sequence[Followed], paths: Sequence[str], seconds: int) -> Parsed:
+    """Where the parsers fail, the text decides."""
+    root = line.checkout.root if line.checkout else ""
+    queries = {query_name(r, symbol): _query(root, r, symbol) for r in records for symbol in _symbols(r) if symbol}
+    texts = _texts(line, paths) if queries else {}
+    try:
+        found = _find(line, queries.values(), texts, seconds)
+    except parsing.ParserError:
+        found = {queries[query_name(r, s)]: _guessed(r, s, texts) for r in records for s in _symbols(r) if s}
+    return {name: _verdicts(query, found[query], texts) if query in found else {} for name, query in queries.items()}
+
+
+def _guessed(record: Followed, symbol: str, texts: dict[str, str]) -> list[Use]:
+    return [Use(path, n) for path, text in texts.items() for n in guessed_uses(record, [symbol], path, text)]
+
+
+def _symbols(record: Followed) -> list[str]:
+    return [*record["symbols"], *record["removed"], *record["reshaped"], *record["added"]]
+
+
+def _query(root: str, record: Followed, symbol: str) -> Query:
+    if detection := record.get("detection"):
+        has_moved = not os.path.exists(f"{root}/{detection['source']}")
+        return query_for(symbol, detection["path" if has_moved else "source"], detection["kind"], detection["how"])
+    return Query(symbol)
+
+
+def _verdicts(query: Query, uses: list[Use], texts: dict[str, str]) -> dict[str, list[tuple[int, str]]]:
+    """With the lines that only look like uses, so that a hook passes them over when the file has been edited."""
+    wanted, result = matchers([query.key]), {}
+    for path, text in texts.items():
+        lines, numbers = text.split("\n"), [use.line for use in uses if use.path == path]
+        alike = [number for number in uses_in(wanted, path, text) if number not in numbers]
+        kept = [number for number in [*numbers[:_MAX_USES], *alike[:_MAX_USES]] if number <= len(lines)]
+        if kept:
+            result[path] = [(n if n in numbers else 0, short_hash(squeezed(lines[n - 1]))) for n in kept]
+    return result
+
+
+def standpoint(
+    work: RepoSnapshot, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Followed] = ()
+) -> Standpoint:
+    """As a hook has it, but of this very moment. It follows `also` as well."""
+    stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
+    view = Standpoint(checkout, work.store.member, written, limited=limit is not None)
+    view.followed += also
+    merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
+    contained = work.trees.ancestors_of([line.head], merges.values())
+    from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
+    parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
+    view.checkout = {
+        "stamp": stamp,
+        "branch": redact(line.branch)[0],
+        "files": _times(checkout, line.names[:limit]),
+        "contains": [id_ for id_, commit in merges.items() if commit in contained],
+        "began_with": [id_ for id_, commit in merges.items() if commit in from_the_start],
+        "contracts": {},
+        "examined": {},
+        "using": {},
+        "uses": _parsed_uses(line, view, list(parsed), is_awaited=limit is None),
+        "parsed": parsed,
+        "older_uses": {},
+        "used": [],
+    }
+    view.checkout["older_uses"] = _older_uses(view, before)
+    return view
+
+
+def _parsed_uses(line: Line, view: Standpoint, paths: list[str], is_awaited: bool) -> Parsed:
+    records = [record for record in view.followed if record["kind"] != "task" and not _is_old_news(record, view)]
+    return prepare_uses(line, records, paths, COMMAND_SECONDS if is_awaited else BACKGROUND_SECONDS)
+
+
+def _is_old_news(record: Followed, view: Standpoint) -> bool:
+    return (view.is_own(record) and not record["withdrawn"]) or not (
+        record["breaking"] or is_current(record, time.time())
+    )
+
+
+def _older_uses(view: Standpoint, before: Checkout) -> dict[str, list[str]]:
+    """A file that comes to use a new shape once that is here was written for it."""
+    known = before["older_uses"] if before["branch"] == view.checkout["branch"] or not view.branch else {}
+    found = {}
+    for record in view.followed:
+        if "detection" in record and record["reshaped"] and not view.is_own(record):
+            if record["id"] in known:
+                found[record["id"]] = known[record["id"]]
+            elif view.branch and view.is_here(record):
+                found[record["id"]] = sorted({place.rpartition(":")[0] for place in view.uses(record)})
+    return found
+
+
+def _start_of(line: Line) -> str:
+    """Where its branch was made. A rebase moves its base, but not this."""
+    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%H", f"refs/heads/{line.branch}", "--").split()
+    return moves[-1] if moves and line.branch else ""
+
+
+def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
+    """Sentences for whoever finishes a task. An agent's turn is then not held up for the same lines."""
+    found = read_session(work.clone, session_name) if session_name else None
+    view = standpoint(work, work.clone, found[0].touched if found else [])
+    due = [pair for pair in view.unadapted() if is_current(pair[0], time.time()) and view.stage(pair[0]) != UNMERGED]
+    if found and due:
+        with open_session(work.clone, session_name) as session:
+            due = [(record, places) for record, places in due if first_naming(session, record, places)]
+            session.using |= {record["id"]: view.branch for record, _ in due}
+    return [
+        f"This work is not adapted to the change by {record['by']} to `{record['key']}`: {listed(places, 8, quote='')}."
+        for record, places in due[:5]
+    ]
+
+
+def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone]) -> None:
+    path, names = work.clone.path(CHECKOUTS), {each.worktree for each in work.worktrees}
+    seen = {each.worktree: _seen(work, each) for each in checkouts}
+    before = files.read_json(path)
+    if (after := {name: each for name, each in before.items() if name in names} | seen) != before:
+        files.write_json(path, after)
+
+
+def _seen(work: RepoSnapshot, checkout: Clone) -> Checkout:
+    sessions = [each for each, _ in recent_sessions(checkout, LIVE_SECONDS) if each.worktree == checkout.worktree]
+    written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched)))
+    view = standpoint(work, checkout, written[-_MAX_FILES:], limit=_MAX_FILES)
+    line = _with_recent_pushes(work, work.in_worktree(checkout))
+    examined = _times(checkout, line.names[:MAX_FILES])
+    view.checkout["used"] = _used(view)
+    return view.checkout | {"contracts": _contracts(work, line), "examined": examined, "using": _using(work, view)}
+
+
+def _used(view: Standpoint) -> list[str]:
+    """For the authors of those changes to hear."""
+    unmerged = [r for r in view.followed if r["code"] and r["code"]["landing"] == "unmerged" and not view.is_own(r)]
+    names = {
+        name for r in unmerged for name in view.names_at_stake(r) if view.scan.uses([name], r) and not view.is_here(r)
+    }
+    return sorted(names)
+
+
+def _times(checkout: Clone, paths: list[str]) -> dict[str, float]:
+    return {path: files.modified(f"{checkout.root}/{path}") for path in paths}
+
+
+def _with_recent_pushes(work: RepoSnapshot, line: Line) -> Line:
+    """A turn that pushes straight to the default branch leaves nothing in its line of work."""
+    if not line.base or line.branch != work.trunk.branch:
+        return line
+    recent = f"--max-age={int(time.time()) - _TURN_SECONDS}"
+    log = line.trees.maybe("log", "-5", "--first-parent", recent, "--format=%P\t%an", line.base, "--").splitlines()
+    own = [row.split("\t")[0] for row in takewhile(lambda row: work.store.is_user(row.partition("\t")[2]), log)]
+    return replace(line, base=own[-1].split()[0]) if own and own[-1] else line
+
+
+def _contracts(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
+    if not line.files:
+        return {}
+    found, deadline = {}, time.process_time() + _CONTRACT_SECONDS
+    for entry in reversed(work.store.read(lambda plan: plan.open_entries("contract"))):
+        if (
+            time.process_time() < deadline
+            and not entry.elsewhere
+            and (own := own_edits(Contract(symbols_of(entry.key, entry.symbols), entry.paths), line.files))
+        ):
+            lines = [file.after.lines[index] for file in own for edit in file.edits for index in edit.new]
+            taken = sum(len(edit.old) for file in own for edit in file.edits)
+            found[clean_key(entry.key)] = [short_hash(repr((lines, taken))), *(file.name for file in own)]
+    return found
+
+
+def _using(work: RepoSnapshot, view: Standpoint) -> dict[str, list[str]]:
+    """A change stays listed once its uses are gone, until its receipt is written."""
+    before = read_checkout(view.clone)
+    published = [record for record in view.followed if "detection" not in record]
+    wanted = [r for r in published if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
+    if not (wanted and view.branch):  # In the middle of a rebase, the uses are only out of sight.
+        return before["using"] if wanted else {}
+    used = dict(before["using"]) if before["branch"] in (view.branch, "") else {}
+    for session, _ in recent_sessions(view.clone, KEEP_SECONDS):
+        for id_, branch in session.using.items():
+            if (session.worktree, branch) == (view.clone.worktree, view.branch):
+                used[id_] = list(dict.fromkeys([*used.get(id_, []), *session.touched]))
+    # A file that has left the line of work, by being merged, may still use it.
+    view.look_at(list(dict.fromkeys(path for paths in used.values() for path in paths)))
+    using = {}
+    for record in wanted:
+        id_, paths = record["id"], sorted({place.rpartition(":")[0] for place in view.uses(record)})
+        if paths:
+            using[id_] = paths
+        elif id_ in used and view.stage(record) == UNMERGED:
+            using[id_] = used[id_] or ["."]  # There is nothing to have adapted to yet.
+        elif id_ in used:
+            using[id_] = _stashed(work, used[id_])
+    return using
+
+
+def _stashed(work: RepoSnapshot, paths: list[str]) -> list[str]:
+    """Stash, pull and pop is routine, and adapts nothing."""
+    names = work.trees.maybe("stash", "show", "--include-untracked", "--name-only", "-z").split("\0")
+    return [path for path in paths if path in names]

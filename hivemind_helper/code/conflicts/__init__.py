@@ -1,0 +1,1 @@
+"""Whether two lines of work will merge."""

@@ -1,0 +1,186 @@
+"""Restating a line of work against another base, so that its line numbers can be compared with ours."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from hivemind_helper.code import diffs
+from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, is_same, meeting, moved_to, name_of, slots, touch
+from hivemind_helper.code.content import Content, short_hash
+from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.footprint import hunks_of
+from hivemind_helper.code.trees import Changed, Trees
+from hivemind_helper.plan.member import person_of
+
+_SMALL_LINES = 5
+_LONGEST_SOUGHT = 20  # lines
+_BATCH = 100
+_MAX_REMEMBERED = 20_000
+_MAX_COMMITS, _MAX_VERSIONS, _MAX_HISTORIES = 500, 20, 50
+_histories: dict[tuple[str, str, str], dict[str, list[str]]] = {}  # by two commits, and whose commits count
+_known: dict[tuple[str, str], list[Hunk]] = {}  # by two blobs, since bases seldom move
+
+
+def hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
+    """For each two blobs that can be read. An empty one is a file that is not there."""
+    wanted = set(pairs)
+    found = {pair: hunks for pair in wanted if (hunks := _known.get(pair)) is not None}
+    unknown = sorted(wanted - found.keys())
+    for start in range(0, len(unknown), _BATCH):
+        files = {}
+        for old, new in unknown[start : start + _BATCH]:
+            before, after = trees.content(old), trees.content(new)
+            if before and after:
+                files[old, new] = FileChange(old, new, old, before, after)
+        diffs.find_edits(list(files.values()))
+        found |= {pair: hunks_of(file, redacted=False) for pair, file in files.items()}
+    if len(_known) > _MAX_REMEMBERED:
+        _known.clear()
+    _known.update(found)
+    return found
+
+
+def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
+    """Committed changes, as a footprint would have them."""
+    hunks, files = hunks_between(trees, ((each.old, each.new) for each in changed)), list[FileEdits]()
+    for each in changed:
+        if (each.old, each.new) in hunks:
+            taken = slots(each.path, trees.text(each.new) or "") if each.path not in ("", each.source) else []
+            edits = hunks[each.old, each.new]
+            files.append({"source": each.source, "path": each.path, "blob": each.old, "edits": edits, "slots": taken})
+    return files
+
+
+def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str, member: str) -> list[FileEdits]:
+    """Without what the default branch has had at any time since their base, whatever has become of it there.
+
+    A footprint outlives a merge if other work is left in it, or if its author has been offline since. An edit that was
+    unpushed then has no hash, and is known by its lines in a commit of that person.
+    """
+    if base in ("", tip) or not tip or not trees.commit(base):
+        return list(files)
+    left = _without_edits_in(trees, files, _versions(trees, base, tip, ""), is_same)
+    if any(not hunk[4] for file in left for hunk in file["edits"]):
+        return _without_edits_in(trees, left, _versions(trees, base, tip, person_of(member)), _has_its_outline)
+    return left
+
+
+def _has_its_outline(merged: Hunk, unpushed: Hunk) -> bool:
+    return not unpushed[4] and merged[:3] == unpushed[:3]
+
+
+def _without_edits_in(
+    trees: Trees, files: Sequence[FileEdits], versions: dict[str, list[str]], matches: Callable[[Hunk, Hunk], bool]
+) -> list[FileEdits]:
+    pairs = [[(f["blob"], blob) for blob in versions.get(name_of(f), ())[:_MAX_VERSIONS]] for f in files]
+    hunks, left = hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
+    for file, tried in zip(files, pairs, strict=True):
+        had = {
+            their for pair in tried for our, their in meeting(hunks.get(pair, ()), file["edits"]) if matches(our, their)
+        }
+        if (edits := [hunk for hunk in file["edits"] if hunk not in had]) or not tried:
+            left.append({**file, "edits": edits})
+    return left
+
+
+def _versions(trees: Trees, base: str, tip: str, person: str) -> dict[str, list[str]]:
+    if (found := _histories.get((base, tip, person))) is None:
+        if len(_histories) > _MAX_HISTORIES:
+            _histories.clear()
+        found = _histories[base, tip, person] = trees.versions(base, tip, _MAX_COMMITS, by=person)
+    return found
+
+
+def merged_in(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
+    """What merging the default branch has brought to these files of a line, since that commit of its own."""
+    earlier = trees.maybe("merge-base", fork, base) if files and base and fork != base else ""
+    changed, names = trees.changed(earlier, base) if earlier else [], {name_of(file) for file in files}
+    return of_commits(trees, [each for each in changed if (each.path or each.source) in names])
+
+
+def without_merges(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
+    """A line's changes since that commit of its own, without those that merging the default branch has brought."""
+    texts = {name_of(file): {hunk[3:] for hunk in file["edits"]} for file in merged_in(trees, files, fork, base)}
+    left: list[FileEdits] = []
+    for file in files:
+        known = texts.get(name_of(file))
+        if (edits := [hunk for hunk in file["edits"] if hunk[3:] not in (known or ())]) or known is None:
+            left.append({**file, "edits": edits})
+    return left
+
+
+def aligned(trees: Trees, files: Sequence[FileEdits], their_base: str, base: str) -> list[FileEdits]:
+    """What is left of their changes, against `base`. What that already has is left out."""
+    if their_base == base or not base:
+        return list(files)
+    now = _counterparts(trees, files, their_base, base)
+    drifts = hunks_between(trees, ((file["blob"], blob) for file, (_, blob) in zip(files, now, strict=True) if blob))
+    result: list[FileEdits] = []
+    for file, (source, blob) in zip(files, now, strict=True):
+        path = source if file["path"] == file["source"] else file["path"]
+        if blob == file["blob"] or not path:
+            edits = file["edits"]
+        elif (drift := drifts.get((file["blob"], blob))) is not None:
+            edits = [piece for hunk in file["edits"] for piece in _shifted(hunk, drift)]
+        else:
+            edits = _found_by_hash(file["edits"], trees.content(blob))
+        is_gone = file["source"] and not source
+        if not is_gone and (edits or path != source):
+            taken = file.get("slots", []) if path != source else []
+            result.append({"source": source, "path": path, "blob": blob, "edits": edits, "slots": taken})
+    return result
+
+
+def _counterparts(trees: Trees, files: Sequence[FileEdits], their_base: str, base: str) -> list[tuple[str, str]]:
+    """Each file's name and blob at `base`. Both are empty where it has none."""
+    if trees.commit(their_base):
+        changed = trees.changed(their_base, base)
+        known = {each.path: (each.path, each.new) for each in changed}
+        known |= {each.source: (each.path, each.new) for each in changed if each.source}
+        return [known.get(file["source"] or file["path"], (file["source"], file["blob"])) for file in files]
+    names = [file["source"] or file["path"] for file in files]  # A shallow clone lacks older commits.
+    blobs = trees.blobs(base, names)
+    return [(name, blobs[name]) if name in blobs else ("", "") for name in names]
+
+
+def _shifted(hunk: Hunk, drift: Sequence[Hunk]) -> list[Hunk]:
+    """Where the bases differ in its very lines, only a small difference says where it is. A large one is cut out."""
+    start, stop, count, old, new = hunk
+    if any(is_same(hunk, each) for each in drift if touch(hunk, each)):
+        return []
+    crossing = [each for each in drift if max(start, each[0]) < min(stop, each[1]) or _is_within(each, hunk)]
+    if not crossing:
+        first = moved_to(start, drift) + sum(each[2] for each in drift if each[0] == each[1] == start < stop)
+        return [(first, first + stop - start, count, old, new)]
+    pieces: list[Hunk] = []
+    for each in crossing:
+        first = moved_to(each[0], drift)
+        if start < each[0]:
+            pieces.append((first - (each[0] - start), first, 0, "", ""))
+        if each[2] <= _SMALL_LINES:
+            pieces.append((first, first + each[2], 0, "", ""))
+        start = each[1]
+    last = first + crossing[-1][2]
+    return pieces + ([(last, last + stop - start, 0, "", "")] if start < stop else [])
+
+
+def _is_within(one: Hunk, other: Hunk) -> bool:
+    """For an insertion, which has no lines in common with anything."""
+    return one[:2] == other[:2] or any(a[0] < b[0] == b[1] < a[1] for a, b in ((one, other), (other, one)))
+
+
+def _found_by_hash(edits: Sequence[Hunk], content: Content | None) -> list[Hunk]:
+    """Without their base, only lines that they replace can be found, and only if there is one such place."""
+    lines, found = content.lines if content else [], list[Hunk]()
+
+    @cache
+    def places(length: int) -> dict[str, list[int]]:
+        by_hash = defaultdict(list)
+        for index in range(len(lines) - length + 1):
+            by_hash[short_hash("\n".join(lines[index : index + length]))].append(index)
+        return by_hash
+
+    for start, stop, count, old, new in edits:
+        if 0 < stop - start <= _LONGEST_SOUGHT and len(starts := places(stop - start).get(old, [])) == 1:
+            found.append((starts[0], starts[0] + stop - start, count, old, new))
+    return found

@@ -1,0 +1,1 @@
+"""Where a change's code is: unmerged, merged, abandoned or reverted."""

@@ -1,0 +1,244 @@
+"""From edits to the hashes by which they can be recognised elsewhere. Pure."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Any, TypeVar
+
+from hivemind_helper.code import diffs
+from hivemind_helper.code.content import (
+    ABSENT,
+    EDGE,
+    NEW,
+    Content,
+    holds,
+    pairs,
+    share,
+    short_hash,
+    squeezed,
+    state,
+    words,
+)
+from hivemind_helper.code.diffs import Edit, FileChange
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.trees import ContentOf
+from hivemind_helper.plan.operation import MAX_TRACES, Trace
+from hivemind_helper.store.redaction import redact
+
+T = TypeVar("T")
+_NEW_HASHES, _OLD_HASHES, _WORD_HASHES = 8, 4, 6
+_SMALL_EDIT_LINES = 3
+Select = Callable[[Sequence[FileChange]], list[FileChange]]
+Found = dict[str, Any]  # some fields of a tie
+_LATEST_TRACES = 8
+_MAX_CANDIDATES = 50
+
+
+def spread(items: Sequence[T], limit: int) -> list[T]:
+    """At most `limit`, evenly spaced."""
+    return list(items) if len(items) <= limit else [items[number * len(items) // limit] for number in range(limit)]
+
+
+def traces_of_edits(
+    files: Sequence[FileChange], limit: int, key_words: Collection[str] = (), *, latest: bool
+) -> list[Trace]:
+    """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
+    shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
+    share = -(-limit // max(1, len(shareable)))
+    found = [_of_file(file, share, key_words) for file in shareable]
+    in_turns = (each[turn] for turn in range(share) for each in found if turn < len(each))
+    return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
+
+
+def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> list[Trace]:
+    edits = [trace for edit in spread(file.edits, 3 * limit) if (trace := _of_edit(file, edit, key_words))]
+    found = spread(edits, limit) or _as_a_whole(file)
+    if file.source not in ("", file.path):
+        # Second, so that a sample with a renamed file's old name has its new one too.
+        found.insert(1, _trace(file.source, [ABSENT], _lines_or_whole(file.before, file.secrets[0])))
+    return found
+
+
+def _as_a_whole(file: FileChange) -> list[Trace]:
+    """For one of which only the name, the spaces or repeated lines differ."""
+    if not file.path:
+        return []
+    if file.source == file.path:
+        trace = _trace(file.path, _whole(file.after, file.secrets[1]), _whole(file.before, file.secrets[0]))
+    else:
+        trace = _trace(file.path, _lines_or_whole(file.after, file.secrets[1]), [], [ABSENT])
+    return [trace] if trace["new"] else []
+
+
+def _lines_or_whole(content: Content, secret: Collection[int]) -> list[str]:
+    return _distinctive(content, range(len(content.lines)), secret, Content(None)) or _whole(content, secret)
+
+
+def _of_edit(file: FileChange, edit: Edit, key_words: Collection[str]) -> Trace | None:
+    new = _distinctive(file.after, edit.new, file.secrets[1], file.before) if file.path else []
+    if not new:
+        return None
+    old = _distinctive(file.before, edit.old, file.secrets[0], file.after) if file.source else [ABSENT]
+    added = [words(file.after.lines[index]) for index in edit.new if index not in file.secrets[1]]
+    novel: list[str] = []
+    if key_words or len(added) <= _SMALL_EDIT_LINES:
+        named = [short_hash(word) for line in added for word in line if word.lower() in key_words]
+        first = added[:_SMALL_EDIT_LINES]
+        rare = [short_hash(word) for line in first for word in line if len(word) > 3]
+        candidates = named, [*(pair for line in first for pair in pairs(line, " ")), *rare]
+        novel = next(filter(None, ([h for h in each if h not in file.before.word_hashes] for each in candidates)), [])
+    replaces = any(squeezed(file.before.lines[index]) for index in edit.old)
+    trace = _trace(file.path, new, old if replaces else [], [] if replaces else old[:1])
+    # The words of a new file say little: whoever else makes one of that name will use them too.
+    trace["words"] = _packed(novel, _WORD_HASHES) if file.source else ""
+    return trace
+
+
+def _distinctive(content: Content, lines: range, secret: Collection[int], other: Content) -> list[str]:
+    """The hashes of these lines that the other side lacks. Failing that, of them with their neighbours."""
+    solid = [index for index in lines if squeezed(content.lines[index])]
+    own = [short_hash(squeezed(content.lines[index])) for index in solid if index not in secret]
+    if found := [each for each in own if each not in other.hashes]:
+        return found
+    above = next((i for i in range(lines.start - 1, -1, -1) if squeezed(content.lines[i])), -1)
+    below = next((i for i in range(lines.stop, len(content.lines)) if squeezed(content.lines[i])), -1)
+    run = [(index, squeezed(content.lines[index]) if index >= 0 else EDGE) for index in (above, *solid, below)]
+    joined = [f"{one}\n{two}" for (i, one), (j, two) in pairwise(run) if i not in secret and j not in secret]
+    return [each for each in map(short_hash, joined) if each not in other.hashes and each in content.hashes]
+
+
+def _whole(content: Content, secret: Collection[int]) -> list[str]:
+    return [] if secret else [content.whole]
+
+
+def _trace(path: str, new: list[str], old: list[str], gap: Sequence[str] = ()) -> Trace:
+    hashes = _packed(new, _NEW_HASHES), _packed(old, _OLD_HASHES)
+    return {"path": path, "new": hashes[0], "old": hashes[1], "gap": "".join(gap), "words": "", "latest": False}
+
+
+def _packed(hashes: list[str], limit: int) -> str:
+    return "".join(spread(list(dict.fromkeys(hashes)), limit))
+
+
+def paths_of(traces: Sequence[Trace]) -> list[str]:
+    return [trace["path"] for trace in traces]
+
+
+def capture(work: RepoSnapshot, line: Line, select: Select = list, key_words: Collection[str] = ()) -> list[Trace]:
+    """Its latest edits are taken down by themselves, or merging only the earlier ones would pass for all of it."""
+    own_base = _own_base(work, line)
+    files = (select(line.since(own_base)) if own_base != line.base else []) or select(line.files)
+    if not files:
+        return []
+    latest = traces_of_edits(
+        _latest(line, select, [file.name for file in files]), _LATEST_TRACES, key_words, latest=True
+    )
+    whole = traces_of_edits(files, MAX_TRACES - len(latest), key_words, latest=False)
+    found = [*latest, *(trace for trace in whole if {**trace, "latest": True} not in latest)]
+    now, before = line.content(paths_of(found)), line.trees.at(line.base, paths_of(found))
+    found = [trace for trace in found if _is_new(trace, now) and not _is_new(trace, before)]
+    # After a squash the branch still differs from its base by what has long been merged.
+    merged = line.trees.at(work.trunk.tip, paths_of(found)) if work.trunk.tip not in ("", line.base) else before
+    return [trace for trace in found if not _is_new(trace, merged)] or found
+
+
+def _is_new(trace: Trace, content: ContentOf) -> bool:
+    return state(trace, content(trace["path"])) == NEW
+
+
+def _own_base(work: RepoSnapshot, line: Line) -> str:
+    """Where it leaves the branch that it is stacked on, if there is one."""
+    if line.head == line.base:
+        return line.base
+    without_it = f"--no-contains={line.head}"
+    refs = [*line.trees.refs("refs/heads/", without_it).items(), *line.trees.refs("refs/remotes/", without_it).items()]
+    others = {tip for name, tip in refs if name.partition("/")[2] != line.branch} | {line.base} - {""}
+    wanted = "".join([f"{line.head}\n", *(f"^{tip}\n" for tip in others)])
+    rows = line.trees.ask("rev-list", "--parents", "--stdin", stdin=wanted).splitlines()
+    parents = [row.split()[1:] for row in rows]
+    return parents[-1][0] if parents and all(len(each) == 1 for each in parents) else line.base
+
+
+def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
+    if set(line.uncommitted).intersection(names) and (files := select(line.since(line.head))):
+        return files
+    if line.head == line.base:
+        return []
+    own = [line.head, f"^{line.base}"] if line.base else [line.head]
+    last = line.trees.maybe("rev-list", "-1", "--no-merges", "--parents", *own, "--", *names).split()
+    return select(diffs.between(line.trees, last[1], last[0], names)) if last[1:] else []
+
+
+def whereabouts(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> Found | None:
+    """How far these edits have got on this line. None if it does not have them.
+
+    The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
+    """
+    paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
+    for branch, tip in pushed_to(work, line):
+        if not (has_just_looked and branch in work.trunk.listing.gone) and holds(line.trees.at(tip, paths), traces):
+            return {"branch": branch, "place": "host", "head": tip}
+    if not holds(line.content(paths), traces):
+        return None
+    committed = line.head and holds(line.trees.at(line.head, paths), traces)
+    place = {"place": "commit", "head": line.head} if committed else {"place": "tree", "head": ""}
+    return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
+
+
+def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
+    """The host's branches that it may have gone to."""
+    trunk, trees = work.trunk, line.trees
+    if line.head == line.base:
+        return
+    tracking = f"refs/remotes/{trunk.source.remote}/"
+    for name in (
+        (tracking + line.branch, trunk.listing.heads.get(line.branch, "")) if line.branch != trunk.branch else ()
+    ):
+        if tip := trees.commit(name):
+            yield line.branch, tip
+    others = trees.refs(tracking, f"--points-at={line.head}").keys() - {line.branch, trunk.branch, "HEAD"}
+    yield from ((name, line.head) for name in sorted(others))
+
+
+def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> Found | None:
+    """All that a new tie holds, but for names."""
+    where = whereabouts(work, line, traces) if traces else None
+    if where is None:
+        return None
+    trunk = work.trunk
+    found: Found = {
+        "member": work.store.member,
+        "repository": trunk.source.repository,
+        "base": line.base,
+        "traces": traces,
+    }
+    found["source"] = work.store.code_repository
+    if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
+        last = line.trees.maybe("rev-list", "-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
+        return found | where | {"landing": "merged", "commit": last or trunk.tip}
+    return found | where | {"landing": "unmerged"}
+
+
+def relocated(
+    traces: list[Trace], candidates: Callable[[], Sequence[str]], read: Callable[[Sequence[str]], ContentOf]
+) -> list[Trace]:
+    """Those whose file is missing go to the candidate that has their lines, if one does."""
+    content = read([trace["path"] for trace in traces])
+    known = {trace["path"] for trace in traces}
+    missing = {t["path"] for t in traces if t["new"] != ABSENT and (found := content(t["path"])) and found.text is None}
+    if not missing:
+        return traces
+    names = [name for name in candidates() if name not in known][:_MAX_CANDIDATES]
+    content, moved = read(names), {}
+    for path in missing:
+        own = [trace for trace in traces if trace["path"] == path]
+        fits = (
+            name for name in names if has_most_of(own, content, name) and NEW in {state(t, content(name)) for t in own}
+        )
+        moved[path] = next(fits, path)
+    return [{**trace, "path": moved.get(trace["path"], trace["path"])} for trace in traces]
+
+
+def has_most_of(traces: Sequence[Trace], content_of: ContentOf, path: str, least: float = 0.75) -> bool:
+    """Half would not do: two migrations, or two files with one licence, have that much in common."""
+    content = content_of(path)
+    return content is not None and share("".join(trace["new"] for trace in traces), content.hashes) >= least

@@ -1,0 +1,327 @@
+"""Which new files may be named to the team."""
+
+import os
+import re
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from hivemind_helper.clone import files, git
+from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.session import (
+    KEEP_SECONDS,
+    LIVE_SECONDS,
+    decode,
+    recent_names,
+    recent_sessions,
+    session_file,
+)
+from hivemind_helper.clone.stamps import head_stamp, maybe_dirty_marker
+from hivemind_helper.code import diffs
+from hivemind_helper.code.content import Content, WorkTree
+from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.trees import ContentOf, Trees
+from hivemind_helper.errors import Refusal
+from hivemind_helper.store.store import Store
+from hivemind_helper.sync.mainline import Listing, Source, code_source, read_listing
+
+_LOOKS_PRIVATE = re.compile(
+    r"""(^|/)\.env(?!.*\.(example|sample|template)$)[^/]*$ | (?<!example)(?<!sample)\.env$
+    | (^|/)(\.ssh|\.aws|\.gnupg|\.netrc|\.npmrc|\.pypirc|id_(rsa|dsa|ecdsa|ed25519)[^/]*)(/|$)
+    | \.(pem|key|p12|pfx|jks|keystore|kdbx|ovpn|gpg|tfvars|tfstate)$
+    | (^|[/._-])(secrets?|credentials?|passwords?|private)([._-][^/]*)?\.(json|ya?ml|toml|ini|txt|csv|md|pdf|xlsx?)$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MAX_NAMES = 2000
+_MAX_BRANCHES = 30
+_MAX_COMMITS = 1000
+_SLOW_SECONDS = 0.1
+_POLL_SECONDS = 2
+_HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+Uncommitted = dict[str, bool]  # each path, and whether it is untracked
+
+
+class Trunk(NamedTuple):
+    source: Source
+    branch: str
+    tips: list[str]  # that we have, the most recent first
+    listing: Listing
+
+    @property
+    def tip(self) -> str:
+        return self.tips[0] if self.tips else ""
+
+
+def find_trunk(store: Store, trees: Trees) -> Trunk:
+    code, seen = code_source(store), read_listing(store)
+    tracking = f"refs/remotes/{code.remote}/"
+    name = code.branch or seen.default or trees.maybe("symbolic-ref", "-q", f"{tracking}HEAD").removeprefix(tracking)
+    for branch in [name] if name else ["main", "master"]:
+        tips = list(dict.fromkeys(filter(None, map(trees.commit, (seen.heads.get(branch, ""), tracking + branch)))))
+        if tips[1:] and trees.is_ancestor(*tips):  # The user has fetched or pushed since we looked.
+            tips.reverse()
+        if tips:
+            return Trunk(code, branch, tips, seen)
+    return Trunk(code, name, [], seen)
+
+
+def looks_private(path: str) -> bool:
+    return bool(_LOOKS_PRIVATE.search(path))
+
+
+def written_by_agents(clone: Clone, seconds: float = KEEP_SECONDS) -> set[str]:
+    """With an edit tool. What appears during a shell command may just as well be the user's download."""
+    paths = (session_file(clone, name) for name in recent_names(clone, seconds))
+    return set[str]().union(*(_written_in(path, zlib.crc32(files.read_bytes(path))) for path in paths))
+
+
+@lru_cache(maxsize=1000)
+def _written_in(session: str, _checksum: int) -> set[str]:
+    """Every look asks, and most sessions are long over."""
+    return {path for cursor in decode("", files.read_bytes(session)).cursors.values() for path in cursor.written}
+
+
+class _Listing(NamedTuple):
+    began: float
+    took: float
+    made_from: tuple[int, float]
+    paths: Uncommitted
+
+
+class Listings:
+    """Each worktree's uncommitted files. Git is asked again after a possible change, and seldom if it is slow."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, _Listing] = {}
+        self.seconds = 0.0  # spent on them so far
+        self.behind = False  # whether one was made do with that may be out of date
+
+    def of(self, clone: Clone) -> Uncommitted:
+        began, marks = time.monotonic(), (head_stamp(clone), files.modified(maybe_dirty_marker(clone)))
+        last = self._known.get(clone.root)
+        if last and marks[0] == last.made_from[0]:
+            # A person's edit fires no hook, so git is also asked now and then, for a third of a percent of a core.
+            if marks == last.made_from and began - last.began < max(_POLL_SECONDS, 300 * last.took):
+                return last.paths
+            if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
+                self.behind = True
+                return last.paths | dict.fromkeys(_written(clone, set(last.paths)), True)
+        paths = _uncommitted(clone)
+        took = time.monotonic() - began
+        self.seconds += took
+        self._known[clone.root] = _Listing(began, took, marks, paths)
+        return paths
+
+
+def _written(clone: Clone, listed: set[str]) -> list[str]:
+    """By its live agents, as their hooks have said. Git is slow here, so it is not asked about `listed` files."""
+    sessions = [each for each, _ in recent_sessions(clone, LIVE_SECONDS) if each.worktree == clone.worktree]
+    return diffs.handwritten(clone, sorted({path for each in sessions for path in each.turn_edits} - listed))
+
+
+def _uncommitted(clone: Clone) -> Uncommitted:
+    # A filter is the user's program, and may write to their repository.
+    filters = {key.rpartition(".")[0] for key, _ in git.user_config(clone) if key.startswith("filter.")}
+    off = [
+        part for name in filters for key in ("clean=", "process=", "required=false") for part in ("-c", f"{name}.{key}")
+    ]
+    options = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"
+    rows = git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]
+    return {row[3:]: row.startswith("??") for row in rows}
+
+
+def is_half_done(checkout: Clone) -> bool:
+    return any(os.path.exists(f"{checkout.git_dir}/{name}") for name in _HALF_DONE)
+
+
+@dataclass
+class Line:
+    trees: Trees
+    branch: str  # empty for a detached HEAD
+    head: str
+    base: str
+    checkout: Clone | None = None
+    uncommitted: Uncommitted = field(default_factory=dict)
+
+    @cached_property
+    def _all_names(self) -> list[str]:
+        committed = (each.path or each.source for each in self.trees.changed(self.base, self.head))
+        return [name for name in dict.fromkeys([*self.uncommitted, *committed]) if not diffs.is_generated(name)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the files that people write, the uncommitted ones first."""
+        return diffs.handwritten(self.checkout or self.trees.clone, self._all_names[:_MAX_NAMES])
+
+    @property
+    def unread_names(self) -> list[str]:
+        return self._all_names[_MAX_NAMES:]
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.names) > diffs.MAX_FILES or bool(self.unread_names)
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        return self.since(self.base)
+
+    @cached_property
+    def strays(self) -> set[str]:
+        """The untracked files that no agent wrote."""
+        untracked = {path for path, is_untracked in self.uncommitted.items() if is_untracked}
+        return untracked - written_by_agents(self.checkout) if untracked and self.checkout else set()
+
+    @cached_property
+    def passed_over(self) -> set[str]:
+        """The untracked files that were there already at the worktree's last commit, and were left out of it."""
+        if self.checkout is None:
+            return set()
+        root, committed = self.checkout.root, files.modified(f"{self.checkout.git_dir}/COMMIT_EDITMSG")
+        return {
+            path for path in self.names if self.uncommitted.get(path) and files.modified(f"{root}/{path}") < committed
+        }
+
+    def may_name(self, new_file: str) -> bool:
+        return new_file not in self.strays and not looks_private(new_file)
+
+    def nameable(self, changes: Sequence[FileChange]) -> list[FileChange]:
+        """As the team may know them. A file that has moved to a name which they may not know keeps its old one."""
+        renamed = (
+            file if file.path in ("", file.source) or self.may_name(file.path) else replace(file, path=file.source)
+            for file in changes
+        )
+        return [file for file in renamed if file.name and (file.edits or file.path != file.source)]
+
+    @cached_property
+    def commits(self) -> list[str]:
+        """Its own, the latest first."""
+        if self.head == self.base:
+            return []
+        older = [f"^{self.base}"] if self.base else []
+        return self.trees.maybe("rev-list", f"-{_MAX_COMMITS}", "--topo-order", self.head, *older, "--").split()
+
+    def from_fork(self, commit: str) -> list[FileChange]:
+        """Unlike `since`, with the files that it has put back as they were at its base."""
+        return self.files if commit == self.base else replace(self, base=commit).files
+
+    def since(self, commit: str) -> list[FileChange]:
+        root = self.checkout.root if self.checkout else ""
+        return diffs.between(self.trees, commit, self.head, self.names, self.uncommitted, root)
+
+    def content(self, paths: Sequence[str]) -> ContentOf:
+        """As it stands now. A person's edit fires no hook, so the list of uncommitted files may be behind."""
+        committed = self.trees.at(self.head, paths)
+        if self.checkout is None:
+            return committed
+        on_disk, deleted = WorkTree(self.checkout.root), set(self.uncommitted)
+
+        def read(path: str) -> Content | None:
+            found = on_disk(path)
+            is_left_out = found and found.text is None and path not in deleted  # as by a sparse checkout
+            return committed(path) if is_left_out else found
+
+        return read
+
+
+class RepoSnapshot:
+    """One look at the clone. What it has read, it does not read again."""
+
+    def __init__(self, store: Store, listings: Listings | None = None) -> None:
+        self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
+        self._listings, self._lines = listings or Listings(), dict[str, Line]()
+        self.base = ""  # a commit to compare with, in place of the default branch
+        self.unreadable: dict[str, str] = {}  # git's complaint, by the root of each worktree that it could not read
+
+    def close(self) -> None:
+        self.trees.close()
+
+    def look_again(self) -> None:
+        """After a fetch."""
+        self.trees.close()
+        vars(self).pop("trunk", None)
+
+    @cached_property
+    def trunk(self) -> Trunk:
+        return find_trunk(self.store, self.trees)
+
+    @property
+    def has_the_hosts_tip(self) -> bool:
+        listed = self.trunk.listing.heads.get(self.trunk.branch)
+        return not listed or bool(self.trees.commit(listed))
+
+    @cached_property
+    def worktrees(self) -> list[Clone]:
+        return worktrees(self.clone)
+
+    def worktree(self, name: str | None) -> Clone | None:
+        return next((each for each in self.worktrees if each.worktree == name), None)
+
+    @property
+    def is_half_done(self) -> bool:
+        """In a rebase or a merge, code can be nowhere for a while."""
+        return any(map(is_half_done, self.worktrees))
+
+    @cached_property
+    def branches(self) -> dict[str, str]:
+        """Their commits, the latest first."""
+        return self.trees.refs("refs/heads/")
+
+    def on_the_host(self, commits: Iterable[str]) -> set[str]:
+        """Those of these that have been pushed."""
+        wanted, trunk = set(commits) - {""}, self.trunk
+        if wanted <= set(trunk.tips):
+            return wanted
+        tips = [*self.trees.refs(f"refs/remotes/{trunk.source.remote}/").values()]
+        return self.trees.ancestors_of([*tips, *map(self.trees.commit, trunk.listing.heads.values())], wanted)
+
+    def in_worktree(self, checkout: Clone) -> Line:
+        if checkout.root not in self._lines:
+            branch, head = git.branch(checkout) or "", self.trees.commit("HEAD", checkout)
+            line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
+            self._lines[checkout.root] = line
+        return self._lines[checkout.root]
+
+    def readable_lines(self, checkouts: Iterable[Clone]) -> Iterator[Line]:
+        """A worktree that git cannot read must not hide the others."""
+        for checkout in checkouts:
+            try:
+                line = self.in_worktree(checkout)
+                _ = line.names
+            except (git.GitError, Refusal) as error:
+                self.unreadable[checkout.root] = str(error)
+            else:
+                yield line
+
+    def on_branch(self, branch: str) -> Line | None:
+        if checkout := next((each for each in self.worktrees if git.branch(each) == branch), None):
+            return self.in_worktree(checkout)
+        return self.at_commit(branch, self.branches[branch]) if branch in self.branches else None
+
+    def at_commit(self, branch: str, head: str, base: str = "") -> Line:
+        if (name := f"{branch} {head} {base}") not in self._lines:
+            self._lines[name] = Line(self.trees, branch, head, base or self._base_of(head))
+        return self._lines[name]
+
+    def every_line(self) -> Iterator[Line]:
+        yield from map(self.in_worktree, self.worktrees)
+        yield from self.other_branches()
+
+    def other_branches(self) -> Iterator[Line]:
+        """The latest that no worktree has checked out."""
+        checked_out = set(map(git.branch, self.worktrees))
+        names = [name for name in self.branches if name not in checked_out][:_MAX_BRANCHES]
+        return (self.at_commit(name, self.branches[name]) for name in names)
+
+    def _base_of(self, head: str) -> str:
+        """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
+        seen = self.trunk.listing
+        if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/", "--count=1")):
+            return ""  # The host has no code yet.
+        local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
+        tips = [self.base] if self.base else self.trunk.tips or local
+        if not (head and tips) or head in tips:
+            return head
+        return self.trees.maybe("merge-base", head, *tips) or head

@@ -1,0 +1,1 @@
+"""One process for each clone: it syncs, looks at the code, and answers hooks."""

@@ -1,0 +1,150 @@
+"""Waiting with no model. What takes longer than a call goes on in `watcher.py`."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from hivemind_helper.briefing import waking
+from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.briefing.overwriting import note_as_read
+from hivemind_helper.clone import files, waiters
+from hivemind_helper.clone.pulse import PULSE
+from hivemind_helper.clone.session import Session, open_session, read_session, session_file
+from hivemind_helper.clone.stamps import head_stamp
+from hivemind_helper.hive import Hive
+from hivemind_helper.plan import waits
+from hivemind_helper.plan.text import brief, clean_key
+from hivemind_helper.plan.waits import Verdict, Wait
+from hivemind_helper.plan.wording import waited_for
+from hivemind_helper.store.index import Index
+from hivemind_helper.sync import presence
+
+IN_PLACE_SECONDS = 20
+_TICK_SECONDS = 0.1
+LOOK_SECONDS = 1  # at whether anyone still wants the wait
+_AWAKE_SECONDS = 10
+_CIRCLE_SECONDS = 4  # that one must last, since presence lags behind the plan
+
+
+def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[str]]:
+    """Whether it has happened, and the reply. An agent's wait that is not over goes on after its turn."""
+    hive.require_enabled()
+    wanted = hive.read(lambda plan: waits.begin(plan, reference, time.time()))
+    session = own_session(hive)
+    earlier = session.wait if session and session.wait.get("shown") != shown(wanted) else {}
+    if session:  # First, so that a prompt which interrupts this call ends it.
+        _record(hive, {**wanted, "shown": shown(wanted)})
+    verdict = until(hive, wanted, seconds, hive.is_wanted)
+    if verdict.met is None:
+        replaced = [f"This replaces your wait for {earlier.get('shown')}."] if earlier else []
+        return False, [worded(verdict), *replaced, _how_it_goes_on(hive, wanted)]
+    if session:
+        _record(hive, earlier)
+    answered = verdict.entry if verdict.met and verdict.entry and verdict.entry.kind == "question" else None
+    if answered and hive.session:
+        note_as_read(hive.clone, hive.session, [answered], answers=[answered])
+    return verdict.met, [worded(verdict), *([f"Answer: {brief(answered.answer or '', 6000)}"] if answered else [])]
+
+
+def own_session(hive: Hive) -> Session | None:
+    """Not a subagent's, which has no turn of its own to be woken for."""
+    found = read_session(hive.clone, hive.session) if hive.session and "/" not in hive.session else None
+    return found[0] if found and not found[0].ended else None
+
+
+def _record(hive: Hive, wait: dict[str, object]) -> None:
+    with suppress(OSError), open_session(hive.clone, hive.session or "") as session:
+        session.wait, session.wait_outcome = wait, ""
+
+
+def shown(wait: Wait) -> str:
+    return waited_for({**wait, "key": clean_key(wait["key"])})
+
+
+def worded(verdict: Verdict) -> str:
+    return brief(verdict.sentence, 900)
+
+
+def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
+    session, pulse = own_session(hive), hive.pulse
+    if hive.store.settings.sync == "manual":
+        hive.warnings.append("Sync is manual, so a teammate's news arrives only with a sync.")
+    if session and pulse and session.wait and waking.may_be_woken(session, pulse):
+        return "Not yet. End your turn now and do not poll: you will be woken when it happens."
+    if session and session.wait:
+        return "Not yet, and this session cannot be woken. End your turn: your next prompt will bring the outcome."
+    if hive.source == "agent":
+        return "Not yet, and nothing can wake you for it. Report what you wait for, or wait again with plan_wait."
+    return f"Gave up waiting for {shown(wait)}."
+
+
+def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[], bool]) -> Verdict:
+    """It reads the plan only when something has arrived, and keeps the daemon fetching."""
+    clone, began, verdict = hive.clone, time.monotonic(), Verdict(None, "")
+    watched = [clone.path(name) for name in (PULSE, presence.PEERS)]
+    seen: tuple[object, ...] = ()
+    looked, kept_awake, circle, circle_since = began, float("-inf"), "", began
+    with ExitStack() as stack:
+        while True:
+            now = time.monotonic()
+            if now - kept_awake >= _AWAKE_SECONDS:
+                _keep_awake(hive)
+                kept_awake = now
+            # With the time, since teammates' waits expire.
+            inputs = (*map(files.modified, watched), waiters.stamp(clone), head_stamp(clone), kept_awake)
+            if wait and inputs != seen:
+                verdict = _judge(hive, wait)
+                if verdict.met is not None:
+                    return verdict
+                if not seen and "/" not in (hive.session or ""):
+                    stack.enter_context(waiters.announced(clone, hive.session or "", wait))
+                is_certain = circle and now - circle_since >= _CIRCLE_SECONDS
+                circle, seen = circle if is_certain else _circle(hive, wait), inputs
+            circle_since = circle_since if circle else now
+            is_over = now - began >= seconds
+            # It stays as long again, so that the others in the circle can be certain too.
+            if circle and (is_over or now - circle_since >= 2 * _CIRCLE_SECONDS):
+                return Verdict(False, circle)
+            if is_over or (now - looked >= LOOK_SECONDS and not is_wanted()):
+                return verdict
+            looked = now if now - looked >= LOOK_SECONDS else looked
+            time.sleep(_TICK_SECONDS)
+
+
+def _judge(hive: Hive, wait: Wait) -> Verdict:
+    waiter = hive.taker() if not wait["kind"] else hive.author()
+    return hive.store.read(lambda plan: waits.judge(plan, wait, waiter, hive.has_the_code))
+
+
+def _keep_awake(hive: Hive) -> None:
+    hive.store.follow_settings()
+    with suppress(OSError):
+        hive.keep_awake()
+        if own_session(hive):  # A waiter is at work, to teammates and to rivals for its task.
+            files.touch(session_file(hive.clone, hive.session or ""))
+
+
+def _circle(hive: Hive, wait: Wait) -> str:
+    """A person who waits for their own task may well finish it in another terminal."""
+    clone, member = hive.clone, hive.store.member
+    everyone = {seat: each for seat, each in presence.waits(clone).items() if seat[0] != member}
+    everyone |= {(member, worktree): each for worktree, each in waiters.here(clone).items()}
+    at_work = [(live["member"], live["worktree"]) for live in live_sessions(clone, time.time())]
+
+    def find(plan: Index) -> list[waits.Seat]:
+        return waits.circle(plan, (member, clone.worktree), everyone, at_work, time.time())
+
+    seats = hive.store.read(find) if (member, clone.worktree) in everyone else []
+    if len(seats) < 2:
+        is_its_own = bool(seats) and hive.source == "agent" and wait["kind"] != "question"
+        return (
+            f"Your wait for {shown(wait)} depends on your own work: finish and push that first." if is_its_own else ""
+        )
+    others = [
+        f"{seat[0]}{f' in worktree {seat[1]}' if seat[0] == member else ''} for {shown(everyone[seat])}"
+        for seat in seats[1:]
+    ]
+    return (
+        f"You are in a circle of waiters: you wait for {shown(wait)}, {', '.join(others)}. "
+        "None of that can happen, so do your own part first, or tell your user."
+    )

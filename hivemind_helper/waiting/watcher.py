@@ -1,0 +1,122 @@
+"""Between an agent's turns: watching for what it waits for, and waking it."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from hivemind_helper import waiting
+from hivemind_helper.agents import WAKEABLE
+from hivemind_helper.briefing import waking
+from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.mail import QUESTION
+from hivemind_helper.clone import files, process
+from hivemind_helper.clone.session import Session, open_session
+from hivemind_helper.hive import Hive
+from hivemind_helper.plan.text import answer_mark
+from hivemind_helper.plan.waits import Verdict, Wait
+from hivemind_helper.store.failures import log_exception, write_log
+
+_LONGEST_HOURS = 8
+_AFTER_A_FAULT_SECONDS = 5
+_WAKES = "wakes.json"
+
+
+class Watcher:
+    """It lives from the end of a turn until the next one begins, the wait is over or the agent is gone."""
+
+    def __init__(self, hive: Hive, idle_since: float) -> None:
+        self._hive, self._name, self._idle_since = hive, hive.session or "", idle_since
+        self._deadline = time.monotonic() + _LONGEST_HOURS * 3600
+        self._has_a_question = self._has_news = False
+
+    def run(self) -> None:
+        while (session := self._idle_session()) and (pulse := self._hive.pulse):
+            try:
+                if self._has_news or self._has_a_question:
+                    if not waking.may_be_woken(session, pulse):
+                        return
+                    if self._take_a_wake():
+                        self._wake(session)
+                        return
+                    time.sleep(waiting.LOOK_SECONDS)  # until the hour has room again
+                elif waking.is_watched(session, pulse) and time.monotonic() < self._deadline:
+                    self._watch(cast(Wait, session.wait) or None)
+                else:
+                    return
+            except Exception:  # The agent has been promised a wake.
+                log_exception(self._hive.clone, "hivemind", "watching")
+                time.sleep(_AFTER_A_FAULT_SECONDS)
+
+    def _idle_session(self) -> Session | None:
+        session, pulse = waiting.own_session(self._hive), self._hive.pulse
+        if session and pulse and pulse.awake and session.idle_since == self._idle_since:
+            agent = WAKEABLE.get(session.agent)
+            return session if agent and process.running(session.agent_pid) and agent.is_open(self._name) else None
+        return None
+
+    def _watch(self, wait: Wait | None) -> None:
+        verdict = waiting.until(self._hive, wait, self._deadline - time.monotonic(), self._goes_on)
+        if wait is None or (verdict.met is None and time.monotonic() < self._deadline):
+            return
+        with open_session(self._hive.clone, self._name) as session:
+            if session.idle_since != self._idle_since:
+                return
+            session.wait = {}
+            if verdict.met is None:
+                session.wait_outcome = f"Your wait for {waiting.shown(wait)} was given up after {_LONGEST_HOURS} hours."
+            elif not _has_heard(session, verdict):
+                session.wait_outcome, self._has_news = f"Your wait is over. {waiting.worded(verdict)}", True
+
+    def _goes_on(self) -> bool:
+        session = self._idle_session()
+        self._has_a_question = session is not None and self._take_a_question(session)
+        return session is not None and not self._has_a_question
+
+    def _take_a_question(self, session: Session) -> bool:
+        """An unread one, if this session is woken for those. Each wakes one session of the clone."""
+        pulse = self._hive.pulse
+        if not (pulse and waking.wakes_for_questions(session, pulse)):
+            return False
+        mail = Inbox(self._hive.clone, pulse, session, "", time.time()).unread_mail()
+        if marks := [each.mark for each in mail if each.topic == QUESTION and each.is_pressing]:
+            with self._ledger() as ledger:
+                marks = [mark for mark in marks if mark not in ledger["questions"]]
+                ledger["questions"] = [*ledger["questions"], *marks][-200:]
+        return bool(marks)
+
+    def _take_a_wake(self) -> bool:
+        self._hive.store.follow_settings()
+        with self._ledger() as ledger:
+            recent = [moment for moment in ledger["times"] if abs(time.time() - moment) < 3600]
+            if has_room := len(recent) < self._hive.store.settings.wakes_per_hour:
+                ledger["times"] = [*recent, time.time()]
+        return has_room
+
+    @contextmanager
+    def _ledger(self) -> Iterator[dict[str, Any]]:
+        path = self._hive.clone.path(_WAKES)
+        with files.locked(f"{path}.lock", patience=10):
+            stored: dict[str, Any] = {"times": [], "questions": []} | files.read_json(path)
+            yield (ledger := dict(stored))
+            if ledger != stored:
+                files.write_json(path, ledger)
+
+    def _wake(self, session: Session) -> None:
+        clone, agent = self._hive.clone, process.running(session.agent_pid)
+        if not (command := agent and WAKEABLE[session.agent].wake_command(self._name, agent.argv)):
+            with open_session(clone, self._name) as current:
+                current.wake_due = current.idle_since == self._idle_since
+            return
+        try:
+            process.run(command, cwd=clone.root, env=os.environ, timeout=30).check_returncode()
+        except (OSError, subprocess.SubprocessError) as error:
+            write_log(clone, "hivemind", f"cannot wake {session.agent}: {error} {getattr(error, 'stderr', '')}")
+
+
+def _has_heard(session: Session, verdict: Verdict) -> bool:
+    """Of an answer, in the turn that has just ended."""
+    entry, cursor = verdict.entry, session.cursors.get("")
+    return bool(entry and entry.answer and cursor and answer_mark(entry) in cursor.known)
