@@ -13,7 +13,7 @@ from functools import partial
 from benchmarks import stage
 from benchmarks.hooks import installed_command, timed
 from hivemind_helper.demo import Teammate
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 
 _MEMBERS, _CHANGED, _FILES, _FUNCTIONS, _FREE = 20, 200, 1500, 100, 100
 _RUNS = 60

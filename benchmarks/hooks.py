@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks import stage
 from hivemind_helper.demo import Teammate
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 
 _RUNS = 60
 _ROOT = Path(__file__).resolve().parents[1]

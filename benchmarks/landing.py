@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks import stage
 from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.hive import Hive, find_clone
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 
 _EPISODE_COMMITS = 16
 _OPEN_BRANCHES = 3

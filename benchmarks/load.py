@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import stage
 from hivemind_helper.demo import Teammate
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 
 _MEMBERS = 20
 _WARM_UP_SECONDS = 60

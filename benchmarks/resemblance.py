@@ -17,8 +17,7 @@ import yaml
 from benchmarks import stage
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Kind
-from hivemind_helper.plan.related import related
-from hivemind_helper.plan.resemblance import Pool
+from hivemind_helper.plan.resemblance import Pool, related
 
 
 def _entry(kind: Kind, key: object, text: str, paths: Any = None, after: Any = None) -> Entry:

@@ -15,8 +15,8 @@ from benchmarks import stage
 from hivemind_helper.clone import helper
 from hivemind_helper.demo import Teammate
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
 
 _RUNS = 25
 _MEMBERS = 50

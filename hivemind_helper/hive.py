@@ -21,16 +21,15 @@ from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.daemon.rounds import send_last_writes, sync_once
 from hivemind_helper.errors import Refusal
+from hivemind_helper.importing.rows import ImportReport, TaskList
 from hivemind_helper.plan import editing, inputs, reverting, tasks
-from hivemind_helper.plan.additions import TO_A_TASK, Addition
+from hivemind_helper.plan.dependencies import awaited
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.editing import TO_A_TASK, Addition, Outcome
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import candidates, find
 from hivemind_helper.plan.member import people_called, person_meant, person_of, slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Name, Operation, Source, Verdict
-from hivemind_helper.plan.rows import ImportReport, TaskList
 from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.store import detected, log
@@ -42,7 +41,7 @@ from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import PUSH_ADDRESS_FIX, PUSHES_GO_ELSEWHERE, TIMEOUT, Busy, Syncer
 
 if TYPE_CHECKING:
-    from hivemind_helper.plan.importing import Imported
+    from hivemind_helper.importing.plan_json import Imported
 
 T = TypeVar("T")
 _FRESH_SECONDS = 6
@@ -181,21 +180,21 @@ class Hive:
 
     def import_file(self, path: str, *, dry_run: bool = False) -> ImportReport:
         """Another tool's plan, or one of ours, from a file or a folder. All or nothing."""
-        from hivemind_helper.formats import reading  # Its parsers would double the time of `add`.
+        from hivemind_helper.importing import reading  # Its parsers would double the time of `add`.
 
         found = reading.from_path(self.clone, os.path.join(self.folder, path), self.store.code_repository["name"])
         return self._import(found, dry_run)
 
     def import_data(self, data: bytes, *, dry_run: bool = False) -> ImportReport:
-        from hivemind_helper.formats import reading
+        from hivemind_helper.importing import reading
 
         return self._import(reading.from_data(data, self.store.code_repository["name"]), dry_run)
 
     def import_json(self, data: bytes) -> dict[str, int]:
         """What `plan --json` prints, all or nothing. Counts the entries `added`, `updated` and `unchanged`."""
-        from hivemind_helper.plan import importing
+        from hivemind_helper.importing import plan_json
 
-        report = self._import(importing.parse(data), dry_run=False)
+        report = self._import(plan_json.parse(data), dry_run=False)
         self.warnings += map(clean, report.remarks())
         return report.counts
 
@@ -206,23 +205,23 @@ class Hive:
         return self.store.draft(self.author, rule)[1] if dry_run else self.write(rule)
 
     def _rule_for_rows(self, tasks_: TaskList) -> Callable[[Draft], ImportReport]:
-        from hivemind_helper.formats.fitting import fit
-        from hivemind_helper.plan.updating import import_rows
+        from hivemind_helper.importing.fitting import fit
+        from hivemind_helper.importing.updating import import_rows
 
         fit(tasks_, self.clone, cache(lambda typed: self._people_called(typed)[1]))
         return lambda draft: import_rows(draft, tasks_, lambda path: os.path.exists(f"{self.clone.root}/{path}"))
 
     def _rule_for_entries(self, entries: "list[Imported]") -> Callable[[Draft], ImportReport]:
-        from hivemind_helper.plan import importing
+        from hivemind_helper.importing import plan_json
 
         person = cache(self.person)
         for entry in entries:
             entry.paths, entry.to = self._paths(entry.paths), _as_words(person(entry.to))
             if entry.owner and person_meant(entry.owner) == slug(entry.owner):  # An exported owner is a member already.
                 entry.owner = person(entry.owner)
-        if unknown := importing.unknown_fields(entries):
+        if unknown := plan_json.unknown_fields(entries):
             self.warnings.append(f"Ignored unknown fields: {', '.join(map(repr, unknown[:10]))}.")
-        return lambda draft: ImportReport("hivemind's JSON", len(entries), importing.import_entries(draft, entries))
+        return lambda draft: ImportReport("hivemind's JSON", len(entries), plan_json.import_entries(draft, entries))
 
     def note(self, text: str) -> Outcome:
         return self.write(lambda draft: editing.add_note(draft, text))

@@ -20,7 +20,7 @@ from hivemind_helper.clone.pulse import TAKES_PART
 from hivemind_helper.daemon import loop
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.sync import custody
 from tests.rigs.loopback import wait_for
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from hivemind_helper.code.conflicts.rivals import Rivals
 from hivemind_helper.code.content import as_text, read_file
 from hivemind_helper.hive import Hive, find_clone
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.views.check import check
 
 

@@ -23,7 +23,7 @@ from hivemind_helper.curator import backends, job, ledger
 from hivemind_helper.curator.turns import Report
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, find_clone
-from hivemind_helper.plan import additions, editing, tasks
+from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Kind
@@ -98,7 +98,7 @@ def _prepare(case: Case, root: Path) -> Hive:
         subprocess.run(["git", *identity, *arguments], cwd=root, env=sealed, check=True, capture_output=True)
 
     def seed(draft: Draft) -> None:
-        editing.add_all(draft, [additions.Addition(*entry) for entry in (("goal", "v1", "Ship version 1"), *case.plan)])
+        editing.add_all(draft, [editing.Addition(*entry) for entry in (("goal", "v1", "Ship version 1"), *case.plan)])
         if case.holds:
             tasks.claim(draft, case.holds)
 

@@ -6,9 +6,8 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.stamps import FOOTPRINTS
 from hivemind_helper.code.breaks.impact import HERE, MERGED, Standpoint
-from hivemind_helper.plan.allotment import Allotment, area_distance, competing
+from hivemind_helper.plan.entry import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.text import age, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
 from hivemind_helper.store.shapes import Card, CardBreaking, Followed, State

@@ -11,8 +11,7 @@ from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import inputs
-from hivemind_helper.plan.additions import Addition
-from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
 from hivemind_helper.plan.text import clean

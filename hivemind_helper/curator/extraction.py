@@ -9,7 +9,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Name
-from hivemind_helper.plan.related import related
+from hivemind_helper.plan.resemblance import related
 from hivemind_helper.plan.tasks import is_held_by
 from hivemind_helper.plan.text import SHORTENED, clean_key, entry_line
 from hivemind_helper.plan.wording import worded

@@ -11,8 +11,8 @@ from hivemind_helper.curator.newer import Newer
 from hivemind_helper.curator.pending import Piece
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.inputs import folded

@@ -5,7 +5,7 @@ import time
 from itertools import combinations
 
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.related import related
+from hivemind_helper.plan.resemblance import related
 from hivemind_helper.plan.text import age, brief, clean_key
 
 BLOCK_BYTES = 50_000  # A request holds two.

@@ -12,8 +12,8 @@ from hivemind_helper.curator.model import Model, open_model
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Kind
 from hivemind_helper.plan.text import brief, clean, clean_label, shorten

@@ -12,9 +12,8 @@ from hivemind_helper.clone import viewer
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import editing, inputs
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Outcome
+from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan, find, replacement
 from hivemind_helper.plan.operation import Kind, Verdict

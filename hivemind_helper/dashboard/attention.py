@@ -8,17 +8,15 @@ from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard.lines import Outlook
-from hivemind_helper.plan import replacements
-from hivemind_helper.plan.breaking import BreakingChange, breaking_changes
-from hivemind_helper.plan.dependencies import circles_among
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan import crossings
+from hivemind_helper.plan.dependencies import awaited, circles_among
+from hivemind_helper.plan.entry import Entry, standing
 from hivemind_helper.plan.goals import leftovers, rival_goals
 from hivemind_helper.plan.history import in_order
-from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Name
-from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.story import Deed, deeds
+from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.shapes import Followed
 from hivemind_helper.sync import presence
@@ -131,7 +129,7 @@ def needs(
 
 def _crossed(entries: list[Entry]) -> list[list[Entry]]:
     flagged = {":".join(entry.name): entry for entry in entries if entry.open_beside}
-    pairs = dict.fromkeys(pair for entry in flagged.values() for pair in replacements.pairs(entry))
+    pairs = dict.fromkeys(pair for entry in flagged.values() for pair in crossings.open_pairs(entry))
     return [[flagged[name] for name in pair] for pair in pairs if flagged.keys() >= set(pair)]
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
-from hivemind_helper.plan.entry import Entry, blockers
+from hivemind_helper.plan.entry import Entry, blockers, standing
 from hivemind_helper.plan.operation import Landing
-from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.code import CodeView
 

@@ -7,8 +7,8 @@ from typing import Any
 from hivemind_helper.demo import Teammate
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.operation import Kind
 
 NAMES = ("Alice", "Bob", "Chen", "Dana")

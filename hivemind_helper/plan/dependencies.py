@@ -1,15 +1,39 @@
-"""What ending a task frees, and circles: none may be written, but concurrent edits can still close one."""
+"""What a task waits for, what ending one frees, and circles, which only concurrent edits can close."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.landing import awaited
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.wording import first_few, ready_once
 
+InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
 _MAX_CIRCLES = 3
+
+
+def prerequisites(plan: Plan, task: Entry) -> list[Entry]:
+    """The finished ones that have code."""
+    return [done for key in task.after if (done := plan.get("task", key)) and done.status == "done" and done.code]
+
+
+def lacking(plan: Plan, task: Entry, in_checkout: InCheckout) -> list[Entry]:
+    """The finished prerequisites whose code is not here. What is merged in another repository never will be."""
+    return [
+        done
+        for done in prerequisites(plan, task)
+        if not (done.landing == "merged" if "elsewhere" in (done.code or ()) else in_checkout(done))
+    ]
+
+
+def awaited(plan: Plan, task: Entry, in_checkout: InCheckout = lambda _: False) -> list[Entry]:
+    """The finished prerequisites whose code is neither on the default branch nor here."""
+    return [done for done in prerequisites(plan, task) if done.landing != "merged" and not in_checkout(done)]
+
+
+def can_be_had(done: Entry) -> bool:
+    pushed = done.code is not None and done.code["place"] == "host"
+    return done.landing == "merged" or (done.landing == "unmerged" and pushed)
 
 
 def circles(waits_for: Mapping[str, Sequence[str]], most: int = _MAX_CIRCLES) -> list[list[str]]:

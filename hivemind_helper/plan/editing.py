@@ -3,28 +3,153 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import goals, inputs, replacements
-from hivemind_helper.plan.additions import (
-    IN_A_REPOSITORY,
-    Addition,
-    changed_fields,
-    fresh_start,
-    is_another_entry,
-    repository_remarks,
-)
+from hivemind_helper.plan import crossings, inputs
+from hivemind_helper.plan import entry as repositories
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by
 from hivemind_helper.plan.fold import fold
-from hivemind_helper.plan.landing import versions_of
+from hivemind_helper.plan.goals import _goals, _possible_goals, current_goal, leftovers
 from hivemind_helper.plan.lookup import candidates, find, replaced_by
-from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Verdict
+from hivemind_helper.plan.member import person_meant, person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Origin, Repository, Verdict
 from hivemind_helper.plan.resemblance import Pool
+from hivemind_helper.plan.versions import versions_of
 
+TO_A_TASK = "task:"
+IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
 KEPT = "kept as the team's goal"
+_ONLY_FOR: dict[str, tuple[Kind, ...]] = {
+    "breaking": ("contract", "decision"),
+    "after": ("task",),
+    "competes": ("goal",),
+    "to": ("question", "task"),
+    "repository": IN_A_REPOSITORY,
+}
+
+
+@dataclass
+class Addition:
+    """A new entry, or an update of the one with this key. None leaves a field as it is."""
+
+    kind: Kind
+    key: str
+    text: str | None
+    breaking: bool = False
+    paths: Sequence[str] | None = None
+    symbols: Sequence[str] | None = None
+    after: Sequence[str] | None = None
+    replaces: Sequence[str] = ()
+    competes: str | None = None
+    to: str | None = None  # a person, or for a question also `task:KEY`
+    area: str | None = None
+    repository: str | None = None  # its name. By default the author's.
+    origin: Origin | None = None
+    only_edits: bool = False  # so that a task which is left over stays so, and a retired entry comes back whole
+
+
+def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
+    """Only what differs, so that teammates' concurrent edits to other fields merge."""
+    fields: Fields = {}
+    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
+    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
+    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
+        fields["text"] = text
+    if new.paths is not None:
+        paths = inputs.items(
+            (path.strip().removeprefix("./") for path in new.paths), "paths", before.paths if before else ()
+        )
+        if paths != (before.paths if before else []):
+            fields["paths"] = paths
+    if new.symbols is not None:
+        symbols = inputs.items(new.symbols, "symbols", before.symbols if before else ())
+        if symbols != (before.symbols if before else []):
+            fields["symbols"] = symbols
+    if new.after is not None:
+        names = inputs.items(new.after, "after", before.after if before else ())
+        after = [_dependency(draft, name, new_tasks) for name in names]
+        if after != (before.after if before else []):
+            fields["after"] = after
+    others: Any = _addressee(draft, new, before, new_tasks) | _whereabouts(draft, new, before, fields)
+    changed: Any = {name: value for name, value in others.items() if value != getattr(before, name, None)}
+    fields.update(changed)
+    return fields
+
+
+def _addressee(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
+    if new.to is None:
+        return {}
+    if not new.to.startswith(TO_A_TASK):
+        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
+    if new.kind != "question":
+        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
+    name = new.to.removeprefix(TO_A_TASK)
+    if key := new_tasks.get(inputs.folded(name)):
+        return {"to": None, "task": key}
+    task = find(draft, name, "task", field="to")
+    if task.is_open or (before and before.task == task.key):
+        return {"to": None, "task": task.key}
+    if task.status == "done" and task.owner:
+        return {"to": person_of(task.owner), "task": None}
+    raise Refusal(f"The {task.label} is {task.status}, so nobody holds it.", "Ask a person, or anyone.", field="to")
+
+
+def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
+    """A task is for the repository that it is added in, and any other entry's first paths are. No edit moves them."""
+    found: Fields = {} if new.area is None else {"area": inputs.name(draft.safe(new.area), "area")}
+    stored = before.repository if before else None
+    if new.repository is not None:
+        name = inputs.name(draft.safe(new.repository), "repository")
+        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
+    elif before is None or is_another_entry(new, before, fields):
+        found["repository"] = draft.author.repository if new.kind == "task" or any(new.paths or ()) else None
+    elif new.kind != "task" and fields.get("paths") and not (stored or before.paths):
+        found["repository"] = draft.author.repository
+    return found
+
+
+def is_another_entry(new: Addition, before: Entry, fields: Fields) -> bool:
+    """Whether it only uses a retired entry's key."""
+    return before.status == "retired" and not new.only_edits and fields.get("text", before.text) != before.text
+
+
+def repository_remarks(draft: Draft, new: Addition, before: Entry, entry: Entry) -> list[str]:
+    """Where the writer may have expected the other repository."""
+    ours = draft.author.repository
+    if new.repository is not None or new.kind not in IN_A_REPOSITORY or not (before.elsewhere and ours):
+        return []
+    if not entry.elsewhere:
+        how = f"If it belongs there, add it again with --repository {before.elsewhere}."
+        return [f"With a new text it is a new {entry.kind}, and no longer in repository {before.elsewhere}. {how}"]
+    how = f"To move it here, add it again with --repository {ours['name']}."
+    return [f"Its paths are those of repository {entry.elsewhere}. {how}"] if entry.paths != before.paths else []
+
+
+def _repository(draft: Draft, name: str | None) -> Repository | None:
+    ours = draft.author.repository
+    return None if name is None else ours if ours and ours["name"] == name else repositories.repository_named(name)
+
+
+def fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
+    """A task comes back open. With another text it is another entry, and inherits nothing."""
+    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
+    if reworded:
+        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
+        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
+        fields |= {
+            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
+        }
+        if new.kind == "question":
+            fields["status"] = "open"
+    result: Fields = fields
+    return result
+
+
+def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
+    return new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="after").key
 
 
 @dataclass
@@ -38,15 +163,6 @@ class Outcome:
     related: list[Entry] = field(default_factory=list)  # for a task, those that it resembles
     left_over: list[Entry] = field(default_factory=list)  # the tasks of a goal that it puts an end to
     redacted: bool = False
-
-
-_ONLY_FOR: dict[str, tuple[Kind, ...]] = {
-    "breaking": ("contract", "decision"),
-    "after": ("task",),
-    "competes": ("goal",),
-    "to": ("question", "task"),
-    "repository": IN_A_REPOSITORY,
-}
 
 
 def add(draft: Draft, addition: Addition) -> Outcome:
@@ -144,10 +260,10 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     if new.kind == "goal":
         call.goals = draft.open_entries("goal")
         outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
-        goals.name_goals(draft, outcome.left_over)
+        _name_goals(draft, outcome.left_over)
     if before is None:
         return outcome
-    remarks += replacements.warnings(before) if not replaced else []
+    remarks += crossings.both_open_warnings(before) if not replaced else []
     remarks += repository_remarks(draft, new, before, entry)
     if entry.status == "done":
         remarks.append("The task stays done; release it to reopen it.")
@@ -166,14 +282,14 @@ def _is_meant(draft: Draft, new: Addition, call: _Call) -> bool:
 
 def keep_both(draft: Draft, entry: Entry) -> Outcome:
     """For an entry that a crossed replacement left open beside another."""
-    replacements.keep_both(draft, entry)
+    crossings.settle_as_both_kept(draft, entry)
     return Outcome("Kept", replace(entry, open_beside=[]), remarks=["Both stay open."])
 
 
 def _left_over(draft: Draft, goal: str | None = None) -> list[Entry]:
     """From this goal, or from any."""
     tasks = draft.open_entries("task")
-    found = goals.leftovers(draft, tasks)
+    found = leftovers(draft, tasks)
     return [task for task in tasks if task.key in found and goal in (None, found[task.key])]
 
 
@@ -184,8 +300,8 @@ def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, ca
     vars(task).update(fields)
     is_new = before is None or before.status == "retired"
     is_meant = _is_meant(draft, new, call)
-    is_left_over = bool(before and (is_meant or "area" in fields) and goals.leftovers(draft, [before]))
-    goal = goals.current_goal(call.goals, task.area)
+    is_left_over = bool(before and (is_meant or "area" in fields) and leftovers(draft, [before]))
+    goal = current_goal(call.goals, task.area)
     # With no goal to name, the write still says from when on the task is meant.
     is_planned_again = before is not None and (is_new or (is_left_over and is_meant))
     if is_planned_again or (goal != task.goal and (is_new or ("area" in fields and not is_left_over))):
@@ -249,7 +365,7 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
         _affirm_last_goal(draft, entry.area)
         outcome.left_over = _left_over(draft, entry.key)
-        goals.name_goals(draft, outcome.left_over)
+        _name_goals(draft, outcome.left_over)
     return outcome
 
 
@@ -284,3 +400,12 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
         remark = "Your receipt is for the change that you were told of. Adapt to this one too, and acknowledge again."
         return Outcome("Changed again:", entry, meant.text, [remark])
     return Outcome("Adapted to" if verdict == "adapted" else "Unaffected by", entry)
+
+
+def _name_goals(draft: Draft, tasks: list[Entry]) -> None:
+    """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
+    goals = _goals(draft)
+    with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
+        for task in tasks:
+            if not task.goal and len(possible := _possible_goals(goals, task)) == 1:
+                draft.put(task.name, {"goal": possible[0].key})

@@ -1,16 +1,15 @@
-"""An entry as the fold leaves it."""
+"""An entry as the fold leaves it, whether a task is ready, and whom it is offered to."""
 
 from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from hivemind_helper.plan.allotment import Allotment
 from hivemind_helper.plan.member import one_called, people_called, person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
-from hivemind_helper.plan.readiness import Standing, standing
-from hivemind_helper.plan.repositories import are_same, as_seen_in
 from hivemind_helper.plan.wording import label, one_of
 
+CARRIES_THE_PLAN = "plan"
+STALE_SECONDS = 2 * 86400
 OPEN_STATUSES = ("open", "doing")
 # The fields of an entry that the first release does not know.
 LATER_FIELDS = (
@@ -30,6 +29,72 @@ LATER_FIELDS = (
     "successors",
     "open_beside",
 )
+
+
+def repository_named(name: str) -> Repository:
+    return {"name": name, "address": "", "root": ""}
+
+
+def same_repository(one: Repository | None, other: Repository | None) -> bool:
+    """None is any. A fork has another address, a shallow clone no first commit, and a name may be changed or shared."""
+    if one is None or other is None or (one["address"] and one["address"] == other["address"]):
+        return True
+    return one["root"] == other["root"] if one["root"] and other["root"] else one["name"] == other["name"]
+
+
+def as_seen_in(here: Repository | None, tie: Tie) -> Tie:
+    source = tie.get("source")
+    return {**tie, "elsewhere": source["name"]} if source and not same_repository(source, here) else tie
+
+
+class Standing(NamedTuple):
+    state: str  # ready, waiting (for code) or blocked for an open task, and otherwise its status
+    waits_for: list[str]
+    stale: bool
+
+
+def standing(
+    status: str, after: Iterable[str] = (), unfinished: Container[str] = (), idle: float = 0, awaits_code: bool = False
+) -> Standing:
+    """`unfinished` has the keys of the open and held tasks, and `idle` is the seconds since it was worked on."""
+    waits_for = [key for key in after if key in unfinished] if status in ("open", "doing") else []
+    if status == "open":
+        return Standing("blocked" if waits_for else "waiting" if awaits_code else "ready", waits_for, stale=False)
+    return Standing(status, waits_for, stale=status == "doing" and idle >= STALE_SECONDS)
+
+
+class Allotment(NamedTuple):
+    to: str | None = None
+    area: str | None = None
+    elsewhere: str | None = None  # the name of its repository, if that is not the taker's
+    left_over_from: str | None = None  # a goal
+
+    def withheld_from(self, person: str) -> str:
+        """Why a claim with no key passes it over, if it does."""
+        if self.left_over_from:
+            return f"left over from goal `{self.left_over_from}`"
+        if self.elsewhere:
+            return f"in repository {self.elsewhere}"
+        return f"for {self.to}" if self.to and self.to != person else ""
+
+    def distance(self, person: str, area: str) -> tuple[bool, bool, int]:
+        """The least is offered first."""
+        return bool(self.withheld_from(person)), self.to != person, area_distance(self.area, area)
+
+
+def area_distance(of_entry: str | None, of_reader: str) -> int:
+    """The reader's own area, then what belongs to none, then the others."""
+    if not of_reader or of_entry == of_reader:
+        return 0
+    return 2 if of_entry else 1
+
+
+def competing(goals: Iterable[tuple[str, str | None]]) -> list[list[str]]:
+    """Of the open goals' keys and areas: those that share an area, or have none."""
+    by_area: dict[str | None, list[str]] = {}
+    for key, area in goals:
+        by_area.setdefault(area, []).append(key)
+    return [keys for keys in by_area.values() if keys[1:]]
 
 
 class Breaking(TypedDict):
@@ -105,7 +170,9 @@ class Entry:
 
     def see_from(self, here: Repository | None) -> None:
         """The fold is the same in every clone. This is what differs between repositories."""
-        self.elsewhere = self.repository["name"] if self.repository and not are_same(self.repository, here) else None
+        self.elsewhere = (
+            self.repository["name"] if self.repository and not same_repository(self.repository, here) else None
+        )
         self.code = self.code and as_seen_in(here, self.code)
 
     @property

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-from hivemind_helper.plan.allotment import competing
-from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import Entry, competing
 from hivemind_helper.plan.lookup import Plan, replacing_key
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.wording import UNDONE
@@ -52,12 +50,3 @@ def leftovers(plan: Plan, entries: Iterable[Entry]) -> dict[str, str]:
         return {}
     goals, tasks = _goals(plan), [entry for entry in entries if entry.kind == "task" and entry.is_open]
     return {task.key: goal.key for task in tasks for goal in _possible_goals(goals, task) if goal.key in gone}
-
-
-def name_goals(draft: Draft, tasks: list[Entry]) -> None:
-    """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
-    goals = _goals(draft)
-    with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
-        for task in tasks:
-            if not task.goal and len(possible := _possible_goals(goals, task)) == 1:
-                draft.put(task.name, {"goal": possible[0].key})

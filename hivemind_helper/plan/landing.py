@@ -1,23 +1,17 @@
 """Recording where an entry's code is, and what follows for a contract's text and a task's dependants."""
 
 import hashlib
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from typing import Any, cast
 
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.history import in_order
-from hivemind_helper.plan.lookup import Plan, replaced_by
+from hivemind_helper.plan.lookup import replaced_by
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Fields, Name, Tie, TieUpdate
-from hivemind_helper.plan.versions import Version, latest_standing, versions
+from hivemind_helper.plan.versions import Version, latest_standing, versions_of
 
-InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
 _MAX_UPDATES_IN_TEN_MINUTES, _MAX_TURNS = 20, 50
-
-
-def versions_of(plan: Plan, name: Name) -> list[Version]:
-    return versions(in_order(plan.operations(*name)))
 
 
 def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[str, Any]) -> Entry | None:
@@ -97,27 +91,3 @@ def acknowledge(draft: Draft, name: Name, ids: Container[str]) -> None:
     for version in versions_of(draft, name):
         if version.id in ids and person_of(draft.author.member) not in version.acks:
             draft.put(name, {}, ack={"of": version.id, "verdict": "adapted"}, reason="its last use is gone")
-
-
-def prerequisites(plan: Plan, task: Entry) -> list[Entry]:
-    """The finished ones that have code."""
-    return [done for key in task.after if (done := plan.get("task", key)) and done.status == "done" and done.code]
-
-
-def lacking(plan: Plan, task: Entry, in_checkout: InCheckout) -> list[Entry]:
-    """The finished prerequisites whose code is not here. What is merged in another repository never will be."""
-    return [
-        done
-        for done in prerequisites(plan, task)
-        if not (done.landing == "merged" if "elsewhere" in (done.code or ()) else in_checkout(done))
-    ]
-
-
-def awaited(plan: Plan, task: Entry, in_checkout: InCheckout = lambda _: False) -> list[Entry]:
-    """The finished prerequisites whose code is neither on the default branch nor here."""
-    return [done for done in prerequisites(plan, task) if done.landing != "merged" and not in_checkout(done)]
-
-
-def can_be_had(done: Entry) -> bool:
-    pushed = done.code is not None and done.code["place"] == "host"
-    return done.landing == "merged" or (done.landing == "unmerged" and pushed)

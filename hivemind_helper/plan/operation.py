@@ -31,7 +31,7 @@ UNDONE_LANDINGS = ("abandoned", "reverted")
 
 
 class Repository(TypedDict):
-    """A code repository as one clone knows it. plan/repositories.py says when two are the same."""
+    """A code repository as one clone knows it. `same_repository` says when two are the same."""
 
     name: str
     address: str  # a checksum, or `plan` for the one that carries the plan. Empty if only the name is known.

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.crossings import restated
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import KEPT, Outcome
@@ -12,7 +13,6 @@ from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.history import edits, heads, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
-from hivemind_helper.plan.statuses import restated
 from hivemind_helper.plan.versions import versions
 from hivemind_helper.plan.wording import UNDONE, label
 

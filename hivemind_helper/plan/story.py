@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from hivemind_helper.plan.crossings import restated, status_of
 from hivemind_helper.plan.fold import surviving
 from hivemind_helper.plan.history import ancestors
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.statuses import restated, status_of
 from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE, operation_verb, verb
 
 _CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"

@@ -1,23 +1,22 @@
-"""Claiming, releasing and finishing tasks. sync/claims.py makes a claim atomic across machines."""
+"""Choosing, claiming, releasing and finishing tasks. sync/claims.py makes a claim atomic across machines."""
 
 from collections.abc import Callable, Container
 from dataclasses import replace
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import goals, inputs, offers
-from hivemind_helper.plan.additions import Addition
-from hivemind_helper.plan.dependencies import check_acyclic, freed_by
+from hivemind_helper.plan import goals, inputs
+from hivemind_helper.plan.dependencies import InCheckout, awaited, can_be_had, check_acyclic, freed_by, lacking
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import Outcome, add
-from hivemind_helper.plan.entry import Entry, blockers, unblocked_by
-from hivemind_helper.plan.landing import InCheckout, awaited, lacking
+from hivemind_helper.plan.editing import Addition, Outcome, add
+from hivemind_helper.plan.entry import Allotment, Entry, blockers, ready_tasks, unblocked_by
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of, was_imported_for
 from hivemind_helper.plan.operation import Fields
 from hivemind_helper.plan.resemblance import Pool
-from hivemind_helper.plan.wording import first_few
+from hivemind_helper.plan.wording import first_few, ready_once
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
+_BY_KEY = "To start anyway, claim it by its key."
 
 
 def is_held_by(task: Entry, author: Author) -> bool:
@@ -35,10 +34,7 @@ def claim(
 ) -> Outcome:
     """Claim a task, or the next ready one. `may_take` decides about a held one; by default only its holder may."""
     me = draft.author
-    if reference is None:
-        task = offers.next_task(draft, me, in_checkout, passed_over)
-    else:
-        task = find(draft, reference, "task")
+    task = next_task(draft, me, in_checkout, passed_over) if reference is None else find(draft, reference, "task")
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     is_held = task.status == "doing" and not was_imported_for(task.owner, me.member)
@@ -57,7 +53,7 @@ def claim(
         remarks.append(f"It still waits for {first_few(waiting)}.")
     for done in lacking(draft, task, in_checkout):
         merged = f"`{done.key}` is merged: pull first."
-        how = merged if done.landing == "merged" else f"This task {offers.is_or_needs(done)}."
+        how = merged if done.landing == "merged" else f"This task {is_or_needs(done)}."
         remarks.append(f"This checkout lacks the code of a prerequisite. {how}")
     if not confirmed:
         remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
@@ -178,5 +174,66 @@ def _holder(task: Entry, me: Author) -> str:
 
 
 def _alternatives(draft: Draft) -> str:
-    ready = [task.key for task in offers.on_offer(draft, draft.author) if not awaited(draft, task)]
+    ready = [task.key for task in on_offer(draft, draft.author) if not awaited(draft, task)]
     return f"Ready instead: {first_few(ready)}." if ready else "No other task is ready."
+
+
+def allotments(plan: Plan, tasks: list[Entry]) -> dict[str, Allotment]:
+    left = goals.leftovers(plan, tasks)
+    return {task.key: task.allotment._replace(left_over_from=left.get(task.key)) for task in tasks}
+
+
+def meant_for(plan: Plan, taker: Author, tasks: list[Entry]) -> list[Entry]:
+    """Those of these that are not withheld from the taker, the nearest first."""
+    allotted, person = allotments(plan, tasks), person_of(taker.member)
+    free = [task for task in tasks if not allotted[task.key].withheld_from(person)]
+    return sorted(free, key=lambda task: allotted[task.key].distance(person, taker.area))
+
+
+def on_offer(plan: Plan, taker: Author) -> list[Entry]:
+    """They wait for no other task, but may for its code."""
+    return meant_for(plan, taker, ready_tasks(plan.open_entries("task")))
+
+
+def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: Container[str] = ()) -> Entry:
+    """Among equals: first what can be started here, then what takes a pull, then building on a teammate's branch."""
+    offered = [(task, lacking(plan, task, in_checkout)) for task in on_offer(plan, taker)]
+
+    def distance(offer: tuple[Entry, list[Entry]]) -> tuple[object, ...]:
+        task, missing = offer
+        to_the_code = max((1 + (done.landing != "merged") for done in missing), default=0)
+        return task.key in passed_over, task.allotment.distance(person_of(taker.member), taker.area), to_the_code
+
+    if possible := [offer for offer in offered if all(map(can_be_had, offer[1]))]:
+        return min(possible, key=distance)[0]
+    for task, missing in offered:
+        done = next(done for done in missing if not can_be_had(done))
+        raise Refusal(
+            f"No task is ready. `{task.key}` {is_or_needs(done)}.",
+            _BY_KEY,
+            tool_fix=f"plan_wait waits for it. {_BY_KEY}",
+        )
+    raise _nothing_on_offer(plan, person_of(taker.member))
+
+
+def _nothing_on_offer(plan: Plan, person: str) -> Refusal:
+    tasks = plan.open_entries("task")
+    if withheld := allotments(plan, ready_tasks(tasks)):
+        reasons = [f"`{key}` is {each.withheld_from(person)}" for key, each in withheld.items()]
+        cause = f"No task is ready for you: {', '.join(reasons[:5])}{' and the like' if reasons[5:] else ''}."
+        if any(each.left_over_from for each in withheld.values()):
+            fix = f"If one that is left over still applies, {{}}. {_BY_KEY}"
+            return Refusal(
+                cause, fix.format("`hivemind keep KEY`"), tool_fix=fix.format("task_update it with keep=true")
+            )
+        return Refusal(cause, _BY_KEY)
+    return Refusal(
+        f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
+        "Add one with `hivemind add task KEY TEXT`.",
+        tool_fix=f"Add one with task_add{', or wait for one with plan_wait' if tasks else ''}.",
+    )
+
+
+def is_or_needs(done: Entry) -> str:
+    wait = ready_once(done.key, done.code or {})
+    return f"is {wait}" if done.landing == "unmerged" else wait

@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple, TypedDict
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import offers
+from hivemind_helper.plan import tasks as offers
+from hivemind_helper.plan.dependencies import InCheckout, can_be_had
 from hivemind_helper.plan.draft import Author
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.landing import InCheckout, can_be_had, versions_of
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
-from hivemind_helper.plan.versions import latest_standing
+from hivemind_helper.plan.versions import latest_standing, versions_of
 from hivemind_helper.plan.wording import whereabouts
 
 Seat = tuple[str, str]  # a member and one of its worktrees
@@ -25,7 +25,7 @@ class Wait(TypedDict):
     since: float
 
 
-class Verdict(NamedTuple):
+class WaitStatus(NamedTuple):
     """Its sentence has keys and names, and no text of an entry."""
 
     met: bool | None  # None while it may yet happen
@@ -44,43 +44,43 @@ def begin(plan: Plan, reference: str | None, now: float) -> Wait:
     return {"kind": entry.kind, "key": entry.key, "version": version.id if version else "", "since": now}
 
 
-def judge(plan: Plan, wait: Wait, waiter: Author, in_checkout: InCheckout) -> Verdict:
+def judge(plan: Plan, wait: Wait, waiter: Author, in_checkout: InCheckout) -> WaitStatus:
     if not wait["kind"]:
         try:
             task = offers.next_task(plan, waiter, in_checkout)
         except Refusal as refusal:
-            return Verdict(None, refusal.cause)
-        return Verdict(True, f"The {task.label} is ready to be claimed.", task)
+            return WaitStatus(None, refusal.cause)
+        return WaitStatus(True, f"The {task.label} is ready to be claimed.", task)
     entry = plan.get(wait["kind"], wait["key"])
     if entry is None or entry.landing in UNDONE_LANDINGS or entry.status == "retired":
         fate = f"'s code was {entry.landing}" if entry and entry.landing in UNDONE_LANDINGS else " is retired"
-        return Verdict(False, f"The {wait['kind']} `{wait['key']}`{fate}, so it cannot happen any more.", entry)
+        return WaitStatus(False, f"The {wait['kind']} `{wait['key']}`{fate}, so it cannot happen any more.", entry)
     if entry.kind == "question":
         is_answered = entry.status == "answered"
-        return Verdict(is_answered or None, f"The {entry.label} is {'answered' if is_answered else 'open'}.", entry)
+        return WaitStatus(is_answered or None, f"The {entry.label} is {'answered' if is_answered else 'open'}.", entry)
     return _of_a_task(entry, in_checkout) if entry.kind == "task" else _of_a_contract(plan, entry, wait["version"])
 
 
-def _of_a_task(task: Entry, in_checkout: InCheckout) -> Verdict:
+def _of_a_task(task: Entry, in_checkout: InCheckout) -> WaitStatus:
     if task.is_open:
-        return Verdict(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
+        return WaitStatus(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
     if task.code is None:
-        return Verdict(True, f"The {task.label} is done.", task)
+        return WaitStatus(True, f"The {task.label} is done.", task)
     is_here = in_checkout(task)
     sentence = f"The {task.label} is done, and its code is {whereabouts(task.code, is_here)}."
     if not (is_here or can_be_had(task)):
-        return Verdict(None, sentence, task)
+        return WaitStatus(None, sentence, task)
     way = " Pull to get it." if task.landing == "merged" else " Fetch that branch, and build on it."
-    return Verdict(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
+    return WaitStatus(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
 
 
-def _of_a_contract(plan: Plan, contract: Entry, version: str) -> Verdict:
+def _of_a_contract(plan: Plan, contract: Entry, version: str) -> WaitStatus:
     if any(each.id == version and each.withdrawal for each in versions_of(plan, contract.name)):
-        return Verdict(False, f"The change to {contract.label} was withdrawn, so it will not be merged.", contract)
+        return WaitStatus(False, f"The change to {contract.label} was withdrawn, so it will not be merged.", contract)
     if contract.code is None:
-        return Verdict(None, f"No code is known for {contract.label}. Its author may not have begun.", contract)
+        return WaitStatus(None, f"No code is known for {contract.label}. Its author may not have begun.", contract)
     sentence = f"The {contract.label} is {whereabouts(contract.code)}."
-    return Verdict(contract.landing == "merged" or None, sentence, contract)
+    return WaitStatus(contract.landing == "merged" or None, sentence, contract)
 
 
 def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection[Seat], now: float) -> list[Seat]:

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.languages.text import symbols_of
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import Entry, as_seen_in
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository
-from hivemind_helper.plan.repositories import as_seen_in
 from hivemind_helper.plan.text import clean, clean_key, clean_tie, differing, shorten
 from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
 from hivemind_helper.store.shapes import Card, Followed

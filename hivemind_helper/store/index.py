@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hivemind_helper import __version__
-from hivemind_helper.plan.entry import LATER_FIELDS, Entry
+from hivemind_helper.plan.entry import LATER_FIELDS, Entry, same_repository
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
-from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store.shapes import Followed, Loss
 
@@ -142,7 +141,7 @@ class Index:
             f"SELECT json_extract(entry, '$.{at}') FROM entries" for at in ("repository", "code.source")
         )
         named = [_loads(row[0]) for row in self.db.execute(query) if row[0]]
-        if any(are_same(each, before) != are_same(each, here) for each in named):
+        if any(same_repository(each, before) != same_repository(each, here) for each in named):
             raise sqlite3.DatabaseError("seen from another repository")
         self.set_meta("repository", here)
 
@@ -203,7 +202,7 @@ class Index:
         self.set_meta("crossed", sorted(names))
 
     def misjudged_tasks(self) -> list[str]:
-        """The keys of those whose status must be restated. plan/statuses.py says why."""
+        """The keys of those whose status must be restated. plan/crossings.py says why."""
         return list(self.meta("misjudged") or ())
 
     def put_misjudged_tasks(self, keys: Iterable[str]) -> None:

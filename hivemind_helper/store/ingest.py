@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from hivemind_helper.clone.git import Objects, Ref, Repository
-from hivemind_helper.plan import replacements, statuses
+from hivemind_helper.plan import crossings
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
@@ -96,7 +96,9 @@ def _ingest(
             has_moved = not is_a_rebuild and any(
                 each["id"] in ids for field in ("status", "retired") for each in heads(history, field)
             )
-            if (has_moved or entry.key in misjudged) and (statuses.rightful(history) or statuses.unseen_claim(history)):
+            if (has_moved or entry.key in misjudged) and (
+                crossings.rightful(history) or crossings.unseen_claim(history)
+            ):
                 misjudged.add(entry.key)
             else:
                 misjudged.discard(entry.key)
@@ -112,7 +114,7 @@ def _ingest(
         change = prepared.change(index, before, entry, new, member, tasks)
         if loss:
             change["marks"].append(loss["mark"])
-            change["gave_way"] = "gave_way" in loss and any(map(statuses.may_settle, new))
+            change["gave_way"] = "gave_way" in loss and any(map(crossings.may_settle, new))
         result.changes.append(encode(change).encode() + b"\n")
     return result
 
@@ -127,7 +129,7 @@ def _flag_crossings(index: Index, crossed: set[Name], member: str, now: float) -
     if not (crossed or index.crossed_entries()):
         return {}
     index.put_crossed_entries(crossed)
-    found = replacements.open_beside(index, index.crossed_entries())
+    found = crossings.open_beside(index, index.crossed_entries())
     flagged = [entry for kind in PLAN_KINDS for entry in index.open_with(kind, "open_beside")]
     for entry in filter(None, (*flagged, *(index.get(*name) for name in found))):
         entry.open_beside = found.get(entry.name, [])

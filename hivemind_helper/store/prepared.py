@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from hivemind_helper.languages.text import symbols_of
-from hivemind_helper.plan import replacements
+from hivemind_helper.plan import crossings
+from hivemind_helper.plan.crossings import overruled_ending
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.statuses import overruled_ending
 from hivemind_helper.plan.text import (
     addressee,
     answer_mark,
@@ -125,7 +125,7 @@ def doubts_about(entry: Entry) -> list[str]:
 
 def _crossings(entry: Entry) -> list[str]:
     shown = replace(entry, key=clean_key(entry.key), open_beside=[*map(clean_key, entry.open_beside[:3])])
-    return replacements.warnings(shown)
+    return crossings.both_open_warnings(shown)
 
 
 def _open_card(entry: Entry, member: str, now: float) -> Card:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.settings import Settings
+from hivemind_helper.plan.entry import CARRIES_THE_PLAN, repository_named
 from hivemind_helper.plan.operation import Repository
-from hivemind_helper.plan.repositories import CARRIES_THE_PLAN, named
 from hivemind_helper.store.redaction import redact
 
 _ROOTS = "roots.json"  # the first commit, by address
@@ -35,7 +35,7 @@ def address_of(remote: str, config: git.Config) -> str:
 
 def identify(clone: Clone, settings: Settings, config: git.Config) -> Repository:
     if settings.repository:
-        return named(_as_name(settings.repository))
+        return repository_named(_as_name(settings.repository))
     remote, branch = code_remote(settings, config)
     address, name = address_of(remote, config), "".join(_owner_and_name(remote, config)[-1:]).partition("?")[0]
     return {

@@ -11,12 +11,12 @@ from datetime import date, timedelta
 from hivemind_helper.clone import files
 from hivemind_helper.clone.session import LIVE_SECONDS, read_session, session_of
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import offers, statuses, tasks
+from hivemind_helper.plan import crossings, tasks
+from hivemind_helper.plan.dependencies import InCheckout
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import heads, in_order
-from hivemind_helper.plan.landing import InCheckout
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Operation, encode
@@ -127,7 +127,7 @@ def _looks_free(syncer: Syncer, reference: str | None, author: Callable[[], Auth
         return False
 
     def wanted(plan: Plan) -> list[Entry]:
-        return offers.on_offer(plan, author())[:1] if reference is None else [find(plan, reference, "task")]
+        return tasks.on_offer(plan, author())[:1] if reference is None else [find(plan, reference, "task")]
 
     with suppress(Refusal):
         found = syncer.store.read(wanted)
@@ -193,7 +193,7 @@ def _yield_to_earlier(draft: Draft, ours: Operation, to_any: bool = False) -> En
     earlier = finishes or [rival for rival in held if to_any or rival["set"].get("confirmed")]
     # Also where the finish wins the fold: or it would be taken to have come second, and give way.
     must_yield = task and (task.claim == ours["id"] or (finishes and ours in rivals))
-    return statuses.restate(draft, earlier[0]) if earlier and must_yield else task
+    return crossings.restate(draft, earlier[0]) if earlier and must_yield else task
 
 
 def settle(syncer: Syncer) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.pulse import URGENT
-from hivemind_helper.plan import statuses
+from hivemind_helper.plan import crossings
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Operation
@@ -33,8 +33,8 @@ def _settle(draft: Draft, key: str, unlogged: list[Operation], has_unsent: bool)
         came_first = right["by"] != member and (has_unsent or draft.now - right["at"] > _YIELD_SECONDS)
         return member in involved and (right not in unlogged or came_first)
 
-    if (right := statuses.rightful(history)) and is_due(right, heads(history, "status")):
-        statuses.restate(draft, right)
-    crossing, task = statuses.unseen_claim(history), draft.get("task", key)
+    if (right := crossings.rightful(history)) and is_due(right, heads(history, "status")):
+        crossings.restate(draft, right)
+    crossing, task = crossings.unseen_claim(history), draft.get("task", key)
     if crossing and task and is_due(crossing[1], [*crossing]):
-        statuses.uphold(draft, task)
+        crossings.uphold(draft, task)

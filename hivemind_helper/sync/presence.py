@@ -14,9 +14,9 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LIVE_SECONDS, MAX_SEEN, LiveSession, recent_sessions
 from hivemind_helper.code import sharing
+from hivemind_helper.plan.entry import same_repository
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Repository
-from hivemind_helper.plan.repositories import are_same
 from hivemind_helper.plan.schema import ID, REPOSITORY, TIME, record, text
 from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.plan.waits import Wait
@@ -112,7 +112,7 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
 
 
 def _see_from(here: Repository, peer: Peer) -> None:
-    for live in peer["sessions"] if not are_same(peer.get("repository"), here) else ():
+    for live in peer["sessions"] if not same_repository(peer.get("repository"), here) else ():
         live["elsewhere"] = clean(peer["repository"]["name"])
 
 

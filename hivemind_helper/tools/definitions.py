@@ -11,8 +11,8 @@ from hivemind_helper.agents import calls
 from hivemind_helper.curator import proposals, review
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.plan.additions import Addition
-from hivemind_helper.plan.offers import on_offer
+from hivemind_helper.plan.editing import Addition
+from hivemind_helper.plan.tasks import on_offer
 from hivemind_helper.plan.text import BUDGET, clean_key, listed, shorten, size
 from hivemind_helper.views import detail, listing, outcome
 from hivemind_helper.views.code import CodeView

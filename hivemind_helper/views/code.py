@@ -7,9 +7,9 @@ from hivemind_helper.briefing.advice import out_of_date
 from hivemind_helper.briefing.overview import outdated_contracts
 from hivemind_helper.code.breaks.impact import Standpoint
 from hivemind_helper.hive import Hive
+from hivemind_helper.plan.dependencies import prerequisites
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.goals import leftovers
-from hivemind_helper.plan.landing import prerequisites
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.plan.text import clean_key, clean_tie, code_mark
 from hivemind_helper.plan.wording import ready_once

@@ -5,11 +5,11 @@ from typing import Any
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.hive import Hive
+from hivemind_helper.importing.rows import file_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
-from hivemind_helper.plan.rows import file_of
 from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines, code_mark
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded

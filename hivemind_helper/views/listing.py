@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals
 from hivemind_helper.plan.dependencies import circles_among
-from hivemind_helper.plan.entry import Entry, standings
+from hivemind_helper.plan.entry import Entry, Standing, standings
 from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.operation import Name
-from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.text import addressee, age, brief, circle_line, clean_key, code_mark, listed, place
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.index import Index

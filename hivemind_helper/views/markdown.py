@@ -1,9 +1,9 @@
-"""The plan as Markdown for a pull request. formats/printed.py reads its tasks back."""
+"""The plan as Markdown for a pull request. importing/checklist.py reads its tasks back."""
 
 import re
 from collections.abc import Sequence
 
-from hivemind_helper.formats.marks import NOTHING, TASKS_HEADING
+from hivemind_helper.importing.rows import NOTHING, TASKS_HEADING
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import visible
 from hivemind_helper.plan.text import clean, code_mark

@@ -3,9 +3,9 @@
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.importing.rows import ImportReport
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.rows import ImportReport
 from hivemind_helper.plan.text import (
     addressee,
     brief,

@@ -14,7 +14,7 @@ from hivemind_helper.clone.stamps import head_stamp
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import waits
 from hivemind_helper.plan.text import brief, clean_key
-from hivemind_helper.plan.waits import Verdict, Wait
+from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.plan.wording import waited_for
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import presence
@@ -61,7 +61,7 @@ def shown(wait: Wait) -> str:
     return waited_for({**wait, "key": clean_key(wait["key"])})
 
 
-def worded(verdict: Verdict) -> str:
+def worded(verdict: WaitStatus) -> str:
     return brief(verdict.sentence, 900)
 
 
@@ -78,9 +78,9 @@ def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
     return f"Gave up waiting for {shown(wait)}."
 
 
-def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[], bool]) -> Verdict:
+def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[], bool]) -> WaitStatus:
     """It reads the plan only when something has arrived, and keeps the daemon fetching."""
-    clone, began, verdict = hive.clone, time.monotonic(), Verdict(None, "")
+    clone, began, verdict = hive.clone, time.monotonic(), WaitStatus(None, "")
     watched = [clone.path(name) for name in (PULSE, presence.PEERS)]
     seen: tuple[object, ...] = ()
     looked, kept_awake, circle, circle_since = began, float("-inf"), "", began
@@ -104,14 +104,14 @@ def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[],
             is_over = now - began >= seconds
             # It stays as long again, so that the others in the circle can be certain too.
             if circle and (is_over or now - circle_since >= 2 * _CIRCLE_SECONDS):
-                return Verdict(False, circle)
+                return WaitStatus(False, circle)
             if is_over or (now - looked >= LOOK_SECONDS and not is_wanted()):
                 return verdict
             looked = now if now - looked >= LOOK_SECONDS else looked
             time.sleep(_TICK_SECONDS)
 
 
-def _judge(hive: Hive, wait: Wait) -> Verdict:
+def _judge(hive: Hive, wait: Wait) -> WaitStatus:
     waiter = hive.taker() if not wait["kind"] else hive.author()
     return hive.store.read(lambda plan: waits.judge(plan, wait, waiter, hive.has_the_code))
 

@@ -16,7 +16,7 @@ from hivemind_helper.clone import files, process
 from hivemind_helper.clone.session import Session, open_session
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.text import answer_mark
-from hivemind_helper.plan.waits import Verdict, Wait
+from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.store.failures import log_exception, write_log
 
 _LONGEST_HOURS = 8
@@ -116,7 +116,7 @@ class Watcher:
             write_log(clone, "hivemind", f"cannot wake {session.agent}: {error} {getattr(error, 'stderr', '')}")
 
 
-def _has_heard(session: Session, verdict: Verdict) -> bool:
+def _has_heard(session: Session, verdict: WaitStatus) -> bool:
     """Of an answer, in the turn that has just ended."""
     entry, cursor = verdict.entry, session.cursors.get("")
     return bool(entry and entry.answer and cursor and answer_mark(entry) in cursor.known)

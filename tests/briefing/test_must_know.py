@@ -7,7 +7,7 @@ import pytest
 
 from hivemind_helper.clone import globs as paths
 from hivemind_helper.plan import editing, reverting
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.team import sync, told
 
 

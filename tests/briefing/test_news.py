@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.text import clean
 from tests.team import sync, told
 

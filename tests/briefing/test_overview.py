@@ -5,7 +5,7 @@ import pytest
 
 from hivemind_helper.briefing.overview import INSTRUCTIONS
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.team import sync, told
 
 SECTIONS = [

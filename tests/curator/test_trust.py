@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from hivemind_helper import errors
-from hivemind_helper.plan import additions, editing, reverting, tasks
+from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.store import store
 from tests.curator.scripted import UUID_TURN, Session, answer, item, notes
 from tests.team import sync
@@ -72,7 +72,7 @@ def test_a_refused_item_leaves_nothing_in_the_draft(alice):
     def rule(draft):
         editing.add_note(draft, "kept")
         with pytest.raises(errors.Refusal), draft.savepoint():
-            editing.add(draft, additions.Addition("task", "loop", "Waits for itself", after=["loop"]))
+            editing.add(draft, editing.Addition("task", "loop", "Waits for itself", after=["loop"]))
         return draft.get("task", "loop"), draft.operations("task", "loop")
 
     assert alice.write(rule) == (None, [])

@@ -11,7 +11,7 @@ import pytest
 
 from hivemind_helper.curator import ledger, portions
 from hivemind_helper.plan import editing, reverting, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.curator.scripted import Session, answer, material, notes
 from tests.rigs.model import ApiError
 from tests.team import HIVEMIND, sync

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.dashboard.controls import fill_in, need, opened, press, save
 from tests.team import sync
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.team import sync
 
 pytestmark = pytest.mark.slow

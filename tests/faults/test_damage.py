@@ -7,7 +7,7 @@ import pytest
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.cases import crossed
 from tests.rigs.loopback import wait_for
 from tests.team import HIVEMIND, git, sync

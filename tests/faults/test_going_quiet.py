@@ -13,7 +13,7 @@ from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks import search
 from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.code import RENAMED, USES_IT, branch, commit, landing, start_project, write
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync, told

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from hivemind_helper.agents.event import WAKE
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.rigs.loopback import wait_for
 from tests.team import git

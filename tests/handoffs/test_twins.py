@@ -2,7 +2,7 @@
 
 import pytest
 
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.team import sync
 
 PLAN = {"schema": "User table", "signup": "Signup endpoint", "login": "Login endpoint", "docs": "Write the docs"}

@@ -6,9 +6,9 @@ import pytest
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.formats.checklist import checklist
-from hivemind_helper.formats.fitting import fit
-from hivemind_helper.formats.reading import from_data
+from hivemind_helper.importing.checklist import checklist
+from hivemind_helper.importing.fitting import fit
+from hivemind_helper.importing.reading import from_data
 from tests.importing.plans import bead, bring, field, json_lines, save
 from tests.team import sync
 

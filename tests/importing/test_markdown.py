@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hivemind_helper.formats.checklist import checklist
+from hivemind_helper.importing.checklist import checklist
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.views.markdown import page
 from tests.importing.plans import bring, field

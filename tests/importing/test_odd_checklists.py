@@ -1,6 +1,6 @@
 """Checklists that are written oddly lose nothing in silence, and leak nothing."""
 
-from hivemind_helper.formats.checklist import checklist
+from hivemind_helper.importing.checklist import checklist
 from tests.importing.plans import bring, field
 
 

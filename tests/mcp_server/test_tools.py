@@ -8,7 +8,7 @@ from mcp.types import ListRootsResult, Root
 
 from hivemind_helper.agents import calls
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.tools.server import build
 from tests.team import HIVEMIND, sync, told
 

@@ -5,7 +5,7 @@ import pytest
 from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.actions import Submission, perform
 from hivemind_helper.dashboard.address import Address
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.tools.definitions import plan_get
 from tests.team import sync
 

@@ -2,7 +2,7 @@ import pytest
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, reverting, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.member import person_of, slug
 from tests.team import sync

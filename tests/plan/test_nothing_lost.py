@@ -6,7 +6,7 @@ import pytest
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from tests.team import sync
 
 

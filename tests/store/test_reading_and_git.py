@@ -6,7 +6,7 @@ import pytest
 from hivemind_helper.clone import files, process
 from hivemind_helper.clone.git import not_ignored
 from hivemind_helper.clone.pulse import read_pulse
-from hivemind_helper.plan import additions, editing
+from hivemind_helper.plan import editing
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.store import log
 from tests.team import sync
@@ -47,9 +47,7 @@ def test_a_read_runs_no_git_waits_for_no_lock_and_changes_no_file(alice, bob, gi
 def test_a_read_sees_a_write_whose_writer_died_before_it_could_index_it(alice):
     alice.add("task", "db", "Schema")
     hive = alice.hive()
-    draft, _ = hive.store.draft(
-        hive.author, lambda draft: editing.add(draft, additions.Addition("task", "ui", "Pages"))
-    )
+    draft, _ = hive.store.draft(hive.author, lambda draft: editing.add(draft, editing.Addition("task", "ui", "Pages")))
     log.append(hive.store.repository, [encode(draft.written[0]).encode()], hive.store.committer)
     assert keys(alice.hive().store) == ["db", "ui"]
 

@@ -7,7 +7,7 @@ import pytest
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, tasks
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims, swaps
 from tests.cases import THOROUGH

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from hivemind_helper.plan import editing
-from hivemind_helper.plan.additions import Addition
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store import log
 from hivemind_helper.sync import custody
 from tests.team import git, long_ago, plant, sync

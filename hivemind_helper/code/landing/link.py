@@ -27,14 +27,14 @@ from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.landing import record, versions_of
+from hivemind_helper.plan.landing import record
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Tie
-from hivemind_helper.plan.related import words
+from hivemind_helper.plan.resemblance import words
 from hivemind_helper.plan.tasks import is_held_by
 from hivemind_helper.plan.text import brief, listed
-from hivemind_helper.plan.versions import Version, latest_break, latest_standing
+from hivemind_helper.plan.versions import Version, latest_break, latest_standing, versions_of
 from hivemind_helper.store import unpushed
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store

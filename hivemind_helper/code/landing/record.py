@@ -18,7 +18,7 @@ from hivemind_helper.code.landing.judge import Judge, Memory
 from hivemind_helper.code.landing.link import CodeLinker, Subject, for_the_log, shares_code
 from hivemind_helper.code.lines import Listings, RepoSnapshot
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import landing
+from hivemind_helper.plan import landing, versions
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Tie
 from hivemind_helper.plan.text import clean
@@ -197,6 +197,6 @@ def _watched(plan: Index, member: str) -> list[tuple[Subject, Tie]]:
     return [
         (Subject.of(plan, entry, version, member), tie)
         for entry in entries
-        for version in landing.versions_of(plan, entry.name)[-_VERSIONS:]
+        for version in versions.versions_of(plan, entry.name)[-_VERSIONS:]
         if (tie := version.followed)
     ]

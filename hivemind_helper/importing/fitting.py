@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
+from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
-from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
 from hivemind_helper.plan.text import shorten
 from hivemind_helper.plan.wording import one_of
 from hivemind_helper.store.redaction import REDACTED, redact
@@ -28,7 +28,6 @@ _A_PRODUCT = re.compile(
     r"(?i:(?:.*/)?(?:node|next|nuxt|vue|react|express|nest|three|chart|d3))\.js|(?:process|res)\..*"
 )
 _USUAL_FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "scripts", "backend", "frontend")
-
 Team = Callable[[str], list[str]]  # the people who have a name
 
 

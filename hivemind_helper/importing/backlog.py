@@ -6,8 +6,7 @@ from pathlib import PurePath
 
 import yaml
 
-from hivemind_helper.formats.marks import status_of
-from hivemind_helper.plan.rows import Row, TaskList
+from hivemind_helper.importing.rows import Row, TaskList, status_of
 
 FOLDERS = ("tasks", "completed", "archive/tasks", "drafts")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,30000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)

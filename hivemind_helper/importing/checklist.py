@@ -3,16 +3,26 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from hivemind_helper.errors import Refusal
-from hivemind_helper.formats.items import Item, Page, read_page
-from hivemind_helper.formats.marks import TASKS_HEADING, waited_for
-from hivemind_helper.formats.printed import printed_task
-from hivemind_helper.plan.matching import short_name
-from hivemind_helper.plan.operation import MAX_LIST_ITEMS
-from hivemind_helper.plan.rows import Row, Status, TaskList
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
+from hivemind_helper.errors import Refusal
+from hivemind_helper.importing.matching import short_name
+from hivemind_helper.importing.rows import NOTHING, TASKS_HEADING, Row, Status, TaskList, check_count, waited_for
+from hivemind_helper.plan.operation import MAX_LIST_ITEMS
+
+MAX_MARKDOWN_BYTES = 4 * 1024 * 1024
+_MAX_LINES = 100_000
+# People indent a list further than CommonMark allows, and never mean code by it.
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["code", "inline", "text_join", "lheading"])
+_BOX = r"\[ ?([xXoOv]?|[^\w\s\]]\ufe0f?) ?\](?![(\[:])\*?"
+_PLAIN_ITEM = re.compile(r"^[ \t]*+[-*+] \[[ xX]\] ", re.MULTILINE)
+_BARE_BOX = re.compile(r"^([ \t]*+)(?=\[[ xXv]?\] )", re.MULTILINE)
+_STARTS_WITH_A_BOX = re.compile(rf"{_BOX}\s*")
+_LOOKS_LIKE_AN_ITEM = re.compile(rf"[\s>|#]*+(?:(?:[-*+•–]|\d+[.)])\s*+)?{_BOX}\s*+[^\s,;\]}})]")
 _BOXES: dict[Status, str] = {"done": "xXv✓✔✅☑√", "doing": "~/>oO🔄🚧"}
 _ID = r"(?:(?:[A-Z]{1,2}|[A-Z]{1,8}-[A-Z]?)\d{1,6}(?:[.-]\d{1,2}(?!\d))*|\d{1,3}(?:\.\d{1,3})+)[a-zA-Z]?(?!\w)"
 _LEADING_ID = re.compile(rf"(\*\*|\[|`)?(?:Task )?({_ID})[.:)]?(\1|\])?[.:]?\s+(?:[-–—:]\s+)?")
@@ -26,6 +36,71 @@ _ASSIGNED = re.compile(
 _ODD_BOX = re.compile(r"[\s>]*+(?:[-*+]|\d+[.)])\s++[*_~]{0,2}\[(?:[ x]|wip|todo|done)\]", re.IGNORECASE)
 _MAX_PLACE_CHARS = 1000  # of each heading or item above, which every row under it repeats
 _PLAIN_NAMES = ("tasks", "task", "todo", "todos", "to-do", "checklist", "plan", "readme", "index")
+_INLINE = MarkdownIt("zero").enable(["backticks", "entity", "escape", "newline"])
+
+
+@dataclass
+class Item:
+    line: int  # from 1
+    end: int
+    headings: list[str]
+    parent: "Item | None"
+    box: str | None = None  # what is between its brackets
+    paragraphs: list[str] = field(default_factory=list)  # its own, as written, without the box
+    body: int = 0  # the last line of its first paragraph
+    children: list["Item"] = field(default_factory=list)
+
+
+@dataclass
+class Page:
+    lines: list[str]
+    items: list[Item]
+    headings: list[str]
+
+    def strays(self) -> list[int]:
+        """The lines that have a checkbox and are no list item, as in a code block, a comment or a table."""
+        starts = {item.line for item in self.items}
+        return [n for n, line in enumerate(self.lines, 1) if n not in starts and _LOOKS_LIKE_AN_ITEM.match(line)]
+
+
+def has_a_checkbox(text: str) -> bool:
+    return _PLAIN_ITEM.search(text) is not None
+
+
+def read_page(text: str) -> Page:
+    if len(text.encode()) > MAX_MARKDOWN_BYTES or text.count("\n") > _MAX_LINES:
+        limit = f"{MAX_MARKDOWN_BYTES >> 20} MB or {_MAX_LINES:,} lines"
+        raise Refusal(f"The Markdown is over the limit of {limit}.", "Split it.")
+    check_count(len(_PLAIN_ITEM.findall(text)))
+    text = re.sub(r"(?m)^([ \t]*+[-*+])\xa0", r"\1 ", text).replace("[\xa0]", "[ ]")  # as pasted from a web page
+    if not has_a_checkbox(text):
+        text = _BARE_BOX.sub(r"\1- ", text)
+    page, open_items, headings = Page(text.split("\n"), [], []), list[Item](), dict[str, str]()
+    tokens = _BLOCKS.parse(text)
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        start, end = token.map or (0, 0)
+        if token.type == "list_item_open":
+            item = Item(start + 1, end, [*headings.values()], open_items[-1] if open_items else None, body=start + 1)
+            if item.parent:
+                item.parent.children.append(item)
+            page.items.append(item)
+            open_items.append(item)
+        elif token.type == "list_item_close":
+            open_items.pop()
+        elif token.type == "inline" and open_items:
+            _add_paragraph(open_items[-1], token.content, start + 1, end)
+        elif token.type == "inline" and before and before.type == "heading_open":
+            headings = {tag: words for tag, words in headings.items() if tag < before.tag} | {before.tag: token.content}
+            page.headings.append(token.content)
+    return page
+
+
+def _add_paragraph(item: Item, text: str, start: int, end: int) -> None:
+    if start == item.line:
+        item.body = end
+        if box := _STARTS_WITH_A_BOX.match(text):
+            item.box, text = box[1].removesuffix("\ufe0f"), text[box.end() :]
+    item.paragraphs.append(text)
 
 
 def checklist(text: str, path: str = "") -> TaskList:
@@ -161,3 +236,46 @@ def _link(page: Page, items: list[Item], rows: list[Row]) -> None:
         parent = next((by_line[above.line] for above in _above(item) if above.line in by_line), None)
         if parent and row.status != "cancelled":
             parent.after.append(row.label)
+
+
+def printed_task(box: str | None, text: str, facts: list[str], line: int) -> Row | None:
+    """From an item's paragraphs and those of the items under it. None if it does not begin with a key."""
+    tokens = _tokens(text) if text.startswith("`") else []
+    if not tokens or tokens[0].type != "code_inline" or not (rest := _plain(tokens[1:])).startswith(":"):
+        return None
+    named = _named(facts[0]) if facts else {}
+    if box is None and "retired" not in named:
+        return None
+    row = Row(tokens[0].content, rest[1:].strip(), after=named.get("after", []), paths=named.get("paths", []))
+    first = {name: values[0] for name, values in named.items() if values}
+    row.is_ours, row.line, row.person = True, line, first.get("held by") or first.get("done by")
+    row.assignees = [[name] for name in named.get("for", [])]
+    row.area, row.repository = first.get("area"), first.get("in repository")
+    row.status = "cancelled" if box is None else "done" if box in ("x", "X") else "doing" if row.person else "open"
+    return row
+
+
+def _tokens(text: str) -> list[Token]:
+    return _INLINE.parseInline(text)[0].children or []
+
+
+def _plain(tokens: list[Token]) -> str:
+    parts = ("\n" if token.type.endswith("break") else _with_backticks(token) for token in tokens)
+    return "".join(parts).replace(NOTHING, "")
+
+
+def _with_backticks(token: Token) -> str:
+    return f"{token.markup}{token.content}{token.markup}" if token.type == "code_inline" else token.content
+
+
+def _named(facts: str) -> dict[str, list[str]]:
+    """Facts are parted by semicolons. Each is a name, and then its values as code."""
+    named: dict[str, list[str]] = {}
+    values: list[str] = []
+    for token in [] if facts.startswith("Conflicts with:") else _tokens(facts):
+        if token.type == "code_inline":
+            values.append(token.content)
+        else:
+            for name in filter(None, (part.strip(" ,:") for part in token.content.split(";"))):
+                values = named.setdefault(name.lower(), [])
+    return named

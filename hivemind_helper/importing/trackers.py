@@ -6,9 +6,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.formats.marks import status_of, waited_for
-from hivemind_helper.plan.matching import short_name
-from hivemind_helper.plan.rows import Row, TaskList, check_count, checksum
+from hivemind_helper.importing.matching import short_name
+from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum, status_of, waited_for
 
 GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
 _NOT_WORK = ("agent", "message", "convoy")

@@ -5,18 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.importing.matching import Match, match
+from hivemind_helper.importing.rows import ImportReport, TaskList
 from hivemind_helper.plan import inputs
-from hivemind_helper.plan.additions import Addition
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Outcome, add_all
+from hivemind_helper.plan.editing import Addition, Outcome, add_all
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.inputs import visible
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.matching import Match, match
 from hivemind_helper.plan.member import one_called, person_of
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS, Fields, Operation
-from hivemind_helper.plan.rows import ImportReport, TaskList
 
 _MAX_CIRCLES = 100
 _EMPTY: dict[str, object] = {"text": None, "paths": [], "after": [], "to": None, "area": None}

@@ -9,12 +9,11 @@ from typing import Any
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.formats import backlog, trackers
-from hivemind_helper.formats.checklist import checklist
-from hivemind_helper.formats.items import has_a_checkbox
-from hivemind_helper.plan import importing, inputs
-from hivemind_helper.plan.importing import Imported
-from hivemind_helper.plan.rows import TaskList, check_count, checksum
+from hivemind_helper.importing import backlog, plan_json, trackers
+from hivemind_helper.importing.checklist import checklist, has_a_checkbox
+from hivemind_helper.importing.plan_json import Imported
+from hivemind_helper.importing.rows import TaskList, check_count, checksum
+from hivemind_helper.plan import inputs
 from hivemind_helper.store.redaction import redact
 
 Found = TaskList | list[Imported]
@@ -40,7 +39,7 @@ def from_path(clone: Clone, path: str, repository: str) -> Found:
 
 
 def from_data(data: bytes, repository: str, path: str = "") -> Found:
-    text = _COLOURS.sub("", importing.text_of(data))
+    text = _COLOURS.sub("", plan_json.text_of(data))
     if not text.strip():
         raise Refusal("The file is empty.", "If a command wrote it, see whether that failed.")
     # Markdown may begin with a link or a badge.
@@ -95,22 +94,22 @@ def _records(text: str) -> Any:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     with suppress(ValueError, RecursionError):
         if lines[1:] and isinstance(json.loads(lines[0][1]), dict):
-            return [importing.loaded(line, number) for number, line in lines]
-    return importing.loaded(text)
+            return [plan_json.loaded(line, number) for number, line in lines]
+    return plan_json.loaded(text)
 
 
 def _from_json(document: Any, repository: str) -> Found:
     if isinstance(document, dict):
         if isinstance(document.get("entries"), list):
-            return importing.entries_of(document)
+            return plan_json.entries_of(document)
         if trackers.tags_of(document):
             return trackers.task_master(document)
         if "format" in document:
-            return importing.entries_of(document)
+            return plan_json.entries_of(document)
     records = document if isinstance(document, list) else [document]
     fields = {name for record in records[:100] if isinstance(record, dict) for name in record}
     if not records or {"kind", "key"} <= fields:
-        return importing.entries_of(records)
+        return plan_json.entries_of(records)
     if "title" in fields:
         check_count(len(records))
     if "number" in fields or {"url", "title"} <= fields:
@@ -122,5 +121,5 @@ def _from_json(document: Any, repository: str) -> Found:
     if "title" in fields:
         raise Refusal("The issues have no `number`.", f"Use `gh issue list --json {trackers.GH_FIELDS}`.")
     if fields & {"kind", "key", "text"}:
-        return importing.entries_of(records)
+        return plan_json.entries_of(records)
     raise Refusal("The file is JSON, but has no list of entries, tasks or issues.", _FORMATS)

@@ -7,16 +7,14 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import goals, inputs
-from hivemind_helper.plan.additions import TO_A_TASK, Addition
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import Outcome, add_all
+from hivemind_helper.plan.editing import TO_A_TASK, Addition, Outcome, add_all
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.inputs import MAX_IMPORT_BYTES
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import FORMAT, Fields, Kind
 
 _SHAPE = 'Use the shape that `hivemind plan --json` prints: {"entries": [{"kind": …, "key": …, "text": …}]}.'
-
 _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _List = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
