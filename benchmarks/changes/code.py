@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.changes.history import Revision, Score
-from hivemind_helper.interfaces.records import Snapshot
+from hivemind_helper.languages.records import Snapshot
 
 _HERE = Path(__file__).parent
 LABELLERS = {

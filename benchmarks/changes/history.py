@@ -11,9 +11,9 @@ from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.code.parser_process import Commit
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.hive import find_clone
-from hivemind_helper.interfaces.comparison import compare
-from hivemind_helper.interfaces.kinds import kind_of
-from hivemind_helper.interfaces.records import Comparison
+from hivemind_helper.languages.compare.changes import compare
+from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.records import Comparison
 
 _TARGET_SECONDS = 0.2
 

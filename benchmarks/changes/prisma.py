@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from benchmarks.changes.history import Revision, Score
-from hivemind_helper.interfaces.records import Comparison
+from hivemind_helper.languages.records import Comparison
 
 _BROKEN_COLUMN = re.compile(r'(?:DROP|RENAME) COLUMN "?(\w+)|ALTER COLUMN "?(\w+)"? (?:SET DATA )?TYPE')
 

@@ -14,7 +14,7 @@ from hivemind_helper.clone.location import locate
 from hivemind_helper.code.content import read_file
 from hivemind_helper.code.diffs import unfiltered
 from hivemind_helper.code.trees import Trees, is_plain
-from hivemind_helper.interfaces.records import Query, Snapshot
+from hivemind_helper.languages.records import Query, Snapshot
 
 _NOT_THE_PROJECTS = ("node_modules", ".venv", "site-packages")
 
@@ -110,14 +110,14 @@ def main() -> None:
 
 
 def _uses(project: Snapshot, queries: list[list[Any]], within: list[str] | None) -> object:
-    from hivemind_helper.uses.search import Search
+    from hivemind_helper.languages.infer.search import Search
 
     search = Search(project)
     return [search.uses(Query(*query), within) for query in queries]
 
 
 def _changes(before: Snapshot, after: Snapshot, files: list[list[str]]) -> object:
-    from hivemind_helper.interfaces.comparison import compare
+    from hivemind_helper.languages.compare.changes import compare
 
     pairs = [(_if_there(before, source), _if_there(after, path)) for source, path in files]
     return compare(before, after, [pair for pair in pairs if any(pair)])

@@ -12,8 +12,8 @@ from hivemind_helper import __version__
 from hivemind_helper.clone import files, helper, process
 from hivemind_helper.code.diffs import handwritten
 from hivemind_helper.code.lines import Line
-from hivemind_helper.interfaces.kinds import is_source
-from hivemind_helper.interfaces.records import Comparison, InterfaceChange, Query, Use
+from hivemind_helper.languages.kinds import is_source
+from hivemind_helper.languages.records import Comparison, InterfaceChange, Query, Use
 from hivemind_helper.plan.text import clean
 from hivemind_helper.store.failures import write_log
 from hivemind_helper.store.redaction import redact

@@ -39,7 +39,7 @@ _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _DOCSTRING = r'(?s)(\A|:\n[ \t]*)("""(?:.{0,5000}?)""")'
 
 
-class Name:
+class NameMatcher:
     """An identifier, meant to the letter, or a key such as `auth-token` that code spells in its own style."""
 
     def __init__(self, symbol: str) -> None:
@@ -57,7 +57,7 @@ class Name:
         return _matching(rf"(?<![A-Za-z0-9_]){spelled}{_NAME_END}", lines, self.needle)
 
 
-class Route:
+class RouteMatcher:
     """`POST /api/users/{id}`, written out, interpolated, concatenated, or split between a prefix and the rest."""
 
     def __init__(self, method: str, path: str) -> None:
@@ -95,7 +95,7 @@ class Route:
         return self._method not in _METHODS or not named or self._method in named
 
 
-class Field:
+class FieldMatcher:
     """`User.id` or `invoices.due_date`: on something called like its owner, or in a file that deals with its owner."""
 
     def __init__(self, owner: str, field: str) -> None:
@@ -145,12 +145,12 @@ def _declares(name: str, lines: list[str]) -> bool:
     return bool(re.search(declaration, "\n".join(lines)[:50_000]))
 
 
-def parse_symbol(symbol: str) -> Name | Route | Field:
+def parse_symbol(symbol: str) -> NameMatcher | RouteMatcher | FieldMatcher:
     method, _, rest = symbol.partition(" ")
     if symbol.startswith("/") or (method.isalpha() and rest.startswith("/")):
-        return Route("", method) if symbol.startswith("/") else Route(method, rest.split()[0])
+        return RouteMatcher("", method) if symbol.startswith("/") else RouteMatcher(method, rest.split()[0])
     *_, owner, field = ["", *symbol.replace("::", ".").replace("#", ".").removesuffix("()").split(".")]
-    return Field(owner, field) if owner.isidentifier() and field.isidentifier() else Name(symbol)
+    return FieldMatcher(owner, field) if owner.isidentifier() and field.isidentifier() else NameMatcher(symbol)
 
 
 def _matching(pattern: str, lines: list[str], needle: str) -> list[int]:
@@ -180,22 +180,22 @@ def declared(line: str) -> str:
     return found[1] if found else ""
 
 
-def may_define(matcher: Name | Route | Field, text: str) -> bool:
+def may_define(matcher: NameMatcher | RouteMatcher | FieldMatcher, text: str) -> bool:
     """A cheap test that must pass before any pattern is compiled."""
-    if not isinstance(matcher, Field):
+    if not isinstance(matcher, FieldMatcher):
         return True
     owner = matcher.owner.lower()
     return any(word in line for line in text.lower().split("\n") if owner in line for word in _TYPES.split("|"))
 
 
-def defining_lines(matcher: Name | Route | Field, lines: list[str]) -> list[int]:
+def defining_lines(matcher: NameMatcher | RouteMatcher | FieldMatcher, lines: list[str]) -> list[int]:
     """Indexes."""
     near = [index for index, line in enumerate(lines) if matcher.needle in line.lower()]
     if not near:
         return []
-    if isinstance(matcher, Route):
+    if isinstance(matcher, RouteMatcher):
         return [index for index in matcher.find(lines, []) if re.match(_DECLARES_A_ROUTE, lines[index])]
-    if isinstance(matcher, Name):
+    if isinstance(matcher, NameMatcher):
         name = re.escape(matcher.name)
         opening = rf"\b(?i:{_TYPES}|def|func|function|fn)\s+\W?{name}\b|^(?:export )?(?:const )?{name}\s*[=:]"
         return [index for index in near if re.search(opening, lines[index])]
@@ -264,7 +264,7 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-Matcher = Name | Route | Field
+Matcher = NameMatcher | RouteMatcher | FieldMatcher
 
 
 def symbols_of(key: str, symbols: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.interfaces.records import Comparison, InterfaceChange
+from hivemind_helper.languages.records import Comparison, InterfaceChange
 from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.plan.wording import worded

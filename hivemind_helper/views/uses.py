@@ -6,7 +6,7 @@ from hivemind_helper.code import parsing
 from hivemind_helper.code.lines import Line
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.interfaces.records import Query, Use
+from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.text import clean

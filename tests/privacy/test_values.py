@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from mcp import Client
 
 from hivemind_helper.code.content import Content, short_hash
-from hivemind_helper.interfaces.literals import without_new_literals
+from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.tools.server import build
 from tests.code import Host, branch, commit, pull, write
-from tests.interfaces.cases import compared
+from tests.languages.cases import compared
 from tests.privacy.remote import every_object
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync

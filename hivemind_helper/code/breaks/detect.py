@@ -16,9 +16,9 @@ from hivemind_helper.code.footprint import MAX_BREAKS, Footprint, place_of
 from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import Shared
-from hivemind_helper.interfaces.kinds import is_source
-from hivemind_helper.interfaces.literals import without_new_literals
-from hivemind_helper.interfaces.records import InterfaceChange
+from hivemind_helper.languages.kinds import is_source
+from hivemind_helper.languages.literals import without_new_literals
+from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import parse_symbol
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing
 from hivemind_helper.store import detected

@@ -10,8 +10,8 @@ from hivemind_helper.code.landing import traces
 from hivemind_helper.code.landing.judge import is_put_aside
 from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.interfaces.literals import without_new_literals
-from hivemind_helper.interfaces.records import InterfaceChange
+from hivemind_helper.languages.literals import without_new_literals
+from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, Trace
 from hivemind_helper.store.detected import Break, id_of
 

@@ -27,8 +27,8 @@ from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.landing.contracts import Contract, own_edits
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
-from hivemind_helper.interfaces.records import Query, Use
-from hivemind_helper.languages.text import Field, matchers, parse_symbol, symbols_of, uses_in
+from hivemind_helper.languages.records import Query, Use
+from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.text import clean_key, listed
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.shapes import Followed
@@ -46,7 +46,7 @@ def query_for(key: str, defined_in: str, kind: str, how: str) -> Query:
 def may_use(key: str, lowered: str) -> bool:
     """A cheap test, before a process is started. Code may spell the name in its own case."""
     matcher = parse_symbol(key)
-    if isinstance(matcher, Field):
+    if isinstance(matcher, FieldMatcher):
         return matcher.field.lower().replace("_", "") in lowered.replace("_", "")
     return matcher.needle in lowered
 

@@ -9,9 +9,9 @@ from hivemind_helper.clone.globs import covers
 from hivemind_helper.code.content import Content, words
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.languages.text import (
-    Field,
+    FieldMatcher,
     Matcher,
-    Name,
+    NameMatcher,
     block,
     declared,
     definitions_in,
@@ -122,7 +122,7 @@ def _within_its_lines(contract: Contract, file: FileChange) -> list[Edit]:
 
 def _is_searchable(contract: Contract) -> bool:
     """A key such as `Orders API` names nothing in the code, so all of its files are its lines."""
-    return any(not isinstance(matcher, Name) or matcher.name.isidentifier() for matcher in contract.matchers)
+    return any(not isinstance(matcher, NameMatcher) or matcher.name.isidentifier() for matcher in contract.matchers)
 
 
 def _cut(lines: range, own: set[int]) -> range:
@@ -188,7 +188,7 @@ def vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> 
 
     def has(symbol: str, index: int) -> bool:
         wanted = matchers([symbol])
-        named = isinstance(wanted[0], Field) and wanted[0].field in map(declared, lines[index].split("\n"))
+        named = isinstance(wanted[0], FieldMatcher) and wanted[0].field in map(declared, lines[index].split("\n"))
         return named or bool(lines_using(wanted, lines[index], texts[index]))
 
     gone = [symbol for symbol in contract.symbols if symbol and has(symbol, side) and not has(symbol, 1 - side)]
@@ -205,7 +205,9 @@ def changed_names(contract: Contract, files: Sequence[FileChange]) -> dict[str, 
     # A migration adds a line to take a column away.
     columns = set(_SQL_TAKES_AWAY.findall("\n".join(new)))
     dropped = [
-        s for s in contract.symbols if s and isinstance(field := parse_symbol(s), Field) and field.field in columns
+        s
+        for s in contract.symbols
+        if s and isinstance(field := parse_symbol(s), FieldMatcher) and field.field in columns
     ]
     found = {
         "removed": [*vanished(contract, files), *dropped, *(name for name in was if name not in after)],

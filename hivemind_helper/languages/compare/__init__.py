@@ -1,0 +1,1 @@
+"""What has changed in the declarations of two snapshots, in any language."""

@@ -1,0 +1,284 @@
+"""What has changed in a project's interfaces between two snapshots."""
+
+import importlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol, cast
+
+from hivemind_helper.languages.compare import pairing
+from hivemind_helper.languages.compare.declarations import (
+    OBJECT,
+    Declaration,
+    FilePair,
+    Files,
+    Finder,
+    Flow,
+    Reading,
+    Unreadable,
+)
+from hivemind_helper.languages.compare.project import MAX_HOPS, text_at
+from hivemind_helper.languages.compare.severity import Severity, ShapeJudge
+from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
+
+# By kind of file. A reader is imported when it is needed, as some of their libraries take long to load.
+READERS = {
+    "python": "hivemind_helper.languages.python.declarations",
+    "typescript": "hivemind_helper.languages.typescript.declarations",
+    "go": "hivemind_helper.languages.go.declarations",
+    "openapi": "hivemind_helper.languages.schemas.openapi",
+    "graphql": "hivemind_helper.languages.schemas.graphql",
+    "prisma": "hivemind_helper.languages.schemas.prisma",
+    "sql": "hivemind_helper.languages.schemas.sql",
+    "env": "hivemind_helper.languages.schemas.env",
+}
+_HOW: dict[Severity, How] = {Severity.RELAXED: "relaxed", Severity.REQUIRED: "required"}
+
+
+class Reader(Protocol):
+    def read(self, before: Snapshot, after: Snapshot, files: Files) -> Reading: ...
+
+
+def compare(before: Snapshot, after: Snapshot, files: Sequence[tuple[str, str]]) -> Comparison:
+    """`files` are those that differ: each one's path before and after, empty on a side that it is not on."""
+    by_kind = defaultdict(list)
+    for source, path in sorted(set(files)):
+        for kind in {kind_of(source), kind_of(path)} - {""}:
+            by_kind[kind].append((source if kind_of(source) == kind else "", path if kind_of(path) == kind else ""))
+    changes, unread = [], []
+    for kind, pairs in sorted(by_kind.items()):
+        try:
+            found = compare_kind(kind, before, after, pairs)
+        except Exception:  # Whatever one library makes of strange text, the other kinds still count.
+            found = Comparison([], [path or source for source, path in pairs])
+        changes += found.changes
+        unread += found.unread
+    changes.sort(key=lambda change: (change["path"], change["key"], change["how"], change["source"]))
+    return Comparison(changes, sorted(set(unread)))
+
+
+def compare_kind(kind: str, before: Snapshot, after: Snapshot, files: Files) -> Comparison:
+    reading = cast(Reader, importlib.import_module(READERS[kind])).read(before, after, files)
+    written = "\n".join(_new_lines(before, after, source, path) for source, path in reading.unread)
+    words = set(re.findall(r"[\w$]+", written))
+    too_large = {path for _, path in reading.unread if _text(after, path) is None}
+
+    def is_hidden(declaration: Declaration) -> bool:
+        name = (re.findall(r"[\w$]+", re.sub(r"\{\}", "", declaration.identity)) or [""])[-1]
+        if declaration.kind == "route" and declaration.name.endswith(" /"):
+            return bool(reading.unread)
+        return name in words or bool(too_large and too_large.intersection(after.containing(name)))
+
+    return Comparison(Differ(reading, is_hidden).changes(), [path or source for source, path in reading.unread])
+
+
+def _text(snapshot: Snapshot, path: str) -> str | None:
+    with suppress(Unreadable):
+        return text_at(snapshot, path) or ""
+    return None
+
+
+def _new_lines(before: Snapshot, after: Snapshot, source: str, path: str) -> str:
+    old, new = (_text(before, source) or "").split("\n"), (_text(after, path) or "").split("\n")
+    return "\n".join(set(new) - set(old))
+
+
+class _Found(NamedTuple):
+    how: How
+    breaking: bool
+    old: Declaration | None  # Its name is its whole key.
+    new: Declaration | None
+
+
+def _record(found: _Found, renamed_files: dict[str, str]) -> InterfaceChange:
+    old, new = (side or Declaration("", "type") for side in (found.old, found.new))
+    return InterfaceChange(
+        key=old.name or new.name,
+        kind=old.kind if found.old else new.kind,
+        how=found.how,
+        breaking=found.breaking,
+        old=" ".join(old.shape.split()) or None,
+        new=" ".join(new.shape.split()) or None,
+        now=new.name if found.how == "renamed" else "",
+        path=new.path or old.removed_in or renamed_files.get(old.path) or old.path,
+        source=old.path or next((source for source, path in renamed_files.items() if path == new.path), "") or new.path,
+        old_line=old.line,
+        new_line=new.line,
+    )
+
+
+@dataclass
+class _Lineage:
+    """What a type has, with what it inherits."""
+
+    members: dict[str, Declaration]
+    built: bool
+    origins: dict[str, Declaration] = field(default_factory=dict)  # The public base that each member comes from.
+    bases: set[str] = field(default_factory=set)
+    unseen: set[str] = field(default_factory=set)  # Bases that may have anything.
+
+
+def _lineage(owner: Declaration, find: Finder, within: tuple[Declaration, ...] = ()) -> _Lineage:
+    lineage = _Lineage(dict(owner.members), owner.built)
+    for base in owner.bases if len(within) < MAX_HOPS else ():
+        try:
+            parent = find(owner.path, base.name)
+        except Unreadable:
+            lineage.unseen.add(base.name)
+            continue
+        is_opaque = parent and parent.structural and not (parent.members or parent.bases or OBJECT in parent.type)
+        if not parent or is_opaque or parent in (owner, *within):
+            lineage.unseen.update([base.name] if owner.structural else [])
+            continue
+        above = _lineage(parent, find, (owner, *within))
+        lineage.built |= above.built and not owner.structural
+        lineage.bases |= {parent.name, *above.bases}
+        lineage.unseen |= above.unseen
+        for name, member in above.members.items():
+            if name not in lineage.members and name not in base.without and name in (base.only or [name]):
+                lineage.members[name] = member
+                if origin := above.origins.get(name, parent if parent.public else None):
+                    lineage.origins[name] = origin
+    return lineage
+
+
+def _keyed(owner: Declaration | None, member: Declaration) -> Declaration:
+    if not owner:
+        return member
+    place = (member.path, member.line) if owner.path == member.path or not owner.bases else (owner.path, owner.line)
+    return replace(member, name=f"{owner.name}.{member.name}", path=place[0], line=place[1])
+
+
+def _shown(declarations: Iterable[Declaration]) -> list[Declaration]:
+    return [declaration for declaration in declarations if declaration.shape and declaration.public]
+
+
+def _outline(owner: Declaration) -> object:
+    return owner.bases, owner.built, [(member.shape, member.required) for member in owner.members.values()]
+
+
+class Differ:
+    def __init__(self, reading: Reading, is_hidden: Callable[[Declaration], bool]) -> None:
+        """`is_hidden` tells whether something may have moved to a file that cannot be read."""
+        self._reading, self._is_hidden = reading, is_hidden
+        self._old_files = {edit.old.path: edit.old.declarations for edit in reading.edits}
+        self._new_files = {edit.new.path: edit.new.declarations for edit in reading.edits}
+        self._found: list[_Found] = []
+        self._lifted: set[tuple[str, str]] = set()  # The members that a base took over, by path and key.
+
+    def changes(self) -> list[InterfaceChange]:
+        left = [(edit, *self._match_in_place(edit)) for edit in self._reading.edits]
+        moved = pairing.moves([d for _, gone, _ in left for d in gone], [d for _, _, fresh in left for d in fresh])
+        for old, new in moved.items():
+            self._compare(old, new)
+        arrived = set(moved.values())
+        for edit, gone, fresh in left:
+            gone = [old for old in gone if old not in moved and not self._is_elsewhere(old, edit)]
+            fresh = [new for new in fresh if new not in arrived]
+            self._list(gone, fresh, pairing.renames(gone, fresh, edit.old.declarations, edit.new.declarations))
+        self._join_extensions()
+        renamed_files = {edit.old.path: edit.new.path for edit in self._reading.edits}
+        kept = [f for f in self._found if f.old or not f.new or (f.new.path, f.new.name) not in self._lifted]
+        return [_record(found, renamed_files) for found in kept]
+
+    def _match_in_place(self, edit: FilePair) -> tuple[list[Declaration], list[Declaration]]:
+        """Returns what is left on each side."""
+        olds, news = (pairing.Siblings({d.identity: d for d in _shown(side.declarations.values())}) for side in edit)
+        for identity, old in olds.items():
+            if identity in news:
+                self._compare(old, news[identity])
+        return [d for key, d in olds.items() if key not in news], [d for key, d in news.items() if key not in olds]
+
+    def _is_elsewhere(self, old: Declaration, edit: FilePair) -> bool:
+        """Its name may now be an import, an alias, or something else that we cannot see into."""
+        if (stand_in := edit.new.declarations.get(old.identity)) and stand_in.public:
+            with suppress(Unreadable):
+                if new := self._reading.find_new(edit.new.path, old.identity):
+                    self._compare(old, replace(new, name=old.name))
+            return True
+        return self._is_hidden(old)
+
+    def _list(
+        self,
+        gone: list[Declaration],
+        fresh: list[Declaration],
+        renamed: pairing.Pairs,
+        owners: tuple[Declaration | None, Declaration | None] = (None, None),
+        built: bool = False,
+    ) -> None:
+        for old in gone:
+            new = renamed.get(old)
+            how: How = "removed" if not new else "retyped" if new.name == old.name else "renamed"
+            self._found.append(_Found(how, True, _keyed(owners[0], old), new and _keyed(owners[1], new)))
+            for name, member in old.members.items() if old.kind == "type" and how != "retyped" else ():
+                heir = new and name in new.members and _keyed(new, new.members[name])
+                if member.shape:
+                    self._found.append(
+                        _Found("renamed" if heir else "removed", True, _keyed(old, member), heir or None)
+                    )
+        successors = {new: old for old, new in renamed.items()}
+        new_types = {f"{new.name}." for new in fresh if new.kind == "type"}
+        for new in fresh:
+            if new in successors and successors[new].name == new.name:
+                continue
+            is_needed = new.required and (built or new.built) and (owners[1] or new).flow != "out"
+            is_needed &= new not in successors and not new.name.startswith(tuple(new_types))
+            self._found.append(_Found("required" if is_needed else "added", is_needed, None, _keyed(owners[1], new)))
+            for member in _shown(new.members.values()) if new.kind == "type" else ():
+                self._found.append(_Found("added", False, None, _keyed(new, member)))
+
+    def _judge(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> None:
+        judge = ShapeJudge(self._old_files.get(old.path, {}).get, self._new_files.get(new.path, {}).get)
+        if verdict := judge.verdict(old, new, flow, built):
+            self._found.append(_Found(_HOW.get(verdict, "retyped"), verdict >= Severity.REQUIRED, old, new))
+
+    def _compare(self, old: Declaration, new: Declaration) -> None:
+        if old.kind == new.kind == "type" and all(side.members or side.bases or not side.type for side in (old, new)):
+            self._judge(replace(old, type=frozenset()), replace(new, type=frozenset()), "both")
+            self._compare_members(old, new)
+        elif old.kind == new.kind == "type":
+            self._judge(old, new, "out" if new.flow == "out" else "in")  # An alias may gain alternatives.
+        else:
+            self._judge(old, new, new.flow)
+
+    def _compare_members(self, old: Declaration, new: Declaration) -> None:
+        """What a public base still hands down is reported for that base."""
+        local = [self._new_files.get(new.path, {}).get(base.name) for base in new.bases]
+        if new.bases and _outline(old) == _outline(new) and all(not base or base.public for base in local):
+            return
+        was, now = _lineage(old, self._reading.find_old), _lineage(new, self._reading.find_new)
+        built, gone, fresh = was.built and now.built, [], []
+        for name, member in was.members.items():
+            origin, heir = was.origins.get(name), now.origins.get(name)
+            if name not in now.members:
+                is_lost_above = origin and origin.name in now.bases and old.bases == new.bases
+                if not (is_lost_above or now.unseen - was.unseen or (origin and self._has_lost(origin, name))):
+                    gone.append(member)
+            elif not (origin and heir and origin.name == heir.name):
+                counterpart = now.members[name]
+                self._judge(_keyed(old, member), _keyed(new, counterpart), new.flow, built or counterpart.built)
+                self._lifted.update([(heir.path, f"{heir.name}.{name}")] if heir else [])
+        for name, member in now.members.items():
+            heir = now.origins.get(name)
+            if name not in was.members and not (heir and heir.name in was.bases):
+                fresh.append(member)
+        gone, fresh = _shown(gone), _shown(fresh)
+        built &= not was.unseen - now.unseen
+        self._list(gone, fresh, pairing.renames(gone, fresh, was.members, now.members), (old, new), built)
+
+    def _has_lost(self, base: Declaration, name: str) -> bool:
+        now = self._new_files.get(base.path, {}).get(base.identity)
+        return bool(now and now.shape and name not in now.members)
+
+    def _join_extensions(self) -> None:
+        """A member may move between its type's own body and an extension of that type."""
+        apart = {key for files in (self._old_files, self._new_files) for file in files.values() for key in file}
+        came = {f.new.name: f for f in self._found if f.new and not f.old and "." in f.new.name and f.new.name in apart}
+        for went in [found for found in self._found if found.how == "removed"]:
+            if went.old and (found := came.pop(went.old.name, None)) and found.new:
+                self._found.remove(went)
+                self._found.remove(found)
+                self._judge(went.old, found.new, found.new.flow)

@@ -1,0 +1,119 @@
+"""Whether the new form of a declaration breaks those who use the old one."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from enum import IntEnum
+
+from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow
+
+MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
+_QUALIFIER = re.compile(r"""("[^"]*")|\b[A-Za-z_]\w*\.(?=[A-Za-z_])""")
+_NAME_OR_STRING = re.compile(r'"[^"]*"|[\w.$-]+')
+_ANYTHING = {"any", "unknown", "Any"}
+Lookup = Callable[[str], Declaration | None]
+
+
+class Severity(IntEnum):
+    """The gravest one counts."""
+
+    SAME = 0
+    RESTATED = 1  # A first annotation, a narrower result: it reads differently, and its users are safe.
+    RELAXED = 2
+    REQUIRED = 3
+    RETYPED = 4
+
+
+def _unqualified(types: frozenset[str]) -> frozenset[str]:
+    return frozenset(_QUALIFIER.sub(r"\1", text) for text in types)
+
+
+def _qualifiers(types: frozenset[str]) -> set[str]:
+    return {match[0] for text in types for match in _QUALIFIER.finditer(text) if not match[1]}
+
+
+def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Severity:
+    # `UUID` is `uuid.UUID`, but `sql.DB` is not `gorm.DB`.
+    if old != new and (_qualifiers(old) <= _qualifiers(new) or _qualifiers(old) >= _qualifiers(new)):
+        old, new = _unqualified(old), _unqualified(new)
+    if old == new:
+        return Severity.SAME
+    if not (old and new) or (flow == "out" and (new < old or old & _ANYTHING)):
+        return Severity.RESTATED
+    return Severity.RELAXED if flow == "in" and (old < new or new & _ANYTHING) else Severity.RETYPED
+
+
+def _substituted(text: str, name: str, meaning: str) -> str:
+    return _NAME_OR_STRING.sub(lambda found: meaning if found[0] == name else found[0], text)
+
+
+def _expanded(declaration: Declaration, definition: Lookup, keep: frozenset[str]) -> Declaration:
+    """With one of the names in its type replaced by what it stands for."""
+    for text in sorted(declaration.type - keep):
+        for name in _NAME_OR_STRING.findall(text):
+            if not ((found := definition(name)) and found.structural and found.type):
+                continue
+            if text == name or (len(found.type) == 1 and found.parameters is None):
+                alternatives = declaration.type - {text} | {_substituted(text, name, other) for other in found.type}
+                members = found.members if any(OBJECT in other for other in found.type) else declaration.members
+                parameters = found.parameters if declaration.parameters is None else declaration.parameters
+                return replace(declaration, type=alternatives, members=members, parameters=parameters)
+    return declaration
+
+
+class ShapeJudge:
+    def __init__(self, old_definition: Lookup, new_definition: Lookup) -> None:
+        self._old, self._new, self._expansions = old_definition, new_definition, 0
+
+    def verdict(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> Severity:
+        if not (old.shape and new.shape):
+            return Severity.SAME
+        while old.type != new.type:
+            if self._expansions == MAX_EXPANSIONS:  # Types that contain themselves, and have not differed so far.
+                return Severity.SAME
+            wider = _expanded(old, self._old, new.type), _expanded(new, self._new, old.type)
+            if wider == (old, new):
+                break
+            (old, new), self._expansions = wider, self._expansions + 1
+        is_needed = (new.required and not old.required) or (flow == "in" and old.type - new.type == {"null"})
+        if built and flow != "out" and is_needed and new.type and new.type < old.type:
+            return Severity.REQUIRED
+        return max(self._findings(old, new, flow, built))
+
+    def _findings(self, old: Declaration, new: Declaration, flow: Flow, built: bool) -> Iterator[Severity]:
+        inner: Flow = "out" if new.parameters is not None and new.kind != "type" else flow
+        yield _of_types(old.type, new.type, inner)
+        if old.mode and new.mode and old.mode != new.mode:
+            yield Severity.RETYPED
+        if built and old.required != new.required:
+            if flow == "out":
+                yield Severity.RESTATED if new.required else Severity.RETYPED
+            else:
+                yield Severity.REQUIRED if new.required else Severity.RELAXED
+        if old.parameters is not None and new.parameters is not None:
+            yield from self._of_parameters(old.parameters, new.parameters)
+        elif old.type and new.type and new.kind != "type" and (old.parameters is None) != (new.parameters is None):
+            yield Severity.RETYPED
+        if old.type and new.type and not (old.type | new.type) & _ANYTHING:
+            yield from self._of_parts(old.members, new.members, inner)
+
+    def _of_parts(self, old: dict[str, Declaration], new: dict[str, Declaration], flow: Flow) -> Iterator[Severity]:
+        for name, part in old.items():
+            yield self.verdict(part, new[name], flow) if name in new else Severity.RETYPED
+        for name in new.keys() - old.keys():
+            yield Severity.REQUIRED if new[name].required and flow != "out" else Severity.RELAXED
+
+    def _of_parameters(self, old: list[Declaration], new: list[Declaration]) -> Iterator[Severity]:
+        """One with a name is known by that, and must also keep its position if it had one."""
+        by_slot = {parameter.slot: parameter for parameter in new if parameter.slot}
+        by_name = {parameter.name: parameter for parameter in new if parameter.name}
+        gained = {parameter.name or parameter.slot: parameter for parameter in new}
+        kept = {}
+        for parameter in old:
+            match = by_name.get(parameter.name) if parameter.name else by_slot.get(parameter.slot)
+            kept[(match or parameter).name or parameter.slot] = parameter
+        findings = list(self._of_parts(kept, gained, "in"))
+        yield from findings
+        shifted = any(part.slot and name in gained and gained[name].slot != part.slot for name, part in kept.items())
+        if shifted and Severity.REQUIRED not in findings:
+            yield Severity.RETYPED

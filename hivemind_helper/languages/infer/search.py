@@ -1,0 +1,176 @@
+"""Finding a key's uses in a project."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from posixpath import basename, dirname
+
+from hivemind_helper.languages.go.inference import Go
+from hivemind_helper.languages.infer.program import Program, TooHard
+from hivemind_helper.languages.infer.source import SourceFile
+from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, Owner, carriers
+from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.modules import read
+from hivemind_helper.languages.python.inference import Python
+from hivemind_helper.languages.records import Query, Snapshot, Use
+from hivemind_helper.languages.schemas import queries
+from hivemind_helper.languages.syntax import child, descendants, language_of, parts, text_of
+from hivemind_helper.languages.text import (
+    FieldMatcher,
+    Matcher,
+    NameMatcher,
+    RouteMatcher,
+    matchers,
+    symbols_of,
+    uses_in,
+)
+from hivemind_helper.languages.typescript.inference import TypeScript
+
+_NO_CODE = re.compile(
+    r"(?i)(\.(csv|tsv|jsonl|ndjson|geojson|har|log|svg|map|snap|po|pot|ipynb|sum|patch|diff|min\.js|min\.css)"
+    r"|[.-]lock(b|file|\.json|\.yaml|\.hcl)?|shrinkwrap\.json|(^|/)(changelog|license|readme|authors))$"
+)
+_MAX_DATA_CHARS = 20_000  # A longer JSON or YAML file is data, not configuration.
+_MAX_ROUNDS = 4
+_MAX_HOMES = 5
+_ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
+
+
+class Search:
+    """What it has parsed for one query serves the next."""
+
+    def __init__(self, project: Snapshot) -> None:
+        self._project = project
+        self._program = Program(project, {"python": Python, "typescript": TypeScript, "go": Go})
+
+    def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
+        """In these files, or in all. Sorted."""
+        found: set[Use] = set()
+        for matcher in matchers(symbols_of(query.key, [])):
+            for home in [query.defined_in] if query.defined_in else self._homes(matcher) or [""]:
+                self._program.begin(home)
+                with suppress(TooHard, RecursionError):
+                    if matcher.needle.strip():
+                        found.update(self._uses(matcher, query._replace(defined_in=home), within))
+        return sorted(found)
+
+    def _homes(self, matcher: Matcher) -> list[str]:
+        """The files that declare a type with this field, or else without. With "", the search goes by its name."""
+        if not isinstance(matcher, FieldMatcher):
+            return []
+        self._program.begin("")
+        declares = re.compile(rf"\b(?:class|interface|type|enum|const|model|input) +{re.escape(matcher.owner)}\b")
+        paths = [path for path in self._containing([f" {matcher.owner}"]) if declares.search(self._text(path))]
+        schemas = [path for path in paths if kind_of(path) in ("prisma", "graphql")]
+        code = [path for path in paths if language_of(path)]
+        homes = [path for path in code if Owner(self._program, matcher.owner, path).has(matcher.field)]
+        if not (schemas or homes) and len(code) <= _MAX_HOMES:
+            return ["", *code]
+        return [*schemas, *homes] if len(homes) <= _MAX_HOMES else []
+
+    def _uses(self, matcher: Matcher, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
+        if isinstance(matcher, FieldMatcher):
+            owner = Owner(self._program, matcher.owner, query.defined_in)
+            if query.lacking:
+                yield from self._lacking(owner, matcher.field, within)
+                return
+            field = FieldUses(owner, matcher.field)
+            paths = self._containing(field.needles, within)
+            yield from (use for source in self._sources(paths) for use in _located(source, field.offsets(source)))
+        elif isinstance(matcher, NameMatcher) and matcher.name.replace("$", "_").isidentifier():
+            paths = self._containing([matcher.name], within)
+            yield from self._named(matcher.name, query.defined_in, paths, whole=within is None)
+        else:
+            paths = self._containing([matcher.needle], within)
+            yield from (use for source in self._sources(paths) for use in _in_code_text(matcher, source))
+        for path in paths:
+            if not language_of(path) and path != query.defined_in:
+                yield from (Use(path, line) for line in uses_in([matcher], path, self._text(path)))
+
+    def _containing(self, words: Iterable[str], within: Sequence[str] | None = None) -> list[str]:
+        if within is None:
+            within = [path for word in words if word.isprintable() for path in self._project.containing(word)]
+        return sorted({path for path in within if not _NO_CODE.search(path)})
+
+    def _sources(self, paths: Iterable[str]) -> list[SourceFile]:
+        return [self._program.source(path) for path in paths if language_of(path)]
+
+    def _text(self, path: str) -> str:
+        text = read(self._project, path)
+        return "" if path.endswith((".json", ".xml", ".yaml", ".yml")) and len(text) > _MAX_DATA_CHARS else text
+
+    def _named(self, name: str, defined_in: str, paths: list[str], *, whole: bool) -> Iterator[Use]:
+        finder = NameUses(Owner(self._program, name, defined_in), defined_in)
+        searched = {name}
+        for _ in range(_MAX_ROUNDS):
+            for source in self._sources(paths):
+                yield from _located(source, finder.offsets(source, every_import=not whole))
+                is_default = any(text_of(node) == name for node in source.exports("default")) if whole else False
+                for importer in self._sources(self._containing([_module_name(source.path)]) if is_default else ()):
+                    yield from _located(importer, finder.offsets(importer, every_import=True))
+            paths = self._containing(sorted(finder.aliases - searched)) if whole else []
+            searched |= finder.aliases
+
+    def _lacking(self, owner: Owner, field: str, within: Sequence[str] | None) -> Iterator[Use]:
+        paths = self._containing([owner.needle], within)
+        for path in paths:
+            text = _without_comments(self._program.source(path)) if language_of(path) else self._text(path)
+            if owner.may_be_table and (language_of(path) or not path.endswith((".md", ".rst", ".txt"))):
+                yield from (Use(path, line) for line in queries.inserts_without(text, owner.name, field))
+        sources = self._sources(paths) if within is not None else self._builders(owner, self._sources(paths))
+        yield from (use for source in sources for use in _located(source, Lacking(owner, field).offsets(source)))
+
+    def _builders(self, owner: Owner, naming_it: list[SourceFile]) -> list[SourceFile]:
+        """Also the files that name a type or a function which takes the owner."""
+        everything = self._sources(self._containing((), self._project.paths))
+        found, names, known = dict.fromkeys(naming_it), {owner.name}, set[str]()
+        for _ in range(_MAX_ROUNDS):
+            mentions = [(source, name) for source in everything for name in sorted(names) if source.mentions(name)]
+            found.update(dict.fromkeys(source for source, _ in mentions))
+            known |= names
+            names = {each for source, name in mentions for each in carriers(source, name)} - known
+        return list(found)
+
+
+def _located(source: SourceFile, offsets: Iterable[int]) -> Iterator[Use]:
+    line, counted = 1, 0
+    for offset in sorted(offsets):
+        line, counted = line + source.data.count(b"\n", counted, offset), offset
+        yield Use(source.path, line)
+
+
+def _module_name(path: str) -> str:
+    name = basename(path).partition(".")[0]
+    return (basename(dirname(path)) if name == "index" else "") or name or path
+
+
+def _without_comments(source: SourceFile) -> str:
+    """Nor docstrings. The lines keep their numbers."""
+    data = bytearray(source.data)
+    for mark in re.finditer(rb"#|//|/\*|\"\"\"|'''", source.data):
+        if data[mark.start()] != ord(" "):
+            node = source.at(mark.start())
+            node = source.up(node) if node.type == "string_start" else node
+            if node.type == "comment" or (node.type == "string" and source.up(node).type == "expression_statement"):
+                data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")
+    return data.decode(errors="replace")
+
+
+def _in_code_text(matcher: Matcher, source: SourceFile) -> Iterator[Use]:
+    if matcher.needle not in source.text.lower():
+        return
+    lines = uses_in([matcher], source.path, _without_comments(source))
+    declaring = (
+        set(_located(source, _route_declarations(source))) if lines and isinstance(matcher, RouteMatcher) else set()
+    )
+    yield from (use for line in lines if (use := Use(source.path, line)) not in declaring)
+
+
+def _route_declarations(source: SourceFile) -> Iterator[int]:
+    """Where a path is given to a decorator, or to a router together with its handler."""
+    for node in descendants(source.root):
+        if arguments := parts(child(node, "arguments")):
+            router, _, verb = text_of(child(node, "function"))[-80:].rpartition(".")
+            has_handler = len(arguments) > 1 and (verb.startswith("Handle") or _ROUTERS.search(router))
+            if has_handler or source.up(node).type == "decorator":
+                yield arguments[0].start_byte

@@ -1,0 +1,237 @@
+"""One file, read only as far as a question needs. Each language fills in what its syntax means."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from tree_sitter import Node
+
+from hivemind_helper.languages.infer.types import FOREIGN, LOST, Definition, Guess, Module, Named, Type, union
+from hivemind_helper.languages.syntax import first, holds, parse, text_of
+
+if TYPE_CHECKING:
+    from hivemind_helper.languages.infer.program import Program
+
+_WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$#" else 32 for byte in range(256))
+_MEMBER_ROLES = (
+    *("attribute.attribute", "keyword_argument.name", "keyword_pattern"),
+    *("nested_type_identifier.name", "qualified_type.name"),
+)
+_MAX_DEPTH = 400
+_MAX_DECLARATIONS = 12
+
+
+class Import(NamedTuple):
+    module: Module
+    name: str  # empty for the module itself
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Node | None
+
+
+class Construction(NamedTuple):
+    type: Type
+    names: list[str]
+    unnamed: int = 0  # how many members are given by position
+
+
+class SourceFile(ABC):
+    CONSTRUCTIONS: tuple[str, ...]  # the kinds of node that may build something
+    SHARES_MEMBERS = False  # whether a member that is declared again is one with its base's
+
+    def __init__(self, program: "Program", path: str, text: str) -> None:
+        self.program, self.path, self.text = program, path, text
+        self.data = text.encode(errors="replace")
+        self._words = b" " + self.data.translate(_WORDS_ONLY) + b" "
+        self._places: dict[int, tuple[Node, str]] = {}
+        self._occurrences: dict[str, list[Node]] = {}
+        self._homes: dict[tuple[str, str], dict[Node, list[Node]]] = {}
+
+    @cached_property
+    def root(self) -> Node:
+        """Empty if it is nested too deeply: finding a node's parent takes as long as the node is deep."""
+        node = root = parse(self.path, self.text)
+        for _ in range(_MAX_DEPTH):
+            if node.descendant_count < _MAX_DEPTH:
+                return root
+            node = max(node.children, key=lambda child: child.descendant_count)
+        return parse(self.path, "")
+
+    def mentions(self, word: str) -> bool:
+        return f" {word} ".encode(errors="replace") in self._words
+
+    def offsets(self, word: str) -> Iterator[int]:
+        needle, start = f" {word} ".encode(errors="replace"), -1
+        while (start := self._words.find(needle, start + 1)) >= 0:
+            yield start
+
+    def at(self, offset: int) -> Node:
+        return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
+
+    def occurrences(self, word: str) -> list[Node]:
+        """The tokens that are this word: names, and strings that hold nothing else."""
+        if word not in self._occurrences:
+            nodes = map(self.at, self.offsets(word))
+            size = len(word.encode(errors="replace"))
+            self._occurrences[word] = [node for node in nodes if node.end_byte - node.start_byte == size]
+        return self._occurrences[word]
+
+    def place(self, node: Node) -> tuple[Node, str]:
+        """Its parent, and its role there, as in `call.function`. The root has no role."""
+        if node.id not in self._places:
+            parent, role = node.parent, ""
+            if parent:
+                cursor = parent.walk()
+                cursor.goto_first_child_for_byte(node.start_byte)
+                role = f"{parent.type}.{cursor.field_name}" if cursor.field_name else parent.type
+            self._places[node.id] = parent or node, role
+        return self._places[node.id]
+
+    def up(self, node: Node, steps: int = 1) -> Node:
+        for _ in range(steps):
+            node = self.place(node)[0]
+        return node
+
+    def enclosing(self, node: Node, kinds: Iterable[str]) -> Node:
+        """The root if there is none."""
+        while True:
+            node, role = self.place(node)
+            if not role or node.type in kinds:
+                return node
+
+    def statements(self, function: Node, keyword: str, functions: Iterable[str]) -> list[Node]:
+        """A function's own `return` or `yield` statements."""
+        inside = (self.up(node) for node in self.occurrences(keyword) if holds(function, node))
+        return [node for node in inside if self.enclosing(node, functions) == function][:_MAX_DECLARATIONS]
+
+    def string_around(self, node: Node) -> tuple[bytes, int]:
+        """The text of the string that this is part of, with what is joined to it, and where that starts."""
+        if "string" not in node.type:
+            return b"", 0
+        while "string" in self.up(node).type or self.up(node).type in ("binary_expression", "binary_operator"):
+            node = self.up(node)
+        return node.text or b"", node.start_byte
+
+    def is_member(self, node: Node) -> bool:
+        """Whether the word belongs to what stands before it, and is not looked for in the scopes around it."""
+        parent, role = self.place(node)
+        is_later = role in ("dotted_name", "member_type") and node != first(parent)
+        return is_later or role in _MEMBER_ROLES or node.type in ("property_identifier", "field_identifier")
+
+    def homes(self, name: str, home_of: Callable[[Node], Node | None]) -> dict[Node, list[Node]]:
+        """Where the name is declared, by scope or by shape."""
+        key = name, home_of.__name__
+        if key not in self._homes:
+            found: dict[Node, list[Node]] = {}
+            for node in self.occurrences(name):
+                if home := home_of(node):
+                    found.setdefault(home, []).append(node)
+            self._homes[key] = found
+        return self._homes[key]
+
+    def resolve(self, node: Node) -> list[Definition]:
+        """What a name refers to from where it stands."""
+        homes = self.homes(text_of(node), self.scope_of)
+        for scope in sorted((each for each in homes if holds(each, node)), key=lambda each: each.descendant_count):
+            if found := self.visible(node, scope, homes[scope]):
+                return self.declarations(found)
+        return self.program.export(self.wildcards(), text_of(node))
+
+    def declarations(self, nodes: Iterable[Node]) -> list[Definition]:
+        return [Definition(self, node) for node in nodes][:_MAX_DECLARATIONS]
+
+    def value(self, node: Node | None) -> Type:
+        """The type of an expression or a declared name, or the type that an annotation means."""
+        return self.program.once(self.evaluate, node) if node else ()
+
+    def values(self, nodes: Iterable[Node | None]) -> Type:
+        return union(map(self.value, nodes))
+
+    def expected(self, node: Node) -> Type:
+        """The type that its surroundings ask of an expression."""
+        return self.program.once(self.context, node)
+
+    def referred(self, node: Node) -> Type:
+        """The type of a name that is not declared just here."""
+        if found := self.resolve(node):
+            return union(source.value(each) for source, each in found)
+        return self.undeclared(text_of(node), LOST if self.wildcards() else self.path)
+
+    def undeclared(self, name: str, place: str = FOREIGN) -> Type:
+        return (Named(name, place),) if name[:1].isupper() else (Guess(name),)
+
+    def label(self, name: Node) -> Named:
+        return Named(text_of(name), self.path, Definition(self, self.up(name)))
+
+    def members(self, shape: Node, name: str) -> list[Definition]:
+        return self.declarations(self.homes(name, self.shape_of).get(shape, ()))
+
+    def exports(self, name: str) -> list[Node]:
+        homes = self.homes(name, self.scope_of)
+        return homes.get(self.root, []) if homes else []
+
+    def visible(self, node: Node, scope: Node, declared: list[Node]) -> list[Node]:
+        """Those of a scope's declarations that the name at `node` may mean."""
+        return declared
+
+    def reexports(self) -> list[Module]:
+        """The modules all of whose names this one passes on."""
+        return []
+
+    def wildcards(self) -> list[Module]:
+        """The modules all of whose names are in scope."""
+        return []
+
+    def quoted(self, name: str) -> list[int]:
+        """The offsets at which a name of the top level stands in a quoted annotation."""
+        return []
+
+    def order(self, shape: Node) -> list[str]:
+        """The members that can be given by position."""
+        return []
+
+    @abstractmethod
+    def scope_of(self, node: Node) -> Node | None:
+        """The scope in which this declares a name, if it declares one."""
+
+    @abstractmethod
+    def shape_of(self, node: Node) -> Node | None:
+        """The shape of which this declares a member, if it declares one."""
+
+    @abstractmethod
+    def imported(self, node: Node) -> Import | None:
+        """What this name stands for, if it is part of an import."""
+
+    @abstractmethod
+    def evaluate(self, node: Node) -> Type: ...
+
+    @abstractmethod
+    def context(self, node: Node) -> Type: ...
+
+    @abstractmethod
+    def receiver(self, node: Node) -> Type | None:
+        """The type of which this word names a member. None if it names no member."""
+
+    @abstractmethod
+    def defines(self, node: Node) -> bool:
+        """Whether this is a member's definition, in the type that its receiver begins with."""
+
+    @abstractmethod
+    def bases(self, shape: Node) -> Type: ...
+
+    @abstractmethod
+    def generics(self, declaration: Node) -> list[str]:
+        """The names of its type parameters."""
+
+    @abstractmethod
+    def parameters(self, function: Node) -> list[Parameter]: ...
+
+    @abstractmethod
+    def result(self, function: Node) -> Type: ...
+
+    @abstractmethod
+    def construction(self, node: Node) -> Construction | None:
+        """What this builds, if it names all the members that it gives."""

@@ -1,0 +1,76 @@
+"""YAML and JSON as plain data that knows its lines. Every scalar stays text."""
+
+import posixpath
+import re
+from typing import Any
+from urllib.parse import unquote
+
+import yaml
+
+from hivemind_helper.languages.compare.declarations import Unreadable
+from hivemind_helper.languages.compare.project import MAX_NESTING, check_limits, text_at
+from hivemind_helper.languages.records import Snapshot
+
+MAX_CHARACTERS = 300_000
+MAX_NODES = 50_000  # with every alias written out
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class PlacedMapping(dict[str, Any]):
+    path = ""
+    line = 0
+
+
+class Documents:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._nodes = snapshot, 0
+        self._loaded: dict[str, Any] = {}
+
+    def load(self, path: str) -> Any:
+        if path not in self._loaded:
+            text = text_at(self._snapshot, path) or ""
+            check_limits(text, MAX_CHARACTERS)
+            if re.search(rf"(?:[-?] +){{{MAX_NESTING}}}", text):  # The library recurses in C, and would crash.
+                raise Unreadable
+            if path.endswith(".json"):  # YAML takes all of JSON but tabs and escaped surrogates.
+                text = re.sub(r"\\u[dD]", r"\\u0", text.replace("\t", " "))
+            try:
+                self._loaded[path] = self._plain(yaml.compose(text, _LOADER), path, 1)
+            except (yaml.YAMLError, UnicodeError) as error:
+                raise Unreadable from error
+        return self._loaded[path]
+
+    def target(self, reference: PlacedMapping) -> Any:
+        """What a `$ref` points at. Nothing is fetched."""
+        file, _, pointer = reference["$ref"].partition("#")
+        if "://" in file:
+            return {}
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(reference.path), file)) if file else reference.path
+        if not path.endswith((".yaml", ".yml", ".json")):
+            raise Unreadable
+        node = self.load(path)
+        try:
+            for step in unquote(pointer).split("/")[1:]:
+                node = node[int(step) if isinstance(node, list) else step.replace("~1", "/").replace("~0", "~")]
+        except (LookupError, ValueError) as error:
+            raise Unreadable from error
+        return node
+
+    def _plain(self, node: yaml.Node | None, path: str, line: int) -> Any:
+        self._nodes += 1
+        if node is None or self._nodes > MAX_NODES:
+            raise Unreadable
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(item, path, item.start_mark.line + 1) for item in node.value]
+        mapping = PlacedMapping()
+        mapping.path, mapping.line = path, line
+        for key, inner in node.value:
+            value = self._plain(inner, path, key.start_mark.line + 1)
+            if key.value != "<<":
+                mapping[key.value] = value
+                continue
+            for merged in value if isinstance(value, list) else [value]:
+                mapping.update({**merged, **mapping})
+        return mapping

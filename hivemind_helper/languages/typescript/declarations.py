@@ -1,0 +1,267 @@
+"""TypeScript and JavaScript: what a module exports, and the routes of Express."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from hivemind_helper.languages.compare.declarations import (
+    OBJECT,
+    Base,
+    Declaration,
+    Files,
+    ImportedName,
+    Mount,
+    ParsedFile,
+    Reading,
+    Route,
+    by_identity,
+)
+from hivemind_helper.languages.compare.nodes import parsed
+from hivemind_helper.languages.compare.project import Project, module_name
+from hivemind_helper.languages.compare.routes import METHODS, read_with_routes
+from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.syntax import (
+    calls_named,
+    child,
+    child_text,
+    has_token,
+    line_of,
+    parts,
+    text_of,
+    unquoted,
+)
+from hivemind_helper.languages.typescript import shapes
+
+_FUNCTIONS = (*shapes.FUNCTIONS, "function_declaration", "generator_function_declaration", "function_signature")
+_WRAPPERS = ("parenthesized_expression", "satisfies_expression", "as_expression")
+_REQUIRE = re.compile(r"""require\(\s*['"]([^'"]+)['"]\s*\)(?:\.(\w+))?""")
+_NEW_ROUTER = re.compile(r"(new )?(express(\.Router)?|Router|require\(.express.\)(\.Router)?)\(")
+_ROUTER_NAME = re.compile(r"(this\.)?(app|server|routes|\w*[rR]outer)")
+
+
+def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
+    return read_with_routes(Project(before, "typescript", _parse), Project(after, "typescript", _parse), files)
+
+
+def _parse(path: str, source: str) -> ParsedFile:
+    root, errors = parsed(path, source)
+    module, exports = ParsedFile(errors=errors), dict[str, str]()
+    local = module.declarations
+    for statement in parts(root):
+        for declaration in _declared(statement, module):
+            earlier = local.get(declaration.name)
+            if earlier and earlier.shape.startswith("interface ") and declaration.shape.startswith("interface "):
+                earlier.members |= declaration.members
+            elif not earlier or (declaration.shape and not (earlier.members and not declaration.members)):
+                local[declaration.name] = declaration
+            if statement.type == "export_statement" or (path.endswith(".d.ts") and "export " not in source):
+                exports["default" if has_token(statement, "default") else declaration.name] = declaration.name
+        for name, value in _exported(statement, module):
+            exports[name] = value if isinstance(value, str) else name
+            if not isinstance(value, str):
+                local[name] = _defined(name, value)
+    module.declarations = {name: replace(declaration, public=False) for name, declaration in local.items()}
+    for name, inner in exports.items():
+        found = local.get(inner) or Declaration(name, "type")
+        if name != inner and not found.shape:
+            module.imports.setdefault(name, module.imports.get(inner) or ImportedName(f"./{_stem(path)}", inner))
+        if name == "default":
+            found = Declaration(name, "type") if inner != name and inner in exports else _default(found, path)
+        elif name != inner:
+            found = replace(found, name=name, shape=found.shape.replace(inner, name, 1))
+        module.declarations[name] = replace(found, public=found.public and not name.startswith("_"))
+    _read_routes(root, module)
+    return module
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _default(found: Declaration, path: str) -> Declaration:
+    """Importers name it as they like. One without a name goes by that of its file."""
+    name = module_name(path).rpartition("/")[2] or "default" if found.name == "default" else found.name
+    return replace(
+        found, name=name, slot="default", shape=found.shape and f"default {found.shape.replace('default', name, 1)}"
+    )
+
+
+def _import(specifier: str, name: str) -> ImportedName:
+    """A package is never one of the project's files, but an alias such as `@/` may be."""
+    path = re.sub(r"^[@~#]/|\.[cm]?[jt]sx?$", "", specifier)
+    return ImportedName(path if "/" in specifier or specifier.startswith(".") else f"node_modules/{path}", name)
+
+
+def _declared(node: Node, module: ParsedFile) -> Iterator[Declaration]:
+    if node.type in ("export_statement", "ambient_declaration"):
+        for inner in parts(node):
+            yield from _declared(inner, module) if inner != child(node, "value") or child(inner, "name") else ()
+    elif node.type == "import_statement":
+        origin = unquoted(child(node, "source"))
+        for clause in (each for inner in parts(node) if inner.type == "import_clause" for each in parts(inner)):
+            for each in parts(clause) or [clause]:
+                name = child_text(each, "name") or ("default" if each == clause else "")
+                module.imports[child_text(each, "alias") or text_of(child(each, "name") or each)] = _import(
+                    origin, name
+                )
+    elif node.type in ("lexical_declaration", "variable_declaration"):
+        for declarator in parts(node):
+            target, value = child(declarator, "name"), child(declarator, "value")
+            required = _REQUIRE.fullmatch(text_of(value)) if value and value.end_byte - value.start_byte < 300 else None
+            for each in parts(target) or filter(None, [target]):
+                name = child_text(each, "value") or text_of(each)
+                if required:
+                    taken = (required[2] or "") if each == target else child_text(each, "key") or name
+                    module.imports[name] = _import(required[1], taken)
+                yield _defined(name, value) if value and each == target else Declaration(name, "type")
+    elif child(node, "name"):
+        yield _defined(child_text(node, "name"), node)
+
+
+def _exported(statement: Node, module: ParsedFile) -> Iterator[tuple[str, str | Node]]:
+    """What is exported apart from a declaration: each name, with the local name or the value that it stands for."""
+    inner = parts(statement)
+    if statement.type == "export_statement":
+        for each in (each for clause in inner if clause.type == "export_clause" for each in parts(clause)):
+            name = child_text(each, "alias") or child_text(each, "name")
+            if origin := unquoted(child(statement, "source")):
+                module.imports[name] = _import(origin, child_text(each, "name"))
+            yield name, child_text(each, "name")
+        if (value := child(statement, "value")) and not child(value, "name"):
+            yield "default", _named(value)
+    elif inner and inner[0].type == "assignment_expression" and (value := child(inner[0], "right")):
+        target = re.fullmatch(r"(?:module\.)?exports(?:\.(\w+))?", child_text(inner[0], "left"))
+        if target and not target[1] and value.type == "object":
+            for entry in parts(value):
+                name = unquoted(child(entry, "key") or child(entry, "name") or entry)
+                yield from [(name, _named(child(entry, "value") or entry))] if name.isidentifier() else []
+        elif target:
+            yield target[1] or "default", _named(value)
+
+
+def _named(value: Node) -> str | Node:
+    return text_of(value) if value.type in ("identifier", "shorthand_property_identifier") else value
+
+
+def _defined(name: str, node: Node) -> Declaration:
+    while node.type in _WRAPPERS and parts(node):
+        node = parts(node)[0]
+    body = child(node, "body")
+    if node.type in (*_FUNCTIONS, "method_definition"):
+        return shapes.function(name, node)
+    if node.type in ("class", "class_declaration", "abstract_class_declaration"):
+        return _class(name, node)
+    if node.type == "enum_declaration":
+        values = {unquoted(child(each, "name") or each): each for each in parts(body)}
+        listed = [
+            Declaration(key, "member", key, line_of(n), trace=child_text(n, "value")) for key, n in values.items()
+        ]
+        return Declaration(name, "type", f"enum {name}", line_of(node), members=by_identity(listed))
+    if node.type == "interface_declaration":
+        parents = [each for clause in parts(node) if clause.type == "extends_type_clause" for each in parts(clause)]
+        return _object(name, f"interface {name}", node, shapes.members(body), parents)
+    if node.type == "type_alias_declaration" and (value := child(node, "value")):
+        return _alias(name, node, value)
+    if shapes.is_schema(node):
+        found = replace(shapes.schema(name, node), kind="type", shape=f"schema {name}", built=True, structural=True)
+        return _with_literals(replace(found, required=False))
+    return Declaration(name, "type")
+
+
+def _base(node: Node) -> Base:
+    name, given = child_text(node, "name") or text_of(node), parts(child(node, "type_arguments"))
+    keys = frozenset(key.strip('"') for key in shapes.alternatives(given[1])) if len(given) == 2 else frozenset()
+    if name in ("Omit", "Pick") and keys:
+        return _base(given[0])._replace(only=keys) if name == "Pick" else _base(given[0])._replace(without=keys)
+    if name in ("Readonly", "z.infer", "z.input", "z.output") and given:
+        return _base(given[0])
+    return Base(name.removeprefix("typeof ")) if name not in ("Partial", "Required") else Base(text_of(node))
+
+
+def _object(name: str, shape: str, node: Node, members: list[Declaration], parents: list[Node]) -> Declaration:
+    found = Declaration(name, "type", shape, line_of(node), built=True, members=by_identity(members), structural=True)
+    found.bases = tuple(map(_base, parents))
+    found.type = frozenset() if parents else frozenset([OBJECT])
+    return found
+
+
+def _alias(name: str, node: Node, value: Node) -> Declaration:
+    if child_text(value, "name") == "Readonly":
+        value = parts(child(value, "type_arguments"))[0]
+    operands = shapes.operands(value)
+    objects = [operand for operand in operands if operand.type == "object_type"]
+    members = [member for each in objects for member in shapes.members(each)]
+    is_derived = child_text(value, "name") in ("Omit", "Pick", "z.infer", "z.input", "z.output")
+    if members or is_derived or (objects and not parts(objects[0])):
+        return _object(name, f"type {name}", node, members, [each for each in operands if each not in objects])
+    if value.type == "function_type":
+        return replace(shapes.function(name, value), kind="type", structural=True)
+    found = shapes.described(name, "type", "", value, node)
+    found.shape, found.structural = f"type {name} ={found.shape[1:]}", True
+    if value.type in ("type_identifier", "intersection_type"):
+        found.bases = tuple(map(_base, operands))
+    return _with_literals(found)
+
+
+def _with_literals(found: Declaration) -> Declaration:
+    """A union of strings is an enum."""
+    if found.type and all(re.fullmatch(r'"(?:[^"\\]|\\.)+"', option) for option in found.type):
+        listed = [Declaration(option[1:-1], "member", option, found.line) for option in sorted(found.type)]
+        found.members = by_identity(listed)
+    return found
+
+
+def _class(name: str, node: Node) -> Declaration:
+    body, found = child(node, "body"), Declaration(name, "type", f"class {name}", line_of(node))
+    clauses = [clause for each in parts(node) if each.type == "class_heritage" for clause in parts(each)]
+    found.bases = tuple(Base(child_text(clause, "value")) for clause in clauses if clause.type == "extends_clause")
+    listed = shapes.members(body)
+    for constructor in (each for each in parts(body) if child_text(each, "name") == "constructor"):
+        found.parameters = shapes.parameters(constructor)
+        found.shape = f"class {name}({', '.join(each.shape for each in found.parameters)})"
+        for each in parts(child(constructor, "parameters")):
+            if has_token(each, "accessibility_modifier", "readonly") and not shapes.is_private(each):
+                key = child_text(each, "pattern")
+                listed.append(shapes.described(key, "field", key, child(each, "type"), each))
+        declared = {unquoted(child(each, "name")) for each in parts(body)} | {member.name for member in listed}
+        for each in parts(child(constructor, "body")):
+            if (assigned := re.match(r"this\.(\w+) *=[^=]", text_of(each))) and assigned[1] not in declared:
+                listed.append(Declaration(assigned[1], "field", assigned[1], line_of(each)))
+    found.members = by_identity(each for each in listed if not re.match(r"_|constructor$", each.name))
+    return found
+
+
+def _read_routes(root: Node, module: ParsedFile) -> None:
+    """A client's `api.get("/users", options)` looks like a route, so the router must be evident."""
+    for call in calls_named(root, "express|Router"):
+        if call.parent and call.parent.type == "variable_declarator" and _NEW_ROUTER.match(text_of(call)):
+            module.routers[child_text(call.parent, "name")] = ""
+    for call in calls_named(root, "|".join((*METHODS, "all", "use"))):
+        callee, given = child(call, "function"), parts(child(call, "arguments"))
+        subject, verb, path = child(callee, "object"), child_text(callee, "property"), _path(given)
+        is_chained = False
+        while subject and subject.type == "call_expression" and not _NEW_ROUTER.match(text_of(subject)):
+            if child_text(child(subject, "function"), "property") == "route":
+                path, is_chained = _path(parts(child(subject, "arguments"))), True
+            subject = child(child(subject, "function"), "object")
+        router = text_of(subject)
+        if not given or not (router in module.routers or _ROUTER_NAME.fullmatch(router)):
+            continue
+        if verb == "use":
+            mounted = text_of(given[-1])
+            if required := _REQUIRE.fullmatch(mounted):
+                mounted = f"require{len(module.mounts)}"
+                module.imports[mounted] = _import(required[1], required[2] or "")
+            is_hidden = len(given) > 1 and given[0].type in ("template_string", "binary_expression")
+            module.mounts.append(Mount(router, mounted, path or (None if is_hidden else "")))
+        elif path and (is_chained or (len(given) > 1 and given[-1].type != "object")):
+            name = text_of(given[-1]) if given[-1].type in ("identifier", "member_expression") else ""
+            module.routes.append(Route(router, verb, path, Declaration(name, "route", line=line_of(call))))
+
+
+def _path(given: list[Node]) -> str:
+    is_plain = given and given[0].type in ("string", "template_string") and "${" not in text_of(given[0])
+    return unquoted(given[0]) if is_plain and unquoted(given[0]).startswith("/") else ""

@@ -1,1 +1,0 @@
-"""Which lines of a project use a key, found by parsing. No git, no files."""

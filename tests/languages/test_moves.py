@@ -1,0 +1,85 @@
+"""Changes that span files."""
+
+import pytest
+
+from hivemind_helper.languages.compare.changes import compare
+from hivemind_helper.languages.kinds import kind_of
+from tests.languages import samples
+from tests.languages.cases import compared, worded
+from tests.languages.snapshots import Project
+
+USER = {
+    "py": "class User(BaseModel):\n    id: int\n    name: str\n",
+    "ts": "export interface User { id: number; name: string }\n",
+    "go": "package a\ntype User struct {\n\tID int\n\tName string\n}\n",
+    "graphql": "type User { id: Int name: String }\n",
+    "prisma": "model User {\n  id Int\n  name String\n}\n",
+}
+REST = {"py": "x = 1\n", "ts": "let x;\n", "go": "package a\n", "graphql": "scalar X\n", "prisma": "// none\n"}
+
+
+@pytest.mark.parametrize("ending", USER)
+def test_a_type_that_moves_to_another_file_is_no_change(ending):
+    after = {f"a.{ending}": REST[ending], f"b.{ending}": USER[ending]}
+    assert [c for c in compared({f"a.{ending}": USER[ending]}, after).changes if c["key"] != "X"] == []
+
+
+@pytest.mark.parametrize("ending", USER)
+def test_a_field_that_is_lost_on_the_way_names_both_files(ending):
+    without = USER[ending].replace("name", "_name").replace("Name", "name")
+    without = without.replace("_name String\n", "").replace("_name: String", "").replace("; _name: string", "")
+    (change,) = compared({f"a.{ending}": USER[ending]}, {f"b.{ending}": without}).changes
+    assert (change["key"].lower(), change["how"], change["source"]) == ("user.name", "removed", f"a.{ending}")
+
+
+@pytest.mark.parametrize("files", samples.ALL)
+def test_renamed_files_are_no_change(files):
+    after = {f"moved/{path}": text for path, text in files.items()}
+    assert worded(compare(Project(files), Project(after), [(path, f"moved/{path}") for path in files])) == ""
+
+
+@pytest.mark.parametrize("files", samples.ALL)
+def test_other_line_endings_are_no_change(files):
+    after = {path: text.replace("\n", "\r\n") for path, text in Project(files).files.items()}
+    assert worded(compared(files, after)) == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            {"a.py": USER["py"]},
+            {
+                "a.py": "from base import Row\nclass User(Row):\n    name: str\n",
+                "base.py": "class Row(BaseModel):\n    id: int\n",
+            },
+        ),
+        (
+            {"a.ts": USER["ts"]},
+            {
+                "a.ts": "import { Row } from './base';\nexport interface User extends Row { name: string }\n",
+                "base.ts": "export interface Row { id: number }\n",
+            },
+        ),
+        ({"a.py": USER["py"], "b.py": USER["py"]}, {"a.py": "from b import User\n", "b.py": USER["py"]}),
+        ({"a.ts": USER["ts"], "b.ts": USER["ts"]}, {"a.ts": "export { User } from './b';\n", "b.ts": USER["ts"]}),
+    ],
+)
+def test_what_a_base_or_an_import_now_gives_is_not_lost(before, after):
+    assert [change for change in compared(before, after).changes if change["breaking"]] == []
+
+
+def test_a_type_is_not_lost_while_its_new_file_does_not_parse():
+    after = {"a.py": REST["py"], "b.py": USER["py"] + "    age: (\n"}
+    assert worded(compared({"a.py": USER["py"]}, after)) == "unread b.py"
+
+
+def test_a_file_that_an_editor_has_just_emptied_changes_nothing():
+    assert worded(compared({"a.py": USER["py"]}, {"a.py": ""})) == "unread a.py"
+
+
+@pytest.mark.parametrize(
+    "path", ["tests/models.py", "a_test.go", "user.spec.ts", "package.json", ".env", ".env.local", "db/1.down.sql"]
+)
+def test_files_that_are_no_interface(path):
+    assert kind_of(path) == ""

@@ -1,0 +1,157 @@
+import pytest
+
+from tests.languages import samples
+from tests.languages.cases import compared, edited, edits, worded
+
+
+@edits(
+    ("[email]", "[email, age]", "!required Input.age"),
+    ("[email]", "[]", "relaxed Input.email"),
+    ("[email]\n      properties:", "[email, a]\n      properties:\n        a: {}", "!required Input.a"),
+    ("[id]\n  properties:", "[id, a]\n  properties:\n    a: {}", "added User.a"),
+    ("[id]", "[]", "!retyped User.id"),
+    ("    id: {type: number}\n", "", "!removed User.id"),
+    ("type: number", "type: number, nullable: true", "!retyped User.id"),
+    ("type: integer", "type: integer, nullable: true", "relaxed Input.age"),
+    ("type: integer", "type: string", "!retyped Input.age"),
+    ("in: query,", "in: query, required: true,", "!required PUT /users/{id}"),
+    ("/users/{id}", "/users/{key}", ""),
+    ("/users/", "/people/", "!renamed PUT /users/{id} > PUT /people/{id}; added PUT /people/{id}"),
+    (
+        "{$ref: '#/components/schemas/Input'}",
+        "{required: [email], properties: {age: {type: integer}, email: {type: string}}}",
+        "",
+    ),
+    ("hunter2", "other", ""),
+    ("[email]", "[email", "unread api.yaml"),
+    ("[id]", "[id", "unread api.yaml"),
+)
+def test_openapi(old, new, expected):
+    assert worded(edited(samples.OPENAPI, old, new)) == expected
+
+
+@edits(
+    ('{"properties": {"name"', '{"required": ["name"], "properties": {"name"', "!required POST /v1/pets"),
+    ('"id":', '"key":', "!retyped POST /v1/pets"),
+    ('"name": "pet"', '"name": "animal"', ""),
+    ("/v1", "/v2", "!renamed POST /v1/pets > POST /v2/pets; added POST /v2/pets"),
+)
+def test_swagger(old, new, expected):
+    assert worded(edited(samples.SWAGGER, old, new)) == expected
+
+
+@edits(
+    ("  name: String", "", "!removed User.name"),
+    ("name: String", "title: String", "!renamed User.name > User.title; added User.title"),
+    ("id: ID!", "id: ID", "!retyped User.id"),
+    ("name: String", "name: String!", "retyped User.name"),
+    ("name: String", "name: String age: Int!", "added User.age"),
+    ("email: String!", "email: String", "relaxed NewUser.email"),
+    ("age: Int", "age: Int!", "!required NewUser.age"),
+    ("age: Int", "age: Int city: String!", "!required NewUser.city"),
+    ("first: Int = 4242", "first: Int, team: ID!", "!required Query.users"),
+    ("first: Int = 4242", "team: ID, first: Int", "relaxed Query.users"),
+    ("[User!]!", "[User]!", "!retyped Query.users"),
+    (" GUEST", "", "!removed Role.GUEST"),
+    ("me: User", "me: Role", "!retyped Query.me"),
+    ("me: User }", "me: ", "unread more.graphql"),
+)
+def test_graphql(old, new, expected):
+    assert worded(edited(samples.GRAPHQL, old, new)) == expected
+
+
+def test_a_graphql_field_moves_between_a_type_and_its_extension():
+    whole = {"a.graphql": "type Query { a: Int b: Int }"}
+    split = {"a.graphql": "type Query { a: Int }", "b.graphql": "extend type Query { b: Int }"}
+    assert worded(compared(whole, split)) == worded(compared(split, whole)) == ""
+
+
+@edits(
+    ("  bio   String?\n", "", "!removed User.bio"),
+    ("email String ", "mail String ", "!renamed User.email > User.mail; added User.mail"),
+    ("id    Int ", "id String ", "!retyped User.id"),
+    ("String?", "String", "!required User.bio"),
+    ("email String ", "email String? ", "relaxed User.email"),
+    ("@@index([email])", "role Role", "!required User.role"),
+    ("@@index([email])", "age Int @default(1)\n  posts Post[]", "added User.age; added User.posts"),
+    ("ADMIN", "ADMIN\n  GUEST", "added Role.GUEST"),
+    ("hunter2", "other", ""),
+    ("  bio   String?", "  bio", "unread schema.prisma"),
+    ("  ADMIN\n}", "", "unread schema.prisma"),
+)
+def test_prisma(old, new, expected):
+    assert worded(edited(samples.PRISMA, old, new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("migration", "expected"),
+    [
+        ('ALTER TABLE public."users" DROP COLUMN "email"', "!removed users.email"),
+        ("alter table users rename column age to years;", "!renamed users.age > users.years; added users.years"),
+        ("ALTER TABLE users ALTER COLUMN age TYPE text USING age::text;", "!retyped users.age"),
+        ("ALTER TABLE users ALTER COLUMN age TYPE integer, ALTER age SET DEFAULT 1;", ""),
+        ("ALTER TABLE users ALTER age SET NOT NULL;", "!required users.age"),
+        ("ALTER TABLE users ALTER email DROP NOT NULL;", "relaxed users.email"),
+        ("ALTER TABLE users ADD city text NOT NULL;", "!required users.city"),
+        ("ALTER TABLE users ADD city text NOT NULL DEFAULT '';", "added users.city"),
+        ("ALTER TABLE `users` MODIFY `age` BIGINT;", "!retyped users.age"),
+        ("ALTER TABLE users CHANGE age years TEXT;", "!renamed users.age > users.years; added users.years"),
+        ("CREATE TABLE teams (id int NOT NULL);", "added teams; added teams.id"),
+        ("ALTER TABLE made_elsewhere DROP COLUMN a;", "!removed made_elsewhere.a"),
+        ("ALTER TABLE made_elsewhere ALTER a TYPE text;", "!retyped made_elsewhere.a"),
+        ("DROP TABLE IF EXISTS never_made;", ""),
+        ("ALTER TYPE mood RENAME VALUE 'sad' TO 'low';", "!renamed mood.sad > mood.low; added mood.low"),
+        (
+            "DROP TABLE users;",
+            "!removed users; !removed users.age; !removed users.email; !removed users.id; !removed users.plan",
+        ),
+        (
+            """CREATE TABLE new_users (id INTEGER PRIMARY KEY AUTOINCREMENT, email VARCHAR(80) NOT NULL, plan TEXT);
+            INSERT INTO new_users SELECT id, email, plan FROM users;
+            DROP TABLE users; ALTER TABLE new_users RENAME TO users;""",
+            "!removed users.age",
+        ),
+        ("-- +goose Up\nALTER TABLE users ADD a int;\n-- +goose Down\nALTER TABLE users DROP age;", "added users.a"),
+        ("-- migrate:up\nSELECT 1;\n-- migrate:down\nDROP TABLE users;", ""),
+        ("CREATE FUNCTION f() AS $$ BEGIN; DROP TABLE users; END $$; -- DROP TABLE users;", ""),
+        ("ALTER TABLE users ENABLE ROW LEVEL SECURITY; CREATE INDEX i ON users (age);", ""),
+        ("ALTER TABLE users DROP COLUMN", "unread db/migrations/11_next.sql"),
+        ("CREATE TABLE teams (id int,", "unread db/migrations/11_next.sql"),
+    ],
+)
+def test_a_new_migration(migration, expected):
+    assert worded(compared(samples.SQL, {**samples.SQL, "db/migrations/11_next.sql": migration})) == expected
+
+
+def test_a_migration_gives_the_old_shape_and_its_own_place():
+    before = {"m/2020_a/migration.sql": "CREATE TABLE users (email text NOT NULL);"}
+    added = {"m/2021_b/migration.sql": "\nALTER TABLE users DROP email;", "m/2021_b/down.sql": "DROP TABLE users;"}
+    [change] = compared(before, before | added).changes
+    assert (change["old"], change["path"]) == ("email TEXT NOT NULL", "m/2021_b/migration.sql")
+    assert (change["source"], change["old_line"]) == ("m/2020_a/migration.sql", 0)
+
+
+@edits(
+    ("  email VARCHAR(80) NOT NULL,", "", "!removed people.email"),
+    ("plan TEXT", "tier TEXT", "!renamed people.plan > people.tier; added people.tier"),
+    ("plan TEXT", '"plan"  text', ""),
+    (", 'ok'", "", "!removed mood.ok"),
+)
+def test_an_edited_schema(old, new, expected):
+    assert worded(edited({"schema.sql": samples.SQL["db/migrations/1_init.sql"]}, old, new)) == expected
+
+
+@edits(
+    ("export PORT=4242\n", "", "!removed PORT"),
+    ("DATABASE_URL", "DB", "!renamed DATABASE_URL > DB; added DB"),
+    ("TOKEN=", "TOKEN=\nA=\nB=<key>\nC='changeme' # why", "!required A; !required B; !required C"),
+    ("TOKEN=", "TOKEN=\nA=1\n# B=", "added A; added B"),
+    ("TOKEN=", "# TOKEN=", "relaxed TOKEN"),
+    ("TOKEN=", "TOKEN=your-token-here", ""),
+    ("# DEBUG=hunter2", "DEBUG=", "!required DEBUG"),
+    ("export PORT=4242", "PORT = 1", ""),
+    ("INNER_", "OTHER_", ""),
+    ('second"', "second", "unread .env.example"),
+)
+def test_env(old, new, expected):
+    assert worded(edited(samples.ENV, old, new)) == expected
