@@ -6,6 +6,7 @@ from hivemind_helper.clone.files import read_text
 from hivemind_helper.errors import Refusal
 
 MAIN_WORKTREE = "."
+CODE_CACHE = "code.git"  # in `home`: the host's commits that the user has not fetched
 
 
 class Clone:

@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hivemind_helper.clone import git
-from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.location import CODE_CACHE, Clone
 from hivemind_helper.code.content import MAX_BYTES, Content, as_text
 from hivemind_helper.plan.member import slug
-from hivemind_helper.sync.mainline import CACHE
 
 ContentOf = Callable[[str], Content | None]
 _KEPT_CONTENTS = 100
@@ -203,5 +202,5 @@ def _parsed(output: str) -> Iterator[Step]:
 
 
 def _cached_objects(clone: Clone) -> str:
-    folder = clone.path(f"{CACHE}/objects")
+    folder = clone.path(f"{CODE_CACHE}/objects")
     return folder if os.path.isdir(folder) else ""

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import Repository
-from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.location import CODE_CACHE, Clone
 from hivemind_helper.store import repositories
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.remote import Heads, Remote
 
-CACHE = "code.git"
 _LISTING = "branches.json"
 _BAD_IN_A_REF = re.compile(r"[\x00- ~^:?*\[\\\x7f]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[/-]|[/.]$")
 MAX_WATCHED = 60
@@ -107,7 +106,7 @@ class Mainline:
 
     def __init__(self, store: Store, timeout: float) -> None:
         self._store, self._timeout = store, timeout
-        self._cache = Repository(store.clone, CACHE)
+        self._cache = Repository(store.clone, CODE_CACHE)
         self._remote = Remote(store, code_source(store).remote, self._cache)
 
     def list_branches(self) -> None:
@@ -158,5 +157,5 @@ class Mainline:
 
 def discard(store: Store) -> None:
     """Also the cure for a cache whose borrowed objects the user's git has collected."""
-    if os.path.isdir(path := store.clone.path(CACHE)):
+    if os.path.isdir(path := store.clone.path(CODE_CACHE)):
         shutil.rmtree(path, ignore_errors=True)
