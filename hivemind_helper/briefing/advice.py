@@ -3,7 +3,7 @@
 from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, Standpoint
 from hivemind_helper.plan.text import breaking_line, differing, listed, shorten
 from hivemind_helper.plan.wording import label, whereabouts, worded
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 
 _TEXT_BYTES = 400
 

@@ -11,7 +11,7 @@ from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.code.breaks.impact import HERE, Standpoint
 from hivemind_helper.code.content import read_file, short_hash
 from hivemind_helper.plan.text import listed
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 
 _RETHINK = "\n   If it need not break, keep the old shape, or both. Otherwise go on: their agent is told of it."
 _Facts = dict[tuple[str, ...], list[Followed]]

@@ -5,7 +5,7 @@ import json
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import CHANGES, STATE
-from hivemind_helper.store.shapes import Change, State
+from hivemind_helper.store.records import News, State
 
 
 def read_state(clone: Clone) -> State:
@@ -14,9 +14,9 @@ def read_state(clone: Clone) -> State:
     return state
 
 
-def read_changes(clone: Clone, offsets: list[int], start: int, end: int) -> dict[int, Change]:
+def read_changes(clone: Clone, offsets: list[int], start: int, end: int) -> dict[int, News]:
     """The changes at these offsets and from `start` to `end`, by offset."""
-    changes: dict[int, Change] = {}
+    changes: dict[int, News] = {}
     if not offsets and start >= end:
         return changes
     with open(clone.path(CHANGES), "rb") as file:

@@ -22,7 +22,7 @@ from hivemind_helper.code.breaks.impact import (
 )
 from hivemind_helper.languages.text import lines_using, matchers
 from hivemind_helper.plan.text import listed, size
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 
 # Some agents need the reason twice in one reply.
 REASON_BUDGET = 4200

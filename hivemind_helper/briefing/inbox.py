@@ -24,7 +24,7 @@ from hivemind_helper.clone.session import LIVE_SECONDS, Cursor, Session, reader_
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.breaks.impact import Standpoint
 from hivemind_helper.plan.text import BUDGET, size
-from hivemind_helper.store.shapes import State
+from hivemind_helper.store.records import State
 
 _MAX_NEWS = 100  # changed entries; past that, one briefing serves better
 _PERSONAL_BYTES = 1500

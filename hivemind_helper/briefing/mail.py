@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.reader import Reader
 from hivemind_helper.clone.session import Session, session_of
-from hivemind_helper.store.shapes import Card, Loss, State
+from hivemind_helper.store.records import Card, Loss, State
 
 QUESTION = "question"
 

@@ -10,7 +10,7 @@ from hivemind_helper.plan.entry import Allotment, area_distance, competing, stan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.text import age, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
-from hivemind_helper.store.shapes import Card, CardBreaking, Followed, State
+from hivemind_helper.store.records import Card, CardBreaking, Followed, State
 
 SUBAGENT_BUDGET = 1850
 BREAKING_SECONDS = 2 * 86400

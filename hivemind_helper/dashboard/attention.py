@@ -18,7 +18,7 @@ from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 from hivemind_helper.sync import presence
 from hivemind_helper.views.status import ConflictingPair
 from hivemind_helper.views.team import Readers, Receipt

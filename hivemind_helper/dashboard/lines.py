@@ -19,7 +19,7 @@ from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.text import brief
 from hivemind_helper.store.failures import log_exception
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import mainline, presence
 from hivemind_helper.views.status import ConflictingPair, conflicting_pairs

@@ -14,7 +14,7 @@ from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place, Tie, Trace, Verdict
 from hivemind_helper.plan.text import brief, clean, clean_key, clean_tie
-from hivemind_helper.store.shapes import DETECTED, Followed
+from hivemind_helper.store.records import DETECTED, Followed
 
 FILE = "detected.json"
 RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.

@@ -14,7 +14,7 @@ from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store.shapes import Followed, Loss
+from hivemind_helper.store.records import Followed, Loss
 
 _LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
 _FOLLOWED = (

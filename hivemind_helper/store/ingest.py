@@ -14,9 +14,10 @@ from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
 from hivemind_helper.plan.member import is_member, person_of
 from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store import followed, log, prepared
+from hivemind_helper.store import changes as followed
+from hivemind_helper.store import log, news, state
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.shapes import Loss
+from hivemind_helper.store.records import Loss
 
 Progress = Callable[[str], None]
 # Past this many changed entries, a new briefing serves a reader better than the list.
@@ -89,7 +90,7 @@ def _ingest(
         crossed = crossed | {entry.name} if entry.successors else crossed - {entry.name}
         if followed.is_followed(entry, history):
             with_code.append((entry, history))
-        loss = prepared.loss(entry, history, member) if entry.kind == "task" else None
+        loss = state.loss_of(entry, history, member) if entry.kind == "task" else None
         if entry.kind == "task":
             index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
             # Only as a status arrives: the team has long since gone on from whatever a rebuild finds.
@@ -107,11 +108,11 @@ def _ingest(
     index.put_misjudged_tasks(misjudged)
     open_beside = _flag_crossings(index, crossed, member, now)
     for entry, history in with_code:  # Once the entries that it replaces are there too.
-        index.put_followed(entry.name, followed.records(index, entry, history, member, now, here))
-    tasks = prepared.OpenTasks(index)
+        index.put_followed(entry.name, followed.published(index, entry, history, member, now, here))
+    tasks = news.OpenTasks(index)
     for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
         entry.open_beside = open_beside.get(entry.name, [])
-        change = prepared.change(index, before, entry, new, member, tasks)
+        change = news.news_of(index, before, entry, new, member, tasks)
         if loss:
             change["marks"].append(loss["mark"])
             change["gave_way"] = "gave_way" in loss and any(map(crossings.may_settle, new))
@@ -120,7 +121,7 @@ def _ingest(
 
 
 def _put(index: Index, entry: Entry, member: str, now: float) -> None:
-    card = prepared.card(entry, member, now)
+    card = state.card_of(entry, member, now)
     index.put_entry(entry, encode(card) if card else None)
 
 

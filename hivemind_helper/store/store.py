@@ -19,7 +19,8 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import consent, detected, export, health, identity, log, repositories, unpushed
+from hivemind_helper.store import consent, detected, health, identity, log, repositories, unpushed
+from hivemind_helper.store import state as export
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index, is_damage
 from hivemind_helper.store.ingest import ingest, people_with_refs

@@ -23,7 +23,7 @@ from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store import detected
-from hivemind_helper.store.shapes import DETECTED, Followed
+from hivemind_helper.store.records import DETECTED, Followed
 
 
 def _printed(change: InterfaceChange) -> dict[str, object]:

@@ -13,7 +13,7 @@ from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.plan.text import clean_key, clean_tie, code_mark
 from hivemind_helper.plan.wording import ready_once
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 
 
 class CodeView:

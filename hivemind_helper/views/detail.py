@@ -14,7 +14,7 @@ from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines, code_mark
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.prepared import doubts_about
+from hivemind_helper.store.state import doubts_about
 from hivemind_helper.views.code import CodeView
 from hivemind_helper.views.team import Receipt, receipts
 

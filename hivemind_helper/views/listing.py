@@ -10,7 +10,7 @@ from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.text import addressee, age, brief, circle_line, clean_key, code_mark, listed, place
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.prepared import doubts_about
+from hivemind_helper.store.state import doubts_about
 from hivemind_helper.views.code import CodeView
 
 _MAX_DOUBTS = 3

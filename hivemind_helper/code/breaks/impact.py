@@ -14,7 +14,7 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, head_stamp
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
-from hivemind_helper.store.shapes import Followed
+from hivemind_helper.store.records import Followed
 
 # For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
 Parsed = dict[str, dict[str, list[tuple[int, str]]]]

@@ -30,8 +30,8 @@ from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.text import clean_key, listed
+from hivemind_helper.store.records import Followed
 from hivemind_helper.store.redaction import redact
-from hivemind_helper.store.shapes import Followed
 
 _MAX_USES = 100  # that are kept of one symbol in one file
 _MAX_FILES = 500

@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # A hook has no other use for it.
 DETECTED = "change"  # the kind of a followed change that was read from the code, and has no entry
 
 
-class Snapshot(TypedDict):
+class EntryState(TypedDict):
     text: str
     status: str
     owner: str | None
@@ -29,7 +29,7 @@ class BreakingMark(TypedDict):
     inferred: bool
 
 
-class Change(TypedDict):
+class News(TypedDict):
     """A line of changes.jsonl."""
 
     kind: str
@@ -38,8 +38,8 @@ class Change(TypedDict):
     writers: NotRequired[dict[str, str]]  # who wrote the new "status", "answer" and "text", of those that were written
     session: str | None  # None unless one reader wrote all of it
     source: str
-    before: Snapshot | None
-    after: Snapshot
+    before: EntryState | None
+    after: EntryState
     breaking: BreakingMark | None
     paths: list[str]  # These two also hold the old ones, which are what affected code still uses.
     symbols: list[str]

@@ -10,7 +10,7 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository
 from hivemind_helper.plan.text import clean, clean_key, clean_tie, differing, shorten
 from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
-from hivemind_helper.store.shapes import Card, Followed
+from hivemind_helper.store.records import Card, Followed
 
 _VERSIONS = 5  # of one entry
 _TEXT_BYTES = 1000
@@ -21,7 +21,7 @@ def is_followed(entry: Entry, history: list[Operation]) -> bool:
     return bool(entry.breaking) or any("code" in op or "stands" in op or "purge" in op for op in history)
 
 
-def records(
+def published(
     plan: Plan, entry: Entry, history: list[Operation], member: str, now: float, here: Repository | None = None
 ) -> list[Followed]:
     """Latest first."""
