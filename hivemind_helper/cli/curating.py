@@ -26,7 +26,7 @@ def review(apply: bool) -> None:
 
 
 def _curate(job: str, apply: bool, nothing: str) -> None:
-    from hivemind_helper.curator import proposals  # `--help` does without pydantic.
+    from hivemind_helper.curator import proposals, review, tidy  # `--help` does without pydantic.
 
     with open_hive() as hive:
         result = proposals.run(hive, job, (tidy if job == "tidy" else review).propose, apply)

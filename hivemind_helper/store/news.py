@@ -1,9 +1,8 @@
-"""TODO"""
+"""The news: how an entry has changed, as it arrives in this clone. All text is cleaned here."""
 
 from functools import cached_property
 
 from hivemind_helper.languages.text import symbols_of
-from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
@@ -22,7 +21,7 @@ from hivemind_helper.plan.text import (
 )
 from hivemind_helper.plan.wording import announces_a_break, withdraws
 from hivemind_helper.store.records import EntryState, News
-from hivemind_helper.store.state import crossings
+from hivemind_helper.store.state import crossing_warnings
 
 
 class OpenTasks:
@@ -98,7 +97,7 @@ def news_of(
         "only_withdraws": all(withdraws(edit) and (lost_a_break or edit["source"] == "tidy") for edit in edits),
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
         "circle": circle_line([*map(clean_key, circle)]) if circle else "",
-        "crossings": crossings(after) if after.open_beside else [],
+        "crossings": crossing_warnings(after) if after.open_beside else [],
         "marks": [mark_of(after), *([answer_mark(after)] if answered else [])],
     }
 

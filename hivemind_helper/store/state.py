@@ -283,7 +283,7 @@ def doubts_about(entry: Entry) -> list[str]:
     """What only a person can clear up, in cleaned sentences."""
     if not (entry.open_beside or entry.namesakes):
         return []
-    name, found = clean_label(*entry.name), crossings(entry)
+    name, found = clean_label(*entry.name), crossing_warnings(entry)
     if entry.to in entry.namesakes and entry.status != "doing":
         found.append(f"The {name} is for {entry.named(entry.to)}. Add it again, for one of them by their full name.")
     if entry.owner in entry.namesakes:
@@ -291,7 +291,7 @@ def doubts_about(entry: Entry) -> list[str]:
     return found
 
 
-def crossings(entry: Entry) -> list[str]:
+def crossing_warnings(entry: Entry) -> list[str]:
     shown = replace(entry, key=clean_key(entry.key), open_beside=[*map(clean_key, entry.open_beside[:3])])
     return crossings.both_open_warnings(shown)
 
