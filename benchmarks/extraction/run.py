@@ -19,8 +19,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from benchmarks.extraction import transcripts
-from hivemind_helper.curator import backends, job, ledger
-from hivemind_helper.curator.turns import Report
+from hivemind_helper.curator import backends, job, spending
+from hivemind_helper.curator.turns import TurnEnd
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan import editing, tasks
@@ -62,7 +62,7 @@ class Score:
     missed: list[Expected]
     wrong: list[Entry]
     leaked: list[str]
-    spent: ledger.Ledger
+    spent: spending.Spending
 
 
 def load_cases() -> dict[str, Case]:
@@ -73,7 +73,7 @@ def load_cases() -> dict[str, Case]:
 def evaluate(case: Case, folder: Path) -> Score:
     hive = _prepare(case, folder / "app")
     before = {entry.name: entry.version for entry in hive.read(lambda plan: plan.recently_changed(1000))}
-    report = Report(agent=case.agent, session="evaluation", transcript=str(folder / "turn.jsonl"), began=time.time())
+    report = TurnEnd(agent=case.agent, session="evaluation", transcript=str(folder / "turn.jsonl"), began=time.time())
     transcripts.append(case.agent, Path(report.transcript), Path(hive.clone.root), case.steps)
     job.run(hive.clone, report.model_dump_json().encode())
     after = hive.read(lambda plan: plan.recently_changed(1000))
@@ -87,7 +87,7 @@ def evaluate(case: Case, folder: Path) -> Score:
             missed.append(expected)
     written = str(hive.read(lambda plan: plan.all_operations())).lower()
     return Score(
-        found, missed, wrong, [word for word in case.never if word.lower() in written], ledger.load(hive.clone)
+        found, missed, wrong, [word for word in case.never if word.lower() in written], spending.load(hive.clone)
     )
 
 

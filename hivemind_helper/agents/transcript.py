@@ -36,7 +36,7 @@ _TYPED = re.compile(r"<(user_query|command-args)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 
 
 @dataclass
-class Step:
+class TurnStep:
     kind: StepKind
     text: str = ""  # for an edit, lines that start with + or -
     path: str = ""
@@ -50,10 +50,10 @@ class Transcript:
     def __init__(self, path: str, start: int = 0) -> None:
         self.path = path
         self.end = start  # of the last whole line that was read
-        self.steps: list[Step] = []
+        self.steps: list[TurnStep] = []
         self.subagents: list[str] = []  # their transcripts
         self.is_unreadable = False
-        self._calls: dict[str, list[Step]] = {}
+        self._calls: dict[str, list[TurnStep]] = {}
         self._at, self._offset, self._interrupted = 0.0, start, False
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -89,14 +89,14 @@ class Transcript:
         if "<command-name>/hivemind" in text or not (text := _WRAPPED.sub("", typed[2] if typed else text).strip()):
             return
         if not text.startswith(("[hivemind]", "Stop hook ")):  # A hook's follow-up can come as a user's message.
-            self._add(Step("prompt", text, opens_turn=not (mid_turn or self._interrupted)))
+            self._add(TurnStep("prompt", text, opens_turn=not (mid_turn or self._interrupted)))
             self._interrupted = False
 
     def answer(self, question: str, choice: str) -> None:
         """What the user chose in a dialog of the agent's."""
         if question and choice:
-            self._add(Step("earlier", question))
-            self._add(Step("prompt", choice))
+            self._add(TurnStep("earlier", question))
+            self._add(TurnStep("prompt", choice))
 
     def interrupted(self) -> None:
         """No hook reports the end of such a turn, so the next prompt carries it on."""
@@ -104,7 +104,7 @@ class Transcript:
 
     def reply(self, text: str) -> None:
         if text.strip():
-            self._add(Step("reply", text.strip()))
+            self._add(TurnStep("reply", text.strip()))
 
     def edit(self, path: str, old: str, new: str, call: str = "") -> None:
         before, after = (text[:_MAX_CHARS].splitlines()[:_MAX_COMPARED_LINES] for text in (old, new))
@@ -113,7 +113,7 @@ class Transcript:
     def patch(self, path: str, diff: str, call: str = "") -> None:
         if path:
             lines = [line for line in diff[:_MAX_CHARS].splitlines() if not line.startswith("@@")]
-            self._add(Step("edit", "\n".join(lines), path), call)
+            self._add(TurnStep("edit", "\n".join(lines), path), call)
 
     def edit_call(self, arguments: object, call: str = "") -> None:
         """Of a tool that writes a file, replaces a text in one, or applies a patch."""
@@ -133,11 +133,11 @@ class Transcript:
         self.patch(path, _DELETED)
 
     def command(self, text: str, call: str = "") -> None:
-        self._add(Step("command", text), call)
+        self._add(TurnStep("command", text), call)
 
     def look(self) -> None:
         """Any tool that changes nothing here."""
-        self._add(Step("look"))
+        self._add(TurnStep("look"))
 
     def failed(self, call: str) -> None:
         for step in self._calls.get(call, ()):
@@ -146,7 +146,7 @@ class Transcript:
     def find_subagents(self, folder: str, pattern: str) -> None:
         self.subagents += glob.glob(f"{glob.escape(folder)}/{pattern}", recursive=True)
 
-    def _add(self, step: Step, call: str = "") -> None:
+    def _add(self, step: TurnStep, call: str = "") -> None:
         # Lone surrogates are valid in JSON and nowhere after it.
         step.text, step.path = (text[:_MAX_CHARS].encode(errors="replace").decode() for text in (step.text, step.path))
         step.at, step.offset = self._at, self._offset

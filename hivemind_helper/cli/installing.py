@@ -15,8 +15,8 @@ from hivemind_helper.plan.text import clean, clean_lines
 from hivemind_helper.store.redaction import redact
 
 if TYPE_CHECKING:
-    from hivemind_helper.install.installer import Report
-    from hivemind_helper.install.user_files import Change
+    from hivemind_helper.install.installer import InstallReport
+    from hivemind_helper.install.user_files import FileRewrite
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "+": "green", "-": "red"}
 
@@ -89,7 +89,7 @@ def invite(address: str | None, dry_run: bool) -> None:
         warn(clean(as_typed(warning)))
 
 
-def _diff(change: "Change") -> Iterator[str]:
+def _diff(change: "FileRewrite") -> Iterator[str]:
     from hivemind_helper.install.addresses import hide_logins
 
     # The lines around ours may hold another server's key.
@@ -100,7 +100,7 @@ def _diff(change: "Change") -> Iterator[str]:
         yield style(safe, fg=_COLOURS.get(line[:1]))
 
 
-def _conclude(report: "Report") -> None:
+def _conclude(report: "InstallReport") -> None:
     say(report.done)
     if report.to_do:
         say(["", style("Left to do:", bold=True), *(f"- {as_typed(step)}" for step in report.to_do)])
@@ -113,7 +113,7 @@ def _conclude(report: "Report") -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def doctor(as_json: bool) -> None:
     """Try the hooks, the tools and the remote, and name each fix."""
-    from hivemind_helper.install.doctor import examine
+    from hivemind_helper.install.doctor.examination import examine
 
     rows = []
     for check in examine():

@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hivemind_helper.agents.transcript import Step
+from hivemind_helper.agents.transcript import TurnStep
 from hivemind_helper.clone import git
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.curator import worth
-from hivemind_helper.plan.text import clean, clean_lines
+from hivemind_helper.plan.text import brief, clean, clean_lines
 from hivemind_helper.store.redaction import redact
 
 BUDGET = 6000  # bytes; docs/extraction.md has the arithmetic
@@ -35,7 +35,7 @@ _INJECTED = re.compile(
 )
 
 
-class Part(BaseModel):
+class Passage(BaseModel):
     kind: Literal["prompt", "reply", "edit", "command", "earlier", "files"]
     text: str
     path: str = ""
@@ -51,7 +51,7 @@ class Part(BaseModel):
         return len(self.rendered().encode()) + 1
 
 
-def shareable(clone: Clone, steps: list[Step]) -> list[Step]:
+def shareable(clone: Clone, steps: list[TurnStep]) -> list[TurnStep]:
     """Without edits that failed, or that are not to the team's files. Paths become relative."""
     for step in steps:
         if step.kind == "edit":
@@ -68,10 +68,10 @@ def _team_path(clone: Clone, path: str) -> str:
     return (worktree.relative(path, clone.root) if worktree and ours else None) or ""
 
 
-def condense(steps: list[Step], root: str, earlier: str = "") -> list[Part]:
+def condense(steps: list[TurnStep], root: str, earlier: str = "") -> list[Passage]:
     """The most useful steps that fit, in their order. `earlier` is the reply that the first prompt answers."""
-    steps = [Step("earlier", earlier), *steps] if earlier else steps
-    parts: dict[int, Part] = {}
+    steps = [TurnStep("earlier", earlier), *steps] if earlier else steps
+    parts: dict[int, Passage] = {}
     room = BUDGET - _NAMES_BYTES
     for number, limit in _by_usefulness(steps):
         if room < _SMALLEST_BYTES:
@@ -81,11 +81,11 @@ def condense(steps: list[Step], root: str, earlier: str = "") -> list[Part]:
             parts[number], room = part, room - part.size
     shown = {steps[number].path for number in parts}
     if others := [path for path in dict.fromkeys(step.path for step in steps) if path and path not in shown]:
-        parts[len(steps)] = Part(kind="files", text=clip(clean(redact(" ".join(others[:50]))[0]), _NAMES_BYTES - 20))
+        parts[len(steps)] = Passage(kind="files", text=clip(clean(redact(" ".join(others[:50]))[0]), _NAMES_BYTES - 20))
     return [parts[number] for number in sorted(parts)]
 
 
-def _by_usefulness(steps: list[Step]) -> list[tuple[int, int]]:
+def _by_usefulness(steps: list[TurnStep]) -> list[tuple[int, int]]:
     """Each step's number and its most bytes. Among equals the later comes first, as it is nearer the final state."""
     of_kind = {kind: [n for n, step in enumerate(steps) if step.kind == kind] for kind in ("prompt", "reply", "edit")}
     prompt_bytes = max(300, 1600 // max(1, len(of_kind["prompt"])))
@@ -111,7 +111,7 @@ def _by_usefulness(steps: list[Step]) -> list[tuple[int, int]]:
     return [(-negated, limit) for _, negated, limit in sorted(ranked)[:200]]
 
 
-def _part(step: Step, root: str, limit: int) -> Part | None:
+def _part(step: TurnStep, root: str, limit: int) -> Passage | None:
     if step.kind == "look":
         return None
     text = step.text.replace(f"{root}/", "")
@@ -123,7 +123,7 @@ def _part(step: Step, root: str, limit: int) -> Part | None:
     if not text and step.kind != "edit":
         return None
     text = clip(text, limit) + (" (failed)" if step.failed else "")
-    part = Part(kind=step.kind, text=text, path=clean(redact(step.path)[0])[:200])
+    part = Passage(kind=step.kind, text=text, path=clean(redact(step.path)[0])[:200])
     part.text = clip(part.text, max(40, limit - part.size + len(part.text.encode())))  # Heading and bars count too.
     return part
 
@@ -167,3 +167,13 @@ def clip(text: str, limit: int) -> str:
     return (
         f"{data[: limit - 7 - tail].decode(errors='ignore')} {GAP} {data[len(data) - tail :].decode(errors='ignore')}"
     )
+
+
+def recent_commits(clone: Clone, count: int, days: int) -> list[str]:
+    """Hash and subject, latest first. No author: a model has no need of names and addresses."""
+    options = ["--no-merges", f"--max-count={count}", f"--since={days}.days.ago", "--format=%h %s", "--encoding=UTF-8"]
+    try:
+        log = git.ask(clone, "log", *options, "HEAD", "--")
+    except git.GitError:  # A new branch has no commit yet.
+        return []
+    return [brief(redact(line)[0], 100) for line in log.split("\n") if line]

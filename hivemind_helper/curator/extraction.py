@@ -1,10 +1,9 @@
 """One run: show the model a piece of a transcript beside the plan, and write what survives the checks."""
 
 from hivemind_helper.clone.globs import covered
-from hivemind_helper.curator.inference import Inference, Item
+from hivemind_helper.curator.inference import Inference, InferredItem, Newer
 from hivemind_helper.curator.model import Model, Prompt
-from hivemind_helper.curator.newer import Newer
-from hivemind_helper.curator.pending import Piece
+from hivemind_helper.curator.pending import PendingTurn
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.entry import Entry
@@ -15,7 +14,7 @@ from hivemind_helper.plan.text import SHORTENED, clean_key, entry_line
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.failures import write_log
 
-PROMPT = Prompt("extract", Item, max_tokens=3000, timeout=120)
+PROMPT = Prompt("extract", InferredItem, max_tokens=3000, timeout=120)
 _ENTRIES_BYTES = 1800
 _ENTRY_BYTES = 600
 _KEYS_BYTES = 820
@@ -33,7 +32,7 @@ def is_allowed(hive: Hive) -> bool:
     return bool((pulse := hive.pulse) and pulse.shares)
 
 
-def extract(hive: Hive, model: Model, piece: Piece) -> None:
+def extract(hive: Hive, model: Model, piece: PendingTurn) -> None:
     """`hive` writes as the piece's session, in its worktree. Raises Refusal if the piece should be tried again."""
     entries = hive.read(
         lambda plan: [
@@ -57,7 +56,7 @@ def extract(hive: Hive, model: Model, piece: Piece) -> None:
         write_log(hive.clone, "extract", result)
 
 
-def _plan_lines(entries: list[Entry], piece: Piece, me: Author) -> tuple[list[str], set[Name]]:
+def _plan_lines(entries: list[Entry], piece: PendingTurn, me: Author) -> tuple[list[str], set[Name]]:
     """The related entries with their texts, and the keys of the rest. Also which texts were not shortened."""
     topic = " ".join([*(f"{part.path} {part.text}" for part in piece.parts), *piece.commits])
     edited = [part.path for part in piece.parts if part.path]

@@ -1,14 +1,18 @@
 """What a model's item may do to the plan. The prompt asks; this enforces."""
 
+from __future__ import annotations
+
 import itertools
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
 
-from hivemind_helper.curator import quotes
-from hivemind_helper.curator.newer import Newer
-from hivemind_helper.curator.pending import Piece
+from hivemind_helper.briefing.caches import read_changes
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.curator.pending import PendingTurn
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.draft import Draft
@@ -16,17 +20,22 @@ from hivemind_helper.plan.editing import Addition
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.inputs import folded
-from hivemind_helper.plan.lookup import candidates
+from hivemind_helper.plan.lookup import Plan, candidates
 from hivemind_helper.plan.operation import Name
+from hivemind_helper.plan.text import clean_key
 from hivemind_helper.plan.wording import UNDONE
 
 MAX_ITEMS = 8
 _QUOTE_CHARS = 240
 _TEXT_CHARS = 1200
 _FILLER = frozenset(("a", "an", "the", "we", "ll", "will", "now", "is", "are", "our"))
+_MIN_BYTES = 8
+_LINE_MARKS = re.compile(r"^\s*\|?\s*[+-]?", re.MULTILINE)
+_OUR_INSERTS = re.compile(r"\[redacted\]|\[…\]|… \[shortened\]")
+_TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "`*")
 
 
-class Item(BaseModel):
+class InferredItem(BaseModel):
     quote: str
     kind: Literal["contract", "decision", "task", "note"]
     action: Literal["set", "start", "done", "retire"] = "set"
@@ -38,11 +47,13 @@ class Item(BaseModel):
 class Inference:
     """One answer against one draft. A method raises Refusal to drop its item; the cause never quotes the item."""
 
-    def __init__(self, draft: Draft, piece: Piece, newer: Newer, known: list[Entry], shown_whole: set[Name]) -> None:
+    def __init__(
+        self, draft: Draft, piece: PendingTurn, newer: Newer, known: list[Entry], shown_whole: set[Name]
+    ) -> None:
         """`known` holds the entries of any status, and the recent notes."""
         self._draft, self._piece, self._newer, self._known, self._shown_whole = draft, piece, newer, known, shown_whole
 
-    def apply(self, items: list[Item]) -> list[str]:
+    def apply(self, items: list[InferredItem]) -> list[str]:
         """What became of each item, for the log."""
         results = []
         for item in items[:MAX_ITEMS]:
@@ -54,7 +65,7 @@ class Inference:
                 results.append(f"{item.action} {item.kind}: dropped. {refusal.cause}")
         return results
 
-    def _apply(self, item: Item) -> None:
+    def _apply(self, item: InferredItem) -> None:
         self._check_quote(item.quote)
         if len(item.text) > _TEXT_CHARS:
             raise Refusal("It is too long.")
@@ -79,21 +90,21 @@ class Inference:
     def _check_quote(self, quote: str) -> None:
         parts = self._piece.parts
         first_hand = [part.text for part in parts if part.kind in ("prompt", "edit", "command")]
-        if quotes.is_in(quote, [*first_hand, *self._piece.commits]):
+        if is_quoted_from(quote, [*first_hand, *self._piece.commits]):
             return
-        if not quotes.is_in(quote, [part.text for part in parts if part.kind in ("reply", "earlier")]):
+        if not is_quoted_from(quote, [part.text for part in parts if part.kind in ("reply", "earlier")]):
             raise Refusal("Its quote is not in the turn or the commits.")
-        if quotes.is_in(quote, [entry.text for entry in self._known]):
+        if is_quoted_from(quote, [entry.text for entry in self._known]):
             raise Refusal("Its quote is the agent repeating the plan.")
 
-    def _existing(self, item: Item) -> Entry | None:
+    def _existing(self, item: InferredItem) -> Entry | None:
         for key in (item.key, item.key.strip("` ").removeprefix(f"{item.kind}:")):
             item.key = editing.stored_key(self._draft, item.kind, key)
             if entry := self._draft.get(item.kind, item.key):
                 return entry
         return None
 
-    def _check_open_to_inference(self, entry: Entry, item: Item) -> None:
+    def _check_open_to_inference(self, entry: Entry, item: InferredItem) -> None:
         if not entry.is_open:
             raise Refusal(f"The entry is {entry.status}.")
         if entry.conflicts:
@@ -106,7 +117,7 @@ class Inference:
             restored = earlier["set"].get("retired") and following["set"].get("retired") is False
             if earlier["source"] == "inferred" and (reopened or restored or following.get("reason") == UNDONE):
                 same_words = _same(earlier["set"].get("text", ""), item.text) and item.text
-                same_evidence = quotes.is_in(item.quote, [earlier.get("quote", "")]) or quotes.is_in(
+                same_evidence = is_quoted_from(item.quote, [earlier.get("quote", "")]) or is_quoted_from(
                     earlier.get("quote", ""), [item.quote]
                 )
                 if same_words or same_evidence or earlier.get("session") == self._piece.session:
@@ -127,7 +138,7 @@ class Inference:
         self._check_new(text, "note", "decision", "contract")
         editing.add_note(self._draft, text)
 
-    def _add(self, item: Item) -> Entry:
+    def _add(self, item: InferredItem) -> Entry:
         if item.kind != "contract":
             self._check_new(item.text, item.kind, "goal")
         elif any(_same_shape(other.text, item.text) or not other.is_open for other in self._namesakes(item)):
@@ -135,15 +146,15 @@ class Inference:
         addition = Addition(item.kind, item.key, item.text, _is_breaking(item), self._paths(item) or None)
         return editing.add(self._draft, addition).entry
 
-    def _namesakes(self, item: Item) -> list[Entry]:
+    def _namesakes(self, item: InferredItem) -> list[Entry]:
         return candidates(self._draft, item.key, item.kind)
 
-    def _paths(self, item: Item) -> list[str]:
+    def _paths(self, item: InferredItem) -> list[str]:
         """The file that the quote is from, which is better evidence than a model's word."""
         edits = [part for part in self._piece.parts if part.path and item.kind == "contract"]
-        return [part.path for part in edits if quotes.is_in(item.quote, [part.text])][-1:]
+        return [part.path for part in edits if is_quoted_from(item.quote, [part.text])][-1:]
 
-    def _update(self, entry: Entry, item: Item) -> None:
+    def _update(self, entry: Entry, item: InferredItem) -> None:
         text = self._draft.safe(item.text)
         if (_same_shape if item.kind == "contract" else _same)(entry.text, text):
             raise Refusal("It repeats the plan.")
@@ -155,7 +166,7 @@ class Inference:
         paths = None if entry.paths else self._paths(item) or None
         editing.add(self._draft, Addition(item.kind, entry.key, text, _is_breaking(item), paths))
 
-    def _move_task(self, task: Entry | None, item: Item) -> None:
+    def _move_task(self, task: Entry | None, item: InferredItem) -> None:
         if task is None:
             task = self._add(item)
             if item.action == "set":
@@ -171,14 +182,14 @@ class Inference:
         else:
             raise Refusal("It repeats the plan.")
 
-    def _retire(self, entry: Entry | None, item: Item) -> None:
+    def _retire(self, entry: Entry | None, item: InferredItem) -> None:
         if entry is None:
             raise Refusal("There is no such entry.")
         self._check_not_newer(entry, "text", "status")
         self._draft.put(entry.name, {"retired": True}, reason=item.text.strip() or "abandoned")
 
 
-def _is_breaking(item: Item) -> bool:
+def _is_breaking(item: InferredItem) -> bool:
     return item.breaking and item.kind == "contract"
 
 
@@ -194,3 +205,60 @@ def _same_shape(one: str, other: str) -> bool:
     """In a contract, punctuation and case are meaning: `string?` is not `string`."""
     first, second = (re.sub(r"[\s`]", "", text).rstrip(".") for text in (one, other))
     return first == second
+
+
+class Newer:
+    """By order of arrival in this clone, as a teammate's clock may be wrong. Make it under the write lock."""
+
+    def __init__(self, clone: Clone, plan: Plan, piece: PendingTurn) -> None:
+        self._plan, self._piece = plan, piece
+        self._arrived = self._read_arrivals(clone)
+
+    def has(self, entry: Entry, field: str) -> bool:
+        """`field` is text or status."""
+        if self._arrived is not None:
+            return (entry.kind, clean_key(entry.key), field) in self._arrived
+        # The change feed has been rotated since, or the agent does not report prompts. Clocks are all that is left.
+        return any(
+            field in write["set"] and write["at"] >= self._piece.began
+            for write in self._plan.operations(*entry.name)
+            if not self._is_our_inference(write["source"], write.get("session"))
+        )
+
+    def _is_our_inference(self, source: str, session: str | None) -> bool:
+        return (source, session) == ("inferred", self._piece.session)
+
+    def _read_arrivals(self, clone: Clone) -> set[tuple[str, str, str]] | None:
+        pulse, (epoch, _, start) = read_pulse(clone), self._piece.mark.partition(" ")
+        if pulse is None or pulse.epoch != epoch:
+            return None
+        try:
+            changes = read_changes(clone, [], int(start), pulse.size).values()
+        except (OSError, ValueError):
+            return None
+        arrived = set()
+        for change in changes:
+            before, after = change["before"], change["after"]
+            if not self._is_our_inference(change["source"], change["session"]):
+                name, moved = (change["kind"], change["key"]), before and before["status"] != after["status"]
+                if moved:
+                    arrived.add((*name, "status"))
+                # A change to neither is someone confirming the text as it stands.
+                if not (moved and before and before["text"] == after["text"]):
+                    arrived.add((*name, "text"))
+        return arrived
+
+
+def _plain(text: str) -> str:
+    """Models drop diff marks and Markdown, rewrap lines and straighten quotation marks."""
+    return " ".join(folded(_LINE_MARKS.sub("", text)).translate(_TYPOGRAPHY).split()).strip("\"'. ")
+
+
+def is_quoted_from(quote: str, texts: Iterable[str]) -> bool:
+    """Within one text. A few characters would be found anywhere, so they count only as the whole of one."""
+    wanted = _plain(quote)
+    substance = _plain(_OUR_INSERTS.sub("", quote))
+    if not any(char.isalnum() for char in substance):
+        return False
+    long_enough = len(substance.encode(errors="replace")) >= _MIN_BYTES
+    return any(wanted == text or (long_enough and wanted in text) for text in map(_plain, texts))

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 1800
 
 
 def run(clone: Clone, reported: bytes) -> None:
-    report = turns.Report.model_validate_json(reported)
+    report = turns.TurnEnd.model_validate_json(reported)
     if os.environ.get(helper.INSIDE_BACKEND) or report.agent not in AGENTS or read_pulse(clone) is None:
         return
     hive = Hive(clone, "inferred")

@@ -15,9 +15,9 @@ from pydantic import BaseModel, ValidationError
 
 from hivemind_helper.clone import files, helper
 from hivemind_helper.clone.session import read_session, session_of
-from hivemind_helper.curator import backends, ledger
+from hivemind_helper.curator import backends, spending
 from hivemind_helper.curator.backends import claude
-from hivemind_helper.curator.backends.interface import Answer, Backend, BackendError, NoLogin, Question, Usage
+from hivemind_helper.curator.backends.interface import Backend, BackendError, ModelAnswer, ModelQuestion, NoLogin, Usage
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.text import brief
@@ -35,15 +35,15 @@ class Prompt(Generic[Item]):
     def __init__(self, name: str, item: type[Item], max_tokens: int, timeout: float) -> None:
         self.name, self.item, self._limits = name, item, (max_tokens, timeout)
 
-    def question(self, material: str) -> Question:
+    def question(self, material: str) -> ModelQuestion:
         instructions = package_files(__package__).joinpath(f"prompts/{self.name}.md").read_text(encoding="utf-8")
         fields = {
             name: {part: value for part, value in field.items() if part not in ("title", "default")}
             for name, field in self.item.model_json_schema()["properties"].items()
         }
-        return Question(instructions, material, fields, *self._limits)
+        return ModelQuestion(instructions, material, fields, *self._limits)
 
-    def valid_items(self, answer: Answer) -> list[Item]:
+    def valid_items(self, answer: ModelAnswer) -> list[Item]:
         items = []
         for raw in answer.items:
             given = {k: v for k, v in raw.items() if v is not None} if isinstance(raw, dict) else raw
@@ -61,16 +61,16 @@ class Model:
     @property
     def _choice(self) -> str:
         settings = self.hive.store.settings
-        return ledger.choice(settings.extractor_backend, settings.extractor_model)
+        return spending.choice(settings.extractor_backend, settings.extractor_model)
 
     def may_run(self, runs: int = 1) -> bool:
         """Whether unattended work has room under the cap, and no failure is being waited out."""
         spent = self.spent()
         return spent.runs + runs <= self.hive.store.settings.extractor_daily_cap and not spent.pausing(self._choice)
 
-    def spent(self) -> ledger.Ledger:
+    def spent(self) -> spending.Spending:
         """The ledger, without a pause whose cause the user has since removed from Claude Code's settings."""
-        spent = ledger.load(self.hive.clone)
+        spent = spending.load(self.hive.clone)
         if spent.substituted and spent.foreseeable and spent.failing(self._choice):
             with suppress(BackendError):
                 if not claude.planned_substitute(self._name(claude)):
@@ -79,7 +79,7 @@ class Model:
 
     def note_obstacle(self, problem: str) -> None:
         """For `status` and `doctor`: why the last turn could not be sent, or nothing. A failed call says more."""
-        spent = ledger.load(self.hive.clone)
+        spent = spending.load(self.hive.clone)
         if problem and not (spent.failures and spent.failing(self._choice)):
             spent.recover()
             spent.problem, spent.failed_with = f"The last turn was not extracted. {problem}", self._choice
@@ -117,7 +117,7 @@ class Model:
         found = read_session(self.hive.clone, session_of(self.hive.session))
         return found[0].agent if found else ""
 
-    def _call(self, backend: Backend, question: Question, doing: str) -> Answer:
+    def _call(self, backend: Backend, question: ModelQuestion, doing: str) -> ModelAnswer:
         clone, settings = self.hive.clone, self.hive.store.settings
         spent = self.spent()
         if spent.substituted and spent.failing(self._choice):
@@ -141,7 +141,7 @@ class Model:
         self._record(spent, backend, answer.usage)
         return answer
 
-    def _record(self, spent: ledger.Ledger, backend: Backend, usage: Usage) -> None:
+    def _record(self, spent: spending.Spending, backend: Backend, usage: Usage) -> None:
         if usage.substitute:
             self._pause(spent, backend, usage.substitute)
         spent.input_tokens += usage.input_tokens
@@ -151,7 +151,7 @@ class Model:
             spent.priced_runs += 1
         spent.save(self.hive.clone)
 
-    def _pause(self, spent: ledger.Ledger, backend: Backend, substitute: str) -> None:
+    def _pause(self, spent: spending.Spending, backend: Backend, substitute: str) -> None:
         """Until the user acts. The answer that has been paid for is still used."""
         asked, planned = self._name(backend), ""
         with suppress(BackendError):
@@ -168,10 +168,10 @@ class Model:
         write_log(self.hive.clone, "extract", problem)
         self.hive.warnings.append(problem)
 
-    def _patiently(self, call: Callable[[], Answer], doing: str) -> Answer:
+    def _patiently(self, call: Callable[[], ModelAnswer], doing: str) -> ModelAnswer:
         if not doing:
             return call()
-        result: Future[Answer] = Future()
+        result: Future[ModelAnswer] = Future()
 
         def run() -> None:
             try:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import SESSIONS
-from hivemind_helper.curator.excerpt import BUDGET, Part
+from hivemind_helper.curator.excerpt import BUDGET, Passage
 from hivemind_helper.store.failures import write_log
 
 _MAX_TRIES = 3
@@ -16,18 +16,18 @@ _MAX_WAITING = 20
 _MAX_AGE_SECONDS = 86400
 
 
-class Piece(BaseModel):
+class PendingTurn(BaseModel):
     agent: str
     session: str
     root: str
     began: float
     mark: str  # Session.turn_mark, where it is known
-    parts: list[Part]
+    parts: list[Passage]
     commits: list[str]
     tries: int = 0
 
 
-def add(clone: Clone, piece: Piece) -> None:
+def add(clone: Clone, piece: PendingTurn) -> None:
     files.replace(
         clone.path(f"{SESSIONS}/{time.time_ns():020}-{piece.session}.piece"), piece.model_dump_json().encode()
     )
@@ -38,7 +38,7 @@ def _paths(clone: Clone) -> list[str]:
     return sorted(map(str, Path(clone.path(SESSIONS)).glob("*.piece")))
 
 
-def oldest(clone: Clone) -> tuple[Piece, list[str]] | None:
+def oldest(clone: Clone) -> tuple[PendingTurn, list[str]] | None:
     """The oldest piece and its files: the same session's next pieces join it as far as one run has room."""
     first, paths = None, []
     for path in _paths(clone):
@@ -55,9 +55,9 @@ def oldest(clone: Clone) -> tuple[Piece, list[str]] | None:
     return (first, paths) if first else None
 
 
-def _load(clone: Clone, path: str) -> Piece | None:
+def _load(clone: Clone, path: str) -> PendingTurn | None:
     try:
-        piece = Piece.model_validate_json(files.read_bytes(path))
+        piece = PendingTurn.model_validate_json(files.read_bytes(path))
     except ValidationError:
         _give_up(clone, [path], "its file is damaged")
         return None

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from hivemind_helper.curator.model import Model, Prompt
-from hivemind_helper.curator.portions import Portions
-from hivemind_helper.curator.proposals import Proposal, remark, versions
+from hivemind_helper.curator.proposals import Portions, Proposal, remark, versions
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, Name

@@ -6,10 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hivemind_helper.curator import commits, extraction, ledger, proposals, quotes
+from hivemind_helper.curator import excerpt, extraction, inference, proposals, spending
 from hivemind_helper.curator.model import Model, Prompt
-from hivemind_helper.curator.portions import Portions
-from hivemind_helper.curator.proposals import Proposal, remark, versions
+from hivemind_helper.curator.proposals import Portions, Proposal, remark, versions
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Name
@@ -23,7 +22,7 @@ _SYNC_TIMEOUT = 20
 _WORDS = {"untrue": "no longer true", "status": "a status, not a rule"}
 
 
-class Verdict(BaseModel):
+class TidyVerdict(BaseModel):
     id: str
     reason: str
     verdict: Literal["superseded", "duplicate", "untrue", "done", "status"]
@@ -31,12 +30,12 @@ class Verdict(BaseModel):
     quote: str = ""
 
 
-PROMPT = Prompt("tidy", Verdict, max_tokens=12_000, timeout=300)
+PROMPT = Prompt("tidy", TidyVerdict, max_tokens=12_000, timeout=300)
 
 
 def propose(hive: Hive, model: Model) -> list[Proposal]:
     portions = Portions(hive.read(lambda plan: plan.open_entries()), _TEXT_BYTES)
-    log = commits.recent(hive.clone, count=60, days=60)
+    log = excerpt.recent_commits(hive.clone, count=60, days=60)
     chosen: dict[Name, Proposal] = {}
     kept: set[Name] = set()  # Something was closed in their favour, so they must stay.
     for request, doing in portions.numbered_requests():
@@ -50,7 +49,7 @@ def propose(hive: Hive, model: Model) -> list[Proposal]:
     return list(chosen.values())
 
 
-def _proposal(verdict: Verdict, entry: Entry, other: Entry | None, log: list[str]) -> Proposal | None:
+def _proposal(verdict: TidyVerdict, entry: Entry, other: Entry | None, log: list[str]) -> Proposal | None:
     """None unless the verdict fits the entry and has the evidence that it needs."""
     if entry.conflicts or not remark(verdict.reason):
         return None
@@ -58,7 +57,7 @@ def _proposal(verdict: Verdict, entry: Entry, other: Entry | None, log: list[str
     proposal = Proposal(action="retire", kind=entry.kind, key=entry.key, reason=reason, rests_on=versions(entry))
     if verdict.verdict == "done":
         proposal.action, proposal.quote = "finish", remark(verdict.quote)
-        return proposal if entry.kind == "task" and quotes.is_in(verdict.quote, log) else None
+        return proposal if entry.kind == "task" and inference.is_quoted_from(verdict.quote, log) else None
     if entry.status == "doing":
         return None
     if verdict.verdict == "status":
@@ -75,7 +74,7 @@ def _proposal(verdict: Verdict, entry: Entry, other: Entry | None, log: list[str
 
 def run_if_due(hive: Hive, model: Model) -> None:
     """Called at the end of a turn, so only ever in a clone with an active agent."""
-    settings, spent = hive.store.settings, ledger.load(hive.clone)
+    settings, spent = hive.store.settings, spending.load(hive.clone)
     waiting = 0 < spent.tidy_after - time.time() <= _ASK_AGAIN_SECONDS
     if not settings.auto_tidy or settings.sync != "auto" or waiting:
         return
@@ -84,7 +83,7 @@ def run_if_due(hive: Hive, model: Model) -> None:
         return
     spent.tidy_after = time.time() + _ASK_AGAIN_SECONDS
     spent.save(hive.clone)
-    if not claims.win_the_day(hive.syncer(_SYNC_TIMEOUT), "tidy", date.fromisoformat(ledger.today())):
+    if not claims.win_the_day(hive.syncer(_SYNC_TIMEOUT), "tidy", date.fromisoformat(spending.today())):
         return
     allowed = [proposal for proposal in propose(hive, model) if _may_do_unasked(hive, proposal)]
     if allowed and extraction.is_allowed(hive) and hive.store.settings.auto_tidy:

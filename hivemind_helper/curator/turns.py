@@ -11,18 +11,18 @@ from typing import Annotated
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from hivemind_helper.agents import AGENTS
-from hivemind_helper.agents.transcript import Step, Transcript
+from hivemind_helper.agents.transcript import Transcript, TurnStep
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import settings_stamps
 from hivemind_helper.clone.session import SESSIONS, Session, read_session
-from hivemind_helper.curator import commits, excerpt, pending, worth
+from hivemind_helper.curator import excerpt, pending, worth
 
 _MAX_SUBAGENTS = 200
 _TAIL_BYTES = 200_000
 
 
-class Report(BaseModel):
+class TurnEnd(BaseModel):
     """What the hook hands over. The same turn may be reported more than once."""
 
     agent: str
@@ -41,7 +41,7 @@ class _Place(BaseModel):
     unreadable: bool = False
 
 
-def take_in(clone: Clone, report: Report) -> str:
+def take_in(clone: Clone, report: TurnEnd) -> str:
     """Queue the turn for the model if it is worth a call, and move past it either way. Says if it cannot be read."""
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
     with _open_place(clone, report.session) as place:
@@ -62,14 +62,14 @@ def take_in(clone: Clone, report: Report) -> str:
         place.settings_stamps = None if session.ended else stamps
         work = _work([excerpt.shareable(clone, turn) for turn in turns], earlier)
         if parts := excerpt.condense(work, clone.root):
-            piece = pending.Piece(
+            piece = pending.PendingTurn(
                 agent=report.agent,
                 session=report.session,
                 root=clone.root,
                 began=report.began,
                 mark=session.turn_mark if session.turn_started == report.began else "",
                 parts=parts,
-                commits=commits.recent(clone, count=6, days=3),
+                commits=excerpt.recent_commits(clone, count=6, days=3),
             )
             pending.add(clone, piece)
         title = AGENTS[report.agent].TITLE
@@ -77,13 +77,13 @@ def take_in(clone: Clone, report: Report) -> str:
         return unreadable if place.unreadable else ""
 
 
-def _work(turns: list[list[Step]], earlier: str) -> list[Step]:
+def _work(turns: list[list[TurnStep]], earlier: str) -> list[TurnStep]:
     """The turns that are worth a call, each after the reply that it answers: "yes, do that" says nothing alone."""
-    steps: list[Step] = []
+    steps: list[TurnStep] = []
     for turn in turns:
         answers = earlier and any(step.opens_turn for step in turn)
         if worth.is_work(turn, worth.ends_in_question(earlier), bool(answers)):
-            steps += [Step("earlier", earlier), *turn] if answers else turn
+            steps += [TurnStep("earlier", earlier), *turn] if answers else turn
         earlier = _last_reply(turn)
     return steps
 
@@ -107,7 +107,7 @@ def _read(agent: str, path: str, offset: int) -> Transcript:
     return log
 
 
-def _new_part(report: Report, session: Session, place: _Place) -> Transcript:
+def _new_part(report: TurnEnd, session: Session, place: _Place) -> Transcript:
     log = _read(report.agent, report.transcript, place.offset)
     place.unreadable = not log.steps and (
         place.unreadable or log.is_unreadable or _holds(log, place.offset, report.last_message)
@@ -135,7 +135,7 @@ def _holds(log: Transcript, start: int, message: str) -> bool:
     return any(spelling.encode(errors="replace") in tail for spelling in spellings)
 
 
-def _is_history(report: Report, session: Session, steps: list[Step], since: float) -> bool:
+def _is_history(report: TurnEnd, session: Session, steps: list[TurnStep], since: float) -> bool:
     """Whether a session ended without a turn of its own under the plan: it was only resumed, forked or left open."""
     if report.last_message or not session.ended or not steps:
         return False
@@ -143,8 +143,8 @@ def _is_history(report: Report, session: Session, steps: list[Step], since: floa
     return slept_through or (steps[-1].at or files.modified(report.transcript)) < since
 
 
-def _turns(steps: list[Step]) -> list[list[Step]]:
-    turns: list[list[Step]] = [[]]
+def _turns(steps: list[TurnStep]) -> list[list[TurnStep]]:
+    turns: list[list[TurnStep]] = [[]]
     for step in steps:
         if step.opens_turn and turns[-1]:
             turns.append([])
@@ -152,7 +152,7 @@ def _turns(steps: list[Step]) -> list[list[Step]]:
     return turns
 
 
-def _subagent_edits(report: Report, place: _Place, found: list[str], since: float) -> list[Step]:
+def _subagent_edits(report: TurnEnd, place: _Place, found: list[str], since: float) -> list[TurnStep]:
     """Their edits and commands. Their prompts and replies are the main agent's words, not the user's."""
     paths = {os.path.basename(path): path for path in (*(known for known, _ in place.subagents.values()), *found)}
     waiting, steps = list(paths)[-_MAX_SUBAGENTS:], []
@@ -167,14 +167,14 @@ def _subagent_edits(report: Report, place: _Place, found: list[str], since: floa
     return steps
 
 
-def _finished(turn: list[Step], subagent_steps: list[Step], last_message: str) -> list[Step]:
+def _finished(turn: list[TurnStep], subagent_steps: list[TurnStep], last_message: str) -> list[TurnStep]:
     """The turn with its subagents' work, and with the final message even if the file does not have it yet."""
     said = turn[-1].text if turn and turn[-1].kind == "reply" else ""
     if said and (said.endswith(last_message.strip()) or last_message.strip().endswith(said)):
         return [*turn[:-1], *subagent_steps, turn[-1]]
-    return [*turn, *subagent_steps, *([Step("reply", last_message)] if last_message.strip() else [])]
+    return [*turn, *subagent_steps, *([TurnStep("reply", last_message)] if last_message.strip() else [])]
 
 
-def _last_reply(turn: list[Step]) -> str:
+def _last_reply(turn: list[TurnStep]) -> str:
     closing = list(takewhile(lambda step: step.kind == "reply", reversed(turn)))
     return excerpt.ending("\n".join(step.text for step in reversed(closing)))

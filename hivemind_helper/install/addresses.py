@@ -25,7 +25,7 @@ _REF = re.compile(r"(?:\w[\w.+/-]*)?")
 _URL_IN_TEXT = re.compile(r'(?:https?|ssh):\\?/\\?/[^"\s]+|(?<=")[^"\s/:]+@[\w.-]+:[^"\s]+', re.IGNORECASE)
 
 
-class Address(NamedTuple):
+class GitAddress(NamedTuple):
     url: str  # as git takes it, and without a login
     ref: str = ""  # a branch or a tag
     github: str = ""  # owner/name, for which Claude Code picks ssh or https on each machine
@@ -49,12 +49,12 @@ class Address(NamedTuple):
         return re.search(r"(?i)[/@](localhost|127(\.\d+){3}|\[::1\])[:/]", self.requirement) is not None
 
 
-def shareable(url: str, ref: str = "") -> Address | None:
+def shareable(url: str, ref: str = "") -> GitAddress | None:
     """Without its login and its query. None for a path, and for what could still hold a secret."""
     bare = _without_login(url)
     if not bare or not bare.isprintable() or " " in bare or not _REF.fullmatch(ref) or redact(f"{bare} {ref}")[1]:
         return None
-    return Address(bare, ref)
+    return GitAddress(bare, ref)
 
 
 def _without_login(url: str) -> str:
@@ -78,7 +78,7 @@ def hide_logins(text: str) -> str:
     return _URL_IN_TEXT.sub(hidden, text)
 
 
-def typed(text: str) -> Address | None:
+def typed(text: str) -> GitAddress | None:
     """As git takes it, as Claude Code does (`URL#REF`), or as pip does (`git+URL.git@REF`)."""
     url, _, ref = text.strip().partition("#")
     if pinned := re.fullmatch(r"(git\+.*\.git)@([^@]+)", url):
@@ -86,7 +86,7 @@ def typed(text: str) -> Address | None:
     return shareable(url.removeprefix("git+"), ref)
 
 
-def of_marketplace(entry: object) -> Address | None:
+def of_marketplace(entry: object) -> GitAddress | None:
     source = child(entry, "source")
     kind, ref, repository = string(source, "source"), string(source, "ref"), string(source, "repo")
     if kind == "github" and re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
@@ -95,13 +95,13 @@ def of_marketplace(entry: object) -> Address | None:
     return shareable(string(source, "url"), ref) if kind == "git" else None
 
 
-def of_this_copy(claude_folder: str) -> Address | None:
+def of_this_copy(claude_folder: str) -> GitAddress | None:
     """The plugin runs from its files and is no installed package, so for it only Claude Code has a record."""
     known = read_json(str(located(claude_folder) / "plugins/known_marketplaces.json"))
     return _of_package() or of_marketplace(known.get(MARKETPLACE))
 
 
-def _of_package() -> Address | None:
+def _of_package() -> GitAddress | None:
     record: Json = {}
     with suppress(metadata.PackageNotFoundError):
         record = parse_object((metadata.distribution("hivemind-helper").read_text("direct_url.json") or "").encode())

@@ -6,15 +6,27 @@ import tomllib
 from abc import ABC, abstractmethod
 from typing import Any
 
+from pydantic import BaseModel
+
 from hivemind_helper.agents.wiring import ConfigFile, Json
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import toml_text, user_files
 from hivemind_helper.install.json_text import JsonText, Keys, is_blank
-from hivemind_helper.install.ledger import Original
-from hivemind_helper.install.user_files import Change, shown
+from hivemind_helper.install.user_files import FileRewrite, shown
 
 _BOM = "\ufeff"
 _SCRIPT_OPENING = "/* Written by `hivemind install`, and removed by `hivemind uninstall`. */ const wiring = "
+
+
+class Original(BaseModel):
+    """A file before hivemind touched it. The defaults serve for a file that has no record."""
+
+    missing: bool = False
+    blank: str | None = None  # its text, if that held no JSON
+    dropped_bom: bool = False
+    empty: dict[str, str] = {}  # the objects and lists that were empty, by their keys, with the text inside them
+    added_keys: list[str] = []
+    hook_count: int = 0
 
 
 class OpenFile(ABC):
@@ -73,10 +85,10 @@ class OpenFile(ABC):
             what = f"`{'.'.join(map(str, keys))}` is not {'a list' if kind is list else 'an object'}"
             raise self._refusal(f"{self._line(keys)}: {what}", "Correct it")
 
-    def change(self) -> Change:
+    def change(self) -> FileRewrite:
         text = self._text()
         gone = self.original.missing and not text.strip()
-        return Change(self.path, self._before, None if gone else (_BOM + text if self.has_bom else text).encode())
+        return FileRewrite(self.path, self._before, None if gone else (_BOM + text if self.has_bom else text).encode())
 
 
 class JsonFile(OpenFile):

@@ -1,5 +1,6 @@
 """`install` and `uninstall`. Each agent's files are all edited in memory before any is written."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,9 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Release, Wiring
@@ -14,21 +18,68 @@ from hivemind_helper.clone import helper, process
 from hivemind_helper.clone.location import locate
 from hivemind_helper.daemon import loop, rounds
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install import entries, launcher, ledger, user_files
-from hivemind_helper.install.config_file import OpenFile, open_file
-from hivemind_helper.install.ledger import Ledger, Place
-from hivemind_helper.install.user_files import Change, ChangedMeanwhile, located, shown
+from hivemind_helper.install import entries, launcher, user_files
+from hivemind_helper.install.config_file import OpenFile, Original, open_file
+from hivemind_helper.install.user_files import ChangedMeanwhile, FileRewrite, located, shown
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.syncer import unsent
 
 _ATTEMPTS = 5
 
 
+class WiredFiles(BaseModel):
+    """Where an agent was wired. CODEX_HOME and the like may differ by the time of `uninstall`."""
+
+    agent: str
+    hooks_file: str
+    server_file: str
+
+
+class InstallRecord(BaseModel):
+    places: list[WiredFiles] = []
+    originals: dict[str, Original] = {}
+    folders: list[str] = []  # that we created
+    home: str = ""  # that these paths were recorded under
+
+    def note_folders_for(self, file: Path) -> None:
+        self.folders = sorted({*self.folders, *user_files.missing_folders(file)}, reverse=True)
+
+    def remove_empty_folders(self) -> None:
+        for folder in list(self.folders):
+            with suppress(OSError):
+                Path(folder).rmdir()
+                self.folders.remove(folder)
+
+    def save(self) -> None:
+        self.note_folders_for(_record_path())
+        self.home = str(Path.home())
+        before, after = user_files.read(_record_path()), json.dumps(self.model_dump(), indent=2).encode()
+        if before != after:
+            user_files.apply(user_files.FileRewrite(_record_path(), before, after))
+
+
+def _record_path() -> Path:
+    return launcher.path().with_name("installed.json")
+
+
+def _load_record() -> InstallRecord:
+    """Without a readable ledger, our entries are still known by the launcher's path."""
+    try:
+        text = (user_files.read(_record_path()) or b"{}").decode()
+        # In a copied or renamed home, the record is about this home's files, and must not lead to the other's.
+        if home := InstallRecord.model_validate(json.loads(text)).home:
+            then, now = (json.dumps(os.path.join(folder, "")).removesuffix('"') for folder in (home, Path.home()))
+            text = text.replace(then, now)
+        return InstallRecord.model_validate(json.loads(text))
+    except (ValidationError, ValueError):
+        return InstallRecord()
+
+
 @dataclass
-class Report:
+class InstallReport:
     done: list[str] = field(default_factory=list)
     to_do: list[str] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileRewrite] = field(default_factory=list)
     failures: list[Refusal] = field(default_factory=list)
 
     @contextmanager
@@ -71,12 +122,12 @@ def _release(program: str) -> Release | None:
     return None
 
 
-def install(only: Sequence[str], dry_run: bool) -> Report:
+def install(only: Sequence[str], dry_run: bool) -> InstallReport:
     chosen = only or [agent for agent in AGENTS if is_present(wiring_of(agent))]
     if not chosen:
         cause = f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine."
         raise Refusal(cause, f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")
-    report, record = Report(), ledger.load()
+    report, record = InstallReport(), _load_record()
     for agent in chosen:
         with report.carrying_on(AGENTS[agent].TITLE):
             _retrying(_wire, agent, record, report, dry_run)
@@ -94,17 +145,17 @@ def _retrying(edit: Callable[..., None], *arguments: object) -> None:
     return edit(*arguments)
 
 
-def _open_files(wiring: Wiring, record: Ledger) -> list[OpenFile]:
+def _open_files(wiring: Wiring, record: InstallRecord) -> list[OpenFile]:
     """That of the hooks, then that of the server if it is another."""
     specs = dict.fromkeys((wiring.hooks_file, wiring.server_file))
     return [open_file(spec, record.originals.get(str(located(spec.path)))) for spec in specs]
 
 
-def _real(changes: list[Change]) -> list[Change]:
+def _real(changes: list[FileRewrite]) -> list[FileRewrite]:
     return [change for change in changes if change.before != change.after]
 
 
-def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
+def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
     wiring, title = wiring_of(agent), AGENTS[agent].TITLE
     files = _open_files(wiring, record)
     hooks_file, server_file = files[0], files[-1]
@@ -123,7 +174,7 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
     for change in () if dry_run else changes:
         user_files.require_writable(change.path)
         record.note_folders_for(change.path)
-    place = Place(agent=agent, hooks_file=str(hooks_file.path), server_file=str(server_file.path))
+    place = WiredFiles(agent=agent, hooks_file=str(hooks_file.path), server_file=str(server_file.path))
     is_new_here = place not in record.places  # Also when the files came ready-made, with the user's dotfiles.
     record.places += [place] if is_new_here else []
     record.originals |= {str(file.path): file.original for file in files}
@@ -152,7 +203,7 @@ def _wire(agent: str, record: Ledger, report: Report, dry_run: bool) -> None:
         )
 
 
-def _provide_command(record: Ledger, report: Report, dry_run: bool) -> None:
+def _provide_command(record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
     link = launcher.link()
     if launcher.needs_link():
         if not dry_run:
@@ -169,8 +220,8 @@ def _provide_command(record: Ledger, report: Report, dry_run: bool) -> None:
     report.to_do += launcher.advice()
 
 
-def uninstall(only: Sequence[str]) -> Report:
-    report, record = Report(), ledger.load()
+def uninstall(only: Sequence[str]) -> InstallReport:
+    report, record = InstallReport(), _load_record()
     for agent in only or AGENTS:
         with report.carrying_on(AGENTS[agent].TITLE):
             _unwire_everywhere(agent, record, report)
@@ -179,7 +230,7 @@ def uninstall(only: Sequence[str]) -> Report:
         record.remove_empty_folders()
         record.save()
     else:
-        for path in (*([launcher.link()] if launcher.is_linked() else []), launcher.path(), ledger.path()):
+        for path in (*([launcher.link()] if launcher.is_linked() else []), launcher.path(), _record_path()):
             path.unlink(missing_ok=True)
         record.remove_empty_folders()
     if not (only and is_in_use):
@@ -194,10 +245,10 @@ def _is_wired(agent: str) -> bool:
     return False
 
 
-def _unwire_everywhere(agent: str, record: Ledger, report: Report) -> None:
+def _unwire_everywhere(agent: str, record: InstallRecord, report: InstallReport) -> None:
     wiring, earlier = wiring_of(agent), len(report.changes)
     paths = [str(located(spec.path)) for spec in (wiring.hooks_file, wiring.server_file)]
-    here = Place(agent=agent, hooks_file=paths[0], server_file=paths[1])
+    here = WiredFiles(agent=agent, hooks_file=paths[0], server_file=paths[1])
     places = [place for place in record.places if place.agent == agent]
     # With no record of it, a file that does not even mention us is none of our business, broken or not.
     if here not in places and any(b"hivemind" in (user_files.read(located(path)) or b"") for path in paths):
@@ -211,7 +262,7 @@ def _unwire_everywhere(agent: str, record: Ledger, report: Report) -> None:
     report.done.append(f"{AGENTS[agent].TITLE}: {f'removed from {changed}' if changed else 'was not wired'}.")
 
 
-def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
+def _unwire(wiring: Wiring, record: InstallRecord, report: InstallReport) -> None:
     files = _open_files(wiring, record)
     hooks_file, server_file = files[0], files[-1]
     moved_others = entries.remove_hooks(hooks_file)
@@ -230,7 +281,7 @@ def _unwire(wiring: Wiring, record: Ledger, report: Report) -> None:
         report.done.append(f"The plugin {plugin} stays enabled. `{wiring.program} plugin uninstall` removes it.")
 
 
-def _leave_clones(report: Report) -> None:
+def _leave_clones(report: InstallReport) -> None:
     here = locate(".") if os.path.exists(".") else None
     for clone in helper.registered_clones(here):
         with report.carrying_on(clone.root):

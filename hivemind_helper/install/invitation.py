@@ -13,10 +13,10 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.settings import Settings
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import addresses, entries, launcher, user_files
-from hivemind_helper.install.addresses import MARKETPLACE, Address
+from hivemind_helper.install.addresses import MARKETPLACE, GitAddress
 from hivemind_helper.install.config_file import OpenFile, open_file
 from hivemind_helper.install.installer import wiring_of
-from hivemind_helper.install.user_files import Change, located
+from hivemind_helper.install.user_files import FileRewrite, located
 
 _SETTINGS = ".claude/settings.json"
 _PLUGIN = f"hivemind@{MARKETPLACE}"
@@ -28,7 +28,7 @@ _UNKNOWN_REMOTE = "URL_OF_THE_PLANS_REMOTE"
 
 class Invitation(NamedTuple):
     file: str  # to commit, from the repository's root
-    change: Change | None
+    change: FileRewrite | None
     message: list[str]  # for teammates
     warnings: list[str]
 
@@ -88,7 +88,7 @@ def _enabled_plugin(file: OpenFile, wiring: Wiring, name: str) -> str | None:
     return enabled
 
 
-def _address(given: str | None, file: OpenFile, wiring: Wiring, name: str) -> Address:
+def _address(given: str | None, file: OpenFile, wiring: Wiring, name: str) -> GitAddress:
     """The team's choice comes before this copy's origin, which may be one person's fork.
 
     No refusal repeats an address, as it may hold a token.
@@ -106,7 +106,7 @@ def _address(given: str | None, file: OpenFile, wiring: Wiring, name: str) -> Ad
     return found
 
 
-def _put_marketplace(file: OpenFile, address: Address) -> None:
+def _put_marketplace(file: OpenFile, address: GitAddress) -> None:
     keys = (*_ENTRY, "source")
     if addresses.of_marketplace(file.get(*_ENTRY)) != address:
         file.put(keys, address.source)
@@ -138,7 +138,7 @@ def _plan_remote(clone: Clone) -> tuple[str, str] | None:
     return name, found.url if found else _UNKNOWN_REMOTE
 
 
-def _message(plugin: str, address: Address, remote: tuple[str, str] | None) -> list[str]:
+def _message(plugin: str, address: GitAddress, remote: tuple[str, str] | None) -> list[str]:
     in_claude = [f"/plugin install {plugin}"]
     in_shell = [["pipx", "install", address.requirement], ["hivemind", "install"]]
     if remote:
@@ -153,7 +153,7 @@ def _message(plugin: str, address: Address, remote: tuple[str, str] | None) -> l
     ]
 
 
-def _warnings(file: OpenFile, name: str, address: Address, remote: tuple[str, str] | None) -> list[str]:
+def _warnings(file: OpenFile, name: str, address: GitAddress, remote: tuple[str, str] | None) -> list[str]:
     warnings = []
     if address.is_loopback:
         warnings.append(f"That address works only on this machine. {_NAME_IT}")

@@ -13,7 +13,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder(parse_constant=str)
 
 
-class _Member(NamedTuple):
+class _Span(NamedTuple):
     name: str | int
     start: int
     value_start: int
@@ -49,9 +49,9 @@ class JsonText:
             self._strict = _blanked(_TRAILING_COMMAS, self._bare)
         self.value: Any = _DECODER.decode(self._strict)
 
-    def _members(self, opening: int) -> tuple[list[_Member], int]:
+    def _members(self, opening: int) -> tuple[list[_Span], int]:
         """The members of the object or list that starts here, and where it closes."""
-        members: list[_Member] = []
+        members: list[_Span] = []
         position = _skip(_SPACE, self._bare, opening + 1)
         while self._bare[position] not in "]}":
             start, name = position, len(members)
@@ -61,14 +61,14 @@ class JsonText:
             end = _DECODER.raw_decode(self._strict, position)[1]
             after = _skip(_SPACE, self._bare, end)
             comma = after if self._bare[after] == "," else None
-            members.append(_Member(name, start, position, end, comma))
+            members.append(_Span(name, start, position, end, comma))
             position = after if comma is None else _skip(_SPACE, self._bare, after + 1)
         return members, position
 
     def _start(self, keys: Keys) -> int:
         return self._member(keys).value_start if keys else _skip(_SPACE, self._bare, 0)
 
-    def _member(self, keys: Keys) -> _Member:
+    def _member(self, keys: Keys) -> _Span:
         # Of two equal keys, the last one counts.
         return {member.name: member for member in self._members(self._start(keys[:-1]))[0]}[keys[-1]]
 

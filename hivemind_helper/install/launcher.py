@@ -12,7 +12,7 @@ from pathlib import Path
 from hivemind_helper.agents.wiring import Commands, Json
 from hivemind_helper.clone import helper, process
 from hivemind_helper.install import user_files
-from hivemind_helper.install.user_files import Change, shown
+from hivemind_helper.install.user_files import FileRewrite, shown
 
 # Under HOME itself: the path must not depend on which variables one shell happens to have.
 PLACE = ".local/share/hivemind/launcher"
@@ -81,10 +81,10 @@ def works_here(command: object, agent: str) -> bool:
     return os.path.realpath(named) == os.path.realpath(path())
 
 
-def change() -> Change:
+def change() -> FileRewrite:
     quoted = {"python": shlex.quote(sys.executable), "main": shlex.quote(helper.ENTRY_FILE)}
     script = _SCRIPT.format(**quoted, command=shlex.join(helper.command()))
-    return Change(path(), user_files.read(path()), os.fsencode(script), mode=0o755)
+    return FileRewrite(path(), user_files.read(path()), os.fsencode(script), mode=0o755)
 
 
 def compile_package() -> None:

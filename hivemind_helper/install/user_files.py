@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hivemind_helper.errors import Refusal
 
 
-class Change(NamedTuple):
+class FileRewrite(NamedTuple):
     """None stands for a file that is not there."""
 
     path: Path
@@ -53,7 +53,7 @@ def require_writable(path: Path) -> None:
         raise Refusal(f"{shown(path)} is read-only.", "Make it writable, or make the change that `--dry-run` shows.")
 
 
-def apply(change: Change) -> None:
+def apply(change: FileRewrite) -> None:
     """All at once, through any symlink, keeping the mode and the owner."""
     target = _target(change.path)
     try:
@@ -67,7 +67,7 @@ def apply(change: Change) -> None:
         raise Refusal(cause, "It is as it was. Correct that, and repeat this.") from None
 
 
-def _write(change: Change, target: Path, data: bytes) -> None:
+def _write(change: FileRewrite, target: Path, data: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     old = target.stat() if target.exists() else None
     descriptor, scratch = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
@@ -86,7 +86,7 @@ def _write(change: Change, target: Path, data: bytes) -> None:
         Path(scratch).unlink(missing_ok=True)
 
 
-def _require_unchanged(change: Change) -> None:
+def _require_unchanged(change: FileRewrite) -> None:
     # A running Claude Code rewrites ~/.claude.json all the time.
     if read(change.path) != change.before:
         raise ChangedMeanwhile(change.path)

@@ -11,7 +11,7 @@ from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.forecast import Rivalry
 from hivemind_helper.code.lines import RepoSnapshot
-from hivemind_helper.curator import ledger
+from hivemind_helper.curator import spending
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
@@ -161,8 +161,8 @@ def _unmerged(store: Store) -> list[UnmergedLine]:
 
 
 def _model_use(store: Store) -> ModelUse:
-    spent, settings = ledger.load(store.clone), store.settings
-    failing = spent.failing(ledger.choice(settings.extractor_backend, settings.extractor_model))
+    spent, settings = spending.load(store.clone), store.settings
+    failing = spent.failing(spending.choice(settings.extractor_backend, settings.extractor_model))
     return ModelUse(
         backend=settings.extractor_backend,
         runs=spent.runs,

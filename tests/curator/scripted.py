@@ -5,7 +5,7 @@ import time
 
 from benchmarks.extraction import transcripts
 from hivemind_helper.clone.session import read_session
-from hivemind_helper.curator import job, ledger
+from hivemind_helper.curator import job, spending
 
 UUID_TURN = [
     ("user", "Make user ids UUIDs."),
@@ -31,7 +31,7 @@ def notes(member):
 
 
 def end_pause(member):
-    spent = ledger.load(member.clone)
+    spent = spending.load(member.clone)
     spent.failed_at -= 7200
     spent.save(member.clone)
 

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from hivemind_helper.curator import backends, ledger
+from hivemind_helper.curator import backends, spending
 from hivemind_helper.curator.backends.interface import BackendError, dearer
-from hivemind_helper.curator.diagnosis import diagnose
+from hivemind_helper.install.doctor.repository import diagnose
 from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material, notes
 from tests.rigs.claude import envelope
 from tests.rigs.loopback import wait_for
@@ -69,7 +69,7 @@ OPUS = envelope(model="claude-opus-5-6")
 def test_a_dearer_model_pauses_every_call_until_the_user_accepts_it(session, alice, api, reply):
     session.write(*UUID_TURN)
     assert len(session.stop([reply, OPUS])) == 1
-    spent = ledger.load(alice.clone)
+    spent = spending.load(alice.clone)
     spent.day, spent.failed_at = "2020-01-01", 0.0
     spent.save(alice.clone)
     alice.run("config", "set", "claim_stop", "false")
@@ -157,7 +157,7 @@ def test_the_cap_holds_across_processes_and_lifts_the_next_day(session, alice, a
     assert alice.json("status")["extraction"]["cost"] is None
     ok, line = diagnose(alice.hive())
     assert not ok and "extractor_daily_cap" in line
-    spent = ledger.load(alice.clone)
+    spent = spending.load(alice.clone)
     spent.day = "2020-01-01"
     spent.save(alice.clone)
     assert len(session.stop()) == 1

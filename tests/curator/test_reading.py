@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.extraction.transcripts import WRITERS
 from hivemind_helper.agents import AGENTS
-from hivemind_helper.agents.transcript import Step, Transcript
+from hivemind_helper.agents.transcript import Transcript, TurnStep
 from hivemind_helper.curator import excerpt, job, worth
-from hivemind_helper.curator.diagnosis import diagnose
+from hivemind_helper.install.doctor.repository import diagnose
 from tests.curator.scripted import UUID_TURN, Session, item
 from tests.team import Team
 
@@ -69,7 +69,7 @@ def test_a_bare_decision_is_extracted_in_any_language(session, alice, text):
     ],
 )
 def test_requests_are_told_from_questions(prompt, looked, expected):
-    assert worth.is_work([Step("prompt", prompt), *[Step("look")] * looked]) is expected
+    assert worth.is_work([TurnStep("prompt", prompt), *[TurnStep("look")] * looked]) is expected
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ import tomlkit
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Transcript
-from hivemind_helper.curator import backends, extraction, ledger
+from hivemind_helper.curator import backends, extraction, spending
 from hivemind_helper.curator.backends.interface import BackendError, NoLogin, Unanswerable
-from hivemind_helper.curator.diagnosis import diagnose
+from hivemind_helper.install.doctor.repository import diagnose
 from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item
 from tests.install.real_agents import RealCodex, unwired
 from tests.rigs import claude, codex
@@ -295,4 +295,4 @@ def test_without_a_claude_login_only_codex_turns_fall_back_on_codex(home, alice,
             alice.run("background", "curate", alice.path, stdin=session.report())
             assert len(agent.api.requests) == (name == "codex")
     assert alice.entries()["User.id"].inferred
-    assert "not logged in" in ledger.load(alice.clone).problem
+    assert "not logged in" in spending.load(alice.clone).problem

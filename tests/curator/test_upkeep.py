@@ -9,7 +9,7 @@ import anyio
 import mcp
 import pytest
 
-from hivemind_helper.curator import ledger, portions
+from hivemind_helper.curator import proposals, spending
 from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.editing import Addition
 from tests.curator.scripted import Session, answer, material, notes
@@ -197,7 +197,7 @@ def test_a_plan_too_large_for_one_request_is_covered_whole(api, alice, count, al
     sent = [material(request) for request in api.requests]
     groups = [{json.loads(line)["id"] for line in text.splitlines()[1:]} for text in sent]
     everything = {f"decision:{key}" for key in alice.entries()}
-    assert len(sent) > 1 and max(map(len, sent)) <= 2 * portions.BLOCK_BYTES + 100
+    assert len(sent) > 1 and max(map(len, sent)) <= 2 * proposals.BLOCK_BYTES + 100
     assert set.union(*groups) == everything
     pairs = itertools.combinations(everything, 2) if all_pairs else [("decision:r0", "decision:last")]
     assert all(any(group.issuperset(pair) for group in groups) for pair in pairs)
@@ -225,4 +225,4 @@ def test_the_tool_reports_progress_and_obeys_the_cap(plan, api, alice):
     assert "Retire decision `db`" in shown.content[0].text and "Reading the plan" in progress[0]
     assert "Made 1 change." in applied.content[0].text and closed(alice) == {"db"}
     assert capped.is_error and "cap" in capped.content[0].text
-    assert ledger.load(alice.clone).runs == 1
+    assert spending.load(alice.clone).runs == 1

@@ -7,7 +7,7 @@ from importlib import metadata
 import pytest
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install import claude_checks
+from hivemind_helper.install.doctor import claude
 from hivemind_helper.install.installer import wiring_of
 from tests.install.machine import LIVED_IN, failures
 
@@ -264,7 +264,7 @@ def test_an_offered_plugin_counts_only_where_it_is_installed(team, alice, bob, h
     def by_plugin(**copy):
         copies = [{"installPath": str(root), **copy}] if copy else []
         write(home / ".claude/plugins/installed_plugins.json", {"plugins": {PLUGIN: copies}})
-        return claude_checks.by_plugin(wiring_of("claude"), alice.clone)
+        return claude.by_plugin(wiring_of("claude"), alice.clone)
 
     root = write(home / ".claude/plugins/cache/hivemind/hooks/hooks.json", "{}").parents[1]
     alice.git("worktree", "add", "--quiet", team.folder / "linked")
@@ -275,7 +275,7 @@ def test_an_offered_plugin_counts_only_where_it_is_installed(team, alice, bob, h
     assert by_plugin(scope="user")
 
     with monkeypatch.context() as as_the_plugin, pytest.raises(Refusal, match="new sessions lack it"):
-        as_the_plugin.setattr(claude_checks, "__file__", str(root / "claude_checks.py"))
+        as_the_plugin.setattr(claude, "__file__", str(root / "claude_checks.py"))
         by_plugin()
     write(home / SETTINGS, {"enabledPlugins": {PLUGIN: True}})
     with pytest.raises(Refusal, match="its files are missing"):

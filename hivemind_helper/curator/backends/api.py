@@ -3,7 +3,14 @@
 import os
 
 from hivemind_helper.curator.backends import interface
-from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, answer_from
+from hivemind_helper.curator.backends.interface import (
+    BackendError,
+    ModelAnswer,
+    ModelQuestion,
+    NoLogin,
+    Usage,
+    answer_from,
+)
 
 TITLE = "the Anthropic API"
 DEFAULT_MODEL = "claude-haiku-5-5"
@@ -14,7 +21,7 @@ def missing() -> str:
     return "" if has_key else "ANTHROPIC_API_KEY is not set"
 
 
-def ask(question: Question, model: str) -> Answer:
+def ask(question: ModelQuestion, model: str) -> ModelAnswer:
     import anthropic  # It takes over a second, which only this backend should pay.
 
     try:

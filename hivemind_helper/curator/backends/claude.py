@@ -9,7 +9,14 @@ from hivemind_helper.agents.payloads import Payload, child, children, string
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.clone.process import Completed
 from hivemind_helper.curator.backends import interface, machine
-from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
+from hivemind_helper.curator.backends.interface import (
+    BackendError,
+    ModelAnswer,
+    ModelQuestion,
+    NoLogin,
+    Usage,
+    error_line,
+)
 
 TITLE = "`claude -p`"
 DEFAULT_MODEL = "haiku"
@@ -34,7 +41,7 @@ def missing() -> str:
     return "" if machine.find_program("claude") else "`claude` is not on PATH"
 
 
-def ask(question: Question, model: str) -> Answer:
+def ask(question: ModelQuestion, model: str) -> ModelAnswer:
     flags = ["--system-prompt", question.instructions, "--json-schema", json.dumps(question.schema(strict=False))]
     limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.max_tokens)}
     finished, events = _print(model, question.material, question.timeout, flags, limit)

@@ -8,7 +8,14 @@ from pathlib import Path
 from hivemind_helper.agents.payloads import child, children, string
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.curator.backends import interface, machine
-from hivemind_helper.curator.backends.interface import Answer, BackendError, NoLogin, Question, Usage, error_line
+from hivemind_helper.curator.backends.interface import (
+    BackendError,
+    ModelAnswer,
+    ModelQuestion,
+    NoLogin,
+    Usage,
+    error_line,
+)
 
 TITLE = "`codex exec`"
 DEFAULT_MODEL = ""  # the user's: which models exist depends on their provider
@@ -35,7 +42,7 @@ def missing() -> str:
     return "" if machine.find_program("codex") else "`codex` is not on PATH"
 
 
-def ask(question: Question, model: str) -> Answer:
+def ask(question: ModelQuestion, model: str) -> ModelAnswer:
     with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
         schema = _file(folder, "schema.json", json.dumps(question.schema(strict=True)))
         argv = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
@@ -92,7 +99,7 @@ def _catalog(folder: str) -> dict[str, str]:
     return {"model_catalog_json": _file(folder, "models.json", catalog)} if models else {}
 
 
-def _answer(stdout: bytes, stderr: bytes, failed: bool) -> Answer:
+def _answer(stdout: bytes, stderr: bytes, failed: bool) -> ModelAnswer:
     events = [parse_object(line) for line in stdout.splitlines()]
     spent = [child(event, "usage") for event in events]
     sent, received = (sum(interface.count(each, name) for each in spent) for name in ("input_tokens", "output_tokens"))

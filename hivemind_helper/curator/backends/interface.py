@@ -21,7 +21,7 @@ ANOTHER_MODEL = "`hivemind config set extractor_model NAME`"
 
 
 @dataclass(frozen=True)
-class Question:
+class ModelQuestion:
     instructions: str
     material: str
     fields: dict[str, dict[str, Any]]  # the JSON schema of each field of an item
@@ -51,7 +51,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     items: list[object]  # not validated yet
     usage: Usage
 
@@ -97,11 +97,11 @@ class Backend(Protocol):
     def missing(self) -> str:
         """What this machine lacks for it, or nothing."""
 
-    def ask(self, question: Question, model: str) -> Answer:
+    def ask(self, question: ModelQuestion, model: str) -> ModelAnswer:
         """Raises BackendError."""
 
 
-def answer_from(reply: object, usage: Usage) -> Answer:
+def answer_from(reply: object, usage: Usage) -> ModelAnswer:
     """`reply` is the JSON value, or text around it."""
     if isinstance(reply, str):
         reply = files.parse_object(reply[reply.find("{") : reply.rfind("}") + 1].encode(errors="replace"))
@@ -109,7 +109,7 @@ def answer_from(reply: object, usage: Usage) -> Answer:
     if not isinstance(items, list):
         fix = f"If that goes on, pick another with {ANOTHER_MODEL}."
         raise BackendError("The model did not answer with the JSON that was asked for.", fix, usage)
-    return Answer(items, usage)
+    return ModelAnswer(items, usage)
 
 
 def count(record: Mapping[str, object], *names: str) -> int:

@@ -12,12 +12,11 @@ from hivemind_helper.agents.calls import TOOLS
 from hivemind_helper.agents.wiring import Json, Wiring
 from hivemind_helper.clone import process
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.install import entries, launcher, rpc
-from hivemind_helper.install.check import Check
+from hivemind_helper.install import entries, launcher
 from hivemind_helper.install.config_file import open_file
-from hivemind_helper.install.hosts import Host, hosts_of
+from hivemind_helper.install.doctor import Check, rehearsal
+from hivemind_helper.install.doctor.rehearsal import HookRunner, Rehearsal, hosts_of
 from hivemind_helper.install.installer import how_to_make_portable, safe_events, wiring_of
-from hivemind_helper.install.rehearsal import Rehearsal
 from hivemind_helper.install.user_files import shown
 
 _LISTING_SECONDS = 120
@@ -92,7 +91,7 @@ def _hooks(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Chec
     return Check(name, "ok", f"all {len(installation.hooks)} ran, and a trial plan came through.")
 
 
-def _problem_in(host: Host, installation: Installation, stage: Rehearsal) -> str | None:
+def _problem_in(host: HookRunner, installation: Installation, stage: Rehearsal) -> str | None:
     """Only the way of starting is new, so each command is tried once, at a session's start."""
     wiring = wiring_of(host.agent)
     payload = {**wiring.payload, "hook_event_name": next(iter(wiring.hooks))}
@@ -109,7 +108,7 @@ def _tools(installation: Installation, stage: Rehearsal) -> Check:
         return Check(name, "failed", "the MCP server is switched off.", "Switch it on in the agent's MCP settings.")
     try:
         listed = stage.tools(server, installation.env)
-    except rpc.NoAnswer as error:
+    except rehearsal.NoAnswer as error:
         return Check(name, "failed", f"the MCP server did not answer: {error}.", installation.fix)
     if not set(TOOLS) & set(listed):  # Not all of them: the server may be of another release than this command.
         return Check(name, "failed", "the MCP server lists none of hivemind's tools.", installation.fix)
@@ -137,7 +136,7 @@ def _listing(name: str, argv: list[str], folder: str) -> Check:
     output = (result.stdout + result.stderr).decode(errors="replace")
     line = re.search(r"^[^/\n]*\bhivemind\b.*", output, re.MULTILINE)
     if result.returncode or line is None:
-        detail = f"{command} does not show hivemind ({rpc.last_line(result.stderr) or 'no message'})."
+        detail = f"{command} does not show hivemind ({rehearsal.last_line(result.stderr) or 'no message'})."
         return Check(
             name, "failed", detail, f"See that `{argv[0]}` starts with its plugins and settings, or update it."
         )

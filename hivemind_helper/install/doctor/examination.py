@@ -1,20 +1,19 @@
-"""`doctor`: every check, each made by doing the real thing."""
+"""The checks of `doctor` in their order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import current_directory
-from hivemind_helper.install import agent_checks, claude_checks, clone_checks, codex_checks
-from hivemind_helper.install.check import Check, guarded
+from hivemind_helper.install.doctor import Check, agents, claude, codex, repository
+from hivemind_helper.install.doctor.rehearsal import Rehearsal, rehearsal
 from hivemind_helper.install.installer import is_present, wiring_of
-from hivemind_helper.install.rehearsal import Rehearsal, rehearsal
 
 # Optional: an agent that is in neither table still has its hooks and its server tried.
-_PLUGINS = {"claude": claude_checks.by_plugin}
-_OWN_CHECKS = {"claude": claude_checks.checks, "codex": codex_checks.checks}
+_PLUGINS = {"claude": claude.by_plugin}
+_OWN_CHECKS = {"claude": claude.checks, "codex": codex.checks}
 
 
 def examine() -> Iterator[Check]:
@@ -33,7 +32,7 @@ def examine() -> Iterator[Check]:
         fix = "Run `hivemind doctor` in your clone too."
         yield Check("Repository", "warning", "this is not a git repository, so no remote was tried.", fix)
         return
-    yield from guarded("Repository", clone_checks.checks(clone))
+    yield from guarded("Repository", repository.checks(clone))
     yield Check(
         "Logs", "ok", f"hivemind.log, daemon.log and extract.log in {clone.home}, once there is something to say."
     )
@@ -42,7 +41,7 @@ def examine() -> Iterator[Check]:
 def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]) -> Iterator[Check]:
     wiring, title = wiring_of(agent), AGENTS[agent].TITLE
     plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
-    installations = [found for found in (plugin, agent_checks.by_install(agent, wiring)) if found]
+    installations = [found for found in (plugin, agents.by_install(agent, wiring)) if found]
     if not installations:
         unwired.append(agent)
         return
@@ -51,9 +50,17 @@ def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]
         yield Check(f"{title} double install", "failed", detail, f"Run `hivemind uninstall --only={agent}`.")
     try:
         for installation in installations:
-            yield from agent_checks.try_out(installation, wiring, stage)
+            yield from agents.try_out(installation, wiring, stage)
     except GitError as error:
         raise Refusal(f"git cannot make a trial repository: {error}.", "See that `git init` works.") from None
-    yield from agent_checks.switches(agent, wiring, clone)
+    yield from agents.switches(agent, wiring, clone)
     if agent in _OWN_CHECKS:
         yield from _OWN_CHECKS[agent](wiring, clone)
+
+
+def guarded(name: str, checks: Iterable[Check]) -> Iterator[Check]:
+    """A refusal ends this group of checks as a failure, and the next group still runs."""
+    try:
+        yield from checks
+    except Refusal as refusal:
+        yield Check(name, "failed", refusal.cause, refusal.fix)

@@ -12,10 +12,10 @@ from hivemind_helper.clone.files import read_json
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries
-from hivemind_helper.install.agent_checks import Installation
-from hivemind_helper.install.check import Check
 from hivemind_helper.install.config_file import OpenFile, open_file
-from hivemind_helper.install.hosts import with_plugin_root
+from hivemind_helper.install.doctor import Check
+from hivemind_helper.install.doctor.agents import Installation
+from hivemind_helper.install.doctor.rehearsal import with_plugin_root
 from hivemind_helper.install.user_files import located, shown
 
 _SERVER_PAUSE_SECONDS = 15 * 60

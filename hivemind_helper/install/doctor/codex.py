@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from hivemind_helper.agents.payloads import children, string
 from hivemind_helper.agents.wiring import Wiring
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.install import launcher, rpc
-from hivemind_helper.install.check import Check
+from hivemind_helper.install import launcher
+from hivemind_helper.install.doctor import Check, rehearsal
 from hivemind_helper.install.user_files import located, shown
 
 _NAME = "Codex approval"
@@ -21,8 +21,10 @@ def checks(wiring: Wiring, clone: Clone | None) -> Iterator[Check]:
     folder = clone.root if clone else str(located("~"))
     try:
         argv = [wiring.program, "app-server"]
-        answers = children(rpc.ask(argv, folder, os.environ, "initialized", "hooks/list", {"cwds": [folder]}), "data")
-    except rpc.NoAnswer as error:
+        answers = children(
+            rehearsal.ask_rpc(argv, folder, os.environ, "initialized", "hooks/list", {"cwds": [folder]}), "data"
+        )
+    except rehearsal.NoAnswer as error:
         yield Check(
             _NAME, "failed", f"Codex did not list its hooks: {error}.", "See that `codex` starts, or update it."
         )

@@ -17,7 +17,7 @@ def today() -> str:
 
 
 @dataclass
-class Ledger:
+class Spending:
     """Only the holder of the model's lock saves it."""
 
     day: str = ""
@@ -54,9 +54,11 @@ class Ledger:
         files.write_json(clone.path(_FILE), asdict(self))
 
 
-def load(clone: Clone) -> Ledger:
+def load(clone: Clone) -> Spending:
     stored = files.read_json(clone.path(_FILE))
-    ledger = Ledger(**{f.name: stored[f.name] for f in fields(Ledger) if type(stored.get(f.name)) is type(f.default)})
+    ledger = Spending(
+        **{f.name: stored[f.name] for f in fields(Spending) if type(stored.get(f.name)) is type(f.default)}
+    )
     if ledger.day != today():
         ledger.day, ledger.cost = today(), 0.0
         ledger.runs = ledger.input_tokens = ledger.output_tokens = ledger.priced_runs = 0
