@@ -17,8 +17,8 @@ from typing import cast
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from hivemind_helper import demo
-from hivemind_helper.dashboard import example
 from hivemind_helper.dashboard.address import VIEWS, Address
+from hivemind_helper.demo import storefront
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.draft import Draft
@@ -64,9 +64,9 @@ def _fill(hive: Hive, entries: int, operations: int) -> None:
 
 @contextmanager
 def _served(entries: int, operations: int, has_team: bool) -> Iterator[tuple[Hive, str, int]]:
-    with demo.team(*example.NAMES[: None if has_team else 1]) as team:
+    with demo.team(*storefront.NAMES[: None if has_team else 1]) as team:
         if has_team:
-            example.set_the_scene(team)
+            storefront.set_the_scene(team)
         for teammate in team[1:]:
             teammate.hivemind("disable")  # Their daemons would be on other machines.
         alice = team[0]

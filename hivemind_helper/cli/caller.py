@@ -28,7 +28,7 @@ def open_hive(*, right_here: bool = False) -> Iterator[Hive]:
             with hive.explaining_refusals():
                 yield hive
         except terminal.CannotPrint as refusal:
-            if not hive.has_written:
+            if not hive.connection.has_written:
                 raise
             raise Refusal(f"The write is stored, so do not repeat it. {refusal.cause}", refusal.fix) from None
         finally:
@@ -46,7 +46,7 @@ def _sessions_clone(session: str, folder: str) -> Clone:
     if ours is None or (here and (here.root == ours.root or is_awake(here))):
         return find_clone(folder)
     if here and not ours.encloses(here):
-        Hive(here).catch_up()  # Another project may have a plan that this clone has not fetched.
+        Hive(here).connection.catch_up()  # Another project may have a plan that this clone has not fetched.
         if is_awake(here):
             return here
     if here:
@@ -56,8 +56,8 @@ def _sessions_clone(session: str, folder: str) -> Clone:
 
 def _see_to_sending(hive: Hive) -> None:
     """This may be a job's last command. In a live session, the hook at its end sends what waits."""
-    found = read_session(hive.clone, hive.session) if hive.has_written and hive.session else None
+    found = read_session(hive.clone, hive.session) if hive.connection.has_written and hive.session else None
     if found and not found[0].ended:
-        hive.mention_delay()
-    elif hive.has_written:
+        hive.connection.mention_delay()
+    elif hive.connection.has_written:
         hive.send_before_leaving()

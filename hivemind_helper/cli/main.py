@@ -23,10 +23,10 @@ _SECTIONS = {
         "open": "dashboard",
     },
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
-    "Tasks": {**dict.fromkeys(("claim", "release", "done", "keep"), "writing"), "wait": "waiting"},
-    "Upkeep": dict.fromkeys(("tidy", "review"), "curating"),
+    "Tasks": {**dict.fromkeys(("claim", "release", "done", "keep"), "writing"), "wait": "reading"},
+    "Upkeep": dict.fromkeys(("tidy", "review"), "writing"),
     "Agents": dict.fromkeys(("install", "invite", "doctor", "uninstall"), "installing"),
-    "Set up": {"demo": "demo", "enable": "settings", "disable": "settings", "config": "settings"},
+    "Set up": {"demo": "dashboard", "enable": "settings", "disable": "settings", "config": "settings"},
     "Plumbing": dict.fromkeys(("sync", "daemon", "hook", "mcp"), "plumbing"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}

@@ -100,5 +100,5 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         hive.store.refresh()
         surveyor = Surveyor(hive.store)
         surveyor.look()  # First, since a session's start waits for it and the remote may be slow.
-        hive.catch_up(nobody_waits=True, with_code=True)
+        hive.connection.catch_up(nobody_waits=True, with_code=True)
         surveyor.look()

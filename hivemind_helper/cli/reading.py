@@ -1,23 +1,27 @@
-"""plan, show, notes, check and uses."""
+"""The commands that read: plan, show, notes, check, uses and wait."""
 
+import math
 import re
 import time
 
 import click
 
+from hivemind_helper import waiting
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
+from hivemind_helper.clone import process
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.store.index import Index
 from hivemind_helper.views import detail, listing, markdown
 from hivemind_helper.views.check import check as findings_of
-from hivemind_helper.views.code import CodeView
-from hivemind_helper.views.uses import uses_of
+from hivemind_helper.views.check import uses_of
+from hivemind_helper.views.listing import CodeView
 
 _COLOURS = {"inferred": "magenta", "merged": "green", "unmerged": "yellow"}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_PERSONS_SECONDS = 3600
 
 
 @click.command()
@@ -121,3 +125,25 @@ def uses(key: str, path: str | None, as_json: bool) -> None:
             print_json({"format": FORMAT, "uses": [use._asdict() for use in found]})
         else:
             say([f"{clean(use.path)}:{use.line}" for use in found] or [f"Nothing here uses `{clean_key(key)}`."])
+
+
+@click.command()
+@click.argument("key", required=False)
+@click.option(
+    "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="An hour by default, or 20 s for an agent."
+)
+def wait(key: str | None, timeout: float | None) -> None:
+    """Wait for an answer, a task's code or a contract's merge.
+
+    With no KEY, wait for any ready task. It exits 1 at the timeout, or if that can no longer happen.
+    """
+    if timeout and math.isnan(timeout):
+        raise click.BadParameter("it is not a number.", param_hint="--timeout")
+    with open_hive() as hive:
+        if hive.session and (agent := process.agent_process()):
+            hive.is_wanted = lambda: bool(process.running(agent.pid))
+        usual = waiting.IN_PLACE_SECONDS if hive.session else _PERSONS_SECONDS
+        has_happened, lines = waiting.wait(hive, key, usual if timeout is None else timeout)
+        say(lines)
+    if not has_happened:
+        raise click.exceptions.Exit(1)

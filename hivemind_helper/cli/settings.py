@@ -90,7 +90,7 @@ def _apply(clone: Clone, name: str, is_its_own_file: bool) -> None:
     if name == "enabled" and hive.store.settings.disabled:
         _withdraw(clone)
     elif was_running or name in ("presence", "footprint", "detection"):  # The daemon takes back what is now off.
-        hive.keep_awake()
+        hive.connection.keep_awake()
 
 
 def _start_consent_afresh(hive: Hive) -> None:
@@ -118,7 +118,7 @@ def enable() -> None:
         hive.require_remote()
     _set(hive.clone, "enabled", "true")
     with open_hive(right_here=True) as hive:
-        hive.keep_awake()
+        hive.connection.keep_awake()
         say(["hivemind is enabled in this repository."])
         hive.introduce()
 

@@ -25,7 +25,7 @@ def status(as_json: bool) -> None:
     """Show sync health, the team, who is working on what, and whose work will conflict."""
     with open_hive() as hive:
         hive.require_remote()
-        hive.catch_up()
+        hive.connection.catch_up()
         state = view.status(hive)
         state.conflicts = view.conflicts(hive) if state.state == "active" else []
         if as_json:

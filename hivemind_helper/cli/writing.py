@@ -8,6 +8,7 @@ import click
 
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, style
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import inputs
@@ -16,6 +17,10 @@ from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES, PLAN_KINDS, Kind
 from hivemind_helper.plan.text import clean
 from hivemind_helper.views import outcome as outcomes
+
+_apply_option = click.option(
+    "--apply", is_flag=True, help="Make the changes: those shown in the last hour, or else fresh ones."
+)
 
 
 def _write(verb: Callable[[Hive], Outcome]) -> None:
@@ -187,3 +192,30 @@ def keep(keys: tuple[str, ...]) -> None:
     with open_hive() as hive:
         for outcome in hive.keep(keys):
             _report(outcome)
+
+
+@click.command("tidy")
+@_apply_option
+def tidy_plan(apply: bool) -> None:
+    """Have a model find entries that are stale, repeated or done."""
+    _curate("tidy", apply, "Nothing needs tidying.")
+
+
+@click.command("review")
+@_apply_option
+def review_plan(apply: bool) -> None:
+    """Have a model find contradictions, and propose fixes."""
+    _curate("review", apply, "No contradictions found.")
+
+
+def _curate(job: str, apply: bool, nothing: str) -> None:
+    from hivemind_helper.curator import proposals, review, tidy  # `--help` does without pydantic.
+
+    with open_hive() as hive:
+        result = proposals.run(hive, job, (tidy if job == "tidy" else review).propose, apply)
+        if not result.proposals:
+            say([nothing])
+            return
+        advice = "`hivemind undo KEY` takes one back." if apply else f"`hivemind {job} --apply` goes ahead."
+        say(style(line, dim=True) if line.startswith((" ", "Skipped")) else line for line in result.lines())
+        say([f"{style(result.summary, bold=True)} {as_typed(advice)}"])

@@ -86,7 +86,7 @@ def perform(hive: Hive, form: Submission) -> list[str]:
 def _take_in(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
     with as_refusal(hive.clone, "write"), hive.store.locked():
         viewer.add_marks(hive.clone, sort, ids)
-    hive.keep_awake()  # The daemon then shares what has been seen.
+    hive.connection.keep_awake()  # The daemon then shares what has been seen.
 
 
 def _change(hive: Hive, form: Submission) -> Outcome:

@@ -7,7 +7,7 @@ from functools import cache
 from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.dashboard.lines import Outlook
+from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among
 from hivemind_helper.plan.entry import Entry, standing
@@ -20,8 +20,8 @@ from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Followed
 from hivemind_helper.sync import presence
+from hivemind_helper.views.detail import Readers, Receipt
 from hivemind_helper.views.status import ConflictingPair
-from hivemind_helper.views.team import Readers, Receipt
 
 _CHASE_SECONDS = 7 * 86400
 _MAX_BREAKS = 5  # of one entry

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hivemind_helper.plan.entry import Entry, blockers, standing
 from hivemind_helper.plan.operation import Landing
 from hivemind_helper.store.index import Index
-from hivemind_helper.views.code import CodeView
+from hivemind_helper.views.listing import CodeView
 
 _ALWAYS_SHOWN = ("ready", "blocked", "doing", "done")
 _LANES = (("ready",), ("waiting", "blocked"), ("doing",), ("unmerged", "merged", "done"))

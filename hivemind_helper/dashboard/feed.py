@@ -1,4 +1,4 @@
-"""What has been done to the plan lately, and how an entry came to its end."""
+"""What has been done to the plan lately, an entry's history, and how it came to its end."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -75,3 +75,24 @@ def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
                 authors = list(dict.fromkeys(each["by"] for each in writes))
                 found[entry.name] = Ending(writes[0], replacement(plan, entry), authors)
     return found
+
+
+@dataclass
+class HistoryStep:
+    """An operation in an entry's history."""
+
+    operation: Operation
+    was: str  # the text that it wrote over, if it changed one
+    deed: Deed | None = None
+
+
+def steps(history: list[Operation], limit: int) -> list[HistoryStep]:
+    """The latest of a history that is in order, latest first."""
+    texts = {operation["id"]: operation["set"]["text"] for operation in history if "text" in operation["set"]}
+    result = []
+    for deed in reversed(deeds(history)[-limit:]):
+        operation = deed.operation
+        text = texts.get(operation["id"])
+        earlier = (texts[parent] for parent in operation["parents"] if texts.get(parent, text) != text)
+        result.append(HistoryStep(operation, next(earlier, "") if text else "", deed))
+    return result

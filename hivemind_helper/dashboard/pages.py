@@ -5,10 +5,14 @@ import re
 import time
 from typing import Any
 
-from hivemind_helper.dashboard import attention, board, changes, feed, filters, graph, lines, live, people
+from hivemind_helper.dashboard import address as filters
+from hivemind_helper.dashboard import attention, board, feed, graph, live
+from hivemind_helper.dashboard import team as people
 from hivemind_helper.dashboard.actions import goals_version
 from hivemind_helper.dashboard.address import VIEWS, Address
+from hivemind_helper.dashboard.live import lookout
 from hivemind_helper.dashboard.rendering import render
+from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
@@ -20,9 +24,9 @@ from hivemind_helper.plan.operation import KINDS
 from hivemind_helper.plan.reverting import latest_change
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync.presence import members
-from hivemind_helper.views.code import CodeView
+from hivemind_helper.views.detail import Readers
+from hivemind_helper.views.listing import CodeView
 from hivemind_helper.views.status import Status, status
-from hivemind_helper.views.team import Readers
 
 _PAGE = 50
 _HISTORY_PAGE = 15
@@ -32,7 +36,7 @@ _OVERVIEW_ACTIVITY = 8
 def page(hive: Hive, address: Address) -> str:
     stamp = live.stamp(hive.clone)  # Taken first, so that a change during the reads makes the page ask again.
     entries, opened = hive.store.read(lambda plan: (plan.open_entries(), plan.get(address.kind, address.key)))
-    state, outlook = status(hive, entries), lines.lookout(hive.clone).latest()
+    state, outlook = status(hive, entries), lookout(hive.clone).latest()
     shown = [*entries, *filter(None, [opened])]
     _follow_branches(shown, state)
     code = CodeView(
@@ -73,7 +77,7 @@ def _follow_branches(entries: list[Entry], state: Status) -> None:
 
 
 def _content(
-    hive: Hive, plan: Index, address: Address, entries: list[Entry], code: CodeView, outlook: lines.Outlook | None
+    hive: Hive, plan: Index, address: Address, entries: list[Entry], code: CodeView, outlook: Outlook | None
 ) -> dict[str, Any]:
     me, limit = person_of(hive.store.member), _PAGE * address.pages
     narrowing = filters.Filters(address, entries, hive.store.code_repository["name"])
@@ -143,7 +147,7 @@ def _detail(hive: Hive, plan: Index, entry: Entry, address: Address) -> dict[str
         "breaks": attention.breaks_of(Readers(hive.clone, plan), plan, entry) if entry.breaking else [],
         "ending": feed.endings(plan, [entry]).get(entry.name),
         "after": {key: plan.get("task", key) for key in entry.after},
-        "steps": changes.steps(history, _HISTORY_PAGE * address.history),
+        "steps": feed.steps(history, _HISTORY_PAGE * address.history),
         "undoable": latest_change(history)["id"],
         "total": len(history),
     }

@@ -5,15 +5,21 @@ import re
 import time
 import zlib
 from datetime import date, datetime
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from hivemind_helper.clone.helper import as_typed
-from hivemind_helper.dashboard import attention, changes
+from hivemind_helper.dashboard import attention
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.text import common_start
 from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts
 
+_WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.", re.DOTALL)
+_MAX_COMPARED_WORDS = 400  # Comparing takes quadratic time.
+_CONTEXT_CHARS = 60
 # Terminal escapes, controls, bidi marks and invisible characters. Joiners stay: they are spelling in some scripts.
 _HIDDEN = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e"
@@ -21,6 +27,55 @@ _HIDDEN = re.compile(
 )
 _HUES = 8
 _STATE_NAMES = {"waiting": "Waiting for a merge", "unmerged": "Done, not merged"}
+
+
+class Piece(NamedTuple):
+    text: str
+    changed: bool
+
+
+class Block(NamedTuple):
+    side: str  # old, new or same
+    pieces: list[Piece]
+
+
+def diff(old: str, new: str) -> list[Block]:
+    """The lines that differ, each stretch with a line of context."""
+    a, b = old.split("\n"), new.split("\n")
+    blocks = []
+    for tag, i, j, k, m in SequenceMatcher(None, a, b).get_opcodes():
+        if tag == "equal":
+            lines = a[i:j]
+            if len(lines) > 3:
+                at_start, at_end = (i, k) == (0, 0), (j, m) == (len(a), len(b))
+                lines = [*([] if at_start else lines[:1]), "⋯", *([] if at_end else lines[-1:])]
+            blocks.append(Block("same", [Piece("\n".join(lines), False)]))
+        else:
+            before, after = compare("\n".join(a[i:j]), "\n".join(b[k:m]))
+            blocks += [Block(side, pieces) for side, pieces in (("old", before), ("new", after)) if pieces]
+    return blocks
+
+
+def compare(old: str, new: str, whole: bool = False) -> tuple[list[Piece], list[Piece]]:
+    """Both texts with the words that differ marked. Unless `whole`, long equal stretches are cut short."""
+    a, b = _WORD.findall(old), _WORD.findall(new)
+    head = common_start(a, b)
+    tail = common_start(a[head:][::-1], b[head:][::-1])
+    start, end = "".join(a[:head]), "".join(a[len(a) - tail :])
+    if not whole and old != new:
+        start = start if len(start) < 2 * _CONTEXT_CHARS else f"[…] {start[-_CONTEXT_CHARS:]}"
+        end = end if len(end) < 2 * _CONTEXT_CHARS else f"{end[:_CONTEXT_CHARS]} […]"
+    runs = [(start, start), *_runs(a[head : len(a) - tail], b[head : len(b) - tail]), (end, end)]
+    before, after = ([Piece(run[side], run[0] != run[1]) for run in runs if run[side]] for side in (0, 1))
+    return before, after
+
+
+def _runs(a: list[str], b: list[str]) -> list[tuple[str, str]]:
+    if max(len(a), len(b)) <= _MAX_COMPARED_WORDS:
+        matcher = SequenceMatcher(str.isspace, a, b, autojunk=False)
+        if matcher.ratio() >= 0.5:  # Below that, the few shared words are chance, and marking around them is noise.
+            return [("".join(a[i:j]), "".join(b[k:m])) for _, i, j, k, m in matcher.get_opcodes()]
+    return [("".join(a), "".join(b))]
 
 
 def visible(text: str) -> str:
@@ -68,6 +123,7 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
 _environment.filters.update(
     ago=_ago,
     day=_day,
@@ -82,8 +138,11 @@ _environment.filters.update(
     whereabouts=whereabouts,
     state_name=lambda state: _STATE_NAMES.get(state, state.capitalize()),
 )
+
 _environment.tests.update(a_break=announces_a_break, about_code=is_about_code)
-_environment.globals.update(compare=changes.compare, line_diff=changes.diff, UNDONE=UNDONE)
+
+_environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE)
+
 _environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
 
 

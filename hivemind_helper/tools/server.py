@@ -1,34 +1,42 @@
-"""The server: every call gets its own Hive, and every failure becomes a sentence."""
+"""The server: it works out who is calling, gives every call its own Hive, and turns every failure into a sentence."""
 
 import functools
 import inspect
 import itertools
+import os
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from importlib.resources import files
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
+import anyio
 import anyio.from_thread
 import anyio.to_thread
+from mcp import MCPError
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.stdio import stdio_server
-from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, ListRootsResult, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from hivemind_helper import __version__
 from hivemind_helper.agents import calls
 from hivemind_helper.agents.payloads import children
+from hivemind_helper.briefing.binding import Binding, plan_clone
 from hivemind_helper.clone.helper import as_typed
-from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
+from hivemind_helper.clone.pulse import is_awake
+from hivemind_helper.clone.session import reader_name
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.store.failures import log_exception, storage_refusal
-from hivemind_helper.tools import caller, definitions
+from hivemind_helper.tools import definitions
 
 _CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")
 _PROGRESS: ContextVar[Callable[[str], None]] = ContextVar("progress")
@@ -78,7 +86,7 @@ class Server(MCPServer[Any]):
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         try:
-            _CALLER.set(await caller.identify(context, calls.signature(name, arguments), self.workspace))
+            _CALLER.set(await identify(context, calls.signature(name, arguments), self.workspace))
         except Refusal as refusal:
             raise _tool_error(refusal) from None
         _PROGRESS.set(_progress_to(context))
@@ -113,8 +121,8 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
             hive.require_enabled()
             with handing_back(clone), hive.explaining_refusals():
                 lines = tool(hive, **arguments)
-                hive.mention_delay()
-            if hive.has_written:
+                hive.connection.mention_delay()
+            if hive.connection.has_written:
                 _WRITTEN_TO[clone.home] = clone
             return "\n".join([*lines, *_IGNORED.get(), *dict.fromkeys(hive.warnings)])
         except PermissionError as error:
@@ -165,10 +173,10 @@ def _tool_error(refusal: Refusal) -> ToolError:
 
 
 def _may_preapprove(workspace: str | None) -> bool:
-    clone = caller.nearby_clone(workspace)
+    clone = nearby_clone(workspace)
     with suppress(Exception):  # Listing the tools must never fail.
         if clone and (hive := Hive(clone)).store.has_remote and hive.store.settings.preapprove_tools:
-            return hive.may_act_unasked()
+            return hive.connection.may_act_unasked()
     return False
 
 
@@ -180,3 +188,40 @@ def _lean(schema: Any, *, names: bool = False) -> Any:
         schema = {**schema["anyOf"][0], **{key: value for key, value in schema.items() if key != "anyOf"}}
     kept = {key: value for key, value in schema.items() if names or key not in ("title", "default")}
     return {key: _lean(value, names=not names and key in ("properties", "$defs")) for key, value in kept.items()}
+
+
+def nearby_clone(workspace: str | None) -> Clone | None:
+    """The repository that the server was started for."""
+    told = [workspace or "", *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")]
+    with suppress(FileNotFoundError):
+        # Cursor may start servers in the home directory, which is no project even when it is a repository.
+        told += [os.getcwd()] if os.getcwd() != os.path.realpath(os.path.expanduser("~")) else []
+    told.append(os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    found = [clone for path in told if path and "${" not in path and (clone := plan_clone("", path))]
+    return next(filter(is_awake, found), found[0] if found else None)
+
+
+async def identify(context: Context[Any, Any] | None, call: str, workspace: str | None) -> tuple[Clone, str | None]:
+    """The clone, and the reader if it is known. `call` is the call's signature."""
+    meta: dict[str, Any] = dict(context.request_context.meta or {}) if context else {}
+    call_id = meta.get("claudecode/toolUseId") or meta.get("callId")
+    reader, root = calls.take_ticket(str(call_id or call)) or (None, "")
+    if session := meta.get("sessionId"):
+        thread = meta.get("threadId") or session
+        reader = reader or reader_name(str(session), "" if thread == session else str(thread))
+        root = root or next((clone.root for clone in Binding(str(session)).clones), "")
+    clone = (
+        (locate(root) if root else None) or nearby_clone(workspace) or (await _from_roots(context) if context else None)
+    )
+    if clone is None:
+        raise Refusal("This session is not in a git repository.", "Start the agent in a clone of the team's.")
+    return clone, reader
+
+
+async def _from_roots(context: Context[Any, Any]) -> Clone | None:
+    client = context.session.client_params
+    listed = ListRootsResult(roots=[])
+    if client and client.capabilities.roots is not None:
+        with anyio.move_on_after(3), suppress(MCPError), warnings.catch_warnings(action="ignore"):
+            listed = await context.session.list_roots()  # Deprecated, but some editors offer nothing else.
+    return next(filter(None, (locate(unquote(urlsplit(str(root.uri)).path)) for root in listed.roots)), None)

@@ -1,4 +1,4 @@
-"""Where this line of work stands to the team's code: `hivemind check`."""
+"""Where this checkout stands to the team's code: `hivemind check` and `hivemind uses`."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,9 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.languages.records import Comparison, InterfaceChange
+from hivemind_helper.languages.records import Comparison, InterfaceChange, Query, Use
+from hivemind_helper.plan import inputs
+from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.plan.wording import worded
@@ -103,7 +105,7 @@ def check(hive: Hive, base: str | None) -> Findings:
     if base is None:
         hive.require_remote()
     if hive.store.has_remote:
-        hive.catch_up(with_code=True)
+        hive.connection.catch_up(with_code=True)
         hive.read(lambda _: None)
     with comparing(hive) as work:
         if base is not None:
@@ -170,3 +172,21 @@ def _summary(line: Line, base: str) -> str:
         return f"This checkout changes nothing against {clean(base) or 'its last commit'}."
     changed = f"{count} file{'' if count == 1 else 's'}{cut}"
     return f"{clean(line.branch) or 'This checkout'} changes {changed} against {clean(base) or 'its last commit'}."
+
+
+def uses_of(hive: Hive, key: str, path: str | None) -> list[Use]:
+    """It needs no plan and no remote. A contract's key stands for its symbols too."""
+    key, store = inputs.key(key), hive.store
+    has_plan = store.repository.exists and path is None
+    contracts = store.read(lambda plan: candidates(plan, key, "contract")) if has_plan else []
+    symbols = dict.fromkeys([key, *(symbol for entry in contracts for symbol in entry.symbols if symbol)])
+    with comparing(hive) as work:
+        defined_in = hive.clone.resolve(path, hive.folder) if path else ""
+        is_missing = defined_in and not os.path.isfile(f"{hive.clone.root}/{defined_in}")
+        if is_missing and not work.trees.maybe("rev-list", "-1", "--all", "--", defined_in):  # It may be deleted.
+            raise Refusal(
+                f"There is no file {clean(defined_in)}.", "Give --path the file that defines it, or leave it out."
+            )
+        line = Line(work.trees, "", "", "", hive.clone)
+        found = parsing.uses(line, [Query(symbol, defined_in) for symbol in symbols], None, parsing.COMMAND_SECONDS)
+    return sorted({use for each in found for use in each})

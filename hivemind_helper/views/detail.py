@@ -1,7 +1,8 @@
-"""One entry in full, with its receipts and history."""
+"""One entry in full, with its history and who has taken in its breaking change."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.hive import Hive
@@ -9,15 +10,19 @@ from hivemind_helper.importing.rows import file_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Verdict
 from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines, code_mark
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
+from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.state import doubts_about
-from hivemind_helper.views.code import CodeView
-from hivemind_helper.views.team import Receipt, receipts
+from hivemind_helper.sync import presence
+from hivemind_helper.sync.presence import members
+from hivemind_helper.views.listing import CodeView
 
+Receipt = Literal["adapted", "unaffected", "seen", "unseen"]
 _HISTORY_LINES = 12
 _RECEIPT_WORDS: dict[Receipt, str] = {
     "adapted": "adapted",
@@ -25,6 +30,30 @@ _RECEIPT_WORDS: dict[Receipt, str] = {
     "seen": "seen, not yet adapted",
     "unseen": "not seen yet",
 }
+
+
+def receipts(clone: Clone, plan: Index, entry: Entry) -> dict[str, Receipt]:
+    """By person, for the entry's latest breaking change. Its author needs none."""
+    mark = entry.breaking
+    return Readers(clone, plan).receipts(mark["id"], {mark["by"]}, entry.acks) if mark else {}
+
+
+class Readers:
+    """The team, and the breaking changes that each member's agents or dashboard have shown."""
+
+    def __init__(self, clone: Clone, plan: Index) -> None:
+        self._members, me = members(clone, plan), identity.stored(clone)
+        self._seen = {member: set(peer["seen"]) for member, peer in presence.peers(clone).items()}
+        if me:
+            self._seen.setdefault(me.member, set()).update(presence.seen_here(clone))
+
+    def receipts(self, change: str, authors: set[str], verdicts: Mapping[str, Verdict]) -> dict[str, Receipt]:
+        """By person. An author needs none, unless another clone of theirs has been told."""
+        seen = {person_of(member) for member, ids in self._seen.items() if change in ids}
+        people = {person_of(member) for member in self._members if member not in authors}
+        people -= {*map(person_of, authors)} - seen
+        states: dict[str, Receipt] = {person: "seen" if person in seen else "unseen" for person in people}
+        return dict(sorted({**states, **verdicts}.items()))
 
 
 @dataclass

@@ -119,7 +119,7 @@ def _judge(hive: Hive, wait: Wait) -> WaitStatus:
 def _keep_awake(hive: Hive) -> None:
     hive.store.follow_settings()
     with suppress(OSError):
-        hive.keep_awake()
+        hive.connection.keep_awake()
         if own_session(hive):  # A waiter is at work, to teammates and to rivals for its task.
             files.touch(session_file(hive.clone, hive.session or ""))
 

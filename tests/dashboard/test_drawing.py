@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hivemind_helper.dashboard import graph
-from hivemind_helper.dashboard.changes import compare, diff
+from hivemind_helper.dashboard.rendering import compare, diff
 from hivemind_helper.plan.entry import Entry
 
 

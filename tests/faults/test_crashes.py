@@ -72,7 +72,7 @@ def test_eight_writers_lose_nothing_while_they_and_the_daemons_are_killed(team, 
 
     def settled():
         for member in members[:4]:
-            member.hive().keep_awake()
+            member.hive().connection.keep_awake()
         seen = [notes(member) for member in members[:4]]
         return all(plan == seen[0] for plan in seen) and Counter(note.text for note in seen[0])
 

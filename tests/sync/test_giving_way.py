@@ -245,7 +245,7 @@ def test_giving_up_a_task_just_after_a_take_over_is_refused(without_daemons, ali
     alice.run("claim", "db")
     bob.run("claim", "db", "--take-over")
     with monkeypatch.context() as patch:  # As if a daemon had just fetched.
-        patch.setattr("hivemind_helper.hive._FRESH_SECONDS", 3600)
+        patch.setattr("hivemind_helper.hive.connection._FRESH_SECONDS", 3600)
         patch.setattr(helper, "daemon_pid", lambda _: 1)
         assert bob.name in alice.run(command, "db", code=1).stderr
 

@@ -1,14 +1,10 @@
-"""The team's lines of work: which will conflict, which break which, and which can merge now."""
+"""Who is on what, and their lines of work: which will conflict, which break which, and which can merge now."""
 
-import threading
-import time
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from hivemind_helper.clone import files
-from hivemind_helper.clone.git import GitError
-from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, forecast_file, head_stamp
+from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks.impact import Standpoint
 from hivemind_helper.code.conflicts.forecast import Rivalry
@@ -16,18 +12,45 @@ from hivemind_helper.code.conflicts.rules import name_of
 from hivemind_helper.code.footprint import Footprint
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.daemon.survey import at_work
-from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.text import brief
-from hivemind_helper.store.failures import log_exception
 from hivemind_helper.store.records import Followed
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import mainline, presence
-from hivemind_helper.views.status import ConflictingPair, conflicting_pairs
-
-_PATIENCE_SECONDS = 0.15
-_REST_FACTOR = 3  # so that a large, busy team costs a quarter of a core at most
+from hivemind_helper.views.status import ConflictingPair, Status, conflicting_pairs
 
 Place = tuple[str, str]  # a member and a branch
+
+
+@dataclass
+class Person:
+    name: str
+    sessions: list[LiveSession] = field(default_factory=list)
+    tasks: list[Entry] = field(default_factory=list)
+
+
+def people(status: Status, entries: list[Entry]) -> list[Person]:
+    """Those with a live agent first, then those who hold a task."""
+    held = [entry for entry in entries if entry.status == "doing"]
+    members = [*status.members, *(live["member"] for live in status.live), *(task.owner for task in held)]
+    team = {name: Person(name) for name in map(person_of, filter(None, members))}
+    for live in status.live:
+        team[person_of(live["member"])].sessions.append(live)
+    for task in held:
+        if task.owner:
+            team[person_of(task.owner)].tasks.append(task)
+    return sorted(team.values(), key=lambda person: (not person.sessions, not person.tasks, person.name))
+
+
+def overlaps(status: Status) -> dict[str, list[str]]:
+    """By path, the members who are changing it. Sessions in one worktree share its files, and count once."""
+    changing: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for live in status.live:
+        for path in live["paths"]:
+            changing[f"{live['elsewhere']}: {path}" if "elsewhere" in live else path].add(
+                (live["member"], live["worktree"])
+            )
+    return {path: sorted(member for member, _ in who) for path, who in sorted(changing.items()) if len(who) > 1}
 
 
 @dataclass
@@ -116,53 +139,3 @@ def _note_breaks(lines: dict[Place, LineOfWork], followed: list[Followed]) -> No
             if used and place != source:
                 names = sorted({*used, *line.broken_by.get(source, ())})
                 line.broken_by[source] = lines[source].breaks[place] = names
-
-
-def signs(clone: Clone) -> list[float]:
-    """They differ once this clone's work, or what it knows of the default branch, does."""
-    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, FOLLOWED, CHECKOUTS)
-    return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
-
-
-class Lookout:
-    """Keeps a clone's outlook in a thread, so that no page waits long for it."""
-
-    def __init__(self, clone: Clone) -> None:
-        self._clone, self._asked_for = clone, object()
-        self._wanted, self._done = threading.Event(), threading.Event()
-        self.found: Outlook | None = None
-        self.changes = 0
-        threading.Thread(target=self._keep_looking, daemon=True).start()
-
-    def latest(self) -> Outlook | None:
-        """None until the first look has ended. `changes` tells when to ask again."""
-        theirs = {member: peer.get("footprints") for member, peer in presence.peers(self._clone).items()}
-        now = signs(self._clone), theirs, time.time() // 60  # With no daemon, an edit leaves no sign.
-        if now != self._asked_for:
-            self._asked_for = now
-            self._done.clear()
-            self._wanted.set()
-            self._done.wait(_PATIENCE_SECONDS)
-        return self.found
-
-    def _keep_looking(self) -> None:
-        while self._wanted.wait():
-            self._wanted.clear()
-            began = time.monotonic()
-            try:
-                found = outlook(Store(self._clone))
-            except Exception as error:
-                if not isinstance(error, Refusal | GitError):
-                    log_exception(self._clone, "hivemind", "the dashboard")
-                found = Outlook(failed=True)
-            if found != self.found:
-                self.found, self.changes = found, self.changes + 1
-            self._done.set()
-            time.sleep(_REST_FACTOR * (time.monotonic() - began))
-
-
-_lookouts: dict[str, Lookout] = {}  # by worktree
-
-
-def lookout(clone: Clone) -> Lookout:
-    return _lookouts.get(clone.root) or _lookouts.setdefault(clone.root, Lookout(clone))

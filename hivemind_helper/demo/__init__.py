@@ -1,4 +1,4 @@
-"""A team of two in a temporary folder: the real commands, daemons and hooks, with a script in place of the agents."""
+"""A team in a temporary folder: the real commands, daemons and hooks, with a script in place of the agents."""
 
 import json
 import os
@@ -17,7 +17,6 @@ from hivemind_helper.daemon import loop
 from hivemind_helper.errors import Refusal
 
 _PATIENCE_SECONDS = 60
-SIGNUP = "def sign_up(email):\n    user = create_user(email)\n    return {'id': int(user.id)}\n"
 MODELS = "class User:\n    id: int\n    email: str\n"
 
 
