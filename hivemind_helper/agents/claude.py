@@ -2,27 +2,32 @@
 
 import os
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.agents.payloads import Payload, child, children, string
-
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    SLEEPER_COMMAND,
+    ConfigFile,
+    Wiring,
+    claude_style_hooks,
+    hook_command,
+    server_entry,
+)
 
 TITLE = "Claude Code"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
-_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, "mcp__(plugin_hivemind_)?hivemind__.*"])
-_TOOL_PREFIXES = ("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__")
+_TOOLS = ToolNames(
+    edits=("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    shell="Bash",
+    own_prefixes=("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__"),
+)
+WATCHED_TOOLS = "|".join([*_TOOLS.edits, "mcp__(plugin_hivemind_)?hivemind__.*"])
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks, sleeper_hook
-
+def wiring() -> Wiring:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = moved or "~/.claude"
     usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
@@ -32,15 +37,15 @@ def wiring(commands: "Commands") -> "Wiring":
         program="claude",
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/settings.json"),
-        hooks=claude_style_hooks(commands.hook(""), (*usual, *newer), WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command(), (*usual, *newer), WATCHED_TOOLS),
         server_file=ConfigFile(f"{moved or '~'}/.claude.json"),
         servers_key="mcpServers",
-        server={"type": "stdio", **commands.server(), "alwaysLoad": True},
+        server={"type": "stdio", **server_entry(), "alwaysLoad": True},
         next_step="Start a new Claude Code session.",
         oldest_release=newer,
         assumed_release=(2, 1, 100),
         plugins_key="enabledPlugins",
-        sleeper=sleeper_hook(commands.sleeper) if commands.sleeper else {},
+        sleeper={"type": "command", "command": SLEEPER_COMMAND, "timeout": 86400, "asyncRewake": True},
     )
 
 
@@ -54,14 +59,12 @@ def parse(payload: Payload) -> Event | None:
         return None
     # Only releases that have PostToolBatch set this for their hooks.
     event.expects_step_end = os.environ.get(SESSION_VARIABLE) == event.session
-    event.own_tool = payloads.own_tool(string(payload, "tool_name"), *_TOOL_PREFIXES)
-    if payload["hook_event_name"] != "PostToolUseFailure":
-        event.edits = _edits(string(payload, "tool_name"), child(payload, "tool_input"))
-    if payload.get("tool_name") != "NotebookEdit":
-        event.revisions = dict.fromkeys(event.edits, payloads.revision(child(payload, "tool_input")))
+    payloads.read_call(event, _TOOLS, payload)
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        event.edits, event.revisions = {}, {}
     for call in children(payload, "tool_calls"):
-        if not _failed(call):
-            event.edits |= _edits(string(call, "tool_name"), child(call, "tool_input"))
+        if call.get("tool_name") in _TOOLS.edits and not _failed(call):
+            event.edits |= payloads.written_texts(call.get("tool_input"))
     return event
 
 
@@ -69,14 +72,6 @@ def _failed(call: Payload) -> bool:
     """A batch lists denied and failed calls too, and only their responses tell."""
     opening = string(call, "tool_response")[:200].lower()
     return any(sign in opening for sign in ("[hivemind]", "tool_use_error", "hook error", "permission", "rejected"))
-
-
-def _edits(tool: str, arguments: Payload) -> dict[str, str]:
-    path = string(arguments, "file_path", "notebook_path")
-    if tool not in _EDIT_TOOLS or not path:
-        return {}
-    parts = children(arguments, "edits") or [arguments]
-    return {path: "\n".join(string(part, "content", "new_string", "new_source") for part in parts)}
 
 
 def format_reply(payload: Payload, reply: Reply) -> Payload:
@@ -103,7 +98,7 @@ def is_open(session: str) -> bool:
     return True  # Its end has a hook.
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     for record in log.records():
         kind, message, queued = record.get("type"), child(record, "message"), child(record, "attachment")
         human = child(queued or record, "origin").get("kind") in (None, "human")
@@ -119,21 +114,14 @@ def read_transcript(log: "Transcript") -> None:
             log.reply(log.text_of(message))
         _read_dialog(log, child(record, "toolUseResult"))
         for block in children(message, "content") if kind in ("user", "assistant") else ():
-            tool, arguments, call = string(block, "name"), child(block, "input"), string(block, "id")
             if block.get("is_error"):
                 log.failed(string(block, "tool_use_id"))
-            elif tool in _EDIT_TOOLS:
-                for part in children(arguments, "edits") or [arguments]:
-                    new = string(part, "content", "new_string", "new_source")
-                    log.edit(string(arguments, "file_path", "notebook_path"), string(part, "old_string"), new, call)
-            elif tool == "Bash":
-                log.command(string(arguments, "command"), call)
-            elif tool and not tool.startswith(_TOOL_PREFIXES):
-                log.look()
+            else:
+                log.tool_call(_TOOLS, string(block, "name"), block.get("input"), string(block, "id"))
     log.find_subagents(log.path.removesuffix(".jsonl"), "subagents/**/agent-*.jsonl")
 
 
-def _read_dialog(log: "Transcript", result: Payload) -> None:
+def _read_dialog(log: Transcript, result: Payload) -> None:
     """The results of AskUserQuestion and ExitPlanMode are the user's words. No other tool's result is read."""
     answers = child(result, "answers") if "questions" in result else {}
     for question in answers:

@@ -2,22 +2,26 @@
 
 import os
 import re
-from typing import TYPE_CHECKING
 
-from hivemind_helper.agents import payloads, revisions
+from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import WAKE, Event, Reply
-from hivemind_helper.agents.payloads import Payload, child, string
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    ConfigFile,
+    Wiring,
+    claude_style_hooks,
+    hook_command,
+    server_entry,
+)
 from hivemind_helper.clone import helper, settings
 from hivemind_helper.clone.files import is_locked, parse_object, read_bytes
 from hivemind_helper.clone.session import safe_name
 
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
-
 TITLE = "Codex"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CODEX_SESSION_ID"
+_TOOLS = ToolNames(edits=("apply_patch",), shell="exec_command", own_prefixes=("mcp__hivemind__",))
 WATCHED_TOOLS = "apply_patch|mcp__hivemind__.*"
 # Codex gives a server little more than HOME and PATH. These are for git, ssh, credential helpers and model backends.
 _FORWARDED = (
@@ -48,9 +52,7 @@ _COMMAND_IN_CODE = (
 _FAILED_OUTPUT = r"""(exited with code|^Exit code:|"exit_code":) ?-?[1-9]|^.*\b(rejected|blocked|aborted|failed)\b"""
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
-
+def wiring() -> Wiring:
     folder = os.environ.get("CODEX_HOME") or "~/.codex"
     turn = ("UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "Stop")
     events = ("SessionStart", *turn, "SubagentStart", "PreCompact")
@@ -61,10 +63,10 @@ def wiring(commands: "Commands") -> "Wiring":
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/hooks.json", allows_bom=False),
         # Any change to these makes every user approve them again.
-        hooks=claude_style_hooks(commands.hook("codex"), events, WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command("codex"), events, WATCHED_TOOLS),
         server_file=ConfigFile(f"{folder}/config.toml"),
         servers_key="mcp_servers",
-        server={**commands.server(), "env_vars": forwarded},
+        server={**server_entry(), "env_vars": forwarded},
         # On a busy machine the server can outlast the default, and the session then never gets its tools.
         server_defaults={"startup_timeout_sec": 90},
         next_step="Start Codex and approve hivemind's hooks once, with /hooks. Until then Codex skips them silently.",
@@ -74,7 +76,7 @@ def wiring(commands: "Commands") -> "Wiring":
 
 def _provider_variables(folder: str) -> list[str]:
     """Those in which the user's own model providers look for a key or a header."""
-    import tomllib  # Too heavy for a hook.
+    import tomllib  # Only `install` and `doctor` need it, and every hook imports this module.
 
     try:
         text = read_bytes(os.path.expanduser(f"{folder}/config.toml")).decode("utf-8-sig")
@@ -96,11 +98,7 @@ def parse(payload: Payload) -> Event | None:
     if payload["hook_event_name"] == "PreModelRequest":  # It takes no context, and names a subagent differently.
         thread = string(payload, "thread_id")
         event.informs, event.subagent = False, "" if thread == event.session else thread
-    tool = string(payload, "tool_name")
-    event.own_tool = payloads.own_tool(tool, "mcp__hivemind__")
-    if tool == "apply_patch":
-        patch = string(child(payload, "tool_input"), "command")
-        event.edits, event.revisions = payloads.patch_edits(patch), revisions.of_patch(patch)
+    payloads.read_call(event, _TOOLS, payload)
     return event
 
 
@@ -125,7 +123,7 @@ def is_open(session: str) -> bool:
     return is_locked(f"{folder}/thread-writer-locks/{safe_name(session)}.lock")
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     # A thread keeps the mode that it began in. Releases from before the modes name none, and write the legacy one.
     is_legacy = child(log.header(), "payload").get("history_mode") != "paginated"
     for record in log.records():
@@ -144,7 +142,7 @@ def read_transcript(log: "Transcript") -> None:
             _read_item(log, {**payload, **renamed, "type": _LEGACY_EVENTS[kind]})
 
 
-def _read_item(log: "Transcript", item: Payload) -> None:
+def _read_item(log: Transcript, item: Payload) -> None:
     kind, threads = item.get("type"), item.get("receiver_thread_ids")
     failed = item.get("status") in ("failed", "declined") or item.get("success") is False
     if kind == "UserMessage":
@@ -174,7 +172,7 @@ def _script(call: Payload) -> str:
     return str(words[-1]) if isinstance(words, list) and words else string(call, "command", "cmd")
 
 
-def _read_call(log: "Transcript", item: Payload) -> None:
+def _read_call(log: Transcript, item: Payload) -> None:
     """A legacy thread has no event for a command, only the model's own call and what that returned."""
     call, name, scripts = string(item, "call_id"), item.get("name"), []
     if name in ("exec_command", "shell_command", "shell") and not string(item, "namespace").startswith("mcp__"):

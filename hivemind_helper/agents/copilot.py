@@ -1,46 +1,45 @@
 """GitHub Copilot CLI."""
 
 import os
-from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.agents.payloads import Payload, child, string
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    SOURCE_WITH_TILDE,
+    ConfigFile,
+    Wiring,
+    claude_style_hooks,
+    hook_command,
+    server_entry,
+)
 from hivemind_helper.clone.session import safe_name
-
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Copilot CLI"
 SHOWS_MESSAGES = False
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
-_EDIT_TOOLS = ("Write", "Edit")  # Hooks are given Claude Code's names.
-_OWN_PREFIX = "hivemind-"
-WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, f"{_OWN_PREFIX}.*"])
+_TOOLS = ToolNames(edits=("create", "edit", "apply_patch"), shell="bash", own_prefixes=("hivemind-",))
+_TOOLS_IN_HOOKS = _TOOLS._replace(edits=("Write", "Edit"))  # Hooks are given Claude Code's names.
+WATCHED_TOOLS = "Write|Edit|hivemind-.*"
 
 
 def _folder() -> str:
     return os.environ.get("COPILOT_HOME") or "~/.copilot"
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks, with_tilde
-
-    commands, turn = (
-        with_tilde(commands),
-        ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"),
-    )
+def wiring() -> Wiring:
+    turn = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
     names = ("SessionStart", *turn, "PreCompact", "SessionEnd")
     return Wiring(
         program="copilot",
         folder=_folder(),
         hooks_file=ConfigFile(f"{_folder()}/hooks/hivemind.json"),
-        hooks=claude_style_hooks(commands.hook("copilot"), names, WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command("copilot", SOURCE_WITH_TILDE), names, WATCHED_TOOLS),
         server_file=ConfigFile(f"{_folder()}/mcp-config.json", allows_comments=True),
         servers_key="mcpServers",
-        server={"type": "local", **commands.server()},
+        server={"type": "local", **server_entry(source=SOURCE_WITH_TILDE)},
         next_step="Start a new Copilot CLI session.",
         required={"version": 1},
         switched_off=lambda settings: "disableAllHooks" if settings.get("disableAllHooks") else "",
@@ -63,7 +62,7 @@ def parse(payload: Payload) -> Event | None:
         return None
     event.session = parent or event.session
     if name != "PostToolUseFailure":
-        payloads.take_call(event, payload, _EDIT_TOOLS, _OWN_PREFIX)
+        payloads.read_call_without_id(event, _TOOLS_IN_HOOKS, payload)
     if event.kind == events.END:
         event.transcript = os.path.expanduser(f"{_folder()}/session-state/{safe_name(event.session)}/events.jsonl")
     return event
@@ -80,7 +79,7 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return {"additionalContext": reply.context} if reply.context else {}
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     for record in log.records():
         kind, data, is_main = record.get("type"), child(record, "data"), not record.get("agentId")
         call = string(data, "toolCallId")
@@ -92,18 +91,9 @@ def read_transcript(log: "Transcript") -> None:
         elif kind == "abort" and is_main:
             log.interrupted()
         elif kind == "tool.execution_start":
-            _read_call(log, string(data, "toolName"), data.get("arguments"), call)
+            log.tool_call(_TOOLS, string(data, "toolName"), data.get("arguments"), call)
         elif kind == "tool.execution_complete" and _failed(data):
             log.failed(call)
-
-
-def _read_call(log: "Transcript", tool: str, arguments: object, call: str) -> None:
-    if tool in ("create", "edit", "apply_patch"):
-        log.edit_call(arguments, call)
-    elif tool == "bash":
-        log.command(string(arguments, "command"), call)
-    elif not tool.startswith(_OWN_PREFIX):
-        log.look()
 
 
 def _failed(result: Payload) -> bool:

@@ -1,24 +1,28 @@
 """Cursor. Written from its documentation and public reports; not tried in a real Cursor."""
 
 import os
-from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads, revisions
-from hivemind_helper.agents.calls import signature
-from hivemind_helper.agents.event import Event, Reply, Revision
-from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    ConfigFile,
+    Wiring,
+    hook_command,
+    hook_timeout,
+    server_entry,
+)
 from hivemind_helper.clone.files import parse_object
-
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Cursor"
 SHOWS_MESSAGES = False
 SESSION_VARIABLE = "CURSOR_CONVERSATION_ID"
-_EDIT_TOOLS = ("Write", "StrReplace", "Delete")
-WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, "ApplyPatch", "MCP:.*"])
+_TOOLS = ToolNames(
+    edits=("Write", "StrReplace", "Delete", "ApplyPatch"), shell="Shell", own_prefixes=("MCP:", "MCP:hivemind:")
+)
+WATCHED_TOOLS = "|".join([*_TOOLS.edits, "MCP:.*"])
 _EVENTS = {
     "sessionStart": events.START,
     "beforeSubmitPrompt": events.PROMPT,
@@ -30,11 +34,9 @@ _EVENTS = {
 }
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout
-
+def wiring() -> Wiring:
     # The same string as Claude Code's: Cursor runs those hooks too, but equal commands only once.
-    hooks = {event: {"command": commands.hook(""), "timeout": hook_timeout(event)} for event in _EVENTS}
+    hooks = {event: {"command": hook_command(), "timeout": hook_timeout(event)} for event in _EVENTS}
     hooks["preToolUse"]["matcher"] = WATCHED_TOOLS
     return Wiring(
         program="cursor",
@@ -43,7 +45,7 @@ def wiring(commands: "Commands") -> "Wiring":
         hooks=hooks,
         server_file=ConfigFile("~/.cursor/mcp.json", allows_comments=True),
         servers_key="mcpServers",
-        server=commands.server("--workspace", "${workspaceFolder}"),
+        server=server_entry("--workspace", "${workspaceFolder}"),
         next_step="Restart Cursor, and see that hivemind is switched on in its MCP settings.",
         required={"version": 1},
         payload={"cursor_version": "0"},
@@ -59,40 +61,21 @@ def parse(payload: Payload) -> Event | None:
     kind = _EVENTS.get(string(payload, "hook_event_name"))
     if kind is None:
         return None
-    tool = string(payload, "tool_name")
-    arguments = child(payload, "tool_input") or parse_object(string(payload, "tool_input").encode(errors="replace"))
-    edits = _edits(tool, arguments, string(payload, "tool_input"))
-    root = _workspace(payload, next(iter(edits), ""))
-    event = Event(kind, string(payload, "conversation_id", "session_id"), root)
-    event.edits, event.workspaces = edits, _roots(payload)
-    event.revisions = _revisions(tool, arguments, string(payload, "tool_input"), edits)
+    event = Event(kind, string(payload, "conversation_id", "session_id"), cwd="")
+    if encoded := parse_object(
+        string(payload, "tool_input").encode(errors="replace")
+    ):  # Arguments may come as JSON text.
+        payload = {**payload, "tool_input": encoded}
+    payloads.read_call_without_id(event, _TOOLS, payload)
+    if payload.get("tool_name") == "Delete":
+        event.revisions = dict.fromkeys(event.edits, revisions.whole(None))
+    payloads.read_prompt(event, payload)
+    event.cwd, event.workspaces = _workspace(payload, next(iter(event.edits), "")), _roots(payload)
     event.informs = kind in (events.START, events.AFTER_TOOL)
-    event.is_the_users = payloads.is_the_users(string(payload, "prompt"))
-    event.prolongs = payloads.prolongs(string(payload, "prompt"))
     event.may_continue = payload.get("status") == "completed"
-    event.own_tool = payloads.own_tool(tool, "MCP:", "MCP:hivemind:")
-    if event.own_tool:
-        event.call = signature(event.own_tool, arguments)
     if kind in (events.STOP, events.END):
-        event.transcript = string(payload, "transcript_path") or _find_transcript(root, event.session)
+        event.transcript = string(payload, "transcript_path") or _find_transcript(event.cwd, event.session)
     return event
-
-
-def _edits(tool: str, arguments: Payload, raw: str) -> dict[str, str]:
-    if tool == "ApplyPatch":
-        return payloads.patch_edits(string(arguments, "patch", "command", "input") or raw)
-    path = string(arguments, "file_path", "path")
-    parts = children(arguments, "edits") or [arguments]
-    text = "\n".join(string(part, "content", "contents", "new_string") for part in parts)
-    return {path: text} if tool in _EDIT_TOOLS and path else {}
-
-
-def _revisions(tool: str, arguments: Payload, raw: str, edits: dict[str, str]) -> dict[str, Revision]:
-    if tool == "ApplyPatch":
-        return revisions.of_patch(string(arguments, "patch", "command", "input") or raw)
-    is_known = tool == "Delete" or arguments.keys() & {"content", "contents", "old_string", "edits"}
-    revision = revisions.whole(None) if tool == "Delete" else payloads.revision(arguments)
-    return dict.fromkeys(edits, revision) if is_known else {}
 
 
 def _roots(payload: Payload) -> list[str]:
@@ -126,7 +109,7 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return {"additional_context": reply.context} if reply.context else {}
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     for record in log.records():
         message = child(record, "message")
         if record.get("role") == "user":
@@ -134,14 +117,8 @@ def read_transcript(log: "Transcript") -> None:
         elif record.get("role") == "assistant":
             log.reply(log.text_of(message))
             for block in children(message, "content"):
-                tool, arguments = string(block, "name"), child(block, "input")
-                if tool == "Delete":
-                    log.delete(string(arguments, "path", "file_path"))
-                elif edits := _edits(tool, arguments, string(block, "input")):
-                    for path, text in edits.items():
-                        log.edit(path, string(arguments, "old_string"), text)
-                elif tool == "Shell":
-                    log.command(string(arguments, "command"))
-                elif tool:
-                    log.look()
+                if block.get("name") == "Delete":
+                    log.delete(string(block.get("input"), *payloads.PATH_FIELDS))
+                else:
+                    log.tool_call(_TOOLS, string(block, "name"), block.get("input"))
     log.find_subagents(os.path.dirname(log.path), "subagents/*.jsonl")

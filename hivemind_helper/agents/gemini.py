@@ -3,26 +3,29 @@
 import os
 import zlib
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.agents.payloads import Payload, child, children, string
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    SOURCE_WITH_TILDE,
+    ConfigFile,
+    Wiring,
+    hook_command,
+    hook_timeout,
+    server_entry,
+)
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.clone.session import safe_name
-
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "Gemini CLI"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "GEMINI_SESSION_ID"  # So far only its hooks get this.
-_EDIT_TOOLS = ("write_file", "replace")
-_OWN_PREFIX = "mcp_hivemind_"
+_TOOLS = ToolNames(edits=("write_file", "replace"), shell="run_shell_command", own_prefixes=("mcp_hivemind_",))
 _DELEGATION = "invoke_agent"
-WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, _DELEGATION, f"{_OWN_PREFIX}.*"])
+WATCHED_TOOLS = "|".join([*_TOOLS.edits, _DELEGATION, "mcp_hivemind_.*"])
 _EVENTS = {
     "SessionStart": events.START,
     "BeforeAgent": events.PROMPT,
@@ -38,12 +41,10 @@ _TAIL_BYTES = 256 * 1024
 _NOT_TYPED = ("System: ", "I ran the following shell command:")
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, hook_timeout, with_tilde
-
-    commands, folder = with_tilde(commands), f"{os.environ.get('GEMINI_CLI_HOME') or '~'}/.gemini"
+def wiring() -> Wiring:
+    folder = f"{os.environ.get('GEMINI_CLI_HOME') or '~'}/.gemini"
     settings = ConfigFile(f"{folder}/settings.json", allows_comments=True, allows_bom=False)
-    handler = {"name": "hivemind", "type": "command", "command": commands.hook("gemini")}
+    handler = {"name": "hivemind", "type": "command", "command": hook_command("gemini", SOURCE_WITH_TILDE)}
     hooks: dict[str, Payload] = {e: {"hooks": [{**handler, "timeout": 1000 * hook_timeout(e)}]} for e in _EVENTS}
     hooks["BeforeTool"] = {"matcher": f"^({WATCHED_TOOLS})$", **hooks["BeforeTool"]}
     return Wiring(
@@ -53,7 +54,8 @@ def wiring(commands: "Commands") -> "Wiring":
         hooks=hooks,
         server_file=settings,
         servers_key="mcpServers",
-        server=commands.server(),  # No `env`: `gemini mcp add` would save the file with the values filled in.
+        # No `env`: `gemini mcp add` would save the file with the values filled in.
+        server=server_entry(source=SOURCE_WITH_TILDE),
         next_step="Start Gemini CLI, trust your project's folder, and allow hivemind's tools when it asks.",
         timeout_unit=0.001,
         switched_off=_switched_off,
@@ -76,7 +78,7 @@ def parse(payload: Payload) -> Event | None:
     event = payloads.claude_style_event(payload, _EVENTS)
     if event is None or child(payload, "tool_response").get("error"):  # Context after a failure is dropped.
         return None
-    payloads.take_call(event, payload, _EDIT_TOOLS, _OWN_PREFIX)
+    payloads.read_call_without_id(event, _TOOLS, payload)
     event.last_message = string(payload, "prompt_response")
     if event.kind == events.AFTER_STEP:
         event.summary = _summary(child(payload, "llm_request"))
@@ -112,7 +114,7 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return payloads.claude_style_reply(payload, reply)
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     """A message is written again whenever one of its calls moves on."""
     seen: set[str] = set()
     settled = 0
@@ -134,7 +136,7 @@ def read_transcript(log: "Transcript") -> None:
     log.find_subagents(os.path.dirname(log.path), f"{safe_name(string(log.header(), 'sessionId'))}/*.jsonl")
 
 
-def _read_prompt(log: "Transcript", record: Payload) -> None:
+def _read_prompt(log: Transcript, record: Payload) -> None:
     """Parts after the first hold the files that the user named."""
     parts = children(record, "displayContent") or children(record, "content")
     text = string(record, "displayContent") or (string(parts[0], "text") if parts else string(record, "content"))
@@ -142,13 +144,8 @@ def _read_prompt(log: "Transcript", record: Payload) -> None:
         log.prompt(text)
 
 
-def _read_call(log: "Transcript", call: Payload) -> None:
-    tool, arguments, name = string(call, "name"), child(call, "args"), string(call, "id")
-    if tool in _EDIT_TOOLS:
-        log.edit_call(arguments, name)
-    elif tool == "run_shell_command":
-        log.command(string(arguments, "command"), name)
-    elif not tool.startswith(_OWN_PREFIX):
-        log.look()
-    if call["status"] != "success" or (tool == "run_shell_command" and "\\nExit Code: " in str(call.get("result"))):
-        log.failed(name)
+def _read_call(log: Transcript, call: Payload) -> None:
+    log.tool_call(_TOOLS, string(call, "name"), call.get("args"), string(call, "id"))
+    exited_badly = call.get("name") == _TOOLS.shell and "\\nExit Code: " in str(call.get("result"))
+    if call["status"] != "success" or exited_badly:
+        log.failed(string(call, "id"))

@@ -1,24 +1,27 @@
 """OpenCode. It has no command hooks, so `opencode.js` runs ours, with payloads and replies like Claude Code's."""
 
 import os
-from typing import TYPE_CHECKING
+from contextlib import closing
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.agents.payloads import Payload, child, string
+from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
+from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.wiring import (
+    ConfigFile,
+    Wiring,
+    claude_style_hooks,
+    hook_command,
+    server_entry,
+)
 from hivemind_helper.clone.files import parse_object, read_text
-
-if TYPE_CHECKING:  # Too heavy for a hook.
-    from hivemind_helper.agents.transcript import Transcript
-    from hivemind_helper.agents.wiring import Commands, Wiring
 
 TITLE = "OpenCode"
 SHOWS_MESSAGES = False
 SESSION_VARIABLE = "OPENCODE_SESSION_ID"  # `opencode.js` sets it.
-_EDIT_TOOLS = ("write", "edit", "apply_patch")
-_OWN_PREFIX = "hivemind_"
-WATCHED_TOOLS = "|".join([*_EDIT_TOOLS, f"{_OWN_PREFIX}.*"])
+_TOOLS = ToolNames(edits=("write", "edit", "apply_patch"), shell="bash", own_prefixes=("hivemind_",))
+WATCHED_TOOLS = "|".join([*_TOOLS.edits, "hivemind_.*"])
 # Of a session and of its subagents.
 _PARTS = """
     WITH RECURSIVE family(id) AS (SELECT :session UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id)
@@ -28,9 +31,7 @@ _PARTS = """
 """
 
 
-def wiring(commands: "Commands") -> "Wiring":
-    from hivemind_helper.agents.wiring import ConfigFile, Wiring, claude_style_hooks
-
+def wiring() -> Wiring:
     folder = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/opencode"
     script = read_text(f"{os.path.dirname(__file__)}/opencode.js")
     plugin = ConfigFile(f"{folder}/plugins/hivemind-helper.js", script=script)
@@ -40,10 +41,10 @@ def wiring(commands: "Commands") -> "Wiring":
         program="opencode",
         folder=folder,
         hooks_file=plugin,
-        hooks=claude_style_hooks(commands.hook("opencode"), names, WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command("opencode"), names, WATCHED_TOOLS),
         server_file=plugin,
         servers_key="mcp",
-        server=commands.server(),
+        server=server_entry(),
         next_step="Restart OpenCode.",
         lists_servers=("mcp", "list"),
     )
@@ -57,7 +58,7 @@ def parse(payload: Payload) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
-    payloads.take_call(event, payload, _EDIT_TOOLS, _OWN_PREFIX)
+    payloads.read_call_without_id(event, _TOOLS, payload)
     event.informs &= event.kind != events.AFTER_STEP
     if event.kind in (events.STOP, events.END):
         data = os.path.expanduser(f"{os.environ.get('XDG_DATA_HOME') or '~/.local/share'}/opencode")
@@ -70,21 +71,23 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return payloads.claude_style_reply(payload, reply)
 
 
-def read_transcript(log: "Transcript") -> None:
+def read_transcript(log: Transcript) -> None:
     for record in log.rows(_parts(log)):
         part, message = record["part"], record["message"]
         is_typed = not (part.get("synthetic") or part.get("ignored") or message.get("summary") is True)
         if part.get("type") == "tool":
-            _read_call(log, string(part, "tool"), child(part, "state"), string(part, "callID"))
+            state, call = child(part, "state"), string(part, "callID")
+            log.tool_call(_TOOLS, string(part, "tool"), state.get("input"), call)
+            if state.get("status") != "completed" or child(state, "metadata").get("exit"):
+                log.failed(call)
         elif part.get("type") == "text" and is_typed and record["is_main"]:
             words = string(child(part, "metadata"), "hivemindTyped") or string(part, "text")
             (log.prompt if message.get("role") == "user" else log.reply)(words)
 
 
-def _parts(log: "Transcript") -> list[tuple[int, Payload]]:
+def _parts(log: Transcript) -> list[tuple[int, Payload]]:
     """`log.path` is its database, a # and the session."""
-    import sqlite3  # These are too heavy for a hook.
-    from contextlib import closing
+    import sqlite3  # Only extraction needs these, and every hook imports this module.
     from pathlib import Path
 
     database, _, session = log.path.rpartition("#")
@@ -97,14 +100,3 @@ def _parts(log: "Transcript") -> list[tuple[int, Payload]]:
         (moment, {"part": parse_object(part), "message": parse_object(message), "is_main": is_main})
         for moment, part, message, is_main in rows
     ]
-
-
-def _read_call(log: "Transcript", tool: str, state: Payload, call: str) -> None:
-    if tool in _EDIT_TOOLS:
-        log.edit_call(state.get("input"), call)
-    elif tool == "bash":
-        log.command(string(child(state, "input"), "command"), call)
-    elif not tool.startswith(_OWN_PREFIX):
-        log.look()
-    if state.get("status") != "completed" or child(state, "metadata").get("exit"):
-        log.failed(call)

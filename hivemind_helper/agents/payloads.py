@@ -1,6 +1,6 @@
 """Pieces that more than one agent's hooks have in common. Any field may be missing or of the wrong type."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import revisions
@@ -8,8 +8,11 @@ from hivemind_helper.agents.calls import TOOLS, signature
 from hivemind_helper.agents.event import Event, Reply, Revision
 
 Payload = dict[str, Any]
+# What the agents call the arguments of their edit tools.
+PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path")
 OLD_FIELDS = ("old_string", "old_str", "oldString")
-NEW_FIELDS = ("content", "contents", "file_text", "new_string", "new_str", "newString")
+_WHOLE_FILE_FIELDS = ("content", "contents", "file_text")
+NEW_FIELDS = (*_WHOLE_FILE_FIELDS, "new_string", "new_str", "newString", "new_source")
 _EVERYWHERE_FIELDS = ("replace_all", "replaceAll", "allow_multiple")
 _EVENTS = {
     "SessionStart": events.START,
@@ -24,8 +27,14 @@ _EVENTS = {
     "Stop": events.STOP,
     "SessionEnd": events.END,
 }
-PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-PATH_FIELDS = ("file_path", "filePath", "path")
+
+
+class ToolNames(NamedTuple):
+    """What one agent calls its tools."""
+
+    edits: tuple[str, ...]
+    shell: str
+    own_prefixes: tuple[str, ...]  # what it puts before the name of a hivemind tool
 
 
 def string(record: object, *names: str) -> str:
@@ -44,56 +53,63 @@ def children(record: object, name: str) -> list[Payload]:
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
-def own_tool(name: str, *prefixes: str) -> str:
-    """The hivemind tool that an agent calls by this name, if it is one."""
-    return next((tool for tool in TOOLS for prefix in prefixes if name == prefix + tool), "")
+def edit_parts(arguments: object) -> list[Payload]:
+    """One call may make several replacements in its file."""
+    return children(arguments, "edits") or ([arguments] if isinstance(arguments, dict) else [])
 
 
-def patch_edits(patch: str) -> dict[str, str]:
-    """The lines that an `apply_patch` adds to each file."""
+def patch_in(arguments: object) -> str:
+    """What may be an `apply_patch`, wherever an agent puts it."""
+    return arguments if isinstance(arguments, str) else string(arguments, "command", "patchText", "patch", "input")
+
+
+def written_texts(arguments: object) -> dict[str, str]:
+    """The text that the call of an edit tool adds to each file."""
+    if path := string(arguments, *PATH_FIELDS):
+        return {path: "\n".join(string(part, *NEW_FIELDS) for part in edit_parts(arguments))}
     added: dict[str, list[str]] = {}
-    current: list[str] = []
-    for line in patch.split("\n"):
-        if line.startswith(PATCH_HEADERS):
-            current = added.setdefault(line.partition(": ")[2].strip(), [])
-        elif line.startswith("+"):
-            current.append(line[1:])
+    for _, path, lines in revisions.patch_sections(patch_in(arguments)):
+        added.setdefault(path, []).extend(line[1:] for line in lines if line.startswith("+"))
     return {path: "\n".join(lines) for path, lines in added.items() if path}
 
 
-def revision(arguments: Payload) -> Revision:
-    """Of a tool that writes a whole file, or replaces texts in one."""
-    parts = children(arguments, "edits") or [arguments]
+def _revisions(arguments: object) -> dict[str, Revision]:
+    """Empty where the result cannot be told, as for a cell of a notebook."""
+    path, parts = string(arguments, *PATH_FIELDS), edit_parts(arguments)
+    if not path:
+        return revisions.of_patch(patch_in(arguments))
     if any(name in part for part in parts for name in OLD_FIELDS):
-        return revisions.replacing([_replacement(part) for part in parts])
-    return revisions.whole(string(arguments, *NEW_FIELDS))
+        return {path: revisions.replacing([_replacement(part) for part in parts])}
+    if any(name in parts[0] for name in _WHOLE_FILE_FIELDS):
+        return {path: revisions.whole(string(parts[0], *_WHOLE_FILE_FIELDS))}
+    return {}
 
 
 def _replacement(part: Payload) -> revisions.Replacement:
     everywhere = any(part.get(name) is True for name in _EVERYWHERE_FIELDS)
-    return string(part, *OLD_FIELDS), string(part, *NEW_FIELDS), everywhere
+    return revisions.Replacement(string(part, *OLD_FIELDS), string(part, *NEW_FIELDS), everywhere)
 
 
-def take_call(event: Event, payload: Payload, edit_tools: tuple[str, ...], own_prefix: str) -> None:
-    """The payload's tool call, for an agent that passes no call's id to the server."""
-    tool, arguments = string(payload, "tool_name"), child(payload, "tool_input")
-    event.own_tool = own_tool(tool, own_prefix)
+def read_call(event: Event, names: ToolNames, payload: Payload) -> None:
+    """Fill in which hivemind tool is called, or what is edited."""
+    tool, arguments = string(payload, "tool_name"), payload.get("tool_input")
+    event.own_tool = next((own for own in TOOLS for prefix in names.own_prefixes if tool == prefix + own), "")
+    if tool in names.edits:
+        event.edits, event.revisions = written_texts(arguments), _revisions(arguments)
+
+
+def read_call_without_id(event: Event, names: ToolNames, payload: Payload) -> None:
+    """For an agent that passes no call's id to the server, which then knows the call by its arguments."""
+    read_call(event, names, payload)
     if event.own_tool:
-        event.call = signature(event.own_tool, arguments)
-    elif tool in edit_tools and (path := string(arguments, *PATH_FIELDS)):
-        event.edits, event.revisions = {path: string(arguments, *NEW_FIELDS)}, {path: revision(arguments)}
-    elif tool in edit_tools:
-        patch = patch_in(payload.get("tool_input"))
-        event.edits, event.revisions = patch_edits(patch), revisions.of_patch(patch)
+        event.call = signature(event.own_tool, child(payload, "tool_input"))
 
 
-def is_the_users(prompt: str) -> bool:
+def read_prompt(event: Event, payload: Payload) -> None:
     """A wake, a hook's follow-up and the end of a background task come as prompts too."""
-    return not prompt.lstrip().startswith(("[hivemind]", "<task-notification>"))
-
-
-def prolongs(prompt: str) -> bool:
-    return prompt.lstrip().startswith("[hivemind]") and events.WAKE not in prompt
+    prompt = string(payload, "prompt").lstrip()
+    event.is_the_users = not prompt.startswith(("[hivemind]", "<task-notification>"))
+    event.prolongs = prompt.startswith("[hivemind]") and events.WAKE not in prompt
 
 
 def claude_style_event(payload: Payload, kinds: dict[str, str] = _EVENTS) -> Event | None:
@@ -103,7 +119,7 @@ def claude_style_event(payload: Payload, kinds: dict[str, str] = _EVENTS) -> Eve
     event = Event(kind, string(payload, "session_id"), string(payload, "cwd"), string(payload, "agent_id"))
     event.compacted = kind == events.START and payload.get("source") == "compact"
     event.may_continue = not payload.get("stop_hook_active")
-    event.is_the_users, event.prolongs = is_the_users(string(payload, "prompt")), prolongs(string(payload, "prompt"))
+    read_prompt(event, payload)
     event.transcript = string(payload, "transcript_path")
     event.last_message = string(payload, "last_assistant_message")
     event.call = string(payload, "tool_use_id")
@@ -124,10 +140,3 @@ def claude_style_reply(payload: Payload, reply: Reply) -> Payload:
 
 def specific_output(payload: Payload, **fields: str) -> Payload:
     return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **fields}}
-
-
-def patch_in(tool_input: object) -> str:
-    """What may be an `apply_patch`, wherever an agent puts it."""
-    if isinstance(tool_input, dict):
-        tool_input = tool_input.get("command") or tool_input.get("patchText") or tool_input.get("input")
-    return tool_input if isinstance(tool_input, str) else ""

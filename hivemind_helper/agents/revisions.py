@@ -2,10 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from typing import NamedTuple
 
 from hivemind_helper.agents.event import Revision
 
-Replacement = tuple[str, str, bool]  # the old text, the new, and whether at every place
+PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+class Replacement(NamedTuple):
+    old: str
+    new: str
+    everywhere: bool
+
+
+class PatchSection(NamedTuple):
+    action: str  # Add, Update or Delete; or Move, which names the new place of the Update before it, and has its lines
+    path: str
+    lines: list[str]
+
+
+def patch_sections(patch: str) -> list[PatchSection]:
+    """The parts of an `apply_patch`."""
+    sections: list[PatchSection] = []
+    for line in patch.replace("\r\n", "\n").rstrip().split("\n"):
+        if line.startswith(PATCH_HEADERS):
+            sections.append(PatchSection(line.split()[1], line.partition(": ")[2].strip(), []))
+        elif sections and not line.startswith("*** End Patch"):
+            sections[-1].lines.append(line)
+    return sections
 
 
 def whole(text: str | None) -> Revision:
@@ -31,20 +55,19 @@ def _replaced(replacements: Sequence[Replacement], before: str | None) -> str:
 
 def of_patch(patch: str) -> dict[str, Revision]:
     """For each file of an `apply_patch`. One that it moves keeps its old name here, as it does in a merge."""
-    sections: list[tuple[str, str, list[str]]] = []
-    for line in patch.replace("\r\n", "\n").rstrip().split("\n"):
-        action, _, path = line.partition(" File: ")
-        if action in ("*** Add", "*** Update", "*** Delete"):
-            sections.append((action, path.strip(), []))
-        elif sections and not line.startswith(("*** Move to: ", "*** End Patch")):
-            sections[-1][2].append(line)
-    added = {path: "".join(f"{e[1:]}\n" for e in lines) for action, path, lines in sections if action == "*** Add"}
+    sections: list[PatchSection] = []
+    for section in patch_sections(patch):
+        if section.action != "Move":
+            sections.append(section)
+        elif sections:
+            sections[-1].lines.extend(section.lines)
+    added = {path: "".join(f"{line[1:]}\n" for line in lines) for action, path, lines in sections if action == "Add"}
     steps: dict[str, list[Revision]] = {}
     for action, path, lines in sections:
-        if action == "*** Delete":
+        if action == "Delete":
             step: Revision = partial(_moved_or_deleted, [text for name, text in added.items() if name != path])
         else:
-            step = whole(added[path]) if action == "*** Add" else partial(_patched, lines)
+            step = whole(added[path]) if action == "Add" else partial(_patched, lines)
         steps.setdefault(path, []).append(step)
     return {path: partial(reduce, lambda text, step: step(text), each) for path, each in steps.items()}
 

@@ -1,4 +1,4 @@
-"""The new part of a transcript, as steps that look the same for every agent. Hooks do not import this.
+"""The new part of a transcript, as steps that look the same for every agent.
 
 An agent's `read_transcript` takes the records and reports what happened. There is no way to report what a tool
 returned, so file contents, command output, hivemind's replies and its deny reasons cannot get any further.
@@ -11,17 +11,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
-from hivemind_helper.agents.payloads import (
-    NEW_FIELDS,
-    OLD_FIELDS,
-    PATCH_HEADERS,
-    PATH_FIELDS,
-    children,
-    patch_in,
-    string,
-)
+from hivemind_helper.agents import payloads, revisions
+from hivemind_helper.agents.payloads import NEW_FIELDS, OLD_FIELDS, PATH_FIELDS, Payload, ToolNames, children, string
 from hivemind_helper.clone.files import parse_object
 
 StepKind = Literal["prompt", "reply", "edit", "command", "look", "earlier"]  # the last is what a prompt answers
@@ -56,7 +49,7 @@ class Transcript:
         self._calls: dict[str, list[TurnStep]] = {}
         self._at, self._offset, self._interrupted = 0.0, start, False
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Payload]:
         """A missing file has none, a damaged line is an empty one, and a line still being written is left."""
         if not os.path.isfile(self.path):
             return
@@ -70,13 +63,13 @@ class Transcript:
                 self.end += len(line)
                 yield record
 
-    def rows(self, found: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[dict[str, Any]]:
+    def rows(self, found: Iterable[tuple[int, Payload]]) -> Iterator[Payload]:
         """In place of `records`, for a database. Each row's time in milliseconds serves as its offset."""
         for moment, record in found:
             self._at, self._offset, self.end = moment / 1000, moment, moment + 1
             yield record
 
-    def header(self) -> dict[str, Any]:
+    def header(self) -> Payload:
         """The file's first record, wherever the new part starts."""
         if not os.path.isfile(self.path):
             return {}
@@ -115,19 +108,23 @@ class Transcript:
             lines = [line for line in diff[:_MAX_CHARS].splitlines() if not line.startswith("@@")]
             self._add(TurnStep("edit", "\n".join(lines), path), call)
 
-    def edit_call(self, arguments: object, call: str = "") -> None:
-        """Of a tool that writes a file, replaces a text in one, or applies a patch."""
+    def tool_call(self, names: ToolNames, tool: str, arguments: object, call: str = "") -> None:
+        if tool in names.edits:
+            self._edit_call(arguments, call)
+        elif tool == names.shell:
+            self.command(string(arguments, "command"), call)
+        elif tool and not tool.startswith(names.own_prefixes):
+            self.look()
+
+    def _edit_call(self, arguments: object, call: str) -> None:
+        """Of a tool that writes a file, replaces texts in one, or applies a patch."""
         if path := string(arguments, *PATH_FIELDS):
-            self.edit(path, string(arguments, *OLD_FIELDS), string(arguments, *NEW_FIELDS), call)
+            for part in payloads.edit_parts(arguments):
+                self.edit(path, string(part, *OLD_FIELDS), string(part, *NEW_FIELDS), call)
             return
-        sections: list[tuple[str, list[str]]] = [("", [])]
-        for line in patch_in(arguments).splitlines():
-            if line.startswith(PATCH_HEADERS):
-                sections.append((line.partition(": ")[2].strip(), [_DELETED] if line.startswith("*** Delete") else []))
-            elif not line.startswith("*** "):
-                sections[-1][1].append(line)
-        for path, lines in sections:
-            self.patch(path, "\n".join(lines), call)
+        for action, path, lines in revisions.patch_sections(payloads.patch_in(arguments)):
+            diff = "\n".join(line for line in lines if not line.startswith("*** "))
+            self.patch(path, _DELETED if action == "Delete" else diff, call)
 
     def delete(self, path: str) -> None:
         self.patch(path, _DELETED)

@@ -1,32 +1,22 @@
-"""How an agent is connected to hivemind, as data for `install` and `doctor`. Hooks never import this."""
+"""How an agent is connected to hivemind, as data for `install` and `doctor`."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 Release = tuple[int, ...]
 
-
-class Commands(NamedTuple):
-    """What an agent's configuration starts."""
-
-    hook: Callable[[str], str]  # the shell command for an agent's name; the name may be empty for Claude Code
-    server: Callable[..., Json]  # `command` and `args`, with any further arguments
-    sleeper: str = ""  # the shell command that waits, and exits 2 to wake the agent
-
-
-def with_tilde(commands: Commands) -> Commands:
-    """For an agent that fills in $HOME before the shell does, which breaks on a quote in the home's name."""
-
-    def rewritten(text: str) -> str:
-        return re.sub(r'"\$HOME(/[^"]*)"', r"~\1", text)
-
-    def server(*arguments: str) -> Json:
-        entry = commands.server(*arguments)
-        return {**entry, "args": [*map(rewritten, entry["args"])]}
-
-    return Commands(lambda agent: rewritten(commands.hook(agent)), server)
+# Under HOME itself: the path must not depend on which variables one shell happens to have.
+LAUNCHER = ".local/share/hivemind/launcher"
+# The shell finds the home, so that settings in dotfiles serve every machine. Sourcing saves starting another shell.
+_SOURCE_LAUNCHER = f'. "$HOME/{LAUNCHER}"'
+# For an agent that fills in $HOME before the shell does, which breaks on a quote in the home's name.
+SOURCE_WITH_TILDE = f". ~/{LAUNCHER}"
+# Whatever became of the launcher, a hook prints one object and succeeds: other output or exit 2 would block the agent.
+_PRINT_REPLY = r'case $reply in {*}) printf "%s\n" "$reply";; *) echo {};; esac'
+# Only hivemind's own sentence may lead to exit 2, which starts a turn.
+_WAKE_ON_REPLY = 'case $reply in "[hivemind]"*) echo "$reply" >&2; exit 2;; *) echo {};; esac'
+SLEEPER_COMMAND = f"exec /bin/sh -c 'reply=$({_SOURCE_LAUNCHER}); {_WAKE_ON_REPLY}' hivemind sleep"
 
 
 class ConfigFile(NamedTuple):
@@ -66,6 +56,16 @@ class Wiring(NamedTuple):
         return bool(self.after_reordering)
 
 
+def hook_command(agent: str = "", source: str = _SOURCE_LAUNCHER) -> str:
+    """Claude Code's names no agent. After any change to this, Codex asks every user for approval again."""
+    # One simple command, because Cursor's CLI appends the payload as a here-document, and fish knows no `{ ...; }`.
+    return f"exec /bin/sh -c 'reply=$({source}); {_PRINT_REPLY}' hivemind hook {agent}".rstrip()
+
+
+def server_entry(*arguments: str, source: str = _SOURCE_LAUNCHER) -> Json:
+    return {"command": "/bin/sh", "args": ["-c", source, "hivemind", "mcp", *arguments]}
+
+
 def hook_timeout(event: str) -> int:
     """In seconds. A session's start may wait for a fetch."""
     return 10 if event.lower() == "sessionstart" else 5
@@ -79,7 +79,3 @@ def claude_style_hooks(command: str, events: tuple[str, ...], before_tools: str)
         }
         for event in events
     }
-
-
-def sleeper_hook(command: str) -> Json:
-    return {"type": "command", "command": command, "timeout": 86400, "asyncRewake": True}

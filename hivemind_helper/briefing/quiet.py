@@ -11,7 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hivemind_helper import __version__
-from hivemind_helper.agents.payloads import PATCH_HEADERS, PATH_FIELDS, patch_in
+from hivemind_helper.agents.payloads import PATH_FIELDS, patch_in
+from hivemind_helper.agents.revisions import PATCH_HEADERS
 from hivemind_helper.clone import files, stamps
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import ACTIVE, DAEMON_LOCK, PRESENCE, PULSE, Pulse, settings_stamps

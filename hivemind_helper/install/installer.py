@@ -91,17 +91,13 @@ class InstallReport:
             self.failures.append(Refusal(f"{title}: {refusal.cause}", refusal.fix))
 
 
-def wiring_of(agent: str) -> Wiring:
-    return AGENTS[agent].wiring(launcher.COMMANDS)
-
-
 def is_present(wiring: Wiring) -> bool:
     return any(map(shutil.which, (wiring.program, *wiring.other_programs))) or located(wiring.folder).is_dir()
 
 
 def how_to_make_portable(agent: str) -> str:
     install = f"`hivemind install --only={agent}`"
-    if not wiring_of(agent).asks_approval:
+    if not AGENTS[agent].wiring().asks_approval:
         return f"Run {install}."
     return f"To use them under any home, run `hivemind uninstall --only={agent}`, then {install}, and approve them."
 
@@ -123,7 +119,7 @@ def _release(program: str) -> Release | None:
 
 
 def install(only: Sequence[str], dry_run: bool) -> InstallReport:
-    chosen = only or [agent for agent in AGENTS if is_present(wiring_of(agent))]
+    chosen = only or [agent for agent in AGENTS if is_present(AGENTS[agent].wiring())]
     if not chosen:
         cause = f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine."
         raise Refusal(cause, f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")
@@ -156,7 +152,7 @@ def _real(changes: list[FileRewrite]) -> list[FileRewrite]:
 
 
 def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
-    wiring, title = wiring_of(agent), AGENTS[agent].TITLE
+    wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
     files = _open_files(wiring, record)
     hooks_file, server_file = files[0], files[-1]
     if plugin := entries.enabled_plugin(hooks_file.get(wiring.plugins_key)):
@@ -241,12 +237,12 @@ def uninstall(only: Sequence[str]) -> InstallReport:
 
 def _is_wired(agent: str) -> bool:
     with suppress(Refusal):
-        return bool(entries.our_hooks(open_file(wiring_of(agent).hooks_file)))
+        return bool(entries.our_hooks(open_file(AGENTS[agent].wiring().hooks_file)))
     return False
 
 
 def _unwire_everywhere(agent: str, record: InstallRecord, report: InstallReport) -> None:
-    wiring, earlier = wiring_of(agent), len(report.changes)
+    wiring, earlier = AGENTS[agent].wiring(), len(report.changes)
     paths = [str(located(spec.path)) for spec in (wiring.hooks_file, wiring.server_file)]
     here = WiredFiles(agent=agent, hooks_file=paths[0], server_file=paths[1])
     places = [place for place in record.places if place.agent == agent]

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hivemind_helper.agents import claude
 from hivemind_helper.agents.payloads import child
-from hivemind_helper.agents.wiring import ConfigFile, Wiring
+from hivemind_helper.agents.wiring import LAUNCHER, ConfigFile, Wiring
 from hivemind_helper.clone import config, git
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.settings import Settings
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install import addresses, entries, launcher, user_files
+from hivemind_helper.install import addresses, entries, user_files
 from hivemind_helper.install.addresses import MARKETPLACE, GitAddress
 from hivemind_helper.install.config_file import OpenFile, open_file
-from hivemind_helper.install.installer import wiring_of
 from hivemind_helper.install.user_files import FileRewrite, located
 
 _SETTINGS = ".claude/settings.json"
@@ -34,7 +34,7 @@ class Invitation(NamedTuple):
 
 
 def invite(clone: Clone, given: str | None, dry_run: bool) -> Invitation:
-    wiring = wiring_of("claude")
+    wiring = claude.wiring()
     name = _committable_name(clone, wiring)
     file = open_file(ConfigFile(f"{clone.root}/{_SETTINGS}"))
     for keys in ((wiring.plugins_key,), _ENTRY[:1], _ENTRY):
@@ -123,7 +123,7 @@ def _put_offer(file: OpenFile, plugin: str) -> None:
         return
     records = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/installed_plugins.json" .claude/settings.local.json'
     reply = json.dumps({"systemMessage": f"{_OFFER} To join, type /plugin install {plugin}"})
-    command = f"[ -e ~/{launcher.PLACE} ] || grep -qs hivemind@ {records} || printf %s {shlex.quote(reply)}"
+    command = f"[ -e ~/{LAUNCHER} ] || grep -qs hivemind@ {records} || printf %s {shlex.quote(reply)}"
     group = {"matcher": "startup", "hooks": [{"type": "command", "command": command}]}
     file.put((*keys, len(file.get(*keys) or ())), group)
 

@@ -9,21 +9,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from hivemind_helper.agents.wiring import Commands, Json
+from hivemind_helper.agents.wiring import LAUNCHER, hook_command
 from hivemind_helper.clone import helper, process
 from hivemind_helper.install import user_files
 from hivemind_helper.install.user_files import FileRewrite, shown
 
-# Under HOME itself: the path must not depend on which variables one shell happens to have.
-PLACE = ".local/share/hivemind/launcher"
-# The shell finds the home, so that settings in dotfiles serve every machine. Sourcing saves starting another shell.
-_START = f'. "$HOME/{PLACE}"'
-# One simple command, because Cursor's CLI appends the payload as a here-document, and fish knows no `{ ...; }`.
-# Whatever became of the launcher, it prints one object and succeeds: other output or exit 2 would block the agent.
-_HOOK = f"""exec /bin/sh -c 'reply=$({_START}); case $reply in {{*}}) printf "%s\\n" "$reply";; *) echo {{}};; esac'"""
-# Only hivemind's own sentence may lead to exit 2, which starts a turn.
-_WAKE = 'case $reply in "[hivemind]"*) echo "$reply" >&2; exit 2;; *) echo {};; esac'
-_SLEEPER = f"exec /bin/sh -c 'reply=$({_START}); {_WAKE}' hivemind sleep"
 _SCRIPT = """\
 #!/bin/sh
 # Written by `hivemind install`, and removed by `hivemind uninstall`.
@@ -42,39 +32,28 @@ fi
 
 
 def path() -> Path:
-    return Path.home() / PLACE
+    return Path.home() / LAUNCHER
 
 
 def link() -> Path:
     return Path.home() / ".local/bin/hivemind"
 
 
-def _hook_command(agent: str) -> str:
-    return f"{_HOOK} hivemind hook {agent}".rstrip()
-
-
-def _server_entry(*arguments: str) -> Json:
-    return {"command": "/bin/sh", "args": ["-c", _START, "hivemind", "mcp", *arguments]}
-
-
-COMMANDS = Commands(_hook_command, _server_entry, _SLEEPER)
-
-
 def is_started_by(entry: object) -> bool:
     """Whether a hook or a server is ours, also one that came from another home with the user's dotfiles."""
-    return isinstance(entry, dict) and PLACE in f"{entry.get('command')} {entry.get('args')}"
+    return isinstance(entry, dict) and LAUNCHER in f"{entry.get('command')} {entry.get('args')}"
 
 
 def names_a_home(entry: object) -> bool:
     """Whether one of our entries works under one home only, as the first release wrote them."""
-    return is_started_by(entry) and not re.search(rf"""(\$HOME|\$\{{HOME\}}|~)"?/{PLACE}""", str(entry))
+    return is_started_by(entry) and not re.search(rf"""(\$HOME|\$\{{HOME\}}|~)"?/{LAUNCHER}""", str(entry))
 
 
 def works_here(command: object, agent: str) -> bool:
     """Given the payload on standard input: today's command, or the first release's if it leads to this launcher."""
     earlier = re.fullmatch(rf"(?:\w+=\S* )*(?:/bin/)?sh (.+) hook {agent} \|\| echo '{{}}'", str(command))
     if earlier is None:
-        return command == _hook_command(agent)
+        return command == hook_command(agent)
     # A shell reads the path, which its user may have rewritten with ~ or $HOME.
     argv = ["/bin/sh", "-c", f"printf %s {earlier[1]}"]
     named = os.fsdecode(process.run(argv, cwd="/", env=os.environ, timeout=20).stdout)

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from hivemind_helper.agents import AGENTS, calls
 from hivemind_helper.agents.event import Reply
 from hivemind_helper.briefing import answer
-from hivemind_helper.install.launcher import COMMANDS
 from tests.team import HIVEMIND, sync, told
 
 
@@ -231,7 +230,7 @@ def test_codex_hands_the_server_the_keys_of_its_providers(home):
     (home / ".codex").mkdir()
     providers = '[model_providers.azure]\nenv_key = "AZURE_KEY"\nenv_http_headers = {X-Team = "TEAM"}\n'
     (home / ".codex/config.toml").write_text(providers, encoding="utf-8-sig")
-    forwarded = AGENTS["codex"].wiring(COMMANDS).server["env_vars"]
+    forwarded = AGENTS["codex"].wiring().server["env_vars"]
     assert {"OPENAI_API_KEY", "CODEX_API_KEY", "CLAUDE_CODE_USE_BEDROCK", "AZURE_KEY", "TEAM"} <= set(forwarded)
 
 

@@ -8,7 +8,6 @@ import sys
 import pytest
 
 from hivemind_helper.agents import AGENTS
-from hivemind_helper.agents.wiring import Commands
 from hivemind_helper.briefing import answer
 from hivemind_helper.clone import files
 from hivemind_helper.clone.helper import ENTRY_FILE
@@ -17,7 +16,7 @@ from tests.team import sync
 
 EARLY_EXIT = "import json, os, sys, gc, time, fcntl, zlib, contextlib, collections.abc"
 FULL_ANSWER = f"{EARLY_EXIT}, typing, fnmatch"
-COMMANDS = Commands(hook=str, server=lambda *_: {"args": []})
+
 OUR_HOOK_LAYERS = {"__main__", "hook", "answering", "agents", "briefing", "local", "plan", "errors"}
 
 
@@ -33,7 +32,7 @@ def parts_of(modules):
 
 
 def payload_of(name, event, member):
-    wiring = AGENTS[name].wiring(COMMANDS)
+    wiring = AGENTS[name].wiring()
     tool = {"tool_name": "Write", "tool_input": {"file_path": str(member.path / "a.py"), "content": "user.id"}}
     return json.dumps({**wiring.payload, "hook_event_name": event, "session_id": "s1", "cwd": str(member.path), **tool})
 
@@ -42,7 +41,7 @@ def payload_of(name, event, member):
 def test_no_event_imports_what_a_hook_cannot_afford(agent, bob, publish, name):
     agent.edit("a.py", "user.id\n")
     allowed, loaded = imported(["-c", FULL_ANSWER]), set()
-    for number, event in enumerate(AGENTS[name].wiring(COMMANDS).hooks):
+    for number, event in enumerate(AGENTS[name].wiring().hooks):
         bob.add("contract", "User.id", f"shape {number}", breaking=True)
         extra = imported([ENTRY_FILE, "hook", name], payload_of(name, event, bob)) - allowed
         assert parts_of(extra) <= OUR_HOOK_LAYERS, event

@@ -6,9 +6,9 @@ from importlib import metadata
 
 import pytest
 
+from hivemind_helper.agents import AGENTS
 from hivemind_helper.errors import Refusal
 from hivemind_helper.install.doctor import claude
-from hivemind_helper.install.installer import wiring_of
 from tests.install.machine import LIVED_IN, failures
 
 URL = "https://git.example.invalid/tools/hivemind.git"
@@ -264,7 +264,7 @@ def test_an_offered_plugin_counts_only_where_it_is_installed(team, alice, bob, h
     def by_plugin(**copy):
         copies = [{"installPath": str(root), **copy}] if copy else []
         write(home / ".claude/plugins/installed_plugins.json", {"plugins": {PLUGIN: copies}})
-        return claude.by_plugin(wiring_of("claude"), alice.clone)
+        return claude.by_plugin(AGENTS["claude"].wiring(), alice.clone)
 
     root = write(home / ".claude/plugins/cache/hivemind/hooks/hooks.json", "{}").parents[1]
     alice.git("worktree", "add", "--quiet", team.folder / "linked")

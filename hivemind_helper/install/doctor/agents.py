@@ -16,7 +16,7 @@ from hivemind_helper.install import entries, launcher
 from hivemind_helper.install.config_file import open_file
 from hivemind_helper.install.doctor import Check, rehearsal
 from hivemind_helper.install.doctor.rehearsal import HookRunner, Rehearsal, hosts_of
-from hivemind_helper.install.installer import how_to_make_portable, safe_events, wiring_of
+from hivemind_helper.install.installer import how_to_make_portable, safe_events
 from hivemind_helper.install.user_files import shown
 
 _LISTING_SECONDS = 120
@@ -93,7 +93,7 @@ def _hooks(installation: Installation, wiring: Wiring, stage: Rehearsal) -> Chec
 
 def _problem_in(host: HookRunner, installation: Installation, stage: Rehearsal) -> str | None:
     """Only the way of starting is new, so each command is tried once, at a session's start."""
-    wiring = wiring_of(host.agent)
+    wiring = AGENTS[host.agent].wiring()
     payload = {**wiring.payload, "hook_event_name": next(iter(wiring.hooks))}
     commands = dict.fromkeys(str(handler.get("command")) for _, handler in installation.hooks)
     problems = (stage.hook_problem(host.agent, payload, {"command": c}, installation.env, host) for c in commands)

@@ -9,7 +9,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import current_directory
 from hivemind_helper.install.doctor import Check, agents, claude, codex, repository
 from hivemind_helper.install.doctor.rehearsal import Rehearsal, rehearsal
-from hivemind_helper.install.installer import is_present, wiring_of
+from hivemind_helper.install.installer import is_present
 
 # Optional: an agent that is in neither table still has its hooks and its server tried.
 _PLUGINS = {"claude": claude.by_plugin}
@@ -25,7 +25,7 @@ def examine() -> Iterator[Check]:
     if len(unwired) == len(AGENTS):
         yield Check("Agents", "failed", "none is wired to hivemind.", "Run `hivemind install`.")
     else:
-        for agent in (agent for agent in unwired if is_present(wiring_of(agent))):
+        for agent in (agent for agent in unwired if is_present(AGENTS[agent].wiring())):
             fix = f"If you use it, run `hivemind install --only={agent}`."
             yield Check(AGENTS[agent].TITLE, "warning", "present, but not wired.", fix)
     if clone is None:
@@ -39,7 +39,7 @@ def examine() -> Iterator[Check]:
 
 
 def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]) -> Iterator[Check]:
-    wiring, title = wiring_of(agent), AGENTS[agent].TITLE
+    wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
     plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
     installations = [found for found in (plugin, agents.by_install(agent, wiring)) if found]
     if not installations:

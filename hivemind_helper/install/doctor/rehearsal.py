@@ -20,7 +20,7 @@ from hivemind_helper.clone.files import parse_object
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import binding_file, read_session
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install.installer import is_present, wiring_of
+from hivemind_helper.install.installer import is_present
 from hivemind_helper.install.user_files import missing_folders
 
 _TAKE_HERE_DOCUMENTS = ("sh", "dash", "bash", "zsh", "ksh")
@@ -59,7 +59,7 @@ def hosts_of(agent: str) -> list[HookRunner]:
         return cursor
     if agent == "codex":  # It goes by the account, whatever SHELL says.
         return [own._replace(shell=_usable(_login_shell()))]
-    return [own, *cursor] if agent == "claude" and is_present(wiring_of("cursor")) else [own]
+    return [own, *cursor] if agent == "claude" and is_present(AGENTS["cursor"].wiring()) else [own]
 
 
 def with_plugin_root(text: str, env: Mapping[str, str]) -> str:
@@ -110,7 +110,7 @@ class Rehearsal:
         event = AGENTS[agent].parse(payload)
         self._prepare()
         limit = (
-            handler["timeout"] * wiring_of(agent).timeout_unit
+            handler["timeout"] * AGENTS[agent].wiring().timeout_unit
             if isinstance(handler.get("timeout"), int | float)
             else 60
         )
