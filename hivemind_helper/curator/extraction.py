@@ -62,7 +62,7 @@ def _plan_lines(entries: list[Entry], piece: PendingTurn, me: Author) -> tuple[l
     edited = [part.path for part in piece.parts if part.path]
     in_hand = [entry for entry in entries if is_held_by(entry, me)][-3:]
     defined_here = [entry for entry in entries if covered(entry.local_paths, edited)][-3:]
-    ranked = related(topic, entries, limit=len(entries))
+    ranked = related(topic, entries)
     goals = [entry for entry in entries if entry.kind == "goal"][:1]
     wanted = {entry.name: entry for entry in (*in_hand, *defined_here, *ranked[:12], *goals)}
     lines, shown, whole, room = [], set(), set(), _ENTRIES_BYTES

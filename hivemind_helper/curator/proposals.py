@@ -70,7 +70,7 @@ class Portions:
         outside = [entry for entry in self._entries if entry.name not in inside]
         goals = [entry for entry in outside if entry.kind == "goal"]
         topic = " ".join(f"{entry.key} {entry.text[:400]}" for entry in block)
-        nearest = {entry.name: entry for entry in (*goals, *related(topic, outside, limit=len(outside)))}
+        nearest = {entry.name: entry for entry in (*goals, *related(topic, outside))}
         return self._blocks(list(nearest.values()))[0]
 
     def _blocks(self, entries: list[Entry]) -> list[list[Entry]]:

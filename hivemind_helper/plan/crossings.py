@@ -1,15 +1,30 @@
-"""Changes that crossed: each was written without sight of the other, and the fold alone cannot settle them."""
+"""Changes that crossed: each was written without sight of the other, and the fold alone cannot settle them.
+
+The fold ranks crossed statuses of a task by what they say, and cannot know what the remote confirmed first. Where it
+picks the wrong one, a clone writes a correction over all of them. One that repeats a status is a restatement.
+
+A replacement that crosses an edit, or another replacement, leaves two entries open. Only a person can settle that.
+"""
 
 from collections.abc import Iterable
 from itertools import permutations
+from typing import NamedTuple
 
-from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import surviving
 from hivemind_helper.plan.history import ancestors, heads
 from hivemind_helper.plan.lookup import Plan, candidates, replacement
 from hivemind_helper.plan.operation import Fields, Name, Operation
-from hivemind_helper.plan.wording import KEPT_BOTH, label
+from hivemind_helper.plan.wording import label
+
+
+class Correction(NamedTuple):
+    """What to write so that the fold picks the right one of a task's crossed writes."""
+
+    winner: Operation
+    crossed: list[Operation]  # with the winner
+    fields: Fields
+    reason: str | None = None
 
 
 def status_of(write: Operation) -> Fields:
@@ -38,50 +53,53 @@ def _original(history: list[Operation], write: Operation) -> Operation:
     return write
 
 
-def rightful(history: list[Operation]) -> Operation | None:
-    """The status that should hold, if the fold picks another."""
-    rivals = surviving(history, "status")
-    if len(rivals) < 2:
+def correction(history: list[Operation]) -> Correction | None:
+    """A finish or a retirement gives way to a confirmed claim of someone whom it did not know to hold the task."""
+    if not (statuses := surviving(history, "status")):
         return None
+    winner = _rightful_status(history, statuses)
+    if status_of(winner) != status_of(statuses[0]):
+        return Correction(winner, statuses, status_of(winner))
+    retirement = next(iter(surviving(history, "retired")), None)
+    if not (retirement and retirement["set"]["retired"]) or any("purge" in write for write in history):
+        return None
+    if not _gives_way(history, retirement, claim := statuses[0]):
+        return None
+    replaces = [key for write in surviving(history, "replaces")[:1] for key in write["set"]["replaces"]]
+    reason = f"its retirement gave way to the claim of {status_of(claim)['owner']}"
+    return Correction(claim, [retirement, claim], keeping(replaces), reason)
+
+
+def _rightful_status(history: list[Operation], statuses: list[Operation]) -> Operation:
+    """Of the crossed ones, in the fold's order."""
+    if len(statuses) == 1:
+        return statuses[0]
     # A restatement is out of date once someone has gone on from the write that it restates.
-    overwritten = [older for rival in rivals if not restated(history, rival) for older in ancestors(history, rival)]
-    current = [rival for rival in rivals if _original(history, rival) not in overwritten] or rivals
-    winner = next((rival for rival in current if _gives_way(history, current[0], rival)), current[0])
-    return winner if status_of(winner) != status_of(rivals[0]) else None
+    overwritten = [older for rival in statuses if not restated(history, rival) for older in ancestors(history, rival)]
+    first, *others = [rival for rival in statuses if _original(history, rival) not in overwritten] or statuses
+    is_a_finish = first["set"]["status"] == "done"
+    return next((claim for claim in others if is_a_finish and _gives_way(history, first, claim)), first)
 
 
-def _gives_way(history: list[Operation], finish: Operation, claim: Operation) -> bool:
-    """A finish does, to a confirmed claim of someone whom it did not know to hold the task."""
-    done, held = status_of(finish), status_of(claim)
-    is_unseen = done["owner"] != held["owner"] and _original(history, claim) not in ancestors(history, finish)
-    return (done["status"], held["status"]) == ("done", "doing") and held["confirmed"] and is_unseen
+def _gives_way(history: list[Operation], ending: Operation, claim: Operation) -> bool:
+    held = status_of(claim)
+    if held["status"] != "doing" or not held["confirmed"]:
+        return False
+    seen = ancestors(history, ending)
+    if ending["set"].get("status") == "done":  # A finish names the holder whom it knew of.
+        return held["owner"] != status_of(ending)["owner"] and _original(history, claim) not in seen
+    known = [status_of(write) for write in surviving(seen, "status")[:1]]
+    return held["owner"] not in (ending["by"], *(status["owner"] for status in known if status["status"] == "doing"))
 
 
-def restate(draft: Draft, write: Operation) -> Entry:
-    return draft.put((write["kind"], write["key"]), status_of(write))
-
-
-def unseen_claim(history: list[Operation]) -> tuple[Operation, Operation] | None:
-    """A retirement that stands, and the confirmed claim of someone whom it did not know to hold the task."""
-    retirements, moves = surviving(history, "retired"), surviving(history, "status")
-    if not (moves and retirements and retirements[0]["set"]["retired"]) or any("purge" in each for each in history):
-        return None
-    retirement, held = retirements[0], status_of(moves[0])
-    known = [status_of(write) for write in surviving(ancestors(history, retirement), "status")[:1]]
-    holders = [retirement["by"], *(seen["owner"] for seen in known if seen["status"] == "doing")]
-    is_unseen = held["status"] == "doing" and held["confirmed"] and held["owner"] not in holders
-    return (retirement, moves[0]) if is_unseen else None
-
-
-def uphold(draft: Draft, task: Entry) -> Entry:
-    # With a second field, since `retired` alone would be a report on the task's progress.
-    reason = f"its retirement gave way to the claim of {task.owner}"
-    return draft.put(task.name, {"retired": False, "replaces": task.replaces}, reason=reason)
+def keeping(replaces: list[str], *, retired: bool = False) -> Fields:
+    """Fields that only say whether an entry is retired. `retired` alone would be a report on a task's progress."""
+    return {"retired": retired, "replaces": replaces}
 
 
 def may_settle(write: Operation) -> bool:
-    """Whether it has the form of a claim, a restatement or an upholding."""
-    return "status" in write["set"] or write["set"].keys() == {"retired", "replaces"}
+    """Whether it has the form of a claim or of a correction."""
+    return "status" in write["set"] or write["set"].keys() == keeping([]).keys()
 
 
 def overruled_ending(task: Entry, history: list[Operation], member: str) -> Operation | None:
@@ -96,15 +114,15 @@ def overruled_ending(task: Entry, history: list[Operation], member: str) -> Oper
 
 
 def open_beside(plan: Plan, crossed: Iterable[Entry]) -> dict[Name, list[str]]:
-    """For each entry that is open beside others in this way, those others as KIND:KEY."""
+    """For each entry that a crossed replacement left open beside others, those others as KIND:KEY."""
     found: dict[Name, set[str]] = {}
     for old in crossed:
-        for one, other in permutations(_rivals(plan, old), 2):
+        for one, other in permutations(left_open(plan, old), 2):
             found.setdefault(one, set()).add(":".join(other))
     return {name: sorted(others) for name, others in found.items()}
 
 
-def _rivals(plan: Plan, old: Entry) -> set[Name]:
+def left_open(plan: Plan, old: Entry) -> set[Name]:
     """Those that are open, of the entry and what took its place. Open goals compete, which is flagged already."""
     named = ([new for new in candidates(plan, key, None) if new.replaces] for key in old.successors)
     successors = [min(found, key=lambda new: new.kind != old.kind) for found in named if found]
@@ -123,15 +141,3 @@ def both_open_warnings(entry: Entry) -> list[str]:
         "crossed another change. Decide with the team: retire one, or add one again unchanged to keep both."
         for pair in open_pairs(entry)
     ]
-
-
-def settle_as_both_kept(draft: Draft, entry: Entry) -> None:
-    for old in draft.crossed_entries():
-        if entry.name in _rivals(draft, old):
-            is_retired = old.status == "retired"
-            # With a second field, since `retired` alone would be a report on a task's progress.
-            draft.put(
-                old.name,
-                {"retired": is_retired, "replaces": old.replaces},
-                reason=old.reason if is_retired else KEPT_BOTH,
-            )

@@ -15,8 +15,8 @@ from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.operation import Ack, Fields, Kind, Name, Operation
 from hivemind_helper.plan.schema import BadOperation, parse
 
-Redactor = Callable[[str], tuple[str, list[str]]]
-AnswerRedactor = Callable[[str, str], tuple[str, list[str]]]  # also takes the question
+# From a text and the question that it answers, if any, to the text without secrets and the kinds that were removed.
+Redactor = Callable[[str, str], tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,12 @@ class Author:
 
 
 class Draft:
-    def __init__(
-        self,
-        plan: Plan,
-        author: Author,
-        now: float,
-        new_id: Callable[[], str],
-        redact: Redactor,
-        redact_answer: AnswerRedactor | None = None,
-    ) -> None:
+    def __init__(self, plan: Plan, author: Author, now: float, new_id: Callable[[], str], redact: Redactor) -> None:
         self.author, self.now, self.new_id = author, now, new_id
         self.written: list[Operation] = []
         self.redacted: list[str] = []  # the kinds of secret that were taken out
         self.redactions = 0  # how many texts had any
-        self._plan, self._redact, self._redact_answer = plan, redact, redact_answer
+        self._plan, self._redact = plan, redact
         self._team = plan.team()
         self._new: dict[Name, list[Operation]] = {}
         self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
@@ -79,7 +71,7 @@ class Draft:
 
     def safe(self, text: str, answering: str = "") -> str:
         """The text without secrets. In an answer, the question may be all that marks one."""
-        clean, kinds = self._redact_answer(text, answering) if answering and self._redact_answer else self._redact(text)
+        clean, kinds = self._redact(text, answering)
         self.redacted += [kind for kind in kinds if kind not in self.redacted]
         self.redactions += bool(kinds)
         return clean
@@ -87,7 +79,7 @@ class Draft:
     def safe_as(self, name: str, text: str) -> str:
         """The same for the value of something, whose name may be all that marks one bare word as a secret."""
         text = self.safe(text)
-        if len(text.split()) == 1 and not self._redact(f"{name}: {text}")[0].endswith(text):
+        if len(text.split()) == 1 and not self._redact(f"{name}: {text}", "")[0].endswith(text):
             return self.safe(f"{name}: {text}").rpartition(": ")[2]
         return text
 

@@ -12,12 +12,13 @@ from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, unblocked_by
 from hivemind_helper.plan.fold import fold
-from hivemind_helper.plan.goals import _goals, _possible_goals, current_goal, leftovers
+from hivemind_helper.plan.goals import current_goal, known_goals, leftovers, possible_goals
 from hivemind_helper.plan.lookup import candidates, find, replaced_by
 from hivemind_helper.plan.member import person_meant, person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Origin, Repository, Verdict
 from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.versions import versions_of
+from hivemind_helper.plan.wording import KEPT_BOTH
 
 TO_A_TASK = "task:"
 IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
@@ -282,7 +283,11 @@ def _is_meant(draft: Draft, new: Addition, call: _Call) -> bool:
 
 def keep_both(draft: Draft, entry: Entry) -> Outcome:
     """For an entry that a crossed replacement left open beside another."""
-    crossings.settle_as_both_kept(draft, entry)
+    for old in draft.crossed_entries():
+        if entry.name in crossings.left_open(draft, old):
+            is_retired = old.status == "retired"
+            fields = crossings.keeping(old.replaces, retired=is_retired)
+            draft.put(old.name, fields, reason=old.reason if is_retired else KEPT_BOTH)
     return Outcome("Kept", replace(entry, open_beside=[]), remarks=["Both stay open."])
 
 
@@ -384,7 +389,7 @@ def _affirm_last_goal(draft: Draft, area: str | None) -> None:
         draft.put(rivals[0].name, {"retired": False}, reason=KEPT)
 
 
-def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[str] = ()) -> Outcome:
+def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[str]) -> Outcome:
     """`told` has the breaking changes that the caller is known to have seen. A receipt is for the latest of them."""
     is_contract = candidates(draft, inputs.key(reference), "contract")
     entry = find(draft, reference, "contract" if is_contract else None)
@@ -404,8 +409,8 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
 
 def _name_goals(draft: Draft, tasks: list[Entry]) -> None:
     """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
-    goals = _goals(draft)
+    goals = known_goals(draft)
     with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
         for task in tasks:
-            if not task.goal and len(possible := _possible_goals(goals, task)) == 1:
+            if not task.goal and len(possible := possible_goals(goals, task)) == 1:
                 draft.put(task.name, {"goal": possible[0].key})

@@ -11,24 +11,6 @@ from hivemind_helper.plan.wording import label, one_of
 CARRIES_THE_PLAN = "plan"
 STALE_SECONDS = 2 * 86400
 OPEN_STATUSES = ("open", "doing")
-# The fields of an entry that the first release does not know.
-LATER_FIELDS = (
-    "code",
-    "task",
-    "area",
-    "repository",
-    "goal",
-    "resembles",
-    "progress",
-    "branch",
-    "written_in",
-    "elsewhere",
-    "worked",
-    "replanned",
-    "namesakes",
-    "successors",
-    "open_beside",
-)
 
 
 def repository_named(name: str) -> Repository:
@@ -57,7 +39,7 @@ def standing(
     status: str, after: Iterable[str] = (), unfinished: Container[str] = (), idle: float = 0, awaits_code: bool = False
 ) -> Standing:
     """`unfinished` has the keys of the open and held tasks, and `idle` is the seconds since it was worked on."""
-    waits_for = [key for key in after if key in unfinished] if status in ("open", "doing") else []
+    waits_for = [key for key in after if key in unfinished] if status in OPEN_STATUSES else []
     if status == "open":
         return Standing("blocked" if waits_for else "waiting" if awaits_code else "ready", waits_for, stale=False)
     return Standing(status, waits_for, stale=status == "doing" and idle >= STALE_SECONDS)
@@ -231,9 +213,53 @@ class Entry:
         return self.breaking is not None and self.version.endswith(self.breaking["id"])
 
     def to_json(self) -> dict[str, Any]:
+        """What `plan --json` prints. Programs rely on these keys, whatever the fields are called."""
         code = self.code and {name: self.code.get(name) or None for name in ("member", "branch", "place", "commit")}
-        repository = self.repository and self.repository["name"]
-        return {**vars(self), "landing": self.landing, "code": code, "repository": repository}
+        return {
+            "kind": self.kind,
+            "key": self.key,
+            "text": self.text,
+            "status": self.status,
+            "author": self.author,
+            "creator": self.creator,
+            "created": self.created,
+            "updated": self.updated,
+            "version": self.version,
+            "inferred": self.inferred,
+            "quote": self.quote,
+            "reason": self.reason,
+            "conflicts": self.conflicts,
+            "conflict_authors": self.conflict_authors,
+            "owner": self.owner,
+            "worktree": self.worktree,
+            "confirmed": self.confirmed,
+            "claim": self.claim,
+            "claim_session": self.claim_session,
+            "paths": self.paths,
+            "symbols": self.symbols,
+            "after": self.after,
+            "replaces": self.replaces,
+            "to": self.to,
+            "answer": self.answer,
+            "breaking": self.breaking,
+            "acks": self.acks,
+            "code": code,
+            "task": self.task,
+            "area": self.area,
+            "repository": self.repository and self.repository["name"],
+            "goal": self.goal,
+            "resembles": self.resembles,
+            "progress": self.progress,
+            "branch": self.branch,
+            "written_in": self.written_in,
+            "elsewhere": self.elsewhere,
+            "worked": self.worked,
+            "replanned": self.replanned,
+            "namesakes": self.namesakes,
+            "successors": self.successors,
+            "open_beside": self.open_beside,
+            "landing": self.landing,
+        }
 
 
 def standings(entries: Iterable[Entry], now: float = 0, awaiting_code: Container[str] = ()) -> dict[str, Standing]:

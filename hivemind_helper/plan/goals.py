@@ -19,7 +19,7 @@ def current_goal(goals: list[Entry], area: str | None) -> str | None:
     return found[0].key if len(found) == 1 else None
 
 
-def _possible_goals(goals: list[Entry], task: Entry) -> list[Entry]:
+def possible_goals(goals: list[Entry], task: Entry) -> list[Entry]:
     """Of these, oldest first. A task names none if it was added before its goal, or while goals competed."""
     if task.goal:
         return [goal for goal in goals if goal.key == task.goal]
@@ -32,21 +32,25 @@ def _possible_goals(goals: list[Entry], task: Entry) -> list[Entry]:
     return (own or teams)[:1]
 
 
-def _goals(plan: Plan) -> list[Entry]:
+def known_goals(plan: Plan) -> list[Entry]:
+    """Open or retired, but not those whose adding was undone."""
     return [goal for goal in plan.goals() if goal.is_open or goal.reason != UNDONE]
 
 
 def superseded(plan: Plan) -> set[str]:
-    """The goals that were replaced, or retired with another in their place. One may just be achieved."""
-    goals = _goals(plan)
+    return _superseded(known_goals(plan))
+
+
+def _superseded(goals: list[Entry]) -> set[str]:
+    """Those that were replaced, or retired with another in their place. One may just be achieved."""
     areas = {goal.area for goal in goals if goal.is_open}
-    retired = [goal for goal in goals if not goal.is_open]
-    return {goal.key for goal in retired if goal.area in areas or replacing_key(goal.reason)}
+    return {goal.key for goal in goals if not goal.is_open and (goal.area in areas or replacing_key(goal.reason))}
 
 
 def leftovers(plan: Plan, entries: Iterable[Entry]) -> dict[str, str]:
     """For each of these that is a task left over, its goal. If it may be for one of several, any that goes will do."""
-    if not (gone := superseded(plan)):
+    goals = known_goals(plan)
+    if not (gone := _superseded(goals)):
         return {}
-    goals, tasks = _goals(plan), [entry for entry in entries if entry.kind == "task" and entry.is_open]
-    return {task.key: goal.key for task in tasks for goal in _possible_goals(goals, task) if goal.key in gone}
+    tasks = [entry for entry in entries if entry.kind == "task" and entry.is_open]
+    return {task.key: goal.key for task in tasks for goal in possible_goals(goals, task) if goal.key in gone}

@@ -67,7 +67,7 @@ def _settle(draft: Draft, name: Name, of: str) -> Entry | None:
     entry = draft.put(
         name,
         fields,
-        breaking=version.is_breaking and "text" in fields,  # Release 0.1 knows no other way to say so.
+        breaking=version.is_breaking and "text" in fields,  # So that bringing it back announces it again.
         reason=reason,
         stands={of: stands},
         id_=_shared_id(of, tie["turn"], stands),

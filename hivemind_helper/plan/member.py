@@ -1,5 +1,6 @@
 """Names of people and of their clones."""
 
+import unicodedata
 from collections.abc import Collection
 from functools import cache
 
@@ -9,8 +10,6 @@ _HEX = frozenset("0123456789abcdef")
 
 def slug(name: str) -> str:
     """A person's name in any script, safe inside a ref name."""
-    import unicodedata  # Hooks need `person_of`, and not this.
-
     text = unicodedata.normalize("NFC", name).lower()
     kept = "".join(c if unicodedata.category(c) in ("Nd", "Mn", "Mc") or c.isalpha() else " " for c in text)
     return "-".join(kept.split()).encode()[:_MAX_PERSON_BYTES].decode(errors="ignore").strip("-")
@@ -34,8 +33,6 @@ def people_called(name: str, people: Collection[str]) -> list[str]:
 @cache
 def _plain_words(name: str) -> list[str]:
     """Without accents, which teammates often leave out."""
-    import unicodedata
-
     return "".join(c for c in unicodedata.normalize("NFD", name) if not "\u0300" <= c <= "\u036f").split("-")
 
 

@@ -36,7 +36,7 @@ def words(text: str) -> set[str]:
     return found
 
 
-def related(text: str, entries: list[Entry], limit: int = 5) -> list[Entry]:
+def related(text: str, entries: list[Entry]) -> list[Entry]:
     """The entries that share words with the text, best first. Rare words and words of the key count most."""
     wanted = words(text)
     shared = [words(f"{entry.key} {entry.text[:_RANKED_CHARS]}") & wanted for entry in entries]
@@ -47,7 +47,7 @@ def related(text: str, entries: list[Entry], limit: int = 5) -> list[Entry]:
         return sum(math.log(1 + len(entries) / spread[word]) * (2 if word in in_key else 1) for word in common)
 
     scored = [(score(entry, common), entry) for entry, common in zip(entries, shared, strict=True) if common]
-    return [entry for _, entry in sorted(scored, key=lambda pair: -pair[0])[:limit]]
+    return [entry for _, entry in sorted(scored, key=lambda pair: -pair[0])]
 
 
 class _Terms(NamedTuple):

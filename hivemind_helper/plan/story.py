@@ -7,11 +7,22 @@ from hivemind_helper.plan.fold import surviving
 from hivemind_helper.plan.history import ancestors
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.operation import Operation
-from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE, operation_verb, verb
+from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE, verb, withdraws
 
-_CONFIRMED, _LEFT_BEHIND = "confirmed the claim to", "noted the goal of"
+_CONFIRMED, _NOTED_GOAL = "confirmed the claim to", "noted the goal of"
 _PART = "wrote more of the same change to"
 _UPHELD = "upheld the status of"
+# By the landing or the place that an update of a tie gives.
+_CODE_VERBS = {
+    "unmerged": "tied unmerged code to",
+    "tree": "changed the code of",
+    "commit": "committed the code of",
+    "host": "pushed the code of",
+    "deleted": "recorded the deleted branch of",
+    "merged": "recorded the merge of",
+    "abandoned": "recorded the abandonment of",
+    "reverted": "recorded the revert of",
+}
 _UNDOING = {
     "added": "undid the adding of",
     "noted": "undid the adding of",
@@ -47,7 +58,7 @@ class Deed:
         """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
         code = self.operation.get("code")
         is_no_news = code is not None and not (code["turn"] and "landing" in code)  # A first tie, or a move.
-        return is_no_news or self.verb in (_CONFIRMED, _LEFT_BEHIND, _PART)
+        return is_no_news or self.verb in (_CONFIRMED, _NOTED_GOAL, _PART)
 
 
 def deeds(history: list[Operation]) -> list[Deed]:
@@ -63,19 +74,17 @@ def deeds(history: list[Operation]) -> list[Deed]:
 
 def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -> Deed:
     """`parents` has the latest first."""
-    fields, plain = operation["set"], operation_verb(operation)
+    fields = operation["set"]
     if _is_a_part(operation, parents):
         return Deed(operation, _PART)
-    if plain == "undid a change to":
-        undone = next((each for each in parents if each.operation["set"].keys() >= fields.keys()), None)
-        is_an_undo = undone and undone.operation.get("reason") == UNDONE
-        return Deed(
-            operation, "redid a change to" if is_an_undo else _UNDOING.get(undone.verb if undone else "", plain)
-        )
+    if special := _special_verb(operation):
+        return Deed(operation, special)
+    if operation.get("reason") == UNDONE:
+        return Deed(operation, _undo_verb(operation, parents))
     if not parents:
         return Deed(operation, verb(operation["kind"], None, "open"))  # An import may add what is done already.
-    if not fields or fields.get("retired") or "stands" in operation:
-        return Deed(operation, plain)
+    if not fields or fields.get("retired"):
+        return Deed(operation, "retired" if fields else "updated")
     retirements = [each.operation["set"]["retired"] for each in parents if "retired" in each.operation["set"]]
     if "retired" in fields and retirements and retirements[0]:
         return Deed(operation, "restored")
@@ -83,8 +92,31 @@ def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -
         rival = status_of(winner)["owner"] or winner["by"]
         return Deed(operation, _UPHELD) if rival == operation["by"] else Deed(operation, "gave way on", rival)
     if "status" in fields:
-        return _move(operation, surviving(ancestors(history, operation), "status"))
-    return Deed(operation, _edit(operation))
+        return _status_deed(operation, surviving(ancestors(history, operation), "status"))
+    return Deed(operation, _edit_verb(operation))
+
+
+def _special_verb(operation: Operation) -> str:
+    """For a purge, a receipt, an update of a tie or a withdrawal. Empty for an operation that only sets fields."""
+    if "purge" in operation:
+        return "purged"
+    if "ack" in operation:
+        return "adapted to" if operation["ack"]["verdict"] == "adapted" else "is unaffected by"
+    if "code" in operation:
+        where = operation["code"].get("landing", operation["code"].get("place", ""))
+        return "lost track of the code of" if where is None else _CODE_VERBS.get(str(where), "moved the code of")
+    if operation.get("reason") == UNDONE:
+        return "withdrew a change to" if withdraws(operation) and operation.get("breaking") else ""
+    if "stands" in operation:
+        return "withdrew a change to" if withdraws(operation) else "reinstated a change to"
+    return ""
+
+
+def _undo_verb(operation: Operation, parents: list[Deed]) -> str:
+    undone = next((deed for deed in parents if deed.operation["set"].keys() >= operation["set"].keys()), None)
+    if undone and undone.operation.get("reason") == UNDONE:
+        return "redid a change to"
+    return _UNDOING.get(undone.verb if undone else "", "undid a change to")
 
 
 def _is_a_part(operation: Operation, parents: list[Deed]) -> bool:
@@ -93,7 +125,7 @@ def _is_a_part(operation: Operation, parents: list[Deed]) -> bool:
     return bool(whole and operation["set"] and all(whole.get(name) == operation.get(name) for name in ("batch", "at")))
 
 
-def _move(operation: Operation, earlier: list[Operation]) -> Deed:
+def _status_deed(operation: Operation, earlier: list[Operation]) -> Deed:
     fields, before = operation["set"], earlier[0]["set"] if earlier else {}
     was, holder = before.get("status", "open"), before.get("owner") or ""
     if fields["status"] != "doing":
@@ -105,13 +137,13 @@ def _move(operation: Operation, earlier: list[Operation]) -> Deed:
     return Deed(operation, _CONFIRMED if fields.get("confirmed") and not before.get("confirmed") else "resumed")
 
 
-def _edit(operation: Operation) -> str:
+def _edit_verb(operation: Operation) -> str:
     fields = operation["set"]
     changed = fields.keys() - {"retired"}
     if operation.get("reason") == KEPT_BOTH:
         return "kept"
     if changed == {"goal"}:
-        return "kept" if "retired" in fields else _LEFT_BEHIND
+        return "kept" if "retired" in fields else _NOTED_GOAL
     if changed == {"to"} and operation["kind"] == "task":
         return "assigned" if fields["to"] else "unassigned"
     if not changed:

@@ -38,7 +38,7 @@ def claim(
     if not task.is_open:
         raise Refusal(f"The {task.label} is {task.status}. {_alternatives(draft)}", field="key")
     is_held = task.status == "doing" and not was_imported_for(task.owner, me.member)
-    if is_held and not (may_take(draft, task) if may_take else is_held_by(task, draft.author)):
+    if is_held and not (may_take(draft, task) if may_take else is_held_by(task, me)):
         raise _held(draft, task, _alternatives(draft))
     tasks = draft.open_entries("task")
     twins = Pool([other for other in tasks if other.key != task.key]).tasks_like(task)
@@ -53,7 +53,7 @@ def claim(
         remarks.append(f"It still waits for {first_few(waiting)}.")
     for done in lacking(draft, task, in_checkout):
         merged = f"`{done.key}` is merged: pull first."
-        how = merged if done.landing == "merged" else f"This task {is_or_needs(done)}."
+        how = merged if done.landing == "merged" else f"This task {_awaiting(done)}."
         remarks.append(f"This checkout lacks the code of a prerequisite. {how}")
     if not confirmed:
         remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
@@ -76,21 +76,17 @@ def release(draft: Draft, reference: str, reason: str | None = None) -> Outcome:
     task = _not_retired(draft, reference)
     if task.status == "open":
         return Outcome("Already unclaimed:", task)
-    if (
-        task.status == "doing"
-        and task.owner != draft.author.member
-        and not was_imported_for(task.owner, draft.author.member)
-    ):
+    me = draft.author
+    if task.status == "doing" and task.owner != me.member and not was_imported_for(task.owner, me.member):
         raise _held(draft, task, "Only its holder releases it.")
     fields: Fields = {"status": "open", "owner": None, "worktree": None, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
     if task.status == "done":
         check_acyclic(draft, [entry])
         return Outcome("Reopened", entry)
-    is_next_door = task.owner == draft.author.member and not is_held_by(task, draft.author)
-    return Outcome(
-        "Released", entry, remarks=[f"It was held by {_holder(task, draft.author)}."] if is_next_door else []
-    )
+    was_another_worktrees = task.owner == me.member and not is_held_by(task, me)
+    remarks = [f"It was held by {_holder(task, me)}."] if was_another_worktrees else []
+    return Outcome("Released", entry, remarks=remarks)
 
 
 def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: TieCode | None = None) -> Outcome:
@@ -130,15 +126,15 @@ def update(
     edit: Addition,
     status: str | None,
     progress: str | None,
-    tie_code: TieCode | None = None,
+    tie_code: TieCode | None,
     *,
-    keeps: bool = False,
+    keeps: bool,
 ) -> list[Outcome]:
+    """An edit also restores a retired task, with the fields that it had."""
     task = find(draft, edit.key, "task")
     key, only_edits = task.key, edit.only_edits or task.status == "retired"
-    results = (
-        [] if edit == Addition("task", edit.key, None) else [add(draft, replace(edit, key=key, only_edits=only_edits))]
-    )
+    has_edits = edit != Addition("task", edit.key, None)
+    results = [add(draft, replace(edit, key=key, only_edits=only_edits))] if has_edits else []
     results += [keep(draft, key)] if keeps else []
     if status == "done":
         results.append(finish(draft, key, progress, tie_code))
@@ -206,10 +202,11 @@ def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: C
 
     if possible := [offer for offer in offered if all(map(can_be_had, offer[1]))]:
         return min(possible, key=distance)[0]
-    for task, missing in offered:
+    if offered:
+        task, missing = offered[0]
         done = next(done for done in missing if not can_be_had(done))
         raise Refusal(
-            f"No task is ready. `{task.key}` {is_or_needs(done)}.",
+            f"No task is ready. `{task.key}` {_awaiting(done)}.",
             _BY_KEY,
             tool_fix=f"plan_wait waits for it. {_BY_KEY}",
         )
@@ -222,10 +219,9 @@ def _nothing_on_offer(plan: Plan, person: str) -> Refusal:
         reasons = [f"`{key}` is {each.withheld_from(person)}" for key, each in withheld.items()]
         cause = f"No task is ready for you: {', '.join(reasons[:5])}{' and the like' if reasons[5:] else ''}."
         if any(each.left_over_from for each in withheld.values()):
-            fix = f"If one that is left over still applies, {{}}. {_BY_KEY}"
-            return Refusal(
-                cause, fix.format("`hivemind keep KEY`"), tool_fix=fix.format("task_update it with keep=true")
-            )
+            keep_it = "If one that is left over still applies,"
+            fix, tool_fix = f"{keep_it} `hivemind keep KEY`.", f"{keep_it} task_update it with keep=true."
+            return Refusal(cause, f"{fix} {_BY_KEY}", tool_fix=f"{tool_fix} {_BY_KEY}")
         return Refusal(cause, _BY_KEY)
     return Refusal(
         f"No task is ready: {'the open ones are held or blocked' if tasks else 'there is no open task'}.",
@@ -234,6 +230,7 @@ def _nothing_on_offer(plan: Plan, person: str) -> Refusal:
     )
 
 
-def is_or_needs(done: Entry) -> str:
-    wait = ready_once(done.key, done.code or {})
+def _awaiting(done: Entry) -> str:
+    """What follows "This task" for one that waits for the code of this prerequisite."""
+    wait = ready_once(done.key, done.code) if done.code else ""
     return f"is {wait}" if done.landing == "unmerged" else wait

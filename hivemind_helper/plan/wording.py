@@ -3,19 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hivemind_helper.plan.operation import Operation, Tie
+
 UNDONE = "undone"  # the reason that an undo gives
 KEPT_BOTH = "kept beside its replacement"
-_SIGHTINGS = {
-    "unmerged": "tied unmerged code to",
-    "tree": "changed the code of",
-    "commit": "committed the code of",
-    "host": "pushed the code of",
-    "deleted": "recorded the deleted branch of",
-    "moved": "moved the code of",
-    "merged": "recorded the merge of",
-    "abandoned": "recorded the abandonment of",
-    "reverted": "recorded the revert of",
-}
 
 
 def label(kind: str, key: str) -> str:
@@ -57,55 +48,36 @@ def verb(kind: str, was: str | None, now: str, *, new_owner: bool = False) -> st
     return {"doing": "released", "retired": "restored"}.get(was, "reopened")
 
 
-def operation_verb(operation: Mapping[str, Any]) -> str:
-    """For one operation alone, which does not say what the status was. plan/story.py knows that too."""
-    fields = operation["set"]
-    if "purge" in operation:
-        return "purged"
-    if "ack" in operation:
-        return "adapted to" if operation["ack"]["verdict"] == "adapted" else "is unaffected by"
-    if "code" in operation:
-        landing = operation["code"].get("landing", operation["code"].get("place", "moved"))
-        return _SIGHTINGS.get(landing, "lost track of the code of")
-    if "stands" in operation and operation.get("reason") != UNDONE:
-        return "reinstated a change to" if all(operation["stands"].values()) else "withdrew a change to"
-    if operation.get("reason") == UNDONE:
-        return "withdrew a change to" if withdraws(operation) and operation.get("breaking") else "undid a change to"
-    now = "retired" if fields.get("retired") else fields.get("status")
-    was = "unknown" if now else "open"
-    return verb(operation["kind"], was if operation["parents"] else None, now or "open")
-
-
-def withdraws(operation: Mapping[str, Any]) -> bool:
+def withdraws(operation: Operation) -> bool:
     return not all(operation.get("stands", {}).values())
 
 
-def is_about_code(operation: Mapping[str, Any]) -> bool:
+def is_about_code(operation: Operation) -> bool:
     """Whether hivemind wrote it for what it saw in git. Such writes share their source with a tidy's."""
     return operation["source"] == "tidy" and bool(operation.keys() & {"code", "stands", "ack"})
 
 
-def announces_a_break(operation: Mapping[str, Any]) -> bool:
-    """A withdrawal is marked as breaking too, for release 0.1."""
+def announces_a_break(operation: Operation) -> bool:
+    """The withdrawal of a breaking change is marked as breaking too, and announces none."""
     return bool(operation.get("breaking")) and not withdraws(operation)
 
 
-def whereabouts(code: Mapping[str, Any], in_checkout: bool | None = None) -> str:
+def whereabouts(code: Tie, in_checkout: bool | None = None) -> str:
     """Where a tie's code is, as a mark."""
-    landing, branch = code["landing"], f"on branch {code['branch']}" if code["branch"] else "on no branch"
+    landing, branch = str(code["landing"]), f"on branch {code['branch']}" if code["branch"] else "on no branch"
     if landing == "unmerged":
         landing += {
             "tree": f": uncommitted in the tree of {code['member']}, {branch}",
             "host": f": {branch}",
         }.get(code["place"], f": {branch}, not pushed")
     if "elsewhere" in code:
-        return f"{landing} in repository {code['elsewhere']}" if landing in ("merged", "reverted") else str(landing)
+        return f"{landing} in repository {code['elsewhere']}" if landing in ("merged", "reverted") else landing
     if in_checkout:
         return f"{landing}; {'in' if code['landing'] in ('merged', 'unmerged') else 'still in'} your checkout"
-    return f"{landing}; not in your checkout yet" if in_checkout is False and landing == "merged" else str(landing)
+    return f"{landing}; not in your checkout yet" if in_checkout is False and landing == "merged" else landing
 
 
-def ready_once(key: str, code: Mapping[str, Any]) -> str:
+def ready_once(key: str, code: Tie) -> str:
     """What a task waits for, whose prerequisite is done and has not landed."""
     if code["landing"] != "unmerged":
         return f"needs `{key}`, whose code was {code['landing']}: reopen that task"

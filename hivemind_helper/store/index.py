@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hivemind_helper import __version__
-from hivemind_helper.plan.entry import LATER_FIELDS, Entry, same_repository
+from hivemind_helper.plan.entry import Entry, same_repository
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
@@ -183,7 +183,7 @@ class Index:
         return [task for task in self._entries(owned, member) if task.claim]
 
     def open_with(self, kind: Kind, field: str) -> list[Entry]:
-        """Those in which one of the later fields is set."""
+        """Those in which this field is set."""
         condition = "open = 1 AND kind = ? AND instr(entry, ?) AND json_extract(entry, ?) IS NOT NULL ORDER BY created"
         return self._entries(condition, kind, f'"{field}":', f"$.{field}")
 
@@ -247,8 +247,8 @@ class Index:
         texts = entry.key, entry.text, entry.answer, entry.reason, entry.progress
         search = folded("\n".join(filter(None, texts))).replace("\0", " ")
         row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
-        # The first release reads this index too, and takes a field that it does not know for damage.
-        fields = {name: value for name, value in vars(entry).items() if value or name not in LATER_FIELDS}
+        # Without the empty ones, so that `open_with` can tell by its name whether a field is set.
+        fields = {name: value for name, value in vars(entry).items() if value not in (None, [], {})}
         self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(fields)))
 
     def drop_entry(self, name: Name) -> None:

@@ -97,9 +97,7 @@ def _ingest(
             has_moved = not is_a_rebuild and any(
                 each["id"] in ids for field in ("status", "retired") for each in heads(history, field)
             )
-            if (has_moved or entry.key in misjudged) and (
-                crossings.rightful(history) or crossings.unseen_claim(history)
-            ):
+            if (has_moved or entry.key in misjudged) and crossings.correction(history):
                 misjudged.add(entry.key)
             else:
                 misjudged.discard(entry.key)

@@ -312,5 +312,5 @@ class Store:
 
 def _drafted(index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
     # A rule redacts a text to compare it, and the draft again to store it.
-    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), cache(redact), redact)
+    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), cache(redact))
     return draft, rule(draft)

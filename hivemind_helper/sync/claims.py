@@ -193,7 +193,7 @@ def _yield_to_earlier(draft: Draft, ours: Operation, to_any: bool = False) -> En
     earlier = finishes or [rival for rival in held if to_any or rival["set"].get("confirmed")]
     # Also where the finish wins the fold: or it would be taken to have come second, and give way.
     must_yield = task and (task.claim == ours["id"] or (finishes and ours in rivals))
-    return crossings.restate(draft, earlier[0]) if earlier and must_yield else task
+    return draft.put(("task", ours["key"]), crossings.status_of(earlier[0])) if earlier and must_yield else task
 
 
 def settle(syncer: Syncer) -> None:

@@ -6,7 +6,7 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.pulse import URGENT
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.history import heads, in_order
+from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.store.store import Store
 
@@ -25,16 +25,12 @@ def settle(store: Store, *, has_unsent: bool) -> None:
 
 
 def _settle(draft: Draft, key: str, unlogged: list[Operation], has_unsent: bool) -> None:
-    history, member = in_order(draft.operations("task", key)), draft.author.member
-
-    def is_due(right: Operation, rivals: list[Operation]) -> bool:
-        involved = {name for write in rivals for name in (write["by"], write["set"].get("owner"))}
-        # A claim that is in its ref alone may yet yield to what reached the remote before it did.
-        came_first = right["by"] != member and (has_unsent or draft.now - right["at"] > _YIELD_SECONDS)
-        return member in involved and (right not in unlogged or came_first)
-
-    if (right := crossings.rightful(history)) and is_due(right, heads(history, "status")):
-        crossings.restate(draft, right)
-    crossing, task = crossings.unseen_claim(history), draft.get("task", key)
-    if crossing and task and is_due(crossing[1], [*crossing]):
-        crossings.uphold(draft, task)
+    correction, member = crossings.correction(in_order(draft.operations("task", key))), draft.author.member
+    if correction is None:
+        return
+    winner = correction.winner
+    involved = {name for write in correction.crossed for name in (write["by"], write["set"].get("owner"))}
+    # A claim that is in its ref alone may yet yield to what reached the remote before it did.
+    came_first = winner["by"] != member and (has_unsent or draft.now - winner["at"] > _YIELD_SECONDS)
+    if member in involved and (winner not in unlogged or came_first):
+        draft.put(("task", key), correction.fields, reason=correction.reason)

@@ -14,7 +14,7 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Verdict
 from hivemind_helper.plan.story import deeds
 from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines, code_mark
-from hivemind_helper.plan.wording import announces_a_break, is_about_code, operation_verb, worded
+from hivemind_helper.plan.wording import announces_a_break, is_about_code, worded
 from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.state import doubts_about
@@ -136,7 +136,7 @@ def _block(text: str) -> list[str]:
     return [f"  │ {line}" for line in clean_lines(text)]
 
 
-def describe(operation: Operation, verb: str = "") -> str:
+def describe(operation: Operation, verb: str) -> str:
     """What an operation did, cleaned, to follow its author's name."""
     fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
@@ -144,4 +144,4 @@ def describe(operation: Operation, verb: str = "") -> str:
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
     source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
     marks = ["BREAKING" if announces_a_break(operation) else "", source]
-    return worded(f"{verb or operation_verb(operation)} it", text, facts, marks)
+    return worded(f"{verb} it", text, facts, marks)
