@@ -6,12 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from hivemind_helper.clone import process
 from hivemind_helper.clone.files import make_folder, read_bytes, read_text, remove, replace
@@ -22,6 +22,9 @@ Config = list[tuple[str, str]]
 NO_ANSWER = "no answer within"
 _LOCAL_TIMEOUT = 300
 _LOCK_PATIENCE = 1.0
+_CONFIG_SECONDS = 60
+_MAX_LOOSE_OBJECTS, _MAX_PACKS = 1500, 50
+_REF_LINE = re.compile(r"^([0-9a-f]{40,64}) (refs/.+)$", re.MULTILINE)
 # These would point git at another repository, and GIT_DIR beats every option.
 _INHERITED = re.compile(
     r"GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|CONFIG|GRAFT_FILE|SHALLOW_FILE"
@@ -35,12 +38,14 @@ _STORE_CONFIG: Config = [
     ("core.bigFileThreshold", "4m"),
     ("core.deltaBaseCacheLimit", "16m"),
     ("pack.windowMemory", "16m"),
-    ("gc.auto", "1500"),
+    ("gc.auto", str(_MAX_LOOSE_OBJECTS)),
+    ("gc.autoPackLimit", str(_MAX_PACKS)),
     ("gc.autoDetach", "false"),
     ("gc.pruneExpire", "1.hour.ago"),
     ("maintenance.auto", "false"),
     ("maintenance.autoDetach", "false"),
 ]
+_READING_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "color.ui=false")
 _NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 # An editor's askpass and a macOS dialog need no display of ours.
 _OPENS_A_WINDOW = re.compile(rb"VSCODE_GIT|INTELLIJ_|git4idea|osascript|git-gui")
@@ -50,11 +55,6 @@ class GitError(Exception):
     def __init__(self, message: str, stdout: str = "") -> None:
         super().__init__(message)
         self.stdout = stdout
-
-
-class Ref(NamedTuple):
-    oid: str
-    type: str
 
 
 def _environment() -> dict[str, str]:
@@ -79,7 +79,7 @@ def _run(argv: list[str], cwd: str, env: Mapping[str, str], stdin: bytes, timeou
 
 def ask(clone: Clone, *arguments: str, stdin: bytes = b"", timeout: float = 10, borrowed: str = "") -> str:
     """Run a read-only command in the user's worktree. It also sees the objects in the folder `borrowed`."""
-    argv = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "color.ui=false", *arguments]
+    argv = [*_READING_OPTIONS, *arguments]
     return _run(argv, clone.root, _reading(borrowed), stdin, timeout, may_hang=False).decode(errors="replace")
 
 
@@ -95,18 +95,8 @@ def user_objects(clone: Clone, borrowed: str) -> "Objects":
 
 def compare(folder: str, old: str, new: str) -> str:
     """A patch without context between two folders in this one, as git makes it with none of the user's settings."""
-    argv = [
-        "diff",
-        "--no-index",
-        "--no-renames",
-        "--text",
-        "--histogram",
-        "--no-indent-heuristic",
-        "--unified=0",
-        "--",
-        old,
-        new,
-    ]
+    options = "--no-index", "--no-renames", "--text", "--histogram", "--no-indent-heuristic", "--unified=0"
+    argv = ["diff", *options, "--", old, new]
     env = _sealed([]) | {"GIT_DIR": os.devnull}
     env = {name: value for name, value in env.items() if name not in ("GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS")}
     try:
@@ -118,11 +108,41 @@ def compare(folder: str, old: str, new: str) -> str:
 
 
 def user_config(clone: Clone) -> Config:
-    """Every setting as git resolves it here, includes and all, in order and with repeats."""
+    """Every setting as git resolves it here, includes and all, in order and with repeats.
+
+    Git is asked again when one of its files has changed, and always if they include others.
+    """
+    variables = tuple(pair for pair in os.environ.items() if pair[0].startswith(("GIT_", "HOME", "XDG_")))
+    with suppress(OSError):  # Git will say which file it cannot read.
+        contents = tuple(map(read_bytes, _config_files(clone)))
+        if not any(b"include" in content.lower() for content in contents):
+            # Some builds of git keep the system's file elsewhere, so no answer is kept for long.
+            return list(_remembered_config(clone.root, variables, contents, time.monotonic() // _CONFIG_SECONDS))
+    return _read_config(clone.root)
+
+
+def _config_files(clone: Clone) -> list[str]:
+    home = os.path.expanduser("~")
+    return [
+        os.environ.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
+        os.environ.get("GIT_CONFIG_GLOBAL", f"{home}/.gitconfig"),
+        f"{os.environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config",
+        f"{clone.common_dir}/config",
+        f"{clone.git_dir}/config.worktree",
+    ]
+
+
+@lru_cache(maxsize=32)
+def _remembered_config(root: str, *_made_from: object) -> Config:
+    return _read_config(root)
+
+
+def _read_config(root: str) -> Config:
     try:
-        items = [item.partition("\n") for item in ask(clone, "config", "-z", "--list").split("\0") if item]
+        listing = _run([*_READING_OPTIONS, "config", "-z", "--list"], root, _reading(""), b"", 10, may_hang=False)
     except GitError as error:
         raise Refusal(f"git cannot read its settings: {error}.", "Correct that file.") from None
+    items = [item.partition("\n") for item in listing.decode(errors="replace").split("\0") if item]
     return [(key, value if separator else "true") for key, separator, value in items]
 
 
@@ -194,13 +214,19 @@ def branch(clone: Clone) -> str | None:
     return name.encode(errors="replace").decode() if name and name != head else None
 
 
+@cache
+def _version(_program: str | None) -> tuple[int, ...]:
+    output = _run(["version"], "/", _sealed([]), b"", 10, may_hang=False)
+    return tuple(map(int, re.findall(rb"\d+", output)[:2]))
+
+
 class Repository:
     """store.git, or our cache of code. It sees none of the user's configuration but what a caller passes."""
 
     def __init__(self, clone: Clone, name: str = "store.git") -> None:
         self.clone = clone
         self.path = clone.path(name)
-        self._listed: tuple[bytes, dict[str, Ref]] = b"", {}
+        self._readers: dict[int, Objects] = {}  # by thread
 
     @property
     def exists(self) -> bool:
@@ -211,11 +237,12 @@ class Repository:
         remove(f"{self.path}/config.lock")
         remove(f"{self.path}/HEAD.lock")
         self.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-        if tuple(map(int, re.findall(r"\d+", self.run("version").decode())[:2])) < (2, 36):
+        if _version(shutil.which("git")) < (2, 36):
             self.run("config", "core.fsyncObjectFiles", "true")
 
     def _env(self, config: Config) -> dict[str, str]:
         env = _sealed([*config, *_STORE_CONFIG]) | {"GIT_DIR": self.path}  # `sh` can pass only UTF-8 arguments.
+        env["GIT_DEFAULT_REF_FORMAT"] = "files"  # Those can be listed without starting git.
         if askpass := dict(config).get("core.askpass"):
             env |= {"GIT_ASKPASS": askpass, "DISPLAY": "", "WAYLAND_DISPLAY": os.devnull}
         if trusted := [value for key, value in config if key == "safe.directory"]:
@@ -262,23 +289,24 @@ class Repository:
                     path.unlink()
         return bool(locks)
 
-    def fingerprint(self, *prefixes: str) -> bytes:
-        """Differs whenever a ref with one of these prefixes has moved. It runs no git."""
-        wanted = tuple(f"{self.path}/{prefix}" for prefix in prefixes)
-        found = (f"{top}/{name}" for top, _, names in os.walk(f"{self.path}/refs") for name in names)
-        loose = [path for path in found if path.startswith(wanted) and not path.endswith(".lock")]
-        # Loose refs first, since git packs a ref before it removes the file.
-        paths = [*sorted(loose), f"{self.path}/packed-refs", f"{self.path}/reftable/tables.list"]
-        return b"\0".join(os.fsencode(path) + read_bytes(path) for path in paths)
-
-    def refs(self) -> dict[str, Ref]:
+    def refs(self) -> dict[str, str]:
+        """Each ref's object id, by name. Every read of the plan needs them, so they come straight from git's files."""
         if not self.exists:
             return {}
-        if (fingerprint := self.fingerprint("refs")) != self._listed[0]:
-            listing = self.run("for-each-ref", "--format=%(objectname) %(objecttype) %(refname)")
-            rows = (line.split(" ", 2) for line in listing.decode(errors="surrogateescape").split("\n") if line)
-            self._listed = fingerprint, {name: Ref(oid, type_) for oid, type_, name in rows}
-        return dict(self._listed[1])
+        if os.path.isdir(f"{self.path}/reftable"):
+            listing = os.fsdecode(self.run("for-each-ref", "--format=%(objectname) %(refname)"))
+        else:
+            paths = (f"{top}/{name}" for top, _, names in os.walk(f"{self.path}/refs") for name in names)
+            names = (path.removeprefix(f"{self.path}/") for path in paths if not path.endswith(".lock"))
+            loose = [f"{read_text(f'{self.path}/{name}').strip()} {name}" for name in names]
+            # Read last, since git packs a ref before it removes the file. A loose ref overrides a packed one.
+            listing = "\n".join([read_text(f"{self.path}/packed-refs"), *loose])
+        found = {name: oid for oid, name in _REF_LINE.findall(listing)}
+        return dict(sorted(found.items()))
+
+    def fingerprint(self, *prefixes: str) -> bytes:
+        """Differs whenever a ref with one of these prefixes has moved."""
+        return ascii([pair for pair in self.refs().items() if pair[0].startswith(prefixes)]).encode()
 
     def update_refs(self, targets: Mapping[str, str | None]) -> None:
         """None deletes a ref."""
@@ -307,12 +335,24 @@ class Repository:
             raise
         return output.decode().strip()
 
+    def pack_if_needed(self) -> None:
+        """Git is started only if it may agree. It too estimates the loose objects from one of their 256 folders."""
+        objects = Path(self.path, "objects")
+        loose, packs = 256 * len([*objects.glob("17/*")]), len([*objects.glob("pack/*.pack")])
+        if loose > _MAX_LOOSE_OBJECTS or packs > _MAX_PACKS:
+            self.run("gc", "--quiet", "--auto")
+
     @contextmanager
     def objects(self) -> Iterator["Objects"]:
-        reader = Objects(["git", "cat-file", "--batch"], self._env([]))
+        """Nested blocks share one git process, which also finds the objects that are added meanwhile."""
+        if (thread := threading.get_ident()) in self._readers:
+            yield self._readers[thread]
+            return
+        reader = self._readers[thread] = Objects(["git", "cat-file", "--batch"], self._env([]))
         try:
             yield reader
         finally:
+            del self._readers[thread]
             reader.close()
 
 
@@ -329,23 +369,32 @@ class Objects:
 
     def find(self, name: str, type_: str, limit: int) -> tuple[str, bytes | None]:
         """As `read`, with its id, which is known also when it is over the limit."""
+        oid, found_type, content = self._ask(name, limit)
+        return (oid, content) if found_type == type_ else ("", None)
+
+    def type_of(self, oid: str) -> str:
+        """Empty if it is missing."""
+        return self._ask(oid, limit=4096)[1]
+
+    def _ask(self, name: str, limit: int) -> tuple[str, str, bytes | None]:
+        """The object's id, its type, and its content unless that is over the limit."""
         if self._git is None:
             pipe = subprocess.PIPE
             self._git = subprocess.Popen(self._argv, env=self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         assert self._git.stdin and self._git.stdout
         self._git.stdin.write(os.fsencode(name) + b"\n")
         self._git.stdin.flush()
-        header = self._git.stdout.readline().split()
+        header = self._git.stdout.readline().decode(errors="replace").split()
         if not header:
             self.close()
             raise GitError(f"cannot read {name} from the store")
-        if len(header) != 3:
-            return "", None
-        oid = header[0].decode() if header[1].decode() == type_ else ""
-        if not oid or int(header[2]) > limit:
+        if header[-1] in ("missing", "ambiguous") or len(header) != 3:
+            return "", "", None
+        oid, type_, size = header
+        if int(size) > limit:
             self.close()  # Cheaper than reading past it.
-            return oid, None
-        return oid, self._git.stdout.read(int(header[2]) + 1)[:-1]
+            return oid, type_, None
+        return oid, type_, self._git.stdout.read(int(size) + 1)[:-1]
 
     def close(self) -> None:
         if self._git:

@@ -156,10 +156,10 @@ def _with_uses(clone: Clone) -> list[Footprint]:
 def _from_teammates(store: Store) -> dict[str, Shared]:
     """A round asks several times, so each commit's file is read once."""
     tips, us = {}, store.member
-    for name, ref in store.repository.refs().items():
+    for name, tip in store.repository.refs().items():
         member = name.removeprefix(log.LIVE)
-        if member not in (name, us) and is_member(member) and ref.type == "commit":
-            tips[member] = ref.oid
+        if member not in (name, us) and is_member(member):
+            tips[member] = tip
     known = {oid: data for oid in tips.values() if (data := _last_read.get(oid)) is not None}
     with store.repository.objects() as objects:
         known |= {oid: objects.read(f"{oid}:{FILE}", "blob", _MAX_BYTES) or b"" for oid in {*tips.values()} - {*known}}

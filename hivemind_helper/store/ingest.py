@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hivemind_helper.clone.git import Objects, Ref, Repository
+from hivemind_helper.clone.git import Objects, Repository
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
@@ -42,7 +42,7 @@ def people_with_refs(refs: Iterable[str], member: str) -> list[str]:
 def ingest(
     index: Index,
     repository: Repository,
-    moved: dict[str, Ref],
+    moved: dict[str, str],
     member: str,
     progress: Progress,
     people: Sequence[str] = (),
@@ -56,7 +56,7 @@ def ingest(
 
 
 def _ingest(
-    index: Index, repository: Repository, moved: dict[str, Ref], member: str, progress: Progress, people: Sequence[str]
+    index: Index, repository: Repository, moved: dict[str, str], member: str, progress: Progress, people: Sequence[str]
 ) -> Ingested:
     is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
     crossed = {entry.name for entry in index.crossed_entries()}
@@ -153,8 +153,8 @@ class _Reader:
         self.parsed: dict[Name, dict[str, Operation]] = {}
         self._room = 0 if index.has_operations() else _KEEP_PARSED_BYTES
 
-    def read(self, objects: Objects, name: str, ref: Ref) -> None:
-        known, current = self._index.segments(name), log.read(objects, ref)
+    def read(self, objects: Objects, name: str, tip: str) -> None:
+        known, current = self._index.segments(name), log.read(objects, tip)
         if known.keys() - current.segments.keys():  # Rewritten, so start again.
             self._index.drop_source(name)
             known = {}
@@ -168,7 +168,7 @@ class _Reader:
             allowance -= log.MAX_SEGMENT_BYTES if lines is None else sum(map(len, lines))
             problems = Counter(["oversized segment"]) if lines is None else self._add(lines, name)
             self._index.set_skipped(name, part, problems.items())
-        self._index.set_source(name, ref.oid, current.segments)
+        self._index.set_source(name, tip, current.segments)
 
     def _add(self, lines: list[bytes], source: str) -> Counter[str]:
         problems: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hivemind_helper.clone.files import parse_object
-from hivemind_helper.clone.git import GitError, Objects, Ref, Repository
+from hivemind_helper.clone.git import GitError, Objects, Repository
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, FORMAT, MAX_LINE_BYTES
 
 OWN = "refs/own/log"
@@ -35,19 +35,24 @@ class Log:
     written: float = 0  # when its owner last wrote to it, where the header says
 
 
-def read(objects: Objects, ref: Ref) -> Log:
-    if ref.type != "commit":
+def read(objects: Objects, tip: str | None) -> Log:
+    """An empty one if there is no ref."""
+    if tip is None:
+        return Log()
+    if not (type_ := objects.type_of(tip)):
+        raise GitError(f"the store has lost the commit {tip}")
+    if type_ != "commit":
         return Log(problem="not a log")
-    header = parse_object(objects.read(f"{ref.oid}:{HEADER}", "blob", 4096) or b"")
+    header = parse_object(objects.read(f"{tip}:{HEADER}", "blob", 4096) or b"")
     version, generation, count = (header.get(name) for name in ("format", "generation", "count"))
     if isinstance(version, int) and version > FORMAT:
         return Log(problem="newer format")
     if not (version == FORMAT and isinstance(generation, int) and isinstance(count, int)):
         return Log(problem="not a log")
-    tree = objects.read(f"{ref.oid}^{{tree}}", "tree", 64 * MAX_SEGMENTS)
+    tree = objects.read(f"{tip}^{{tree}}", "tree", 64 * MAX_SEGMENTS)
     if tree is None:
         return Log(problem="oversized")
-    segments, position, id_bytes = {}, 0, len(ref.oid) // 2
+    segments, position, id_bytes = {}, 0, len(tip) // 2
     while (end := tree.find(b"\0", position)) >= 0:
         if name := _SEGMENT_NAME.fullmatch(tree, position, end):
             segments[name[1].decode()] = tree[end + 1 : end + 1 + id_bytes].hex()
@@ -125,12 +130,12 @@ def append(repository: Repository, new_lines: list[bytes], committer: str) -> No
         _commit_onto(repository, moved, new_lines, committer, force=False)
 
 
-def restart_from(repository: Repository, base: Ref, new_lines: list[bytes], committer: str) -> None:
+def restart_from(repository: Repository, base: str, new_lines: list[bytes], committer: str) -> None:
     """Make our log another one, plus these lines."""
     if new_lines:
         _commit_onto(repository, base, new_lines, committer, force=True)
     else:
-        repository.update_refs({OWN: base.oid})
+        repository.update_refs({OWN: base})
 
 
 def rewrite(repository: Repository, all_lines: list[bytes], generation: int, committer: str) -> None:
@@ -138,11 +143,11 @@ def rewrite(repository: Repository, all_lines: list[bytes], generation: int, com
     repository.commit(OWN, None, files(all_lines, Log(generation, written=time.time()), []), committer, force=True)
 
 
-def _commit_onto(repository: Repository, tip: Ref | None, new_lines: list[bytes], committer: str, force: bool) -> None:
+def _commit_onto(repository: Repository, tip: str | None, new_lines: list[bytes], committer: str, force: bool) -> None:
     with repository.objects() as objects:
-        log = read(objects, tip) if tip else Log()
+        log = read(objects, tip)
         last = segment(objects, log.segments[max(log.segments)]) if log.segments else []
     if log.problem or last is None:
         raise GitError(f"this clone's own log is unreadable ({log.problem or 'oversized'})")
     log.written = time.time()
-    repository.commit(OWN, tip.oid if tip else None, files(new_lines, log, last), committer, force=force)
+    repository.commit(OWN, tip, files(new_lines, log, last), committer, force=force)

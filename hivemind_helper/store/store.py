@@ -122,7 +122,8 @@ class Store:
         with handing_back(self.clone), files.locked(self.clone.path("write.lock"), _LOCK_PATIENCE, busy):
             self.follow_settings()  # Or a process that has been busy would hand hooks the old ones again.
             self._set_up()
-            yield
+            with self.repository.objects():  # One git process then serves every read.
+                yield
 
     def _set_up(self) -> None:
         known = identity.stored(self.clone)
@@ -277,7 +278,7 @@ class Store:
         tips = index.tips()
         for gone in tips.keys() - refs.keys():
             index.drop_source(gone)
-        moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref.oid}
+        moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref}
         if not moved and index.meta("revision") and people == index.people_with_refs():
             return
         index.start_revision()

@@ -158,7 +158,7 @@ def _try_claim(
     if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
         return Outcome("Already yours:", held)
     try:
-        won = _win(syncer, operation, seen[mirror_of(ref)].oid if mirror_of(ref) in seen else "", unchecked)
+        won = _win(syncer, operation, seen.get(mirror_of(ref), ""), unchecked)
     except files.Taken:  # A parallel claim in this clone is after it. Go for another, or see how that one ends.
         if key in passed_over:
             with files.locked(offer_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
@@ -237,7 +237,7 @@ def recorded(store: Store) -> dict[tuple[str, str], Operation]:
             if name.startswith(log.CLAIMS):
                 with suppress(BadOperation, StopIteration):
                     operation = parse(next(log.lines(objects, log.read(objects, ref))))
-                    made[remote.CLAIMS + name.removeprefix(log.CLAIMS), ref.oid] = operation
+                    made[remote.CLAIMS + name.removeprefix(log.CLAIMS), ref] = operation
     return made
 
 
@@ -256,7 +256,7 @@ def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
             syncer.pull()
             last = store.repository.refs().get(mirror_of(ref))
             with store.repository.objects() as objects:
-                stamp = (last and objects.read(f"{last.oid}:day", "blob", 200)) or b""
+                stamp = (last and objects.read(f"{last}:day", "blob", 200)) or b""
             # Tomorrow too, for a teammate whose clock is a little ahead at midnight.
             if stamp[:10].decode(errors="replace") in (today.isoformat(), (today + timedelta(days=1)).isoformat()):
                 return False

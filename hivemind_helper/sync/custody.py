@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.files import parse_object
-from hivemind_helper.clone.git import Objects, Ref
+from hivemind_helper.clone.git import Objects
 from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import encode
@@ -36,8 +36,8 @@ _DUE = "departures.json"  # by member, when this clone may delete its refs
 @dataclass
 class _Member:
     name: str
-    tip: Ref | None = None  # of its log on the remote
-    kept: dict[str, Ref] = field(default_factory=dict)
+    tip: str | None = None  # of its log on the remote
+    kept: dict[str, str] = field(default_factory=dict)
     logs: list[log.Log] = field(default_factory=list)  # every version, the newest generation first
     refs: dict[str, str] = field(default_factory=dict)  # all that it has on the remote
     last_sign: float = 0
@@ -50,7 +50,7 @@ class _Member:
         return found
 
 
-def in_doubt(refs: dict[str, Ref]) -> set[str]:
+def in_doubt(refs: dict[str, str]) -> set[str]:
     """The members of whose logs we may hold more than the remote does. It reads no object."""
     return {m for m, kept in kept_versions(refs).items() if set(kept.values()) != {refs.get(log.PEERS + m)}}
 
@@ -130,7 +130,7 @@ def _members(store: Store, objects: Objects) -> dict[str, _Member]:
         logs = [log.read(objects, version) for version in {*kept.values(), *filter(None, [tip])}]
         logs.sort(key=lambda version: (-version.generation, -version.count))
         last_write = max(_last_write(objects, version) for version in logs)
-        members[name] = _Member(name, tip, kept, logs, {remote.LOGS + name: tip.oid} if tip else {}, last_write)
+        members[name] = _Member(name, tip, kept, logs, {remote.LOGS + name: tip} if tip else {}, last_write)
         members[name].predates_a_purge = bool(tip and log.read(objects, tip).generation < logs[0].generation)
     for name, peer in presence.peers(store.clone).items():
         note(name, remote.LIVE + name, peer["oid"], peer["shared"])
@@ -173,7 +173,7 @@ def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> bo
     for member, lines in lost:
         header = log.Log(member.logs[0].generation, written=member.last_sign)
         copy = syncer.loose_commit(log.files(lines.values(), header, []))
-        updates[remote.LOGS + member.name] = Update(copy, member.tip.oid if member.tip else "")
+        updates[remote.LOGS + member.name] = Update(copy, member.tip if member.tip else "")
     if not updates:
         return True
     is_done = syncer.tidy_remote(updates)

@@ -9,7 +9,6 @@ from typing import Any, NotRequired, TypedDict, cast
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from hivemind_helper.clone import files, git, viewer
-from hivemind_helper.clone.git import Ref
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LIVE_SECONDS, MAX_SEEN, LiveSession, recent_sessions
@@ -90,7 +89,7 @@ def seen_here(clone: Clone) -> list[str]:
     return sorted({*list(told)[:MAX_SEEN], *viewer.marks(clone, "seen")})
 
 
-def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
+def absorb(store: Store, refs: dict[str, str], last_fetch: float) -> None:
     """Read the presence refs that have moved."""
     known, now = peers(store.clone), time.time()
     current: dict[str, Peer] = {}
@@ -99,13 +98,13 @@ def absorb(store: Store, refs: dict[str, Ref], last_fetch: float) -> None:
             member = name.removeprefix(log.LIVE)
             if member == name or not is_member(member):
                 continue
-            if member in known and known[member]["oid"] == ref.oid:
+            if member in known and known[member]["oid"] == ref:
                 current[member] = known[member]
             else:
-                data = objects.read(f"{ref.oid}:{FILE}", "blob", _MAX_BYTES) if ref.type == "commit" else None
+                data = objects.read(f"{ref}:{FILE}", "blob", _MAX_BYTES)
                 # Our own clock is the better witness, unless we have been away.
                 arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
-                current[member] = _parse(member, ref.oid, data or b"", arrived, now)
+                current[member] = _parse(member, ref, data or b"", arrived, now)
                 _see_from(store.code_repository, current[member])
     if current != known:
         files.write_json(store.clone.path(PEERS), current)

@@ -21,6 +21,7 @@ LOGS = "refs/hivemind/"
 CLAIMS = "refs/hivemind-claims/"
 LIVE = "refs/hivemind-live/"
 _MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE}
+_MIRRORING = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
 
 _FETCH_OPTIONS = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
@@ -72,6 +73,7 @@ class Remote:
         ours = {f"remote.{name}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
         pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
         askpass = git.silent_askpass(self._store.git_config)
+        pairs += [("remote.origin.fetch", refspec) for refspec in _MIRRORING]  # So that a push moves our mirrors too.
         return [*pairs, ("core.askpass", askpass) if askpass else ("credential.interactive", "false")]
 
     def is_public(self, timeout: float) -> tuple[bool, bool | None]:
@@ -103,16 +105,19 @@ class Remote:
 
     def url(self) -> str:
         """After `insteadOf`. It may hold a token."""
-        url = self._store.repository.run("ls-remote", "--get-url", "origin", config=self._config(), timeout=20)
+        config = self._config()
+        urls = [value for key, value in config if key == "remote.origin.url"]
+        if len(urls) == 1 and not any(key.endswith(".insteadof") for key, _ in config):
+            return urls[0]
+        url = self._repository.run("ls-remote", "--get-url", "origin", config=config, timeout=20)
         return url.decode(errors="replace").strip()
 
     def fetch(self, timeout: float, *, tips_only: bool = False, watching: list[str] | None = None) -> Heads:
         """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
-        refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
         # Our own log must stay whole, or a remote that lost it would refuse to take it back.
-        depth, refspecs = (["--depth=1"], [*refspecs, f"^{LOGS}{self._store.member}"]) if tips_only else ([], refspecs)
+        shallow = ["--depth=1", f"^{LOGS}{self._store.member}"] if tips_only else []
         try:
-            return self.fetch_refs([*depth, *refspecs], timeout, watching)
+            return self.fetch_refs([*shallow, *_MIRRORING], timeout, watching)
         except RemoteError as error:
             # A shallow fetch fails without a word when no ref matches, and some servers offer none.
             if not tips_only or (error.detail and "shallow" not in error.detail):
@@ -141,7 +146,6 @@ class Remote:
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
-        self._store.repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
     def takes_a_probe(self, commit: str, timeout: float) -> bool:
         """Whether a fetch brings back what is pushed. A dry run would not meet the host's hooks."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from hivemind_helper.clone import files, helper, waiters
-from hivemind_helper.clone.git import GitError, Ref
+from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import LOOKED, SESSION_BEGAN, SYNC_LOCK, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import LiveSession
@@ -36,7 +36,7 @@ _LOOK_BEGAN = "look-began"  # Only its time matters.
 _RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
 
 
-def has_unsent(store: Store, refs: dict[str, Ref] | None = None) -> bool:
+def has_unsent(store: Store, refs: dict[str, str] | None = None) -> bool:
     """Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it."""
     refs = refs or store.repository.refs()
     ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
@@ -73,8 +73,8 @@ class Syncer:
         self.remote = Remote(store)
         self.sessions: list[LiveSession] | None = None  # ours, as last surveyed
         self.shared_sessions: list[LiveSession] = []  # the same, as teammates get them
-        self.refs: dict[str, Ref] = {}  # as the last pull left them
-        self._handled: dict[str, Ref] | None = None
+        self.refs: dict[str, str] = {}  # as the last pull left them
+        self._handled: dict[str, str] | None = None
         self._full_round_due = 0.0
         self._seen: list[str] = []
         self._keeper = reconcile.Keeper(store)
@@ -93,7 +93,8 @@ class Syncer:
         with handing_back(self.clone), files.locked(self.clone.path(SYNC_LOCK), patience, Busy()):
             self._holds_lock = True
             try:
-                yield
+                with self.store.repository.objects():  # One git process then serves every read.
+                    yield
             finally:
                 self._holds_lock = False
 
@@ -231,7 +232,7 @@ class Syncer:
             self.store, self.shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
         )
 
-    def has_unsent(self, refs: dict[str, Ref] | None = None) -> bool:
+    def has_unsent(self, refs: dict[str, str] | None = None) -> bool:
         return has_unsent(self.store, refs)
 
     def push(self, *, with_presence: bool = False) -> None:
@@ -259,8 +260,8 @@ class Syncer:
         member, refs, updates = self.store.member, self.store.repository.refs(), {}
         if self.has_unsent(refs):
             theirs = refs.get(log.PEERS + member)
-            replacing = self._replace if theirs and theirs.oid == self._replace else None
-            updates[remote.LOGS + member] = Update(refs[log.OWN].oid, replacing)
+            replacing = self._replace if theirs and theirs == self._replace else None
+            updates[remote.LOGS + member] = Update(refs[log.OWN], replacing)
         if (
             (updates or with_presence)
             and self.surveyor.has_looked
@@ -306,7 +307,7 @@ class Syncer:
     def mirrored(self, ref: str) -> str:
         """Where we last saw a ref of the remote. Empty if it was absent."""
         seen = self.store.repository.refs().get(remote.mirror_of(ref))
-        return seen.oid if seen else ""
+        return seen if seen else ""
 
     def _landed_anyway(self, updates: Mapping[str, Update], before: dict[str, str], error: RemoteError) -> bool:
         """Hosts word a lost race in many ways, and a push that was cut off may have landed. Only the refs can tell.
@@ -378,4 +379,4 @@ class Syncer:
                     self.store.repository.run("gc", "--quiet", "--force", "--prune=now")
                     files.remove(self.clone.path(COLLECT))
             else:
-                self.store.repository.run("gc", "--quiet", "--auto")
+                self.store.repository.pack_if_needed()

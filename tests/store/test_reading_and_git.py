@@ -1,10 +1,13 @@
 import sqlite3
+import subprocess
+from hashlib import sha1
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
 
 from hivemind_helper.clone import files, process
-from hivemind_helper.clone.git import not_ignored
+from hivemind_helper.clone.git import not_ignored, user_config
 from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.operation import encode
@@ -52,13 +55,73 @@ def test_a_read_sees_a_write_whose_writer_died_before_it_could_index_it(alice):
     assert keys(alice.hive().store) == ["db", "ui"]
 
 
-def test_a_claim_lists_the_refs_only_when_they_moved_and_uses_sh_only_for_the_network(alice, git_calls):
+def test_a_claim_uses_sh_only_for_the_network(alice, git_calls):
     alice.add("task", "db", "Schema")
     alice.sync()
     git_calls.clear()
     alice.hive().claim("db")
-    assert sum("for-each-ref" in argv for argv, _ in git_calls) <= 3
     assert sorted(argv[1] for argv, through_sh in git_calls if through_sh) == ["fetch", "push"]
+
+
+def test_a_command_starts_few_git_processes_for_the_store(alice, bob, monkeypatch):
+    def started_by(*command):
+        started.clear()
+        alice.run(*command)
+        return sorted(started)
+
+    def popen(argv, *, env=None, start=subprocess.Popen, **options):
+        if env and env.get("GIT_DIR", "").endswith("store.git"):
+            started.append(argv[1])
+        return start(argv, env=env, **options)
+
+    started, run = [], process.run
+    alice.add("task", "db", "Schema"), bob.add("task", "ui", "Pages")
+    sync(alice, bob)
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    monkeypatch.setattr(process, "run", lambda argv, may_hang, **options: run(argv, **options))
+    assert started_by("sync") == ["cat-file", "fetch"]
+    assert started_by("note", "Hello") == ["cat-file", "fast-import"]
+    assert started_by("sync") == ["cat-file", "fetch", "merge-base", "push"]
+    assert started_by("plan") == []
+
+
+def test_refs_are_listed_as_git_lists_them(alice, bob):
+    bob.add("task", "db", "Schema")
+    sync(bob, alice)
+    repository = alice.hive().store.repository
+    alice.add("task", "ui", "Pages")
+    repository.run("pack-refs", "--all")
+    alice.add("task", "api", "Routes")
+    Path(repository.path, "refs/own/log.lock").write_text("1" * 40, encoding="utf-8")
+    Path(repository.path, "refs/own/emptied").touch()
+    listing = repository.run("for-each-ref", "--format=%(refname) %(objectname)").decode()
+    assert [*repository.refs().items()] == [tuple(line.split()) for line in listing.splitlines()]
+
+
+@pytest.mark.parametrize("where", ["the clone", "the home", "an included file", "the environment"])
+def test_gits_settings_are_remembered_only_until_they_change(alice, home, git_calls, monkeypatch, where):
+    file = {"the clone": alice.path / ".git/config", "the home": home / ".gitconfig"}.get(where, home / "included")
+    if where == "an included file":
+        alice.git("config", "include.path", file)
+    for _ in range(3):
+        assert "some.key" not in dict(user_config(alice.clone))
+    assert len(git_calls) <= 2 or where == "an included file"
+    if where == "the environment":
+        monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'some.key'='new'")
+    else:
+        alice.git("config", "--file", file, "some.key", "new")
+    assert dict(user_config(alice.clone))["some.key"] == "new"
+
+
+def test_the_store_is_packed_when_it_has_many_loose_objects(alice):
+    alice.add("task", "db", "Schema")
+    repository = alice.hive().store.repository
+    texts = (b"%d" % number for number in count())
+    sampled = (text for text in texts if sha1(b"blob %d\0%s" % (len(text), text)).hexdigest().startswith("17"))
+    for text in islice(sampled, 8):
+        repository.run("hash-object", "-w", "--stdin", stdin=text)
+    alice.sync()
+    assert [*Path(repository.path).glob("objects/pack/*.pack")]
 
 
 def test_ignored_files_are_held_back_and_a_submodule_does_not_fail_the_rest(alice):
