@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from hivemind_helper.clone import git
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code.conflicts.rules import split_lines
 from hivemind_helper.code.content import Content, read_file
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees, is_plain
 from hivemind_helper.store.redaction import redact
 
@@ -30,7 +30,7 @@ _GENERATED = re.compile(
 # A filtered file, as of LFS or git-crypt, is not what the repository holds, and may be a secret.
 _FILTERS = "filter", "working-tree-encoding"
 _HEADS = re.compile(r"^diff --git a/old/(\d+) |^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_secret_lines: dict[int, frozenset[int]] = {}  # by a text's checksum, since most files stay as they were
+_Span = tuple[int, int]  # the indexes of a first line, and of the one after the last
 
 
 class Edit(NamedTuple):
@@ -60,14 +60,11 @@ class FileChange:
 
 
 def _with_secrets(content: Content) -> frozenset[int]:
-    text = content.text or ""
-    checksum = zlib.crc32(text.encode(errors="replace"))
-    if (found := _secret_lines.get(checksum)) is None:  # Two threads share it.
-        if len(_secret_lines) > 10 * MAX_FILES:
-            _secret_lines.clear()
-        safe = set(redact(text)[0].split("\n"))
-        found = _secret_lines[checksum] = frozenset(i for i, line in enumerate(content.lines) if line not in safe)
-    return found
+    def find() -> frozenset[int]:
+        safe = set(redact(content.text or "")[0].split("\n"))
+        return frozenset(index for index, line in enumerate(content.lines) if line not in safe)
+
+    return MEMORY.recall(("lines with secrets", content.text), find)
 
 
 def is_generated(path: str) -> bool:
@@ -156,32 +153,38 @@ def _likeness(one: Counter[str], other: Counter[str]) -> float:
 
 
 def find_edits(files: list[FileChange]) -> None:
-    """By git's own comparison, in one call, so that the ranges are those that a merge would go by."""
-    modified = [file for file in files if file.source and file.path]
+    """By git's own comparison, so that the ranges are those that a merge would go by."""
+    modified = [(file.before.text or "", file.after.text or "") for file in files if file.source and file.path]
+    found = MEMORY.recall_each("edits", modified, _compare)
     for file in files:
-        if not (file.source and file.path):
+        if file.source and file.path:
+            spans = found[file.before.text or "", file.after.text or ""]
+            file.edits = [Edit(range(*old), range(*new)) for old, new in spans]
+        else:
             file.edits = [Edit(range(len(file.before.lines)), range(len(file.after.lines)))]
-    if not modified:
-        return
+
+
+def _compare(pairs: list[tuple[str, str]]) -> dict[tuple[str, str], list[tuple[_Span, _Span]]]:
+    """Each two texts, all in one call."""
     with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
         for side in ("old", "new"):
             Path(folder, side).mkdir()
-        for number, file in enumerate(modified):
+        for number, pair in enumerate(pairs):
             numbers: dict[str, int] = {}  # A number stands for each line, so that no source is left lying about.
-            for side, content in (("old", file.before), ("new", file.after)):
-                lines = split_lines(content.text or "")
-                text = "".join(f"{numbers.setdefault(line, len(numbers))}\n" for line in lines)
-                Path(folder, side, str(number)).write_text(text, encoding="ascii")
+            for side, text in zip(("old", "new"), pair, strict=True):
+                numbered = "".join(f"{numbers.setdefault(line, len(numbers))}\n" for line in split_lines(text))
+                Path(folder, side, str(number)).write_text(numbered, encoding="ascii")
         patch = git.compare(folder, "old", "new")
-    edits: list[Edit] = []
+    edits: dict[tuple[str, str], list[tuple[_Span, _Span]]] = {pair: [] for pair in pairs}
     for found in _HEADS.finditer(patch):
         if found[1]:
-            edits = modified[int(found[1])].edits
+            pair = pairs[int(found[1])]
         else:
-            edits.append(Edit(_lines(found[2], found[3]), _lines(found[4], found[5])))
+            edits[pair].append((_span(found[2], found[3]), _span(found[4], found[5])))
+    return edits
 
 
-def _lines(first: str, count: str | None) -> range:
+def _span(first: str, count: str | None) -> _Span:
     length = 1 if count is None else int(count)
     start = int(first) - 1 if length else int(first)
-    return range(start, start + length)
+    return start, start + length

@@ -102,11 +102,10 @@ def is_borrowed(work: RepoSnapshot, line: Line) -> bool:
     """Whether it is only a copy of someone else's pushed branch, as for a review."""
     if not line.commits or set(line.uncommitted) & set(line.names) - line.strays:
         return False
-    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
-    if any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves):
+    if any(work.store.is_user(entry.author) for entry in line.log[:MAX_COMMITS]) or not any(pushed_to(work, line)):
         return False
-    authors = line.trees.maybe("log", "--no-walk", "--format=%an", *line.commits[:MAX_COMMITS], "--").splitlines()
-    return not any(map(work.store.is_user, authors)) and any(pushed_to(work, line))
+    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
+    return not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)
 
 
 def on_host(line: Footprint) -> str:

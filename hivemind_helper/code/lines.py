@@ -23,7 +23,7 @@ from hivemind_helper.clone.stamps import head_stamp, maybe_dirty_marker
 from hivemind_helper.code import diffs
 from hivemind_helper.code.content import Content, WorkTree
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.trees import ContentOf, Trees
+from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.mainline import Listing, Source, code_source, read_listing
@@ -196,12 +196,15 @@ class Line:
         return [file for file in renamed if file.name and (file.edits or file.path != file.source)]
 
     @cached_property
-    def commits(self) -> list[str]:
-        """Its own, the latest first."""
+    def log(self) -> list[LogEntry]:
+        """Its own commits, the latest first."""
         if self.head == self.base:
             return []
-        older = [f"^{self.base}"] if self.base else []
-        return self.trees.maybe("rev-list", f"-{_MAX_COMMITS}", "--topo-order", self.head, *older, "--").split()
+        return self.trees.log(f"-{_MAX_COMMITS}", "--topo-order", self.head, *excluding(self.base), "--")
+
+    @cached_property
+    def commits(self) -> list[str]:
+        return [entry.commit for entry in self.log]
 
     def from_fork(self, commit: str) -> list[FileChange]:
         """Unlike `since`, with the files that it has put back as they were at its base."""
@@ -232,6 +235,7 @@ class RepoSnapshot:
     def __init__(self, store: Store, listings: Listings | None = None) -> None:
         self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
         self._listings, self._lines = listings or Listings(), dict[str, Line]()
+        self.began = time.time()
         self.base = ""  # a commit to compare with, in place of the default branch
         self.unreadable: dict[str, str] = {}  # git's complaint, by the root of each worktree that it could not read
 
@@ -242,6 +246,11 @@ class RepoSnapshot:
         """After a fetch."""
         self.trees.close()
         vars(self).pop("trunk", None)
+
+    def start_over(self) -> None:
+        """Read the worktrees again too."""
+        self.look_again()
+        self._lines.clear()
 
     @cached_property
     def trunk(self) -> Trunk:
@@ -264,7 +273,7 @@ class RepoSnapshot:
         """In a rebase or a merge, code can be nowhere for a while."""
         return any(map(is_half_done, self.worktrees))
 
-    @cached_property
+    @property
     def branches(self) -> dict[str, str]:
         """Their commits, the latest first."""
         return self.trees.refs("refs/heads/")
@@ -279,7 +288,7 @@ class RepoSnapshot:
 
     def in_worktree(self, checkout: Clone) -> Line:
         if checkout.root not in self._lines:
-            branch, head = git.branch(checkout) or "", self.trees.commit("HEAD", checkout)
+            branch, head = git.branch(checkout) or "", self.trees.head(checkout)
             line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
             self._lines[checkout.root] = line
         return self._lines[checkout.root]
@@ -312,16 +321,16 @@ class RepoSnapshot:
     def other_branches(self) -> Iterator[Line]:
         """The latest that no worktree has checked out."""
         checked_out = set(map(git.branch, self.worktrees))
-        names = [name for name in self.branches if name not in checked_out][:_MAX_BRANCHES]
-        return (self.at_commit(name, self.branches[name]) for name in names)
+        others = [(name, head) for name, head in self.branches.items() if name not in checked_out]
+        return (self.at_commit(name, head) for name, head in others[:_MAX_BRANCHES])
 
     def _base_of(self, head: str) -> str:
         """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
         seen = self.trunk.listing
-        if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/", "--count=1")):
+        if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/")):
             return ""  # The host has no code yet.
         local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
         tips = [self.base] if self.base else self.trunk.tips or local
         if not (head and tips) or head in tips:
             return head
-        return self.trees.maybe("merge-base", head, *tips) or head
+        return self.trees.merge_base(head, *tips) or head

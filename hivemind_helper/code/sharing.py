@@ -28,6 +28,7 @@ from hivemind_helper.code.footprint import (
     on_host,
 )
 from hivemind_helper.code.lines import Line, RepoSnapshot, is_half_done
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Landing, encode
 from hivemind_helper.plan.schema import COMMIT, ID, TIME, TRACES, record, text
@@ -40,7 +41,6 @@ _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
 _MAX_CHANGES_FIELD = 50  # The format's limit for `changes`. `more_changes` has the rest.
-_last_read: dict[str, bytes] = {}  # teammates' files, by commit
 
 
 class Shared(TypedDict):
@@ -154,17 +154,17 @@ def _with_uses(clone: Clone) -> list[Footprint]:
 
 
 def _from_teammates(store: Store) -> dict[str, Shared]:
-    """A round asks several times, so each commit's file is read once."""
     tips, us = {}, store.member
     for name, tip in store.repository.refs().items():
         member = name.removeprefix(log.LIVE)
         if member not in (name, us) and is_member(member):
             tips[member] = tip
-    known = {oid: data for oid in tips.values() if (data := _last_read.get(oid)) is not None}
-    with store.repository.objects() as objects:
-        known |= {oid: objects.read(f"{oid}:{FILE}", "blob", _MAX_BYTES) or b"" for oid in {*tips.values()} - {*known}}
-    _last_read.clear()
-    _last_read.update(known)
+
+    def read_files(commits: list[str]) -> dict[str, bytes]:
+        with store.repository.objects() as objects:
+            return {commit: objects.read(f"{commit}:{FILE}", "blob", _MAX_BYTES) or b"" for commit in commits}
+
+    known = MEMORY.recall_each((store.clone.home, FILE), tips.values(), read_files)
     return {member: _parsed(known[oid]) for member, oid in tips.items()}
 
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from hivemind_helper.clone import git
-from hivemind_helper.clone.location import CODE_CACHE, Clone
+from hivemind_helper.clone import files, git
+from hivemind_helper.clone.location import CODE_CACHE, MAIN_WORKTREE, Clone
 from hivemind_helper.code.content import MAX_BYTES, Content, as_text
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import slug
 
 ContentOf = Callable[[str], Content | None]
@@ -24,49 +25,59 @@ class Changed(NamedTuple):
     new: str
 
 
-class Step(NamedTuple):
+class TrunkCommit(NamedTuple):
     """A commit of the default branch, against the one before it."""
 
     commit: str
     files: list[Changed]
 
 
+class LogEntry(NamedTuple):
+    commit: str
+    parents: list[str]
+    time: int
+    author: str
+
+
 class Trees:
+    """For one look at a clone. Commits and blobs are given by their full ids, unless a method takes a `name`."""
+
     def __init__(self, clone: Clone) -> None:
         self.clone, self._borrowed = clone, _cached_objects(clone)
         self._objects = git.user_objects(clone, self._borrowed)
         self._contents: dict[str, Content | None] = {}
-        self._steps: dict[str, list[Changed]] = {}
+        self._refs: dict[str, str] | None = None
 
     def close(self) -> None:
-        """It can be used again, and then sees what the cache has fetched meanwhile."""
+        """It can be used again, and then sees what has been fetched meanwhile."""
         self._objects.close()
-        self._borrowed = _cached_objects(self.clone)
+        self._borrowed, self._refs = _cached_objects(self.clone), None
         self._objects = git.user_objects(self.clone, self._borrowed)
 
-    def ask(self, *arguments: str, stdin: str = "", within: Clone | None = None) -> str:
-        """`within` is the worktree whose HEAD is meant."""
+    def ask(self, *arguments: str, stdin: str = "") -> str:
         given, borrowed = stdin.encode(errors="replace"), _cached_objects(self.clone)
-        arguments = ("--literal-pathspecs", *arguments)
-        return git.ask(within or self.clone, *arguments, stdin=given, timeout=_TIMEOUT, borrowed=borrowed)
+        return git.ask(self.clone, "--literal-pathspecs", *arguments, stdin=given, timeout=_TIMEOUT, borrowed=borrowed)
 
-    def maybe(self, *arguments: str, within: Clone | None = None) -> str:
+    def maybe(self, *arguments: str) -> str:
         """Empty where git says no."""
-        try:
-            return self.ask(*arguments, within=within).strip()
-        except git.GitError as error:
-            if git.NO_ANSWER in str(error):
-                raise
-            return ""
+        with _unless_git_says_no():
+            return self.ask(*arguments).strip()
+        return ""
 
-    def commit(self, name: str, within: Clone | None = None) -> str:
-        """Empty if there is none. A round asks this more than anything else, so it starts no git where it can."""
+    @property
+    def scope(self) -> object:
+        """What an answer about object ids also depends on: where history is cut or replaced, and our cache."""
+        paths = [f"{self.clone.common_dir}/{name}" for name in ("shallow", "info/grafts", "refs/replace")]
+        return self.clone.common_dir, [*map(files.modified, [*paths, self.clone.path(f"{CODE_CACHE}/HEAD")])]
+
+    def recall(self, *arguments: str, stdin: str = "") -> str:
+        """As `ask`, for a command that names no ref and reads no worktree. Git is asked only once."""
+        return MEMORY.recall((self.scope, arguments, stdin), lambda: self.ask(*arguments, stdin=stdin))
+
+    def commit(self, name: str) -> str:
+        """Its id. Empty if there is none."""
         if not name or "\n" in name:
             return ""
-        if within and within.root != self.clone.root:
-            return self.maybe(
-                "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}", within=within
-            )
         if self._borrowed != _cached_objects(self.clone):
             self.close()
         with suppress(git.GitError, BrokenPipeError):
@@ -74,18 +85,57 @@ class Trees:
         self.close()
         return ""
 
+    def head(self, checkout: Clone) -> str:
+        if checkout.root == self.clone.root:
+            return self.commit("HEAD")
+        is_main = checkout.worktree == MAIN_WORKTREE
+        return self.commit("main-worktree/HEAD" if is_main else f"worktrees/{checkout.worktree}/HEAD")
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        """Local or remote branches: their commits by the rest of their names, the latest first."""
+        if self._refs is None:
+            options = "--sort=-committerdate", "--format=%(refname) %(objectname)"
+            rows = self.ask("for-each-ref", *options, "refs/heads/", "refs/remotes/").split("\n")[:-1]
+            self._refs = dict(row.split(" ") for row in rows)
+        return {name.removeprefix(prefix): tip for name, tip in self._refs.items() if name.startswith(prefix)}
+
+    def log(self, *conditions: str) -> list[LogEntry]:
+        """Empty where git says no."""
+        with _unless_git_says_no():
+            return self._log(*conditions)
+        return []
+
+    def _log(self, *conditions: str) -> list[LogEntry]:
+        output = self.recall("log", "--no-follow", "--no-textconv", "--format=%H\t%P\t%ct\t%an", *conditions)
+        rows = (row.split("\t", 3) for row in output.split("\n")[:-1])
+        return [LogEntry(commit, parents.split(), int(time or 0), author) for commit, parents, time, author in rows]
+
+    def merge_base(self, *commits: str) -> str:
+        with _unless_git_says_no():
+            return self.recall("merge-base", *commits).strip()
+        return ""
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         if older == newer:
             return bool(self.commit(older))
-        return bool(older and newer) and self.maybe("merge-base", older, newer) == older
+        return bool(older and newer) and self.merge_base(older, newer) == older
+
+    def containing(self, commit: str, tips: Iterable[str]) -> set[str]:
+        """Those of the tips that have this commit."""
+        others = set(tips)
+        later = self.rev_list(others - {commit}, [commit], "--ancestry-path")
+        return others & {commit, *later}
+
+    def rev_list(self, tips: Iterable[str], without: Iterable[str], *options: str) -> list[str]:
+        """Git's rows for the commits that the tips have, and those `without` do not."""
+        wanted, excluded = (sorted(set(commits) - {""}) for commits in (tips, without))
+        listed = "".join(f"{commit}\n" for commit in (*wanted, *(f"^{commit}" for commit in excluded)))
+        return self.recall("rev-list", *options, "--stdin", stdin=listed).splitlines() if wanted else []
 
     def ancestors_of(self, heads: Iterable[str], commits: Iterable[str]) -> set[str]:
         """Those of the commits that one of the heads has."""
-        known, excluded = {*filter(self.commit, set(commits))}, [f"^{head}\n" for head in heads if head]
-        if not (known and excluded):
-            return set()
-        listed = "".join([*(f"{commit}\n" for commit in known), *excluded])
-        return known - set(self.ask("rev-list", "--stdin", stdin=listed).split())
+        known, tips = set(filter(self.commit, set(commits))), set(heads) - {""}
+        return known - set(self.rev_list(known - tips, tips)) if tips else set()
 
     def text(self, blob: str) -> str | None:
         """None for one that is too large, or that a partial clone does not have."""
@@ -117,27 +167,18 @@ class Trees:
         return self._listed(commit, [f"./{folder.lstrip('/')}"])
 
     def _listed(self, commit: str, paths: list[str]) -> dict[str, str]:
-        rows = self.ask("ls-tree", "-z", commit, "--", *paths).split("\0")[:-1]
+        rows = self.recall("ls-tree", "-z", commit, "--", *paths).split("\0")[:-1]
         return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
 
     def at(self, commit: str, paths: Iterable[str]) -> ContentOf:
         blobs = self.blobs(commit, paths)
         return lambda path: self.content(blobs.get(path, ""))
 
-    def refs(self, prefix: str, *conditions: str) -> dict[str, str]:
-        """Their commits by the rest of their names, the latest first."""
-        listing = self.ask(
-            "for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", *conditions, prefix
-        )
-        return {
-            name.removeprefix(prefix): oid for oid, _, name in (row.partition(" ") for row in listing.split("\n")[:-1])
-        }
-
     def changed(self, old: str, new: str) -> list[Changed]:
         """Without `old`, every file is new."""
         if old == new:
             return []
-        old = old or self.ask("hash-object", "-t", "tree", "--stdin").strip()
+        old = old or self.recall("hash-object", "-t", "tree", "--stdin").strip()
         return next(_parsed("\0" + self._diff("--no-commit-id", old, new))).files
 
     def versions(
@@ -148,33 +189,53 @@ class Trees:
         `by` is a person, whose commits alone then count.
         """
         found: dict[str, list[str]] = {}
-        since = [f"^{after}"] if after else []
-        rows = self.ask("log", f"-{limit}", "--format=%H %an", tip, *since, "--", *paths).split("\n")[:-1]
-        commits = "".join(f"{row.split()[0]}\n" for row in rows if not by or slug(row.partition(" ")[2]) == by)
+        log = self._log(f"-{limit}", tip, *excluding(after), "--", *paths)
+        commits = "".join(f"{entry.commit}\n" for entry in log if not by or slug(entry.author) == by)
         options = "-r", "-z", "-m", "--root", "--stdin"
-        for step in _parsed(self.ask("diff-tree", *options, "--", *paths, stdin=commits)) if commits else ():
+        for step in _parsed(self.recall("diff-tree", *options, "--", *paths, stdin=commits)) if commits else ():
             for file in step.files:
                 found.setdefault(file.path or file.source, []).append(file.new)
         return {path: list(dict.fromkeys(blobs)) for path, blobs in found.items()}
 
     def _diff(self, *arguments: str, stdin: str = "") -> str:
         try:
-            return self.ask("diff-tree", "-r", "-z", "-M", *arguments, stdin=stdin)
+            return self.recall("diff-tree", "-r", "-z", "-M", *arguments, stdin=stdin)
         except git.GitError:  # A partial clone lacks the files to compare.
-            return self.ask("diff-tree", "-r", "-z", "-M100%", *arguments, stdin=stdin)
+            return self.recall("diff-tree", "-r", "-z", "-M100%", *arguments, stdin=stdin)
 
-    def steps(self, after: str, tip: str, limit: int) -> list[Step]:
-        """Oldest first. Without `after`, as far back as the limit allows."""
-        since = [f"^{after}"] if (after := after and self.maybe("merge-base", after, tip)) else []
-        rows = self.ask("rev-list", "--first-parent", "--parents", f"-{limit}", tip, *since).splitlines()
-        if since and any(row.count(" ") > 1 for row in rows):
+    def steps(self, after: str, tip: str, limit: int) -> list[TrunkCommit]:
+        """The first parents of the tip, oldest first. Without `after`, as far back as the limit allows."""
+        start = after and self.merge_base(after, tip)
+        rows = [row.split() for row in self.rev_list([tip], [start], "--first-parent", "--parents", f"-{limit}")]
+        if start and any(len(row) > 2 for row in rows):
             # A plain `git pull` makes someone's own commits the first parents, though they lack what main had.
-            later = set(self.ask("rev-list", "--ancestry-path", tip, *since).split())
-            rows = [row for row in rows if row.split()[0] in later]
-        pairs = [row.split()[:2] for row in reversed(rows)]
-        if unread := "".join(f"{' '.join(pair)}\n" for pair in pairs if pair[0] not in self._steps):
-            self._steps.update(_parsed(self._diff("-l200", "--root", "--always", "--stdin", stdin=unread)))
-        return [Step(pair[0], self._steps.get(pair[0], [])) for pair in pairs]
+            later = set(self.rev_list([tip], [start], "--ancestry-path"))
+            rows = [row for row in rows if row[0] in later]
+        parents = {commit: " ".join(parents[:1]) for commit, *parents in reversed(rows)}
+
+        def read(commits: list[str]) -> dict[str, list[tuple[str, ...]]]:
+            pairs = "".join(f"{commit} {parents[commit]}".strip() + "\n" for commit in commits)
+            found = _parsed(self._diff("-l200", "--root", "--always", "--stdin", stdin=pairs))
+            return {step.commit: [tuple(file) for file in step.files] for step in found}
+
+        # By commit, since the ties that are followed have many bases and one history.
+        changed = MEMORY.recall_each((self.scope, "steps"), parents, read)
+        return [TrunkCommit(commit, [Changed(*file) for file in changed.get(commit, ())]) for commit in parents]
+
+
+def excluding(commit: str) -> list[str]:
+    """The arguments that leave its history out, if there is one."""
+    return [f"^{commit}"] if commit else []
+
+
+@contextmanager
+def _unless_git_says_no() -> Iterator[None]:
+    """A timeout is no answer, and is raised."""
+    try:
+        yield
+    except git.GitError as error:
+        if git.NO_ANSWER in str(error):
+            raise
 
 
 def is_plain(path: str) -> bool:
@@ -183,13 +244,13 @@ def is_plain(path: str) -> bool:
     return path.isprintable() and "\ufffd" not in path and len(path) <= 300 and not parts & {"", ".", "..", ".git"}
 
 
-def _parsed(output: str) -> Iterator[Step]:
+def _parsed(output: str) -> Iterator[TrunkCommit]:
     """Git's raw format. Links and submodules are not files."""
     fields, step = iter(output.split("\0")[:-1]), None
     for field in fields:
         if not field.startswith(":"):
             yield from [step] if step else []
-            step = Step(field, [])
+            step = TrunkCommit(field, [])
             continue
         old_mode, new_mode, old, new, status = field[1:].split()
         source = next(fields)

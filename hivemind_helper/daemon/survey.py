@@ -134,7 +134,7 @@ class Surveyor:
             sharing.update(work, checkouts)
         else:
             files.remove(store.clone.path(sharing.FILE))
-        forecast.update_forecasts(store, self.listings, readable)
+        forecast.update_forecasts(work, readable)
         followed = files.modified(store.clone.path(FOLLOWED))
         if detect.is_on(store):
             detect.detect(work, lines)
@@ -204,8 +204,9 @@ def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
             marks = [(files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts]
             if len(checkouts) > 1 and marks != last:
                 store.follow_settings()
-                with suppress(Refusal, GitError):  # The daemon's own look logs it.
-                    forecast.update_forecasts(store, listings, checkouts)
+                # The daemon's own look logs a failure.
+                with suppress(Refusal, GitError), closing(RepoSnapshot(store, listings)) as work:
+                    forecast.update_forecasts(work, checkouts)
                     last = marks
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:

@@ -159,7 +159,7 @@ def _commit(work: RepoSnapshot, name: str) -> str:
     commit, head = work.trees.commit(name), work.trees.commit("HEAD")
     if not commit:
         raise Refusal(f"There is no commit `{clean(name)}` here.", "Give --base a branch that you have fetched.")
-    if head and not work.trees.maybe("merge-base", commit, head):
+    if head and not work.trees.merge_base(commit, head):
         raise Refusal(
             f"`{clean(name)}` shares no history with HEAD.", "In a shallow clone, run `git fetch --unshallow`."
         )

@@ -16,6 +16,7 @@ from hivemind_helper.code.footprint import MAX_BREAKS, Footprint, place_of
 from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import Shared
+from hivemind_helper.code.trees import LogEntry
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.languages.records import InterfaceChange
@@ -97,7 +98,7 @@ class DefaultBranch:
     def __init__(self, work: RepoSnapshot, known: Known, lines: Sequence[Line], unread: dict[str, str]) -> None:
         """Someone is at work in these `lines`. `unread` is the ledger's, and is kept up to date."""
         self._work, self._trees, self._known, self._lines, self._unread = work, work.trees, known, lines, unread
-        self._logs: dict[tuple[str, ...], str] = {}
+        self._searches_left = _MAX_SEARCHES
 
     def catch_up(self, since: str, read_to: str) -> tuple[str, str]:
         """From where the oldest line left it, to its tip. Takes and returns both ends of what has been read."""
@@ -178,34 +179,29 @@ class DefaultBranch:
     def _has_been_built_on(self, each: Detected) -> bool:
         """Then taking it back is a break of its own. A reverted rename says so itself."""
         if earlier := each["change"]["how"] != "removed" and self._trees.commit(each["commit"]):
-            branches = self._trees.refs("refs/heads/", f"--contains={earlier}").keys() - {self._work.trunk.branch}
-            return bool(branches) or any(self._trees.is_ancestor(earlier, line.head) for line in self._lines)
+            tips = [tip for name, tip in self._work.branches.items() if name != self._work.trunk.branch]
+            return bool(self._trees.containing(earlier, [*tips, *(line.head for line in self._lines)]))
         return False
 
     def _merge(self, change: Break, line: Line) -> None:
         store, known = self._work.store, self._known
-        commit, moment, author = (self._commit_of(change, line) or f"{line.head} {known.now} ").split(" ", 2)
+        commit, _, moment, author = self._commit_of(change, line)
         by, branch = store.member if store.is_user(author) else author or "someone", ""
         for each in known.in_state("unmerged"):
             if is_merged_as(each["change"], change):
                 by, branch = each["by"], each["branch"]
                 if each["id"] != id_of(change):  # It was known with its literals hidden.
                     del known.changes[each["id"]]
-        known.note(change, by, branch, "merged", int(moment))["commit"] = commit
+        known.note(change, by, branch, "merged", moment)["commit"] = commit
 
-    def _commit_of(self, change: Break, line: Line) -> str:
-        """With its time and author. Empty if none is found."""
-        where = f"{line.base}..{line.head}", "--", change["path"], change["source"]
+    def _commit_of(self, change: Break, line: Line) -> LogEntry:
+        """The last that touched its name, or else its file."""
+        last = "-1", "--no-merges", f"{line.base}..{line.head}", "--", change["path"], change["source"]
+        self._searches_left -= 1
         word = re.escape(parse_symbol(change["key"]).needle)
-        own = len(self._logs) < _MAX_SEARCHES and self._latest("-i", f"-G{word}", *where)
-        return own or self._latest(*where)
-
-    def _latest(self, *conditions: str) -> str:
-        if conditions not in self._logs:
-            options = "-1", "--no-merges", "--no-textconv", "--no-show-signature", "--format=%H %ct %an"
-            found = self._trees.maybe("log", *options, *conditions)
-            self._logs[conditions] = found if found.count(" ") > 1 else ""
-        return self._logs[conditions]
+        found = self._trees.log("-i", f"-G{word}", *last) if self._searches_left >= 0 else []
+        found = found or self._trees.log(*last)
+        return found[0] if found else LogEntry(line.head, [], self._known.now, "")
 
 
 class Branches:

@@ -68,15 +68,12 @@ def _inherited(work: RepoSnapshot, line: Line) -> set[str]:
     """The ids of what others' commits broke before our first, as on a branch that we review or build on."""
     if line.base in ("", line.head) or not work.store.user_name:
         return set()
-    options = "--topo-order", "--reverse", "--no-show-signature", "--format=%H %P\t%an"
     ours, theirs = set[str](), ""
-    for row in line.trees.ask("log", *options, f"{line.base}..{line.head}", "--").split("\n")[:-1]:
-        commits, _, author = row.partition("\t")
-        commit, *parents = commits.split()
-        if work.store.is_user(author) or ours.intersection(parents):
-            ours.add(commit)
+    for entry in reversed(line.log):
+        if work.store.is_user(entry.author) or ours.intersection(entry.parents):
+            ours.add(entry.commit)
         else:
-            theirs = commit
+            theirs = entry.commit
     if not theirs:
         return set()
     earlier = work.at_commit(line.branch, theirs)

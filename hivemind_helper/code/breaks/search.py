@@ -217,10 +217,9 @@ def _with_recent_pushes(work: RepoSnapshot, line: Line) -> Line:
     """A turn that pushes straight to the default branch leaves nothing in its line of work."""
     if not line.base or line.branch != work.trunk.branch:
         return line
-    recent = f"--max-age={int(time.time()) - _TURN_SECONDS}"
-    log = line.trees.maybe("log", "-5", "--first-parent", recent, "--format=%P\t%an", line.base, "--").splitlines()
-    own = [row.split("\t")[0] for row in takewhile(lambda row: work.store.is_user(row.partition("\t")[2]), log)]
-    return replace(line, base=own[-1].split()[0]) if own and own[-1] else line
+    log, since = line.trees.log("-5", "--first-parent", line.base, "--"), time.time() - _TURN_SECONDS
+    own = list(takewhile(lambda entry: entry.time >= since and work.store.is_user(entry.author), log))
+    return replace(line, base=own[-1].parents[0]) if own and own[-1].parents else line
 
 
 def _contracts(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:

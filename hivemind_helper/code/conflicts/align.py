@@ -9,35 +9,32 @@ from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, is_same, meeti
 from hivemind_helper.code.content import Content, short_hash
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.footprint import hunks_of
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees
 from hivemind_helper.plan.member import person_of
 
 _SMALL_LINES = 5
 _LONGEST_SOUGHT = 20  # lines
 _BATCH = 100
-_MAX_REMEMBERED = 20_000
-_MAX_COMMITS, _MAX_VERSIONS, _MAX_HISTORIES = 500, 20, 50
-_histories: dict[tuple[str, str, str], dict[str, list[str]]] = {}  # by two commits, and whose commits count
-_known: dict[tuple[str, str], list[Hunk]] = {}  # by two blobs, since bases seldom move
+_MAX_COMMITS, _MAX_VERSIONS = 500, 20
 
 
 def hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
     """For each two blobs that can be read. An empty one is a file that is not there."""
-    wanted = set(pairs)
-    found = {pair: hunks for pair in wanted if (hunks := _known.get(pair)) is not None}
-    unknown = sorted(wanted - found.keys())
-    for start in range(0, len(unknown), _BATCH):
-        files = {}
-        for old, new in unknown[start : start + _BATCH]:
-            before, after = trees.content(old), trees.content(new)
-            if before and after:
-                files[old, new] = FileChange(old, new, old, before, after)
-        diffs.find_edits(list(files.values()))
-        found |= {pair: hunks_of(file, redacted=False) for pair, file in files.items()}
-    if len(_known) > _MAX_REMEMBERED:
-        _known.clear()
-    _known.update(found)
-    return found
+
+    def compare(unknown: list[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
+        found: dict[tuple[str, str], list[Hunk]] = {}
+        for start in range(0, len(unknown), _BATCH):
+            files = {}
+            for old, new in unknown[start : start + _BATCH]:
+                before, after = trees.content(old), trees.content(new)
+                if before and after:
+                    files[old, new] = FileChange(old, new, old, before, after)
+            diffs.find_edits(list(files.values()))
+            found |= {pair: hunks_of(file, redacted=False) for pair, file in files.items()}
+        return found
+
+    return MEMORY.recall_each((trees.scope, "hunks"), pairs, compare)
 
 
 def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
@@ -59,9 +56,10 @@ def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str
     """
     if base in ("", tip) or not tip or not trees.commit(base):
         return list(files)
-    left = _without_edits_in(trees, files, _versions(trees, base, tip, ""), is_same)
+    left = _without_edits_in(trees, files, trees.versions(base, tip, _MAX_COMMITS), is_same)
     if any(not hunk[4] for file in left for hunk in file["edits"]):
-        return _without_edits_in(trees, left, _versions(trees, base, tip, person_of(member)), _has_its_outline)
+        theirs = trees.versions(base, tip, _MAX_COMMITS, by=person_of(member))
+        return _without_edits_in(trees, left, theirs, _has_its_outline)
     return left
 
 
@@ -83,17 +81,9 @@ def _without_edits_in(
     return left
 
 
-def _versions(trees: Trees, base: str, tip: str, person: str) -> dict[str, list[str]]:
-    if (found := _histories.get((base, tip, person))) is None:
-        if len(_histories) > _MAX_HISTORIES:
-            _histories.clear()
-        found = _histories[base, tip, person] = trees.versions(base, tip, _MAX_COMMITS, by=person)
-    return found
-
-
 def merged_in(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:
     """What merging the default branch has brought to these files of a line, since that commit of its own."""
-    earlier = trees.maybe("merge-base", fork, base) if files and base and fork != base else ""
+    earlier = trees.merge_base(fork, base) if files and base and fork != base else ""
     changed, names = trees.changed(earlier, base) if earlier else [], {name_of(file) for file in files}
     return of_commits(trees, [each for each in changed if (each.path or each.source) in names])
 

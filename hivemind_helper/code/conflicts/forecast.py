@@ -3,11 +3,11 @@
 import json
 import os
 import shlex
+import time
 import zlib
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
-from functools import cached_property
+from contextlib import suppress
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
@@ -21,10 +21,9 @@ from hivemind_helper.code.conflicts.rules import Conflict, Forecast, Rival, line
 from hivemind_helper.code.content import WorkTree
 from hivemind_helper.code.footprint import Footprint, file_of, is_borrowed, on_host
 from hivemind_helper.code.landing.record import follows_code
-from hivemind_helper.code.lines import Line, Listings, RepoSnapshot, is_half_done
+from hivemind_helper.code.lines import Line, RepoSnapshot, is_half_done
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.plan.text import brief, clean, clean_key
-from hivemind_helper.store.store import Store
 from hivemind_helper.sync import mainline
 
 _NEVER = float(2**36)
@@ -48,10 +47,6 @@ class Rivalry:
         name, fetch = brief(base or work.trunk.branch, 100), "" if base else self._fetch(work.trunk.branch)
         merged: Rival = {"kind": "merged", "member": name, "branch": name, "tasks": [], "fetch": fetch, "until": _NEVER}
         self._trunk = merged, work.base or work.trunk.tip
-
-    @cached_property
-    def _pushed(self) -> dict[str, str]:
-        return self._work.trees.refs(f"refs/remotes/{self._work.trunk.source.remote}/")
 
     def _last_shared(self, line: Line) -> Footprint | None:
         return next((each for each in self._shared if each["branch"] == line.branch), None)
@@ -94,11 +89,13 @@ class Rivalry:
 
     def _pushed_since(self, line: Footprint) -> list[str]:
         """Commits that its branch has gained, and that may hold what was uncommitted. Our own do not."""
-        work, tip = self._work, self._pushed.get(on_host(line) or line["branch"], line["head"])
+        work = self._work
+        tracked = work.trees.refs(f"refs/remotes/{work.trunk.source.remote}/")
+        tip = tracked.get(on_host(line) or line["branch"], line["head"])
         if tip == line["head"] or line["branch"] == work.trunk.branch:
             return []
-        rows = work.trees.maybe("log", f"-{_MAX_PUSHED_COMMITS}", "--format=%H %an", tip, "--").splitlines()
-        return [commit for commit, _, by in (row.partition(" ") for row in rows) if not work.store.is_user(by)]
+        log = work.trees.log(f"-{_MAX_PUSHED_COMMITS}", tip, "--")
+        return [entry.commit for entry in log if not work.store.is_user(entry.author)]
 
     def _live_side(self, line: Line) -> Side:
         old = self._last_shared(line)
@@ -150,19 +147,19 @@ class Rivalry:
         return contest, {"conflicts": in_order, "rivals": contest.rivals if shared else [], "shared": shared}
 
 
-def update_forecasts(store: Store, listings: Listings, checkouts: Sequence[Clone]) -> None:
-    """Under a lock and from a look of its own, so that an older forecast never replaces a newer one.
-
-    If git fails, this raises, and the last forecast stands.
-    """
-    clone = store.clone
-    is_on = follows_code(store)
+def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone]) -> None:
+    """If git fails, this raises, and the last forecast stands."""
+    clone = work.clone
+    is_on = follows_code(work.store)
     for checkout in filter(is_half_done, checkouts) if is_on else worktrees(clone):
         files.remove(forecast_file(checkout))
         files.remove(rivals_file(checkout))
     if not is_on:
         return
-    with suppress(files.Taken), files.locked(clone.path(_LOCK), 30), closing(RepoSnapshot(store, listings)) as work:
+    with suppress(files.Taken), files.locked(clone.path(_LOCK), 30):
+        # Two threads do this, and what an older look saw must not replace a newer forecast.
+        if files.modified(clone.path(_LOCK)) > work.began:
+            work.start_over()
         files.make_folder(folder := clone.path(FORECASTS))
         rivalry, present = Rivalry(work, checkouts), {f"{folder}/{name}" for name in os.listdir(folder)}
         needed = {name(checkout) for checkout in checkouts for name in (forecast_file, rivals_file)}
@@ -175,6 +172,7 @@ def update_forecasts(store: Store, listings: Listings, checkouts: Sequence[Clone
         for path in present - needed:
             if files.age(path) > _UNUSED_SECONDS:
                 files.remove(path)
+        files.date(clone.path(_LOCK), time.time())
 
 
 def _keep_bases(work: RepoSnapshot, contest: Contest) -> set[str]:

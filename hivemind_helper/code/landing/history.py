@@ -21,7 +21,7 @@ from hivemind_helper.code.content import (
     unpacked,
 )
 from hivemind_helper.code.landing.traces import has_most_of
-from hivemind_helper.code.trees import Step, Trees
+from hivemind_helper.code.trees import Trees, TrunkCommit
 from hivemind_helper.plan.operation import Landing, Tie, Trace
 from hivemind_helper.store import unpushed
 
@@ -73,7 +73,7 @@ def follow(trees: Trees, course: Course, after: str, tip: str, *, closed: bool =
     return course
 
 
-def _touches(trees: Trees, course: Course, step: Step) -> bool:
+def _touches(trees: Trees, course: Course, step: TrunkCommit) -> bool:
     """It also notes the files that the step renames, unless that undoes the change's own renaming."""
     places = {trace["path"]: course.moved.get(trace["path"], trace["path"]) for trace in course.traces}
     ours = [file for file in step.files if {file.source, file.path} & set(places.values())]
@@ -90,7 +90,7 @@ def _new_files(course: Course) -> dict[str, list[Trace]]:
     return {path: [trace for trace in course.traces if trace["path"] == path] for path in paths}
 
 
-def _note_new_files(trees: Trees, course: Course, step: Step) -> None:
+def _note_new_files(trees: Trees, course: Course, step: TrunkCommit) -> None:
     """A review may have given one another name."""
     known = {trace["path"] for trace in course.traces}
     added = {file.path: file.new for file in step.files if not file.source}
@@ -104,7 +104,7 @@ def _note_new_files(trees: Trees, course: Course, step: Step) -> None:
                 course.moved[path] = name
 
 
-def _with_reworded(trees: Trees, course: Course, step: Step, states: list[str]) -> list[str]:
+def _with_reworded(trees: Trees, course: Course, step: TrunkCommit, states: list[str]) -> list[str]:
     """A short edit is there, if the commit that took its place brought one of its new words."""
     changed, found = {file.path: file for file in step.files}, []
     for trace, now in zip(course.traces, states, strict=True):
@@ -125,7 +125,7 @@ def _is_mostly_there(traces: Sequence[Trace], states: list[str]) -> bool:
     return 2 * states.count(NEW) > len(states) and (NEW in latest or OLD not in latest)
 
 
-def _takes_back(trees: Trees, course: Course, step: Step, states: list[str]) -> bool:
+def _takes_back(trees: Trees, course: Course, step: TrunkCommit, states: list[str]) -> bool:
     """The old lines are back. Where there were none, a rewrite or a move looks the same, so those are ruled out."""
     if NEW in states:
         return False
@@ -199,7 +199,7 @@ def in_checkout(trees: Trees, checkout: Clone, ties: Sequence[Tie]) -> list[bool
     merges = [
         tie["commit"] for tie, found in zip(ties, by_content, strict=True) if tie["landing"] == "merged" and not found
     ]
-    contained = trees.ancestors_of([trees.commit("HEAD", checkout)], merges) if merges else set()
+    contained = trees.ancestors_of([trees.head(checkout)], merges) if merges else set()
     return [
         found or (tie["landing"] == "merged" and tie["commit"] in contained)
         for tie, found in zip(ties, by_content, strict=True)

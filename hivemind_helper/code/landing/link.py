@@ -105,11 +105,10 @@ def _own_commits(work: RepoSnapshot, lines: Sequence[Line], after: str, since: f
     if not (lines and lines[0].base and work.trunk.tips):
         return
     since_then = [f"^{after}"] if after else [f"--max-age={int(since)}"]
-    log = work.trees.maybe("log", "-100", "--no-merges", "--format=%H %P %ct %an", lines[0].base, *since_then, "--")
-    rows = [row.split(" ", 3) for row in log.splitlines()]
-    ours = [row for row in rows if row[1] and work.store.is_user(row[-1]) and (after or float(row[2]) > since)]
-    for commit, parent, when, _ in ours[:_RECENT_COMMITS]:
-        yield work.at_commit(work.trunk.branch, commit, parent), float(when)
+    log = work.trees.log("-100", "--no-merges", lines[0].base, *since_then, "--")
+    ours = [each for each in log if each.parents and work.store.is_user(each.author) and (after or each.time > since)]
+    for entry in ours[:_RECENT_COMMITS]:
+        yield work.at_commit(work.trunk.branch, entry.commit, entry.parents[0]), entry.time
 
 
 def note_claim(work: RepoSnapshot, key: str) -> None:
@@ -134,7 +133,7 @@ def for_task(work: RepoSnapshot, task: Entry, checkout: Clone, claimed: float, t
     own = own or {path for path in by_hand if is_set_apart or words(path) & words(f"{task.key} {task.text}")}
     claimed_at = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, ""))) if claimed else ""
     has_worked = line.head != claimed_at or any(modified.get(path, 0) > claimed for path in own)
-    last_change = max([_last_commit(line)[0], *(modified.get(path, 0) for path in own)])
+    last_change = max([line.log[0].time if line.log else 0, *(modified.get(path, 0) for path in own)])
     if has_worked or named or (line.branch not in taken and last_change >= began):
         traces = capture(
             work, line, lambda changes: [file for file in changes if not own.isdisjoint((file.name, file.source))]
@@ -163,16 +162,8 @@ def _merged_by_the_user(work: RepoSnapshot, line: Line, after: str, since: float
 def _branches_left(work: RepoSnapshot, since: float, taken: Container[str]) -> Iterator[Line]:
     """Those that the user has committed to since then, and has switched away from."""
     for line in islice((line for line in work.other_branches() if line.branch not in taken), _RECENT_COMMITS):
-        when, author = _last_commit(line)
-        if when >= int(since) and work.store.is_user(author):
+        if line.log and line.log[0].time >= int(since) and work.store.is_user(line.log[0].author):
             yield line
-
-
-def _last_commit(line: Line) -> tuple[float, str]:
-    """Its time and its author, if the line has one of its own."""
-    found = line.trees.maybe("log", "-1", "--format=%ct %an", line.head) if line.head != line.base else ""
-    when, _, author = found.partition(" ")
-    return float(when or 0), author
 
 
 @dataclass

@@ -20,7 +20,7 @@ from hivemind_helper.code.content import (
 )
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.trees import ContentOf
+from hivemind_helper.code.trees import ContentOf, excluding
 from hivemind_helper.plan.operation import MAX_TRACES, Trace
 from hivemind_helper.store.redaction import redact
 
@@ -149,12 +149,11 @@ def _own_base(work: RepoSnapshot, line: Line) -> str:
     """Where it leaves the branch that it is stacked on, if there is one."""
     if line.head == line.base:
         return line.base
-    without_it = f"--no-contains={line.head}"
-    refs = [*line.trees.refs("refs/heads/", without_it).items(), *line.trees.refs("refs/remotes/", without_it).items()]
-    others = {tip for name, tip in refs if name.partition("/")[2] != line.branch} | {line.base} - {""}
-    wanted = "".join([f"{line.head}\n", *(f"^{tip}\n" for tip in others)])
-    rows = line.trees.ask("rev-list", "--parents", "--stdin", stdin=wanted).splitlines()
-    parents = [row.split()[1:] for row in rows]
+    trees = line.trees
+    tips = {tip for name, tip in trees.refs("refs/remotes/").items() if name.partition("/")[2] != line.branch}
+    tips |= set(work.branches.values())
+    beneath = tips - trees.containing(line.head, tips)
+    parents = [row.split()[1:] for row in trees.rev_list([line.head], [*beneath, line.base], "--parents")]
     return parents[-1][0] if parents and all(len(each) == 1 for each in parents) else line.base
 
 
@@ -163,9 +162,10 @@ def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
         return files
     if line.head == line.base:
         return []
-    own = [line.head, f"^{line.base}"] if line.base else [line.head]
-    last = line.trees.maybe("rev-list", "-1", "--no-merges", "--parents", *own, "--", *names).split()
-    return select(diffs.between(line.trees, last[1], last[0], names)) if last[1:] else []
+    for last in line.trees.log("-1", "--no-merges", line.head, *excluding(line.base), "--", *names):
+        if last.parents:
+            return select(diffs.between(line.trees, last.parents[0], last.commit, names))
+    return []
 
 
 def whereabouts(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> Found | None:
@@ -195,8 +195,8 @@ def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
     ):
         if tip := trees.commit(name):
             yield line.branch, tip
-    others = trees.refs(tracking, f"--points-at={line.head}").keys() - {line.branch, trunk.branch, "HEAD"}
-    yield from ((name, line.head) for name in sorted(others))
+    others = {name for name, tip in trees.refs(tracking).items() if tip == line.head}
+    yield from ((name, line.head) for name in sorted(others - {line.branch, trunk.branch, "HEAD"}))
 
 
 def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> Found | None:
@@ -213,8 +213,8 @@ def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> Found | None:
     }
     found["source"] = work.store.code_repository
     if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
-        last = line.trees.maybe("rev-list", "-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
-        return found | where | {"landing": "merged", "commit": last or trunk.tip}
+        last = line.trees.log("-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
+        return found | where | {"landing": "merged", "commit": last[0].commit if last else trunk.tip}
     return found | where | {"landing": "unmerged"}
 
 
