@@ -6,7 +6,8 @@ from typing import NotRequired, TypedDict
 from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, slots
 from hivemind_helper.code.content import Content, short_hash
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.traces import capture, pushed_to, whereabouts
+from hivemind_helper.code.landing.locate import pushed_to, whereabouts
+from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot, looks_private
 from hivemind_helper.plan.operation import Place, Trace, encode
 from hivemind_helper.store.detected import Break

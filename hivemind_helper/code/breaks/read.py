@@ -7,7 +7,7 @@ from hivemind_helper.code import diffs, parsing
 from hivemind_helper.code.content import holds
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import traces
-from hivemind_helper.code.landing.judge import is_put_aside
+from hivemind_helper.code.landing.locate import is_put_aside
 from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.languages.literals import without_new_literals

@@ -20,7 +20,7 @@ from hivemind_helper.code.content import (
     state,
     unpacked,
 )
-from hivemind_helper.code.landing.traces import has_most_of
+from hivemind_helper.code.landing.locate import has_most_of
 from hivemind_helper.code.trees import Trees, TrunkCommit
 from hivemind_helper.plan.operation import Landing, Tie, Trace
 from hivemind_helper.store import unpushed

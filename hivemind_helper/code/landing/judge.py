@@ -1,7 +1,7 @@
 """Where the code of one of this clone's own ties is now: it may have been reworked, moved, stashed or dropped."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -13,12 +13,12 @@ from hivemind_helper.code.landing import contracts, history
 from hivemind_helper.code.landing.contracts import Contract
 from hivemind_helper.code.landing.history import Course
 from hivemind_helper.code.landing.link import Subject, tie_contract
-from hivemind_helper.code.landing.traces import Found, capture, paths_of, relocated, tie_to, whereabouts
+from hivemind_helper.code.landing.locate import Found, is_put_aside, relocated, tie_to, whereabouts
+from hivemind_helper.code.landing.traces import capture, paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.plan.operation import Landing, Tie, Trace
 from hivemind_helper.sync.mainline import Mainline
 
-_MAX_ELSEWHERE = 10  # stashes, and branches of other remotes
 _SEARCHED_FOR_MOVES = 10  # branches
 
 
@@ -40,10 +40,6 @@ def revisit(work: RepoSnapshot, tie: Tie, contract: Contract | None) -> Found | 
         if found and not _is_in_base(line, tie) and not (deleted and found["branch"] == tie["branch"]):
             return found
     return {} if is_put_aside(work, tie["traces"]) else None
-
-
-def is_put_aside(work: RepoSnapshot, traces: Sequence[Trace]) -> bool:
-    return any(_is_in(work, commits, traces) for commits in _put_aside(work))
 
 
 def _on(work: RepoSnapshot, line: Line, tie: Tie) -> Found | None:
@@ -72,22 +68,6 @@ def _captured_again(work: RepoSnapshot, tie: Tie, contract: Contract | None, lin
         return tie_to(work, line, capture(work, line, same_files))
     own = partial(contracts.own_edits, contract)
     return None if contracts.contradicts(contract, own(line.files)) else tie_contract(work, contract, line)
-
-
-def _put_aside(work: RepoSnapshot) -> Iterator[list[str]]:
-    """Each stash, with its commit of untracked files, and the latest branches of other remotes, such as a fork."""
-    stashes = work.trees.maybe("log", "--walk-reflogs", f"-{_MAX_ELSEWHERE}", "--format=%H %P", "refs/stash", "--")
-    yield from ([row[0], *row[3:]] for row in map(str.split, stashes.splitlines()))
-    others = [
-        tip for name, tip in work.trees.refs("refs/remotes/").items() if name.split("/")[0] != work.trunk.source.remote
-    ]
-    yield from ([tip] for tip in others[:_MAX_ELSEWHERE])
-
-
-def _is_in(work: RepoSnapshot, commits: list[str], traces: Sequence[Trace]) -> bool:
-    paths = paths_of(traces)
-    blobs = {path: blob for commit in commits for path, blob in work.trees.blobs(commit, paths).items()}
-    return holds(lambda path: work.trees.content(blobs.get(path, "")), traces)
 
 
 @dataclass

@@ -20,7 +20,8 @@ from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.footprint import on_host, place_of
 from hivemind_helper.code.landing import contracts
 from hivemind_helper.code.landing.contracts import Contract, changed_names
-from hivemind_helper.code.landing.traces import Found, capture, paths_of, tie_to
+from hivemind_helper.code.landing.locate import Found, tie_to
+from hivemind_helper.code.landing.traces import capture, paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.outline import pushed_traces
 from hivemind_helper.languages.text import symbols_of

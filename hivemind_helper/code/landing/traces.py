@@ -1,8 +1,8 @@
 """From edits to the hashes by which they can be recognised elsewhere. Pure."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice, pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hivemind_helper.code import diffs
 from hivemind_helper.code.content import (
@@ -10,9 +10,7 @@ from hivemind_helper.code.content import (
     EDGE,
     NEW,
     Content,
-    holds,
     pairs,
-    share,
     short_hash,
     squeezed,
     state,
@@ -28,9 +26,7 @@ T = TypeVar("T")
 _NEW_HASHES, _OLD_HASHES, _WORD_HASHES = 8, 4, 6
 _SMALL_EDIT_LINES = 3
 Select = Callable[[Sequence[FileChange]], list[FileChange]]
-Found = dict[str, Any]  # some fields of a tie
 _LATEST_TRACES = 8
-_MAX_CANDIDATES = 50
 
 
 def spread(items: Sequence[T], limit: int) -> list[T]:
@@ -166,79 +162,3 @@ def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
         if last.parents:
             return select(diffs.between(line.trees, last.parents[0], last.commit, names))
     return []
-
-
-def whereabouts(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> Found | None:
-    """How far these edits have got on this line. None if it does not have them.
-
-    The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
-    """
-    paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
-    for branch, tip in pushed_to(work, line):
-        if not (has_just_looked and branch in work.trunk.listing.gone) and holds(line.trees.at(tip, paths), traces):
-            return {"branch": branch, "place": "host", "head": tip}
-    if not holds(line.content(paths), traces):
-        return None
-    committed = line.head and holds(line.trees.at(line.head, paths), traces)
-    place = {"place": "commit", "head": line.head} if committed else {"place": "tree", "head": ""}
-    return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
-
-
-def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
-    """The host's branches that it may have gone to."""
-    trunk, trees = work.trunk, line.trees
-    if line.head == line.base:
-        return
-    tracking = f"refs/remotes/{trunk.source.remote}/"
-    for name in (
-        (tracking + line.branch, trunk.listing.heads.get(line.branch, "")) if line.branch != trunk.branch else ()
-    ):
-        if tip := trees.commit(name):
-            yield line.branch, tip
-    others = {name for name, tip in trees.refs(tracking).items() if tip == line.head}
-    yield from ((name, line.head) for name in sorted(others - {line.branch, trunk.branch, "HEAD"}))
-
-
-def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> Found | None:
-    """All that a new tie holds, but for names."""
-    where = whereabouts(work, line, traces) if traces else None
-    if where is None:
-        return None
-    trunk = work.trunk
-    found: Found = {
-        "member": work.store.member,
-        "repository": trunk.source.repository,
-        "base": line.base,
-        "traces": traces,
-    }
-    found["source"] = work.store.code_repository
-    if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
-        last = line.trees.log("-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
-        return found | where | {"landing": "merged", "commit": last[0].commit if last else trunk.tip}
-    return found | where | {"landing": "unmerged"}
-
-
-def relocated(
-    traces: list[Trace], candidates: Callable[[], Sequence[str]], read: Callable[[Sequence[str]], ContentOf]
-) -> list[Trace]:
-    """Those whose file is missing go to the candidate that has their lines, if one does."""
-    content = read([trace["path"] for trace in traces])
-    known = {trace["path"] for trace in traces}
-    missing = {t["path"] for t in traces if t["new"] != ABSENT and (found := content(t["path"])) and found.text is None}
-    if not missing:
-        return traces
-    names = [name for name in candidates() if name not in known][:_MAX_CANDIDATES]
-    content, moved = read(names), {}
-    for path in missing:
-        own = [trace for trace in traces if trace["path"] == path]
-        fits = (
-            name for name in names if has_most_of(own, content, name) and NEW in {state(t, content(name)) for t in own}
-        )
-        moved[path] = next(fits, path)
-    return [{**trace, "path": moved.get(trace["path"], trace["path"])} for trace in traces]
-
-
-def has_most_of(traces: Sequence[Trace], content_of: ContentOf, path: str, least: float = 0.75) -> bool:
-    """Half would not do: two migrations, or two files with one licence, have that much in common."""
-    content = content_of(path)
-    return content is not None and share("".join(trace["new"] for trace in traces), content.hashes) >= least
