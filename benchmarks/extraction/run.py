@@ -19,7 +19,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from benchmarks.extraction import transcripts
-from hivemind_helper.curator import backends, job, spending
+from hivemind_helper.curator import backends, extraction, spending
 from hivemind_helper.curator.turns import TurnEnd
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, find_clone
@@ -75,7 +75,7 @@ def evaluate(case: Case, folder: Path) -> Score:
     before = {entry.name: entry.version for entry in hive.read(lambda plan: plan.recently_changed(1000))}
     report = TurnEnd(agent=case.agent, session="evaluation", transcript=str(folder / "turn.jsonl"), began=time.time())
     transcripts.append(case.agent, Path(report.transcript), Path(hive.clone.root), case.steps)
-    job.run(hive.clone, report.model_dump_json().encode())
+    extraction.run(hive.clone, report.model_dump_json().encode())
     after = hive.read(lambda plan: plan.recently_changed(1000))
     wrong = [entry for entry in after if before.get(entry.name) != entry.version]
     found, missed = 0, []
@@ -87,7 +87,7 @@ def evaluate(case: Case, folder: Path) -> Score:
             missed.append(expected)
     written = str(hive.read(lambda plan: plan.all_operations())).lower()
     return Score(
-        found, missed, wrong, [word for word in case.never if word.lower() in written], spending.load(hive.clone)
+        found, missed, wrong, [word for word in case.never if word.lower() in written], spending.load(hive.store)
     )
 
 

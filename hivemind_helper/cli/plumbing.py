@@ -88,7 +88,7 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
     if job == "daemon":
         loop.run(clone, lock)
     elif job == "curate":
-        from hivemind_helper.curator.job import run
+        from hivemind_helper.curator.extraction import run
 
         run(clone, sys.stdin.buffer.read())
     elif job == "watch":

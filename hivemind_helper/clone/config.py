@@ -1,14 +1,10 @@
 """The settings files: this clone's, and the user's for all clones. A committed file is never read."""
 
 import os
-import re
 import tomllib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import tomli_w
-
-from hivemind_helper.clone import files, settings
+from hivemind_helper.clone import files, settings, toml_text
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import barred_from
 from hivemind_helper.clone.pulse import CONFIG
@@ -73,42 +69,16 @@ def _checked(name: str, raw: object, where: str) -> str | int:
 
 
 def store(path: str, name: str, raw: str | None) -> None:
-    """Set one value, or with None remove it. tomli-w keeps no comments, so it is given just that line."""
+    """Set one value, or with None remove it. The rest of the file stays as it is."""
     if isinstance(read_file(path).get(name), dict):
         raise Refusal(f"`{name}` is a table in {path}.", "Remove it there; each setting is one line.")
     value = None if raw is None else _checked(name, raw, "your command")
     if name == "enabled":
         value = {"true": True, "false": False}.get(str(value), value)
-    line = "" if value is None else tomli_w.dumps({name: value}).rstrip()
-    parts = list(statements(f"{_decoded(path).rstrip()}\n".lstrip()))
-    tables = next((n for n, (text, _) in enumerate(parts) if text.lstrip().startswith("[")), len(parts))
-    place = next((n for n in range(tables) if name in parts[n][1]), None)
-    texts = [text for text, _ in parts]
-    if place is None:
-        texts.insert(tables, line and f"{line}\n")
-    else:
-        texts[place] = (line + _after_value(*parts[place])).lstrip()
+    text = f"{_decoded(path).rstrip()}\n".lstrip()
+    try:
+        text = toml_text.without(text, [name]) if value is None else toml_text.with_value(text, [name], value)
+    except toml_text.CannotEdit:
+        raise Refusal(f"`{name}` cannot be edited safely in {path}.", "Change it there by hand.") from None
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    files.replace(os.path.realpath(path), "".join(texts).encode())
-
-
-def _after_value(statement: str, content: dict[str, Any]) -> str:
-    """Its comment, if it has one. A `#` inside the value does not leave the same content before it."""
-    for mark in re.finditer(r"[ \t]*#", statement):
-        if [content] == [found for _, found in statements(statement[: mark.start()])]:
-            return statement[mark.start() :]
-    return "\n"
-
-
-def statements(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each header, assignment, comment or blank line of TOML, with what it defines. One ends where it parses."""
-    header = pending = ""
-    for line in re.findall(r"[^\n]*\n|[^\n]+", text):
-        pending += line
-        is_header = pending.lstrip().startswith("[")
-        try:
-            content = tomllib.loads(pending) and tomllib.loads(pending if is_header else header + pending)
-        except tomllib.TOMLDecodeError:
-            continue
-        yield pending, content
-        header, pending = pending if is_header else header, ""
+    files.replace(os.path.realpath(path), text.encode())

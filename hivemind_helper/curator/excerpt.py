@@ -68,15 +68,14 @@ def _team_path(clone: Clone, path: str) -> str:
     return (worktree.relative(path, clone.root) if worktree and ours else None) or ""
 
 
-def condense(steps: list[TurnStep], root: str, earlier: str = "") -> list[Passage]:
-    """The most useful steps that fit, in their order. `earlier` is the reply that the first prompt answers."""
-    steps = [TurnStep("earlier", earlier), *steps] if earlier else steps
+def condense(steps: list[TurnStep], root: str) -> list[Passage]:
+    """The most useful steps that fit, in their order."""
     parts: dict[int, Passage] = {}
     room = BUDGET - _NAMES_BYTES
     for number, limit in _by_usefulness(steps):
         if room < _SMALLEST_BYTES:
             break
-        part = _part(steps[number], root, min(limit, room))
+        part = _passage(steps[number], root, min(limit, room))
         if part and part.size <= room and part not in parts.values():
             parts[number], room = part, room - part.size
     shown = {steps[number].path for number in parts}
@@ -86,7 +85,11 @@ def condense(steps: list[TurnStep], root: str, earlier: str = "") -> list[Passag
 
 
 def _by_usefulness(steps: list[TurnStep]) -> list[tuple[int, int]]:
-    """Each step's number and its most bytes. Among equals the later comes first, as it is nearer the final state."""
+    """Each step's number and its most bytes. Among equals the later comes first, as it is nearer the final state.
+
+    Rank 0 is the first and the latest prompts, 1 the final reply, 2 commits and what a prompt answers, 3 to 5 edits by
+    their signs of an interface, 6 other commands, 7 other replies, and 8 tests and styles.
+    """
     of_kind = {kind: [n for n, step in enumerate(steps) if step.kind == kind] for kind in ("prompt", "reply", "edit")}
     prompt_bytes = max(300, 1600 // max(1, len(of_kind["prompt"])))
     edit_bytes = max(450, 3200 // max(1, len(of_kind["edit"])))
@@ -111,7 +114,7 @@ def _by_usefulness(steps: list[TurnStep]) -> list[tuple[int, int]]:
     return [(-negated, limit) for _, negated, limit in sorted(ranked)[:200]]
 
 
-def _part(step: TurnStep, root: str, limit: int) -> Passage | None:
+def _passage(step: TurnStep, root: str, limit: int) -> Passage | None:
     if step.kind == "look":
         return None
     text = step.text.replace(f"{root}/", "")
@@ -164,13 +167,12 @@ def clip(text: str, limit: int) -> str:
     if len(data) <= limit:
         return text
     tail = (limit - 7) // 3
-    return (
-        f"{data[: limit - 7 - tail].decode(errors='ignore')} {GAP} {data[len(data) - tail :].decode(errors='ignore')}"
-    )
+    beginning, end = data[: limit - 7 - tail], data[len(data) - tail :]
+    return f"{beginning.decode(errors='ignore')} {GAP} {end.decode(errors='ignore')}"
 
 
 def recent_commits(clone: Clone, count: int, days: int) -> list[str]:
-    """Hash and subject, latest first. No author: a model has no need of names and addresses."""
+    """Evidence of what is finished: hash and subject, latest first. A model has no need of the author."""
     options = ["--no-merges", f"--max-count={count}", f"--since={days}.days.ago", "--format=%h %s", "--encoding=UTF-8"]
     try:
         log = git.ask(clone, "log", *options, "HEAD", "--")

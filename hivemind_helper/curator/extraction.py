@@ -1,9 +1,22 @@
-"""One run: show the model a piece of a transcript beside the plan, and write what survives the checks."""
+"""`hivemind background curate`, which a hook detaches when a turn ends.
 
+It shows the model each waiting turn beside the plan, and writes what survives the checks.
+"""
+
+import os
+from contextlib import ExitStack, suppress
+
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.clone import files, helper
 from hivemind_helper.clone.globs import covered
-from hivemind_helper.curator.inference import Inference, InferredItem, Newer
-from hivemind_helper.curator.model import Model, Prompt
+from hivemind_helper.clone.location import Clone, locate
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.curator import backends, pending, tidy, turns
+from hivemind_helper.curator.backends.interface import BackendError, Unanswerable
+from hivemind_helper.curator.inference import Inference, InferredItem, LaterWrites
+from hivemind_helper.curator.model import Model, Prompt, may_act_unasked, open_model
 from hivemind_helper.curator.pending import PendingTurn
+from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.entry import Entry
@@ -14,6 +27,7 @@ from hivemind_helper.plan.text import SHORTENED, clean_key, entry_line
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store.failures import write_log
 
+_PATIENCE_SECONDS = 1800
 PROMPT = Prompt("extract", InferredItem, max_tokens=3000, timeout=120)
 _ENTRIES_BYTES = 1800
 _ENTRY_BYTES = 600
@@ -22,18 +36,53 @@ _KNOWN = 5000
 _FINISHED_TASKS = 10  # Unseen, one would come back under a new key.
 
 
-def is_allowed(hive: Hive) -> bool:
-    """As of now: the user may have switched it off since the hook fired, or while the model was thinking."""
-    hive.store.follow_settings()
-    settings = hive.store.settings
-    if settings.disabled or settings.extractor_backend == "none" or not settings.extractor_daily_cap:
-        return False
-    hive.store.refresh()
-    return bool((pulse := hive.pulse) and pulse.shares)
+def run(clone: Clone, reported: bytes) -> None:
+    report = turns.TurnEnd.model_validate_json(reported)
+    if os.environ.get(helper.INSIDE_BACKEND) or report.agent not in AGENTS or read_pulse(clone) is None:
+        return
+    hive = Hive(clone, "inferred")
+    if not may_act_unasked(hive):
+        return
+    obstacle = turns.queue_turn(clone, report)
+    # One job works and one waits. A third can leave: the waiting one has not looked at the queue yet.
+    try:
+        with suppress(files.Taken), ExitStack() as working:
+            with files.locked(clone.path("next.lock"), patience=0):
+                model = working.enter_context(open_model(hive, _PATIENCE_SECONDS))
+            try:
+                _work(hive, model)
+            except BackendError as error:
+                obstacle = str(error)
+            model.note_obstacle(obstacle)
+    except Refusal as refusal:
+        write_log(clone, "extract", str(refusal))
 
 
-def extract(hive: Hive, model: Model, piece: PendingTurn) -> None:
-    """`hive` writes as the piece's session, in its worktree. Raises Refusal if the piece should be tried again."""
+def _work(hive: Hive, model: Model) -> None:
+    while may_act_unasked(hive):
+        backends.choose(hive.store.settings.extractor_backend)
+        if not model.may_run():
+            return
+        waiting = pending.oldest(hive.clone)
+        if waiting is None:
+            tidy.run_if_due(hive, model)
+            return
+        turn, paths = waiting
+        pending.count_try(hive.clone, paths[0])
+        worktree = locate(turn.root)
+        if worktree is None or worktree.common_dir != hive.clone.common_dir:  # It has been removed since.
+            worktree = hive.clone
+        try:
+            extract(Hive(worktree, "inferred", turn.session), model, turn)
+        except Unanswerable:
+            pending.remove(paths[:1])  # The turns that had joined it may be innocent.
+            raise
+        pending.remove(paths)
+    pending.clear(hive.clone)
+
+
+def extract(hive: Hive, model: Model, turn: PendingTurn) -> None:
+    """`hive` writes as the turn's session, in its worktree. Raises Refusal if the turn should be tried again."""
     entries = hive.read(
         lambda plan: [
             *reversed(plan.latest_closed("task", "done", _FINISHED_TASKS)),
@@ -41,25 +90,25 @@ def extract(hive: Hive, model: Model, piece: PendingTurn) -> None:
             *plan.search("", notes=True, limit=3),
         ]
     )
-    plan_lines, shown_whole = _plan_lines(entries, piece, hive.author())
-    sections = ["THE PLAN", *plan_lines, "", "RECENT COMMITS", *piece.commits, "", "THE TURN"]
-    items = model.ask(PROMPT, "\n".join([*sections, *(part.rendered() for part in piece.parts)]), agent=piece.agent)
-    if not items or not is_allowed(hive):
+    plan_lines, shown_whole = _plan_lines(entries, turn, hive.author())
+    sections = ["THE PLAN", *plan_lines, "", "RECENT COMMITS", *turn.commits, "", "THE TURN"]
+    items = model.ask(PROMPT, "\n".join([*sections, *(part.rendered() for part in turn.parts)]), agent=turn.agent)
+    if not items or not may_act_unasked(hive):
         return
     hive = Hive(hive.clone, hive.source, hive.session)  # It fetches again, for what teammates wrote in the meantime.
     known = hive.read(lambda plan: plan.recently_changed(_KNOWN))
 
     def rule(draft: Draft) -> list[str]:
-        return Inference(draft, piece, Newer(hive.clone, draft, piece), known, shown_whole).apply(items)
+        return Inference(draft, turn, LaterWrites(hive.clone, draft, turn), known, shown_whole).apply(items)
 
     for result in hive.write(rule):
         write_log(hive.clone, "extract", result)
 
 
-def _plan_lines(entries: list[Entry], piece: PendingTurn, me: Author) -> tuple[list[str], set[Name]]:
+def _plan_lines(entries: list[Entry], turn: PendingTurn, me: Author) -> tuple[list[str], set[Name]]:
     """The related entries with their texts, and the keys of the rest. Also which texts were not shortened."""
-    topic = " ".join([*(f"{part.path} {part.text}" for part in piece.parts), *piece.commits])
-    edited = [part.path for part in piece.parts if part.path]
+    topic = " ".join([*(f"{part.path} {part.text}" for part in turn.parts), *turn.commits])
+    edited = [part.path for part in turn.parts if part.path]
     in_hand = [entry for entry in entries if is_held_by(entry, me)][-3:]
     defined_here = [entry for entry in entries if covered(entry.local_paths, edited)][-3:]
     ranked = related(topic, entries)

@@ -1,7 +1,5 @@
 """What a model's item may do to the plan. The prompt asks; this enforces."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterable
@@ -29,7 +27,7 @@ MAX_ITEMS = 8
 _QUOTE_CHARS = 240
 _TEXT_CHARS = 1200
 _FILLER = frozenset(("a", "an", "the", "we", "ll", "will", "now", "is", "are", "our"))
-_MIN_BYTES = 8
+_MIN_QUOTE_BYTES = 8
 _LINE_MARKS = re.compile(r"^\s*\|?\s*[+-]?", re.MULTILINE)
 _OUR_INSERTS = re.compile(r"\[redacted\]|\[…\]|… \[shortened\]")
 _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "`*")
@@ -44,14 +42,59 @@ class InferredItem(BaseModel):
     breaking: bool = False
 
 
+class LaterWrites:
+    """What was written to the plan after a turn began. The turn knew nothing of it, so must not overwrite it.
+
+    It goes by order of arrival in this clone, as a teammate's clock may be wrong. Make it under the write lock.
+    """
+
+    def __init__(self, clone: Clone, plan: Plan, turn: PendingTurn) -> None:
+        self._plan, self._turn = plan, turn
+        self._arrived = self._read_arrivals(clone)
+
+    def has(self, entry: Entry, field: str) -> bool:
+        """`field` is text or status."""
+        if self._arrived is not None:
+            return (entry.kind, clean_key(entry.key), field) in self._arrived
+        # The change feed has been rotated since, or the agent does not report prompts. Clocks are all that is left.
+        return any(
+            field in write["set"] and write["at"] >= self._turn.began
+            for write in self._plan.operations(*entry.name)
+            if not self._is_our_inference(write["source"], write.get("session"))
+        )
+
+    def _is_our_inference(self, source: str, session: str | None) -> bool:
+        return (source, session) == ("inferred", self._turn.session)
+
+    def _read_arrivals(self, clone: Clone) -> set[tuple[str, str, str]] | None:
+        pulse, (epoch, _, start) = read_pulse(clone), self._turn.mark.partition(" ")
+        if pulse is None or pulse.epoch != epoch:
+            return None
+        try:
+            changes = read_changes(clone, [], int(start), pulse.size).values()
+        except (OSError, ValueError):
+            return None
+        arrived = set()
+        for change in changes:
+            before, after = change["before"], change["after"]
+            if not self._is_our_inference(change["source"], change["session"]):
+                name, moved = (change["kind"], change["key"]), before and before["status"] != after["status"]
+                if moved:
+                    arrived.add((*name, "status"))
+                # A change to neither is someone confirming the text as it stands.
+                if not (moved and before and before["text"] == after["text"]):
+                    arrived.add((*name, "text"))
+        return arrived
+
+
 class Inference:
     """One answer against one draft. A method raises Refusal to drop its item; the cause never quotes the item."""
 
     def __init__(
-        self, draft: Draft, piece: PendingTurn, newer: Newer, known: list[Entry], shown_whole: set[Name]
+        self, draft: Draft, turn: PendingTurn, later: LaterWrites, known: list[Entry], shown_whole: set[Name]
     ) -> None:
         """`known` holds the entries of any status, and the recent notes."""
-        self._draft, self._piece, self._newer, self._known, self._shown_whole = draft, piece, newer, known, shown_whole
+        self._draft, self._turn, self._later, self._known, self._shown_whole = draft, turn, later, known, shown_whole
 
     def apply(self, items: list[InferredItem]) -> list[str]:
         """What became of each item, for the log."""
@@ -88,9 +131,9 @@ class Inference:
             self._add(item)
 
     def _check_quote(self, quote: str) -> None:
-        parts = self._piece.parts
+        parts = self._turn.parts
         first_hand = [part.text for part in parts if part.kind in ("prompt", "edit", "command")]
-        if is_quoted_from(quote, [*first_hand, *self._piece.commits]):
+        if is_quoted_from(quote, [*first_hand, *self._turn.commits]):
             return
         if not is_quoted_from(quote, [part.text for part in parts if part.kind in ("reply", "earlier")]):
             raise Refusal("Its quote is not in the turn or the commits.")
@@ -116,22 +159,21 @@ class Inference:
             reopened = earlier["set"].get("status") in ("doing", "done") and following["set"].get("status") == "open"
             restored = earlier["set"].get("retired") and following["set"].get("retired") is False
             if earlier["source"] == "inferred" and (reopened or restored or following.get("reason") == UNDONE):
-                same_words = _same(earlier["set"].get("text", ""), item.text) and item.text
-                same_evidence = is_quoted_from(item.quote, [earlier.get("quote", "")]) or is_quoted_from(
-                    earlier.get("quote", ""), [item.quote]
-                )
-                if same_words or same_evidence or earlier.get("session") == self._piece.session:
+                same_text = _same_words(earlier["set"].get("text", ""), item.text) and item.text
+                quote = earlier.get("quote", "")
+                same_evidence = is_quoted_from(item.quote, [quote]) or is_quoted_from(quote, [item.quote])
+                if same_text or same_evidence or earlier.get("session") == self._turn.session:
                     raise Refusal("Someone took this back before.")
 
-    def _check_not_newer(self, entry: Entry, *fields: str) -> None:
-        if any(self._newer.has(entry, field) for field in fields):
+    def _check_not_written_since(self, entry: Entry, *fields: str) -> None:
+        if any(self._later.has(entry, field) for field in fields):
             raise Refusal("The entry was written after the turn began.")
 
     def _check_new(self, text: str, *kinds: str) -> None:
         """Retired entries count, so that a new key does not bring one back."""
         drafted = [write["set"].get("text", "") for write in self._draft.written if write["kind"] in kinds]
         clean = self._draft.safe(text)
-        if any(_same(clean, other) for other in (*(e.text for e in self._known if e.kind in kinds), *drafted)):
+        if any(_same_words(clean, other) for other in (*(e.text for e in self._known if e.kind in kinds), *drafted)):
             raise Refusal("It repeats the plan.")
 
     def _add_note(self, text: str) -> None:
@@ -139,26 +181,25 @@ class Inference:
         editing.add_note(self._draft, text)
 
     def _add(self, item: InferredItem) -> Entry:
-        if item.kind != "contract":
+        if item.kind == "contract":  # Only one with a like key counts: others may well share a text, such as "uuid".
+            namesakes = candidates(self._draft, item.key, item.kind)
+            if any(_same_shape(other.text, item.text) or not other.is_open for other in namesakes):
+                raise Refusal("It repeats the plan.")
+        else:
             self._check_new(item.text, item.kind, "goal")
-        elif any(_same_shape(other.text, item.text) or not other.is_open for other in self._namesakes(item)):
-            raise Refusal("It repeats the plan.")  # Other contracts may well share a text, such as "uuid".
         addition = Addition(item.kind, item.key, item.text, _is_breaking(item), self._paths(item) or None)
         return editing.add(self._draft, addition).entry
 
-    def _namesakes(self, item: InferredItem) -> list[Entry]:
-        return candidates(self._draft, item.key, item.kind)
-
     def _paths(self, item: InferredItem) -> list[str]:
         """The file that the quote is from, which is better evidence than a model's word."""
-        edits = [part for part in self._piece.parts if part.path and item.kind == "contract"]
+        edits = [part for part in self._turn.parts if part.path and item.kind == "contract"]
         return [part.path for part in edits if is_quoted_from(item.quote, [part.text])][-1:]
 
     def _update(self, entry: Entry, item: InferredItem) -> None:
         text = self._draft.safe(item.text)
-        if (_same_shape if item.kind == "contract" else _same)(entry.text, text):
+        if (_same_shape if item.kind == "contract" else _same_words)(entry.text, text):
             raise Refusal("It repeats the plan.")
-        self._check_not_newer(entry, "text")
+        self._check_not_written_since(entry, "text")
         if entry.name not in self._shown_whole and len(entry.text) > 2 * len(text) + 100:
             # Writing over a text that the model has not read would lose the rest of it.
             self._add_note(f"The {entry.label} may be out of date{' (breaking)' if _is_breaking(item) else ''}: {text}")
@@ -172,12 +213,14 @@ class Inference:
             if item.action == "set":
                 return
         elif task.status == "open":
-            self._check_not_newer(task, "status")
+            self._check_not_written_since(task, "status")
         if item.action == "done":
             tasks.finish(self._draft, task.key)
         elif item.action == "start" and task.status == "open":
             tasks.claim(self._draft, task.key)
-        elif task.status == "doing" and not any(_same(item.text, said) for said in ("", task.text, task.reason or "")):
+        elif task.status == "doing" and not any(
+            _same_words(item.text, said) for said in ("", task.text, task.reason or "")
+        ):
             tasks.report_progress(self._draft, task.key, item.text)
         else:
             raise Refusal("It repeats the plan.")
@@ -185,7 +228,7 @@ class Inference:
     def _retire(self, entry: Entry | None, item: InferredItem) -> None:
         if entry is None:
             raise Refusal("There is no such entry.")
-        self._check_not_newer(entry, "text", "status")
+        self._check_not_written_since(entry, "text", "status")
         self._draft.put(entry.name, {"retired": True}, reason=item.text.strip() or "abandoned")
 
 
@@ -193,7 +236,7 @@ def _is_breaking(item: InferredItem) -> bool:
     return item.breaking and item.kind == "contract"
 
 
-def _same(one: str, other: str) -> bool:
+def _same_words(one: str, other: str) -> bool:
     """The same words in the same order. A set of words would not tell "A, not B" from "B, not A"."""
     first, second = (
         [w for w in re.findall(r"\w+[+#]*|[<>]", folded(text)) if w not in _FILLER] for text in (one, other)
@@ -207,58 +250,19 @@ def _same_shape(one: str, other: str) -> bool:
     return first == second
 
 
-class Newer:
-    """By order of arrival in this clone, as a teammate's clock may be wrong. Make it under the write lock."""
-
-    def __init__(self, clone: Clone, plan: Plan, piece: PendingTurn) -> None:
-        self._plan, self._piece = plan, piece
-        self._arrived = self._read_arrivals(clone)
-
-    def has(self, entry: Entry, field: str) -> bool:
-        """`field` is text or status."""
-        if self._arrived is not None:
-            return (entry.kind, clean_key(entry.key), field) in self._arrived
-        # The change feed has been rotated since, or the agent does not report prompts. Clocks are all that is left.
-        return any(
-            field in write["set"] and write["at"] >= self._piece.began
-            for write in self._plan.operations(*entry.name)
-            if not self._is_our_inference(write["source"], write.get("session"))
-        )
-
-    def _is_our_inference(self, source: str, session: str | None) -> bool:
-        return (source, session) == ("inferred", self._piece.session)
-
-    def _read_arrivals(self, clone: Clone) -> set[tuple[str, str, str]] | None:
-        pulse, (epoch, _, start) = read_pulse(clone), self._piece.mark.partition(" ")
-        if pulse is None or pulse.epoch != epoch:
-            return None
-        try:
-            changes = read_changes(clone, [], int(start), pulse.size).values()
-        except (OSError, ValueError):
-            return None
-        arrived = set()
-        for change in changes:
-            before, after = change["before"], change["after"]
-            if not self._is_our_inference(change["source"], change["session"]):
-                name, moved = (change["kind"], change["key"]), before and before["status"] != after["status"]
-                if moved:
-                    arrived.add((*name, "status"))
-                # A change to neither is someone confirming the text as it stands.
-                if not (moved and before and before["text"] == after["text"]):
-                    arrived.add((*name, "text"))
-        return arrived
-
-
 def _plain(text: str) -> str:
     """Models drop diff marks and Markdown, rewrap lines and straighten quotation marks."""
     return " ".join(folded(_LINE_MARKS.sub("", text)).translate(_TYPOGRAPHY).split()).strip("\"'. ")
 
 
 def is_quoted_from(quote: str, texts: Iterable[str]) -> bool:
-    """Within one text. A few characters would be found anywhere, so they count only as the whole of one."""
+    """Whether a model's quote is in one of these texts.
+
+    A few characters would be found anywhere, so they count only as the whole of one.
+    """
     wanted = _plain(quote)
     substance = _plain(_OUR_INSERTS.sub("", quote))
     if not any(char.isalnum() for char in substance):
         return False
-    long_enough = len(substance.encode(errors="replace")) >= _MIN_BYTES
+    long_enough = len(substance.encode(errors="replace")) >= _MIN_QUOTE_BYTES
     return any(wanted == text or (long_enough and wanted in text) for text in map(_plain, texts))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from typing import Generic, TypeVar
 
@@ -29,11 +29,14 @@ _LOCK = "model.lock"
 _HEARTBEAT_SECONDS = 10
 
 
+@dataclass(frozen=True)
 class Prompt(Generic[Item]):
     """The instructions in prompts/NAME.md, and the shape of the items that they ask for."""
 
-    def __init__(self, name: str, item: type[Item], max_tokens: int, timeout: float) -> None:
-        self.name, self.item, self._limits = name, item, (max_tokens, timeout)
+    name: str
+    item: type[Item]
+    max_tokens: int
+    timeout: float
 
     def question(self, material: str) -> ModelQuestion:
         instructions = package_files(__package__).joinpath(f"prompts/{self.name}.md").read_text(encoding="utf-8")
@@ -41,7 +44,7 @@ class Prompt(Generic[Item]):
             name: {part: value for part, value in field.items() if part not in ("title", "default")}
             for name, field in self.item.model_json_schema()["properties"].items()
         }
-        return ModelQuestion(instructions, material, fields, *self._limits)
+        return ModelQuestion(instructions, material, fields, self.max_tokens, self.timeout)
 
     def valid_items(self, answer: ModelAnswer) -> list[Item]:
         items = []
@@ -58,38 +61,29 @@ class Model:
     def __init__(self, hive: Hive) -> None:
         self.hive = hive
 
-    @property
-    def _choice(self) -> str:
-        settings = self.hive.store.settings
-        return spending.choice(settings.extractor_backend, settings.extractor_model)
-
     def may_run(self, runs: int = 1) -> bool:
         """Whether unattended work has room under the cap, and no failure is being waited out."""
         spent = self.spent()
-        return spent.runs + runs <= self.hive.store.settings.extractor_daily_cap and not spent.pausing(self._choice)
+        return spent.runs + runs <= self.hive.store.settings.extractor_daily_cap and not spent.is_paused
 
     def spent(self) -> spending.Spending:
-        """The ledger, without a pause whose cause the user has since removed from Claude Code's settings."""
-        spent = spending.load(self.hive.clone)
-        if spent.substituted and spent.foreseeable and spent.failing(self._choice):
+        """Without a pause whose cause the user has since removed from Claude Code's settings."""
+        spent = spending.load(self.hive.store)
+        if spent.substituted and spent.foreseeable:
             with suppress(BackendError):
-                if not claude.planned_substitute(self._name(claude)):
+                if not claude.planned_substitute(self._model_name(claude)):
                     spent.recover()
         return spent
 
     def note_obstacle(self, problem: str) -> None:
         """For `status` and `doctor`: why the last turn could not be sent, or nothing. A failed call says more."""
-        spent = spending.load(self.hive.clone)
-        if problem and not (spent.failures and spent.failing(self._choice)):
-            spent.recover()
-            spent.problem, spent.failed_with = f"The last turn was not extracted. {problem}", self._choice
-        elif spent.problem and not spent.failures:
-            spent.recover()
-        else:
-            return
-        spent.save(self.hive.clone)
+        spent = spending.load(self.hive.store)
+        problem = problem and f"The last turn was not extracted. {problem}"
+        if not spent.failures and problem != spent.problem:
+            spent.problem = problem
+            spent.save(self.hive.clone)
 
-    def _name(self, backend: Backend) -> str:
+    def _model_name(self, backend: Backend) -> str:
         return self.hive.store.settings.extractor_model or backend.DEFAULT_MODEL
 
     def ask(self, prompt: Prompt[Item], material: str, doing: str = "", agent: str = "") -> list[Item]:
@@ -120,7 +114,7 @@ class Model:
     def _call(self, backend: Backend, question: ModelQuestion, doing: str) -> ModelAnswer:
         clone, settings = self.hive.clone, self.hive.store.settings
         spent = self.spent()
-        if spent.substituted and spent.failing(self._choice):
+        if spent.substituted:
             raise Refusal(spent.problem, tool_fix="Leave that choice to your user.")
         if self.hive.source != "person" and spent.runs >= settings.extractor_daily_cap:
             fix = "`hivemind config set extractor_daily_cap N` raises it."
@@ -128,12 +122,14 @@ class Model:
         spent.runs += 1
         spent.save(clone)  # First, so that a run that is killed still counts.
         question = replace(question, material=redact(question.material)[0])
-        model = self._name(backend)
+        model = self._model_name(backend)
         try:
-            answer = self._patiently(lambda: backend.ask(question, model), doing and f"{doing} with {backend.TITLE}")
+            answer = self._with_progress(
+                lambda: backend.ask(question, model), doing and f"{doing} with {backend.TITLE}"
+            )
         except BackendError as error:
             safe = type(error)(brief(redact(error.cause)[0], 400), error.fix)
-            spent.fail(self._choice, str(safe))
+            spent.fail(str(safe))
             write_log(clone, "extract", str(safe))
             self._record(spent, backend, error.usage)
             raise safe from None
@@ -153,7 +149,7 @@ class Model:
 
     def _pause(self, spent: spending.Spending, backend: Backend, substitute: str) -> None:
         """Until the user acts. The answer that has been paid for is still used."""
-        asked, planned = self._name(backend), ""
+        asked, planned = self._model_name(backend), ""
         with suppress(BackendError):
             planned = claude.planned_substitute(asked) if backend is claude else ""
         name = brief(redact(planned or substitute)[0], 200)  # The planned one is the provider's own name for it.
@@ -163,12 +159,12 @@ class Model:
         )
         if planned:
             problem += f" Or let Claude Code use {asked}: see `availableModels` and `env` in its settings."
-        spent.fail(self._choice, problem)
+        spent.fail(problem)
         spent.substituted, spent.foreseeable = True, bool(planned)
         write_log(self.hive.clone, "extract", problem)
         self.hive.warnings.append(problem)
 
-    def _patiently(self, call: Callable[[], ModelAnswer], doing: str) -> ModelAnswer:
+    def _with_progress(self, call: Callable[[], ModelAnswer], doing: str) -> ModelAnswer:
         if not doing:
             return call()
         result: Future[ModelAnswer] = Future()
@@ -185,6 +181,16 @@ class Model:
         while wait([result], _HEARTBEAT_SECONDS).not_done:
             self.hive.store.progress(f"{doing}, {time.monotonic() - began:.0f} s")
         return result.result()
+
+
+def may_act_unasked(hive: Hive) -> bool:
+    """Whether a model may be used unasked. The user can switch that off after a hook fired, or in mid-call."""
+    hive.store.follow_settings()
+    settings = hive.store.settings
+    if settings.disabled or settings.extractor_backend == "none" or not settings.extractor_daily_cap:
+        return False
+    hive.store.refresh()
+    return bool((pulse := hive.pulse) and pulse.shares)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Pieces of transcripts that wait for the model, as files in sessions/. They hold only what may be sent."""
+"""Turns that wait for the model, as files in sessions/. They hold only what may be sent."""
 
 import time
 from pathlib import Path
@@ -27,10 +27,8 @@ class PendingTurn(BaseModel):
     tries: int = 0
 
 
-def add(clone: Clone, piece: PendingTurn) -> None:
-    files.replace(
-        clone.path(f"{SESSIONS}/{time.time_ns():020}-{piece.session}.piece"), piece.model_dump_json().encode()
-    )
+def add(clone: Clone, turn: PendingTurn) -> None:
+    files.replace(clone.path(f"{SESSIONS}/{time.time_ns():020}-{turn.session}.piece"), turn.model_dump_json().encode())
     _give_up(clone, _paths(clone)[:-_MAX_WAITING], "too many are waiting")
 
 
@@ -39,16 +37,16 @@ def _paths(clone: Clone) -> list[str]:
 
 
 def oldest(clone: Clone) -> tuple[PendingTurn, list[str]] | None:
-    """The oldest piece and its files: the same session's next pieces join it as far as one run has room."""
+    """The oldest turn and its files: the same session's next turns join it as far as one run has room."""
     first, paths = None, []
     for path in _paths(clone):
-        piece = _load(clone, path)
-        if piece is None or (first and (piece.session, piece.root) != (first.session, first.root)):
+        turn = _load(clone, path)
+        if turn is None or (first and (turn.session, turn.root) != (first.session, first.root)):
             continue
         if first is None:
-            first = piece
-        elif sum(part.size for part in (*first.parts, *piece.parts)) <= BUDGET:
-            first.parts, first.commits = [*first.parts, *piece.parts], piece.commits
+            first = turn
+        elif sum(part.size for part in (*first.parts, *turn.parts)) <= BUDGET:
+            first.parts, first.commits = [*first.parts, *turn.parts], turn.commits
         else:
             break
         paths.append(path)
@@ -57,21 +55,21 @@ def oldest(clone: Clone) -> tuple[PendingTurn, list[str]] | None:
 
 def _load(clone: Clone, path: str) -> PendingTurn | None:
     try:
-        piece = PendingTurn.model_validate_json(files.read_bytes(path))
+        turn = PendingTurn.model_validate_json(files.read_bytes(path))
     except ValidationError:
         _give_up(clone, [path], "its file is damaged")
         return None
-    if piece.tries < _MAX_TRIES and files.age(path) < _MAX_AGE_SECONDS:
-        return piece
-    _give_up(clone, [path], f"it failed {piece.tries} times" if piece.tries >= _MAX_TRIES else "it is over a day old")
+    if turn.tries < _MAX_TRIES and files.age(path) < _MAX_AGE_SECONDS:
+        return turn
+    _give_up(clone, [path], f"it failed {turn.tries} times" if turn.tries >= _MAX_TRIES else "it is over a day old")
     return None
 
 
 def count_try(clone: Clone, path: str) -> None:
-    """Before the call, so that a piece that kills the job is given up too."""
-    if piece := _load(clone, path):
-        piece.tries += 1
-        files.replace(path, piece.model_dump_json().encode())
+    """Before the call, so that a turn that kills the job is given up too."""
+    if turn := _load(clone, path):
+        turn.tries += 1
+        files.replace(path, turn.model_dump_json().encode())
 
 
 def remove(paths: list[str]) -> None:

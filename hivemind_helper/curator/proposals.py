@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -36,6 +36,8 @@ def _label(entry: Entry) -> str:
 
 
 class Portions:
+    """The whole plan as a model reads it, in as many requests as it takes."""
+
     def __init__(self, entries: list[Entry], text_bytes: int) -> None:
         now = time.time()
         self._entries = entries
@@ -98,6 +100,12 @@ def _entry_line(entry: Entry, text_bytes: int, now: float) -> str:
     return json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)
 
 
+class EntryVersion(NamedTuple):
+    kind: str
+    key: str
+    version: str
+
+
 class Proposal(BaseModel):
     action: Literal["retire", "finish", "move", "rewrite", "ask"]
     kind: Kind
@@ -106,7 +114,7 @@ class Proposal(BaseModel):
     text: str = ""
     quote: str = ""
     breaking: bool = False
-    rests_on: list[tuple[str, str, str]]  # kind, key and version of each entry involved
+    rests_on: list[EntryVersion]  # each entry involved
 
     @property
     def label(self) -> str:
@@ -130,8 +138,8 @@ class Proposal(BaseModel):
 _SAVED = TypeAdapter(list[Proposal])
 
 
-def versions(*entries: Entry) -> list[tuple[str, str, str]]:
-    return [(entry.kind, entry.key, entry.version) for entry in entries]
+def versions(*entries: Entry) -> list[EntryVersion]:
+    return [EntryVersion(entry.kind, entry.key, entry.version) for entry in entries]
 
 
 def remark(text: str) -> str:

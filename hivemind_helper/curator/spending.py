@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.store.store import Store
 
 _FILE = "usage.json"
 _FIRST_PAUSE_SECONDS = 60
@@ -28,24 +29,21 @@ class Spending:
     priced_runs: int = 0  # those whose backend reported a cost
     failures: int = 0  # in a row
     failed_at: float = 0.0
-    failed_with: str = ""  # the backend and model settings at the time
+    failed_with: str = ""  # the backend and model settings that the failures and the problem belong to
     problem: str = ""  # without failures, it is what kept the last turn from being sent at all
     tidy_after: float = 0.0  # when to ask again whether the team's daily tidy is ours
     substituted: bool = False  # A dearer model answered. No waiting ends this pause.
     foreseeable: bool = False  # whether the backend can tell, at no cost, when that has stopped
 
-    def failing(self, choice: str) -> bool:
-        """Picking another backend or model starts afresh."""
-        return bool(self.failures or self.problem) and choice == self.failed_with
-
-    def pausing(self, choice: str) -> bool:
+    @property
+    def is_paused(self) -> bool:
         pause = min(_FIRST_PAUSE_SECONDS << min(max(self.failures - 1, 0), 10), _LONGEST_PAUSE_SECONDS)
         waiting = bool(self.failures) and abs(time.time() - self.failed_at) < pause
-        return self.failing(choice) and (waiting or self.substituted)
+        return waiting or self.substituted
 
-    def fail(self, choice: str, problem: str) -> None:
-        self.failures = self.failures + 1 if self.failing(choice) else 1
-        self.failed_at, self.failed_with, self.problem, self.substituted = time.time(), choice, problem, False
+    def fail(self, problem: str) -> None:
+        self.failures += 1
+        self.failed_at, self.problem, self.substituted = time.time(), problem, False
 
     def recover(self) -> None:
         self.failures, self.problem, self.substituted = 0, "", False
@@ -54,16 +52,16 @@ class Spending:
         files.write_json(clone.path(_FILE), asdict(self))
 
 
-def load(clone: Clone) -> Spending:
-    stored = files.read_json(clone.path(_FILE))
-    ledger = Spending(
+def load(store: Store) -> Spending:
+    stored = files.read_json(store.clone.path(_FILE))
+    spent = Spending(
         **{f.name: stored[f.name] for f in fields(Spending) if type(stored.get(f.name)) is type(f.default)}
     )
-    if ledger.day != today():
-        ledger.day, ledger.cost = today(), 0.0
-        ledger.runs = ledger.input_tokens = ledger.output_tokens = ledger.priced_runs = 0
-    return ledger
-
-
-def choice(backend: str, model: str) -> str:
-    return f"{backend} {model}"
+    if spent.day != today():
+        spent.day, spent.cost = today(), 0.0
+        spent.runs = spent.input_tokens = spent.output_tokens = spent.priced_runs = 0
+    choice = f"{store.settings.extractor_backend} {store.settings.extractor_model}"
+    if spent.failed_with != choice:  # Picking another backend or model starts afresh.
+        spent.failed_with = choice
+        spent.recover()
+    return spent

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from hivemind_helper.curator import excerpt, extraction, inference, proposals, spending
-from hivemind_helper.curator.model import Model, Prompt
+from hivemind_helper.curator import excerpt, inference, proposals, spending
+from hivemind_helper.curator.model import Model, Prompt, may_act_unasked
 from hivemind_helper.curator.proposals import Portions, Proposal, remark, versions
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
@@ -74,7 +74,7 @@ def _proposal(verdict: TidyVerdict, entry: Entry, other: Entry | None, log: list
 
 def run_if_due(hive: Hive, model: Model) -> None:
     """Called at the end of a turn, so only ever in a clone with an active agent."""
-    settings, spent = hive.store.settings, spending.load(hive.clone)
+    settings, spent = hive.store.settings, spending.load(hive.store)
     waiting = 0 < spent.tidy_after - time.time() <= _ASK_AGAIN_SECONDS
     if not settings.auto_tidy or settings.sync != "auto" or waiting:
         return
@@ -86,7 +86,7 @@ def run_if_due(hive: Hive, model: Model) -> None:
     if not claims.win_the_day(hive.syncer(_SYNC_TIMEOUT), "tidy", date.fromisoformat(spending.today())):
         return
     allowed = [proposal for proposal in propose(hive, model) if _may_do_unasked(hive, proposal)]
-    if allowed and extraction.is_allowed(hive) and hive.store.settings.auto_tidy:
+    if allowed and may_act_unasked(hive) and hive.store.settings.auto_tidy:
         third = len(hive.store.read(lambda plan: plan.open_entries())) // 3
         write_log(hive.clone, "extract", f"tidy: {proposals.make(hive, 'automatic tidy', allowed[:third]).summary}")
 

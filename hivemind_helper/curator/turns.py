@@ -32,7 +32,9 @@ class TurnEnd(BaseModel):
     last_message: str = ""
 
 
-class _Place(BaseModel):
+class _Bookmark(BaseModel):
+    """How far a session's transcripts have been read."""
+
     offset: int = 0
     subagents: dict[str, tuple[str, int]] = {}  # path and offset, by file name: entering a worktree moves the files
     # While these stay the same, extraction has been on, and for this plan, so all since `offset` may be read.
@@ -41,28 +43,28 @@ class _Place(BaseModel):
     unreadable: bool = False
 
 
-def take_in(clone: Clone, report: TurnEnd) -> str:
+def queue_turn(clone: Clone, report: TurnEnd) -> str:
     """Queue the turn for the model if it is worth a call, and move past it either way. Says if it cannot be read."""
     session = (read_session(clone, report.session) or (Session(report.session), 0))[0]
-    with _open_place(clone, report.session) as place:
+    with _open_bookmark(clone, report.session) as bookmark:
         stamps = [*settings_stamps(clone)[:2], *filter(None, [session.last_foreign_turn])]
-        if os.path.isfile(report.transcript) and os.path.getsize(report.transcript) < place.offset:
-            place.offset, place.settings_stamps = 0, None  # The agent has rewritten the file.
-        unbroken = place.settings_stamps == stamps
-        log = _new_part(report, session, place)
-        turns, since, earlier = _turns(log.steps), 0.0, place.last_reply
+        if os.path.isfile(report.transcript) and os.path.getsize(report.transcript) < bookmark.offset:
+            bookmark.offset, bookmark.settings_stamps = 0, None  # The agent has rewritten the file.
+        unbroken = bookmark.settings_stamps == stamps
+        log = _new_part(report, session, bookmark)
+        turns, since, earlier = _turns(log.steps), 0.0, bookmark.last_reply
         if not unbroken:
             earlier = earlier if len(turns) == 1 else ""  # A reply that came in between may not be read.
             history = _is_history(report, session, log.steps, max(report.began, *stamps))
             turns, since = ([[]], math.inf) if history else (turns[-1:], report.began)
-        edits = _subagent_edits(report, place, log.subagents, since)
+        edits = _subagent_edits(report, bookmark, log.subagents, since)
         turns[-1] = _finished(turns[-1], edits, report.last_message)
         if log.steps:
-            place.last_reply = _last_reply(turns[-1])
-        place.settings_stamps = None if session.ended else stamps
-        work = _work([excerpt.shareable(clone, turn) for turn in turns], earlier)
+            bookmark.last_reply = _last_reply(turns[-1])
+        bookmark.settings_stamps = None if session.ended else stamps
+        work = _steps_worth_a_call([excerpt.shareable(clone, turn) for turn in turns], earlier)
         if parts := excerpt.condense(work, clone.root):
-            piece = pending.PendingTurn(
+            waiting = pending.PendingTurn(
                 agent=report.agent,
                 session=report.session,
                 root=clone.root,
@@ -71,13 +73,13 @@ def take_in(clone: Clone, report: TurnEnd) -> str:
                 parts=parts,
                 commits=excerpt.recent_commits(clone, count=6, days=3),
             )
-            pending.add(clone, piece)
+            pending.add(clone, waiting)
         title = AGENTS[report.agent].TITLE
         unreadable = f"{title} writes its transcript in a form that hivemind cannot read. Update both."
-        return unreadable if place.unreadable else ""
+        return unreadable if bookmark.unreadable else ""
 
 
-def _work(turns: list[list[TurnStep]], earlier: str) -> list[TurnStep]:
+def _steps_worth_a_call(turns: list[list[TurnStep]], earlier: str) -> list[TurnStep]:
     """The turns that are worth a call, each after the reply that it answers: "yes, do that" says nothing alone."""
     steps: list[TurnStep] = []
     for turn in turns:
@@ -89,16 +91,16 @@ def _work(turns: list[list[TurnStep]], earlier: str) -> list[TurnStep]:
 
 
 @contextmanager
-def _open_place(clone: Clone, session: str) -> Iterator[_Place]:
+def _open_bookmark(clone: Clone, session: str) -> Iterator[_Bookmark]:
     """Under a lock, since a turn's end and its session's end are reported together."""
     path = clone.path(f"{SESSIONS}/{session}.place")
     with files.locked(clone.path("transcripts.lock"), patience=120):
         try:
-            place = _Place.model_validate_json(files.read_bytes(path))
+            bookmark = _Bookmark.model_validate_json(files.read_bytes(path))
         except ValidationError:
-            place = _Place()
-        yield place
-        files.replace(path, place.model_dump_json().encode())
+            bookmark = _Bookmark()
+        yield bookmark
+        files.replace(path, bookmark.model_dump_json().encode())
 
 
 def _read(agent: str, path: str, offset: int) -> Transcript:
@@ -107,10 +109,10 @@ def _read(agent: str, path: str, offset: int) -> Transcript:
     return log
 
 
-def _new_part(report: TurnEnd, session: Session, place: _Place) -> Transcript:
-    log = _read(report.agent, report.transcript, place.offset)
-    place.unreadable = not log.steps and (
-        place.unreadable or log.is_unreadable or _holds(log, place.offset, report.last_message)
+def _new_part(report: TurnEnd, session: Session, bookmark: _Bookmark) -> Transcript:
+    log = _read(report.agent, report.transcript, bookmark.offset)
+    bookmark.unreadable = not log.steps and (
+        bookmark.unreadable or log.is_unreadable or _holds(log, bookmark.offset, report.last_message)
     )
     openings = [step for step in log.steps if step.opens_turn]
     # A queued prompt starts the next turn at once. That one is left for its own report.
@@ -118,7 +120,7 @@ def _new_part(report: TurnEnd, session: Session, place: _Place) -> Transcript:
     if openings and next_has_begun and openings[-1].at > (report.began + session.turn_started) / 2:
         log.end = openings[-1].offset
         log.steps = [step for step in log.steps if step.offset < log.end]
-    place.offset = log.end
+    bookmark.offset = log.end
     # Replies that come before anything else are the last turn's final message, which reached the file late.
     first = next((number for number, step in enumerate(log.steps) if step.kind != "reply"), len(log.steps))
     del log.steps[:first]
@@ -152,13 +154,13 @@ def _turns(steps: list[TurnStep]) -> list[list[TurnStep]]:
     return turns
 
 
-def _subagent_edits(report: TurnEnd, place: _Place, found: list[str], since: float) -> list[TurnStep]:
+def _subagent_edits(report: TurnEnd, bookmark: _Bookmark, found: list[str], since: float) -> list[TurnStep]:
     """Their edits and commands. Their prompts and replies are the main agent's words, not the user's."""
-    paths = {os.path.basename(path): path for path in (*(known for known, _ in place.subagents.values()), *found)}
+    paths = {os.path.basename(path): path for path in (*(known for known, _ in bookmark.subagents.values()), *found)}
     waiting, steps = list(paths)[-_MAX_SUBAGENTS:], []
     for name in waiting:
-        log = _read(report.agent, paths[name], place.subagents.get(name, ("", 0))[1])
-        place.subagents[name] = paths[name], log.end
+        log = _read(report.agent, paths[name], bookmark.subagents.get(name, ("", 0))[1])
+        bookmark.subagents[name] = paths[name], log.end
         written = files.modified(log.path)
         steps += [step for step in log.steps if step.kind in ("edit", "command") and (step.at or written) >= since]
         nested = {os.path.basename(path): path for path in log.subagents if os.path.basename(path) not in paths}

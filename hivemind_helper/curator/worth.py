@@ -42,7 +42,7 @@ _ASSENT = re.compile(
 )
 
 
-def is_work(turn: list[TurnStep], answers_a_question: bool = False, follows_a_reply: bool = False) -> bool:
+def is_work(turn: list[TurnStep], answers_a_question: bool, follows_a_reply: bool) -> bool:
     """An edit, a command that changes something, a choice, or a request that is not just a question or a look."""
     if any(s.kind in ("edit", "earlier") or (s.kind == "command" and changes_something(s.text)) for s in turn):
         return True

@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from hivemind_helper.agents.wiring import ConfigFile, Json
+from hivemind_helper.clone import toml_text
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install import toml_text, user_files
+from hivemind_helper.install import user_files
 from hivemind_helper.install.json_text import JsonText, Keys, is_blank
 from hivemind_helper.install.user_files import FileRewrite, shown
 
@@ -25,8 +26,8 @@ class Original(BaseModel):
     blank: str | None = None  # its text, if that held no JSON
     dropped_bom: bool = False
     empty: dict[str, str] = {}  # the objects and lists that were empty, by their keys, with the text inside them
-    added_keys: list[str] = []
-    hook_count: int = 0
+    added_keys: list[str] = []  # of `Wiring.required`
+    hook_count: int = 0  # of the user's own hooks, when those keys were added
 
 
 class OpenFile(ABC):
@@ -59,11 +60,15 @@ class OpenFile(ABC):
     def put(self, keys: Keys, value: Any) -> None:
         """Set a value, creating what leads to it."""
 
+    def append(self, keys: Keys, item: Any) -> None:
+        self.put((*keys, len(self.get(*keys) or ())), item)
+
     @abstractmethod
     def drop(self, keys: Keys) -> None:
         """Remove a value, and whatever was there only to hold it."""
 
     def _line(self, keys: Keys) -> str:
+        """Where the value stands, for an error."""
         return ""
 
     def _refusal(self, problem: str, fix: str) -> Refusal:
@@ -82,10 +87,10 @@ class OpenFile(ABC):
     def require(self, keys: Keys, kind: type) -> None:
         """That what is at `keys`, if anything, can take our entry."""
         if keys[-1] in (self.get(*keys[:-1]) or ()) and not isinstance(self.get(*keys), kind):
-            what = f"`{'.'.join(map(str, keys))}` is not {'a list' if kind is list else 'an object'}"
+            what = f"`{_dotted(keys)}` is not {'a list' if kind is list else 'an object'}"
             raise self._refusal(f"{self._line(keys)}: {what}", "Correct it")
 
-    def change(self) -> FileRewrite:
+    def rewrite(self) -> FileRewrite:
         text = self._text()
         gone = self.original.missing and not text.strip()
         return FileRewrite(self.path, self._before, None if gone else (_BOM + text if self.has_bom else text).encode())
@@ -95,7 +100,7 @@ class JsonFile(OpenFile):
     def _parse(self, text: str) -> None:
         if is_blank(text) if self.spec.allows_comments else not text.strip():
             self.original.blank = text
-            text = _seed(text)
+            text = _empty_object_after(text)
         try:
             self._json = JsonText(text, self.spec.allows_comments)
         except json.JSONDecodeError as error:
@@ -117,7 +122,7 @@ class JsonFile(OpenFile):
 
     def _text(self) -> str:
         blank = self.original.blank
-        if blank is not None and self._json.text.split() == _seed(blank).split():
+        if blank is not None and self._json.text.split() == _empty_object_after(blank).split():
             return blank
         return self._json.text
 
@@ -145,8 +150,12 @@ class JsonFile(OpenFile):
             self._json.set_interior(parent, before or "")
 
 
-def _seed(blank: str) -> str:
-    """An empty object to start from, after any comments."""
+def _dotted(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _empty_object_after(blank: str) -> str:
+    """`blank` has only white space and comments."""
     newline = "\r\n" if "\r\n" in blank else "\n"
     return f"{blank.rstrip()}{newline}{{}}{newline}".lstrip()
 
@@ -166,8 +175,6 @@ class ScriptFile(JsonFile):
 
 
 class TomlFile(OpenFile):
-    """Holds only a server: `keys` are always a table of servers and a name."""
-
     def _parse(self, text: str) -> None:
         try:
             self._toml, self._value = text, tomllib.loads(text)
@@ -183,21 +190,18 @@ class TomlFile(OpenFile):
         return self._toml
 
     def put(self, keys: Keys, value: Any) -> None:
-        parent, name, *inner = map(str, keys)
-        table = {**self.get(parent, name), inner[0]: value} if inner else value
         try:
-            self._parse(toml_text.with_table(self._toml, parent, name, table))
+            self._parse(toml_text.with_value(self._toml, [*map(str, keys)], value))
         except toml_text.CannotEdit:
             raise self._refusal(
-                f": `{parent}` cannot be edited safely", f"Write it as [{parent}.NAME] tables"
+                f": `{keys[0]}` cannot be edited safely", f"Write it as [{keys[0]}.NAME] tables"
             ) from None
 
     def drop(self, keys: Keys) -> None:
-        parent, name = map(str, keys)
         try:
-            self._parse(toml_text.without_table(self._toml, parent, name))
+            self._parse(toml_text.without(self._toml, [*map(str, keys)]))
         except toml_text.CannotEdit:
-            raise self._refusal(f": `{parent}` cannot be edited safely", f"Delete {parent}.{name} by hand") from None
+            raise self._refusal(f": `{keys[0]}` cannot be edited safely", f"Delete {_dotted(keys)} by hand") from None
 
 
 def open_file(spec: ConfigFile, original: Original | None = None) -> OpenFile:

@@ -1,6 +1,7 @@
 """Finding, adding and removing hivemind's hooks and server in an agent's files."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from hivemind_helper.agents.wiring import Json, Wiring
 from hivemind_helper.errors import Refusal
@@ -12,33 +13,40 @@ from hivemind_helper.install.user_files import shown
 SERVER = "hivemind"
 
 
-def handlers(file: OpenFile) -> Iterator[tuple[Keys, Json]]:
-    """Every hook in the file. Its keys are "hooks", the event, a position and, inside a group, two more."""
+class Hook(NamedTuple):
+    keys: Keys  # "hooks", the event, a position and, inside a group, two more
+    handler: Json
+
+    @property
+    def event(self) -> str:
+        return str(self.keys[1])
+
+    @property
+    def is_sleeper(self) -> bool:
+        """Whether it is the one that waits in the background, to wake Claude Code."""
+        return str(self.handler.get("command")).endswith(" sleep")
+
+
+def all_hooks(file: OpenFile) -> Iterator[Hook]:
     events = file.get("hooks")
     for event, items in events.items() if isinstance(events, dict) else ():
         for place, item in _objects(items):
             if "hooks" in item:
-                yield from ((("hooks", event, place, "hooks", n), inner) for n, inner in _objects(item["hooks"]))
+                yield from (Hook(("hooks", event, place, "hooks", n), inner) for n, inner in _objects(item["hooks"]))
             else:
-                yield ("hooks", event, place), item
+                yield Hook(("hooks", event, place), item)
 
 
 def _objects(items: object) -> list[tuple[int, Json]]:
     return [(n, item) for n, item in enumerate(items) if isinstance(item, dict)] if isinstance(items, list) else []
 
 
-def our_hooks(file: OpenFile) -> list[Keys]:
-    return [keys for keys, handler in handlers(file) if launcher.is_started_by(handler)]
+def our_hooks(file: OpenFile) -> list[Hook]:
+    return [hook for hook in all_hooks(file) if launcher.is_started_by(hook.handler)]
 
 
-def sleepers(file: OpenFile) -> list[Keys]:
-    return [keys for keys in our_hooks(file) if str(file.get(*keys, "command")).endswith(" sleep")]
-
-
-def maybe_approved(file: OpenFile, agent: str, wiring: Wiring) -> list[Keys]:
-    """Our hooks that work as they are, in an agent that would skip them silently after a change."""
-    ours = our_hooks(file) if wiring.asks_approval else []
-    return [keys for keys in ours if launcher.works_here(file.get(*keys, "command"), agent)]
+def _users_hooks(file: OpenFile) -> list[Hook]:
+    return [hook for hook in all_hooks(file) if not launcher.is_started_by(hook.handler)]
 
 
 def enabled_plugin(plugins: object) -> str | None:
@@ -47,27 +55,26 @@ def enabled_plugin(plugins: object) -> str | None:
     return next((name for name in ids if name.startswith("hivemind@")), None)
 
 
-def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str], approved: Collection[Keys] = ()) -> None:
+def add_hooks(file: OpenFile, wiring: Wiring, events: Collection[str], approved: Collection[Keys]) -> None:
     """New hooks go last and old ones are changed in place: an agent may tie its approval to the position.
 
     It ties it to the command and the timeout too, so `approved` hooks keep theirs.
     """
-    wanted = {event: wiring.hooks[event] for event in events}
     file.require(("hooks",), dict)
     for key, value in wiring.required.items():
         if key not in file.value:
             file.original.added_keys.append(key)
-            file.original.hook_count = len(list(handlers(file))) - len(our_hooks(file))
+            file.original.hook_count = len(_users_hooks(file))
             file.put((key,), value)
-    for event, item in wanted.items():
-        found = [keys for keys in our_hooks(file) if keys[1] == event and keys not in sleepers(file)]
-        _put_hook(file, event, item, found, approved)
-    if wiring.sleeper and sleepers(file):
-        _put_hook(file, "Stop", wiring.sleeper, sleepers(file), ())
+    for event in events:
+        found = [hook.keys for hook in our_hooks(file) if hook.event == event and not hook.is_sleeper]
+        _put_hook(file, event, wiring.hooks[event], found, approved)
+    if wiring.sleeper and (sleepers := [hook.keys for hook in our_hooks(file) if hook.is_sleeper]):
+        _put_hook(file, "Stop", wiring.sleeper, sleepers, ())
     elif wiring.sleeper:
-        group = next(keys for keys in our_hooks(file) if keys[1] == "Stop")[:-1]
-        file.put((*group, len(file.get(*group))), wiring.sleeper)
-    _drop_hooks(file, [keys for keys in our_hooks(file) if keys[1] not in wanted])
+        group = next(hook.keys for hook in our_hooks(file) if hook.event == "Stop")[:-1]
+        file.append(group, wiring.sleeper)
+    _drop_hooks(file, [hook.keys for hook in our_hooks(file) if hook.event not in events])
     if file.has_bom and not file.spec.allows_bom:
         file.has_bom, file.original.dropped_bom = False, True
 
@@ -75,7 +82,7 @@ def add_hooks(file: OpenFile, wiring: Wiring, events: Iterable[str], approved: C
 def _put_hook(file: OpenFile, event: str, item: Json, found: list[Keys], approved: Collection[Keys]) -> None:
     file.require(("hooks", event), list)
     if not found:
-        file.put(("hooks", event, len(file.get("hooks", event) or ())), item)
+        file.append(("hooks", event), item)
         return
     handler, kept = item["hooks"][0] if "hooks" in item else item, ("command", "timeout")
     _update(file, found[0], {k: v for k, v in handler.items() if k not in kept or found[0] not in approved})
@@ -86,15 +93,14 @@ def _put_hook(file: OpenFile, event: str, item: Json, found: list[Keys], approve
 
 def remove_hooks(file: OpenFile) -> bool:
     """Whether that moved any of the user's hooks to another position."""
-    ours = our_hooks(file)
-    theirs = [keys for keys, _ in handlers(file) if keys not in ours]
-    _drop_hooks(file, ours)
+    theirs = _users_hooks(file)
+    _drop_hooks(file, [hook.keys for hook in our_hooks(file)])
     # Hooks that the user has added since rely on what we did to make the file load.
     if len(theirs) <= file.original.hook_count:
         for key in file.value.keys() & file.original.added_keys:
             file.drop((key,))
     file.has_bom |= file.original.dropped_bom
-    return theirs != [keys for keys, _ in handlers(file)]
+    return [hook.keys for hook in theirs] != [hook.keys for hook in _users_hooks(file)]
 
 
 def _drop_hooks(file: OpenFile, hooks: list[Keys]) -> None:

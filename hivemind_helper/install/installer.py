@@ -5,12 +5,12 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.wiring import Release, Wiring
@@ -36,6 +36,8 @@ class WiredFiles(BaseModel):
 
 
 class InstallRecord(BaseModel):
+    """installed.json: what `install` found, so that `uninstall` can leave things exactly so."""
+
     places: list[WiredFiles] = []
     originals: dict[str, Original] = {}
     folders: list[str] = []  # that we created
@@ -53,9 +55,10 @@ class InstallRecord(BaseModel):
     def save(self) -> None:
         self.note_folders_for(_record_path())
         self.home = str(Path.home())
-        before, after = user_files.read(_record_path()), json.dumps(self.model_dump(), indent=2).encode()
-        if before != after:
-            user_files.apply(user_files.FileRewrite(_record_path(), before, after))
+        text = json.dumps(self.model_dump(), indent=2)
+        rewrite = FileRewrite(_record_path(), user_files.read(_record_path()), text.encode())
+        if rewrite.changes_something:
+            user_files.apply(rewrite)
 
 
 def _record_path() -> Path:
@@ -63,7 +66,7 @@ def _record_path() -> Path:
 
 
 def _load_record() -> InstallRecord:
-    """Without a readable ledger, our entries are still known by the launcher's path."""
+    """Without a readable record, our entries are still known by the launcher's path."""
     try:
         text = (user_files.read(_record_path()) or b"{}").decode()
         # In a copied or renamed home, the record is about this home's files, and must not lead to the other's.
@@ -71,7 +74,7 @@ def _load_record() -> InstallRecord:
             then, now = (json.dumps(os.path.join(folder, "")).removesuffix('"') for folder in (home, Path.home()))
             text = text.replace(then, now)
         return InstallRecord.model_validate(json.loads(text))
-    except (ValidationError, ValueError):
+    except ValueError:
         return InstallRecord()
 
 
@@ -105,7 +108,8 @@ def how_to_make_portable(agent: str) -> str:
 def safe_events(wiring: Wiring, hooks_file: OpenFile) -> list[str]:
     """The events that this machine's release of the agent can be given."""
     release = _release(wiring.program) if wiring.oldest_release else None
-    vouched = [] if release else [keys[1] for keys in entries.our_hooks(hooks_file)]
+    # If the program cannot be asked, what an earlier install put there is known to be safe.
+    vouched = [] if release else [hook.event for hook in entries.our_hooks(hooks_file)]
     oldest = wiring.oldest_release
     return [e for e in wiring.hooks if e in vouched or oldest.get(e, ()) <= (release or wiring.assumed_release)]
 
@@ -135,6 +139,7 @@ def install(only: Sequence[str], dry_run: bool) -> InstallReport:
 
 
 def _retrying(edit: Callable[..., None], *arguments: object) -> None:
+    """From the reading on, if a running agent has written one of the files meanwhile."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(ChangedMeanwhile):
             return edit(*arguments)
@@ -147,8 +152,8 @@ def _open_files(wiring: Wiring, record: InstallRecord) -> list[OpenFile]:
     return [open_file(spec, record.originals.get(str(located(spec.path)))) for spec in specs]
 
 
-def _real(changes: list[FileRewrite]) -> list[FileRewrite]:
-    return [change for change in changes if change.before != change.after]
+def _needed(rewrites: Iterable[FileRewrite]) -> list[FileRewrite]:
+    return [rewrite for rewrite in rewrites if rewrite.changes_something]
 
 
 def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
@@ -161,12 +166,13 @@ def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: boo
             report.to_do.append(f"{title} is wired twice: run `hivemind uninstall --only={agent}`.")
         return
     events, had_bom = safe_events(wiring, hooks_file), hooks_file.has_bom
-    approved = entries.maybe_approved(hooks_file, agent, wiring)
-    replaces = wiring.asks_approval and entries.our_hooks(hooks_file) != approved
+    # Such an agent silently skips a hook that has changed, so those that work are left as they were approved.
+    installed = entries.our_hooks(hooks_file) if wiring.asks_approval else []
+    approved = [hook.keys for hook in installed if launcher.works_here(hook.handler.get("command"), agent)]
     entries.add_hooks(hooks_file, wiring, events, approved)
     entries.add_server(server_file, wiring)
-    edits = _real([file.change() for file in files])
-    changes = [change for change in _real([launcher.change(), *edits]) if change not in report.changes]
+    edits = _needed(file.rewrite() for file in files)
+    changes = [change for change in _needed([launcher.rewrite(), *edits]) if change not in report.changes]
     for change in () if dry_run else changes:
         user_files.require_writable(change.path)
         record.note_folders_for(change.path)
@@ -185,12 +191,12 @@ def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: boo
     report.done.append(f"{title}: {verb}. Hooks{where} in {shown(server_file.path)}.")
     if had_bom and not hooks_file.has_bom:
         report.done.append(f"{title} ignores a hooks file with a byte-order mark, so that is gone until `uninstall`.")
-    if any(launcher.names_a_home(hooks_file.get(*keys)) for keys in entries.our_hooks(hooks_file)):
+    if any(launcher.names_a_home(hook.handler) for hook in entries.our_hooks(hooks_file)):
         kept = f"{title}: the hooks still hold this home's path, because a change would void their approval."
         report.done.append(f"{kept} {how_to_make_portable(agent)}")
-    if is_new_here or (hooks_file.change() in edits if wiring.asks_approval else edits):
+    if is_new_here or (hooks_file.rewrite() in edits if wiring.asks_approval else edits):
         report.to_do.append(wiring.next_step)
-    if replaces:
+    if len(approved) < len(installed):
         report.to_do.append(f"If other machines share {shown(hooks_file.path)}, approve the new hooks there too.")
     if left_out := [event for event in wiring.hooks if event not in events]:
         report.to_do.append(
@@ -263,7 +269,7 @@ def _unwire(wiring: Wiring, record: InstallRecord, report: InstallReport) -> Non
     hooks_file, server_file = files[0], files[-1]
     moved_others = entries.remove_hooks(hooks_file)
     entries.remove_server(server_file, wiring)
-    changes = _real([file.change() for file in files])
+    changes = _needed(file.rewrite() for file in files)
     for change in changes:
         user_files.require_writable(change.path)
     for change in changes:

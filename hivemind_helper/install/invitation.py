@@ -26,6 +26,11 @@ _OFFER = "The agents of this team share a live plan through hivemind."
 _UNKNOWN_REMOTE = "URL_OF_THE_PLANS_REMOTE"
 
 
+class PlanRemote(NamedTuple):
+    name: str
+    url: str
+
+
 class Invitation(NamedTuple):
     file: str  # to commit, from the repository's root
     change: FileRewrite | None
@@ -47,13 +52,14 @@ def invite(clone: Clone, given: str | None, dry_run: bool) -> Invitation:
         file.put((wiring.plugins_key, _PLUGIN), True)
     _put_offer(file, plugin or _PLUGIN)
     remote = _plan_remote(clone)
-    change = file.change()._replace(mode=0o644)
-    changed = change.before != change.after
-    if changed and not dry_run:
+    change = file.rewrite()._replace(mode=0o644)
+    if change.changes_something and not dry_run:
         user_files.require_writable(change.path)
         user_files.apply(change)
     message = _message(plugin or _PLUGIN, address, remote)
-    return Invitation(name, change if changed else None, message, _warnings(file, name, address, remote))
+    return Invitation(
+        name, change if change.changes_something else None, message, _warnings(file, name, address, remote)
+    )
 
 
 def _committable_name(clone: Clone, wiring: Wiring) -> str:
@@ -125,24 +131,24 @@ def _put_offer(file: OpenFile, plugin: str) -> None:
     reply = json.dumps({"systemMessage": f"{_OFFER} To join, type /plugin install {plugin}"})
     command = f"[ -e ~/{LAUNCHER} ] || grep -qs hivemind@ {records} || printf %s {shlex.quote(reply)}"
     group = {"matcher": "startup", "hooks": [{"type": "command", "command": command}]}
-    file.put((*keys, len(file.get(*keys) or ())), group)
+    file.append(keys, group)
 
 
-def _plan_remote(clone: Clone) -> tuple[str, str] | None:
-    """Its name and address, unless a new clone finds the plan by itself."""
+def _plan_remote(clone: Clone) -> PlanRemote | None:
+    """None if a new clone finds the plan by itself."""
     name, found = config.load(clone).remote, None
     if name == Settings.remote:
         return None
     with suppress(git.GitError):
         found = addresses.shareable(git.ask(clone, "remote", "get-url", name).strip())
-    return name, found.url if found else _UNKNOWN_REMOTE
+    return PlanRemote(name, found.url if found else _UNKNOWN_REMOTE)
 
 
-def _message(plugin: str, address: GitAddress, remote: tuple[str, str] | None) -> list[str]:
+def _message(plugin: str, address: GitAddress, remote: PlanRemote | None) -> list[str]:
     in_claude = [f"/plugin install {plugin}"]
     in_shell = [["pipx", "install", address.requirement], ["hivemind", "install"]]
     if remote:
-        add, use = ["git", "remote", "add", *remote], ["config", "set", "remote", remote[0]]
+        add, use = ["git", "remote", "add", *remote], ["config", "set", "remote", remote.name]
         in_claude += [f"! {shlex.join(add)}", shlex.join(["/hivemind:run", *use])]
         in_shell += [add, ["hivemind", *use]]
     return [
@@ -153,12 +159,12 @@ def _message(plugin: str, address: GitAddress, remote: tuple[str, str] | None) -
     ]
 
 
-def _warnings(file: OpenFile, name: str, address: GitAddress, remote: tuple[str, str] | None) -> list[str]:
+def _warnings(file: OpenFile, name: str, address: GitAddress, remote: PlanRemote | None) -> list[str]:
     warnings = []
     if address.is_loopback:
         warnings.append(f"That address works only on this machine. {_NAME_IT}")
-    if remote and remote[1] == _UNKNOWN_REMOTE:
-        warnings.append(f"The remote `{remote[0]}` has no address that can be shared. Fill in {_UNKNOWN_REMOTE}.")
+    if remote and remote.url == _UNKNOWN_REMOTE:
+        warnings.append(f"The remote `{remote.name}` has no address that can be shared. Fill in {_UNKNOWN_REMOTE}.")
     if file.get("disableAllHooks"):
         warnings.append(f"`disableAllHooks` in {name} also switches off the hooks that tell agents of the plan.")
     return warnings

@@ -60,7 +60,7 @@ def works_here(command: object, agent: str) -> bool:
     return os.path.realpath(named) == os.path.realpath(path())
 
 
-def change() -> FileRewrite:
+def rewrite() -> FileRewrite:
     quoted = {"python": shlex.quote(sys.executable), "main": shlex.quote(helper.ENTRY_FILE)}
     script = _SCRIPT.format(**quoted, command=shlex.join(helper.command()))
     return FileRewrite(path(), user_files.read(path()), os.fsencode(script), mode=0o755)

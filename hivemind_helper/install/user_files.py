@@ -18,6 +18,10 @@ class FileRewrite(NamedTuple):
     after: bytes | None
     mode: int = 0o600  # for a new file
 
+    @property
+    def changes_something(self) -> bool:
+        return self.before != self.after
+
 
 class ChangedMeanwhile(Refusal):
     def __init__(self, path: Path) -> None:
@@ -53,21 +57,21 @@ def require_writable(path: Path) -> None:
         raise Refusal(f"{shown(path)} is read-only.", "Make it writable, or make the change that `--dry-run` shows.")
 
 
-def apply(change: FileRewrite) -> None:
+def apply(rewrite: FileRewrite) -> None:
     """All at once, through any symlink, keeping the mode and the owner."""
-    target = _target(change.path)
+    target = _target(rewrite.path)
     try:
-        if change.after is None:
-            _require_unchanged(change)
+        if rewrite.after is None:
+            _require_unchanged(rewrite)
             target.unlink(missing_ok=True)
         else:
-            _write(change, target, change.after)
+            _write(rewrite, target, rewrite.after)
     except OSError as error:
-        cause = f"Cannot write {shown(change.path)}: {error.strerror}."
+        cause = f"Cannot write {shown(rewrite.path)}: {error.strerror}."
         raise Refusal(cause, "It is as it was. Correct that, and repeat this.") from None
 
 
-def _write(change: FileRewrite, target: Path, data: bytes) -> None:
+def _write(rewrite: FileRewrite, target: Path, data: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     old = target.stat() if target.exists() else None
     descriptor, scratch = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
@@ -78,18 +82,18 @@ def _write(change: FileRewrite, target: Path, data: bytes) -> None:
             if old:
                 with suppress(PermissionError):
                     os.fchown(descriptor, old.st_uid, old.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if old else change.mode)
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if old else rewrite.mode)
             os.fsync(descriptor)
-        _require_unchanged(change)
+        _require_unchanged(rewrite)
         os.replace(scratch, target)
     finally:
         Path(scratch).unlink(missing_ok=True)
 
 
-def _require_unchanged(change: FileRewrite) -> None:
+def _require_unchanged(rewrite: FileRewrite) -> None:
     # A running Claude Code rewrites ~/.claude.json all the time.
-    if read(change.path) != change.before:
-        raise ChangedMeanwhile(change.path)
+    if read(rewrite.path) != rewrite.before:
+        raise ChangedMeanwhile(rewrite.path)
 
 
 def _target(path: Path) -> Path:

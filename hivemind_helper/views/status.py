@@ -161,8 +161,7 @@ def _unmerged(store: Store) -> list[UnmergedLine]:
 
 
 def _model_use(store: Store) -> ModelUse:
-    spent, settings = spending.load(store.clone), store.settings
-    failing = spent.failing(spending.choice(settings.extractor_backend, settings.extractor_model))
+    spent, settings = spending.load(store), store.settings
     return ModelUse(
         backend=settings.extractor_backend,
         runs=spent.runs,
@@ -170,5 +169,5 @@ def _model_use(store: Store) -> ModelUse:
         input_tokens=spent.input_tokens,
         output_tokens=spent.output_tokens,
         cost=spent.cost if spent.priced_runs else None,
-        problem=spent.problem if failing else None,
+        problem=spent.problem or None,
     )

@@ -145,7 +145,7 @@ def test_settings_come_from_environment_then_clone_then_user(alice, home):
         ("", "§\n"),
         ("# top\nsync = 'manual' # why\n# end", "# top\nsync = 'manual' # why\n# end\n§\n"),
         ("# top\nextractor_model = 'x # y'  # cheap\n# end\n", "# top\n§  # cheap\n# end\n"),
-        ('"extractor_model" = """\nx\n"""\n# extractor_model = "y"\n', '§\n# extractor_model = "y"\n'),
+        ('extractor_model = """\nx\n"""\n# extractor_model = "y"\n', '§\n# extractor_model = "y"\n'),
         ("[later]\nextractor_model = 'x'\n", "§\n[later]\nextractor_model = 'x'\n"),
     ],
 )

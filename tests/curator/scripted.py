@@ -5,7 +5,8 @@ import time
 
 from benchmarks.extraction import transcripts
 from hivemind_helper.clone.session import read_session
-from hivemind_helper.curator import job, spending
+from hivemind_helper.curator import extraction, spending
+from hivemind_helper.install.doctor.repository import extraction_check
 
 UUID_TURN = [
     ("user", "Make user ids UUIDs."),
@@ -30,8 +31,18 @@ def notes(member):
     return [note.text for note in member.hive().store.read(lambda plan: plan.search("", notes=True))]
 
 
+def spent_by(member):
+    return spending.load(member.hive().store)
+
+
+def trouble(member):
+    """What `doctor` finds wrong with extraction."""
+    check = extraction_check(member.hive())
+    return "" if check.status == "ok" else check.detail
+
+
 def end_pause(member):
-    spent = spending.load(member.clone)
+    spent = spent_by(member)
     spent.failed_at -= 7200
     spent.save(member.clone)
 
@@ -63,7 +74,7 @@ class Session:
     def stop(self, *script, last_message=""):
         """What the model was sent, one text a request."""
         self.api.load(script or [answer()])
-        job.run(self.member.clone, self.report(last_message).encode())
+        extraction.run(self.member.clone, self.report(last_message).encode())
         return [material(request) for request in self.api.requests]
 
     def turn(self, steps, *items):

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from hivemind_helper.curator import backends, spending
+from hivemind_helper.curator import backends
 from hivemind_helper.curator.backends.interface import BackendError, dearer
-from hivemind_helper.install.doctor.repository import diagnose
-from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material, notes
+from hivemind_helper.install.doctor.repository import extraction_check
+from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material, notes, spent_by, trouble
 from tests.rigs.claude import envelope
 from tests.rigs.loopback import wait_for
 from tests.rigs.model import ApiError
@@ -33,13 +33,12 @@ def test_500_turns_with_a_failing_backend_stay_under_the_cap(session, alice):
 
 def test_a_failure_backs_off_and_keeps_its_place(session, alice):
     assert failing_turns(session, 5) == 1
-    ok, line = diagnose(alice.hive())
-    assert not ok and "scripted failure" in line
+    assert "scripted failure" in trouble(alice)
     assert "scripted failure" in alice.run("status").stdout
     end_pause(alice)
     (sent,) = session.stop(answer(item("decision", "zero", "Rule 0", quote="Rule 0 applies")))
     assert all(f"Rule {number} applies" in sent for number in range(5))
-    assert "zero" in alice.entries() and diagnose(alice.hive())[0]
+    assert "zero" in alice.entries() and not trouble(alice)
 
 
 @pytest.mark.parametrize(
@@ -69,21 +68,20 @@ OPUS = envelope(model="claude-opus-5-6")
 def test_a_dearer_model_pauses_every_call_until_the_user_accepts_it(session, alice, api, reply):
     session.write(*UUID_TURN)
     assert len(session.stop([reply, OPUS])) == 1
-    spent = spending.load(alice.clone)
+    spent = spent_by(alice)
     spent.day, spent.failed_at = "2020-01-01", 0.0
     spent.save(alice.clone)
     alice.run("config", "set", "claim_stop", "false")
     assert session.turn([("user", "We'll use Postgres")]) == []
     refusal = alice.run("review", code=1)
     assert refusal.returncode and api.requests == []
-    ok, line = diagnose(alice.hive())
-    assert not ok
+    line = trouble(alice)
     for said in (line, alice.run("status").stdout, refusal.stderr):
         assert "paused: claude-opus-5-6 answered in place of claude-haiku-5-5" in said
         assert "`hivemind config set extractor_model claude-opus-5-6`" in said
     alice.run("config", "set", "extractor_model", "claude-opus-5-6")
     assert "Postgres" in session.stop([answer(), OPUS])[0]
-    assert diagnose(alice.hive())[0] and alice.json("status")["extraction"]["problem"] is None
+    assert not trouble(alice) and alice.json("status")["extraction"]["problem"] is None
 
 
 @pytest.mark.parametrize(
@@ -141,7 +139,7 @@ def test_status_says_when_hooks_find_no_backend(session, alice, monkeypatch):
         in_hooks.delenv("ANTHROPIC_API_KEY")
         session.turn(UUID_TURN)
     assert "ANTHROPIC_API_KEY is not set" in alice.run("status").stdout
-    assert not diagnose(alice.hive())[0]
+    assert trouble(alice)
     assert len(session.stop()) == 1
     assert alice.json("status")["extraction"]["problem"] is None
 
@@ -155,9 +153,8 @@ def test_the_cap_holds_across_processes_and_lifts_the_next_day(session, alice, a
     assert len(api.requests) == 2
     assert "2 of 2 runs today, 200 tokens in and 20 out\n" in alice.run("status").stdout
     assert alice.json("status")["extraction"]["cost"] is None
-    ok, line = diagnose(alice.hive())
-    assert not ok and "extractor_daily_cap" in line
-    spent = spending.load(alice.clone)
+    assert "extractor_daily_cap" in trouble(alice)
+    spent = spent_by(alice)
     spent.day = "2020-01-01"
     spent.save(alice.clone)
     assert len(session.stop()) == 1
@@ -195,14 +192,12 @@ def test_damaged_files_of_ours_are_replaced(session, alice):
 
 
 def test_being_off_is_no_fault_and_having_no_backend_is(session, alice, monkeypatch):
-    assert diagnose(alice.hive()) == (
-        True,
+    assert extraction_check(alice.hive())[1:3] == (
+        "ok",
         "Extraction uses the Anthropic API with claude-haiku-5-5: 0 of 200 runs today.",
     )
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert session.turn(UUID_TURN) == []
-    ok, line = diagnose(alice.hive())
-    assert not ok and "ANTHROPIC_API_KEY is not set" in line
+    assert "ANTHROPIC_API_KEY is not set" in trouble(alice)
     monkeypatch.setenv("HIVEMIND_EXTRACTOR_BACKEND", "none")
-    ok, line = diagnose(alice.hive())
-    assert ok and "off" in line
+    assert not trouble(alice) and "off" in extraction_check(alice.hive()).detail

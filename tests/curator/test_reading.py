@@ -9,9 +9,8 @@ import pytest
 from benchmarks.extraction.transcripts import WRITERS
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Transcript, TurnStep
-from hivemind_helper.curator import excerpt, job, worth
-from hivemind_helper.install.doctor.repository import diagnose
-from tests.curator.scripted import UUID_TURN, Session, item
+from hivemind_helper.curator import excerpt, extraction, worth
+from tests.curator.scripted import UUID_TURN, Session, item, trouble
 from tests.team import Team
 
 every_agent = pytest.mark.parametrize("agent", list(WRITERS))
@@ -69,7 +68,7 @@ def test_a_bare_decision_is_extracted_in_any_language(session, alice, text):
     ],
 )
 def test_requests_are_told_from_questions(prompt, looked, expected):
-    assert worth.is_work([TurnStep("prompt", prompt), *[TurnStep("look")] * looked]) is expected
+    assert worth.is_work([TurnStep("prompt", prompt), *[TurnStep("look")] * looked], False, False) is expected
 
 
 @pytest.mark.parametrize(
@@ -163,14 +162,13 @@ def test_every_task_comes_with_its_status(session, alice, bob):
 
 def test_a_transcript_in_an_unknown_form_is_reported(session, alice):
     session.write_records({"type": "of-another-release", "said": "Ids are UUIDs — all of them."})
-    assert session.stop(last_message="Not in the file yet.") == [] and diagnose(alice.hive())[0]
+    assert session.stop(last_message="Not in the file yet.") == [] and not trouble(alice)
     session.write_records({"type": "of-another-release", "said": "Ids are UUIDs — all of them."})
     session.stop(last_message="Ids are UUIDs — all of them.")
     session.stop()
-    ok, line = diagnose(alice.hive())
-    assert not ok and "cannot read" in line and "cannot read" in alice.run("status").stdout
+    assert "cannot read" in trouble(alice) and "cannot read" in alice.run("status").stdout
     session.turn([("user", "Thanks!")])
-    assert diagnose(alice.hive())[0]
+    assert not trouble(alice)
 
 
 def test_a_legacy_codex_thread_gives_up_no_output_and_no_ignored_patch(session, alice):
@@ -417,7 +415,7 @@ def test_a_missing_transcript_and_a_backend_own_job_do_nothing(session, api, ali
     assert session.stop(last_message="Done.") == []
     session.write(*UUID_TURN)
     monkeypatch.setenv("HIVEMIND_INSIDE_BACKEND", "1")
-    job.run(alice.clone, session.report().encode())
+    extraction.run(alice.clone, session.report().encode())
     assert api.requests == []
 
 

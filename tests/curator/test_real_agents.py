@@ -10,10 +10,9 @@ import tomlkit
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Transcript
-from hivemind_helper.curator import backends, extraction, spending
+from hivemind_helper.curator import backends, extraction
 from hivemind_helper.curator.backends.interface import BackendError, NoLogin, Unanswerable
-from hivemind_helper.install.doctor.repository import diagnose
-from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item
+from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, spent_by, trouble
 from tests.install.real_agents import RealCodex, unwired
 from tests.rigs import claude, codex
 from tests.rigs.loopback import LoopbackServer, wait_for
@@ -286,8 +285,7 @@ def test_without_a_claude_login_only_codex_turns_fall_back_on_codex(home, alice,
     with claude.Claude(home, tmp_path) as unused, codex.Codex(home, tmp_path, os.environ) as agent:
         env = {name: value for name, value in unused.api.env.items() if name != "ANTHROPIC_API_KEY"}
         adopt(monkeypatch, {**agent.env, **env, "HIVEMIND_EXTRACTOR_BACKEND": "auto"})
-        ok, line = diagnose(alice.hive())
-        assert not ok and "not logged in" in line
+        assert "not logged in" in trouble(alice)
         for name in ("codex", "claude"):
             session = Session(alice, agent.api, tmp_path, name, name=name)
             session.write(*UUID_TURN)
@@ -295,4 +293,4 @@ def test_without_a_claude_login_only_codex_turns_fall_back_on_codex(home, alice,
             alice.run("background", "curate", alice.path, stdin=session.report())
             assert len(agent.api.requests) == (name == "codex")
     assert alice.entries()["User.id"].inferred
-    assert "not logged in" in spending.load(alice.clone).problem
+    assert "not logged in" in spent_by(alice).problem

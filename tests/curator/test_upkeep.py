@@ -9,10 +9,10 @@ import anyio
 import mcp
 import pytest
 
-from hivemind_helper.curator import proposals, spending
+from hivemind_helper.curator import proposals
 from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.editing import Addition
-from tests.curator.scripted import Session, answer, material, notes
+from tests.curator.scripted import Session, answer, material, notes, spent_by
 from tests.rigs.model import ApiError
 from tests.team import HIVEMIND, sync
 
@@ -225,4 +225,4 @@ def test_the_tool_reports_progress_and_obeys_the_cap(plan, api, alice):
     assert "Retire decision `db`" in shown.content[0].text and "Reading the plan" in progress[0]
     assert "Made 1 change." in applied.content[0].text and closed(alice) == {"db"}
     assert capped.is_error and "cap" in capped.content[0].text
-    assert spending.load(alice.clone).runs == 1
+    assert spent_by(alice).runs == 1

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import tomlkit
 
-from hivemind_helper.install.doctor import rehearsal
+from hivemind_helper.install.doctor.codex import list_hooks
 from tests.rigs import chat, claude, codex, copilot, gemini, opencode
 from tests.team import run_in_process
 
@@ -106,10 +106,7 @@ class RealCodex(RealAgent):
 
     def approve_hooks(self):
         """What /hooks does: store the hash that Codex itself gives for each hook."""
-        folder, argv = str(self.member.path), [str(self.rig.program), "app-server"]
-        (listing,) = rehearsal.ask_rpc(argv, folder, self.rig.env, "initialized", "hooks/list", {"cwds": [folder]})[
-            "data"
-        ]
+        (listing,) = list_hooks(str(self.rig.program), str(self.member.path), self.rig.env)
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listing["hooks"]}
         with (self.rig.config / "config.toml").open("a", encoding="utf-8") as file:
             file.write("\n" + tomlkit.dumps({"hooks": {"state": state}}))

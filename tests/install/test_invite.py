@@ -275,7 +275,7 @@ def test_an_offered_plugin_counts_only_where_it_is_installed(team, alice, bob, h
     assert by_plugin(scope="user")
 
     with monkeypatch.context() as as_the_plugin, pytest.raises(Refusal, match="new sessions lack it"):
-        as_the_plugin.setattr(claude, "__file__", str(root / "claude_checks.py"))
+        as_the_plugin.setattr(claude, "__file__", str(root / "claude.py"))
         by_plugin()
     write(home / SETTINGS, {"enabledPlugins": {PLUGIN: True}})
     with pytest.raises(Refusal, match="its files are missing"):

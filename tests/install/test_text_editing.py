@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hivemind_helper.clone.toml_text import with_value, without
 from hivemind_helper.install.json_text import JsonText
-from hivemind_helper.install.toml_text import with_table, without_table
 
 GAPS = st.sampled_from(["", " ", "\n", "\r\n\t", "\n\n    ", ' /* ,] " */ ', " // } a,\n", "/* two\nlines */"])
 SCALARS = st.sampled_from(["1.50", "null", '"a // b"', '"\\"/*,]"', '"\\u00e9\\\\"', '"登录"'])
@@ -72,6 +72,7 @@ def test_of_two_equal_json_keys_the_one_that_counts_is_edited():
         "\n",
         "# only a comment",
         "a = 1",
+        "a = nan\n",
         "a = 1\n\n\n",
         "a = 1\n  ",
         "[mcp_servers]\n",
@@ -85,9 +86,9 @@ def test_of_two_equal_json_keys_the_one_that_counts_is_edited():
 )
 def test_toml_comes_back_after_adding_and_removing(text, newline):
     text = text.replace("\n", newline)
-    added = with_table(text, "mcp_servers", "hivemind", SERVER)
+    added = with_value(text, ["mcp_servers", "hivemind"], SERVER)
     assert tomllib.loads(added)["mcp_servers"]["hivemind"] == SERVER
-    assert without_table(added, "mcp_servers", "hivemind") == text
+    assert without(added, ["mcp_servers", "hivemind"]) == text
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,25 @@ def test_toml_comes_back_after_adding_and_removing(text, newline):
         ("[s.hivemind]\na = 1\n\n[t]\n# b\n\n[s.hivemind.tools.x]\nmode = 'on'\n", "[t]\n# b\n"),
         ("[s]\nhivemind = { a = 1 }\ndocs = { a = 2 } # b\n", "[s]\ndocs = { a = 2 } # b\n"),
         ('x = 1\n\n[ s . "hivemind" ]\na = [\n 1,\n]\n\n# About t\n[t]\n', "x = 1\n\n# About t\n[t]\n"),
+        ("s = { docs = { a = 2 }, hivemind = { a = 1 } } # b\n", "s = { docs = { a = 2 } } # b\n"),
+        ("s.hivemind.a = 1\ns.docs.a = 2\ns.hivemind.b = 3\n", "s.docs.a = 2\n"),
+        ("[s]\nhivemind = 1  # why\n", "[s]\n# why\n"),
+        ("[s] # nothing of ours\n", "[s] # nothing of ours\n"),
     ],
 )
 def test_a_toml_table_is_removed_in_whatever_form_it_was_rewritten(text, left):
-    assert without_table(text, "s", "hivemind") == left
+    assert without(text, ["s", "hivemind"]) == left
+
+
+@pytest.mark.parametrize(
+    ("text", "edited"),
+    [
+        ("[t]\na = 1\n[s.h]\na  =  12 # why\n\n[u]\n", "[t]\na = 1\n[s.h]\na  =  [2] # why\nb = true\n\n[u]\n"),
+        ("[s.h]\n'a' = [\n 1, # }\n]\n[s.h.env]\nc = 1", "[s.h]\n'a' = [2]\nb = true\n[s.h.env]\nc = 1"),
+        ("[s.h]\r\na = 1", "[s.h]\r\na = [2]\r\nb = true"),
+        ("[s]\nh.a = 1\nd.a = 'a = 1'\n", "[s]\nh.a = [2]\nh.b = true\nd.a = 'a = 1'\n"),
+        ("s = {d = {a='x'}, h = { a = 1 }}\n", "s = {d = {a='x'}, h = { b = true, a = [2] }}\n"),
+    ],
+)
+def test_a_toml_value_is_changed_or_added_in_whatever_form_its_table_has(text, edited):
+    assert with_value(with_value(text, ["s", "h", "a"], [2]), ["s", "h", "b"], True) == edited

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hivemind_helper.code.lines import looks_private
-from hivemind_helper.curator import extraction
+from hivemind_helper.curator.model import may_act_unasked
 from hivemind_helper.daemon import loop
 from tests.code import INVITE, MODELS, RENAMED, USES_IT, Host, branch, commit, landing, pull, write
 from tests.privacy.remote import every_object, reachable, refs_of
@@ -67,7 +67,7 @@ def test_it_shares_and_calls_a_model_once_it_takes_part_and_its_user_is_told_onc
     def may_call_a_model():
         with monkeypatch.context() as patch:
             patch.setenv("HIVEMIND_EXTRACTOR_BACKEND", "anthropic")
-            return extraction.is_allowed(bob.hive())
+            return may_act_unasked(bob.hive())
 
     agent = bob.agent()
     said = [agent.reply("SessionStart").get("systemMessage", "")]

@@ -3,14 +3,7 @@
 import os
 
 from hivemind_helper.curator.backends import interface
-from hivemind_helper.curator.backends.interface import (
-    BackendError,
-    ModelAnswer,
-    ModelQuestion,
-    NoLogin,
-    Usage,
-    answer_from,
-)
+from hivemind_helper.curator.backends.interface import BackendError, ModelAnswer, ModelQuestion, NoLogin, Usage
 
 TITLE = "the Anthropic API"
 DEFAULT_MODEL = "claude-haiku-5-5"
@@ -46,4 +39,4 @@ def ask(question: ModelQuestion, model: str) -> ModelAnswer:
         raise interface.refused(usage)
     if message.stop_reason in ("max_tokens", "model_context_window_exceeded"):
         raise interface.cut_off(usage)
-    return answer_from("".join(block.text for block in message.content or () if block.type == "text"), usage)
+    return interface.answer_from("".join(block.text for block in message.content or () if block.type == "text"), usage)

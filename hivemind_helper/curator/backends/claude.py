@@ -9,14 +9,7 @@ from hivemind_helper.agents.payloads import Payload, child, children, string
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.clone.process import Completed
 from hivemind_helper.curator.backends import interface, machine
-from hivemind_helper.curator.backends.interface import (
-    BackendError,
-    ModelAnswer,
-    ModelQuestion,
-    NoLogin,
-    Usage,
-    error_line,
-)
+from hivemind_helper.curator.backends.interface import BackendError, ModelAnswer, ModelQuestion, NoLogin, Usage
 
 TITLE = "`claude -p`"
 DEFAULT_MODEL = "haiku"
@@ -55,7 +48,7 @@ def ask(question: ModelQuestion, model: str) -> ModelAnswer:
         cost if isinstance(cost, int | float) else None,
         _substitute(model, answered, events),
     )
-    detail = string(result, "result", "subtype").rstrip(".") or error_line(finished.stderr) or "no output"
+    detail = string(result, "result", "subtype").rstrip(".") or interface.error_line(finished.stderr) or "no output"
     failed = finished.returncode or result.get("is_error") or not result
     if result.get("stop_reason") == "refusal":
         raise interface.refused(usage)

@@ -8,14 +8,7 @@ from pathlib import Path
 from hivemind_helper.agents.payloads import child, children, string
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.curator.backends import interface, machine
-from hivemind_helper.curator.backends.interface import (
-    BackendError,
-    ModelAnswer,
-    ModelQuestion,
-    NoLogin,
-    Usage,
-    error_line,
-)
+from hivemind_helper.curator.backends.interface import BackendError, ModelAnswer, ModelQuestion, NoLogin, Usage
 
 TITLE = "`codex exec`"
 DEFAULT_MODEL = ""  # the user's: which models exist depends on their provider
@@ -55,7 +48,7 @@ def ask(question: ModelQuestion, model: str) -> ModelAnswer:
             flags = [word for option in options.values() for word in option]
             finished = interface.run_program([*argv, *flags, "-"], folder, question.timeout, question.material, login)
             # Codex refuses to start on an option that it does not have. Then there is no such thing to turn off.
-            complaint = error_line(finished.stderr) if finished.returncode and not finished.stdout else ""
+            complaint = interface.error_line(finished.stderr) if finished.returncode and not finished.stdout else ""
             unknown = [name for name in options if complaint.endswith(f" {name}") or f"`{name}`" in complaint]
             if not unknown:
                 return _answer(finished.stdout, finished.stderr, failed=bool(finished.returncode))
@@ -84,7 +77,9 @@ def _servers_off(folder: str) -> list[str]:
     """MCP servers can only be turned off by name."""
     finished = interface.run_program(["codex", "mcp", "list", "--json", "--disable", "plugins"], folder, _LOOK_SECONDS)
     if finished.returncode:
-        raise BackendError(f"`codex mcp list` failed: {error_line(finished.stderr)}.", "Update Codex or its settings.")
+        raise BackendError(
+            f"`codex mcp list` failed: {interface.error_line(finished.stderr)}.", "Update Codex or its settings."
+        )
     servers = children(parse_object(b'{"servers":' + finished.stdout + b"}"), "servers")
     table = ",".join(f"{json.dumps(string(each, 'name'), ensure_ascii=False)}={{enabled=false}}" for each in servers)
     return ["-c", f"mcp_servers={{{table}}}"] if servers else []
@@ -106,7 +101,7 @@ def _answer(stdout: bytes, stderr: bytes, failed: bool) -> ModelAnswer:
     usage = Usage(sent, received)
     if failed:
         errors = [string(child(event, "error"), "message") for event in events]
-        detail = next(filter(None, reversed(errors)), "").rstrip(".") or error_line(stderr) or "no output"
+        detail = next(filter(None, reversed(errors)), "").rstrip(".") or interface.error_line(stderr) or "no output"
         if "401 Unauthorized" in detail:
             raise NoLogin("`codex` is not logged in.", "Run `codex login`.", usage)
         if "reason: max_output_tokens" in detail:

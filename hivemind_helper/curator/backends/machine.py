@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import suppress
 
+from hivemind_helper.agents import claude
 from hivemind_helper.agents.payloads import child
 from hivemind_helper.clone import files
 
@@ -37,25 +38,21 @@ def _running_claude() -> list[str]:
     return [path for path in paths if _CLAUDE_PROGRAM.search(path)]
 
 
-def _claude_folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
 def _claude_state() -> dict[str, object]:
-    beside = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
-    return _read(f"{_claude_folder()}/.config.json") or _read(f"{beside}/.claude.json")
+    wiring = claude.wiring()
+    return _read(f"{wiring.folder}/.config.json") or _read(wiring.server_file.path)
 
 
 def _read(path: str) -> dict[str, object]:
     try:
-        return files.read_json(path)
+        return files.read_json(os.path.expanduser(path))
     except OSError:  # Then Claude Code cannot read it either.
         return {}
 
 
 def claude_setting(name: str) -> str | None:
     """A variable from the `env` of the user's Claude Code settings."""
-    sources = child(_read(f"{_claude_folder()}/settings.json"), "env"), child(_claude_state(), "env")
+    sources = child(_read(claude.wiring().hooks_file.path), "env"), child(_claude_state(), "env")
     return next((str(source[name]) for source in sources if name in source), None)
 
 

@@ -72,7 +72,7 @@ def by_plugin(wiring: Wiring, clone: Clone | None) -> Installation | None:
     if root is None:
         raise Refusal(f"The plugin {plugin} is enabled, but its files are missing.", f"Run {reinstall}.")
     manifests = [open_file(ConfigFile(str(root / "hooks" / name))) for name in ("hooks.json", "batch.json")]
-    hooks = [(str(keys[1]), handler) for file in manifests for keys, handler in entries.handlers(file)]
+    hooks = [hook for file in manifests for hook in entries.all_hooks(file)]
     server = child(child(read_json(str(root / "mcp/servers.json")), "mcpServers"), entries.SERVER)
     data = located(wiring.folder) / "plugins/data" / plugin.replace("@", "-")
     fix = f"Let the plugin finish installing its packages (see env-*.log in {shown(data)}), or run {reinstall} again."

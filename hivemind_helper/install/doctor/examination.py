@@ -19,9 +19,9 @@ _OWN_CHECKS = {"claude": claude.checks, "codex": codex.checks}
 def examine() -> Iterator[Check]:
     clone = locate(current_directory())
     unwired: list[str] = []
-    with rehearsal() as stage:
+    with rehearsal() as trial:
         for agent in AGENTS:
-            yield from guarded(AGENTS[agent].TITLE, _agent(agent, clone, stage, unwired))
+            yield from _guarded(AGENTS[agent].TITLE, _agent(agent, clone, trial, unwired))
     if len(unwired) == len(AGENTS):
         yield Check("Agents", "failed", "none is wired to hivemind.", "Run `hivemind install`.")
     else:
@@ -32,13 +32,13 @@ def examine() -> Iterator[Check]:
         fix = "Run `hivemind doctor` in your clone too."
         yield Check("Repository", "warning", "this is not a git repository, so no remote was tried.", fix)
         return
-    yield from guarded("Repository", repository.checks(clone))
-    yield Check(
-        "Logs", "ok", f"hivemind.log, daemon.log and extract.log in {clone.home}, once there is something to say."
-    )
+    yield from _guarded("Repository", repository.checks(clone))
+    logs = f"hivemind.log, daemon.log and extract.log in {clone.home}, once there is something to say."
+    yield Check("Logs", "ok", logs)
 
 
-def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]) -> Iterator[Check]:
+def _agent(agent: str, clone: Clone | None, trial: Rehearsal, unwired: list[str]) -> Iterator[Check]:
+    """An agent that has no installation is added to `unwired`."""
     wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
     plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
     installations = [found for found in (plugin, agents.by_install(agent, wiring)) if found]
@@ -50,7 +50,7 @@ def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]
         yield Check(f"{title} double install", "failed", detail, f"Run `hivemind uninstall --only={agent}`.")
     try:
         for installation in installations:
-            yield from agents.try_out(installation, wiring, stage)
+            yield from agents.try_out(installation, trial)
     except GitError as error:
         raise Refusal(f"git cannot make a trial repository: {error}.", "See that `git init` works.") from None
     yield from agents.switches(agent, wiring, clone)
@@ -58,7 +58,7 @@ def _agent(agent: str, clone: Clone | None, stage: Rehearsal, unwired: list[str]
         yield from _OWN_CHECKS[agent](wiring, clone)
 
 
-def guarded(name: str, checks: Iterable[Check]) -> Iterator[Check]:
+def _guarded(name: str, checks: Iterable[Check]) -> Iterator[Check]:
     """A refusal ends this group of checks as a failure, and the next group still runs."""
     try:
         yield from checks

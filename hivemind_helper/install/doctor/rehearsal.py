@@ -24,9 +24,10 @@ from hivemind_helper.install.installer import is_present
 from hivemind_helper.install.user_files import missing_folders
 
 _TAKE_HERE_DOCUMENTS = ("sh", "dash", "bash", "zsh", "ksh")
+_DEFAULT_HOOK_SECONDS = 60
 _CONTRACT = "DoctorProbe"
 _SETTINGS = {"enabled": "true", "remote": "origin", "sync": "manual", "extractor_backend": "none"}
-_TIMEOUT = 30
+_RPC_SECONDS = 30
 _GREETING = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -35,6 +36,8 @@ _GREETING = {
 
 
 class HookRunner(NamedTuple):
+    """A program that runs an agent's hooks, and how it starts one."""
+
     agent: str  # whose payloads it sends
     title: str
     shell: str = "/bin/sh"
@@ -47,14 +50,12 @@ class HookRunner(NamedTuple):
         return [self.shell, "-c", command], payload.encode()
 
 
-def hosts_of(agent: str) -> list[HookRunner]:
+def runners_of(agent: str) -> list[HookRunner]:
     """Those on this machine that run the agent's hooks, its own first."""
     own, shell = HookRunner(agent, AGENTS[agent].TITLE), _usable(os.environ.get("SHELL", ""))
     posix_shell = shell if os.path.basename(shell) in _TAKE_HERE_DOCUMENTS else "/bin/sh"
-    cursor = [
-        HookRunner("cursor", "Cursor", shell),
-        HookRunner("cursor", "Cursor's CLI", posix_shell, "CURSOR_HOOK_EOF"),
-    ]
+    editor = HookRunner("cursor", "Cursor", shell)
+    cursor = [editor, HookRunner("cursor", "Cursor's CLI", posix_shell, "CURSOR_HOOK_EOF")]
     if agent == "cursor":
         return cursor
     if agent == "codex":  # It goes by the account, whatever SHELL says.
@@ -63,7 +64,7 @@ def hosts_of(agent: str) -> list[HookRunner]:
 
 
 def with_plugin_root(text: str, env: Mapping[str, str]) -> str:
-    """Hosts fill this in as plain text, before any shell sees it."""
+    """Agents fill this in as plain text, before any shell sees it."""
     placeholder = "${CLAUDE_PLUGIN_ROOT}"
     return text.replace(placeholder, env.get("CLAUDE_PLUGIN_ROOT", placeholder))
 
@@ -88,6 +89,7 @@ class Rehearsal:
         self._env = {name: value for name, value in os.environ.items() if name not in dropped}
         self._env |= {settings.variable(name): value for name, value in _SETTINGS.items()}
         self._has_plan = False
+        self._listings: dict[str, list[str]] = {}  # Agents share a command, and a server takes a second to start.
 
     def _prepare(self) -> None:
         if self._has_plan:
@@ -101,21 +103,17 @@ class Rehearsal:
             raise Refusal(f"Cannot write a trial plan: {cause}.", "Correct that, then run `hivemind doctor` again.")
         self._has_plan = True
 
-    def hook_problem(
-        self, agent: str, payload: Json, handler: Json, env: Mapping[str, str], host: HookRunner | None = None
-    ) -> str | None:
-        """None if the hook ran hivemind, in time, and told the agent the plan at an event that can."""
-        session, root = f"doctor-{os.urandom(4).hex()}", self._clone.root
-        payload = {**payload, "session_id": session, "cwd": root}
-        event = AGENTS[agent].parse(payload)
+    def hook_problem(self, runner: HookRunner, name: str, handler: Json, env: Mapping[str, str]) -> str | None:
+        """None if the hook for this event ran hivemind, in time, and told the agent the plan where the event can."""
+        session, root, wiring = f"doctor-{os.urandom(4).hex()}", self._clone.root, AGENTS[runner.agent].wiring()
+        payload = {**wiring.payload, "hook_event_name": name, "session_id": session, "cwd": root}
+        event = AGENTS[runner.agent].parse(payload)
+        if event is None:
+            return None
         self._prepare()
-        limit = (
-            handler["timeout"] * AGENTS[agent].wiring().timeout_unit
-            if isinstance(handler.get("timeout"), int | float)
-            else 60
-        )
-        command = with_plugin_root(str(handler.get("command")), env)
-        argv, stdin = (host or HookRunner(agent, agent)).start(command, json.dumps(payload))
+        timeout = handler.get("timeout")
+        limit = timeout * wiring.timeout_unit if isinstance(timeout, int | float) else _DEFAULT_HOOK_SECONDS
+        argv, stdin = runner.start(with_plugin_root(str(handler.get("command")), env), json.dumps(payload))
         try:
             result = process.run(argv, cwd=root, env={**self._env, **env}, timeout=limit, stdin=stdin)
         except subprocess.TimeoutExpired:
@@ -131,16 +129,18 @@ class Rehearsal:
         if read_session(self._clone, session) is None:
             guess = "its package is missing" if stdin else "the command drops a payload that is appended to it"
             return f"did not reach hivemind ({complaint or reply.get('systemMessage') or guess})"
-        return "did not pass on the plan" if event and event.informs and _CONTRACT not in str(reply) else None
+        return "did not pass on the plan" if event.informs and _CONTRACT not in str(reply) else None
 
     def tools(self, server: Json, env: Mapping[str, str]) -> list[str]:
-        """The names that the server lists. Raises rpc.NoAnswer."""
+        """The names that the server lists. Raises NoAnswer."""
         self._prepare()
         arguments, own_env = server.get("args"), server.get("env")
         argv = [str(word) for word in (server.get("command"), *(arguments if isinstance(arguments, list) else ()))]
         env = {**self._env, **env, **{k: str(v) for k, v in (own_env.items() if isinstance(own_env, dict) else ())}}
-        listing = ask_rpc(argv, self._clone.root, env, "notifications/initialized", "tools/list", {})
-        return [tool["name"] for tool in listing.get("tools", [])]
+        if (start := json.dumps([argv, env])) not in self._listings:
+            listing = ask_rpc(argv, self._clone.root, env, "notifications/initialized", "tools/list", {})
+            self._listings[start] = [tool["name"] for tool in listing.get("tools", [])]
+        return self._listings[start]
 
 
 @contextmanager
@@ -158,7 +158,10 @@ class NoAnswer(Exception):
 
 
 def ask_rpc(argv: Sequence[str], cwd: str, env: Mapping[str, str], greeted: str, method: str, params: Json) -> Json:
-    """The result of `method`. `greeted` is the notification that completes the handshake."""
+    """One question in JSON-RPC, a message a line, as MCP servers and `codex app-server` take it.
+
+    `greeted` is the notification that completes the handshake.
+    """
     messages: list[Json] = [
         {"id": 1, "method": "initialize", "params": _GREETING},
         {"method": greeted},
@@ -168,7 +171,7 @@ def ask_rpc(argv: Sequence[str], cwd: str, env: Mapping[str, str], greeted: str,
     reply: Json = {}
     try:
         streams = {"_in": outgoing, "_out": lambda line: incoming.put(line), "_decode_errors": "replace"}
-        with process.started(argv, cwd, env, _TIMEOUT, **streams) as child:
+        with process.started(argv, cwd, env, _RPC_SECONDS, **streams) as child:
             for message in messages:
                 outgoing.put(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
                 if "id" in message:
@@ -190,5 +193,5 @@ def _reply_to(message: Json, child: Any, incoming: Queue[str]) -> Json:
                 if not isinstance(reply.get("result"), dict):
                     raise NoAnswer(f"it refused {message['method']}: {str(reply.get('error'))[:300]}")
                 return dict(reply["result"])
-    silence = f"no answer within {_TIMEOUT} s" if child.wait() < 0 else "it ended without a word"
+    silence = f"no answer within {_RPC_SECONDS} s" if child.wait() < 0 else "it ended without a word"
     raise NoAnswer(last_line(child.stderr) or silence)

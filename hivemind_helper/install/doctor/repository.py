@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hivemind_helper.briefing.notices import is_held_back
 from hivemind_helper.clone import helper
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.curator import backends, spending
+from hivemind_helper.curator import backends
 from hivemind_helper.curator.backends import claude
 from hivemind_helper.curator.backends.interface import BackendError
 from hivemind_helper.curator.model import Model
@@ -37,7 +37,7 @@ def checks(clone: Clone) -> Iterator[Check]:
         found = [Check("Fetch", "failed", "another sync is still waiting for the remote.", fix)]
     yield from found
     yield from _plan(hive)
-    yield _extraction(hive)
+    yield extraction_check(hive)
 
 
 def _remote(syncer: Syncer) -> Iterator[Check]:
@@ -94,48 +94,45 @@ def _plan(hive: Hive) -> Iterator[Check]:
         yield Check("Skipped operations", "ok", "none.")
 
 
-def _extraction(hive: Hive) -> Check:
-    works, sentence = diagnose(hive)
-    if works:
-        return Check("Extraction", "ok", sentence)
-    fix = "Correct that, or turn it off with `hivemind config set extractor_backend none`."
-    return Check("Extraction", "failed", sentence, fix)
+def extraction_check(hive: Hive) -> Check:
+    """Which backend extraction uses, or why it is not working. It calls no model."""
 
+    def failed(detail: str) -> Check:
+        fix = "Correct that, or turn it off with `hivemind config set extractor_backend none`."
+        return Check("Extraction", "failed", detail, fix)
 
-def diagnose(hive: Hive) -> tuple[bool, str]:
-    """Whether all is well, and a line that says so or gives the fix. It calls no model."""
-    settings, pulse = hive.store.settings, hive.pulse
-    if settings.disabled:
-        return True, "Extraction is off, since hivemind is disabled here."
-    if settings.extractor_backend == "none":
-        return True, "Extraction is off (`extractor_backend` is none); agents publish with the MCP tools."
-    if not settings.extractor_daily_cap:
-        return True, "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
-    if not (pulse and (pulse.awake or pulse.has_plan)):
-        return True, "Extraction waits until someone starts a plan here."
-    if not pulse.automatic:
-        reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
-        return True, f"Extraction waits for `hivemind enable`, since {reason}."
-    if not pulse.takes_part:
-        return True, "Extraction waits until you write to the plan here, or an agent edits a file."
+    if reason := _why_extraction_rests(hive):
+        return Check("Extraction", "ok", reason)
+    settings = hive.store.settings
     try:
         backend = backends.choose(settings.extractor_backend)
         if backend is claude and claude.is_logged_out():
             switch = " Or, if Codex is logged in, run `hivemind config set extractor_backend codex`."
             other = "" if backends.codex.missing() else switch
-            return False, f"Extraction cannot use `claude`, which is not logged in. {claude.login_fix()}{other}"
+            return failed(f"Extraction cannot use `claude`, which is not logged in. {claude.login_fix()}{other}")
     except BackendError as error:
-        return False, f"Extraction is not working. {error}"
-    spent = Model(hive).spent()
-    if spent.failing(spending.choice(settings.extractor_backend, settings.extractor_model)):
-        if spent.substituted or not spent.failures:
-            return False, spent.problem
-        return False, f"Extraction is backing off after {spent.failures} failed in a row. {spent.problem}"
-    if spent.runs >= settings.extractor_daily_cap:
+        return failed(f"Extraction is not working. {error}")
+    spent, cap = Model(hive).spent(), settings.extractor_daily_cap
+    if spent.failures and not spent.substituted:
+        return failed(f"Extraction is backing off after {spent.failures} failed in a row. {spent.problem}")
+    if spent.problem:
+        return failed(spent.problem)
+    if spent.runs >= cap:
         fix = "`hivemind config set extractor_daily_cap N` raises it"
-        return False, f"Extraction has used its cap of {settings.extractor_daily_cap} runs until midnight UTC; {fix}."
+        return failed(f"Extraction has used its cap of {cap} runs until midnight UTC; {fix}.")
     model = settings.extractor_model or backend.DEFAULT_MODEL or "its default model"
-    return (
-        True,
-        f"Extraction uses {backend.TITLE} with {model}: {spent.runs} of {settings.extractor_daily_cap} runs today.",
-    )
+    return Check("Extraction", "ok", f"Extraction uses {backend.TITLE} with {model}: {spent.runs} of {cap} runs today.")
+
+
+def _why_extraction_rests(hive: Hive) -> str:
+    settings, pulse = hive.store.settings, hive.pulse
+    if settings.extractor_backend == "none":
+        return "Extraction is off (`extractor_backend` is none); agents publish with the MCP tools."
+    if not settings.extractor_daily_cap:
+        return "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
+    if not (pulse and (pulse.awake or pulse.has_plan)):
+        return "Extraction waits until someone starts a plan here."
+    if not pulse.automatic:
+        reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
+        return f"Extraction waits for `hivemind enable`, since {reason}."
+    return "" if pulse.takes_part else "Extraction waits until you write to the plan here, or an agent edits a file."
