@@ -18,10 +18,11 @@ _WARM_UP_ROUNDS = 500
 _HURRIED = f"""
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan.editing import Addition, add
-from hivemind_helper.sync import daemon, pacing
+from hivemind_helper.daemon import loop
+from hivemind_helper.sync import pacing
 pacing.fetch_interval = lambda *_: 0
 hive = Hive(find_clone("."))
-running = daemon.Daemon(hive.clone)
+running = loop.Daemon(hive.clone)
 for number in range({_WARM_UP_ROUNDS + _ROUNDS} + 1):
     if number % 50 == 0:
         hive.store.write(hive.author, lambda draft: add(draft, Addition("task", f"t{{number % 1000}}", str(number))))

@@ -9,6 +9,7 @@ from benchmarks import stage
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.demo import Teammate
 from hivemind_helper.hive import Hive
+from hivemind_helper.sync import presence
 from hivemind_helper.sync.pacing import PRESENCE_PUSHES_A_MINUTE
 from hivemind_helper.sync.syncer import Syncer
 
@@ -42,7 +43,7 @@ def _megabytes(folder: Path) -> float:
     return int(subprocess.run(["du", "-sk", folder], capture_output=True).stdout.split()[0]) / 1024
 
 
-def _share(hive: Hive, syncer: Syncer, number: int, chance: random.Random) -> None:
+def _share(hive: Hive, number: int, chance: random.Random) -> None:
     paths = sorted(f"src/part{n % 20}/module_{n}.py" for n in chance.sample(range(500), 30))
     live: LiveSession = {
         "member": hive.store.member,
@@ -55,7 +56,7 @@ def _share(hive: Hive, syncer: Syncer, number: int, chance: random.Random) -> No
     }
     if number % _PRESENCE_A_WRITE == 0:
         hive.note(f"Measurement {number}: " + " ".join(paths[:5]))
-    syncer.shared_sessions = [live]
+    syncer = Syncer(hive.store, 60, lambda: presence.Outgoing(hive.store, presence.Ours([live])))
     with syncer.locked(patience=60):
         syncer.push(with_presence=True)
 
@@ -68,16 +69,14 @@ def _busy_week() -> None:
             teammate.hivemind("config", "set", "sync", "manual")
             teammate.hivemind("enable")
             teammate.hivemind("sync")
-        members = [(hive, hive.syncer(60)) for hive in map(stage.hive, team)]
-        for _, syncer in members:
-            syncer.survey()
+        members = [*map(stage.hive, team)]
         team[0].git("-c", "user.email=someone@example.invalid", "commit", "--quiet", "--allow-empty", "-m", "Start")
         start, peak, warnings = _megabytes(origin), 0.0, 0
         for number in range(_DAYS * a_day):
-            _share(*members[number % len(members)], number, chance)
+            _share(members[number % len(members)], number, chance)
             if number % 200 == 199:
-                for _, syncer in members:
-                    syncer.collect_garbage()
+                for hive in members:
+                    hive.syncer(60).collect_garbage()
                 users_push = ["git", "push", "--quiet", "origin", f"HEAD:refs/heads/branch{number}"]
                 warnings += bool(subprocess.run(users_push, cwd=team[0].root, capture_output=True, check=True).stderr)
                 peak = max(peak, _megabytes(origin) - start)

@@ -12,7 +12,6 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.daemon import loop
-from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.hive import Hive, current_directory, find_clone
 from hivemind_helper.hook import main as answer_hook
 from hivemind_helper.store.failures import log_exception
@@ -98,7 +97,7 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         Watcher(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"]).run()
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.refresh()
-        surveyor = Surveyor(hive.store)
+        surveyor = hive.connection.round.surveyor
         surveyor.look()  # First, since a session's start waits for it and the remote may be slow.
         hive.connection.catch_up(nobody_waits=True, with_code=True)
         surveyor.look()

@@ -289,8 +289,8 @@ class Repository:
                     path.unlink()
         return bool(locks)
 
-    def refs(self) -> dict[str, str]:
-        """Each ref's object id, by name. Every read of the plan needs them, so they come straight from git's files."""
+    def refs(self, under: str = "") -> dict[str, str]:
+        """Object ids, by the rest of each name. Every read of the plan needs them, so git's files are read directly."""
         if not self.exists:
             return {}
         if os.path.isdir(f"{self.path}/reftable"):
@@ -301,7 +301,7 @@ class Repository:
             loose = [f"{read_text(f'{self.path}/{name}').strip()} {name}" for name in names]
             # Read last, since git packs a ref before it removes the file. A loose ref overrides a packed one.
             listing = "\n".join([read_text(f"{self.path}/packed-refs"), *loose])
-        found = {name: oid for oid, name in _REF_LINE.findall(listing)}
+        found = {name.removeprefix(under): oid for oid, name in _REF_LINE.findall(listing) if name.startswith(under)}
         return dict(sorted(found.items()))
 
     def fingerprint(self, *prefixes: str) -> bytes:

@@ -1,6 +1,8 @@
 """Whose a clone's files are. What root writes there stays the owner's, or one `sudo` would lock them out."""
 
 import os
+import pwd
+import shlex
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,8 +51,6 @@ def barred(clone: Clone) -> tuple[str, str] | None:
 
 def barred_from(top: str, whole: bool = True) -> tuple[str, str] | None:
     """The cause and the fix, where a file's owner or mode is what keeps us out. A sandbox shows in neither."""
-    import shlex  # Only a failure pays for it.
-
     me = os.geteuid()
     inside = (f"{at}/{name}" for at, *lists in (os.walk(top) if whole else ()) for names in lists for name in names)
     for path in (top, *inside) if me != 0 else ():
@@ -68,8 +68,6 @@ def barred_from(top: str, whole: bool = True) -> tuple[str, str] | None:
 
 
 def _user(uid: int) -> str:
-    import pwd
-
     try:
         return pwd.getpwuid(uid).pw_name
     except KeyError:

@@ -120,8 +120,6 @@ def _from_proc(pid: int) -> list[str]:
 
 
 def _from_ps(pid: int) -> list[str]:
-    import subprocess  # It would add a third to the time of a hook.
-
     command = ["ps", "-ww", "-o", "state=,ppid=,args=", "-p", str(pid)]
     return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout).split()
 

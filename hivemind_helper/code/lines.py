@@ -99,6 +99,9 @@ class Listings:
         self.seconds = 0.0  # spent on them so far
         self.behind = False  # whether one was made do with that may be out of date
 
+    def forget(self) -> None:
+        self._known.clear()
+
     def of(self, clone: Clone) -> Uncommitted:
         began, marks = time.monotonic(), (head_stamp(clone), files.modified(maybe_dirty_marker(clone)))
         last = self._known.get(clone.root)

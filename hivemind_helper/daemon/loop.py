@@ -12,14 +12,16 @@ from hivemind_helper.clone import files, helper, process
 from hivemind_helper.clone.location import Clone, any_worktree
 from hivemind_helper.clone.pulse import ACTIVE, DAEMON_LOCK, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS, SESSIONS
-from hivemind_helper.daemon import rounds, survey
+from hivemind_helper.clone.staleness import Staleness
+from hivemind_helper.daemon import survey
+from hivemind_helper.daemon.rounds import Round
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.failures import log_exception, write_log
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import COLLECT, Store
 from hivemind_helper.sync import custody, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
-from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
+from hivemind_helper.sync.syncer import TIMEOUT, Busy
 
 _TICK_SECONDS = 0.1
 _SURVEY_SECONDS = 2
@@ -35,69 +37,71 @@ _LONG_HISTORY = 5000  # operations
 
 
 class Daemon:
+    """It decides when each step of a round is due. Its times are monotonic, so a wrong date cannot upset them."""
+
     def __init__(self, clone: Clone) -> None:
         self.clone, self.store = clone, Store(clone, unattended=True)
-        self.syncer = Syncer(self.store)
-        self.syncer.follower.patient = True
-        self._members = 1
-        self._unsent = True  # until a look at the refs shows otherwise
-        self._presence_due = False
-        self._settled_revision = ""
-        # By the monotonic clock, which a wrong date cannot upset.
-        self._fetched = self._pushed = self._changed = self._housekept = float("-inf")
-        self._started = self._polled = time.monotonic()
-        self._next_survey = 0.0
-        self._last_activity, self._activity_mark, self._surveyed_mark = time.monotonic(), 0.0, 0.0
-        self._jitter, self._pulse_mark = 1.0, 0.0
-        self._last_complaint = ""
-        self._code_mark, self._bloated, self._has_unpushed_ties = 0.0, False, False
-        self._in_doubt: set[str] = set()
+        self.round = Round(self.store, patient=True)
+        self.syncer = self.round.syncer
+        self._members = 1  # at work, this one included
+        self._survey_needed = self._presence_due = False
+        self._send_needed = True  # until a look at the refs shows otherwise
+        self._fetched_at = self._pushed_at = self._plan_changed_at = self._housekept_at = float("-inf")
+        self._started_at = self._polled_at = self._active_at = time.monotonic()
+        self._next_survey_at = 0.0
         self._custody_at: float | None = None
+        self._jitter = 1.0
+        self._activity = Staleness(lambda: files.modified(clone.path(ACTIVE)))
+        self._release_and_pulse = Staleness(lambda: [*map(files.modified, (helper.ENTRY_FILE, clone.path(PULSE)))])
+        self._revision: str | None = None  # of the plan, at the last pull
+        self._logs_in_doubt: set[str] = set()
+        self._is_bloated = self._has_unpushed_ties = False
+        self._last_complaint = ""
 
     @property
     def idle_seconds(self) -> float:
-        if (mark := files.modified(self.clone.path(ACTIVE))) != self._activity_mark:
-            self._activity_mark, self._last_activity = mark, time.monotonic()
-        return time.monotonic() - self._last_activity
+        if self._activity.has_changed():
+            self._active_at, self._survey_needed = time.monotonic(), True
+        return time.monotonic() - self._active_at
 
     def reason_to_leave(self) -> str | None:
-        last_code, self._code_mark = self._code_mark, files.modified(helper.ENTRY_FILE)
-        if not self._code_mark:
+        if not os.path.exists(helper.ENTRY_FILE):
             return "its code is gone"
         if files.witnesses_are_gone() or not os.path.exists(self.clone.path(DAEMON_LOCK)):
             return _CLONE_GONE
         if not _has_worktree(self.clone):
             return _WORKTREE_GONE
         self.store.follow_settings()
-        if self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote:
+        if self._is_turned_off:
             return "sync is turned off"
-        last_mark, self._pulse_mark = self._pulse_mark, files.modified(self.clone.path(PULSE))
-        # A read at each tick is 0.4% of a core.
-        if (self._pulse_mark, self._code_mark) != (last_mark, last_code):
+        if self._release_and_pulse.has_changed():  # Reading them at each tick would take 0.4% of a core.
             if self.store.newer_release():
                 return _SUPERSEDED
             if (pulse := read_pulse(self.clone)) and pulse.is_a_visitor and pulse.visibility:
                 return "the remote is public, and this clone has not joined its plan"
-            # Only this clone can tell the team when that code is pushed, which its user may do hours later.
-            self._has_unpushed_ties = bool(pulse and pulse.shares and pulse.has_unpushed_ties)
+            self._has_unpushed_ties = _has_unpushed_ties(self.clone)
         if os.path.exists(self.clone.path(STOP)):
             return _STOPPED
-        if self._bloated:
+        if self._is_bloated:
             return _BLOATED
         stays = pacing.EXIT_WITH_UNPUSHED_CODE_SECONDS if self._has_unpushed_ties else pacing.EXIT_AFTER_IDLE_SECONDS
         return _IDLE if self.idle_seconds > stays else None
 
+    @property
+    def _is_turned_off(self) -> bool:
+        return self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote
+
     def tick(self) -> None:
         now = time.monotonic()
         urgent = os.path.exists(self.clone.path(URGENT))
-        waiting = urgent or self._unsent or os.path.exists(self.clone.path(UNSENT))
+        waiting = urgent or self._send_needed or os.path.exists(self.clone.path(UNSENT))
         push_due = waiting and self._may_push(now, urgent)
-        interval = pacing.fetch_interval(self._members, self.idle_seconds, now - self._changed)
-        fetch_due = now - self._fetched >= interval * self._jitter
-        if now - self._polled > 2 * interval:  # No fetch has got that far.
+        interval = pacing.fetch_interval(self._members, self.idle_seconds, now - self._plan_changed_at)
+        fetch_due = now - self._fetched_at >= interval * self._jitter
+        if now - self._polled_at > 2 * interval:  # Each pull does this, so those are failing.
             self._poll_worktrees()
-        goes_first = urgent and not self.store.health().trouble
-        if self._activity_mark != self._surveyed_mark and now >= self._next_survey and not goes_first:
+        push_goes_first = urgent and not self.store.health().trouble
+        if self._survey_needed and now >= self._next_survey_at and not push_goes_first:
             self._survey()
         if not (push_due or fetch_due or self._presence_due):
             return
@@ -107,7 +111,7 @@ class Daemon:
         self.syncer.timeout = health.fetch.patience(TIMEOUT)
         push_due = (push_due or self._presence_due) and not health.push.backing_off
         # A write goes first, unless we know too little about the remote to push.
-        if push_due and not health.fetch.trouble and now - self._fetched < 60:
+        if push_due and not health.fetch.trouble and now - self._fetched_at < 60:
             with self.syncer.locked(patience=0):
                 self._push()
         elif fetch_due or push_due:
@@ -115,107 +119,116 @@ class Daemon:
                 self._pull()
 
     def _may_push(self, now: float, urgent: bool) -> bool:
-        if now - self._pushed < pacing.push_interval(self._members, urgent):
+        if now - self._pushed_at < pacing.push_interval(self._members, urgent):
             return False
-        waited = now - max(self._pushed, self._started)
+        waited = now - max(self._pushed_at, self._started_at)
         return urgent or pacing.routine_may_go(self._members, waited, presence.pushes_last_minute(self.clone))
 
+    def _poll_worktrees(self) -> None:
+        """A person edits, commits, pulls and switches with no hook to say so."""
+        self._polled_at = time.monotonic()
+        self._survey_needed |= self.round.surveyor.is_due
+
     def _survey(self) -> None:
-        listings = self.syncer.surveyor.listings
-        started, listed, self._surveyed_mark = time.monotonic(), listings.seconds, self._activity_mark
-        self.syncer.survey()
-        took = time.monotonic() - started - (listings.seconds - listed)
-        self._next_survey = time.monotonic() + min(max(_SURVEY_SECONDS, 10 * took), _LONGEST_SURVEY_PAUSE)
-        if listings.behind:
-            self._surveyed_mark = 0.0
+        listings = self.round.surveyor.listings
+        started, listed, self._survey_needed = time.monotonic(), listings.seconds, False
+        self.round.surveyor.look()
+        took = time.monotonic() - started - (listings.seconds - listed)  # `git status` has its own pacing.
+        self._next_survey_at = time.monotonic() + min(max(_SURVEY_SECONDS, 10 * took), _LONGEST_SURVEY_PAUSE)
+        self._survey_needed = listings.behind
         if self.store.health().fetch.succeeded:
-            self._presence_due = self.syncer.outgoing_presence().due
+            self._presence_due = self.round.presence_is_due
 
     def _pull(self) -> None:
-        self._fetched, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
-        before, joining = self.syncer.refs, not self.store.health().fetch.succeeded
+        self._fetched_at, self._jitter = time.monotonic(), random.uniform(0.9, 1.05)
+        joining = not self.store.health().fetch.succeeded
         self.syncer.pull()
         # Python keeps the memory that reading a whole history took.
-        self._bloated = joining and self.store.read(Index.operation_count) > _LONG_HISTORY
-        self._look_after_logs(refs_moved=self.syncer.refs != before)
+        self._is_bloated = joining and self.store.read(Index.operation_count) > _LONG_HISTORY
+        self._look_after_logs()
         self._follow_code()
-        pulse = read_pulse(self.clone)
-        revision = pulse.revision if pulse else ""
-        if revision != self._settled_revision:
-            if self._settled_revision:
-                self._changed = time.monotonic()
+        self._poll_worktrees()
+        pulse, last_revision = read_pulse(self.clone), self._revision
+        self._revision = pulse.revision if pulse else None
+        if plan_changed := self._revision != last_revision:
+            if last_revision:
+                self._plan_changed_at = time.monotonic()
             self._members = max(self.store.read(_recent_writers), 1)
         self._members = max(self._members, presence.team_size(self.store))
         # Any change may have ended one of our claims or left one to confirm.
-        self._unsent = revision != self._settled_revision or self.syncer.has_unsent(self.syncer.refs)
-        self._settled_revision = revision
-        self._presence_due = self.syncer.outgoing_presence().due
+        self._send_needed = plan_changed or self.syncer.has_unsent()
+        self._presence_due = self.round.presence_is_due
         self._last_complaint = ""
         self._keep_house()
 
     def _follow_code(self) -> None:
-        trouble = self.syncer.follower.trouble
-        self.syncer.follow_code()
-        if self.syncer.follower.trouble not in ("", trouble):
-            write_log(self.clone, "daemon", f"cannot follow the code: {self.syncer.follower.trouble}")
-        self._poll_worktrees()
+        follower, before = self.round.follower, self.round.follower.trouble
+        self.round.follow_code()
+        if follower.trouble not in ("", before):
+            write_log(self.clone, "daemon", f"cannot follow the code: {follower.trouble}")
 
-    def _poll_worktrees(self) -> None:
-        """A person edits, commits, pulls and switches with no hook to say so."""
-        self._polled = time.monotonic()
-        if self.syncer.surveyor.is_due:
-            self._surveyed_mark = -1.0
-
-    def _look_after_logs(self, refs_moved: bool) -> None:
+    def _look_after_logs(self) -> None:
         if self._custody_at is not None and time.monotonic() >= self._custody_at:
             self._custody_at = None
             custody.look_after_logs(self.syncer)
-            refs_moved = True
-        if refs_moved:
-            known, self._in_doubt = self._in_doubt, custody.in_doubt(self.store.repository.refs())
-            if self._in_doubt - known:
-                self._plan_custody()
+        known, self._logs_in_doubt = self._logs_in_doubt, custody.in_doubt(self.store)
+        if self._logs_in_doubt - known:
+            self._plan_custody()
 
     def _plan_custody(self) -> None:
         """After a while, so that a log's owner comes first, and the team does not all do it at once."""
         if self._custody_at is None:
             self._custody_at = time.monotonic() + random.uniform(1, 2 * self._members + 1)
 
+    def _push(self) -> None:
+        with_presence, self._presence_due, self._send_needed = self._presence_due, False, True
+        before = self.store.health().push.succeeded
+        self.round.send(with_presence=with_presence and self.round.presence_is_due)
+        self._send_needed = False
+        if self.store.health().push.succeeded != before:
+            self._pushed_at = time.monotonic()
+
+    def _keep_house(self) -> None:
+        due = time.monotonic() - self._housekept_at > _HOUSEKEEPING_SECONDS
+        push_comes_first = self._send_needed and not self.store.health().push.trouble
+        if push_comes_first or not (due or os.path.exists(self.clone.path(COLLECT))):
+            return
+        self._housekept_at = time.monotonic()
+        self._survey_needed, self._revision = True, None  # Sessions and writers go quiet without a sign.
+        self._plan_custody()
+        self.syncer.collect_garbage()
+        prune(self.clone)
+
     def send_before_leaving(self) -> None:
+        """What waits, and then that tied code has just been pushed, which no other clone could tell the team."""
         self.syncer.timeout = _LAST_PUSH_TIMEOUT
         self.store.reload_settings()
-        rounds.send_last_writes(self.syncer)
+        if not self.syncer.send_last_writes() or self._is_turned_off or self.store.health().trouble:
+            return
+        with suppress(Busy, RemoteError, Refusal):
+            if _has_unpushed_ties(self.clone) and self.round.landing.is_stale():
+                with self.syncer.locked(patience=0):
+                    self.syncer.pull()
+                    self.round.follow_code()
+                    self.syncer.push()
 
     def share_a_last_look(self) -> None:
         """What it leaves on the remote stays there until someone works here again."""
         with suppress(Busy, RemoteError, Refusal), self.syncer.locked(patience=_LAST_PUSH_TIMEOUT):
-            self.syncer.survey()
-            if not self.store.health().trouble and self.syncer.outgoing_presence().changed:
+            self.round.surveyor.look()
+            if not self.store.health().trouble and self.round.presence_has_changed:
                 self.syncer.push(with_presence=True)
-
-    def _push(self) -> None:
-        with_presence, self._presence_due, self._unsent = self._presence_due, False, True
-        before = self.store.health().push.succeeded
-        rounds.send_everything(self.syncer, with_presence=with_presence and self.syncer.outgoing_presence().due)
-        self._unsent = False
-        if self.store.health().push.succeeded != before:
-            self._pushed = time.monotonic()
-
-    def _keep_house(self) -> None:
-        due = time.monotonic() - self._housekept > _HOUSEKEEPING_SECONDS
-        push_comes_first = self._unsent and not self.store.health().push.trouble
-        if push_comes_first or not (due or os.path.exists(self.clone.path(COLLECT))):
-            return
-        self._housekept = time.monotonic()
-        self._surveyed_mark, self._settled_revision = 0.0, ""  # Sessions and writers go quiet without a sign.
-        self._plan_custody()
-        self.syncer.collect_garbage()
-        prune(self.clone)
 
     def complain(self, message: str) -> None:
         if message != self._last_complaint:
             write_log(self.clone, "daemon", message)
         self._last_complaint = message
+
+
+def _has_unpushed_ties(clone: Clone) -> bool:
+    """Only this clone can tell the team when that code is pushed, which its user may do hours later."""
+    pulse = read_pulse(clone)
+    return bool(pulse and pulse.shares and pulse.has_unpushed_ties)
 
 
 def _has_worktree(clone: Clone) -> bool:
@@ -246,7 +259,7 @@ def run(clone: Clone, lock: int) -> None:
     write_log(clone, "daemon", f"started as {os.getpid()}")
     helper.register(clone)
     try:
-        with survey.watching_worktrees(clone, daemon.syncer.surveyor.listings):
+        with survey.watching_worktrees(clone, daemon.round.surveyor.listings):
             reason = _serve(daemon, lock)
     except SystemExit:
         reason = _STOPPED
@@ -308,14 +321,15 @@ def stop(clone: Clone) -> bool:
 
 def _is_the_daemon(clone: Clone, pid: int) -> bool:
     """The number may be from a container that shares the clone, and mean any process here."""
+    found = process.running(pid)
+    if not found or pid == os.getpid() or " background daemon " not in " ".join(found.argv):
+        return False
     if not os.path.isdir("/proc/self/fd"):
-        listing = process.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], cwd="/", env=os.environ, timeout=10)
-        return b" background daemon " in listing.stdout
+        return True
     with suppress(OSError):
-        if pid != os.getpid() and b"\0background\0daemon\0" in files.read_bytes(f"/proc/{pid}/cmdline"):
-            lock = os.stat(clone.path(DAEMON_LOCK))
-            for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-                with suppress(OSError):
-                    if os.path.samestat(descriptor.stat(), lock):
-                        return True
+        lock = os.stat(clone.path(DAEMON_LOCK))
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(OSError):
+                if os.path.samestat(descriptor.stat(), lock):
+                    return True
     return False

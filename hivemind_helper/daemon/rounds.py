@@ -1,58 +1,86 @@
-"""A whole round, for callers that want everything brought up to date."""
+"""A round: fetch, look at the worktrees, record where code has landed, and send."""
 
-from contextlib import suppress
+from functools import partial
 
-from hivemind_helper.clone.git import NO_ANSWER, GitError
+from hivemind_helper.clone import waiters
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.staleness import Staleness
+from hivemind_helper.code import sharing
+from hivemind_helper.code.conflicts import forecast
+from hivemind_helper.code.landing.record import Follower
+from hivemind_helper.daemon import inputs
+from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.errors import Refusal
-from hivemind_helper.store.health import OFFLINE
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import claims, custody
+from hivemind_helper.sync import claims, custody, presence
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
 
-def send_everything(syncer: Syncer, *, with_presence: bool = False) -> None:
-    try:
-        claims.settle(syncer)
-    except RemoteError:
-        if not syncer.store.health().fetch.trouble:  # A host that refuses claims may still take the log.
-            syncer.push(with_presence=with_presence)
-        raise
-    syncer.push(with_presence=with_presence)
-    claims.free_ended(syncer)
-    custody.blank_purged_texts(syncer)
+class Round:
+    """The daemon takes its steps each at their own pace, and `run` takes all. Used again, it skips what is fresh."""
 
+    def __init__(self, store: Store, *, patient: bool = False) -> None:
+        """A `patient` one will be back in seconds, and so can wait to be sure of what it records."""
+        self.store = store
+        self.syncer = Syncer(store, make_presence=self.outgoing_presence)
+        self.surveyor = Surveyor(store)
+        self.landing = Staleness(partial(inputs.of_landing, store))
+        self.follower = Follower(store, self.surveyor.listings, self.landing, patient=patient)
 
-def sync_once(syncer: Syncer) -> None:
-    """Raises RemoteError if the remote could not be read or written. It needs the syncer's lock."""
-    try:
-        syncer.pull(asks_visibility=not syncer.store.health().public)
-    except RemoteError:
-        syncer.survey()  # Worktrees need no network to learn of each other.
-        raise
-    syncer.survey()
-    syncer.follow_code()
-    syncer.survey()  # For what that has recorded.
-    try:
-        send_everything(syncer, with_presence=syncer.outgoing_presence().changed)
-        custody.look_after_logs(syncer)
-    finally:
-        syncer.collect_garbage()
-        syncer.store.refresh()  # Freed claims and packed refs, or the next read would have to.
+    def run(self) -> None:
+        """It needs the syncer's lock. Raises RemoteError if the remote could not be read or written."""
+        self.surveyor.listings.forget()  # A person may have edited a file a moment ago.
+        try:
+            self.syncer.pull(asks_visibility=not self.store.health().public)
+        except RemoteError:
+            self.surveyor.look()  # Worktrees need no network to learn of each other.
+            raise
+        self.surveyor.look()
+        self.follow_code()
+        self.surveyor.look()  # For what that has recorded.
+        try:
+            self.send(with_presence=self.presence_has_changed)
+            custody.look_after_logs(self.syncer)
+        finally:
+            self.syncer.collect_garbage()
+            self.store.refresh()  # For the claims that were freed, or the next read would have to.
 
+    def follow_code(self) -> None:
+        self.follower.follow(self.syncer.timeout)
 
-def send_last_writes(syncer: Syncer) -> bool:
-    """False if writes wait that are ours to send. It ignores the push budget, but not a refusal or a hung remote."""
-    if syncer.store.settings.sync != "auto" or syncer.store.settings.disabled:
-        return True
-    with suppress(Busy, RemoteError, Refusal, OSError, GitError):
-        health = syncer.store.health()
-        hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
-        if syncer.has_unsent() and health.trouble in ("", OFFLINE) and not hangs:
-            with syncer.locked(patience=syncer.timeout):
-                syncer.push()
-        return not syncer.has_unsent()
-    return False
+    def send(self, *, with_presence: bool = False) -> None:
+        syncer = self.syncer
+        try:
+            claims.settle(syncer)
+        except RemoteError:
+            if not self.store.health().fetch.trouble:  # A host that refuses claims may still take the log.
+                syncer.push(with_presence=with_presence)
+            raise
+        syncer.push(with_presence=with_presence)
+        claims.free_ended(syncer)
+        custody.blank_purged_texts(syncer)
+
+    def outgoing_presence(self) -> presence.Outgoing | None:
+        """None before the first look. Where presence is off it is empty, which withdraws what was shared."""
+        store, clone, pulse = self.store, self.store.clone, read_pulse(self.store.clone)
+        if not self.surveyor.has_looked:
+            return None
+        if not (pulse and pulse.shares and store.settings.presence):
+            return presence.Outgoing(store, presence.Ours())
+        ours = presence.Ours(self.surveyor.shared_sessions, self.surveyor.breaks_told, waiters.here(clone))
+        if store.settings.footprint:
+            ours.footprints, ours.breaks_checksum = sharing.outgoing(store, forecast.foreseen(clone))
+        return presence.Outgoing(store, ours)
+
+    @property
+    def presence_has_changed(self) -> bool:
+        return (outgoing := self.outgoing_presence()) is not None and outgoing.has_changed
+
+    @property
+    def presence_is_due(self) -> bool:
+        """For a push of its own, within the team's budget."""
+        return (outgoing := self.outgoing_presence()) is not None and outgoing.is_due
 
 
 def withdraw(store: Store) -> bool:

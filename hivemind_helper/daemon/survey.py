@@ -5,36 +5,35 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone, locate, worktrees
-from hivemind_helper.clone.pulse import is_awake, read_pulse
+from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.clone.session import LIVE_SECONDS, MAX_TOUCHED, LiveSession, recent_sessions
+from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import (
     FOLLOWED,
-    head_stamp,
     is_surveyed,
     maybe_dirty_marker,
-    refs_stamp,
     surveyed_marker,
 )
 from hivemind_helper.code import diffs, sharing
-from hivemind_helper.code import lines as naming
 from hivemind_helper.code.breaks import detect, search
 from hivemind_helper.code.breaks.impact import read_checkout
 from hivemind_helper.code.conflicts import forecast
 from hivemind_helper.code.landing.link import shares_code
-from hivemind_helper.code.lines import Listings, RepoSnapshot, Uncommitted
+from hivemind_helper.code.lines import Listings, RepoSnapshot, looks_private, written_by_agents
+from hivemind_helper.daemon import inputs
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.failures import log_exception, write_log
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import mainline, presence
+from hivemind_helper.sync import presence
 
 _MAX_SESSIONS = 20
 _MAX_WORKTREES = 20
-_MAX_WATCHED_FILES = 2000
 _RECENT_SECONDS = 86400
 _TICK_SECONDS = 0.25
 _AFTER_A_FAULT_SECONDS = 30
@@ -49,87 +48,81 @@ def at_work(clone: Clone) -> list[Clone]:
 
 
 class Surveyor:
-    """Keeps what hooks know of the worktrees, our footprints, the forecasts and the detected changes up to date."""
+    """Keeps the live sessions, our footprints, the forecasts and the detected changes up to date."""
 
     def __init__(self, store: Store) -> None:
         self._store, self.listings = store, Listings()
-        self._marks: dict[str, object] = {}  # of each worktree, at the last look
-        self._news: object = None  # the same for what comes from outside them
-        self._failures: dict[str, str] = {}
+        self.has_looked = False
+        self.shared_sessions: list[LiveSession] = []  # ours, as teammates get them
+        self.breaks_told: list[str] = []  # ids of the breaking changes that someone here has seen
+        self._every_worktree = Staleness(partial(inputs.of_the_survey, store))
+        self._each_worktree: dict[str, Staleness] = {}  # by root
+        self._complaints: set[str] = set()  # git's, at the last look
         self._nameable: dict[str, set[str]] = {}  # by worktree: the changed files that the team may know of
 
     def _recent(self) -> list[Clone]:
         return at_work(self._store.clone) if is_awake(self._store.clone) else []
 
-    def _mark(self, checkout: Clone) -> object:
-        stamp, paths = head_stamp(checkout), Uncommitted()
-        with suppress(git.GitError, Refusal):  # The look meets it again.
-            paths = self.listings.of(checkout)
-        times = [files.modified(f"{checkout.root}/{path}") for path in list(paths)[:_MAX_WATCHED_FILES]]
-        # A hook says who wrote a file a moment after that is there.
-        by_agents = naming.written_by_agents(checkout, LIVE_SECONDS) & paths.keys() if any(paths.values()) else ()
-        return stamp, refs_stamp(checkout), hash((*paths, *times, frozenset(by_agents)))
-
-    def _read_news(self) -> object:
-        store, clone, pulse = self._store, self._store.clone, read_pulse(self._store.clone)
-        shared = {name: peer.get("footprints") for name, peer in presence.peers(clone).items() if name != store.member}
-        code = [files.modified(clone.path(name)) for name in (mainline.FETCHED, sharing.ENDED)]
-        plan = pulse and (pulse.followed, list(pulse.held), pulse.stamps, shares_code(store), detect.is_on(store))
-        return plan, shared, code, mainline.read_listing(store).heads
-
-    @property
-    def has_news(self) -> bool:
-        """From teammates, the host or the plan."""
-        return self._read_news() != self._news
+    def _stale_among(self, recent: list[Clone]) -> list[Clone]:
+        self._each_worktree = {
+            each.root: self._each_worktree.get(each.root)
+            or Staleness(partial(inputs.of_a_worktree, each, self.listings))
+            for each in recent
+        }
+        if self._every_worktree.has_changed():
+            for worktree in self._each_worktree.values():
+                worktree.mark_stale()
+        return [each for each in recent if self._each_worktree[each.root].is_stale()]
 
     @property
     def is_due(self) -> bool:
-        return self.has_news or any(self._marks.get(each.root) != self._mark(each) for each in self._recent())
+        return bool(self._stale_among(self._recent()))
 
     def look(self) -> None:
         """If git fails, what was seen last stands, nothing new is shared, and the look stays due."""
         recent, self.listings.behind = self._recent(), False
-        stirred = {each.root: files.modified(maybe_dirty_marker(each)) for each in recent}
-        marks, news = {each.root: self._mark(each) for each in recent}, self._read_news()
-        changed = [each for each in recent if news != self._news or self._marks.get(each.root) != marks[each.root]]
-        failures = dict[str, str]()  # by worktree
-        if changed:
+        dirtied_at = {each.root: files.modified(maybe_dirty_marker(each)) for each in recent}
+        failures = dict[str, str]()  # by root
+        if stale := self._stale_among(recent):
             with closing(RepoSnapshot(self._store, self.listings)) as work:
                 try:
-                    self._look(work, recent, changed)
+                    self._look(work, recent, stale)
                     failures = work.unreadable
-                except (git.GitError, Refusal) as error:
-                    failures = dict.fromkeys((each.root for each in changed), str(error))
-        for complaint in set(failures.values()) - set(self._failures.values()):
+                except (GitError, Refusal) as error:
+                    failures = dict.fromkeys((each.root for each in stale), str(error))
+        for complaint in set(failures.values()) - self._complaints:
             write_log(self._store.clone, "hivemind", f"cannot look at the code: {complaint}")
-        self._marks = {root: mark for root, mark in marks.items() if root not in failures}
-        self._news, self._failures = news, failures
-        for each in () if self.listings.behind else recent:
-            if each.root not in failures:
-                files.date(surveyed_marker(each), stirred[each.root])
+        self._complaints, self.has_looked = set(failures.values()), True
+        for each in recent:
+            if each.root in failures:
+                self._each_worktree[each.root].mark_stale()
+                continue
+            self._each_worktree[each.root].mark_fresh()
+            if not self.listings.behind:
+                files.date(surveyed_marker(each), dirtied_at[each.root])
+        self._list_sessions()
 
-    @property
-    def has_looked(self) -> bool:
-        return self._news is not None
+    def _list_sessions(self) -> None:
+        """Teammates get only the files that a look has found fit to name, or that an agent has written since."""
+        store = self._store
+        sessions = live_sessions(store) if store.settings.presence else []
+        by_agents = {path for path in written_by_agents(store.clone, LIVE_SECONDS) if not looks_private(path)}
 
-    def as_shared(self, live: list[LiveSession]) -> list[LiveSession]:
-        """With only the files that a look has found fit to name, or that an agent has written since."""
-        written = naming.written_by_agents(self._store.clone, LIVE_SECONDS)
-        by_agents = {path for path in written if not naming.looks_private(path)}
+        def nameable(session: LiveSession) -> list[str]:
+            allowed = by_agents | self._nameable.get(session["worktree"], set())
+            return [path for path in session["paths"] if path in allowed]
 
-        def paths(session: LiveSession) -> list[str]:
-            nameable = by_agents | self._nameable.get(session["worktree"], set())
-            return [path for path in session["paths"] if path in nameable]
+        self.shared_sessions = [{**session, "paths": nameable(session)} for session in sessions]
+        self.breaks_told = presence.seen_here(store.clone)
+        presence.prepare_for_hooks(store, sessions)
 
-        return [{**session, "paths": paths(session)} for session in live]
-
-    def _look(self, work: RepoSnapshot, recent: list[Clone], changed: list[Clone]) -> None:
+    def _look(self, work: RepoSnapshot, recent: list[Clone], stale: list[Clone]) -> None:
         store, lines = self._store, list(work.readable_lines(recent))
         readable = [line.checkout for line in lines if line.checkout]
         for line in lines:
             if line.checkout:
                 self._nameable[line.checkout.worktree] = set(filter(line.may_name, line.names))
-        checkouts = [each for each in readable if any(each.root == other.root for other in changed)]
+        checkouts = [each for each in readable if any(each.root == other.root for other in stale)]
         if shares_code(store):
             sharing.update(work, checkouts)
         else:
@@ -145,7 +138,7 @@ class Surveyor:
         )
 
 
-def survey(store: Store) -> list[LiveSession]:
+def live_sessions(store: Store) -> list[LiveSession]:
     """The live sessions, with the files of their worktrees as last seen."""
     sessions = [pair for pair in recent_sessions(store.clone, LIVE_SECONDS) if not pair[0].ended]
     if not sessions:
@@ -163,7 +156,7 @@ def survey(store: Store) -> list[LiveSession]:
         unseen = [
             p for p in reversed(session.touched) if p not in known and files.modified(f"{clone.root}/{p}") > looked
         ]
-        with suppress(git.GitError, Refusal):
+        with suppress(GitError, Refusal):
             written = diffs.handwritten(clone, unseen)
         paths = [*written, *sorted(known, key=lambda path: path not in session.touched)][:MAX_TOUCHED]
         live.append(
@@ -184,6 +177,7 @@ def survey(store: Store) -> list[LiveSession]:
 
 @contextmanager
 def watching_worktrees(clone: Clone, listings: Listings) -> Iterator[None]:
+    """Compares this clone's worktrees with each other in a thread, so that a slow remote does not delay that."""
     over = threading.Event()
     thread = threading.Thread(target=_watch, args=(Store(clone, unattended=True), listings, over), daemon=True)
     thread.start()
@@ -195,19 +189,18 @@ def watching_worktrees(clone: Clone, listings: Listings) -> Iterator[None]:
 
 
 def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
-    last: object = None
+    checkouts: list[Clone] = []
+    staleness = Staleness(lambda: inputs.of_the_comparison(checkouts))
     pause = _TICK_SECONDS
     while not over.wait(pause):
         began, pause = time.monotonic(), _TICK_SECONDS
         try:
-            checkouts = at_work(store.clone)
-            marks = [(files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts]
-            if len(checkouts) > 1 and marks != last:
+            if len(checkouts := at_work(store.clone)) > 1 and staleness.is_stale():
                 store.follow_settings()
                 # The daemon's own look logs a failure.
                 with suppress(Refusal, GitError), closing(RepoSnapshot(store, listings)) as work:
                     forecast.update_forecasts(work, checkouts)
-                    last = marks
+                    staleness.mark_fresh()
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:
             with suppress(OSError):  # The clone may be gone.

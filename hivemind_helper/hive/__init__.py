@@ -23,8 +23,6 @@ from hivemind_helper.code.landing import history, link
 from hivemind_helper.code.landing.link import CodeLinker
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.trees import Trees
-from hivemind_helper.daemon.rounds import send_last_writes as send_last_writes
-from hivemind_helper.daemon.rounds import sync_once as sync_once
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive.connection import Connection, is_urgent
 from hivemind_helper.hive.resolving import Resolver

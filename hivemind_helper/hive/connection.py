@@ -4,13 +4,14 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import TypeVar
 
 from hivemind_helper.briefing import notices
 from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.pulse import ACTIVE, LOOKED, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
-from hivemind_helper.daemon.rounds import send_last_writes, sync_once
+from hivemind_helper.daemon.rounds import Round
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
 from hivemind_helper.store import log
@@ -37,6 +38,10 @@ class Connection:
         self.has_written = False  # something that this caller must see sent
         self._caught_up = False
 
+    @cached_property
+    def round(self) -> Round:
+        return Round(self.store)
+
     def require_remote(self) -> None:
         if not self.store.has_remote:
             if complaint := git.distrust(self.clone):
@@ -55,11 +60,11 @@ class Connection:
     def sync(self) -> None:
         self.store.refresh()
         fetching = self.store.health().fetch
-        syncer = Syncer(self.store, TIMEOUT if fetching.succeeded else fetching.patience(2 * TIMEOUT))
+        self.round.syncer.timeout = TIMEOUT if fetching.succeeded else fetching.patience(2 * TIMEOUT)
         try:
-            with syncer.locked(patience=TIMEOUT + 5):
-                sync_once(syncer)
-            self._mention_code_trouble(syncer)
+            with self.round.syncer.locked(patience=TIMEOUT + 5):
+                self.round.run()
+            self._mention_code_trouble()
             self._mention_losses()
         except Busy:
             cause = "Another sync is still waiting for the remote."
@@ -108,14 +113,15 @@ class Connection:
     def _fetch(self, nobody_waits: bool, with_code: bool, plan_only: bool) -> None:
         state = self.store.health().fetch
         timeout = _CATCH_UP_TIMEOUT if state.succeeded or state.failures else _FIRST_CATCH_UP_TIMEOUT
-        syncer = Syncer(self.store, state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout)
+        syncer = self.round.syncer
+        syncer.timeout = state.patience(_UNHURRIED_TIMEOUT) if nobody_waits else timeout
         try:
             with suppress(RemoteError), syncer.locked(patience=0 if state.trouble else 3):
                 before = self.store.repository.refs().get(log.OWN)
                 syncer.pull()
                 self.has_fetched = True
                 if not plan_only:
-                    self._follow_code(syncer, with_code)
+                    self._follow_code(with_code)
                     self.has_written |= self.store.repository.refs().get(log.OWN) != before
         except Busy:
             if not state.trouble:
@@ -123,18 +129,16 @@ class Connection:
         except (Refusal, OSError, git.GitError) as error:
             self.warnings.append(f"Using the cached plan. {error}")
 
-    def _follow_code(self, syncer: Syncer, is_wanted: bool) -> None:
+    def _follow_code(self, is_wanted: bool) -> None:
         """With no daemon, nobody else may have seen a merge."""
         shared = any(peer.get("footprints") for peer in presence.peers(self.clone).values())
         if is_wanted or shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
-            syncer.follow_code()
-            self._mention_code_trouble(syncer)
+            self.round.follow_code()
+            self._mention_code_trouble()
 
-    def _mention_code_trouble(self, syncer: Syncer) -> None:
-        if syncer.follower.trouble:
-            self.warnings.append(
-                f"What is merged may be out of date, since the code could not be read: {syncer.follower.trouble}"
-            )
+    def _mention_code_trouble(self) -> None:
+        if trouble := self.round.follower.trouble:
+            self.warnings.append(f"What is merged may be out of date, since the code could not be read: {trouble}")
 
     def may_act_unasked(self) -> bool:
         """Whether automatic features may run. It asks the host, if that has never been done."""
@@ -156,7 +160,7 @@ class Connection:
                 helper.start_daemon(self.clone)
 
     def send_before_leaving(self) -> None:
-        if not send_last_writes(Syncer(self.store, _CATCH_UP_TIMEOUT)):
+        if not Syncer(self.store, _CATCH_UP_TIMEOUT).send_last_writes():
             self.warnings.append(helper.as_typed(notices.UNSENT))
 
     def mention_delay(self) -> None:

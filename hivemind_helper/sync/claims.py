@@ -1,15 +1,20 @@
-"""Exactly one winner, by compare-and-swap on a ref of the remote."""
+"""Exactly one winner, by compare-and-swap on a ref of the remote. Swaps that wait in one clone share a push."""
 
 import hashlib
+import json
 import os
 import time
-from collections.abc import Callable, Container
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from hivemind_helper.clone import files
-from hivemind_helper.clone.session import LIVE_SECONDS, read_session, session_of
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.session import LIVE_SECONDS, SESSIONS, read_session, session_of
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import crossings, tasks
 from hivemind_helper.plan.dependencies import InCheckout
@@ -26,7 +31,6 @@ from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence, remote
 from hivemind_helper.sync.remote import RemoteError, Update, mirror_of
-from hivemind_helper.sync.swaps import offer_file, swap
 from hivemind_helper.sync.syncer import Busy, Syncer
 
 QUIET_SECONDS = 1800
@@ -35,55 +39,97 @@ _CONFIRMATIONS_A_ROUND = 3
 _RECENT_SECONDS = 10  # how old the cache may be for a claim to start with its push
 
 
-def ref_for(subject: str) -> str:
+def _ref_for(key: str, kind: str = "task") -> str:
     """Hashed, since a key may hold anything, and the ref `a` would block `a/b`."""
-    return remote.CLAIMS + hashlib.sha256(subject.encode()).hexdigest()[:32]
+    return remote.CLAIMS + hashlib.sha256(f"{kind}:{key}".encode()).hexdigest()[:32]
 
 
-class _Rights:
-    """Who may take a held task, and which code they have."""
+@dataclass
+class _Claimant:
+    """One request for a task, through all of its attempts."""
 
-    def __init__(
-        self,
-        syncer: Syncer,
-        author: Callable[[], Author],
-        take_over: bool,
-        in_checkout: InCheckout,
-        precondition: Callable[[Draft], object],
-    ) -> None:
-        self._in_checkout, self._precondition = in_checkout, precondition
-        self._clone, self._author, self._take_over = syncer.clone, author, take_over
-        self._taken_from: str | None = None
+    syncer: Syncer
+    author: Callable[[], Author]
+    reference: str | None  # None asks for the next ready task
+    take_over: bool
+    in_checkout: InCheckout
+    precondition: Callable[[Draft], object]
+    began: float
+    passed_over: set[str] = field(default_factory=set)  # tasks that a parallel claim in this clone is after
+    taken_from: str | None = None  # the first claim that it found in its way
 
-    def claim(self, draft: Draft, reference: str | None, confirmed: bool, passed_over: Container[str] = ()) -> Outcome:
-        self._precondition(draft)
+    def looks_free(self) -> bool:
+        store = self.syncer.store
+        fetch = store.health().fetch
+        if fetch.trouble or abs(time.time() - fetch.succeeded) >= _RECENT_SECONDS:
+            return False
+        with suppress(Refusal):
+            return any(
+                t.status == "open" and not self.syncer.mirrored(_ref_for(t.key)) for t in store.read(self._wanted)
+            )
+        return False
+
+    def _wanted(self, plan: Plan) -> list[Entry]:
+        if self.reference is None:
+            return tasks.on_offer(plan, self.author())[:1]
+        return [find(plan, self.reference, "task")]
+
+    def attempt(self) -> Outcome | None:
+        """None after a lost race. The next attempt then meets the winner's claim."""
+        syncer, store = self.syncer, self.syncer.store
+        unchecked = not syncer.has_looked_since(self.began)
+        seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
+        draft, outcome = store.draft(self.author, partial(self._draft, confirmed=True, passed_over=self.passed_over))
+        operation, key = draft.written[-1], outcome.entry.key
+        held, ref = store.read(lambda plan: plan.get("task", key)), _ref_for(key)
+        if held and held.confirmed and self._is_ours(held) and draft.author.session in (None, held.claim_session):
+            return Outcome("Already yours:", held)
+        try:
+            if not _win(syncer, operation, seen.get(mirror_of(ref), ""), look_again=unchecked):
+                return None
+        except files.Taken:  # A parallel claim in this clone is after it. Go for another, or see how that one ends.
+            if key in self.passed_over:
+                with files.locked(_offer_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
+                    return None
+            self.passed_over.add(key)
+            return self.attempt()
+        _, task = store.write(self.author, lambda draft: _yield_to_earlier(draft, operation, to_any=unchecked))
+        return replace(outcome, entry=task) if task and task.claim == operation["id"] else None
+
+    def claim_provisionally(self, draft: Draft) -> Outcome:
+        if self.reference and (task := find(draft, self.reference, "task")).confirmed and self._is_ours(task):
+            return Outcome("Already yours:", task)
+        return self._draft(draft, confirmed=False)
+
+    def _draft(self, draft: Draft, confirmed: bool, passed_over: Container[str] = ()) -> Outcome:
+        self.precondition(draft)
         return tasks.claim(
             draft,
-            reference,
+            self.reference,
             confirmed=confirmed,
             may_take=self._may_take,
             passed_over=passed_over,
-            in_checkout=self._in_checkout,
+            in_checkout=self.in_checkout,
         )
 
-    def is_ours(self, task: Entry) -> bool:
-        return tasks.is_held_by(task, self._author()) and not self._held_by_parallel_session(task)
+    def _is_ours(self, task: Entry) -> bool:
+        return tasks.is_held_by(task, self.author()) and not self._held_by_parallel_session(task)
 
     def _may_take(self, plan: Plan, task: Entry) -> bool:
-        if self.is_ours(task):
+        if self._is_ours(task):
             return True
         # Of two take-overs at once, the loser must not go on to take the task from the winner.
-        self._taken_from = self._taken_from or task.claim
-        return task.claim == self._taken_from and (self._take_over or self._left_behind(plan, task))
+        self.taken_from = self.taken_from or task.claim
+        return task.claim == self.taken_from and (self.take_over or self._left_behind(plan, task))
 
     def _held_by_parallel_session(self, task: Entry) -> bool:
         """A new session carries on from an old one. Two that run side by side are rivals."""
-        readers = task.claim_session or "", self._author().session or ""
+        readers = task.claim_session or "", self.author().session or ""
         names = session_of(readers[0]), session_of(readers[1])
         if names[0] == names[1]:  # A session and its subagents share a task, but two subagents do not.
             siblings = readers[0] != readers[1] and not set(readers) & set(names)
             return siblings and time.time() - task.updated < LIVE_SECONDS
-        holder, asker = (read_session(self._clone, name) if name else None for name in names)
+        holder, asker = (read_session(self.syncer.clone, name) if name else None for name in names)
         if holder is None or asker is None or holder[0].ended:
             return False
         last_step = max(holder[1], task.updated)
@@ -91,11 +137,13 @@ class _Rights:
 
     def _left_behind(self, plan: Plan, task: Entry) -> bool:
         """By the same person, in a clone that has gone quiet or a worktree that has been removed."""
-        me = self._author()
+        me = self.author()
         if task.owner == me.member:
-            gone = not os.path.isdir(f"{self._clone.common_dir}/worktrees/{task.worktree}")
+            gone = not os.path.isdir(f"{self.syncer.clone.common_dir}/worktrees/{task.worktree}")
             return gone and task.worktree != "."
-        if person_of(task.owner or "") != person_of(me.member) or task.owner in presence.live_members(self._clone):
+        if person_of(task.owner or "") != person_of(me.member) or task.owner in presence.live_members(
+            self.syncer.clone
+        ):
             return False
         its_writes = [entry.updated for entry in plan.open_entries() if task.owner in (entry.author, entry.owner)]
         return time.time() - max(its_writes) > QUIET_SECONDS
@@ -106,73 +154,24 @@ def claim(
     author: Callable[[], Author],
     reference: str | None,
     take_over: bool,
-    in_checkout: InCheckout = lambda _: False,
-    precondition: Callable[[Draft], object] = lambda _: None,
+    in_checkout: InCheckout,
+    precondition: Callable[[Draft], object],
 ) -> Outcome:
     """Uncontested, it takes two connections: a push and then a pull, or a pull and then a push."""
-    rights = _Rights(syncer, author, take_over, in_checkout, precondition)
-    asked, passed_over = time.time(), set[str]()
+    claimant = _Claimant(syncer, author, reference, take_over, in_checkout, precondition, began=time.time())
     with suppress(RemoteError, Busy):
         for attempt in range(_ATTEMPTS):
-            if attempt or not _looks_free(syncer, reference, author):
-                syncer.pull_since(asked)
-            if outcome := _try_claim(syncer, author, reference, rights, asked, passed_over):
+            if attempt or not claimant.looks_free():
+                syncer.pull_since(claimant.began)
+            if outcome := claimant.attempt():
                 return outcome
-    return syncer.store.write(author, lambda draft: _claim_provisionally(draft, reference, rights))[1]
-
-
-def _looks_free(syncer: Syncer, reference: str | None, author: Callable[[], Author]) -> bool:
-    fetch = syncer.store.health().fetch
-    if fetch.trouble or abs(time.time() - fetch.succeeded) >= _RECENT_SECONDS:
-        return False
-
-    def wanted(plan: Plan) -> list[Entry]:
-        return tasks.on_offer(plan, author())[:1] if reference is None else [find(plan, reference, "task")]
-
-    with suppress(Refusal):
-        found = syncer.store.read(wanted)
-        return any(task.status == "open" and not syncer.mirrored(ref_for(f"task:{task.key}")) for task in found)
-    return False
-
-
-def _claim_provisionally(draft: Draft, reference: str | None, rights: _Rights) -> Outcome:
-    if reference and (task := find(draft, reference, "task")).confirmed and rights.is_ours(task):
-        return Outcome("Already yours:", task)
-    return rights.claim(draft, reference, confirmed=False)
-
-
-def _try_claim(
-    syncer: Syncer,
-    author: Callable[[], Author],
-    reference: str | None,
-    rights: _Rights,
-    asked: float,
-    passed_over: set[str],
-) -> Outcome | None:
-    """None after a lost race. The next attempt then meets the winner's claim."""
-    store, unchecked = syncer.store, not syncer.has_looked_since(asked)
-    seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
-    draft, outcome = store.draft(author, lambda d: rights.claim(d, reference, confirmed=True, passed_over=passed_over))
-    operation, key = draft.written[-1], outcome.entry.key
-    held, ref = store.read(lambda plan: plan.get("task", key)), ref_for(f"task:{key}")
-    if held and held.confirmed and rights.is_ours(held) and draft.author.session in (None, held.claim_session):
-        return Outcome("Already yours:", held)
-    try:
-        won = _win(syncer, operation, seen.get(mirror_of(ref), ""), unchecked)
-    except files.Taken:  # A parallel claim in this clone is after it. Go for another, or see how that one ends.
-        if key in passed_over:
-            with files.locked(offer_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
-                return None
-        passed_over.add(key)
-        return _try_claim(syncer, author, reference, rights, asked, passed_over)
-    task = store.write(author, lambda draft: _yield_to_earlier(draft, operation, to_any=unchecked))[1] if won else None
-    return replace(outcome, entry=task) if task and task.claim == operation["id"] else None
+    return syncer.store.write(author, claimant.claim_provisionally)[1]
 
 
 def _win(syncer: Syncer, operation: Operation, expected: str | None = None, look_again: bool = True) -> bool:
     """The claim travels inside its ref, so a crash before it is logged loses nothing."""
     key, content = operation["key"], log.files([encode(operation).encode()], log.Log(), [])
-    if not swap(syncer, ref_for(f"task:{key}"), content, expected, look_again):
+    if not swap(syncer, _ref_for(key), content, expected, look_again):
         return False
     replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
     syncer.store.append([*replaced, operation])
@@ -233,11 +232,9 @@ def recorded(store: Store) -> dict[tuple[str, str], Operation]:
     """The claims on the remote, by their refs there and those refs' commits."""
     made = {}
     with store.repository.objects() as objects:
-        for name, ref in store.repository.refs().items():
-            if name.startswith(log.CLAIMS):
-                with suppress(BadOperation, StopIteration):
-                    operation = parse(next(log.lines(objects, log.read(objects, ref))))
-                    made[remote.CLAIMS + name.removeprefix(log.CLAIMS), ref] = operation
+        for name, tip in store.repository.refs(log.CLAIMS).items():
+            with suppress(BadOperation, StopIteration):
+                made[remote.CLAIMS + name, tip] = parse(next(log.lines(objects, log.read(objects, tip))))
     return made
 
 
@@ -250,11 +247,11 @@ def _ours_to_free(plan: Index, made: Operation, member: str) -> bool:
 
 def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
     """Whether this clone is the one of the whole team that does a daily job today."""
-    store, ref = syncer.store, ref_for(f"daily:{job}")
+    store, ref = syncer.store, _ref_for(job, "daily")
     try:
         with syncer.locked(patience=syncer.timeout):
             syncer.pull()
-            last = store.repository.refs().get(mirror_of(ref))
+            last = syncer.mirrored(ref)
             with store.repository.objects() as objects:
                 stamp = (last and objects.read(f"{last}:day", "blob", 200)) or b""
             # Tomorrow too, for a teammate whose clock is a little ahead at midnight.
@@ -264,3 +261,81 @@ def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
             return swap(syncer, ref, {**log.files([], log.Log(), []), "day": mark})
     except (RemoteError, Busy, files.Taken):
         return False
+
+
+class _Offer(NamedTuple):
+    """A swap that waits for the sync lock. It lies in a file, so that whoever gets the lock can push it with theirs."""
+
+    name: str
+    ref: str
+    expected: str
+    content: dict[str, str]
+    look_again: bool
+
+
+def _offer_file(clone: Clone, ref: str) -> str:
+    return clone.path(f"{SESSIONS}/{ref.rpartition('/')[2]}.offer")
+
+
+def _result_file(clone: Clone, offer: _Offer) -> str:
+    return clone.path(f"{SESSIONS}/{offer.name}.result")
+
+
+def swap(
+    syncer: Syncer, ref: str, content: dict[str, bytes], expected: str | None = None, look_again: bool = True
+) -> bool:
+    """Move the ref from `expected`, by default from where our last pull saw it. `look_again` pulls after a win.
+
+    Raises RemoteError unless it is clear who won, and files.Taken if this clone is already swapping that ref.
+    """
+    texts = {name: data.decode() for name, data in content.items()}
+    offer = _Offer(os.urandom(8).hex(), ref, syncer.mirrored(ref) if expected is None else expected, texts, look_again)
+    path = _result_file(syncer.clone, offer)
+    with _on_offer(syncer.clone, offer), syncer.locked(patience=3 * syncer.timeout):
+        if not os.path.exists(path):
+            _send(syncer, [*({other.ref: other for other in _waiting(syncer.clone)} | {ref: offer}).values()])
+        result = files.read_json(path)
+        files.remove(path)
+    if "trouble" in result:
+        raise RemoteError(result["trouble"], result["detail"])
+    return bool(result.get("won"))
+
+
+@contextmanager
+def _on_offer(clone: Clone, offer: _Offer) -> Iterator[None]:
+    path = _offer_file(clone, offer.ref)
+    with files.locked(path, patience=0.05) as lock:  # Whoever lists the offers holds it for a moment.
+        os.ftruncate(lock, 0)
+        os.pwrite(lock, json.dumps(offer._asdict()).encode(), 0)
+        try:
+            yield
+        finally:
+            files.remove(path)
+
+
+def _waiting(clone: Clone) -> Iterator[_Offer]:
+    for path in map(str, Path(clone.path(SESSIONS)).glob("*.offer")):
+        with suppress(TypeError):  # It is still being written, and its maker will send it.
+            offer = _Offer(**files.read_json(path))
+            if files.is_locked(path) and not os.path.exists(_result_file(clone, offer)):
+                yield offer
+
+
+def _send(syncer: Syncer, offers: list[_Offer]) -> None:
+    updates = {
+        offer.ref: Update(syncer.loose_commit({n: text.encode() for n, text in offer.content.items()}), offer.expected)
+        for offer in offers
+    }
+    failure = {}
+    try:
+        syncer.send(updates, may_lose=True)
+    except RemoteError as error:  # It has pulled, so the refs show which of them got through.
+        failure = {} if error.outdated else {"trouble": error.trouble, "detail": error.detail}
+        won = {ref for ref, update in updates.items() if syncer.mirrored(ref) == update.oid}
+    else:
+        won = set(updates)
+        if any(offer.look_again for offer in offers):
+            with suppress(RemoteError):
+                syncer.pull()
+    for offer in offers:
+        files.write_json(_result_file(syncer.clone, offer), {"won": True} if offer.ref in won else failure)

@@ -50,9 +50,10 @@ class _Member:
         return found
 
 
-def in_doubt(refs: dict[str, str]) -> set[str]:
+def in_doubt(store: Store) -> set[str]:
     """The members of whose logs we may hold more than the remote does. It reads no object."""
-    return {m for m, kept in kept_versions(refs).items() if set(kept.values()) != {refs.get(log.PEERS + m)}}
+    tips = store.repository.refs(log.PEERS)
+    return {member for member, kept in kept_versions(store).items() if set(kept.values()) != {tips.get(member)}}
 
 
 def look_after_logs(syncer: Syncer) -> None:
@@ -65,7 +66,7 @@ def look_after_logs(syncer: Syncer) -> None:
         members = _members(store, objects)
         departed = _departed(store, members, now)
         due = {m: at for m, at in files.read_json(store.clone.path(_DUE)).items() if m in departed}
-        doubtful = in_doubt(store.repository.refs()) & members.keys()
+        doubtful = in_doubt(store) & members.keys()
         leaving = {m for m in departed if m in doubtful or _has_come(due.get(m, 0), now)}
         if not (leaving or doubtful):
             return
@@ -119,14 +120,14 @@ def _rescue_claims(syncer: Syncer) -> None:
 
 
 def _members(store: Store, objects: Objects) -> dict[str, _Member]:
-    refs, members = store.repository.refs(), dict[str, _Member]()
+    tips, members = store.repository.refs(log.PEERS), dict[str, _Member]()
 
     def note(name: str, ref: str, oid: str, sign: float) -> None:
         member = members.setdefault(name, _Member(name))
         member.refs[ref], member.last_sign = oid, max(member.last_sign, sign)
 
-    for name, kept in kept_versions(refs).items():
-        tip = refs.get(log.PEERS + name)
+    for name, kept in kept_versions(store).items():
+        tip = tips.get(name)
         logs = [log.read(objects, version) for version in {*kept.values(), *filter(None, [tip])}]
         logs.sort(key=lambda version: (-version.generation, -version.count))
         last_write = max(_last_write(objects, version) for version in logs)
@@ -173,7 +174,7 @@ def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> bo
     for member, lines in lost:
         header = log.Log(member.logs[0].generation, written=member.last_sign)
         copy = syncer.loose_commit(log.files(lines.values(), header, []))
-        updates[remote.LOGS + member.name] = Update(copy, member.tip if member.tip else "")
+        updates[remote.LOGS + member.name] = Update(copy, member.tip or "")
     if not updates:
         return True
     is_done = syncer.tidy_remote(updates)
@@ -188,7 +189,7 @@ def _adopt(syncer: Syncer, lines: dict[str, bytes], members: set[str]) -> bool:
     if lines:
         with store.repository.objects() as objects:
             ours = store.repository.refs().get(log.OWN)
-            size = sum(map(len, log.lines(objects, log.read(objects, ours)))) if ours else 0
+            size = sum(map(len, log.lines(objects, log.read(objects, ours))))
         if size + sum(map(len, lines.values())) > log.MAX_LOG_BYTES // 2 or not _may_push(syncer):
             return False
         store.adopt(list(lines.values()))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import Repository
 from hivemind_helper.clone.location import CODE_CACHE, Clone
+from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.store import repositories
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.remote import Heads, Remote
@@ -55,6 +56,11 @@ class Source(NamedTuple):
 def is_branch_name(name: str) -> bool:
     """A teammate's text goes into a refspec, where one bad name would fail the plan's own fetch."""
     return 0 < len(name) <= 200 and name.isprintable() and not _BAD_IN_A_REF.search(name)
+
+
+def follows_code(store: Store) -> bool:
+    pulse = read_pulse(store.clone)
+    return bool(pulse and pulse.awake and pulse.automatic)
 
 
 def code_source(store: Store) -> Source:

@@ -4,15 +4,18 @@ import json
 import re
 import time
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NotRequired, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from hivemind_helper.clone import files, git, viewer
+from hivemind_helper.clone import files, viewer
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LIVE_SECONDS, MAX_SEEN, LiveSession, recent_sessions
-from hivemind_helper.code import sharing
 from hivemind_helper.plan.entry import same_repository
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Repository
@@ -24,7 +27,7 @@ from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import pacing
 
-FILE = "presence.json"  # in a presence commit
+FILE, _FOOTPRINTS_FILE = "presence.json", "footprints.json"  # in a presence commit
 PEERS = "peers.json"
 _MAX_BYTES = 512 * 1024
 _MAX_SKEW_SECONDS = 86400
@@ -77,10 +80,13 @@ def waits(clone: Clone) -> dict[tuple[str, str], Wait]:
     return {(member, place): wait for member, peer in fresh.items() for place, wait in peer.get("waits", {}).items()}
 
 
+def _pushed_last_minute(clone: Clone) -> list[Peer]:
+    return [peer for peer in peers(clone).values() if 0 <= time.time() - peer["shared"] < 60]
+
+
 def pushes_last_minute(clone: Clone) -> int:
     """The team's. Presence goes with every push, so it shows them."""
-    now = time.time()
-    return sum(0 <= now - peer["shared"] < 60 for peer in peers(clone).values())
+    return len(_pushed_last_minute(clone))
 
 
 def seen_here(clone: Clone) -> list[str]:
@@ -89,39 +95,29 @@ def seen_here(clone: Clone) -> list[str]:
     return sorted({*list(told)[:MAX_SEEN], *viewer.marks(clone, "seen")})
 
 
-def absorb(store: Store, refs: dict[str, str], last_fetch: float) -> None:
+def absorb(store: Store, last_fetch: float) -> None:
     """Read the presence refs that have moved."""
     known, now = peers(store.clone), time.time()
     current: dict[str, Peer] = {}
     with store.repository.objects() as objects:
-        for name, ref in refs.items():
-            member = name.removeprefix(log.LIVE)
-            if member == name or not is_member(member):
-                continue
-            if member in known and known[member]["oid"] == ref:
+        for member, tip in store.repository.refs(log.LIVE).items():
+            if member in known and known[member]["oid"] == tip:
                 current[member] = known[member]
-            else:
-                data = objects.read(f"{ref}:{FILE}", "blob", _MAX_BYTES)
-                # Our own clock is the better witness, unless we have been away.
-                arrived = now if abs(now - last_fetch) < _IN_TOUCH_SECONDS else None
-                current[member] = _parse(member, ref, data or b"", arrived, now)
-                _see_from(store.code_repository, current[member])
+            elif is_member(member):
+                data = objects.read(f"{tip}:{FILE}", "blob", _MAX_BYTES) or b""
+                current[member] = _parse(store, member, tip, data, in_touch=abs(now - last_fetch) < _IN_TOUCH_SECONDS)
     if current != known:
         files.write_json(store.clone.path(PEERS), current)
 
 
-def _see_from(here: Repository, peer: Peer) -> None:
-    for live in peer["sessions"] if not same_repository(peer.get("repository"), here) else ():
-        live["elsewhere"] = clean(peer["repository"]["name"])
-
-
-def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float) -> Peer:
+@cache
+def _validator() -> SchemaValidator:
     texts = core_schema.list_schema(text(1000), max_length=1000)
     session = record(
         {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts},
         {"mapped": core_schema.bool_schema()},
     )
-    shape = {
+    required = {
         "format": core_schema.literal_schema([FORMAT]),
         "at": TIME,
         "lifetime": core_schema.float_schema(ge=0, le=86400),
@@ -136,18 +132,26 @@ def _parse(member: str, oid: str, data: bytes, arrived: float | None, now: float
         "repository": REPOSITORY,
         "waits": core_schema.dict_schema(text(500), wait, max_length=50),
     }
+    return SchemaValidator(record(required, optional))
+
+
+def _blank(oid: str) -> Peer:
+    return {"oid": oid, "shared": 0, "alone": False, "sessions": [], "seen": []}
+
+
+def _parse(store: Store, member: str, oid: str, data: bytes, in_touch: bool) -> Peer:
+    """Our own clock is the better witness of when it was shared, if we have been `in_touch` with the remote."""
     try:
-        shared: dict[str, Any] = SchemaValidator(record(shape, optional)).validate_json(data)
+        shared = _validator().validate_json(data)
     except ValidationError:
-        return {"oid": oid, "shared": 0, "alone": False, "sessions": [], "seen": []}
-    when = arrived if arrived and now - shared["at"] < _MAX_SKEW_SECONDS else min(shared["at"], now)
-    sessions = [_cleaned({**live, "member": member, "until": when + shared["lifetime"]}) for live in shared["sessions"]]
-    peer: Peer = {"oid": oid, "shared": when, "alone": shared["alone"], "sessions": sessions, "seen": shared["seen"]}
-    peer["footprints"], peer["breaks"] = shared.get("footprints", 0), shared.get("breaks", 0)
-    peer["waits"], peer["pruned"] = shared.get("waits", {}), shared.get("pruned", False)
-    if "repository" in shared:
-        peer["repository"] = shared["repository"]
-    return peer
+        return _blank(oid)
+    now, at, lifetime = time.time(), shared.pop("at"), shared.pop("lifetime")
+    when = now if in_touch and now - at < _MAX_SKEW_SECONDS else min(at, now)
+    added = {"member": member, "until": when + lifetime}
+    if not same_repository(shared.get("repository"), store.code_repository):
+        added["elsewhere"] = clean(shared["repository"]["name"])
+    sessions = [_cleaned(live | added) for live in shared["sessions"]]
+    return cast(Peer, shared | {"oid": oid, "shared": when, "sessions": sessions})
 
 
 def _cleaned(live: Any) -> LiveSession:
@@ -156,77 +160,92 @@ def _cleaned(live: Any) -> LiveSession:
     return cast(LiveSession, live | texts | lists)
 
 
-def prepare_for_hooks(store: Store, ours: list[LiveSession]) -> None:
-    now, me = time.time(), store.member
+def prepare_for_hooks(store: Store, ours: list[LiveSession] | None = None) -> None:
+    """List the team's live sessions. Without `ours`, this clone's stay as they were last listed."""
+    now, me, path = time.time(), store.member, store.clone.path(PRESENCE)
+    listed = files.read_json(path).get("sessions", [])
+    if ours is None:
+        ours = []
+        with suppress(TypeError, KeyError):  # The file is damaged.
+            ours = [live for live in map(_cleaned, listed) if live["member"] == me and live["until"] > now]
     theirs = [live for member, peer in peers(store.clone).items() if member != me for live in peer["sessions"]]
-    content = {"sessions": [live for live in (*map(_cleaned, ours), *theirs) if live["until"] > now]}
-    if content != (files.read_json(store.clone.path(PRESENCE)) or {"sessions": []}):
-        files.write_json(store.clone.path(PRESENCE), content)
+    sessions = [live for live in (*map(_cleaned, ours), *theirs) if live["until"] > now]
+    if sessions != listed:
+        files.write_json(path, {"sessions": sessions})
+
+
+@dataclass
+class Ours:
+    """What this clone has to share."""
+
+    sessions: list[LiveSession] = field(default_factory=list)
+    seen: list[str] = field(default_factory=list)  # ids of breaking changes
+    waits: dict[str, Wait] = field(default_factory=dict)  # by worktree
+    footprints: bytes = b""
+    breaks_checksum: int = 0  # of what in the footprints should not wait for the push budget
 
 
 class Outgoing:
     """Our presence, set against what the remote has of it."""
 
-    def __init__(
-        self,
-        store: Store,
-        sessions: list[LiveSession],
-        seen: list[str],
-        lines: bytes = b"",
-        breaks: int = 0,
-        waits: dict[str, Wait] | None = None,
-    ) -> None:
-        """`lines` are the footprints."""
-        everyone, me = peers(store.clone), store.member
-        self._now = time.time()
-        self._sessions, self._seen, self._shared = sessions, seen, everyone.get(me)
-        self._members, self._all_pushes = team_size(store), pushes_last_minute(store.clone)
-        self._team_pushes = len([p for p in everyone.values() if p["alone"] and 0 <= self._now - p["shared"] < 60])
-        before = (_timeless(self._shared["sessions"]), self._shared["seen"]) if self._shared else ([], [])
-        self._lines, had_lines = lines, self._shared.get("footprints", 0) if self._shared else 0
-        self.changed = before != (_timeless([*map(_cleaned, sessions)]), seen) or had_lines != zlib.crc32(self._lines)
-        had_breaks = self._shared.get("breaks", 0) if self._shared else 0
-        self._breaks, self._has_news = breaks, breaks != had_breaks and had_lines != zlib.crc32(self._lines)
-        self._waits, self._repository = waits or {}, store.code_repository
-        if self._waits != (self._shared.get("waits", {}) if self._shared else {}):
-            self.changed = self._has_news = True  # A circle of waiters is seen only through this.
-        self.changed |= bool(self._shared and not self._shared.get("pruned"))
+    def __init__(self, store: Store, ours: Ours) -> None:
+        self._store, self._ours, self._now = store, ours, time.time()
+        self._members = team_size(store)
+        sent = self._sent = peers(store.clone).get(store.member) or _blank("")
+        new_sessions = _timeless(sent["sessions"]) != _timeless([*map(_cleaned, ours.sessions)])
+        new_footprints = sent.get("footprints", 0) != zlib.crc32(ours.footprints)
+        new_waits = sent.get("waits", {}) != ours.waits
+        has_old_history = bool(sent["oid"]) and not sent.get("pruned")
+        self.has_changed = new_sessions or new_footprints or new_waits or sent["seen"] != ours.seen or has_old_history
+        # A circle of waiters is seen only through their waits.
+        self._is_urgent = new_waits or (new_footprints and sent.get("breaks", 0) != ours.breaks_checksum)
 
     @property
-    def worth_a_ride(self) -> bool:
-        return self.changed or bool(self._sessions or self._waits)
+    def is_worth_sending(self) -> bool:
+        """Along with a push that is made anyway."""
+        return self.has_changed or bool(self._ours.sessions or self._ours.waits)
 
     @property
-    def due(self) -> bool:
-        since = abs(self._now - (self._shared["shared"] if self._shared else 0))
-        if self._has_news and pacing.break_is_due(self._members, since, self._team_pushes):
+    def is_due(self) -> bool:
+        """For a push of its own."""
+        members, since = self._members, abs(self._now - self._sent["shared"])
+        pushes = _pushed_last_minute(self._store.clone)
+        for_presence = sum(peer["alone"] for peer in pushes)
+        if self._is_urgent and pacing.break_is_due(members, since, for_presence):
             return True
-        is_due = self.worth_a_ride and pacing.presence_is_due(self._members, since, self.changed, self._team_pushes)
-        return is_due and pacing.routine_may_go(self._members, since, self._all_pushes)
+        has_its_turn = self.is_worth_sending and pacing.presence_is_due(members, since, self.has_changed, for_presence)
+        return has_its_turn and pacing.routine_may_go(members, since, len(pushes))
 
-    def parent(self, repository: git.Repository) -> str | None:
+    def parent(self) -> str | None:
         """The last commit, which keeps pushes small. None once a name has left the work, so that it is unreachable."""
-        if not (self._shared and self._shared.get("pruned")):
+        if not self._sent.get("pruned"):
             return None
-        with repository.objects() as objects:
-            last = [objects.read(f"{self._shared['oid']}:{name}", "blob", _MAX_BYTES) for name in (FILE, sharing.FILE)]
-        before, now = (
-            set(_JSON_STRING.findall(b"".join(filter(None, each)))) for each in (last, self.files(True).values())
-        )
-        return self._shared["oid"] if last[0] and before <= now else None
-
-    def content(self, alone: bool) -> bytes:
-        times = {"at": round(self._now, 3), "lifetime": pacing.presence_lifetime(self._members)}
-        body = {"format": FORMAT, **times, "alone": alone, "sessions": _timeless(self._sessions), "seen": self._seen}
-        body["pruned"] = True
-        body |= {"waits": self._waits} if self._waits else {}
-        body |= {"repository": self._repository} if self._sessions else {}
-        return json.dumps(
-            body | ({"footprints": zlib.crc32(self._lines), "breaks": self._breaks} if self._lines else {})
-        ).encode()
+        last = self._sent["oid"]
+        with self._store.repository.objects() as objects:
+            before = [objects.read(f"{last}:{name}", "blob", _MAX_BYTES) or b"" for name in (FILE, _FOOTPRINTS_FILE)]
+        return last if before[0] and _strings_in(before) <= _strings_in(self.files(alone=True).values()) else None
 
     def files(self, alone: bool) -> dict[str, bytes]:
-        return {FILE: self.content(alone), **({sharing.FILE: self._lines} if self._lines else {})}
+        ours = self._ours
+        body = {
+            "format": FORMAT,
+            "at": round(self._now, 3),
+            "lifetime": pacing.presence_lifetime(self._members),
+            "alone": alone,
+            "sessions": _timeless(ours.sessions),
+            "seen": ours.seen,
+            "pruned": True,
+        }
+        body |= {"waits": ours.waits} if ours.waits else {}
+        body |= {"repository": self._store.code_repository} if ours.sessions else {}
+        if not ours.footprints:
+            return {FILE: json.dumps(body).encode()}
+        body |= {"footprints": zlib.crc32(ours.footprints), "breaks": ours.breaks_checksum}
+        return {FILE: json.dumps(body).encode(), _FOOTPRINTS_FILE: ours.footprints}
+
+
+def _strings_in(contents: Iterable[bytes]) -> set[bytes]:
+    return set(_JSON_STRING.findall(b"".join(contents)))
 
 
 def _timeless(sessions: list[LiveSession]) -> list[dict[str, object]]:

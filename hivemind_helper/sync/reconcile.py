@@ -1,19 +1,27 @@
-"""After a fetch: keeping teammates' logs whatever the remote does to them, and squaring our own with its ref."""
+"""After a fetch: keeping teammates' logs, squaring our own with its ref, and settling statuses that crossed."""
+
+from collections.abc import Callable
+from functools import partial
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import Objects
+from hivemind_helper.clone.pulse import URGENT
+from hivemind_helper.plan import crossings
+from hivemind_helper.plan.draft import Author, Draft
+from hivemind_helper.plan.history import in_order
+from hivemind_helper.plan.operation import Operation
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.store import COLLECT, Store
 
 _MAX_KEPT_PER_MEMBER = 8
+_YIELD_SECONDS = 20  # in which a claim that came too late has said so
 
 
-def kept_versions(refs: dict[str, str]) -> dict[str, dict[str, str]]:
-    """By member. There is more than one only while no version holds all that the others do."""
+def kept_versions(store: Store) -> dict[str, dict[str, str]]:
+    """By member, then by ref. There is more than one only while no version holds all that the others do."""
     kept: dict[str, dict[str, str]] = {}
-    for name, ref in refs.items():
-        if name.startswith(log.KEPT):
-            kept.setdefault(name.removeprefix(log.KEPT).rpartition("/")[0], {})[name] = ref
+    for slot, tip in store.repository.refs(log.KEPT).items():
+        kept.setdefault(slot.rpartition("/")[0], {})[log.KEPT + slot] = tip
     return kept
 
 
@@ -22,16 +30,15 @@ class Keeper:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._already_covered: dict[str, str] = {}
+        self._already_covered: dict[str, str] = {}  # by member: a rewound tip that need not be read again
 
-    def keep(self, refs: dict[str, str]) -> None:
-        kept = kept_versions(refs)
+    def keep(self) -> None:
+        kept = kept_versions(self._store)
         me, updates = self._store.member, dict[str, str | None]()
         with self._store.repository.objects() as objects:
-            for name, tip in refs.items():
-                member = name.removeprefix(log.PEERS)
+            for member, tip in self._store.repository.refs(log.PEERS).items():
                 versions = kept.get(member, {})
-                if member in (name, me) or "/" in member or tip in versions.values():
+                if member == me or "/" in member or tip in versions.values():
                     continue
                 if not versions or self._already_covered.get(member) != tip:
                     updates |= self._updates(objects, member, tip, versions)
@@ -68,8 +75,9 @@ def _superseded(store: Store, tip: str, new: log.Log, version: str, old: log.Log
     return new.generation < old.generation or store.repository.is_ancestor(tip, version)
 
 
-def square_own_log(store: Store, refs: dict[str, str]) -> str | None:
+def square_own_log(store: Store) -> str | None:
     """Make our log one that can be pushed. Returns the remote commit that the push must replace, if any."""
+    refs = store.repository.refs()
     me, ours, theirs = identity.stored(store.clone), refs.get(log.OWN), refs.get(log.PEERS + store.member)
     if me is None:
         return None
@@ -85,7 +93,7 @@ def square_own_log(store: Store, refs: dict[str, str]) -> str | None:
 def _resolve(store: Store, theirs: str, refilling: bool) -> str | None:
     with store.locked(), store.repository.objects() as objects:
         ours = store.repository.refs().get(log.OWN)
-        our_lines = list(log.lines(objects, log.read(objects, ours))) if ours else []
+        our_lines = list(log.lines(objects, log.read(objects, ours)))
         their_log = log.read(objects, theirs)
         their_ids = {log.line_id(line) for line in log.lines(objects, their_log)}
         if not their_log.problem and (refilling or ours is None):
@@ -97,3 +105,27 @@ def _resolve(store: Store, theirs: str, refilling: bool) -> str | None:
             # A copy of this clone writes under our name. It may keep it: our log goes on under a new one.
             identity.renew(store.clone, store.user_name)
     return None
+
+
+def settle_crossings(store: Store, has_unsent: Callable[[], bool]) -> None:
+    """A finish or a retirement gives way to a confirmed claim that it had not seen. Only the clones involved say so."""
+    keys, unlogged = store.read(lambda plan: (plan.misjudged_tasks(), plan.unlogged()))
+    had_unsent = bool(keys) and has_unsent()
+    for key in keys:
+        # No session, since every agent of this clone is to hear of it.
+        author = partial(Author, store.member, store.clone.worktree)
+        draft, _ = store.write(author, partial(_settle, key=key, unlogged=unlogged, has_unsent=had_unsent))
+        if draft.written:
+            files.touch(store.clone.path(URGENT))
+
+
+def _settle(draft: Draft, key: str, unlogged: list[Operation], has_unsent: bool) -> None:
+    correction, member = crossings.correction(in_order(draft.operations("task", key))), draft.author.member
+    if correction is None:
+        return
+    winner = correction.winner
+    involved = {name for write in correction.crossed for name in (write["by"], write["set"].get("owner"))}
+    # A claim that is in its ref alone may yet yield to what reached the remote before it did.
+    came_first = winner["by"] != member and (has_unsent or draft.now - winner["at"] > _YIELD_SECONDS)
+    if member in involved and (winner not in unlogged or came_first):
+        draft.put(("task", key), correction.fields, reason=correction.reason)

@@ -1,6 +1,5 @@
 """Fetching from and pushing to the team's remote, with the user's connection settings and no others."""
 
-import os
 import re
 import zlib
 from collections.abc import Mapping
@@ -146,21 +145,6 @@ class Remote:
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
-
-    def takes_a_probe(self, commit: str, timeout: float) -> bool:
-        """Whether a fetch brings back what is pushed. A dry run would not meet the host's hooks."""
-        # Among the presence refs, so that a host's rules apply to it. Teammates skip it: no member's name has a dot.
-        probe = f"{LIVE}probe.{os.urandom(4).hex()}"
-        self.push({probe: Update(commit)}, timeout)
-        try:
-            self.fetch(timeout)
-            arrived = mirror_of(probe) in self._repository.refs()
-        except BaseException:
-            with suppress(RemoteError):
-                self.push({probe: Update(None)}, timeout)
-            raise
-        self.push({probe: Update(None)}, timeout)
-        return arrived
 
     def _run(self, *arguments: str, timeout: float, trace: str = "") -> None:
         try:

@@ -1,33 +1,30 @@
-"""Which of our writes are to be sent."""
+"""Pulling from the remote and pushing to it, under this clone's sync lock, with any trouble recorded."""
 
 import os
 import re
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import islice
 
-from hivemind_helper.clone import files, helper, waiters
-from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone import files, helper
+from hivemind_helper.clone.git import NO_ANSWER, GitError
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import LOOKED, SESSION_BEGAN, SYNC_LOCK, UNSENT, URGENT, read_pulse
-from hivemind_helper.clone.session import LiveSession
-from hivemind_helper.code import sharing
-from hivemind_helper.code.conflicts import forecast
-from hivemind_helper.code.landing.record import Follower, follows_code
-from hivemind_helper.daemon.survey import Surveyor, survey
+from hivemind_helper.clone.staleness import Staleness
+from hivemind_helper.errors import Refusal
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import giving_way, mainline, presence, reconcile, remote, visibility
+from hivemind_helper.sync import mainline, presence, reconcile, remote, visibility
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
 
 TIMEOUT = 20
 PUSHES_GO_ELSEWHERE = "pushes go to another repository than fetches; see the remote's pushurl"
 PUSH_ADDRESS_FIX = "Add a remote that has the team's address alone, and run `hivemind config set remote NAME`."
 _SLOW_SECONDS = 3
-_FULL_ROUND_SECONDS = 30  # A fetch that brings nothing skips the rest of a round, repairs included, for this long.
+_FULL_PULL_SECONDS = 30  # A fetch that brings nothing skips the rest of a pull, repairs included, for up to this long.
 _OUTGOING = "refs/own/outgoing"
 _RECHECK_VISIBILITY_SECONDS = 600
 _RECHECK_AFTER_A_BLIP_SECONDS = 30
@@ -36,29 +33,22 @@ _LOOK_BEGAN = "look-began"  # Only its time matters.
 _RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
 
 
-def has_unsent(store: Store, refs: dict[str, str] | None = None) -> bool:
-    """Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it."""
-    refs = refs or store.repository.refs()
-    ours, theirs = refs.get(log.OWN), refs.get(log.PEERS + store.member)
-    if ours is None or ours == theirs:
-        return False
-    if (pulse := read_pulse(store.clone)) and pulse.shares:
-        return True
-    with store.repository.objects() as objects:
-        here, there = log.read(objects, ours), log.read(objects, theirs) if theirs else log.Log()
-        if here.count <= there.count:  # It has nothing new, and only replaces what is there, as after a purge.
-            return True
-        return any(map(log.was_asked_for, islice(log.latest_first(objects, here), here.count - there.count)))
-
-
 def unsent(store: Store) -> int:
-    """How many of our operations the remote lacked when we last saw it."""
+    """How many of our operations the remote lacked when we last saw it.
+
+    Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it.
+    """
     refs = store.repository.refs()
-    if not has_unsent(store, refs):
+    our_tip, their_tip = refs.get(log.OWN), refs.get(log.PEERS + store.member)
+    if our_tip in (None, their_tip):
         return 0
-    ours, theirs = refs[log.OWN], refs.get(log.PEERS + store.member)
     with store.repository.objects() as objects:
-        return max(1, log.read(objects, ours).count - (log.read(objects, theirs).count if theirs else 0))
+        ours = log.read(objects, our_tip)
+        new = ours.count - log.read(objects, their_tip).count
+        if new <= 0:  # It only replaces what is there, as after a purge.
+            return 1
+        pulse, lines = read_pulse(store.clone), islice(log.latest_first(objects, ours), new)
+        return new if (pulse and pulse.shares) or any(map(log.was_asked_for, lines)) else 0
 
 
 class Busy(Exception):
@@ -68,19 +58,18 @@ class Busy(Exception):
 class Syncer:
     """Methods that use the network need `locked`. They record any trouble, then raise RemoteError."""
 
-    def __init__(self, store: Store, timeout: float = TIMEOUT) -> None:
+    def __init__(
+        self,
+        store: Store,
+        timeout: float = TIMEOUT,
+        make_presence: Callable[[], presence.Outgoing | None] = lambda: None,
+    ) -> None:
+        """`make_presence` is asked just before each push, once the remote's visibility is known."""
         self.store, self.clone, self.timeout = store, store.clone, timeout
-        self.remote = Remote(store)
-        self.sessions: list[LiveSession] | None = None  # ours, as last surveyed
-        self.shared_sessions: list[LiveSession] = []  # the same, as teammates get them
-        self.refs: dict[str, str] = {}  # as the last pull left them
-        self._handled: dict[str, str] | None = None
-        self._full_round_due = 0.0
-        self._seen: list[str] = []
+        self.remote, self._make_presence = Remote(store), make_presence
         self._keeper = reconcile.Keeper(store)
-        self._replace: str | None = None
-        self.surveyor = Surveyor(store)
-        self.follower = Follower(store, self.surveyor.listings)
+        self._fetched_refs = Staleness(lambda: (store.repository.refs(), time.monotonic() // _FULL_PULL_SECONDS))
+        self._tip_to_replace: str | None = None  # of our log on the remote, where no fast-forward will do
         self._holds_lock = self._raced_in_vain = False
 
     @contextmanager
@@ -122,9 +111,10 @@ class Syncer:
                 files.date(self.clone.path(_LOOK_BEGAN), began)
 
     def _pull(self) -> None:
-        with self.store.locked():  # A copied clone learns here that it is a new member.
-            joining = not os.path.isdir(f"{self.store.repository.path}/refs/kept") and not self._has_fetched()
-        health = self.store.health()
+        store = self.store
+        with store.locked():  # A copied clone learns here that it is a new member.
+            joining = not any(name.startswith((log.PEERS, log.KEPT)) for name in store.repository.refs())
+        health = store.health()
         last_fetch = health.fetch.succeeded
         try:
             if joining:
@@ -134,37 +124,31 @@ class Syncer:
         except RemoteError as error:
             health.fetch.fail(error.trouble, error.detail)
             self._conclude(health)
-            self.store.reload_settings()
+            store.reload_settings()
             raise
         was_well = not (health.trouble or self._visibility_is_due(health))
         health.fetch.succeed()
-        refs = self.refs = self.store.repository.refs()
-        if was_well and refs == self._handled and time.monotonic() < self._full_round_due:
+        if not self._fetched_refs.is_stale() and was_well:
             health.save(self.clone)
             files.touch(self.clone.path(LOOKED))
             return
-        if health.push.trouble == OFFLINE and not self.has_unsent(refs):  # It landed after all.
+        if health.push.trouble == OFFLINE and not self.has_unsent():  # It landed after all.
             health.push.trouble = health.push.detail = ""
-        self._replace = reconcile.square_own_log(self.store, refs)
-        self._keeper.keep(refs)
-        presence.absorb(self.store, refs, last_fetch)
-        if self.sessions is None:
-            self._list_sessions()
-        presence.prepare_for_hooks(self.store, self.sessions or [])
+        self._tip_to_replace = reconcile.square_own_log(store)
+        self._keeper.keep()
+        presence.absorb(store, last_fetch)
+        presence.prepare_for_hooks(store)
         self._conclude(health)
-        giving_way.settle(self.store, has_unsent=self.has_unsent(refs))
-        self._handled, self._full_round_due = refs, time.monotonic() + _FULL_ROUND_SECONDS
+        reconcile.settle_crossings(store, self.has_unsent)
+        self._fetched_refs.mark_fresh()
 
     def _fetch(self, *, tips_only: bool = False) -> None:
         store = self.store
-        if follows_code(store) and mainline.code_source(store).remote == store.settings.remote:
+        if mainline.follows_code(store) and mainline.code_source(store).remote == store.settings.remote:
             asked = mainline.watched(mainline.read_listing(store), store)
             mainline.note(store, asked, self.remote.fetch(self.timeout, tips_only=tips_only, watching=asked))
         else:
             self.remote.fetch(self.timeout, tips_only=tips_only)
-
-    def _has_fetched(self) -> bool:
-        return any(name.startswith((log.PEERS, log.KEPT)) for name in self.store.repository.refs())
 
     def _fetch_for_the_first_time(self) -> None:
         announcement = threading.Timer(_SLOW_SECONDS, self.store.progress, ["Fetching the plan"])
@@ -207,33 +191,8 @@ class Syncer:
         health.save(self.clone)
         self.store.refresh()
 
-    def survey(self) -> None:
-        self.surveyor.look()
-        self._list_sessions()
-
-    def follow_code(self) -> None:
-        self.follower.follow(self.timeout)
-
-    def _list_sessions(self) -> None:
-        self.sessions = survey(self.store) if self.store.settings.presence else []
-        self.shared_sessions = self.surveyor.as_shared(self.sessions)
-        self._seen = presence.seen_here(self.clone)
-        presence.prepare_for_hooks(self.store, self.sessions)
-
-    def outgoing_presence(self) -> presence.Outgoing:
-        """Where presence is off, this is an empty one: it withdraws what was shared, and is then never sent."""
-        pulse = read_pulse(self.clone)
-        allowed = bool(pulse and pulse.shares and self.store.settings.presence)
-        if not allowed:
-            return presence.Outgoing(self.store, [], [])
-        conflicts = forecast.foreseen(self.clone)
-        lines, breaks = sharing.outgoing(self.store, conflicts) if self.store.settings.footprint else (b"", 0)
-        return presence.Outgoing(
-            self.store, self.shared_sessions, self._seen, lines=lines, breaks=breaks, waits=waiters.here(self.clone)
-        )
-
-    def has_unsent(self, refs: dict[str, str] | None = None) -> bool:
-        return has_unsent(self.store, refs)
+    def has_unsent(self) -> bool:
+        return bool(unsent(self.store))
 
     def push(self, *, with_presence: bool = False) -> None:
         """Send our log if it has news, and presence along with it. `with_presence` sends that even alone."""
@@ -257,38 +216,46 @@ class Syncer:
     def _push(self, with_presence: bool, may_lose: bool) -> None:
         if self._visibility_is_due(self.store.health()):
             self.pull()  # It asks the host, unless we are offline.
-        member, refs, updates = self.store.member, self.store.repository.refs(), {}
-        if self.has_unsent(refs):
-            theirs = refs.get(log.PEERS + member)
-            replacing = self._replace if theirs and theirs == self._replace else None
-            updates[remote.LOGS + member] = Update(refs[log.OWN], replacing)
-        if (
-            (updates or with_presence)
-            and self.surveyor.has_looked
-            and (shared := self.outgoing_presence()).worth_a_ride
-        ):
-            updates |= self._as_update(shared, alone=not updates)
+        ref, updates = remote.LOGS + self.store.member, {}
+        if self.has_unsent():
+            replacing = self._tip_to_replace if self.mirrored(ref) == self._tip_to_replace else None
+            updates[ref] = Update(self.store.repository.refs()[log.OWN], replacing)
+        if (updates or with_presence) and (outgoing := self._make_presence()) and outgoing.is_worth_sending:
+            updates |= self._as_update(outgoing, alone=not updates)
         if not updates:
             return
         self.send(updates, may_lose=may_lose)
-        presence.absorb(self.store, self.store.repository.refs(), time.time())
-        if self._replace:
+        presence.absorb(self.store, time.time())
+        if self._tip_to_replace:
             files.touch(self.clone.path(COLLECT))
-            self._replace = None
+            self._tip_to_replace = None
 
-    def _as_update(self, shared: presence.Outgoing, alone: bool) -> dict[str, Update]:
+    def _as_update(self, outgoing: presence.Outgoing, alone: bool) -> dict[str, Update]:
         helper.register(self.clone)
-        commit = self.loose_commit(shared.files(alone), shared.parent(self.store.repository))
+        commit = self.loose_commit(outgoing.files(alone), outgoing.parent())
         return {remote.LIVE + self.store.member: Update(commit, force=True)}
+
+    def send_last_writes(self) -> bool:
+        """False if writes wait that are ours to send. It ignores the push budget, not a refusal or a hung remote."""
+        if self.store.settings.sync != "auto" or self.store.settings.disabled:
+            return True
+        with suppress(Busy, RemoteError, Refusal, OSError, GitError):
+            health = self.store.health()
+            hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
+            if self.has_unsent() and health.trouble in ("", OFFLINE) and not hangs:
+                with self.locked(patience=self.timeout):
+                    self.push()
+            return not self.has_unsent()
+        return False
 
     def withdraw(self) -> bool:
         """Take our presence and footprints off the remote. Whether there were any."""
-        presence.absorb(self.store, self.store.repository.refs(), 0)
-        nothing = presence.Outgoing(self.store, [], [])
-        if nothing.changed:
+        presence.absorb(self.store, 0)
+        nothing = presence.Outgoing(self.store, presence.Ours())
+        if nothing.has_changed:
             self.send(self._as_update(nothing, alone=True))
-            presence.absorb(self.store, self.store.repository.refs(), time.time())
-        return nothing.changed
+            presence.absorb(self.store, time.time())
+        return nothing.has_changed
 
     def send(self, updates: Mapping[str, Update], *, may_lose: bool = False) -> None:
         """With `may_lose`, a ref that has moved is a lost race and no fault of the connection."""
@@ -306,8 +273,7 @@ class Syncer:
 
     def mirrored(self, ref: str) -> str:
         """Where we last saw a ref of the remote. Empty if it was absent."""
-        seen = self.store.repository.refs().get(remote.mirror_of(ref))
-        return seen if seen else ""
+        return self.store.repository.refs().get(remote.mirror_of(ref), "")
 
     def _landed_anyway(self, updates: Mapping[str, Update], before: dict[str, str], error: RemoteError) -> bool:
         """Hosts word a lost race in many ways, and a push that was cut off may have landed. Only the refs can tell.
@@ -351,7 +317,19 @@ class Syncer:
         return True
 
     def pushes_arrive(self) -> bool:
-        return self.remote.takes_a_probe(self.loose_commit({"probe": b""}), self.timeout)
+        """Whether a fetch brings back what is pushed. A dry run would not meet the host's hooks."""
+        # Among the presence refs, so that a host's rules apply to it. Teammates skip it: no member's name has a dot.
+        probe = f"{remote.LIVE}probe.{os.urandom(4).hex()}"
+        self.remote.push({probe: Update(self.loose_commit({"probe": b""}))}, self.timeout)
+        try:
+            self.remote.fetch(self.timeout)
+            arrived = bool(self.mirrored(probe))
+        except BaseException:
+            with suppress(RemoteError):
+                self.remote.push({probe: Update(None)}, self.timeout)
+            raise
+        self.remote.push({probe: Update(None)}, self.timeout)
+        return arrived
 
     def _make_sure_pushes_arrive(self) -> None:
         """A push address may lead to a fork, where a claim would always win and nobody would read it."""

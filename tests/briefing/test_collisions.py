@@ -92,4 +92,4 @@ def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, mon
         clock.append(clock[-1] + 3)
         assert running.idle_seconds < 60
         running.tick()
-        assert name in running.syncer.sessions[0]["paths"]
+        assert name in running.round.surveyor.shared_sessions[0]["paths"]

@@ -257,9 +257,9 @@ def test_worktrees_learn_of_each_other_while_the_host_does_not_answer(host, team
 def test_a_new_conflict_is_shared_at_once_and_other_work_waits_its_turn(invites, alice, bob):
     def is_due(text):
         write(bob, {PATH: text})
-        syncer = bob.hive().syncer(20)
-        syncer.survey()
-        return syncer.outgoing_presence().due
+        his = bob.hive().connection.round
+        his.surveyor.look()
+        return his.presence_is_due
 
     bob.sync()
     with mock.patch("hivemind_helper.sync.pacing.presence_is_due", return_value=False):

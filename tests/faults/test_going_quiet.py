@@ -53,7 +53,7 @@ def test_a_look_that_git_fails_is_logged_once_and_taken_again(host, alice, monke
     write(alice, {"models.py": RENAMED})
     with monkeypatch.context() as patch:
         patch.setattr(
-            *(("hivemind_helper.code.diffs.handwritten",) if "tree" in failing else (search, "prepare")), fail
+            *(("hivemind_helper.code.diffs.handwritten",) if "tree" in failing else (search, "prepare_checkouts")), fail
         )
         for _ in range(2):
             surveyor.look()
@@ -136,7 +136,7 @@ import shutil, sys
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.errors import Refusal
 from hivemind_helper.clone import files
-from hivemind_helper.store.diagnostics import write_log
+from hivemind_helper.store.failures import write_log
 clone = find_clone(".")
 store = Hive(clone, unattended=True).store
 files.write_only_while(clone.lasting_files())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hivemind_helper.sync.syncer import Syncer
+from hivemind_helper.daemon.rounds import Round
 from tests.cases import crossed
 from tests.code import MODELS, RENAMED, WAYS_TO_MERGE, branch, commit, landing, pull, rename_full_name, write
 from tests.team import git, sync
@@ -223,10 +223,9 @@ def test_clones_that_see_a_merge_together_record_it_once(renamed, host, team, al
     carol = team.join("Carol").take_part()
     carol.sync()
     host.merge("feat/names")
-    syncers = [Syncer(member.hive().store) for member in (bob, carol)]
-    for syncer in syncers:
-        syncer.pull()
-        syncer.follow_code()
+    for each in [Round(member.hive().store) for member in (bob, carol)]:
+        each.syncer.pull()
+        each.follow_code()
     assert landing(bob, "User") == landing(carol, "User") == ("merged", False)
     sync(bob, carol, alice)
     histories = [member.json("show", "User")["history"] for member in (alice, bob, carol)]
@@ -238,8 +237,8 @@ def test_a_merge_beats_an_abandonment_that_was_recorded_meanwhile(renamed, host,
     host.git("fetch", "--quiet")
     tip = host.git("rev-parse", "origin/feat/names")
     host.delete("feat/names")
-    offline = Syncer(bob.hive().store)
-    offline.pull()
+    offline = Round(bob.hive().store)
+    offline.syncer.pull()
     offline.follow_code()
     assert landing(bob, "User")[0] == "abandoned"
     host.git("push", "--quiet", "origin", f"{tip}:main")

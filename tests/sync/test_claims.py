@@ -9,7 +9,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import claims, swaps
+from hivemind_helper.sync import claims
 from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
@@ -136,7 +136,7 @@ def test_ending_a_claim_frees_its_ref_once_the_log_is_sent(planned, alice, team,
 @pytest.mark.parametrize("source", ["person", "inferred"])
 @pytest.mark.slow
 def test_a_task_finished_between_the_look_and_the_swap_is_not_won(planned, alice, bob, monkeypatch, source):
-    swap = swaps.swap
+    swap = claims.swap
     monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
 
     def finish_first(*arguments):

@@ -78,7 +78,7 @@ def test_a_daemon_whose_worktree_goes_as_it_starts_hands_over(alice, team, monke
     second = team.adopt(team.folder / "second")
     second.run("add", "goal", "g", "G", HIVEMIND_SYNC="manual")
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(loop.registry, "add", lambda _: alice.git("worktree", "remove", "--force", "../second"))
+    monkeypatch.setattr(helper, "register", lambda _: alice.git("worktree", "remove", "--force", "../second"))
     loop.run(second.clone, files.lock(second.clone.path(pulse.DAEMON_LOCK), patience=0))
     assert "leaving: its worktree is gone" in alice.log()
     wait_for(team.refs, "the next daemon's push")

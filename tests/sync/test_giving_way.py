@@ -9,7 +9,7 @@ from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import tasks
-from hivemind_helper.sync import claims, giving_way
+from hivemind_helper.sync import claims, reconcile
 from tests.code import INVITE, branch, start_project
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
@@ -99,7 +99,7 @@ def test_an_offline_retirement_gives_way_too(alice, bob, ending, is_sent_unseein
 
 
 def test_a_claim_that_comes_after_a_retirement_does_not_undo_it(alice, bob, monkeypatch):
-    monkeypatch.setattr(claims, "_looks_free", lambda *_: True)  # So that it pushes before it looks.
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)  # So that it pushes before it looks.
     bob.run("retire", "db", "--reason", "Not needed")
     bob.sync()
     with pytest.raises(Refusal, match="is retired"):
@@ -155,10 +155,10 @@ def test_a_finish_that_was_sent_gives_way_to_an_absent_holder_once_it_cannot_hav
     alice.run("claim", "db")
     bob.run("done", "db")
     push_unseeing(bob)
-    monkeypatch.setattr(giving_way, "_YIELD_SECONDS", 3600)
+    monkeypatch.setattr(reconcile, "_YIELD_SECONDS", 3600)
     bob.sync()
     assert held(bob)[0] == "done"
-    monkeypatch.setattr(giving_way, "_YIELD_SECONDS", 0)
+    monkeypatch.setattr(reconcile, "_YIELD_SECONDS", 0)
     assert GAVE_WAY in bob.run("sync").stderr
 
 
@@ -219,7 +219,7 @@ def test_a_finish_still_ends(alice, bob, case):
 
 def test_a_finish_that_stood_is_not_reopened_by_rebuilding_the_index(alice, bob, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(giving_way, "settle", lambda *_, **__: None)
+        patch.setattr(reconcile, "settle_crossings", lambda *_, **__: None)
         bob.run("done", "db")
         alice.run("claim", "db")
         sync(alice, bob)

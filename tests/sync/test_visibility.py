@@ -183,15 +183,15 @@ def test_a_remote_that_turns_public_gets_no_more_until_it_is_enabled_anew(
 ):
     if was_enabled:
         alice.run("enable")
-    syncer, agent, now = alice.hive().syncer(20), alice.agent(), time.time
-    syncer.pull()
+    hers, agent, now = alice.hive().connection.round, alice.agent(), time.time
+    hers.syncer.pull()
     private_host.login = None
     if occasion == "a new session":
         agent.start("resume")
     agent.edit("after.py")
     with mock.patch.object(time, "time", lambda: now() + 601 * (occasion == "ten minutes")):
-        syncer.survey()
-        syncer.push(with_presence=True)
+        hers.surveyor.look()
+        hers.syncer.push(with_presence=True)
     assert "after.py" not in names_sent(team) and "before.py" not in names_sent(team)
     assert "wait for `hivemind enable`" in alice.agent("next").reply("SessionStart")["systemMessage"]
     alice.run("enable")

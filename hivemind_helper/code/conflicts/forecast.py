@@ -20,7 +20,6 @@ from hivemind_helper.code.conflicts.rivals import conflict_of, read_base, read_f
 from hivemind_helper.code.conflicts.rules import Conflict, Forecast, Rival, line_hashes, name_of
 from hivemind_helper.code.content import WorkTree
 from hivemind_helper.code.footprint import Footprint, file_of, is_borrowed, on_host
-from hivemind_helper.code.landing.record import follows_code
 from hivemind_helper.code.lines import Line, RepoSnapshot, is_half_done
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.plan.text import brief, clean, clean_key
@@ -150,7 +149,7 @@ class Rivalry:
 def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone]) -> None:
     """If git fails, this raises, and the last forecast stands."""
     clone = work.clone
-    is_on = follows_code(work.store)
+    is_on = mainline.follows_code(work.store)
     for checkout in filter(is_half_done, checkouts) if is_on else worktrees(clone):
         files.remove(forecast_file(checkout))
         files.remove(rivals_file(checkout))

@@ -8,8 +8,9 @@ from functools import partial
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import worktrees
-from hivemind_helper.clone.pulse import UNSENT, URGENT, read_pulse
+from hivemind_helper.clone.pulse import UNSENT, URGENT
 from hivemind_helper.clone.session import KEEP_SECONDS
+from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import CHECKOUTS, maybe_dirty_marker, refs_stamp
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks.impact import read_checkout
@@ -40,17 +41,12 @@ _OTHER_REMOTE_SECONDS = 4  # between two looks at the code, where the plan is ke
 _LONGEST_PAUSE_SECONDS = 300
 
 
-def follows_code(store: Store) -> bool:
-    pulse = read_pulse(store.clone)
-    return bool(pulse and pulse.awake and pulse.automatic)
-
-
 class Follower:
-    def __init__(self, store: Store, listings: Listings) -> None:
+    def __init__(self, store: Store, listings: Listings, staleness: Staleness, *, patient: bool) -> None:
         self._store, self._listings, self._tier, self._memory = store, listings, CodeLinker(store), Memory()
-        self.patient = False  # whether it will be back in seconds, and so can wait to be sure, and for its turn
+        self.patient = patient  # whether it will be back in seconds, and so can wait to be sure, and for its turn
         self.trouble = ""
-        self._inputs: object = None
+        self._staleness = staleness
         self._waiting: dict[str, float] = {}  # since when, for each thing that it has not recorded yet
         self._waited: dict[str, float] = {}  # the same after the last round
         self._pause, self._retry_at, self._listed = 0.0, float("-inf"), float("-inf")
@@ -58,19 +54,20 @@ class Follower:
     def follow(self, timeout: float) -> None:
         """It needs the syncer's lock. Trouble with the code must not stop the plan, so it is only noted."""
         store = self._store
-        if not follows_code(store) or time.monotonic() < self._retry_at:
+        if not mainline.follows_code(store) or (self.patient and time.monotonic() < self._retry_at):
             return
         try:
             host, apart = Mainline(store, timeout), mainline.code_source(store).remote != store.settings.remote
-            if apart and time.monotonic() - self._listed >= _OTHER_REMOTE_SECONDS:
+            if apart and (not self.patient or time.monotonic() - self._listed >= _OTHER_REMOTE_SECONDS):
                 self._listed = time.monotonic()
                 host.list_branches()
             host.fetch_wanted()
-            if (inputs := self._read_inputs()) != self._inputs or self._waiting:
-                self._waited, self._waiting, self._inputs = self._waiting, {}, None
+            if self._staleness.is_stale():
+                self._waited, self._waiting = self._waiting, {}
                 with closing(RepoSnapshot(store, self._listings)) as work:
                     self._round(work, host)
-                self._inputs = inputs
+                if not self._waiting:
+                    self._staleness.mark_fresh()
             self.trouble, self._pause = "", 0
         except (RemoteError, GitError, Refusal, OSError) as error:
             mainline.discard(store)
@@ -81,19 +78,6 @@ class Follower:
     def _state_of_the_clone(self) -> object:
         clone = self._store.clone
         return files.read_bytes(clone.path(CHECKOUTS)), refs_stamp(clone)
-
-    def _read_inputs(self) -> object:
-        clone, pulse, seen = self._store.clone, read_pulse(self._store.clone), mainline.read_listing(self._store)
-        shared = [peer.get("footprints") for peer in presence.peers(clone).values()]
-        plan = pulse and (pulse.revision, pulse.stamps)
-        return (
-            self._state_of_the_clone(),
-            seen.asked,
-            seen.heads,
-            plan,
-            shared,
-            files.modified(clone.path(sharing.FILE)),
-        )
 
     def _round(self, work: RepoSnapshot, host: Mainline) -> None:
         store, shares, state = self._store, shares_code(self._store), self._state_of_the_clone()

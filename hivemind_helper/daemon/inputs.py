@@ -1,0 +1,72 @@
+"""What each of a round's jobs is made from. A job runs again when one of its inputs differs, and at no other time."""
+
+from contextlib import suppress
+
+from hivemind_helper.clone import files
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.session import LIVE_SECONDS
+from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp, maybe_dirty_marker, refs_stamp
+from hivemind_helper.code import sharing
+from hivemind_helper.code.breaks import detect
+from hivemind_helper.code.landing.link import shares_code
+from hivemind_helper.code.lines import Listings, Uncommitted, written_by_agents
+from hivemind_helper.errors import Refusal
+from hivemind_helper.store.store import Store
+from hivemind_helper.sync import mainline, presence
+
+Inputs = dict[str, object]
+_MAX_WATCHED_FILES = 2000
+
+
+def of_any_job(store: Store) -> Inputs:
+    clone, pulse = store.clone, read_pulse(store.clone)
+    teammates = {member: peer for member, peer in presence.peers(clone).items() if member != store.member}
+    return {
+        "settings": (pulse and pulse.stamps, shares_code(store), detect.is_on(store)),
+        "worktrees": [each.root for each in worktrees(clone)],
+        "branches here": refs_stamp(clone),
+        "branches on the host": mainline.read_listing(store).heads,
+        "teammates' footprints": {member: peer.get("footprints") for member, peer in teammates.items()},
+    }
+
+
+def of_the_survey(store: Store) -> Inputs:
+    """A change in these calls for a look at every worktree."""
+    clone, pulse = store.clone, read_pulse(store.clone)
+    return of_any_job(store) | {
+        "followed changes": pulse and pulse.followed,
+        "worktrees with a task": pulse and list(pulse.held),
+        "fetched code": files.modified(clone.path(mainline.FETCHED)),
+        "work that has ended": files.modified(clone.path(sharing.ENDED)),
+    }
+
+
+def of_a_worktree(checkout: Clone, listings: Listings) -> Inputs:
+    head, uncommitted = head_stamp(checkout), Uncommitted()
+    with suppress(GitError, Refusal):  # The look meets it again, and logs it.
+        uncommitted = listings.of(checkout)
+    times = [files.modified(f"{checkout.root}/{path}") for path in list(uncommitted)[:_MAX_WATCHED_FILES]]
+    # A hook says who wrote a file a moment after that is there.
+    by_agents = written_by_agents(checkout, LIVE_SECONDS) if any(uncommitted.values()) else set()
+    return {
+        "head": head,
+        "uncommitted files": hash((*uncommitted.items(), *times)),
+        "written by agents": by_agents & uncommitted.keys(),
+    }
+
+
+def of_landing(store: Store) -> Inputs:
+    clone, pulse = store.clone, read_pulse(store.clone)
+    return of_any_job(store) | {
+        "plan": pulse and pulse.revision,
+        "branches asked for": mainline.read_listing(store).asked,
+        "surveyed worktrees": files.read_bytes(clone.path(CHECKOUTS)),
+        "our footprints": files.modified(clone.path(sharing.FILE)),
+    }
+
+
+def of_the_comparison(checkouts: list[Clone]) -> Inputs:
+    """Of this clone's worktrees with each other. It is asked several times a second, so it reads no file."""
+    return {each.root: (files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts}
