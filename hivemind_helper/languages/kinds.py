@@ -1,11 +1,20 @@
-"""Which files can define an interface, by their paths alone. Importing it loads no parser."""
+"""What kind of file a path is, and which module reads it. Importing it loads no parser."""
 
+import importlib
 import re
+from os.path import splitext
+from types import ModuleType
 
-_KINDS = {
-    "python": r"\.pyi?$",
-    "typescript": r"\.([cm]?[jt]s|[jt]sx)$",
-    "go": r"\.go$",
+# Each is a folder here. By a file's ending: the function of `tree_sitter_<language>` that gives its grammar.
+LANGUAGES = {
+    "python": {".py": "language", ".pyi": "language"},
+    "go": {".go": "language"},
+    "typescript": dict.fromkeys((".ts", ".mts", ".cts"), "language_typescript")
+    | dict.fromkeys((".tsx", ".js", ".jsx", ".mjs", ".cjs"), "language_tsx"),  # That of TSX reads JavaScript too.
+}
+_LANGUAGE_BY_ENDING = {ending: language for language, grammars in LANGUAGES.items() for ending in grammars}
+# Each is a module of `schemas/`.
+_SCHEMAS = {
     "openapi": r"\.(ya?ml|json)$",  # Only the text can tell.
     "graphql": r"\.(graphqls?|gql)$",
     "prisma": r"\.prisma$",
@@ -23,12 +32,24 @@ _NO_INTERFACE = re.compile(
 )
 
 
+def language_of(path: str) -> str:
+    """One of `LANGUAGES`, or nothing. JavaScript counts as `typescript`."""
+    return _LANGUAGE_BY_ENDING.get(splitext(path)[1], "")
+
+
 def kind_of(path: str) -> str:
-    """The name of its reader, or nothing."""
-    kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, path)), "")
-    return "" if _NO_INTERFACE.search(path) else kind
+    """Its language or its kind of schema. Nothing for a file that defines no interface, such as a test."""
+    schemas = (kind for kind, pattern in _SCHEMAS.items() if re.search(pattern, path))
+    return "" if _NO_INTERFACE.search(path) else language_of(path) or next(schemas, "")
 
 
 def is_source(path: str) -> bool:
     """Whether a change to this file may be worth reading."""
     return bool(kind_of(path))
+
+
+def load(kind: str, part: str) -> ModuleType:
+    """A part of a language's folder, or a schema's module. Only when a file needs it, as parsers are slow to load."""
+    return importlib.import_module(
+        f"{__package__}.{kind}.{part}" if kind in LANGUAGES else f"{__package__}.schemas.{kind}"
+    )

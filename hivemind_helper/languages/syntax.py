@@ -1,4 +1,4 @@
-"""Parsing with tree-sitter."""
+"""Parsing with tree-sitter, and walking its trees."""
 
 import importlib
 import re
@@ -8,18 +8,8 @@ from os.path import splitext
 
 from tree_sitter import Language, Node, Parser
 
-# By a file's ending: the language, and its grammar. That of TSX reads JavaScript too.
-_GRAMMARS = {
-    **dict.fromkeys((".py", ".pyi"), ("python", "language")),
-    **dict.fromkeys((".ts", ".mts", ".cts"), ("typescript", "language_typescript")),
-    **dict.fromkeys((".tsx", ".js", ".jsx", ".mjs", ".cjs"), ("typescript", "language_tsx")),
-    ".go": ("go", "language"),
-}
-
-
-def language_of(path: str) -> str:
-    """`python`, `typescript` (also for JavaScript), `go`, or nothing."""
-    return _GRAMMARS.get(splitext(path)[1], ("",))[0]
+from hivemind_helper.languages.kinds import LANGUAGES, language_of
+from hivemind_helper.languages.limits import check_limits
 
 
 @cache
@@ -29,12 +19,28 @@ def _parser(language: str, grammar: str) -> Parser:
 
 def parse(path: str, text: str) -> Node:
     """Its root, which may have errors in it."""
-    language, grammar = _GRAMMARS[splitext(path)[1]]
+    language = language_of(path)
+    grammar = LANGUAGES[language][splitext(path)[1]]
     parser, data = _parser(language, grammar), text.encode(errors="replace")
     root = parser.parse(data).root_node
     if root.has_error and grammar == "language_tsx" and b"&" in data:
         return parser.parse(_without_bare_ampersands(parser, data)).root_node
     return root
+
+
+def parse_checked(path: str, text: str) -> tuple[Node, list[str]]:
+    """Its root, and the text of the lines around each error. Raises Unreadable past a limit."""
+    check_limits(text)
+    root = parse(path, text + "\n")
+    lines = text.split("\n") if root.has_error else []
+    spans = [lines[error.start_point.row : error.end_point.row + 1] for error in _errors(root)]
+    return root, ["".join("".join(span).split()) for span in spans]
+
+
+def _errors(node: Node) -> Iterator[Node]:
+    if node.has_error:
+        inner = [] if node.is_error else [each for each in node.children if each.has_error]
+        yield from (error for each in inner for error in _errors(each)) if inner else [node]
 
 
 def _without_bare_ampersands(parser: Parser, data: bytes) -> bytes:
@@ -57,12 +63,15 @@ def parts(node: Node | None) -> list[Node]:
     return [each for each in node.named_children if each.type != "comment"] if node else []
 
 
-def child(node: Node | None, field: str) -> Node | None:
-    return node.child_by_field_name(field) if node else None
+def child(node: Node | None, *fields: str) -> Node | None:
+    """`child(call, "function", "object")` is the `a` of `a.b()`."""
+    for field in fields:
+        node = node and node.child_by_field_name(field)
+    return node
 
 
-def child_text(node: Node | None, field: str) -> str:
-    return text_of(child(node, field))
+def child_text(node: Node | None, *fields: str) -> str:
+    return text_of(child(node, *fields))
 
 
 def has_token(node: Node, *keywords: str) -> bool:

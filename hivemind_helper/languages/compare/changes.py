@@ -1,45 +1,21 @@
 """What has changed in a project's interfaces between two snapshots."""
 
-import importlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 from hivemind_helper.languages.compare import pairing
-from hivemind_helper.languages.compare.declarations import (
-    OBJECT,
-    Declaration,
-    FilePair,
-    Files,
-    Finder,
-    Flow,
-    Reading,
-    Unreadable,
-)
-from hivemind_helper.languages.compare.project import MAX_HOPS, text_at
+from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, FilePair, Files, Finder, Flow, Reading
+from hivemind_helper.languages.compare.project import MAX_HOPS
 from hivemind_helper.languages.compare.severity import Severity, ShapeJudge
-from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.kinds import kind_of, load
+from hivemind_helper.languages.limits import Unreadable, text_at
 from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
 
-# By kind of file. A reader is imported when it is needed, as some of their libraries take long to load.
-READERS = {
-    "python": "hivemind_helper.languages.python.declarations",
-    "typescript": "hivemind_helper.languages.typescript.declarations",
-    "go": "hivemind_helper.languages.go.declarations",
-    "openapi": "hivemind_helper.languages.schemas.openapi",
-    "graphql": "hivemind_helper.languages.schemas.graphql",
-    "prisma": "hivemind_helper.languages.schemas.prisma",
-    "sql": "hivemind_helper.languages.schemas.sql",
-    "env": "hivemind_helper.languages.schemas.env",
-}
 _HOW: dict[Severity, How] = {Severity.RELAXED: "relaxed", Severity.REQUIRED: "required"}
-
-
-class Reader(Protocol):
-    def read(self, before: Snapshot, after: Snapshot, files: Files) -> Reading: ...
 
 
 def compare(before: Snapshot, after: Snapshot, files: Sequence[tuple[str, str]]) -> Comparison:
@@ -61,7 +37,7 @@ def compare(before: Snapshot, after: Snapshot, files: Sequence[tuple[str, str]])
 
 
 def compare_kind(kind: str, before: Snapshot, after: Snapshot, files: Files) -> Comparison:
-    reading = cast(Reader, importlib.import_module(READERS[kind])).read(before, after, files)
+    reading: Reading = load(kind, "declarations").read(before, after, files)
     written = "\n".join(_new_lines(before, after, source, path) for source, path in reading.unread)
     words = set(re.findall(r"[\w$]+", written))
     too_large = {path for _, path in reading.unread if _text(after, path) is None}

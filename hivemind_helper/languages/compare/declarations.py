@@ -13,10 +13,6 @@ DEFAULT = " = …"  # Shapes leave the machine, so this stands for every value.
 OBJECT = "{}"  # In a type: the object whose fields are the declaration's members.
 
 
-class Unreadable(Exception):
-    """It does not parse, or is past a limit."""
-
-
 class Base(NamedTuple):
     name: str
     only: frozenset[str] | None = None
@@ -81,7 +77,7 @@ class Mount(NamedTuple):
 
 
 class ImportedName(NamedTuple):
-    module: str  # A path without its ending: from the importing file if it starts with a dot, or else any path's end.
+    module: str  # as it is written
     name: str  # Empty for the whole module.
 
 

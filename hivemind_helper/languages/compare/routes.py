@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from hivemind_helper.languages.compare.declarations import Declaration, Files, Mount, ParsedFile, Reading, Unreadable
-from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, Project, module_name, nearest, read_each
+from hivemind_helper.languages.compare.declarations import Declaration, Files, Mount, ParsedFile, Reading
+from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, FileFormat, Project, read_each
+from hivemind_helper.languages.limits import Unreadable
+from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.resolver import module_name, nearest
 
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 PATH_PARAMETER = re.compile(r"\{[^}$]*\}|<[^>]*>|(?<=/):\w+")
 _UNKNOWN = "\0"  # a prefix that the text does not show
-_MOUNTING = {"python": ("include_router", "register_blueprint"), "typescript": (".use(",)}
 
 
 def named_route(method: str, path: str, handler: Declaration) -> Declaration:
@@ -20,11 +22,11 @@ def named_route(method: str, path: str, handler: Declaration) -> Declaration:
 
 
 def _mounts_of(project: Project, path: str, router: str) -> Iterator[tuple[str, Mount]]:
-    names = rf"\b({re.escape(module_name(path).rpartition('/')[2])}|{re.escape(router)})\b"
-    others = {other for word in _MOUNTING.get(project.kind, ()) for other in project.containing(word)}
-    for other in [p for p in nearest(others | {path}, path) if project.has(p, names)][:MAX_SEARCHED]:
+    names = rf"\b({re.escape(module_name(path))}|{re.escape(router)})\b"
+    others = {other for word in project.format.mounting for other in project.containing(word)}
+    for other in [p for p in nearest(others | {path}, path) if project.matches(p, names)][:MAX_SEARCHED]:
         with suppress(Unreadable):
-            for mount in project.module(other).mounts:
+            for mount in project.file(other).mounts:
                 if project.follow(other, mount.child) == (path, router):
                     yield other, mount
 
@@ -32,7 +34,7 @@ def _mounts_of(project: Project, path: str, router: str) -> Iterator[tuple[str, 
 def _prefixes(project: Project, path: str, router: str, hops: int = MAX_HOPS) -> list[str]:
     """One for each place where it is mounted. That of a router which is mounted nowhere starts as unknown."""
     path, router = project.follow(path, router)
-    own = project.module(path).routers.get(router, "")
+    own = project.file(path).routers.get(router, "")
     own = _UNKNOWN if own is None else own
     found: list[str] = []
     for other, mount in _mounts_of(project, path, router) if path and hops else ():
@@ -43,20 +45,19 @@ def _prefixes(project: Project, path: str, router: str, hops: int = MAX_HOPS) ->
     return found or [f"{_UNKNOWN}/{own}"]
 
 
-def _routes(project: Project, module: ParsedFile) -> Iterator[tuple[Declaration, int]]:
+def _routes(project: Project, file: ParsedFile) -> Iterator[tuple[Declaration, int]]:
     """Each with the number of unknown parts in its path."""
     prefixes: dict[str, list[str]] = {}
-    for route in module.routes:
+    for route in file.routes:
         if route.router not in prefixes:
             prefixes[route.router] = [_UNKNOWN * 2]
             with suppress(Unreadable):
-                prefixes[route.router] = _prefixes(project, module.path, route.router)
+                prefixes[route.router] = _prefixes(project, file.path, route.router)
         for prefix in prefixes[route.router]:
             path = re.sub("/+", "/", prefix.replace(_UNKNOWN, "").rstrip("/") + route.path) or "/"
-            path = path if route.path != "/" or project.kind == "python" else path.rstrip("/") or "/"
             declaration = named_route(route.method, path, route.handler)
             trace = f"{route.method} {route.handler.name or route.path}"
-            yield replace(declaration, path=module.path, trace=trace), prefix.count(_UNKNOWN)
+            yield replace(declaration, path=file.path, trace=trace), prefix.count(_UNKNOWN)
 
 
 def _mounted(project: Project, path: str, mounts: set[Mount], found: set[str]) -> None:
@@ -65,11 +66,12 @@ def _mounted(project: Project, path: str, mounts: set[Mount], found: set[str]) -
             child = project.follow(path, mount.child)[0]
             if child and child not in found:
                 found.add(child)
-                _mounted(project, child, set(project.module(child).mounts), found)
+                _mounted(project, child, set(project.file(child).mounts), found)
 
 
-def read_with_routes(before: Project, after: Project, files: Files) -> Reading:
+def read_with_routes(format_: FileFormat, earlier: Snapshot, later: Snapshot, files: Files) -> Reading:
     """Also reads the unchanged files whose routes a changed prefix has moved."""
+    before, after = Project(earlier, format_), Project(later, format_)
     reading, moved = read_each(before, after, files), set[str]()
     for old, new in reading.edits:
         kept = set(old.mounts) & set(new.mounts) if old.routers == new.routers else set()
@@ -77,11 +79,11 @@ def read_with_routes(before: Project, after: Project, files: Files) -> Reading:
     moved -= {path for pair in files for path in pair}
     reading.edits.extend(read_each(before, after, [(path, path) for path in sorted(moved)]).edits)
     for old, new in reading.edits:
-        earlier = list(_routes(before, old))
-        old.declarations.update((route.slot, route) for route, _ in earlier)
+        old_routes = list(_routes(before, old))
+        old.declarations.update((route.slot, route) for route, _ in old_routes)
         for route, unknown in _routes(after, new):
             # If a prefix has come into sight or gone out of it, the path may well be the same.
-            doubted = [other for other, count in earlier if other.trace == route.trace and count != unknown]
+            doubted = [other for other, count in old_routes if other.trace == route.trace and count != unknown]
             if doubted and route.slot not in old.declarations and _end_alike(doubted[0].slot, route.slot):
                 route = replace(route, name=doubted[0].name, slot=doubted[0].slot)
             new.declarations[route.slot] = route

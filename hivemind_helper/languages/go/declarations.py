@@ -2,31 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import (
-    OBJECT,
-    Base,
-    Declaration,
-    Files,
-    ParsedFile,
-    Reading,
-    by_identity,
-)
-from hivemind_helper.languages.compare.nodes import parsed
-from hivemind_helper.languages.compare.project import read_with
+from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, ParsedFile, by_identity
+from hivemind_helper.languages.compare.project import FileFormat, read_files
 from hivemind_helper.languages.compare.routes import named_route
-from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.syntax import calls_named, child, child_text, line_of, parts, text_of
-
-
-def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
-    return read_with("go", _parse, before, after, files)
+from hivemind_helper.languages.syntax import calls_named, child, child_text, line_of, parse_checked, parts, text_of
 
 
 def _parse(path: str, source: str) -> ParsedFile:
-    root, errors = parsed(path, source)
+    root, errors = parse_checked(path, source)
     found = [declaration for node in parts(root) for declaration in _declared(node)]
     for declaration in found:
         declaration.public = all(name[:1].isupper() for name in declaration.name.split("."))
@@ -140,6 +127,9 @@ def _routes(root: Node) -> Iterator[Declaration]:
         given = parts(child(call, "arguments"))
         pattern = re.fullmatch(r'["`](?:([A-Z]+)\s+)?[\w.-]*(/[^"`\s]*)["`]', text_of(given[0])) if given[1:] else None
         if pattern and "StripPrefix" not in text_of(given[1]):
-            path = prefixes.get(child_text(child(call, "function"), "operand"), "") + pattern[2].removesuffix("{$}")
+            path = prefixes.get(child_text(call, "function", "operand"), "") + pattern[2].removesuffix("{$}")
             trace = text_of(given[1]) if given[1].type != "func_literal" else ""
             yield named_route(pattern[1] or "ANY", path, Declaration("", "route", line=line_of(call), trace=trace))
+
+
+read = partial(read_files, FileFormat("go", _parse))

@@ -6,6 +6,7 @@ from posixpath import dirname
 
 from tree_sitter import Node
 
+from hivemind_helper.languages.go.imports import GoResolver
 from hivemind_helper.languages.infer import calls, following
 from hivemind_helper.languages.infer.following import element, item, member
 from hivemind_helper.languages.infer.source import Construction, Import, Parameter, SourceFile
@@ -22,7 +23,7 @@ from hivemind_helper.languages.infer.types import (
     TypeVariable,
     or_guess,
 )
-from hivemind_helper.languages.syntax import child, first, holds, parts, text_of
+from hivemind_helper.languages.syntax import child, child_text, first, holds, parts, text_of
 
 _BLOCKS = (
     *("block", "if_statement", "for_statement", "expression_switch_statement", "type_switch_statement"),
@@ -40,7 +41,8 @@ _PLAIN = re.compile(r"string|bool|byte|rune|error|u?int\d*|float\d+")
 _IMPORT = re.compile(r'(?m)^(?:import[ \t]*\(?)?[ \t]*([\w.]+[ \t]+)?"([^"\s]+)"[ \t)]*(?://.*)?$')
 
 
-class Go(SourceFile):
+class GoFile(SourceFile):
+    RESOLVER = GoResolver
     CONSTRUCTIONS = ("literal_value",)
 
     def scope_of(self, node: Node) -> Node | None:
@@ -75,14 +77,14 @@ class Go(SourceFile):
         if shape.type != "type_spec":
             embedded = [each for each in self._embedded(shape) if re.search(rf"\b{re.escape(name)}$", text_of(each))]
             return super().members(shape, name) or self.declarations(embedded)
-        owner = text_of(child(shape, "name"))
-        sources = (self.program.source(path) for path in self.program.files(self.wildcards()[0]))
+        owner = child_text(shape, "name")
+        sources = (self.program.source(path) for path in self.wildcards()[0].files)
         return [
             Definition(source, node)
             for source in sources
             if source.mentions(name) and source.mentions(owner)
             for node in source.homes(name, source.shape_of).get(source.root, ())
-            if re.search(rf"[ *(]{owner}[\[)]", text_of(child(source.up(node), "receiver")))
+            if re.search(rf"[ *(]{owner}[\[)]", child_text(source.up(node), "receiver"))
         ]
 
     def defines(self, node: Node) -> bool:
@@ -96,12 +98,13 @@ class Go(SourceFile):
     def _package(self, name: str) -> Module | None:
         for alias, path in self._imports:
             if name == (alias or re.sub(r"[/.]v\d+$", "", path).rpartition("/")[2].rpartition("-")[2]):
-                return Module(self, self.program.modules.find("go", self.path, path))
+                return self.module(path)
         return None
 
     def wildcards(self) -> list[Module]:
-        dotted = (self.program.modules.find("go", self.path, path) for alias, path in self._imports if alias == ".")
-        return [Module(self, place) for place in (dirname(self.path) or ".", *dotted)]
+        """Its own package comes first."""
+        dotted = (self.module(path) for alias, path in self._imports if alias == ".")
+        return [Module(self, dirname(self.path) or "."), *dotted]
 
     def imported(self, node: Node) -> Import | None:
         return None
@@ -154,7 +157,7 @@ class Go(SourceFile):
         if package and not (is_local and self.resolve(node)):
             return (package,)
         case = self.enclosing(node, ("type_case",)) if ".(type)" in self.text else self.root
-        if case.type == "type_case" and name == text_of(child(self.up(case), "alias")):
+        if case.type == "type_case" and name == child_text(self.up(case), "alias"):
             return self.values(case.children_by_field_name("type"))
         return self.referred(node)
 
@@ -263,3 +266,6 @@ class Go(SourceFile):
 
     def order(self, shape: Node) -> list[str]:
         return [each.name for each in self._listed(first(shape))] if shape.type == "struct_type" else []
+
+
+SOURCE_FILE = GoFile

@@ -23,6 +23,7 @@ from hivemind_helper.languages.infer.types import (
     Type,
     bind,
     is_known,
+    only,
     union,
 )
 from hivemind_helper.languages.syntax import text_of
@@ -82,7 +83,7 @@ class Call(NamedTuple):
 
 
 def returned(call: Call) -> Type:
-    found = [result(tuple(atom for atom in call.callee if isinstance(atom, Signature)))]
+    found = [result(only(Signature, call.callee))]
     for atom in call.callee:
         if isinstance(atom, Function):
             given = result((atom,))
@@ -181,9 +182,9 @@ def _query_result(function: Guess, call: Call) -> Type:
     """`User.objects.first()`, `session.exec(select(User))` and `prisma.user.findMany()` are all about users."""
     if not _FINDS.fullmatch(function.name):
         return ()
-    if boxes := tuple(atom for atom in function.on if isinstance(atom, Box)):
+    if boxes := only(Box, function.on):
         return boxes
-    if boxes := tuple(atom for atom in call.argument(0) if isinstance(atom, Box)):
+    if boxes := only(Box, call.argument(0)):
         return boxes
     return (Box(function.on), Guess(function.name)) if function.on else ()
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from hivemind_helper.languages.infer.source import Import
 from hivemind_helper.languages.infer.types import (
-    FOREIGN,
-    LOST,
     SELF,
     Atom,
     Box,
@@ -22,10 +20,12 @@ from hivemind_helper.languages.infer.types import (
     Type,
     TypeVariable,
     bind,
+    only,
     or_guess,
+    type_of,
     union,
 )
-from hivemind_helper.languages.syntax import language_of
+from hivemind_helper.languages.resolver import FOREIGN, LOST
 
 _MAX_LINEAGE = 400
 # Members by which libraries hand on what they wrap, and Prisma's words for combining conditions.
@@ -59,8 +59,8 @@ def declared_member(type_: Type, name: str) -> Type:
     found: list[Type] = []
     for atom in lineage(type_, name):
         if isinstance(atom, Shape):
-            own = union(source.value(node) for source, node in atom.source.members(atom.node, name))
-            methods = tuple(each for each in own if isinstance(each, Function))
+            own = type_of(atom.members(name))
+            methods = only(Function, own)
             others = tuple(each for each in own if each not in methods)
             found += [bind(methods, {**atom.bindings, SELF: type_}), bind(others, atom.bindings)]
         elif isinstance(atom, Module):
@@ -73,7 +73,7 @@ def declared_member(type_: Type, name: str) -> Type:
 def member(type_: Type, name: str) -> Type:
     found = declared_member(type_, name)
     if name in _CONTENT:
-        found += tuple(atom for atom in type_ if isinstance(atom, Box))
+        found += only(Box, type_)
     if found:
         return found if isinstance(found[0], Guess) else or_guess(found, name)
     if name in _MANAGERS and any(isinstance(atom, Named) for atom in type_):
@@ -88,14 +88,13 @@ _MAP_METHODS = {"get", "set", "has", "values", "keys", "items", "entries", "pop"
 
 
 def imported(import_: Import) -> Type:
-    (module, name), program = import_, import_.module.importer.program
+    module, name = import_
     if not name or (name == "default" and module.place == FOREIGN):
         return (module,)
-    found = union(source.value(node) for source, node in program.export([module], name))
+    found = type_of(module.importer.program.export([module], name))
     if found:
         return found
-    inner = f"{module.place}/{name}".removeprefix("./")
-    if language_of(module.importer.path) == "python" and program.modules.is_python(inner):
+    if inner := module.importer.resolver.submodule(module.place, name):
         return (Module(module.importer, inner),)
     return module.importer.undeclared(name, module.place and LOST)
 

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from posixpath import basename, dirname
 
-from hivemind_helper.languages.go.inference import Go
-from hivemind_helper.languages.infer.program import Program, TooHard
-from hivemind_helper.languages.infer.source import SourceFile
+from hivemind_helper.languages.infer.source import Program, SourceFile, TooHard
 from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, Owner, carriers
-from hivemind_helper.languages.kinds import kind_of
-from hivemind_helper.languages.modules import read
-from hivemind_helper.languages.python.inference import Python
+from hivemind_helper.languages.kinds import kind_of, language_of
+from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Query, Snapshot, Use
 from hivemind_helper.languages.schemas import queries
-from hivemind_helper.languages.syntax import child, descendants, language_of, parts, text_of
+from hivemind_helper.languages.syntax import child, child_text, descendants, parts, text_of
 from hivemind_helper.languages.text import (
     FieldMatcher,
     Matcher,
@@ -24,7 +21,6 @@ from hivemind_helper.languages.text import (
     symbols_of,
     uses_in,
 )
-from hivemind_helper.languages.typescript.inference import TypeScript
 
 _NO_CODE = re.compile(
     r"(?i)(\.(csv|tsv|jsonl|ndjson|geojson|har|log|svg|map|snap|po|pot|ipynb|sum|patch|diff|min\.js|min\.css)"
@@ -41,7 +37,7 @@ class Search:
 
     def __init__(self, project: Snapshot) -> None:
         self._project = project
-        self._program = Program(project, {"python": Python, "typescript": TypeScript, "go": Go})
+        self._program = Program(project)
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
@@ -96,7 +92,7 @@ class Search:
         return [self._program.source(path) for path in paths if language_of(path)]
 
     def _text(self, path: str) -> str:
-        text = read(self._project, path)
+        text = text_or_empty(self._project, path)
         return "" if path.endswith((".json", ".xml", ".yaml", ".yml")) and len(text) > _MAX_DATA_CHARS else text
 
     def _named(self, name: str, defined_in: str, paths: list[str], *, whole: bool) -> Iterator[Use]:
@@ -170,7 +166,7 @@ def _route_declarations(source: SourceFile) -> Iterator[int]:
     """Where a path is given to a decorator, or to a router together with its handler."""
     for node in descendants(source.root):
         if arguments := parts(child(node, "arguments")):
-            router, _, verb = text_of(child(node, "function"))[-80:].rpartition(".")
+            router, _, verb = child_text(node, "function")[-80:].rpartition(".")
             has_handler = len(arguments) > 1 and (verb.startswith("Handle") or _ROUTERS.search(router))
             if has_handler or source.up(node).type == "decorator":
                 yield arguments[0].start_byte

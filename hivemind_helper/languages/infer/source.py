@@ -1,17 +1,19 @@
-"""One file, read only as far as a question needs. Each language fills in what its syntax means."""
+"""A project's files, each read only as far as a question needs. Each language fills in what its syntax means."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.infer.types import FOREIGN, LOST, Definition, Guess, Module, Named, Type, union
+from hivemind_helper.languages.infer.types import Definition, Guess, Module, Named, Type, type_of, union
+from hivemind_helper.languages.kinds import language_of, load
+from hivemind_helper.languages.limits import text_or_empty
+from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.resolver import FOREIGN, LOST, Resolver
 from hivemind_helper.languages.syntax import first, holds, parse, text_of
-
-if TYPE_CHECKING:
-    from hivemind_helper.languages.infer.program import Program
 
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$#" else 32 for byte in range(256))
 _MEMBER_ROLES = (
@@ -20,6 +22,10 @@ _MEMBER_ROLES = (
 )
 _MAX_DEPTH = 400
 _MAX_DECLARATIONS = 12
+_MAX_STEPS = 20_000
+_MAX_NESTING = 90
+_MAX_FAILURES = 5
+_Place = TypeVar("_Place")
 
 
 class Import(NamedTuple):
@@ -39,7 +45,11 @@ class Construction(NamedTuple):
 
 
 class SourceFile(ABC):
+    RESOLVER: type[Resolver]
+    FUNCTIONS: tuple[str, ...] = ()  # the kinds of node that a `return` can belong to
     CONSTRUCTIONS: tuple[str, ...]  # the kinds of node that may build something
+    REEXPORT: re.Pattern[str] | None = None  # Its group is a module all of whose names the file passes on.
+    TYPE_TEST: re.Pattern[bytes] | None = None  # Its last group is an expression whose type is tested.
     SHARES_MEMBERS = False  # whether a member that is declared again is one with its base's
 
     def __init__(self, program: "Program", path: str, text: str) -> None:
@@ -59,6 +69,14 @@ class SourceFile(ABC):
                 return root
             node = max(node.children, key=lambda child: child.descendant_count)
         return parse(self.path, "")
+
+    @property
+    def resolver(self) -> Resolver:
+        return self.program.resolver(self.RESOLVER)
+
+    def module(self, name: str) -> Module:
+        """The one that this file imports by that name."""
+        return Module(self, self.resolver.place(self.path, name))
 
     def mentions(self, word: str) -> bool:
         return f" {word} ".encode(errors="replace") in self._words
@@ -102,10 +120,24 @@ class SourceFile(ABC):
             if not role or node.type in kinds:
                 return node
 
-    def statements(self, function: Node, keyword: str, functions: Iterable[str]) -> list[Node]:
+    def statements(self, function: Node, keyword: str) -> list[Node]:
         """A function's own `return` or `yield` statements."""
         inside = (self.up(node) for node in self.occurrences(keyword) if holds(function, node))
-        return [node for node in inside if self.enclosing(node, functions) == function][:_MAX_DECLARATIONS]
+        return [node for node in inside if self.enclosing(node, self.FUNCTIONS) == function][:_MAX_DECLARATIONS]
+
+    @cached_property
+    def _type_tests(self) -> dict[bytes, list[int]]:
+        found: dict[bytes, list[int]] = {}
+        for test in self.TYPE_TEST.finditer(self.data) if self.TYPE_TEST else ():
+            found.setdefault(test[test.lastindex or 0], []).append(test.end() - 1)
+        return found
+
+    def tests_of(self, node: Node, kinds: Iterable[str]) -> Iterator[Node]:
+        """The nodes of these kinds that test an expression's type earlier in its function. The latest comes first."""
+        for offset in reversed(self._type_tests.get(node.text or b"", ())):
+            test = self.enclosing(self.at(offset), kinds)
+            if test.end_byte < node.start_byte and holds(self.enclosing(test, self.FUNCTIONS), node):
+                yield test
 
     def string_around(self, node: Node) -> tuple[bytes, int]:
         """The text of the string that this is part of, with what is joined to it, and where that starts."""
@@ -157,7 +189,7 @@ class SourceFile(ABC):
     def referred(self, node: Node) -> Type:
         """The type of a name that is not declared just here."""
         if found := self.resolve(node):
-            return union(source.value(each) for source, each in found)
+            return type_of(found)
         return self.undeclared(text_of(node), LOST if self.wildcards() else self.path)
 
     def undeclared(self, name: str, place: str = FOREIGN) -> Type:
@@ -177,9 +209,12 @@ class SourceFile(ABC):
         """Those of a scope's declarations that the name at `node` may mean."""
         return declared
 
+    @cached_property
+    def _reexported(self) -> list[str]:
+        return self.REEXPORT.findall(self.text) if self.REEXPORT else []
+
     def reexports(self) -> list[Module]:
-        """The modules all of whose names this one passes on."""
-        return []
+        return [self.module(name) for name in self._reexported]
 
     def wildcards(self) -> list[Module]:
         """The modules all of whose names are in scope."""
@@ -235,3 +270,93 @@ class SourceFile(ABC):
     @abstractmethod
     def construction(self, node: Node) -> Construction | None:
         """What this builds, if it names all the members that it gives."""
+
+
+class TooHard(Exception):
+    """One place asks for more work than any real code does."""
+
+
+class Program:
+    """The files that have been opened, and what has been worked out about them."""
+
+    def __init__(self, project: Snapshot) -> None:
+        self._project, self._defined_in = project, ""
+        self._sources: dict[str, SourceFile] = {}
+        self._resolvers: dict[type[Resolver], Resolver] = {}
+        self._types: dict[tuple[object, int], Type] = {}
+        self._exports: dict[tuple[Resolver, str, str], list[Definition]] = {}
+        self._steps = self._nesting = 0
+
+    def begin(self, defined_in: str) -> None:
+        """Forgets all types, so that no answer depends on the queries before it."""
+        if defined_in != self._defined_in:
+            self._defined_in, self._resolvers = defined_in, {}
+        self._types, self._exports = {}, {}
+
+    def resolver(self, class_: type[Resolver]) -> Resolver:
+        if class_ not in self._resolvers:
+            self._resolvers[class_] = class_(self._project, gone=self._defined_in)
+        return self._resolvers[class_]
+
+    def source(self, path: str) -> SourceFile:
+        """Empty for a file that is gone, huge or minified."""
+        if path not in self._sources:
+            class_ = load(language_of(path), "inference").SOURCE_FILE
+            self._sources[path] = class_(self, path, text_or_empty(self._project, path))
+        return self._sources[path]
+
+    def those(self, places: Iterable[_Place], is_use: Callable[[_Place], bool]) -> Iterator[_Place]:
+        """Of one file. Each place gets a fixed amount of work, and a file with several that need more is left."""
+        failures = 0
+        for place in places:
+            self._steps = _MAX_STEPS
+            try:
+                if is_use(place):
+                    yield place
+            except (TooHard, RecursionError):
+                if (failures := failures + 1) == _MAX_FAILURES:
+                    return
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise TooHard
+
+    def once(self, work: Callable[[Node], Type], node: Node) -> Type:
+        """A type that depends on itself, or lies too far away, is unknown."""
+        key = work, node.id
+        if key not in self._types:
+            if self._nesting >= _MAX_NESTING:
+                return ()
+            self.spend()
+            self._types[key] = ()
+            self._nesting += 1
+            try:
+                self._types[key] = work(node)
+            finally:
+                self._nesting -= 1
+        return self._types[key]
+
+    def export(self, modules: Iterable[Module], name: str) -> list[Definition]:
+        """From the first of them that has it."""
+        for module in modules:
+            key = module.importer.resolver, module.place, name
+            if key not in self._exports:
+                self._exports[key] = self._search(module, name)
+            if self._exports[key]:
+                return self._exports[key]
+        return []
+
+    def _search(self, module: Module, name: str) -> list[Definition]:
+        sources = map(self.source, self.reached(module))
+        return next((source.declarations(found) for source in sources if (found := source.exports(name))), [])
+
+    def reached(self, module: Module) -> Iterator[str]:
+        """Its files, and those whose names it passes on."""
+        waiting = list(module.files)
+        seen = set(waiting)
+        for path in waiting:
+            yield path
+            further = [each for other in self.source(path).reexports() for each in other.files]
+            waiting += [each for each in further if each not in seen]
+            seen.update(further)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tree_sitter import Node
+
+from hivemind_helper.languages.resolver import FOREIGN
 
 if TYPE_CHECKING:
     from hivemind_helper.languages.infer.source import SourceFile
 
-FOREIGN = ""  # the place of a third party's module
-LOST = "?"  # the place of a module of the project that is not found, or that no longer has the name
 SELF = "Self"
 _MAX_ALTERNATIVES = 120
 _MAX_NESTING = 3
@@ -23,6 +23,7 @@ class Atom:
 Type = tuple[Atom, ...]  # Empty if nothing is known.
 
 Bindings = Mapping[str, Type]
+_Atom = TypeVar("_Atom", bound=Atom)
 
 
 class Definition(NamedTuple):
@@ -57,6 +58,10 @@ class Written(Atom):
 class Shape(Written):
     """A class, interface, struct or object literal."""
 
+    def members(self, name: str) -> list[Definition]:
+        """Its own declarations of that name."""
+        return self.source.members(self.node, name)
+
 
 class Function(Written):
     pass
@@ -66,6 +71,10 @@ class Function(Written):
 class Module(Atom):
     importer: "SourceFile"
     place: str
+
+    @property
+    def files(self) -> list[str]:
+        return self.importer.resolver.files(self.place)
 
 
 @dataclass(eq=False)
@@ -121,6 +130,14 @@ PLAIN: Type = (Named(""),)  # a number, a string and the like
 
 def union(types: Iterable[Type]) -> Type:
     return tuple(dict.fromkeys(atom for each in types for atom in each))[:_MAX_ALTERNATIVES]
+
+
+def type_of(definitions: Iterable[Definition]) -> Type:
+    return union(source.value(node) for source, node in definitions)
+
+
+def only(class_: type[_Atom], atoms: Iterable[Atom]) -> tuple[_Atom, ...]:
+    return tuple(atom for atom in atoms if isinstance(atom, class_))
 
 
 def is_known(type_: Type) -> bool:

@@ -9,11 +9,12 @@ from tree_sitter import Node
 
 from hivemind_helper.languages.infer import naming
 from hivemind_helper.languages.infer.following import lineage
-from hivemind_helper.languages.infer.program import Program
-from hivemind_helper.languages.infer.source import Import, SourceFile
-from hivemind_helper.languages.infer.types import LOST, Atom, Definition, Guess, Module, Named, Shape, Type
+from hivemind_helper.languages.infer.source import Import, Program, SourceFile
+from hivemind_helper.languages.infer.types import Atom, Definition, Guess, Module, Named, Shape, Type
+from hivemind_helper.languages.kinds import language_of
+from hivemind_helper.languages.resolver import LOST
 from hivemind_helper.languages.schemas import queries
-from hivemind_helper.languages.syntax import child, descendants, holds, language_of, text_of
+from hivemind_helper.languages.syntax import child, descendants, holds, text_of
 
 _ENVIRONMENT = re.compile(r"(?i)(env|environ|environment|settings|config)$")
 # What comes before a variable's name in `getenv("X")`, `Field(alias="X")`, a struct's tag and the like.
@@ -44,7 +45,7 @@ class Owner:
     def has(self, field: str) -> bool:
         def declares(name: str) -> bool:
             shapes = (atom for atom in lineage(self.type, name) if isinstance(atom, Shape))
-            return any(shape.source.members(shape.node, name) for shape in shapes)
+            return any(shape.members(name) for shape in shapes)
 
         return any(self._program.those([field], declares))
 
@@ -84,7 +85,7 @@ class Owner:
         for atom in lineage(Owner(self._program, heir, self._defined_in).type, member):
             if self.is_defined_by(atom, source):
                 return True
-            if isinstance(atom, Shape) and atom.source.members(atom.node, member):
+            if isinstance(atom, Shape) and atom.members(member):
                 break
         return False
 
@@ -93,7 +94,7 @@ class Owner:
         return not atom.declaration and (self._defined_in.endswith(".d.ts") or language_of(atom.path) == "python")
 
     def _is_gone_from(self, package: Module, name: str) -> bool:
-        return self._defined_in in self._program.files(package) and not self._program.export([package], name)
+        return self._defined_in in package.files and not self._program.export([package], name)
 
     def is_defined_by(self, atom: Atom, source: SourceFile) -> bool:
         if not isinstance(atom, Named) or atom.name != self.name:
@@ -135,7 +136,7 @@ class FieldUses:
     def _overridden(self) -> set[Node]:
         """The bases whose member the owner declares again. A use through one may reach the owner's."""
         shapes = (atom for atom in lineage(self._owner.type, self._field) if isinstance(atom, Shape))
-        declaring = [shape for shape in shapes if shape.source.members(shape.node, self._field)]
+        declaring = [shape for shape in shapes if shape.members(self._field)]
         is_own = declaring and declaring[0] in self._owner.type
         return {shape.node for shape in declaring if shape not in self._owner.type} if is_own else set()
 
@@ -247,7 +248,7 @@ def _origins(start: Definition) -> Iterator[tuple[str, str]]:
         for module, name in imports:
             further = source.program.export([module], name or "default")
             further = [each for each in further if name or "module.exports" in each.source.text]
-            yield from ((path, name) for path in source.program.files(module) or [module.place])
+            yield from ((path, name) for path in module.files or [module.place])
             if not further and module.place:
                 yield from ((path, name) for path in source.program.reached(module))
         if source.scope_of(node) == source.root and not imports:

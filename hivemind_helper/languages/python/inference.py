@@ -1,7 +1,6 @@
 """What Python's syntax means."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
@@ -20,20 +19,21 @@ from hivemind_helper.languages.infer.types import (
     TupleOf,
     Type,
     TypeVariable,
+    only,
     or_guess,
     union,
 )
-from hivemind_helper.languages.python.scopes import PythonNames
-from hivemind_helper.languages.syntax import child, descendants, first, holds, parts, text_of, unquoted
+from hivemind_helper.languages.python.scopes import PythonScopes
+from hivemind_helper.languages.syntax import child, child_text, descendants, first, parts, text_of, unquoted
 
 _VAGUE = {"Any", "object", "None", "dict", "Dict", "list", "List", "TypeAlias", "Final"}
 _PLAIN = {"str", "int", "float", "bool", "bytes"}
 _SPREADS = ("dictionary_splat", "list_splat")
-_TEST = re.compile(rb"\b(?:isinstance|issubclass)\(([\w.]+),")
 
 
-class Python(PythonNames):
+class PythonFile(PythonScopes):
     CONSTRUCTIONS = "call", "dictionary"
+    TYPE_TEST = re.compile(rb"\b(?:isinstance|issubclass)\(([\w.]+),")
 
     def evaluate(self, node: Node) -> Type:
         match node.type:
@@ -83,20 +83,11 @@ class Python(PythonNames):
             return (TypeVariable(SELF),) if name == SELF else PLAIN
         return self._narrowed(node, self.referred(node))
 
-    @cached_property
-    def _tests(self) -> dict[bytes, list[int]]:
-        found: dict[bytes, list[int]] = {}
-        for test in _TEST.finditer(self.data):
-            found.setdefault(test[1], []).append(test.start(1))
-        return found
-
     def _narrowed(self, node: Node, type_: Type) -> Type:
         """With the class that the latest `isinstance` before it asks about."""
-        for offset in reversed(self._tests.get(node.text or b"", ())):
-            test = self.enclosing(self.at(offset), ("argument_list",))
-            if test.end_byte < node.start_byte and holds(self.enclosing(test, ("function_definition",)), node):
-                classes = self.values(parts(test)[1:2])
-                return union([item(classes) if classes and isinstance(classes[0], TupleOf) else classes, type_])
+        for test in self.tests_of(node, ("argument_list",)):
+            classes = self.values(parts(test)[1:2])
+            return union([item(classes) if classes and isinstance(classes[0], TupleOf) else classes, type_])
         return type_
 
     def _declared(self, node: Node) -> Type:
@@ -121,7 +112,7 @@ class Python(PythonNames):
             case "as_pattern_target":
                 entered = self.value(first(self.up(parent)))
                 ways = (declared_member(entered, name) for name in ("__enter__", "__aenter__"))
-                return following.result(union(ways)) or (item(entered) if self._is_row(entered) else entered)
+                return following.result(union(ways)) or (item(entered) if only(TupleOf, entered) else entered)
             case "as_pattern":
                 return self._pattern_class(first(first(parent)))
             case "typed_parameter" | "typed_default_parameter.name":
@@ -140,12 +131,9 @@ class Python(PythonNames):
                 return self.value(child(alias, "right")) if is_alias else (TypeVariable(text_of(node)),)
         return ()
 
-    def _is_row(self, type_: Type) -> bool:
-        return any(isinstance(atom, TupleOf) for atom in type_)
-
     def _assigned(self, name: Node, assignment: Node) -> Type:
         right = child(assignment, "right")
-        maker = text_of(child(right, "function")).rpartition(".")[2]
+        maker = child_text(right, "function").rpartition(".")[2]
         if maker == "TypeVar":
             limits = parts(child(right, "arguments"))[1:]
             return TypeVariable(text_of(name)), *(atom for atom in self.values(limits) if atom not in PLAIN)
@@ -202,13 +190,13 @@ class Python(PythonNames):
         return calls.Call(self, node, self.value(child(node, "function")), listed)
 
     def _called(self, call: calls.Call) -> Type:
-        name = text_of(child(call.node, "function")).rpartition(".")[2]
+        name = child_text(call.node, "function").rpartition(".")[2]
         if name == "super":
             return self.bases(self.enclosing(call.node, ("class_definition",)))
         if name in ("cast", "type"):
             return call.argument(0)
         if name in ("get", "getattr") and (keys := [each for each in call.arguments[:2] if each.type == "string"]):
-            whole = call.argument(0) if name == "getattr" else self.value(child(child(call.node, "function"), "object"))
+            whole = call.argument(0) if name == "getattr" else self.value(child(call.node, "function", "object"))
             if found := declared_member(whole, unquoted(keys[0])):
                 return found
             if all(isinstance(atom, Guess) for atom in whole):
@@ -228,14 +216,14 @@ class Python(PythonNames):
             case "typed_default_parameter.value":
                 return self.value(child(parent, "type"))
             case "return_statement" | "yield":
-                promised = self.value(child(self.enclosing(node, ("function_definition",)), "return_type"))
+                promised = self.value(child(self.enclosing(node, self.FUNCTIONS), "return_type"))
                 return item(promised) if role == "yield" else promised
             case "argument_list" if self.up(parent).type == "call":
-                if text_of(child(self.up(parent), "function")).endswith("cast"):
+                if child_text(self.up(parent), "function").endswith("cast"):
                     return self.value(first(parent))
                 return self._wanted(self.up(parent), parts(parent).index(node), "")
             case "keyword_argument.value" if self.up(parent, 2).type == "call":
-                return self._wanted(self.up(parent, 2), 0, text_of(child(parent, "name")))
+                return self._wanted(self.up(parent, 2), 0, child_text(parent, "name"))
             case "pair.value":
                 whole = self.expected(self.up(parent))
                 return declared_member(whole, unquoted(child(parent, "key"))) or item(whole)
@@ -250,8 +238,8 @@ class Python(PythonNames):
         if call.callee and isinstance(call.callee[0], Named):
             field = declared_member(call.callee, keyword) if keyword else ()
             return field or calls.wanted(call._replace(callee=member(call.callee, "__init__")), position, keyword)
-        if keyword == "update" and text_of(child(node, "function")).endswith("copy"):
-            return calls.some_of(self.value(child(child(node, "function"), "object")))
+        if keyword == "update" and child_text(node, "function").endswith("copy"):
+            return calls.some_of(self.value(child(node, "function", "object")))
         return calls.wanted(call, position, keyword)
 
     def receiver(self, node: Node) -> Type | None:
@@ -275,9 +263,9 @@ class Python(PythonNames):
     def _keywords_of(self, node: Node, keyword: str) -> Type:
         if node.type != "call":
             return ()
-        call, name = self._call(node), text_of(child(node, "function")).rpartition(".")[2]
+        call, name = self._call(node), child_text(node, "function").rpartition(".")[2]
         if name in ("replace", "evolve", "_replace", "dict"):
-            changed = self.value(child(child(node, "function"), "object")) if name == "_replace" else call.argument(0)
+            changed = self.value(child(node, "function", "object")) if name == "_replace" else call.argument(0)
             return self.expected(node) if name == "dict" else changed
         if not (call.callee and isinstance(call.callee[0], Named)):
             return calls.queried(call.callee)
@@ -295,7 +283,7 @@ class Python(PythonNames):
         function = child(self.up(parent), "function") if role == "argument_list" else None
         if text_of(function) in ("getattr", "setattr", "hasattr") and string in parts(parent)[1:2]:
             return self.value(first(parent))
-        if text_of(child(function, "attribute")) in ("get", "pop", "setdefault") and string == first(parent):
+        if child_text(function, "attribute") in ("get", "pop", "setdefault") and string == first(parent):
             return self.value(child(function, "object"))
         return None
 
@@ -319,8 +307,8 @@ class Python(PythonNames):
         if annotation := child(function, "return_type"):
             type_ = self.value(annotation)
         else:
-            yielded = self.values(first(each) for each in self.statements(function, "yield", ("function_definition",)))
-            returns = self.statements(function, "return", ("function_definition",))
+            yielded = self.values(first(each) for each in self.statements(function, "yield"))
+            returns = self.statements(function, "return")
             type_ = (Many(yielded),) if yielded else self.values(map(first, returns))
         return item(type_) if "contextmanager" in self.decorators(function) else type_
 
@@ -330,9 +318,9 @@ class Python(PythonNames):
             return None
         if node.type == "dictionary":
             return Construction(self.expected(node), [unquoted(child(pair, "key")) for pair in given])
-        names = [text_of(child(each, "name")) for each in given if each.type == "keyword_argument"]
+        names = [child_text(each, "name") for each in given if each.type == "keyword_argument"]
         callee = self.value(child(node, "function"))
-        if text_of(child(child(node, "function"), "attribute")) == "create":
+        if child_text(node, "function", "attribute") == "create":
             callee = calls.queried(callee)
         elif any(isinstance(atom, Guess) for atom in lineage(callee[:1])):
             return None
@@ -342,4 +330,7 @@ class Python(PythonNames):
         if initializers := self.members(shape, "__init__"):
             return [each.name for each in self.parameters(self.up(initializers[0].node))]
         statements = map(first, parts(child(shape, "body")))
-        return [text_of(child(each, "left")) for each in statements if child(each, "type")]
+        return [child_text(each, "left") for each in statements if child(each, "type")]
+
+
+SOURCE_FILE = PythonFile

@@ -1,13 +1,14 @@
 """Where Python declares names, and which of them a name can see."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
 from hivemind_helper.languages.infer.source import Import, SourceFile
-from hivemind_helper.languages.infer.types import LOST, Module, Type, union
-from hivemind_helper.languages.syntax import child, first, holds, parts, text_of
+from hivemind_helper.languages.infer.types import Module, Type, type_of
+from hivemind_helper.languages.python.imports import PythonResolver
+from hivemind_helper.languages.resolver import LOST
+from hivemind_helper.languages.syntax import child, child_text, first, holds, parts, text_of
 
 _COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 _SCOPES = ("function_definition", "class_definition", "lambda")
@@ -16,11 +17,14 @@ _PARAMETERS = ("typed_parameter", "default_parameter.name", "typed_default_param
 _TARGETS = ("assignment.left", "for_statement.left", "named_expression.name", "as_pattern_target")
 _IMPORTS = ("import_statement", "import_from_statement")
 _WITHIN_ANNOTATION = ("binary_operator", "list", "tuple", "parenthesized_expression")
-_WILDCARD = re.compile(r"(?m)^[ \t]*from ([\w.]+) import \*")
 _GENERIC = re.compile(r"(?:\w+\.)*(?:_?[A-Z]\w*[a-z]\w*|list|dict|set|tuple|type|frozenset)")
 
 
-class PythonNames(SourceFile):
+class PythonScopes(SourceFile):
+    RESOLVER = PythonResolver
+    FUNCTIONS = ("function_definition",)
+    REEXPORT = re.compile(r"(?m)^[ \t]*from ([\w.]+) import \*")
+
     def scope_of(self, node: Node) -> Node | None:
         if node.type != "identifier":
             return None
@@ -84,7 +88,7 @@ class PythonNames(SourceFile):
             return False
         if self.scope_of(node):
             return True
-        method = text_of(child(self.enclosing(node, ("function_definition",)), "name"))
+        method = child_text(self.enclosing(node, self.FUNCTIONS), "name")
         return method == "__init__" and self.members(shape, text_of(node))[0].node == node
 
     def class_of_self(self, parameter: Node) -> Node | None:
@@ -107,26 +111,15 @@ class PythonNames(SourceFile):
             return None
         name = text_of(child(entry, "name") or first(entry))
         if statement.type == "import_statement":
-            return Import(self._module(name), "")
-        return Import(self._module(text_of(child(statement, "module_name"))), name)
-
-    def _module(self, name: str) -> Module:
-        return Module(self, self.program.modules.find("python", self.path, name))
-
-    @cached_property
-    def _starred(self) -> list[str]:
-        return _WILDCARD.findall(self.text) if "import *" in self.text else []
+            return Import(self.module(name), "")
+        return Import(self.module(child_text(statement, "module_name")), name)
 
     def wildcards(self) -> list[Module]:
-        return [self._module(name) for name in self._starred]
-
-    def reexports(self) -> list[Module]:
-        return self.wildcards()
+        return self.reexports()
 
     def global_(self, name: str) -> Type:
         found = self.declarations(self.exports(name)) or self.program.export(self.wildcards(), name)
-        types = union(source.value(node) for source, node in found)
-        return types or self.undeclared(name, LOST)
+        return type_of(found) or self.undeclared(name, LOST)
 
     def quoted(self, name: str) -> list[int]:
         places = ((offset, self.at(offset)) for offset in self.offsets(name))
@@ -140,12 +133,12 @@ class PythonNames(SourceFile):
         while parent.type in _WITHIN_ANNOTATION:
             parent, role = self.place(node := parent)
         if role == "subscript.subscript":
-            name = text_of(child(parent, "value"))
+            name = child_text(parent, "value")
             return not name.endswith("Literal") and (bool(_GENERIC.fullmatch(name)) or self.is_annotation(parent))
         if role == "argument_list":
-            return node == first(parent) and text_of(child(self.up(parent), "function")).endswith("cast")
+            return node == first(parent) and child_text(self.up(parent), "function").endswith("cast")
         if role == "keyword_argument.value":
-            return text_of(child(parent, "name")) == "bound"
+            return child_text(parent, "name") == "bound"
         return role == "type" and not (
             self.place(parent)[1] == "type_parameter" and text_of(first(self.up(parent, 2))) == "Literal"
         )

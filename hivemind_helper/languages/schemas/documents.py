@@ -7,8 +7,7 @@ from urllib.parse import unquote
 
 import yaml
 
-from hivemind_helper.languages.compare.declarations import Unreadable
-from hivemind_helper.languages.compare.project import MAX_NESTING, check_limits, text_at
+from hivemind_helper.languages.limits import MAX_NESTING, Unreadable, check_limits, text_at
 from hivemind_helper.languages.records import Snapshot
 
 MAX_CHARACTERS = 300_000

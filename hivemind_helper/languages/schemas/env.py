@@ -3,7 +3,8 @@
 import re
 
 from hivemind_helper.languages.compare.declarations import Declaration, Files, ParsedFile, Reading
-from hivemind_helper.languages.compare.project import check_limits, read_with
+from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.limits import check_limits
 from hivemind_helper.languages.records import Snapshot
 
 # A quoted value may span lines, and what is in it must not be taken for names.
@@ -20,7 +21,7 @@ _PLACEHOLDER = re.compile(
 
 
 def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
-    reading = read_with("env", _parse, before, after, files)
+    reading = read_files(FileFormat("env", _parse), before, after, files)
     for old, new in reading.edits:
         for variable in new.declarations.values():
             variable.built = bool(old.path)  # A first example only writes down what was needed already.
@@ -29,18 +30,18 @@ def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
 
 def _parse(path: str, text: str) -> ParsedFile:
     check_limits(text)
-    module, line, place = ParsedFile(), 1, 0
+    file, line, place = ParsedFile(), 1, 0
     for entry in _ENTRY.finditer(text):
         line, place = line + text.count("\n", place, entry.start()), entry.start()
         name, value, is_comment = entry["name"], entry["value"], bool(entry["comment"])
         if not is_comment and value[:1] in ("'", '"') and value.count(value[0]) == 1:
-            module.errors.append(name)
+            file.errors.append(name)
         value = value[1:-1] if value[:1] in ("'", '"') else re.sub(r"(^|\s)#.*", "", value).strip()
         if not name.isupper() and (is_comment or not re.fullmatch(r"[a-z][a-z\d_]*", name)):
             continue  # Prose, or the last line of a key in base64.
-        if not (is_comment and name in module.declarations):
+        if not (is_comment and name in file.declarations):
             required = not is_comment and bool(_PLACEHOLDER.search(value))
             shape = name if required else f"{name}=…"
             trace = value if len(value) > 8 and not required else ""
-            module.declarations[name] = Declaration(name, "variable", shape, line, required=required, trace=trace)
-    return module
+            file.declarations[name] = Declaration(name, "variable", shape, line, required=required, trace=trace)
+    return file

@@ -3,28 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from graphql import GraphQLError, parse
 from graphql.language import ast
 
-from hivemind_helper.languages.compare.declarations import (
-    DEFAULT,
-    Declaration,
-    Files,
-    ParsedFile,
-    Reading,
-    Unreadable,
-    by_identity,
-)
-from hivemind_helper.languages.compare.project import check_limits, read_with
-from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, ParsedFile, by_identity
+from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.limits import Unreadable, check_limits
 
 MAX_CHARACTERS = 100_000  # Its parser is slow.
 _KEYWORDS = {"object": "type", "input_object": "input"}
-
-
-def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
-    return read_with("graphql", _parse, before, after, files)
 
 
 def _parse(path: str, text: str) -> ParsedFile:
@@ -74,3 +63,6 @@ def _field(node: ast.FieldDefinitionNode | ast.InputValueDefinitionNode) -> Decl
     listed = [_field(argument) for argument in node.arguments or ()]
     label = f"{name}({', '.join(each.shape for each in listed)})" if listed else name
     return replace(found, shape=f"{label}: {spelled}", parameters=listed, flow="out")
+
+
+read = partial(read_files, FileFormat("graphql", _parse))

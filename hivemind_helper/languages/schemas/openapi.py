@@ -15,13 +15,13 @@ from hivemind_helper.languages.compare.declarations import (
     Flow,
     ParsedFile,
     Reading,
-    Unreadable,
     by_identity,
     quoted,
     typed,
 )
-from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, Project, read_each, text_at
+from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, FileFormat, Project, read_each
 from hivemind_helper.languages.compare.routes import METHODS, PATH_PARAMETER, named_route
+from hivemind_helper.languages.limits import Unreadable, text_at
 from hivemind_helper.languages.records import Snapshot
 
 MAX_SCHEMAS = 20_000  # that are visited in one description
@@ -43,7 +43,7 @@ def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
             roots.append((source, path))
         elif source and _FRAGMENT.search(texts[0]):
             roots += [(root, root) for root in _referrers(before, source) if all(root not in pair for pair in files)]
-    old, new = (Project(snapshot, "openapi", partial(_parse, snapshot)) for snapshot in (before, after))
+    old, new = (Project(side, FileFormat("openapi", partial(_parse, side))) for side in (before, after))
     reading = read_each(old, new, sorted(set(roots)))
     return Reading(reading.edits, reading.unread)
 
@@ -72,7 +72,7 @@ def _parse(snapshot: Snapshot, path: str, text: str) -> ParsedFile:
     if not _is_description(text):
         raise Unreadable
     try:
-        return _Description(snapshot, path).module()
+        return _Description(snapshot, path).parsed()
     except (AttributeError, TypeError) as error:  # A list where a mapping belongs, and the like.
         raise Unreadable from error
 
@@ -87,7 +87,7 @@ class _Description:
             self._root.get("definitions") or (self._root.get("components") or {}).get("schemas") or {}
         )
 
-    def module(self) -> ParsedFile:
+    def parsed(self) -> ParsedFile:
         routes = list(self._routes())
         schemas: dict[str, Declaration] = {}
         while names := [name for name in self._named if name not in schemas]:

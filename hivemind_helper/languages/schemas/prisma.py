@@ -1,10 +1,11 @@
 """Prisma's models and enums."""
 
 import re
+from functools import partial
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, Files, ParsedFile, Reading, Unreadable
-from hivemind_helper.languages.compare.project import check_limits, read_with
-from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, ParsedFile
+from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.limits import Unreadable, check_limits
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
 _OPENING = re.compile(r"(\w+)\s+(\w+)\s*\{\s*(\})?")
@@ -12,14 +13,10 @@ _FIELD = re.compile(r'(\w+)\s+(\w+)(?:\("[^"]*"\))?(\[\])?(\?)?(\s*@.*)?')
 _SCALARS = ("String", "Boolean", "Int", "BigInt", "Float", "Decimal", "DateTime", "Json", "Bytes")
 
 
-def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
-    return read_with("prisma", _parse, before, after, files)
-
-
 def _parse(path: str, text: str) -> ParsedFile:
     check_limits(text)
     text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-    module, enums, block, owner = ParsedFile(), re.findall(r"\benum\s+(\w+)", text), "", Declaration("", "type")
+    file, enums, block, owner = ParsedFile(), re.findall(r"\benum\s+(\w+)", text), "", Declaration("", "type")
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if opening := _OPENING.fullmatch(line):
             if block:
@@ -27,7 +24,7 @@ def _parse(path: str, text: str) -> ParsedFile:
             owner = Declaration(opening[2], "type", f"{opening[1]} {opening[2]}", number, built=True, flow="in")
             block = "" if opening[3] else opening[1]
             if opening[1] not in ("generator", "datasource"):
-                module.declarations[owner.name] = owner
+                file.declarations[owner.name] = owner
         elif line == "}" and block:
             block = ""
         elif not line or block in ("generator", "datasource") or (block and not re.match(r"\w+\b(?!:)", line)):
@@ -41,7 +38,7 @@ def _parse(path: str, text: str) -> ParsedFile:
             raise Unreadable
     if block:
         raise Unreadable
-    return module
+    return file
 
 
 def _field(match: re.Match[str], line: int, enums: list[str]) -> Declaration:
@@ -53,3 +50,6 @@ def _field(match: re.Match[str], line: int, enums: list[str]) -> Declaration:
     trace = column[1] if column else name
     types = frozenset([stated + many, *(["null"] if optional else [])])
     return Declaration(name, "field", shape, line, types, required, trace=trace)
+
+
+read = partial(read_files, FileFormat("prisma", _parse))

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from hivemind_helper.languages.compare.declarations import FilePair, Files, ParsedFile, Reading, Unreadable
-from hivemind_helper.languages.compare.project import check_limits, is_emptied, text_at
+from hivemind_helper.languages.compare.declarations import FilePair, Files, ParsedFile, Reading
 from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.limits import Unreadable, check_limits, is_emptied, text_at
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.schemas.tables import Schema, Statement, check
 

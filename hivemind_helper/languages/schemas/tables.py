@@ -11,7 +11,8 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, Unreadable
+from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration
+from hivemind_helper.languages.limits import Unreadable
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # It would print the statements that it does not know.
 

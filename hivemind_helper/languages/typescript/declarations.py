@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from tree_sitter import Node
 
@@ -11,29 +12,28 @@ from hivemind_helper.languages.compare.declarations import (
     OBJECT,
     Base,
     Declaration,
-    Files,
     ImportedName,
     Mount,
     ParsedFile,
-    Reading,
     Route,
     by_identity,
 )
-from hivemind_helper.languages.compare.nodes import parsed
-from hivemind_helper.languages.compare.project import Project, module_name
+from hivemind_helper.languages.compare.project import FileFormat
 from hivemind_helper.languages.compare.routes import METHODS, read_with_routes
-from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.syntax import (
     calls_named,
     child,
     child_text,
     has_token,
     line_of,
+    parse_checked,
     parts,
     text_of,
     unquoted,
 )
 from hivemind_helper.languages.typescript import shapes
+from hivemind_helper.languages.typescript.imports import TypeScriptResolver
 
 _FUNCTIONS = (*shapes.FUNCTIONS, "function_declaration", "generator_function_declaration", "function_signature")
 _WRAPPERS = ("parenthesized_expression", "satisfies_expression", "as_expression")
@@ -42,16 +42,12 @@ _NEW_ROUTER = re.compile(r"(new )?(express(\.Router)?|Router|require\(.express.\
 _ROUTER_NAME = re.compile(r"(this\.)?(app|server|routes|\w*[rR]outer)")
 
 
-def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
-    return read_with_routes(Project(before, "typescript", _parse), Project(after, "typescript", _parse), files)
-
-
 def _parse(path: str, source: str) -> ParsedFile:
-    root, errors = parsed(path, source)
-    module, exports = ParsedFile(errors=errors), dict[str, str]()
-    local = module.declarations
+    root, errors = parse_checked(path, source)
+    file, exports = ParsedFile(errors=errors), dict[str, str]()
+    local = file.declarations
     for statement in parts(root):
-        for declaration in _declared(statement, module):
+        for declaration in _declared(statement, file):
             earlier = local.get(declaration.name)
             if earlier and earlier.shape.startswith("interface ") and declaration.shape.startswith("interface "):
                 earlier.members |= declaration.members
@@ -59,52 +55,44 @@ def _parse(path: str, source: str) -> ParsedFile:
                 local[declaration.name] = declaration
             if statement.type == "export_statement" or (path.endswith(".d.ts") and "export " not in source):
                 exports["default" if has_token(statement, "default") else declaration.name] = declaration.name
-        for name, value in _exported(statement, module):
+        for name, value in _exported(statement, file):
             exports[name] = value if isinstance(value, str) else name
             if not isinstance(value, str):
                 local[name] = _defined(name, value)
-    module.declarations = {name: replace(declaration, public=False) for name, declaration in local.items()}
+    file.declarations = {name: replace(declaration, public=False) for name, declaration in local.items()}
     for name, inner in exports.items():
         found = local.get(inner) or Declaration(name, "type")
         if name != inner and not found.shape:
-            module.imports.setdefault(name, module.imports.get(inner) or ImportedName(f"./{_stem(path)}", inner))
+            file.imports.setdefault(
+                name, file.imports.get(inner) or ImportedName(f"./{posixpath.basename(path)}", inner)
+            )
         if name == "default":
             found = Declaration(name, "type") if inner != name and inner in exports else _default(found, path)
         elif name != inner:
             found = replace(found, name=name, shape=found.shape.replace(inner, name, 1))
-        module.declarations[name] = replace(found, public=found.public and not name.startswith("_"))
-    _read_routes(root, module)
-    return module
-
-
-def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
+        file.declarations[name] = replace(found, public=found.public and not name.startswith("_"))
+    _read_routes(root, file)
+    return file
 
 
 def _default(found: Declaration, path: str) -> Declaration:
     """Importers name it as they like. One without a name goes by that of its file."""
-    name = module_name(path).rpartition("/")[2] or "default" if found.name == "default" else found.name
+    name = module_name(path) or "default" if found.name == "default" else found.name
     return replace(
         found, name=name, slot="default", shape=found.shape and f"default {found.shape.replace('default', name, 1)}"
     )
 
 
-def _import(specifier: str, name: str) -> ImportedName:
-    """A package is never one of the project's files, but an alias such as `@/` may be."""
-    path = re.sub(r"^[@~#]/|\.[cm]?[jt]sx?$", "", specifier)
-    return ImportedName(path if "/" in specifier or specifier.startswith(".") else f"node_modules/{path}", name)
-
-
-def _declared(node: Node, module: ParsedFile) -> Iterator[Declaration]:
+def _declared(node: Node, file: ParsedFile) -> Iterator[Declaration]:
     if node.type in ("export_statement", "ambient_declaration"):
         for inner in parts(node):
-            yield from _declared(inner, module) if inner != child(node, "value") or child(inner, "name") else ()
+            yield from _declared(inner, file) if inner != child(node, "value") or child(inner, "name") else ()
     elif node.type == "import_statement":
         origin = unquoted(child(node, "source"))
         for clause in (each for inner in parts(node) if inner.type == "import_clause" for each in parts(inner)):
             for each in parts(clause) or [clause]:
                 name = child_text(each, "name") or ("default" if each == clause else "")
-                module.imports[child_text(each, "alias") or text_of(child(each, "name") or each)] = _import(
+                file.imports[child_text(each, "alias") or text_of(child(each, "name") or each)] = ImportedName(
                     origin, name
                 )
     elif node.type in ("lexical_declaration", "variable_declaration"):
@@ -115,20 +103,20 @@ def _declared(node: Node, module: ParsedFile) -> Iterator[Declaration]:
                 name = child_text(each, "value") or text_of(each)
                 if required:
                     taken = (required[2] or "") if each == target else child_text(each, "key") or name
-                    module.imports[name] = _import(required[1], taken)
+                    file.imports[name] = ImportedName(required[1], taken)
                 yield _defined(name, value) if value and each == target else Declaration(name, "type")
     elif child(node, "name"):
         yield _defined(child_text(node, "name"), node)
 
 
-def _exported(statement: Node, module: ParsedFile) -> Iterator[tuple[str, str | Node]]:
+def _exported(statement: Node, file: ParsedFile) -> Iterator[tuple[str, str | Node]]:
     """What is exported apart from a declaration: each name, with the local name or the value that it stands for."""
     inner = parts(statement)
     if statement.type == "export_statement":
         for each in (each for clause in inner if clause.type == "export_clause" for each in parts(clause)):
             name = child_text(each, "alias") or child_text(each, "name")
             if origin := unquoted(child(statement, "source")):
-                module.imports[name] = _import(origin, child_text(each, "name"))
+                file.imports[name] = ImportedName(origin, child_text(each, "name"))
             yield name, child_text(each, "name")
         if (value := child(statement, "value")) and not child(value, "name"):
             yield "default", _named(value)
@@ -234,34 +222,38 @@ def _class(name: str, node: Node) -> Declaration:
     return found
 
 
-def _read_routes(root: Node, module: ParsedFile) -> None:
+def _read_routes(root: Node, file: ParsedFile) -> None:
     """A client's `api.get("/users", options)` looks like a route, so the router must be evident."""
     for call in calls_named(root, "express|Router"):
         if call.parent and call.parent.type == "variable_declarator" and _NEW_ROUTER.match(text_of(call)):
-            module.routers[child_text(call.parent, "name")] = ""
+            file.routers[child_text(call.parent, "name")] = ""
     for call in calls_named(root, "|".join((*METHODS, "all", "use"))):
         callee, given = child(call, "function"), parts(child(call, "arguments"))
         subject, verb, path = child(callee, "object"), child_text(callee, "property"), _path(given)
         is_chained = False
         while subject and subject.type == "call_expression" and not _NEW_ROUTER.match(text_of(subject)):
-            if child_text(child(subject, "function"), "property") == "route":
+            if child_text(subject, "function", "property") == "route":
                 path, is_chained = _path(parts(child(subject, "arguments"))), True
-            subject = child(child(subject, "function"), "object")
+            subject = child(subject, "function", "object")
         router = text_of(subject)
-        if not given or not (router in module.routers or _ROUTER_NAME.fullmatch(router)):
+        if not given or not (router in file.routers or _ROUTER_NAME.fullmatch(router)):
             continue
         if verb == "use":
             mounted = text_of(given[-1])
             if required := _REQUIRE.fullmatch(mounted):
-                mounted = f"require{len(module.mounts)}"
-                module.imports[mounted] = _import(required[1], required[2] or "")
+                mounted = f"require{len(file.mounts)}"
+                file.imports[mounted] = ImportedName(required[1], required[2] or "")
             is_hidden = len(given) > 1 and given[0].type in ("template_string", "binary_expression")
-            module.mounts.append(Mount(router, mounted, path or (None if is_hidden else "")))
+            file.mounts.append(Mount(router, mounted, path or (None if is_hidden else "")))
         elif path and (is_chained or (len(given) > 1 and given[-1].type != "object")):
             name = text_of(given[-1]) if given[-1].type in ("identifier", "member_expression") else ""
-            module.routes.append(Route(router, verb, path, Declaration(name, "route", line=line_of(call))))
+            path = "" if path == "/" else path  # To Express, that is the router's own prefix, with no slash after it.
+            file.routes.append(Route(router, verb, path, Declaration(name, "route", line=line_of(call))))
 
 
 def _path(given: list[Node]) -> str:
     is_plain = given and given[0].type in ("string", "template_string") and "${" not in text_of(given[0])
     return unquoted(given[0]) if is_plain and unquoted(given[0]).startswith("/") else ""
+
+
+read = partial(read_with_routes, FileFormat("typescript", _parse, TypeScriptResolver, mounting=(".use(",)))

@@ -1,7 +1,6 @@
-"""What the expressions and types of TypeScript and JavaScript mean."""
+"""The types of TypeScript's and JavaScript's expressions, what is expected of them, and whose member a word names."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
@@ -9,7 +8,6 @@ from hivemind_helper.languages.infer import calls, following
 from hivemind_helper.languages.infer.following import declared_member, element, item, lineage, member
 from hivemind_helper.languages.infer.source import Construction, Import, Parameter
 from hivemind_helper.languages.infer.types import (
-    FOREIGN,
     PLAIN,
     SELF,
     Box,
@@ -27,8 +25,9 @@ from hivemind_helper.languages.infer.types import (
     or_guess,
     union,
 )
-from hivemind_helper.languages.syntax import child, first, holds, parts, text_of, unquoted
-from hivemind_helper.languages.typescript.scopes import CLASSES, FUNCTIONS, PARAMETERS, SIGNATURES, TypeScriptNames
+from hivemind_helper.languages.resolver import FOREIGN
+from hivemind_helper.languages.syntax import child, child_text, first, has_token, holds, parts, text_of, unquoted
+from hivemind_helper.languages.typescript.scopes import CLASSES, FUNCTIONS, PARAMETERS, SIGNATURES, TypeScriptScopes
 
 _NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 _TRANSPARENT = {
@@ -37,7 +36,6 @@ _TRANSPARENT = {
     *("default_type", "optional_type", "opting_type_annotation", "index_type_query", "satisfies_expression"),
 }
 _NAMESPACES = ("Object", "Array", "Promise", "JSON", "React", "z", "_")
-_TEST = re.compile(rb"\b(?:is|has|assert)[A-Z]\w*\(([\w.]+)[,)]|\(([\w.]+) instanceof| ([\w.]+) instanceof")
 _PASSED_ON = {
     *("parenthesized_expression", "ternary_expression.consequence", "ternary_expression.alternative"),
     *("jsx_expression", "await_expression", "non_null_expression"),
@@ -45,7 +43,11 @@ _PASSED_ON = {
 _COMBINED = ("intersection_type", "union_type", "parenthesized_type", "type_arguments", "generic_type")
 
 
-class TypeScriptValues(TypeScriptNames):
+class TypeScriptFile(TypeScriptScopes):
+    CONSTRUCTIONS = "object", "jsx_opening_element", "jsx_self_closing_element"
+    SHARES_MEMBERS = True
+    TYPE_TEST = re.compile(rb"\b(?:is|has|assert)[A-Z]\w*\(([\w.]+)[,)]|\(([\w.]+) instanceof| ([\w.]+) instanceof")
+
     def evaluate(self, node: Node) -> Type:
         kind = node.type
         if kind in _NAMES:
@@ -60,7 +62,7 @@ class TypeScriptValues(TypeScriptNames):
             case "property_identifier" | "private_property_identifier" | "string_fragment":
                 return self._member(node)
             case "object_pattern" | "array_pattern":
-                return self.declared(node)
+                return self._declared(node)
             case "call_expression" | "new_expression":
                 return self._called(node)
             case "subscript_expression" | "lookup_type":
@@ -86,7 +88,7 @@ class TypeScriptValues(TypeScriptNames):
             case "ternary_expression" | "conditional_type":
                 return self.values([child(node, "consequence"), child(node, "alternative")])
             case "binary_expression" | "assignment_expression":
-                operator = text_of(child(node, "operator"))
+                operator = child_text(node, "operator")
                 if operator in ("||", "??"):
                     return self.values(parts(node))
                 return self.value(child(node, "right")) if operator in ("&&", "") else PLAIN
@@ -105,30 +107,20 @@ class TypeScriptValues(TypeScriptNames):
         if import_ := self.imported(node):
             return following.imported(import_)
         if self.scope_of(node):
-            return or_guess(self.declared(node), name)
+            return or_guess(self._declared(node), name)
         return self._narrowed(node, self.referred(node))
 
     def undeclared(self, name: str, place: str = FOREIGN) -> Type:
         return (Module(self, FOREIGN),) if name in _NAMESPACES else super().undeclared(name, place)
 
-    @cached_property
-    def _tests(self) -> dict[bytes, list[int]]:
-        found: dict[bytes, list[int]] = {}
-        for test in _TEST.finditer(self.data):
-            found.setdefault(test[test.lastindex or 0], []).append(test.end() - 1)
-        return found
-
     def _narrowed(self, node: Node, type_: Type) -> Type:
         """With the type that the latest guard or `instanceof` before it asks about."""
-        for offset in reversed(self._tests.get(node.text or b"", ())):
-            test = self.enclosing(self.at(offset), ("call_expression", "binary_expression"))
-            if test.end_byte >= node.start_byte or not holds(self.enclosing(test, FUNCTIONS), node):
-                continue
-            if guarded := self.value(child(test, "right")) or self.guarded(self.value(child(test, "function"))):
+        for test in self.tests_of(node, ("call_expression", "binary_expression")):
+            if guarded := self.value(child(test, "right")) or self._guarded(self.value(child(test, "function"))):
                 return union([guarded, type_])
         return type_
 
-    def guarded(self, guard: Type) -> Type:
+    def _guarded(self, guard: Type) -> Type:
         """The `T` of `x is T`."""
         functions = (atom for atom in guard if isinstance(atom, Function))
         return union(each.source.value(child(first(child(each.node, "return_type")), "type")) for each in functions)
@@ -141,7 +133,7 @@ class TypeScriptValues(TypeScriptNames):
             return self.expected(owner) or self.value(owner)
         return self.bases(owner) if node.type == "super" else self.value(child(owner, "name") or owner)
 
-    def declared(self, node: Node) -> Type:
+    def _declared(self, node: Node) -> Type:
         """The type of a name or a pattern where it is bound."""
         parent, role = self.place(node)
         if node.type == "shorthand_property_identifier_pattern":
@@ -157,9 +149,9 @@ class TypeScriptValues(TypeScriptNames):
             case "rest_pattern" if self.up(parent).type.endswith("pattern"):
                 return self.value(self.up(parent))
             case "assignment_pattern.left" | "rest_pattern":
-                return self.declared(parent)
+                return self._declared(parent)
             case "for_in_statement.left":
-                return self._looped(self.value(child(parent, "right"))) if "of" in self._tokens(parent) else PLAIN
+                return self._looped(self.value(child(parent, "right"))) if has_token(parent, "of") else PLAIN
             case "assignment_expression.left":
                 return self.value(child(parent, "right"))
             case "arrow_function.parameter":
@@ -179,9 +171,6 @@ class TypeScriptValues(TypeScriptNames):
             return self.value(parent)
         return (self.label(node), Shape(self, parent)) if role.endswith(".name") else ()
 
-    def _tokens(self, node: Node) -> list[str]:
-        return [each.type for each in node.children]
-
     def _looped(self, type_: Type) -> Type:
         keys = following.keys(type_)
         return item(type_) if keys is None else (TupleOf((keys, item(type_))),)
@@ -200,7 +189,7 @@ class TypeScriptValues(TypeScriptNames):
         if parent.type == "member_expression":
             return self.value(child(self.up(parent), "right"))
         if parent.type in FUNCTIONS or parent.type in SIGNATURES:
-            return following.result(self.value(parent)) if "get" in self._tokens(parent) else self.value(parent)
+            return following.result(self.value(parent)) if has_token(parent, "get") else self.value(parent)
         return self.value(child(parent, "type") or child(parent, "value"))
 
     def _indexed(self, whole: Type, index: Node) -> Type:
@@ -221,7 +210,7 @@ class TypeScriptValues(TypeScriptNames):
         known = calls.generic(short, arguments)
         return following.applied(base, arguments) if known is None else known
 
-    def call(self, node: Node) -> calls.Call:
+    def _call(self, node: Node) -> calls.Call:
         callee = self.value(child(node, "function") or child(node, "constructor") or child(node, "name"))
         if callee and isinstance(callee[0], Module):
             callee = following.imported(Import(callee[0], "default"))
@@ -231,13 +220,13 @@ class TypeScriptValues(TypeScriptNames):
     def _called(self, node: Node) -> Type:
         if module := self.required(node):
             return (module,)
-        call, function = self.call(node), child(node, "function")
+        call, function = self._call(node), child(node, "function")
         if node.type == "new_expression":
-            name = text_of(child(node, "constructor"))
+            name = child_text(node, "constructor")
             if call.types:
                 return self._generic(child(node, "constructor"), parts(child(node, "type_arguments")))
             return call.argument(0) if name == "Set" else call.callee
-        if text_of(child(function, "property")) in ("filter", "find") and (kept := self.guarded(call.argument(0))):
+        if child_text(function, "property") in ("filter", "find") and (kept := self._guarded(call.argument(0))):
             return kept if text_of(function).endswith("find") else (Many(kept),)
         signatures = (
             Function(atom.source, each, atom.bindings)
@@ -261,7 +250,7 @@ class TypeScriptValues(TypeScriptNames):
             elif each.type == "index_signature":
                 keys = child(first(each), "type")
                 if keys and keys.type == "index_type_query":  # `[K in keyof T]` keeps the members of T.
-                    found.append((Subset(self.value(keys), optional="?" in text_of(child(each, "type"))[:2]),))
+                    found.append((Subset(self.value(keys), optional="?" in child_text(each, "type")[:2]),))
                 else:
                     found.append((Many(self.value(child(each, "type")), PLAIN),))
         return union(found)
@@ -272,11 +261,11 @@ class TypeScriptValues(TypeScriptNames):
         return self.values(parts(clause))
 
     def generics(self, declaration: Node) -> list[str]:
-        return [text_of(child(each, "name")) for each in parts(child(declaration, "type_parameters"))]
+        return [child_text(each, "name") for each in parts(child(declaration, "type_parameters"))]
 
     def parameters(self, function: Node) -> list[Parameter]:
         listed = parts(child(function, "parameters"))
-        return [Parameter("", child(each, "type")) for each in listed if text_of(child(each, "pattern")) != "this"]
+        return [Parameter("", child(each, "type")) for each in listed if child_text(each, "pattern") != "this"]
 
     def result(self, function: Node) -> Type:
         if annotation := child(function, "return_type"):
@@ -284,22 +273,14 @@ class TypeScriptValues(TypeScriptNames):
         body = child(function, "body")
         if body and body.type != "statement_block":
             return self.value(body)
-        return self.values(map(first, self.statements(function, "return", FUNCTIONS)))
-
-    def constructor(self, class_: Type) -> Type:
-        return declared_member(class_, "constructor")
-
-
-class TypeScript(TypeScriptValues):
-    CONSTRUCTIONS = "object", "jsx_opening_element", "jsx_self_closing_element"
-    SHARES_MEMBERS = True
+        return self.values(map(first, self.statements(function, "return")))
 
     def context(self, node: Node) -> Type:
         parent, role = self.place(node)
         if role in _PASSED_ON:
             return self.expected(parent)
         if node.type == "method_definition":
-            return self._of_member(parent, text_of(child(node, "name"))) if role == "object" else ()
+            return self._of_member(parent, child_text(node, "name")) if role == "object" else ()
         match role:
             case "variable_declarator.value" | "public_field_definition.value" | "required_parameter.value":
                 return self.value(child(parent, "type"))
@@ -307,7 +288,7 @@ class TypeScript(TypeScriptValues):
                 left = calls.unboxed(self.value(child(parent, "left")))
                 return tuple(atom for atom in left if not isinstance(atom, Guess))
             case "binary_expression.right" | "binary_expression.left":
-                return self.expected(parent) if text_of(child(parent, "operator")) in ("||", "??", "&&") else ()
+                return self.expected(parent) if child_text(parent, "operator") in ("||", "??", "&&") else ()
             case "as_expression" | "satisfies_expression":
                 return self.values(parts(parent)[1:]) or self.expected(parent)
             case "type_assertion":
@@ -316,9 +297,9 @@ class TypeScript(TypeScriptValues):
                 function = self.enclosing(node, FUNCTIONS)
                 return self.value(child(function, "return_type")) or following.result(self.expected(function))
             case "arguments":
-                call = self.call(self.up(parent))
-                if call.node.type == "new_expression" or text_of(child(call.node, "function")) == "super":
-                    call = call._replace(callee=self.constructor(self.value(call.node) or call.callee))
+                call = self._call(self.up(parent))
+                if call.node.type == "new_expression" or child_text(call.node, "function") == "super":
+                    call = call._replace(callee=declared_member(self.value(call.node) or call.callee, "constructor"))
                 return calls.wanted(call, call.arguments.index(node)) if node in call.arguments else ()
             case "pair.value":
                 return self._of_member(self.up(parent), unquoted(child(parent, "key")))
@@ -347,9 +328,9 @@ class TypeScript(TypeScriptValues):
         return tuple(atom for atom in self.expected(literal) if not isinstance(atom, Box))
 
     def _props(self, tag: Node) -> Type:
-        if text_of(child(tag, "name")).islower():
+        if child_text(tag, "name").islower():
             return ()
-        call = self.call(tag)
+        call = self._call(tag)
         if text_of(first(tag)).endswith(".Provider"):
             return (Options({"value": self.value(child(first(tag), "object"))}),)
         return calls.wanted(call, 0) or declared_member(call.callee, "props")
@@ -387,7 +368,7 @@ class TypeScript(TypeScriptValues):
             return None
         while parent.type in ("literal_type", "union_type"):
             parent = self.up(parent)
-        picks = parent.type == "type_arguments" and text_of(child(self.up(parent), "name")) == "Pick"
+        picks = parent.type == "type_arguments" and child_text(self.up(parent), "name") == "Pick"
         return self.value(first(parent)) if picks or parent.type == "lookup_type" else None
 
     def construction(self, node: Node) -> Construction | None:
@@ -397,3 +378,6 @@ class TypeScript(TypeScriptValues):
         names = [unquoted(child(each, "name") or first(each) or each) for each in given]
         built = self._filled(node) if node.type == "object" else self._props(node)
         return Construction(built, [*names, "children"] if node.type == "jsx_opening_element" else names)
+
+
+SOURCE_FILE = TypeScriptFile

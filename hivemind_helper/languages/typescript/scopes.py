@@ -1,13 +1,13 @@
 """Where TypeScript and JavaScript declare, import and export names."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
 from hivemind_helper.languages.infer.source import Import, SourceFile
 from hivemind_helper.languages.infer.types import Module
-from hivemind_helper.languages.syntax import child, first, parts, text_of, unquoted
+from hivemind_helper.languages.syntax import child, child_text, first, has_token, parts, text_of, unquoted
+from hivemind_helper.languages.typescript.imports import TypeScriptResolver
 
 CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 FUNCTIONS = (
@@ -35,10 +35,13 @@ _PATTERNS = {
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 _BLOCKS = ("statement_block", "for_statement", "switch_body")
 _IMPORTED = ("import_clause", "namespace_import", "import_require_clause")
-_STAR = re.compile(r"""\bexport (?:type )?\* from ["']([^"'\n]+)""")
 
 
-class TypeScriptNames(SourceFile):
+class TypeScriptScopes(SourceFile):
+    RESOLVER = TypeScriptResolver
+    FUNCTIONS = FUNCTIONS
+    REEXPORT = re.compile(r"""\bexport (?:type )?\* from ["']([^"'\n]+)""")
+
     def scope_of(self, node: Node) -> Node | None:
         if node.type not in _NAMES:
             return None
@@ -67,11 +70,11 @@ class TypeScriptNames(SourceFile):
         parent, role = self.place(node)
         if node.type == "string_fragment":
             parent, role = self.place(parent)
-        if role in PARAMETERS and any(each.type in ("accessibility_modifier", "readonly") for each in parent.children):
+        if role in PARAMETERS and has_token(parent, "accessibility_modifier", "readonly"):
             return self.enclosing(parent, CLASSES)
         if role == "member_expression.property" and self.place(parent)[1] == "assignment_expression.left":
-            method = self.enclosing(parent, FUNCTIONS) if text_of(child(parent, "object")) == "this" else None
-            return self.enclosing(parent, CLASSES) if text_of(child(method, "name")) == "constructor" else None
+            method = self.enclosing(parent, FUNCTIONS) if child_text(parent, "object") == "this" else None
+            return self.enclosing(parent, CLASSES) if child_text(method, "name") == "constructor" else None
         if role not in _MEMBERS and role not in ("object", "enum_body.name"):
             return None
         body = self.up(parent) if role in _MEMBERS else parent
@@ -83,21 +86,18 @@ class TypeScriptNames(SourceFile):
             return self.members(shape, text_of(node))[0].node == node
         return shape is not None and shape.type != "object"
 
-    def module(self, specifier: Node | None) -> Module:
-        return Module(self, self.program.modules.find("typescript", self.path, unquoted(specifier)))
-
     def required(self, node: Node | None) -> Module | None:
         """The module that `require("x")` or `await import("x")` gives."""
         node = first(node) if node and node.type == "await_expression" else node
-        is_import = text_of(child(node, "function")) in ("require", "import")
-        return self.module(first(child(node, "arguments"))) if is_import else None
+        is_import = child_text(node, "function") in ("require", "import")
+        return self.module(unquoted(first(child(node, "arguments")))) if is_import else None
 
     def imported(self, node: Node) -> Import | None:
         parent, role = self.place(node)
         if parent.type in ("import_specifier", "export_specifier") or role in (*_IMPORTED, "namespace_export"):
             statement = self.enclosing(node, ("import_statement", "export_statement", "import_require_clause"))
-            name = "default" if role == "import_clause" else text_of(child(parent, "name"))
-            return Import(self.module(origin), name) if (origin := child(statement, "source")) else None
+            name = "default" if role == "import_clause" else child_text(parent, "name")
+            return Import(self.module(unquoted(origin)), name) if (origin := child(statement, "source")) else None
         if role == "variable_declarator.name" and (module := self.required(child(parent, "value"))):
             return Import(module, "")
         if role in ("object_pattern", "pair_pattern.key", "pair_pattern.value"):
@@ -129,16 +129,9 @@ class TypeScriptNames(SourceFile):
         for node in self.occurrences("exports"):
             target = self.up(node) if node.type == "property_identifier" else node
             parent, role = self.place(target)
-            if role == "member_expression.object" and text_of(child(parent, "property")) == name:
+            if role == "member_expression.object" and child_text(parent, "property") == name:
                 found.append(child(self.up(parent), "right"))
             elif role == "assignment_expression.left" and (whole := child(parent, "right")):
                 members = (each for _, each in self.members(whole, name))
                 found += [whole] if name == "default" else [child(self.up(each), "value") or each for each in members]
         return [node for node in found if node]
-
-    @cached_property
-    def _starred(self) -> list[str]:
-        return _STAR.findall(self.text)
-
-    def reexports(self) -> list[Module]:
-        return [Module(self, self.program.modules.find("typescript", self.path, name)) for name in self._starred]

@@ -1,0 +1,49 @@
+"""Reading a snapshot's files, and refusing those that would stall or crash a parser."""
+
+import re
+from contextlib import suppress
+from itertools import accumulate
+
+from hivemind_helper.languages.records import Snapshot
+
+MAX_CHARACTERS = 500_000
+MAX_NESTING = 100
+_MAX_MEAN_LINE = 500
+
+
+class Unreadable(Exception):
+    """It does not parse, or is past a limit."""
+
+
+def text_at(snapshot: Snapshot, path: str) -> str | None:
+    try:
+        text = snapshot.read(path) if path else None
+    except ValueError as error:
+        raise Unreadable from error
+    return text and text.replace("\r\n", "\n")
+
+
+def text_or_empty(snapshot: Snapshot, path: str) -> str:
+    """Empty for a file that is not there, huge or minified."""
+    with suppress(Unreadable):
+        if (text := text_at(snapshot, path)) and not _is_minified(text):
+            return text
+    return ""
+
+
+def _is_minified(text: str) -> bool:
+    return len(text) > _MAX_MEAN_LINE * (text.count("\n") + 10)
+
+
+def check_limits(text: str, characters: int = MAX_CHARACTERS) -> None:
+    if len(text) > characters or _is_minified(text):
+        raise Unreadable
+    steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
+    if max(accumulate(steps), default=0) > MAX_NESTING:
+        raise Unreadable
+
+
+def is_emptied(before: Snapshot, after: Snapshot, source: str, path: str) -> bool:
+    """An editor empties a file just before it writes it."""
+    old, new = text_at(before, source), text_at(after, path)
+    return new is not None and not new.strip() and bool(old and old.strip())
