@@ -4,5 +4,5 @@
 `declarations.py` has the `read` that `compare/` calls, `inference.py` the `SOURCE_FILE` class that `infer/` asks, and
 `imports.py` the `Resolver` that both follow imports with. A line in `kinds.LANGUAGES` makes the folder known.
 
-Hooks and the daemon import `kinds`, `records`, `literals` and `text`, so those load no third-party package.
+Hooks and the daemon import `kinds`, `records`, `literals`, `naming` and `text`, so those load no third-party package.
 """

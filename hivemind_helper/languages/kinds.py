@@ -50,6 +50,5 @@ def is_source(path: str) -> bool:
 
 def load(kind: str, part: str) -> ModuleType:
     """A part of a language's folder, or a schema's module. Only when a file needs it, as parsers are slow to load."""
-    return importlib.import_module(
-        f"{__package__}.{kind}.{part}" if kind in LANGUAGES else f"{__package__}.schemas.{kind}"
-    )
+    module = f"{kind}.{part}" if kind in LANGUAGES else f"schemas.{kind}"
+    return importlib.import_module(f"{__package__}.{module}")

@@ -8,7 +8,9 @@ from hivemind_helper.languages.records import Snapshot
 
 MAX_CHARACTERS = 500_000
 MAX_NESTING = 100
-_MAX_MEAN_LINE = 500
+MAX_HOPS = 8  # from import to import, from a type to its base, or from a router to its parent
+MAX_SEARCHED = 30  # files that are opened to find one thing
+_MAX_MEAN_LINE = 500  # Longer lines are minified.
 
 
 class Unreadable(Exception):

@@ -2,6 +2,8 @@
 
 import re
 
+from hivemind_helper.languages.naming import flat
+
 _METHODS = ("get", "post", "put", "patch", "delete")
 # The start of a name, or of its last word: `user`, `current_user` and `currentUser`, but not `superuser`.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=[a-z0-9])(?=[A-Z]))"
@@ -139,13 +141,16 @@ class FieldMatcher:
         return forms
 
 
+Matcher = NameMatcher | RouteMatcher | FieldMatcher
+
+
 def _declares(name: str, lines: list[str]) -> bool:
     """A file that has the name for a variable, or for another type's field, means that one."""
     declaration = rf"(?m)^[ \t]*(?:const |let |var )?{name}\s*(?::|=(?!=))[^\n]*[^,\s][ \t]*$"
     return bool(re.search(declaration, "\n".join(lines)[:50_000]))
 
 
-def parse_symbol(symbol: str) -> NameMatcher | RouteMatcher | FieldMatcher:
+def parse_symbol(symbol: str) -> Matcher:
     method, _, rest = symbol.partition(" ")
     if symbol.startswith("/") or (method.isalpha() and rest.startswith("/")):
         return RouteMatcher("", method) if symbol.startswith("/") else RouteMatcher(method, rest.split()[0])
@@ -180,15 +185,7 @@ def declared(line: str) -> str:
     return found[1] if found else ""
 
 
-def may_define(matcher: NameMatcher | RouteMatcher | FieldMatcher, text: str) -> bool:
-    """A cheap test that must pass before any pattern is compiled."""
-    if not isinstance(matcher, FieldMatcher):
-        return True
-    owner = matcher.owner.lower()
-    return any(word in line for line in text.lower().split("\n") if owner in line for word in _TYPES.split("|"))
-
-
-def defining_lines(matcher: NameMatcher | RouteMatcher | FieldMatcher, lines: list[str]) -> list[int]:
+def _defining_lines(matcher: Matcher, lines: list[str]) -> list[int]:
     """Indexes."""
     near = [index for index, line in enumerate(lines) if matcher.needle in line.lower()]
     if not near:
@@ -200,16 +197,14 @@ def defining_lines(matcher: NameMatcher | RouteMatcher | FieldMatcher, lines: li
         opening = rf"\b(?i:{_TYPES}|def|func|function|fn)\s+\W?{name}\b|^(?:export )?(?:const )?{name}\s*[=:]"
         return [index for index in near if re.search(opening, lines[index])]
     owner = rf"(?i)\b(?:{_TYPES})\s+(?:if not exists\s+)?\W?{re.escape(matcher.owner)}s?\b"
-    heads = [
-        index for index, line in enumerate(lines) if matcher.owner.lower() in line.lower() and re.search(owner, line)
-    ]
-    inside, field = {index for head in heads for index in block(lines, head)}, _plain(matcher.field)
-    return [
-        index
-        for index in near
-        if index in inside
-        and (_plain(declared(lines[index])) == field or (index in heads and field in map(_plain, _words(lines[index]))))
-    ]
+    heads, field = _matching(owner, lines, matcher.owner.lower()), flat(matcher.field)
+    inside = {index for head in heads for index in block(lines, head)}
+
+    def defines(index: int) -> bool:
+        names = re.findall(r"\w+", lines[index]) if index in heads else [declared(lines[index])]
+        return field in map(flat, names)
+
+    return [index for index in near if index in inside and defines(index)]
 
 
 def members(lines: list[str]) -> dict[str, tuple[str, str]]:
@@ -256,17 +251,6 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _words(line: str) -> list[str]:
-    return re.findall(r"\w+", line)
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
-
-
-Matcher = NameMatcher | RouteMatcher | FieldMatcher
-
-
 def symbols_of(key: str, symbols: list[str]) -> list[str]:
     if symbols:
         return symbols
@@ -302,9 +286,10 @@ def uses_in(wanted: list[Matcher], path: str, text: str, surroundings: str = "")
 
 def definitions_in(wanted: list[Matcher], text: str) -> list[int]:
     """Indexes of lines."""
-    possible = [matcher for matcher in wanted if matcher.needle and may_define(matcher, text)]
+    lowered = text.lower()
+    possible = [matcher for matcher in wanted if matcher.needle and matcher.needle in lowered]
     lines = _code_lines(text) if possible else []
-    return [index for matcher in possible for index in defining_lines(matcher, lines)]
+    return [index for matcher in possible for index in _defining_lines(matcher, lines)]
 
 
 def _code_lines(text: str) -> list[str]:

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from hivemind_helper.languages.compare.changes import compare_kind
 from hivemind_helper.languages.kinds import kind_of
 from tests.languages import samples
-from tests.languages.cases import compared, worded
-from tests.languages.snapshots import Project
+from tests.languages.cases import Project, compared, worded
 
 STRANGE = ["é", "\0", "\n", "{", "}", "(", ")", '"', "'", "[", ":", "$ref", "*", "&a", "-"]
 DEEP = 20_000
@@ -91,3 +90,10 @@ def test_each_level_of_a_nested_type_is_read_once(path, outer, level):
         outer = outer.replace("@", level)
     before, after = ({path: outer.replace("@", innermost)} for innermost in ("Old", "New"))
     assert worded(compared(before, after)) == "!retyped A.X"
+
+
+def test_a_type_that_names_itself_twice_is_not_written_out_without_end():
+    deep = "export type Deep<T> = T extends Array<infer U> ? Deep<U>[] : Deep<T[0]>\n"
+    before = {"a.ts": deep + "export interface Form { values: Partial<Values> }\n"}
+    after = {"a.ts": deep + "export interface Form { values: Deep<Values> }\n"}
+    assert worded(compared(before, after)) == "!retyped Form.values"

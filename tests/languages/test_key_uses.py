@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.languages.marks import found_and_marked
+from tests.languages.cases import found_and_marked
 
 MIRRORS = {
     "web/models.ts": """

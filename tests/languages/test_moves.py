@@ -5,8 +5,7 @@ import pytest
 from hivemind_helper.languages.compare.changes import compare
 from hivemind_helper.languages.kinds import kind_of
 from tests.languages import samples
-from tests.languages.cases import compared, worded
-from tests.languages.snapshots import Project
+from tests.languages.cases import Project, compared, worded
 
 USER = {
     "py": "class User(BaseModel):\n    id: int\n    name: str\n",
@@ -67,6 +66,27 @@ def test_other_line_endings_are_no_change(files):
 )
 def test_what_a_base_or_an_import_now_gives_is_not_lost(before, after):
     assert [change for change in compared(before, after).changes if change["breaking"]] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "settings"),
+    [
+        ("../core/row", {}),
+        ("@/core/row", {}),
+        ("@rows", {"tsconfig.json": '{"compilerOptions": {"paths": {"@rows": ["core/row.ts"]}}}'}),
+        ("@acme/core", {"core/package.json": '{"name": "@acme/core", "main": "row.js"}'}),
+    ],
+)
+def test_a_base_is_found_as_the_use_search_finds_it(module, settings):
+    rest = {"core/row.ts": "export class Row { id = 1 }\n", **settings}
+    after = f"import {{ Row }} from '{module}';\nexport class User extends Row {{}}\n"
+    assert worded(compared({"web/a.ts": "export class User { id = 1 }\n", **rest}, {"web/a.ts": after, **rest})) == ""
+
+
+def test_a_module_on_a_search_path_that_nothing_shows_is_found_by_its_name():
+    rest = {"app/__init__.py": "", "app/base.py": "class Row(BaseModel):\n    id: int\n"}
+    after = "from base import Row\nclass User(Row):\n    name: str\n"
+    assert worded(compared({"app/a.py": USER["py"], **rest}, {"app/a.py": after, **rest})) == ""
 
 
 def test_a_type_is_not_lost_while_its_new_file_does_not_parse():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.languages.marks import found_and_marked
+from tests.languages.cases import found_and_marked
 
 TYPES = """
     export interface User {

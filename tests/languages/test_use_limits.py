@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hivemind_helper.languages.infer.search import Search
 from hivemind_helper.languages.records import Query, Use
 from tests.languages import test_go_uses, test_key_uses, test_python_uses, test_typescript_uses
-from tests.languages.snapshots import Project
+from tests.languages.cases import Project
 
 SAMPLES = [
     *(
@@ -43,7 +43,7 @@ class Watched(Project):
 
 
 @settings(max_examples=400, deadline=None)
-@given(st.sampled_from(SAMPLES), st.randoms(use_true_random=False))
+@given(st.sampled_from(SAMPLES), st.randoms(use_true_random=True))
 def test_mangled_code_gives_only_lines_that_have_the_key(sample, chance):
     path, text = sample
     tokens = re.findall(r"\w+|\s+|.", text.replace("<-", ""))

@@ -2,24 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hivemind_helper.languages.compare import pairing
-from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, FilePair, Files, Finder, Flow, Reading
-from hivemind_helper.languages.compare.project import MAX_HOPS
+from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow, by_identity
+from hivemind_helper.languages.compare.project import FilePair, Files, Finder, Reading
 from hivemind_helper.languages.compare.severity import Severity, ShapeJudge
 from hivemind_helper.languages.kinds import kind_of, load
-from hivemind_helper.languages.limits import Unreadable, text_at
+from hivemind_helper.languages.limits import MAX_HOPS, Unreadable, text_at
 from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
 
 _HOW: dict[Severity, How] = {Severity.RELAXED: "relaxed", Severity.REQUIRED: "required"}
 
 
-def compare(before: Snapshot, after: Snapshot, files: Sequence[tuple[str, str]]) -> Comparison:
-    """`files` are those that differ: each one's path before and after, empty on a side that it is not on."""
+def compare(before: Snapshot, after: Snapshot, files: Files) -> Comparison:
+    """`files` are those that differ."""
     by_kind = defaultdict(list)
     for source, path in sorted(set(files)):
         for kind in {kind_of(source), kind_of(path)} - {""}:
@@ -42,13 +42,14 @@ def compare_kind(kind: str, before: Snapshot, after: Snapshot, files: Files) -> 
     words = set(re.findall(r"[\w$]+", written))
     too_large = {path for _, path in reading.unread if _text(after, path) is None}
 
-    def is_hidden(declaration: Declaration) -> bool:
+    def may_be_unread(declaration: Declaration) -> bool:
+        """Whether it may have moved to a file that cannot be read, and so is not known to be removed."""
         name = (re.findall(r"[\w$]+", re.sub(r"\{\}", "", declaration.identity)) or [""])[-1]
         if declaration.kind == "route" and declaration.name.endswith(" /"):
             return bool(reading.unread)
         return name in words or bool(too_large and too_large.intersection(after.containing(name)))
 
-    return Comparison(Differ(reading, is_hidden).changes(), [path or source for source, path in reading.unread])
+    return Comparison(_Differ(reading, may_be_unread).changes(), [path or source for source, path in reading.unread])
 
 
 def _text(snapshot: Snapshot, path: str) -> str | None:
@@ -87,7 +88,7 @@ def _record(found: _Found, renamed_files: dict[str, str]) -> InterfaceChange:
 
 
 @dataclass
-class _Lineage:
+class _Inherited:
     """What a type has, with what it inherits."""
 
     members: dict[str, Declaration]
@@ -97,38 +98,39 @@ class _Lineage:
     unseen: set[str] = field(default_factory=set)  # Bases that may have anything.
 
 
-def _lineage(owner: Declaration, find: Finder, within: tuple[Declaration, ...] = ()) -> _Lineage:
-    lineage = _Lineage(dict(owner.members), owner.built)
+def _inherited(owner: Declaration, find: Finder, within: tuple[Declaration, ...] = ()) -> _Inherited:
+    found = _Inherited(dict(owner.members), owner.built)
     for base in owner.bases if len(within) < MAX_HOPS else ():
         try:
             parent = find(owner.path, base.name)
         except Unreadable:
-            lineage.unseen.add(base.name)
+            found.unseen.add(base.name)
             continue
         is_opaque = parent and parent.structural and not (parent.members or parent.bases or OBJECT in parent.type)
         if not parent or is_opaque or parent in (owner, *within):
-            lineage.unseen.update([base.name] if owner.structural else [])
+            found.unseen.update([base.name] if owner.structural else [])
             continue
-        above = _lineage(parent, find, (owner, *within))
-        lineage.built |= above.built and not owner.structural
-        lineage.bases |= {parent.name, *above.bases}
-        lineage.unseen |= above.unseen
+        above = _inherited(parent, find, (owner, *within))
+        found.built |= above.built and not owner.structural
+        found.bases |= {parent.name, *above.bases}
+        found.unseen |= above.unseen
         for name, member in above.members.items():
-            if name not in lineage.members and name not in base.without and name in (base.only or [name]):
-                lineage.members[name] = member
+            if name not in found.members and name not in base.without and name in (base.only or [name]):
+                found.members[name] = member
                 if origin := above.origins.get(name, parent if parent.public else None):
-                    lineage.origins[name] = origin
-    return lineage
+                    found.origins[name] = origin
+    return found
 
 
-def _keyed(owner: Declaration | None, member: Declaration) -> Declaration:
+def _under(owner: Declaration | None, member: Declaration) -> Declaration:
+    """With its whole key for a name. One that is inherited from another file is placed at its owner."""
     if not owner:
         return member
     place = (member.path, member.line) if owner.path == member.path or not owner.bases else (owner.path, owner.line)
     return replace(member, name=f"{owner.name}.{member.name}", path=place[0], line=place[1])
 
 
-def _shown(declarations: Iterable[Declaration]) -> list[Declaration]:
+def _visible(declarations: Iterable[Declaration]) -> list[Declaration]:
     return [declaration for declaration in declarations if declaration.shape and declaration.public]
 
 
@@ -136,80 +138,81 @@ def _outline(owner: Declaration) -> object:
     return owner.bases, owner.built, [(member.shape, member.required) for member in owner.members.values()]
 
 
-class Differ:
-    def __init__(self, reading: Reading, is_hidden: Callable[[Declaration], bool]) -> None:
-        """`is_hidden` tells whether something may have moved to a file that cannot be read."""
-        self._reading, self._is_hidden = reading, is_hidden
-        self._old_files = {edit.old.path: edit.old.declarations for edit in reading.edits}
-        self._new_files = {edit.new.path: edit.new.declarations for edit in reading.edits}
+class _Differ:
+    """Pairs declarations up by name, then as moves between files, then as renames, and judges each pair."""
+
+    def __init__(self, reading: Reading, may_be_unread: Callable[[Declaration], bool]) -> None:
+        self._reading, self._may_be_unread = reading, may_be_unread
+        self._old_files = {pair.old.path: pair.old.declarations for pair in reading.pairs}
+        self._new_files = {pair.new.path: pair.new.declarations for pair in reading.pairs}
         self._found: list[_Found] = []
         self._lifted: set[tuple[str, str]] = set()  # The members that a base took over, by path and key.
 
     def changes(self) -> list[InterfaceChange]:
-        left = [(edit, *self._match_in_place(edit)) for edit in self._reading.edits]
-        moved = pairing.moves([d for _, gone, _ in left for d in gone], [d for _, _, fresh in left for d in fresh])
+        left = [(pair, *self._match_in_place(pair)) for pair in self._reading.pairs]
+        moved = pairing.moves([d for _, gone, _ in left for d in gone], [d for _, _, added in left for d in added])
         for old, new in moved.items():
             self._compare(old, new)
         arrived = set(moved.values())
-        for edit, gone, fresh in left:
-            gone = [old for old in gone if old not in moved and not self._is_elsewhere(old, edit)]
-            fresh = [new for new in fresh if new not in arrived]
-            self._list(gone, fresh, pairing.renames(gone, fresh, edit.old.declarations, edit.new.declarations))
+        for pair, gone, added in left:
+            gone = [old for old in gone if old not in moved and not self._is_elsewhere(old, pair)]
+            added = [new for new in added if new not in arrived]
+            renamed = pairing.renames(gone, added, pair.old.declarations, pair.new.declarations)
+            self._report_unmatched(gone, added, renamed)
         self._join_extensions()
-        renamed_files = {edit.old.path: edit.new.path for edit in self._reading.edits}
+        renamed_files = {pair.old.path: pair.new.path for pair in self._reading.pairs}
         kept = [f for f in self._found if f.old or not f.new or (f.new.path, f.new.name) not in self._lifted]
         return [_record(found, renamed_files) for found in kept]
 
-    def _match_in_place(self, edit: FilePair) -> tuple[list[Declaration], list[Declaration]]:
-        """Returns what is left on each side."""
-        olds, news = (pairing.Siblings({d.identity: d for d in _shown(side.declarations.values())}) for side in edit)
+    def _match_in_place(self, pair: FilePair) -> tuple[list[Declaration], list[Declaration]]:
+        """Compares those that both sides have. Returns those that are gone, and those that are new."""
+        olds, news = (by_identity(_visible(side.declarations.values())) for side in pair)
         for identity, old in olds.items():
             if identity in news:
                 self._compare(old, news[identity])
         return [d for key, d in olds.items() if key not in news], [d for key, d in news.items() if key not in olds]
 
-    def _is_elsewhere(self, old: Declaration, edit: FilePair) -> bool:
+    def _is_elsewhere(self, old: Declaration, pair: FilePair) -> bool:
         """Its name may now be an import, an alias, or something else that we cannot see into."""
-        if (stand_in := edit.new.declarations.get(old.identity)) and stand_in.public:
+        if (stand_in := pair.new.declarations.get(old.identity)) and stand_in.public:
             with suppress(Unreadable):
-                if new := self._reading.find_new(edit.new.path, old.identity):
+                if new := self._reading.find_new(pair.new.path, old.identity):
                     self._compare(old, replace(new, name=old.name))
             return True
-        return self._is_hidden(old)
+        return self._may_be_unread(old)
 
-    def _list(
+    def _report_unmatched(
         self,
         gone: list[Declaration],
-        fresh: list[Declaration],
+        added: list[Declaration],
         renamed: pairing.Pairs,
         owners: tuple[Declaration | None, Declaration | None] = (None, None),
         built: bool = False,
     ) -> None:
+        """Those of one file, or the members of these `owners`. A type is reported with each of its members."""
         for old in gone:
             new = renamed.get(old)
             how: How = "removed" if not new else "retyped" if new.name == old.name else "renamed"
-            self._found.append(_Found(how, True, _keyed(owners[0], old), new and _keyed(owners[1], new)))
+            self._found.append(_Found(how, True, _under(owners[0], old), new and _under(owners[1], new)))
             for name, member in old.members.items() if old.kind == "type" and how != "retyped" else ():
-                heir = new and name in new.members and _keyed(new, new.members[name])
+                heir = _under(new, new.members[name]) if new and name in new.members else None
                 if member.shape:
-                    self._found.append(
-                        _Found("renamed" if heir else "removed", True, _keyed(old, member), heir or None)
-                    )
+                    self._found.append(_Found("renamed" if heir else "removed", True, _under(old, member), heir))
         successors = {new: old for old, new in renamed.items()}
-        new_types = {f"{new.name}." for new in fresh if new.kind == "type"}
-        for new in fresh:
+        new_types = {f"{new.name}." for new in added if new.kind == "type"}
+        for new in added:
             if new in successors and successors[new].name == new.name:
                 continue
             is_needed = new.required and (built or new.built) and (owners[1] or new).flow != "out"
             is_needed &= new not in successors and not new.name.startswith(tuple(new_types))
-            self._found.append(_Found("required" if is_needed else "added", is_needed, None, _keyed(owners[1], new)))
-            for member in _shown(new.members.values()) if new.kind == "type" else ():
-                self._found.append(_Found("added", False, None, _keyed(new, member)))
+            self._found.append(_Found("required" if is_needed else "added", is_needed, None, _under(owners[1], new)))
+            for member in _visible(new.members.values()) if new.kind == "type" else ():
+                self._found.append(_Found("added", False, None, _under(new, member)))
 
     def _judge(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> None:
         judge = ShapeJudge(self._old_files.get(old.path, {}).get, self._new_files.get(new.path, {}).get)
-        if verdict := judge.verdict(old, new, flow, built):
-            self._found.append(_Found(_HOW.get(verdict, "retyped"), verdict >= Severity.REQUIRED, old, new))
+        if severity := judge.severity(old, new, flow, built):
+            self._found.append(_Found(_HOW.get(severity, "retyped"), severity >= Severity.REQUIRED, old, new))
 
     def _compare(self, old: Declaration, new: Declaration) -> None:
         if old.kind == new.kind == "type" and all(side.members or side.bases or not side.type for side in (old, new)):
@@ -225,8 +228,8 @@ class Differ:
         local = [self._new_files.get(new.path, {}).get(base.name) for base in new.bases]
         if new.bases and _outline(old) == _outline(new) and all(not base or base.public for base in local):
             return
-        was, now = _lineage(old, self._reading.find_old), _lineage(new, self._reading.find_new)
-        built, gone, fresh = was.built and now.built, [], []
+        was, now = _inherited(old, self._reading.find_old), _inherited(new, self._reading.find_new)
+        built, gone, added = was.built and now.built, [], []
         for name, member in was.members.items():
             origin, heir = was.origins.get(name), now.origins.get(name)
             if name not in now.members:
@@ -235,15 +238,15 @@ class Differ:
                     gone.append(member)
             elif not (origin and heir and origin.name == heir.name):
                 counterpart = now.members[name]
-                self._judge(_keyed(old, member), _keyed(new, counterpart), new.flow, built or counterpart.built)
+                self._judge(_under(old, member), _under(new, counterpart), new.flow, built or counterpart.built)
                 self._lifted.update([(heir.path, f"{heir.name}.{name}")] if heir else [])
         for name, member in now.members.items():
             heir = now.origins.get(name)
             if name not in was.members and not (heir and heir.name in was.bases):
-                fresh.append(member)
-        gone, fresh = _shown(gone), _shown(fresh)
+                added.append(member)
+        gone, added = _visible(gone), _visible(added)
         built &= not was.unseen - now.unseen
-        self._list(gone, fresh, pairing.renames(gone, fresh, was.members, now.members), (old, new), built)
+        self._report_unmatched(gone, added, pairing.renames(gone, added, was.members, now.members), (old, new), built)
 
     def _has_lost(self, base: Declaration, name: str) -> bool:
         now = self._new_files.get(base.path, {}).get(base.identity)

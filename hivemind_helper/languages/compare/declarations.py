@@ -1,19 +1,20 @@
-"""What every reader turns its text into."""
+"""What every reader turns its text into, and the spelling of shapes that they share."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from hivemind_helper.languages.records import Kind
 
-Files = Sequence[tuple[str, str]]
 Flow = Literal["in", "out", "both"]  # Whether its users supply it or receive it.
 DEFAULT = " = …"  # Shapes leave the machine, so this stands for every value.
 OBJECT = "{}"  # In a type: the object whose fields are the declaration's members.
 
 
 class Base(NamedTuple):
+    """A type that another inherits members from: all of them, `only` some, or all but those `without`."""
+
     name: str
     only: frozenset[str] | None = None
     without: frozenset[str] = frozenset()
@@ -21,22 +22,24 @@ class Base(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Declaration:
+    """A type, function, route or variable, or a member or parameter of one, in the same terms for every language."""
+
     name: str
     kind: Kind
-    shape: str = ""  # Empty for a name that exists, but that we cannot see into.
+    shape: str = ""  # How it is shown. Empty for a name that exists, but that we cannot see into.
     line: int = 0
     type: frozenset[str] = frozenset()  # The alternatives of a union. Empty if it is not stated.
     required: bool = False
-    built: bool = False  # Users build it from its fields. On a field: they so build its owner.
+    built: bool = False  # Users build it from its fields, so a new required one breaks them. On a field: its owner.
     members: dict[str, "Declaration"] = field(default_factory=dict)
     parameters: list["Declaration"] | None = None
     bases: tuple[Base, ...] = ()
     flow: Flow = "both"
     mode: str = ""  # What else must stay as it is, if both sides state it: `async`, a name in JSON.
     slot: str = ""  # What users reach it by, if not by its name: a parameter's position, a default export.
-    trace: str = ""  # What survives a rename, such as a route's handler. It may be a value, so it is never shown.
+    rename_clue: str = ""  # What survives a rename, such as a route's handler. It may be a value, so it is never shown.
     public: bool = True
-    structural: bool = False  # Its name and its definition can stand for each other.
+    structural: bool = False  # Its name and its definition can stand for each other, as an alias's do.
     path: str = ""
     removed_in: str = ""  # The file that would remove it, if that is not its own: a migration.
 
@@ -60,52 +63,3 @@ def quoted(text: str) -> str:
 
 def typed(name: str, alternatives: Iterable[str]) -> str:
     return f"{name}: {text}" if (text := union(alternatives)) else name
-
-
-class Route(NamedTuple):
-    router: str
-    method: str
-    path: str
-    handler: Declaration
-
-
-class Mount(NamedTuple):
-    parent: str
-    child: str
-    prefix: str | None  # None if the text does not show it.
-    replaces: bool = False  # the child's own prefix
-
-
-class ImportedName(NamedTuple):
-    module: str  # as it is written
-    name: str  # Empty for the whole module.
-
-
-@dataclass
-class ParsedFile:
-    """One file. A member that is declared apart from its owner is listed by its whole key."""
-
-    declarations: dict[str, Declaration] = field(default_factory=dict)
-    errors: list[str] = field(default_factory=list)  # The text around what the grammar rejects.
-    imports: dict[str, ImportedName] = field(default_factory=dict)
-    routers: dict[str, str | None] = field(default_factory=dict)  # with their own prefixes
-    routes: list[Route] = field(default_factory=list)
-    mounts: list[Mount] = field(default_factory=list)
-    path: str = ""
-
-
-Finder = Callable[[str, str], Declaration | None]  # The type that a name stands for in a file. May be Unreadable.
-
-
-class FilePair(NamedTuple):
-    """The two sides of a file."""
-
-    old: ParsedFile
-    new: ParsedFile
-
-
-class Reading(NamedTuple):
-    edits: list[FilePair]
-    unread: list[tuple[str, str]]
-    find_old: Finder = lambda path, name: None
-    find_new: Finder = lambda path, name: None

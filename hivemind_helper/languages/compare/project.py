@@ -1,18 +1,71 @@
 """A snapshot's files as declarations, and following a name from one file to another."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hivemind_helper.languages.compare.declarations import Declaration, FilePair, Files, ParsedFile, Reading
+from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.kinds import kind_of
-from hivemind_helper.languages.limits import Unreadable, is_emptied, text_at
+from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, is_emptied, text_at
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.resolver import Resolver, nearest
 
-MAX_HOPS = 8  # from import to import, from a type to its base, or from a router to its parent
-MAX_SEARCHED = 30  # files that are opened to find one thing
+Files = Sequence[tuple[str, str]]  # each one's path before and after, empty on a side that it is not on
+
+
+class Route(NamedTuple):
+    router: str
+    method: str
+    path: str
+    handler: Declaration
+
+
+class Mount(NamedTuple):
+    """One router put under another, as in `app.use("/api", users)`."""
+
+    parent: str
+    child: str
+    prefix: str | None  # None if the text does not show it.
+    replaces_own_prefix: bool = False
+
+
+class ImportedName(NamedTuple):
+    module: str  # as it is written
+    name: str  # Empty for the whole module.
+
+
+@dataclass
+class ParsedFile:
+    """One file. A member that is declared apart from its owner is listed by its whole key."""
+
+    declarations: dict[str, Declaration] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)  # The text around what the grammar rejects.
+    imports: dict[str, ImportedName] = field(default_factory=dict)
+    routers: dict[str, str | None] = field(default_factory=dict)  # with their own prefixes
+    routes: list[Route] = field(default_factory=list)
+    mounts: list[Mount] = field(default_factory=list)
+    path: str = ""
+
+
+Finder = Callable[[str, str], Declaration | None]  # The type that a name stands for in a file. May be Unreadable.
+
+
+class FilePair(NamedTuple):
+    """The two sides of a file."""
+
+    old: ParsedFile
+    new: ParsedFile
+
+
+class Reading(NamedTuple):
+    """What a reader makes of the changed files of its kind."""
+
+    pairs: list[FilePair]
+    unread: list[tuple[str, str]]
+    find_old: Finder = lambda path, name: None
+    find_new: Finder = lambda path, name: None
 
 
 class FileFormat(NamedTuple):
@@ -109,7 +162,7 @@ def read_each(before: Project, after: Project, files: Files) -> Reading:
             old, new = before.file(source), after.file(path)
             if old.errors != new.errors or is_emptied(before.snapshot, after.snapshot, source, path):
                 raise Unreadable
-            reading.edits.append(FilePair(old, new))
+            reading.pairs.append(FilePair(old, new))
         except Unreadable:
             reading.unread.append((source, path))
     return reading

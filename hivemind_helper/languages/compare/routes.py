@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from hivemind_helper.languages.compare.declarations import Declaration, Files, Mount, ParsedFile, Reading
-from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, FileFormat, Project, read_each
-from hivemind_helper.languages.limits import Unreadable
+from hivemind_helper.languages.compare.declarations import Declaration
+from hivemind_helper.languages.compare.project import FileFormat, Files, Mount, ParsedFile, Project, Reading, read_each
+from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.resolver import module_name, nearest
 
@@ -38,7 +38,8 @@ def _prefixes(project: Project, path: str, router: str, hops: int = MAX_HOPS) ->
     own = _UNKNOWN if own is None else own
     found: list[str] = []
     for other, mount in _mounts_of(project, path, router) if path and hops else ():
-        middle = (_UNKNOWN if mount.prefix is None else f"/{mount.prefix}") + ("" if mount.replaces else f"/{own}")
+        middle = _UNKNOWN if mount.prefix is None else f"/{mount.prefix}"
+        middle += "" if mount.replaces_own_prefix else f"/{own}"
         # A router that is mounted in itself would branch at every hop.
         outer = _prefixes(project, other, mount.parent, 0 if found else hops - 1)
         found += [prefix.removeprefix(_UNKNOWN) + middle for prefix in outer]
@@ -56,34 +57,36 @@ def _routes(project: Project, file: ParsedFile) -> Iterator[tuple[Declaration, i
         for prefix in prefixes[route.router]:
             path = re.sub("/+", "/", prefix.replace(_UNKNOWN, "").rstrip("/") + route.path) or "/"
             declaration = named_route(route.method, path, route.handler)
-            trace = f"{route.method} {route.handler.name or route.path}"
-            yield replace(declaration, path=file.path, trace=trace), prefix.count(_UNKNOWN)
+            clue = f"{route.method} {route.handler.name or route.path}"
+            yield replace(declaration, path=file.path, rename_clue=clue), prefix.count(_UNKNOWN)
 
 
-def _mounted(project: Project, path: str, mounts: set[Mount], found: set[str]) -> None:
+def _add_mounted_files(project: Project, path: str, mounts: set[Mount], found: set[str]) -> None:
+    """Adds to `found` the files of these mounts' routers, and of all under them."""
     for mount in mounts:
         with suppress(Unreadable):
             child = project.follow(path, mount.child)[0]
             if child and child not in found:
                 found.add(child)
-                _mounted(project, child, set(project.file(child).mounts), found)
+                _add_mounted_files(project, child, set(project.file(child).mounts), found)
 
 
 def read_with_routes(format_: FileFormat, earlier: Snapshot, later: Snapshot, files: Files) -> Reading:
     """Also reads the unchanged files whose routes a changed prefix has moved."""
     before, after = Project(earlier, format_), Project(later, format_)
     reading, moved = read_each(before, after, files), set[str]()
-    for old, new in reading.edits:
+    for old, new in reading.pairs:
         kept = set(old.mounts) & set(new.mounts) if old.routers == new.routers else set()
-        _mounted(before, old.path, set(old.mounts) - kept, moved)
+        _add_mounted_files(before, old.path, set(old.mounts) - kept, moved)
     moved -= {path for pair in files for path in pair}
-    reading.edits.extend(read_each(before, after, [(path, path) for path in sorted(moved)]).edits)
-    for old, new in reading.edits:
+    reading.pairs.extend(read_each(before, after, [(path, path) for path in sorted(moved)]).pairs)
+    for old, new in reading.pairs:
         old_routes = list(_routes(before, old))
         old.declarations.update((route.slot, route) for route, _ in old_routes)
         for route, unknown in _routes(after, new):
             # If a prefix has come into sight or gone out of it, the path may well be the same.
-            doubted = [other for other, count in old_routes if other.trace == route.trace and count != unknown]
+            clue = route.rename_clue
+            doubted = [other for other, count in old_routes if other.rename_clue == clue and count != unknown]
             if doubted and route.slot not in old.declarations and _end_alike(doubted[0].slot, route.slot):
                 route = replace(route, name=doubted[0].name, slot=doubted[0].slot)
             new.declarations[route.slot] = route

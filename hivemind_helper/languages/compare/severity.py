@@ -7,11 +7,12 @@ from enum import IntEnum
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow
 
-MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
+_MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
+_MAX_GROWTH = 100_000  # characters in one expansion. A type that names itself twice doubles with each.
 _QUALIFIER = re.compile(r"""("[^"]*")|\b[A-Za-z_]\w*\.(?=[A-Za-z_])""")
 _NAME_OR_STRING = re.compile(r'"[^"]*"|[\w.$-]+')
 _ANYTHING = {"any", "unknown", "Any"}
-Lookup = Callable[[str], Declaration | None]
+Lookup = Callable[[str], Declaration | None]  # by name, in one file
 
 
 class Severity(IntEnum):
@@ -47,12 +48,14 @@ def _substituted(text: str, name: str, meaning: str) -> str:
     return _NAME_OR_STRING.sub(lambda found: meaning if found[0] == name else found[0], text)
 
 
-def _expanded(declaration: Declaration, definition: Lookup, keep: frozenset[str]) -> Declaration:
+def _expanded(declaration: Declaration, lookup: Lookup, keep: frozenset[str]) -> Declaration:
     """With one of the names in its type replaced by what it stands for."""
     for text in sorted(declaration.type - keep):
         for name in _NAME_OR_STRING.findall(text):
-            if not ((found := definition(name)) and found.structural and found.type):
+            if not ((found := lookup(name)) and found.structural and found.type):
                 continue
+            if text.count(name) * sum(map(len, found.type)) > _MAX_GROWTH:
+                return declaration
             if text == name or (len(found.type) == 1 and found.parameters is None):
                 alternatives = declaration.type - {text} | {_substituted(text, name, other) for other in found.type}
                 members = found.members if any(OBJECT in other for other in found.type) else declaration.members
@@ -62,14 +65,16 @@ def _expanded(declaration: Declaration, definition: Lookup, keep: frozenset[str]
 
 
 class ShapeJudge:
-    def __init__(self, old_definition: Lookup, new_definition: Lookup) -> None:
-        self._old, self._new, self._expansions = old_definition, new_definition, 0
+    """Compares two forms of a declaration. Where their types differ, aliases are first written out."""
 
-    def verdict(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> Severity:
+    def __init__(self, old_lookup: Lookup, new_lookup: Lookup) -> None:
+        self._old, self._new, self._expansions = old_lookup, new_lookup, 0
+
+    def severity(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> Severity:
         if not (old.shape and new.shape):
             return Severity.SAME
         while old.type != new.type:
-            if self._expansions == MAX_EXPANSIONS:  # Types that contain themselves, and have not differed so far.
+            if self._expansions == _MAX_EXPANSIONS:  # Types that contain themselves, and have not differed so far.
                 return Severity.SAME
             wider = _expanded(old, self._old, new.type), _expanded(new, self._new, old.type)
             if wider == (old, new):
@@ -99,7 +104,7 @@ class ShapeJudge:
 
     def _of_parts(self, old: dict[str, Declaration], new: dict[str, Declaration], flow: Flow) -> Iterator[Severity]:
         for name, part in old.items():
-            yield self.verdict(part, new[name], flow) if name in new else Severity.RETYPED
+            yield self.severity(part, new[name], flow) if name in new else Severity.RETYPED
         for name in new.keys() - old.keys():
             yield Severity.REQUIRED if new[name].required and flow != "out" else Severity.RELAXED
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, ParsedFile, by_identity
-from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity
+from hivemind_helper.languages.compare.project import FileFormat, ParsedFile, read_files
 from hivemind_helper.languages.compare.routes import named_route
 from hivemind_helper.languages.syntax import calls_named, child, child_text, line_of, parse_checked, parts, text_of
 
@@ -39,7 +39,7 @@ def _declared(node: Node) -> Iterator[Declaration]:
             owner = (converted[1] if converted else child_text(spec, "type")) if value else owner
             for name in (text_of(each) for each in spec.children_by_field_name("name") if each.is_named):
                 if owner[:1].isupper():
-                    yield Declaration(f"{owner}.{name}", "member", f"{name} {owner}", line_of(spec), trace=value)
+                    yield Declaration(f"{owner}.{name}", "member", f"{name} {owner}", line_of(spec), rename_clue=value)
 
 
 def _bare(node: Node | None) -> str:
@@ -90,7 +90,8 @@ def _fields(struct: Node) -> Iterator[Declaration]:
         in_json, *options = (tag[1] if tag else "").split(",")
         for name in map(text_of, node.children_by_field_name("name")):
             shape = f"{name} {spelled}" + (f' `json:"{tag[1]}"`' if tag else "")
-            field = Declaration(name, "field", shape, line_of(node), frozenset([spelled]), trace=in_json.strip("-"))
+            field = Declaration(name, "field", shape, line_of(node), frozenset([spelled]))
+            field.rename_clue = in_json.strip("-")
             field.mode = (in_json or name) + (",string" if "string" in options else "")
             if inner is not None:
                 field.type, field.members = frozenset([OBJECT]), by_identity(inner)
@@ -103,18 +104,15 @@ def _type(spec: Node) -> Declaration:
         members = list(_fields(body))
         embedded = [_bare(child(node, "type")) for node in parts(parts(body)[0]) if not child(node, "name")]
     elif body and body.type == "interface_type":
-        members = [
-            _function(child_text(node, "name"), node) for node in parts(body) if child_text(node, "name")[:1].isupper()
-        ]
+        methods = {child_text(node, "name"): node for node in parts(body)}
+        members = [_function(method, node) for method, node in methods.items() if method[:1].isupper()]
         embedded = [_bare(node) for node in parts(body) if node.type == "type_elem"]
     elif spec.type == "type_alias":
         return Declaration(name, "type")
     else:
         return Declaration(name, "type", f"type {name} {_spelled(body)}", line_of(spec), frozenset([_spelled(body)]))
-    shape = f"type {name} {body.type.removesuffix('_type')}"
-    return Declaration(
-        name, "type", shape, line_of(spec), members=by_identity(members), bases=tuple(map(Base, embedded))
-    )
+    shape, bases = f"type {name} {body.type.removesuffix('_type')}", tuple(map(Base, embedded))
+    return Declaration(name, "type", shape, line_of(spec), members=by_identity(members), bases=bases)
 
 
 def _routes(root: Node) -> Iterator[Declaration]:
@@ -128,8 +126,8 @@ def _routes(root: Node) -> Iterator[Declaration]:
         pattern = re.fullmatch(r'["`](?:([A-Z]+)\s+)?[\w.-]*(/[^"`\s]*)["`]', text_of(given[0])) if given[1:] else None
         if pattern and "StripPrefix" not in text_of(given[1]):
             path = prefixes.get(child_text(call, "function", "operand"), "") + pattern[2].removesuffix("{$}")
-            trace = text_of(given[1]) if given[1].type != "func_literal" else ""
-            yield named_route(pattern[1] or "ANY", path, Declaration("", "route", line=line_of(call), trace=trace))
+            clue = text_of(given[1]) if given[1].type != "func_literal" else ""
+            yield named_route(pattern[1] or "ANY", path, Declaration("", "route", line=line_of(call), rename_clue=clue))
 
 
 read = partial(read_files, FileFormat("go", _parse))

@@ -1,4 +1,4 @@
-"""What Go's syntax means."""
+"""Where Go declares names, the types of its expressions, and whose member a word names."""
 
 import re
 from functools import cached_property
@@ -9,7 +9,7 @@ from tree_sitter import Node
 from hivemind_helper.languages.go.imports import GoResolver
 from hivemind_helper.languages.infer import calls, following
 from hivemind_helper.languages.infer.following import element, item, member
-from hivemind_helper.languages.infer.source import Construction, Import, Parameter, SourceFile
+from hivemind_helper.languages.infer.source import Construction, Parameter, SourceFile
 from hivemind_helper.languages.infer.types import (
     PLAIN,
     Definition,
@@ -21,6 +21,7 @@ from hivemind_helper.languages.infer.types import (
     TupleOf,
     Type,
     TypeVariable,
+    only,
     or_guess,
 )
 from hivemind_helper.languages.syntax import child, child_text, first, holds, parts, text_of
@@ -48,10 +49,10 @@ class GoFile(SourceFile):
     def scope_of(self, node: Node) -> Node | None:
         if node.type not in ("identifier", "type_identifier"):
             return None
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in _PARAMETERS:
             return self.up(parent, 2)
-        if role in _DECLARED or (role == "expression_list" and self.place(parent)[1] in _LISTED):
+        if role in _DECLARED or (role == "expression_list" and self.position(parent)[1] in _LISTED):
             return self.enclosing(parent, _BLOCKS)
         return None
 
@@ -68,7 +69,7 @@ class GoFile(SourceFile):
         return (child(self.up(parent), "value") or self.up(parent)).end_byte
 
     def shape_of(self, node: Node) -> Node | None:
-        role = self.place(node)[1]
+        role = self.position(node)[1]
         if role in ("field_declaration.name", "method_elem.name"):
             return self.enclosing(node, ("struct_type", "interface_type"))
         return self.root if role == "method_declaration.name" else None
@@ -76,19 +77,19 @@ class GoFile(SourceFile):
     def members(self, shape: Node, name: str) -> list[Definition]:
         if shape.type != "type_spec":
             embedded = [each for each in self._embedded(shape) if re.search(rf"\b{re.escape(name)}$", text_of(each))]
-            return super().members(shape, name) or self.declarations(embedded)
+            return super().members(shape, name) or self.definitions(embedded)
         owner = child_text(shape, "name")
         sources = (self.program.source(path) for path in self.wildcards()[0].files)
         return [
             Definition(source, node)
             for source in sources
             if source.mentions(name) and source.mentions(owner)
-            for node in source.homes(name, source.shape_of).get(source.root, ())
+            for node in source.declared_in(name, source.shape_of).get(source.root, ())
             if re.search(rf"[ *(]{owner}[\[)]", child_text(source.up(node), "receiver"))
         ]
 
     def defines(self, node: Node) -> bool:
-        return bool(self.shape_of(node)) or self.place(node)[1] == "const_spec.name"
+        return bool(self.shape_of(node)) or self.position(node)[1] == "const_spec.name"
 
     @cached_property
     def _imports(self) -> list[tuple[str, str]]:
@@ -106,9 +107,6 @@ class GoFile(SourceFile):
         dotted = (self.module(path) for alias, path in self._imports if alias == ".")
         return [Module(self, dirname(self.path) or "."), *dotted]
 
-    def imported(self, node: Node) -> Import | None:
-        return None
-
     def evaluate(self, node: Node) -> Type:
         if node.type in _TRANSPARENT:
             return self.values(parts(node))
@@ -124,7 +122,7 @@ class GoFile(SourceFile):
                 return member(self.value(first(node)), text_of(parts(node)[-1]))
             case "call_expression":
                 call = self._call(node)
-                if call.callee and isinstance(call.callee[0], Named) and call.callee[0].declaration:
+                if call.callee and isinstance(call.callee[0], Named) and call.callee[0].definition:
                     return call.callee
                 function = child(node, "function")
                 return or_guess(calls.returned(call), text_of(child(function, "field") or function)[:80])
@@ -153,7 +151,7 @@ class GoFile(SourceFile):
         if name == "any" or _PLAIN.fullmatch(name):
             return () if name == "any" else PLAIN
         package = self._package(name)
-        is_local = any(holds(scope, node) for scope in self.homes(name, self.scope_of)) if package else False
+        is_local = any(holds(scope, node) for scope in self.declared_in(name, self.scope_of)) if package else False
         if package and not (is_local and self.resolve(node)):
             return (package,)
         case = self.enclosing(node, ("type_case",)) if ".(type)" in self.text else self.root
@@ -162,7 +160,7 @@ class GoFile(SourceFile):
         return self.referred(node)
 
     def _declared(self, node: Node) -> Type:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         match role:
             case "type_spec.name":
                 return self.label(node), Shape(self, parent)
@@ -192,9 +190,9 @@ class GoFile(SourceFile):
         if len(given) > 1:
             return self.values(given[position : position + 1])
         type_ = self.values(given)
-        return (
-            element(type_, position) if any(isinstance(atom, TupleOf) for atom in type_) else () if position else type_
-        )
+        if only(TupleOf, type_):
+            return element(type_, position)
+        return () if position else type_
 
     def _call(self, node: Node) -> calls.Call:
         types = [*map(self.value, parts(child(node, "type_arguments")))]
@@ -209,12 +207,12 @@ class GoFile(SourceFile):
         return item(self.expected(outer)) if outer.type == "literal_value" else ()
 
     def receiver(self, node: Node) -> Type | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in ("selector_expression.field", "qualified_type.name"):
             whole = self.value(first(parent))
-            constants = self.program.export((atom for atom in whole if isinstance(atom, Module)), text_of(node))
+            constants = self.program.export(only(Module, whole), text_of(node))
             return whole + self._constant(constants)
-        if role == "literal_element" and self.place(parent)[1] == "keyed_element.key":
+        if role == "literal_element" and self.position(parent)[1] == "keyed_element.key":
             whole = self.expected(self.up(parent, 2))
             if not item(whole):
                 return whole
@@ -228,7 +226,7 @@ class GoFile(SourceFile):
 
     def _constant(self, declarations: list[Definition]) -> Type:
         """Go's enum members are constants of the type."""
-        constants = [(source, node) for source, node in declarations if source.place(node)[1] == "const_spec.name"]
+        constants = [(source, node) for source, node in declarations if source.position(node)[1] == "const_spec.name"]
         return constants[0][0].value(constants[0][1]) if constants else ()
 
     def _embedded(self, shape: Node) -> list[Node]:

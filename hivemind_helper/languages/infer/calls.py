@@ -26,7 +26,7 @@ from hivemind_helper.languages.infer.types import (
     only,
     union,
 )
-from hivemind_helper.languages.syntax import text_of
+from hivemind_helper.languages.syntax import child_text, text_of
 
 
 def _named(words: str) -> frozenset[str]:
@@ -35,6 +35,8 @@ def _named(words: str) -> frozenset[str]:
 
 _FUNCTIONS = _named("arrow_function function_expression lambda func_literal")
 
+# By what a library's function of that name gives: its subject's type, a list of its items, one of them, or the result
+# of its callback. A wrapper's argument has the type that is expected of the whole call.
 _SAME = _named(
     "filter slice splice sort toSorted reverse toReversed concat copy deepcopy clone cloneDeep structuredClone freeze "
     "resolve catch finally memo forwardRef observer useCallback debounce throttle bind replace partial append make "
@@ -60,6 +62,16 @@ _FINDS = re.compile(
 )
 
 _PRISMA_CLAUSES = _named("where select orderBy omit include update data cursor _count _sum _max _min _avg")
+_TRANSPARENT = _named(
+    "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Type type Awaitable Mapped Unpack "
+    "ContextManager AbstractContextManager Promise PromiseLike Awaited Readonly NonNullable PropsWithChildren "
+    "InstanceType infer input output TypeOf InferSelectModel InferInsertModel Context"
+)
+_SEQUENCES = _named(
+    "list List set Set frozenset FrozenSet Sequence MutableSequence Iterable Iterator Collection Generator deque Deque "
+    "AsyncIterable AsyncIterator AsyncGenerator AbstractSet Array ReadonlyArray ReadonlySet IterableIterator Seq"
+)
+_MAPS = _named("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Record Map ReadonlyMap WeakMap")
 
 
 class Call(NamedTuple):
@@ -75,11 +87,12 @@ class Call(NamedTuple):
     @property
     def is_curried(self) -> bool:
         """As the second in `create<State>()(…)`."""
-        return text_of(self.node.child_by_field_name("function")).endswith("()")
+        return child_text(self.node, "function").endswith("()")
 
     def subject(self, function: Guess) -> Type:
         """What a library's function works on: `users` in both `users.filter(f)` and `filter(f, users)`."""
-        return function.on or self.source.values(sorted(self.arguments, key=lambda each: each.type in _FUNCTIONS)[:1])
+        callbacks_last = sorted(self.arguments, key=lambda each: each.type in _FUNCTIONS)
+        return function.owner or self.source.values(callbacks_last[:1])
 
 
 def returned(call: Call) -> Type:
@@ -120,8 +133,8 @@ def _library_result(function: Guess, call: Call) -> Type:
         return (Signature((union(call.types[1:2]),)),)
     if call.types:
         return call.types[0] if name in _SAME or name in _CALLS_BACK else (Box(call.types[0]),)
-    if name == "getState" and function.on:
-        return unboxed(function.on)
+    if name == "getState" and function.owner:
+        return unboxed(function.owner)
     if name in ("useRef", "ref", "atom"):
         return (Box(call.argument(0)),)
     if name in ("useQuery", "useSuspenseQuery", "useInfiniteQuery", "queryOptions"):
@@ -151,13 +164,13 @@ def _collection_result(function: Guess, call: Call) -> Type:
     if name == "zip":
         return (Many((TupleOf(tuple(iterated(call.source.value(each)) for each in call.arguments)),)),)
     if name in _MERGES:
-        return union([function.on, call.source.values(call.arguments)])
-    if name in _SAME or (name in ("all", "union") and not function.on):
+        return union([function.owner, call.source.values(call.arguments)])
+    if name in _SAME or (name in ("all", "union") and not function.owner):
         return call.subject(function)
     if name not in _LISTS and name not in _ONE and name not in ("values", "keys", "items", "entries", "enumerate"):
         return ()
     subject = call.subject(function)
-    if any(isinstance(atom, Box) for atom in subject) and function.on:
+    if only(Box, subject) and function.owner:
         return ()
     if name in ("items", "entries", "enumerate"):
         pair = (PLAIN, iterated(subject)) if name == "enumerate" else (keys(subject) or PLAIN, item(subject))
@@ -172,7 +185,7 @@ def _collection_result(function: Guess, call: Call) -> Type:
 
 def _model_result(function: Guess, call: Call) -> Type:
     """As in `session.get(User, 1)` and `select(User)`."""
-    is_collection = any(isinstance(atom, Many | TupleOf) for atom in function.on)
+    is_collection = any(isinstance(atom, Many | TupleOf) for atom in function.owner)
     given = call.argument(0) if _FINDS.fullmatch(function.name) and not is_collection else ()
     is_model = given and isinstance(given[0], Named) and given[0].name == text_of(call.arguments[0]).rpartition(".")[2]
     return (Box(given),) if is_model and not item(given) else ()
@@ -182,11 +195,9 @@ def _query_result(function: Guess, call: Call) -> Type:
     """`User.objects.first()`, `session.exec(select(User))` and `prisma.user.findMany()` are all about users."""
     if not _FINDS.fullmatch(function.name):
         return ()
-    if boxes := only(Box, function.on):
+    if boxes := only(Box, function.owner) or only(Box, call.argument(0)):
         return boxes
-    if boxes := only(Box, call.argument(0)):
-        return boxes
-    return (Box(function.on), Guess(function.name)) if function.on else ()
+    return (Box(function.owner), Guess(function.name)) if function.owner else ()
 
 
 def wanted(call: Call, position: int, keyword: str = "") -> Type:
@@ -209,7 +220,7 @@ def wanted(call: Call, position: int, keyword: str = "") -> Type:
 
 def _library_parameter(function: Guess, call: Call, position: int) -> Type:
     name = function.name
-    if call.types and not function.on:
+    if call.types and not function.owner:
         given = call.types[0]
         if name == "forwardRef":
             return (Signature((union(call.types[1:2]),)),)
@@ -218,7 +229,7 @@ def _library_parameter(function: Guess, call: Call, position: int) -> Type:
         if name in ("useState", "useRef", "ref", "createContext", "atom", "useMemo", "useCallback", "memo", "reactive"):
             return (*given, Signature((given,), given))
         return (Options({"defaultValues": some_of(given)}),)
-    if name in _WRAPPERS and not function.on and position == 0:
+    if name in _WRAPPERS and not function.owner and position == 0:
         return call.source.expected(call.node)
     if name == "useMemo":
         return (Signature((), call.source.expected(call.node)),)
@@ -243,13 +254,13 @@ def _library_parameter(function: Guess, call: Call, position: int) -> Type:
 def _query_parameter(function: Guess) -> Type:
     if not _FINDS.fullmatch(function.name):
         return ()
-    model = unboxed(function.on)
+    model = unboxed(function.owner)
     if function.name == "values":
         return (*model, Many(model))
     some = some_of(model)
     clauses = dict.fromkeys(_PRISMA_CLAUSES, (*some, Many(some)))
     clauses["data" if function.name.startswith("create") else "create"] = (*model, Many(model))
-    is_model = any(isinstance(atom, Named | Shape | Box) for atom in function.on)
+    is_model = any(isinstance(atom, Named | Shape | Box) for atom in function.owner)
     return (Options(clauses), *some) if is_model else (Options(clauses),)
 
 
@@ -263,7 +274,7 @@ def some_of(type_: Type) -> Type:
 
 def queried(callee: Type) -> Type:
     """The model whose fields are this call's keywords, as in `User.objects.filter(email=…)`."""
-    models = (atom.on for atom in callee if isinstance(atom, Guess) and _FINDS.fullmatch(atom.name))
+    models = (atom.owner for atom in callee if isinstance(atom, Guess) and _FINDS.fullmatch(atom.name))
     return tuple(atom for model in models for atom in model if not isinstance(atom, Guess))
 
 
@@ -303,17 +314,3 @@ def _store_maker(state: Type) -> Type:
 def _setter(state: Type) -> Type:
     some = some_of(state)
     return (Signature(((*some, Signature((state,), some)),)),)
-
-
-_TRANSPARENT = _named(
-    "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Type type Awaitable Mapped Unpack "
-    "ContextManager AbstractContextManager Promise PromiseLike Awaited Readonly NonNullable PropsWithChildren "
-    "InstanceType infer input output TypeOf InferSelectModel InferInsertModel Context"
-)
-
-_SEQUENCES = _named(
-    "list List set Set frozenset FrozenSet Sequence MutableSequence Iterable Iterator Collection Generator deque Deque "
-    "AsyncIterable AsyncIterator AsyncGenerator AbstractSet Array ReadonlyArray ReadonlySet IterableIterator Seq"
-)
-
-_MAPS = _named("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Record Map ReadonlyMap WeakMap")

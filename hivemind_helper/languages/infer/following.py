@@ -32,6 +32,7 @@ _MAX_LINEAGE = 400
 _CONTENT = {"data", "current", "value", "original", "row", "body", "result", "results", "rows", "items", "pages"}
 _MANAGERS = {"objects", "query", "shape", "prototype", "$inferSelect", "$inferInsert", "_type", "c"}
 _CLAUSES = {"AND", "OR", "NOT", "where", "select", "some", "every", "none", "is", "connect", "create", "orderBy"}
+_MAP_METHODS = {"get", "set", "has", "values", "keys", "items", "entries", "pop", "size", "forEach", "setdefault"}
 
 
 def lineage(type_: Type, name: str = "", *, required: bool = False) -> Iterator[Atom]:
@@ -71,20 +72,17 @@ def declared_member(type_: Type, name: str) -> Type:
 
 
 def member(type_: Type, name: str) -> Type:
+    """As it is declared, or else as libraries use that name, or else a guess."""
     found = declared_member(type_, name)
     if name in _CONTENT:
         found += only(Box, type_)
     if found:
         return found if isinstance(found[0], Guess) else or_guess(found, name)
-    if name in _MANAGERS and any(isinstance(atom, Named) for atom in type_):
+    if name in _MANAGERS and only(Named, type_):
         return (Box(type_),)
     if name in _CLAUSES:
         found = tuple(Subset((atom,), optional=True) for atom in lineage(type_) if isinstance(atom, Guess))
-    values = union(atom.content for atom in lineage(type_) if isinstance(atom, Many) and atom.key is not None)
-    return (Guess(name, type_), *found, *(values if name not in _MAP_METHODS else ()))
-
-
-_MAP_METHODS = {"get", "set", "has", "values", "keys", "items", "entries", "pop", "size", "forEach", "setdefault"}
+    return (Guess(name, type_), *found, *(map_values(type_) if name not in _MAP_METHODS else ()))
 
 
 def imported(import_: Import) -> Type:
@@ -112,9 +110,13 @@ def item(type_: Type) -> Type:
     return union(found) or result(declared_member(type_, "__getitem__"))
 
 
+def map_values(type_: Type) -> Type:
+    return union(each.content for each in only(Many, lineage(type_)) if each.key is not None)
+
+
 def keys(type_: Type) -> Type | None:
     """None if it is no map."""
-    maps = [atom.key for atom in lineage(type_) if isinstance(atom, Many) and atom.key is not None]
+    maps = [each.key for each in only(Many, lineage(type_)) if each.key is not None]
     return union(maps) if maps else None
 
 
@@ -125,15 +127,15 @@ def iterated(type_: Type) -> Type:
 
 
 def element(type_: Type, index: int) -> Type:
-    rows = [atom for atom in type_ if isinstance(atom, TupleOf)]
+    rows = only(TupleOf, type_)
     return union(row.items[index] for row in rows if index < len(row.items)) if rows else item(type_)
 
 
 def applied(generic: Type, arguments: Sequence[Type]) -> Type:
     """As in `Page[User]`."""
     label = generic[0] if generic else None
-    if isinstance(label, Named) and label.declaration:
-        names = label.declaration.source.generics(label.declaration.node)
+    if isinstance(label, Named) and label.definition:
+        names = label.definition.source.generics(label.definition.node)
         return bind(generic, dict(zip(names, arguments, strict=False)))
     return (*generic, Box(arguments[0])) if arguments else generic
 

@@ -28,7 +28,7 @@ _NO_CODE = re.compile(
 )
 _MAX_DATA_CHARS = 20_000  # A longer JSON or YAML file is data, not configuration.
 _MAX_ROUNDS = 4
-_MAX_HOMES = 5
+_MAX_DEFINING_FILES = 5
 _ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
 
 
@@ -43,15 +43,15 @@ class Search:
         """In these files, or in all. Sorted."""
         found: set[Use] = set()
         for matcher in matchers(symbols_of(query.key, [])):
-            for home in [query.defined_in] if query.defined_in else self._homes(matcher) or [""]:
+            for home in [query.defined_in] if query.defined_in else self._defining_files(matcher) or [""]:
                 self._program.begin(home)
                 with suppress(TooHard, RecursionError):
                     if matcher.needle.strip():
                         found.update(self._uses(matcher, query._replace(defined_in=home), within))
         return sorted(found)
 
-    def _homes(self, matcher: Matcher) -> list[str]:
-        """The files that declare a type with this field, or else without. With "", the search goes by its name."""
+    def _defining_files(self, matcher: Matcher) -> list[str]:
+        """Those that declare a type with this field, or else without it. An empty path searches by name alone."""
         if not isinstance(matcher, FieldMatcher):
             return []
         self._program.begin("")
@@ -60,9 +60,9 @@ class Search:
         schemas = [path for path in paths if kind_of(path) in ("prisma", "graphql")]
         code = [path for path in paths if language_of(path)]
         homes = [path for path in code if Owner(self._program, matcher.owner, path).has(matcher.field)]
-        if not (schemas or homes) and len(code) <= _MAX_HOMES:
+        if not (schemas or homes) and len(code) <= _MAX_DEFINING_FILES:
             return ["", *code]
-        return [*schemas, *homes] if len(homes) <= _MAX_HOMES else []
+        return [*schemas, *homes] if len(homes) <= _MAX_DEFINING_FILES else []
 
     def _uses(self, matcher: Matcher, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
         if isinstance(matcher, FieldMatcher):
@@ -96,7 +96,7 @@ class Search:
         return "" if path.endswith((".json", ".xml", ".yaml", ".yml")) and len(text) > _MAX_DATA_CHARS else text
 
     def _named(self, name: str, defined_in: str, paths: list[str], *, whole: bool) -> Iterator[Use]:
-        finder = NameUses(Owner(self._program, name, defined_in), defined_in)
+        finder = NameUses(Owner(self._program, name, defined_in))
         searched = {name}
         for _ in range(_MAX_ROUNDS):
             for source in self._sources(paths):
@@ -156,9 +156,8 @@ def _in_code_text(matcher: Matcher, source: SourceFile) -> Iterator[Use]:
     if matcher.needle not in source.text.lower():
         return
     lines = uses_in([matcher], source.path, _without_comments(source))
-    declaring = (
-        set(_located(source, _route_declarations(source))) if lines and isinstance(matcher, RouteMatcher) else set()
-    )
+    is_route = lines and isinstance(matcher, RouteMatcher)
+    declaring = set(_located(source, _route_declarations(source) if is_route else ()))
     yield from (use for line in lines if (use := Use(source.path, line)) not in declaring)
 
 

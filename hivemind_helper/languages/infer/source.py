@@ -21,7 +21,7 @@ _MEMBER_ROLES = (
     *("nested_type_identifier.name", "qualified_type.name"),
 )
 _MAX_DEPTH = 400
-_MAX_DECLARATIONS = 12
+_MAX_DEFINITIONS = 12
 _MAX_STEPS = 20_000
 _MAX_NESTING = 90
 _MAX_FAILURES = 5
@@ -45,6 +45,8 @@ class Construction(NamedTuple):
 
 
 class SourceFile(ABC):
+    """One file. Work starts from where a word occurs in the text, so most of the tree is never walked."""
+
     RESOLVER: type[Resolver]
     FUNCTIONS: tuple[str, ...] = ()  # the kinds of node that a `return` can belong to
     CONSTRUCTIONS: tuple[str, ...]  # the kinds of node that may build something
@@ -56,7 +58,7 @@ class SourceFile(ABC):
         self.program, self.path, self.text = program, path, text
         self.data = text.encode(errors="replace")
         self._words = b" " + self.data.translate(_WORDS_ONLY) + b" "
-        self._places: dict[int, tuple[Node, str]] = {}
+        self._roles: dict[int, tuple[Node, str]] = {}
         self._occurrences: dict[str, list[Node]] = {}
         self._homes: dict[tuple[str, str], dict[Node, list[Node]]] = {}
 
@@ -97,33 +99,33 @@ class SourceFile(ABC):
             self._occurrences[word] = [node for node in nodes if node.end_byte - node.start_byte == size]
         return self._occurrences[word]
 
-    def place(self, node: Node) -> tuple[Node, str]:
+    def position(self, node: Node) -> tuple[Node, str]:
         """Its parent, and its role there, as in `call.function`. The root has no role."""
-        if node.id not in self._places:
+        if node.id not in self._roles:
             parent, role = node.parent, ""
             if parent:
                 cursor = parent.walk()
                 cursor.goto_first_child_for_byte(node.start_byte)
                 role = f"{parent.type}.{cursor.field_name}" if cursor.field_name else parent.type
-            self._places[node.id] = parent or node, role
-        return self._places[node.id]
+            self._roles[node.id] = parent or node, role
+        return self._roles[node.id]
 
     def up(self, node: Node, steps: int = 1) -> Node:
         for _ in range(steps):
-            node = self.place(node)[0]
+            node = self.position(node)[0]
         return node
 
     def enclosing(self, node: Node, kinds: Iterable[str]) -> Node:
         """The root if there is none."""
         while True:
-            node, role = self.place(node)
+            node, role = self.position(node)
             if not role or node.type in kinds:
                 return node
 
     def statements(self, function: Node, keyword: str) -> list[Node]:
         """A function's own `return` or `yield` statements."""
         inside = (self.up(node) for node in self.occurrences(keyword) if holds(function, node))
-        return [node for node in inside if self.enclosing(node, self.FUNCTIONS) == function][:_MAX_DECLARATIONS]
+        return [node for node in inside if self.enclosing(node, self.FUNCTIONS) == function][:_MAX_DEFINITIONS]
 
     @cached_property
     def _type_tests(self) -> dict[bytes, list[int]]:
@@ -149,12 +151,12 @@ class SourceFile(ABC):
 
     def is_member(self, node: Node) -> bool:
         """Whether the word belongs to what stands before it, and is not looked for in the scopes around it."""
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         is_later = role in ("dotted_name", "member_type") and node != first(parent)
         return is_later or role in _MEMBER_ROLES or node.type in ("property_identifier", "field_identifier")
 
-    def homes(self, name: str, home_of: Callable[[Node], Node | None]) -> dict[Node, list[Node]]:
-        """Where the name is declared, by scope or by shape."""
+    def declared_in(self, name: str, home_of: Callable[[Node], Node | None]) -> dict[Node, list[Node]]:
+        """The nodes that declare the name, by their scope or their shape."""
         key = name, home_of.__name__
         if key not in self._homes:
             found: dict[Node, list[Node]] = {}
@@ -166,14 +168,14 @@ class SourceFile(ABC):
 
     def resolve(self, node: Node) -> list[Definition]:
         """What a name refers to from where it stands."""
-        homes = self.homes(text_of(node), self.scope_of)
+        homes = self.declared_in(text_of(node), self.scope_of)
         for scope in sorted((each for each in homes if holds(each, node)), key=lambda each: each.descendant_count):
             if found := self.visible(node, scope, homes[scope]):
-                return self.declarations(found)
+                return self.definitions(found)
         return self.program.export(self.wildcards(), text_of(node))
 
-    def declarations(self, nodes: Iterable[Node]) -> list[Definition]:
-        return [Definition(self, node) for node in nodes][:_MAX_DECLARATIONS]
+    def definitions(self, nodes: Iterable[Node]) -> list[Definition]:
+        return [Definition(self, node) for node in nodes][:_MAX_DEFINITIONS]
 
     def value(self, node: Node | None) -> Type:
         """The type of an expression or a declared name, or the type that an annotation means."""
@@ -199,10 +201,11 @@ class SourceFile(ABC):
         return Named(text_of(name), self.path, Definition(self, self.up(name)))
 
     def members(self, shape: Node, name: str) -> list[Definition]:
-        return self.declarations(self.homes(name, self.shape_of).get(shape, ()))
+        return self.definitions(self.declared_in(name, self.shape_of).get(shape, ()))
 
     def exports(self, name: str) -> list[Node]:
-        homes = self.homes(name, self.scope_of)
+        """What another file gets if it imports this name."""
+        homes = self.declared_in(name, self.scope_of)
         return homes.get(self.root, []) if homes else []
 
     def visible(self, node: Node, scope: Node, declared: list[Node]) -> list[Node]:
@@ -215,6 +218,10 @@ class SourceFile(ABC):
 
     def reexports(self) -> list[Module]:
         return [self.module(name) for name in self._reexported]
+
+    def imported(self, node: Node) -> Import | None:
+        """What this name stands for, if it is part of an import."""
+        return None
 
     def wildcards(self) -> list[Module]:
         """The modules all of whose names are in scope."""
@@ -237,14 +244,12 @@ class SourceFile(ABC):
         """The shape of which this declares a member, if it declares one."""
 
     @abstractmethod
-    def imported(self, node: Node) -> Import | None:
-        """What this name stands for, if it is part of an import."""
+    def evaluate(self, node: Node) -> Type:
+        """Works out `value`."""
 
     @abstractmethod
-    def evaluate(self, node: Node) -> Type: ...
-
-    @abstractmethod
-    def context(self, node: Node) -> Type: ...
+    def context(self, node: Node) -> Type:
+        """Works out `expected`."""
 
     @abstractmethod
     def receiver(self, node: Node) -> Type | None:
@@ -305,8 +310,8 @@ class Program:
             self._sources[path] = class_(self, path, text_or_empty(self._project, path))
         return self._sources[path]
 
-    def those(self, places: Iterable[_Place], is_use: Callable[[_Place], bool]) -> Iterator[_Place]:
-        """Of one file. Each place gets a fixed amount of work, and a file with several that need more is left."""
+    def matching(self, places: Iterable[_Place], is_use: Callable[[_Place], bool]) -> Iterator[_Place]:
+        """Those of one file that are uses. Each gets a fixed amount of work, and several that need more end it."""
         failures = 0
         for place in places:
             self._steps = _MAX_STEPS
@@ -349,7 +354,7 @@ class Program:
 
     def _search(self, module: Module, name: str) -> list[Definition]:
         sources = map(self.source, self.reached(module))
-        return next((source.declarations(found) for source in sources if (found := source.exports(name))), [])
+        return next((source.definitions(found) for source in sources if (found := source.exports(name))), [])
 
     def reached(self, module: Module) -> Iterator[str]:
         """Its files, and those whose names it passes on."""

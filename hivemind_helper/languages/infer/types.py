@@ -27,6 +27,8 @@ _Atom = TypeVar("_Atom", bound=Atom)
 
 
 class Definition(NamedTuple):
+    """The node that declares a name."""
+
     source: "SourceFile"
     node: Node
 
@@ -37,7 +39,7 @@ class Named(Atom):
 
     name: str
     path: str = FOREIGN
-    declaration: Definition | None = None
+    definition: Definition | None = None
 
 
 @dataclass(eq=False)
@@ -45,11 +47,13 @@ class Guess(Atom):
     """Something of which only the name is known, and what it is a member of."""
 
     name: str
-    on: Type = ()
+    owner: Type = ()
 
 
 @dataclass(eq=False)
 class Written(Atom):
+    """Something that the project's code defines, with what its generic parameters stand for."""
+
     source: "SourceFile"
     node: Node
     bindings: Bindings = field(default_factory=dict)
@@ -109,6 +113,8 @@ class Holder(Atom):
 
 @dataclass(eq=False)
 class Many(Holder):
+    """A list, or a map."""
+
     key: Type | None = None  # None for a list
 
 

@@ -1,4 +1,4 @@
-"""The uses of a field, a method or an enum's member."""
+"""Whether one place in a file uses a key: a member of a type, or a name of the top level."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,10 +7,10 @@ from posixpath import dirname
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.infer import naming
+from hivemind_helper.languages import naming
 from hivemind_helper.languages.infer.following import lineage
 from hivemind_helper.languages.infer.source import Import, Program, SourceFile
-from hivemind_helper.languages.infer.types import Atom, Definition, Guess, Module, Named, Shape, Type
+from hivemind_helper.languages.infer.types import Atom, Definition, Guess, Module, Named, Shape, Type, only
 from hivemind_helper.languages.kinds import language_of
 from hivemind_helper.languages.resolver import LOST
 from hivemind_helper.languages.schemas import queries
@@ -27,47 +27,48 @@ class Owner:
     """The type that a key names, and what stands for it in each language."""
 
     def __init__(self, program: Program, name: str, defined_in: str) -> None:
-        self._program, self.name, self._defined_in = program, name, defined_in
+        self._program, self.name, self.defined_in = program, name, defined_in
         self.needle = max(map(naming.stem, naming.words(name)), key=len)
 
-    def is_native(self, source: SourceFile) -> bool:
-        """Whether the file can import the owner itself, and so needs no mirror."""
-        return language_of(source.path) == language_of(self._defined_in)
+    def shares_language(self, source: SourceFile) -> bool:
+        """Whether the file can import the owner. In another language, a type of a like name stands in for it."""
+        return language_of(source.path) == language_of(self.defined_in)
 
     @cached_property
     def type(self) -> Type:
-        if not language_of(self._defined_in):
+        if not language_of(self.defined_in):
             return ()
-        source = self._program.source(self._defined_in)
-        declared = [node for nodes in source.homes(self.name, source.scope_of).values() for node in nodes]
+        source = self._program.source(self.defined_in)
+        declared = [node for nodes in source.declared_in(self.name, source.scope_of).values() for node in nodes]
         return source.values(source.exports(self.name) or declared)
 
-    def has(self, field: str) -> bool:
-        def declares(name: str) -> bool:
-            shapes = (atom for atom in lineage(self.type, name) if isinstance(atom, Shape))
-            return any(shape.members(name) for shape in shapes)
+    def declaring(self, field: str) -> Iterator[Shape]:
+        """Those of it and its bases that declare the field, the nearest first."""
+        return (atom for atom in lineage(self.type, field) if isinstance(atom, Shape) and atom.members(field))
 
-        return any(self._program.those([field], declares))
+    def has(self, field: str) -> bool:
+        return any(self._program.matching([field], lambda name: any(self.declaring(name))))
 
     @cached_property
     def _homes(self) -> set[str]:
         """It may have moved, and be imported where it was."""
         moved = {atom.path for atom in self.type if isinstance(atom, Named) and atom.name == self.name}
-        return {self._defined_in, *moved, *([] if self.type else [LOST])}
+        return {self.defined_in, *moved, *([] if self.type else [LOST])}
 
     def is_home(self, path: str) -> bool:
         if path.endswith(".go"):
-            return dirname(path) == dirname(self._defined_in)
+            return dirname(path) == dirname(self.defined_in)
         return path in self._homes
 
-    def is_(self, atom: Atom, source: SourceFile, member: str) -> bool:
+    def is_meant_by(self, atom: Atom, source: SourceFile, member: str) -> bool:
         if isinstance(atom, Guess):
-            return self._goes_by(partial(naming.suggests, atom.name, in_any_role=not self.is_native(source)), member)
+            fits = partial(naming.suggests, atom.name, in_any_role=not self.shares_language(source))
+            return self._goes_by(fits, member)
         if isinstance(atom, Module):  # A Go constant that is gone no longer says what type it had.
             return atom.importer.path.endswith(".go") and self._is_gone_from(atom, member)
         if not isinstance(atom, Named):
             return False
-        if self.is_native(source):
+        if self.shares_language(source):
             return atom.name == self.name and (self.is_home(atom.path) or self._is_unimported(atom))
         return self._goes_by(partial(naming.mirrors, atom.name), member)
 
@@ -77,12 +78,12 @@ class Owner:
 
     @cached_property
     def _neighbours(self) -> list[str]:
-        text = self._program.source(self._defined_in).text if language_of(self._defined_in) else ""
+        text = self._program.source(self.defined_in).text if language_of(self.defined_in) else ""
         return re.findall(r"\b(?:class|interface|type) +([A-Z]\w*)", text)
 
     def _passes_on(self, member: str, heir: str) -> bool:
-        source = self._program.source(self._defined_in)
-        for atom in lineage(Owner(self._program, heir, self._defined_in).type, member):
+        source = self._program.source(self.defined_in)
+        for atom in lineage(Owner(self._program, heir, self.defined_in).type, member):
             if self.is_defined_by(atom, source):
                 return True
             if isinstance(atom, Shape) and atom.members(member):
@@ -91,31 +92,33 @@ class Owner:
 
     def _is_unimported(self, atom: Named) -> bool:
         """An ambient type, or one whose import is yet to be written. In a script, that would be the browser's."""
-        return not atom.declaration and (self._defined_in.endswith(".d.ts") or language_of(atom.path) == "python")
+        return not atom.definition and (self.defined_in.endswith(".d.ts") or language_of(atom.path) == "python")
 
     def _is_gone_from(self, package: Module, name: str) -> bool:
-        return self._defined_in in package.files and not self._program.export([package], name)
+        return self.defined_in in package.files and not self._program.export([package], name)
 
     def is_defined_by(self, atom: Atom, source: SourceFile) -> bool:
         if not isinstance(atom, Named) or atom.name != self.name:
             return False
-        return not self._defined_in or (self.is_native(source) and self.is_home(atom.path))
+        return not self.defined_in or (self.shares_language(source) and self.is_home(atom.path))
 
     @property
     def may_be_table(self) -> bool:
-        return language_of(self._defined_in) != "typescript" or self.name[0].islower()
+        return language_of(self.defined_in) != "typescript" or self.name[0].islower()
 
 
 class FieldUses:
+    """Of a field, a method or an enum's member."""
+
     def __init__(self, owner: Owner, field: str) -> None:
         self._owner, self._field = owner, field
         self._any_case = re.compile("(?i)" + "_?".join(map(re.escape, naming.words(field))))
         self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_"))})
 
     def offsets(self, source: SourceFile) -> Iterator[int]:
-        may_differ = not self._owner.is_native(source) or self._owner.may_be_table
+        may_differ = not self._owner.shares_language(source) or self._owner.may_be_table
         for spelling in sorted({self._field, *(self._any_case.findall(source.text) if may_differ else ())}):
-            yield from source.program.those(source.offsets(spelling), partial(self._is_use, source))
+            yield from source.program.matching(source.offsets(spelling), partial(self._is_use, source))
 
     def _is_use(self, source: SourceFile, offset: int) -> bool:
         node = source.at(offset)
@@ -123,20 +126,19 @@ class FieldUses:
         if naming.flat(word) != naming.flat(self._field):
             string, start = source.string_around(node)
             return self._owner.may_be_table and queries.is_column(string, offset - start, self._owner.name)
-        if word != self._field and self._owner.is_native(source):
+        if word != self._field and self._owner.shares_language(source):
             return False
         receiver = source.receiver(node)
         if not receiver or (source.defines(node) and self._owner.is_defined_by(receiver[0], source)):
             return False
-        if any(self._owner.is_(atom, source, word) for atom in lineage(receiver, word)):
+        if any(self._owner.is_meant_by(atom, source, word) for atom in lineage(receiver, word)):
             return True
         return source.SHARES_MEMBERS and self._is_overridden(receiver)
 
     @cached_property
     def _overridden(self) -> set[Node]:
         """The bases whose member the owner declares again. A use through one may reach the owner's."""
-        shapes = (atom for atom in lineage(self._owner.type, self._field) if isinstance(atom, Shape))
-        declaring = [shape for shape in shapes if shape.members(self._field)]
+        declaring = list(self._owner.declaring(self._field))
         is_own = declaring and declaring[0] in self._owner.type
         return {shape.node for shape in declaring if shape not in self._owner.type} if is_own else set()
 
@@ -152,15 +154,15 @@ class Lacking:
 
     def offsets(self, source: SourceFile) -> Iterator[int]:
         nodes = (node for node in descendants(source.root) if node.type in source.CONSTRUCTIONS)
-        return (node.start_byte for node in source.program.those(nodes, partial(self._lacks, source)))
+        return (node.start_byte for node in source.program.matching(nodes, partial(self._lacks, source)))
 
     def _lacks(self, source: SourceFile, node: Node) -> bool:
         if not (built := source.construction(node)):
             return False
         ancestry = list(lineage(built.type, self._field, required=True))
-        if not any(self._owner.is_(atom, source, self._field) for atom in ancestry):
+        if not any(self._owner.is_meant_by(atom, source, self._field) for atom in ancestry):
             return False
-        shapes = [atom for atom in reversed(ancestry) if isinstance(atom, Shape)]
+        shapes = only(Shape, reversed(ancestry))
         by_position = [name for shape in shapes for name in shape.source.order(shape.node)][: built.unnamed]
         return naming.flat(self._field) not in map(naming.flat, [*built.names, *by_position])
 
@@ -179,17 +181,19 @@ def carriers(source: SourceFile, name: str) -> Iterator[str]:
 
 
 class NameUses:
-    def __init__(self, owner: Owner, defined_in: str) -> None:
-        self._owner, self._name, self._defined_in = owner, owner.name, defined_in
-        self._is_variable = self._name.isupper() and not language_of(defined_in)
+    """Of a function, a type, a constant, a table or an environment variable."""
+
+    def __init__(self, owner: Owner) -> None:
+        self._owner, self._name = owner, owner.name
+        self._is_variable = self._name.isupper() and not language_of(owner.defined_in)
         self.aliases = {self._name}  # grows as files are found to pass it on under other names
 
     def offsets(self, source: SourceFile, *, every_import: bool) -> Iterator[int]:
         """`every_import` also finds it under a name that another file gave it, or as a default export."""
-        those = source.program.those
+        matching = source.program.matching
         waiting = sorted(self.aliases | (_imported_names(source) if every_import else set()))
         for word in waiting:
-            for node in those(source.occurrences(word), partial(self._refers, source)):
+            for node in matching(source.occurrences(word), partial(self._refers, source)):
                 yield node.start_byte
                 yield from source.quoted(word) if source.imported(node) else ()
                 for alias in _aliases(source, node):
@@ -198,21 +202,22 @@ class NameUses:
                         self.aliases.add(alias)
         if self._is_variable:
             offsets = (offset for word in {self._name, self._name.lower()} for offset in source.offsets(word))
-            yield from those(sorted(offsets), partial(self._reads_variable, source))
-        elif self._defined_in.endswith((".sql", ".prisma")) or not self._defined_in:
+            yield from matching(sorted(offsets), partial(self._reads_variable, source))
+        elif self._owner.defined_in.endswith((".sql", ".prisma")) or not self._owner.defined_in:
             spellings = {self._name, self._name.lower(), self._name[0].lower() + self._name[1:]}
             offsets = (offset for word in spellings for offset in source.offsets(word))
-            yield from those(sorted(offsets), partial(self._is_table, source))
+            yield from matching(sorted(offsets), partial(self._is_table, source))
 
     def _refers(self, source: SourceFile, node: Node) -> bool:
         if "identifier" not in node.type:
             return False
-        is_mirror = bool(self._defined_in) and not self._owner.is_native(source)
-        if is_mirror and language_of(self._defined_in) and not (self._name[0].isupper() and not self._name.isupper()):
+        is_other_language = bool(self._owner.defined_in) and not self._owner.shares_language(source)
+        may_be_a_type = self._name[0].isupper() and not self._name.isupper()
+        if is_other_language and language_of(self._owner.defined_in) and not may_be_a_type:
             return False
         if source.scope_of(node) and not source.imported(node):
-            return is_mirror and text_of(node) == self._name and source.scope_of(node) == source.root
-        is_anywhere = is_mirror or not self._defined_in
+            return is_other_language and text_of(node) == self._name and source.scope_of(node) == source.root
+        is_anywhere = is_other_language or not self._owner.defined_in
         origins = _origins(Definition(source, node))
         return any(name == self._name and (is_anywhere or self._owner.is_home(path)) for path, name in origins)
 
@@ -263,7 +268,7 @@ def _origins(start: Definition) -> Iterator[tuple[str, str]]:
 def _aliases(source: SourceFile, node: Node) -> list[str]:
     """The other name in `import a as b`, `export { a as b }` or `const { a: b } = require(…)`."""
     parent = source.up(node, 2 if source.up(node).type == "dotted_name" else 1)
-    alias = parent.child_by_field_name("value" if parent.type == "pair_pattern" else "alias")
+    alias = child(parent, "value" if parent.type == "pair_pattern" else "alias")
     return [text_of(alias)] if alias else []
 
 

@@ -7,19 +7,8 @@ from functools import partial
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import (
-    DEFAULT,
-    Base,
-    Declaration,
-    ImportedName,
-    Mount,
-    ParsedFile,
-    Route,
-    quoted,
-    typed,
-    union,
-)
-from hivemind_helper.languages.compare.project import FileFormat
+from hivemind_helper.languages.compare.declarations import DEFAULT, Base, Declaration, quoted, typed, union
+from hivemind_helper.languages.compare.project import FileFormat, ImportedName, Mount, ParsedFile, Route
 from hivemind_helper.languages.compare.routes import METHODS, PATH_PARAMETER, read_with_routes
 from hivemind_helper.languages.limits import Unreadable
 from hivemind_helper.languages.python.imports import PythonResolver
@@ -253,7 +242,7 @@ def _class(node: Node, decorators: list[Node]) -> Declaration:
         inner, marks = _undecorated(statement)
         key, marked = child_text(inner, "name") or child_text(inner, "left"), set(map(_last_name, marks))
         if inner.type == "assignment" and is_enum:
-            members[key] = Declaration(key, "member", key, line_of(inner), trace=child_text(inner, "right"))
+            members[key] = Declaration(key, "member", key, line_of(inner), rename_clue=child_text(inner, "right"))
         elif inner.type == "assignment":
             members[key] = _field(key, inner, text_of(options.get("total")) != "False")
         elif inner.type != "function_definition" or any(map(_methods, marks)):

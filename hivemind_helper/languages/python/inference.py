@@ -1,4 +1,4 @@
-"""What Python's syntax means."""
+"""The types of Python's expressions, what is expected of them, and whose member a word names."""
 
 import re
 
@@ -77,7 +77,7 @@ class PythonFile(PythonScopes):
             return following.imported(import_)
         if self.scope_of(node) or self.shape_of(node):
             return or_guess(self._declared(node), name)
-        if name in _VAGUE and self.place(node)[1] != "call.function":
+        if name in _VAGUE and self.position(node)[1] != "call.function":
             return ()
         if name in _PLAIN or name == SELF:
             return (TypeVariable(SELF),) if name == SELF else PLAIN
@@ -91,7 +91,7 @@ class PythonFile(PythonScopes):
         return type_
 
     def _declared(self, node: Node) -> Type:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         match role:
             case "class_definition.name":
                 return self.label(node), Shape(self, parent)
@@ -142,9 +142,9 @@ class PythonFile(PythonScopes):
         return self.value(right)
 
     def _pattern_class(self, pattern: Node | None) -> Type:
-        return self.dotted(parts(first(pattern))) if pattern and pattern.type == "class_pattern" else ()
+        return self._dotted(parts(first(pattern))) if pattern and pattern.type == "class_pattern" else ()
 
-    def dotted(self, names: list[Node]) -> Type:
+    def _dotted(self, names: list[Node]) -> Type:
         found = self.values(names[:1])
         for name in names[1:]:
             found = member(found, text_of(name))
@@ -206,7 +206,7 @@ class PythonFile(PythonScopes):
         return or_guess(calls.returned(call), name)
 
     def context(self, node: Node) -> Type:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         match role:
             case "assignment.right":
                 left = child(parent, "left")
@@ -243,11 +243,11 @@ class PythonFile(PythonScopes):
         return calls.wanted(call, position, keyword)
 
     def receiver(self, node: Node) -> Type | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role == "attribute.attribute" or (role == "member_type" and node != first(parent)):
             return self.value(first(parent))
         if role == "dotted_name" and node != first(parent) and not self.imported(node):
-            return self.dotted(parts(parent)[: parts(parent).index(node)])
+            return self._dotted(parts(parent)[: parts(parent).index(node)])
         if role == "keyword_pattern":
             return self._pattern_class(self.enclosing(node, ("class_pattern",)))
         if role == "keyword_argument.name":
@@ -269,13 +269,13 @@ class PythonFile(PythonScopes):
             return self.expected(node) if name == "dict" else changed
         if not (call.callee and isinstance(call.callee[0], Named)):
             return calls.queried(call.callee)
-        initializers = (atom for atom in declared_member(call.callee, "__init__") if isinstance(atom, Function))
+        initializers = only(Function, declared_member(call.callee, "__init__"))
         is_parameter = any(each.name == keyword for init in initializers for each in init.source.parameters(init.node))
         return () if is_parameter else call.callee
 
     def _keyed(self, string: Node) -> Type | None:
         """What a string is a key of."""
-        parent, role = self.place(string)
+        parent, role = self.position(string)
         if role == "subscript.subscript":
             return self.value(child(parent, "value"))
         if role == "pair.key":

@@ -28,33 +28,32 @@ class PythonScopes(SourceFile):
     def scope_of(self, node: Node) -> Node | None:
         if node.type != "identifier":
             return None
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in ("function_definition.name", "class_definition.name"):
             return self.enclosing(parent, _SCOPES)
         if role == "aliased_import.alias" or (role == "dotted_name" and self._is_imported_name(node, parent)):
             return self.enclosing(node, _SCOPES)
         if role == "type":
-            above, role = self.place(parent)
-            if role == "type_parameter" and self.place(above)[1].endswith(".type_parameters"):
+            above, role = self.position(parent)
+            if role == "type_parameter" and self.position(above)[1].endswith(".type_parameters"):
                 return self.up(above)
             return self.enclosing(node, _SCOPES) if role == "type_alias_statement.left" else None
         is_captured = role == "as_pattern" and node != first(parent)
         while role in _PATTERNS or role in _PARAMETERS:
-            parent, role = self.place(parent)
+            parent, role = self.position(parent)
         if role in ("parameters", "lambda_parameters", "for_in_clause.left"):
             return self.up(parent)
         return self.enclosing(node, _SCOPES) if role in _TARGETS or is_captured else None
 
     def _is_imported_name(self, node: Node, dotted: Node) -> bool:
-        return self.place(dotted)[1] in ("import_statement.name", "import_from_statement.name") and node == first(
-            dotted
-        )
+        role = self.position(dotted)[1]
+        return role in ("import_statement.name", "import_from_statement.name") and node == first(dotted)
 
     def visible(self, node: Node, scope: Node, declared: list[Node]) -> list[Node]:
         """The assignments that can reach it, and the annotation if there is one."""
         is_inner = self.enclosing(node, _SCOPES) != scope and scope.type not in _COMPREHENSIONS
         if scope.type == "class_definition":
-            generics = [each for each in declared if self.place(each)[1] == "type"]
+            generics = [each for each in declared if self.position(each)[1] == "type"]
             declared = generics if is_inner else [each for each in declared if each.start_byte <= node.start_byte]
         declared = [each for each in declared if each == node or not self._is_read_first(node, each)]
         if is_inner or len(declared) < 2:
@@ -70,16 +69,15 @@ class PythonScopes(SourceFile):
     def _is_read_first(self, node: Node, declaration: Node) -> bool:
         """As the second `date` in `date: date`, or in `date = parse(date)`."""
         parent = self.up(declaration)
-        return parent.type not in ("function_definition", "class_definition") and (
-            parent.type.endswith(("assignment", "parameter")) and holds(parent, node)
-        )
+        return parent.type.endswith(("assignment", "parameter")) and holds(parent, node)
 
     def shape_of(self, node: Node) -> Node | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role != "attribute.attribute":
             scope = self.scope_of(node)
             return scope if scope and scope.type == "class_definition" else None
-        if self.place(parent)[1] in ("assignment.left", "pattern_list") and text_of(first(parent)) in ("self", "cls"):
+        is_assigned = self.position(parent)[1] in ("assignment.left", "pattern_list")
+        if is_assigned and text_of(first(parent)) in ("self", "cls"):
             return self.enclosing(parent, ("class_definition",))
         return None
 
@@ -102,11 +100,11 @@ class PythonScopes(SourceFile):
         return " ".join(map(text_of, parts(parent)[:-1])) if parent.type == "decorated_definition" else ""
 
     def imported(self, node: Node) -> Import | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role not in ("dotted_name", "aliased_import.alias"):
             return None
         entry = self.up(parent) if self.up(parent).type == "aliased_import" else parent
-        statement, role = self.place(entry)
+        statement, role = self.position(entry)
         if statement.type not in _IMPORTS or not role.endswith(".name"):
             return None
         name = text_of(child(entry, "name") or first(entry))
@@ -118,20 +116,18 @@ class PythonScopes(SourceFile):
         return self.reexports()
 
     def global_(self, name: str) -> Type:
-        found = self.declarations(self.exports(name)) or self.program.export(self.wildcards(), name)
+        found = self.definitions(self.exports(name)) or self.program.export(self.wildcards(), name)
         return type_of(found) or self.undeclared(name, LOST)
 
     def quoted(self, name: str) -> list[int]:
-        places = ((offset, self.at(offset)) for offset in self.offsets(name))
-        return [
-            offset for offset, node in places if node.type == "string_content" and self.is_annotation(self.up(node))
-        ]
+        in_strings = (offset for offset in self.offsets(name) if self.at(offset).type == "string_content")
+        return [offset for offset in in_strings if self.is_annotation(self.up(self.at(offset)))]
 
     def is_annotation(self, node: Node) -> bool:
         """Also where a generic type is given its arguments outside of one."""
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         while parent.type in _WITHIN_ANNOTATION:
-            parent, role = self.place(node := parent)
+            parent, role = self.position(node := parent)
         if role == "subscript.subscript":
             name = child_text(parent, "value")
             return not name.endswith("Literal") and (bool(_GENERIC.fullmatch(name)) or self.is_annotation(parent))
@@ -140,5 +136,5 @@ class PythonScopes(SourceFile):
         if role == "keyword_argument.value":
             return child_text(parent, "name") == "bound"
         return role == "type" and not (
-            self.place(parent)[1] == "type_parameter" and text_of(first(self.up(parent, 2))) == "Literal"
+            self.position(parent)[1] == "type_parameter" and text_of(first(self.up(parent, 2))) == "Literal"
         )

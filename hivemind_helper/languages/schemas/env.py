@@ -2,8 +2,8 @@
 
 import re
 
-from hivemind_helper.languages.compare.declarations import Declaration, Files, ParsedFile, Reading
-from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.compare.declarations import Declaration
+from hivemind_helper.languages.compare.project import FileFormat, Files, ParsedFile, Reading, read_files
 from hivemind_helper.languages.limits import check_limits
 from hivemind_helper.languages.records import Snapshot
 
@@ -22,7 +22,7 @@ _PLACEHOLDER = re.compile(
 
 def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
     reading = read_files(FileFormat("env", _parse), before, after, files)
-    for old, new in reading.edits:
+    for old, new in reading.pairs:
         for variable in new.declarations.values():
             variable.built = bool(old.path)  # A first example only writes down what was needed already.
     return reading
@@ -42,6 +42,6 @@ def _parse(path: str, text: str) -> ParsedFile:
         if not (is_comment and name in file.declarations):
             required = not is_comment and bool(_PLACEHOLDER.search(value))
             shape = name if required else f"{name}=…"
-            trace = value if len(value) > 8 and not required else ""
-            file.declarations[name] = Declaration(name, "variable", shape, line, required=required, trace=trace)
+            clue = value if len(value) > 8 and not required else ""
+            file.declarations[name] = Declaration(name, "variable", shape, line, required=required, rename_clue=clue)
     return file

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from graphql import GraphQLError, parse
+from graphql import GraphQLError, parse, print_ast
 from graphql.language import ast
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, ParsedFile, by_identity
-from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, by_identity
+from hivemind_helper.languages.compare.project import FileFormat, ParsedFile, read_files
 from hivemind_helper.languages.limits import Unreadable, check_limits
 
 MAX_CHARACTERS = 100_000  # Its parser is slow.
@@ -44,17 +44,9 @@ def _members(node: ast.Node) -> Iterator[Declaration]:
     yield from map(_field, getattr(node, "fields", None) or ())
 
 
-def _spelled(node: ast.TypeNode) -> str:
-    if isinstance(node, ast.NonNullTypeNode):
-        return f"{_spelled(node.type)}!"
-    if isinstance(node, ast.ListTypeNode):
-        return f"[{_spelled(node.type)}]"
-    return node.name.value if isinstance(node, ast.NamedTypeNode) else ""
-
-
 def _field(node: ast.FieldDefinitionNode | ast.InputValueDefinitionNode) -> Declaration:
     """Each place that may be null is an alternative, so that fewer of them is a narrower type."""
-    name, spelled = node.name.value, _spelled(node.type)
+    name, spelled = node.name.value, print_ast(node.type)
     nulls = [f"null {depth}" for depth, level in enumerate(reversed(spelled.split("]"))) if not level.endswith("!")]
     found = Declaration(name, "field", "", _line(node.name), frozenset([spelled.replace("!", ""), *nulls]))
     if isinstance(node, ast.InputValueDefinitionNode):

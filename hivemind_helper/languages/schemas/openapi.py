@@ -8,20 +8,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hivemind_helper.languages.compare.declarations import (
-    OBJECT,
-    Declaration,
-    Files,
-    Flow,
-    ParsedFile,
-    Reading,
-    by_identity,
-    quoted,
-    typed,
-)
-from hivemind_helper.languages.compare.project import MAX_HOPS, MAX_SEARCHED, FileFormat, Project, read_each
+from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, by_identity, quoted, typed
+from hivemind_helper.languages.compare.project import FileFormat, Files, ParsedFile, Project, Reading, read_each
 from hivemind_helper.languages.compare.routes import METHODS, PATH_PARAMETER, named_route
-from hivemind_helper.languages.limits import Unreadable, text_at
+from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, text_at
 from hivemind_helper.languages.records import Snapshot
 
 MAX_SCHEMAS = 20_000  # that are visited in one description
@@ -44,8 +34,7 @@ def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
         elif source and _FRAGMENT.search(texts[0]):
             roots += [(root, root) for root in _referrers(before, source) if all(root not in pair for pair in files)]
     old, new = (Project(side, FileFormat("openapi", partial(_parse, side))) for side in (before, after))
-    reading = read_each(old, new, sorted(set(roots)))
-    return Reading(reading.edits, reading.unread)
+    return read_each(old, new, sorted(set(roots)))
 
 
 def _is_description(text: str) -> bool:
@@ -53,19 +42,16 @@ def _is_description(text: str) -> bool:
 
 
 def _referrers(snapshot: Snapshot, path: str) -> Iterator[str]:
+    """The descriptions that refer to this file, also through others."""
     seen = [path]
     for part in seen:
         for other in sorted(snapshot.containing(posixpath.basename(part))):
             with suppress(Unreadable):
-                if (
-                    other not in seen
-                    and len(seen) < MAX_SEARCHED
-                    and "$ref" in (text := text_at(snapshot, other) or "")
-                ):
-                    if _is_description(text):
-                        yield other
-                    elif other.endswith((".yaml", ".yml", ".json")):
-                        seen.append(other)
+                text = (text_at(snapshot, other) or "") if other not in seen and len(seen) < MAX_SEARCHED else ""
+                if "$ref" in text and _is_description(text):
+                    yield other
+                elif "$ref" in text and other.endswith((".yaml", ".yml", ".json")):
+                    seen.append(other)
 
 
 def _parse(snapshot: Snapshot, path: str, text: str) -> ParsedFile:
@@ -95,8 +81,7 @@ class _Description:
         sent = _reached([each for route in routes for each in route.parameters or ()], schemas)
         received = _reached(routes, schemas)
         for name, schema in schemas.items():
-            flow: Flow = "both" if (name in sent) == (name in received) else "in" if name in sent else "out"
-            schema.flow = flow
+            schema.flow = "both" if (name in sent) == (name in received) else "in" if name in sent else "out"
         return ParsedFile(schemas | by_identity(routes))
 
     def _resolved(self, node: Any) -> Any:
@@ -188,10 +173,10 @@ class _Description:
         result = self._schema("", self._content(self._resolved(responses.get(success))), True)
         shape = f" ({', '.join(each.shape for each in listed.values())})" if listed else ""
         shape += f" -> {result.shape[2:] or success}" if success else ""
-        line, trace = getattr(operation, "line", 0), operation.get("operationId", "")
+        line, clue = getattr(operation, "line", 0), operation.get("operationId", "")
         result.type = result.type or frozenset(["any"])
         result.path, result.required = getattr(operation, "path", ""), False
-        return replace(result, shape=shape, line=line, parameters=list(listed.values()), trace=trace, mode=success)
+        return replace(result, shape=shape, line=line, parameters=list(listed.values()), rename_clue=clue, mode=success)
 
 
 def _reached(start: list[Declaration], schemas: dict[str, Declaration]) -> set[str]:

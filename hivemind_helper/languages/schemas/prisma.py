@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration, ParsedFile
-from hivemind_helper.languages.compare.project import FileFormat, read_files
+from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration
+from hivemind_helper.languages.compare.project import FileFormat, ParsedFile, read_files
 from hivemind_helper.languages.limits import Unreadable, check_limits
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
@@ -47,9 +47,9 @@ def _field(match: re.Match[str], line: int, enums: list[str]) -> Declaration:
     native, column = re.search(r"@db\.(\w+)", attributes), re.search(r'@map\((?:name: *)?"(\w+)"', attributes)
     shape = f"{name} {stated}{many}{optional}{f' {native[0]}' if native else ''}{DEFAULT if has_default else ''}"
     required = (stated in _SCALARS or stated in enums) and not (many or optional or has_default)
-    trace = column[1] if column else name
+    clue = column[1] if column else name
     types = frozenset([stated + many, *(["null"] if optional else [])])
-    return Declaration(name, "field", shape, line, types, required, trace=trace)
+    return Declaration(name, "field", shape, line, types, required, rename_clue=clue)
 
 
 read = partial(read_files, FileFormat("prisma", _parse))

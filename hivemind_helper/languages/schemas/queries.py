@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from hivemind_helper.languages.infer.naming import flat, stem
+from hivemind_helper.languages.naming import flat, stem
 
 _MAX_BYTES = 20_000
 _NAME = r"""(?:["`]?\w+["`]?\.)?["`\\]*(\w+)["`\\]*"""

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 
-from hivemind_helper.languages.compare.declarations import FilePair, Files, ParsedFile, Reading
+from hivemind_helper.languages.compare.project import FilePair, Files, ParsedFile, Reading
 from hivemind_helper.languages.kinds import kind_of
 from hivemind_helper.languages.limits import Unreadable, check_limits, is_emptied, text_at
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.schemas.tables import Schema, Statement, check
+from hivemind_helper.languages.schemas.tables import Place, Schema, Statement, check
 
 MAX_STATEMENT_CHARACTERS = 60_000  # of what defines tables in one changed file: the parser is slow
 _NUMBERED = re.compile(r"[Vv]?\d")
@@ -35,7 +36,7 @@ def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
         readable = [pair for pair in pairs if _is_readable(before, after, *pair)]
         reading.unread.extend(pair for pair in pairs if pair not in readable)
         if readable:
-            reading.edits.append(_edit(before, after, readable, [pair for pair in pairs if pair not in readable]))
+            reading.pairs.append(_schemas(before, after, readable, [pair for pair in pairs if pair not in readable]))
     return reading
 
 
@@ -64,7 +65,7 @@ def _statements(path: str, text: str) -> Iterator[Statement]:
             has_others = re.match(r"(?i)drop|rename|.*\brename\s+(to|as)\b", body, re.DOTALL)
             names = [subject[1], *(_OTHERS.findall(body) if has_others else [])]
             start = line + whole[: whole.index(body)].count("\n")
-            yield Statement(body, frozenset(name.lower() for name in names), path, start)
+            yield Statement(body, frozenset(name.lower() for name in names), Place(path, start))
         line += whole.count("\n")
 
 
@@ -103,7 +104,8 @@ def _history(snapshot: Snapshot, paths: Iterable[str], names: set[str]) -> list[
     return found[::-1]
 
 
-def _edit(before: Snapshot, after: Snapshot, files: Files, unread: Files) -> FilePair:
+def _schemas(before: Snapshot, after: Snapshot, files: Files, unread: Files) -> FilePair:
+    """Before and after, with only the tables that the changed statements touch."""
     sources, paths = ({path for path in side if path} for side in zip(*files, strict=True))
     old = [each for source in _in_order(sources) for each in _of_file(before, source)]
     new = [each for path in _in_order(paths) for each in _of_file(after, path)]
@@ -121,14 +123,15 @@ def _edit(before: Snapshot, after: Snapshot, files: Files, unread: Files) -> Fil
     if sources:
         statements = _history(after, kept | paths, names)
     else:
-        now, statements = was.copy(), [each for each in new if each.names & names]
+        now, statements = deepcopy(was), [each for each in new if each.names & names]
     for statement in statements:
         now.apply(statement, was if statement.text in differing else None)
     tables = was.declarations(names, changed)
     for statement in (each for each in new if each.text in differing):
+        here = statement.place.path
         for table in (tables[name] for name in statement.names & tables.keys()):
             for each in (table, *table.members.values()):
-                each.removed_in = statement.path if each.name in statement.text else each.removed_in or statement.path
+                each.removed_in = here if each.name in statement.text else each.removed_in or here
     source, path = (max(side, default="") for side in (sources, paths))
     return FilePair(ParsedFile(tables, path=source), ParsedFile(now.declarations(names, changed), path=path))
 

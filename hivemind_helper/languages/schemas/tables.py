@@ -23,11 +23,15 @@ _SERIALS = {"SERIAL": "INT", "BIGSERIAL": "BIGINT", "SMALLSERIAL": "SMALLINT"}
 _ENUM_CHANGE = re.compile(r"(?is)\b(?:add\s+value\s+(?:if\s+not\s+exists\s+)?|rename\s+value\s+'(.*?)'\s+to\s+)'(.*?)'")
 
 
+class Place(NamedTuple):
+    path: str = ""
+    line: int = 0
+
+
 class Statement(NamedTuple):
     text: str
     names: frozenset[str]  # of its tables, in lower case
-    path: str
-    line: int
+    place: Place
 
 
 @lru_cache(maxsize=4096)
@@ -57,14 +61,14 @@ class _Column(NamedTuple):
     type: str = ""
     not_null: bool = False
     has_default: bool = False
-    place: tuple[str, int] = ("", 0)
+    place: Place = Place()
 
 
 class _Table(NamedTuple):
     name: str
     origin: str
     columns: dict[str, _Column]
-    place: tuple[str, int]
+    place: Place
     is_enum: bool = False
 
 
@@ -77,23 +81,20 @@ def _column(node: exp.Expr, statement: Statement) -> _Column:
     kinds = " ".join(type(rule).__name__ for rule in rules if rule and not rule.args.get("allow_null"))
     spelled = _spelled(node.args.get("kind"))
     is_key, has_default = "PrimaryKey" in kinds, spelled in _SERIALS or bool(_FILLED_IN.search(kinds))
-    line = statement.line + (node.find(exp.Identifier) or node).meta.get("line", 1) - 1
-    not_null = is_key or "NotNull" in kinds
-    return _Column(node.name, node.name, _SERIALS.get(spelled, spelled), not_null, has_default, (statement.path, line))
+    line = statement.place.line + (node.find(exp.Identifier) or node).meta.get("line", 1) - 1
+    not_null, place = is_key or "NotNull" in kinds, Place(statement.place.path, line)
+    return _Column(node.name, node.name, _SERIALS.get(spelled, spelled), not_null, has_default, place)
 
 
 class Schema:
+    """The tables so far, as statements are applied in order."""
+
     def __init__(self) -> None:
         self._tables: dict[str, _Table] = {}
 
-    def copy(self) -> "Schema":
-        other = Schema()
-        other._tables = {key: table._replace(columns=dict(table.columns)) for key, table in self._tables.items()}
-        return other
-
     def apply(self, statement: Statement, earlier: "Schema | None" = None) -> None:
-        """`earlier` learns of what this statement alters and no known one made: it must have been there."""
-        node, place = _parsed(statement.text), (statement.path, statement.line)
+        """What this alters or drops, but no known statement made, must have been there: it is added to `earlier`."""
+        node, place = _parsed(statement.text), statement.place
         if isinstance(node, exp.Create):
             self._create(node, statement)
         elif isinstance(node, exp.Drop):
@@ -112,19 +113,19 @@ class Schema:
                 enum.columns.pop(change[1], None)
                 enum.columns[change[2]] = _Column(change[2], change[1] or change[2], place=place)
 
-    def _table(self, name: str, place: tuple[str, int], earlier: "Schema | None") -> _Table:
+    def _table(self, name: str, place: Place, earlier: "Schema | None") -> _Table:
         if name.lower() not in self._tables:
             self._tables[name.lower()] = _Table(name, name, {}, place)
             if earlier:
-                earlier._table(name, (place[0], 0), None)
+                earlier._table(name, Place(place.path), None)
         return self._tables[name.lower()]
 
-    def _rename(self, table: _Table, name: str, place: tuple[str, int]) -> None:
+    def _rename(self, table: _Table, name: str, place: Place) -> None:
         self._tables.pop(table.name.lower(), None)
         self._tables[name.lower()] = table._replace(name=name, place=place)
 
     def _create(self, node: exp.Create, statement: Statement) -> None:
-        target, place = node.find(exp.Table), (statement.path, statement.line)
+        target, place = node.find(exp.Table), statement.place
         if not target or (node.args.get("exists") and target.name.lower() in self._tables):
             return
         if is_enum := node.kind == "TYPE":
@@ -137,11 +138,11 @@ class Schema:
         self._tables[target.name.lower()] = _Table(target.name, target.name, columns, place, is_enum)
 
     def _alter(self, table: _Table, action: exp.Expr, statement: Statement, earlier: "Schema | None") -> None:
-        columns, given, place = table.columns, action.args, (statement.path, statement.line)
+        columns, given, place = table.columns, action.args, statement.place
 
         def take(name: str) -> _Column:
             if name.lower() not in columns and earlier and not given.get("exists"):
-                unknown = _Column(name, name, place=(statement.path, 0))
+                unknown = _Column(name, name, place=Place(place.path))
                 earlier._table(table.origin, unknown.place, None).columns.setdefault(name.lower(), unknown)
             return columns.pop(name.lower(), _Column(name, name))._replace(place=place)
 
@@ -172,13 +173,13 @@ class Schema:
     def declarations(self, names: set[str], changed: set[str]) -> dict[str, Declaration]:
         """Only a changed file's lines are given."""
 
-        def placed(declaration: Declaration, place: tuple[str, int]) -> Declaration:
-            return replace(declaration, path=place[0], line=place[1] if place[0] in changed else 0)
+        def placed(declaration: Declaration, place: Place) -> Declaration:
+            return replace(declaration, path=place.path, line=place.line if place.path in changed else 0)
 
         found: dict[str, Declaration] = {}
         for key, table in self._tables.items():
             shape = f"{'enum' if table.is_enum else 'table'} {table.name}"
-            owner = Declaration(table.name, "type", shape, built=True, flow="in", slot=key, trace=table.origin)
+            owner = Declaration(table.name, "type", shape, built=True, flow="in", slot=key, rename_clue=table.origin)
             for slot, column in table.columns.items():
                 owner.members[slot] = placed(replace(_declared(column, table.is_enum), slot=slot), column.place)
             found |= {key: placed(owner, table.place)} if key in names else {}
@@ -188,6 +189,6 @@ class Schema:
 def _declared(column: _Column, is_value: bool) -> Declaration:
     shape = f"{column.name} {column.type}{' NOT NULL' if column.not_null else ''}"
     shape += DEFAULT if column.has_default else ""
-    found = Declaration(column.name, "member" if is_value else "field", shape, trace=column.origin)
+    found = Declaration(column.name, "member" if is_value else "field", shape, rename_clue=column.origin)
     types = frozenset([column.type or "?", *([] if column.not_null else ["null"])])
     return replace(found, type=types, required=column.not_null and not column.has_default)

@@ -8,17 +8,8 @@ from functools import partial
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import (
-    OBJECT,
-    Base,
-    Declaration,
-    ImportedName,
-    Mount,
-    ParsedFile,
-    Route,
-    by_identity,
-)
-from hivemind_helper.languages.compare.project import FileFormat
+from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity
+from hivemind_helper.languages.compare.project import FileFormat, ImportedName, Mount, ParsedFile, Route
 from hivemind_helper.languages.compare.routes import METHODS, read_with_routes
 from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.syntax import (
@@ -63,9 +54,8 @@ def _parse(path: str, source: str) -> ParsedFile:
     for name, inner in exports.items():
         found = local.get(inner) or Declaration(name, "type")
         if name != inner and not found.shape:
-            file.imports.setdefault(
-                name, file.imports.get(inner) or ImportedName(f"./{posixpath.basename(path)}", inner)
-            )
+            own = ImportedName(f"./{posixpath.basename(path)}", inner)
+            file.imports.setdefault(name, file.imports.get(inner, own))
         if name == "default":
             found = Declaration(name, "type") if inner != name and inner in exports else _default(found, path)
         elif name != inner:
@@ -78,9 +68,8 @@ def _parse(path: str, source: str) -> ParsedFile:
 def _default(found: Declaration, path: str) -> Declaration:
     """Importers name it as they like. One without a name goes by that of its file."""
     name = module_name(path) or "default" if found.name == "default" else found.name
-    return replace(
-        found, name=name, slot="default", shape=found.shape and f"default {found.shape.replace('default', name, 1)}"
-    )
+    shape = found.shape and f"default {found.shape.replace('default', name, 1)}"
+    return replace(found, name=name, slot="default", shape=shape)
 
 
 def _declared(node: Node, file: ParsedFile) -> Iterator[Declaration]:
@@ -92,9 +81,8 @@ def _declared(node: Node, file: ParsedFile) -> Iterator[Declaration]:
         for clause in (each for inner in parts(node) if inner.type == "import_clause" for each in parts(inner)):
             for each in parts(clause) or [clause]:
                 name = child_text(each, "name") or ("default" if each == clause else "")
-                file.imports[child_text(each, "alias") or text_of(child(each, "name") or each)] = ImportedName(
-                    origin, name
-                )
+                local = child(each, "alias") or child(each, "name") or each
+                file.imports[text_of(local)] = ImportedName(origin, name)
     elif node.type in ("lexical_declaration", "variable_declaration"):
         for declarator in parts(node):
             target, value = child(declarator, "name"), child(declarator, "value")
@@ -143,20 +131,22 @@ def _defined(name: str, node: Node) -> Declaration:
     if node.type in ("class", "class_declaration", "abstract_class_declaration"):
         return _class(name, node)
     if node.type == "enum_declaration":
-        values = {unquoted(child(each, "name") or each): each for each in parts(body)}
-        listed = [
-            Declaration(key, "member", key, line_of(n), trace=child_text(n, "value")) for key, n in values.items()
-        ]
-        return Declaration(name, "type", f"enum {name}", line_of(node), members=by_identity(listed))
+        members = by_identity(map(_enum_member, parts(body)))
+        return Declaration(name, "type", f"enum {name}", line_of(node), members=members)
     if node.type == "interface_declaration":
         parents = [each for clause in parts(node) if clause.type == "extends_type_clause" for each in parts(clause)]
         return _object(name, f"interface {name}", node, shapes.members(body), parents)
     if node.type == "type_alias_declaration" and (value := child(node, "value")):
         return _alias(name, node, value)
-    if shapes.is_schema(node):
-        found = replace(shapes.schema(name, node), kind="type", shape=f"schema {name}", built=True, structural=True)
+    if shapes.is_zod_schema(node):
+        found = replace(shapes.zod_schema(name, node), kind="type", shape=f"schema {name}", built=True, structural=True)
         return _with_literals(replace(found, required=False))
     return Declaration(name, "type")
+
+
+def _enum_member(node: Node) -> Declaration:
+    name = unquoted(child(node, "name") or node)
+    return Declaration(name, "member", name, line_of(node), rename_clue=child_text(node, "value"))
 
 
 def _base(node: Node) -> Base:

@@ -56,9 +56,8 @@ class TypeScriptResolver(Resolver):
                 for target in [*_mapped(manifest.get("exports"), f"./{rest}" if rest else "."), *entries, rest]:
                     yield from (join(root, target), join(root, "src", _BUILT.sub("", target)))
         if alias := re.match(r"[@~#]/|[~#$]", module):  # A bundler's alias, which its own configuration sets.
-            yield from (
-                join(root, sub, module[alias.end() :]) for root in upwards(folder) for sub in ("src", "", "app")
-            )
+            rest = module[alias.end() :]
+            yield from (join(root, sub, rest) for root in upwards(folder) for sub in ("src", "", "app"))
 
     def _compiler_options(self, folder: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """Those of the nearest configurations, and of what they extend."""

@@ -22,6 +22,7 @@ from hivemind_helper.languages.infer.types import (
     TupleOf,
     Type,
     TypeVariable,
+    only,
     or_guess,
     union,
 )
@@ -122,7 +123,7 @@ class TypeScriptFile(TypeScriptScopes):
 
     def _guarded(self, guard: Type) -> Type:
         """The `T` of `x is T`."""
-        functions = (atom for atom in guard if isinstance(atom, Function))
+        functions = only(Function, guard)
         return union(each.source.value(child(first(child(each.node, "return_type")), "type")) for each in functions)
 
     def _this(self, node: Node) -> Type:
@@ -135,7 +136,7 @@ class TypeScriptFile(TypeScriptScopes):
 
     def _declared(self, node: Node) -> Type:
         """The type of a name or a pattern where it is bound."""
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if node.type == "shorthand_property_identifier_pattern":
             return member(self.value(self.enclosing(node, ("object_pattern",))), text_of(node))
         match role:
@@ -164,9 +165,8 @@ class TypeScriptFile(TypeScriptScopes):
             if annotation := child(parent, "type"):
                 return self.value(annotation)
             position = parts(self.up(parent)).index(parent)
-            return following.parameter(self.expected(self.up(parent, 2)), position) or self.value(
-                child(parent, "value")
-            )
+            given = following.parameter(self.expected(self.up(parent, 2)), position)
+            return given or self.value(child(parent, "value"))
         if parent.type in FUNCTIONS or parent.type in SIGNATURES:
             return self.value(parent)
         return (self.label(node), Shape(self, parent)) if role.endswith(".name") else ()
@@ -179,7 +179,7 @@ class TypeScriptFile(TypeScriptScopes):
         type_ = self.value(child(declarator, "value"))
         if not type_ and name.type == "identifier":
             scope = self.scope_of(name) or self.root
-            later = (self.place(each) for each in self.occurrences(text_of(name)) if holds(scope, each))
+            later = (self.position(each) for each in self.occurrences(text_of(name)) if holds(scope, each))
             return self.values(child(each, "right") for each, role in later if role == "assignment_expression.left")
         is_schema = type_ and isinstance(type_[0], Shape) and type_[0].node.type == "object"
         return (self.label(name), *type_) if is_schema and self.scope_of(name) == self.root else type_
@@ -202,7 +202,7 @@ class TypeScriptFile(TypeScriptScopes):
 
     def _generic(self, name: Node | None, listed: list[Node]) -> Type:
         base, short, arguments = self.value(name), text_of(name).rpartition(".")[2], [*map(self.value, listed)]
-        if base and isinstance(base[0], Named) and base[0].declaration:
+        if base and isinstance(base[0], Named) and base[0].definition:
             return following.applied(base, arguments)
         if short in ("Pick", "Omit") and len(listed) == 2:
             names = frozenset(re.findall(r"""["']([^"']*)["']""", text_of(listed[1])))
@@ -276,7 +276,7 @@ class TypeScriptFile(TypeScriptScopes):
         return self.values(map(first, self.statements(function, "return")))
 
     def context(self, node: Node) -> Type:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in _PASSED_ON:
             return self.expected(parent)
         if node.type == "method_definition":
@@ -317,11 +317,8 @@ class TypeScriptFile(TypeScriptScopes):
 
     def _of_member(self, literal: Node, name: str) -> Type:
         whole = self._filled(literal)
-        values = (atom.content for atom in lineage(whole) if isinstance(atom, Many) and atom.key is not None)
-        is_guessed = any(isinstance(atom, Guess) for atom in lineage(whole))
-        return (
-            declared_member(whole, name) or union(values) or (calls.some_of(member(whole, name)) if is_guessed else ())
-        )
+        found = declared_member(whole, name) or following.map_values(whole)
+        return found or (calls.some_of(member(whole, name)) if only(Guess, lineage(whole)) else ())
 
     def _filled(self, literal: Node) -> Type:
         """A literal for a library's wrapper has the wrapper's members, not its content's."""
@@ -336,7 +333,7 @@ class TypeScriptFile(TypeScriptScopes):
         return calls.wanted(call, 0) or declared_member(call.callee, "props")
 
     def receiver(self, node: Node) -> Type | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in ("member_expression.property", "nested_type_identifier.name", "nested_identifier.property"):
             return self.value(first(parent))
         if node.type == "shorthand_property_identifier_pattern" or role == "pair_pattern.key":
@@ -359,7 +356,7 @@ class TypeScriptFile(TypeScriptScopes):
 
     def _keyed(self, string: Node) -> Type | None:
         """What a string is a key of, or one of the values of."""
-        parent, role = self.place(string)
+        parent, role = self.position(string)
         if role == "subscript_expression.index":
             return self.value(child(parent, "object"))
         if role == "pair_pattern.key":

@@ -33,6 +33,7 @@ _PATTERNS = {
     *("assignment_pattern.left", "object_assignment_pattern.left"),
 }
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
+_IN_OWN_SCOPE = ("arrow_function.parameter", "catch_clause.parameter", "function_expression.name", "class.name")
 _BLOCKS = ("statement_block", "for_statement", "switch_body")
 _IMPORTED = ("import_clause", "namespace_import", "import_require_clause")
 
@@ -45,7 +46,7 @@ class TypeScriptScopes(SourceFile):
     def scope_of(self, node: Node) -> Node | None:
         if node.type not in _NAMES:
             return None
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if role in _DECLARATIONS:
             return self.enclosing(parent, _BLOCKS)
         if role in _IMPORTED or (parent.type == "import_specifier" and node == parts(parent)[-1]):
@@ -53,26 +54,20 @@ class TypeScriptScopes(SourceFile):
         if role == "type_parameter.name":
             return self.up(parent, 2)
         while role in _PATTERNS:
-            parent, role = self.place(parent)
+            parent, role = self.position(parent)
         if role == "variable_declarator.name":
             return self.enclosing(parent, _BLOCKS)
         if role in PARAMETERS:
             return self.up(parent, 2)
-        is_own = role in (
-            "arrow_function.parameter",
-            "catch_clause.parameter",
-            "function_expression.name",
-            "class.name",
-        )
-        return parent if is_own or (role == "for_in_statement.left" and child(parent, "kind")) else None
+        return parent if role in _IN_OWN_SCOPE or (role == "for_in_statement.left" and child(parent, "kind")) else None
 
     def shape_of(self, node: Node) -> Node | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if node.type == "string_fragment":
-            parent, role = self.place(parent)
+            parent, role = self.position(parent)
         if role in PARAMETERS and has_token(parent, "accessibility_modifier", "readonly"):
             return self.enclosing(parent, CLASSES)
-        if role == "member_expression.property" and self.place(parent)[1] == "assignment_expression.left":
+        if role == "member_expression.property" and self.position(parent)[1] == "assignment_expression.left":
             method = self.enclosing(parent, FUNCTIONS) if child_text(parent, "object") == "this" else None
             return self.enclosing(parent, CLASSES) if child_text(method, "name") == "constructor" else None
         if role not in _MEMBERS and role not in ("object", "enum_body.name"):
@@ -82,7 +77,7 @@ class TypeScriptScopes(SourceFile):
 
     def defines(self, node: Node) -> bool:
         shape = self.shape_of(node)
-        if shape and self.place(node)[1] == "member_expression.property":
+        if shape and self.position(node)[1] == "member_expression.property":
             return self.members(shape, text_of(node))[0].node == node
         return shape is not None and shape.type != "object"
 
@@ -93,7 +88,7 @@ class TypeScriptScopes(SourceFile):
         return self.module(unquoted(first(child(node, "arguments")))) if is_import else None
 
     def imported(self, node: Node) -> Import | None:
-        parent, role = self.place(node)
+        parent, role = self.position(node)
         if parent.type in ("import_specifier", "export_specifier") or role in (*_IMPORTED, "namespace_export"):
             statement = self.enclosing(node, ("import_statement", "export_statement", "import_require_clause"))
             name = "default" if role == "import_clause" else child_text(parent, "name")
@@ -109,7 +104,7 @@ class TypeScriptScopes(SourceFile):
     def exports(self, name: str) -> list[Node]:
         found: list[Node | None] = []
         for node in self.occurrences(name):
-            parent, role = self.place(node)
+            parent, role = self.position(node)
             if parent.type == "export_specifier" and node == (child(parent, "alias") or child(parent, "name")):
                 found.append(child(parent, "name"))
             elif role == "namespace_export":
@@ -128,7 +123,7 @@ class TypeScriptScopes(SourceFile):
         found: list[Node | None] = []
         for node in self.occurrences("exports"):
             target = self.up(node) if node.type == "property_identifier" else node
-            parent, role = self.place(target)
+            parent, role = self.position(target)
             if role == "member_expression.object" and child_text(parent, "property") == name:
                 found.append(child(self.up(parent), "right"))
             elif role == "assignment_expression.left" and (whole := child(parent, "right")):

@@ -1,4 +1,4 @@
-"""TypeScript's types, members and signatures, in one spelling and without any value."""
+"""TypeScript's types, members and signatures, and zod's schemas, in one spelling and without any value."""
 
 import re
 from collections.abc import Iterator
@@ -23,8 +23,8 @@ from hivemind_helper.languages.syntax import child, child_text, has_token, line_
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _METHODS = ("method_definition", "method_signature", "abstract_method_signature")
 _TRANSPARENT = ("type_annotation", "parenthesized_type", "union_type")
-_OBJECTS = ("object", "strictObject", "looseObject", "extend")
-_STRINGS = ("email", "url", "uuid", "cuid", "cuid2", "datetime")
+_ZOD_OBJECTS = ("object", "strictObject", "looseObject", "extend")
+_ZOD_STRINGS = ("email", "url", "uuid", "cuid", "cuid2", "datetime")
 
 
 def alternatives(node: Node | None) -> frozenset[str]:
@@ -169,7 +169,7 @@ def _members(body: Node | None) -> tuple[Declaration, ...]:
     return tuple(found.values())
 
 
-def is_schema(node: Node) -> bool:
+def is_zod_schema(node: Node) -> bool:
     pattern = r"z\s*\.\s*(object|strictObject|looseObject|enum)\(|\w+[sS]chema\s*\.\s*(extend|merge|pick|omit)\("
     return node.type == "call_expression" and bool(re.match(pattern, text_of(node)))
 
@@ -178,23 +178,23 @@ def _name(node: Node) -> str:
     return text_of(node) if re.fullmatch(r"[\w$.]+", text_of(node)) and node.type != "number" else ""
 
 
-def schema(name: str, node: Node) -> Declaration:
-    """Without a shape. Each call of the chain refines the one before it."""
+def zod_schema(name: str, node: Node) -> Declaration:
+    """Without a shape. Each call of the chain refines the last. Checks and defaults hold values, and are left out."""
     callee, given = child(node, "function"), parts(child(node, "arguments"))
     subject, method = child(callee, "object"), child_text(callee, "property")
     if not subject:
         named = "" if re.fullmatch(r"z(\.\w+)?", _name(node)) else _name(node)
         bases = (Base(named),) if named else ()
         return Declaration(name, "field", "", line_of(node), frozenset(filter(None, [named])), True, bases=bases)
-    found, first = schema(name, subject), given[0] if given else None
-    if method in _OBJECTS and first and first.type == "object":
+    found, first = zod_schema(name, subject), given[0] if given else None
+    if method in _ZOD_OBJECTS and first and first.type == "object":
         found.type = frozenset([OBJECT])
         for entry in parts(first):
             key, value = unquoted(child(entry, "key") or entry), child(entry, "value") or entry
             if entry.type == "spread_element":
                 found.bases += (Base(_name(parts(entry)[0]).removesuffix(".shape")),)
             elif re.fullmatch(r"[\w$-]+", key):
-                found.members[key] = _field(key, value)
+                found.members[key] = _zod_field(key, value)
     elif method in ("merge", "extend") and first:
         found.bases += (Base(_name(first).removesuffix(".shape")),)
     elif method in ("pick", "omit"):
@@ -206,28 +206,28 @@ def schema(name: str, node: Node) -> Declaration:
     elif method == "partial" and not first:
         found.members = {key: replace(each, required=False) for key, each in found.members.items()}
     elif method in ("array", "optional", "nullable", "nullish", "default", "catch"):
-        found = schema(name, first) if first and text_of(subject) == "z" else found
+        found = zod_schema(name, first) if first and text_of(subject) == "z" else found
         found.required &= method in ("array", "nullable")
         found.type |= {"null"} if method.startswith("null") else set()
         found.type = frozenset([f"{union(found.type)}[]"]) if method == "array" else found.type
     elif re.fullmatch(r"z(\.coerce|\.iso)?", text_of(subject)):
-        found.type = _primitive(method, first)
+        found.type = _zod_primitive(method, first)
     return found
 
 
-def _primitive(method: str, first: Node | None) -> frozenset[str]:
+def _zod_primitive(method: str, first: Node | None) -> frozenset[str]:
     options = parts(first) if first and first.type == "array" else []
     if method == "union":
-        return frozenset().union(*(schema("", option).type for option in options))
+        return frozenset().union(*(zod_schema("", option).type for option in options))
     if method in ("enum", "literal", "nativeEnum") and first:
         return frozenset(
             quoted(unquoted(each)) if each.type == "string" else _name(each) for each in options or [first]
         )
-    return frozenset(["string" if method in _STRINGS else method])
+    return frozenset(["string" if method in _ZOD_STRINGS else method])
 
 
-def _field(name: str, value: Node) -> Declaration:
-    found = schema(name, value)
+def _zod_field(name: str, value: Node) -> Declaration:
+    found = zod_schema(name, value)
     inner = f"{{ {'; '.join(member.shape for member in found.members.values())} }}"
     found.shape = typed(name + ("" if found.required else "?"), found.type).replace(OBJECT, inner)
     return found
