@@ -5,6 +5,8 @@ import os
 import secrets
 import subprocess
 import sys
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 
@@ -53,9 +55,14 @@ def test_claude_is_denied_what_needs_permission(tmp_path, project):
     assert not (project / "new.py").exists()
 
 
-def test_a_failure_in_a_step_reaches_the_test(tmp_path, project):
-    with claude.Claude(tmp_path / "home", project) as agent, pytest.raises(ZeroDivisionError):
-        agent.run("hi", [lambda _: 1 / 0])
+@pytest.mark.parametrize("script", [[lambda _: 1 / 0], (1 / 0 for _ in "x")], ids=["function", "generator"])
+def test_a_failure_in_a_step_reaches_the_test(script):
+    with claude.MessagesApi(script) as api:
+        with pytest.raises(HTTPError) as refusal:
+            urlopen(api.origin + api.endpoint, b'{"messages": []}', timeout=60)
+        refusal.value.close()
+        with pytest.raises(ZeroDivisionError):
+            api.finish(None)
 
 
 def test_messages_api_serves_the_anthropic_package():
@@ -120,7 +127,7 @@ def test_gitea_serves_http_and_ssh_with_its_access_rules(tmp_path, project, git)
 def test_a_skip_fails_only_in_ci(tmp_path, source, ci):
     (tmp_path / "test_skip.py").write_text(f"import pytest\n{source}\n", encoding="utf-8")
     command = [sys.executable, "-m", "pytest", "-p", "tests.rigs.no_skips"]
-    env = {"CI": ci, "PYTHONPATH": str(ROOT)}
+    env = {"CI": ci, "PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=120)
     assert ("CI allows no skips" in result.stdout) == bool(ci)
     assert ("1 skipped" in result.stdout) != bool(ci)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hivemind_helper.agents import AGENTS, calls
 from hivemind_helper.agents.event import Reply
 from hivemind_helper.briefing import answer
+from tests.cases import crossed
 from tests.team import HIVEMIND, sync, told
 
 
@@ -118,6 +119,8 @@ class OpenCode(Claude):
 
 HOSTS = (Claude, Codex, Cursor, CursorRunningClaudesHooks, Copilot, CopilotRunningClaudesHooks, Gemini, OpenCode)
 START, PROMPT, BEFORE, AFTER, COMPACT, STOP = range(6)
+REPLACE_A = {"old_string": "a", "new_string": "x"}
+PATCH = "*** Begin Patch\n*** Update File: f\n@@\n-a b\n+c\n*** End Patch"
 
 
 @pytest.fixture(params=HOSTS)
@@ -167,13 +170,10 @@ def test_a_session_from_briefing_to_its_last_turn(fire, alice, bob):
     assert "Ship the shop" in fire(AFTER)
 
 
-def test_a_dormant_repository_gets_one_line_and_no_stop(fire, team):
+def test_a_dormant_repository_gets_one_line_and_no_stop_and_a_disabled_one_nothing(fire, team, bob):
     assert fire(START).count("\n") == 0
     assert fire(PROMPT) == fire(BEFORE, "a.py") == fire(AFTER, "a.py") == fire(STOP) == ""
     assert team.refs("refs/hivemind*") == []
-
-
-def test_disabled_is_silent(fire, bob):
     bob.add("goal", "shop", "Ship the shop")
     bob.run("disable")
     assert [fire(event, "a.py") for event in range(6)] == [""] * 6
@@ -218,6 +218,33 @@ def test_a_patch_names_every_file_and_only_added_lines():
     assert event.edits == {"a": "x", "b": "", "c": "*** Add File: no", "d": ""}
 
 
+@pytest.mark.parametrize(
+    ("agent", "tool", "arguments", "written", "after"),
+    [
+        ("claude", "Write", {"file_path": "f", "content": "new"}, "new", "new"),
+        (
+            "claude",
+            "MultiEdit",
+            {"file_path": "f", "edits": [REPLACE_A, {"old_string": "b", "new_string": "y"}]},
+            "x\ny",
+            "x y\n",
+        ),
+        ("claude", "NotebookEdit", {"notebook_path": "f", "new_source": "cell"}, "cell", "unknown"),
+        ("cursor", "StrReplace", json.dumps({"path": "f", **REPLACE_A}), "x", "x b\n"),
+        ("cursor", "Write", {"path": "f"}, "", "unknown"),
+        ("cursor", "Delete", {"path": "f"}, "", None),
+        ("cursor", "ApplyPatch", PATCH, "c", "c\n"),
+        ("cursor", "ApplyPatch", {"patch": PATCH}, "c", "c\n"),
+        ("opencode", "apply_patch", {"patchText": PATCH}, "c", "c\n"),
+    ],
+)
+def test_what_an_edit_writes_and_makes_of_its_file(agent, tool, arguments, written, after):
+    name = "preToolUse" if agent == "cursor" else "PreToolUse"
+    event = AGENTS[agent].parse({"hook_event_name": name, "tool_name": tool, "tool_input": arguments})
+    assert event.edits == {"f": written}
+    assert (event.revisions["f"]("a b\n") if event.revisions else "unknown") == after
+
+
 def test_claude_code_is_only_given_context_at_a_stop_if_it_goes_on_for_that():
     as_2_1_162 = {"hook_event_name": "Stop", "background_tasks": [], "session_crons": []}
     reply = Reply(carry_on="Adapt")
@@ -239,10 +266,14 @@ def test_cursor_uses_the_workspace_that_holds_the_edited_file():
     assert AGENTS["cursor"].parse({**payload, "tool_input": {"file_path": "/b/x.py"}}).cwd == "/b"
 
 
+NO_PAYLOADS = [b"", b"[]", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "cwd": "\\u0000"}']
+
+
 @pytest.mark.parametrize(
-    "stdin", [b"", b"[]", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "cwd": "\\u0000"}'], ids=range(5)
+    ("arguments", "stdin"),
+    crossed([["claude"], ["cursor"], ["nobody"], []], NO_PAYLOADS),
+    ids=lambda value: str(value)[:12],
 )
-@pytest.mark.parametrize("arguments", [["claude"], ["cursor"], ["nobody"], []])
 def test_whatever_comes_a_hook_prints_one_object_and_exits_0(tmp_path, arguments, stdin):
     result = subprocess.run([HIVEMIND, "hook", *arguments], input=stdin, capture_output=True, cwd=tmp_path)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"{}\n", b"")

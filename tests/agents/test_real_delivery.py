@@ -23,7 +23,7 @@ def test_a_published_contract_reaches_the_other_agent_at_its_next_step(live, ali
         wait_for(lambda: "uuid-v4" in changes.read_text(encoding="utf-8"), "the daemons to carry the change")
         return reader.shell("true")
 
-    with wired(writing, alice, tmp_path) as writer, wired(reading, bob, tmp_path) as reader:
+    with wired(writing, alice, tmp_path) as writer, wired(reading, bob, tmp_path, tools=False) as reader:
         run = reader.run([the_other_agent_publishes, reader.shell("true")])
 
     first, next_step, step_after = (request.text for request in run.requests)

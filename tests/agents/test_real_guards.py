@@ -1,5 +1,7 @@
 """The interruptions, in the real Claude Code and the real Codex."""
 
+from itertools import chain
+
 import pytest
 
 from tests.code import Host, branch, pull
@@ -13,78 +15,63 @@ pytestmark = pytest.mark.slow
 STOPPED = "This edit was not made"
 
 
-@pytest.fixture(params=[RealClaude, RealCodex])
-def agent(request, alice, bob, tmp_path):
-    alice.add("contract", "User.id", "int")
-    alice.add("task", "signup", "Signup form")
-    sync(alice, bob)
-    with wired(request.param, bob, tmp_path) as agent:
-        yield agent
-
-
-@pytest.fixture
-def while_thinking(alice, bob):
-    """A model step during which Alice's breaking change arrives."""
-
-    def step(text, reply):
-        def think(_):
-            alice.add("contract", "User.id", text, breaking=True)
-            sync(alice, bob)
-            return reply
-
-        return think
-
-    return step
-
-
-def test_only_stale_edits_are_stopped_and_a_retry_goes_through(agent, bob, while_thinking):
-    bob.run("claim", "signup")
-
-    def retry(request):
-        assert (bob.path / "page.css").exists() and not (bob.path / "signup.py").exists()
-        assert "ulid-26 (was: uuid-v4)" in request.text.partition(STOPPED)[2]
-        return agent.write("signup.py", "key = ULID(user.id)")
-
-    unrelated = agent.write("style.css", "p { margin: 0 }")
-    in_one_response = [agent.write("page.css", "p { margin: 0 }"), agent.write("signup.py", "key = UUID(user.id)")]
-    run = agent.run([while_thinking("uuid-v4", unrelated), while_thinking("ulid-26", in_one_response), retry])
-    assert (bob.path / "style.css").exists()
-    assert "uuid-v4" in run.requests[1].text and STOPPED not in run.requests[1].text
-    assert (bob.path / "signup.py").read_text(encoding="utf-8") == "key = ULID(user.id)\n"
-    assert len(run.requests) == 4
-    assert run.requests[-1].text.count(STOPPED) == 1
-
-
-def test_the_first_edit_without_a_task_is_stopped_and_an_unseen_change_gives_one_turn(agent, bob, while_thinking):
-    edit = agent.write("signup.py", "key = int(user.id)")
-
-    def retry(request):
-        assert not (bob.path / "signup.py").exists()
-        assert "Signup form" in request.text.partition("no task is in progress")[2]
-        return edit
-
-    endings = while_thinking("uuid-v4", "Finished."), while_thinking("ulid-26", "Still finished.")
-    run = agent.run([edit, retry, agent.write("b.py", "b = 1"), *endings])
-    assert (bob.path / "signup.py").exists() and (bob.path / "b.py").exists()
-    assert run.requests[-1].text.count(STOPPED) == 1
-    assert len(run.requests) == 5
-    assert "signup.py:1" in run.requests[4].text.partition("Before you finish")[2]
-
-
-def test_a_conflicting_edit_is_stopped_once_and_one_elsewhere_in_the_file_never(agent, team, alice, bob):
+@pytest.mark.parametrize("kind", [RealClaude, RealCodex])
+def test_each_interruption_comes_once_and_a_retry_goes_through(kind, team, alice, bob, breaking, tmp_path):
     Host(team).commit({"crud.py": CRUD})
     pull(alice), pull(bob)
     branch(alice, "feat/invites", {"crud.py": HERS})
-    bob.run("claim", "signup")
+    alice.add("contract", "User.id", "int")
+    alice.add("task", "signup", "Signup form")
     sync(alice, bob)
-    elsewhere = agent.replace("crud.py", "import db", "import db\nimport mail")
-    conflicting = agent.replace("crud.py", f"        user = {INSERT}", "        user = register(email)")
 
-    def retry(request):
-        assert (bob.path / "crud.py").read_text(encoding="utf-8") == crud("import db", "import db\nimport mail")
-        assert "(`Users.create_user`, line 9) on feat/invites" in request.text.partition(STOPPED)[2]
-        return conflicting
+    def text(name):
+        return (bob.path / name).read_text(encoding="utf-8")
 
-    run = agent.run([agent.read("crud.py"), elsewhere, conflicting, retry])
-    assert "register(email)" in (bob.path / "crud.py").read_text(encoding="utf-8")
-    assert run.requests[-1].text.count(STOPPED) == run.requests[-1].text.count("is also changing crud.py") == 1
+    def so_far():
+        return agent.rig.api.lane(None)[-1].text
+
+    def last_stop():
+        return so_far().rpartition(STOPPED)[2]
+
+    def the_first_edit_without_a_task():
+        yield (edit := agent.write("signup.py", "key = int(user.id)"))
+        assert not (bob.path / "signup.py").exists()
+        assert "Signup form" in so_far().partition("no task is in progress")[2]
+        yield edit
+        yield agent.write("b.py", "b = 1")
+        assert (text("signup.py"), text("b.py"), so_far().count(STOPPED)) == ("key = int(user.id)\n", "b = 1\n", 1)
+        bob.run("claim", "signup")
+
+    def a_conflicting_edit_but_none_elsewhere_in_the_file():
+        yield agent.read("crud.py")
+        yield agent.replace("crud.py", "import db", "import db\nimport mail")
+        yield (edit := agent.replace("crud.py", f"        user = {INSERT}", "        user = register(email)"))
+        assert text("crud.py") == crud("import db", "import db\nimport mail")
+        assert "(`Users.create_user`, line 9) on feat/invites" in last_stop()
+        yield edit
+        assert "register(email)" in text("crud.py")
+        assert (so_far().count(STOPPED), so_far().count("is also changing crud.py")) == (2, 1)
+
+    def a_stale_edit_but_no_unrelated_one():
+        yield breaking("uuid-v4", agent.write("style.css", "p { margin: 0 }"))
+        assert (bob.path / "style.css").exists() and "uuid-v4" in so_far() and so_far().count(STOPPED) == 2
+        in_one_response = [agent.write("page.css", "p { margin: 0 }"), agent.write("form.py", "key = UUID(user.id)")]
+        yield breaking("ulid-26", in_one_response)
+        assert (bob.path / "page.css").exists() and not (bob.path / "form.py").exists()
+        assert "ulid-26 (was: uuid-v4)" in last_stop()
+        yield agent.write("form.py", "key = ULID(user.id)")
+        assert (text("form.py"), so_far().count(STOPPED)) == ("key = ULID(user.id)\n", 3)
+
+    def an_unseen_change_gives_one_turn():
+        yield breaking("text", "Finished.")
+        assert "signup.py:1" in so_far().partition("Before you finish")[2]
+        yield breaking("bigint", "Still finished.")
+
+    with wired(kind, bob, tmp_path, tools=False) as agent:
+        script = chain(
+            the_first_edit_without_a_task(),
+            a_conflicting_edit_but_none_elsewhere_in_the_file(),
+            a_stale_edit_but_no_unrelated_one(),
+            an_unseen_change_gives_one_turn(),
+        )
+        assert len(agent.run(script).requests) == 12

@@ -10,6 +10,7 @@ from tests.install.machine import LAUNCHER, LIVED_IN, command_of, copy_package, 
 from tests.install.real_agents import RealClaude, RealCodex, unwired, wired
 from tests.plugin.launcher import build_once
 from tests.rigs import plugin
+from tests.rigs.claude import NO_SERVERS
 from tests.rigs.git_http import GitHttp
 from tests.rigs.tools import wheels_env
 from tests.team import sync
@@ -27,11 +28,12 @@ def test_doctor_asks_codex_for_trust_and_an_upgrade_keeps_it(plan, bob, tmp_path
     with unwired(RealCodex, bob, tmp_path) as codex:
         (codex.rig.config / "hooks.json").write_text("\ufeff" + LIVED_IN[".codex/hooks.json"], encoding="utf-8")
         codex.install()
+        codex.remove_server()
         assert "A recipe site" not in codex.run([]).requests[0].text
         assert "/hooks" in failures(codex.doctor())["Codex approval"]["fix"]
         codex.approve_hooks()
 
-        entry = copy_package(tmp_path / "next release")
+        entry = copy_package(tmp_path / "next release", bytecode=True)
         codex.install(program=command_of(entry))
 
         assert "A recipe site" in codex.run([]).requests[0].text
@@ -87,7 +89,7 @@ def test_the_plugin_and_install_together_tell_each_thing_once(plan, alice, bob, 
         sync(alice, bob)
         return claude.shell("true")
 
-    with wired(RealClaude, bob, tmp_path) as claude, GitHttp(plugin.publish(tmp_path / "published")) as host:
+    with wired(RealClaude, bob, tmp_path) as claude, GitHttp(plugin.published(tmp_path_factory)) as host:
         claude.rig.env |= {**wheels_env(), "HIVEMIND_PYTHON": sys.executable}
         plugin.install(claude.rig, host.url)
         plugins = json.loads(claude.rig.cli("plugin", "list", "--json").stdout)
@@ -102,7 +104,7 @@ def test_the_plugin_and_install_together_tell_each_thing_once(plan, alice, bob, 
         assert "`/hivemind:run uninstall --only=claude`" in checks["Claude Code double install"]["fix"]
         assert "wired twice" in claude.install()
 
-        last = claude.run([a_change_arrives, claude.shell("true")]).requests[-1].text
+        last = claude.run([a_change_arrives, claude.shell("true")], NO_SERVERS).requests[-1].text
         assert (last.count("A recipe site"), last.count("uuid-v4")) == (1, 1)
 
         assert claude.hivemind("uninstall", "--only=claude", **from_plugin).returncode == 0

@@ -17,12 +17,18 @@ def host(team, alice, bob):
 
 
 @pytest.fixture(params=[RealClaude, RealCodex])
-def agent(request, host, bob, tmp_path):
+def agent_with_tools(request, host, bob, tmp_path):
     """Bob's, on a branch that has used `full_name` since yesterday."""
     branch(bob, "feat/greet", {"greet.py": USES_IT})
     bob.sync()
     with wired(request.param, bob, tmp_path) as agent:
         yield agent
+
+
+@pytest.fixture
+def agent(agent_with_tools):
+    agent_with_tools.remove_server()
+    return agent_with_tools
 
 
 def meanwhile(action, reply):
@@ -88,7 +94,8 @@ def test_a_rebase_that_brings_a_break_in_is_told_at_the_next_step_and_so_is_its_
     assert "Withdrawn" in reverted and "check: greet.py:2" in reverted
 
 
-def test_a_task_that_is_done_with_nothing_committed_makes_nothing_ready(agent, alice, bob):
+def test_a_task_that_is_done_with_nothing_committed_makes_nothing_ready(agent_with_tools, alice, bob):
+    agent = agent_with_tools
     bob.add("task", "model", "Invite model")
     bob.add("task", "api", "Invite endpoint", after=["model"])
     bob.run("claim", "model")

@@ -12,16 +12,16 @@ import pytest
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.install.doctor.agents import switches
 from tests.code import Host, branch, pull
 from tests.conflicts.shop import CRUD, HERS, INSERT
 from tests.curator.scripted import answer, item, material, notes
-from tests.install.machine import failures
 from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode, wired
 from tests.rigs import chat, gemini
 from tests.rigs.claude import MessagesApi
 from tests.rigs.loopback import wait_for
 from tests.rigs.model import text_of
-from tests.team import HIVEMIND, sync
+from tests.team import HIVEMIND, as_process, sync
 
 pytestmark = pytest.mark.slow
 
@@ -35,21 +35,6 @@ def plan(alice, bob):
     alice.add("contract", "User.id", "int")
     alice.add("task", "signup", "Signup form")
     sync(alice, bob)
-
-
-@pytest.fixture
-def breaking(alice, bob):
-    """A model step during which Alice's breaking change arrives."""
-
-    def step(text, reply):
-        def think(_):
-            alice.add("contract", "User.id", text, breaking=True)
-            sync(alice, bob)
-            return reply
-
-        return think
-
-    return step
 
 
 def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale_edit(live, team, tmp_path):
@@ -141,25 +126,30 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
         assert words not in sent
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_doctor_passes_and_sees_a_server_that_the_agent_would_not_start(kind, bob, tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [(RealCopilot, "switched off"), (RealGemini, "does not trust"), (RealOpenCode, "does not show hivemind")],
+)
+def test_doctor_sees_a_server_that_the_agent_would_not_start(kind, cause, bob, tmp_path):
+    def asked():
+        with as_process(bob.path, agent.rig.env):
+            (check,) = switches(agent.name, AGENTS[agent.name].wiring(), bob.clone)
+        return check
+
     with wired(kind, bob, tmp_path) as agent:
-        title = {"copilot": "Copilot CLI", "gemini": "Gemini CLI", "opencode": "OpenCode"}[agent.name]
         if kind is RealCopilot:
-            assert not failures(agent.doctor())
+            assert asked().status == "ok"
             assert agent.rig.cli("mcp", "disable", "hivemind").returncode == 0
         agent.rig.env |= {"GEMINI_CLI_TRUST_WORKSPACE": "false", "OPENCODE_PURE": "1"}
-        checks = agent.doctor()
-    assert checks[f"{title} hooks"]["status"] == checks[f"{title} tools"]["status"] == "ok"
-    cause = {"copilot": "switched off", "gemini": "does not trust", "opencode": "does not show hivemind"}[agent.name]
-    assert list(failures(checks)) == [f"{title} server"]
-    assert cause in checks[f"{title} server"]["detail"]
+        check = asked()
+    assert (check.name, check.status) == (f"{AGENTS[agent.name].TITLE} server", "failed")
+    assert cause in check.detail
 
 
 def test_copilot_has_a_patch_stopped_and_gets_one_more_turn(plan, bob, breaking, tmp_path):
     bob.run("claim", "signup")
     patch = chat.tool("apply_patch", input="*** Begin Patch\n*** Add File: a.py\n+key = int(user.id)\n*** End Patch\n")
-    with wired(RealCopilot, bob, tmp_path) as agent:
+    with wired(RealCopilot, bob, tmp_path, tools=False) as agent:
         agent.rig.env["COPILOT_MODEL"] = "gpt-5.4"
         note = agent.shell(f"{HIVEMIND} note 'From the shell'")
         run = agent.run([note, breaking("uuid-v4", patch), patch, breaking("ulid", "Done."), breaking("text", "Done.")])
@@ -181,7 +171,7 @@ def test_gemini_gets_one_more_turn_and_is_briefed_again_after_a_compaction(plan,
 
         return step
 
-    with wired(RealGemini, bob, tmp_path) as agent:
+    with wired(RealGemini, bob, tmp_path, tools=False) as agent:
         second_turn = [*map(with_tokens, (900_000, 100, 100)), breaking("text", "Done.")]
         run = agent.run([agent.write("a.py", "int(user.id)"), breaking("uuid", "Done."), *second_turn])
     assert len(run.requests) == 6
@@ -197,7 +187,7 @@ def test_gemini_gets_one_more_turn_and_is_briefed_again_after_a_compaction(plan,
 def test_opencode_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model(plan, bob, breaking, tmp_path):
     bob.run("claim", "signup")
     patch = chat.tool("apply_patch", patchText="*** Begin Patch\n*** Add File: a.py\n+int(user.id)\n*** End Patch")
-    with wired(RealOpenCode, bob, tmp_path) as agent:
+    with wired(RealOpenCode, bob, tmp_path, tools=False) as agent:
         (agent.rig.config / "commands").mkdir()
         (agent.rig.config / "commands/look.md").write_text("Read this: !`cat README.md`", encoding="utf-8")
         note = agent.shell(f"{HIVEMIND} note 'From the shell'")

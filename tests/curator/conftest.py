@@ -1,7 +1,8 @@
 import pytest
 
-from tests.curator.scripted import Session
+from tests.curator.scripted import Session, SessionWithoutModel
 from tests.rigs.claude import MessagesApi
+from tests.team import Member, git
 
 
 @pytest.fixture
@@ -22,3 +23,12 @@ def session(api, alice, tmp_path):
     alice.add("goal", "v1", "Ship version 1")
     alice.sync()
     return Session(alice, api, tmp_path)
+
+
+@pytest.fixture
+def reading(tmp_path):
+    """A Claude Code session in a bare new repository."""
+    git(tmp_path, "init", "--quiet", "--template=", "app")
+    member = Member(tmp_path / "app")
+    (member.home / "sessions").mkdir(parents=True)
+    return SessionWithoutModel(member, None, tmp_path)

@@ -5,7 +5,7 @@ import time
 
 from benchmarks.extraction import transcripts
 from hivemind_helper.clone.session import read_session
-from hivemind_helper.curator import extraction, spending
+from hivemind_helper.curator import extraction, pending, spending, turns
 from hivemind_helper.install.doctor.repository import extraction_check
 
 UUID_TURN = [
@@ -83,3 +83,14 @@ class Session:
         sent = self.stop(answer(*items))
         assert sent or not items, "the scripted answer was never asked for"
         return sent
+
+
+class SessionWithoutModel(Session):
+    """For tests of what is read. A turn goes as far as the queue, and needs no plan."""
+
+    def stop(self, *_, last_message=""):
+        clone = self.member.clone
+        turns.queue_turn(clone, turns.TurnEnd.model_validate_json(self.report(last_message)))
+        waiting = pending.oldest(clone)
+        pending.clear(clone)
+        return ["\n".join(part.rendered() for part in waiting[0].parts)] if waiting else []

@@ -9,6 +9,7 @@ import pytest
 from hivemind_helper.curator import backends
 from hivemind_helper.curator.backends.interface import BackendError, dearer
 from hivemind_helper.install.doctor.repository import extraction_check
+from tests.cases import THOROUGH
 from tests.curator.scripted import UUID_TURN, Session, answer, end_pause, item, material, notes, spent_by, trouble
 from tests.rigs.claude import envelope
 from tests.rigs.loopback import wait_for
@@ -25,10 +26,10 @@ def failing_turns(session, count, between=lambda: None):
 
 
 @pytest.mark.slow
-def test_500_turns_with_a_failing_backend_stay_under_the_cap(session, alice):
-    alice.run("config", "set", "extractor_daily_cap", "25")
-    assert failing_turns(session, 500, between=lambda: end_pause(alice)) == 25
-    assert len(list((alice.home / "sessions").glob("*.piece"))) <= 20
+def test_many_turns_with_a_failing_backend_stay_under_the_cap(session, alice):
+    alice.run("config", "set", "extractor_daily_cap", "5")
+    assert failing_turns(session, 500 if THOROUGH else 30, between=lambda: end_pause(alice)) == 5
+    assert len(list((alice.home / "sessions").glob("*.piece"))) == 20
 
 
 def test_a_failure_backs_off_and_keeps_its_place(session, alice):
@@ -42,11 +43,11 @@ def test_a_failure_backs_off_and_keeps_its_place(session, alice):
 
 
 @pytest.mark.parametrize(
-    "failure", [ApiError(400), ApiError(401), "Here is some prose.", '{"items": 3}', '{"items": [']
+    "failures", [[ApiError(400), ApiError(401), "Here is some prose."], ['{"items": 3}', '{"items": [', ApiError(400)]]
 )
-def test_a_piece_is_given_up_after_three_tries(session, alice, failure):
+def test_a_turn_is_given_up_after_three_tries(session, alice, failures):
     session.write(*UUID_TURN)
-    for _ in range(3):
+    for failure in failures:
         assert len(session.stop(failure)) == 1
         end_pause(alice)
     assert session.stop() == []

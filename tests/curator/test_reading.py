@@ -10,6 +10,7 @@ from benchmarks.extraction.transcripts import WRITERS
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.transcript import Transcript, TurnStep
 from hivemind_helper.curator import excerpt, extraction, worth
+from tests.cases import THOROUGH
 from tests.curator.scripted import UUID_TURN, Session, item, trouble
 from tests.team import Team
 
@@ -29,28 +30,32 @@ def result(id_, text, **fields):
 
 
 @every_agent
-def test_each_turn_is_sent_once(session, agent):
-    session.agent = agent
-    (first,) = session.turn(UUID_TURN)
+def test_each_turn_is_sent_once(reading, agent):
+    reading.agent = agent
+    (first,) = reading.turn(UUID_TURN)
     assert "EDITED models.py\n| class User:\n|-    id: int\n|+    id: UUID = uuid4()" in first
     assert "USER\n|Make user ids UUIDs." in first and "AGENT\n|User ids are UUIDs now." in first
-    assert session.stop(last_message="User ids are UUIDs now.") == []
-    (second,) = session.turn([("user", "Add a README."), ("edit", "README.md", "", "Hello")])
+    assert reading.stop(last_message="User ids are UUIDs now.") == []
+    (second,) = reading.turn([("user", "Add a README."), ("edit", "README.md", "", "Hello")])
     assert "+Hello" in second and "Make user ids" not in second and "uuid4" not in second
 
 
 @every_agent
-def test_no_call_for_a_read_only_turn(session, agent):
-    session.agent = agent
+def test_no_call_for_a_read_only_turn(reading, agent):
+    reading.agent = agent
     steps = [("user", "Look at the auth code."), ("read", "auth.py"), ("run", "git log | head"), ("agent", "It's JWT.")]
-    assert session.turn(steps) == []
-    assert "auth" not in session.turn(UUID_TURN)[0]
+    assert reading.turn(steps) == []
+    assert "auth" not in reading.turn(UUID_TURN)[0]
 
 
-@pytest.mark.parametrize("text", ["we'll use Postgres", "用 PG", "Берём Postgres", "Postgres-t használunk", "use Go"])
-def test_a_bare_decision_is_extracted_in_any_language(session, alice, text):
-    session.turn([("user", text), ("agent", "OK")], item("decision", "stack", text, quote=text))
-    assert alice.entries()["stack"].quote == text
+def test_a_bare_decision_is_extracted_in_any_language(session, alice):
+    texts = ["we'll use Postgres", "用 PG", "Берём Postgres", "Postgres-t használunk", "use Go"]
+    assert all(worth.is_work([TurnStep("prompt", text), TurnStep("reply", "OK")], False, False) for text in texts)
+    session.turn([("user", "Hello")])
+    session.turn(
+        [("user", text) for text in texts], *(item("decision", f"d{n}", t, quote=t) for n, t in enumerate(texts))
+    )
+    assert [alice.entries()[f"d{n}"].quote for n in range(len(texts))] == texts
 
 
 @pytest.mark.parametrize(
@@ -92,28 +97,26 @@ def test_commands_that_only_read(command, changes):
     assert worth.changes_something(command) is changes
 
 
-def test_a_yes_comes_with_its_question(session):
-    assert session.turn([("user", "Which database?"), ("agent", "Shall we go with Postgres?")]) == []
-    assert "Shall we go with Postgres?" in session.turn([("user", "ok"), ("agent", "Good.")])[0]
+def test_a_yes_comes_with_its_question(reading):
+    assert reading.turn([("user", "Which database?"), ("agent", "Shall we go with Postgres?")]) == []
+    assert "Shall we go with Postgres?" in reading.turn([("user", "ok"), ("agent", "Good.")])[0]
 
 
 PROPOSAL = [("user", "Which database?"), ("agent", "Some background. " * 200 + "I suggest Postgres. It has JSON.")]
 
 
 @every_agent
-def test_a_turn_comes_with_the_end_of_the_reply_that_it_answers(session, alice, agent):
-    session.agent = agent
-    assert session.turn(PROPOSAL) == []
-    agreed = item("decision", "db", "Postgres", quote="I suggest Postgres")
-    (sent,) = session.turn([("user", "yes, do that"), ("read", "db.py"), ("agent", "Good.")], agreed)
+def test_a_turn_comes_with_the_end_of_the_reply_that_it_answers(reading, agent):
+    reading.agent = agent
+    assert reading.turn(PROPOSAL) == []
+    (sent,) = reading.turn([("user", "yes, do that"), ("read", "db.py"), ("agent", "Good.")])
     assert "It has JSON.\nUSER\n|yes, do that" in sent and sent.count("background") < 60
-    assert alice.entries()["db"].inferred
 
 
 @pytest.mark.parametrize(("prompt", "calls"), [("ok", 1), ("好的", 1), ("Ok, thanks!", 0), ("Why do that?", 0)])
-def test_agreeing_to_a_proposal_is_worth_a_call(session, prompt, calls):
-    session.turn(PROPOSAL)
-    assert len(session.turn([("user", prompt), ("agent", "Good.")])) == calls
+def test_agreeing_to_a_proposal_is_worth_a_call(reading, prompt, calls):
+    reading.turn(PROPOSAL)
+    assert len(reading.turn([("user", prompt), ("agent", "Good.")])) == calls
 
 
 def test_the_reply_is_found_after_a_resume_and_among_unreported_turns(session, alice):
@@ -121,15 +124,17 @@ def test_the_reply_is_found_after_a_resume_and_among_unreported_turns(session, a
     alice.agent().reply("SessionEnd")
     session.stop()
     alice.agent().reply("SessionStart")
-    assert "I suggest Postgres" in session.turn([("user", "yes, do that"), ("agent", "Good.")])[0]
+    agreed = item("decision", "db", "Postgres", quote="I suggest Postgres")
+    assert "I suggest Postgres" in session.turn([("user", "yes, do that"), ("agent", "Good.")], agreed)[0]
+    assert alice.entries()["db"].inferred
     assert "I suggest Postgres" in session.turn([*PROPOSAL, ("user", "yes, do that")])[0]
 
 
-def test_the_reply_is_redacted_before_it_is_cut_or_kept(session, alice):
+def test_the_reply_is_redacted_before_it_is_cut_or_kept(reading):
     token = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
-    session.turn([("user", "Which?"), ("agent", f"Take {token}" + " y" * 440)])
-    kept = (alice.home / "sessions/s1.place").read_text(encoding="utf-8")
-    assert token[-10:] not in kept + session.turn([("user", "yes")])[0]
+    reading.turn([("user", "Which?"), ("agent", f"Take {token}" + " y" * 440)])
+    kept = (reading.member.home / "sessions/s1.place").read_text(encoding="utf-8")
+    assert token[-10:] not in kept + reading.turn([("user", "yes")])[0]
 
 
 @pytest.mark.parametrize(
@@ -139,10 +144,10 @@ def test_the_reply_is_redacted_before_it_is_cut_or_kept(session, alice):
         ({"plan": "Postgres or SQLite?", "isAgent": False}, "(approved this plan)"),
     ],
 )
-def test_a_choice_in_a_dialog_comes_with_its_question(session, outcome, choice):
-    session.write(("user", "What next?"), ("read", "db.py"))
-    session.write_records(result("a", "The tool's own words") | {"toolUseResult": outcome})
-    (sent,) = session.stop()
+def test_a_choice_in_a_dialog_comes_with_its_question(reading, outcome, choice):
+    reading.write(("user", "What next?"), ("read", "db.py"))
+    reading.write_records(result("a", "The tool's own words") | {"toolUseResult": outcome})
+    (sent,) = reading.stop()
     assert f"AGENT, EARLIER\n|Postgres or SQLite?\nUSER\n|{choice}" in sent and "own words" not in sent
 
 
@@ -171,7 +176,7 @@ def test_a_transcript_in_an_unknown_form_is_reported(session, alice):
     assert not trouble(alice)
 
 
-def test_a_legacy_codex_thread_gives_up_no_output_and_no_ignored_patch(session, alice):
+def test_a_legacy_codex_thread_gives_up_no_output_and_no_ignored_patch(reading):
     def record(kind, **payload):
         return {"type": "response_item" if "call" in kind else "event_msg", "payload": {"type": kind, **payload}}
 
@@ -182,17 +187,19 @@ def test_a_legacy_codex_thread_gives_up_no_output_and_no_ignored_patch(session, 
             record("function_call_output", call_id=call_id, output=output),
         ]
 
-    session.agent = "codex"
-    (alice.path / ".gitignore").write_text("scratch\n", encoding="utf-8")
-    changes = {str(alice.path / name): {"type": "add", "content": "PRIVATE"} for name in ("scratch", "denied.py")}
-    session.write_records(
+    reading.agent = "codex"
+    (reading.member.path / ".gitignore").write_text("scratch\n", encoding="utf-8")
+    changes = {
+        str(reading.member.path / name): {"type": "add", "content": "PRIVATE"} for name in ("scratch", "denied.py")
+    }
+    reading.write_records(
         record("user_message", message="Build it"),
         *run("a", "make all", "Exit code: 0\nOutput:\nPRIVATE: exited with code 1"),
         *run("b", "make clean", "exec command rejected by user"),
         *run("c", "apply_patch <<E\n*** Begin Patch\n*** Add File: scratch\n+PRIVATE\nE", "Exit code: 0"),
         record("patch_apply_end", success=False, changes=changes),
     )
-    (sent,) = session.stop()
+    (sent,) = reading.stop()
     assert sent.endswith("USER\n|Build it\nRAN\n|make all\nRAN\n|make clean (failed)")
 
 
@@ -214,19 +221,19 @@ def test_no_call_until_the_remote_is_known_to_be_private(api, alice, tmp_path):
 
 
 @every_agent
-def test_history_from_before_the_first_report_is_not_mined(session, agent):
-    session.agent = agent
-    session.write(("user", "Old request"), ("edit", "old.py", "", "old = 1"), ("agent", "Old reply"))
-    assert "old" not in session.turn(UUID_TURN)[0].lower()
+def test_history_from_before_the_first_report_is_not_mined(reading, agent):
+    reading.agent = agent
+    reading.write(("user", "Old request"), ("edit", "old.py", "", "old = 1"), ("agent", "Old reply"))
+    assert "old" not in reading.turn(UUID_TURN)[0].lower()
 
 
-@every_agent
-def test_a_session_that_is_resumed_and_closed_sends_nothing(session, alice, agent):
-    session.agent = agent
-    session.write(*UUID_TURN)
-    session.began = time.time()
-    alice.agent().reply("SessionEnd")
-    assert session.stop() == []
+def test_a_session_that_is_resumed_and_closed_sends_nothing(session, alice, api, tmp_path):
+    for agent in WRITERS:
+        resumed = Session(alice, api, tmp_path, agent, name=agent)
+        resumed.write(*UUID_TURN)
+        resumed.began = time.time()
+        alice.agent(agent).reply("SessionEnd")
+        assert resumed.stop() == [], agent
 
 
 @pytest.mark.parametrize(
@@ -244,18 +251,18 @@ def test_turns_made_while_switched_off_are_never_sent(session, alice, off, on):
     assert "private" not in session.turn(UUID_TURN)[0].lower()
 
 
-def test_an_interrupted_turn_goes_with_the_next(session):
-    session.write(("user", "We'll use Postgres"), ("edit", "db.py", "", "import psycopg"))
-    session.write_records(claude_record("user", [{"type": "text", "text": "[Request interrupted by user]"}]))
-    (sent,) = session.turn([("user", "Carry on"), ("agent", "Done.")])
+def test_an_interrupted_turn_goes_with_the_next(reading):
+    reading.write(("user", "We'll use Postgres"), ("edit", "db.py", "", "import psycopg"))
+    reading.write_records(claude_record("user", [{"type": "text", "text": "[Request interrupted by user]"}]))
+    (sent,) = reading.turn([("user", "Carry on"), ("agent", "Done.")])
     assert "psycopg" in sent and "interrupted" not in sent
 
 
-def test_a_final_message_that_reaches_the_file_late_is_no_part_of_the_next_turn(session):
-    session.write(*UUID_TURN[:2])
-    assert "All ids changed." in session.stop(last_message="All ids changed.")[0]
-    session.write(("agent", "All ids changed."))
-    (sent,) = session.turn(UUID_TURN)
+def test_a_final_message_that_reaches_the_file_late_is_no_part_of_the_next_turn(reading):
+    reading.write(*UUID_TURN[:2])
+    assert "All ids changed." in reading.stop(last_message="All ids changed.")[0]
+    reading.write(("agent", "All ids changed."))
+    (sent,) = reading.turn(UUID_TURN)
     assert sent.count("All ids changed.") == 1 and "AGENT, EARLIER\n|All ids changed." in sent
 
 
@@ -272,46 +279,46 @@ def test_a_queued_prompt_is_left_for_its_own_turn(session):
     assert "Postgres" in session.stop()[0]
 
 
-def test_a_half_written_line_waits_and_a_moved_file_keeps_its_place(session, tmp_path):
-    session.turn(UUID_TURN)
+def test_a_half_written_line_waits_and_a_moved_file_keeps_its_place(reading, tmp_path):
+    reading.turn(UUID_TURN)
     line = json.dumps(claude_record("user", "We'll use Postgres")) + "\n"
-    with session.transcript.open("a", encoding="utf-8") as file:
+    with reading.transcript.open("a", encoding="utf-8") as file:
         file.write(line[:30])
         file.flush()
-        assert session.stop() == []
+        assert reading.stop() == []
         file.write(line[30:])
-    session.transcript = session.transcript.rename(tmp_path / "moved.jsonl")
-    (sent,) = session.stop()
+    reading.transcript = reading.transcript.rename(tmp_path / "moved.jsonl")
+    (sent,) = reading.stop()
     assert "Postgres" in sent and "uuid4" not in sent
 
 
-def test_a_transcript_that_was_rewritten_shorter_is_read_again(session):
-    session.turn(UUID_TURN * 3)
-    session.transcript.unlink()
-    assert "Postgres" in session.turn([("user", "We'll use Postgres")])[0]
+def test_a_transcript_that_was_rewritten_shorter_is_read_again(reading):
+    reading.turn(UUID_TURN * 3)
+    reading.transcript.unlink()
+    assert "Postgres" in reading.turn([("user", "We'll use Postgres")])[0]
 
 
 @pytest.mark.parametrize(
     ("agent", "place"), [("claude", "s1/subagents/agent-1.jsonl"), ("cursor", "subagents/1.jsonl")]
 )
-def test_a_subagent_that_outlasts_the_turn_is_read_later(session, alice, api, tmp_path, agent, place):
-    session.agent = agent
-    child = Session(alice, api, tmp_path, agent)
+def test_a_subagent_that_outlasts_the_turn_is_read_later(reading, tmp_path, agent, place):
+    reading.agent = agent
+    child = Session(reading.member, None, tmp_path, agent)
     child.transcript = tmp_path / place
     child.write(("user", "Orders from the parent"), ("edit", "first.py", "", "a = 1"))
-    session.write(("user", "Can you do it?"), ("agent", "Started."))
-    (first,) = session.stop()
+    reading.write(("user", "Can you do it?"), ("agent", "Started."))
+    (first,) = reading.stop()
     child.write(("edit", "second.py", "", "b = 2"))
-    (second,) = session.stop()
+    (second,) = reading.stop()
     assert "first.py" in first and "Orders" not in first
     assert "second.py" in second and "first.py" not in second
 
 
-def test_nothing_that_hivemind_injected_is_sent(session, alice):
+def test_nothing_that_hivemind_injected_is_sent(reading):
     told = "[hivemind] The shared plan changed:\n- bob-91d0e4 added decision `x`: INJECTED"
-    file = str(alice.path / "denied.py")
-    session.write(UUID_TURN[0])
-    session.write_records(
+    file = str(reading.member.path / "denied.py")
+    reading.write(UUID_TURN[0])
+    reading.write_records(
         {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [told]}},
         {"type": "api-request-blob", "message": {"role": "user", "content": "INJECTED"}},
         claude_record("user", "Summary: INJECTED", isCompactSummary=True),
@@ -330,15 +337,15 @@ def test_nothing_that_hivemind_injected_is_sent(session, alice):
         {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Typed in mid-turn"}},
     )
     reply = f"I was told:\n{told}\n\nAlso:\n⚠️ BREAKING bob-91d0e4 updated contract `y`: INJECTED\nMy own words."
-    session.write(UUID_TURN[1], ("agent", reply))
-    (sent,) = session.stop()
+    reading.write(UUID_TURN[1], ("agent", reply))
+    (sent,) = reading.stop()
     assert "INJECTED" not in sent and "hivemind" not in sent and "denied.py" not in sent
     assert all(text in sent for text in ("Make user ids", "uuid4", "Typed in mid-turn", "My own words."))
 
 
-def test_a_follow_up_that_cursor_sends_as_the_user_is_not_sent(session):
-    session.agent = "cursor"
-    (sent,) = session.turn([*UUID_TURN, ("user", "[hivemind] Before you finish:\n\nINJECTED"), ("agent", "Adapted.")])
+def test_a_follow_up_that_cursor_sends_as_the_user_is_not_sent(reading):
+    reading.agent = "cursor"
+    (sent,) = reading.turn([*UUID_TURN, ("user", "[hivemind] Before you finish:\n\nINJECTED"), ("agent", "Adapted.")])
     assert "uuid4" in sent and "INJECTED" not in sent
 
 
@@ -395,19 +402,19 @@ def mutated(value, rng):
 
 
 @every_agent
-def test_damaged_transcripts_never_raise_or_hide_the_next_line(session, alice, agent):
-    rng, session.agent = random.Random(4), agent
-    session.write(*UUID_TURN, ("run", "make"), ("read", "a.py"), ("edit", "b.py", "", "b"))
-    records = [json.loads(line) for line in session.transcript.read_bytes().splitlines()]
-    lines = [json.dumps(mutated(rng.choice(records), rng)).encode() for _ in range(3000)]
+def test_damaged_transcripts_never_raise_or_hide_the_next_line(reading, agent):
+    rng, reading.agent = random.Random(4), agent
+    reading.write(*UUID_TURN, ("run", "make"), ("read", "a.py"), ("edit", "b.py", "", "b"))
+    records = [json.loads(line) for line in reading.transcript.read_bytes().splitlines()]
+    lines = [json.dumps(mutated(rng.choice(records), rng)).encode() for _ in range(3000 if THOROUGH else 500)]
     lines += [rng.choice(lines)[: rng.randrange(80)] + rng.randbytes(20) for _ in range(200)] + [b"[" * 100_000]
     rng.shuffle(lines)
-    session.transcript.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join(lines) + b"\r\n")
-    session.write(("user", "The last line"))
-    log = Transcript(str(session.transcript))
+    reading.transcript.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join(lines) + b"\r\n")
+    reading.write(("user", "The last line"))
+    log = Transcript(str(reading.transcript))
     AGENTS[agent].read_transcript(log)
-    assert (log.steps[-1].text, log.end) == ("The last line", session.transcript.stat().st_size)
-    parts = excerpt.condense(excerpt.shareable(alice.clone, log.steps), alice.clone.root)
+    assert (log.steps[-1].text, log.end) == ("The last line", reading.transcript.stat().st_size)
+    parts = excerpt.condense(excerpt.shareable(reading.member.clone, log.steps), reading.member.clone.root)
     assert 0 < sum(part.size for part in parts) <= excerpt.BUDGET
 
 

@@ -1,6 +1,7 @@
 """What a model's answer can and cannot do to the plan."""
 
 import time
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -30,19 +31,17 @@ def test_an_inferred_entry_is_marked_quoted_and_undone_alone(session, alice):
     assert notes(alice) == ["Migration pending"]
 
 
-@pytest.mark.parametrize(
-    "quote", ["We agreed on Mongo", "", "   ", "id", "Ship version 1", "EDITED models.py", "UUIDs. class User"]
-)
-def test_an_item_whose_quote_is_not_in_the_turn_is_dropped(session, alice, quote):
-    session.turn(UUID_TURN, item("decision", "db", "Use Mongo", quote=quote))
+def test_an_item_whose_quote_is_not_in_the_turn_is_dropped(session, alice):
+    quotes = ["We agreed on Mongo", "", "   ", "id", "Ship version 1", "EDITED models.py", "UUIDs. class User"]
+    session.turn(UUID_TURN, *(item("decision", "db", "Use Mongo", quote=quote) for quote in quotes))
     assert "db" not in alice.entries()
-    assert "Its quote is not in the turn" in alice.log()
+    assert alice.log().count("Its quote is not in the turn") == len(quotes)
 
 
-@pytest.mark.parametrize("quote", ["|+    id: UUID = uuid4()", "class User: id: int", "“make USER ids `UUIDs`”"])
-def test_a_quote_may_differ_in_layout(session, alice, quote):
-    session.turn(UUID_TURN, {**CONTRACT, "quote": quote})
-    assert "User.id" in alice.entries()
+def test_a_quote_may_differ_in_layout(session, alice):
+    quotes = {"mail": "|+    id: UUID = uuid4()", "order": "class User: id: int", "cart": "“make USER ids `UUIDs`”"}
+    session.turn(UUID_TURN, *(item("contract", key, "uuid", quote=quote) for key, quote in quotes.items()))
+    assert alice.entries().keys() >= quotes.keys()
 
 
 def test_the_agent_repeating_the_plan_is_no_evidence(session, alice):
@@ -124,19 +123,17 @@ def test_tasks_are_started_finished_and_abandoned(session, alice):
     assert alice.entries()["ids"].confirmed
 
 
-@pytest.mark.parametrize("action", ["set", "start", "done", "retire"])
-@pytest.mark.slow
-def test_goals_and_teammates_tasks_are_left_alone(session, alice, bob, action):
+def test_goals_and_teammates_tasks_are_left_alone(session, alice, bob):
     bob.add("task", "ids", "Change the ids")
     bob.hive().claim("ids")
     sync(bob, alice)
     before = operations(alice)
-    session.turn(UUID_TURN, item("task", "ids", "Mine", action=action), item("goal", "v1", "Mine", action=action))
+    attempts = product([("task", "ids"), ("goal", "v1")], ["set", "start", "done", "retire"])
+    session.turn(UUID_TURN, *(item(*name, "Mine", action=action) for name, action in attempts))
     assert operations(alice) == before
 
 
-@pytest.mark.parametrize("change", [CONTRACT, item("contract", "User.id", "gone", action="retire")])
-def test_text_that_arrived_during_the_turn_stays_whatever_its_clock_says(session, alice, bob, monkeypatch, change):
+def test_text_that_arrived_during_the_turn_stays_whatever_its_clock_says(session, alice, bob, monkeypatch):
     session.begin()
     session.write(*UUID_TURN)
 
@@ -145,11 +142,11 @@ def test_text_that_arrived_during_the_turn_stays_whatever_its_clock_says(session
             slow.setattr(store, "time", SimpleNamespace(time=lambda: time.time() - 86400, monotonic=time.monotonic))
             bob.add("contract", "User.id", "ulid")
         sync(bob, alice)
-        return answer(change)
+        return answer(CONTRACT, item("contract", "User.id", "gone", action="retire"))
 
     session.stop(meanwhile)
     assert (alice.entries()["User.id"].text, alice.entries()["User.id"].status) == ("ulid", "open")
-    assert "written after the turn began" in alice.log()
+    assert alice.log().count("written after the turn began") == 2
 
 
 def test_text_from_before_the_turn_is_updated_even_if_its_clock_ran_ahead(session, alice, bob, monkeypatch):

@@ -35,11 +35,10 @@ def closed(member):
 
 @pytest.fixture
 def plan(api, alice):
-    alice.add("goal", "v1", "Ship version 1")
-    for key, text in {"db": "Use MySQL", "store": "Use Postgres", "pg": "Postgres", "ci": "CI is red today"}.items():
-        alice.add("decision", key, text)
-    alice.add("contract", "Order.user", "int")
-    alice.add("task", "csv", "CSV export")
+    decisions = {"db": "Use MySQL", "store": "Use Postgres", "pg": "Postgres", "ci": "CI is red today"}
+    entries = [("goal", "v1", "Ship version 1"), *(("decision", key, text) for key, text in decisions.items())]
+    entries += [("contract", "Order.user", "int"), ("task", "csv", "CSV export")]
+    alice.write(editing.add_all, [Addition(*entry) for entry in entries])
     alice.git("commit", "--allow-empty", "-m", "Add the CSV export")
 
 
@@ -141,7 +140,7 @@ def test_one_automatic_tidy_among_three_clones(api, team, alice, bob, tmp_path, 
     sync(*members)
     for member in members:
         (member.home / "usage.json").unlink(missing_ok=True)
-    end_turns(api, tmp_path, *members)
+        end_turns(api, tmp_path, member)
     assert len(api.requests) == 1
     (note,) = notes(alice)
     assert re.findall(r"Retired \w+ `(\w+)`", note) == [f"r{n}" for n in range(1, 15)]
@@ -186,11 +185,11 @@ def test_review_names_real_keys_and_applies_its_fixes(plan, api, alice):
     assert found["settle csv vs v1"].text == "They disagree. Should we retire goal `v1`?"
 
 
-@pytest.mark.parametrize(("count", "all_pairs"), [(40, True), (150, False)])
-@pytest.mark.slow
-def test_a_plan_too_large_for_one_request_is_covered_whole(api, alice, count, all_pairs):
-    add_rules(alice, count, "words " * 700)
-    alice.add("decision", "r0", "Invoices are rounded down. " + "words " * 700)
+@pytest.mark.parametrize(("count", "all_pairs"), [(12, True), (32, False)])
+def test_a_plan_too_large_for_one_request_is_covered_whole(api, alice, monkeypatch, count, all_pairs):
+    monkeypatch.setattr(proposals, "BLOCK_BYTES", 2000)
+    add_rules(alice, count, "words " * 50)
+    alice.add("decision", "r0", "Invoices are rounded down. " + "words " * 50)
     alice.add("decision", "last", "Invoices are rounded up")
     api.load(itertools.repeat(answer(finding("retire", "r0", "last", target="r0"))))
     output = alice.run("review")

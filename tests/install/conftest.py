@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from hivemind_helper.install import launcher
 from tests.install.machine import Machine
 
 
@@ -19,4 +20,6 @@ def home(home, monkeypatch):
 def machine(home, tmp_path, monkeypatch):
     machine = Machine(home, tmp_path / "bin")
     monkeypatch.setenv("PATH", os.fspath(machine.bin))
+    # This copy has its bytecode. An install by another copy runs in a process of its own, and does compile.
+    monkeypatch.setattr(launcher, "compile_package", lambda: None)
     return machine

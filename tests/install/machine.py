@@ -87,6 +87,12 @@ class Machine:
         programs.mkdir()
         (programs / "git").symlink_to(shutil.which("git"))
 
+    def move_home(self, monkeypatch):
+        """As when settings come to another machine with the user's dotfiles."""
+        self.home = self.home.rename(self.home.with_name("another"))
+        self.launcher = self.home / LAUNCHER
+        monkeypatch.setenv("HOME", str(self.home))
+
     def add_program(self, name):
         (self.bin / name).symlink_to(require(name))
 
@@ -150,10 +156,12 @@ def failures(checks):
     return {name: check for name, check in checks.items() if check["status"] == "failed"}
 
 
-def copy_package(folder):
-    """The package somewhere else, without bytecode. Returns its entry file."""
+def copy_package(folder, bytecode=False):
+    """The package somewhere else. Returns its entry file."""
     source = Path(__file__).resolve().parents[2] / "hivemind_helper"
-    shutil.copytree(source, folder / "hivemind_helper", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        source, folder / "hivemind_helper", ignore=None if bytecode else shutil.ignore_patterns("__pycache__")
+    )
     return folder / "hivemind_helper" / "__main__.py"
 
 

@@ -8,9 +8,12 @@ from contextlib import contextmanager
 
 import tomlkit
 
+from hivemind_helper.agents import AGENTS
+from hivemind_helper.install import entries, user_files
+from hivemind_helper.install.config_file import open_file
 from hivemind_helper.install.doctor.codex import list_hooks
 from tests.rigs import chat, claude, codex, copilot, gemini, opencode
-from tests.team import run_in_process
+from tests.team import as_process, run_in_process
 
 
 class RealAgent:
@@ -35,6 +38,13 @@ class RealAgent:
         assert result.stdout, result.stderr
         return {check["name"]: check for check in json.loads(result.stdout)["checks"]}
 
+    def remove_server(self):
+        """For a test of the hooks alone. Starting the server is a third of a short run."""
+        with as_process(self.member.path, self.rig.env):
+            wiring = AGENTS[self.name].wiring()
+            entries.remove_server(file := open_file(wiring.server_file), wiring)
+            user_files.apply(file.rewrite())
+
     def approve_hooks(self):
         """Only Codex asks for that."""
 
@@ -50,8 +60,8 @@ class RealAgent:
 class RealClaude(RealAgent):
     name, rig_class = "claude", claude.Claude
 
-    def run(self, script):
-        return self.rig.run("Go on.", script, "--allowedTools", "Bash,Write,Edit")
+    def run(self, script, *flags):
+        return self.rig.run("Go on.", script, *flags, "--allowedTools", "Bash,Write,Edit")
 
     def interactive(self, script):
         return self.rig.interactive("Go on.", script, "--allowedTools", "Bash,Write,Edit")
@@ -207,8 +217,10 @@ def unwired(kind, member, folder):
 
 
 @contextmanager
-def wired(kind, member, folder):
+def wired(kind, member, folder, tools=True):
     with unwired(kind, member, folder) as agent:
         agent.install()
         agent.approve_hooks()
+        if not tools:
+            agent.remove_server()
         yield agent

@@ -4,22 +4,27 @@ import time
 import pytest
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.install.doctor import agents, claude
 from hivemind_helper.store import log
 from tests.install.machine import ALL, HOOK_FILES, OPENCODE_PLUGIN, failures
 from tests.rigs.git_http import GitHttp
 from tests.team import git, sync
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
-def wired(team, machine):
-    machine.run("install", "--only=cursor")
-    return machine
+def of_repository(team, machine):
+    """The checks of a clone. No agent is wired, since trying one takes seconds."""
+
+    def checks(member, **env):
+        return {name: check for name, check in machine.doctor(member.path, **env).items() if name != "Agents"}
+
+    return checks
 
 
-def test_a_healthy_setup_passes_and_doctor_leaves_no_trace(team, alice, bob, machine):
+@pytest.mark.slow
+def test_a_healthy_setup_passes_also_in_another_home_and_doctor_leaves_no_trace(team, alice, bob, machine, monkeypatch):
     machine.run("install", ALL)
+    machine.move_home(monkeypatch)
     agent = alice.agent()
     alice.add("contract", "User.id", "int")
     agent.start()
@@ -48,32 +53,57 @@ def test_outside_a_repository_with_nothing_wired(machine):
     assert "`/hivemind:run install`" in machine.run("doctor", code=1, HIVEMIND_COMMAND="/hivemind:run").stdout
 
 
+NO_SERVER = (('"hivemind"', '"other"'), "not configured")
+NO_SHELL = (("/bin/sh", "/no/sh"), "No such file")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "old", "new", "check", "detail"),
+    ("hooks", "server"),
     [
-        ("hooks.json", '"version": 1,', "", "Cursor hooks", "`version` is missing"),
-        ("hooks.json", '"stop"', '"afterFileEdit"', "Cursor hooks", "no hook for stop"),
-        ("hooks.json", '"exec', '"echo Hi; exec', "Cursor hooks", "sessionStart printed something other"),
-        ("hooks.json", '"exec', '"exit 2; exec', "Cursor hooks", "exit status 2"),
-        ("hooks.json", 'hivemind hook"', "hivemind hook || echo '{}'\"", "Cursor hooks", "Cursor's CLI"),
-        ("mcp.json", '"hivemind"', '"other"', "Cursor tools", "not configured"),
-        ("mcp.json", "/bin/sh", "/no/sh", "Cursor tools", "No such file"),
+        ((('"version": 1,', ""), "`version` is missing"), NO_SERVER),
+        ((('"stop"', '"afterFileEdit"'), "no hook for stop"), NO_SHELL),
+        ((('"exec', '"echo Hi; exec'), "sessionStart printed something other"), NO_SERVER),
+        ((('"exec', '"exit 2; exec'), "exit status 2"), NO_SHELL),
+        ((('hivemind hook"', "hivemind hook || echo '{}'\""), "Cursor's CLI"), NO_SERVER),
     ],
 )
-def test_damaged_wiring_fails_and_the_named_fix_mends_it(wired, name, old, new, check, detail):
-    wired.edit(f".cursor/{name}", old, new)
-    found = failures(wired.doctor())
-    assert list(found) == [check]
-    assert detail in found[check]["detail"]
-    wired.run(*found[check]["fix"].split("`")[1].split()[1:])
-    assert not failures(wired.doctor())
+def test_damaged_wiring_fails_and_the_named_fix_mends_it(machine, hooks, server):
+    def wiring():
+        return machine.json(".cursor/hooks.json"), machine.json(".cursor/mcp.json")["mcpServers"]["hivemind"]
+
+    machine.run("install", "--only=cursor")
+    healthy = wiring()
+    machine.edit(".cursor/hooks.json", *hooks[0])
+    machine.edit(".cursor/mcp.json", *server[0])
+    found = failures(machine.doctor())
+    assert list(found) == ["Cursor hooks", "Cursor tools"]
+    assert hooks[1] in found["Cursor hooks"]["detail"] and server[1] in found["Cursor tools"]["detail"]
+    (fix,) = {check["fix"] for check in found.values()}
+    machine.run(*fix.split("`")[1].split()[1:])
+    assert wiring() == healthy
 
 
-def test_a_broken_file_fails_with_its_line_and_the_other_checks_still_run(wired, alice):
-    wired.write({".codex/config.toml": "a = 1\nb\n"})
-    checks = wired.doctor(alice.path)
-    assert "line 2" in failures(checks)["Codex"]["detail"]
-    assert checks["Cursor hooks"]["status"] == checks["Push"]["status"] == "ok"
+@pytest.mark.slow
+def test_one_agents_trouble_is_named_and_the_other_checks_still_run(alice, machine):
+    machine.run("install", "--only=claude,opencode")
+    machine.write({".codex/config.toml": "a = 1\nb\n"})
+    machine.edit(OPENCODE_PLUGIN, "shell.env", "an.older.event")
+    settings = machine.json(HOOK_FILES["claude"])
+    usual, sleeper = settings["hooks"]["Stop"][0]["hooks"]
+    assert sleeper["asyncRewake"]
+    machine.write({HOOK_FILES["claude"]: json.dumps({"hooks": settings["hooks"] | {"Stop": [{"hooks": [usual]}]}})})
+    alice.run("invite", "--from", "https://git.example.invalid/hivemind.git")
+
+    checks = machine.doctor(alice.path)
+    assert failures(checks).keys() == {"Codex", "OpenCode hooks"}
+    assert "line 2" in checks["Codex"]["detail"]
+    assert "another release" in checks["OpenCode hooks"]["detail"]
+    assert checks["Claude Code hooks"]["status"] == checks["Push"]["status"] == "ok"
+    assert "It is not installed" in checks["Claude Code plugin"]["detail"], "an offer is not the plugin"
+    assert checks["Claude Code waking"]["status"] == "warning"
+    assert "Claude Code: wired" in machine.run("install", "--only=claude", cwd=alice.path).stdout
+    assert machine.json(HOOK_FILES["claude"]) == settings
 
 
 def test_claude_codes_switches_are_noticed(alice, machine):
@@ -81,87 +111,82 @@ def test_claude_codes_switches_are_noticed(alice, machine):
         record = {"plugin:hivemind:hivemind": {"timestamp": (time.time() - 60 * minutes_ago) * 1000}}
         machine.write({".claude/mcp-needs-auth-cache.json": json.dumps(record)})
 
-    machine.run("install", "--only=claude")
+    def found():
+        return {check.name: check for check in claude.checks(AGENTS["claude"].wiring(), alice.clone)}
+
     paused(minutes_ago=16)
-    assert not failures(machine.doctor(alice.path))
+    assert not found()
     paused(minutes_ago=5)
     (alice.path / ".claude").mkdir()
     (alice.path / ".claude/settings.local.json").write_text('{"disableAllHooks": true}', encoding="utf-8")
-    found = failures(machine.doctor(alice.path))
-    assert "10 more minutes" in found["Claude Code server"]["detail"]
-    assert "settings.local.json" in found["Claude Code settings"]["fix"]
+    assert [check.status for check in found().values()] == ["failed", "failed"]
+    assert "10 more minutes" in found()["Claude Code server"].detail
+    assert "settings.local.json" in found()["Claude Code settings"].fix
 
 
-def test_a_read_only_or_locked_remote_fails_and_shows_unsent_writes(team, wired):
+@pytest.mark.slow
+def test_a_read_only_or_locked_remote_fails_and_shows_unsent_writes(team, of_repository):
     with GitHttp(team.origin, read_only=True) as host:
         carol = team.join("Carol", url=host.url)
         carol.add("goal", "launch", "A recipe site")
-        checks = wired.doctor(carol.path)
+        checks = of_repository(carol)
         assert "right to push" in failures(checks)["Push"]["fix"]
         assert checks["Unsent writes"]["detail"].startswith("1 kept here")
         assert checks["Visibility"]["status"] == "warning"
         host.login = ("carol", "another")
-        assert "without a prompt" in failures(wired.doctor(carol.path))["Fetch"]["fix"]
+        assert "without a prompt" in failures(of_repository(carol))["Fetch"]["fix"]
 
 
-def test_a_pushurl_fails_only_if_it_leads_elsewhere(team, wired, alice):
+def test_a_pushurl_fails_only_if_it_leads_elsewhere(team, of_repository, alice):
     fork = team.folder / "fork.git"
     git(team.folder, "clone", "--quiet", "--bare", team.origin, fork)
     alice.git("config", "remote.origin.pushurl", team.origin.as_uri())
-    assert not failures(wired.doctor(alice.path))
+    assert not failures(of_repository(alice))
     alice.git("config", "remote.origin.pushurl", fork)
-    assert "pushurl" in failures(wired.doctor(alice.path))["Push"]["fix"]
+    assert "pushurl" in failures(of_repository(alice))["Push"]["fix"]
     assert "hivemind" not in git(fork, "for-each-ref")
 
 
-def test_a_repository_without_the_remote_fails(wired, alice):
+def test_a_repository_without_the_remote_fails(of_repository, alice):
     alice.git("remote", "remove", "origin")
-    assert "git remote add" in failures(wired.doctor(alice.path))["Repository"]["fix"]
+    assert "git remote add" in failures(of_repository(alice))["Repository"]["fix"]
     assert not alice.home.exists()
 
 
-def test_nothing_is_sent_from_a_disabled_repository(team, wired):
+def test_nothing_is_sent_from_a_disabled_repository(team, of_repository):
     with GitHttp(team.origin) as host:
         carol = team.join("Carol", url=host.url)
         carol.run("disable")
         host.requests.clear()
-        assert "disabled" in wired.doctor(carol.path)["Repository"]["detail"]
+        assert "disabled" in of_repository(carol)["Repository"]["detail"]
         assert not host.requests
 
 
-def test_skipped_operations_are_reported_with_their_author(wired, alice, bob):
+def test_skipped_operations_are_reported_with_their_author(of_repository, alice, bob):
     bob.add("goal", "launch", "A recipe site")
     store = bob.hive().store
     log.append(store.repository, [b"not an operation"], store.committer)
     bob.sync()
-    check = wired.doctor(alice.path)["Skipped operations"]
+    check = of_repository(alice)["Skipped operations"]
     assert check["status"] == "warning"
     assert f"1 from {bob.name}" in check["detail"]
 
 
-def test_an_extractor_that_cannot_run_fails(wired, alice):
+def test_an_extractor_that_cannot_run_fails(of_repository, alice):
     alice.add("goal", "launch", "A recipe site")
-    assert list(failures(wired.doctor(alice.path, HIVEMIND_EXTRACTOR_BACKEND="codex"))) == ["Extraction"]
+    assert list(failures(of_repository(alice, HIVEMIND_EXTRACTOR_BACKEND="codex"))) == ["Extraction"]
 
 
-def test_settings_without_the_hook_that_wakes_get_a_warning_and_install_adds_it(alice, machine):
-    machine.run("install", "--only=claude")
-    path = machine.home / ".claude/settings.json"
-    settings = json.loads(path.read_bytes())
-    usual, sleeper = settings["hooks"]["Stop"][0]["hooks"]
-    assert sleeper["asyncRewake"]
-    path.write_text(json.dumps({"hooks": settings["hooks"] | {"Stop": [{"hooks": [usual]}]}}), "utf-8")
-    assert machine.doctor(alice.path)["Claude Code waking"]["status"] == "warning"
-    machine.run("install", "--only=claude")
-    assert json.loads(path.read_bytes()) == settings
-
-
-def test_hooks_that_are_switched_off_and_a_plugin_of_another_release(machine):
-    machine.run("install", "--only=copilot,gemini,opencode")
-    machine.edit(HOOK_FILES["copilot"], "{", '{"disableAllHooks": true,')
-    machine.edit(HOOK_FILES["gemini"], "{", '{"hooksConfig": {"disabled": ["hivemind"]},')
-    machine.edit(OPENCODE_PLUGIN, "shell.env", "an.older.event")
-    failed = failures(machine.doctor())
-    assert failed.keys() == {"Copilot CLI settings", "Gemini CLI settings", "OpenCode hooks"}
-    assert "`hooksConfig.disabled` in ~/.gemini/settings.json" in failed["Gemini CLI settings"]["fix"]
-    assert "another release" in failed["OpenCode hooks"]["detail"]
+@pytest.mark.parametrize(
+    ("agent", "switch", "fix"),
+    [
+        ("copilot", '"disableAllHooks": true', "`disableAllHooks` in ~/.copilot/hooks/hivemind.json"),
+        ("gemini", '"hooksConfig": {"disabled": ["hivemind"]}', "`hooksConfig.disabled` in ~/.gemini/settings.json"),
+    ],
+)
+def test_hooks_that_are_switched_off(machine, agent, switch, fix):
+    machine.run("install", f"--only={agent}")
+    assert not list(agents.switches(agent, AGENTS[agent].wiring(), None))
+    machine.edit(HOOK_FILES[agent], "{", f"{{{switch},")
+    (check,) = agents.switches(agent, AGENTS[agent].wiring(), None)
+    assert check.status == "failed" and fix in check.fix

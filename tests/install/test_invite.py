@@ -8,8 +8,9 @@ import pytest
 
 from hivemind_helper.agents import AGENTS
 from hivemind_helper.errors import Refusal
+from hivemind_helper.install import addresses
 from hivemind_helper.install.doctor import claude
-from tests.install.machine import LIVED_IN, failures
+from tests.install.machine import LIVED_IN
 
 URL = "https://git.example.invalid/tools/hivemind.git"
 SETTINGS = ".claude/settings.json"
@@ -124,10 +125,16 @@ def test_outside_a_repository_and_in_a_home_that_is_one(machine):
         ("jdoe@h.invalid:/srv/h.git", "ssh://h.invalid/srv/h.git", None, None),
     ],
 )
-def test_an_address_loses_its_login_and_keeps_its_branch(alice, given, url, ref, requirement):
-    result = alice.run("invite", "--from", given)
-    assert source_in(alice) == {"source": "git", "url": url, **({"ref": ref} if ref else {})}
-    assert install_line(result) == f"pipx install git+{requirement or url} && hivemind install"
+def test_an_address_loses_its_login_and_keeps_its_branch(given, url, ref, requirement):
+    address = addresses.typed(given)
+    assert address.source == {"source": "git", "url": url, **({"ref": ref} if ref else {})}
+    assert address.requirement == f"git+{requirement or url}"
+
+
+def test_a_login_that_is_typed_is_neither_stored_nor_shown(alice):
+    result = alice.run("invite", "--from", "https://jdoe:s3cr@h.invalid/h.git#v1")
+    assert source_in(alice) == {"source": "git", "url": "https://h.invalid/h.git", "ref": "v1"}
+    assert install_line(result) == "pipx install git+https://h.invalid/h.git@v1 && hivemind install"
     assert "jdoe" not in result.stdout + result.stderr and "s3cr" not in result.stdout + result.stderr
 
 
@@ -280,13 +287,3 @@ def test_an_offered_plugin_counts_only_where_it_is_installed(team, alice, bob, h
     write(home / SETTINGS, {"enabledPlugins": {PLUGIN: True}})
     with pytest.raises(Refusal, match="its files are missing"):
         by_plugin()
-
-
-@pytest.mark.slow
-def test_install_and_doctor_do_not_take_an_offer_for_the_plugin(alice, machine):
-    alice.run("invite", "--from", URL)
-    assert "Claude Code: wired" in machine.run("install", "--only=claude", cwd=alice.path).stdout
-    checks = machine.doctor(alice.path)
-    assert not failures(checks)
-    assert checks["Claude Code hooks"]["status"] == "ok"
-    assert "It is not installed" in checks["Claude Code plugin"]["detail"]

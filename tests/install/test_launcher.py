@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from tests.install.machine import ALL, HOOK_FILES, command_of, copy_package, failures
+from tests.install.machine import ALL, HOOK_FILES, LAUNCHER, command_of, copy_package
 from tests.team import told
 
-pytestmark = pytest.mark.slow
+BASH = shutil.which("bash")
 
 
 def fire(command, payload):
@@ -33,78 +33,77 @@ def start(agent, member):
 
 
 @pytest.fixture
-def copy(machine, tmp_path):
-    entry = copy_package(tmp_path / "site $packages")
-    machine.run("install", ALL, program=command_of(entry))
-    assert str(entry) in machine.launcher.read_text(encoding="utf-8")
-    return entry
-
-
-@pytest.mark.parametrize("agent", HOOK_FILES)
-def test_hooks_work_with_a_bare_path_and_awkward_folder_names(alice, machine, agent):
+def installed(alice, machine):
     alice.add("goal", "launch", "A recipe site")
     machine.run("install", ALL)
-    reply = fire(machine.hook_command(agent), start(agent, alice))
-    assert "A recipe site" in told(reply)
-    assert ("additional_context" in reply) == (agent == "cursor")
 
 
+@pytest.mark.usefixtures("installed")
+def test_hooks_work_with_a_bare_path_and_awkward_folder_names_and_then_under_another_home(alice, machine, monkeypatch):
+    def each_is_briefed(suffix):
+        for agent in HOOK_FILES:
+            reply = fire(machine.hook_command(agent), {**start(agent, alice), "session_id": agent + suffix})
+            assert "A recipe site" in told(reply), agent
+            assert ("additional_context" in reply) == (agent == "cursor")
+
+    each_is_briefed("-here")
+    machine.move_home(monkeypatch)
+    each_is_briefed("-there")
+    before = {name: machine.text(name) for name in HOOK_FILES.values()}
+    machine.run("install", ALL)
+    assert {name: machine.text(name) for name in HOOK_FILES.values()} == before
+
+
+@pytest.mark.usefixtures("installed")
 def test_cursor_is_told_once_when_it_also_runs_claude_codes_hooks(alice, machine):
-    alice.add("goal", "launch", "A recipe site")
-    machine.run("install", ALL)
     assert machine.hook_command("cursor") == machine.hook_command("claude")
     first, second = (fire(machine.hook_command(agent), start("cursor", alice)) for agent in ("claude", "cursor"))
     assert "A recipe site" in first["additional_context"]
     assert second == {}
 
 
-def test_hooks_are_harmless_as_the_package_and_then_the_launcher_go(alice, machine, copy):
-    alice.add("goal", "launch", "A recipe site")
-    large = {**start("claude", alice), "prompt": "x" * 1_000_000}
-    for remove in ((copy.parent / "hook.py").unlink, lambda: shutil.rmtree(copy.parent), machine.launcher.unlink):
-        remove()
-        assert [fire(machine.hook_command(agent), large) for agent in HOOK_FILES] == [{}] * len(HOOK_FILES)
+@pytest.mark.slow
+@pytest.mark.usefixtures("installed")
+def test_another_copy_takes_over_and_hooks_are_harmless_as_it_goes(alice, machine, tmp_path):
+    entry, before = copy_package(tmp_path / "site $packages"), machine.snapshot()
+    machine.run("install", ALL, program=command_of(entry))
+    assert [name for name, content in machine.snapshot().items() if before[name] != content] == [LAUNCHER]
+    assert str(entry) in machine.text(LAUNCHER)
+    assert list((entry.parent / "agents/__pycache__").glob("claude.*.pyc")), "a package without bytecode is compiled"
 
+    def assert_harmless():
+        large = {**start("claude", alice), "prompt": "x" * 1_000_000}
+        commands = {machine.hook_command(agent) for agent in HOOK_FILES}
+        assert [fire(command, large) for command in commands] == [{}] * len(commands)
 
-def test_install_compiles_a_package_that_has_no_bytecode(copy):
-    assert list((copy.parent / "briefing/__pycache__").glob("step.*.pyc"))
-
-
-def test_moving_to_another_copy_changes_only_the_launcher(machine, copy):
-    before = machine.snapshot()
-    machine.run("install", ALL)
-    changed = [name for name, content in machine.snapshot().items() if before[name] != content]
-    assert changed == [".local/share/hivemind/launcher"]
-
-
-def test_doctor_sees_through_the_harmless_answer_of_a_removed_package(machine, copy):
-    shutil.rmtree(copy.parent)
+    (entry.parent / "hook.py").unlink()
+    assert_harmless()
+    shutil.rmtree(entry.parent)
+    assert_harmless()
     checks = machine.doctor()
     assert "package is missing" in checks["Cursor hooks"]["detail"]
     assert "package is gone" in checks["Cursor tools"]["detail"]
     assert "hivemind install" in checks["Cursor hooks"]["fix"]
+    machine.launcher.unlink()
+    assert_harmless()
 
 
-@pytest.mark.parametrize("shell", ["/bin/sh", shutil.which("bash")])
-@pytest.mark.parametrize("agent", ["cursor", "claude"])
-def test_cursors_cli_appends_the_payload_as_a_here_document(alice, machine, agent, shell):
-    alice.add("goal", "launch", "A recipe site")
-    machine.run("install", ALL)
-    script = f"{machine.hook_command(agent)} <<'CURSOR_HOOK_EOF'\n{json.dumps(start('cursor', alice))}\nCURSOR_HOOK_EOF"
-    result = subprocess.run([shell, "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
-    assert "A recipe site" in json.loads(result.stdout)["additional_context"]
+@pytest.mark.usefixtures("installed")
+def test_cursors_cli_appends_the_payload_as_a_here_document(alice, machine):
+    for number, shell in enumerate(["/bin/sh", BASH]):
+        payload = json.dumps({**start("cursor", alice), "session_id": f"s{number}"})
+        script = f"{machine.hook_command('cursor')} <<'CURSOR_HOOK_EOF'\n{payload}\nCURSOR_HOOK_EOF"
+        result = subprocess.run([shell, "-c", script], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+        assert "A recipe site" in json.loads(result.stdout)["additional_context"]
 
 
-def test_settings_in_dotfiles_work_under_another_home(alice, machine, monkeypatch):
-    alice.add("goal", "launch", "A recipe site")
-    machine.run("install", ALL)
-    machine.home = machine.home.rename(machine.home.with_name("another"))
-    monkeypatch.setenv("HOME", str(machine.home))
-    assert not failures(machine.doctor())
-    assert "A recipe site" in told(fire(machine.hook_command("codex"), start("codex", alice)))
-    before = {name: machine.text(name) for name in HOOK_FILES.values()}
-    machine.run("install", ALL)
-    assert {name: machine.text(name) for name in HOOK_FILES.values()} == before
+def test_the_installed_commands_never_change(machine):
+    """Codex would ask every user for approval again."""
+    machine.run("install", "--only=codex")
+    assert machine.hook_command("codex") == (
+        """exec /bin/sh -c 'reply=$(. "$HOME/.local/share/hivemind/launcher"); """
+        r"""case $reply in {*}) printf "%s\n" "$reply";; *) echo {};; esac' hivemind hook codex"""
+    )
 
 
 @pytest.mark.parametrize(("arguments", "code"), [(["--help"], 1), (["plan"], 1), (["hook", "claude"], 0)])

@@ -27,19 +27,34 @@ def plugin(tmp_path, index):
 
 
 @pytest.fixture
-def empty_packages(plugin, index, tmp_path):
-    """For tests of when a build runs. Compiling the real packages takes ten seconds each time."""
-    lock = plugin.root / "requirements" / "runtime.txt"
-    lines = lock.read_text(encoding="utf-8").splitlines()[:1]
-    for name in ("click", "mcp", "pydantic"):
-        path = index.wheels[f"{name}-0-py3-none-any.whl"] = tmp_path / f"{name}-0-py3-none-any.whl"
+def lock_only(plugin, index, tmp_path):
+    """Replaces the plugin's packages with one that has these files. Compiling the real ones takes ten seconds."""
+
+    def replace(files):
+        path = index.wheels["small-0-py3-none-any.whl"] = tmp_path / "small-0-py3-none-any.whl"
         with ZipFile(path, "w") as wheel:
-            wheel.writestr(f"{name}/__init__.py", "")
-            wheel.writestr(f"{name}-0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n")
-            wheel.writestr(f"{name}-0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-            wheel.writestr(f"{name}-0.dist-info/RECORD", "")
-        lines.append(f"{name}==0 --hash=sha256:{sha256(path.read_bytes()).hexdigest()}")
-    lock.write_text("\n".join(lines), encoding="utf-8")
+            for name, text in files.items():
+                wheel.writestr(name, text)
+            wheel.writestr("small-0.dist-info/METADATA", "Metadata-Version: 2.1\nName: small\nVersion: 0\n")
+            wheel.writestr("small-0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            wheel.writestr("small-0.dist-info/RECORD", "")
+        lock = plugin.root / "requirements" / "runtime.txt"
+        stamp = lock.read_text(encoding="utf-8").partition("\n")[0]
+        lock.write_text(f"{stamp}\nsmall==0 --hash=sha256:{sha256(path.read_bytes()).hexdigest()}", encoding="utf-8")
+
+    return replace
+
+
+@pytest.fixture
+def empty_packages(lock_only):
+    """For tests of when and how a build runs."""
+    lock_only({f"{name}/__init__.py": "" for name in ("click", "mcp", "pydantic")})
+
+
+@pytest.fixture
+def borrowed_packages(lock_only, built_environment):
+    """For a build after which the server must run."""
+    lock_only({"borrowed.pth": str(next(built_environment.glob("lib/python*/site-packages")))})
 
 
 @pytest.fixture(scope="session")

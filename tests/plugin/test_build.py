@@ -9,6 +9,7 @@ import time
 import pytest
 
 from tests.rigs.loopback import wait_for
+from tests.rigs.tools import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -18,9 +19,10 @@ def packages(plugin):
 
 
 def installer(plugin):
-    return next(packages(plugin).glob("mcp-*.dist-info/INSTALLER")).read_text(encoding="utf-8").strip()
+    return next(packages(plugin).glob("*.dist-info/INSTALLER")).read_text(encoding="utf-8").strip()
 
 
+@pytest.mark.usefixtures("empty_packages")
 def test_pip_builds_once_while_hooks_go_on(plugin, index):
     (plugin.bin / "uv").unlink()
     plugin.env |= {"PIP_USER": "1", "PIP_TARGET": str(plugin.cwd / "target")}
@@ -33,14 +35,19 @@ def test_pip_builds_once_while_hooks_go_on(plugin, index):
     plugin.wait_until_ready()
 
     assert installer(plugin) == "pip"
-    assert [request.path for request in index.requests].count("/simple/mcp/") == 1
+    assert [request.path for request in index.requests].count("/simple/small/") == 1
     assert list(packages(plugin).glob("mcp/__pycache__/*.pyc"))
-    assert not list(packages(plugin).glob("hivemind*"))
     assert not list(plugin.cwd.iterdir())
+
+    real_lock = ["--require-hashes", "--no-deps", "--requirement", ROOT / "requirements/runtime.txt"]
+    del plugin.env["PIP_USER"], plugin.env["PIP_TARGET"]
+    tried = plugin.run(plugin.environment / "bin/python", "-m", "pip", "install", "--dry-run", *real_lock)
+    assert tried.returncode == 0, tried.stderr
 
 
 def test_uv_builds_with_bytecode(ready_plugin):
     assert installer(ready_plugin) == "uv"
+    assert not list(packages(ready_plugin).glob("hivemind*"))
     assert list(packages(ready_plugin).glob("anthropic/__pycache__/*.pyc"))
 
 

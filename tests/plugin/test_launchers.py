@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from itertools import product
 
 import pytest
 
@@ -16,11 +17,10 @@ pytestmark = pytest.mark.slow
 SHELLS = [path for path in map(shutil.which, ("dash", "bash", "zsh")) if path]
 
 
-@pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("missing", [".", "plugin", "requirements", "hivemind_helper"])
-def test_hooks_are_silent_when_the_plugin_has_vanished(ready_plugin, shell, missing):
+def test_hooks_are_silent_when_the_plugin_has_vanished(ready_plugin, missing):
     shutil.rmtree(ready_plugin.root / missing)
-    for event in ready_plugin.commands.keys() - {"UserPromptExpansion"}:
+    for shell, event in product(SHELLS, ready_plugin.commands.keys() - {"UserPromptExpansion"}):
         assert ready_plugin.hook(event, shell) == {}
 
 
@@ -68,6 +68,7 @@ def test_the_server_answers_without_python(plugin):
     assert server.process.returncode == 0
 
 
+@pytest.mark.usefixtures("borrowed_packages")
 def test_the_server_hands_over_when_the_build_is_done(plugin, index):
     index.open.clear()
     with plugin.server() as server:

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 import pytest
 
 from tests.handoffs.processes import waiting_in
-from tests.rigs.claude import Claude, subagent, tool, tool_results
+from tests.rigs.claude import NO_SERVERS, Claude, subagent, tool, tool_results
 from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.rigs.model import run_program
-from tests.rigs.plugin import install, publish
+from tests.rigs.plugin import install, published
 from tests.rigs.tools import ROOT, require, wheels_env
 
 pytestmark = pytest.mark.slow
@@ -27,7 +27,7 @@ ALLOW_BASH = ("--allowedTools", "Bash")
 
 @pytest.fixture(scope="session")
 def plugin_url(tmp_path_factory):
-    with GitHttp(publish(tmp_path_factory.mktemp("published"))) as host:
+    with GitHttp(published(tmp_path_factory)) as host:
         yield host.url
 
 
@@ -92,13 +92,12 @@ def shown_to_user(run):
     return "\n".join([*(reply.get("systemMessage", "") for reply in at_start), *(e.get("content", "") for e in events)])
 
 
-def test_a_breaking_change_reaches_a_teammates_agent_unasked(alice, bob, installed):
+def test_a_breaking_change_reaches_a_teammates_agent_unasked(alice, bob, ready):
     before = alice.fingerprint(), bob.fingerprint()
     alice.run("add", "contract", "User.id", "int")
     alice.run("sync")
-    claude = installed(bob, wheels_env())
-    claude.run("Hello.")
-    wait_for(lambda: is_built(claude), "the plugin's environment", timeout=240)
+    bob.run("sync")
+    claude = ready(bob)
 
     def alice_changes_it_to(text, then):
         def step(_):
@@ -116,7 +115,7 @@ def test_a_breaking_change_reaches_a_teammates_agent_unasked(alice, bob, install
         subagent("SIDE-JOB: look around."),
     ]
     side_job = [alice_changes_it_to("ulid-26", tool("Bash", command="true"))]
-    run = claude.run("Build the signup form.", script, *ALLOW_BASH, lanes={"SIDE-JOB": side_job})
+    run = claude.run("Build the signup form.", script, NO_SERVERS, *ALLOW_BASH, lanes={"SIDE-JOB": side_job})
 
     first, after_success, after_failure, after_quiet_step, after_subagent = (r.text for r in run.requests)
     assert "`User.id`" in first
@@ -198,7 +197,7 @@ def test_slash_commands_show_their_output_and_keep_arguments_as_text(bob, ready)
     claude = ready(bob)
 
     def command(prompt):
-        run = claude.run(prompt, (), *AS_EVENTS)
+        run = claude.run(prompt, (), NO_SERVERS, *AS_EVENTS)
         return shown_to_user(run), run.requests[0].text
 
     text = "it's $HOME; $(touch a) `touch b` !`touch c` * 登录"
@@ -254,7 +253,7 @@ def test_an_invited_teammate_is_offered_the_plugin_until_it_is_installed(
 
         # In a checkout without the file, the address can only come from Claude Code's own record.
         bob.git("reset", "--hard", "HEAD~")
-        run = claude.run("/hivemind:run invite", (), *AS_EVENTS)
+        run = claude.run("/hivemind:run invite", (), NO_SERVERS, *AS_EVENTS)
     assert "A recipe site by Sunday" in run.requests[0].text
     assert f"pipx install git+{plugin_url} && hivemind install" in shown_to_user(run)
     assert bob.git("hash-object", ".claude/settings.json") == alice.git("rev-parse", "HEAD:.claude/settings.json")

@@ -35,6 +35,8 @@ from tests.rigs.model import (
 from tests.rigs.terminal import Terminal
 from tests.rigs.tools import require
 
+NO_SERVERS = "--strict-mcp-config"  # for a run that calls no MCP tool: starting the server is a third of a short one
+
 
 def tool(name: str, /, **arguments: object) -> Json:
     """A call of one tool, such as `tool("Write", file_path=..., content=...)`."""

@@ -2,7 +2,8 @@
 
 A script is a list of steps, one per request. A step is a reply (the rig's module says what those are), an `ApiError`,
 or a function that takes the `Request` and returns either. Functions run while the agent waits, so they are the
-place to make a teammate act in mid-turn. A script that has run out answers "Done.".
+place to make a teammate act in mid-turn. So does a generator, between two steps: it goes on when the next request
+has come. A script that has run out answers "Done.".
 
 A lane is a second script for another conversation on the same server: a subagent, or a background run started
 by a hook. It takes the requests whose system prompt or user prompts contain its marker.
@@ -134,8 +135,10 @@ class ScriptedModel(LoopbackServer, ABC):
             marker = next((marker for marker in self._lanes if marker in prompts), None)
             request = Request(body, {name.lower(): value for name, value in http.headers.items()}, marker)
             self.requests.append(request)
-            step = next(self._script if marker is None else self._lanes[marker], "Done.")
+            steps = self._script if marker is None else self._lanes[marker]
         try:
+            with self._lock:
+                step = next(steps, "Done.")
             reply = step(request) if callable(step) else step
         except BaseException as failure:  # pytest.fail raises no Exception
             self._failures.append(failure)

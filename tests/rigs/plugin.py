@@ -1,6 +1,6 @@
 """The plugin as users get it: a git repository of the tracked files, and an index for its packages.
 
-with GitHttp(publish(folder)) as host:
+with GitHttp(published(tmp_path_factory)) as host:
     install(claude, host.url)
 """
 
@@ -10,29 +10,36 @@ import shutil
 import subprocess
 import threading
 from pathlib import Path
+from typing import Any
 
 from tests.rigs.claude import Claude
 from tests.rigs.loopback import HttpReply, HttpRequest, LoopbackServer
-from tests.rigs.tools import ROOT, require
+from tests.rigs.tools import ROOT, once_for_the_run, require
 
 
 def copy_tracked_files(target: Path) -> Path:
-    """The work tree as a commit of it would be, so that a file missing from git is missing here too."""
-    for name in _git(ROOT, "ls-files", "-z").split("\0"):
+    """The work tree as a commit of it would be, so that a file missing from git is missing here too.
+
+    A third of the files are tests, benchmarks and docs, which the plugin must not need.
+    """
+    for name in _git(ROOT, "ls-files", "-z", "--", ":!tests", ":!benchmarks", ":!docs").split("\0"):
         if name and os.path.lexists(ROOT / name):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, target / name, follow_symlinks=False)
     return target
 
 
-def publish(folder: Path) -> Path:
-    """A bare repository in `folder` with one commit: the tracked files."""
+def published(tmp_path_factory: Any) -> Path:
+    """A bare repository with one commit: the tracked files."""
+    return once_for_the_run(tmp_path_factory, "published", _publish) / "hivemind.git"
+
+
+def _publish(folder: Path) -> None:
     tree = copy_tracked_files(folder / "tree")
     _git(tree, "init", "--initial-branch=main")
     _git(tree, "add", "--all")
     _git(tree, "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-m", "Release")
     _git(folder, "clone", "--bare", "tree", "hivemind.git")
-    return folder / "hivemind.git"
 
 
 def install(claude: Claude, url: str) -> None:
