@@ -11,6 +11,7 @@ def api(home, monkeypatch):
     with MessagesApi() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
+        monkeypatch.setenv("SSL_CERT_DIR", str(home))  # Loading the real certificates is a quarter of each run.
         monkeypatch.delenv("HIVEMIND_EXTRACTOR_BACKEND")
         (home / ".config/hivemind").mkdir(parents=True)
         (home / ".config/hivemind/config.toml").write_text('extractor_backend = "anthropic"\n', encoding="utf-8")
