@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 from tests.dashboard.controls import fill_in, opened, press, save
 from tests.team import git, sync
 
-pytestmark = pytest.mark.slow
-
 
 def test_every_kind_can_be_added_and_reaches_a_second_clone(alice, bob, visit):
     page = visit(alice)
@@ -130,6 +128,31 @@ def test_the_keyboard_is_enough_and_escape_keeps_a_draft(alice, visit):
     expect(page.get_by_role("complementary")).to_be_focused()
     keys.press("Escape")
     expect(result).to_be_focused()
+
+
+def test_a_shortcut_works_at_once_after_a_form_closes(alice, visit):
+    """Until its next frame, the browser leaves the focus in the closed form's field."""
+    page = visit(alice)
+    page.keyboard.press("n")
+    expect(page.get_by_label("Key", exact=True)).to_be_focused()
+    close_and_press = """() => {
+        document.getElementById("dialog").close();
+        document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "/", bubbles: true }));
+        return document.activeElement.id;
+    }"""
+    assert page.evaluate(close_and_press) == "search"
+
+
+def test_a_search_that_has_yet_to_run_does_not_close_the_result_that_was_opened(alice, visit):
+    alice.add("task", "signup", "Signup form")
+    page = visit(alice, "?view=search&q=f")
+    type_and_open = """async () => {
+        Object.assign(document.getElementById("search"), { value: "form" }).dispatchEvent(new Event("input"));
+        document.querySelector(".row .key").click();
+        await new Promise((resolve) => setTimeout(resolve, 300)); // Timers fire in order, so after the search's.
+        return location.search;
+    }"""
+    assert "key=signup" in page.evaluate(type_and_open)
 
 
 def test_purge_asks_first_and_destroys_a_teammates_text_on_the_remote(team, alice, bob, visit):

@@ -40,6 +40,7 @@ document.addEventListener("click", (event) => {
   if (control.matches("a")) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
+    clearTimeout(typing); // A search that has yet to run would lead away again.
     go(control.href, { from: control });
     if (parameter("view") !== "search") search.value = "";
   } else if (event.detail > 1 && control.id !== "theme") {
@@ -64,7 +65,9 @@ document.addEventListener("keydown", (event) => {
     return target.form?.requestSubmit();
   }
   if (key === "Tab" && target.closest(".drawer")) return keepFocusIn(target.closest(".drawer"), event);
-  if (byId("dialog").open || target.matches("input, textarea") || event.ctrlKey || event.metaKey || event.altKey) return;
+  // A field of a form that has just closed keeps the focus until the next frame.
+  const isTyping = target.matches("input, textarea") && !target.closest("dialog");
+  if (byId("dialog").open || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const shortcuts = {
     "/": () => search.focus(),
     n: () => byId("new").click(),
