@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hivemind_helper.agents import AGENTS
-from hivemind_helper.cli.terminal import print_json, say, style, warn
+from hivemind_helper.cli.terminal import json_option, print_json, say, style, warn
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.text import clean, clean_lines
@@ -110,7 +110,7 @@ def _conclude(report: "InstallReport") -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def doctor(as_json: bool) -> None:
     """Try the hooks, the tools and the remote, and name each fix."""
     from hivemind_helper.install.doctor.examination import examine

@@ -1,26 +1,23 @@
 """The commands that read: plan, show, notes, check, uses and wait."""
 
 import math
-import re
 import time
 
 import click
 
 from hivemind_helper import waiting
 from hivemind_helper.cli.caller import open_hive
-from hivemind_helper.cli.terminal import columns, hanging, print_json, say, style
+from hivemind_helper.cli.terminal import columns, hanging, json_option, print_json, say, style
 from hivemind_helper.clone import process
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.plan.text import clean, clean_key
 from hivemind_helper.store.index import Index
 from hivemind_helper.views import detail, listing, markdown
-from hivemind_helper.views.check import check as findings_of
-from hivemind_helper.views.check import uses_of
+from hivemind_helper.views.check import check, uses_of
 from hivemind_helper.views.listing import CodeView
 
 _COLOURS = {"inferred": "magenta", "merged": "green", "unmerged": "yellow"}
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _PERSONS_SECONDS = 3600
 
 
@@ -28,7 +25,7 @@ _PERSONS_SECONDS = 3600
 @click.option("--all", "everything", is_flag=True, help="Include what is done, answered or retired.")
 @json_option
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown for a pull request.")
-def plan(everything: bool, as_json: bool, as_markdown: bool = False) -> None:
+def plan(everything: bool, as_json: bool, as_markdown: bool) -> None:
     """Print the plan."""
     if as_json and as_markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
@@ -43,7 +40,7 @@ def plan(everything: bool, as_json: bool, as_markdown: bool = False) -> None:
             print_json({"format": FORMAT, "entries": [code.to_json(entry) for entry in entries]})
             return
         blocks = [style(f"Warning: {warning}", fg="yellow", bold=True) for warning in listing.warnings(entries)]
-        for title, rows in listing.sections(entries, time.time(), text_bytes=300, code=code):
+        for title, rows in listing.sections(entries, code, text_bytes=300).items():
             width = min(28, max(columns(row.key) for row in rows))
             blocks.append("\n".join([style(title, bold=True), *(_line(row, width) for row in rows)]))
         say(["\n\n".join(blocks) or as_typed("Nothing is open. Start with `hivemind add goal KEY TEXT`.")])
@@ -51,7 +48,7 @@ def plan(everything: bool, as_json: bool, as_markdown: bool = False) -> None:
 
 def _line(row: listing.Row, width: int) -> str:
     facts = style(f" ({'; '.join(row.facts)})", dim=True) if row.facts else ""
-    alerts = "".join(style(f" [{alert}]", fg=_COLOURS.get(re.split("[:;]", alert)[0], "red")) for alert in row.alerts)
+    alerts = "".join(style(f" [{alert.text}]", fg=_COLOURS.get(alert.sort, "red")) for alert in row.alerts)
     key = style(row.key, fg="cyan") + " " * (width - columns(row.key))
     return hanging(f"  {key}  {row.text}{facts}{alerts}", indent=width + 4)
 
@@ -65,7 +62,7 @@ def show(key: str, as_json: bool) -> None:
     Where two kinds share a key, KIND:KEY picks one.
     """
     with open_hive() as hive:
-        view = detail.with_code(hive, key)
+        view = detail.look_up(hive, key)
         hive.has_shown([view.entry])
         if as_json:
             print_json(view.to_json())
@@ -88,20 +85,20 @@ def notes(query: tuple[str, ...], as_json: bool) -> None:
             print_json({"format": FORMAT, "notes": [note.to_json() for note in found]})
         else:
             nothing = "No note matches." if query else as_typed("The notebook is empty. Try `hivemind note TEXT`.")
-            say([listing.note_line(note, time.time(), 2 * MAX_TEXT_BYTES) for note in found] or [nothing])
+            say([listing.note_line(note, 2 * MAX_TEXT_BYTES) for note in found] or [nothing])
 
 
-@click.command()
+@click.command("check")
 @click.option("--base", metavar="REF", help="Compare with this, not the default branch. It needs no plan or remote.")
 @json_option
-def check(base: str | None, as_json: bool) -> None:
+def check_branch(base: str | None, as_json: bool) -> None:
     """List this branch's interface changes, and check it against teammates'.
 
     It exits 1 if a use of a teammate's break is not adapted, or a merge conflict lies ahead. So it can serve as a
     pre-push hook or a CI step.
     """
     with open_hive(right_here=True) as hive:
-        found = findings_of(hive, base)
+        found = check(hive, base)
         if as_json:
             print_json(found.to_json())
         else:

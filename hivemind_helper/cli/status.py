@@ -6,8 +6,7 @@ from dataclasses import asdict
 import click
 
 from hivemind_helper.cli.caller import open_hive
-from hivemind_helper.cli.reading import json_option
-from hivemind_helper.cli.terminal import print_json, say, style
+from hivemind_helper.cli.terminal import json_option, print_json, say, style
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.plan.text import age, clean_key, listed
 from hivemind_helper.plan.wording import worded

@@ -17,6 +17,8 @@ from hivemind_helper.plan.text import clean
 # JSON lets these through raw, and a terminal would act on them.
 _RISKY_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
 
 def style(text: str, **how: Any) -> str:
     return text if os.environ.get("NO_COLOR") else click.style(text, **how)

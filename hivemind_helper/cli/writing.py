@@ -30,11 +30,11 @@ def _write(verb: Callable[[Hive], Outcome]) -> None:
 
 
 def _report(outcome: Outcome) -> None:
-    _reply(outcome.verb, outcomes.lines(outcome))
+    say(outcomes.lines(outcome, _stressed))
 
 
-def _reply(verb: str, lines: list[str]) -> None:
-    say([style(verb, fg="green", bold=True) + lines[0].removeprefix(verb), *lines[1:]])
+def _stressed(verb: str) -> str:
+    return style(verb, fg="green", bold=True)
 
 
 def _text(argument: str) -> str:
@@ -71,8 +71,8 @@ def add(
     replaces: tuple[str, ...],
     competes: str | None,
     to: str | None,
-    area: str | None = None,
-    repository: str | None = None,
+    area: str | None,
+    repository: str | None,
 ) -> None:
     """Add or update a goal, task, contract, decision or question.
 
@@ -115,7 +115,7 @@ def retire(key: str, reason: str) -> None:
 def ack(key: str, unaffected: bool) -> None:
     """Say that you have adapted to a breaking change."""
     with open_hive() as hive:
-        _reply(*outcomes.acknowledged(hive, key, unaffected))
+        say(outcomes.acknowledged(hive, key, unaffected, _stressed))
         hive.introduce()
 
 
@@ -143,7 +143,7 @@ def purge(key: str, yes: bool) -> None:
 @click.command("import")
 @click.argument("file", metavar="FILE|FOLDER")
 @click.option("--dry-run", is_flag=True, help="Show the result, and write nothing.")
-def import_file(file: str, dry_run: bool = False) -> None:
+def import_file(file: str, dry_run: bool) -> None:
     """Bring in a plan that you already have, all or nothing.
 
     It reads a Markdown checklist, Beads' JSON lines, a Task Master file, a Backlog.md folder, and what
@@ -166,9 +166,7 @@ def import_file(file: str, dry_run: bool = False) -> None:
 @click.option("--take-over", is_flag=True, help="Take it even if someone holds it. They are told.")
 def claim(key: str | None, take_over: bool) -> None:
     """Take a task, or with no KEY the next ready one."""
-    with open_hive() as hive:
-        _report(hive.claim(key, take_over))
-        hive.introduce()
+    _write(lambda hive: hive.claim(key, take_over))
 
 
 @click.command()

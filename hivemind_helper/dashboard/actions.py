@@ -18,6 +18,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan, find, replacement
 from hivemind_helper.plan.operation import Kind, Verdict
 from hivemind_helper.store.failures import as_refusal
+from hivemind_helper.views.outcome import detected_receipt
 
 
 class Submission(BaseModel):
@@ -46,7 +47,7 @@ class Submission(BaseModel):
     successor: str = ""  # the version of the entry that replaced this one, if restoring this one is to retire it
 
 
-class Changed(Exception):
+class EntryChanged(Exception):
     """The entry is no longer as the person saw it."""
 
     def __init__(self, entry: Entry) -> None:
@@ -64,11 +65,11 @@ def perform(hive: Hive, form: Submission) -> list[str]:
         hive.sync()
         return [f"In sync with {hive.store.settings.remote}."]
     if form.action == "seen" or form.action == "dismissed":
-        _take_in(hive, form.action, form.ids.split())
+        _mark(hive, form.action, form.ids.split())
         return []
     if form.action == "unused":
         is_known = hive.ack_detected(form.key, unaffected=True)
-        return [f"Unaffected by the change to `{form.key}`." if is_known else "That change is gone."]
+        return [detected_receipt(form.key, unaffected=True) if is_known else "That change is gone."]
     if form.action == "keep-goal":
         outcome = hive.write(lambda draft: _keep_goal(draft, form))
     else:
@@ -83,7 +84,7 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     return [f"{outcome.verb} {subject}.", *outcome.remarks, *filter(None, remarks)]
 
 
-def _take_in(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
+def _mark(hive: Hive, sort: viewer.Sort, ids: list[str]) -> None:
     with as_refusal(hive.clone, "write"), hive.store.locked():
         viewer.add_marks(hive.clone, sort, ids)
     hive.connection.keep_awake()  # The daemon then shares what has been seen.
@@ -117,7 +118,7 @@ def _as_seen(plan: Plan, form: Submission) -> Entry:
     if entry is None:
         raise Refusal(f"There is no {form.kind} `{form.key}`.", "Reload the page.")
     if entry.version != form.version:
-        raise Changed(entry)
+        raise EntryChanged(entry)
     return entry
 
 
@@ -163,7 +164,7 @@ def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
     def successor_as_seen(plan: Plan) -> str:
         successor = replacement(plan, _as_seen(plan, form))
         if successor is None or successor.version != form.successor:
-            raise Changed(entry)
+            raise EntryChanged(entry)
         return successor.key if successor.kind == entry.kind else _reference(plan, successor)
 
     if form.successor and entry.status == "retired":
@@ -189,7 +190,7 @@ def _add(hive: Hive, form: Submission) -> Outcome:
     def key_is_free(draft: Draft) -> None:
         taken = draft.get(form.kind, editing.stored_key(draft, form.kind, form.key))
         if taken and taken.status != "retired" and taken.version != form.version:
-            raise Changed(taken)
+            raise EntryChanged(taken)
 
     goals = hive.read(lambda plan: plan.open_entries("goal")) if form.rivalry else []
     area, key = inputs.name(form.area or "", "area"), inputs.folded(inputs.key(form.key))
@@ -205,7 +206,7 @@ def _add(hive: Hive, form: Submission) -> Outcome:
 def _choose(hive: Hive, entry: Entry, choice: int) -> Outcome:
     texts = dict(enumerate([entry.text, *entry.conflicts]))
     if choice not in texts:
-        raise Changed(entry)
+        raise EntryChanged(entry)
     outcome = hive.add(Addition(entry.kind, entry.key, texts[choice], only_edits=True))
     return Outcome("Settled" if entry.conflicts else outcome.verb, outcome.entry)
 

@@ -62,6 +62,7 @@ class Address:
         return Address(view, area=self.area, repository=self.repository, assignee=self.assignee).url
 
     def filtered(self, name: str, value: str) -> str:
+        """From the first page again."""
         return Address.parse({**vars(self), "pages": "", "history": "", name: value}).url
 
     @property
@@ -73,7 +74,7 @@ class Address:
         return replace(self, history=self.history + 1).url
 
 
-def in_use(entries: Iterable[Entry], our_repository: str) -> dict[str, list[str]]:
+def filters_in_use(entries: Iterable[Entry], our_repository: str) -> dict[str, list[str]]:
     """The values of each filter. A plan in one repository has no use for that one."""
     entries = list(entries)
     others = {entry.elsewhere for entry in entries if entry.elsewhere}
@@ -91,14 +92,17 @@ class Filters:
         self._kind, self._ours = FILTERED_KINDS.get(address.view), our_repository
         names = ("area", "repository", "assignee") if self._kind == "task" else ("area", "repository")
         self.chosen = {name: value for name in names if self._kind and (value := getattr(address, name))}
-        used = in_use((entry for entry in entries if entry.kind == self._kind), our_repository)
+        used = filters_in_use((entry for entry in entries if entry.kind == self._kind), our_repository)
         self.choices = {
             name: sorted({*values, *filter(None, [self.chosen.get(name)])})
             for name, values in used.items()
             if values or name in self.chosen
         }
 
-    def admits(self, entry: Entry) -> bool:
+    def applied_to(self, entries: Iterable[Entry]) -> list[Entry]:
+        return list(filter(self._admits, entries) if self.chosen else entries)
+
+    def _admits(self, entry: Entry) -> bool:
         """What names no repository belongs to each, and a task is also its holder's."""
         values = {
             "area": [entry.area],

@@ -1,5 +1,6 @@
 """What needs a human."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,31 +12,33 @@ from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among
 from hivemind_helper.plan.entry import Entry, standing
-from hivemind_helper.plan.goals import leftovers, rival_goals
+from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Followed
 from hivemind_helper.sync import presence
 from hivemind_helper.views.detail import Readers, Receipt
+from hivemind_helper.views.listing import CodeView
 from hivemind_helper.views.status import ConflictingPair
 
-_CHASE_SECONDS = 7 * 86400
+_CHASE_SECONDS = 7 * 86400  # how long a break or a lost claim is shown
 _MAX_BREAKS = 5  # of one entry
 
 
 @dataclass
-class Break:
+class ShownBreak:
     change: BreakingChange
     receipts: dict[str, Receipt]
 
     def is_unsettled(self, now: float) -> bool:
         """Someone has yet to adapt to it, or it is new and nobody else is known to have met it."""
         age, states = now - self.change.version.made["at"], {*self.receipts.values()}
-        return age < _CHASE_SECONDS and bool({"seen", "unseen"} & states) if states else age < BREAKING_SECONDS
+        if not states:
+            return age < BREAKING_SECONDS
+        return age < _CHASE_SECONDS and bool({"seen", "unseen"} & states)
 
 
 @dataclass
@@ -52,29 +55,24 @@ class LostClaim:
     task: Entry
     mark: str
     last_move: Deed
-    gave_way: str = ""  # "finish" or "retirement"
+    gave_way: str  # "finish", "retirement", or empty for a claim
 
 
 @dataclass
 class Needs:
-    goals: list[Entry]  # empty unless they compete
-    breaking: list[tuple[Entry, dict[str, Receipt]]]  # with the receipts for its latest break
+    lost: list[LostClaim]
+    breaking: list[tuple[Entry, list[ShownBreak]]]  # with its breaks, from the first that is unsettled
+    unadapted: list[tuple[Followed, list[str]]]  # detected breaks, with the lines here that use them
+    forecasts: list[ConflictingPair]
+    circles: list[list[str]]
+    rivalries: list[list[Entry]]  # goals that compete
     conflicts: list[Entry]
+    crossed: list[list[Entry]]  # pairs that a crossed replacement left open
+    unclear: list[Entry]  # for, or held by, a name that several people have
     questions: list[Entry]
+    holdups: list[Holdup]
+    left_over: list[Entry]
     stale: list[Entry]
-    circles: list[list[str]] = field(default_factory=list)
-    breaks: dict[Name, list[Break]] = field(default_factory=dict)  # from the first that is unsettled
-    forecasts: list[ConflictingPair] = field(default_factory=list)
-    holdups: list[Holdup] = field(default_factory=list)
-    lost: list[LostClaim] = field(default_factory=list)
-    left_over: list[Entry] = field(default_factory=list)
-    crossed: list[list[Entry]] = field(default_factory=list)  # pairs that a crossed replacement left open
-    unclear: list[Entry] = field(default_factory=list)  # for, or held by, a name that several people have
-    unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)
-
-    @property
-    def rivalries(self) -> list[list[Entry]]:
-        return rival_goals(self.goals)
 
     @property
     def sorts(self) -> dict[str, Sequence[object]]:
@@ -100,30 +98,27 @@ class Needs:
         return sum(map(len, self.sorts.values()))
 
 
-def needs(
-    clone: Clone, plan: Index, entries: list[Entry], person: str, now: float, outlook: Outlook | None = None
-) -> Needs:
-    """`entries` are the open ones."""
+def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, code: CodeView, outlook: Outlook) -> Needs:
+    """`entries` are the open ones. What concerns `person` comes first."""
+    now = time.time()
     latest_first = sorted(entries, key=lambda entry: -entry.updated)
     questions = [entry for entry in latest_first if entry.kind == "question"]
-    may_have_broken = [*latest_first, *_replaced(plan, latest_first)]
-    unsettled, left_over = _unsettled(clone, plan, may_have_broken, now), leftovers(plan, entries)
-    forecasts = outlook.pairs if outlook else []
     return Needs(
-        goals=[goal for rivals in rival_goals(entries) for goal in rivals],
-        breaking=[(entry, unsettled[entry.name][-1].receipts) for entry in may_have_broken if entry.name in unsettled],
-        conflicts=[entry for entry in latest_first if entry.conflicts],
-        questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),
-        stale=sorted((entry for entry in entries if is_stale(entry, now)), key=lambda task: task.idle_since),
-        circles=circles_among(entries),
-        breaks=unsettled,
-        forecasts=sorted(forecasts, key=lambda pair: person not in map(person_of, (pair.member, pair.other_member))),
-        holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
         lost=_lost_claims(clone, plan, now),
-        left_over=[entry for entry in entries if entry.kind == "task" and entry.key in left_over],
+        breaking=_unsettled(clone, plan, [*latest_first, *_replaced(plan, latest_first)], now),
+        unadapted=outlook.unadapted,
+        forecasts=sorted(
+            outlook.pairs, key=lambda pair: person not in map(person_of, (pair.member, pair.other_member))
+        ),
+        circles=circles_among(entries),
+        rivalries=rival_goals(entries),
+        conflicts=[entry for entry in latest_first if entry.conflicts],
         crossed=_crossed(latest_first),
-        unclear=[entry for entry in latest_first if entry.namesakes],
-        unadapted=outlook.unadapted if outlook else [],
+        unclear=[entry for entry in latest_first if entry.has_unclear_addressee or entry.has_unclear_owner],
+        questions=sorted(questions, key=lambda question: (question.to != person, question.to is not None)),
+        holdups=sorted(_holdups(clone, plan, entries), key=lambda each: person_of(each.task.owner or "") != person),
+        left_over=[entry for entry in entries if entry.kind == "task" and entry.key in code.left_over],
+        stale=sorted(filter(is_stale, entries), key=lambda task: task.idle_since),
     )
 
 
@@ -133,14 +128,14 @@ def _crossed(entries: list[Entry]) -> list[list[Entry]]:
     return [[flagged[name] for name in pair] for pair in pairs if flagged.keys() >= set(pair)]
 
 
-def is_stale(entry: Entry, now: float) -> bool:
-    return standing(entry.status, idle=now - entry.idle_since).stale
+def is_stale(entry: Entry) -> bool:
+    return standing(entry.status, idle=time.time() - entry.idle_since).stale
 
 
-def breaks_of(readers: Readers, plan: Index, entry: Entry) -> list[Break]:
+def breaks_of(readers: Readers, plan: Index, entry: Entry) -> list[ShownBreak]:
     """Oldest first."""
     changes = breaking_changes(plan, entry)[-_MAX_BREAKS:]
-    return [Break(each, readers.receipts(each.version.id, each.authors, each.verdicts)) for each in changes]
+    return [ShownBreak(each, readers.receipts(each.version.id, each.authors, each.verdicts)) for each in changes]
 
 
 def _replaced(plan: Index, entries: list[Entry]) -> list[Entry]:
@@ -150,13 +145,13 @@ def _replaced(plan: Index, entries: list[Entry]) -> list[Entry]:
     return [old for old in found.values() if old.status == "retired"]
 
 
-def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> dict[Name, list[Break]]:
-    found, readers = {}, cache(lambda: Readers(clone, plan))
+def _unsettled(clone: Clone, plan: Index, entries: list[Entry], now: float) -> list[tuple[Entry, list[ShownBreak]]]:
+    found, readers = [], cache(lambda: Readers(clone, plan))
     for entry in entries:
         if entry.breaking and now - entry.breaking["at"] < _CHASE_SECONDS:
             breaks = breaks_of(readers(), plan, entry)
             if places := [place for place, each in enumerate(breaks) if each.is_unsettled(now)]:
-                found[entry.name] = breaks[places[0] :]
+                found.append((entry, breaks[places[0] :]))
     return found
 
 

@@ -14,7 +14,7 @@ from hivemind_helper.store.index import Index
 
 
 @dataclass
-class Event:
+class FeedItem:
     deed: Deed
     freed: list[str]  # the open tasks that no longer wait for the one that it retired
 
@@ -26,7 +26,7 @@ class Ending:
     authors: list[str]  # more than one if they did so at once
 
 
-def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
+def latest(plan: Index, entries: list[Entry], limit: int) -> list[FeedItem]:
     """`entries` are the open ones."""
 
     @cache
@@ -40,7 +40,7 @@ def latest(plan: Index, entries: list[Entry], limit: int) -> list[Event]:
         told = list({_occasion(deed): deed for deed in found if deed and not deed.is_bookkeeping}.values())[:limit]
         if len(told) == limit or len(operations) < asked:
             break
-    events = [Event(deed, []) for deed in told]
+    events = [FeedItem(deed, []) for deed in told]
     for event in events:
         operation = event.deed.operation
         if operation["kind"] == "task" and _cut_short(operation, story(("task", operation["key"])).values()):
@@ -81,9 +81,8 @@ def endings(plan: Index, entries: Iterable[Entry]) -> dict[Name, Ending]:
 class HistoryStep:
     """An operation in an entry's history."""
 
-    operation: Operation
+    deed: Deed
     was: str  # the text that it wrote over, if it changed one
-    deed: Deed | None = None
 
 
 def steps(history: list[Operation], limit: int) -> list[HistoryStep]:
@@ -94,5 +93,5 @@ def steps(history: list[Operation], limit: int) -> list[HistoryStep]:
         operation = deed.operation
         text = texts.get(operation["id"])
         earlier = (texts[parent] for parent in operation["parents"] if texts.get(parent, text) != text)
-        result.append(HistoryStep(operation, next(earlier, "") if text else "", deed))
+        result.append(HistoryStep(deed, next(earlier, "") if text else ""))
     return result

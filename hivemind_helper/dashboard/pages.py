@@ -2,15 +2,11 @@
 
 import os
 import re
-import time
 from typing import Any
 
-from hivemind_helper.dashboard import address as filters
-from hivemind_helper.dashboard import attention, board, feed, graph, live
-from hivemind_helper.dashboard import team as people
+from hivemind_helper.dashboard import attention, board, feed, graph, live, team
 from hivemind_helper.dashboard.actions import goals_version
-from hivemind_helper.dashboard.address import VIEWS, Address
-from hivemind_helper.dashboard.live import lookout
+from hivemind_helper.dashboard.address import FILTERED_KINDS, VIEWS, Address, Filters, filters_in_use
 from hivemind_helper.dashboard.rendering import render
 from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.errors import Refusal
@@ -31,12 +27,13 @@ from hivemind_helper.views.status import Status, status
 _PAGE = 50
 _HISTORY_PAGE = 15
 _OVERVIEW_ACTIVITY = 8
+_TEMPLATES = dict.fromkeys(("contracts", "decisions", "questions"), "entries")
 
 
 def page(hive: Hive, address: Address) -> str:
     stamp = live.stamp(hive.clone)  # Taken first, so that a change during the reads makes the page ask again.
     entries, opened = hive.store.read(lambda plan: (plan.open_entries(), plan.get(address.kind, address.key)))
-    state, outlook = status(hive, entries), lookout(hive.clone).latest()
+    state, outlook = status(hive, entries), live.lookout(hive.clone).latest()
     shown = [*entries, *filter(None, [opened])]
     _follow_branches(shown, state)
     code = CodeView(
@@ -44,7 +41,7 @@ def page(hive: Hive, address: Address) -> str:
     )
     content = hive.store.read(lambda plan: _content(hive, plan, address, entries, code, outlook))
     return render(
-        f"views/{address.view}.html",
+        f"views/{_TEMPLATES.get(address.view, address.view)}.html",
         stamp=stamp,
         here=address,
         views=VIEWS,
@@ -53,8 +50,8 @@ def page(hive: Hive, address: Address) -> str:
         outlook=outlook,
         code=code,
         detail=opened and hive.store.read(lambda plan: _detail(hive, plan, opened, address)),
-        people=people.people(state, entries),
-        overlaps=people.overlaps(state),
+        people=team.people(state, entries),
+        overlaps=team.overlaps(state),
         **content,
     )
 
@@ -80,26 +77,27 @@ def _content(
     hive: Hive, plan: Index, address: Address, entries: list[Entry], code: CodeView, outlook: Outlook | None
 ) -> dict[str, Any]:
     me, limit = person_of(hive.store.member), _PAGE * address.pages
-    narrowing = filters.Filters(address, entries, hive.store.code_repository["name"])
+    filters = Filters(address, entries, hive.store.code_repository["name"])
+    needs = attention.needs(hive.clone, plan, entries, me, code, outlook or Outlook())
     by_kind = {kind: [entry for entry in entries if entry.kind == kind] for kind in KINDS}
     return {
         "me": me,
         "limit": limit,
-        "filters": narrowing,
+        "filters": filters,
         "by_kind": by_kind,
         "is_empty": not plan.has_entries(),
         "goals_version": goals_version(by_kind["goal"]),
-        "needs": attention.needs(hive.clone, plan, entries, me, time.time(), outlook),
-        "board": board.build(plan, entries, limit, code, narrowing.admits if narrowing.chosen else None),
-        **_for_view(plan, entries, address, limit, narrowing),
+        "needs": needs,
+        "board": board.build(plan, entries, limit, code, filters),
+        **_for_view(plan, entries, address, limit, filters, needs),
     }
 
 
 def _for_view(
-    plan: Index, entries: list[Entry], address: Address, limit: int, narrowing: filters.Filters
+    plan: Index, entries: list[Entry], address: Address, limit: int, filters: Filters, needs: attention.Needs
 ) -> dict[str, Any]:
     """A list with one more than the limit tells the template to offer more."""
-    admitted = list(filter(narrowing.admits, entries)) if narrowing.chosen else entries
+    admitted = filters.applied_to(entries)
     match address.view:
         case "overview":
             return {"activity": feed.latest(plan, entries, _OVERVIEW_ACTIVITY)}
@@ -109,13 +107,16 @@ def _for_view(
             pictures, left_out = graph.pictures(plan, admitted, 2 * limit)
             return {"pictures": pictures, "left_out": left_out, "box_width": graph.WIDTH}
         case "contracts" | "decisions":
-            kind = filters.FILTERED_KINDS[address.view]
-            return {"listed": sorted((e for e in admitted if e.kind == kind), key=lambda entry: -entry.updated)}
+            kind = FILTERED_KINDS[address.view]
+            listed = sorted((entry for entry in admitted if entry.kind == kind), key=lambda entry: -entry.updated)
+            return {"listed": listed, "endings": {}}
         case "questions":
-            answered = plan.latest_closed("question", "answered", -1 if narrowing.chosen else limit + 1)
-            answered = list(filter(narrowing.admits, answered))[: limit + 1]
-            asked = {entry.key for entry in admitted if entry.kind == "question"}
-            return {"asked": asked, "answered": answered, "endings": feed.endings(plan, answered)}
+            answered = plan.latest_closed("question", "answered", -1 if filters.chosen else limit + 1)
+            answered = filters.applied_to(answered)[: limit + 1]
+            return {
+                "listed": [*filters.applied_to(needs.questions), *answered],
+                "endings": feed.endings(plan, answered),
+            }
         case "notebook":
             return {"notes": plan.search("", notes=True, limit=limit + 1)}
         case "search":
@@ -154,7 +155,7 @@ def _detail(hive: Hive, plan: Index, entry: Entry, address: Address) -> dict[str
 
 
 def form(hive: Hive, name: str, address: Address) -> str:
-    entry, entries, team = hive.store.read(
+    entry, entries, everyone = hive.store.read(
         lambda plan: (plan.get(address.kind, address.key), plan.open_entries(), members(hive.clone, plan))
     )
     if name != "add" and (entry is None or name not in ("edit", "answer", "retire", "purge")):
@@ -168,10 +169,10 @@ def form(hive: Hive, name: str, address: Address) -> str:
         here=address,
         successor=_live_successor(hive, entry) if entry and name == "edit" else None,
         repository=(ours := hive.store.code_repository["name"]),
-        in_use=filters.in_use(entries, ours),
+        in_use=filters_in_use(entries, ours),
         goals=[other for other in entries if other.kind == "goal"],
         tasks=[other for other in entries if other.kind == "task"],
-        team=sorted(set(map(person_of, team))),
+        team=sorted(set(map(person_of, everyone))),
     )
 
 

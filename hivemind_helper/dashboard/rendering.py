@@ -114,7 +114,7 @@ def _day(at: float) -> str:
     return {0: "Today", 1: "Yesterday"}.get((date.today() - day).days, f"{day:%A}, {day.day} {day:%B %Y}")
 
 
-_environment = Environment(
+environment = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     finalize=_finalize,
@@ -124,7 +124,7 @@ _environment = Environment(
     auto_reload=False,
 )
 
-_environment.filters.update(
+environment.filters.update(
     ago=_ago,
     day=_day,
     moment=lambda at: f"{_local(at):%Y-%m-%d %H:%M}",
@@ -139,12 +139,10 @@ _environment.filters.update(
     state_name=lambda state: _STATE_NAMES.get(state, state.capitalize()),
 )
 
-_environment.tests.update(a_break=announces_a_break, about_code=is_about_code)
+environment.tests.update(a_break=announces_a_break, about_code=is_about_code, stale=attention.is_stale)
 
-_environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE)
-
-_environment.tests.update(stale=lambda entry: attention.is_stale(entry, time.time()))
+environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE)
 
 
 def render(template: str, **context: object) -> str:
-    return _environment.get_template(template).render(context)
+    return environment.get_template(template).render(context)

@@ -109,7 +109,7 @@ def _write(hive: Hive, body: bytes) -> Response:
         raise Refusal(f"The form cannot be read: {problem['msg']}.", "Correct it, or reload the page.") from None
     try:
         messages = actions.perform(hive, submission)
-    except actions.Changed as changed:
+    except actions.EntryChanged as changed:
         newer = pages.newer(hive, changed.entry, submission.action)
         reply = {"message": visible(str(changed)), "newer": newer, "key": changed.entry.key}
         return JSONResponse({**reply, "version": changed.entry.version}, 409)

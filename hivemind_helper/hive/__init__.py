@@ -11,12 +11,7 @@ from hivemind_helper.briefing import areas, notices
 from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
 from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.location import Clone, locate
-from hivemind_helper.clone.pulse import ACTIVE as ACTIVE
-from hivemind_helper.clone.pulse import LOOKED as LOOKED
 from hivemind_helper.clone.pulse import STATE, Pulse, read_pulse
-from hivemind_helper.clone.pulse import UNSENT as UNSENT
-from hivemind_helper.clone.pulse import URGENT as URGENT
-from hivemind_helper.clone.session import KEEP_SECONDS as KEEP_SECONDS
 from hivemind_helper.clone.session import Session, open_session, read_session, session_of
 from hivemind_helper.code.breaks import search
 from hivemind_helper.code.landing import history, link
@@ -27,37 +22,20 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.hive.connection import Connection, is_urgent
 from hivemind_helper.hive.resolving import Resolver
 from hivemind_helper.importing.rows import ImportReport
-from hivemind_helper.importing.rows import TaskList as TaskList
 from hivemind_helper.plan import editing, reverting, tasks
-from hivemind_helper.plan import inputs as inputs
 from hivemind_helper.plan.dependencies import awaited
 from hivemind_helper.plan.draft import Author, Draft
-from hivemind_helper.plan.editing import TO_A_TASK as TO_A_TASK
 from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.lookup import candidates as candidates
 from hivemind_helper.plan.lookup import find
-from hivemind_helper.plan.member import people_called as people_called
-from hivemind_helper.plan.member import person_meant as person_meant
-from hivemind_helper.plan.member import person_of as person_of
-from hivemind_helper.plan.member import slug as slug
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES as AUTOMATIC_SOURCES
 from hivemind_helper.plan.operation import Name, Operation, Source, Verdict
 from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.store import detected
-from hivemind_helper.store import log as log
 from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import PURGED, Store
 from hivemind_helper.sync import claims
-from hivemind_helper.sync import pacing as pacing
-from hivemind_helper.sync import presence as presence
-from hivemind_helper.sync.remote import RemoteError as RemoteError
-from hivemind_helper.sync.syncer import PUSH_ADDRESS_FIX as PUSH_ADDRESS_FIX
-from hivemind_helper.sync.syncer import PUSHES_GO_ELSEWHERE as PUSHES_GO_ELSEWHERE
-from hivemind_helper.sync.syncer import TIMEOUT as TIMEOUT
-from hivemind_helper.sync.syncer import Busy as Busy
 from hivemind_helper.sync.syncer import Syncer
 
 T = TypeVar("T")

@@ -146,6 +146,15 @@ class Entry:
                 if self.is_open and (found := people_called(name, team))[1:]:
                     self.namesakes[name] = found
 
+    @property
+    def has_unclear_addressee(self) -> bool:
+        """Once a task is claimed, it no longer matters whom it was for."""
+        return self.to in self.namesakes and self.status != "doing"
+
+    @property
+    def has_unclear_owner(self) -> bool:
+        return self.owner in self.namesakes
+
     def named(self, name: str | None) -> str:
         """Its addressee or its owner, in words."""
         return one_of(name, self.namesakes.get(name, [])) if name else ""

@@ -284,9 +284,9 @@ def doubts_about(entry: Entry) -> list[str]:
     if not (entry.open_beside or entry.namesakes):
         return []
     name, found = clean_label(*entry.name), crossing_warnings(entry)
-    if entry.to in entry.namesakes and entry.status != "doing":
+    if entry.has_unclear_addressee:
         found.append(f"The {name} is for {entry.named(entry.to)}. Add it again, for one of them by their full name.")
-    if entry.owner in entry.namesakes:
+    if entry.has_unclear_owner:
         found.append(f"The {name} is held by {entry.named(entry.owner)}. Whoever has it takes it over.")
     return found
 

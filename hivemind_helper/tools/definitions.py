@@ -42,18 +42,6 @@ class NewTask(BaseModel):
     area: Area = None
     repository: Repository = None
 
-    def addition(self) -> Addition:
-        return Addition(
-            "task",
-            self.key,
-            self.text,
-            paths=self.paths,
-            after=self.after,
-            to=self.to,
-            area=self.area,
-            repository=self.repository,
-        )
-
 
 def plan_get(
     hive: Hive,
@@ -64,39 +52,37 @@ def plan_get(
     offset: Offset = 0,
 ) -> list[str]:
     """Read the team's shared plan. With a key: that entry whole, its history, and who has seen or adapted to it."""
-    now = time.time()
     if key:
-        view = detail.with_code(hive, f"{kind}:{key}" if kind else key)
+        view = detail.look_up(hive, f"{kind}:{key}" if kind else key)
         hive.has_shown([view.entry])
-        return [FRAMING, *detail.lines(view, now)]
+        return [FRAMING, *detail.lines(view, time.time())]
     hive.read(lambda _: None)
     before = hive.pulse  # Whatever comes after this is still news.
     entries = hive.read(lambda plan: plan.all_entries() if all else listing.current(plan))
-    matching = {entry.name for entry in hive.read(lambda plan: plan.search(query, notes=False))} if query else None
-    wanted = {
-        entry.name for entry in entries if kind in (None, entry.kind) and (matching is None or entry.name in matching)
-    }
-    sections = listing.sections(entries, now, 400, wanted, CodeView(hive, entries))
-    rows = [(title, row.plain()) for title, section in sections for row in section]
-    if not rows:
+    wanted = {entry.name for entry in entries if kind in (None, entry.kind)}
+    if query:
+        wanted &= {entry.name for entry in hive.read(lambda plan: plan.search(query, notes=False))}
+    if not wanted:
         return ["No entry matches." if entries else "Nothing is open. Start a plan with goal_set and task_add."]
-    page = _page(rows, offset)
-    on_page = {line.partition("`: ")[0] for line in page}
-    shown = [entry for entry in entries if entry.name in wanted and f"- `{clean_key(entry.key)}" in on_page]
+    sections = listing.sections(entries, CodeView(hive, entries), 400, wanted)
+    rows = [(title, row) for title, section in sections.items() for row in section]
+    page, count = _page([(title, row.plain()) for title, row in rows], offset)
+    shown = [row.entry for _, row in rows[offset : offset + count]]
     hive.has_shown(shown, before if len(shown) == len(entries) else None)
     return [f"{FRAMING} You are {hive.store.member}.", *listing.warnings(entries), *page]
 
 
-def _page(rows: list[tuple[str, str]], offset: int) -> list[str]:
+def _page(rows: list[tuple[str, str]], offset: int) -> tuple[list[str], int]:
+    """Each row is a title and a line. Returns as many as fit a reply, under their titles, and how many those are."""
     lines: list[str] = []
-    room, heading = BUDGET - 1200, None
-    for number, (title, line) in enumerate(rows[offset:], offset):
+    room, heading, left = BUDGET - 1200, None, rows[offset:]
+    for count, (title, line) in enumerate(left):
         room -= size(line) + (size(title) if title != heading else 0)
         if room < 0 and lines:
-            return [*lines, f"({len(rows) - number} more: repeat the call with offset={number})"]
+            return [*lines, f"({len(left) - count} more: repeat the call with offset={offset + count})"], count
         lines += [f"{title}:", line] if title != heading else [line]
         heading = title
-    return lines
+    return lines, len(left)
 
 
 def goal_set(
@@ -113,7 +99,7 @@ def goal_set(
 
 def task_add(hive: Hive, tasks: Annotated[list[NewTask], Field(min_length=1, max_length=500)]) -> list[str]:
     """Add or update tasks, many in one call. They start unclaimed, and may depend on each other."""
-    results = hive.add_all([new.addition() for new in tasks])
+    results = hive.add_all([Addition("task", **new.model_dump()) for new in tasks])
     if len(results) == 1:
         lines = outcome.lines(results[0])
     else:
@@ -183,7 +169,7 @@ def contract_ack(
     hive: Hive, key: str, unaffected: Annotated[bool, Field(description="Your work needed no change")] = False
 ) -> list[str]:
     """Tell the team that you have adapted to a breaking change."""
-    return outcome.acknowledged(hive, key, unaffected)[1]
+    return outcome.acknowledged(hive, key, unaffected)
 
 
 def decision_log(
@@ -221,8 +207,10 @@ def note_add(hive: Hive, text: str) -> list[str]:
 def notebook_get(hive: Hive, query: str | None = None, offset: Offset = 0) -> list[str]:
     """Read the notebook, latest first. A query keeps the notes that contain each of its words."""
     notes = hive.read(lambda plan: plan.search(query or "", notes=True))
-    rows = [("Notes", listing.note_line(note, time.time(), 600)) for note in notes]
-    return [FRAMING, *_page(rows, offset)] if rows else ["No note matches." if query else "The notebook is empty."]
+    rows = [("Notes", listing.note_line(note, 600)) for note in notes]
+    if not rows:
+        return ["No note matches." if query else "The notebook is empty."]
+    return [FRAMING, *_page(rows, offset)[0]]
 
 
 def plan_review(

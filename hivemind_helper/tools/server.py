@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import anyio
@@ -38,9 +38,17 @@ from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.store.failures import log_exception, storage_refusal
 from hivemind_helper.tools import definitions
 
-_CALLER: ContextVar[tuple[Clone, str | None]] = ContextVar("caller")
-_PROGRESS: ContextVar[Callable[[str], None]] = ContextVar("progress")
-_IGNORED: ContextVar[list[str]] = ContextVar("ignored")
+
+class _Call(NamedTuple):
+    """What the server knows of a call beyond its arguments."""
+
+    clone: Clone
+    reader: str | None
+    progress: Callable[[str], None]
+    ignored: list[str]  # the warning of unknown arguments
+
+
+_CALL: ContextVar[_Call] = ContextVar("call")
 _WRITTEN_TO: dict[str, Clone] = {}
 
 
@@ -86,11 +94,10 @@ class Server(MCPServer[Any]):
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         try:
-            _CALLER.set(await identify(context, calls.signature(name, arguments), self.workspace))
+            clone, reader = await _identify(context, calls.signature(name, arguments), self.workspace)
         except Refusal as refusal:
             raise _tool_error(refusal) from None
-        _PROGRESS.set(_progress_to(context))
-        _IGNORED.set(_unknown_arguments(name, arguments))
+        _CALL.set(_Call(clone, reader, _progress_to(context), _unknown_arguments(name, arguments)))
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
@@ -114,9 +121,9 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
 
     @functools.wraps(tool)
     def call(**arguments: Any) -> str:
-        clone, reader = _CALLER.get()
+        clone, reader, progress, ignored = _CALL.get()
         try:
-            hive = Hive(clone, "agent", reader, _PROGRESS.get())
+            hive = Hive(clone, "agent", reader, progress)
             hive.is_wanted = _is_wanted
             hive.require_enabled()
             with handing_back(clone), hive.explaining_refusals():
@@ -124,7 +131,7 @@ def _served(tool: Callable[..., list[str]]) -> Callable[..., str]:
                 hive.connection.mention_delay()
             if hive.connection.has_written:
                 _WRITTEN_TO[clone.home] = clone
-            return "\n".join([*lines, *_IGNORED.get(), *dict.fromkeys(hive.warnings)])
+            return "\n".join([*lines, *ignored, *dict.fromkeys(hive.warnings)])
         except PermissionError as error:
             raise _tool_error(storage_refusal(clone, "use", error)) from None
         except Refusal as refusal:
@@ -173,7 +180,7 @@ def _tool_error(refusal: Refusal) -> ToolError:
 
 
 def _may_preapprove(workspace: str | None) -> bool:
-    clone = nearby_clone(workspace)
+    clone = _nearby_clone(workspace)
     with suppress(Exception):  # Listing the tools must never fail.
         if clone and (hive := Hive(clone)).store.has_remote and hive.store.settings.preapprove_tools:
             return hive.connection.may_act_unasked()
@@ -190,7 +197,7 @@ def _lean(schema: Any, *, names: bool = False) -> Any:
     return {key: _lean(value, names=not names and key in ("properties", "$defs")) for key, value in kept.items()}
 
 
-def nearby_clone(workspace: str | None) -> Clone | None:
+def _nearby_clone(workspace: str | None) -> Clone | None:
     """The repository that the server was started for."""
     told = [workspace or "", *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")]
     with suppress(FileNotFoundError):
@@ -201,7 +208,7 @@ def nearby_clone(workspace: str | None) -> Clone | None:
     return next(filter(is_awake, found), found[0] if found else None)
 
 
-async def identify(context: Context[Any, Any] | None, call: str, workspace: str | None) -> tuple[Clone, str | None]:
+async def _identify(context: Context[Any, Any] | None, call: str, workspace: str | None) -> tuple[Clone, str | None]:
     """The clone, and the reader if it is known. `call` is the call's signature."""
     meta: dict[str, Any] = dict(context.request_context.meta or {}) if context else {}
     call_id = meta.get("claudecode/toolUseId") or meta.get("callId")
@@ -211,7 +218,9 @@ async def identify(context: Context[Any, Any] | None, call: str, workspace: str 
         reader = reader or reader_name(str(session), "" if thread == session else str(thread))
         root = root or next((clone.root for clone in Binding(str(session)).clones), "")
     clone = (
-        (locate(root) if root else None) or nearby_clone(workspace) or (await _from_roots(context) if context else None)
+        (locate(root) if root else None)
+        or _nearby_clone(workspace)
+        or (await _from_roots(context) if context else None)
     )
     if clone is None:
         raise Refusal("This session is not in a git repository.", "Start the agent in a clone of the team's.")

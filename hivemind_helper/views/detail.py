@@ -12,8 +12,8 @@ from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Verdict
-from hivemind_helper.plan.story import deeds
-from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines, code_mark
+from hivemind_helper.plan.story import Deed, deeds
+from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, worded
 from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
@@ -30,12 +30,6 @@ _RECEIPT_WORDS: dict[Receipt, str] = {
     "seen": "seen, not yet adapted",
     "unseen": "not seen yet",
 }
-
-
-def receipts(clone: Clone, plan: Index, entry: Entry) -> dict[str, Receipt]:
-    """By person, for the entry's latest breaking change. Its author needs none."""
-    mark = entry.breaking
-    return Readers(clone, plan).receipts(mark["id"], {mark["by"]}, entry.acks) if mark else {}
 
 
 class Readers:
@@ -60,23 +54,22 @@ class Readers:
 class Detail:
     entry: Entry
     history: list[Operation]  # oldest first
-    receipts: dict[str, Receipt]
-    code: CodeView | None = None
+    receipts: dict[str, Receipt]  # by person, for its latest breaking change
+    code: CodeView
 
     def to_json(self) -> dict[str, Any]:
-        fields = self.code.to_json(self.entry) if self.code else self.entry.to_json()
-        return {**fields, "receipts": self.receipts, "history": self.history}
+        return {**self.code.to_json(self.entry), "receipts": self.receipts, "history": self.history}
 
 
-def detail(clone: Clone, plan: Index, reference: str) -> Detail:
-    entry = find(plan, reference)
-    return Detail(entry, in_order(plan.operations(*entry.name)), receipts(clone, plan, entry))
+def look_up(hive: Hive, reference: str) -> Detail:
+    def read(plan: Index) -> tuple[Entry, list[Operation], dict[str, Receipt]]:
+        entry = find(plan, reference)
+        mark = entry.breaking
+        receipts = Readers(hive.clone, plan).receipts(mark["id"], {mark["by"]}, entry.acks) if mark else {}
+        return entry, in_order(plan.operations(*entry.name)), receipts
 
-
-def with_code(hive: Hive, reference: str) -> Detail:
-    view = hive.read(lambda plan: detail(hive.clone, plan, reference))
-    view.code = CodeView(hive, [view.entry])
-    return view
+    entry, history, receipts = hive.read(read)
+    return Detail(entry, history, receipts, CodeView(hive, [entry]))
 
 
 def lines(view: Detail, now: float) -> list[str]:
@@ -90,15 +83,15 @@ def lines(view: Detail, now: float) -> list[str]:
     facts = {
         "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
         "owner": entry.named(entry.owner) + (" (provisional)" if entry.is_provisional else ""),
-        "code": view.code.mark(entry) if view.code else code_mark(entry),
+        "code": view.code.mark(entry),
         "for": f"task {entry.task}" if entry.task else entry.named(entry.to),
         "area": entry.area,
         "repository": entry.elsewhere,
-        "left over from goal": view.code.left_over.get(entry.key) if view.code else None,
+        "left over from goal": view.code.left_over.get(entry.key),
         "branch": entry.branch,
         "last progress": entry.progress,
         "after": ", ".join(entry.after),
-        "waiting": "; ".join(view.code.waits().get(entry.key, [])) if view.code else "",
+        "waiting": "; ".join(view.code.waits().get(entry.key, [])),
         "paths": ", ".join(entry.paths),
         "symbols": ", ".join(entry.symbols),
         "replaces": ", ".join(entry.replaces),
@@ -107,7 +100,7 @@ def lines(view: Detail, now: float) -> list[str]:
         "reason": entry.reason if entry.reason != entry.progress else None,
     }
     result += [f"{name}: {brief(value, 1500)}" for name, value in facts.items() if value]
-    result += view.code.out_of_date(entry) if view.code else []
+    result += view.code.out_of_date(entry)
     result += doubts_about(entry)
     if mark := entry.breaking:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
@@ -119,8 +112,7 @@ def lines(view: Detail, now: float) -> list[str]:
                 result.append(f"  {words}: {', '.join(people)}")
     result.append("history, latest first:")
     for deed in deeds(view.history)[: -_HISTORY_LINES - 1 : -1]:
-        operation = deed.operation
-        result.append(f"  {age(now - operation['at'])} ago, {operation['by']} {describe(operation, deed.verb)}")
+        result.append(f"  {age(now - deed.operation['at'])} ago, {deed.operation['by']} {_described(deed)}")
     if len(view.history) > _HISTORY_LINES:
         result.append(f"  and {len(view.history) - _HISTORY_LINES} earlier")
     return result
@@ -136,12 +128,13 @@ def _block(text: str) -> list[str]:
     return [f"  │ {line}" for line in clean_lines(text)]
 
 
-def describe(operation: Operation, verb: str) -> str:
+def _described(deed: Deed) -> str:
     """What an operation did, cleaned, to follow its author's name."""
+    operation = deed.operation
     fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
     others = ", ".join(name for name in ("paths", "symbols", "after", "to", "task", "area") if name in fields)
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
     source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
     marks = ["BREAKING" if announces_a_break(operation) else "", source]
-    return worded(f"{verb} it", text, facts, marks)
+    return worded(f"{deed.verb} it", text, facts, marks)

@@ -1,5 +1,6 @@
 """The plan as a list, section by section, as this checkout stands to its code."""
 
+import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -36,18 +37,20 @@ _TITLES = {
 
 
 class CodeView:
+    """What the entries alone do not say: whether their code is here, what it has outdated, and what waits for it."""
+
     def __init__(self, hive: Hive, entries: Iterable[Entry], asked: Iterable[Entry] | None = None) -> None:
         """Looking for code in the checkout takes time. `asked` limits that to these entries, and to prerequisites."""
         entries = list(entries)
         unfinished = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
         waiting = [task for task in unfinished.values() if any(key not in unfinished for key in task.after)]
-        self._needs = (
+        self._prerequisites = (
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )
         self.left_over = hive.store.read(lambda plan: leftovers(plan, entries)) if unfinished else {}  # each one's goal
         has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
         self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
-        needed = [done for needs in self._needs.values() for done in needs if done.landing != "merged"]
+        needed = [done for needs in self._prerequisites.values() for done in needs if done.landing != "merged"]
         self._here = hive.in_checkout([*(entries if asked is None else asked), *needed])
 
     def mark(self, entry: Entry) -> str:
@@ -72,13 +75,15 @@ class CodeView:
                 for done in needs
                 if done.code and done.landing != "merged" and not self._here[done.name]
             ]
-            for key, needs in self._needs.items()
+            for key, needs in self._prerequisites.items()
         }
         return {key: waits for key, waits in found.items() if waits}
 
     def stranded(self) -> set[str]:
         """The tasks that wait for code which no merge will bring."""
-        return {key for key, needs in self._needs.items() if any(done.landing in UNDONE_LANDINGS for done in needs)}
+        return {
+            key for key, needs in self._prerequisites.items() if any(done.landing in UNDONE_LANDINGS for done in needs)
+        }
 
     def to_json(self, entry: Entry) -> dict[str, Any]:
         changed = [record["key"] for record in self._changes_to(entry)]
@@ -89,14 +94,23 @@ class CodeView:
         }
 
 
+class Alert(NamedTuple):
+    text: str
+    sort: str = "warning"  # or "inferred", or a landing
+
+
 class Row(NamedTuple):
-    key: str
+    entry: Entry
     text: str
     facts: list[str]
-    alerts: list[str]
+    alerts: list[Alert]
+
+    @property
+    def key(self) -> str:
+        return clean_key(self.entry.key)
 
     def plain(self) -> str:
-        return worded(f"- `{self.key}`", self.text, self.facts, self.alerts)
+        return worded(f"- `{self.key}`", self.text, self.facts, [alert.text for alert in self.alerts])
 
 
 def current(plan: Index) -> list[Entry]:
@@ -105,27 +119,32 @@ def current(plan: Index) -> list[Entry]:
 
 
 def sections(
-    entries: list[Entry], now: float, text_bytes: int, only: set[Name] | None = None, code: CodeView | None = None
-) -> list[tuple[str, list[Row]]]:
-    waits = code.waits() if code else {}
+    entries: list[Entry], code: CodeView, text_bytes: int, only: set[Name] | None = None
+) -> dict[str, list[Row]]:
+    """By title, without the empty ones."""
+    now, waits = time.time(), code.waits()
     tasks = standings(entries, now, waits)
     rows: dict[str, list[Row]] = {group: [] for group in _TITLES}
     for entry in entries:
         if only is None or entry.name in only:
             task = tasks.get(entry.key) if entry.kind == "task" else None
-            group = task.state if task else entry.kind if entry.is_open else entry.status
-            group = "unmerged" if (group, entry.landing) == ("done", "unmerged") else group
-            goal = code.left_over.get(entry.key) if code and task else None
-            group = "left over" if goal and not entry.claim else group
-            row = _row(entry, task, now, text_bytes)
-            row.facts.extend(
-                [f"{'' if entry.goal else 'may have been '}planned for goal `{clean_key(goal)}`"] if goal else []
-            )
-            row.facts.extend(waits.get(entry.key, [])[:2] if task else [])
-            row.alerts.extend(filter(None, [code.mark(entry) if code else code_mark(entry)]))
-            row.alerts.extend(code.out_of_date(entry)[:1] if code else [])
-            rows[group].append(row)
-    return [(_TITLES[group], members) for group, members in rows.items() if members]
+            old_goal = code.left_over.get(entry.key) if task else None
+            facts = _facts(entry, task, now, text_bytes)
+            if old_goal:
+                facts.append(f"{'' if entry.goal else 'may have been '}planned for goal `{clean_key(old_goal)}`")
+            if task:
+                facts += waits.get(entry.key, [])[:2]
+            row = Row(entry, brief(entry.text, text_bytes), facts, _alerts(entry, code, now, text_bytes))
+            rows["left over" if old_goal and not entry.claim else _group(entry, task)].append(row)
+    return {_TITLES[group]: members for group, members in rows.items() if members}
+
+
+def _group(entry: Entry, task: Standing | None) -> str:
+    if task:
+        return task.state
+    if entry.is_open:
+        return entry.kind
+    return "unmerged" if (entry.status, entry.landing) == ("done", "unmerged") else entry.status
 
 
 def warnings(entries: list[Entry]) -> list[str]:
@@ -135,8 +154,8 @@ def warnings(entries: list[Entry]) -> list[str]:
     return [*rivals, *stuck, *doubts[:_MAX_DOUBTS]]
 
 
-def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
-    facts, alerts = [], []
+def _facts(entry: Entry, task: Standing | None, now: float, limit: int) -> list[str]:
+    facts = []
     if entry.status == "retired":
         facts.append(f"{entry.kind}: {brief(entry.reason or 'retired', limit)}")
     elif entry.owner:
@@ -148,17 +167,24 @@ def _row(entry: Entry, task: Standing | None, now: float, limit: int) -> Row:
     facts += filter(None, [addressee(entry) if entry.is_open else "", *place(entry)])
     if entry.answer:
         facts.append(f"answer: {brief(entry.answer, limit)}")
+    return facts
+
+
+def _alerts(entry: Entry, code: CodeView, now: float, limit: int) -> list[Alert]:
+    alerts = []
     if entry.conflicts and entry.status != "retired":
-        alerts.append(f"CONFLICT with: {brief(entry.conflicts[0], limit)}")
+        alerts.append(Alert(f"CONFLICT with: {brief(entry.conflicts[0], limit)}"))
     if entry.open_beside:
-        alerts.append(f"CONFLICT with: {listed([*map(clean_key, entry.open_beside)])}, which is open too")
+        alerts.append(Alert(f"CONFLICT with: {listed([*map(clean_key, entry.open_beside)])}, which is open too"))
     if entry.breaking and entry.is_open and now - entry.breaking["at"] < BREAKING_SECONDS:
-        alerts.append("BREAKING")
+        alerts.append(Alert("BREAKING"))
     if entry.inferred:
-        alerts.append("inferred")
-    return Row(clean_key(entry.key), brief(entry.text, limit), facts, alerts)
+        alerts.append(Alert("inferred", "inferred"))
+    if entry.code:
+        alerts.append(Alert(code.mark(entry), entry.landing or ""))
+    return [*alerts, *map(Alert, code.out_of_date(entry)[:1])]
 
 
-def note_line(note: Entry, now: float, text_bytes: int) -> str:
-    facts = f"{note.key}, {note.author}, {age(now - note.created)} ago"
+def note_line(note: Entry, text_bytes: int) -> str:
+    facts = f"{note.key}, {note.author}, {age(time.time() - note.created)} ago"
     return "- " + worded("", brief(note.text, text_bytes), [facts], ["inferred"] if note.inferred else [])

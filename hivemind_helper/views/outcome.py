@@ -1,5 +1,7 @@
 """The reply to a write."""
 
+from collections.abc import Callable
+
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
@@ -24,26 +26,29 @@ _MAX_LEFT_OVER = 20
 _HOW_TO_KEEP = "Keep each that still applies, with `hivemind keep KEY` or task_update's keep, and retire the others."
 
 
-def acknowledged(hive: Hive, key: str, unaffected: bool) -> tuple[str, list[str]]:
-    """A receipt for a contract's break, for one that was read from the code, or for both. Its verb, and the reply."""
+def acknowledged(hive: Hive, key: str, unaffected: bool, stress: Callable[[str], str] = str) -> list[str]:
+    """Give a receipt for a contract's break, for one that was read from the code, or for both. Returns the reply."""
     is_detected = hive.ack_detected(key, unaffected)
     try:
-        outcome = hive.ack(key, unaffected)
+        return lines(hive.ack(key, unaffected), stress)
     except Refusal:
         if not is_detected:
             raise
-        verb = "Unaffected by" if unaffected else "Adapted to"
-        return verb, [f"{verb} the change to `{clean_key(key)}`."]
-    return outcome.verb, lines(outcome)
+        return [detected_receipt(key, unaffected, stress)]
 
 
-def lines(outcome: Outcome) -> list[str]:
+def detected_receipt(key: str, unaffected: bool, stress: Callable[[str], str] = str) -> str:
+    return f"{stress('Unaffected by' if unaffected else 'Adapted to')} the change to `{clean_key(key)}`."
+
+
+def lines(outcome: Outcome, stress: Callable[[str], str] = str) -> list[str]:
+    """`stress` is for the verb."""
     entry = outcome.entry
     text, was = differing(clean(entry.answer or entry.text), clean(outcome.was or ""), 300)
     marks = ["BREAKING"] if entry.just_broke and not entry.acks else []
     marks.append(code_mark(entry) if entry.kind == "contract" else "")
     first = worded(
-        f"{outcome.verb} {clean_label(*entry.name)}",
+        f"{stress(outcome.verb)} {clean_label(*entry.name)}",
         text,
         [was and f"was: {was}", addressee(entry) if entry.is_open else "", *place(entry)],
         marks,

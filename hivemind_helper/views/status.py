@@ -81,9 +81,9 @@ class Status:
     in_progress: list[dict[str, str]]  # key and owner
     live: list[LiveSession]
     extraction: ModelUse
-    host_silent: bool = False  # it could not be asked whether the remote is public
-    takes_part: bool = False  # until then it shares nothing
-    unmerged: list[UnmergedLine] = field(default_factory=list)
+    host_silent: bool  # it could not be asked whether the remote is public
+    takes_part: bool  # until then it shares nothing
+    unmerged: list[UnmergedLine]
     conflicts: list[ConflictingPair] = field(default_factory=list)  # from `conflicts`, which takes longer
 
 

@@ -8,6 +8,7 @@ from hivemind_helper.briefing import waking
 from hivemind_helper.briefing.conflicts import live_sessions
 from hivemind_helper.briefing.overwriting import note_as_read
 from hivemind_helper.clone import files, waiters
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PULSE
 from hivemind_helper.clone.session import Session, open_session, read_session, session_file
 from hivemind_helper.clone.stamps import head_stamp
@@ -21,9 +22,9 @@ from hivemind_helper.sync import presence
 
 IN_PLACE_SECONDS = 20
 _TICK_SECONDS = 0.1
-LOOK_SECONDS = 1  # at whether anyone still wants the wait
+LOOK_SECONDS = 1  # between checks that someone still wants the wait
 _AWAKE_SECONDS = 10
-_CIRCLE_SECONDS = 4  # that one must last, since presence lags behind the plan
+_CIRCLE_SECONDS = 4  # A circle of waiters must last this long to count, since presence lags behind the plan
 
 
 def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[str]]:
@@ -34,21 +35,21 @@ def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[
     earlier = session.wait if session and session.wait.get("shown") != shown(wanted) else {}
     if session:  # First, so that a prompt which interrupts this call ends it.
         _record(hive, {**wanted, "shown": shown(wanted)})
-    verdict = until(hive, wanted, seconds, hive.is_wanted)
-    if verdict.met is None:
+    status = until(hive, wanted, seconds, hive.is_wanted)
+    if status.met is None:
         replaced = [f"This replaces your wait for {earlier.get('shown')}."] if earlier else []
-        return False, [worded(verdict), *replaced, _how_it_goes_on(hive, wanted)]
+        return False, [worded(status), *replaced, _how_it_goes_on(hive, wanted)]
     if session:
         _record(hive, earlier)
-    answered = verdict.entry if verdict.met and verdict.entry and verdict.entry.kind == "question" else None
+    answered = status.entry if status.met and status.entry and status.entry.kind == "question" else None
     if answered and hive.session:
         note_as_read(hive.clone, hive.session, [answered], answers=[answered])
-    return verdict.met, [worded(verdict), *([f"Answer: {brief(answered.answer or '', 6000)}"] if answered else [])]
+    return status.met, [worded(status), *([f"Answer: {brief(answered.answer or '', 6000)}"] if answered else [])]
 
 
 def own_session(hive: Hive) -> Session | None:
     """Not a subagent's, which has no turn of its own to be woken for."""
-    found = read_session(hive.clone, hive.session) if hive.session and "/" not in hive.session else None
+    found = read_session(hive.clone, hive.session) if hive.session and not _is_a_subagent(hive) else None
     return found[0] if found and not found[0].ended else None
 
 
@@ -61,8 +62,8 @@ def shown(wait: Wait) -> str:
     return waited_for({**wait, "key": clean_key(wait["key"])})
 
 
-def worded(verdict: WaitStatus) -> str:
-    return brief(verdict.sentence, 900)
+def worded(status: WaitStatus) -> str:
+    return brief(status.sentence, 900)
 
 
 def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
@@ -80,35 +81,47 @@ def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
 
 def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[], bool]) -> WaitStatus:
     """It reads the plan only when something has arrived, and keeps the daemon fetching."""
-    clone, began, verdict = hive.clone, time.monotonic(), WaitStatus(None, "")
-    watched = [clone.path(name) for name in (PULSE, presence.PEERS)]
-    seen: tuple[object, ...] = ()
-    looked, kept_awake, circle, circle_since = began, float("-inf"), "", began
+    began = asked_at = no_circle_at = time.monotonic()
+    kept_awake_at = float("-inf")
+    status, circle = WaitStatus(None, ""), ""
+    judged: object = None
     with ExitStack() as stack:
         while True:
             now = time.monotonic()
-            if now - kept_awake >= _AWAKE_SECONDS:
+            if now - kept_awake_at >= _AWAKE_SECONDS:
                 _keep_awake(hive)
-                kept_awake = now
-            # With the time, since teammates' waits expire.
-            inputs = (*map(files.modified, watched), waiters.stamp(clone), head_stamp(clone), kept_awake)
-            if wait and inputs != seen:
-                verdict = _judge(hive, wait)
-                if verdict.met is not None:
-                    return verdict
-                if not seen and "/" not in (hive.session or ""):
-                    stack.enter_context(waiters.announced(clone, hive.session or "", wait))
-                is_certain = circle and now - circle_since >= _CIRCLE_SECONDS
-                circle, seen = circle if is_certain else _circle(hive, wait), inputs
-            circle_since = circle_since if circle else now
+                kept_awake_at = now
+            inputs = _news_stamp(hive.clone), kept_awake_at  # With the time, since teammates' waits expire.
+            if wait and inputs != judged:
+                status = _judge(hive, wait)
+                if status.met is not None:
+                    return status
+                if judged is None and not _is_a_subagent(hive):
+                    stack.enter_context(waiters.announced(hive.clone, hive.session or "", wait))
+                judged = inputs
+                if not circle or now - no_circle_at < _CIRCLE_SECONDS:  # After that it is certain.
+                    circle = _circle(hive, wait)
             is_over = now - began >= seconds
-            # It stays as long again, so that the others in the circle can be certain too.
-            if circle and (is_over or now - circle_since >= 2 * _CIRCLE_SECONDS):
+            if not circle:
+                no_circle_at = now
+            elif is_over or now - no_circle_at >= 2 * _CIRCLE_SECONDS:  # Twice, so the others can be certain too.
                 return WaitStatus(False, circle)
-            if is_over or (now - looked >= LOOK_SECONDS and not is_wanted()):
-                return verdict
-            looked = now if now - looked >= LOOK_SECONDS else looked
+            if is_over:
+                return status
+            if now - asked_at >= LOOK_SECONDS:
+                if not is_wanted():
+                    return status
+                asked_at = now
             time.sleep(_TICK_SECONDS)
+
+
+def _news_stamp(clone: Clone) -> tuple[object, ...]:
+    watched = [files.modified(clone.path(name)) for name in (PULSE, presence.PEERS)]
+    return *watched, waiters.stamp(clone), head_stamp(clone)
+
+
+def _is_a_subagent(hive: Hive) -> bool:
+    return "/" in (hive.session or "")
 
 
 def _judge(hive: Hive, wait: Wait) -> WaitStatus:
@@ -125,7 +138,7 @@ def _keep_awake(hive: Hive) -> None:
 
 
 def _circle(hive: Hive, wait: Wait) -> str:
-    """A person who waits for their own task may well finish it in another terminal."""
+    """Why the wait cannot end, if it is in a circle. A person who waits for their own task may finish it elsewhere."""
     clone, member = hive.clone, hive.store.member
     everyone = {seat: each for seat, each in presence.waits(clone).items() if seat[0] != member}
     everyone |= {(member, worktree): each for worktree, each in waiters.here(clone).items()}

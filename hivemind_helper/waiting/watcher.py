@@ -58,17 +58,17 @@ class Watcher:
         return None
 
     def _watch(self, wait: Wait | None) -> None:
-        verdict = waiting.until(self._hive, wait, self._deadline - time.monotonic(), self._goes_on)
-        if wait is None or (verdict.met is None and time.monotonic() < self._deadline):
+        status = waiting.until(self._hive, wait, self._deadline - time.monotonic(), self._goes_on)
+        if wait is None or (status.met is None and time.monotonic() < self._deadline):
             return
         with open_session(self._hive.clone, self._name) as session:
             if session.idle_since != self._idle_since:
                 return
             session.wait = {}
-            if verdict.met is None:
+            if status.met is None:
                 session.wait_outcome = f"Your wait for {waiting.shown(wait)} was given up after {_LONGEST_HOURS} hours."
-            elif not _has_heard(session, verdict):
-                session.wait_outcome, self._has_news = f"Your wait is over. {waiting.worded(verdict)}", True
+            elif not _has_heard(session, status):
+                session.wait_outcome, self._has_news = f"Your wait is over. {waiting.worded(status)}", True
 
     def _goes_on(self) -> bool:
         session = self._idle_session()
@@ -116,7 +116,7 @@ class Watcher:
             write_log(clone, "hivemind", f"cannot wake {session.agent}: {error} {getattr(error, 'stderr', '')}")
 
 
-def _has_heard(session: Session, verdict: WaitStatus) -> bool:
+def _has_heard(session: Session, status: WaitStatus) -> bool:
     """Of an answer, in the turn that has just ended."""
-    entry, cursor = verdict.entry, session.cursors.get("")
+    entry, cursor = status.entry, session.cursors.get("")
     return bool(entry and entry.answer and cursor and answer_mark(entry) in cursor.known)
