@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from hivemind_helper.dashboard.address import Address
-from tests.dashboard.served import eventually
+from tests.rigs.loopback import wait_for
 
 
 def opened(kind, key):
@@ -30,4 +30,5 @@ def save(page, button):
     press(page.get_by_role("dialog"), button)
     expect(page.get_by_role("dialog")).to_be_hidden()
     # The form closes before the page is redrawn, and a click that straddles the redraw is lost.
-    eventually(lambda: page.locator("#app").get_attribute("data-stamp") in page.request.get(page.url).text())
+    app = page.locator("#app")
+    wait_for(lambda: app.get_attribute("data-stamp") in page.request.get(page.url).text(), "the page to be redrawn")

@@ -1,19 +1,12 @@
 import json
-import os
 import signal
 import stat
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import pytest
-
 from hivemind_helper.clone.files import read_text
 from hivemind_helper.dashboard.browser import opened
-from tests.dashboard.served import eventually
 from tests.rigs.loopback import wait_for
-
-pytestmark = pytest.mark.slow
-
 
 NOTE = json.dumps({"action": "add", "kind": "note", "text": "Hello"})
 
@@ -59,7 +52,7 @@ def test_the_browser_gets_a_private_file_instead_of_the_token(alice, serve, brow
     program.write_text(f'#!/bin/sh\necho "$@" > {record}\n', encoding="utf-8")
     program.chmod(0o755)
     server = serve(alice, "--port", "0", BROWSER=str(program))
-    argument = eventually(lambda: record.exists() and record.read_text(encoding="utf-8").strip())
+    argument = wait_for(lambda: read_text(str(record)).strip(), "the browser to start")
     file = Path(unquote(urlsplit(argument).path))
     assert server.root.strip("/") not in argument
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
@@ -85,9 +78,8 @@ def test_it_refuses_to_start_without_a_remote(alice):
 
 def test_ctrl_c_ends_it_quietly_with_a_page_open(alice, visit):
     server = visit(alice).server
-    os.kill(server.process.pid, signal.SIGINT)
-    assert server.process.communicate(timeout=60)[1] == ""
-    assert server.process.returncode == 0
+    server.stop(signal.SIGINT)
+    assert (server.returncode, server.errors) == (0, "")
 
 
 def test_on_macos_a_browser_gets_the_address_on_standard_input(alice, tmp_path, monkeypatch):

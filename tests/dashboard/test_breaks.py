@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 from tests.dashboard.controls import need, press
 from tests.team import sync
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def carol(team, alice, bob):

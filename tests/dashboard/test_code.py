@@ -8,8 +8,6 @@ from tests.conflicts.shop import CRUD, ELSEWHERE, HERS, HIS, PATH
 from tests.dashboard.controls import need, opened, press, save
 from tests.team import sync
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def host(team, alice, bob):

@@ -3,12 +3,9 @@ import signal
 import subprocess
 from functools import partial
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.team import HIVEMIND
-
-pytestmark = pytest.mark.slow
 
 
 def test_the_demo_shows_a_team_at_work_and_cleans_up_on_ctrl_c(browser, home, tmp_path):

@@ -2,14 +2,11 @@
 
 import time
 
-import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.plan import tasks
 from tests.dashboard.controls import need, opened, press, save
 from tests.team import offline, sync
-
-pytestmark = pytest.mark.slow
 
 
 def feed(page):

@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 from tests.dashboard.controls import fill_in
 from tests.team import sync
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize("key", ["Tab", "Shift+Tab"])
 def test_on_a_phone_the_focus_stays_in_the_open_entry(alice, visit, key):

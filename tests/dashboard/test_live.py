@@ -1,13 +1,10 @@
-import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.daemon import loop
 from hivemind_helper.dashboard.live import stamp
 from hivemind_helper.plan import editing, tasks
-from tests.dashboard.served import eventually
+from tests.rigs.loopback import wait_for
 from tests.team import sync
-
-pytestmark = pytest.mark.slow
 
 
 def test_changes_flow_both_ways_with_only_the_page_keeping_sync_awake(live, alice, bob, visit):
@@ -21,7 +18,7 @@ def test_changes_flow_both_ways_with_only_the_page_keeping_sync_awake(live, alic
     page.get_by_label("New note").fill("From the page")
     page.get_by_role("button", name="Add note").click()
     expect(page.get_by_label("New note")).to_have_value("")
-    eventually(lambda: "From the page" in bob.run("notes").stdout)
+    wait_for(lambda: "From the page" in bob.run("notes").stdout, "the note to reach Bob")
     expect(page.locator("#sync summary")).to_have_text("In sync")
 
 
@@ -31,7 +28,7 @@ def test_a_dormant_clone_finds_the_plan_that_a_teammate_starts(live, alice, bob,
     assert alice.daemon_pid is None
     bob.run("add", "goal", "shop", "Sell things")
     expect(page.get_by_role("heading", name="Sell things")).to_be_visible()
-    eventually(lambda: alice.daemon_pid)
+    wait_for(lambda: alice.daemon_pid, "a daemon")
 
 
 def test_an_update_keeps_focus_typed_text_and_the_place_on_the_page(alice, visit):

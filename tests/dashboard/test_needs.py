@@ -1,14 +1,11 @@
 """What needs a human, and narrowing the plan down."""
 
-import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from tests.dashboard.controls import fill_in, need, opened, press, save
 from tests.team import sync
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_lost_claim_is_shown_to_its_loser_until_they_have_got_it(alice, bob, visit):

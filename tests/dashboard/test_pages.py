@@ -1,15 +1,11 @@
 import time
 
-import pytest
 from playwright.sync_api import expect
 
 from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from tests.team import sync
-
-pytestmark = pytest.mark.slow
-
 
 MARKUP = "\"'></textarea></title><img src=x onerror=f()><script>f()</script>{{7*7}}"
 

@@ -6,10 +6,8 @@ from playwright.sync_api import expect
 from hivemind_helper.clone.pulse import LOOKED
 from hivemind_helper.plan import editing, tasks
 from tests.dashboard.controls import fill_in, opened, press, save
-from tests.dashboard.served import eventually
+from tests.rigs.loopback import wait_for
 from tests.team import sync
-
-pytestmark = pytest.mark.slow
 
 
 def point_at(page, button):
@@ -77,7 +75,7 @@ def test_finish_meets_a_claim_that_the_daemon_has_yet_to_bring(live, alice, bob,
     seen = alice.add("task", "signup", "Form").entry
     sync(alice, bob)
     server = serve(alice)
-    eventually(lambda: alice.daemon_pid and (alice.home / LOOKED).exists())
+    wait_for(lambda: alice.daemon_pid and (alice.home / LOOKED).exists(), "the daemon to have fetched")
     bob.run("claim", "signup")
     assert server.write("finish", seen)[0] == 409
     assert alice.entries()["signup"].owner == bob.name
@@ -144,7 +142,7 @@ def test_a_refusal_that_arrives_after_escape_brings_the_form_back(alice, visit):
 def test_a_double_click_adds_a_note_once_and_reports_no_error(alice, visit):
     alice.write(editing.add_note, "First")
     page, writes = visit(alice, "?view=notebook"), []
-    page.on("request", lambda request: request.method == "POST" and writes.append(request.post_data_json["text"]))
+    page.route("**/write", lambda route: (writes.append(route.request.post_data_json["text"]), route.continue_()))
     page.get_by_label("New note").fill("Once")
     point_at(page, page.get_by_role("button", name="Add note"))
     click_there(page)

@@ -4,8 +4,6 @@ from hivemind_helper.dashboard.actions import goals_version
 from hivemind_helper.plan import editing
 from tests.team import sync
 
-pytestmark = pytest.mark.slow
-
 
 def stored(member, kind, key):
     return member.hive().store.read(lambda plan: plan.get(kind, key))
