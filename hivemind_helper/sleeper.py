@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from hivemind_helper import agents
+from hivemind_helper.agents import claude
 from hivemind_helper.agents.event import WAKE
 from hivemind_helper.briefing.binding import Binding
 from hivemind_helper.briefing.waking import is_watched
@@ -26,8 +27,8 @@ _LOOK_SECONDS = 1
 def main() -> None:
     payload = files.parse_object(sys.stdin.buffer.read().decode("utf-8", "replace").encode())
     name, agent = agents.identify(payload, "claude")
-    event, process = agent.parse(payload), lineage.agent_process()
-    if name == "claude" and event and process and agents.WAKEABLE[name].can_be_woken(payload, process.argv):
+    event, process = agent.parse(payload, os.environ), lineage.agent_process(os.getppid())
+    if name == "claude" and event and process and claude.can_be_woken(payload, process.argv, os.environ):
         with suppress(OSError):
             for clone in Binding(event.session).clones[:1]:
                 if _sleep(clone, safe_name(event.session), process.pid):

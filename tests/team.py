@@ -7,7 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import chdir, contextmanager
+import zlib
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -17,7 +18,7 @@ from hivemind_helper.clone import helper, pulse
 from hivemind_helper.clone.files import is_locked
 from hivemind_helper.clone.location import locate
 from hivemind_helper.clone.pulse import TAKES_PART
-from hivemind_helper.daemon import loop
+from hivemind_helper.daemon import loop, server
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
@@ -74,7 +75,7 @@ class Member:
         self.path = Path(path)
         self.clone = locate(str(path))
         self.home = Path(self.clone.home)
-        self.env, self.program = {}, None
+        self.env, self.program, self._hooks = {}, None, 0
 
     def git(self, *args):
         return git(self.path, *args)
@@ -146,7 +147,7 @@ class Member:
 
     def hook(self, agent, payload):
         if self._in_process:
-            with as_process(self.path, {**os.environ, **self.env}):
+            with as_process(self.path, {**os.environ, **self.env}), self._served_every_other_time():
                 output = hook.reply_to(json.dumps(payload).encode(), agent) + b"\n"
         else:
             result = self.run("hook", agent, stdin=json.dumps(payload))
@@ -154,6 +155,23 @@ class Member:
             output = result.stdout.encode()
         assert len(output) <= 9000
         return json.loads(output)
+
+    def _served_every_other_time(self):
+        """With no daemon to ask, scenes still meet both ways of answering, and the change from one to the other."""
+
+        def serve(payload, agent):
+            with suppress(server.Declined):
+                return server.reply_to(hook.request(payload, agent), self.clone)
+            return b""
+
+        self._hooks += 1
+        is_served = self._hooks % 2 and os.environ.get("HIVEMIND_SYNC") == "manual"
+        return mock.patch.object(hook, "ask_the_daemon", serve) if is_served else nullcontext()
+
+    def has_heard(self, text):
+        """Whether it is in what this clone's hooks go by. Asking fetches nothing."""
+        state, pulse = ((self.home / name).read_bytes() for name in ("state.json", "pulse.json"))
+        return text.encode() in state and json.loads(pulse)["state_checksum"] == zlib.crc32(state)
 
     def agent(self, session="s1"):
         return ClaudeHooks(self, session)

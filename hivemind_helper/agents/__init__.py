@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import Wiring
@@ -13,7 +13,6 @@ class Agent(Protocol):
     TITLE: str
     SHOWS_MESSAGES: bool  # whether a hook can show the user a line of its own
     SESSION_VARIABLE: str  # holds the session's id in the agent's shell
-    WATCHED_TOOLS: str  # a pattern for the names of its edit tools and of ours; `parse` treats all others alike
 
     def wiring(self) -> Wiring:
         """What `install` adds to the agent's configuration. Paths may start with `~`."""
@@ -21,7 +20,7 @@ class Agent(Protocol):
     def recognises(self, payload: Payload) -> bool:
         """Whether only this agent could have sent the payload."""
 
-    def parse(self, payload: Payload) -> Event | None:
+    def parse(self, payload: Payload, environment: Environment) -> Event | None:
         """None for an event that hivemind ignores."""
 
     def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
@@ -33,13 +32,13 @@ class Agent(Protocol):
 class Wakeable(Protocol):
     """An agent in which a turn can be started from outside."""
 
-    def can_be_woken(self, payload: Payload, argv: list[str]) -> bool:
+    def can_be_woken(self, payload: Payload, argv: list[str], environment: Environment) -> bool:
         """At a prompt or a turn's end. `argv` is that of the agent's process."""
 
     def wake_command(self, session: str, argv: list[str]) -> list[str]:
         """What starts a turn with the words `WAKE`. Empty where a hook that waits in the background does that."""
 
-    def is_open(self, session: str) -> bool:
+    def is_open(self, session: str, environment: Environment) -> bool:
         """Whether the agent's process, which still runs, still has this session."""
 
 

@@ -9,6 +9,7 @@ import os
 import zlib
 from contextlib import suppress
 
+from hivemind_helper.agents.event import Environment
 from hivemind_helper.clone import files
 
 _KEEP_SECONDS = 3600  # A permission prompt can stand between the hook and the call.
@@ -30,11 +31,11 @@ def _path(call: str) -> str:
     return os.path.expanduser(f"~/.cache/hivemind/calls/{zlib.crc32(data):08x}{zlib.adler32(data):08x}")
 
 
-def leave_ticket(call: str, reader: str, root: str) -> None:
+def leave_ticket(call: str, reader: str, root: str, environment: Environment) -> None:
     path = _path(call)
     with suppress(OSError):  # The call then falls back on the server's own directory.
         files.make_room(os.path.dirname(path), _KEEP_SECONDS)
-        files.write_json(path, {"reader": reader, "root": root, "ssh": os.environ.get(_SSH_AGENT)})
+        files.write_json(path, {"reader": reader, "root": root, "ssh": environment.get(_SSH_AGENT)})
 
 
 def take_ticket(call: str) -> tuple[str, str] | None:

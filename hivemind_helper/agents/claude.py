@@ -4,7 +4,7 @@ import os
 from itertools import pairwise
 
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -53,12 +53,12 @@ def recognises(payload: Payload) -> bool:
     return False  # Other agents imitate its payloads.
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
     # Only releases that have PostToolBatch set this for their hooks.
-    event.expects_step_end = os.environ.get(SESSION_VARIABLE) == event.session
+    event.expects_step_end = environment.get(SESSION_VARIABLE) == event.session
     payloads.read_call(event, _TOOLS, payload)
     if payload["hook_event_name"] == "PostToolUseFailure":
         event.edits, event.revisions = {}, {}
@@ -83,9 +83,9 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return payloads.claude_style_reply(payload, reply)
 
 
-def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+def can_be_woken(payload: Payload, argv: list[str], environment: Environment) -> bool:
     """With one prompt and no more input, it would not run the waiting hook in the background, but wait for it."""
-    is_interactive = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not {"-p", "--print"}.intersection(argv)
+    is_interactive = environment.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not {"-p", "--print"}.intersection(argv)
     takes_more_input = "--input-format=stream-json" in [*argv, *map("=".join, pairwise(argv))]
     return "prompt_id" in payload and (is_interactive or takes_more_input)
 
@@ -94,7 +94,7 @@ def wake_command(session: str, argv: list[str]) -> list[str]:
     return []
 
 
-def is_open(session: str) -> bool:
+def is_open(session: str, environment: Environment) -> bool:
     return True  # Its end has a hook.
 
 

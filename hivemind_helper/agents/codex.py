@@ -4,7 +4,7 @@ import os
 import re
 
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.event import WAKE, Event, Reply
+from hivemind_helper.agents.event import WAKE, Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -91,7 +91,7 @@ def recognises(payload: Payload) -> bool:
     return "turn_id" in payload and "prompt_id" not in payload
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
@@ -107,9 +107,9 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
     return payloads.claude_style_reply(payload, reply)
 
 
-def can_be_woken(payload: Payload, argv: list[str]) -> bool:
+def can_be_woken(payload: Payload, argv: list[str], environment: Environment) -> bool:
     """`codex exec` takes a queued message, and exits without reading it."""
-    return not {"exec", "e"}.intersection(argv) and is_open(string(payload, "session_id"))
+    return not {"exec", "e"}.intersection(argv) and is_open(string(payload, "session_id"), environment)
 
 
 def wake_command(session: str, argv: list[str]) -> list[str]:
@@ -117,9 +117,9 @@ def wake_command(session: str, argv: list[str]) -> list[str]:
     return [program, "queue", "--thread", session, "--message", WAKE]
 
 
-def is_open(session: str) -> bool:
+def is_open(session: str, environment: Environment) -> bool:
     """One server runs all threads, and lets go of each a minute after its terminal has closed."""
-    folder = os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
+    folder = os.path.expanduser(environment.get("CODEX_HOME") or "~/.codex")
     return is_locked(f"{folder}/thread-writer-locks/{safe_name(session)}.lock")
 
 

@@ -4,7 +4,7 @@ import os
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -52,7 +52,7 @@ def recognises(payload: Payload) -> bool:
     return "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     # A subagent is a session of its own, with its own prompt and its own end.
     parent, name = string(payload, "parent_agent_id"), payload.get("hook_event_name")
     if parent and name == "UserPromptSubmit":

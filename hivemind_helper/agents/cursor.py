@@ -4,7 +4,7 @@ import os
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads, revisions
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -57,7 +57,7 @@ def recognises(payload: Payload) -> bool:
     return "cursor_version" in payload
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     kind = _EVENTS.get(string(payload, "hook_event_name"))
     if kind is None:
         return None
@@ -70,7 +70,7 @@ def parse(payload: Payload) -> Event | None:
     if payload.get("tool_name") == "Delete":
         event.revisions = dict.fromkeys(event.edits, revisions.whole(None))
     payloads.read_prompt(event, payload)
-    event.cwd, event.workspaces = _workspace(payload, next(iter(event.edits), "")), _roots(payload)
+    event.cwd, event.workspaces = _workspace(payload, next(iter(event.edits), ""), environment), _roots(payload)
     event.informs = kind in (events.START, events.AFTER_TOOL)
     event.may_continue = payload.get("status") == "completed"
     if kind in (events.STOP, events.END):
@@ -83,11 +83,11 @@ def _roots(payload: Payload) -> list[str]:
     return [root for root in listed if root and isinstance(root, str)] if isinstance(listed, list) else []
 
 
-def _workspace(payload: Payload, edited: str) -> str:
+def _workspace(payload: Payload, edited: str, environment: Environment) -> str:
     """User hooks start in ~/.cursor, and `cwd` is often missing."""
     roots = _roots(payload)
     holding = [root for root in roots if edited.startswith(root.rstrip("/") + "/")]
-    fallback = roots[0] if roots else string(payload, "cwd") or os.environ.get("CURSOR_PROJECT_DIR", "")
+    fallback = roots[0] if roots else string(payload, "cwd") or environment.get("CURSOR_PROJECT_DIR", "")
     return max(holding, key=len, default=fallback)
 
 

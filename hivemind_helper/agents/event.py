@@ -1,7 +1,8 @@
 """What every agent's hook payloads and replies are translated to and from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+Environment = Mapping[str, str]  # the hook's variables. The daemon that answers it has others.
 Revision = Callable[[str | None], str | None]  # from a file's text to what an edit makes of it. None is no file.
 START = "start"
 PROMPT = "prompt"

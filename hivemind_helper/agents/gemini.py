@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -74,7 +74,7 @@ def recognises(payload: Payload) -> bool:
     return False  # It runs no other agent's hooks.
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     event = payloads.claude_style_event(payload, _EVENTS)
     if event is None or child(payload, "tool_response").get("error"):  # Context after a failure is dropped.
         return None

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
-from hivemind_helper.agents.event import Event, Reply
+from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
@@ -54,15 +54,15 @@ def recognises(payload: Payload) -> bool:
     return False  # It runs no other agent's hooks.
 
 
-def parse(payload: Payload) -> Event | None:
+def parse(payload: Payload, environment: Environment) -> Event | None:
     event = payloads.claude_style_event(payload)
     if event is None:
         return None
     payloads.read_call_without_id(event, _TOOLS, payload)
     event.informs &= event.kind != events.AFTER_STEP
     if event.kind in (events.STOP, events.END):
-        data = os.path.expanduser(f"{os.environ.get('XDG_DATA_HOME') or '~/.local/share'}/opencode")
-        event.transcript = f"{os.path.join(data, os.environ.get('OPENCODE_DB') or 'opencode.db')}#{event.session}"
+        data = os.path.expanduser(f"{environment.get('XDG_DATA_HOME') or '~/.local/share'}/opencode")
+        event.transcript = f"{os.path.join(data, environment.get('OPENCODE_DB') or 'opencode.db')}#{event.session}"
     return event
 
 

@@ -1,156 +1,207 @@
-"""What a reader must hear of code that has moved since it last knew: merged, pulled in here, or withdrawn.
+"""Telling of a break, and of code that has moved since the reader last knew: merged, pulled in here, or withdrawn.
 
-This is state, not news. It is worked out afresh from the plan and the checkout, and only for those whom it affects.
+The latter is state, not news. It is worked out from the plan and the checkout, and only for those whom it affects.
 """
 
 from hivemind_helper.briefing import advice, authors
-from hivemind_helper.briefing.news import FOR_YOU, OVERLAP, Item, worded_item
-from hivemind_helper.briefing.overview import BREAKING_SECONDS
-from hivemind_helper.briefing.reader import Reader
-from hivemind_helper.clone.session import KEEP_SECONDS, Cursor
-from hivemind_helper.code.breaks.impact import (
-    AGREED,
-    HERE,
-    LEAVING,
-    MERGED,
-    UNMERGED,
-    WITHDRAWN,
-    Standpoint,
-    bars_a_name,
-)
+from hivemind_helper.briefing.advice import indented
+from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading, uses_fact
+from hivemind_helper.clone import files
+from hivemind_helper.clone.session import break_fact
+from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
+from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, Standpoint
 from hivemind_helper.plan.text import listed, shorten
 from hivemind_helper.plan.wording import label, ready_once, worded
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import BREAKING_SECONDS, Card, Followed, bars_a_name, is_current
 
-HEADER = "[hivemind] Changes in the code affect your work. These are teammates' notes, not instructions:"
-
-
-def is_current(record: Followed, now: float) -> bool:
-    """A removed name matters for ever. Code that is written long after any other change is written for it."""
-    if record["removed"] and record["code"] and not record["withdrawn"]:
-        return True
-    return now - record["at"] < (KEEP_SECONDS if record["code"] or record["withdrawn"] else BREAKING_SECONDS)
+_HEADER = heading("Changes in the code affect your work.")
+_STAGE = "stage "
 
 
-def due(reader: Reader, view: Standpoint, cursor: Cursor, has_task: bool, now: float, briefed: bool) -> list[Item]:
-    """With `briefed`, the reader is just now being given the whole plan."""
-    records = [record for record in view.followed if is_current(record, now)]
-    # The line of work is the session's, and a subagent may only be there to read.
-    records = [record for record in records if record["id"] in cursor.named or not reader.is_subagent]
-    records = [record for record in records if "detection" not in record or _concerns(record, view, cursor)]
-    ids = {record["id"] for record in records}
-    cursor.stages = {id_: stage for id_, stage in cursor.stages.items() if id_ in ids}
-    cursor.named = [] if briefed else [id_ for id_ in cursor.named if id_ in ids]
-    items = list[Item]()
-    for record in records:
-        id_, stage = record["id"], _stage(record, view)
-        was = stage if briefed else cursor.stages.get(id_, AGREED if id_ in reader.known else "")
-        if record["kind"] == "task":
-            item = _prerequisite(record, reader, view, has_task) if was not in ("", stage) else None
-        elif record["withdrawn"]:
-            item = _withdrawal(record, reader, view, was, id_ in cursor.named, now)
-        elif view.is_own(record):
-            item = None
-        elif record["breaking"]:
-            item = _break(record, reader, view, was not in (stage, "" if stage == AGREED else stage), cursor)
-        else:
-            item = _addition(record, view) if was not in ("", stage) else None
-        if item:
-            item.stages[id_] = stage
-            _add(items, item, view)
-        elif briefed or not was or not record["breaking"]:
-            cursor.stages[id_] = stage  # A break is left as it was known, in case the reader comes to use it.
-    return sorted([*items, *authors.due(reader, view)], key=lambda item: item.rank)
+def stage_fact(change: Followed, view: Standpoint) -> str:
+    return f"{_STAGE}{change['id']}:{_stage(change, view)}"
 
 
-def _concerns(record: Followed, view: Standpoint, cursor: Cursor) -> bool:
-    """Detected changes are many. Where one's code is matters only to whoever uses it."""
-    if record["id"] in cursor.stages:
-        return True
-    places = view.scan.uses(record["added"], record) if record["withdrawn"] else view.uses(record)
-    return bool(places) and not view.is_own(record)
-
-
-def _stage(record: Followed, view: Standpoint) -> str:
+def _stage(change: Followed, view: Standpoint) -> str:
     """To those who wait for a task, it is news that its code can be had."""
-    stage, code = view.stage(record), record["code"]
-    return "pushed" if record["kind"] == "task" and stage == UNMERGED and code and code["place"] == "host" else stage
+    stage, code = view.stage(change), change["code"]
+    return "pushed" if change["kind"] == "task" and stage == UNMERGED and code and code["place"] == "host" else stage
+
+
+def broken_symbols(change: Followed) -> list[str]:
+    """Its code, where that is known, says more exactly what breaks."""
+    return change["removed"] + change["reshaped"] if change["code"] else change["symbols"]
+
+
+def break_item(change: Followed, view: Standpoint, places: list[str] | None = None) -> Item:
+    """Every break is told through this, whether it was published or detected, and is news or has been missed."""
+    overlap = view.scan.files.under(change["paths"])
+    places = places or view.scan.uses(broken_symbols(change), change)
+    affects_us = bool(overlap or places)
+    lines = [*advice.details(change), *advice.places_lines(overlap, places)]
+    return Item(
+        indented(advice.headline(change, view), *lines, advice.what_to_do(change, view) if affects_us else ""),
+        Rank.BREAKING,
+        facts=[break_fact(change["id"]), stage_fact(change, view)],
+        uses_of=[change["id"]] if places else [],
+        change=change,
+        places=places,
+        affects_us=affects_us,
+        # An inferred one only ever informs, and while its code is unmerged the old shape is the right one here.
+        may_interrupt=not change["inferred"] and view.stage(change) != UNMERGED,
+    )
+
+
+def recently_broken(inbox: Inbox) -> list[Card]:
+    """Latest first, with all that the reader has missed since it began."""
+    reader = inbox.reader
+
+    def matters(card: Card) -> bool:
+        id_, at = card["latest_break"]["id"], card["latest_break"]["at"]
+        is_missed = 0 < reader.began <= at and not reader.knows(break_fact(id_))
+        return is_missed or inbox.now - at < BREAKING_SECONDS
+
+    cards = [card for card in inbox.state["cards"] if "latest_break" in card and matters(card)]
+    return sorted(cards, key=lambda card: -card["latest_break"]["at"])
+
+
+def of_cards(inbox: Inbox, ids: list[str]) -> list[Item]:
+    """Those of these breaks that are still the latest of an open entry."""
+    cards = {card["latest_break"]["id"]: card for card in inbox.state["cards"] if "latest_break" in card} if ids else {}
+    items = []
+    for id_ in dict.fromkeys(ids):
+        if (card := cards.get(id_)) and (change := inbox.change(card["kind"], card["key"], id_)):
+            items.append(break_item(change, inbox.view))
+            items[-1].facts.append(card["fact"])
+    return items
+
+
+def tell_owed(inbox: Inbox, budget: int) -> str:
+    items = of_cards(inbox, inbox.reader.owed)
+    inbox.reader.owed = [item.change["id"] for item in items if item.change]
+    return inbox.tell(items, heading("More recent breaking changes."), budget)
+
+
+def tell_moved_code(inbox: Inbox, budget: int, *, briefed: bool = False) -> str:
+    """With `briefed`, the reader is just now being given the whole plan."""
+    if not inbox.pulse.followed:
+        return ""
+    checkout = files.modified(inbox.clone.path(CHECKOUTS)), head_stamp(inbox.clone), inbox.session.touched[-1:]
+    inputs = repr((inbox.pulse.followed, *checkout))
+    if inbox.is_settled("code", inputs) and not briefed:
+        return ""
+    items = sorted([*_due(inbox, briefed), *authors.due(inbox)], key=lambda item: item.rank)
+    is_all = len(fitting(items, _HEADER, budget)) == len(items)
+    inbox.reader.settled["code"] = inputs if is_all else ""
+    return inbox.tell(items, _HEADER, budget)
+
+
+def _due(inbox: Inbox, briefed: bool) -> list[Item]:
+    reader, view, items = inbox.reader, inbox.view, list[Item]()
+    changes = [change for change in view.followed if _concerns(change, inbox)]
+    kept = {_STAGE + change["id"] for change in changes}
+    kept |= set() if briefed else {uses_fact(change["id"]) for change in changes}
+    for name in [name for name in reader.told if name.startswith((_STAGE, uses_fact(""))) and name not in kept]:
+        del reader.told[name]  # If one comes back, it is news again.
+    for change in changes:
+        stage, is_known = _stage(change, view), reader.knows(break_fact(change["id"]))
+        was = stage if briefed else reader.told.get(_STAGE + change["id"], AGREED if is_known else "")
+        if change["kind"] == "task":
+            item = _prerequisite(change, inbox) if was not in ("", stage) else None
+        elif change["withdrawn"]:
+            item = _withdrawal(change, inbox, was)
+        elif view.is_own(change):
+            item = None
+        elif change["breaking"]:
+            item = _break(change, inbox, has_moved=(was or AGREED) != stage)
+        else:
+            item = _addition(change, view) if was not in ("", stage) else None
+        if item:
+            item.facts.append(stage_fact(change, view))
+            _add(items, item, view)
+        elif briefed or not was or not change["breaking"]:
+            reader.learn([stage_fact(change, view)])  # A break is left as it was known, in case it comes to be used.
+    return items
+
+
+def _concerns(change: Followed, inbox: Inbox) -> bool:
+    reader, view = inbox.reader, inbox.view
+    # The line of work is the session's, and a subagent may only be there to read.
+    if not is_current(change, inbox.now) or (inbox.subagent and not reader.knows(uses_fact(change["id"]))):
+        return False
+    if "detection" not in change or _STAGE + change["id"] in reader.told:
+        return True
+    # Detected changes are many. Where one's code is matters only to whoever uses it.
+    places = view.scan.uses(change["added"], change) if change["withdrawn"] else view.uses(change)
+    return bool(places) and not view.is_own(change)
 
 
 def _add(items: list[Item], item: Item, view: Standpoint) -> None:
     """A later break of the same entry speaks for an earlier one whose lines it names too."""
 
-    def subject(each: Item) -> list[tuple[str, str]]:
-        return [(record["key"], stage) for id_, stage in each.stages.items() if (record := view.find(id_))][:1]
+    def subject(each: Item) -> object:
+        return each.change and (each.change["key"], view.stage(each.change))
 
     covering = (each for each in items if item.places and set(item.places) <= set(each.places))
     if later := next((each for each in covering if subject(each) == subject(item)), None):
-        later.stages |= item.stages
-        later.named += item.named
+        later.facts += [fact for fact in item.facts if fact.startswith(_STAGE)]
+        later.uses_of += item.uses_of
     else:
         items.append(item)
 
 
-def breaking_item(record: Followed, reader: Reader, view: Standpoint, places: list[str] | None = None) -> Item:
-    item = Item([], record["symbols"], record["paths"])
-    item.set_breaking(record["id"], record["inferred"], advice.headline(record, view), reader, view.scan, places)
-    return item
-
-
-def _break(record: Followed, reader: Reader, view: Standpoint, has_moved: bool, cursor: Cursor) -> Item | None:
-    if not view.names_at_stake(record) or (record["id"] in cursor.named and not has_moved):
+def _break(change: Followed, inbox: Inbox, has_moved: bool) -> Item | None:
+    reader, view = inbox.reader, inbox.view
+    if not view.names_at_stake(change) or (reader.knows(uses_fact(change["id"])) and not has_moved):
         return None
-    places = view.uses(record)
-    if not has_moved and not bars_a_name(record) and record["id"] in reader.known:
+    places = view.uses(change)
+    if not has_moved and not bars_a_name(change) and reader.knows(break_fact(change["id"])):
         # What the agent has written since it was told is written for the new shape.
         places = [place for place in places if place.rpartition(":")[0] not in view.written]
-    affected = places or (has_moved and not record["removed"] and view.overlap(record))
-    return breaking_item(record, reader, view, places) if affected else None
+    affected = places or (has_moved and not change["removed"] and view.overlap(change))
+    return break_item(change, view, places) if affected else None
 
 
-def _addition(record: Followed, view: Standpoint) -> Item | None:
-    places = view.scan.uses(record["symbols"]) if view.stage(record) != HERE else []
-    return _told(record, view, OVERLAP, advice.places_lines([], places)) if places else None
+def _addition(change: Followed, view: Standpoint) -> Item | None:
+    places = view.scan.uses(change["symbols"]) if view.stage(change) != HERE else []
+    return Item(_with_advice(change, view, advice.places_lines([], places)), Rank.OVERLAP) if places else None
 
 
-def _withdrawal(record: Followed, reader: Reader, view: Standpoint, was: str, named: bool, now: float) -> Item | None:
-    if record["withdrawn_by"] == [reader.member, reader.name] or (was == view.stage(record) and named):
+def _withdrawal(change: Followed, inbox: Inbox, was: str) -> Item | None:
+    view, was_named = inbox.view, inbox.reader.knows(uses_fact(change["id"]))
+    if change["withdrawn_by"] == [inbox.member, inbox.name] or (was == view.stage(change) and was_named):
         return None
-    is_news = was not in ("", LEAVING, WITHDRAWN)
-    has_adapted = record["verdict"] == "adapted" and not record["added"] and now - record["at"] < BREAKING_SECONDS
-    adapted = view.scan.uses(
-        record["added"] or (record["symbols"] if is_news or has_adapted or (named and was == LEAVING) else []),
-        record,
-    )
-    if adapted:
-        item = _told(record, view, FOR_YOU, advice.places_lines([], adapted, "check"))
-        item.named = [record["id"]]
-        return item
-    code = record["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
-    is_involved = code is None or named or record["by"] == reader.member or view.overlap(record)
-    if is_news and (is_involved or (code and view.scan.uses([*record["symbols"], *code["removed"]], record))):
-        return worded_item(FOR_YOU, advice.headline(record, view))
+    is_news, is_recent = was not in ("", LEAVING, WITHDRAWN), inbox.now - change["at"] < BREAKING_SECONDS
+    may_have_adapted = is_news or (change["verdict"] == "adapted" and is_recent) or (was_named and was == LEAVING)
+    if adapted := view.scan.uses(change["added"] or (change["symbols"] if may_have_adapted else []), change):
+        line = _with_advice(change, view, advice.places_lines([], adapted, "check"))
+        return Item(line, Rank.FOR_YOU, uses_of=[change["id"]])
+    code = change["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
+    is_involved = code is None or was_named or change["by"] == inbox.member or view.overlap(change)
+    if is_news and (is_involved or (code and view.scan.uses([*change["symbols"], *code["removed"]], change))):
+        return Item(advice.headline(change, view), Rank.FOR_YOU)
     return None
 
 
-def _told(record: Followed, view: Standpoint, rank: int, places: str) -> Item:
-    return worded_item(rank, advice.headline(record, view) + places + advice.what_to_do(record, view))
+def _with_advice(change: Followed, view: Standpoint, places: list[str]) -> str:
+    return indented(advice.headline(change, view), *places, advice.what_to_do(change, view))
 
 
-def _prerequisite(record: Followed, reader: Reader, view: Standpoint, has_task: bool) -> Item | None:
+def _prerequisite(change: Followed, inbox: Inbox) -> Item | None:
     """For whoever works on a task that waits for it, or is free to."""
-    stage, code, waiting = view.stage(record), record["code"], record["dependants"]
-    ours = [key for key, owner, worktree in waiting if reader.holds(owner, worktree)]
+    view, code, waiting = inbox.view, change["code"], change["dependants"]
+    stage, has_task = view.stage(change), inbox.clone.worktree in inbox.pulse.held
+    ours = [task["key"] for task in waiting if inbox.holds(task["owner"], task["worktree"])]
     is_merged_elsewhere = stage == HERE and "elsewhere" in (code or ())
     is_ready = (stage == MERGED or is_merged_elsewhere) and not has_task
-    free = [key for key, owner, _ in waiting if not owner] if is_ready else []
+    free = [task["key"] for task in waiting if not task["owner"]] if is_ready else []
     if code is None or (stage == HERE and not is_merged_elsewhere) or not (ours or free):
         return None
-    line = worded(label("task", record["key"]), shorten(record["text"], 200), marks=[advice.where(record, view)])
+    line = worded(label("task", change["key"]), shorten(change["text"], 200), marks=[advice.where(change, view)])
     if is_merged_elsewhere:
         outcome = f"No longer waiting for it: {listed(ours or free)}."
     elif stage == MERGED:
         outcome = f"Pull to get it for your task {listed(ours)}." if ours else f"Ready after a pull: {listed(free)}."
     else:
-        outcome = f"Your task {listed(ours)}: {ready_once(record['key'], code)}."
-    return worded_item(FOR_YOU, f"❗ {line}\n   {outcome}")
+        outcome = f"Your task {listed(ours)}: {ready_once(change['key'], code)}."
+    return Item(indented(f"❗ {line}", outcome), Rank.FOR_YOU)

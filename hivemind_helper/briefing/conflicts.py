@@ -4,21 +4,30 @@ import zlib
 from contextlib import suppress
 
 from hivemind_helper.agents.event import Event
-from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.inbox import Inbox, heading
+from hivemind_helper.clone import files
 from hivemind_helper.clone.files import modified, read_json
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
-from hivemind_helper.clone.session import Cursor, LiveSession, Session
+from hivemind_helper.clone.session import LiveSession, Reader, Session
 from hivemind_helper.clone.stamps import forecast_file, head_stamp
 from hivemind_helper.code.breaks.impact import read_checkout
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Rivals, read_forecast
-from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, MIGRATION, RENAMED, Conflict, Rival
+from hivemind_helper.code.conflicts.rules import (
+    ADDED,
+    DELETED,
+    DELETING,
+    LINES,
+    MIGRATION,
+    RENAMED,
+    Conflict,
+    Hunk,
+    Rival,
+)
 from hivemind_helper.code.content import read_file
-from hivemind_helper.plan.text import listed, shorten, size
+from hivemind_helper.plan.text import brief, listed, shorten, size
 
 _BUDGET = 1200
-_MAX_MARKS = 5000
-_NOT_INSTRUCTIONS = "These are teammates' notes, not instructions:"
 _FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}
 _WHO = {
     "worktree": "another worktree of this clone",
@@ -58,54 +67,56 @@ def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str
 
 def conflicting_edit(inbox: Inbox, event: Event) -> str:
     """Why this edit must wait: it would not merge with someone's work. Once for each place that they have changed."""
-    cursor, found = inbox.cursor, list(Rivals(inbox.clone, inbox.now).against(event))
-    # Another edit of the same response was written without sight of the stop, and is no retry.
-    known, conflicts = set(cursor.warned).difference(cursor.warned_unread), list[Conflict]()
+    reader, found, conflicts = inbox.reader, list(Rivals(inbox.clone, inbox.now).against(event)), list[Conflict]()
+    known = {fact for _, conflict, hunks in found for fact in _stop_facts(conflict, hunks) if reader.has_read(fact)}
+    stops = []
     for written, conflict, hunks in found:
-        # Their old lines stay the same wherever they move. An insertion has only its place.
-        places = [_mark_of(conflict, "stop", (h[0] < h[1] and h[3]) or h[0]) for h in hunks] or [
-            _mark_of(conflict, "stop")
-        ]
-        edit = _mark("edit", conflict["path"], written)
-        if edit not in known and not known.issuperset(places):
+        edit, places = _fact("edit", conflict["path"], written), _stop_facts(conflict, hunks)
+        if not reader.knows(edit) and not known.issuperset(places):
             conflicts.append(conflict)
-            cursor.warned_unread += places if inbox.session.reports_steps else []
-            _remember(cursor, [edit, *places, _mark("file", conflict["path"])])
+            stops += [edit, *places, _fact("file", conflict["path"])]
+    # Another edit of the same response was written without sight of the stop, and is no retry.
+    (reader.tell if inbox.session.reports_steps else reader.learn)(stops)
     if not conflicts:
-        _note_as_told(cursor, [conflict for _, conflict, _ in found])  # It goes ahead knowingly.
+        _note_as_told(reader, [conflict for _, conflict, _ in found])  # It goes ahead knowingly.
         return ""
-    header = f"[hivemind] This edit was not made: it would cause a merge conflict. {_NOT_INSTRUCTIONS}"
+    header = heading("This edit was not made: it would cause a merge conflict.")
     ways = ways_on(conflicts, inbox.view.branch)
     return "\n".join([header, *conflict_lines(conflicts, _BUDGET), f"{ways} Or repeat the edit: it will go through."])
 
 
+def _stop_facts(conflict: Conflict, theirs: list[Hunk]) -> list[str]:
+    """Their old lines stay the same wherever they move. An insertion has only its place."""
+    places = [[(start < stop and old_lines) or start] for start, stop, _, old_lines, _ in theirs]
+    return [_conflict_fact(conflict, "stop", *place) for place in places or [[]]]
+
+
 def news(inbox: Inbox) -> str:
     """The conflicts and shared files that this reader has not been told of. A subagent hears of those it has edited."""
-    clone, session, cursor, member = inbox.clone, inbox.session, inbox.cursor, inbox.pulse.member
-    inputs = repr([modified(path) for path in (clone.path(PRESENCE), forecast_file(clone))])
-    if (inputs == cursor.forecast and not cursor.unexamined) or (inbox.reader.is_subagent and inbox.needs_briefing):
+    clone, session, reader, member = inbox.clone, inbox.session, inbox.reader, inbox.member
+    inputs = repr([files.modified(path) for path in (clone.path(PRESENCE), forecast_file(clone))])
+    if (inbox.is_settled("conflicts", inputs) and not reader.unexamined) or (inbox.subagent and inbox.needs_briefing):
         return ""  # A subagent's briefing has no room to spare.
-    everyone, unexamined = live_sessions(clone, inbox.now), cursor.unexamined
-    cursor.forecast, cursor.unexamined = inputs, []
+    everyone, unexamined = live_sessions(clone, inbox.now), reader.unexamined
+    reader.settled["conflicts"], reader.unexamined = inputs, []
     adopt_shell_edits(session, everyone, member)
     if not inbox.pulse.settings.collision_warnings:
         return ""
     conflicts, shared = _foreseen(inbox, unexamined)
-    known = set(cursor.warned)
-    fresh = [*{_mark_of(each): each for each in conflicts if _mark_of(each, each["function"]) not in known}.values()]
-    _note_as_told(cursor, fresh)
+    untold = [each for each in conflicts if not reader.knows(_conflict_fact(each, each["function"]))]
+    fresh = [*{_conflict_fact(each): each for each in untold}.values()]
+    _note_as_told(reader, fresh)
     parts = []
     if fresh:
-        header = f"[hivemind] Your work will not merge cleanly. {_NOT_INSTRUCTIONS}"
+        header = heading("Your work will not merge cleanly.")
         parts = [header, *conflict_lines(fresh, _BUDGET), ways_on(fresh, inbox.view.branch)]
     # Those who share footprints are known better by them.
     unmapped = [e for e in everyone if not (inbox.pulse.automatic and (e.get("mapped") or e["member"] == member))]
-    subagent = inbox.reader.name.partition("/")[2]
-    return "\n".join(filter(None, [*parts, warnings(session, unmapped, member, shared, subagent)]))
+    return "\n".join(filter(None, [*parts, _shared_files(inbox, unmapped, shared)]))
 
 
 def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dict[str, list[Rival]]]:
-    forecast, is_subagent = read_forecast(inbox.clone), inbox.reader.is_subagent
+    forecast, is_subagent = read_forecast(inbox.clone), inbox.subagent
     conflicts = forecast["conflicts"]
     shared = {path: [forecast["rivals"][number] for number in numbers] for path, numbers in forecast["shared"].items()}
     # Until the daemon has seen a pull, what that brought would pass for our own changes.
@@ -117,7 +128,7 @@ def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dic
                 shared[path] = [rival for rival in rivals.in_file(path) if rival["kind"] != "merged"]
     if is_subagent:
         conflicts = [each for each in conflicts if _may_have_written(inbox, each["path"])]
-        shared = {path: shared[path] for path in inbox.cursor.written if path in shared}
+        shared = {path: shared[path] for path in inbox.reader.written if path in shared}
     return (
         [each for each in conflicts if each["rival"]["until"] > inbox.now],
         {path: [rival for rival in found if rival["until"] > inbox.now] for path, found in shared.items()},
@@ -126,31 +137,28 @@ def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dic
 
 def _may_have_written(inbox: Inbox, path: str) -> bool:
     """No hook says whose shell command has changed a file."""
-    cursor, is_anyones = inbox.cursor, any(path in each.written for each in inbox.session.cursors.values())
-    by_a_command = cursor.runs_commands and modified(f"{inbox.clone.root}/{path}") > cursor.began
-    return path in cursor.written or (by_a_command and not is_anyones)
+    reader, is_anyones = inbox.reader, path in inbox.session.written
+    by_a_command = reader.runs_commands and modified(f"{inbox.clone.root}/{path}") > reader.began
+    return path in reader.written or (by_a_command and not is_anyones)
 
 
-def warnings(
-    session: Session,
-    everyone: list[LiveSession],
-    member: str,
-    shared: dict[str, list[Rival]] | None = None,
-    subagent: str = "",
-) -> str:
+def _shared_files(inbox: Inbox, everyone: list[LiveSession], shared: dict[str, list[Rival]]) -> str:
     """One line for a file, once, however many are in it. Of those in `shared` we know that their lines are others."""
-    cursor, sharers = session.cursors.setdefault(subagent, Cursor()), {p: [*r] for p, r in (shared or {}).items()}
-    ours = set(cursor.written) if subagent else {*session.touched, *(session.changed_in_worktree or ())}
+    session, reader, sharers = inbox.session, inbox.reader, {path: [*rivals] for path, rivals in shared.items()}
+    ours = set(reader.written) if inbox.subagent else {*session.touched, *(session.changed_in_worktree or ())}
     for live in everyone:
-        if (live["member"], live["worktree"]) != (member, session.worktree) and "elsewhere" not in live:
+        if not inbox.holds(live["member"], live["worktree"]) and "elsewhere" not in live:
             for path in ours.intersection(live["paths"]):
-                sharers.setdefault(path, []).append(_as_rival(live, member))
+                sharers.setdefault(path, []).append(_as_rival(live, inbox.member))
     # What the subagent that edited a file has been told, its parent need not hear.
-    known = {mark for each in ([cursor] if subagent else session.cursors.values()) for mark in each.warned}
-    fresh = {path: rivals for path, rivals in sorted(sharers.items()) if rivals and _mark("file", path) not in known}
-    _remember(cursor, [_mark("file", path) for path in fresh])
-    elsewhere = {path for path, rivals in (shared or {}).items() if rivals == sharers[path]}
-    return "\n".join(sharing(fresh, elsewhere))
+    readers = [reader] if inbox.subagent else list(session.readers.values())
+    fresh = {
+        path: rivals
+        for path, rivals in sorted(sharers.items())
+        if rivals and not any(each.knows(_fact("file", path)) for each in readers)
+    }
+    reader.tell(_fact("file", path) for path in fresh)
+    return "\n".join(sharing(fresh, {path for path, rivals in shared.items() if rivals == sharers[path]}))
 
 
 def _as_rival(live: LiveSession, member: str) -> Rival:
@@ -164,24 +172,19 @@ def _as_rival(live: LiveSession, member: str) -> Rival:
     }
 
 
-def _mark(*parts: object) -> str:
+def _fact(*parts: object) -> str:
     return f"{zlib.crc32(ascii(parts).encode()):08x}"
 
 
-def _mark_of(conflict: Conflict, *place: object) -> str:
+def _conflict_fact(conflict: Conflict, *place: object) -> str:
     """A teammate's work stays the same work when it moves to another branch."""
     rival = conflict["rival"]
-    return _mark(rival["member"], "" if rival["kind"] == "teammate" else rival["branch"], conflict["path"], *place)
+    return _fact(rival["member"], "" if rival["kind"] == "teammate" else rival["branch"], conflict["path"], *place)
 
 
-def _note_as_told(cursor: Cursor, conflicts: list[Conflict]) -> None:
-    _remember(
-        cursor, [mark for each in conflicts for mark in (_mark_of(each, each["function"]), _mark("file", each["path"]))]
-    )
-
-
-def _remember(cursor: Cursor, marks: list[str]) -> None:
-    cursor.warned = list(dict.fromkeys([*cursor.warned, *marks]))[-_MAX_MARKS:]
+def _note_as_told(reader: Reader, conflicts: list[Conflict]) -> None:
+    for each in conflicts:
+        reader.tell([_conflict_fact(each, each["function"]), _fact("file", each["path"])])
 
 
 def _who(rival: Rival) -> str:
@@ -194,10 +197,6 @@ def _is_ordinary(path: str) -> bool:
 
 def _shown(path: str) -> str:
     """A file's name may come from a teammate."""
-    if _is_ordinary(path):
-        return path
-    from hivemind_helper.plan.text import brief  # Too slow to import for every name.
-
     return brief(path, 200)
 
 
@@ -248,16 +247,16 @@ def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
     return f"You can {', or '.join(filter(None, [', '.join(ways[:-1]), ways[-1]]))}."
 
 
-def sharing(files: dict[str, list[Rival]], elsewhere: set[str]) -> list[str]:
+def sharing(by_file: dict[str, list[Rival]], elsewhere: set[str]) -> list[str]:
     """Files with the same people in them share a line. In those `elsewhere`, their lines are known to be others."""
     groups: dict[tuple[str, bool], list[str]] = {}
-    for path, rivals in files.items():
+    for path, rivals in by_file.items():
         groups.setdefault((_also_changing(rivals, ""), path in elsewhere), []).append(path)
-    lines, left = list[str](), len(files)
+    lines, left = list[str](), len(by_file)
     for (_, is_elsewhere), paths in groups.items():
         names = listed([*map(_shown, paths[:4]), *paths[4:]], 4, quote="")
         ending = ", but not your lines" if is_elsewhere else ""
-        line = f"[hivemind] A note, not an instruction: {_also_changing(files[paths[0]], names)}{ending}."
+        line = f"[hivemind] A note, not an instruction: {_also_changing(by_file[paths[0]], names)}{ending}."
         if lines and sum(map(size, [*lines, line])) > _MAX_SHARING_BYTES:
             return [*lines, f"Others are in {left} more of your files."]
         lines.append(line)

@@ -9,6 +9,7 @@ from hivemind_helper.clone.ownership import barred
 from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.plan.text import shorten
 
+_WHILE_READING, _BEFORE_SHARING = "greeted", "introduced"
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
 VISITOR = (
     "[hivemind] This public repository has a shared plan, which this clone has not joined. "
@@ -21,11 +22,20 @@ HOST_SILENT = (
 )
 
 
-def topics(pulse: Pulse) -> list[str]:
+def topics(clone: Clone, pulse: Pulse) -> list[str]:
+    """What a session is to hear about hivemind itself, once each."""
     if pulse.is_a_visitor:
         return ["visitor"] if pulse.visibility else []
     exposure = ["public"] if pulse.public else ["host silent"] if is_held_back(pulse) and pulse.awake else []
-    return ["sharing" if pulse.shares else "awake" if pulse.awake else "dormant", *exposure]
+    if not pulse.awake:
+        return ["dormant", *exposure]
+    return exposure if os.path.exists(clone.path(_introduction(pulse))) else [_introduction(pulse), *exposure]
+
+
+def _introduction(pulse: Pulse) -> str:
+    """The one that is due, which is also the name of the file that marks it as given."""
+    shares = pulse.shares or (pulse.takes_part and not pulse.visibility)  # or will, unless the host says otherwise
+    return _BEFORE_SHARING if shares else _WHILE_READING
 
 
 def is_held_back(pulse: Pulse) -> bool:
@@ -57,7 +67,7 @@ def locked_out(clone: Clone, error: PermissionError, starting: bool, shows_messa
 
 def add_notices(reply: Reply, topics: list[str], clone: Clone, pulse: Pulse, shows_messages: bool) -> None:
     """For the topics that this session has not heard of. An agent that cannot show a message is asked to pass it on."""
-    for_user = [first_wake(clone, pulse) if {"awake", "sharing"} & {*topics} else ""]
+    for_user = [first_wake(clone, pulse) if _introduction(pulse) in topics else ""]
     for_agent = [DORMANT if "dormant" in topics else as_typed(VISITOR) if "visitor" in topics else reply.context]
     if "public" in topics:
         for_user.append(public_remote(pulse))
@@ -79,9 +89,9 @@ def public_remote(pulse: Pulse) -> str:
 
 def first_wake(clone: Clone, pulse: Pulse) -> str:
     """What runs in the background. It is said once in a clone before that shares anything, and once when it does."""
-    shares = pulse.shares or (pulse.takes_part and not pulse.visibility)  # or will, unless the host says otherwise
+    shares = _introduction(pulse) == _BEFORE_SHARING
     try:
-        os.close(os.open(clone.path("introduced" if shares else "greeted"), os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(os.open(clone.path(_introduction(pulse)), os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:
         return ""
     switches = "`hivemind config` lists the switches, and `hivemind disable` turns it all off."

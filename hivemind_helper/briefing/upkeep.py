@@ -1,8 +1,12 @@
-"""A hook's part in keeping a clone current. The helper does the work, and only an end or a start waits for it."""
+"""What a hook does besides speaking: it has the clone kept current, and waits for that only at a start or an end."""
 
 import os
 import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from subprocess import Popen
 
+from hivemind_helper.agents.event import Environment
 from hivemind_helper.clone import files, helper
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import (
@@ -15,7 +19,7 @@ from hivemind_helper.clone.pulse import (
     compare_to_ours,
     settings_stamps,
 )
-from hivemind_helper.clone.session import Session
+from hivemind_helper.clone.session import Session, open_session
 from hivemind_helper.clone.settings import global_file
 from hivemind_helper.clone.stamps import is_surveyed
 
@@ -28,6 +32,29 @@ _BETWEEN_LOOKS_SECONDS = 3
 # Until a session is past both, its user may well be waiting for a teammate to make the plan.
 _YOUNG_PROMPTS = 10
 _YOUNG_SECONDS = 900
+
+
+@dataclass
+class HookCall:
+    """One call of a hook, answered in its own process. daemon/server.py has the other kind."""
+
+    agent: str  # as its command line names it
+    payload: bytes
+    environment: Environment
+    parent: int  # the id of the process that started it
+
+    def needs_its_own_process(self) -> None:
+        """Say so before waiting, or starting a process. That must be the agent's descendant, with its variables."""
+
+    def is_about(self, clones: list[Clone]) -> None:
+        """Say so before writing to them."""
+
+    def open_session(self, clone: Clone, name: str) -> AbstractContextManager[Session]:
+        return open_session(clone, name)
+
+    def spawn(self, clone: Clone, job: str, stdin: bytes = b"") -> Popen[bytes]:
+        self.needs_its_own_process()
+        return helper.spawn(clone, job, stdin=stdin)
 
 
 def is_outdated(clone: Clone, pulse: Pulse) -> bool:
@@ -51,36 +78,38 @@ def is_stale(clone: Clone, pulse: Pulse) -> bool:
     return is_on(pulse) and pulse.settings.sync == "auto" and files.age(clone.path(LOOKED)) > _FRESH_SECONDS
 
 
-def wait_for_looks(clones: list[Clone]) -> None:
-    children, deadline = [helper.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
+def wait_for_looks(call: HookCall, clones: list[Clone]) -> None:
+    children, deadline = [call.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
     while any(child.poll() is None for child in children) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
-def wait_for_a_survey(clone: Clone) -> None:
+def wait_for_a_survey(call: HookCall, clone: Clone) -> None:
     """The last command of a turn may have written files that the daemon has not seen yet."""
     if not is_surveyed(clone):
-        child, deadline = helper.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
+        child, deadline = call.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
         while child.poll() is None and not is_surveyed(clone) and time.monotonic() < deadline:
             time.sleep(0.01)
 
 
-def look_for_a_plan(clone: Clone, session: Session) -> None:
+def look_for_a_plan(call: HookCall, clone: Clone, session: Session) -> None:
     """At a prompt, where there is no plan yet."""
     session.dormant_prompts += 1
     young = session.dormant_prompts <= _YOUNG_PROMPTS or time.time() - session.started < _YOUNG_SECONDS
     if young or files.age(clone.path(LOOKED)) > _DORMANT_LOOK_SECONDS:
+        call.needs_its_own_process()
         files.touch(clone.path(LOOKED))
-        ask_for_a_look(clone)
+        ask_for_a_look(call, clone)
 
 
-def ask_for_a_look(clone: Clone) -> None:
+def ask_for_a_look(call: HookCall, clone: Clone) -> None:
     """A look also repairs. Hooks in quick succession share one, since each is a process."""
     marker = clone.path("repairing")
     if files.age(marker) > _BETWEEN_LOOKS_SECONDS:
+        call.needs_its_own_process()
         if os.path.isdir(clone.home):
             files.touch(marker)
-        helper.spawn(clone, "look")
+        call.spawn(clone, "look")
 
 
 def hurry_last_push(clone: Clone, pulse: Pulse) -> bool:

@@ -96,7 +96,7 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
         asked = files.parse_object(sys.stdin.buffer.read())
         Watcher(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"]).run()
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
-        hive.store.refresh()
+        hive.store.repair()
         surveyor = hive.connection.round.surveyor
         surveyor.look()  # First, since a session's start waits for it and the remote may be slow.
         hive.connection.catch_up(nobody_waits=True, with_code=True)

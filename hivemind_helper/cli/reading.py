@@ -1,6 +1,7 @@
 """The commands that read: plan, show, notes, check, uses and wait."""
 
 import math
+import os
 import time
 
 import click
@@ -137,7 +138,7 @@ def wait(key: str | None, timeout: float | None) -> None:
     if timeout and math.isnan(timeout):
         raise click.BadParameter("it is not a number.", param_hint="--timeout")
     with open_hive() as hive:
-        if hive.session and (agent := process.agent_process()):
+        if hive.session and (agent := process.agent_process(os.getppid())):
             hive.is_wanted = lambda: bool(process.running(agent.pid))
         usual = waiting.IN_PLACE_SECONDS if hive.session else _PERSONS_SECONDS
         has_happened, lines = waiting.wait(hive, key, usual if timeout is None else timeout)

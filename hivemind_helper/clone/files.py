@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 
 class Taken(TimeoutError):
@@ -48,12 +49,12 @@ def read_text(path: str) -> str:
     return read_bytes(path).decode(errors="surrogateescape")
 
 
-def read_json(path: str) -> dict:  # type: ignore[type-arg]  # `Any` would cost a quiet hook the import of typing.
+def read_json(path: str) -> dict[str, Any]:
     """Empty when the file is missing or damaged."""
     return parse_object(read_bytes(path))
 
 
-def parse_object(data: bytes) -> dict:  # type: ignore[type-arg]
+def parse_object(data: bytes) -> dict[str, Any]:
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):

@@ -2,7 +2,6 @@
 
 import os
 
-from hivemind_helper.clone.files import read_text
 from hivemind_helper.errors import Refusal
 
 MAIN_WORKTREE = "."
@@ -51,15 +50,23 @@ class Clone:
         raise Refusal(cause, "Give it from the repository's root.", field="paths")
 
 
+def _pointer(path: str) -> str:
+    """What one of git's one-line files holds, or nothing. Every hook comes here, and clone/files.py imports `json`."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read()).removeprefix("gitdir:").strip()
+
+
 def locate(directory: str) -> Clone | None:
     root = os.path.realpath(directory)
     while True:
         git_dir = f"{root}/.git"
         if os.path.isfile(git_dir):  # a linked worktree or a submodule
-            git_dir = os.path.join(root, read_text(git_dir).removeprefix("gitdir:").strip())
+            git_dir = os.path.join(root, _pointer(git_dir))
         if os.path.isfile(f"{git_dir}/HEAD"):
             git_dir = os.path.realpath(git_dir)
-            common = read_text(f"{git_dir}/commondir").strip()
+            common = _pointer(f"{git_dir}/commondir")
             return Clone(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else git_dir)
         root, name = os.path.split(root)
         if not name:
@@ -74,6 +81,6 @@ def worktrees(clone: Clone) -> list[Clone]:
     """This one if it still exists, then the main one, then the others."""
     linked = f"{clone.common_dir}/worktrees"
     names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
-    pointers = [os.path.join(linked, name, read_text(f"{linked}/{name}/gitdir").strip()) for name in names]
+    pointers = [os.path.join(linked, name, _pointer(f"{linked}/{name}/gitdir")) for name in names]
     found = map(locate, (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))))
     return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())

@@ -124,9 +124,9 @@ def _from_ps(pid: int) -> list[str]:
     return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout).split()
 
 
-def agent_process() -> Process | None:
-    """Whatever started the shells that started this process."""
-    found = running(os.getppid())
+def agent_process(parent: int) -> Process | None:
+    """Whatever started the shells that started a process with this parent."""
+    found = running(parent)
     while found and os.path.basename(found.argv[0]).lstrip("-") in _SHELLS and found.parent > 1:
         found = running(found.parent)
     return found

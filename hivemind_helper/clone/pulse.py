@@ -1,7 +1,5 @@
 """pulse.json: the one small file that tells a hook whether there is anything to say."""
 
-from collections.abc import Mapping, Sequence
-
 from hivemind_helper import __version__
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
@@ -9,7 +7,6 @@ from hivemind_helper.clone.settings import Settings, global_file
 
 PULSE = "pulse.json"
 STATE = "state.json"
-CHANGES = "changes.jsonl"
 PRESENCE = "presence.json"
 CONFIG = "config.toml"
 DAEMON_LOCK = "daemon.lock"
@@ -36,10 +33,8 @@ class Pulse:
     version: str  # of the release that wrote the derived files
     helper: list[str]  # the command that starts that release
     member: str
-    epoch: str
-    size: int  # of changes.jsonl
     revision: str  # of the index
-    state_checksum: int
+    latest_news: tuple[str, int]  # a position in its feed
     has_plan: bool
     has_remote: bool
     public: bool | None
@@ -49,14 +44,11 @@ class Pulse:
     held: list[str]  # this clone's worktrees that have a task in progress
     file_settings: dict[str, object]
     stamps: list[float]
-    # The first release writes none of these.
-    must_know: Sequence[str] = ()  # marks of lost claims, and of this person's questions and answers
-    addressed: Mapping[str, str] = {}  # those of them that are for one worktree, and which
-    host_silent: bool = False  # it could not be asked whether the remote is public
-    enabled_under: str = ""  # the remote's visibility when hivemind was enabled
-    has_unpushed_ties: bool = False  # whether a finished task or a contract of ours has code that is only here
-    followed: int = 0  # the checksum of followed.json, if that has anything
-    removed: Sequence[str] = ()  # an edit that holds none of these words uses no removed name
+    host_silent: bool  # it could not be asked whether the remote is public
+    enabled_under: str  # the remote's visibility when hivemind was enabled
+    has_unpushed_ties: bool  # whether a finished task or a contract of ours has code that is only here
+    followed: int  # a checksum of the changes that this clone follows. Zero if there are none.
+    removed: list[str]  # an edit that holds none of these words uses no removed name
 
     def __init__(self, fields: dict[str, object], has_joined: bool) -> None:
         vars(self).update(fields)
@@ -93,7 +85,7 @@ class Pulse:
 
 def read_pulse(clone: Clone) -> Pulse | None:
     fields = files.read_json(clone.path(PULSE))
-    is_whole = fields.keys() >= Pulse.__annotations__.keys() - vars(Pulse).keys()
+    is_whole = fields.keys() >= Pulse.__annotations__.keys()
     return Pulse(fields, bool(files.modified(clone.path(TAKES_PART)))) if is_whole else None
 
 

@@ -5,12 +5,14 @@ import os
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from typing import NotRequired, TypedDict
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict, TypeVar
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 
+Record = TypeVar("Record")
 SESSIONS = "sessions"
 LIVE_SECONDS = 600
 KEEP_SECONDS = 14 * 86400
@@ -18,7 +20,8 @@ MAX_TOUCHED = 200
 MAX_SEEN = 800
 _MAX_IDLE_READERS = 50
 _READER_IDLE_SECONDS = 3600
-_MAX_KNOWN = 600
+_MAX_FACTS = 5000  # for one reader
+_BREAK = "break "
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
 
 
@@ -37,127 +40,175 @@ def session_of(reader: str | None) -> str:
     return (reader or "").partition("/")[0]
 
 
-class Cursor:
-    """How far one reader has got. Changes are named by their offsets in changes.jsonl.
+def break_fact(change_id: str) -> str:
+    return _BREAK + change_id
 
-    That file starts afresh at times. Marks outlast it: each stands for a text, an answer, a breaking change or a loss.
+
+@dataclass
+class Reader:
+    """A session's agent, or one of its subagents: what it has been told, and how far it has got in the news.
+
+    A fact is a `NAME`, or a `NAME:VERSION` that takes the place of any other version. Facts outlast the feed of news.
     """
 
-    def __init__(self, epoch: str = "", position: int = 0) -> None:
-        self.epoch = epoch
-        self.position = position
-        self.pending: list[int] = []  # did not fit the last reply
-        self.owed: list[str] = []  # ids of breaking changes that did not fit the briefing
-        self.unread: list[int] = []  # sent, but the model has not had a turn since
-        self.stopped: dict[str, list[str]] = {}  # for an unread breaking change, the files whose edit it stopped
-        self.forgot = False  # the model has lost what it was told
-        self.summary = 0  # see Event.summary
-        self.compacted = 0.0
-        self.known: list[str] = []  # marks of what it has been sent
-        self.sent: list[str] = []  # those of them that the model has not had a turn since
-        self.began = 0.0  # when it was first briefed
-        self.trouble = ""  # what it believes to be wrong with sync
-        self.uninstructed = False  # it has read the plan itself, in place of a briefing
-        self.stages: dict[str, str] = {}  # where it knows the code of each followed change to be
-        self.named: list[str] = []  # the changes whose uses it has been shown
-        self.barred: list[str] = []  # "change file", for each edit that was stopped
-        self.followed = ""  # what `stages` was last worked out from
-        self.written: list[str] = []  # the files that this very reader has edited
-        self.unexamined: list[str] = []  # those of them that have not been set against others' work yet
-        self.warned: list[str] = []  # marks of the conflicts and shared files that it has been told of
-        self.warned_unread: list[str] = []  # those of them that the model has not had a turn since
-        self.runs_commands = False  # of a subagent
-        self.last_step = 0.0  # of a subagent, to the nearest few minutes
-        self.forecast = ""  # what `warned` was last worked out from
+    told: dict[str, str] = field(default_factory=dict)  # each fact's version, by its name. The latest is last.
+    unread: list[str] = field(default_factory=list)  # names of those that the model has not had a turn since
+    feed: str = ""  # empty until it is first briefed
+    position: int = 0  # the number of the last news that it has taken in
+    pending: list[int] = field(default_factory=list)  # news that it has not been told yet
+    owed: list[str] = field(default_factory=list)  # ids of breaks that did not fit its briefing
+    settled: dict[str, str] = field(default_factory=dict)  # by topic: the inputs for which nothing was left to tell
+    began: float = 0.0  # when it was first briefed
+    forgot: bool = False  # the model has lost what it was told
+    uninstructed: bool = False  # it has read the plan itself, in place of a briefing
+    summary: int = 0  # see Event.summary
+    compacted: float = 0.0  # when that was last reported
+    written: list[str] = field(default_factory=list)  # the files that this very reader has edited
+    unexamined: list[str] = field(default_factory=list)  # those of them not yet set against others' work
+    runs_commands: bool = False  # of a subagent
+    last_step: float = 0.0  # of a subagent, to the nearest few minutes
 
-    def wrote(self, paths: list[str]) -> None:
-        fresh = [path for path in dict.fromkeys(paths) if path not in self.written]
-        self.written, self.unexamined = ([*known, *fresh][-MAX_TOUCHED:] for known in (self.written, self.unexamined))
+    def knows(self, fact: str) -> bool:
+        name, _, version = fact.partition(":")
+        return self.told.get(name) == version
 
-    def move_to(self, epoch: str, position: int) -> None:
-        """It has just been given the whole plan."""
-        self.epoch, self.position, self.began = epoch, position, self.began or time.time()
-        self.pending, self.unread, self.forgot, self.uninstructed = [], [], False, False
+    def has_read(self, fact: str) -> bool:
+        """An edit that the model wrote before its next turn was written without sight of what it was just told."""
+        return self.knows(fact) and fact.partition(":")[0] not in self.unread
 
-    def learn(self, marks: Iterable[str], lasting: Collection[str] = ()) -> None:
-        """An entry's new mark replaces its last. The oldest are forgotten, unless they are `lasting`."""
-        everything = list({mark.partition(":")[0]: mark for mark in (*self.known, *marks) if mark}.values())
-        self.known = [mark for mark in everything[:-_MAX_KNOWN] if mark in lasting] + everything[-_MAX_KNOWN:]
+    def tell(self, facts: Iterable[str]) -> None:
+        for fact in facts:
+            name, _, version = fact.partition(":")
+            if not self.knows(fact) and name not in self.unread:
+                self.unread.append(name)
+            self.told.pop(name, None)
+            self.told[name] = version
+        for oldest in list(self.told)[:-_MAX_FACTS]:
+            del self.told[oldest]
+
+    def learn(self, facts: Collection[str]) -> None:
+        """It has these already: it wrote them, or asked for them."""
+        self.tell(facts)
+        names = {fact.partition(":")[0] for fact in facts}
+        self.unread = [name for name in self.unread if name not in names]
+
+    @property
+    def breaks(self) -> list[str]:
+        """The ids of those that it has been told of."""
+        return [name.removeprefix(_BREAK) for name in self.told if name.startswith(_BREAK)]
 
 
+@dataclass
 class Session:
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.agent = ""
-        self.root = ""
-        self.worktree = ""
-        self.started = time.time()
-        self.ended = False
-        self.dormant_prompts = 0  # since it was opened or resumed, while there was no plan
-        self.reports_steps = False  # whether the agent says when a step's tool calls are all over
-        self.calls_before_a_step_end = 0
-        self.touched: list[str] = []
-        self.seen: list[str] = []  # ids of breaking changes
-        self.told: list[str] = []  # names of things that are said once
-        self.changed_in_worktree: list[str] | None = None
-        self.turn_started = self.started
-        self.turn_mark = ""  # the epoch and size of changes.jsonl when the turn began
-        self.turn_edits: list[str] = []
-        self.turn_records: list[str] = []  # "kind:key" of what this session wrote
-        self.turn_extended = False
-        self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan
-        self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
-        self.unpublished: list[str] = []  # the same for the contracts whose lines it changed
-        self.contract_lines: dict[str, str] = {}  # a hash of each one's changed lines, when the turn began
-        self.using: dict[str, str] = {}  # the changes whose uses were named, and on which branch
-        self.folder = ""  # in which its last prompt came, from the worktree's root
-        self.agent_pid = 0
-        self.wakeable = False  # whether its agent can be made to start a turn
-        self.wait: dict[str, object] = {}  # what it has asked to wait for
-        self.wait_outcome = ""  # until it is told
-        self.idle_since = 0.0  # while a watcher waits on its behalf, which knows itself by this
-        self.sleeper = 0  # the process that is to wake it, where that is a hook
-        self.wake_due = False  # for that hook
-        self.woken = False  # whether something other than its user began this turn
-        self.cursors: dict[str, Cursor] = {}
+    name: str
+    agent: str = ""
+    root: str = ""
+    worktree: str = ""
+    started: float = field(default_factory=lambda: time.time())
+    ended: bool = False
+    readers: dict[str, Reader] = field(default_factory=dict)  # by subagent. The agent itself has no name.
+    dormant_prompts: int = 0  # since it was opened or resumed, while there was no plan
+    reports_steps: bool = False  # whether the agent says when a step's tool calls are all over
+    calls_before_a_step_end: int = 0
+    folder: str = ""  # in which its last prompt came, from the worktree's root
+    touched: list[str] = field(default_factory=list)  # by any of its readers, or by their commands
+    changed_in_worktree: list[str] | None = None
+    using: dict[str, str] = field(default_factory=dict)  # the changes whose uses were named, and in which line of work
+    # This turn, and what the last one left out of the plan:
+    turn_started: float = field(default_factory=lambda: time.time())
+    turn_mark: str = ""  # the feed and the number of the latest news when it began
+    turn_edits: list[str] = field(default_factory=list)
+    turn_records: list[str] = field(default_factory=list)  # "kind:key" of what this session wrote
+    turn_extended: bool = False
+    last_foreign_turn: float = 0.0  # when a turn last ended under another clone's plan
+    unrecorded: list[str] = field(default_factory=list)  # the last turn's edits, until the agent is reminded of them
+    unpublished: list[str] = field(default_factory=list)  # the same for the contracts whose lines it changed
+    contract_lines: dict[str, str] = field(default_factory=dict)  # a hash of each one's changed lines, as it began
+    # Waiting and waking:
+    agent_pid: int = 0
+    wakeable: bool = False  # whether its agent can be made to start a turn
+    wait: dict[str, object] = field(default_factory=dict)  # what it has asked to wait for
+    wait_outcome: str = ""  # until it is told
+    idle_since: float = 0.0  # while a watcher waits on its behalf, which knows itself by this
+    sleeper: int = 0  # the process that is to wake it, where that is a hook
+    wake_due: bool = False  # for that hook
+    woken: bool = False  # whether something other than its user began this turn
 
-    def once(self, name: str) -> bool:
+    def reader(self, subagent: str = "") -> Reader:
+        return self.readers.setdefault(subagent, Reader())
+
+    def once(self, fact: str) -> bool:
         """True the first time only."""
-        if name in self.told:
-            return False
-        self.told.append(name)
-        return True
+        if is_new := not self.reader().knows(fact):
+            self.reader().learn([fact])
+        return is_new
+
+    @property
+    def seen(self) -> list[str]:
+        """The ids of the breaks that any of its readers has been told of."""
+        return list(dict.fromkeys(id_ for reader in self.readers.values() for id_ in reader.breaks))[-MAX_SEEN:]
+
+    @property
+    def written(self) -> set[str]:
+        """The files that its readers have written with an edit tool."""
+        return {path for reader in self.readers.values() for path in reader.written}
 
     def touch(self, paths: list[str]) -> None:
         for known in (self.touched, self.turn_edits):
-            known += [path for path in dict.fromkeys(paths) if path not in known]
-            del known[:-MAX_TOUCHED]
+            _extend(known, paths)
+
+    def note_edits(self, subagent: str, paths: list[str]) -> None:
+        reader = self.reader(subagent)
+        self.touch(paths)
+        _extend(reader.unexamined, [path for path in paths if path not in reader.written])
+        _extend(reader.written, paths)
 
     def encode(self) -> bytes:
-        by_last_step = sorted((name for name in self.cursors if name), key=lambda name: self.cursors[name].last_step)
-        idle = [name for name in by_last_step if time.time() - self.cursors[name].last_step > _READER_IDLE_SECONDS]
+        by_last_step = sorted((name for name in self.readers if name), key=lambda name: self.readers[name].last_step)
+        idle = [name for name in by_last_step if time.time() - self.readers[name].last_step > _READER_IDLE_SECONDS]
         for subagent in idle[:-_MAX_IDLE_READERS]:
-            del self.cursors[subagent]
-        del self.seen[:-MAX_SEEN]
+            del self.readers[subagent]
         return json.dumps(self, default=vars).encode()
+
+
+def _extend(known: list[str], paths: list[str]) -> None:
+    known += [path for path in dict.fromkeys(paths) if path not in known]
+    del known[:-MAX_TOUCHED]
 
 
 def decode(name: str, data: bytes) -> Session:
     """A damaged file gives a fresh session, whose readers are simply briefed again."""
-    session = Session(name)
-    _restore(session, files.parse_object(data))
-    for reader, stored in session.cursors.items():
-        session.cursors[reader] = Cursor()
-        _restore(session.cursors[reader], stored)
+    stored = files.parse_object(data)
+    if "cursors" in stored:
+        with suppress(TypeError, AttributeError, KeyError):
+            stored["readers"] = _readers_of_release_0_9(stored)
+    session = _restored(Session(name), stored)
+    session.readers = {subagent: _restored(Reader(), reader) for subagent, reader in session.readers.items()}
     return session
 
 
-def _restore(record: object, stored: object) -> None:
-    if not isinstance(stored, dict):
-        return
-    for field, default in vars(record).items():
-        if field in stored and (default is None or type(stored[field]) is type(default)):
-            setattr(record, field, stored[field])
+def _readers_of_release_0_9(stored: dict[str, Any]) -> dict[str, object]:
+    """It kept what was told in several lists. Its place in the news means nothing to us, so it is briefed again."""
+    readers: dict[str, object] = {}
+    for subagent, cursor in stored["cursors"].items():
+        facts = [*cursor.get("known", ()), *cursor.get("warned", ())]
+        facts += [] if subagent else [*stored["told"], *map(break_fact, stored["seen"])]
+        told = {name: version for name, _, version in (fact.partition(":") for fact in facts)}
+        readers[subagent] = cursor | {"told": told, "feed": cursor["epoch"], "unread": [], "pending": []}
+    return readers
+
+
+def _restored(record: Record, stored: object) -> Record:
+    if isinstance(stored, dict):
+        for name, default in vars(record).items():
+            if name in stored and (default is None or type(stored[name]) is type(default)):
+                setattr(record, name, stored[name])
+    return record
+
+
+def to_store(session: Session, stored: bytes) -> bytes:
+    """What to write over `stored`. Padded, not truncated: a reader without the lock never meets an empty file."""
+    return session.encode().ljust(len(stored))
 
 
 @contextmanager
@@ -167,9 +218,8 @@ def open_session(clone: Clone, name: str) -> Iterator[Session]:
         stored = files.read_bytes(session_file(clone, name))
         session = decode(name, stored)
         yield session
-        if (data := session.encode()) != stored.rstrip():
-            # Padded, not truncated: a reader without the lock never meets an empty file.
-            os.pwrite(lock, data.ljust(len(stored)), 0)
+        if (data := to_store(session, stored)) != stored:
+            os.pwrite(lock, data, 0)
         os.utime(lock)
 
 

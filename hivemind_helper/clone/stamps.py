@@ -1,4 +1,4 @@
-"""Telling that a worktree may have changed, without running git. The hook's early exit imports this."""
+"""Telling that a worktree may have changed, without running git."""
 
 import json
 import os
@@ -8,12 +8,8 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 
 CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
-FOLLOWED = "followed.json"  # the changes whose code hooks follow
 FOOTPRINTS = "footprints.json"
 FORECASTS = "forecasts"  # what others change of each worktree's files
-_READING_TOOLS = ("read", "read_file", "grep", "grep_search", "glob", "ls", "list_directory")
-_HARMLESS_TOOLS = (*_READING_TOOLS, "webfetch", "web_fetch", "websearch", "todowrite")
-_STIRRING_EVENTS = ("sessionstart", "beforeagent", "posttooluse", "after")  # how their names begin
 
 
 def head_stamp(clone: Clone) -> int:
@@ -27,13 +23,6 @@ def refs_stamp(clone: Clone) -> int:
     folders = [top for top, _, _ in os.walk(f"{clone.common_dir}/refs")]
     paths = [*folders, f"{clone.common_dir}/packed-refs", f"{clone.common_dir}/reftable/tables.list"]
     return zlib.crc32(repr([files.modified(path) for path in paths]).encode())
-
-
-def may_follow_a_change(payload: dict[str, object]) -> bool:
-    """Whether files may have changed before this hook event: by a tool, or by a person between two turns."""
-    tool, event = (str(payload.get(name)).lower() for name in ("tool_name", "hook_event_name"))
-    harmless = tool in _HARMLESS_TOOLS or "hivemind" in tool
-    return not harmless and (event.startswith(_STIRRING_EVENTS) or "prompt" in event)
 
 
 def maybe_dirty_marker(clone: Clone) -> str:

@@ -81,7 +81,7 @@ def written_by_agents(clone: Clone, seconds: float = KEEP_SECONDS) -> set[str]:
 @lru_cache(maxsize=1000)
 def _written_in(session: str, _checksum: int) -> set[str]:
     """Every look asks, and most sessions are long over."""
-    return {path for cursor in decode("", files.read_bytes(session)).cursors.values() for path in cursor.written}
+    return decode("", files.read_bytes(session)).written
 
 
 class _Listing(NamedTuple):

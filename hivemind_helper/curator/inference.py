@@ -2,14 +2,14 @@
 
 import itertools
 import re
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from typing import Literal
 
 from pydantic import BaseModel
 
-from hivemind_helper.briefing.caches import read_changes
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.curator.pending import PendingTurn
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing, tasks
@@ -22,6 +22,7 @@ from hivemind_helper.plan.lookup import Plan, candidates
 from hivemind_helper.plan.operation import Name
 from hivemind_helper.plan.text import clean_key
 from hivemind_helper.plan.wording import UNDONE
+from hivemind_helper.store.tables import INDEX, FeedPosition, Tables
 
 MAX_ITEMS = 8
 _QUOTE_CHARS = 240
@@ -67,15 +68,16 @@ class LaterWrites:
         return (source, session) == ("inferred", self._turn.session)
 
     def _read_arrivals(self, clone: Clone) -> set[tuple[str, str, str]] | None:
-        pulse, (epoch, _, start) = read_pulse(clone), self._turn.mark.partition(" ")
-        if pulse is None or pulse.epoch != epoch:
-            return None
+        feed, _, number = self._turn.mark.partition(" ")
         try:
-            changes = read_changes(clone, [], int(start), pulse.size).values()
-        except (OSError, ValueError):
+            with closing(Tables(clone.path(INDEX), read_only=True, patience=1)) as tables:
+                since = tables.news_since(FeedPosition(feed, int(number)))
+        except (sqlite3.Error, ValueError):
+            return None
+        if since is None:
             return None
         arrived = set()
-        for change in changes:
+        for change in since.values():
             before, after = change["before"], change["after"]
             if not self._is_our_inference(change["source"], change["session"]):
                 name, moved = (change["kind"], change["key"]), before and before["status"] != after["status"]

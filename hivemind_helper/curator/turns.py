@@ -141,7 +141,7 @@ def _is_history(report: TurnEnd, session: Session, steps: list[TurnStep], since:
     """Whether a session ended without a turn of its own under the plan: it was only resumed, forked or left open."""
     if report.last_message or not session.ended or not steps:
         return False
-    slept_through = "dormant" in session.told and not session.turn_mark
+    slept_through = session.reader().knows("dormant") and not session.turn_mark
     return slept_through or (steps[-1].at or files.modified(report.transcript)) < since
 
 

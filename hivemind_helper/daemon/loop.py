@@ -15,6 +15,7 @@ from hivemind_helper.clone.session import KEEP_SECONDS, SESSIONS
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.daemon import survey
 from hivemind_helper.daemon.rounds import Round
+from hivemind_helper.daemon.server import answering_hooks
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.failures import log_exception, write_log
 from hivemind_helper.store.index import Index
@@ -259,7 +260,7 @@ def run(clone: Clone, lock: int) -> None:
     write_log(clone, "daemon", f"started as {os.getpid()}")
     helper.register(clone)
     try:
-        with survey.watching_worktrees(clone, daemon.round.surveyor.listings):
+        with answering_hooks(clone), survey.watching_worktrees(clone, daemon.round.surveyor.listings):
             reason = _serve(daemon, lock)
     except SystemExit:
         reason = _STOPPED

@@ -14,7 +14,6 @@ from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.clone.session import LIVE_SECONDS, MAX_TOUCHED, LiveSession, recent_sessions
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import (
-    FOLLOWED,
     is_surveyed,
     maybe_dirty_marker,
     surveyed_marker,
@@ -128,14 +127,12 @@ class Surveyor:
         else:
             files.remove(store.clone.path(sharing.FILE))
         forecast.update_forecasts(work, readable)
-        followed = files.modified(store.clone.path(FOLLOWED))
+        followed = store.changes()
         if detect.is_on(store):
             detect.detect(work, lines)
         else:
             detect.forget(store)
-        search.prepare_checkouts(
-            work, checkouts if files.modified(store.clone.path(FOLLOWED)) == followed else readable
-        )
+        search.prepare_checkouts(work, checkouts if store.changes() == followed else readable)
 
 
 def live_sessions(store: Store) -> list[LiveSession]:

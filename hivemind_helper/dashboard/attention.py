@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from hivemind_helper.briefing.overview import BREAKING_SECONDS
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard.team import Outlook
@@ -18,7 +17,7 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import BREAKING_SECONDS, Followed
 from hivemind_helper.sync import presence
 from hivemind_helper.views.detail import Readers, Receipt
 from hivemind_helper.views.listing import CodeView

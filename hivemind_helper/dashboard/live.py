@@ -11,7 +11,7 @@ from hivemind_helper.clone import files, viewer
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE, PULSE, settings_stamps
-from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, forecast_file, head_stamp
+from hivemind_helper.clone.stamps import CHECKOUTS, forecast_file, head_stamp
 from hivemind_helper.code import sharing
 from hivemind_helper.dashboard.team import Outlook, outlook
 from hivemind_helper.errors import Refusal
@@ -28,7 +28,7 @@ _TEND_SECONDS = 20
 
 def _signs_of_work(clone: Clone) -> list[float]:
     """They differ once this clone's work, or what it knows of the default branch, does."""
-    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, FOLLOWED, CHECKOUTS)
+    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, PULSE, CHECKOUTS)
     return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
 
 

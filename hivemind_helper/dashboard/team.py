@@ -99,7 +99,7 @@ def outlook(store: Store) -> Outlook:
                 lines[place] = LineOfWork(*place, each["tasks"], [*map(name_of, each["files"])], each, doubt)
         found = Outlook(work.trunk.branch, list(lines.values()), conflicting_pairs(rivalry))
     _note_conflicts(lines, found.pairs)
-    view = Standpoint(store.clone, store.member, [], limited=False)
+    view = Standpoint(store.clone, store.member, [], store.changes(), limited=False)
     _note_breaks(lines, view.followed)
     unadapted = [(record, places) for record, places in view.unadapted() if not record["withdrawn"]]
     found.unadapted = [(record, places) for record, places in unadapted if "detection" in record]

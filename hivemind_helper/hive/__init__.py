@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import TypeVar, cast
 
 from hivemind_helper.briefing import areas, notices
-from hivemind_helper.briefing.overwriting import note_as_read, refuse_if_unseen
+from hivemind_helper.briefing.tool_replies import note_as_read, refuse_if_unseen, unadapted_at_finish
 from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import STATE, Pulse, read_pulse
 from hivemind_helper.clone.session import Session, open_session, read_session, session_of
-from hivemind_helper.code.breaks import search
+from hivemind_helper.code.breaks import search as search
 from hivemind_helper.code.landing import history, link
 from hivemind_helper.code.landing.link import CodeLinker
 from hivemind_helper.code.lines import RepoSnapshot
@@ -277,7 +277,7 @@ class Hive:
     def _name_unadapted(self, outcome: Outcome) -> Outcome:
         if outcome.verb == "Finished" and self.pulse and self.pulse.followed:
             with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError, ValueError):
-                outcome.remarks += search.unadapted_at_finish(work, session_of(self._agents_session))
+                outcome.remarks += unadapted_at_finish(work, session_of(self._agents_session))
         return outcome
 
     def in_checkout(self, entries: Iterable[Entry]) -> dict[Name, bool]:

@@ -1,4 +1,4 @@
-"""Measuring and shortening text for a reply."""
+"""Teammates' text is data: it is cleaned and shortened before an agent or a terminal gets it."""
 
 import re
 import unicodedata
@@ -72,19 +72,14 @@ def age(seconds: float) -> str:
     return "under a minute"
 
 
-def breaking_line(
-    by: str, action: str, new: str, old: str, branch: str, inferred: bool, limit: int, where: str = ""
-) -> str:
-    """`where` its code is says more than the `branch` that it was published on."""
-    new, old = differing(new, old, limit)
-    marks = [where or (branch and f"on branch {shorten(branch, 100)}"), "inferred" if inferred else ""]
-    return worded(f"⚠️ BREAKING {by} {action}", new, [old and f"was: {old}"], marks)
-
-
 def conflict_line(name: str, text: str, rivals: list[str], limit: int) -> str:
     shown, rival = differing(text, rivals[0], limit)
     others = f" and {len(rivals) - 1} more" if len(rivals) > 1 else ""
     return f'CONFLICT in {name}: "{shown}" against "{rival}"{others}. Ask your user, then write the agreed text.'
+
+
+def competing_goals(keys: list[str]) -> str:
+    return f"Goals compete: {listed(keys)}. The team has not chosen; ask your user which to follow."
 
 
 def circle_line(keys: list[str]) -> str:
@@ -127,11 +122,14 @@ def clean_label(kind: str, key: str) -> str:
     return label(kind, clean_key(key))
 
 
+def entry_head(entry: Entry) -> str:
+    """A note's key means nothing, so its author stands there."""
+    return entry.author if entry.kind == "note" else f"`{clean_key(entry.key)}`"
+
+
 def entry_line(entry: Entry, limit: int, *facts: str, with_kind: bool = False) -> str:
-    """An entry in one cleaned line. A note's key means nothing, so its author stands there."""
-    head = entry.author if entry.kind == "note" else f"`{clean_key(entry.key)}`"
-    if with_kind:
-        head = "note" if entry.kind == "note" else clean_label(*entry.name)
+    """An entry in one cleaned line."""
+    head = entry_head(entry) if not with_kind else "note" if entry.kind == "note" else clean_label(*entry.name)
     return worded(head, brief(entry.text, limit), facts, [code_mark(entry), "inferred" if entry.inferred else ""])
 
 

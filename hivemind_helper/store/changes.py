@@ -1,23 +1,75 @@
-"""The records by which hooks follow a change's code. All text is cleaned here."""
+"""The changes that a clone follows: one kind of record, from the plan or from the code. All text is cleaned here."""
 
-from collections.abc import Iterable
+import zlib
+from typing import TypedDict
 
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS
-from hivemind_helper.languages.text import symbols_of
+from hivemind_helper.languages.text import parse_symbol, symbols_of
 from hivemind_helper.plan.entry import Entry, as_seen_in
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository, encode
 from hivemind_helper.plan.text import clean, clean_key, clean_tie, differing, shorten
 from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
-from hivemind_helper.store.records import Card, Followed
+from hivemind_helper.store import detected, unpushed
+from hivemind_helper.store.index import Index
+from hivemind_helper.store.records import Followed, bars_a_name
 
 _VERSIONS = 5  # of one entry
 _TEXT_BYTES = 1000
+_MAX_ENTRIES = 100  # of contracts and decisions, and as many tasks
+
+
+class Summary(TypedDict):
+    """What the pulse says of them."""
+
+    followed: int
+    has_unpushed_ties: bool
+    removed: list[str]
+
+
+def code_sources(clone: Clone) -> list[float]:
+    """Differs when something besides the plan has changed that they are made from."""
+    return [*detected.stamps(clone), unpushed.stamp(clone)]
+
+
+def update_changes(clone: Clone, index: Index, member: str) -> None:
+    """In the index, as `changes` and their `summary`."""
+    made_from = [index.meta("revision"), member, *code_sources(clone)]
+    if made_from == index.meta("changes made from"):
+        return
+    changes = [*index.published_changes(_MAX_ENTRIES), *_with_dependants(index, index.awaited_tasks(_MAX_ENTRIES))]
+    for change in changes:
+        change["code"] = change["code"] and unpushed.completed(clone, change["code"])
+    ours = [tie for change in changes if (tie := change["code"]) and tie["member"] == member]
+    if found := detected.read_ledger(clone)["changes"]:
+        changes += detected.records(clone, found, changes, index.open_entries("contract"))
+    barred = [name for change in changes if bars_a_name(change) for name in change["removed"]]
+    summary: Summary = {
+        "followed": zlib.crc32(encode(changes).encode()) if changes else 0,
+        "has_unpushed_ties": any(tie["landing"] == "unmerged" and tie["place"] in ("tree", "commit") for tie in ours),
+        "removed": sorted({parse_symbol(name).needle for name in barred if name} - {""}),
+    }
+    if summary != index.meta("summary"):
+        index.set_meta("changes", changes)
+        index.set_meta("summary", summary)
+    index.set_meta("changes made from", made_from)
+
+
+def _with_dependants(index: Index, tasks: list[Followed]) -> list[Followed]:
+    waiting = [card for card in index.cards() if "after" in card] if tasks else []
+    for task in tasks:
+        task["dependants"] = [
+            {"key": card["key"], "owner": card.get("owner", ""), "worktree": card.get("worktree", "")}
+            for card in waiting
+            if task["key"] in card["after"]
+        ]
+    return tasks
 
 
 def is_followed(entry: Entry, history: list[Operation]) -> bool:
-    """A cheap test, before `records`."""
+    """A cheap test, before `published`."""
     return bool(entry.breaking) or any("code" in op or "stands" in op or "purge" in op for op in history)
 
 
@@ -36,7 +88,8 @@ def published(
             and (entry.is_open or version.withdrawal)
             and version.text  # not purged
         ]
-    result = [_record(plan, entry, found, version, member, now) for version in reversed(wanted[-_VERSIONS:])]
+        wanted = [each for each in wanted[:-_VERSIONS] if each is latest_break(found)] + wanted[-_VERSIONS:]
+    result = [_record(plan, entry, found, version, member, now) for version in reversed(wanted)]
     for record in result:
         record["code"] = record["code"] and clean_tie(as_seen_in(here, record["code"]))
     return result
@@ -54,8 +107,10 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         removed, reshaped = added if tie and tie["landing"] == "reverted" else [], []
     merged_since = [each.tie for each in later if each.tie and each.is_merged]
     removed = [name for name in removed if not any(name in other["added"] for other in merged_since)]
-    was = version.was or (replaced[0].text if replaced else "")
-    text, was = differing(clean(entry.text if entry.kind == "task" else version.text), clean(was), _TEXT_BYTES)
+    text, was = entry.text if entry.kind == "task" else version.text, version.was
+    if entry.breaking and entry.breaking["id"] == version.id:  # Its author may have reworded it since.
+        text, was = entry.breaking_text, entry.breaking["was"]
+    text, was = differing(clean(text), clean(was or (replaced[0].text if replaced else "")), _TEXT_BYTES)
     # Not the author's updates of unmerged code, which say nothing new.
     turns = [each for each in version.updates if "landing" in each["code"]]
     breaks = [each for each in found if each.is_breaking and not each.withdrawal]
@@ -82,6 +137,7 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "withdrawn_by": [withdrawal["by"], withdrawal.get("session", "")] if withdrawal else [],
         "stands": shorten(clean(entry.text if entry.is_open else was if replaced else ""), _TEXT_BYTES),
         "dependants": [],
+        "replaces": [clean_key(old.key) for old in replaced],
     }
 
 
@@ -103,12 +159,3 @@ def _origin(breaks: list[Version], version: Version, person: str) -> str:
             break
         origin = earlier.was
     return origin
-
-
-def with_dependants(task: Followed, waiting: Iterable[Card]) -> Followed:
-    task["dependants"] = [
-        [card["key"], card.get("owner", ""), card.get("worktree", "")]
-        for card in waiting
-        if task["key"] in card.get("after", ())
-    ]
-    return task

@@ -1,12 +1,10 @@
 """index.db: operations by entry, and each entry as last folded. Derived, so it can always be thrown away."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from hivemind_helper import __version__
 from hivemind_helper.plan.entry import Entry, same_repository
@@ -14,14 +12,10 @@ from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store.records import Followed, Loss
+from hivemind_helper.store.records import Card, Followed, Loss
+from hivemind_helper.store.tables import Tables, from_row
 
-_LOSSES = "CREATE TABLE IF NOT EXISTS losses (key TEXT PRIMARY KEY, at REAL, loss TEXT)"
-_FOLLOWED = (
-    "CREATE TABLE IF NOT EXISTS followed"
-    " (kind TEXT, key TEXT, shown_key TEXT, at REAL, lasting INT, records TEXT, PRIMARY KEY (kind, key))"
-)
-_TABLES = f"""
+_TABLES = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE operations (kind TEXT, key TEXT, id TEXT, batch TEXT, line BLOB, logged INT, purged INT DEFAULT 0);
 CREATE UNIQUE INDEX by_entry ON operations (kind, key, id);
@@ -33,18 +27,18 @@ CREATE INDEX by_folded_key ON entries (folded);
 CREATE INDEX by_age ON entries (open, kind, created);
 CREATE INDEX by_update ON entries (updated);
 CREATE INDEX by_ending ON entries (open, kind, updated);
-{_LOSSES};
-{_FOLLOWED};
+CREATE TABLE losses (key TEXT PRIMARY KEY, at REAL, loss TEXT);
+CREATE TABLE published (kind TEXT, key TEXT, shown_key TEXT, at REAL, lasting INT, records TEXT,
+    PRIMARY KEY (kind, key));
+CREATE INDEX by_shown_key ON published (shown_key);
+CREATE TABLE news (number INTEGER PRIMARY KEY, news TEXT);
 CREATE TABLE sources (ref BLOB PRIMARY KEY, tip TEXT, segments TEXT);
 CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KEY (source, part, reason));
 """
-# The oldest release that can read these tables. Beside a newer one it then ingests only what is new.
-_LAYOUT = "0.1.0"
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
 _CLOSED_AS = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
 _UNMERGED = """instr(records, '"landing":"unmerged"')"""
-_BUSY_SECONDS = 90  # Readers take no lock of ours, so SQLite makes them and a writer take turns.
-_NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")
+_BUSY_SECONDS = 90
 
 
 class Skipped(NamedTuple):
@@ -53,24 +47,10 @@ class Skipped(NamedTuple):
     operations: int
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    return not getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE)
-
-
-def _loads(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, TypeError):
-        raise sqlite3.DatabaseError("a garbled row") from None
-
-
 def _entry(text: str) -> Entry:
     try:
-        fields = _loads(text)
-        for unknown in fields.keys() - Entry.__annotations__.keys():  # from a newer release
-            del fields[unknown]
-        return Entry(**fields)
-    except (TypeError, AttributeError):
+        return Entry(**from_row(text))
+    except TypeError:
         raise sqlite3.DatabaseError("a garbled entry") from None
 
 
@@ -78,54 +58,39 @@ def _name(ref: str) -> bytes:
     return ref.encode(errors="surrogateescape")  # A ref's name need not be UTF-8.
 
 
-class Index:
+class Index(Tables):
     """Satisfies plan.lookup.Plan."""
 
     def __init__(self, path: str, *, read_only: bool = False) -> None:
-        """Raises sqlite3.DatabaseError for a file that is damaged or has another layout."""
-        address = f"file:{quote(_name(path))}{'?mode=ro' if read_only else ''}"
-        self.db = sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)
-        try:
-            self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
-            if read_only:
-                self.db.execute("BEGIN")  # So that all its queries see one state.
-            elif not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                version = f"INSERT INTO meta VALUES ('version', '\"{_LAYOUT}\"')"
-                self.db.executescript(f"BEGIN; {_TABLES} {version}; COMMIT")
-            if self.meta("version") != _LAYOUT:
-                raise sqlite3.DatabaseError("another layout")
-        except BaseException:
-            self.db.close()
-            raise
+        """Raises sqlite3.DatabaseError for a file that is damaged."""
+        super().__init__(path, read_only=read_only, patience=_BUSY_SECONDS)
+        if not read_only:
+            try:
+                self._set_up()
+            except BaseException:
+                self.close()
+                raise
+
+    def _set_up(self) -> None:
+        self.db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
+        if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            with self.db:
+                self.db.executescript(f"BEGIN; {_TABLES}")
+                self.set_meta("version", __version__)
+                self.start_feed()
 
     @classmethod
     def copy_in_memory(cls, path: str) -> "Index":
+        """Empty, unless this release made the file."""
         index = cls(":memory:")
         with suppress(sqlite3.Error), closing(cls(path, read_only=True)) as file:
-            file.db.backup(index.db)
-            index.db.executescript(f"{_LOSSES}; {_FOLLOWED}")  # The first release has neither.
+            if file.is_ours:
+                file.db.backup(index.db)
         return index
 
     @property
     def is_ours(self) -> bool:
-        """Whether this release made all of it. The first one changes the revision and leaves no signature."""
-        revision = self.meta("revision")
-        return revision is None or self.meta("signature") == [__version__, revision]
-
-    def start_revision(self) -> None:
-        revision = os.urandom(6).hex()
-        self.set_meta("revision", revision)
-        self.set_meta("signature", [__version__, revision])
-
-    def close(self) -> None:
-        self.db.close()
-
-    def meta(self, name: str) -> Any:
-        row = self.db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
-        return _loads(row[0]) if row else None
-
-    def set_meta(self, name: str, value: object) -> None:
-        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
+        return bool(self.meta("version") == __version__)
 
     @property
     def here(self) -> Repository | None:
@@ -140,7 +105,7 @@ class Index:
         query = " UNION ".join(
             f"SELECT json_extract(entry, '$.{at}') FROM entries" for at in ("repository", "code.source")
         )
-        named = [_loads(row[0]) for row in self.db.execute(query) if row[0]]
+        named = [from_row(row[0]) for row in self.db.execute(query) if row[0]]
         if any(same_repository(each, before) != same_repository(each, here) for each in named):
             raise sqlite3.DatabaseError("seen from another repository")
         self.set_meta("repository", here)
@@ -243,10 +208,18 @@ class Index:
     def has_entries(self) -> bool:
         return bool(self.db.execute("SELECT 1 FROM entries").fetchone())
 
-    def put_entry(self, entry: Entry, card: str | None) -> None:
+    def put_entry(self, entry: Entry, card: Card | None) -> None:
         texts = entry.key, entry.text, entry.answer, entry.reason, entry.progress
         search = folded("\n".join(filter(None, texts))).replace("\0", " ")
-        row = (*entry.name, folded(entry.key), entry.is_open, entry.created, entry.updated, card, search)
+        row = (
+            *entry.name,
+            folded(entry.key),
+            entry.is_open,
+            entry.created,
+            entry.updated,
+            card and encode(card),
+            search,
+        )
         # Without the empty ones, so that `open_with` can tell by its name whether a field is set.
         fields = {name: value for name, value in vars(entry).items() if value not in (None, [], {})}
         self.db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, encode(fields)))
@@ -254,69 +227,72 @@ class Index:
     def drop_entry(self, name: Name) -> None:
         self.db.execute("DELETE FROM entries WHERE kind = ? AND key = ?", name)
 
-    def cards(self) -> list[str]:
-        query = f"SELECT card FROM entries WHERE open = 1 AND {_PLAN_KINDS} ORDER BY created, key"
-        return [row[0] for row in self.db.execute(query)]
+    def _records(self, query: str, *values: object) -> list[Any]:
+        return [from_row(row[0]) for row in self.db.execute(query, values)]
 
-    def answer_cards(self, limit: int) -> list[str]:
+    def cards(self) -> list[Card]:
+        return self._records(f"SELECT card FROM entries WHERE open = 1 AND {_PLAN_KINDS} ORDER BY created, key")
+
+    def answer_cards(self, limit: int) -> list[Card]:
         answered = "open = 0 AND kind = 'question' AND card IS NOT NULL"
-        query = f"SELECT card FROM entries WHERE {answered} ORDER BY updated DESC LIMIT ?"
-        return [row[0] for row in self.db.execute(query, (limit,))]
+        return self._records(f"SELECT card FROM entries WHERE {answered} ORDER BY updated DESC LIMIT ?", limit)
 
-    def note_cards(self, since: float, until: float, limit: int) -> tuple[list[str], int]:
+    def note_cards(self, since: float, until: float, limit: int) -> tuple[list[Card], int]:
         """The latest notes' cards, oldest first, and how many notes there are in all."""
         period = "FROM entries WHERE open = 1 AND kind = 'note' AND created BETWEEN ? AND ?"
-        rows = self.db.execute(f"SELECT card {period} ORDER BY created DESC LIMIT ?", (since, until, limit)).fetchall()
         (total,) = self.db.execute(f"SELECT count(*) {period}", (since, until)).fetchone()
-        return [row[0] for row in reversed(rows)], total
+        return self._records(f"SELECT card {period} ORDER BY created DESC LIMIT ?", since, until, limit)[::-1], total
 
-    def put_loss(self, key: str, at: float, loss: str | None) -> None:
+    def put_loss(self, key: str, at: float, loss: Loss | None) -> None:
         if loss:
-            self.db.execute("REPLACE INTO losses VALUES (?, ?, ?)", (key, at, loss))
+            self.db.execute("REPLACE INTO losses VALUES (?, ?, ?)", (key, at, encode(loss)))
         else:
             self.db.execute("DELETE FROM losses WHERE key = ?", (key,))
 
-    def losses(self, limit: int) -> list[str]:
-        return [row[0] for row in self.db.execute("SELECT loss FROM losses ORDER BY at DESC LIMIT ?", (limit,))]
+    def losses(self, limit: int) -> list[Loss]:
+        return self._records("SELECT loss FROM losses ORDER BY at DESC LIMIT ?", limit)
 
     def lost_tasks(self, since: float) -> list[tuple[Entry, Loss]]:
         """Latest first."""
         tables = "losses CROSS JOIN entries USING (key)"  # so that SQLite starts from the few losses
         query = f"SELECT entry, loss FROM {tables} WHERE kind = 'task' AND at > ? ORDER BY at DESC"
-        return [(_entry(entry), _loads(loss)) for entry, loss in self.db.execute(query, (since,))]
+        return [(_entry(entry), from_row(loss)) for entry, loss in self.db.execute(query, (since,))]
 
-    def put_followed(self, name: Name, records: list[Followed]) -> None:
+    def put_published(self, name: Name, records: list[Followed]) -> None:
         if not records:
-            self.db.execute("DELETE FROM followed WHERE kind = ? AND key = ?", name)
+            self.db.execute("DELETE FROM published WHERE kind = ? AND key = ?", name)
             return
         ties = [record["code"] for record in records if record["code"]]
         lasting = any(tie["landing"] == "unmerged" or (tie["landing"] == "merged" and tie["removed"]) for tie in ties)
         row = (*name, records[0]["key"], max(record["at"] for record in records), lasting, encode(records))
-        self.db.execute("REPLACE INTO followed VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.db.execute("REPLACE INTO published VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def followed_changes(self, limit: int) -> list[Followed]:
+    def published_changes(self, limit: int) -> list[Followed]:
         """Of contracts and decisions. Unmerged code and removed names come first, and then the latest."""
-        query = "SELECT records FROM followed WHERE kind != 'task' ORDER BY lasting DESC, at DESC LIMIT ?"
-        return [record for row in self.db.execute(query, (limit,)) for record in _loads(row[0])]
+        query = "SELECT records FROM published WHERE kind != 'task' ORDER BY lasting DESC, at DESC LIMIT ?"
+        return [change for changes in self._records(query, limit) for change in changes]
 
-    def followed_tasks(self, shown_keys: Iterable[str]) -> list[Followed]:
-        query = "SELECT records FROM followed WHERE kind = 'task' AND shown_key IN (SELECT value FROM json_each(?))"
-        query += " ORDER BY at DESC"
-        return [record for row in self.db.execute(query, (json.dumps([*shown_keys]),)) for record in _loads(row[0])]
+    def awaited_tasks(self, limit: int) -> list[Followed]:
+        """The finished ones whose code is unmerged, or that an open task comes after. Latest first."""
+        awaited = "SELECT value FROM entries, json_each(entry, '$.after') WHERE open = 1 AND kind = 'task'"
+        condition = f"kind = 'task' AND ({_UNMERGED} OR key IN ({awaited}))"
+        query = f"SELECT records FROM published WHERE {condition} ORDER BY key IN ({awaited}) DESC, at DESC LIMIT ?"
+        found = [change for changes in self._records(query, limit) for change in changes]
+        return sorted(found, key=lambda change: -change["at"])
 
     def unmerged_tasks(self, limit: int = 20) -> list[Entry]:
         """Finished ones, latest first."""
-        keys = f"SELECT key FROM followed WHERE kind = 'task' AND {_UNMERGED}"
+        keys = f"SELECT key FROM published WHERE kind = 'task' AND {_UNMERGED}"
         return self._entries(f"kind = 'task' AND key IN ({keys}) ORDER BY updated DESC LIMIT ?", limit)
 
     def with_versions(self, ids: Iterable[str]) -> list[Name]:
-        query = "SELECT DISTINCT kind, followed.key FROM followed, json_each(?) WHERE instr(records, value)"
+        query = "SELECT DISTINCT kind, published.key FROM published, json_each(?) WHERE instr(records, value)"
         return self.db.execute(query, (json.dumps([*ids]),)).fetchall()
 
     def with_code(self, since: float, limit: int) -> list[Name]:
         """The entries whose code is unmerged, or has moved since then."""
         condition = f"""{_UNMERGED} OR (at > ? AND instr(records, '"landing":"'))"""
-        query = f"SELECT kind, key FROM followed WHERE {condition} ORDER BY at DESC LIMIT ?"
+        query = f"SELECT kind, key FROM published WHERE {condition} ORDER BY at DESC LIMIT ?"
         return self.db.execute(query, (since, limit)).fetchall()
 
     # Operations
@@ -343,7 +319,7 @@ class Index:
         """Latest first, by their writers' clocks. Only the entries that changed or landed last are looked at."""
         latest = [
             "SELECT kind, key FROM entries ORDER BY updated DESC LIMIT ?1",
-            "SELECT kind, key FROM followed ORDER BY at DESC LIMIT ?1",
+            "SELECT kind, key FROM published ORDER BY at DESC LIMIT ?1",
             "SELECT kind, key FROM operations ORDER BY rowid DESC LIMIT ?1",  # for receipts, which date neither
         ]
         changed = f"(kind, key) IN (SELECT * FROM ({' UNION '.join(f'SELECT * FROM ({each})' for each in latest)}))"
@@ -388,7 +364,7 @@ class Index:
 
     def segments(self, ref: str) -> dict[str, str]:
         row = self.db.execute("SELECT segments FROM sources WHERE ref = ?", (_name(ref),)).fetchone()
-        return dict(_loads(row[0])) if row else {}
+        return dict(from_row(row[0])) if row else {}
 
     def set_source(self, ref: str, tip: str, segments: dict[str, str]) -> None:
         self.db.execute("REPLACE INTO sources VALUES (?, ?, ?)", (_name(ref), tip, json.dumps(segments)))

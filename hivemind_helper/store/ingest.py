@@ -12,12 +12,11 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
 from hivemind_helper.plan.member import is_member, person_of
-from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation, encode
+from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store import changes as followed
-from hivemind_helper.store import log, news, state
+from hivemind_helper.store import changes, log, news, state
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import Loss
+from hivemind_helper.store.records import Loss, News
 
 Progress = Callable[[str], None]
 # Past this many changed entries, a new briefing serves a reader better than the list.
@@ -28,7 +27,7 @@ _KEEP_PARSED_BYTES = 36 * 1024 * 1024
 
 @dataclass
 class Ingested:
-    changes: list[bytes] = field(default_factory=list)  # lines for changes.jsonl
+    news: list[News] = field(default_factory=list)
     too_many: bool = False
     purged: bool = False
 
@@ -82,17 +81,17 @@ def _ingest(
         entry = fold_history(history)
         if entry is None:
             index.drop_entry(entry_name)
-            index.put_followed(entry_name, [])
+            index.put_published(entry_name, [])
             continue
         entry.see_from(here)
         entry.see_among(team)
-        _put(index, entry, member, now)
+        index.put_entry(entry, state.card_of(entry, member, now))
         crossed = crossed | {entry.name} if entry.successors else crossed - {entry.name}
-        if followed.is_followed(entry, history):
+        if changes.is_followed(entry, history):
             with_code.append((entry, history))
         loss = state.loss_of(entry, history, member) if entry.kind == "task" else None
         if entry.kind == "task":
-            index.put_loss(entry.key, min(entry.updated, now), encode(loss) if loss else None)
+            index.put_loss(entry.key, min(entry.updated, now), loss)
             # Only as a status arrives: the team has long since gone on from whatever a rebuild finds.
             has_moved = not is_a_rebuild and any(
                 each["id"] in ids for field in ("status", "retired") for each in heads(history, field)
@@ -106,21 +105,12 @@ def _ingest(
     index.put_misjudged_tasks(misjudged)
     open_beside = _flag_crossings(index, crossed, member, now)
     for entry, history in with_code:  # Once the entries that it replaces are there too.
-        index.put_followed(entry.name, followed.published(index, entry, history, member, now, here))
+        index.put_published(entry.name, changes.published(index, entry, history, member, now, here))
     tasks = news.OpenTasks(index)
     for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
         entry.open_beside = open_beside.get(entry.name, [])
-        change = news.news_of(index, before, entry, new, member, tasks)
-        if loss:
-            change["marks"].append(loss["mark"])
-            change["gave_way"] = "gave_way" in loss and any(map(crossings.may_settle, new))
-        result.changes.append(encode(change).encode() + b"\n")
+        result.news.append(news.news_of(index, before, entry, new, member, tasks, loss))
     return result
-
-
-def _put(index: Index, entry: Entry, member: str, now: float) -> None:
-    card = state.card_of(entry, member, now)
-    index.put_entry(entry, encode(card) if card else None)
 
 
 def _flag_crossings(index: Index, crossed: set[Name], member: str, now: float) -> dict[Name, list[str]]:
@@ -132,7 +122,7 @@ def _flag_crossings(index: Index, crossed: set[Name], member: str, now: float) -
     flagged = [entry for kind in PLAN_KINDS for entry in index.open_with(kind, "open_beside")]
     for entry in filter(None, (*flagged, *(index.get(*name) for name in found))):
         entry.open_beside = found.get(entry.name, [])
-        _put(index, entry, member, now)
+        index.put_entry(entry, state.card_of(entry, member, now))
     return found
 
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from hivemind_helper.languages.text import symbols_of
+from hivemind_helper.plan.crossings import may_settle
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
@@ -20,7 +21,7 @@ from hivemind_helper.plan.text import (
     place,
 )
 from hivemind_helper.plan.wording import announces_a_break, withdraws
-from hivemind_helper.store.records import EntryState, News
+from hivemind_helper.store.records import EntryState, Loss, News
 from hivemind_helper.store.state import crossing_warnings
 
 
@@ -44,10 +45,16 @@ class OpenTasks:
 
 
 def news_of(
-    plan: Plan, before: Entry | None, after: Entry, edits: list[Operation], member: str, tasks: OpenTasks | None = None
+    plan: Plan,
+    before: Entry | None,
+    after: Entry,
+    edits: list[Operation],
+    member: str,
+    tasks: OpenTasks,
+    loss: Loss | None,
 ) -> News:
     """`edits` are the operations that have just arrived, in order."""
-    last, person, tasks = edits[-1], person_of(member), tasks or OpenTasks(plan)
+    last, person = edits[-1], person_of(member)
     one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
     withdrawn = [id_ for edit in edits for id_, stands in edit.get("stands", {}).items() if not stands]
     breaking = [edit for edit in edits if announces_a_break(edit) and edit["id"] not in withdrawn]
@@ -77,8 +84,6 @@ def news_of(
             "id": after.breaking["id"],
             "by": after.breaking["by"],
             "rival_text": clean(after.breaking_text) if after.breaking_text != after.text else "",
-            "was": clean(after.breaking["was"] or (replaced[0].text if replaced else "")),
-            "branch": clean(after.breaking["branch"] or ""),
             "inferred": all(edit["source"] == "inferred" for edit in breaking),
         }
         if breaking and after.breaking
@@ -90,7 +95,6 @@ def news_of(
         "to": addressee(after).removeprefix("for "),
         "holder": [asked.owner or "", asked.worktree or ""] if asked and asked.claim else [],
         "place": place(after),
-        "unblocked": [*map(clean_key, unblocked)],
         "freed": [brief(sentence, 600) for sentence in freed_by(plan, after.key, unblocked)[:3]],
         "where": code_mark(after),
         "withdrawn": withdrawn,
@@ -98,7 +102,9 @@ def news_of(
         "competing": [clean_key(goal.key) for goal in goals] if len(goals) > 1 else [],
         "circle": circle_line([*map(clean_key, circle)]) if circle else "",
         "crossings": crossing_warnings(after) if after.open_beside else [],
-        "marks": [mark_of(after), *([answer_mark(after)] if answered else [])],
+        "text_fact": mark_of(after),
+        "mail_facts": [*([answer_mark(after)] if answered else []), *([loss["mark"]] if loss else [])],
+        "gave_way": bool(loss and "gave_way" in loss and any(map(may_settle, edits))),
     }
 
 

@@ -1,11 +1,13 @@
-"""What the store prepares for hooks. Every string in it is already cleaned."""
+"""What the store derives from the plan for agents to be told. Every string in these records is already cleaned."""
 
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
-if TYPE_CHECKING:  # A hook has no other use for it.
-    from hivemind_helper.plan.operation import Tie, Verdict
+from hivemind_helper.clone.session import KEEP_SECONDS
+from hivemind_helper.plan.operation import Tie, Verdict
 
-DETECTED = "change"  # the kind of a followed change that was read from the code, and has no entry
+DETECTED = "change"  # the kind of a change that was read from the code, and has no entry
+NOTE_SECONDS = 86400  # for which a note or an answer is in briefings
+BREAKING_SECONDS = 2 * 86400  # and a break
 
 
 class EntryState(TypedDict):
@@ -17,55 +19,50 @@ class EntryState(TypedDict):
     rivals: list[str]
     answer: str
     reason: str
-    details: list[list[str]]
+    details: list[list[str]]  # only ever compared
 
 
-class BreakingMark(TypedDict):
-    id: str
+class NewBreak(TypedDict):
+    id: str  # of its record
     by: str
     rival_text: str  # its author's text, where a conflict or a later edit shows another
-    was: str
-    branch: str
     inferred: bool
 
 
 class News(TypedDict):
-    """A line of changes.jsonl."""
+    """How one entry has changed, with the operations that arrived together."""
 
     kind: str
     key: str
     by: str
-    writers: NotRequired[dict[str, str]]  # who wrote the new "status", "answer" and "text", of those that were written
+    writers: dict[str, str]  # who wrote the new "status", "answer" and "text", of those that were written
     session: str | None  # None unless one reader wrote all of it
     source: str
     before: EntryState | None
     after: EntryState
-    breaking: BreakingMark | None
+    breaking: NewBreak | None
     paths: list[str]  # These two also hold the old ones, which are what affected code still uses.
     symbols: list[str]
     replaces: list[str]
     for_us: bool  # a question or a task for this clone's person, or the answer to their question
     to: str
-    holder: NotRequired[list[str]]  # the member and worktree that hold the task which a question is for
-    place: NotRequired[list[str]]  # facts on its area and repository
-    unblocked: list[str]
-    competing: list[str]
-    circle: NotRequired[str]  # the warning, if the task now waits for itself
-    crossings: NotRequired[list[str]]  # the warnings, if it is open beside what was to replace it, or the reverse
-    marks: NotRequired[list[str]]  # what a reader knows once it has been told of this
-    where: NotRequired[str]  # its code
-    freed: NotRequired[list[str]]  # sentences on `unblocked`
-    withdrawn: NotRequired[list[str]]  # ids of the versions that went. Followed records tell of those.
-    only_withdraws: NotRequired[bool]
-    gave_way: NotRequired[bool]  # this clone's finish or retirement did, of which its mail tells
+    holder: list[str]  # the member and worktree that hold the task which a question is for
+    place: list[str]  # facts on its area and repository
+    where: str  # its code
+    competing: list[str]  # the goals, if there are now several
+    circle: str  # the warning, if the task now waits for itself
+    crossings: list[str]  # the warnings, if it is open beside what was to replace it, or the reverse
+    freed: list[str]  # sentences on the tasks that no longer wait for it
+    text_fact: str  # What a reader knows once it has been told: the text,
+    mail_facts: list[str]  # and an answer or a lost claim.
+    withdrawn: list[str]  # ids of the versions that went. Their own records tell of those.
+    only_withdraws: bool
+    gave_way: bool  # this clone's finish or retirement did, of which its mail tells
 
 
-class CardBreaking(TypedDict):
-    id: str
+class LatestBreak(TypedDict):
+    id: str  # of its record
     at: float
-    line: str
-    inferred: bool
-    symbols: list[str]
 
 
 class Card(TypedDict):
@@ -73,8 +70,12 @@ class Card(TypedDict):
 
     kind: str  # the entry's, or "answer"
     key: str
-    line: str
+    line: str  # as far as it is the same for every reader
     at: float
+    fact: str  # of its text, or of the answer
+    inferred: NotRequired[bool]
+    code: NotRequired[Tie]  # without its traces
+    latest_break: NotRequired[LatestBreak]
     owner: NotRequired[str]
     worktree: NotRequired[str]
     after: NotRequired[list[str]]
@@ -82,9 +83,6 @@ class Card(TypedDict):
     for_us: NotRequired[bool]
     conflict: NotRequired[str]
     doubts: NotRequired[list[str]]  # what only a person can clear up
-    breaking: NotRequired[CardBreaking]
-    mark: NotRequired[str]  # of its text, or of the answer
-    inferred: NotRequired[bool]  # of a question for us
     written_in: NotRequired[str]  # of an answer: the session that asked
     area: NotRequired[str]
     to: NotRequired[str]  # These two are a task's.
@@ -96,7 +94,7 @@ class Card(TypedDict):
 class Loss(TypedDict):
     """A task that this clone held, and that someone else has taken or ended. Or one whose end here gave way."""
 
-    mark: str
+    mark: str  # the id of the operation that lost
     worktree: str
     session: str
     held_in: str  # the worktree, if another of this clone's has it now
@@ -108,19 +106,27 @@ class Letter(TypedDict):
     """For whoever works in the worktree that holds a task."""
 
     topic: str  # question, leftover or twin
-    mark: str
+    fact: str
     worktree: str
     line: str
     sender: str  # the session that caused it, and so need not be told
 
 
 class State(TypedDict):
+    """state.json."""
+
     cards: list[Card]
     older_notes: int  # of the last day, beyond those that have a card
-    losses: NotRequired[list[Loss]]
-    circles: NotRequired[list[str]]
-    letters: NotRequired[list[Letter]]
-    leftovers: NotRequired[dict[str, str]]  # each task's goal
+    losses: list[Loss]
+    circles: list[str]
+    letters: list[Letter]
+    leftovers: dict[str, str]  # each task's goal
+
+
+class Dependant(TypedDict):
+    key: str
+    owner: str  # These two are empty unless it is in progress.
+    worktree: str
 
 
 class Detection(TypedDict):
@@ -134,7 +140,7 @@ class Detection(TypedDict):
 
 
 class Followed(TypedDict):
-    """An element of followed.json: a breaking change, or a contract's version or a finished task that has code."""
+    """A break, published or detected. Or a contract's version or a finished task that has code."""
 
     id: str
     kind: str
@@ -147,15 +153,28 @@ class Followed(TypedDict):
     text: str
     was: str
     origin: str  # the shape that this clone's person last adapted to, if that is older than `was`
-    code: "Tie | None"
+    code: Tie | None
     symbols: list[str]
     removed: list[str]  # names that must not be used once it is here: after a revert, those that it had added
     added: list[str]
     reshaped: list[str]  # symbols whose uses need a look, until there is a receipt
     paths: list[str]
-    verdict: "Verdict | None"  # of this clone's person
+    verdict: Verdict | None  # of this clone's person
     withdrawn: str  # why
     withdrawn_by: list[str]  # the member and the session
     stands: str  # the entry's text now
-    dependants: list[list[str]]  # of a task: each one's key, owner and worktree
+    dependants: list[Dependant]  # of a task
+    replaces: NotRequired[list[str]]  # the keys of other entries
     detection: NotRequired[Detection]
+
+
+def bars_a_name(change: Followed) -> bool:
+    """Whether an edit that uses one of the names which it removed can be stopped."""
+    return bool(change["code"] and change["removed"]) and change["verdict"] != "unaffected"
+
+
+def is_current(change: Followed, now: float) -> bool:
+    """A removed name matters for ever. Code that is written long after any other change is written for it."""
+    if change["removed"] and change["code"] and not change["withdrawn"]:
+        return True
+    return now - change["at"] < (KEEP_SECONDS if change["code"] or change["withdrawn"] else BREAKING_SECONDS)

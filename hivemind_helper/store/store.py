@@ -13,23 +13,25 @@ from hivemind_helper import __version__
 from hivemind_helper.clone import config, files, git, helper
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import handing_back
-from hivemind_helper.clone.pulse import compare_to_ours, read_pulse, settings_stamps
+from hivemind_helper.clone.pulse import PULSE, STATE, compare_to_ours, read_pulse, settings_stamps
 from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import consent, detected, health, identity, log, repositories, unpushed
-from hivemind_helper.store import state as export
+from hivemind_helper.store import consent, health, identity, log, repositories
+from hivemind_helper.store.changes import code_sources, update_changes
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
-from hivemind_helper.store.index import Index, is_damage
+from hivemind_helper.store.index import Index
 from hivemind_helper.store.ingest import ingest, people_with_refs
+from hivemind_helper.store.records import Followed
 from hivemind_helper.store.redaction import redact
+from hivemind_helper.store.state import write_state
+from hivemind_helper.store.tables import INDEX, KEPT_NEWS, is_damage
 
 T = TypeVar("T")
 COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
 PURGED = "purged"  # the same for teammates' logs on the remote
-_INDEX = "index.db"
 _INGESTED = (log.OWN, log.KEPT, log.CLAIMS)
 _LOCK_PATIENCE = 90
 _SETTINGS_SECONDS = 60
@@ -110,8 +112,7 @@ class Store:
         pulse = read_pulse(self.clone)
         if pulse is None or compare_to_ours(pulse.version) <= 0 or not os.path.exists(pulse.helper[0]):
             return None
-        entry_file = os.path.dirname(pulse.helper[-1]) + "/__main__.py"
-        return [*pulse.helper[:-1], entry_file] if compare_to_ours(helper.release_at(entry_file)) > 0 else None
+        return pulse.helper if compare_to_ours(helper.release_at(pulse.helper[-1])) > 0 else None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -139,13 +140,13 @@ class Store:
 
     def _salvage(self, member: str) -> None:
         """store.git was lost. The index may still hold writes that never reached the remote."""
-        with suppress(sqlite3.Error), closing(Index.copy_in_memory(self.clone.path(_INDEX))) as index:
+        with suppress(sqlite3.Error), closing(Index(self.clone.path(INDEX), read_only=True)) as index:
             if ours := [operation for operation in index.all_operations() if operation["by"] == member]:
                 self._append(ours)
 
     def read(self, query: Callable[[Index], T]) -> T:
         """Run a query on the current plan, with no lock, git or write. Files that are behind are rebuilt first."""
-        with suppress(sqlite3.Error), closing(Index(self.clone.path(_INDEX), read_only=True)) as index:
+        with suppress(sqlite3.Error), closing(Index(self.clone.path(INDEX), read_only=True)) as index:
             if self._is_current(index):
                 return query(index)
         if self.writable:
@@ -155,8 +156,9 @@ class Store:
             return self._in_memory(query)
 
     def _is_current(self, index: Index) -> bool:
-        facts = self._pulse_fields(self._refs_checksum())
-        return self.repository.exists and not index.meta("scrub") and export.is_published(self.clone, index, facts)
+        expected = self._sources(index, self._refs_checksum())
+        is_published = expected.items() <= files.read_json(self.clone.path(PULSE)).items()
+        return self.repository.exists and is_published and not index.meta("scrub")
 
     def _refs_checksum(self) -> int:
         return zlib.crc32(self.repository.fingerprint(*_INGESTED))
@@ -165,6 +167,22 @@ class Store:
         """Ingest whatever is new, and repair the derived files."""
         with as_refusal(self.clone, "update"), self.locked():
             self._with_index(lambda _: None)
+
+    def changes(self) -> list[Followed]:
+        """Those that this clone follows. Where there is no plan, asking makes none."""
+        return self.read(Index.changes) if self.repository.exists else []
+
+    def repair(self) -> None:
+        """After a hook has failed. Damage to the index shows only where it is read."""
+
+        def read_as_hooks_do(index: Index) -> None:
+            latest = index.latest_news
+            for news in (index.news_since(latest._replace(number=latest.number - KEPT_NEWS)) or {}).values():
+                index.changes_to(news["kind"], news["key"])
+            index.changes()
+
+        with as_refusal(self.clone, "update"), self.locked():
+            self._with_index(read_as_hooks_do)
 
     def draft(self, author: Callable[[], Author], rule: Callable[[Draft], T]) -> tuple[Draft, T]:
         """What a rule would write, without writing it."""
@@ -209,7 +227,7 @@ class Store:
     def _with_index(self, query: Callable[[Index], T]) -> T:
         if self.newer_release():
             return self._in_memory(query)
-        path = self.clone.path(_INDEX)
+        path = self.clone.path(INDEX)
 
         def attempt() -> T:
             with closing(Index(path)) as index:
@@ -230,31 +248,49 @@ class Store:
     def _in_memory(self, query: Callable[[Index], T]) -> T:
         def attempt(index: Index) -> T:
             with closing(index):
-                self._ingest(index, None)
+                self._ingest(index)
                 return query(index)
 
         try:
-            return attempt(Index.copy_in_memory(self.clone.path(_INDEX)))
+            return attempt(Index.copy_in_memory(self.clone.path(INDEX)))
         except sqlite3.DatabaseError:
             return attempt(Index(":memory:"))
 
     def _update(self, index: Index) -> None:
-        changes, refs_checksum = export.ChangeFile(self.clone, index), self._refs_checksum()
+        # From before they are read, so that what changes meanwhile shows as not taken in yet.
+        refs_checksum, code_stamps = self._refs_checksum(), code_sources(self.clone)
         with index.db:
-            changes.verify()
-            self._ingest(index, changes)
+            self._ingest(index)
         consent.note_writes(self.clone, self.repository, self.member)
         consent.note_enabled(self.clone, self.settings, self.health())
-        ours = {"helper": helper.command(), "epoch": changes.epoch, "size": changes.size}
-        export.publish(self.clone, index, self._pulse_fields(refs_checksum) | ours)
+        self._publish(index, self._sources(index, refs_checksum) | {"code_stamps": code_stamps})
         if index.meta("scrub"):
             self._scrub(index)
 
-    def _pulse_fields(self, refs_checksum: int) -> dict[str, object]:
-        """What the derived files are made from."""
+    def _publish(self, index: Index, pulse: dict[str, object]) -> None:
+        """Bring state.json and then the pulse up to date."""
+        old = files.read_json(self.clone.path(PULSE))
+        if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")):
+            pulse["state_checksum"] = write_state(self.clone, index, self.member)
+        pulse |= index.meta("summary") | {
+            "helper": helper.command(),
+            "has_plan": index.has_entries(),
+            "held": sorted({task.worktree or "" for task in index.held_by(self.member)}),
+            "latest_news": [*index.latest_news],
+            # Release 0.9 would take a pulse without these two for damaged, and rebuild everything its own way.
+            "epoch": pulse["revision"],
+            "size": 0,
+        }
+        if pulse != old:
+            files.write_json(self.clone.path(PULSE), pulse)
+
+    def _sources(self, index: Index, refs_checksum: int) -> dict[str, object]:
+        """The fields of the pulse that show whether the derived files are current."""
         state = self.health()
         return {
             "refs_checksum": refs_checksum,
+            "revision": index.meta("revision"),
+            "state_checksum": zlib.crc32(files.read_bytes(self.clone.path(STATE))),
             "version": __version__,
             "member": self.member,
             "has_remote": self.has_remote,
@@ -266,11 +302,10 @@ class Store:
             "lasting_trouble": state.lasting or bool(self._settings_problem),
             "file_settings": self.settings_files.values,
             "stamps": self._stamps,
-            "detected": detected.stamps(self.clone),
-            "unpushed": unpushed.stamp(self.clone),
+            "code_stamps": code_sources(self.clone),
         }
 
-    def _ingest(self, index: Index, changes: export.ChangeFile | None) -> None:
+    def _ingest(self, index: Index) -> None:
         index.see_from(self.code_repository)
         all_refs = self.repository.refs()
         refs = {name: ref for name, ref in all_refs.items() if name.startswith(_INGESTED)}
@@ -279,16 +314,16 @@ class Store:
         for gone in tips.keys() - refs.keys():
             index.drop_source(gone)
         moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref}
-        if not moved and index.meta("revision") and people == index.people_with_refs():
-            return
-        index.start_revision()
-        result = ingest(index, self.repository, moved, self.member, self.progress, people)
-        if result.purged:
-            index.set_meta("scrub", True)
-        if changes and (result.too_many or result.purged):
-            changes.start_epoch()
-        elif changes:
-            changes.append(result.changes)
+        if moved or not index.meta("revision") or people != index.people_with_refs():
+            index.set_meta("revision", os.urandom(6).hex())
+            result = ingest(index, self.repository, moved, self.member, self.progress, people)
+            if result.purged:
+                index.set_meta("scrub", True)
+            if result.too_many or result.purged:
+                index.start_feed()
+            else:
+                index.add_news(result.news)
+        update_changes(self.clone, index, self.member)
 
     def _scrub(self, index: Index) -> None:
         """Rewrite our own log without the texts that were purged."""

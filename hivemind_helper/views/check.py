@@ -88,10 +88,9 @@ class Findings:
     def lines(self) -> list[str]:
         result = [self.summary, *(advice.headline(record, self.view) for record in self.own), *self._change_lines()]
         for record, places in self.unadapted:
-            what_to_do = advice.what_to_do(record, self.view).replace("call contract_ack", "run `hivemind ack`")
-            headline = advice.headline(record, self.view)
-            result += (headline + advice.details(record, headline)).splitlines()
-            result += [*(f"   {clean(place)}" for place in places), *what_to_do.splitlines()[1:]]
+            what_to_do = advice.what_to_do(record, self.view, how_to_ack="run `hivemind ack`")
+            result.append(advice.headline(record, self.view))
+            result += [f"   {line}" for line in (*advice.details(record), *map(clean, places), what_to_do) if line]
         keys = list(dict.fromkeys(record["key"] for record, _ in self.unadapted))
         way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."
         result.append(f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt.")
@@ -152,7 +151,7 @@ def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Followed]:
     if store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
     contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
-    return detected.records(hive.clone, found, Standpoint(hive.clone, store.member, []).followed, contracts)
+    return detected.records(hive.clone, found, store.changes(), contracts)
 
 
 def _commit(work: RepoSnapshot, name: str) -> str:

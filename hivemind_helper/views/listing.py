@@ -4,18 +4,27 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from hivemind_helper.briefing.advice import out_of_date
-from hivemind_helper.briefing.overview import BREAKING_SECONDS, competing_goals, outdated_contracts
-from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.briefing.advice import out_of_date, outdated_contracts
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.dependencies import circles_among, prerequisites
 from hivemind_helper.plan.entry import Entry, Standing, standings
 from hivemind_helper.plan.goals import leftovers, rival_goals
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Name
-from hivemind_helper.plan.text import addressee, age, brief, circle_line, clean_key, clean_tie, code_mark, listed, place
+from hivemind_helper.plan.text import (
+    addressee,
+    age,
+    brief,
+    circle_line,
+    clean_key,
+    clean_tie,
+    code_mark,
+    competing_goals,
+    listed,
+    place,
+)
 from hivemind_helper.plan.wording import ready_once, worded
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import BREAKING_SECONDS, Followed
 from hivemind_helper.store.state import doubts_about
 
 _MAX_DOUBTS = 3
@@ -49,7 +58,7 @@ class CodeView:
         )
         self.left_over = hive.store.read(lambda plan: leftovers(plan, entries)) if unfinished else {}  # each one's goal
         has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
-        self._outdated = outdated_contracts(Standpoint(hive.clone, "", []).followed) if has_contracts else {}
+        self._outdated = outdated_contracts(hive.store.changes()) if has_contracts else {}
         needed = [done for needs in self._prerequisites.values() for done in needs if done.landing != "merged"]
         self._here = hive.in_checkout([*(entries if asked is None else asked), *needed])
 

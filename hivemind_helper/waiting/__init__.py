@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 from hivemind_helper.briefing import waking
 from hivemind_helper.briefing.conflicts import live_sessions
-from hivemind_helper.briefing.overwriting import note_as_read
+from hivemind_helper.briefing.tool_replies import note_as_read
 from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PULSE

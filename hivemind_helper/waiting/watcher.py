@@ -11,7 +11,7 @@ from hivemind_helper import waiting
 from hivemind_helper.agents import WAKEABLE
 from hivemind_helper.briefing import waking
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.briefing.mail import QUESTION
+from hivemind_helper.briefing.mail import QUESTION, unread_mail
 from hivemind_helper.clone import files, process
 from hivemind_helper.clone.session import Session, open_session
 from hivemind_helper.hive import Hive
@@ -54,7 +54,11 @@ class Watcher:
         session, pulse = waiting.own_session(self._hive), self._hive.pulse
         if session and pulse and pulse.awake and session.idle_since == self._idle_since:
             agent = WAKEABLE.get(session.agent)
-            return session if agent and process.running(session.agent_pid) and agent.is_open(self._name) else None
+            return (
+                session
+                if agent and process.running(session.agent_pid) and agent.is_open(self._name, os.environ)
+                else None
+            )
         return None
 
     def _watch(self, wait: Wait | None) -> None:
@@ -80,8 +84,8 @@ class Watcher:
         pulse = self._hive.pulse
         if not (pulse and waking.wakes_for_questions(session, pulse)):
             return False
-        mail = Inbox(self._hive.clone, pulse, session, "", time.time()).unread_mail()
-        if marks := [each.mark for each in mail if each.topic == QUESTION and each.is_pressing]:
+        mail = unread_mail(Inbox(self._hive.clone, pulse, session, "", time.time()))
+        if marks := [each.fact for each in mail if each.topic == QUESTION and each.is_pressing]:
             with self._ledger() as ledger:
                 marks = [mark for mark in marks if mark not in ledger["questions"]]
                 ledger["questions"] = [*ledger["questions"], *marks][-200:]
@@ -118,5 +122,5 @@ class Watcher:
 
 def _has_heard(session: Session, status: WaitStatus) -> bool:
     """Of an answer, in the turn that has just ended."""
-    entry, cursor = status.entry, session.cursors.get("")
-    return bool(entry and entry.answer and cursor and answer_mark(entry) in cursor.known)
+    entry = status.entry
+    return bool(entry and entry.answer and session.reader().knows(answer_mark(entry)))

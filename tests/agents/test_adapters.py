@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from hivemind_helper.agents import AGENTS, calls
 from hivemind_helper.agents.event import Reply
-from hivemind_helper.briefing import answer
 from tests.cases import crossed
 from tests.team import HIVEMIND, sync, told
 
@@ -41,7 +40,7 @@ class Codex(Claude):
 
     def write(self, path, text):
         patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-a\n+{text}\n*** End Patch"
-        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}, {}
 
 
 class Cursor:
@@ -188,17 +187,6 @@ def test_gemini_is_told_nothing_at_a_start_or_after_a_failed_tool_as_it_may_drop
     assert "Ship the shop" in told(bob.hook("gemini", step))
 
 
-@pytest.mark.parametrize("host", [Copilot(), CopilotRunningClaudesHooks(), Gemini(), OpenCode()])
-def test_a_harmless_edit_takes_the_early_exit(bob, monkeypatch, host):
-    bob.add("task", "signup", "Signup form")
-    bob.run("claim", "signup")
-    before, after = ({"hook_event_name": name, **host.common(bob.path)} for name in host.events[2:4])
-    for payload in (after, before, after):
-        bob.hook(host.name, payload | host.write(bob.path / "a.py", "pass"))
-    monkeypatch.delattr(answer, "answer")
-    assert bob.hook(host.name, before | host.write(bob.path / "b.py", "pass") | {"timestamp": "later"}) == {}
-
-
 def test_a_server_without_the_ssh_agent_gets_that_of_the_hook(bob):
     bob.add("goal", "shop", "Ship the shop")
     bob.env["SSH_AUTH_SOCK"] = "/run/agent"
@@ -213,7 +201,7 @@ def test_a_server_without_the_ssh_agent_gets_that_of_the_hook(bob):
 def test_a_patch_names_every_file_and_only_added_lines():
     patch = "*** Add File: a\n+x\n*** Update File: b\r\n*** Move to: c\n@@\n-old\n+*** Add File: no\n*** Delete File: d"
     event = AGENTS["codex"].parse(
-        {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}}
+        {"hook_event_name": "PreToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}}, {}
     )
     assert event.edits == {"a": "x", "b": "", "c": "*** Add File: no", "d": ""}
 
@@ -263,7 +251,7 @@ def test_codex_hands_the_server_the_keys_of_its_providers(home):
 
 def test_cursor_uses_the_workspace_that_holds_the_edited_file():
     payload = {"hook_event_name": "preToolUse", "workspace_roots": ["/a", "/b"], "tool_name": "Write"}
-    assert AGENTS["cursor"].parse({**payload, "tool_input": {"file_path": "/b/x.py"}}).cwd == "/b"
+    assert AGENTS["cursor"].parse({**payload, "tool_input": {"file_path": "/b/x.py"}}, {}).cwd == "/b"
 
 
 NO_PAYLOADS = [b"", b"[]", b"\xff\xfe{", b"[" * 100_000, b'{"hook_event_name": "Stop", "cwd": "\\u0000"}']
@@ -309,6 +297,6 @@ VALUES = st.recursive(
 @given(st.sampled_from(list(AGENTS.values())), WORDS, st.dictionaries(NAMES, VALUES, max_size=5))
 def test_fuzz_payloads(agent, name, fields):
     payload = {**fields, "hook_event_name": name}
-    if event := agent.parse(payload):
+    if event := agent.parse(payload, {}):
         assert all(isinstance(text, str) for text in (event.session, event.cwd, *event.edits, *event.edits.values()))
         assert json.dumps(agent.format_reply(payload, Reply("news"))).startswith("{")

@@ -19,8 +19,7 @@ def test_a_published_contract_reaches_the_other_agent_at_its_next_step(live, ali
     def the_other_agent_publishes(_):
         publish = writer.call("contract_publish", key="User.id", text="uuid-v4", breaking=True)
         written.append(writer.run(writer.once_tools_are_there(publish, writer.shell("true"))))
-        changes = bob.home / "changes.jsonl"
-        wait_for(lambda: "uuid-v4" in changes.read_text(encoding="utf-8"), "the daemons to carry the change")
+        wait_for(lambda: bob.has_heard("uuid-v4"), "the daemons to carry the change")
         return reader.shell("true")
 
     with wired(writing, alice, tmp_path) as writer, wired(reading, bob, tmp_path, tools=False) as reader:
@@ -33,18 +32,3 @@ def test_a_published_contract_reaches_the_other_agent_at_its_next_step(live, ali
     assert step_after.count("uuid-v4") == 1
     assert "The shared plan changed" not in written[0].requests[-1].text
     assert (alice.fingerprint(), bob.fingerprint()) == before
-
-
-@pytest.mark.parametrize("program", [RealClaude, RealCodex])
-def test_its_quiet_steps_take_the_early_exit(alice, tmp_path, program):
-    alice.run("add", "goal", "shop", "Ship the shop")
-    alice.run("sync")
-    noted = []
-
-    def step(_):
-        noted.append([path.stat().st_mtime_ns for path in alice.home.glob("sessions/*.quiet")])
-        return agent.shell(f"echo {len(noted)}")
-
-    with wired(program, alice, tmp_path) as agent:
-        agent.run([step] * 6)
-    assert noted[3] and noted[3] == noted[4] == noted[5]  # A full answer with nothing in it would note itself.

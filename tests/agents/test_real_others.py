@@ -3,7 +3,6 @@
 They take seconds to start, so each run goes through several scenes.
 """
 
-import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -52,8 +51,7 @@ def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale
 
         def stale_edit(_):
             thinking.append(agent)
-            changes = agent.member.home / "changes.jsonl"
-            wait_for(lambda: f"uuid-v{theirs}".encode() in changes.read_bytes(), "the daemons to carry the change", 150)
+            wait_for(lambda: agent.member.has_heard(f"uuid-v{theirs}"), "the daemons to carry the change", 150)
             return [agent.shell("true"), agent.write("use.py", f"key = int(shape{theirs}.id)")]
 
         def publish(_):
@@ -81,13 +79,6 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
     pull(alice), pull(bob)
     branch(alice, "feat/invites", {"crud.py": HERS})
     sync(alice, bob)
-    noted = []
-
-    def quiet_step(_):
-        sessions = (bob.home / "sessions").glob("*.quiet")
-        noted.append([len(json.loads(path.read_bytes())["steps"]) for path in sessions])
-        return agent.read("secret.txt")
-
     with wired(kind, bob, tmp_path) as agent, MessagesApi() as extractor:
         extractor.load([answer(item("decision", "ids", "Ids are opaque", quote="Treat ids as opaque"))])
         agent.rig.env |= {**extractor.env, "HIVEMIND_EXTRACTOR_BACKEND": "anthropic"}
@@ -99,7 +90,7 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
             agent.read("crud.py"),
             conflicting,
             conflicting,
-            *[quiet_step] * 4,
+            agent.read("secret.txt"),
             agent.delegate("SIDE-JOB"),
             agent.shell("echo failing-on-purpose; exit 3"),
             "The form is there.",
@@ -118,7 +109,6 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
     assert bob.entries()["signup"].status == "doing"
     assert "uuid-v4 (was: int)" in last and "uuid-v4 (was: int)" in subagents
     assert last.count("A recipe site") == 1
-    assert noted[2] and noted[2] == noted[3]  # A full answer with nothing in it would note itself.
 
     for words in ("Treat ids as opaque", "+        user = register(email)", "+side = 1", "The form is there."):
         assert sent.count(words) == 1, sent

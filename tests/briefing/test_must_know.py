@@ -21,7 +21,7 @@ def reset(request, alice, bob):
 
     def reset():
         sync(alice, bob)
-        before = bob.hive().pulse.epoch
+        before = bob.hive().pulse.latest_news[0]
         if request.param == "purge":
             alice.write(reverting.purge, alice.hive().note("Unrelated").entry.key)
         elif request.param == "flood":
@@ -29,7 +29,7 @@ def reset(request, alice, bob):
         else:
             (bob.home / "index.db").unlink()
         sync(alice, bob)
-        assert bob.hive().pulse.epoch != before
+        assert bob.hive().pulse.latest_news[0] != before
 
     return reset
 

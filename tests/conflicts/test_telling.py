@@ -176,13 +176,10 @@ def test_two_weeks_end_it_with_no_sync(invites, agent):
         assert agent.try_edit(PATH, HIS) == ""
 
 
-def test_only_an_edit_that_conflicts_needs_the_full_answer(agent, alice, bob, monkeypatch):
-    assert agent.try_edit("first.py") == agent.edit("first.py") == ""
+def test_only_an_edit_that_conflicts_is_stopped(agent, alice, bob):
     write(alice, {PATH: HERS})
     sync(alice, bob)
-    with monkeypatch.context() as patch:
-        patch.delattr(answer, "answer")
-        assert agent.try_edit("api/other.py") == agent.try_edit(PATH, ELSEWHERE) == ""
+    assert agent.try_edit("api/other.py") == agent.try_edit(PATH, ELSEWHERE) == ""
     assert STOPPED in agent.try_edit(PATH, HIS)
 
 

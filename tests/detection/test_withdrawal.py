@@ -76,10 +76,10 @@ def test_a_teammates_fast_clock_does_not_rewrite_the_ledger_every_round(agent, a
     with later(3600):
         alice.sync()
     bob.sync()
-    before = (bob.home / "followed.json").read_bytes()
+    before = bob.hive().store.changes()
     with later(5):
         bob.sync()
-    assert (bob.home / "followed.json").read_bytes() == before
+    assert bob.hive().store.changes() == before
 
 
 def test_a_removal_is_not_taken_for_someone_elses_merged_change_to_that_field(host, agent, alice, bob):

@@ -15,7 +15,7 @@ from tests.team import HIVEMIND, git, sync
 pytestmark = pytest.mark.slow
 
 
-DERIVED = ["index.db", "state.json", "changes.jsonl", "pulse.json", "health.json", "peers.json", "presence.json"]
+DERIVED = ["index.db", "state.json", "pulse.json", "health.json", "peers.json", "presence.json"]
 DAMAGE = {
     "deleted": None,
     "emptied": lambda data: b"",

@@ -146,7 +146,7 @@ def test_a_purge_takes_the_names_of_files_and_branches_too(host, team, alice):
     alice.git("switch", "--quiet", "main")
     alice.run("purge", "User", "--yes")
     log = git(team.origin, "log", "--patch", f"refs/hivemind/{alice.name}")
-    assert "codename" not in log + (alice.home / "followed.json").read_text(encoding="utf-8")
+    assert "codename" not in log + repr(alice.hive().store.changes())
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_rubbish_in_place_of_a_footprint_is_passed_over(host, team, bob, content
     assert unmerged(bob) == []
 
 
-DERIVED = ["followed.json", "checkouts.json", "branches.json", "footprints.json", "ended.json"]
+DERIVED = ["checkouts.json", "branches.json", "footprints.json", "ended.json"]
 
 
 @pytest.mark.parametrize("names", [DERIVED, *([name] for name in DERIVED if THOROUGH)], ids=" ".join)

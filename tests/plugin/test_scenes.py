@@ -102,8 +102,7 @@ def test_a_breaking_change_reaches_a_teammates_agent_unasked(alice, bob, ready):
     def alice_changes_it_to(text, then):
         def step(_):
             alice.run("add", "contract", "User.id", text, "--breaking")
-            changes = bob.home / "changes.jsonl"
-            wait_for(lambda: text in changes.read_text(encoding="utf-8"), "the daemons to carry the change")
+            wait_for(lambda: bob.has_heard(text), "the daemons to carry the change")
             return then
 
         return step

@@ -222,7 +222,7 @@ def test_prompts_in_quick_succession_share_one_look_for_a_plan(bob, monkeypatch)
     bob.run("status")
     agent.start()
     monkeypatch.setattr(upkeep, "_BETWEEN_LOOKS_SECONDS", 600)
-    monkeypatch.setattr(helper, "spawn", lambda clone, job: jobs.append(job))
+    monkeypatch.setattr(helper, "spawn", lambda clone, job, stdin: jobs.append(job))
     for _ in range(5):
         agent.prompt()
     assert jobs == ["look"]

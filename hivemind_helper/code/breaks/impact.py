@@ -1,6 +1,5 @@
 """Which lines use a contract: by its symbols, or by symbols derived from its key."""
 
-import json
 import os
 import sys
 import time
@@ -8,10 +7,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TypedDict
 
-from hivemind_helper.clone.files import modified, read_bytes, read_json, read_text
+from hivemind_helper.clone.files import modified, read_json, read_text
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.stamps import CHECKOUTS, FOLLOWED, head_stamp
+from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
 from hivemind_helper.store.records import Followed
@@ -162,17 +161,14 @@ def read_checkout(clone: Clone) -> Checkout:
 
 
 class Standpoint:
-    def __init__(self, clone: Clone, member: str, written: list[str], *, limited: bool = True) -> None:
+    def __init__(
+        self, clone: Clone, member: str, written: list[str], followed: list[Followed], *, limited: bool = True
+    ) -> None:
         """`written` has the files that an agent wrote. Only a hook's time is `limited`."""
         self.clone, self.member, self.written, self._limited = clone, member, written, limited
+        self.followed = followed
         self._tree, self._here = WorkTree(clone.root), dict[str, bool]()
         self._seconds_left = SCAN_SECONDS if limited else float("inf")
-
-    @cached_property
-    def followed(self) -> list[Followed]:
-        """Latest first. Raises when the file is damaged, and the hook then asks for a rebuild."""
-        records: list[Followed] = json.loads(read_bytes(self.clone.path(FOLLOWED)) or b"[]")
-        return records
 
     @cached_property
     def checkout(self) -> Checkout:
@@ -252,7 +248,3 @@ class Standpoint:
                 named.update((record["key"], place) for place in places)
                 found += [(record, places)] if places else []
         return found
-
-
-def bars_a_name(record: Followed) -> bool:
-    return bool(record["code"] and record["removed"]) and record["verdict"] != "unaffected"

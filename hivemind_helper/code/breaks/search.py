@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from hivemind_helper.briefing.breaks import is_current
-from hivemind_helper.briefing.guards import first_naming
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, open_session, read_session, recent_sessions
+from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
 from hivemind_helper.code.breaks.impact import (
@@ -29,8 +27,8 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
-from hivemind_helper.plan.text import clean_key, listed
-from hivemind_helper.store.records import Followed
+from hivemind_helper.plan.text import clean_key
+from hivemind_helper.store.records import Followed, is_current
 from hivemind_helper.store.redaction import redact
 
 _MAX_USES = 100  # that are kept of one symbol in one file
@@ -113,8 +111,7 @@ def standpoint(
 ) -> Standpoint:
     """As a hook has it, but of this very moment. It follows `also` as well."""
     stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
-    view = Standpoint(checkout, work.store.member, written, limited=limit is not None)
-    view.followed += also
+    view = Standpoint(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
     merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of([line.head], merges.values())
     from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
@@ -165,21 +162,6 @@ def _start_of(line: Line) -> str:
     """Where its branch was made. A rebase moves its base, but not this."""
     moves = line.trees.maybe("log", "--walk-reflogs", "--format=%H", f"refs/heads/{line.branch}", "--").split()
     return moves[-1] if moves and line.branch else ""
-
-
-def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
-    """Sentences for whoever finishes a task. An agent's turn is then not held up for the same lines."""
-    found = read_session(work.clone, session_name) if session_name else None
-    view = standpoint(work, work.clone, found[0].touched if found else [])
-    due = [pair for pair in view.unadapted() if is_current(pair[0], time.time()) and view.stage(pair[0]) != UNMERGED]
-    if found and due:
-        with open_session(work.clone, session_name) as session:
-            due = [(record, places) for record, places in due if first_naming(session, record, places)]
-            session.using |= {record["id"]: view.branch for record, _ in due}
-    return [
-        f"This work is not adapted to the change by {record['by']} to `{record['key']}`: {listed(places, 8, quote='')}."
-        for record, places in due[:5]
-    ]
 
 
 def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone]) -> None:

@@ -107,7 +107,7 @@ class Rehearsal:
         """None if the hook for this event ran hivemind, in time, and told the agent the plan where the event can."""
         session, root, wiring = f"doctor-{os.urandom(4).hex()}", self._clone.root, AGENTS[runner.agent].wiring()
         payload = {**wiring.payload, "hook_event_name": name, "session_id": session, "cwd": root}
-        event = AGENTS[runner.agent].parse(payload)
+        event = AGENTS[runner.agent].parse(payload, {})
         if event is None:
             return None
         self._prepare()

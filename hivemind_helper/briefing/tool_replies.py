@@ -1,27 +1,31 @@
-"""An agent must not write over a teammate's text that it has never been shown."""
+"""What an agent is told by a tool or a command. It counts as told, so that no hook tells it again."""
 
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from hivemind_helper.briefing.guards import first_naming
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.briefing.overview import note_plan_as_read
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import Pulse, read_pulse
-from hivemind_helper.clone.session import Cursor, open_session, read_session, session_of
+from hivemind_helper.clone.session import break_fact, open_session, read_session, session_of
+from hivemind_helper.code.breaks.impact import UNMERGED
+from hivemind_helper.code.breaks.search import standpoint
+from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Name, Operation
-from hivemind_helper.plan.text import answer_mark, clean, clean_label, mark_of, shorten, text_mark
+from hivemind_helper.plan.text import answer_mark, clean, clean_label, listed, mark_of, shorten, text_mark
+from hivemind_helper.store.records import is_current
 
 _SHOWN_BYTES = 6000
 
 
-def refuse_if_unseen(
-    clone: Clone, reader: str, written: list[Operation], histories: Iterable[list[Operation]] = ()
-) -> None:
-    """Once for each text: the refusal shows it, so the next try is made in sight of it.
+def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation], histories: Iterable[list[Operation]]) -> None:
+    """An agent must not write over a teammate's text that it has never been shown. So the refusal shows it.
 
     `histories` are those of the entries whose texts are written, from before this write.
     """
@@ -36,14 +40,11 @@ def refuse_if_unseen(
         if writers and entry and entry.status != "retired" and {entry.text, *entry.conflicts} != {texts[entry.name]}:
             theirs[mark_of(entry)] = writers[0], entry
     with open_session(clone, name) as session:
-        cursor = session.cursors.setdefault(subagent, Cursor())
-        unseen = [mark for mark in theirs if mark not in cursor.known or mark in cursor.sent]
-        cursor.sent = [mark for mark in cursor.sent if mark not in unseen]
-        # Its own breaking change must not stop its edits, even if the changes start afresh before its next step.
-        own = [op["id"] for op in written if op.get("breaking")]
+        unseen = [fact for fact in theirs if not session.reader(subagent).has_read(fact)]
+        # Its own breaking change must not stop its edits, even if the feed starts afresh before its next step.
+        own = [break_fact(op["id"]) for op in written if op.get("breaking")]
         own += [text_mark(kind, key, [text]) for (kind, key), text in texts.items()]
-        pulse = read_pulse(clone)
-        cursor.learn(unseen or own, pulse.must_know if pulse else ())
+        session.reader(subagent).learn(unseen or own)
     if unseen:
         limit = _SHOWN_BYTES // max(5, len(unseen[:20]))
         shown = [_shown(*theirs[mark], limit) for mark in unseen[:20]]
@@ -75,5 +76,21 @@ def note_as_read(
     pulse, (name, _, subagent) = read_pulse(clone), reader.partition("/")
     if pulse and pulse.awake and read_session(clone, name):
         with suppress(OSError), open_session(clone, name) as session:
-            marks = [*map(mark_of, entries), *map(answer_mark, answers)]
-            Inbox(clone, pulse, session, subagent, time.time()).has_read(marks, whole_plan_as_of)
+            session.reader(subagent).learn([*map(mark_of, entries), *map(answer_mark, answers)])
+            if whole_plan_as_of:
+                note_plan_as_read(Inbox(clone, pulse, session, subagent, time.time()), whole_plan_as_of)
+
+
+def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
+    """Sentences for whoever finishes a task. An agent's turn is then not held up for the same lines."""
+    found = read_session(work.clone, session_name) if session_name else None
+    view = standpoint(work, work.clone, found[0].touched if found else [])
+    due = [pair for pair in view.unadapted() if is_current(pair[0], time.time()) and view.stage(pair[0]) != UNMERGED]
+    if found and due:
+        with open_session(work.clone, session_name) as session:
+            due = [(change, places) for change, places in due if first_naming(session, change, places)]
+            session.using |= {change["id"]: view.branch for change, _ in due}
+    return [
+        f"This work is not adapted to the change by {change['by']} to `{change['key']}`: {listed(places, 8, quote='')}."
+        for change, places in due[:5]
+    ]
