@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
-from string import ascii_letters, digits
 
 from hivemind_helper.store.redaction import prose_rules, secret_rules
 from hivemind_helper.store.redaction.descriptions import ABOUT_SECRETS, TYPES, describes
@@ -12,13 +11,16 @@ from hivemind_helper.store.redaction.secret_rules import Rule
 
 REDACTED = "[redacted]"
 RULES = secret_rules.RULES + prose_rules.RULES
+_TRIGGERS = [frozenset(rule.triggers.split()) for rule in RULES]
+_ANY_TRIGGER = frozenset[str]().union(*_TRIGGERS)
 # A value is judged by its beginning, so that many names in one long word cost no more than linear time.
 _JUDGED_LENGTH = 80
 _MAX_PASSES = 8
 _NEARBY = 80
 _FIRST_CJK = "\u2e80"
 # Wide letters, digits and spaces, read as the usual ones. One character for one, so that positions stay the same.
-_NARROWED = {ord(char) + 0xFEE0: char for char in ascii_letters + digits + "/\"'-_@#"} | {0x3000: " ", 0xA0: " "}
+_NARROWED = {code + 0xFEE0: chr(code) for code in range(128) if chr(code).isalnum() or chr(code) in "/\"'-_@#"}
+_NARROWED |= {0x3000: " ", 0xA0: " "}
 _QUOTED = (
     r'[bru]?(?:"""|"(?!"))(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|\\?$)|[bru]?(?:\'{3}|\')(?P<single>[^\'\n]*+)(?:\'|$)'
     r'|\\"(?P<escaped>[^"\\\n]*+)|`(?P<code>[^`\n]*+)(?:`|$)|[“‘「『«](?P<curly>[^”’」』»\n]*+)'
@@ -72,7 +74,8 @@ def _regex(pattern: str) -> re.Pattern[str]:
 
 def _triggered(text: str) -> list[Rule]:
     lowered = text.lower()
-    return [rule for rule in RULES if any(trigger in lowered for trigger in rule.triggers.split())]
+    present = {trigger for trigger in _ANY_TRIGGER if trigger in lowered}
+    return [rule for rule, triggers in zip(RULES, _TRIGGERS, strict=True) if not present.isdisjoint(triggers)]
 
 
 def _rules_for_answer(question: str) -> list[Rule]:
