@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import yaml
 
-from hivemind_helper.importing.rows import Row, TaskList, status_of
+from hivemind_helper.importing.rows import Row, TaskList, status_from_word
 
 FOLDERS = ("tasks", "completed", "archive/tasks", "drafts")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,30000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)
@@ -52,7 +52,7 @@ def _row(tasks: TaskList, id_: str, fields: dict[str, object], body: str, status
         id_.lower(),
         _first(fields.get("title")),
         _SECTION_MARK.sub("", body),
-        status_of(status or _first(fields.get("status")), id_, tasks),
+        status_from_word(status or _first(fields.get("status")), id_, tasks),
         [each.lower() for each in _split(fields.get("dependencies"))],
         [[name] for name in _split(fields.get("assignee") or fields.get("assignees"))],
         [*_all(fields.get("modified_files")), *(each for each in references if re.search(r"/|\.[a-z]", each))],

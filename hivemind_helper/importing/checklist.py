@@ -11,10 +11,10 @@ from markdown_it.token import Token
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.matching import short_name
-from hivemind_helper.importing.rows import NOTHING, TASKS_HEADING, Row, Status, TaskList, check_count, waited_for
+from hivemind_helper.importing.rows import NOTHING, TASKS_HEADING, Row, Status, TaskList, check_count, dependencies_in
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS
 
-MAX_MARKDOWN_BYTES = 4 * 1024 * 1024
+_MAX_BYTES = 4 * 1024 * 1024
 _MAX_LINES = 100_000
 # People indent a list further than CommonMark allows, and never mean code by it.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["code", "inline", "text_join", "lheading"])
@@ -40,21 +40,21 @@ _INLINE = MarkdownIt("zero").enable(["backticks", "entity", "escape", "newline"]
 
 
 @dataclass
-class Item:
+class _Item:
     line: int  # from 1
     end: int
     headings: list[str]
-    parent: "Item | None"
+    parent: "_Item | None"
     box: str | None = None  # what is between its brackets
     paragraphs: list[str] = field(default_factory=list)  # its own, as written, without the box
     body: int = 0  # the last line of its first paragraph
-    children: list["Item"] = field(default_factory=list)
+    children: list["_Item"] = field(default_factory=list)
 
 
 @dataclass
-class Page:
+class _Page:
     lines: list[str]
-    items: list[Item]
+    items: list[_Item]
     headings: list[str]
 
     def strays(self) -> list[int]:
@@ -67,20 +67,20 @@ def has_a_checkbox(text: str) -> bool:
     return _PLAIN_ITEM.search(text) is not None
 
 
-def read_page(text: str) -> Page:
-    if len(text.encode()) > MAX_MARKDOWN_BYTES or text.count("\n") > _MAX_LINES:
-        limit = f"{MAX_MARKDOWN_BYTES >> 20} MB or {_MAX_LINES:,} lines"
+def _read_page(text: str) -> _Page:
+    if len(text.encode()) > _MAX_BYTES or text.count("\n") > _MAX_LINES:
+        limit = f"{_MAX_BYTES >> 20} MB or {_MAX_LINES:,} lines"
         raise Refusal(f"The Markdown is over the limit of {limit}.", "Split it.")
     check_count(len(_PLAIN_ITEM.findall(text)))
     text = re.sub(r"(?m)^([ \t]*+[-*+])\xa0", r"\1 ", text).replace("[\xa0]", "[ ]")  # as pasted from a web page
     if not has_a_checkbox(text):
         text = _BARE_BOX.sub(r"\1- ", text)
-    page, open_items, headings = Page(text.split("\n"), [], []), list[Item](), dict[str, str]()
+    page, open_items, headings = _Page(text.split("\n"), [], []), list[_Item](), dict[str, str]()
     tokens = _BLOCKS.parse(text)
     for before, token in zip([None, *tokens], tokens, strict=False):
         start, end = token.map or (0, 0)
         if token.type == "list_item_open":
-            item = Item(start + 1, end, [*headings.values()], open_items[-1] if open_items else None, body=start + 1)
+            item = _Item(start + 1, end, [*headings.values()], open_items[-1] if open_items else None, body=start + 1)
             if item.parent:
                 item.parent.children.append(item)
             page.items.append(item)
@@ -95,7 +95,7 @@ def read_page(text: str) -> Page:
     return page
 
 
-def _add_paragraph(item: Item, text: str, start: int, end: int) -> None:
+def _add_paragraph(item: _Item, text: str, start: int, end: int) -> None:
     if start == item.line:
         item.body = end
         if box := _STARTS_WITH_A_BOX.match(text):
@@ -104,7 +104,7 @@ def _add_paragraph(item: Item, text: str, start: int, end: int) -> None:
 
 
 def checklist(text: str, path: str = "") -> TaskList:
-    page, tasks = read_page(text), TaskList("Markdown", has_firm_ids=False)
+    page, tasks = _read_page(text), TaskList("Markdown", has_stable_ids=False)
     items = [item for item in page.items if item.box is not None]
     if TASKS_HEADING in page.headings:
         items = _without_printed_tasks(page, tasks)
@@ -121,13 +121,13 @@ def checklist(text: str, path: str = "") -> TaskList:
         if item.box is None and item.line not in taken and _ODD_BOX.match(page.lines[item.line - 1]):
             tasks.leave_out("as a checkbox that is not written `- [ ] text`", f"line {item.line}")
     rows = [_row(page, item, tasks) for item in items]
-    _take_ids(rows, _prefix(path))
-    _link(page, items, rows)
+    _take_ids(rows, _key_prefix(path))
+    _add_dependencies(page, items, rows)
     tasks.rows = sorted([*tasks.rows, *rows], key=lambda row: row.line)
     return tasks
 
 
-def _without_printed_tasks(page: Page, tasks: TaskList) -> list[Item]:
+def _without_printed_tasks(page: _Page, tasks: TaskList) -> list[_Item]:
     """Adds those as rows, and returns the items that someone has put among them."""
     others = []
     for item in page.items:
@@ -138,14 +138,14 @@ def _without_printed_tasks(page: Page, tasks: TaskList) -> list[Item]:
                 tasks.leave_out("as not a task (`plan --json` carries every kind)", key[1])
             continue
         facts = [child.paragraphs[0] for child in item.children if child.paragraphs and child.box is None]
-        if row := printed_task(item.box, "\n\n".join(item.paragraphs), facts, item.line):
+        if row := _printed_task(item.box, "\n\n".join(item.paragraphs), facts, item.line):
             tasks.rows.append(row)
         elif item.box is not None:
             others.append(item)
     return others
 
 
-def _row(page: Page, item: Item, tasks: TaskList) -> Row:
+def _row(page: _Page, item: _Item, tasks: TaskList) -> Row:
     title = " ".join(item.paragraphs[0].split())
     row = Row("", title, _details(page, item), line=item.line)
     place = [*item.headings, *(above.paragraphs[0] for above in _above(item) if above.paragraphs)]
@@ -161,13 +161,13 @@ def _row(page: Page, item: Item, tasks: TaskList) -> Row:
     return row
 
 
-def _above(item: Item) -> Iterator[Item]:
+def _above(item: _Item) -> Iterator[_Item]:
     while item.parent:
         item = item.parent
         yield item
 
 
-def _details(page: Page, item: Item) -> str:
+def _details(page: _Page, item: _Item) -> str:
     """All that is under its first paragraph, but for other tasks."""
     lines, waiting = dict.fromkeys(range(item.body, item.end)), [*item.children]
     while waiting:
@@ -180,7 +180,7 @@ def _details(page: Page, item: Item) -> str:
     return textwrap.dedent("\n".join(page.lines[number] for number in lines))
 
 
-def _shape(id_: str) -> str:
+def _id_series(id_: str) -> str:
     return re.sub(r"\d.*", "", id_)
 
 
@@ -189,14 +189,14 @@ def _take_ids(rows: list[Row], prefix: str) -> None:
     found = [(row, head) for row in rows if (head := _LEADING_ID.match(row.title))]
     series: dict[str, list[str]] = {}
     for _, head in found:
-        series.setdefault(_shape(head[2]), []).append(head[2])
+        series.setdefault(_id_series(head[2]), []).append(head[2])
     shapes = {
         shape
         for shape, ids in series.items()
         if shape == "T" or (2 * len(set(ids)) > len(ids) and (ids[1:] or not rows[1:]))
     }
     for row, head in found:
-        if _shape(head[2]) in shapes:
+        if _id_series(head[2]) in shapes:
             still_open = "**" if head[1] == "**" and not head[3] else ""
             row.id, row.title = head[2], still_open + row.title[head.end() :].removeprefix("[P] ")
             row.key = f"{prefix}-{row.id}" if prefix else row.id
@@ -205,25 +205,25 @@ def _take_ids(rows: list[Row], prefix: str) -> None:
         row.assignees = [[name] for names in _ASSIGNED.findall(prose) for name in re.findall(_NAME, names)]
 
 
-def _prefix(path: str) -> str:
+def _key_prefix(path: str) -> str:
     """From the file's name or its folder's, without a serial number, the date of its archiving or a leading verb."""
     file = PurePath(path)
     name = file.parent.name if file.stem.lower() in _PLAIN_NAMES else file.stem
     return short_name(re.sub(r"^(?:[\d-]+-)?(?:(?:add|fix|update|implement)-)?", "", name), 2)
 
 
-def _link(page: Page, items: list[Item], rows: list[Row]) -> None:
+def _add_dependencies(page: _Page, items: list[_Item], rows: list[Row]) -> None:
     """An item waits for those that it names, and for those under it."""
     order = {id_: number for number, id_ in enumerate(dict.fromkeys(row.id for row in rows if row.id))}
-    ids, shapes = [*order], set(map(_shape, order))
+    ids, shapes = [*order], set(map(_id_series, order))
 
     def named(text: str) -> Iterator[str]:
-        for listed in waited_for(text, _ID):
+        for listed in dependencies_in(text, _ID):
             for first, last in re.findall(rf"({_ID})(?:`?\s*(?:[-–]|to|through)\s*`?({_ID}))?", listed):
                 if first in order and order.get(last, -1) > order[first]:
                     yield from ids[order[first] : order[last] + 1][: MAX_LIST_ITEMS + 1]
                 else:
-                    yield from (id_ for id_ in (first, last) if id_ and _shape(id_) in shapes)
+                    yield from (id_ for id_ in (first, last) if id_ and _id_series(id_) in shapes)
 
     by_line, by_id = {row.line: row for row in rows}, {row.id: row for row in reversed(rows)}
     for row in rows:
@@ -238,17 +238,17 @@ def _link(page: Page, items: list[Item], rows: list[Row]) -> None:
             parent.after.append(row.label)
 
 
-def printed_task(box: str | None, text: str, facts: list[str], line: int) -> Row | None:
+def _printed_task(box: str | None, text: str, facts: list[str], line: int) -> Row | None:
     """From an item's paragraphs and those of the items under it. None if it does not begin with a key."""
     tokens = _tokens(text) if text.startswith("`") else []
     if not tokens or tokens[0].type != "code_inline" or not (rest := _plain(tokens[1:])).startswith(":"):
         return None
-    named = _named(facts[0]) if facts else {}
+    named = _printed_facts(facts[0]) if facts else {}
     if box is None and "retired" not in named:
         return None
     row = Row(tokens[0].content, rest[1:].strip(), after=named.get("after", []), paths=named.get("paths", []))
     first = {name: values[0] for name, values in named.items() if values}
-    row.is_ours, row.line, row.person = True, line, first.get("held by") or first.get("done by")
+    row.is_printed, row.line, row.person = True, line, first.get("held by") or first.get("done by")
     row.assignees = [[name] for name in named.get("for", [])]
     row.area, row.repository = first.get("area"), first.get("in repository")
     row.status = "cancelled" if box is None else "done" if box in ("x", "X") else "doing" if row.person else "open"
@@ -268,7 +268,7 @@ def _with_backticks(token: Token) -> str:
     return f"{token.markup}{token.content}{token.markup}" if token.type == "code_inline" else token.content
 
 
-def _named(facts: str) -> dict[str, list[str]]:
+def _printed_facts(facts: str) -> dict[str, list[str]]:
     """Facts are parted by semicolons. Each is a name, and then its values as code."""
     named: dict[str, list[str]] = {}
     values: list[str] = []

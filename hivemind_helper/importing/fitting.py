@@ -28,36 +28,36 @@ _A_PRODUCT = re.compile(
     r"(?i:(?:.*/)?(?:node|next|nuxt|vue|react|express|nest|three|chart|d3))\.js|(?:process|res)\..*"
 )
 _USUAL_FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "scripts", "backend", "frontend")
-Team = Callable[[str], list[str]]  # the people who have a name
+PeopleCalled = Callable[[str], list[str]]  # the people who have a name
 
 
-def fit(tasks: TaskList, clone: Clone, people_called: Team) -> None:
+def fit(tasks: TaskList, clone: Clone, people_called: PeopleCalled) -> None:
     check_count(len(tasks.rows))
-    tasks.name = _short(tasks.name, MAX_ITEM_CHARS // 2)
+    tasks.name = _storable_id(tasks.name, MAX_ITEM_CHARS // 2)
     for row in tasks.rows:
         _fit_text(row, tasks)
         if not row.title:
             tasks.leave_out("with no text", row.label)
-        elif row.is_ours:
+        elif row.is_printed:
             _fit_printed(row, tasks, clone)
         else:
-            row.id, row.key, row.after = _short(row.id), _short(row.key), [*map(_short, row.after)]
-            paths = [*row.paths, *_mentioned(row.text, clone)] if row.status != "cancelled" else []
-            row.paths = _resolved(paths, row, tasks, clone)
+            row.id, row.key, row.after = _storable_id(row.id), _storable_id(row.key), [*map(_storable_id, row.after)]
+            paths = [*row.paths, *_paths_in(row.text, clone)] if row.status != "cancelled" else []
+            row.paths = _resolved_paths(paths, row, tasks, clone)
             row.person = _person(row, tasks, people_called)
     tasks.rows = [row for row in tasks.rows if row.title]
     tasks.notes = {remark: [redact(name[:500])[0] for name in about] for remark, about in tasks.notes.items()}
-    _refuse_twins([row for row in tasks.rows if row.is_ours])
+    _refuse_twins([row for row in tasks.rows if row.is_printed])
 
 
-def _short(id_: str, limit: int = _MAX_ID_CHARS) -> str:
+def _storable_id(id_: str, limit: int = _MAX_ID_CHARS) -> str:
     """An id is stored, so one that is unfit for that is known by its checksum."""
     return id_ if len(id_) <= limit and id_.isprintable() and not redact(id_)[1] else checksum(id_)
 
 
 def _fit_text(row: Row, tasks: TaskList) -> None:
     """Redacted before it is cut and before a key is made of it, since a piece of a secret is not recognised."""
-    title = row.title if row.is_ours else " ".join(row.title.split())
+    title = row.title if row.is_printed else " ".join(row.title.split())
     whole = f"{title}\n\n{row.details.strip()}".replace("\r\n", "\n").encode(errors="replace").decode()
     whole = whole.replace("\ufeff", "").strip()
     text, kinds = redact(whole[: 2 * MAX_TEXT_BYTES])
@@ -67,7 +67,7 @@ def _fit_text(row: Row, tasks: TaskList) -> None:
     fitted = shorten(text, MAX_TEXT_BYTES)
     if fitted != text or whole[2 * MAX_TEXT_BYTES :]:
         tasks.note(f"Cut to {MAX_TEXT_BYTES >> 10} KB", row.label)
-    row.title, _, row.details = (fitted, "", "") if row.is_ours else fitted.partition("\n\n")
+    row.title, _, row.details = (fitted, "", "") if row.is_printed else fitted.partition("\n\n")
     row.is_redacted = bool(kinds)
 
 
@@ -77,7 +77,7 @@ def _fit_printed(row: Row, tasks: TaskList, clone: Clone) -> None:
         row.area, row.repository = (inputs.name(name or "", "name") for name in (row.area, row.repository))
     except Refusal as refusal:
         raise Refusal(f"Line {row.line}: {refusal.cause}", refusal.fix) from None
-    row.paths = _resolved(row.paths, row, tasks, clone)
+    row.paths = _resolved_paths(row.paths, row, tasks, clone)
     row.assignees = [[redact(names[0])[0]] for names in row.assignees[:1]]
     row.after = [redact(key)[0] for key in row.after]
     # A member's name is a person's, at its longest, and a suffix.
@@ -92,9 +92,9 @@ def _refuse_twins(rows: list[Row]) -> None:
             raise Refusal(f"Lines {first} and {row.line} both have task `{row.id}`.", "Keep one; nothing was imported.")
 
 
-def _person(row: Row, tasks: TaskList, people_called: Team) -> str | None:
+def _person(row: Row, tasks: TaskList, people_called: PeopleCalled) -> str | None:
     """The first assignee who is on the team, or else the first."""
-    assignees = [found for names in row.assignees[:20] if (found := [*filter(None, map(_name, names))])]
+    assignees = [found for names in row.assignees[:20] if (found := [*filter(None, map(_typed_name, names))])]
     if not assignees:
         return None
     known = (people[0] for names in assignees for name in names if len(people := people_called(name)) == 1)
@@ -111,13 +111,13 @@ def _person(row: Row, tasks: TaskList, people_called: Team) -> str | None:
     return person or slug(assignees[0][0])
 
 
-def _name(written: str) -> str:
+def _typed_name(written: str) -> str:
     """From `@ada`, `ada@example.com` or `Ada <ada@example.com>`."""
     name = slug(re.split("[@<]", redact(written[:200])[0].strip().lstrip("@<"))[0]).replace("-", " ")
     return "" if name in ("none", "unassigned", "nobody", "tbd") else name
 
 
-def _mentioned(text: str, clone: Clone) -> list[str]:
+def _paths_in(text: str, clone: Clone) -> list[str]:
     """The paths in a text, outside its code blocks. A bare file name counts only as code."""
     found = []
     for code, word in _WORD.findall(_FENCED.sub("", text)):
@@ -150,7 +150,7 @@ def _is_a_top_folder(name: str, clone: Clone) -> bool:
     return name in _USUAL_FOLDERS or (name not in ("", "..") and os.path.isdir(os.path.join(clone.root, name)))
 
 
-def _resolved(paths: list[str], row: Row, tasks: TaskList, clone: Clone) -> list[str]:
+def _resolved_paths(paths: list[str], row: Row, tasks: TaskList, clone: Clone) -> list[str]:
     """From the root wherever the command runs, so that every import finds the same."""
     found = []
     for path in dict.fromkeys(paths):

@@ -1,7 +1,7 @@
-"""Reading the shape that `plan --json` prints."""
+"""Reading JSON, and bringing in the entries that `plan --json` prints."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
@@ -15,6 +15,9 @@ from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import FORMAT, Fields, Kind
 
 _SHAPE = 'Use the shape that `hivemind plan --json` prints: {"entries": [{"kind": …, "key": …, "text": …}]}.'
+_FIX = "Correct it, or export it again; nothing was imported."
+
+Record = TypeVar("Record", bound=BaseModel)
 _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _List = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -39,7 +42,7 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 
 
 def unknown_fields(entries: list[Imported]) -> list[str]:
-    printed = {*Entry.__annotations__, "landing", "in_checkout", "out_of_date", "left_over"}
+    printed = {*Entry("task", "", "", "", "", "", 0, 0, "").to_json(), "in_checkout", "out_of_date", "left_over"}
     return sorted({name for entry in entries for name in entry.model_extra or ()} - printed)
 
 
@@ -54,13 +57,23 @@ def text_of(data: bytes) -> str:
 
 
 def loaded(text: str, first_line: int = 1) -> Any:
-    fix = "Correct it, or export it again; nothing was imported."
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise Refusal(f"The file is not JSON: {error.msg}, at line {first_line - 1 + error.lineno}.", fix) from None
+        raise Refusal(f"The file is not JSON: {error.msg}, at line {first_line - 1 + error.lineno}.", _FIX) from None
     except (RecursionError, ValueError):
-        raise Refusal("The file is nested too deeply or holds an absurd number.", fix) from None
+        raise Refusal("The file is nested too deeply or holds an absurd number.", _FIX) from None
+
+
+def checked(shape: type[Record], value: object, where: str) -> Record:
+    """`where` names the record in a refusal."""
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        field = ".".join(map(str, problem["loc"][:4]))
+        cause = f"`{field}`: {problem['msg']}" if field else "it is not an object"
+        raise Refusal(f"{where}: {cause}.", _FIX) from None
 
 
 def entries_of(document: Any) -> list[Imported]:
@@ -70,25 +83,21 @@ def entries_of(document: Any) -> list[Imported]:
         document = document.get("entries")
     if not isinstance(document, list):
         raise Refusal("The file has no list of entries.", _SHAPE)
-    return [_checked(number, item) for number, item in enumerate(document, 1)]
+    return [_entry(item, f"Entry {number}") for number, item in enumerate(document, 1)]
 
 
-def _checked(number: int, item: object) -> Imported:
+def _entry(item: object, where: str) -> Imported:
+    entry = checked(Imported, item, where)
+    if entry.kind == "task" and entry.owner and entry.status is None:
+        entry.status = "doing"
+    if entry.kind == "question" and entry.answer and entry.status is None:
+        entry.status = "answered"
     try:
-        entry = Imported.model_validate(item)
         inputs.key(entry.key)
-        if entry.kind == "task" and entry.owner and entry.status is None:
-            entry.status = "doing"
-        if entry.kind == "question" and entry.answer and entry.status is None:
-            entry.status = "answered"
         if entry.text or entry.status != "retired":
             inputs.text(entry.text)
-    except ValidationError as error:
-        problem = error.errors(include_input=False)[0]
-        cause = f"`{problem['loc'][0]}`: {problem['msg']}" if problem["loc"] else "it is not an object"
-        raise Refusal(f"Entry {number}: {cause}.", "Correct it; nothing was imported.") from None
     except Refusal as refusal:
-        raise Refusal(f"Entry {number}: {refusal.cause}", refusal.fix) from None
+        raise Refusal(f"{where}: {refusal.cause}", refusal.fix) from None
     return entry
 
 
@@ -102,7 +111,7 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
     wanted = [entry for entry in entries if not _already_retired(draft, entry)]
     # A plan of one repository is for whichever it is imported into.
     spans_several = len({entry.repository for entry in entries} - {None}) > 1
-    outcomes = add_all(draft, [_addition(entry, spans_several) for entry in wanted], goals_may_compete=True)
+    outcomes = add_all(draft, [_addition(entry, spans_several) for entry in wanted], is_import=True)
     for entry, outcome in zip(wanted, outcomes, strict=True):
         if fields := _status_fields(entry, outcome):
             draft.start_batch()
@@ -110,7 +119,7 @@ def import_entries(draft: Draft, entries: list[Imported]) -> list[Outcome]:
             outcome.entry = draft.put(outcome.entry.name, fields, reason=entry.reason)
             outcome.redacted |= draft.redactions > redactions
             outcome.verb = "Added" if outcome.verb == "Added" else "Updated"
-        outcome.remarks = _not_taken_over(entry, outcome.entry)
+        outcome.remarks = _remarks_on_what_was_left_out(entry, outcome.entry)
     _plan_for_open_goals(draft, [outcome.entry for outcome in outcomes if outcome.verb == "Added"])
     return outcomes
 
@@ -139,18 +148,16 @@ def _addition(entry: Imported, with_repository: bool) -> Addition:
     )
 
 
-def _not_taken_over(entry: Imported, stored: Entry) -> list[str]:
+def _remarks_on_what_was_left_out(entry: Imported, stored: Entry) -> list[str]:
     if entry.status not in (None, stored.status):
         no_owner = (entry.kind, entry.status, entry.owner or None, stored.status) == ("task", "doing", None, "open")
         why = "the file names no owner" if no_owner else f"an import cannot make this {entry.kind} {entry.status}"
         return [f"The {stored.label} is {stored.status}, not {entry.status}: {why}."]
     if entry.owner and stored.status != "retired" and slug(entry.owner) != stored.owner:
         return [f"The {stored.label} belongs to {stored.owner or 'nobody'}, not to the file's owner."]
-    return (
-        [f"The {stored.label} is {stored.status}, so its answer was left out."]
-        if entry.answer and stored.is_open
-        else []
-    )
+    if entry.answer and stored.is_open:
+        return [f"The {stored.label} is {stored.status}, so its answer was left out."]
+    return []
 
 
 def _already_retired(draft: Draft, entry: Imported) -> bool:
@@ -167,11 +174,7 @@ def _status_fields(entry: Imported, outcome: Outcome) -> Fields:
     if not stored.is_open or entry.status in (None, "open", stored.status):
         return {}
     if entry.kind == "task" and (entry.status == "done" or (entry.status == "doing" and owner)):
-        return {
-            "status": "done" if entry.status == "done" else "doing",
-            "owner": stored.owner or owner,
-            "worktree": ".",
-        }
+        return {"status": entry.status, "owner": stored.owner or owner, "worktree": "."}
     if entry.kind == "question" and entry.status == "answered":
         return {"status": "answered", "answer": inputs.text(entry.answer, "answer") if entry.answer else ""}
     return {}

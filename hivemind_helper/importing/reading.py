@@ -16,20 +16,20 @@ from hivemind_helper.importing.rows import TaskList, check_count, checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.store.redaction import redact
 
-Found = TaskList | list[Imported]
+Parsed = TaskList | list[Imported]
 _FORMATS = "`hivemind import --help` lists the formats."
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as in what was saved from a terminal
 _IN_A_FOLDER = ("issues.jsonl", "tasks/tasks.json", "tasks.json", "tasks.md")
 
 
-def from_path(clone: Clone, path: str, repository: str) -> Found:
+def from_path(clone: Clone, path: str, repository: str) -> Parsed:
     """`repository` is this clone's name."""
     place = Path(os.path.realpath(path))
     try:
         if place.is_dir():
             place, found = _from_folder(clone, place, repository)
         else:
-            found = from_data(_read(Path(path)), repository, _shown(clone, place) if place.is_file() else "")
+            found = from_data(_read(Path(path)), repository, _path_for_keys(clone, place) if place.is_file() else "")
     except OSError as error:
         cause = f"Cannot read {os.path.relpath(error.filename or path)}: {error.strerror}."
         raise Refusal(cause, "Give the path of a file or a folder, or - for standard input.") from None
@@ -38,19 +38,19 @@ def from_path(clone: Clone, path: str, repository: str) -> Found:
     return found
 
 
-def from_data(data: bytes, repository: str, path: str = "") -> Found:
+def from_data(data: bytes, repository: str, path: str = "") -> Parsed:
     text = _COLOURS.sub("", plan_json.text_of(data))
     if not text.strip():
         raise Refusal("The file is empty.", "If a command wrote it, see whether that failed.")
     # Markdown may begin with a link or a badge.
     if re.match(r"\s*+(?:\{|\[\s*+(?:[\[{\"\d]|\]?\s*+\Z))", text) and not has_a_checkbox(text):
-        return _from_json(_records(text), repository)
+        return _from_json(_json_or_json_lines(text), repository)
     if {"id", "title", "assignee"} <= backlog.front_matter(text)[0].keys():
         raise Refusal("This is one task of a Backlog.md folder.", "Import the folder that holds `tasks/`.")
     return checklist(text, path)
 
 
-def _shown(clone: Clone, file: Path) -> str:
+def _path_for_keys(clone: Clone, file: Path) -> str:
     """Keys are made from it, so the name of the clone's own folder must not be in it."""
     return redact(clone.relative(str(file), clone.root) or str(file))[0]
 
@@ -60,11 +60,11 @@ def _read(file: Path) -> bytes:
         return stream.read(inputs.MAX_IMPORT_BYTES + 1)
 
 
-def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Found]:
+def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Parsed]:
     """With the file or folder that was meant."""
     for name in _IN_A_FOLDER:
         if (file := folder / name).is_file():
-            return file, from_data(_read(file), repository, _shown(clone, file))
+            return file, from_data(_read(file), repository, _path_for_keys(clone, file))
     above = [folder.parent] if folder.name == "tasks" else []
     for root in (folder / "backlog", folder / ".backlog", *above, folder):
         parts = [part for part in backlog.FOLDERS if (root / part).is_dir()]
@@ -89,7 +89,7 @@ def _texts(root: Path, files: list[Path]) -> dict[str, str]:
     return {name: inputs.decoded(_read(root / name), name) for name in names}
 
 
-def _records(text: str) -> Any:
+def _json_or_json_lines(text: str) -> Any:
     """One JSON value, or a list of those on each line."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     with suppress(ValueError, RecursionError):
@@ -98,7 +98,7 @@ def _records(text: str) -> Any:
     return plan_json.loaded(text)
 
 
-def _from_json(document: Any, repository: str) -> Found:
+def _from_json(document: Any, repository: str) -> Parsed:
     if isinstance(document, dict):
         if isinstance(document.get("entries"), list):
             return plan_json.entries_of(document)

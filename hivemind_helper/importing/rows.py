@@ -45,7 +45,7 @@ class Row:
     key: str = ""  # that it would like. By default its first words.
     line: int = 0
     place: str = ""  # the headings and items above it, which tell equal titles apart
-    is_ours: bool = False  # printed by `plan --markdown`, so its id is a key and its title the whole text
+    is_printed: bool = False  # by `plan --markdown`, so its id is a key and its title the whole text
     person: str | None = None  # the assignee, as the team knows them
     area: str | None = None
     repository: str | None = None
@@ -65,7 +65,7 @@ class TaskList:
     format: str
     rows: list[Row] = field(default_factory=list)
     name: str = ""  # a path in the repository, or else a `checksum`. Empty for standard input.
-    has_firm_ids: bool = True  # False where inserting a row may renumber the others
+    has_stable_ids: bool = True  # False where inserting a row may renumber the others
     notes: Notes = field(default_factory=dict)
 
     def note(self, remark: str, about: str) -> None:
@@ -81,13 +81,18 @@ def check_count(count: int) -> None:
 
 
 def checksum(text: str) -> str:
+    """It stands for an id or a name that is missing, or unfit to be stored."""
     return f"~{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def is_checksum(name: str) -> bool:
+    return name.startswith("~")
 
 
 def file_of(list_name: str) -> str:
     """The path in an origin's `list`, if it has one."""
     name = list_name.partition(":")[2]
-    return "" if name.startswith("~") else name
+    return "" if is_checksum(name) else name
 
 
 @dataclass
@@ -123,13 +128,13 @@ def _listed(remark: str, about: list[str], limit: int | None) -> str:
     return f"{remark}: {', '.join(name[:_NAME_CHARS] for name in names[:limit])}{more}."
 
 
-def status_of(word: str, label: str, tasks: TaskList) -> Status:
+def status_from_word(word: str, label: str, tasks: TaskList) -> Status:
     status = _STATUSES.get(slug(word).replace("-", "") or "open")
     if status is None:
         tasks.note("Taken as open, since the plan has no such status", f"{label} ({word})")
     return status or "open"
 
 
-def waited_for(text: str, id_: str) -> list[str]:
+def dependencies_in(text: str, id_: str) -> list[str]:
     """The lists of ids in phrases such as "depends on T012, T013". `id_` is the pattern of one."""
     return re.findall(rf"(?i:{_WAITS})`?({id_}(?:{_BETWEEN}{id_})*)", text[:MAX_TEXT_BYTES])

@@ -1,13 +1,14 @@
 """The JSON of Beads, Task Master and `gh issue list`."""
 
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.matching import short_name
-from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum, status_of, waited_for
+from hivemind_helper.importing.plan_json import checked
+from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum, dependencies_in, status_from_word
 
 GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
 _NOT_WORK = ("agent", "message", "convoy")
@@ -29,19 +30,6 @@ class _Record(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
 def _whole(value: object) -> object:
     """Some programs write the id 3 as 3.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-R = TypeVar("R", bound=_Record)
-
-
-def _checked(shape: type[R], value: object, where: str) -> R:
-    try:
-        return shape.model_validate(value)
-    except ValidationError as error:
-        problem = error.errors(include_input=False)[0]
-        field = ".".join(map(str, problem["loc"][:4]))
-        cause = f"`{field}`: {problem['msg']}" if field else "it is not an object"
-        raise Refusal(f"{where}: {cause}.", "Correct it, or export it again; nothing was imported.") from None
 
 
 def _paragraphs(*texts: str) -> str:
@@ -71,7 +59,7 @@ def beads(records: list[Any]) -> TaskList:
         if isinstance(record, dict) and record.get("_type", "issue") != "issue":
             tasks.leave_out("as not an issue", f"record {number}")
             continue
-        bead = _checked(_Bead, record, f"Record {number}")
+        bead = checked(_Bead, record, f"Record {number}")
         if bead.id in latest:  # Git's union merge leaves both versions of a line.
             tasks.note("Repeated in the file, so the last one counts", bead.id)
         latest[bead.id] = bead
@@ -81,7 +69,7 @@ def beads(records: list[Any]) -> TaskList:
             continue
         details = _paragraphs(bead.description, bead.design, bead.acceptance_criteria)
         after = [link.target for link in bead.dependencies if link.type == "blocks"]
-        status = status_of(bead.status, bead.id, tasks)
+        status = status_from_word(bead.status, bead.id, tasks)
         tasks.rows.append(Row(bead.id, bead.title, details, status, after, [[bead.assignee]], key=bead.id))
     return tasks
 
@@ -105,7 +93,7 @@ def tags_of(document: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def task_master(document: dict[str, Any]) -> TaskList:
-    tasks = TaskList("Task Master", has_firm_ids=False)
+    tasks = TaskList("Task Master", has_stable_ids=False)
     for tag, records in tags_of(document).items():
         for number, record in enumerate(records, 1):
             _add_family(tasks, tag, record, f"Task {number} of tag {tag[:60]}")
@@ -114,14 +102,14 @@ def task_master(document: dict[str, Any]) -> TaskList:
 
 def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
     """A task waits for its subtasks, and they for whatever it waits for."""
-    parent = _checked(_Task, record, where)
+    parent = checked(_Task, record, where)
     top = _task_row(tasks, tag, parent.id, parent, parent.dependencies)
     tasks.rows.append(top)
     check_count(len(tasks.rows) + len(parent.subtasks))
     subtasks = []
     for number, each in enumerate(parent.subtasks, 1):
         fields = {"id": number} | ({"title": each} if isinstance(each, str) else each if isinstance(each, dict) else {})
-        subtasks.append(_checked(_Task, fields, f"{where}, subtask {number}"))
+        subtasks.append(checked(_Task, fields, f"{where}, subtask {number}"))
     siblings = {subtask.id: f"{parent.id}.{subtask.id.removeprefix(f'{parent.id}.')}" for subtask in subtasks}
     for subtask in subtasks:
         after = [siblings.get(id_, id_) for id_ in subtask.dependencies if id_ in siblings or id_ != parent.id]
@@ -136,7 +124,7 @@ def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
 def _task_row(tasks: TaskList, tag: str, id_: str, task: _Task, after: list[str]) -> Row:
     label, key = f"{tag}/{id_}", f"{'tm' if tag == 'master' else short_name(tag) or 'tm'}-{id_}"
     details = _paragraphs(task.description, task.details, task.test_strategy)
-    status = status_of(task.status, label, tasks)
+    status = status_from_word(task.status, label, tasks)
     waits_for = [f"{tag}/{other}" for other in after]
     return Row(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
 
@@ -167,7 +155,7 @@ class _Issue(_Reference):
 
 def github_issues(records: list[Any], repository: str) -> TaskList:
     """`repository` is this clone's name, which issues with no `url` are taken to be of."""
-    issues = [_checked(_Issue, record, f"Issue {number} of the list") for number, record in enumerate(records, 1)]
+    issues = [checked(_Issue, record, f"Issue {number} of the list") for number, record in enumerate(records, 1)]
     homes = sorted({found[2].lower() for issue in issues if (found := _ISSUE_URL.search(issue.url))})
     home = homes[0] if len(homes) == 1 else repository
     tasks = TaskList("GitHub issues", name=checksum("" if home == repository else home))
@@ -181,9 +169,9 @@ def github_issues(records: list[Any], repository: str) -> TaskList:
         place, _, number = label(issue).partition("#")
         if not number.isdigit():
             raise Refusal("An issue has no `number`.", f"Use `gh issue list --json {GH_FIELDS}`.")
-        status = status_of("closed" if issue.closed else issue.state, label(issue), tasks)
+        status = status_from_word("closed" if issue.closed else issue.state, label(issue), tasks)
         is_dropped = status == "done" and issue.reason.lower() in ("not_planned", "duplicate")
-        named = [place + id_ for ids in waited_for(issue.body, r"#\d+\b") for id_ in re.findall(r"#\d+", ids)]
+        named = [place + id_ for ids in dependencies_in(issue.body, r"#\d+\b") for id_ in re.findall(r"#\d+", ids)]
         after = [*map(label, issue.blocked_by), *map(label, issue.sub_issues), *named]
         row = Row(label(issue), issue.title, issue.body, "cancelled" if is_dropped else status, after)
         row.assignees, row.key = [[each.login, each.name] for each in issue.assignees], f"{place or 'gh'}-{number}"

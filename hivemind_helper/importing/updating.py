@@ -28,20 +28,20 @@ def import_rows(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) ->
     for task in missing:
         if task.is_open:
             tasks.note("No longer in the file, and left as they are", task.key)
-    matches = [each for each in matches if _belongs(each, tasks)]
-    keys = {id_: task.key for task in missing for id_ in _ids(draft, task.key)[-1:]}
+    matches = [each for each in matches if _is_wanted(each, tasks)]
+    keys = {id_: task.key for task in missing for id_ in _origin_ids(draft, task.key)[-1:]}
     keys |= {each.row.label: each.key for each in reversed(matches)}
     live = [each for each in matches if not (each.task and each.task.status == "retired")]
     additions = [_addition(draft, each, keys, tasks) for each in live]
     _break_circles(draft, additions, tasks)
-    outcomes = add_all(draft, additions, goals_may_compete=True)
+    outcomes = add_all(draft, additions, is_import=True)
     for each, outcome in zip(live, outcomes, strict=True):
-        _settle(draft, each, outcome, tasks)
+        _write_status(draft, each, outcome, tasks)
     return ImportReport(tasks.format, len(matches), outcomes, tasks.notes)
 
 
-def _belongs(each: Match, tasks: TaskList) -> bool:
-    if each.row.status == "cancelled" and not each.task and not each.row.is_ours:
+def _is_wanted(each: Match, tasks: TaskList) -> bool:
+    if each.row.status == "cancelled" and not each.task and not each.row.is_printed:
         tasks.leave_out("as cancelled or archived", each.row.label)
         return False
     if each.task and each.task.status == "retired" and each.row.status != "cancelled":
@@ -49,7 +49,7 @@ def _belongs(each: Match, tasks: TaskList) -> bool:
     return True
 
 
-def _history(draft: Draft, key: str) -> list[Operation]:
+def _history_for_team(draft: Draft, key: str) -> list[Operation]:
     """With each addressee as the team now knows them, which is how a row and an entry have theirs."""
     history = in_order(draft.operations("task", key))
     return [
@@ -60,22 +60,22 @@ def _history(draft: Draft, key: str) -> list[Operation]:
     ]
 
 
-def _ids(draft: Draft, key: str) -> list[str]:
-    return [operation["origin"]["id"] for operation in _history(draft, key) if "origin" in operation]
+def _origin_ids(draft: Draft, key: str) -> list[str]:
+    return [operation["origin"]["id"] for operation in _history_for_team(draft, key) if "origin" in operation]
 
 
 def _addition(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) -> Addition:
     row = each.row
     values: dict[str, Any] = {"text": row.text, "paths": row.paths, "after": _prerequisites(draft, each, keys, tasks)}
-    if row.is_ours:
+    if row.is_printed:
         values |= {"to": one_called(row.assignees[0][0], draft.team()) if row.assignees else None, "area": row.area}
     elif row.status == "open":
         values["to"] = row.person
     if row.status == "cancelled" and each.task:
         values = {}
     elif each.task:
-        history = _history(draft, each.key)
-        values = {name: value for name, value in values.items() if _is_news(each, history, name, value, tasks)}
+        history = _history_for_team(draft, each.key)
+        values = {name: value for name, value in values.items() if _file_wins(each, history, name, value, tasks)}
     if "to" in values:
         values["to"] = (values["to"] or "").replace("-", " ")  # So that no word is taken for a member's suffix.
     if "area" in values:
@@ -87,7 +87,7 @@ def _addition(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) 
 def _prerequisites(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) -> list[str]:
     found = []
     for label in each.row.after:
-        stored = candidates(draft, label, "task") if each.row.is_ours else []
+        stored = candidates(draft, label, "task") if each.row.is_printed else []
         if key := keys.get(label) or (stored and stored[0].key):
             found.append(key)
         else:
@@ -98,7 +98,7 @@ def _prerequisites(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskL
     return found[:MAX_LIST_ITEMS]
 
 
-def _is_news(each: Match, history: list[Operation], name: str, value: Any, tasks: TaskList) -> bool:
+def _file_wins(each: Match, history: list[Operation], name: str, value: Any, tasks: TaskList) -> bool:
     """Whether the file's value should replace the plan's."""
     stored = getattr(each.task, name)
     # A row's lists are cut to the limit, which a merged one may have passed.
@@ -106,20 +106,20 @@ def _is_news(each: Match, history: list[Operation], name: str, value: Any, tasks
         return False
     if each.origin is None:
         # A printed plan may be older than the plan. Then its value is one that the task has had before.
-        earlier = [history[0]["set"].get(name, _EMPTY[name]), *_values(history, name)]
+        earlier = [history[0]["set"].get(name, _EMPTY[name]), *_written_values(history, name)]
         is_stale = any(_are_equal(value, old) for old in earlier)
         if is_stale:
             tasks.note("Changed in the plan since this was printed, and left as they are", f"{name} of {each.key}")
         return not is_stale
     if all("origin" in write for write in heads(history, name)):
         return True
-    imported = [_EMPTY[name], *_values([write for write in history if "origin" in write], name)]
+    imported = [_EMPTY[name], *_written_values([write for write in history if "origin" in write], name)]
     if not _are_equal(value, imported[-1]):
         tasks.note("Changed both in the file and in the plan, so the plan's stays", f"{name} of {each.key}")
     return False
 
 
-def _values(history: list[Operation], name: str) -> list[Any]:
+def _written_values(history: list[Operation], name: str) -> list[Any]:
     return [operation["set"].get(name) for operation in history if name in operation["set"]]
 
 
@@ -153,12 +153,12 @@ def _break_circles(draft: Draft, additions: list[Addition], tasks: TaskList) -> 
     raise Refusal(f"The dependencies form over {_MAX_CIRCLES} circles.", "Correct them; nothing was imported.")
 
 
-def _settle(draft: Draft, each: Match, outcome: Outcome, tasks: TaskList) -> None:
+def _write_status(draft: Draft, each: Match, outcome: Outcome, tasks: TaskList) -> None:
     """The status, which `add` does not write."""
-    fields = _status_fields(each, _history(draft, each.key), outcome, tasks, draft.team())
+    fields = _status_fields(each, _history_for_team(draft, each.key), outcome, tasks, draft.team())
     # The next import finds a reworded row by its id, so a new one must be on record.
-    is_renumbered = each.origin and _ids(draft, each.key)[-1:] != [each.origin["id"]]
-    if fields or (is_renumbered and (each.row.id or not _ids(draft, each.key))):
+    is_renumbered = each.origin and _origin_ids(draft, each.key)[-1:] != [each.origin["id"]]
+    if fields or (is_renumbered and (each.row.id or not _origin_ids(draft, each.key))):
         draft.start_batch()
         reason = "cancelled in the imported file" if fields.get("retired") else None
         outcome.entry = draft.put(outcome.entry.name, fields or {"retired": False}, reason=reason, origin=each.origin)
@@ -176,7 +176,7 @@ def _status_fields(each: Match, history: list[Operation], outcome: Outcome, task
         if row.status != "done":
             tasks.note("Done in the plan though not in the file, and left done", task.key)
         return {}
-    was_done, was_retired = "done" in _values(history, "status"), any(_values(history, "retired"))
+    was_done, was_retired = "done" in _written_values(history, "status"), any(_written_values(history, "retired"))
     if (row.status == "done" and was_done) or (row.status == "cancelled" and was_retired):
         tasks.note("Reopened in the plan, and left open", task.key)
         return {}

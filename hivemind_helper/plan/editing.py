@@ -6,29 +6,26 @@ from functools import cached_property
 from typing import Any
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import crossings, inputs
-from hivemind_helper.plan import entry as repositories
+from hivemind_helper.plan import crossings, goals, inputs
 from hivemind_helper.plan.dependencies import check_acyclic, freed_by
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.entry import Entry, unblocked_by
+from hivemind_helper.plan.entry import Entry, repository_named, unblocked_by
 from hivemind_helper.plan.fold import fold
-from hivemind_helper.plan.goals import current_goal, known_goals, leftovers, possible_goals
 from hivemind_helper.plan.lookup import candidates, find, replaced_by
 from hivemind_helper.plan.member import person_meant, person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Fields, Kind, Origin, Repository, Verdict
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MERGED_LISTS, Fields, Kind, Origin, Repository, Verdict
 from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.versions import versions_of
-from hivemind_helper.plan.wording import KEPT_BOTH
+from hivemind_helper.plan.wording import KEPT_BOTH, KEPT_GOAL
 
 TO_A_TASK = "task:"
-IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
-KEPT = "kept as the team's goal"
+_IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "breaking": ("contract", "decision"),
     "after": ("task",),
     "competes": ("goal",),
     "to": ("question", "task"),
-    "repository": IN_A_REPOSITORY,
+    "repository": _IN_A_REPOSITORY,
 }
 
 
@@ -50,107 +47,6 @@ class Addition:
     repository: str | None = None  # its name. By default the author's.
     origin: Origin | None = None
     only_edits: bool = False  # so that a task which is left over stays so, and a retired entry comes back whole
-
-
-def changed_fields(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
-    """Only what differs, so that teammates' concurrent edits to other fields merge."""
-    fields: Fields = {}
-    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
-    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
-    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
-        fields["text"] = text
-    if new.paths is not None:
-        paths = inputs.items(
-            (path.strip().removeprefix("./") for path in new.paths), "paths", before.paths if before else ()
-        )
-        if paths != (before.paths if before else []):
-            fields["paths"] = paths
-    if new.symbols is not None:
-        symbols = inputs.items(new.symbols, "symbols", before.symbols if before else ())
-        if symbols != (before.symbols if before else []):
-            fields["symbols"] = symbols
-    if new.after is not None:
-        names = inputs.items(new.after, "after", before.after if before else ())
-        after = [_dependency(draft, name, new_tasks) for name in names]
-        if after != (before.after if before else []):
-            fields["after"] = after
-    others: Any = _addressee(draft, new, before, new_tasks) | _whereabouts(draft, new, before, fields)
-    changed: Any = {name: value for name, value in others.items() if value != getattr(before, name, None)}
-    fields.update(changed)
-    return fields
-
-
-def _addressee(draft: Draft, new: Addition, before: Entry | None, new_tasks: dict[str, str]) -> Fields:
-    if new.to is None:
-        return {}
-    if not new.to.startswith(TO_A_TASK):
-        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
-    if new.kind != "question":
-        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
-    name = new.to.removeprefix(TO_A_TASK)
-    if key := new_tasks.get(inputs.folded(name)):
-        return {"to": None, "task": key}
-    task = find(draft, name, "task", field="to")
-    if task.is_open or (before and before.task == task.key):
-        return {"to": None, "task": task.key}
-    if task.status == "done" and task.owner:
-        return {"to": person_of(task.owner), "task": None}
-    raise Refusal(f"The {task.label} is {task.status}, so nobody holds it.", "Ask a person, or anyone.", field="to")
-
-
-def _whereabouts(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
-    """A task is for the repository that it is added in, and any other entry's first paths are. No edit moves them."""
-    found: Fields = {} if new.area is None else {"area": inputs.name(draft.safe(new.area), "area")}
-    stored = before.repository if before else None
-    if new.repository is not None:
-        name = inputs.name(draft.safe(new.repository), "repository")
-        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
-    elif before is None or is_another_entry(new, before, fields):
-        found["repository"] = draft.author.repository if new.kind == "task" or any(new.paths or ()) else None
-    elif new.kind != "task" and fields.get("paths") and not (stored or before.paths):
-        found["repository"] = draft.author.repository
-    return found
-
-
-def is_another_entry(new: Addition, before: Entry, fields: Fields) -> bool:
-    """Whether it only uses a retired entry's key."""
-    return before.status == "retired" and not new.only_edits and fields.get("text", before.text) != before.text
-
-
-def repository_remarks(draft: Draft, new: Addition, before: Entry, entry: Entry) -> list[str]:
-    """Where the writer may have expected the other repository."""
-    ours = draft.author.repository
-    if new.repository is not None or new.kind not in IN_A_REPOSITORY or not (before.elsewhere and ours):
-        return []
-    if not entry.elsewhere:
-        how = f"If it belongs there, add it again with --repository {before.elsewhere}."
-        return [f"With a new text it is a new {entry.kind}, and no longer in repository {before.elsewhere}. {how}"]
-    how = f"To move it here, add it again with --repository {ours['name']}."
-    return [f"Its paths are those of repository {entry.elsewhere}. {how}"] if entry.paths != before.paths else []
-
-
-def _repository(draft: Draft, name: str | None) -> Repository | None:
-    ours = draft.author.repository
-    return None if name is None else ours if ours and ours["name"] == name else repositories.repository_named(name)
-
-
-def fresh_start(new: Addition, retired: Entry, reworded: bool) -> Fields:
-    """A task comes back open. With another text it is another entry, and inherits nothing."""
-    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
-    if reworded:
-        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
-        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
-        fields |= {
-            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
-        }
-        if new.kind == "question":
-            fields["status"] = "open"
-    result: Fields = fields
-    return result
-
-
-def _dependency(draft: Draft, name: str, new_tasks: dict[str, str]) -> str:
-    return new_tasks.get(inputs.folded(name)) or find(draft, name, "task", field="after").key
 
 
 @dataclass
@@ -176,12 +72,30 @@ def add(draft: Draft, addition: Addition) -> Outcome:
     return outcome
 
 
+def add_all(draft: Draft, additions: Sequence[Addition], *, is_import: bool = False) -> list[Outcome]:
+    """Tasks may depend on tasks that come later in the list. Each addition is undone on its own.
+
+    An import decides nothing: its goals may compete, and it keeps no task that is left over.
+    """
+    outcomes, call = [], _Call(draft, additions, is_import)
+    for addition in additions:
+        if len(additions) > 1:
+            draft.start_batch()
+        redactions = draft.redactions
+        outcomes.append(_add(draft, addition, call))
+        outcomes[-1].redacted = draft.redactions > redactions
+    _refuse_new_circles(draft, outcomes)
+    return outcomes
+
+
 class _Call:
     """What the additions of one call have in common."""
 
-    def __init__(self, draft: Draft, new_tasks: dict[str, str], is_a_copy: bool) -> None:
-        self._draft, self.new_tasks, self.is_a_copy = draft, new_tasks, is_a_copy
-        self.goals = draft.open_entries("goal") if new_tasks else []
+    def __init__(self, draft: Draft, additions: Sequence[Addition], is_import: bool) -> None:
+        self._draft, self.is_import = draft, is_import
+        keys = [stored_key(draft, "task", new.key) for new in additions if new.kind == "task"]
+        self.new_tasks = {inputs.folded(key): key for key in keys}
+        self.open_goals = draft.open_entries("goal") if self.new_tasks else []
 
     @cached_property
     def earlier_tasks(self) -> Pool:
@@ -189,21 +103,20 @@ class _Call:
         tasks = self._draft.open_entries("task")
         return Pool([task for task in tasks if inputs.folded(task.key) not in self.new_tasks])
 
+    def confirms(self, new: Addition) -> bool:
+        """Whether adding the entry again says that it is to stay."""
+        is_added_again = new.text is not None and not (new.only_edits or self.is_import)
+        return is_added_again and self._draft.author.source not in AUTOMATIC_SOURCES
 
-def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: bool = False) -> list[Outcome]:
-    """Tasks may depend on tasks that come later in the list. Each addition is undone on its own.
 
-    `goals_may_compete` is for a copy of a plan, which decides nothing: it also keeps no task that is left over.
-    """
-    keys = [stored_key(draft, addition.kind, addition.key) for addition in additions]
-    new_tasks = {inputs.folded(key): key for key, new in zip(keys, additions, strict=True) if new.kind == "task"}
-    outcomes, call = [], _Call(draft, new_tasks, goals_may_compete)
-    for addition in additions:
-        if len(additions) > 1:
-            draft.start_batch()
-        redactions = draft.redactions
-        outcomes.append(_add(draft, addition, call))
-        outcomes[-1].redacted = draft.redactions > redactions
+def stored_key(draft: Draft, kind: Kind, typed: str) -> str:
+    key = draft.safe(inputs.key(typed))
+    # In a contract, case is meaning: the type `User` is not the table `user`.
+    matches = candidates(draft, key, kind) if kind != "contract" else []
+    return matches[0].key if len(matches) == 1 else key
+
+
+def _refuse_new_circles(draft: Draft, outcomes: list[Outcome]) -> None:
     rewired = {operation["key"] for operation in draft.written if "after" in operation["set"]}
     written = {operation["id"] for operation in draft.written}
 
@@ -212,16 +125,12 @@ def add_all(draft: Draft, additions: Sequence[Addition], *, goals_may_compete: b
         before = fold(each for each in draft.operations(*task.name) if each["id"] not in written)
         return before is None or not set(task.after) <= set(before.after)
 
-    changed = [o for o in outcomes if o.verb == "Restored" or (o.entry.key in rewired and waits_for_more(o.entry))]
-    check_acyclic(draft, [o.entry for o in changed if o.entry.after])
-    return outcomes
-
-
-def stored_key(draft: Draft, kind: Kind, raw: str) -> str:
-    key = draft.safe(inputs.key(raw))
-    # In a contract, case is meaning: the type `User` is not the table `user`.
-    matches = candidates(draft, key, kind) if kind != "contract" else []
-    return matches[0].key if len(matches) == 1 else key
+    changed = [
+        outcome.entry
+        for outcome in outcomes
+        if outcome.verb == "Restored" or (outcome.entry.key in rewired and waits_for_more(outcome.entry))
+    ]
+    check_acyclic(draft, [task for task in changed if task.after])
 
 
 def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
@@ -232,89 +141,41 @@ def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     key = stored_key(draft, new.kind, new.key)
     before = draft.get(new.kind, key)
     replaced = [_replaced(draft, new.kind, key, reference) for reference in new.replaces]
-    remarks = []
-    fields = changed_fields(draft, new, before, call.new_tasks)
-    if new.kind == "goal" and new.area is None and not before and replaced and replaced[0].area:
-        fields["area"] = replaced[0].area
-    if new.kind == "goal" and ("area" in fields or not (before and before.is_open)):
-        area = fields.get("area", before.area if before else None)
-        remarks += _meet_other_goals(draft, new, replaced, area, call.is_a_copy)
+    fields, remarks = _changed_fields(draft, new, before, call), []
+    if new.kind == "goal":
+        if new.area is None and not before and replaced and replaced[0].area:
+            fields["area"] = replaced[0].area
+        if "area" in fields or not (before and before.is_open):
+            area = fields.get("area", before.area if before else None)
+            remarks += _meet_other_goals(draft, new, replaced, area, call)
     if before and before.status == "retired":
-        fields = fresh_start(new, before, reworded=is_another_entry(new, before, fields)) | fields
+        fields = _fresh_start(new, before, fields) | fields
     if new.kind == "task":
-        fields |= _place_in_the_plan(draft, key, new, fields, call)
+        fields |= _goal_and_twins(draft, key, new, fields, call)
     if replaced:
         fields["replaces"] = [entry.key for entry in replaced]
     breaking = new.breaking and not (before and before.just_broke and "text" not in fields)
     if before and before.status != "retired" and not fields and not breaking:
-        is_meant = before.open_beside and _is_meant(draft, new, call)
-        return keep_both(draft, before) if is_meant else Outcome("Unchanged:", before)
+        return keep_both(draft, before) if before.open_beside and call.confirms(new) else Outcome("Unchanged:", before)
     if breaking and before:
         fields.setdefault("text", before.text)
+
     left_before = _left_over(draft) if new.kind == "goal" else []
     entry = draft.put((new.kind, key), {**fields, "retired": False}, breaking=breaking, origin=new.origin)
     for old in replaced:
         draft.put(old.name, {"retired": True}, reason=replaced_by(key))
         remarks += [f"It replaces {old.label}.", *_freed(draft, old)]
-    outcome = Outcome("Added", entry, remarks=remarks)
-    outcome.related = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
+    twins = [twin for other in fields.get("resembles", ()) if (twin := draft.get("task", other))]
+    outcome = Outcome("Added", entry, remarks=remarks, related=twins)
     if new.kind == "goal":
-        call.goals = draft.open_entries("goal")
+        call.open_goals = draft.open_entries("goal")
         outcome.left_over = [task for task in _left_over(draft) if replaced or task not in left_before]
-        _name_goals(draft, outcome.left_over)
-    if before is None:
-        return outcome
-    remarks += crossings.both_open_warnings(before) if not replaced else []
-    remarks += repository_remarks(draft, new, before, entry)
-    if entry.status == "done":
-        remarks.append("The task stays done; release it to reopen it.")
-    if entry.status == "answered":
-        remarks.append("The question keeps its answer. To ask something new, use another key.")
-    outcome.verb = "Restored" if before.status == "retired" else "Kept" if fields.keys() == {"goal"} else "Updated"
-    outcome.was = before.text if before.text != entry.text else None
+        _write_down_goals(draft, outcome.left_over)
+    if before:
+        outcome.verb = "Restored" if before.status == "retired" else "Kept" if fields.keys() == {"goal"} else "Updated"
+        outcome.was = before.text if before.text != entry.text else None
+        outcome.remarks += _remarks_on_an_update(draft, new, before, entry)
     return outcome
-
-
-def _is_meant(draft: Draft, new: Addition, call: _Call) -> bool:
-    """Whether adding the entry again says that it is to stay."""
-    is_added_again = new.text is not None and not (new.only_edits or call.is_a_copy)
-    return is_added_again and draft.author.source not in AUTOMATIC_SOURCES
-
-
-def keep_both(draft: Draft, entry: Entry) -> Outcome:
-    """For an entry that a crossed replacement left open beside another."""
-    for old in draft.crossed_entries():
-        if entry.name in crossings.left_open(draft, old):
-            is_retired = old.status == "retired"
-            fields = crossings.keeping(old.replaces, retired=is_retired)
-            draft.put(old.name, fields, reason=old.reason if is_retired else KEPT_BOTH)
-    return Outcome("Kept", replace(entry, open_beside=[]), remarks=["Both stay open."])
-
-
-def _left_over(draft: Draft, goal: str | None = None) -> list[Entry]:
-    """From this goal, or from any."""
-    tasks = draft.open_entries("task")
-    found = leftovers(draft, tasks)
-    return [task for task in tasks if task.key in found and goal in (None, found[task.key])]
-
-
-def _place_in_the_plan(draft: Draft, key: str, new: Addition, fields: Fields, call: _Call) -> Fields:
-    """A task's goal, and the tasks that it resembles. Whoever adds a task again means it to stay."""
-    before, found = draft.get("task", key), Fields()
-    task = replace(before) if before else Entry("task", key, "", "open", "", "", 0, 0, "")
-    vars(task).update(fields)
-    is_new = before is None or before.status == "retired"
-    is_meant = _is_meant(draft, new, call)
-    is_left_over = bool(before and (is_meant or "area" in fields) and leftovers(draft, [before]))
-    goal = current_goal(call.goals, task.area)
-    # With no goal to name, the write still says from when on the task is meant.
-    is_planned_again = before is not None and (is_new or (is_left_over and is_meant))
-    if is_planned_again or (goal != task.goal and (is_new or ("area" in fields and not is_left_over))):
-        found["goal"] = goal
-    if is_new or (task.is_open and fields.keys() & {"text", "paths"}):
-        twins = [twin.key for twin in call.earlier_tasks.tasks_like(task)]
-        found |= {"resembles": twins} if twins != task.resembles else {}
-    return found
 
 
 def _replaced(draft: Draft, kind: Kind, key: str, reference: str) -> Entry:
@@ -327,9 +188,111 @@ def _replaced(draft: Draft, kind: Kind, key: str, reference: str) -> Entry:
     return entry
 
 
-def _meet_other_goals(
-    draft: Draft, new: Addition, replaced: list[Entry], area: str | None, goals_may_compete: bool
-) -> list[str]:
+def _changed_fields(draft: Draft, new: Addition, before: Entry | None, call: _Call) -> Fields:
+    """Only what differs, so that teammates' concurrent edits to other fields merge."""
+    fields: Any = {}
+    text = before.text if before and new.text is None else draft.safe_as(new.key, inputs.text(new.text or ""))
+    confirms_inference = before and before.inferred and draft.author.source in ("agent", "person")
+    if not before or (new.text is not None and (before.text != text or before.conflicts or confirms_inference)):
+        fields["text"] = text
+    for name in MERGED_LISTS:
+        if (typed := getattr(new, name)) is not None:
+            stored = getattr(before, name, [])
+            if (items := _stored_items(draft, name, typed, stored, call)) != stored:
+                fields[name] = items
+    others = _addressee(draft, new, before, call) | _area_and_repository(draft, new, before, fields)
+    changed: Fields = fields | {name: value for name, value in others.items() if value != getattr(before, name, None)}
+    return changed
+
+
+def _stored_items(draft: Draft, name: str, typed: Sequence[str], stored: list[str], call: _Call) -> list[str]:
+    """Of `paths`, `symbols` or `after`."""
+    items = inputs.items(
+        [path.strip().removeprefix("./") for path in typed] if name == "paths" else typed, name, stored
+    )
+    if name != "after":
+        return items
+    return [call.new_tasks.get(inputs.folded(key)) or find(draft, key, "task", field="after").key for key in items]
+
+
+def _addressee(draft: Draft, new: Addition, before: Entry | None, call: _Call) -> Fields:
+    if new.to is None:
+        return {}
+    if not new.to.startswith(TO_A_TASK):
+        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
+    if new.kind != "question":
+        raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
+    name = new.to.removeprefix(TO_A_TASK)
+    if key := call.new_tasks.get(inputs.folded(name)):
+        return {"to": None, "task": key}
+    task = find(draft, name, "task", field="to")
+    if task.is_open or (before and before.task == task.key):
+        return {"to": None, "task": task.key}
+    if task.status == "done" and task.owner:
+        return {"to": person_of(task.owner), "task": None}
+    raise Refusal(f"The {task.label} is {task.status}, so nobody holds it.", "Ask a person, or anyone.", field="to")
+
+
+def _area_and_repository(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
+    """A task is for the repository that it is added in, and any other entry's first paths are. No edit moves them."""
+    found: Fields = {} if new.area is None else {"area": inputs.name(draft.safe(new.area), "area")}
+    stored = before.repository if before else None
+    if new.repository is not None:
+        name = inputs.name(draft.safe(new.repository), "repository")
+        found["repository"] = stored if stored and stored["name"] == name else _repository(draft, name)
+    elif before is None or _only_reuses_the_key(new, before, fields):
+        found["repository"] = draft.author.repository if new.kind == "task" or any(new.paths or ()) else None
+    elif new.kind != "task" and fields.get("paths") and not (stored or before.paths):
+        found["repository"] = draft.author.repository
+    return found
+
+
+def _only_reuses_the_key(new: Addition, before: Entry, fields: Fields) -> bool:
+    """With another text, it is not the retired entry that had this key."""
+    return before.status == "retired" and not new.only_edits and fields.get("text", before.text) != before.text
+
+
+def _repository(draft: Draft, name: str | None) -> Repository | None:
+    ours = draft.author.repository
+    return None if name is None else ours if ours and ours["name"] == name else repository_named(name)
+
+
+def _fresh_start(new: Addition, retired: Entry, changed: Fields) -> Fields:
+    """A task comes back open. With another text it is another entry, and inherits nothing."""
+    fields: Any = {"status": "open", "owner": None, "worktree": None} if new.kind == "task" else {}
+    if _only_reuses_the_key(new, retired, changed):
+        empty: dict[str, object] = {"paths": [], "symbols": [], "after": [], "replaces": [], "answer": ""}
+        empty |= dict.fromkeys(("to", "area") if new.to else ("to", "task", "area"))
+        fields |= {
+            name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
+        }
+        if new.kind == "question":
+            fields["status"] = "open"
+    result: Fields = fields
+    return result
+
+
+def _goal_and_twins(draft: Draft, key: str, new: Addition, fields: Fields, call: _Call) -> Fields:
+    """A task's goal, and the tasks that it resembles. Whoever adds a task again means it to stay."""
+    before, found = draft.get("task", key), Fields()
+    task = replace(before) if before else Entry("task", key, "", "open", "", "", 0, 0, "")
+    vars(task).update(fields)
+    is_new = before is None or before.status == "retired"
+    is_confirmed = call.confirms(new)
+    is_left_over = bool(before and (is_confirmed or "area" in fields) and goals.leftovers(draft, [before]))
+    goal = goals.current_goal(call.open_goals, task.area)
+    # With no goal to name, the write still says from when on the task is meant.
+    is_planned_again = before is not None and (is_new or (is_left_over and is_confirmed))
+    if is_planned_again or (goal != task.goal and (is_new or ("area" in fields and not is_left_over))):
+        found["goal"] = goal
+    if is_new or (task.is_open and fields.keys() & {"text", "paths"}):
+        twins = [twin.key for twin in call.earlier_tasks.tasks_like(task)]
+        found |= {"resembles": twins} if twins != task.resembles else {}
+    return found
+
+
+def _meet_other_goals(draft: Draft, new: Addition, replaced: list[Entry], area: str | None, call: _Call) -> list[str]:
+    """Refuses a second goal that does not say how it stands to the first. Returns the remarks on one that does."""
     if new.competes:
         find(draft, new.competes, "goal", field="competes")
     gone = {entry.name for entry in replaced}
@@ -337,7 +300,7 @@ def _meet_other_goals(
     if not rivals:
         return []
     names = ", ".join(f"`{goal.key}`" for goal in rivals[:5])
-    if not (new.competes or goals_may_compete or any(kind == "goal" for kind, _ in gone)):
+    if not (new.competes or call.is_import or any(kind == "goal" for kind, _ in gone)):
         raise Refusal(
             f"{f'Area {area}' if area else 'The team'} already has an open goal: {names}.",
             "Say whether the new one replaces it (--replaces KEY) or competes with it (--competes KEY).",
@@ -345,6 +308,36 @@ def _meet_other_goals(
             field="replaces",
         )
     return [f"It competes with {names} until the team retires or replaces all but one."]
+
+
+def _remarks_on_an_update(draft: Draft, new: Addition, before: Entry, entry: Entry) -> list[str]:
+    remarks = [] if new.replaces else crossings.both_open_warnings(before)
+    ours = draft.author.repository
+    # The writer may have expected the other repository.
+    if before.elsewhere and ours and new.repository is None and new.kind in _IN_A_REPOSITORY:
+        if not entry.elsewhere:
+            remarks.append(
+                f"With a new text it is a new {entry.kind}, and no longer in repository {before.elsewhere}. "
+                f"If it belongs there, add it again with --repository {before.elsewhere}."
+            )
+        elif entry.paths != before.paths:
+            how = f"To move it here, add it again with --repository {ours['name']}."
+            remarks.append(f"Its paths are those of repository {entry.elsewhere}. {how}")
+    if entry.status == "done":
+        remarks.append("The task stays done; release it to reopen it.")
+    if entry.status == "answered":
+        remarks.append("The question keeps its answer. To ask something new, use another key.")
+    return remarks
+
+
+def keep_both(draft: Draft, entry: Entry) -> Outcome:
+    """For an entry that a crossed replacement left open beside another."""
+    for old in draft.crossed_entries():
+        if entry.name in crossings.left_open(draft, old):
+            is_retired = old.status == "retired"
+            fields = crossings.keeping(old.replaces, retired=is_retired)
+            draft.put(old.name, fields, reason=old.reason if is_retired else KEPT_BOTH)
+    return Outcome("Kept", replace(entry, open_beside=[]), remarks=["Both stay open."])
 
 
 def add_note(draft: Draft, text: str) -> Outcome:
@@ -370,7 +363,7 @@ def retire(draft: Draft, reference: str, reason: str) -> Outcome:
     if entry.kind == "goal" and draft.author.source not in AUTOMATIC_SOURCES:
         _affirm_last_goal(draft, entry.area)
         outcome.left_over = _left_over(draft, entry.key)
-        _name_goals(draft, outcome.left_over)
+        _write_down_goals(draft, outcome.left_over)
     return outcome
 
 
@@ -386,7 +379,23 @@ def _affirm_last_goal(draft: Draft, area: str | None) -> None:
     rivals = [goal for goal in draft.open_entries("goal") if goal.area == area]
     if len(rivals) == 1:
         draft.start_batch()
-        draft.put(rivals[0].name, {"retired": False}, reason=KEPT)
+        draft.put(rivals[0].name, {"retired": False}, reason=KEPT_GOAL)
+
+
+def _left_over(draft: Draft, goal: str | None = None) -> list[Entry]:
+    """From this goal, or from any."""
+    tasks = draft.open_entries("task")
+    found = goals.leftovers(draft, tasks)
+    return [task for task in tasks if task.key in found and goal in (None, found[task.key])]
+
+
+def _write_down_goals(draft: Draft, tasks: list[Entry]) -> None:
+    """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
+    known = goals.known_goals(draft)
+    with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
+        for task in tasks:
+            if not task.goal and len(possible := goals.possible_goals(known, task)) == 1:
+                draft.put(task.name, {"goal": possible[0].key})
 
 
 def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[str]) -> Outcome:
@@ -405,12 +414,3 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
         remark = "Your receipt is for the change that you were told of. Adapt to this one too, and acknowledge again."
         return Outcome("Changed again:", entry, meant.text, [remark])
     return Outcome("Adapted to" if verdict == "adapted" else "Unaffected by", entry)
-
-
-def _name_goals(draft: Draft, tasks: list[Entry]) -> None:
-    """Write down the goal of each that names none and can have but one, so that it no longer rests on clocks."""
-    goals = known_goals(draft)
-    with draft.aside():  # So that what ended the goal can be undone, whatever becomes of these.
-        for task in tasks:
-            if not task.goal and len(possible := possible_goals(goals, task)) == 1:
-                draft.put(task.name, {"goal": possible[0].key})

@@ -6,15 +6,15 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.crossings import restated
 from hivemind_helper.plan.dependencies import check_acyclic
 from hivemind_helper.plan.draft import Draft
-from hivemind_helper.plan.editing import KEPT, Outcome
+from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.goals import leftovers
 from hivemind_helper.plan.history import edits, heads, in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import MAX_PURGED_IDS, Fields, Name, Operation
-from hivemind_helper.plan.versions import versions
-from hivemind_helper.plan.wording import UNDONE, label
+from hivemind_helper.plan.versions import versions, versions_of
+from hivemind_helper.plan.wording import KEPT_GOAL, UNDONE, label
 
 _EDIT_INSTEAD = "Write the text that you want instead."
 # What an entry says, apart from who wrote it and when.
@@ -37,7 +37,7 @@ def undo(draft: Draft, reference: str) -> Outcome:
     check_acyclic(draft, [other for other in reverted.values() if other.after])
     result = reverted.pop(entry.name)
     remarks = [f"The {other.label} is {other.status} again." for other in reverted.values()]
-    for version in versions(in_order(draft.operations(*entry.name))):
+    for version in versions_of(draft, entry.name):
         if version.is_breaking and version.withdrawal in draft.written:
             code = " Its code is still merged: revert that too." if version.is_merged else ""
             remarks.insert(0, f"The breaking change is withdrawn, and teammates will be told.{code}")
@@ -61,7 +61,9 @@ def latest_change(history: list[Operation]) -> Operation:
 
 def _is_a_side_effect(change: Operation) -> bool:
     """The affirming of a goal that was kept, or the naming of a task's goal when that was replaced."""
-    return (change.get("reason") == KEPT and change["set"] == {"retired": False}) or change["set"].keys() == {"goal"}
+    return (change.get("reason") == KEPT_GOAL and change["set"] == {"retired": False}) or change["set"].keys() == {
+        "goal"
+    }
 
 
 def _revert(draft: Draft, name: Name, batch: str) -> Entry:

@@ -174,21 +174,17 @@ def _alternatives(draft: Draft) -> str:
     return f"Ready instead: {first_few(ready)}." if ready else "No other task is ready."
 
 
-def allotments(plan: Plan, tasks: list[Entry]) -> dict[str, Allotment]:
+def _allotments(plan: Plan, tasks: list[Entry]) -> dict[str, Allotment]:
     left = goals.leftovers(plan, tasks)
     return {task.key: task.allotment._replace(left_over_from=left.get(task.key)) for task in tasks}
 
 
-def meant_for(plan: Plan, taker: Author, tasks: list[Entry]) -> list[Entry]:
-    """Those of these that are not withheld from the taker, the nearest first."""
-    allotted, person = allotments(plan, tasks), person_of(taker.member)
-    free = [task for task in tasks if not allotted[task.key].withheld_from(person)]
-    return sorted(free, key=lambda task: allotted[task.key].distance(person, taker.area))
-
-
 def on_offer(plan: Plan, taker: Author) -> list[Entry]:
-    """They wait for no other task, but may for its code."""
-    return meant_for(plan, taker, ready_tasks(plan.open_entries("task")))
+    """The tasks that wait for no other and are not withheld from the taker, nearest first. They may wait for code."""
+    ready, person = ready_tasks(plan.open_entries("task")), person_of(taker.member)
+    allotted = _allotments(plan, ready)
+    offered = [task for task in ready if not allotted[task.key].withheld_from(person)]
+    return sorted(offered, key=lambda task: allotted[task.key].distance(person, taker.area))
 
 
 def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: Container[str] = ()) -> Entry:
@@ -197,7 +193,7 @@ def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: C
 
     def distance(offer: tuple[Entry, list[Entry]]) -> tuple[object, ...]:
         task, missing = offer
-        to_the_code = max((1 + (done.landing != "merged") for done in missing), default=0)
+        to_the_code = bool(missing), any(done.landing != "merged" for done in missing)
         return task.key in passed_over, task.allotment.distance(person_of(taker.member), taker.area), to_the_code
 
     if possible := [offer for offer in offered if all(map(can_be_had, offer[1]))]:
@@ -215,7 +211,7 @@ def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: C
 
 def _nothing_on_offer(plan: Plan, person: str) -> Refusal:
     tasks = plan.open_entries("task")
-    if withheld := allotments(plan, ready_tasks(tasks)):
+    if withheld := _allotments(plan, ready_tasks(tasks)):
         reasons = [f"`{key}` is {each.withheld_from(person)}" for key, each in withheld.items()]
         cause = f"No task is ready for you: {', '.join(reasons[:5])}{' and the like' if reasons[5:] else ''}."
         if any(each.left_over_from for each in withheld.values()):

@@ -5,7 +5,9 @@ from typing import Any
 
 from hivemind_helper.plan.operation import Operation, Tie
 
-UNDONE = "undone"  # the reason that an undo gives
+# Reasons that the rules write, and by which they know those operations again.
+UNDONE = "undone"
+KEPT_GOAL = "kept as the team's goal"
 KEPT_BOTH = "kept beside its replacement"
 
 
