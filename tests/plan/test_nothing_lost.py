@@ -5,60 +5,61 @@ import json
 import pytest
 
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import editing
+from hivemind_helper.plan import editing, reverting, tasks
 from hivemind_helper.plan.editing import Addition
+from tests.plan.memory import exchange
 from tests.team import sync
 
 
-def test_two_people_who_keep_different_goals_leave_both(alice, bob):
-    alice.add("goal", "web", "A site")
-    alice.add("goal", "cli", "A command", competes="web")
-    sync(alice, bob)
-    alice.hive().retire("cli", "We keep the site")
-    bob.hive().retire("web", "We keep the command")
-    sync(alice, bob)
-    assert [entry.status for entry in bob.entries().values()] == ["open", "open"]
-    alice.hive().retire("cli", "Agreed")
-    sync(alice, bob)
-    assert [key for key, entry in bob.entries().items() if entry.is_open] == ["web"]
+def test_two_people_who_keep_different_goals_leave_both(ada, ben):
+    ada.add("goal", "web", "A site")
+    ada.add("goal", "cli", "A command", competes="web")
+    exchange(ada, ben)
+    ada.write(editing.retire, "cli", "We keep the site")
+    ben.write(editing.retire, "web", "We keep the command")
+    exchange(ada, ben)
+    assert [entry.status for entry in ben.entries().values()] == ["open", "open"]
+    ada.write(editing.retire, "cli", "Agreed")
+    exchange(ada, ben)
+    assert [key for key, entry in ben.entries().items() if entry.is_open] == ["web"]
 
 
 @pytest.mark.parametrize("field", ["after", "paths"])
-def test_concurrent_edits_of_a_list_all_count(alice, bob, field):
-    alice.write(editing.add_all, [Addition("task", key, "Work") for key in "abcd"])
-    alice.add("task", "t", "Work", **{field: ["a", "b"]})
-    sync(alice, bob)
-    alice.add("task", "t", "Work", **{field: ["a", "b", "c"]})
-    bob.add("task", "t", "Work", **{field: ["a", "d"]})
-    sync(alice, bob)
-    assert alice.entries() == bob.entries() and sorted(getattr(bob.entries()["t"], field)) == ["a", "c", "d"]
+def test_concurrent_edits_of_a_list_all_count(ada, ben, field):
+    ada.write(editing.add_all, [Addition("task", key, "Work") for key in "abcd"])
+    ada.add("task", "t", "Work", **{field: ["a", "b"]})
+    exchange(ada, ben)
+    ada.add("task", "t", "Work", **{field: ["a", "b", "c"]})
+    ben.add("task", "t", "Work", **{field: ["a", "d"]})
+    exchange(ada, ben)
+    assert ada.entries() == ben.entries() and sorted(getattr(ben.entries()["t"], field)) == ["a", "c", "d"]
 
 
-@pytest.mark.parametrize("ending", ["finish", "retire"])
-def test_reopening_a_task_cannot_close_a_circle(alice, ending):
-    alice.write(editing.add_all, [Addition("task", "a", "A", after=["b"]), Addition("task", "b", "B")])
-    getattr(alice.hive(), ending)("a", "Over")
-    alice.add("task", "b", "B", after=["a"])
+@pytest.mark.parametrize("ending", [tasks.finish, editing.retire])
+def test_reopening_a_task_cannot_close_a_circle(ada, ending):
+    ada.write(editing.add_all, [Addition("task", "a", "A", after=["b"]), Addition("task", "b", "B")])
+    ada.write(ending, "a", "Over")
+    ada.add("task", "b", "B", after=["a"])
     with pytest.raises(Refusal, match="circle"):
-        alice.hive().release("a") if ending == "finish" else alice.add("task", "a", "A")
+        ada.write(tasks.release, "a") if ending is tasks.finish else ada.add("task", "a", "A")
 
 
-def test_rewording_a_question_keeps_its_answer(alice):
-    alice.add("question", "host", "Wich host?")
-    alice.run("answer", "host", "Fly")
-    assert "keeps its answer" in alice.run("add", "question", "host", "Which host?").stdout
-    assert (alice.entries()["host"].status, alice.entries()["host"].answer) == ("answered", "Fly")
+def test_rewording_a_question_keeps_its_answer(ada):
+    ada.add("question", "host", "Wich host?")
+    ada.write(editing.answer, "host", "Fly")
+    assert "keeps its answer" in ada.add("question", "host", "Which host?").remarks[0]
+    assert (ada.entries()["host"].status, ada.entries()["host"].answer) == ("answered", "Fly")
 
 
-def test_a_new_entry_under_a_retired_key_inherits_nothing(alice):
-    alice.add("task", "first", "First")
-    alice.add("task", "t", "Old", paths=["old/"], after=["first"])
-    alice.hive().finish("t")
-    alice.add("question", "q", "Old?")
-    alice.hive().answer("q", "Yes")
+def test_a_new_entry_under_a_retired_key_inherits_nothing(ada):
+    ada.add("task", "first", "First")
+    ada.add("task", "t", "Old", paths=["old/"], after=["first"])
+    ada.write(tasks.finish, "t")
+    ada.add("question", "q", "Old?")
+    ada.write(editing.answer, "q", "Yes")
     for kind, key in (("task", "t"), ("question", "q")):
-        alice.hive().retire(key, "Over")
-        entry = alice.add(kind, key, "New").entry
+        ada.write(editing.retire, key, "Over")
+        entry = ada.add(kind, key, "New").entry
         assert (entry.status, entry.owner, entry.paths, entry.after, entry.answer) == ("open", None, [], [], None)
 
 
@@ -89,17 +90,17 @@ def test_an_answer_is_redacted_in_the_light_of_its_question(alice, way):
     assert alice.entries()["q"].answer == "Use [redacted] for now"
 
 
-def test_keeping_a_goal_neither_undoes_its_purge_nor_gets_in_the_way_of_undo(alice, bob):
-    alice.add("goal", "web", "A site")
-    alice.add("goal", "cli", "A command", competes="web")
-    alice.add("goal", "cli", "A small command")
-    sync(alice, bob)
-    alice.hive().retire("web", "We keep the command")
-    bob.run("purge", "cli", "--yes")
-    sync(alice, bob)
-    assert alice.entries()["cli"].status == "retired"
-    alice.add("goal", "app", "An app")
-    alice.add("goal", "app", "A small app")
-    alice.add("goal", "bot", "A bot", competes="app")
-    alice.hive().retire("bot", "We keep the app")
-    assert alice.hive().undo("app").entry.text == "An app"
+def test_keeping_a_goal_neither_undoes_its_purge_nor_gets_in_the_way_of_undo(ada, ben):
+    ada.add("goal", "web", "A site")
+    ada.add("goal", "cli", "A command", competes="web")
+    ada.add("goal", "cli", "A small command")
+    exchange(ada, ben)
+    ada.write(editing.retire, "web", "We keep the command")
+    ben.write(reverting.purge, "cli")
+    exchange(ada, ben)
+    assert ada.entries()["cli"].status == "retired"
+    ada.add("goal", "app", "An app")
+    ada.add("goal", "app", "A small app")
+    ada.add("goal", "bot", "A bot", competes="app")
+    ada.write(editing.retire, "bot", "We keep the app")
+    assert ada.write(reverting.undo, "app").entry.text == "An app"
