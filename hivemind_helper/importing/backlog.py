@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import yaml
 
-from hivemind_helper.importing.rows import Row, TaskList, status_from_word
+from hivemind_helper.importing.rows import TaskList, TaskRow, status_from_word
 
 FOLDERS = ("tasks", "completed", "archive/tasks", "drafts")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,30000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)
@@ -16,8 +16,8 @@ _SECTION_MARK = re.compile(r"^<!-- [A-Z_:]+ -->\n?|^## Description\n", re.MULTIL
 
 def backlog(files: dict[str, str]) -> TaskList:
     """From each file's text, by its path in the folder."""
-    tasks, rows, parents = TaskList("Backlog.md"), list[Row](), list[tuple[str, Row]]()
-    archived: list[Row] = []
+    tasks, rows, parents = TaskList("Backlog.md"), list[TaskRow](), list[tuple[str, TaskRow]]()
+    archived: list[TaskRow] = []
     for path, text in files.items():
         fields, body = front_matter(text)
         folder, id_ = PurePath(path).parent.parts[:1], _first(fields.get("id"))
@@ -46,9 +46,9 @@ def backlog(files: dict[str, str]) -> TaskList:
     return tasks
 
 
-def _row(tasks: TaskList, id_: str, fields: dict[str, object], body: str, status: str) -> Row:
+def _row(tasks: TaskList, id_: str, fields: dict[str, object], body: str, status: str) -> TaskRow:
     references = [each for each in _all(fields.get("references")) if "://" not in each and " " not in each]
-    return Row(
+    return TaskRow(
         id_.lower(),
         _first(fields.get("title")),
         _SECTION_MARK.sub("", body),

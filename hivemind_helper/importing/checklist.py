@@ -11,7 +11,15 @@ from markdown_it.token import Token
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.matching import short_name
-from hivemind_helper.importing.rows import NOTHING, TASKS_HEADING, Row, Status, TaskList, check_count, dependencies_in
+from hivemind_helper.importing.rows import (
+    NOTHING,
+    TASKS_HEADING,
+    RowStatus,
+    TaskList,
+    TaskRow,
+    check_count,
+    dependencies_in,
+)
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS
 
 _MAX_BYTES = 4 * 1024 * 1024
@@ -23,7 +31,7 @@ _PLAIN_ITEM = re.compile(r"^[ \t]*+[-*+] \[[ xX]\] ", re.MULTILINE)
 _BARE_BOX = re.compile(r"^([ \t]*+)(?=\[[ xXv]?\] )", re.MULTILINE)
 _STARTS_WITH_A_BOX = re.compile(rf"{_BOX}\s*")
 _LOOKS_LIKE_AN_ITEM = re.compile(rf"[\s>|#]*+(?:(?:[-*+•–]|\d+[.)])\s*+)?{_BOX}\s*+[^\s,;\]}})]")
-_BOXES: dict[Status, str] = {"done": "xXv✓✔✅☑√", "doing": "~/>oO🔄🚧"}
+_BOXES: dict[RowStatus, str] = {"done": "xXv✓✔✅☑√", "doing": "~/>oO🔄🚧"}
 _ID = r"(?:(?:[A-Z]{1,2}|[A-Z]{1,8}-[A-Z]?)\d{1,6}(?:[.-]\d{1,2}(?!\d))*|\d{1,3}(?:\.\d{1,3})+)[a-zA-Z]?(?!\w)"
 _LEADING_ID = re.compile(rf"(\*\*|\[|`)?(?:Task )?({_ID})[.:)]?(\1|\])?[.:]?\s+(?:[-–—:]\s+)?")
 _SENTENCE = re.compile(rf"[`*]*({_ID})[`*]*(?: \([^)]{{0,80}}\))?:? ((?:depends on|is blocked by|requires) .*)")
@@ -145,9 +153,9 @@ def _without_printed_tasks(page: _Page, tasks: TaskList) -> list[_Item]:
     return others
 
 
-def _row(page: _Page, item: _Item, tasks: TaskList) -> Row:
+def _row(page: _Page, item: _Item, tasks: TaskList) -> TaskRow:
     title = " ".join(item.paragraphs[0].split())
-    row = Row("", title, _details(page, item), line=item.line)
+    row = TaskRow("", title, _details(page, item), line=item.line)
     place = [*item.headings, *(above.paragraphs[0] for above in _above(item) if above.paragraphs)]
     row.place = "\n".join(part[:_MAX_PLACE_CHARS] for part in place)
     row.status = next((status for status, marks in _BOXES.items() if item.box and item.box in marks), "open")
@@ -184,7 +192,7 @@ def _id_series(id_: str) -> str:
     return re.sub(r"\d.*", "", id_)
 
 
-def _take_ids(rows: list[Row], prefix: str) -> None:
+def _take_ids(rows: list[TaskRow], prefix: str) -> None:
     """An id is one of a series. `S3` alone begins a sentence, and `P1` many times over is a priority."""
     found = [(row, head) for row in rows if (head := _LEADING_ID.match(row.title))]
     series: dict[str, list[str]] = {}
@@ -212,7 +220,7 @@ def _key_prefix(path: str) -> str:
     return short_name(re.sub(r"^(?:[\d-]+-)?(?:(?:add|fix|update|implement)-)?", "", name), 2)
 
 
-def _add_dependencies(page: _Page, items: list[_Item], rows: list[Row]) -> None:
+def _add_dependencies(page: _Page, items: list[_Item], rows: list[TaskRow]) -> None:
     """An item waits for those that it names, and for those under it."""
     order = {id_: number for number, id_ in enumerate(dict.fromkeys(row.id for row in rows if row.id))}
     ids, shapes = [*order], set(map(_id_series, order))
@@ -238,7 +246,7 @@ def _add_dependencies(page: _Page, items: list[_Item], rows: list[Row]) -> None:
             parent.after.append(row.label)
 
 
-def _printed_task(box: str | None, text: str, facts: list[str], line: int) -> Row | None:
+def _printed_task(box: str | None, text: str, facts: list[str], line: int) -> TaskRow | None:
     """From an item's paragraphs and those of the items under it. None if it does not begin with a key."""
     tokens = _tokens(text) if text.startswith("`") else []
     if not tokens or tokens[0].type != "code_inline" or not (rest := _plain(tokens[1:])).startswith(":"):
@@ -246,7 +254,7 @@ def _printed_task(box: str | None, text: str, facts: list[str], line: int) -> Ro
     named = _printed_facts(facts[0]) if facts else {}
     if box is None and "retired" not in named:
         return None
-    row = Row(tokens[0].content, rest[1:].strip(), after=named.get("after", []), paths=named.get("paths", []))
+    row = TaskRow(tokens[0].content, rest[1:].strip(), after=named.get("after", []), paths=named.get("paths", []))
     first = {name: values[0] for name, values in named.items() if values}
     row.is_printed, row.line, row.person = True, line, first.get("held by") or first.get("done by")
     row.assignees = [[name] for name in named.get("for", [])]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum
+from hivemind_helper.importing.rows import TaskList, TaskRow, check_count, checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
@@ -55,7 +55,7 @@ def _storable_id(id_: str, limit: int = _MAX_ID_CHARS) -> str:
     return id_ if len(id_) <= limit and id_.isprintable() and not redact(id_)[1] else checksum(id_)
 
 
-def _fit_text(row: Row, tasks: TaskList) -> None:
+def _fit_text(row: TaskRow, tasks: TaskList) -> None:
     """Redacted before it is cut and before a key is made of it, since a piece of a secret is not recognised."""
     title = row.title if row.is_printed else " ".join(row.title.split())
     whole = f"{title}\n\n{row.details.strip()}".replace("\r\n", "\n").encode(errors="replace").decode()
@@ -71,7 +71,7 @@ def _fit_text(row: Row, tasks: TaskList) -> None:
     row.is_redacted = bool(kinds)
 
 
-def _fit_printed(row: Row, tasks: TaskList, clone: Clone) -> None:
+def _fit_printed(row: TaskRow, tasks: TaskList, clone: Clone) -> None:
     try:
         row.id = redact(inputs.key(row.id))[0]
         row.area, row.repository = (inputs.name(name or "", "name") for name in (row.area, row.repository))
@@ -85,14 +85,14 @@ def _fit_printed(row: Row, tasks: TaskList, clone: Clone) -> None:
     row.person = "-".join(filter(None, map(slug, owner.rpartition("-")[::2]))) or None
 
 
-def _refuse_twins(rows: list[Row]) -> None:
+def _refuse_twins(rows: list[TaskRow]) -> None:
     lines: dict[str, int] = {}
     for row in rows:
         if (first := lines.setdefault(inputs.folded(row.id), row.line)) != row.line:
             raise Refusal(f"Lines {first} and {row.line} both have task `{row.id}`.", "Keep one; nothing was imported.")
 
 
-def _person(row: Row, tasks: TaskList, people_called: PeopleCalled) -> str | None:
+def _person(row: TaskRow, tasks: TaskList, people_called: PeopleCalled) -> str | None:
     """The first assignee who is on the team, or else the first."""
     assignees = [found for names in row.assignees[:20] if (found := [*filter(None, map(_typed_name, names))])]
     if not assignees:
@@ -150,7 +150,7 @@ def _is_a_top_folder(name: str, clone: Clone) -> bool:
     return name in _USUAL_FOLDERS or (name not in ("", "..") and os.path.isdir(os.path.join(clone.root, name)))
 
 
-def _resolved_paths(paths: list[str], row: Row, tasks: TaskList, clone: Clone) -> list[str]:
+def _resolved_paths(paths: list[str], row: TaskRow, tasks: TaskList, clone: Clone) -> list[str]:
     """From the root wherever the command runs, so that every import finds the same."""
     found = []
     for path in dict.fromkeys(paths):

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 from itertools import chain, count, islice
 from typing import NamedTuple
 
-from hivemind_helper.importing.rows import Row, TaskList, checksum, file_of, is_checksum
+from hivemind_helper.importing.rows import TaskList, TaskRow, checksum, file_of, is_checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry, same_repository
@@ -36,7 +36,7 @@ _Identity = Callable[[str, str], tuple[str, str]]
 
 
 class Match(NamedTuple):
-    row: Row
+    row: TaskRow
     key: str
     task: Entry | None  # None if it is new
     origin: Origin | None  # None for a row of our own Markdown
@@ -97,7 +97,7 @@ def short_name(text: str, most: int = _KEY_WORDS) -> str:
     return "-".join(parts).encode()[:_KEY_BYTES].decode(errors="ignore")
 
 
-def _origin_id(row: Row) -> str:
+def _origin_id(row: TaskRow) -> str:
     return row.id or checksum(row.place)
 
 
@@ -107,7 +107,7 @@ def _plain_title(text: str) -> str:
     return " ".join(re.sub(r"[*~`()]", "", title).split()).strip(" .:")
 
 
-def _as_foreign_if_unrelated(draft: Draft, row: Row) -> Row:
+def _as_foreign_if_unrelated(draft: Draft, row: TaskRow) -> TaskRow:
     """A plan printed elsewhere may have a key that means other work here. Such a row is like any other list's."""
     for task in candidates(draft, row.id, "task")[:1] if row.is_printed else ():
         texts = [text for operation in draft.operations(*task.name) if (text := operation["set"].get("text"))]
@@ -190,7 +190,7 @@ class _Pairing:
         self.found[number] = old.task
         del self._titles[number], self._earlier[old.task.key]
 
-    def pair_by(self, identity: _Identity, only_if: Callable[[_EarlierRow, Row], bool] = lambda *_: True) -> None:
+    def pair_by(self, identity: _Identity, only_if: Callable[[_EarlierRow, TaskRow], bool] = lambda *_: True) -> None:
         alike: dict[tuple[str, str], deque[_EarlierRow]] = {}
         for old in self._earlier.values():
             alike.setdefault(identity(old.id, old.title), deque()).append(old)
@@ -259,7 +259,7 @@ def _id_alone(id_: str, _title: str) -> tuple[str, str]:
     return id_, ""
 
 
-def _may_be_reworded(earlier: _EarlierRow, row: Row) -> bool:
+def _may_be_reworded(earlier: _EarlierRow, row: TaskRow) -> bool:
     """A finished item is deleted and its number used again. The new work must not pass for done."""
     is_reused = earlier.task.status == "done" and row.status != "done" and not words(earlier.title) & words(row.title)
     return bool(row.id) and not is_reused
@@ -271,7 +271,7 @@ def _possible_keys(wanted: str, origin: Origin) -> Iterator[str]:
     return chain((wanted, marked), (f"{marked}-{number}" for number in count(2)))
 
 
-def _free_key(draft: Draft, row: Row, keys: Iterator[str], taken: set[str]) -> tuple[str, Entry | None]:
+def _free_key(draft: Draft, row: TaskRow, keys: Iterator[str], taken: set[str]) -> tuple[str, Entry | None]:
     """With the task under it, if that is this row already."""
     while True:
         key = draft.safe(next(keys))
@@ -285,7 +285,7 @@ def _free_key(draft: Draft, row: Row, keys: Iterator[str], taken: set[str]) -> t
                 return task.key, task
 
 
-def _is_the_row(draft: Draft, task: Entry, row: Row) -> bool:
+def _is_the_row(draft: Draft, task: Entry, row: TaskRow) -> bool:
     """It was typed in, or came with a copy of the plan. A purged text must not come back under another key."""
     if not task.text:
         return True

@@ -17,7 +17,7 @@ from hivemind_helper.plan.operation import FORMAT, Fields, Kind
 _SHAPE = 'Use the shape that `hivemind plan --json` prints: {"entries": [{"kind": …, "key": …, "text": …}]}.'
 _FIX = "Correct it, or export it again; nothing was imported."
 
-Record = TypeVar("Record", bound=BaseModel)
+_Shape = TypeVar("_Shape", bound=BaseModel)
 _Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _List = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -65,7 +65,7 @@ def loaded(text: str, first_line: int = 1) -> Any:
         raise Refusal("The file is nested too deeply or holds an absurd number.", _FIX) from None
 
 
-def checked(shape: type[Record], value: object, where: str) -> Record:
+def checked(shape: type[_Shape], value: object, where: str) -> _Shape:
     """`where` names the record in a refusal."""
     try:
         return shape.model_validate(value)

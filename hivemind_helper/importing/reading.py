@@ -16,13 +16,13 @@ from hivemind_helper.importing.rows import TaskList, check_count, checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.store.redaction import redact
 
-Parsed = TaskList | list[Imported]
+Importable = TaskList | list[Imported]
 _FORMATS = "`hivemind import --help` lists the formats."
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as in what was saved from a terminal
 _IN_A_FOLDER = ("issues.jsonl", "tasks/tasks.json", "tasks.json", "tasks.md")
 
 
-def from_path(clone: Clone, path: str, repository: str) -> Parsed:
+def from_path(clone: Clone, path: str, repository: str) -> Importable:
     """`repository` is this clone's name."""
     place = Path(os.path.realpath(path))
     try:
@@ -38,7 +38,7 @@ def from_path(clone: Clone, path: str, repository: str) -> Parsed:
     return found
 
 
-def from_data(data: bytes, repository: str, path: str = "") -> Parsed:
+def from_data(data: bytes, repository: str, path: str = "") -> Importable:
     text = _COLOURS.sub("", plan_json.text_of(data))
     if not text.strip():
         raise Refusal("The file is empty.", "If a command wrote it, see whether that failed.")
@@ -60,7 +60,7 @@ def _read(file: Path) -> bytes:
         return stream.read(inputs.MAX_IMPORT_BYTES + 1)
 
 
-def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Parsed]:
+def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Importable]:
     """With the file or folder that was meant."""
     for name in _IN_A_FOLDER:
         if (file := folder / name).is_file():
@@ -98,7 +98,7 @@ def _json_or_json_lines(text: str) -> Any:
     return plan_json.loaded(text)
 
 
-def _from_json(document: Any, repository: str) -> Parsed:
+def _from_json(document: Any, repository: str) -> Importable:
     if isinstance(document, dict):
         if isinstance(document.get("entries"), list):
             return plan_json.entries_of(document)

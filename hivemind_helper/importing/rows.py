@@ -10,8 +10,9 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES
+from hivemind_helper.plan.wording import first_few
 
-Status = Literal["open", "doing", "done", "cancelled"]
+RowStatus = Literal["open", "doing", "done", "cancelled"]
 Notes = dict[str, list[str]]  # for each remark, the rows that it is about
 MAX_ROWS = 10_000
 _NAMED = 10
@@ -19,7 +20,7 @@ _NAME_CHARS = 100
 # Under this heading, an item begins with its key in the plan.
 TASKS_HEADING = "Tasks (hivemind)"
 NOTHING = "\u2060"  # the word joiner, which shows nothing and parts `@` from a name
-_WORDS: dict[Status, str] = {
+_WORDS: dict[RowStatus, str] = {
     "open": "open todo pending blocked ready new backlog planned notstarted",
     "doing": "doing inprogress started active wip hooked review inreview testing",
     "done": "done closed complete completed finished resolved merged",
@@ -34,11 +35,11 @@ _BETWEEN = r"[`*]{0,2}(?:\s{0,3}(?:[-–,&+/]|,? and|to|through)\s{0,3}(?:\[.\] 
 
 
 @dataclass
-class Row:
+class TaskRow:
     id: str  # the list's own, as `GROUP/ID` where ids repeat between groups. A checklist's item may have none.
     title: str
     details: str = ""
-    status: Status = "open"
+    status: RowStatus = "open"
     after: list[str] = field(default_factory=list)  # the `label` of other rows
     assignees: list[list[str]] = field(default_factory=list)  # the names of each
     paths: list[str] = field(default_factory=list)
@@ -63,7 +64,7 @@ class Row:
 @dataclass
 class TaskList:
     format: str
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TaskRow] = field(default_factory=list)
     name: str = ""  # a path in the repository, or else a `checksum`. Empty for standard input.
     has_stable_ids: bool = True  # False where inserting a row may renumber the others
     notes: Notes = field(default_factory=dict)
@@ -123,12 +124,11 @@ class ImportReport:
 
 
 def _listed(remark: str, about: list[str], limit: int | None) -> str:
-    names = list(dict.fromkeys(about))
-    more = f" and {len(names) - limit} more" if limit and names[limit:] else ""
-    return f"{remark}: {', '.join(name[:_NAME_CHARS] for name in names[:limit])}{more}."
+    names = [name[:_NAME_CHARS] for name in dict.fromkeys(about)]
+    return f"{remark}: {first_few(names, limit or len(names), quote='')}."
 
 
-def status_from_word(word: str, label: str, tasks: TaskList) -> Status:
+def status_from_word(word: str, label: str, tasks: TaskList) -> RowStatus:
     status = _STATUSES.get(slug(word).replace("-", "") or "open")
     if status is None:
         tasks.note("Taken as open, since the plan has no such status", f"{label} ({word})")

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.matching import short_name
 from hivemind_helper.importing.plan_json import checked
-from hivemind_helper.importing.rows import Row, TaskList, check_count, checksum, dependencies_in, status_from_word
+from hivemind_helper.importing.rows import TaskList, TaskRow, check_count, checksum, dependencies_in, status_from_word
 
 GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
 _NOT_WORK = ("agent", "message", "convoy")
@@ -70,7 +70,7 @@ def beads(records: list[Any]) -> TaskList:
         details = _paragraphs(bead.description, bead.design, bead.acceptance_criteria)
         after = [link.target for link in bead.dependencies if link.type == "blocks"]
         status = status_from_word(bead.status, bead.id, tasks)
-        tasks.rows.append(Row(bead.id, bead.title, details, status, after, [[bead.assignee]], key=bead.id))
+        tasks.rows.append(TaskRow(bead.id, bead.title, details, status, after, [[bead.assignee]], key=bead.id))
     return tasks
 
 
@@ -121,12 +121,12 @@ def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
         tasks.rows.append(row)
 
 
-def _task_row(tasks: TaskList, tag: str, id_: str, task: _Task, after: list[str]) -> Row:
+def _task_row(tasks: TaskList, tag: str, id_: str, task: _Task, after: list[str]) -> TaskRow:
     label, key = f"{tag}/{id_}", f"{'tm' if tag == 'master' else short_name(tag) or 'tm'}-{id_}"
     details = _paragraphs(task.description, task.details, task.test_strategy)
     status = status_from_word(task.status, label, tasks)
     waits_for = [f"{tag}/{other}" for other in after]
-    return Row(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
+    return TaskRow(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
 
 
 class _Person(_Record):
@@ -173,7 +173,7 @@ def github_issues(records: list[Any], repository: str) -> TaskList:
         is_dropped = status == "done" and issue.reason.lower() in ("not_planned", "duplicate")
         named = [place + id_ for ids in dependencies_in(issue.body, r"#\d+\b") for id_ in re.findall(r"#\d+", ids)]
         after = [*map(label, issue.blocked_by), *map(label, issue.sub_issues), *named]
-        row = Row(label(issue), issue.title, issue.body, "cancelled" if is_dropped else status, after)
+        row = TaskRow(label(issue), issue.title, issue.body, "cancelled" if is_dropped else status, after)
         row.assignees, row.key = [[each.login, each.name] for each in issue.assignees], f"{place or 'gh'}-{number}"
         tasks.rows.append(row)
     tasks.rows.sort(key=lambda row: (len(row.id), row.id))  # gh lists the latest first, and a claim takes the first.

@@ -13,9 +13,9 @@ def in_order(operations: Iterable[Operation]) -> list[Operation]:
         if twin is not operation and encode(operation) < encode(twin):
             by_id[operation["id"]] = operation
     parents = {id_: by_id.keys() & op["parents"] for id_, op in by_id.items()}
-    order = _peel(parents)
+    order = _by_generation(parents)
     if len(order) < len(parents):
-        order = _peel(_without_cycles(parents, set(order)))
+        order = _by_generation(_without_cycles(parents, set(order)))
     purged = purged_ids([by_id[id_] for id_ in order])
     return [blanked(by_id[id_]) if id_ in purged else by_id[id_] for id_ in order]
 
@@ -26,7 +26,7 @@ def purged_ids(history: list[Operation]) -> set[str]:
     return named | {op["id"] for op in history if named.intersection(op.get("stands", ()))} if named else named
 
 
-def _peel(parents: dict[str, set[str]]) -> list[str]:
+def _by_generation(parents: dict[str, set[str]]) -> list[str]:
     """Ids by generation, then by id. Whatever lies on or after a cycle is never reached."""
     children = _reversed(parents)
     waiting = {id_: len(ids) for id_, ids in parents.items()}
@@ -53,8 +53,8 @@ def _reversed(parents: dict[str, set[str]]) -> dict[str, set[str]]:
 
 
 def _without_cycles(parents: dict[str, set[str]], reached: set[str]) -> dict[str, set[str]]:
-    # Peeling from the other end saves the honest operations that were written on top of a cycle.
-    sound = reached | set(_peel(_reversed(parents)))
+    # Sorting from the other end saves the honest operations that were written on top of a cycle.
+    sound = reached | set(_by_generation(_reversed(parents)))
     return {id_: parents[id_] & sound for id_ in sound}
 
 

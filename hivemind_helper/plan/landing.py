@@ -17,7 +17,7 @@ _MAX_UPDATES_IN_TEN_MINUTES, _MAX_TURNS = 20, 50
 def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[str, Any]) -> Entry | None:
     """Update a version's tie with what was found out since it was `seen`. None if someone else has been quicker."""
     version = next((each for each in versions_of(draft, name) if each.id == of), None)
-    if version is None or version.tie != seen or _is_restless(version, draft.now):
+    if version is None or version.tie != seen or _changes_too_often(version, draft.now):
         return None
     update = {
         field: value for field, value in draft.safe_fields(found).items() if seen is None or seen.get(field) != value
@@ -28,10 +28,10 @@ def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[s
     if update:
         code = cast(TieUpdate, {"of": of, "turn": turn, **update})
         entry = draft.put(name, {}, code=code, id_=_shared_id(of, turn, update["landing"]) if turns else None)
-    return _settle(draft, name, of) or entry
+    return _withdraw_or_reinstate(draft, name, of) or entry
 
 
-def _is_restless(version: Version, now: float) -> bool:
+def _changes_too_often(version: Version, now: float) -> bool:
     """Clones that disagree must not write over each other for ever."""
     recent = [update for update in version.updates if abs(now - update["at"]) < 600]
     return len(recent) >= _MAX_UPDATES_IN_TEN_MINUTES or any(
@@ -49,7 +49,7 @@ def is_unsettled(version: Version) -> bool:
     return version.went_with_its_code and (tie := version.tie) is not None and tie["landing"] not in UNDONE_LANDINGS
 
 
-def _settle(draft: Draft, name: Name, of: str) -> Entry | None:
+def _withdraw_or_reinstate(draft: Draft, name: Name, of: str) -> Entry | None:
     """A contract's text goes with its code, and comes back with it."""
     found, entry = versions_of(draft, name), draft.get(*name)
     version = next(each for each in found if each.id == of)

@@ -16,7 +16,7 @@ MAX_TRACES = 24
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]
 Source = Literal["agent", "person", "inferred", "tidy"]
-Progress = Literal["open", "doing", "done", "answered"]
+StoredStatus = Literal["open", "doing", "done", "answered"]
 Verdict = Literal["adapted", "unaffected"]
 Landing = Literal["unmerged", "merged", "abandoned", "reverted"]
 # How far unmerged code has got: uncommitted, committed, pushed, or pushed to a branch that the host has since deleted.
@@ -52,7 +52,7 @@ class Fields(TypedDict, total=False):
     goal: str | None  # that a task was planned for
     resembles: list[str]
     retired: bool
-    status: Progress
+    status: StoredStatus
     # These three describe a status, and win or lose together with it.
     owner: str | None
     worktree: str | None
@@ -65,7 +65,7 @@ class Ack(TypedDict):
 
 
 class Trace(TypedDict):
-    """How to recognise one edit in any version of a file. briefing/evidence.py makes the hashes."""
+    """How to recognise one edit in any version of a file. code/landing/traces.py makes the hashes."""
 
     path: str
     new: str  # of what it brings

@@ -55,7 +55,7 @@ _FIELDS = record(
         "repository": schema.nullable_schema(REPOSITORY),
         "resembles": _KEYS,
         "retired": schema.bool_schema(),
-        "status": _one_of(op.Progress),
+        "status": _one_of(op.StoredStatus),
         "owner": schema.nullable_schema(_MEMBER),
         "worktree": schema.nullable_schema(text(op.MAX_ITEM_CHARS)),
         "confirmed": schema.bool_schema(),

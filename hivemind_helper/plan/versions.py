@@ -108,14 +108,14 @@ def versions(history: list[Operation]) -> list[Version]:
         elif "stands" not in operation:
             last = next(reversed(found.values()), None)
             if "text" in fields or operation.get("breaking"):
-                amends = None if operation.get("breaking") else _unmerged(last)
+                amends = None if operation.get("breaking") else _version_with_unmerged_code(last)
                 found[operation["id"]] = Version(operation, was, amends=amends)
             elif last and fields.get("retired") is False and all(each.withdrawal for each in found.values()):
                 last.withdrawal = None  # Added again, word for word.
     return list(found.values())
 
 
-def _unmerged(version: Version | None) -> Version | None:
+def _version_with_unmerged_code(version: Version | None) -> Version | None:
     carrier = version and (version if version.updates else version.amends)
     return carrier if carrier and (tie := carrier.followed) and tie["landing"] == "unmerged" else None
 
@@ -141,7 +141,7 @@ def current_tie(found: list[Version]) -> Tie | None:
         return None
     if meant[-1].made["kind"] == "task":
         return next((version.followed for version in reversed(meant) if version.updates), None)
-    shown = _unmerged(latest_standing(meant)) or meant[-1]
+    shown = _version_with_unmerged_code(latest_standing(meant)) or meant[-1]
     return (shown if shown.updates else shown.amends or shown).followed
 
 

@@ -58,10 +58,10 @@ def judge(plan: Plan, wait: Wait, waiter: Author, in_checkout: InCheckout) -> Wa
     if entry.kind == "question":
         is_answered = entry.status == "answered"
         return WaitStatus(is_answered or None, f"The {entry.label} is {'answered' if is_answered else 'open'}.", entry)
-    return _of_a_task(entry, in_checkout) if entry.kind == "task" else _of_a_contract(plan, entry, wait["version"])
+    return _task_status(entry, in_checkout) if entry.kind == "task" else _contract_status(plan, entry, wait["version"])
 
 
-def _of_a_task(task: Entry, in_checkout: InCheckout) -> WaitStatus:
+def _task_status(task: Entry, in_checkout: InCheckout) -> WaitStatus:
     if task.is_open:
         return WaitStatus(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
     if task.code is None:
@@ -74,7 +74,7 @@ def _of_a_task(task: Entry, in_checkout: InCheckout) -> WaitStatus:
     return WaitStatus(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
 
 
-def _of_a_contract(plan: Plan, contract: Entry, version: str) -> WaitStatus:
+def _contract_status(plan: Plan, contract: Entry, version: str) -> WaitStatus:
     if any(each.id == version and each.withdrawal for each in versions_of(plan, contract.name)):
         return WaitStatus(False, f"The change to {contract.label} was withdrawn, so it will not be merged.", contract)
     if contract.code is None:
@@ -91,7 +91,9 @@ def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection
     }
     settled = {seat for seat, wait in waits.items() if now - wait["since"] > _PUSH_SEEN_SECONDS}
     ways = {
-        seat: _ways(plan, tasks, wait, {*at_work, *waits}, settled) for seat, wait in waits.items() if seat not in busy
+        seat: _ways_to_be_met(plan, tasks, wait, {*at_work, *waits}, settled)
+        for seat, wait in waits.items()
+        if seat not in busy
     }
     stuck = {seat for seat in ways if ways[seat]}
     while freed := {seat for seat in stuck if not all(way & stuck for way in ways[seat])}:
@@ -116,18 +118,20 @@ def _seat(task: Entry) -> Seat:
     return task.owner or "", task.worktree or ""
 
 
-def _ways(plan: Plan, tasks: dict[str, Entry], wait: Wait, seats: set[Seat], settled: set[Seat]) -> list[set[Seat]]:
+def _ways_to_be_met(
+    plan: Plan, tasks: dict[str, Entry], wait: Wait, seats: set[Seat], settled: set[Seat]
+) -> list[set[Seat]]:
     """For each way in which a wait can be met, all who must act for it."""
     if not wait["kind"]:
-        return [_needed_for(plan, task, settled) for task in tasks.values() if not task.claim]
+        return [_seats_needed_for(plan, task, settled) for task in tasks.values() if not task.claim]
     entry = plan.get(wait["kind"], wait["key"])
     if entry and entry.kind == "question" and entry.is_open:
         asked = tasks.get(entry.task or "")
         return [{_seat(asked)}] if asked else [{seat} for seat in seats if person_of(seat[0]) == entry.to]
-    return [_needed_for(plan, entry, settled)] if entry else []
+    return [_seats_needed_for(plan, entry, settled)] if entry else []
 
 
-def _needed_for(plan: Plan, entry: Entry, settled: set[Seat]) -> set[Seat]:
+def _seats_needed_for(plan: Plan, entry: Entry, settled: set[Seat]) -> set[Seat]:
     """Whoever holds it, or is `settled` in a wait and has not pushed it; or else the same of its prerequisites."""
     seats, entries, seen = set[Seat](), [entry], {entry.key}
     for each in entries:
