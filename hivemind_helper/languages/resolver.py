@@ -12,7 +12,7 @@ FOREIGN = ""  # the place of a third party's module
 LOST = "?"  # the place of a module of the project that is not found, or that no longer has the name
 
 
-class Resolver(ABC):
+class ModuleResolver(ABC):
     SEPARATOR = "/"  # between the parts of a module's name
 
     def __init__(self, project: Snapshot, gone: str = "") -> None:

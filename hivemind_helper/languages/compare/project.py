@@ -10,7 +10,7 @@ from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.kinds import kind_of
 from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, is_emptied, text_at
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.resolver import Resolver, nearest
+from hivemind_helper.languages.resolver import ModuleResolver, nearest
 
 Files = Sequence[tuple[str, str]]  # each one's path before and after, empty on a side that it is not on
 
@@ -73,7 +73,7 @@ class FileFormat(NamedTuple):
 
     kind: str
     parse: Callable[[str, str], ParsedFile]  # from a path and its text
-    resolver: type[Resolver] | None = None  # if it has imports
+    resolver: type[ModuleResolver] | None = None  # if it has imports
     mounting: tuple[str, ...] = ()  # Any file that mounts a router has one of these.
 
 

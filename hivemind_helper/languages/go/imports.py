@@ -5,10 +5,10 @@ from functools import cached_property
 from posixpath import dirname, join, normpath
 
 from hivemind_helper.languages.limits import text_or_empty
-from hivemind_helper.languages.resolver import FOREIGN, Resolver, upwards
+from hivemind_helper.languages.resolver import FOREIGN, ModuleResolver, upwards
 
 
-class GoResolver(Resolver):
+class GoResolver(ModuleResolver):
     def _find(self, folder: str, module: str) -> str:
         for root in upwards(module):
             if root in self._roots:

@@ -12,7 +12,7 @@ from hivemind_helper.languages.infer.types import Definition, Guess, Module, Nam
 from hivemind_helper.languages.kinds import language_of, load
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.resolver import FOREIGN, LOST, Resolver
+from hivemind_helper.languages.resolver import FOREIGN, LOST, ModuleResolver
 from hivemind_helper.languages.syntax import first, holds, parse, text_of
 
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$#" else 32 for byte in range(256))
@@ -47,7 +47,7 @@ class Construction(NamedTuple):
 class SourceFile(ABC):
     """One file. Work starts from where a word occurs in the text, so most of the tree is never walked."""
 
-    RESOLVER: type[Resolver]
+    RESOLVER: type[ModuleResolver]
     FUNCTIONS: tuple[str, ...] = ()  # the kinds of node that a `return` can belong to
     CONSTRUCTIONS: tuple[str, ...]  # the kinds of node that may build something
     REEXPORT: re.Pattern[str] | None = None  # Its group is a module all of whose names the file passes on.
@@ -73,7 +73,7 @@ class SourceFile(ABC):
         return parse(self.path, "")
 
     @property
-    def resolver(self) -> Resolver:
+    def resolver(self) -> ModuleResolver:
         return self.program.resolver(self.RESOLVER)
 
     def module(self, name: str) -> Module:
@@ -287,9 +287,9 @@ class Program:
     def __init__(self, project: Snapshot) -> None:
         self._project, self._defined_in = project, ""
         self._sources: dict[str, SourceFile] = {}
-        self._resolvers: dict[type[Resolver], Resolver] = {}
+        self._resolvers: dict[type[ModuleResolver], ModuleResolver] = {}
         self._types: dict[tuple[object, int], Type] = {}
-        self._exports: dict[tuple[Resolver, str, str], list[Definition]] = {}
+        self._exports: dict[tuple[ModuleResolver, str, str], list[Definition]] = {}
         self._steps = self._nesting = 0
 
     def begin(self, defined_in: str) -> None:
@@ -298,7 +298,7 @@ class Program:
             self._defined_in, self._resolvers = defined_in, {}
         self._types, self._exports = {}, {}
 
-    def resolver(self, class_: type[Resolver]) -> Resolver:
+    def resolver(self, class_: type[ModuleResolver]) -> ModuleResolver:
         if class_ not in self._resolvers:
             self._resolvers[class_] = class_(self._project, gone=self._defined_in)
         return self._resolvers[class_]

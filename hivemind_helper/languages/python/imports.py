@@ -3,12 +3,12 @@
 from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 
-from hivemind_helper.languages.resolver import FOREIGN, Resolver, upwards
+from hivemind_helper.languages.resolver import FOREIGN, ModuleResolver, upwards
 
 _ENDINGS = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
 
 
-class PythonResolver(Resolver):
+class PythonResolver(ModuleResolver):
     SEPARATOR = "."
 
     def _find(self, folder: str, module: str) -> str:

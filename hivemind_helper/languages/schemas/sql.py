@@ -11,7 +11,7 @@ from hivemind_helper.languages.compare.project import FilePair, Files, ParsedFil
 from hivemind_helper.languages.kinds import kind_of
 from hivemind_helper.languages.limits import Unreadable, check_limits, is_emptied, text_at
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.schemas.tables import Place, Schema, Statement, check
+from hivemind_helper.languages.schemas.tables import FileLine, Schema, Statement, check
 
 MAX_STATEMENT_CHARACTERS = 60_000  # of what defines tables in one changed file: the parser is slow
 _NUMBERED = re.compile(r"[Vv]?\d")
@@ -65,7 +65,7 @@ def _statements(path: str, text: str) -> Iterator[Statement]:
             has_others = re.match(r"(?i)drop|rename|.*\brename\s+(to|as)\b", body, re.DOTALL)
             names = [subject[1], *(_OTHERS.findall(body) if has_others else [])]
             start = line + whole[: whole.index(body)].count("\n")
-            yield Statement(body, frozenset(name.lower() for name in names), Place(path, start))
+            yield Statement(body, frozenset(name.lower() for name in names), FileLine(path, start))
         line += whole.count("\n")
 
 

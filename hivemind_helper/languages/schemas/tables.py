@@ -23,7 +23,7 @@ _SERIALS = {"SERIAL": "INT", "BIGSERIAL": "BIGINT", "SMALLSERIAL": "SMALLINT"}
 _ENUM_CHANGE = re.compile(r"(?is)\b(?:add\s+value\s+(?:if\s+not\s+exists\s+)?|rename\s+value\s+'(.*?)'\s+to\s+)'(.*?)'")
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     path: str = ""
     line: int = 0
 
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 class Statement(NamedTuple):
     text: str
     names: frozenset[str]  # of its tables, in lower case
-    place: Place
+    place: FileLine
 
 
 @lru_cache(maxsize=4096)
@@ -61,14 +61,14 @@ class _Column(NamedTuple):
     type: str = ""
     not_null: bool = False
     has_default: bool = False
-    place: Place = Place()
+    place: FileLine = FileLine()
 
 
 class _Table(NamedTuple):
     name: str
     origin: str
     columns: dict[str, _Column]
-    place: Place
+    place: FileLine
     is_enum: bool = False
 
 
@@ -82,7 +82,7 @@ def _column(node: exp.Expr, statement: Statement) -> _Column:
     spelled = _spelled(node.args.get("kind"))
     is_key, has_default = "PrimaryKey" in kinds, spelled in _SERIALS or bool(_FILLED_IN.search(kinds))
     line = statement.place.line + (node.find(exp.Identifier) or node).meta.get("line", 1) - 1
-    not_null, place = is_key or "NotNull" in kinds, Place(statement.place.path, line)
+    not_null, place = is_key or "NotNull" in kinds, FileLine(statement.place.path, line)
     return _Column(node.name, node.name, _SERIALS.get(spelled, spelled), not_null, has_default, place)
 
 
@@ -113,14 +113,14 @@ class Schema:
                 enum.columns.pop(change[1], None)
                 enum.columns[change[2]] = _Column(change[2], change[1] or change[2], place=place)
 
-    def _table(self, name: str, place: Place, earlier: "Schema | None") -> _Table:
+    def _table(self, name: str, place: FileLine, earlier: "Schema | None") -> _Table:
         if name.lower() not in self._tables:
             self._tables[name.lower()] = _Table(name, name, {}, place)
             if earlier:
-                earlier._table(name, Place(place.path), None)
+                earlier._table(name, FileLine(place.path), None)
         return self._tables[name.lower()]
 
-    def _rename(self, table: _Table, name: str, place: Place) -> None:
+    def _rename(self, table: _Table, name: str, place: FileLine) -> None:
         self._tables.pop(table.name.lower(), None)
         self._tables[name.lower()] = table._replace(name=name, place=place)
 
@@ -142,7 +142,7 @@ class Schema:
 
         def take(name: str) -> _Column:
             if name.lower() not in columns and earlier and not given.get("exists"):
-                unknown = _Column(name, name, place=Place(place.path))
+                unknown = _Column(name, name, place=FileLine(place.path))
                 earlier._table(table.origin, unknown.place, None).columns.setdefault(name.lower(), unknown)
             return columns.pop(name.lower(), _Column(name, name))._replace(place=place)
 
@@ -173,7 +173,7 @@ class Schema:
     def declarations(self, names: set[str], changed: set[str]) -> dict[str, Declaration]:
         """Only a changed file's lines are given."""
 
-        def placed(declaration: Declaration, place: Place) -> Declaration:
+        def placed(declaration: Declaration, place: FileLine) -> Declaration:
             return replace(declaration, path=place.path, line=place.line if place.path in changed else 0)
 
         found: dict[str, Declaration] = {}

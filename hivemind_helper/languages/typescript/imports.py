@@ -10,7 +10,7 @@ from typing import Any
 
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.resolver import FOREIGN, LOST, Resolver, upwards
+from hivemind_helper.languages.resolver import FOREIGN, LOST, ModuleResolver, upwards
 
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
 _NOT_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])', re.DOTALL)
@@ -18,7 +18,7 @@ _BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types|src)/)
 _MAX_CONFIGS = 8
 
 
-class TypeScriptResolver(Resolver):
+class TypeScriptResolver(ModuleResolver):
     def __init__(self, project: Snapshot, gone: str = "") -> None:
         super().__init__(project, gone)
         self._documents: dict[str, dict[str, Any]] = {}
