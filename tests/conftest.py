@@ -38,10 +38,15 @@ def home(tmp_path_factory, monkeypatch):
     return path
 
 
+@pytest.fixture
+def through_sh():
+    """For a test of how git reaches a remote."""
+
+
 @pytest.fixture(autouse=True)
-def cheap_local_remotes(request, monkeypatch):
-    """`sh` forks this whole process, which costs more than a fetch from a folder. Tests of the network keep it."""
-    if request.path.parent.name not in ("sync", "faults", "store", "install"):
+def cheap_remotes(request, monkeypatch):
+    """`sh` forks this whole process, which costs more than the fetch. Daemons and real commands still use it."""
+    if "through_sh" not in request.fixturenames:
         run = process.run
 
         def without_sh(argv, *, may_hang=False, **options):

@@ -75,7 +75,7 @@ class Member:
         self.path = Path(path)
         self.clone = locate(str(path))
         self.home = Path(self.clone.home)
-        self.env, self.program, self._hooks = {}, None, 0
+        self.env, self.program, self._hooks, self._syncing = {}, None, 0, None
 
     def git(self, *args):
         return git(self.path, *args)
@@ -122,7 +122,10 @@ class Member:
         return self.write(editing.add, Addition(kind, key, text, **options), source=source, session=session)
 
     def sync(self):
-        self.hive().sync()
+        """As a daemon does it: one round serves the whole test, and skips what is fresh. `run("sync")` redoes all."""
+        self._syncing = self._syncing or self.hive()
+        self._syncing.store.reload_settings()
+        self._syncing.sync()
 
     def take_part(self):
         """As after an agent's first edit. Until then a clone shares nothing."""

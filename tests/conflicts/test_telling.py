@@ -279,7 +279,7 @@ def test_old_files_are_cleared_away_unless_they_are_still_needed(invites, agent,
     (bob.home / "forecasts/unused").write_bytes(b"")
     for path in (bob.home / "forecasts").iterdir():
         os.utime(path, (0, 0))
-    bob.sync()
+    bob.run("sync")
     assert not (bob.home / "forecasts/unused").exists() and STOPPED in agent.try_edit(PATH, HIS)
 
 

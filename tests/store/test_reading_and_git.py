@@ -74,11 +74,10 @@ def test_a_command_starts_few_git_processes_for_the_store(alice, bob, monkeypatc
             started.append(argv[1])
         return start(argv, env=env, **options)
 
-    started, run = [], process.run
+    started = []
     alice.add("task", "db", "Schema"), bob.add("task", "ui", "Pages")
     sync(alice, bob)
     monkeypatch.setattr(subprocess, "Popen", popen)
-    monkeypatch.setattr(process, "run", lambda argv, may_hang, **options: run(argv, **options))
     assert started_by("sync") == ["cat-file", "fetch"]
     assert started_by("note", "Hello") == ["cat-file", "fast-import"]
     assert started_by("sync") == ["cat-file", "fetch", "merge-base", "push"]

@@ -7,7 +7,7 @@ import pytest
 from tests.rigs.git_http import GitHttp
 from tests.team import Team, git, sync
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("through_sh")]
 
 
 LOGIN = ("alice", "open" + "sesame")
