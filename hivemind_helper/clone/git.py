@@ -289,20 +289,30 @@ class Repository:
                     path.unlink()
         return bool(locks)
 
-    def refs(self, under: str = "") -> dict[str, str]:
-        """Object ids, by the rest of each name. Every read of the plan needs them, so git's files are read directly."""
+    def refs(self, folder: str = "") -> dict[str, str]:
+        """Object ids, by name within the folder. Each read of the plan needs them, so they come from git's files."""
         if not self.exists:
             return {}
         if os.path.isdir(f"{self.path}/reftable"):
             listing = os.fsdecode(self.run("for-each-ref", "--format=%(objectname) %(refname)"))
         else:
-            paths = (f"{top}/{name}" for top, _, names in os.walk(f"{self.path}/refs") for name in names)
-            names = (path.removeprefix(f"{self.path}/") for path in paths if not path.endswith(".lock"))
-            loose = [f"{read_text(f'{self.path}/{name}').strip()} {name}" for name in names]
+            loose = [*self._loose_refs(folder or "refs/")]
             # Read last, since git packs a ref before it removes the file. A loose ref overrides a packed one.
             listing = "\n".join([read_text(f"{self.path}/packed-refs"), *loose])
-        found = {name.removeprefix(under): oid for oid, name in _REF_LINE.findall(listing) if name.startswith(under)}
+        found = {name.removeprefix(folder): oid for oid, name in _REF_LINE.findall(listing) if name.startswith(folder)}
         return dict(sorted(found.items()))
+
+    def _loose_refs(self, folder: str) -> Iterator[str]:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self.path}/{folder}") as entries:
+            for entry in entries:
+                if entry.is_dir():
+                    yield from self._loose_refs(f"{folder}{entry.name}/")
+                elif not entry.name.endswith(".lock"):
+                    yield f"{read_text(entry.path).strip()} {folder}{entry.name}"
+
+    def tip(self, ref: str) -> str | None:
+        folder, _, name = ref.rpartition("/")
+        return self.refs(f"{folder}/").get(name)
 
     def fingerprint(self, *prefixes: str) -> bytes:
         """Differs whenever a ref with one of these prefixes has moved."""

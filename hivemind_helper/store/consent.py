@@ -16,7 +16,7 @@ _FILE = "consent.json"
 
 def note_writes(clone: Clone, repository: Repository, member: str) -> None:
     """Whoever has written to the plan takes part."""
-    if not os.path.exists(clone.path(TAKES_PART)) and (ours := repository.refs().get(log.OWN)):
+    if not os.path.exists(clone.path(TAKES_PART)) and (ours := repository.tip(log.OWN)):
         with repository.objects() as objects:
             asked_for = filter(log.was_asked_for, log.latest_first(objects, log.read(objects, ours)))
             if any(person_of(str(files.parse_object(line).get("by"))) == person_of(member) for line in asked_for):

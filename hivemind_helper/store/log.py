@@ -120,12 +120,12 @@ def files(new_lines: Iterable[bytes], log: Log, last_segment: list[bytes]) -> di
 
 def append(repository: Repository, new_lines: list[bytes], committer: str) -> None:
     """Durable once it returns."""
-    tip = repository.refs().get(OWN)
+    tip = repository.tip(OWN)
     try:
         _commit_onto(repository, tip, new_lines, committer, force=False)
     except GitError:
         # A killed writer's git may have finished its commit just now.
-        if (moved := repository.refs().get(OWN)) == tip:
+        if (moved := repository.tip(OWN)) == tip:
             raise
         _commit_onto(repository, moved, new_lines, committer, force=False)
 

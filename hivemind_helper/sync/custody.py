@@ -161,11 +161,8 @@ def _departed(store: Store, members: dict[str, _Member], now: float) -> set[str]
 
 def _safe_ids(store: Store, objects: Objects, leaving: set[str]) -> set[str]:
     """Our own log counts as it is here, since nothing is deleted before it is sent."""
-    refs, left_out = store.repository.refs(), {log.PEERS + name for name in (*leaving, store.member)}
-    staying = [
-        ref for name, ref in refs.items() if name == log.OWN or (name.startswith(log.PEERS) and name not in left_out)
-    ]
-    return {id_ for ref in staying for id_ in log.by_id(objects, log.read(objects, ref))}
+    tips = {**store.repository.refs(log.PEERS), store.member: store.repository.tip(log.OWN)}
+    return {id_ for name in tips.keys() - leaving for id_ in log.by_id(objects, log.read(objects, tips[name]))}
 
 
 def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> bool:
@@ -188,8 +185,7 @@ def _adopt(syncer: Syncer, lines: dict[str, bytes], members: set[str]) -> bool:
     lines = lines | {op["id"]: encode(op).encode() for op in store.read(Index.unlogged) if op["by"] in members}
     if lines:
         with store.repository.objects() as objects:
-            ours = store.repository.refs().get(log.OWN)
-            size = sum(map(len, log.lines(objects, log.read(objects, ours))))
+            size = sum(map(len, log.lines(objects, log.read(objects, store.repository.tip(log.OWN)))))
         if size + sum(map(len, lines.values())) > log.MAX_LOG_BYTES // 2 or not _may_push(syncer):
             return False
         store.adopt(list(lines.values()))

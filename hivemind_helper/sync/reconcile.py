@@ -77,10 +77,9 @@ def _superseded(store: Store, tip: str, new: log.Log, version: str, old: log.Log
 
 def square_own_log(store: Store) -> str | None:
     """Make our log one that can be pushed. Returns the remote commit that the push must replace, if any."""
-    refs = store.repository.refs()
-    me, ours, theirs = identity.stored(store.clone), refs.get(log.OWN), refs.get(log.PEERS + store.member)
-    if me is None:
+    if (me := identity.stored(store.clone)) is None:
         return None
+    ours, theirs = map(store.repository.tip, (log.OWN, log.PEERS + me.member))
     behind = theirs is None or theirs == ours or (ours and store.repository.is_ancestor(theirs, ours))
     replace = None if behind or theirs is None else _resolve(store, theirs, me.refilling)
     if me.refilling and store.member == me.member:
@@ -92,7 +91,7 @@ def square_own_log(store: Store) -> str | None:
 
 def _resolve(store: Store, theirs: str, refilling: bool) -> str | None:
     with store.locked(), store.repository.objects() as objects:
-        ours = store.repository.refs().get(log.OWN)
+        ours = store.repository.tip(log.OWN)
         our_lines = list(log.lines(objects, log.read(objects, ours)))
         their_log = log.read(objects, theirs)
         their_ids = {log.line_id(line) for line in log.lines(objects, their_log)}

@@ -38,8 +38,7 @@ def unsent(store: Store) -> int:
 
     Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it.
     """
-    refs = store.repository.refs()
-    our_tip, their_tip = refs.get(log.OWN), refs.get(log.PEERS + store.member)
+    our_tip, their_tip = map(store.repository.tip, (log.OWN, log.PEERS + store.member))
     if our_tip in (None, their_tip):
         return 0
     with store.repository.objects() as objects:
@@ -113,7 +112,7 @@ class Syncer:
     def _pull(self) -> None:
         store = self.store
         with store.locked():  # A copied clone learns here that it is a new member.
-            joining = not any(name.startswith((log.PEERS, log.KEPT)) for name in store.repository.refs())
+            joining = not (store.repository.refs(log.PEERS) or store.repository.refs(log.KEPT))
         health = store.health()
         last_fetch = health.fetch.succeeded
         try:
@@ -158,7 +157,7 @@ class Syncer:
         finally:
             announcement.cancel()
         me = identity.stored(self.clone)
-        if log.OWN in self.store.repository.refs() or (me and me.refilling):
+        if self.store.repository.tip(log.OWN) or (me and me.refilling):
             self.remote.fetch(self.timeout)  # That left our own ref out.
 
     def _conclude(self, health: Health) -> None:
@@ -181,6 +180,7 @@ class Syncer:
     def check_visibility(self, health: Health) -> None:
         """Without an answer, what is automatic is held back. A remote that was public stays so."""
         was_private, health.visibility_asked_at = health.public is False, time.time()
+        before = health.public, health.visibility_checked, health.host_silent
         answered, public = self.remote.is_public(min(self.timeout, _VISIBILITY_TIMEOUT))
         health.visibility_checked, health.public = answered, public if answered else health.public or None
         # A check made while offline is repeated as soon as a fetch works, and so before any push.
@@ -189,7 +189,8 @@ class Syncer:
         health.recheck_visibility_at = 0 if offline else time.time() + pause
         health.visibility_asked_for = self.remote.addresses
         health.save(self.clone)
-        self.store.refresh()
+        if (health.public, health.visibility_checked, health.host_silent) != before:
+            self.store.refresh()
 
     def has_unsent(self) -> bool:
         return bool(unsent(self.store))
@@ -273,7 +274,7 @@ class Syncer:
 
     def mirrored(self, ref: str) -> str:
         """Where we last saw a ref of the remote. Empty if it was absent."""
-        return self.store.repository.refs().get(remote.mirror_of(ref), "")
+        return self.store.repository.tip(remote.mirror_of(ref)) or ""
 
     def _landed_anyway(self, updates: Mapping[str, Update], before: dict[str, str], error: RemoteError) -> bool:
         """Hosts word a lost race in many ways, and a push that was cut off may have landed. Only the refs can tell.

@@ -58,7 +58,7 @@ def test_refs_that_are_no_logs_stop_nothing(alice, bob, team, namespace):
 
 
 def test_a_huge_file_is_never_loaded(alice, team):
-    files = {"log.json": HEADER, "000000.jsonl": "x" * 300_000_000, "000001.jsonl": "\n" * 900_000}
+    files = {"log.json": HEADER, "000000.jsonl": "x" * 90_000_000, "000001.jsonl": "\n" * 900_000}
     plant(team.origin, "refs/hivemind/eve-000000", {**files, "000002.jsonl": line("good")})
     script = (
         "from resource import RUSAGE_SELF, getrusage; from hivemind_helper.hive import Hive, find_clone;"
@@ -66,7 +66,7 @@ def test_a_huge_file_is_never_loaded(alice, team):
     )
     wrapper = ["sh", "-c", '"$@"; true', "sh", sys.executable, "-c", script]  # or it inherits this process's peak
     peak = int(subprocess.run(wrapper, cwd=alice.path, capture_output=True, check=True).stdout.split()[-1])
-    assert peak * (1 if sys.platform == "darwin" else 1024) < 150_000_000
+    assert peak * (1 if sys.platform == "darwin" else 1024) < 90_000_000
     assert (list(alice.entries()), skipped(alice)) == (["good"], {"oversized segment": 2})
 
 

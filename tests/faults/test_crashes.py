@@ -11,12 +11,14 @@ import pytest
 
 from hivemind_helper.plan import editing
 from hivemind_helper.store import log
+from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
 
 
+WRITES = 50 if THOROUGH else 12  # by each writer
 # Acknowledges each write on its output, as the command does.
 WRITER = """
 import sys
@@ -43,7 +45,7 @@ def test_eight_writers_lose_nothing_while_they_and_the_daemons_are_killed(team, 
 
     def restart(writer):
         lives[writer] += 1
-        texts = [f"w{writer}-{lives[writer]}-{n}" for n in range(50 - len(acknowledged(writer)))]
+        texts = [f"w{writer}-{lives[writer]}-{n}" for n in range(WRITES - len(acknowledged(writer)))]
         with (tmp_path / str(writer)).open("a", encoding="utf-8") as output:
             running[writer] = subprocess.Popen(
                 [sys.executable, "-c", WRITER, *texts], cwd=members[writer].path, stdout=output
@@ -55,8 +57,8 @@ def test_eight_writers_lose_nothing_while_they_and_the_daemons_are_killed(team, 
     try:
         for writer in range(8):
             restart(writer)
-        while (so_far := total()) < 400:
-            wait_for(lambda: total() >= min(400, so_far + 10), "more writes", timeout=120)
+        while (so_far := total()) < 8 * WRITES:
+            wait_for(lambda: total() >= min(8 * WRITES, so_far + 10), "more writes", timeout=120)
             victim = chance.randrange(8)
             assert running[victim].poll() in (None, 0)
             running[victim].kill()
@@ -79,7 +81,7 @@ def test_eight_writers_lose_nothing_while_they_and_the_daemons_are_killed(team, 
     texts = wait_for(settled, "the daemons to converge", timeout=180)
     assert set(texts.values()) == {1}
     assert {text for writer in range(8) for text in acknowledged(writer)} <= texts.keys()
-    assert sum(lives.values()) > 25
+    assert sum(lives.values()) > 8 + WRITES // 3
 
 
 @pytest.mark.parametrize("skew_days", [365, -365])

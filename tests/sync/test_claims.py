@@ -14,7 +14,7 @@ from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
 
-RACES = 50 if THOROUGH else 4
+RACES = 50 if THOROUGH else 2
 CLAIM_REFS = "refs/hivemind-claims/"
 
 
