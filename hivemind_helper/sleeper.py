@@ -14,7 +14,7 @@ from hivemind_helper.agents.event import WAKE
 from hivemind_helper.briefing.binding import Binding
 from hivemind_helper.briefing.waking import is_watched
 from hivemind_helper.clone import files
-from hivemind_helper.clone import process as lineage
+from hivemind_helper.clone.lineage import agent_process, running
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import read_pulse
@@ -27,7 +27,7 @@ _LOOK_SECONDS = 1
 def main() -> None:
     payload = files.parse_object(sys.stdin.buffer.read().decode("utf-8", "replace").encode())
     name, agent = agents.identify(payload, "claude")
-    event, process = agent.parse(payload, os.environ), lineage.agent_process(os.getppid())
+    event, process = agent.parse(payload, os.environ), agent_process(os.getppid())
     if name == "claude" and event and process and claude.can_be_woken(payload, process.argv, os.environ):
         with suppress(OSError):
             for clone in Binding(event.session).clones[:1]:
@@ -42,7 +42,7 @@ def _sleep(clone: Clone, name: str, agent_pid: int) -> bool:
         return False
     with handing_back(clone), open_session(clone, name) as session:
         session.sleeper = os.getpid()
-    while lineage.running(agent_pid) and (found := read_session(clone, name)):
+    while running(agent_pid) and (found := read_session(clone, name)):
         session, written = found
         if session.sleeper != os.getpid() or session.ended:
             return False

@@ -17,9 +17,9 @@ from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.step import edits_in, respond
 from hivemind_helper.briefing.upkeep import HookCall
 from hivemind_helper.clone import files, helper, stamps
+from hivemind_helper.clone.lineage import agent_process
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
-from hivemind_helper.clone.process import agent_process
 from hivemind_helper.clone.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, read_pulse
 from hivemind_helper.clone.session import Session, reader_name, safe_name
 from hivemind_helper.clone.settings import Settings

@@ -9,7 +9,7 @@ import click
 from hivemind_helper import waiting
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import columns, hanging, json_option, print_json, say, style
-from hivemind_helper.clone import process
+from hivemind_helper.clone import lineage
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.plan.operation import FORMAT, MAX_TEXT_BYTES
 from hivemind_helper.plan.text import clean, clean_key
@@ -138,8 +138,8 @@ def wait(key: str | None, timeout: float | None) -> None:
     if timeout and math.isnan(timeout):
         raise click.BadParameter("it is not a number.", param_hint="--timeout")
     with open_hive() as hive:
-        if hive.session and (agent := process.agent_process(os.getppid())):
-            hive.is_wanted = lambda: bool(process.running(agent.pid))
+        if hive.session and (agent := lineage.agent_process(os.getppid())):
+            hive.is_wanted = lambda: bool(lineage.running(agent.pid))
         usual = waiting.IN_PLACE_SECONDS if hive.session else _PERSONS_SECONDS
         has_happened, lines = waiting.wait(hive, key, usual if timeout is None else timeout)
         say(lines)

@@ -220,7 +220,7 @@ def _version(_program: str | None) -> tuple[int, ...]:
     return tuple(map(int, re.findall(rb"\d+", output)[:2]))
 
 
-class Repository:
+class BareRepository:
     """store.git, or our cache of code. It sees none of the user's configuration but what a caller passes."""
 
     def __init__(self, clone: Clone, name: str = "store.git") -> None:

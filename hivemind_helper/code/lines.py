@@ -26,7 +26,7 @@ from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync.mainline import Listing, Source, code_source, read_listing
+from hivemind_helper.sync.mainline import CodeSource, HostBranches, code_source, read_listing
 
 _LOOKS_PRIVATE = re.compile(
     r"""(^|/)\.env(?!.*\.(example|sample|template)$)[^/]*$ | (?<!example)(?<!sample)\.env$
@@ -45,10 +45,10 @@ Uncommitted = dict[str, bool]  # each path, and whether it is untracked
 
 
 class Trunk(NamedTuple):
-    source: Source
+    source: CodeSource
     branch: str
     tips: list[str]  # that we have, the most recent first
-    listing: Listing
+    listing: HostBranches
 
     @property
     def tip(self) -> str:

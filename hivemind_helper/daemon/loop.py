@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hivemind_helper.clone import files, helper, process
+from hivemind_helper.clone import files, helper, lineage
 from hivemind_helper.clone.location import Clone, any_worktree
 from hivemind_helper.clone.pulse import ACTIVE, DAEMON_LOCK, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS, SESSIONS
@@ -322,7 +322,7 @@ def stop(clone: Clone) -> bool:
 
 def _is_the_daemon(clone: Clone, pid: int) -> bool:
     """The number may be from a container that shares the clone, and mean any process here."""
-    found = process.running(pid)
+    found = lineage.running(pid)
     if not found or pid == os.getpid() or " background daemon " not in " ".join(found.argv):
         return False
     if not os.path.isdir("/proc/self/fd"):

@@ -3,7 +3,7 @@
 import os
 
 from hivemind_helper.clone import files
-from hivemind_helper.clone.git import Repository
+from hivemind_helper.clone.git import BareRepository
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import TAKES_PART
 from hivemind_helper.clone.settings import Settings
@@ -14,7 +14,7 @@ from hivemind_helper.store.health import Health
 _FILE = "consent.json"
 
 
-def note_writes(clone: Clone, repository: Repository, member: str) -> None:
+def note_writes(clone: Clone, repository: BareRepository, member: str) -> None:
     """Whoever has written to the plan takes part."""
     if not os.path.exists(clone.path(TAKES_PART)) and (ours := repository.tip(log.OWN)):
         with repository.objects() as objects:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hivemind_helper.clone.git import Objects, Repository
+from hivemind_helper.clone.git import BareRepository, Objects
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
@@ -40,7 +40,7 @@ def people_with_refs(refs: Iterable[str], member: str) -> list[str]:
 
 def ingest(
     index: Index,
-    repository: Repository,
+    repository: BareRepository,
     moved: dict[str, str],
     member: str,
     progress: Progress,
@@ -55,7 +55,12 @@ def ingest(
 
 
 def _ingest(
-    index: Index, repository: Repository, moved: dict[str, str], member: str, progress: Progress, people: Sequence[str]
+    index: Index,
+    repository: BareRepository,
+    moved: dict[str, str],
+    member: str,
+    progress: Progress,
+    people: Sequence[str],
 ) -> Ingested:
     is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
     crossed = {entry.name for entry in index.crossed_entries()}

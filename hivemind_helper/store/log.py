@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hivemind_helper.clone.files import parse_object
-from hivemind_helper.clone.git import GitError, Objects, Repository
+from hivemind_helper.clone.git import BareRepository, GitError, Objects
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, FORMAT, MAX_LINE_BYTES
 
 OWN = "refs/own/log"
@@ -118,7 +118,7 @@ def files(new_lines: Iterable[bytes], log: Log, last_segment: list[bytes]) -> di
     return {HEADER: header.encode() + b"\n", **content}
 
 
-def append(repository: Repository, new_lines: list[bytes], committer: str) -> None:
+def append(repository: BareRepository, new_lines: list[bytes], committer: str) -> None:
     """Durable once it returns."""
     tip = repository.tip(OWN)
     try:
@@ -130,7 +130,7 @@ def append(repository: Repository, new_lines: list[bytes], committer: str) -> No
         _commit_onto(repository, moved, new_lines, committer, force=False)
 
 
-def restart_from(repository: Repository, base: str, new_lines: list[bytes], committer: str) -> None:
+def restart_from(repository: BareRepository, base: str, new_lines: list[bytes], committer: str) -> None:
     """Make our log another one, plus these lines."""
     if new_lines:
         _commit_onto(repository, base, new_lines, committer, force=True)
@@ -138,12 +138,14 @@ def restart_from(repository: Repository, base: str, new_lines: list[bytes], comm
         repository.update_refs({OWN: base})
 
 
-def rewrite(repository: Repository, all_lines: list[bytes], generation: int, committer: str) -> None:
+def rewrite(repository: BareRepository, all_lines: list[bytes], generation: int, committer: str) -> None:
     """Replace our log and its whole history."""
     repository.commit(OWN, None, files(all_lines, Log(generation, written=time.time()), []), committer, force=True)
 
 
-def _commit_onto(repository: Repository, tip: str | None, new_lines: list[bytes], committer: str, force: bool) -> None:
+def _commit_onto(
+    repository: BareRepository, tip: str | None, new_lines: list[bytes], committer: str, force: bool
+) -> None:
     with repository.objects() as objects:
         log = read(objects, tip)
         last = segment(objects, log.segments[max(log.segments)]) if log.segments else []

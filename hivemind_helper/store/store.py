@@ -19,7 +19,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import consent, health, identity, log, repositories
+from hivemind_helper.store import consent, health, identity, log
 from hivemind_helper.store.changes import code_sources, update_changes
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index
@@ -43,7 +43,7 @@ class Store:
     ) -> None:
         """With `unattended`, nobody would read a refusal, so a mistake in a settings file leaves the last good ones."""
         self.clone, self.progress, self._unattended = clone, progress, unattended
-        self.repository = git.Repository(clone)
+        self.repository = git.BareRepository(clone)
         self.reload_settings()
 
     def reload_settings(self) -> None:
@@ -64,7 +64,7 @@ class Store:
 
     @cached_property
     def code_repository(self) -> Repository:
-        return repositories.identify(self.clone, self.settings, self.git_config)
+        return identity.code_repository(self.clone, self.settings, self.git_config)
 
     def follow_settings(self) -> None:
         if self._stamps != settings_stamps(self.clone) or time.monotonic() - self._loaded > _SETTINGS_SECONDS:

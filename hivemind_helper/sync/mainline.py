@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from hivemind_helper.clone import files
-from hivemind_helper.clone.git import Repository
+from hivemind_helper.clone.git import BareRepository
 from hivemind_helper.clone.location import CODE_CACHE, Clone
 from hivemind_helper.clone.pulse import read_pulse
-from hivemind_helper.store import repositories
+from hivemind_helper.store import identity
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.remote import Heads, Remote
 
@@ -27,7 +27,7 @@ _MAX_SEARCHED = 100
 
 
 @dataclass
-class Listing:
+class HostBranches:
     """Some of the code remote's branches."""
 
     source: str = ""  # the remote's name and address, as a checksum
@@ -45,7 +45,7 @@ class Listing:
             files.write_json(clone.path(_LISTING), asdict(self))
 
 
-class Source(NamedTuple):
+class CodeSource(NamedTuple):
     """Where the team's code is."""
 
     remote: str
@@ -63,27 +63,27 @@ def follows_code(store: Store) -> bool:
     return bool(pulse and pulse.awake and pulse.automatic)
 
 
-def code_source(store: Store) -> Source:
-    remote, branch = repositories.code_remote(store.settings, store.git_config)
-    return Source(remote, branch, repositories.address_of(remote, store.git_config))
+def code_source(store: Store) -> CodeSource:
+    remote, branch = identity.code_remote(store.settings, store.git_config)
+    return CodeSource(remote, branch, identity.address_of(remote, store.git_config))
 
 
-def read_listing(store: Store) -> Listing:
-    stored, blank = files.read_json(store.clone.path(_LISTING)), Listing(" ".join(code_source(store)))
+def read_listing(store: Store) -> HostBranches:
+    stored, blank = files.read_json(store.clone.path(_LISTING)), HostBranches(" ".join(code_source(store)))
     sound = all(type(stored.get(name)) is type(value) for name, value in asdict(blank).items())
     return (
-        Listing(**{name: stored[name] for name in asdict(blank)})
+        HostBranches(**{name: stored[name] for name in asdict(blank)})
         if sound and stored["source"] == blank.source
         else blank
     )
 
 
-def watched(seen: Listing, store: Store) -> list[str]:
+def watched(seen: HostBranches, store: Store) -> list[str]:
     names = [code_source(store).branch or seen.default, "main", "master"][: 1 if seen.default else 3]
     return [name for name in dict.fromkeys([*names, *seen.wanted]) if is_branch_name(name)][:MAX_WATCHED]
 
 
-def watch(store: Store, branches: list[str]) -> Listing:
+def watch(store: Store, branches: list[str]) -> HostBranches:
     """From the next fetch on."""
     seen = read_listing(store)
     seen.wanted = list(dict.fromkeys(branches))[:MAX_WATCHED]
@@ -112,7 +112,7 @@ class Mainline:
 
     def __init__(self, store: Store, timeout: float) -> None:
         self._store, self._timeout = store, timeout
-        self._cache = Repository(store.clone, CODE_CACHE)
+        self._cache = BareRepository(store.clone, CODE_CACHE)
         self._remote = Remote(store, code_source(store).remote, self._cache)
 
     def list_branches(self) -> None:

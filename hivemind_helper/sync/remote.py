@@ -63,7 +63,7 @@ class Heads(NamedTuple):
 
 
 class Remote:
-    def __init__(self, store: Store, name: str | None = None, repository: git.Repository | None = None) -> None:
+    def __init__(self, store: Store, name: str | None = None, repository: git.BareRepository | None = None) -> None:
         """By default the plan's remote, as the store sees it."""
         self._store, self._name, self._repository = store, name, repository or store.repository
 

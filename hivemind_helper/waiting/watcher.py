@@ -12,7 +12,7 @@ from hivemind_helper.agents import WAKEABLE
 from hivemind_helper.briefing import waking
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.mail import QUESTION, unread_mail
-from hivemind_helper.clone import files, process
+from hivemind_helper.clone import files, lineage, process
 from hivemind_helper.clone.session import Session, open_session
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.text import answer_mark
@@ -56,7 +56,7 @@ class Watcher:
             agent = WAKEABLE.get(session.agent)
             return (
                 session
-                if agent and process.running(session.agent_pid) and agent.is_open(self._name, os.environ)
+                if agent and lineage.running(session.agent_pid) and agent.is_open(self._name, os.environ)
                 else None
             )
         return None
@@ -109,7 +109,7 @@ class Watcher:
                 files.write_json(path, ledger)
 
     def _wake(self, session: Session) -> None:
-        clone, agent = self._hive.clone, process.running(session.agent_pid)
+        clone, agent = self._hive.clone, lineage.running(session.agent_pid)
         if not (command := agent and WAKEABLE[session.agent].wake_command(self._name, agent.argv)):
             with open_session(clone, self._name) as current:
                 current.wake_due = current.idle_since == self._idle_since

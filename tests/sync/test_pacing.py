@@ -17,5 +17,3 @@ def test_routine_pushes_leave_room_in_a_busy_team_but_not_for_ever():
     assert not pacing.routine_may_go(20, usual, team_pushes_last_minute=5)
     assert pacing.routine_may_go(20, 2 * usual, team_pushes_last_minute=50)
     assert pacing.routine_may_go(3, 0, team_pushes_last_minute=50)
-
-
