@@ -34,10 +34,11 @@ def of_any_job(store: Store) -> Inputs:
 
 def of_the_survey(store: Store) -> Inputs:
     """A change in these calls for a look at every worktree."""
-    clone, pulse = store.clone, read_pulse(store.clone)
+    clone, pulse, member = store.clone, read_pulse(store.clone), store.member
+    held = store.read(lambda plan: plan.held_by(member)) if pulse and pulse.held else []
     return of_any_job(store) | {
         "followed changes": pulse and pulse.followed,
-        "worktrees with a task": pulse and list(pulse.held),
+        "our tasks": [(task.key, task.worktree) for task in held],
         "fetched code": files.modified(clone.path(mainline.FETCHED)),
         "work that has ended": files.modified(clone.path(sharing.ENDED)),
     }

@@ -77,7 +77,7 @@ class _Claimant:
     def attempt(self) -> Outcome | None:
         """None after a lost race. The next attempt then meets the winner's claim."""
         syncer, store = self.syncer, self.syncer.store
-        unchecked = not syncer.has_looked_since(self.began)
+        unchecked = not syncer.has_pulled_since(self.began)
         seen = store.repository.refs()  # Before the draft, so that a claim that arrives after it spoils the swap.
         draft, outcome = store.draft(self.author, partial(self._draft, confirmed=True, passed_over=self.passed_over))
         operation, key = draft.written[-1], outcome.entry.key
@@ -85,11 +85,11 @@ class _Claimant:
         if held and held.confirmed and self._is_ours(held) and draft.author.session in (None, held.claim_session):
             return Outcome("Already yours:", held)
         try:
-            if not _win(syncer, operation, seen.get(mirror_of(ref), ""), look_again=unchecked):
+            if not _win(syncer, operation, seen.get(mirror_of(ref), ""), pull_after=unchecked):
                 return None
         except files.Taken:  # A parallel claim in this clone is after it. Go for another, or see how that one ends.
             if key in self.passed_over:
-                with files.locked(_offer_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
+                with files.locked(_swap_file(syncer.clone, ref), 3 * syncer.timeout, Busy()):
                     return None
             self.passed_over.add(key)
             return self.attempt()
@@ -168,10 +168,10 @@ def claim(
     return syncer.store.write(author, claimant.claim_provisionally)[1]
 
 
-def _win(syncer: Syncer, operation: Operation, expected: str | None = None, look_again: bool = True) -> bool:
+def _win(syncer: Syncer, operation: Operation, expected: str | None = None, pull_after: bool = True) -> bool:
     """The claim travels inside its ref, so a crash before it is logged loses nothing."""
     key, content = operation["key"], log.files([encode(operation).encode()], log.Log(), [])
-    if not swap(syncer, _ref_for(key), content, expected, look_again):
+    if not swap(syncer, _ref_for(key), content, expected, pull_after):
         return False
     replaced = [other for other in syncer.store.read(Index.unlogged) if other["key"] == key and other != operation]
     syncer.store.append([*replaced, operation])
@@ -225,7 +225,7 @@ def free_ended(syncer: Syncer) -> None:
     store, made = syncer.store, recorded(syncer.store)
     over = store.read(lambda plan: [place for place, op in made.items() if _ours_to_free(plan, op, store.member)])
     if over and not syncer.has_unsent():
-        syncer.tidy_remote({ref: Update(None, oid) for ref, oid in over})
+        syncer.push_quietly({ref: Update(None, oid) for ref, oid in over})
 
 
 def recorded(store: Store) -> dict[tuple[str, str], Operation]:
@@ -263,37 +263,37 @@ def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
         return False
 
 
-class _Offer(NamedTuple):
+class _Swap(NamedTuple):
     """A swap that waits for the sync lock. It lies in a file, so that whoever gets the lock can push it with theirs."""
 
     name: str
     ref: str
     expected: str
     content: dict[str, str]
-    look_again: bool
+    pull_after: bool
 
 
-def _offer_file(clone: Clone, ref: str) -> str:
+def _swap_file(clone: Clone, ref: str) -> str:
     return clone.path(f"{SESSIONS}/{ref.rpartition('/')[2]}.offer")
 
 
-def _result_file(clone: Clone, offer: _Offer) -> str:
-    return clone.path(f"{SESSIONS}/{offer.name}.result")
+def _result_file(clone: Clone, waiting: _Swap) -> str:
+    return clone.path(f"{SESSIONS}/{waiting.name}.result")
 
 
 def swap(
-    syncer: Syncer, ref: str, content: dict[str, bytes], expected: str | None = None, look_again: bool = True
+    syncer: Syncer, ref: str, content: dict[str, bytes], expected: str | None = None, pull_after: bool = True
 ) -> bool:
-    """Move the ref from `expected`, by default from where our last pull saw it. `look_again` pulls after a win.
+    """Move the ref from `expected`, by default from where our last pull saw it. `pull_after` pulls after a win.
 
     Raises RemoteError unless it is clear who won, and files.Taken if this clone is already swapping that ref.
     """
     texts = {name: data.decode() for name, data in content.items()}
-    offer = _Offer(os.urandom(8).hex(), ref, syncer.mirrored(ref) if expected is None else expected, texts, look_again)
-    path = _result_file(syncer.clone, offer)
-    with _on_offer(syncer.clone, offer), syncer.locked(patience=3 * syncer.timeout):
+    ours = _Swap(os.urandom(8).hex(), ref, syncer.mirrored(ref) if expected is None else expected, texts, pull_after)
+    path = _result_file(syncer.clone, ours)
+    with _queued(syncer.clone, ours), syncer.locked(patience=3 * syncer.timeout):
         if not os.path.exists(path):
-            _send(syncer, [*({other.ref: other for other in _waiting(syncer.clone)} | {ref: offer}).values()])
+            _send(syncer, [*({other.ref: other for other in _waiting(syncer.clone)} | {ref: ours}).values()])
         result = files.read_json(path)
         files.remove(path)
     if "trouble" in result:
@@ -302,29 +302,29 @@ def swap(
 
 
 @contextmanager
-def _on_offer(clone: Clone, offer: _Offer) -> Iterator[None]:
-    path = _offer_file(clone, offer.ref)
-    with files.locked(path, patience=0.05) as lock:  # Whoever lists the offers holds it for a moment.
+def _queued(clone: Clone, ours: _Swap) -> Iterator[None]:
+    path = _swap_file(clone, ours.ref)
+    with files.locked(path, patience=0.05) as lock:  # Whoever lists the swaps holds it for a moment.
         os.ftruncate(lock, 0)
-        os.pwrite(lock, json.dumps(offer._asdict()).encode(), 0)
+        os.pwrite(lock, json.dumps(ours._asdict()).encode(), 0)
         try:
             yield
         finally:
             files.remove(path)
 
 
-def _waiting(clone: Clone) -> Iterator[_Offer]:
+def _waiting(clone: Clone) -> Iterator[_Swap]:
     for path in map(str, Path(clone.path(SESSIONS)).glob("*.offer")):
         with suppress(TypeError):  # It is still being written, and its maker will send it.
-            offer = _Offer(**files.read_json(path))
-            if files.is_locked(path) and not os.path.exists(_result_file(clone, offer)):
-                yield offer
+            each = _Swap(**files.read_json(path))
+            if files.is_locked(path) and not os.path.exists(_result_file(clone, each)):
+                yield each
 
 
-def _send(syncer: Syncer, offers: list[_Offer]) -> None:
+def _send(syncer: Syncer, swaps: list[_Swap]) -> None:
     updates = {
-        offer.ref: Update(syncer.loose_commit({n: text.encode() for n, text in offer.content.items()}), offer.expected)
-        for offer in offers
+        each.ref: Update(syncer.loose_commit({n: text.encode() for n, text in each.content.items()}), each.expected)
+        for each in swaps
     }
     failure = {}
     try:
@@ -334,8 +334,8 @@ def _send(syncer: Syncer, offers: list[_Offer]) -> None:
         won = {ref for ref, update in updates.items() if syncer.mirrored(ref) == update.oid}
     else:
         won = set(updates)
-        if any(offer.look_again for offer in offers):
+        if any(each.pull_after for each in swaps):
             with suppress(RemoteError):
                 syncer.pull()
-    for offer in offers:
-        files.write_json(_result_file(syncer.clone, offer), {"won": True} if offer.ref in won else failure)
+    for each in swaps:
+        files.write_json(_result_file(syncer.clone, each), {"won": True} if each.ref in won else failure)

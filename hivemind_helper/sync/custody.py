@@ -1,6 +1,7 @@
 """Teammates' logs on the remote: any clone restores one that was lost, and takes over those of members who left.
 
-Both go by content. An operation is safe while the log of a member who is still here holds it.
+Both go by content. An operation is safe while the log of a member who is still here holds it. To fold a member is to
+copy its operations into our log, and then delete its refs.
 """
 
 import os
@@ -43,11 +44,12 @@ class _Member:
     last_sign: float = 0
     predates_a_purge: bool = False  # as the remote has it, from a clone that had missed the purge
 
-    def lines(self, objects: Objects) -> dict[str, bytes]:
+    def lines(self, objects: Objects, blank: dict[str, bytes]) -> dict[str, bytes]:
+        """Of every version, by id. `blank` has the lines that replace those which were purged."""
         found: dict[str, bytes] = {}
         for version in self.logs:
             found |= {id_: line for id_, line in log.by_id(objects, version).items() if id_ not in found}
-        return found
+        return {id_: blank.get(id_, line) for id_, line in found.items()}
 
 
 def in_doubt(store: Store) -> set[str]:
@@ -65,27 +67,26 @@ def look_after_logs(syncer: Syncer) -> None:
     with store.repository.objects() as objects:
         members = _members(store, objects)
         departed = _departed(store, members, now)
-        due = {m: at for m, at in files.read_json(store.clone.path(_DUE)).items() if m in departed}
+        due = {name: at for name, at in files.read_json(store.clone.path(_DUE)).items() if name in departed}
         doubtful = in_doubt(store) & members.keys()
-        leaving = {m for m in departed if m in doubtful or _has_come(due.get(m, 0), now)}
+        leaving = {name for name in departed if name in doubtful or _has_come(due.get(name, 0), now)}
         if not (leaving or doubtful):
             return
-        safe = _safe_ids(store, objects, leaving)
-        lines = {m: members[m].lines(objects) for m in sorted(leaving | doubtful)}
-    blank = store.read(Index.purged_lines)
-    lines = {m: {id_: blank.get(id_, line) for id_, line in found.items()} for m, found in lines.items()}
-    lost = {m for m, found in lines.items() if members[m].predates_a_purge or not found.keys() <= safe}
-    _restore(syncer, [(members[m], lines[m]) for m in lost - leaving])
-    _forget(store, [members[m] for m in doubtful - lost if members[m].tip is None])
+        safe, blank = _safe_ids(store, objects, leaving), store.read(Index.purged_lines)
+        lines = {name: members[name].lines(objects, blank) for name in sorted(leaving | doubtful)}
+    at_risk = {name for name in lines if members[name].predates_a_purge or not lines[name].keys() <= safe}
+    _restore(syncer, [(members[name], lines[name]) for name in at_risk - leaving])
+    _forget(store, [members[name] for name in doubtful - at_risk if members[name].tip is None])
+
     for name in leaving:
         # All of it is in another log, though we have not put it there: it was folded, and its owner put it back.
-        came_back = members[name].tip and name not in lost
+        came_back = members[name].tip and name not in at_risk
         due.setdefault(name, now + _CAME_BACK_SECONDS if came_back else now)
     files.write_json(store.clone.path(_DUE), due)
-    folded = [members[m] for m in sorted(leaving) if m in lost or _has_come(due[m], now)]
+    folded = [members[name] for name in sorted(leaving) if name in at_risk or _has_come(due[name], now)]
     new = {id_: line for member in folded for id_, line in lines[member.name].items() if id_ not in safe}
     if folded and _adopt(syncer, new, {member.name for member in folded}) and _delete(syncer, folded):
-        files.write_json(store.clone.path(_DUE), {m: at for m, at in due.items() if at > now})
+        files.write_json(store.clone.path(_DUE), {name: at for name, at in due.items() if at > now})
 
 
 def blank_purged_texts(syncer: Syncer) -> None:
@@ -174,7 +175,7 @@ def _restore(syncer: Syncer, lost: list[tuple[_Member, dict[str, bytes]]]) -> bo
         updates[remote.LOGS + member.name] = Update(copy, member.tip or "")
     if not updates:
         return True
-    is_done = syncer.tidy_remote(updates)
+    is_done = syncer.push_quietly(updates)
     syncer.pull()
     return is_done
 
@@ -206,7 +207,7 @@ def _may_push(syncer: Syncer) -> bool:
 def _delete(syncer: Syncer, members: list[_Member]) -> bool:
     """Each ref only from where we read it: a member that has just written keeps its own."""
     refs = [(ref, Update(None, oid)) for member in members for ref, oid in member.refs.items()]
-    done = all(syncer.tidy_remote(dict(refs[n : n + _REFS_A_PUSH])) for n in range(0, len(refs), _REFS_A_PUSH))
+    done = all(syncer.push_quietly(dict(refs[n : n + _REFS_A_PUSH])) for n in range(0, len(refs), _REFS_A_PUSH))
     if done:
         _forget(syncer.store, members)
     syncer.pull()

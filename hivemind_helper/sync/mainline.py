@@ -1,4 +1,4 @@
-"""The default branch, and what the host was last seen to have."""
+"""The code on the host: where its branches were last seen, and fetching them into a cache of our own."""
 
 import os
 import re

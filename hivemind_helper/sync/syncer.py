@@ -29,7 +29,7 @@ _OUTGOING = "refs/own/outgoing"
 _RECHECK_VISIBILITY_SECONDS = 600
 _RECHECK_AFTER_A_BLIP_SECONDS = 30
 _VISIBILITY_TIMEOUT = 10
-_LOOK_BEGAN = "look-began"  # Only its time matters.
+_PULL_BEGAN = "look-began"  # Its time is when the last finished pull began.
 _RACE_SIGNS = re.compile("stale info|fetch first|non-fast-forward|failed to (update|lock)|cannot lock")
 
 
@@ -69,7 +69,7 @@ class Syncer:
         self._keeper = reconcile.Keeper(store)
         self._fetched_refs = Staleness(lambda: (store.repository.refs(), time.monotonic() // _FULL_PULL_SECONDS))
         self._tip_to_replace: str | None = None  # of our log on the remote, where no fast-forward will do
-        self._holds_lock = self._raced_in_vain = False
+        self._holds_lock = self._has_assumed_a_race = False
 
     @contextmanager
     def locked(self, patience: float) -> Iterator[None]:
@@ -86,15 +86,15 @@ class Syncer:
             finally:
                 self._holds_lock = False
 
-    def has_looked_since(self, moment: float) -> bool:
+    def has_pulled_since(self, moment: float) -> bool:
         """Whether any process has begun and ended a pull since then."""
-        return moment <= files.modified(self.clone.path(_LOOK_BEGAN)) <= time.time()
+        return moment <= files.modified(self.clone.path(_PULL_BEGAN)) <= time.time()
 
     def pull_since(self, moment: float) -> None:
         """Callers that wait side by side share one pull, and its failure."""
-        if not self.has_looked_since(moment):
+        if not self.has_pulled_since(moment):
             with self.locked(patience=2 * self.timeout):
-                if not self.has_looked_since(moment):
+                if not self.has_pulled_since(moment):
                     self.pull()
         if (fetch := self.store.health().fetch).trouble:
             raise RemoteError(fetch.trouble, fetch.detail)
@@ -107,7 +107,7 @@ class Syncer:
                 self.check_visibility(health)
         finally:
             with suppress(OSError):
-                files.date(self.clone.path(_LOOK_BEGAN), began)
+                files.date(self.clone.path(_PULL_BEGAN), began)
 
     def _pull(self) -> None:
         store = self.store
@@ -122,7 +122,7 @@ class Syncer:
                 self._fetch()
         except RemoteError as error:
             health.fetch.fail(error.trouble, error.detail)
-            self._conclude(health)
+            self._publish(health)
             store.reload_settings()
             raise
         was_well = not (health.trouble or self._visibility_is_due(health))
@@ -137,7 +137,7 @@ class Syncer:
         self._keeper.keep()
         presence.absorb(store, last_fetch)
         presence.prepare_for_hooks(store)
-        self._conclude(health)
+        self._publish(health)
         reconcile.settle_crossings(store, self.has_unsent)
         self._fetched_refs.mark_fresh()
 
@@ -160,8 +160,8 @@ class Syncer:
         if self.store.repository.tip(log.OWN) or (me and me.refilling):
             self.remote.fetch(self.timeout)  # That left our own ref out.
 
-    def _conclude(self, health: Health) -> None:
-        """Bring the news to hooks first: the visibility check may be slow."""
+    def _publish(self, health: Health) -> None:
+        """What a fetch has brought, or its failure. Hooks get it before the visibility check, which may be slow."""
         health.save(self.clone)
         self.store.refresh()
         files.touch(self.clone.path(LOOKED))
@@ -269,7 +269,7 @@ class Syncer:
                 if not (may_lose and error.outdated):
                     self._record_push(error)
                 raise
-        self._raced_in_vain = False
+        self._has_assumed_a_race = False
         self._record_push(None)
 
     def mirrored(self, ref: str) -> str:
@@ -291,8 +291,8 @@ class Syncer:
         missed = [ref for ref, update in updates.items() if self.mirrored(ref) != (update.oid or "")]
         if any(self.mirrored(ref) != before[ref] for ref in missed):
             error.outdated = True
-        elif rejected and _RACE_SIGNS.search(error.detail) and not self._raced_in_vain:
-            error.outdated = self._raced_in_vain = True  # The winner may still have held the ref's lock.
+        elif rejected and _RACE_SIGNS.search(error.detail) and not self._has_assumed_a_race:
+            error.outdated = self._has_assumed_a_race = True  # The winner may still have held the ref's lock.
         elif rejected:
             error.trouble = READ_ONLY
         return not missed
@@ -308,7 +308,7 @@ class Syncer:
         if (health.summary, health.lasting) != before:
             self.store.refresh()
 
-    def tidy_remote(self, updates: Mapping[str, Update]) -> bool:
+    def push_quietly(self, updates: Mapping[str, Update]) -> bool:
         """A push that nobody waits for. If it fails, that says nothing about our writes."""
         try:
             self._make_sure_pushes_arrive()

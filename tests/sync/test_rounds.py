@@ -1,0 +1,67 @@
+"""The daemon's rounds, taken in this process: what makes a job stale, and what a daemon does as it leaves."""
+
+from unittest import mock
+
+import pytest
+
+from hivemind_helper.clone.staleness import Staleness
+from hivemind_helper.code import sharing
+from hivemind_helper.daemon import loop
+from tests.code import INVITE, branch, landing, start_project
+
+
+def test_work_is_stale_from_a_change_until_it_has_been_done_to_its_end():
+    inputs = [1]
+    work = Staleness(lambda: inputs[-1])
+    assert work.is_stale() and work.is_stale()
+    inputs.append(2)  # during the work
+    work.mark_fresh()
+    assert work.is_stale()
+    work.mark_fresh()
+    assert not work.is_stale()
+    inputs.append(3)
+    assert work.is_stale()
+    inputs.append(2)  # The work for 3 may have failed halfway.
+    assert work.has_changed() and not work.has_changed()
+
+
+@pytest.fixture
+def host(team, alice, bob):
+    """Alice has claimed a task, and committed its code."""
+    host = start_project(team, alice, bob)
+    alice.add("task", "invites", "Invitations")
+    alice.run("claim", "invites")
+    branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
+    alice.sync()
+    return host
+
+
+@pytest.mark.slow
+def test_a_round_with_nothing_new_reads_no_code(host, alice):
+    alice.sync()
+    with mock.patch("hivemind_helper.code.lines.RepoSnapshot.__init__", side_effect=AssertionError):
+        alice.sync()
+
+
+@pytest.mark.slow
+def test_a_second_task_in_a_worktree_reaches_its_footprint_with_no_edit(host, alice):
+    alice.add("task", "mail", "Send them")
+    alice.sync()
+    alice.run("claim", "mail")
+    alice.sync()
+    assert [sorted(line["tasks"]) for line in sharing.ours(alice.clone)] == [["invites", "mail"]]
+
+
+@pytest.mark.slow
+def test_a_daemon_that_is_stopped_tells_the_team_of_code_that_was_just_pushed(host, alice, bob, monkeypatch):
+    alice.run("done", "invites")
+    alice.sync()
+    monkeypatch.delenv("HIVEMIND_SYNC")
+    running = loop.Daemon(alice.clone)
+    running.tick()
+    alice.git("push", "--quiet", "origin", "HEAD")
+    running.send_before_leaving()
+    monkeypatch.setenv("HIVEMIND_SYNC", "manual")
+    host.merge("feat/invites")
+    bob.sync()
+    assert landing(bob, "invites") == ("merged", False)
