@@ -20,7 +20,6 @@ LOGS = "refs/hivemind/"
 CLAIMS = "refs/hivemind-claims/"
 LIVE = "refs/hivemind-live/"
 _MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE}
-_MIRRORING = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
 
 _FETCH_OPTIONS = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
@@ -72,7 +71,6 @@ class Remote:
         ours = {f"remote.{name}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
         pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
         askpass = git.silent_askpass(self._store.git_config)
-        pairs += [("remote.origin.fetch", refspec) for refspec in _MIRRORING]  # So that a push moves our mirrors too.
         return [*pairs, ("core.askpass", askpass) if askpass else ("credential.interactive", "false")]
 
     def is_public(self, timeout: float) -> tuple[bool, bool | None]:
@@ -115,8 +113,9 @@ class Remote:
         """With `tips_only`, skip the logs' history: a log's last commit holds all of its operations."""
         # Our own log must stay whole, or a remote that lost it would refuse to take it back.
         shallow = ["--depth=1", f"^{LOGS}{self._store.member}"] if tips_only else []
+        refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
         try:
-            return self.fetch_refs([*shallow, *_MIRRORING], timeout, watching)
+            return self.fetch_refs([*shallow, *refspecs], timeout, watching)
         except RemoteError as error:
             # A shallow fetch fails without a word when no ref matches, and some servers offer none.
             if not tips_only or (error.detail and "shallow" not in error.detail):
@@ -145,6 +144,8 @@ class Remote:
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
+        # Not left to git, which would move them as soon as one of several push addresses has taken the push.
+        self._repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
     def _run(self, *arguments: str, timeout: float, trace: str = "") -> None:
         try:

@@ -240,7 +240,7 @@ class Syncer:
         """False if writes wait that are ours to send. It ignores the push budget, not a refusal or a hung remote."""
         if self.store.settings.sync != "auto" or self.store.settings.disabled:
             return True
-        with suppress(Busy, RemoteError, Refusal, OSError, GitError):
+        with suppress(Busy, RemoteError, Refusal, OSError, GitError), self.store.repository.objects():
             health = self.store.health()
             hangs = any(way.backing_off and NO_ANSWER in way.detail for way in (health.fetch, health.push))
             if self.has_unsent() and health.trouble in ("", OFFLINE) and not hangs:

@@ -80,7 +80,7 @@ def test_a_command_starts_few_git_processes_for_the_store(alice, bob, monkeypatc
     monkeypatch.setattr(subprocess, "Popen", popen)
     assert started_by("sync") == ["cat-file", "fetch"]
     assert started_by("note", "Hello") == ["cat-file", "fast-import"]
-    assert started_by("sync") == ["cat-file", "fetch", "merge-base", "push"]
+    assert started_by("sync") == ["cat-file", "fetch", "merge-base", "push", "update-ref"]
     assert started_by("plan") == []
 
 

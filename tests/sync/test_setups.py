@@ -139,6 +139,15 @@ def test_a_push_address_that_leads_to_a_fork_confirms_no_claim_and_gets_nothing(
     assert "In sync" in alice.run("sync").stdout and f"refs/hivemind/{alice.name}" in team.refs()
 
 
+def test_a_second_push_address_confirms_no_claim_while_the_first_is_away(team, alice):
+    git(team.folder, "init", "--quiet", "--bare", "backup.git")
+    alice.git("remote", "set-url", "--add", "origin", team.folder / "backup.git")
+    alice.add("task", "t", "T")
+    alice.sync()
+    team.origin.rename(team.folder / "away")
+    assert "provisional" in alice.run("claim", "t").stdout
+
+
 def test_a_push_address_for_the_same_repository_is_tried_once(team, alice):
     with GitHttp(team.origin, ("a", "b")) as server:
         alice.git("config", "remote.origin.pushurl", server.url.replace("://", "://a:b@"))
