@@ -13,6 +13,7 @@ from hivemind_helper.code.breaks import detect
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.lines import Listings, Uncommitted, written_by_agents
 from hivemind_helper.errors import Refusal
+from hivemind_helper.store import detected
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import mainline, presence
 
@@ -42,6 +43,11 @@ def of_the_survey(store: Store) -> Inputs:
         "fetched code": files.modified(clone.path(mainline.FETCHED)),
         "work that has ended": files.modified(clone.path(sharing.ENDED)),
     }
+
+
+def results_of_the_survey(clone: Clone) -> Inputs:
+    """If one differs between two looks, it has been lost or written by another process."""
+    return {name: files.modified(clone.path(name)) for name in (CHECKOUTS, sharing.FILE, detected.FILE)}
 
 
 def of_a_worktree(checkout: Clone, listings: Listings) -> Inputs:

@@ -55,6 +55,7 @@ class Surveyor:
         self.shared_sessions: list[LiveSession] = []  # ours, as teammates get them
         self.breaks_told: list[str] = []  # ids of the breaking changes that someone here has seen
         self._every_worktree = Staleness(partial(inputs.of_the_survey, store))
+        self._results = Staleness(partial(inputs.results_of_the_survey, store.clone))
         self._each_worktree: dict[str, Staleness] = {}  # by root
         self._complaints: set[str] = set()  # git's, at the last look
         self._nameable: dict[str, set[str]] = {}  # by worktree: the changed files that the team may know of
@@ -68,7 +69,7 @@ class Surveyor:
             or Staleness(partial(inputs.of_a_worktree, each, self.listings))
             for each in recent
         }
-        if self._every_worktree.has_changed():
+        if any([self._every_worktree.has_changed(), self._results.has_changed()]):
             for worktree in self._each_worktree.values():
                 worktree.mark_stale()
         return [each for each in recent if self._each_worktree[each.root].is_stale()]
@@ -89,6 +90,7 @@ class Surveyor:
                     failures = work.unreadable
                 except (GitError, Refusal) as error:
                     failures = dict.fromkeys((each.root for each in stale), str(error))
+            self._results.has_changed()  # By this look, so that calls for no other.
         for complaint in set(failures.values()) - self._complaints:
             write_log(self._store.clone, "hivemind", f"cannot look at the code: {complaint}")
         self._complaints, self.has_looked = set(failures.values()), True

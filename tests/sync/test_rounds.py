@@ -44,6 +44,14 @@ def test_a_round_with_nothing_new_reads_no_code(host, alice):
 
 
 @pytest.mark.slow
+def test_what_a_round_has_made_is_made_again_when_it_is_lost(host, alice):
+    for name in ("checkouts.json", "footprints.json", "detected.json"):
+        (alice.home / name).unlink()
+        alice.sync()
+        assert (alice.home / name).exists()
+
+
+@pytest.mark.slow
 def test_a_second_task_in_a_worktree_reaches_its_footprint_with_no_edit(host, alice):
     alice.add("task", "mail", "Send them")
     alice.sync()
