@@ -62,7 +62,7 @@ def _hooks(bob: Teammate) -> None:
 
     def another_free_file(after_news: bool = False) -> float:
         if after_news:
-            (bob.root / ".git/hivemind/sessions/Bob.cleared").unlink()
+            stage.hive(bob).note(f"Note {next(turns)}")
         return before_an_edit(_FILES - 1 - next(turns) % _FREE, 50)
 
     def stopped() -> float:
@@ -72,11 +72,11 @@ def _hooks(bob: Teammate) -> None:
         return taken
 
     cases: dict[str, tuple[Callable[[], float], float]] = {
-        "Nobody is in the file, another one each time": (another_free_file, 1.5),
-        "The same just after a change to the plan": (partial(another_free_file, after_news=True), 1.5),
-        "One is in the file, which we have not changed": (partial(before_an_edit, 1, 50), 2),
-        "All 20 are in it, between this edit and our last": (partial(before_an_edit, 0, 50), 2),
-        "The edit is stopped": (stopped, 2),
+        "Nobody is in the file, another one each time": (another_free_file, 0.6),
+        "The same just after a change to the plan": (partial(another_free_file, after_news=True), 1),
+        "One is in the file, which we have not changed": (partial(before_an_edit, 1, 50), 1),
+        "All 20 are in it, between this edit and our last": (partial(before_an_edit, 0, 50), 1),
+        "The edit is stopped": (stopped, 1),
     }
     bare = partial(timed, [sys.executable, "-I", "-S", "-c", "import json"], {}, "")
     time.sleep(10)  # for the daemon's first looks

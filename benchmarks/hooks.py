@@ -49,8 +49,10 @@ def timed(argv: list[str], payload: object, expected: str) -> float:
     return taken
 
 
-def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> None:
+def _measure(operations: int, open_entries: int, sync: str, wanted: dict[str, float]) -> None:
+    """With `sync` manual, there is no daemon."""
     with stage.team("Bob", operations=operations, open_entries=open_entries) as (bob,):
+        bob.hivemind("config", "set", "sync", sync)
         bob.hivemind("sync")
         installed, plugin, counter = installed_command(bob), _plugin_command(bob), itertools.count()
         bob.hook("SessionStart")
@@ -69,26 +71,25 @@ def _measure(operations: int, open_entries: int, wanted: dict[str, float]) -> No
             stage.hive(bob).store.write(stage.hive(bob).author, lambda draft: editing.add(draft, change))
             return hook(installed, "PostToolUse", "you use it" if breaking else "PORT")
 
-        def first_silence() -> float:
-            (bob.root / ".git/hivemind/sessions/Bob.quiet").unlink(missing_ok=True)
-            return hook(installed, "PostToolUse", "{}")
-
         cases: dict[str, Callable[[], float]] = {
             "Nothing to say": lambda: hook(installed, "PostToolUse", "{}"),
             "Nothing to say, plugin": lambda: hook(plugin, "PostToolUse", "{}"),
             "Nothing to say, before an edit": lambda: hook(installed, "PreToolUse", "{}"),
-            "Nothing to say, without the early exit": first_silence,
+            "Nothing to say, at a prompt": lambda: hook(installed, "UserPromptSubmit", "{}"),
             "News": lambda: news(breaking=False),
             "Breaking news with a scan of 10 files": lambda: news(breaking=True),
             "Briefing": lambda: hook(installed, "PostToolUse", "Contracts:", f"new-{next(counter)}"),
         }
         for command in (installed, plugin):  # A hook that is broken has nothing to say either.
             hook(command, "SessionStart", "shared plan", f"trial-{next(counter)}")
+        hook(installed, "UserPromptSubmit", "")  # The reminder of those edits.
         for name, limit in wanted.items():
             base = {_BASE: lambda: timed([sys.executable, "-I", "-S", "-c", "import json"], {}, "")}
             times = stage.medians({name: cases[name], **base}, _RUNS)
             size = f"{open_entries:,} entries" if name == "Briefing" else f"{operations:,} operations"
-            stage.report_ratio(f"{name}, {size}", times[name], times[_BASE], limit)
+            stage.report_ratio(
+                f"{name}, {size}{', no daemon' if sync == 'manual' else ''}", times[name], times[_BASE], limit
+            )
 
 
 def _largest_inputs() -> None:
@@ -114,9 +115,13 @@ def _largest_inputs() -> None:
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     home = os.environ["HOME"]
-    quiet = dict.fromkeys(("Nothing to say", "Nothing to say, plugin", "Nothing to say, before an edit"), 1.5)
-    _measure(100, 50, quiet)
-    full = dict.fromkeys(("Nothing to say, without the early exit", "News", "Breaking news with a scan of 10 files"), 2)
-    _measure(100_000, 1000, {**quiet, **full, "Briefing": 2.5})
+    occasions = ("", ", plugin", ", before an edit", ", at a prompt")
+    quiet, news = (
+        [f"Nothing to say{occasion}" for occasion in occasions],
+        ["News", "Breaking news with a scan of 10 files"],
+    )
+    _measure(100, 50, "auto", dict.fromkeys(quiet, 0.6))
+    _measure(100_000, 1000, "auto", dict.fromkeys(quiet, 0.6) | dict.fromkeys(news, 1) | {"Briefing": 2.5})
+    _measure(100_000, 1000, "manual", dict.fromkeys([quiet[0], *news, "Briefing"], 3.5))
     os.environ["HOME"] = home
     _largest_inputs()

@@ -135,7 +135,7 @@ def test_a_session_start_looks_at_the_branch_by_itself(pulled, bob):
 
 
 def test_an_edit_that_adds_a_removed_name_is_stopped_once_however_long_ago_it_was_told(pulled, agent, bob):
-    for _ in range(3):  # By now a hook would take its early exit.
+    for _ in range(3):
         assert agent.try_edit("new.py", ADAPTED) == ""
     assert agent.try_edit("greet.py", f"import os\n{USES_IT}") == ""
     assert agent.try_edit("new.py", "# user.full_name is gone\n") == ""

@@ -62,3 +62,44 @@ def test_it_follows_our_unpushed_work_to_its_merge(team, olga, alice):
     host.merge("feat/names")
     olga.run("sync")
     assert landing(olga, "names") == ("merged", False)
+
+
+def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olga, alice):
+    alice.add("task", "signup", "Signup form")
+    alice.add("contract", "User.id", "uuid", breaking=True)
+    alice.sync()
+    olga.run("sync")
+    agent = olga.agent()
+    assert "BREAKING" in agent.start() and "no task is in progress" in agent.try_edit("a.py")
+    agent.edit("a.py")
+    olga.run("claim", "signup", CLAUDE_CODE_SESSION_ID="s1")
+    alice.hive().claim("signup", take_over=True)
+    alice.sync()
+    olga.run("sync")
+    assert "You lost your claim" in agent.step()
+
+    olga.program = None
+    olga.run("sync")
+    assert agent.try_edit("b.py") == ""
+    text = agent.step()
+    assert "Signup form" in text and "You lost" not in text and agent.step() == ""
+    alice.sync()
+    assert alice.json("show", "User.id")["receipts"] == {"olga": "seen"}
+    assert [line["paths"] for line in alice.json("status")["unmerged"]] == [["a.py"]]
+
+
+def test_it_can_share_a_clone_with_this_release(olga, last_release):
+    """As when a session that is still open has the plugin from before an update."""
+    old = last_release / "hivemind"
+    olga.run("add", "goal", "shop", "Ship the shop")
+    agents = {old: olga.agent("old"), None: olga.agent("new")}
+    for number, writer in enumerate([None, old, None]):
+        olga.program = writer
+        olga.run("add", "decision", f"d{number}", "Decided")
+        olga.program = None
+        olga.sync()  # as the daemon, which is the newer release's
+        for program, agent in agents.items():
+            olga.program = program
+            assert f"d{number}" in olga.run("plan").stdout
+            assert f"`d{number}`" in agent.step() and agent.step() == ""
+    assert olga.log() == ""
