@@ -63,7 +63,8 @@ def _measure(operations: int, open_entries: int, sync: str, wanted: dict[str, fl
 
         def hook(command: str, event: str, expected: str, session: str = "Bob") -> float:
             call = {"tool_name": "Write", "tool_input": {"file_path": str(bob.root / "module0.py"), "content": "x"}}
-            payload = {"hook_event_name": event, "session_id": session, "cwd": str(bob.root), **call}
+            payload: dict[str, object] = {"hook_event_name": event, "session_id": session, "cwd": str(bob.root)}
+            payload |= call if "Tool" in event else {}
             return timed(["/bin/sh", "-c", command], payload, expected)
 
         def news(breaking: bool) -> float:

@@ -9,7 +9,6 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -28,15 +27,13 @@ _WRAPPED = re.compile(r"^\s*<(timestamp|[a-z]+[-_][a-z_-]+)(?: [^<>\n]*)?>.*?(?:
 _TYPED = re.compile(r"<(user_query|command-args)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 
 
-@dataclass
 class TurnStep:
-    kind: StepKind
-    text: str = ""  # for an edit, lines that start with + or -
-    path: str = ""
-    failed: bool = False
-    opens_turn: bool = False
-    at: float = 0.0  # zero where the agent records no times
-    offset: int = 0
+    def __init__(self, kind: StepKind, text: str = "", path: str = "", *, opens_turn: bool = False) -> None:
+        self.kind, self.path, self.opens_turn = kind, path, opens_turn
+        self.text = text  # for an edit, lines that start with + or -
+        self.failed = False
+        self.at = 0.0  # zero where the agent records no times
+        self.offset = 0
 
 
 class Transcript:

@@ -37,19 +37,14 @@ def break_item(change: Followed, view: Standpoint, places: list[str] | None = No
     """Every break is told through this, whether it was published or detected, and is news or has been missed."""
     overlap = view.scan.files.under(change["paths"])
     places = places or view.scan.uses(broken_symbols(change), change)
-    affects_us = bool(overlap or places)
     lines = [*advice.details(change), *advice.places_lines(overlap, places)]
-    return Item(
-        indented(advice.headline(change, view), *lines, advice.what_to_do(change, view) if affects_us else ""),
-        Rank.BREAKING,
-        facts=[break_fact(change["id"]), stage_fact(change, view)],
-        uses_of=[change["id"]] if places else [],
-        change=change,
-        places=places,
-        affects_us=affects_us,
-        # An inferred one only ever informs, and while its code is unmerged the old shape is the right one here.
-        may_interrupt=not change["inferred"] and view.stage(change) != UNMERGED,
-    )
+    lines += [advice.what_to_do(change, view)] if overlap or places else []
+    facts, named = [break_fact(change["id"]), stage_fact(change, view)], [change["id"]] if places else []
+    item = Item(indented(advice.headline(change, view), *lines), Rank.BREAKING, facts, named)
+    item.change, item.places, item.affects_us = change, places, bool(overlap or places)
+    # An inferred one only ever informs, and while its code is unmerged the old shape is the right one here.
+    item.may_interrupt = not change["inferred"] and view.stage(change) != UNMERGED
+    return item
 
 
 def recently_broken(inbox: Inbox) -> list[Card]:

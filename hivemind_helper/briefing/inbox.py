@@ -2,9 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import TypeVar
@@ -32,20 +31,20 @@ class Rank(IntEnum):
     ROUTINE = 3
 
 
-@dataclass
 class Item:
     """One thing to tell."""
 
-    line: str
-    rank: Rank = Rank.ROUTINE
-    facts: list[str] = field(default_factory=list)  # that its reader then knows
-    news: list[int] = field(default_factory=list)  # the numbers of what it stands for in the feed
-    uses_of: list[str] = field(default_factory=list)  # the ids of the changes whose uses it names
-    # Of a break:
-    change: Followed | None = None
-    places: list[str] = field(default_factory=list)  # at which this line of work uses it
-    affects_us: bool = False
-    may_interrupt: bool = False
+    def __init__(
+        self, line: str, rank: Rank = Rank.ROUTINE, facts: Iterable[str] = (), uses_of: Iterable[str] = ()
+    ) -> None:
+        self.line, self.rank = line, rank
+        self.facts = list(facts)  # that its reader then knows
+        self.uses_of = list(uses_of)  # the ids of the changes whose uses it names
+        self.news: list[int] = []  # the numbers of what it stands for in the feed
+        # Of a break:
+        self.change: Followed | None = None
+        self.places: list[str] = []  # at which this line of work uses it
+        self.affects_us = self.may_interrupt = False
 
 
 def heading(sentence: str) -> str:

@@ -1,7 +1,6 @@
 """The briefing: the whole plan, for a reader that knows none of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from hivemind_helper.briefing import advice, breaks, mail, news
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, uses_fact
@@ -11,8 +10,8 @@ from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import FOOTPRINTS
 from hivemind_helper.code.breaks.impact import HERE, MERGED, Standpoint
-from hivemind_helper.plan.entry import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.readiness import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.text import age, competing_goals, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
 from hivemind_helper.store.records import NOTE_SECONDS, Card
@@ -33,19 +32,14 @@ INSTRUCTIONS = (
 )
 
 
-@dataclass
 class Section:
-    title: str
-    items: list[Item]
-    share: int = 2  # of the space, against the others'
-    tool: str = "plan_get"  # that has the rest
-    unlisted: int = 0  # how many there are beyond its items
-    shown: int = 0
-    used: int = 0  # bytes
-
-    @property
-    def total(self) -> int:
-        return len(self.items) + self.unlisted
+    def __init__(
+        self, title: str, items: list[Item], share: int = 2, tool: str = "plan_get", unlisted: int = 0
+    ) -> None:
+        """`share` is of the space, against the others'. `tool` has the rest, with those that are `unlisted` here."""
+        self.title, self.items, self.share, self.tool = title, items, share, tool
+        self.total = len(items) + unlisted
+        self.shown = self.used = 0  # items, and their bytes
 
     def lines(self) -> list[str]:
         more = [f"({self.total - self.shown} more: {self.tool})"] if self.shown < self.total else []

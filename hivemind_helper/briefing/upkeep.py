@@ -2,9 +2,8 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from subprocess import Popen
 
 from hivemind_helper.agents.event import Environment
 from hivemind_helper.clone import files, helper
@@ -34,14 +33,14 @@ _YOUNG_PROMPTS = 10
 _YOUNG_SECONDS = 900
 
 
-@dataclass
 class HookCall:
     """One call of a hook, answered in its own process. daemon/server.py has the other kind."""
 
-    agent: str  # as its command line names it
-    payload: bytes
-    environment: Environment
-    parent: int  # the id of the process that started it
+    def __init__(self, agent: str, payload: bytes, environment: Environment, parent: int) -> None:
+        self.agent = agent  # as its command line names it
+        self.payload = payload
+        self.environment = environment
+        self.parent = parent  # the id of the process that started it
 
     def needs_its_own_process(self) -> None:
         """Say so before waiting, or starting a process. That must be the agent's descendant, with its variables."""
@@ -52,9 +51,11 @@ class HookCall:
     def open_session(self, clone: Clone, name: str) -> AbstractContextManager[Session]:
         return open_session(clone, name)
 
-    def spawn(self, clone: Clone, job: str, stdin: bytes = b"") -> Popen[bytes]:
+    def spawn(self, clone: Clone, job: str, stdin: bytes = b"") -> Callable[[], bool]:
+        """Returns what says whether it still runs."""
         self.needs_its_own_process()
-        return helper.spawn(clone, job, stdin=stdin)
+        child = helper.spawn(clone, job, stdin=stdin)
+        return lambda: child.poll() is None
 
 
 def is_outdated(clone: Clone, pulse: Pulse) -> bool:
@@ -79,16 +80,16 @@ def is_stale(clone: Clone, pulse: Pulse) -> bool:
 
 
 def wait_for_looks(call: HookCall, clones: list[Clone]) -> None:
-    children, deadline = [call.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
-    while any(child.poll() is None for child in children) and time.monotonic() < deadline:
+    looks, deadline = [call.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
+    while any(is_running() for is_running in looks) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
 def wait_for_a_survey(call: HookCall, clone: Clone) -> None:
     """The last command of a turn may have written files that the daemon has not seen yet."""
     if not is_surveyed(clone):
-        child, deadline = call.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
-        while child.poll() is None and not is_surveyed(clone) and time.monotonic() < deadline:
+        is_running, deadline = call.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
+        while is_running() and not is_surveyed(clone) and time.monotonic() < deadline:
             time.sleep(0.01)
 
 

@@ -2,15 +2,18 @@
 
 import os
 import re
-import subprocess
 import sys
 import time
 import zlib
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import DAEMON_LOCK, STOP
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # Set for a model backend's process, so that its hooks can never start another one.
 INSIDE_BACKEND = "HIVEMIND_INSIDE_BACKEND"
@@ -36,10 +39,10 @@ def as_typed(message: str) -> str:
     return message.replace("`hivemind ", f"`{os.environ.get('HIVEMIND_COMMAND') or 'hivemind'} ")
 
 
-def spawn(
-    clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tuple[int, ...] = ()
-) -> subprocess.Popen[bytes]:
+def spawn(clone: Clone, job: str, *arguments: str, stdin: bytes = b"", keep: tuple[int, ...] = ()) -> "Popen[bytes]":
     """Start `hivemind background JOB`. It holds none of the agent's streams. `stdin` must fit a pipe's buffer."""
+    import subprocess  # Few hooks start anything, and this would add a tenth to those that have no daemon.
+
     child = subprocess.Popen(
         [*command(), "background", job, clone.root, *arguments],
         stdin=subprocess.PIPE,

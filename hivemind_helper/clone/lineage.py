@@ -1,7 +1,6 @@
 """Which processes are running, and which of them is the agent that started this one."""
 
 import os
-import subprocess
 from typing import NamedTuple
 
 from hivemind_helper.clone import files
@@ -30,6 +29,8 @@ def _from_proc(pid: int) -> list[str]:
 
 
 def _from_ps(pid: int) -> list[str]:
+    import subprocess  # Linux does without it.
+
     command = ["ps", "-ww", "-o", "state=,ppid=,args=", "-p", str(pid)]
     return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout).split()
 

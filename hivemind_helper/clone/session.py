@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict, TypeVar
 
 from hivemind_helper.clone import files
@@ -44,29 +43,29 @@ def break_fact(change_id: str) -> str:
     return _BREAK + change_id
 
 
-@dataclass
 class Reader:
     """A session's agent, or one of its subagents: what it has been told, and how far it has got in the news.
 
     A fact is a `NAME`, or a `NAME:VERSION` that takes the place of any other version. Facts outlast the feed of news.
     """
 
-    told: dict[str, str] = field(default_factory=dict)  # each fact's version, by its name. The latest is last.
-    unread: list[str] = field(default_factory=list)  # names of those that the model has not had a turn since
-    feed: str = ""  # empty until it is first briefed
-    position: int = 0  # the number of the last news that it has taken in
-    pending: list[int] = field(default_factory=list)  # news that it has not been told yet
-    owed: list[str] = field(default_factory=list)  # ids of breaks that did not fit its briefing
-    settled: dict[str, str] = field(default_factory=dict)  # by topic: the inputs for which nothing was left to tell
-    began: float = 0.0  # when it was first briefed
-    forgot: bool = False  # the model has lost what it was told
-    uninstructed: bool = False  # it has read the plan itself, in place of a briefing
-    summary: int = 0  # see Event.summary
-    compacted: float = 0.0  # when that was last reported
-    written: list[str] = field(default_factory=list)  # the files that this very reader has edited
-    unexamined: list[str] = field(default_factory=list)  # those of them not yet set against others' work
-    runs_commands: bool = False  # of a subagent
-    last_step: float = 0.0  # of a subagent, to the nearest few minutes
+    def __init__(self) -> None:
+        self.told: dict[str, str] = {}  # each fact's version, by its name. The latest is last.
+        self.unread: list[str] = []  # names of those that the model has not had a turn since
+        self.feed = ""  # empty until it is first briefed
+        self.position = 0  # the number of the last news that it has taken in
+        self.pending: list[int] = []  # news that it has not been told yet
+        self.owed: list[str] = []  # ids of breaks that did not fit its briefing
+        self.settled: dict[str, str] = {}  # by topic: the inputs for which nothing was left to tell
+        self.began = 0.0  # when it was first briefed
+        self.forgot = False  # the model has lost what it was told
+        self.uninstructed = False  # it has read the plan itself, in place of a briefing
+        self.summary = 0  # see Event.summary
+        self.compacted = 0.0  # when that was last reported
+        self.written: list[str] = []  # the files that this very reader has edited
+        self.unexamined: list[str] = []  # those of them not yet set against others' work
+        self.runs_commands = False  # of a subagent
+        self.last_step = 0.0  # of a subagent, to the nearest few minutes
 
     def knows(self, fact: str) -> bool:
         name, _, version = fact.partition(":")
@@ -98,41 +97,41 @@ class Reader:
         return [name.removeprefix(_BREAK) for name in self.told if name.startswith(_BREAK)]
 
 
-@dataclass
 class Session:
-    name: str
-    agent: str = ""
-    root: str = ""
-    worktree: str = ""
-    started: float = field(default_factory=lambda: time.time())
-    ended: bool = False
-    readers: dict[str, Reader] = field(default_factory=dict)  # by subagent. The agent itself has no name.
-    dormant_prompts: int = 0  # since it was opened or resumed, while there was no plan
-    reports_steps: bool = False  # whether the agent says when a step's tool calls are all over
-    calls_before_a_step_end: int = 0
-    folder: str = ""  # in which its last prompt came, from the worktree's root
-    touched: list[str] = field(default_factory=list)  # by any of its readers, or by their commands
-    changed_in_worktree: list[str] | None = None
-    using: dict[str, str] = field(default_factory=dict)  # the changes whose uses were named, and in which line of work
-    # This turn, and what the last one left out of the plan:
-    turn_started: float = field(default_factory=lambda: time.time())
-    turn_mark: str = ""  # the feed and the number of the latest news when it began
-    turn_edits: list[str] = field(default_factory=list)
-    turn_records: list[str] = field(default_factory=list)  # "kind:key" of what this session wrote
-    turn_extended: bool = False
-    last_foreign_turn: float = 0.0  # when a turn last ended under another clone's plan
-    unrecorded: list[str] = field(default_factory=list)  # the last turn's edits, until the agent is reminded of them
-    unpublished: list[str] = field(default_factory=list)  # the same for the contracts whose lines it changed
-    contract_lines: dict[str, str] = field(default_factory=dict)  # a hash of each one's changed lines, as it began
-    # Waiting and waking:
-    agent_pid: int = 0
-    wakeable: bool = False  # whether its agent can be made to start a turn
-    wait: dict[str, object] = field(default_factory=dict)  # what it has asked to wait for
-    wait_outcome: str = ""  # until it is told
-    idle_since: float = 0.0  # while a watcher waits on its behalf, which knows itself by this
-    sleeper: int = 0  # the process that is to wake it, where that is a hook
-    wake_due: bool = False  # for that hook
-    woken: bool = False  # whether something other than its user began this turn
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.agent = ""
+        self.root = ""
+        self.worktree = ""
+        self.started = time.time()
+        self.ended = False
+        self.readers: dict[str, Reader] = {}  # by subagent. The agent itself has no name.
+        self.dormant_prompts = 0  # since it was opened or resumed, while there was no plan
+        self.reports_steps = False  # whether the agent says when a step's tool calls are all over
+        self.calls_before_a_step_end = 0
+        self.folder = ""  # in which its last prompt came, from the worktree's root
+        self.touched: list[str] = []  # by any of its readers, or by their commands
+        self.changed_in_worktree: list[str] | None = None
+        self.using: dict[str, str] = {}  # the changes whose uses were named, and in which line of work
+        # This turn, and what the last one left out of the plan:
+        self.turn_started = time.time()
+        self.turn_mark = ""  # the feed and the number of the latest news when it began
+        self.turn_edits: list[str] = []
+        self.turn_records: list[str] = []  # "kind:key" of what this session wrote
+        self.turn_extended = False
+        self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan
+        self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
+        self.unpublished: list[str] = []  # the same for the contracts whose lines it changed
+        self.contract_lines: dict[str, str] = {}  # a hash of each one's changed lines, as it began
+        # Waiting and waking:
+        self.agent_pid = 0
+        self.wakeable = False  # whether its agent can be made to start a turn
+        self.wait: dict[str, object] = {}  # what it has asked to wait for
+        self.wait_outcome = ""  # until it is told
+        self.idle_since = 0.0  # while a watcher waits on its behalf, which knows itself by this
+        self.sleeper = 0  # the process that is to wake it, where that is a hook
+        self.wake_due = False  # for that hook
+        self.woken = False  # whether something other than its user began this turn
 
     def reader(self, subagent: str = "") -> Reader:
         return self.readers.setdefault(subagent, Reader())

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, suppress
-from dataclasses import dataclass, field
 
 from hivemind_helper import hook
 from hivemind_helper.briefing.answer import answer
@@ -26,18 +25,19 @@ class Declined(Exception):
     """The hook is to answer for itself."""
 
 
-@dataclass
 class ServedCall(HookCall):
     """It takes no lock and records nothing as told, so a daemon that hangs or dies holds nobody up."""
 
-    home: str = ""  # of the daemon's clone
-    sessions: list[tuple[str, bytes, bytes]] = field(default_factory=list)  # for the hook to write: path, before, after
+    def __init__(self, agent: str, payload: bytes, environment: Mapping[str, str], parent: int, clone: Clone) -> None:
+        super().__init__(agent, payload, environment, parent)
+        self._home = clone.home
+        self.sessions: list[tuple[str, bytes, bytes]] = []  # for the hook to write: each path, before and after
 
     def needs_its_own_process(self) -> None:
         raise Declined
 
     def is_about(self, clones: list[Clone]) -> None:
-        if [clone.home for clone in clones] not in ([], [self.home]):
+        if [clone.home for clone in clones] not in ([], [self._home]):
             raise Declined
 
     @contextmanager
@@ -99,7 +99,7 @@ def reply_to(request: bytes, clone: Clone) -> bytes:
     has_given_up = time.time() - float(sent) > hook.PATIENCE_SECONDS
     if has_given_up or not is_like_us or len(request) == _MAX_REQUEST_BYTES:
         raise Declined
-    call = ServedCall(agent, payload, environment, int(parent), clone.home)
+    call = ServedCall(agent, payload, environment, int(parent), clone)
     return marshal.dumps((answer(call), call.sessions))
 
 

@@ -10,10 +10,11 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among
-from hivemind_helper.plan.entry import Entry, standing
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from hivemind_helper.dashboard.address import Filters
-from hivemind_helper.plan.entry import Entry, blockers, standing
+from hivemind_helper.plan.entry import Entry, blockers
 from hivemind_helper.plan.operation import Landing
+from hivemind_helper.plan.readiness import standing
 from hivemind_helper.store.index import Index
 from hivemind_helper.views.listing import CodeView
 

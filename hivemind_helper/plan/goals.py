@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from hivemind_helper.plan.entry import Entry, competing
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan, replacing_key
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.readiness import competing
 from hivemind_helper.plan.wording import UNDONE
 
 

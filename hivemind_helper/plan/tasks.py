@@ -8,10 +8,11 @@ from hivemind_helper.plan import goals, inputs
 from hivemind_helper.plan.dependencies import InCheckout, awaited, can_be_had, check_acyclic, freed_by, lacking
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
-from hivemind_helper.plan.entry import Allotment, Entry, blockers, ready_tasks, unblocked_by
+from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of, was_imported_for
 from hivemind_helper.plan.operation import Fields
+from hivemind_helper.plan.readiness import Allotment
 from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.wording import first_few, ready_once
 

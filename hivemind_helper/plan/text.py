@@ -1,13 +1,18 @@
 """Teammates' text is data: it is cleaned and shortened before an agent or a terminal gets it."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import Tie
 from hivemind_helper.plan.wording import first_few, label, whereabouts, worded
+
+if TYPE_CHECKING:  # `dataclasses` would add a fifth to the time of a hook that has no daemon.
+    from hivemind_helper.plan.entry import Entry
 
 # The agents cut a reply at 10,000. This leaves room for its JSON wrapper and a line for the user under 9,000.
 BUDGET = 8100

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from hivemind_helper.briefing.advice import out_of_date, outdated_contracts
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.dependencies import circles_among, prerequisites
-from hivemind_helper.plan.entry import Entry, Standing, standings
+from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.goals import leftovers, rival_goals
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Name
+from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.text import (
     addressee,
     age,
