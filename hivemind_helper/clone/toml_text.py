@@ -37,6 +37,8 @@ class _Assignment(NamedTuple):
 def with_value(text: str, keys: Sequence[str], value: object) -> str:
     wanted = _parsed(text) or {}
     table = _parent(wanted, keys)
+    if table.get(keys[-1]) == value:  # A splice inside a comment would give the intended content too.
+        return text
     splices = _replacements(text, keys[-1], value) if keys[-1] in table else _additions(text, keys, value)
     table[keys[-1]] = value
     return _first_that_gives(wanted, keys, splices)
@@ -45,7 +47,8 @@ def with_value(text: str, keys: Sequence[str], value: object) -> str:
 def without(text: str, keys: Sequence[str]) -> str:
     """It undoes `with_value` of a new key to the byte."""
     wanted = _parsed(text) or {}
-    _parent(wanted, keys).pop(keys[-1], None)
+    if _parent(wanted, keys).pop(keys[-1], None) is None:
+        return text
     return _first_that_gives(wanted, keys, _removals(text, keys))
 
 

@@ -119,3 +119,9 @@ def test_a_toml_table_is_removed_in_whatever_form_it_was_rewritten(text, left):
 )
 def test_a_toml_value_is_changed_or_added_in_whatever_form_its_table_has(text, edited):
     assert with_value(with_value(text, ["s", "h", "a"], [2]), ["s", "h", "b"], True) == edited
+
+
+def test_a_toml_edit_that_changes_nothing_leaves_a_like_comment_alone():
+    text = "# a = 1 # once\n# b = 1 # once\na = 2\n"
+    assert with_value(text, ["a"], 2) == without(text, ["b"]) == text
+    assert with_value(text, ["a"], 3) == text.replace("a = 2", "a = 3")
