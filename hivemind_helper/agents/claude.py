@@ -24,7 +24,7 @@ _TOOLS = ToolNames(
     shell="Bash",
     own_prefixes=("mcp__hivemind__", "mcp__plugin_hivemind_hivemind__"),
 )
-WATCHED_TOOLS = "|".join([*_TOOLS.edits, "mcp__(plugin_hivemind_)?hivemind__.*"])
+_WATCHED_TOOLS = "|".join([*_TOOLS.edits, "mcp__(plugin_hivemind_)?hivemind__.*"])
 
 
 def wiring() -> Wiring:
@@ -37,7 +37,7 @@ def wiring() -> Wiring:
         program="claude",
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/settings.json"),
-        hooks=claude_style_hooks(hook_command(), (*usual, *newer), WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command(), (*usual, *newer), _WATCHED_TOOLS),
         server_file=ConfigFile(f"{moved or '~'}/.claude.json"),
         servers_key="mcpServers",
         server={"type": "stdio", **server_entry(), "alwaysLoad": True},

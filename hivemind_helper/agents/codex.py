@@ -22,7 +22,7 @@ TITLE = "Codex"
 SHOWS_MESSAGES = True
 SESSION_VARIABLE = "CODEX_SESSION_ID"
 _TOOLS = ToolNames(edits=("apply_patch",), shell="exec_command", own_prefixes=("mcp__hivemind__",))
-WATCHED_TOOLS = "apply_patch|mcp__hivemind__.*"
+_WATCHED_TOOLS = "apply_patch|mcp__hivemind__.*"
 # Codex gives a server little more than HOME and PATH. These are for git, ssh, credential helpers and model backends.
 _FORWARDED = (
     "GIT_ASKPASS GIT_SSL_CAPATH GIT_SSL_CERT GIT_SSL_KEY GIT_SSL_NO_VERIFY "
@@ -63,7 +63,7 @@ def wiring() -> Wiring:
         folder=folder,
         hooks_file=ConfigFile(f"{folder}/hooks.json", allows_bom=False),
         # Any change to these makes every user approve them again.
-        hooks=claude_style_hooks(hook_command("codex"), events, WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command("codex"), events, _WATCHED_TOOLS),
         server_file=ConfigFile(f"{folder}/config.toml"),
         servers_key="mcp_servers",
         server={**server_entry(), "env_vars": forwarded},

@@ -22,22 +22,23 @@ SHOWS_MESSAGES = False
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 _TOOLS = ToolNames(edits=("create", "edit", "apply_patch"), shell="bash", own_prefixes=("hivemind-",))
 _TOOLS_IN_HOOKS = _TOOLS._replace(edits=("Write", "Edit"))  # Hooks are given Claude Code's names.
-WATCHED_TOOLS = "Write|Edit|hivemind-.*"
+_WATCHED_TOOLS = "Write|Edit|hivemind-.*"
 
 
-def _folder() -> str:
-    return os.environ.get("COPILOT_HOME") or "~/.copilot"
+def _folder(environment: Environment) -> str:
+    return environment.get("COPILOT_HOME") or "~/.copilot"
 
 
 def wiring() -> Wiring:
+    folder = _folder(os.environ)
     turn = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
     names = ("SessionStart", *turn, "PreCompact", "SessionEnd")
     return Wiring(
         program="copilot",
-        folder=_folder(),
-        hooks_file=ConfigFile(f"{_folder()}/hooks/hivemind.json"),
-        hooks=claude_style_hooks(hook_command("copilot", SOURCE_WITH_TILDE), names, WATCHED_TOOLS),
-        server_file=ConfigFile(f"{_folder()}/mcp-config.json", allows_comments=True),
+        folder=folder,
+        hooks_file=ConfigFile(f"{folder}/hooks/hivemind.json"),
+        hooks=claude_style_hooks(hook_command("copilot", SOURCE_WITH_TILDE), names, _WATCHED_TOOLS),
+        server_file=ConfigFile(f"{folder}/mcp-config.json", allows_comments=True),
         servers_key="mcpServers",
         server={"type": "local", **server_entry(source=SOURCE_WITH_TILDE)},
         next_step="Start a new Copilot CLI session.",
@@ -64,7 +65,8 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
     if name != "PostToolUseFailure":
         payloads.read_call_without_id(event, _TOOLS_IN_HOOKS, payload)
     if event.kind == events.END:
-        event.transcript = os.path.expanduser(f"{_folder()}/session-state/{safe_name(event.session)}/events.jsonl")
+        folder = os.path.expanduser(_folder(environment))
+        event.transcript = f"{folder}/session-state/{safe_name(event.session)}/events.jsonl"
     return event
 
 

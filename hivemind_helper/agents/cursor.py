@@ -22,7 +22,7 @@ SESSION_VARIABLE = "CURSOR_CONVERSATION_ID"
 _TOOLS = ToolNames(
     edits=("Write", "StrReplace", "Delete", "ApplyPatch"), shell="Shell", own_prefixes=("MCP:", "MCP:hivemind:")
 )
-WATCHED_TOOLS = "|".join([*_TOOLS.edits, "MCP:.*"])
+_WATCHED_TOOLS = "|".join([*_TOOLS.edits, "MCP:.*"])
 _EVENTS = {
     "sessionStart": events.START,
     "beforeSubmitPrompt": events.PROMPT,
@@ -37,7 +37,7 @@ _EVENTS = {
 def wiring() -> Wiring:
     # The same string as Claude Code's: Cursor runs those hooks too, but equal commands only once.
     hooks = {event: {"command": hook_command(), "timeout": hook_timeout(event)} for event in _EVENTS}
-    hooks["preToolUse"]["matcher"] = WATCHED_TOOLS
+    hooks["preToolUse"]["matcher"] = _WATCHED_TOOLS
     return Wiring(
         program="cursor",
         folder="~/.cursor",

@@ -25,7 +25,7 @@ SHOWS_MESSAGES = True
 SESSION_VARIABLE = "GEMINI_SESSION_ID"  # So far only its hooks get this.
 _TOOLS = ToolNames(edits=("write_file", "replace"), shell="run_shell_command", own_prefixes=("mcp_hivemind_",))
 _DELEGATION = "invoke_agent"
-WATCHED_TOOLS = "|".join([*_TOOLS.edits, _DELEGATION, "mcp_hivemind_.*"])
+_WATCHED_TOOLS = "|".join([*_TOOLS.edits, _DELEGATION, "mcp_hivemind_.*"])
 _EVENTS = {
     "SessionStart": events.START,
     "BeforeAgent": events.PROMPT,
@@ -46,7 +46,7 @@ def wiring() -> Wiring:
     settings = ConfigFile(f"{folder}/settings.json", allows_comments=True, allows_bom=False)
     handler = {"name": "hivemind", "type": "command", "command": hook_command("gemini", SOURCE_WITH_TILDE)}
     hooks: dict[str, Payload] = {e: {"hooks": [{**handler, "timeout": 1000 * hook_timeout(e)}]} for e in _EVENTS}
-    hooks["BeforeTool"] = {"matcher": f"^({WATCHED_TOOLS})$", **hooks["BeforeTool"]}
+    hooks["BeforeTool"] = {"matcher": f"^({_WATCHED_TOOLS})$", **hooks["BeforeTool"]}
     return Wiring(
         program="gemini",
         folder=folder,

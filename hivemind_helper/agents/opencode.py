@@ -21,7 +21,7 @@ TITLE = "OpenCode"
 SHOWS_MESSAGES = False
 SESSION_VARIABLE = "OPENCODE_SESSION_ID"  # `opencode.js` sets it.
 _TOOLS = ToolNames(edits=("write", "edit", "apply_patch"), shell="bash", own_prefixes=("hivemind_",))
-WATCHED_TOOLS = "|".join([*_TOOLS.edits, "hivemind_.*"])
+_WATCHED_TOOLS = "|".join([*_TOOLS.edits, "hivemind_.*"])
 # Of a session and of its subagents.
 _PARTS = """
     WITH RECURSIVE family(id) AS (SELECT :session UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id)
@@ -41,7 +41,7 @@ def wiring() -> Wiring:
         program="opencode",
         folder=folder,
         hooks_file=plugin,
-        hooks=claude_style_hooks(hook_command("opencode"), names, WATCHED_TOOLS),
+        hooks=claude_style_hooks(hook_command("opencode"), names, _WATCHED_TOOLS),
         server_file=plugin,
         servers_key="mcp",
         server=server_entry(),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hivemind_helper.agents.event import Revision
 
-PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 class Replacement(NamedTuple):
@@ -25,7 +25,7 @@ def patch_sections(patch: str) -> list[PatchSection]:
     """The parts of an `apply_patch`."""
     sections: list[PatchSection] = []
     for line in patch.replace("\r\n", "\n").rstrip().split("\n"):
-        if line.startswith(PATCH_HEADERS):
+        if line.startswith(_PATCH_HEADERS):
             sections.append(PatchSection(line.split()[1], line.partition(": ")[2].strip(), []))
         elif sections and not line.startswith("*** End Patch"):
             sections[-1].lines.append(line)

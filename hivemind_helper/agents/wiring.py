@@ -71,10 +71,11 @@ def hook_timeout(event: str) -> int:
     return 10 if event.lower() == "sessionstart" else 5
 
 
-def claude_style_hooks(command: str, events: tuple[str, ...], before_tools: str) -> dict[str, Json]:
+def claude_style_hooks(command: str, events: tuple[str, ...], watched_tools: str) -> dict[str, Json]:
+    """`watched_tools` is a pattern for the agent's edit tools and ours. No other call needs a hook before it."""
     return {
         event: {
-            **({"matcher": before_tools} if event == "PreToolUse" else {}),
+            **({"matcher": watched_tools} if event == "PreToolUse" else {}),
             "hooks": [{"type": "command", "command": command, "timeout": hook_timeout(event)}],
         }
         for event in events

@@ -54,9 +54,8 @@ class Spending:
 
 def load(store: Store) -> Spending:
     stored = files.read_json(store.clone.path(_FILE))
-    spent = Spending(
-        **{f.name: stored[f.name] for f in fields(Spending) if type(stored.get(f.name)) is type(f.default)}
-    )
+    usable = [field.name for field in fields(Spending) if type(stored.get(field.name)) is type(field.default)]
+    spent = Spending(**{name: stored[name] for name in usable})
     if spent.day != today():
         spent.day, spent.cost = today(), 0.0
         spent.runs = spent.input_tokens = spent.output_tokens = spent.priced_runs = 0

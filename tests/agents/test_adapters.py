@@ -40,7 +40,7 @@ class Codex(Claude):
 
     def write(self, path, text):
         patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-a\n+{text}\n*** End Patch"
-        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}, {}
+        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}
 
 
 class Cursor:
@@ -228,7 +228,7 @@ def test_a_patch_names_every_file_and_only_added_lines():
 )
 def test_what_an_edit_writes_and_makes_of_its_file(agent, tool, arguments, written, after):
     name = "preToolUse" if agent == "cursor" else "PreToolUse"
-    event = AGENTS[agent].parse({"hook_event_name": name, "tool_name": tool, "tool_input": arguments})
+    event = AGENTS[agent].parse({"hook_event_name": name, "tool_name": tool, "tool_input": arguments}, {})
     assert event.edits == {"f": written}
     assert (event.revisions["f"]("a b\n") if event.revisions else "unknown") == after
 
@@ -247,6 +247,11 @@ def test_codex_hands_the_server_the_keys_of_its_providers(home):
     (home / ".codex/config.toml").write_text(providers, encoding="utf-8-sig")
     forwarded = AGENTS["codex"].wiring().server["env_vars"]
     assert {"OPENAI_API_KEY", "CODEX_API_KEY", "CLAUDE_CODE_USE_BEDROCK", "AZURE_KEY", "TEAM"} <= set(forwarded)
+
+
+def test_copilots_transcript_is_looked_for_where_its_hook_says():
+    event = AGENTS["copilot"].parse({"hook_event_name": "SessionEnd", "session_id": "s1"}, {"COPILOT_HOME": "/moved"})
+    assert event.transcript == "/moved/session-state/s1/events.jsonl"
 
 
 def test_cursor_uses_the_workspace_that_holds_the_edited_file():

@@ -151,6 +151,7 @@ def test_a_choice_in_a_dialog_comes_with_its_question(reading, outcome, choice):
     assert f"AGENT, EARLIER\n|Postgres or SQLite?\nUSER\n|{choice}" in sent and "own words" not in sent
 
 
+@pytest.mark.slow
 def test_every_task_comes_with_its_status(session, alice, bob):
     for key in ("uuid-mine", "uuid-theirs", "uuid-free", "uuid-over", "fonts", "logo"):
         alice.add("task", key, "Make user ids UUIDs" if "uuid" in key else "Draw")

@@ -123,6 +123,7 @@ def test_tasks_are_started_finished_and_abandoned(session, alice):
     assert alice.entries()["ids"].confirmed
 
 
+@pytest.mark.slow
 def test_goals_and_teammates_tasks_are_left_alone(session, alice, bob):
     bob.add("task", "ids", "Change the ids")
     bob.hive().claim("ids")
@@ -149,6 +150,7 @@ def test_text_that_arrived_during_the_turn_stays_whatever_its_clock_says(session
     assert alice.log().count("written after the turn began") == 2
 
 
+@pytest.mark.slow
 def test_text_from_before_the_turn_is_updated_even_if_its_clock_ran_ahead(session, alice, bob, monkeypatch):
     with monkeypatch.context() as fast:
         fast.setattr(store, "time", SimpleNamespace(time=lambda: time.time() + 86400, monotonic=time.monotonic))
@@ -196,6 +198,7 @@ def test_a_text_that_the_model_saw_only_part_of_is_not_overwritten(session, alic
     assert notes(alice) == ["The contract `User.id` may be out of date (breaking): uuid"]
 
 
+@pytest.mark.slow
 def test_a_conflict_is_left_for_people(session, alice, bob):
     alice.add("contract", "User.id", "int")
     bob.add("contract", "User.id", "ulid")

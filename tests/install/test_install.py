@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import tomllib
 
@@ -110,6 +111,21 @@ def test_an_outdated_entry_is_updated_in_place_with_the_users_additions(machine)
     assert {"MY_TOKEN", "SSH_AUTH_SOCK", "HIVEMIND_SYNC"} <= set(server["env_vars"])
     assert server["startup_timeout_sec"] == 120
     assert "tool_timeout_sec = 90 # slow" in machine.text(".codex/config.toml")
+
+
+def test_the_first_releases_hooks_are_known_and_left_as_codex_approved_them(machine):
+    original = machine.snapshot()
+    machine.run("install", "--only=codex,cursor")
+    for agent, arguments in (("codex", "hook codex"), ("cursor", "hook")):
+        first = f"/bin/sh {shlex.quote(str(machine.launcher))} {arguments} || echo '{{}}'"
+        text = machine.text(HOOK_FILES[agent]).replace(json.dumps(machine.hook_command(agent)), json.dumps(first))
+        machine.write({HOOK_FILES[agent]: text})
+    approved = machine.text(HOOK_FILES["codex"])
+    assert "void their approval" in machine.run("install").stdout
+    assert machine.text(HOOK_FILES["codex"]) == approved
+    assert "Neil" in approved and "Neil" not in machine.text(HOOK_FILES["cursor"])
+    machine.run("uninstall")
+    assert machine.snapshot() == original
 
 
 def test_modes_and_symlinks_are_kept(machine):
