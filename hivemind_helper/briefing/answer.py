@@ -105,6 +105,7 @@ def _answer_in(call: HookCall, clone: Clone, event: Event) -> Reply:
             pulse = read_pulse(clone)
             if event.kind != events.START and _needs_a_look(clone, pulse, event):
                 upkeep.ask_for_a_look(call, clone)
+                pulse = read_pulse(clone)
             return _reply(call, clone, pulse, event) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
         return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[call.agent].SHOWS_MESSAGES)

@@ -1,4 +1,4 @@
-"""What a hook does besides speaking: it has the clone kept current, and waits for that only at a start or an end."""
+"""What a hook does besides speaking: it has the clone kept current, and seldom waits for that."""
 
 import os
 import time
@@ -11,11 +11,13 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import (
     CONFIG,
     LOOKED,
+    PULSE,
     SYNC_LOCK,
     UNSENT,
     URGENT,
     Pulse,
     compare_to_ours,
+    read_pulse,
     settings_stamps,
 )
 from hivemind_helper.clone.session import Session, open_session
@@ -79,18 +81,26 @@ def is_stale(clone: Clone, pulse: Pulse) -> bool:
     return is_on(pulse) and pulse.settings.sync == "auto" and files.age(clone.path(LOOKED)) > _FRESH_SECONDS
 
 
-def wait_for_looks(call: HookCall, clones: list[Clone]) -> None:
-    looks, deadline = [call.spawn(clone, "look") for clone in clones], time.monotonic() + _WAIT_SECONDS
-    while any(is_running() for is_running in looks) and time.monotonic() < deadline:
+def _wait_while(condition: Callable[[], bool], seconds: float) -> bool:
+    """Whether it ended in time."""
+    deadline = time.monotonic() + seconds
+    while condition():
+        if time.monotonic() > deadline:
+            return False
         time.sleep(0.01)
+    return True
+
+
+def wait_for_looks(call: HookCall, clones: list[Clone]) -> None:
+    looks = [call.spawn(clone, "look") for clone in clones]
+    _wait_while(lambda: any(is_running() for is_running in looks), _WAIT_SECONDS)
 
 
 def wait_for_a_survey(call: HookCall, clone: Clone) -> None:
     """The last command of a turn may have written files that the daemon has not seen yet."""
     if not is_surveyed(clone):
-        is_running, deadline = call.spawn(clone, "look"), time.monotonic() + _SURVEY_SECONDS
-        while is_running() and not is_surveyed(clone) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        is_running = call.spawn(clone, "look")
+        _wait_while(lambda: is_running() and not is_surveyed(clone), _SURVEY_SECONDS)
 
 
 def look_for_a_plan(call: HookCall, clone: Clone, session: Session) -> None:
@@ -110,7 +120,9 @@ def ask_for_a_look(call: HookCall, clone: Clone) -> None:
         call.needs_its_own_process()
         if os.path.isdir(clone.home):
             files.touch(marker)
-        call.spawn(clone, "look")
+        is_running = call.spawn(clone, "look")
+        if os.path.exists(clone.path(PULSE)):  # An earlier release's, or damaged. Without it, this step goes unnoted.
+            _wait_while(lambda: is_running() and read_pulse(clone) is None, _SURVEY_SECONDS)
 
 
 def hurry_last_push(clone: Clone, pulse: Pulse) -> bool:
@@ -119,11 +131,9 @@ def hurry_last_push(clone: Clone, pulse: Pulse) -> bool:
     def writes_wait() -> bool:
         return any(os.path.exists(clone.path(marker)) for marker in (UNSENT, URGENT))
 
-    deadline, had_writes = time.monotonic() + _LAST_PUSH_SECONDS, writes_wait()
-    if had_writes:
+    def is_sending() -> bool:
+        return writes_wait() or files.is_locked(clone.path(SYNC_LOCK))
+
+    if had_writes := writes_wait():
         files.touch(clone.path(URGENT))
-    while not pulse.trouble and (writes_wait() or files.is_locked(clone.path(SYNC_LOCK))):
-        if time.monotonic() > deadline:
-            return not had_writes
-        time.sleep(0.02)
-    return not writes_wait()
+    return (not pulse.trouble and _wait_while(is_sending, _LAST_PUSH_SECONDS)) or not had_writes

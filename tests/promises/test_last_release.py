@@ -2,9 +2,11 @@
 
 import pytest
 
+from hivemind_helper.briefing import upkeep
 from hivemind_helper.code.content import short_hash
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
-from tests.team import git
+from tests.rigs.loopback import wait_for
+from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +66,7 @@ def test_it_follows_our_unpushed_work_to_its_merge(team, olga, alice):
     assert landing(olga, "names") == ("merged", False)
 
 
-def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olga, alice):
+def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olga, alice, monkeypatch):
     alice.add("task", "signup", "Signup form")
     alice.add("contract", "User.id", "uuid", breaking=True)
     alice.sync()
@@ -79,11 +81,11 @@ def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olg
     assert "You lost your claim" in agent.step()
 
     olga.program = None
-    olga.run("sync")
-    assert agent.try_edit("b.py") == ""
+    monkeypatch.setattr(upkeep, "_SURVEY_SECONDS", 60)  # A busy machine is no fault.
     text = agent.step()
-    assert "Signup form" in text and "You lost" not in text and agent.step() == ""
-    alice.sync()
+    assert "Signup form" in text and "You lost" not in text
+    assert agent.try_edit("b.py") == agent.step() == ""
+    sync(olga, alice)
     assert alice.json("show", "User.id")["receipts"] == {"olga": "seen"}
     assert [line["paths"] for line in alice.json("status")["unmerged"]] == [["a.py"]]
 
@@ -103,3 +105,15 @@ def test_it_can_share_a_clone_with_this_release(olga, last_release):
             assert f"d{number}" in olga.run("plan").stdout
             assert f"`d{number}`" in agent.step() and agent.step() == ""
     assert olga.log() == ""
+
+
+def test_its_daemon_gives_way_to_ours_at_the_cost_of_one_briefing(live, olga, alice):
+    olga.run("add", "goal", "shop", "Ship the shop")
+    agent = olga.agent()
+    agent.start()
+    first = wait_for(lambda: olga.json("status")["unsent"] == 0 and olga.daemon_pid, "the old daemon")
+    olga.program, said = None, []
+    for number in range(2):
+        alice.run("add", "decision", f"d{number}", "Decided")
+        wait_for(lambda key=f"`d{number}`": said.append(agent.step()) or key in said[-1], "the news")
+    assert "".join(said).count("Your team's shared plan") == 1 and olga.daemon_pid not in (None, first)
