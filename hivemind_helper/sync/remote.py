@@ -114,13 +114,7 @@ class Remote:
         # Our own log must stay whole, or a remote that lost it would refuse to take it back.
         shallow = ["--depth=1", f"^{LOGS}{self._store.member}"] if tips_only else []
         refspecs = [f"+{theirs}*:{ours}*" for theirs, ours in _MIRRORS.items()]
-        try:
-            return self.fetch_refs([*shallow, *refspecs], timeout, watching)
-        except RemoteError as error:
-            # A shallow fetch fails without a word when no ref matches, and some servers offer none.
-            if not tips_only or (error.detail and "shallow" not in error.detail):
-                raise
-            return self.fetch(timeout, watching=watching)
+        return self.fetch_refs([*shallow, *refspecs], timeout, watching)
 
     def fetch_refs(self, refspecs: list[str], timeout: float, watching: list[str] | None = None) -> Heads:
         """Also learn where HEAD and the branches in `watching` are, and fetch nothing of theirs.

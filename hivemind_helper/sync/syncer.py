@@ -154,6 +154,12 @@ class Syncer:
         announcement.start()
         try:
             self._fetch(tips_only=True)
+        except RemoteError as error:
+            # A shallow fetch fails without a word when no ref matches, and some servers offer none.
+            if error.detail and "shallow" not in error.detail:
+                raise
+            self._fetch()
+            return
         finally:
             announcement.cancel()
         me = identity.stored(self.clone)

@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 
+from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import editing
 from hivemind_helper.store import log
 from tests.cases import THOROUGH
@@ -23,6 +24,7 @@ WRITES = 50 if THOROUGH else 12  # by each writer
 WRITER = """
 import sys
 from hivemind_helper.hive import Hive, find_clone
+from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.editing import add_note
 for text in sys.argv[1:]:
     Hive(find_clone(".")).write(lambda draft: add_note(draft, text))
@@ -95,7 +97,7 @@ def test_a_week_offline_with_a_wrong_clock(alice, bob, team, monkeypatch, skew_d
             clock.setattr(time, "time", lambda day=day: now + (skew_days + day) * 86400)
             bob.write(editing.add_note, f"day {day}")
             bob.add("contract", "id", f"version {day}")
-            with pytest.raises(Exception, match="Cannot read the remote"):
+            with pytest.raises(Refusal, match="Cannot read the remote"):
                 bob.sync()
     assert "Sync is offline" in bob.agent().start()
     away.rename(team.origin)

@@ -45,6 +45,7 @@ def test_a_write_that_cannot_be_sent_does_not_stop_the_daemon_looking_at_the_cod
 
 
 @pytest.mark.parametrize("failing", ["the worktree", "a later step"])
+@pytest.mark.slow
 def test_a_look_that_git_fails_is_logged_once_and_taken_again(host, alice, monkeypatch, failing):
     def fail(*_):
         raise GitError("out of file descriptors")
@@ -64,7 +65,15 @@ def test_a_look_that_git_fails_is_logged_once_and_taken_again(host, alice, monke
 
 
 @pytest.mark.parametrize("name", ["Alice Smith Jr.", '"Ali" <Smith>', "Smith, A.;"])
-def test_a_name_that_git_trims_is_still_the_users(team, bob, name):
+def test_a_name_that_git_trims_is_still_the_users(team, name):
+    alice = team.join(name, folder="alice")
+    commit(alice, {"a.py": ""})
+    assert (author := alice.git("log", "-1", "--format=%an")) != name and alice.hive().store.is_user(author)
+
+
+@pytest.mark.slow
+def test_the_work_of_someone_with_such_a_name_is_followed(team, bob):
+    name = "Alice Smith Jr."
     alice = team.join(name, folder="alice")
     start_project(team, alice, bob)
     branch(bob, "feat/greet", {"greet.py": USES_IT})
@@ -92,6 +101,7 @@ def test_hooks_pause_only_after_a_failed_start_of_their_own(alice, monkeypatch, 
     assert bool(alice.daemon_pid) != by_a_hook
 
 
+@pytest.mark.slow
 def test_each_of_many_subagents_is_briefed_once(alice):
     alice.add("task", "shop", "Build the shop")
     alice.run("claim", "shop")
@@ -103,6 +113,7 @@ def test_each_of_many_subagents_is_briefed_once(alice):
 
 
 @pytest.mark.parametrize("reader", ["at work", "starts later"])
+@pytest.mark.slow
 def test_each_of_many_breaking_changes_is_told(alice, bob, reader):
     keys = [f"Model{number}.id" for number in range(150)]
     alice.write(editing.add_all, [Addition("contract", key, "int") for key in keys])
@@ -119,6 +130,7 @@ def test_each_of_many_breaking_changes_is_told(alice, bob, reader):
     assert [key for key in keys if f"`{key}`" not in warnings] == []
 
 
+@pytest.mark.slow
 def test_each_of_many_detected_breaks_is_shared(host, alice, bob):
     def functions(prefix):
         return "".join(f"def {prefix}{number}(): ...\n" for number in range(150))

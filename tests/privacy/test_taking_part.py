@@ -42,6 +42,7 @@ def test_opening_an_agent_sends_nothing(host, team, bob, live):
     assert every_object(team) == before
 
 
+@pytest.mark.slow
 def test_a_clone_that_only_reads_learns_of_a_merge_and_keeps_that_to_itself(host, team, alice, bob):
     alice.run("claim", "signup")
     branch(alice, "feat/signup", {"invite.py": INVITE})
@@ -63,6 +64,7 @@ WAYS_IN = {
 
 
 @pytest.mark.parametrize("way", WAYS_IN)
+@pytest.mark.slow
 def test_it_shares_and_calls_a_model_once_it_takes_part_and_its_user_is_told_once(host, team, bob, way, monkeypatch):
     def may_call_a_model():
         with monkeypatch.context() as patch:
@@ -119,6 +121,7 @@ def test_which_names_look_private(path, is_private):
 
 
 @pytest.mark.parametrize("name", ["merger.py", "merger-with-acme"])
+@pytest.mark.slow
 def test_a_name_that_has_left_the_work_is_unreachable_at_the_next_push(host, team, alice, name):
     agent = alice.agent()
     if name == "merger.py":
@@ -158,6 +161,7 @@ LEAVING = [["disable"], ["uninstall"], ["config", "set", "--global", "enabled", 
 
 
 @pytest.mark.parametrize("command", [*LEAVING, ["config", "set", "remote", "other"]], ids=" ".join)
+@pytest.mark.slow
 def test_leaving_withdraws_the_footprints(host, team, alice, bob, command):
     alice.git("remote", "add", "other", team.folder / "other.git")
     branch(alice, "feat/discarded", {"models.py": RENAMED}, push=False)
@@ -181,6 +185,7 @@ def test_leaving_says_so_when_it_cannot_withdraw_and_a_second_try_does(host, tea
     assert "Withdrew" in alice.run(command).stdout and "discarded" not in reachable(team)
 
 
+@pytest.mark.slow
 def test_a_private_name_is_not_in_the_outline_of_a_stacked_branch(host, team, alice):
     for name, text in (("feat/a", "1\n"), ("feat/b", "2\n")):
         branch(alice, name, {"acme-credentials.json": text, "app.py": text}, push=False)
@@ -188,6 +193,7 @@ def test_a_private_name_is_not_in_the_outline_of_a_stacked_branch(host, team, al
     assert '"forks":{"' in every_object(team) and "acme" not in every_object(team)
 
 
+@pytest.mark.slow
 def test_moving_a_file_in_a_shell_withdraws_no_break(host, team, alice, bob):
     write(bob, {"greet.py": USES_IT})
     alice.agent().edit("models.py", RENAMED)

@@ -144,6 +144,7 @@ def test_git_is_told_to_flush_the_store_whatever_the_user_prefers(alice):
     assert in_force == [b"committed,reference\n", b"fsync\n"]
 
 
+@pytest.mark.slow
 def test_a_sync_round_does_no_more_work_for_more_finished_tasks(alice, bob, monkeypatch):
     steps, connect = [], sqlite3.connect
 

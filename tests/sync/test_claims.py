@@ -173,6 +173,7 @@ def test_a_new_session_carries_on_but_a_parallel_one_is_refused(planned, alice):
     assert "Another session in this worktree" in first.step()
 
 
+@pytest.mark.slow
 def test_the_same_person_carries_on_once_the_old_clone_is_quiet(planned, alice, bob, team, monkeypatch):
     alice.run("claim", "db")
     rebuilt = team.join("Alice", folder="rebuilt")
@@ -190,6 +191,7 @@ def test_one_clone_wins_each_day(team):
         assert sum(race(members, lambda hive, day=day: claims.win_the_day(hive.syncer(60), "tidy", day))) == 1
 
 
+@pytest.mark.slow
 def test_subagents_are_rivals_and_undo_is_no_way_round_a_claim(planned, alice, bob):
     alice.hive(session="s/one").claim("db")
     with pytest.raises(Refusal, match="is held by"):
@@ -218,6 +220,7 @@ def test_an_uncontested_claim_takes_two_connections(connections, bob, monkeypatc
     assert sorted(connections()) == ["receive", "upload"]
 
 
+@pytest.mark.slow
 def test_parallel_claims_share_their_connections(connections, bob, team, monkeypatch):
     monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
     bob.write(editing.add_all, [Addition("task", f"t{number}", "Work") for number in range(6)])
@@ -233,6 +236,7 @@ def test_parallel_claims_share_their_connections(connections, bob, team, monkeyp
 
 
 @pytest.mark.parametrize("recent", [0, 3600])
+@pytest.mark.slow
 def test_a_provisional_claim_that_the_remote_has_is_not_taken(planned, alice, bob, monkeypatch, recent):
     monkeypatch.setattr(claims, "_RECENT_SECONDS", recent)
     alice.hive().import_json(b'[{"kind": "task", "key": "db", "text": "Schema", "status": "doing", "owner": "zed"}]')

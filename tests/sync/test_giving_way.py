@@ -43,6 +43,7 @@ def push_unseeing(member):
 
 
 @pytest.mark.parametrize("bobs_claim", ["none", "provisional", "taken over"])
+@pytest.mark.slow
 def test_an_offline_finish_gives_way_and_only_the_finisher_is_told(team, alice, bob, bobs_claim):
     carol = team.join("Carol")
     if bobs_claim == "taken over":
@@ -75,6 +76,7 @@ def test_an_offline_finish_gives_way_and_only_the_finisher_is_told(team, alice, 
     "ending", [["retire", "db", "--reason", "Not needed"], ["undo", "db"]], ids=lambda words: words[0]
 )
 @pytest.mark.parametrize("is_sent_unseeing", [False, True])
+@pytest.mark.slow
 def test_an_offline_retirement_gives_way_too(alice, bob, ending, is_sent_unseeing):
     bob.run("retire", "ui", "--reason", "So that `db` can be undone")
     sync(bob, alice)
@@ -126,6 +128,7 @@ def test_a_person_is_told_once_that_their_offline_claim_lost(alice, bob):
     assert bob.run("sync").stderr == ""
 
 
+@pytest.mark.slow
 def test_the_agent_that_finished_hears_before_its_turn_ends_and_can_follow_the_advice(alice, bob):
     agent = bob.agent()
     agent.start(), agent.prompt()
@@ -162,6 +165,7 @@ def test_a_finish_that_was_sent_gives_way_to_an_absent_holder_once_it_cannot_hav
     assert GAVE_WAY in bob.run("sync").stderr
 
 
+@pytest.mark.slow
 def test_a_command_looks_before_it_sends_what_was_finished_offline(without_daemons, team, alice, bob):
     away = team.origin.rename(team.folder / "away")
     assert "they keep it" in bob.run("done", "db").stderr
@@ -187,6 +191,7 @@ def test_the_daemon_gives_way_by_itself_and_tells_the_agent(live, team, alice, b
     assert held(alice, bob) == ("doing", alice.name, True)
 
 
+@pytest.mark.slow
 def test_a_finish_by_an_import_gives_way_too(alice, bob):
     alice.run("claim", "db")
     bob.run("import", "-", stdin=json.dumps([{"kind": "task", "key": "db", "text": "Schema", "status": "done"}]))
@@ -194,6 +199,7 @@ def test_a_finish_by_an_import_gives_way_too(alice, bob):
 
 
 @pytest.mark.parametrize(("ending", "status"), [("release", "open"), ("done", "done")])
+@pytest.mark.slow
 def test_giving_way_does_not_undo_what_the_holder_has_done_since(alice, bob, ending, status):
     bob.run("done", "db")
     alice.run("claim", "db")
@@ -204,6 +210,7 @@ def test_giving_way_does_not_undo_what_the_holder_has_done_since(alice, bob, end
 
 
 @pytest.mark.parametrize("case", ["a provisional claim", "a claim that it saw", "a claim that was resumed"])
+@pytest.mark.slow
 def test_a_finish_still_ends(alice, bob, case):
     reconnect = offline(alice) if case == "a provisional claim" else lambda: None
     alice.run("claim", "db")
@@ -217,6 +224,7 @@ def test_a_finish_still_ends(alice, bob, case):
     assert held(alice, bob)[0] == "done"
 
 
+@pytest.mark.slow
 def test_a_finish_that_stood_is_not_reopened_by_rebuilding_the_index(alice, bob, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(reconcile, "settle_crossings", lambda *_, **__: None)
@@ -228,6 +236,7 @@ def test_a_finish_that_stood_is_not_reopened_by_rebuilding_the_index(alice, bob,
     assert held(bob)[0] == "done"
 
 
+@pytest.mark.slow
 def test_the_code_of_a_finish_that_gave_way_is_not_the_holders(team, alice, bob):
     start_project(team, alice, bob)
     branch(bob, "feat/db", {"invite.py": INVITE})
@@ -241,6 +250,7 @@ def test_the_code_of_a_finish_that_gave_way_is_not_the_holders(team, alice, bob)
 
 
 @pytest.mark.parametrize("command", ["release", "undo"])
+@pytest.mark.slow
 def test_giving_up_a_task_just_after_a_take_over_is_refused(without_daemons, alice, bob, monkeypatch, command):
     alice.run("claim", "db")
     bob.run("claim", "db", "--take-over")
@@ -250,6 +260,7 @@ def test_giving_up_a_task_just_after_a_take_over_is_refused(without_daemons, ali
         assert bob.name in alice.run(command, "db", code=1).stderr
 
 
+@pytest.mark.slow
 def test_a_release_that_cannot_ask_the_remote_says_so(alice, bob):
     alice.run("claim", "db")
     bob.run("claim", "db", "--take-over")

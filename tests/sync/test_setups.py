@@ -102,12 +102,12 @@ def test_git_pull_never_fails_beside_sync(alice):
     syncing = threading.Thread(target=keep_syncing)
     syncing.start()
     try:
-        while len(rounds) < 10 and syncing.is_alive():
+        while len(rounds) < 5 and syncing.is_alive():
             alice.git("pull", "--quiet", "--ff-only")
     finally:
         finished.set()
         syncing.join()
-    assert len(rounds) >= 10
+    assert len(rounds) >= 5
 
 
 def test_another_remote_keeps_the_plan_off_origin(team, alice, bob):

@@ -70,6 +70,7 @@ def test_on_a_public_remote_everything_automatic_waits_for_enable(team, alice):
         assert automatic("enabled") == (True, True, True)
 
 
+@pytest.mark.slow
 def test_the_host_is_asked_with_gits_own_certificates(team, alice, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
@@ -104,6 +105,7 @@ def test_no_login_goes_with_the_question(team, alice, home, kept_in):
     assert alice.json("status")["public"] is False and team.refs()
 
 
+@pytest.mark.slow
 def test_a_host_that_cannot_be_asked_holds_back_and_says_so(team, alice):
     class Gateway(GitHttp):
         def _respond(self, request):
@@ -150,6 +152,7 @@ def over_ssh(team, alice, tmp_path):
 @pytest.mark.parametrize(
     ("status", "public", "is_held_back"), [(200, True, True), (401, False, False), (404, None, True), (502, None, True)]
 )
+@pytest.mark.slow
 def test_an_ssh_remote_is_private_only_if_its_host_says_so(team, alice, over_ssh, status, public, is_held_back):
     with LoopbackServer(lambda request: HttpReply(status)) as server:
         over_ssh(server)
@@ -178,6 +181,7 @@ def private_host(team, alice):
 
 @pytest.mark.parametrize("was_enabled", [False, True])
 @pytest.mark.parametrize("occasion", ["a new session", "ten minutes"])
+@pytest.mark.slow
 def test_a_remote_that_turns_public_gets_no_more_until_it_is_enabled_anew(
     private_host, team, alice, occasion, was_enabled
 ):
@@ -199,6 +203,7 @@ def test_a_remote_that_turns_public_gets_no_more_until_it_is_enabled_anew(
     assert "after.py" in names_sent(team)
 
 
+@pytest.mark.slow
 def test_what_hivemind_wrote_by_itself_waits_when_the_remote_has_turned_public(private_host, team, alice, bob):
     alice.add("decision", "quoted", "From a conversation", source="inferred")
     private_host.login = None
