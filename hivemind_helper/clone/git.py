@@ -14,7 +14,7 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from hivemind_helper.clone import process
-from hivemind_helper.clone.files import make_folder, read_bytes, read_text, remove, replace
+from hivemind_helper.clone.files import make_folder, modified, read_bytes, read_text, remove, replace
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 
@@ -114,10 +114,10 @@ def user_config(clone: Clone) -> Config:
     """
     variables = tuple(pair for pair in os.environ.items() if pair[0].startswith(("GIT_", "HOME", "XDG_")))
     with suppress(OSError):  # Git will say which file it cannot read.
-        contents = tuple(map(read_bytes, _config_files(clone)))
-        if not any(b"include" in content.lower() for content in contents):
+        versions = tuple((modified(path), read_bytes(path)) for path in _config_files(clone))
+        if not any(b"include" in content.lower() for _, content in versions):
             # Some builds of git keep the system's file elsewhere, so no answer is kept for long.
-            return list(_remembered_config(clone.root, variables, contents, time.monotonic() // _CONFIG_SECONDS))
+            return list(_remembered_config(clone.root, variables, versions, time.monotonic() // _CONFIG_SECONDS))
     return _read_config(clone.root)
 
 
@@ -283,9 +283,9 @@ class BareRepository:
                 locks[path] = path.stat().st_mtime_ns
         if locks:
             time.sleep(_LOCK_PATIENCE)
-        for path, modified in locks.items():
+        for path, time_before in locks.items():
             with suppress(FileNotFoundError):
-                if path.stat().st_mtime_ns == modified:
+                if path.stat().st_mtime_ns == time_before:
                     path.unlink()
         return bool(locks)
 

@@ -34,7 +34,8 @@ def test_a_change_arrives_unasked_and_the_clones_stay_as_they_were(alice, bob, t
     assert "`User.id`: int" in wait_for(lambda: agent.start("resume").partition("Contracts")[2], "the briefing")
     assert alice.run("add", "contract", "User.id", "uuid", "--breaking").stderr == ""
     assert "uuid (was: int)" in wait_for(agent.step, "the change")
-    wait_for(lambda: alice.json("show", "User.id")["receipts"] == {"bob": "seen"}, "the receipt", timeout=120)
+    bob.run("sync")  # His receipt would wait half a minute for a push of its own.
+    wait_for(lambda: alice.json("show", "User.id")["receipts"] == {"bob": "seen"}, "the receipt")
     assert (alice.fingerprint(), bob.fingerprint()) == before
     running = filter(helper.daemon_pid, helper.registered_clones())
     assert {clone.root for clone in running} == {str(alice.path), str(bob.path)}

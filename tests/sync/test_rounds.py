@@ -1,5 +1,6 @@
 """The daemon's rounds, taken in this process: what makes a job stale, and what a daemon does as it leaves."""
 
+import time
 from unittest import mock
 
 import pytest
@@ -8,6 +9,7 @@ from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.code import sharing
 from hivemind_helper.daemon import loop
 from tests.code import INVITE, branch, landing, start_project
+from tests.team import sync
 
 
 def test_work_is_stale_from_a_change_until_it_has_been_done_to_its_end():
@@ -23,6 +25,23 @@ def test_work_is_stale_from_a_change_until_it_has_been_done_to_its_end():
     assert work.is_stale()
     inputs.append(2)  # The work for 3 may have failed halfway.
     assert work.has_changed() and not work.has_changed()
+
+
+def test_a_receipt_gets_a_push_of_its_own_once_its_turn_has_come(alice, bob, monkeypatch):
+    def receipts_after(seconds, now=time.time):
+        monkeypatch.setattr(time, "time", lambda: now() + seconds)
+        running = loop.Daemon(bob.clone)
+        running.tick(), running.tick()  # A pull, then a push
+        alice.sync()
+        return alice.json("show", "id")["receipts"]
+
+    alice.add("contract", "id", "int")
+    agent = bob.take_part().agent()
+    agent.start()
+    alice.add("contract", "id", "uuid", breaking=True)
+    sync(alice, bob)
+    assert "uuid" in agent.step()
+    assert receipts_after(0) == {"bob": "unseen"} and receipts_after(60) == {"bob": "seen"}
 
 
 @pytest.fixture
