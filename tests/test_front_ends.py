@@ -8,7 +8,7 @@ from mcp import Client
 
 from hivemind_helper.tools.server import build
 from tests.dashboard.served import Served
-from tests.team import sync
+from tests.exchange import exchange
 
 
 def by_command(member, kind, key, paths=(), to=None):
@@ -45,7 +45,7 @@ def test_people_and_paths_are_resolved_alike(team, alice, by_dashboard):
     others = [team.join(name) for name in ("Bob Jones", "Sam Lee", "Sam Wu")]
     for other in others:
         other.run("note", "Hello")
-    sync(*others, alice)
+    exchange(*others, alice)
     typed = [f"{alice.path}/src/models.py", "../alice/src/api/", "./docs/../README.md", "lib/*.py"]
 
     for write in (by_command, by_tool, by_dashboard, by_import):

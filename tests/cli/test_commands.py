@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from hivemind_helper.plan import tasks
+from tests.exchange import exchange
 from tests.team import HIVEMIND, git, offline, sync
 
 
@@ -240,7 +241,7 @@ def test_paths_are_stored_from_the_root(alice, team):
 def test_a_first_name_finds_its_person(alice, team):
     smith = team.join("Bob Smith")
     smith.run("note", "two", "words")
-    sync(smith, alice)
+    exchange(smith, alice)
     alice.run("add", "question", "q", "Q", "--to", "Bob")
     assert alice.entries()["q"].to == "bob-smith"
     assert "The team: alice, bob-smith" in alice.run("add", "question", "r", "R", "--to", "bbo").stderr

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.controls import need, press
+from tests.exchange import exchange
 from tests.team import sync
 
 
@@ -13,16 +14,16 @@ def carol(team, alice, bob):
     carol = team.join("Carol")
     carol.add("contract", "Price", "amount: float")
     alice.add("decision", "db", "Postgres")
-    sync(carol, alice, bob)
+    exchange(carol, alice, bob)
     bob.add("contract", "Price", "amount: cents", breaking=True)
-    sync(bob, alice, carol)
+    exchange(bob, alice, carol)
     return carol
 
 
 def test_a_later_edit_is_its_own_authors_and_has_nobodys_receipt(carol, alice, bob, visit):
     alice.run("ack", "Price")
     carol.add("contract", "Price", "amount: decimal")
-    sync(alice, carol, bob)
+    exchange(alice, carol, bob)
     page = visit(bob)
     his, hers = page.locator(".change[data-by=bob]"), page.locator(".change[data-by=carol]")
     expect(his.locator("del, ins")).to_have_text(["float", "cents"])
@@ -35,7 +36,7 @@ def test_a_later_edit_is_its_own_authors_and_has_nobodys_receipt(carol, alice, b
 
 def test_two_breaks_in_a_row_are_both_shown_and_one_receipt_answers_both(carol, alice, bob, visit):
     carol.add("contract", "Price", "total: cents", breaking=True)
-    sync(carol, alice, bob)
+    exchange(carol, alice, bob)
     page = visit(alice)
     changes = need(page, "Breaking").locator(".change")
     expect(changes.locator(".byline .name")).to_have_text(["bob", "carol"])
@@ -47,10 +48,10 @@ def test_two_breaks_in_a_row_are_both_shown_and_one_receipt_answers_both(carol, 
 
 def test_two_breaks_made_at_once_each_start_from_what_their_author_saw(alice, bob, visit):
     alice.add("contract", "Price", "cents")
-    sync(alice, bob)
+    exchange(alice, bob)
     alice.add("contract", "Price", "amount", breaking=True)
     bob.add("contract", "Price", "euros", breaking=True)
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice)
     expect(page.locator(".change .old")).to_have_text(["cents", "cents"])
     press(page.locator(".option", has_text="amount"), "Keep this")
@@ -60,7 +61,7 @@ def test_two_breaks_made_at_once_each_start_from_what_their_author_saw(alice, bo
 
 def test_a_break_outlasts_a_new_key(carol, alice, bob, visit):
     bob.add("contract", "Money", "amount: cents", replaces=["Price"])
-    sync(bob, alice)
+    exchange(bob, alice)
     card = need(visit(alice), "Breaking")
     expect(card).to_contain_text("since replaced by Money")
     press(card, "I’ve adapted")
@@ -69,9 +70,9 @@ def test_a_break_outlasts_a_new_key(carol, alice, bob, visit):
 
 def test_a_break_that_replaces_an_entry_shows_the_old_shape(alice, bob, visit):
     alice.add("contract", "Price", "amount: float")
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.run("add", "contract", "Money", "amount: cents", "--replaces", "Price", "--breaking")
-    sync(bob, alice)
+    exchange(bob, alice)
     card = need(visit(alice), "Breaking")
     expect(card).to_contain_text("in place of Price")
     expect(card.locator("del, ins")).to_have_text(["float", "cents"])

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from hivemind_helper.plan import tasks
 from tests.dashboard.controls import need, opened, press, save
-from tests.team import offline, sync
+from tests.exchange import exchange
+from tests.team import offline
 
 
 def feed(page):
@@ -52,9 +53,9 @@ def test_a_claim_made_offline_appears_once(alice, visit):
 
 def test_an_answer_has_the_name_of_whoever_gave_it(alice, bob, visit):
     alice.add("question", "tax", "Who pays?")
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.run("answer", "tax", "The buyer")
-    sync(bob, alice)
+    exchange(bob, alice)
     page = visit(alice, "?view=questions")
     expect(page.locator(".row .ending")).to_contain_text("Answered by bob")
     page.get_by_role("link", name="tax").click()
@@ -62,7 +63,7 @@ def test_an_answer_has_the_name_of_whoever_gave_it(alice, bob, visit):
     alice.run("answer", "tax", "The seller")
     bob.run("answer", "tax", "The bank")
     bob.add("question", "tax", "Who pays it?")
-    sync(bob, alice)
+    exchange(bob, alice)
     expect(page.locator(".drawer > .ending .name")).to_have_count(2)
     expect(page.locator("#detail-facts .name").first).to_have_text("alice")
 
@@ -74,7 +75,7 @@ def test_fixing_a_typo_leaves_a_stale_task_stale(alice, bob, visit):
 
     bob.add("task", "old", "Forgoten")
     bob.write(claim_days_ago)
-    sync(bob, alice)
+    exchange(bob, alice)
     page = visit(alice, opened("task", "old"))
     press(page, "Edit")
     page.get_by_role("dialog").get_by_label("Text").fill("Forgotten")
@@ -83,7 +84,7 @@ def test_fixing_a_typo_leaves_a_stale_task_stale(alice, bob, visit):
     expect(need(page, "Stale task")).to_contain_text("last worked on 3d ago")
     assert "no update for 3 days" in alice.run("plan").stdout
     bob.write(tasks.report_progress, "old", "Half way")
-    sync(bob, alice)
+    exchange(bob, alice)
     expect(need(page, "Stale task")).to_have_count(0)
 
 

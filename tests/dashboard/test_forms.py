@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.controls import fill_in, opened, press, save
-from tests.team import git, sync
+from tests.exchange import exchange
+from tests.team import git
 
 
 def test_every_kind_can_be_added_and_reaches_a_second_clone(alice, bob, visit):
@@ -20,7 +21,7 @@ def test_every_kind_can_be_added_and_reaches_a_second_clone(alice, bob, visit):
         fill_in(page, kind, **fields)
         save(page, "Add")
     expect(page.get_by_role("heading", name="Sell things")).to_be_visible()
-    sync(alice, bob)
+    exchange(alice, bob)
     plan = bob.entries()
     assert {key: (e.kind, e.text) for key, e in plan.items()} == {
         f["Key"]: (k.lower(), f["Text"]) for k, f in forms[:-1]
@@ -59,13 +60,13 @@ def test_a_goal_that_arrives_while_another_is_typed_can_be_replaced(alice, visit
 @pytest.mark.parametrize(("choice", "result"), [("Save mine over it", "Mine"), ("Keep theirs", "Theirs")])
 def test_an_edit_over_a_changed_version_lets_the_person_choose(alice, bob, visit, choice, result):
     alice.add("contract", "User.id", "int")
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice, opened("contract", "User.id"))
     press(page, "Edit")
     form = page.get_by_role("dialog")
     form.get_by_label("Text").fill("Mine")
     bob.add("contract", "User.id", "Theirs", paths=["models.py"])
-    sync(bob, alice)
+    exchange(bob, alice)
     press(form, "Save")
     expect(form.get_by_role("alert")).to_contain_text("Theirs")
     expect(form.get_by_label("Text")).to_have_value("Mine")
@@ -157,7 +158,7 @@ def test_a_search_that_has_yet_to_run_does_not_close_the_result_that_was_opened(
 
 def test_purge_asks_first_and_destroys_a_teammates_text_on_the_remote(team, alice, bob, visit):
     bob.add("decision", "door", "zebracrossing")
-    sync(bob, alice)
+    exchange(bob, alice)
     page = visit(alice, opened("decision", "door"))
     press(page, "Purge")
     expect(page.get_by_role("dialog")).to_contain_text("It cannot be undone")

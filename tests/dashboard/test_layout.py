@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.controls import fill_in
-from tests.team import sync
+from tests.exchange import exchange
 
 
 @pytest.mark.parametrize("key", ["Tab", "Shift+Tab"])
@@ -34,10 +34,10 @@ def test_the_picture_shows_whole_keys_and_the_arrow_that_closes_a_circle(alice, 
     keys = [f"migrate-the-billing-service-to-the-new-queue-{end}" for end in ("producer", "consumer")]
     for key in keys:
         alice.add("task", key, "Work")
-    sync(alice, bob)
+    exchange(alice, bob)
     alice.add("task", keys[0], "Work", after=[keys[1]])
     bob.add("task", keys[1], "Work", after=[keys[0]])
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice, "?view=dependencies")
     expect(page.locator(".box code")).to_have_count(2)
     is_whole = "e => e.scrollWidth <= e.clientWidth + 1 && e.scrollHeight <= e.clientHeight + 1"

@@ -5,17 +5,17 @@ from playwright.sync_api import expect
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from tests.dashboard.controls import fill_in, need, opened, press, save
-from tests.team import sync
+from tests.exchange import exchange
 
 
 def test_a_lost_claim_is_shown_to_its_loser_until_they_have_got_it(alice, bob, visit):
     for key in ("cart", "search"):
         alice.add("task", key, "Work")
         alice.run("claim", key)
-    sync(alice, bob)
+    exchange(alice, bob)
     for key in ("cart", "search"):
         bob.run("claim", key, "--take-over")
-    sync(bob, alice)
+    exchange(bob, alice)
     page = visit(alice)
     lost = need(page, "Lost claim")
     expect(lost).to_contain_text(["bob holds it now"] * 2)
@@ -29,10 +29,10 @@ def test_a_lost_claim_is_shown_to_its_loser_until_they_have_got_it(alice, bob, v
 def test_a_circle_is_shown_and_can_be_opened(alice, bob, visit):
     alice.add("task", "a", "First")
     alice.add("task", "b", "Second")
-    sync(alice, bob)
+    exchange(alice, bob)
     alice.add("task", "a", "First", after=["b"])
     bob.add("task", "b", "Second", after=["a"])
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice)
     expect(need(page, "Circle")).to_contain_text("a → b → a")
     press(page, "Edit a")
@@ -44,10 +44,10 @@ def test_a_circle_is_shown_and_can_be_opened(alice, bob, visit):
 
 def test_one_of_two_circles_through_a_task_can_be_opened_first(alice, bob, serve):
     alice.write(editing.add_all, [Addition("task", key, "Work") for key in "abc"])
-    sync(alice, bob)
+    exchange(alice, bob)
     alice.add("task", "a", "Work", after=["b", "c"])
     bob.write(editing.add_all, [Addition("task", key, "Work", after=["a"]) for key in "bc"])
-    sync(alice, bob)
+    exchange(alice, bob)
     server = serve(alice)
     assert server.write("edit", alice.entries()["a"], after="c")[0] == 200
     assert server.write("edit", alice.entries()["a"], after="c\nb")[0] == 422
@@ -76,7 +76,7 @@ def test_tasks_left_over_from_a_replaced_goal_are_kept_or_retired(alice, visit):
 def test_areas_repositories_and_assignees_are_set_and_filtered(team, alice, bob, visit):
     alice.add("task", "plain", "Anyone's")
     bob.add("note", "hello", "Hello")
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice, "?view=tasks")
     expect(page.locator("#filters, .card .badge")).to_have_count(0)
     form = fill_in(page, "Task", Key="charts", Text="Draw the charts")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from hivemind_helper.dashboard.address import VIEWS, Address
 from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
+from tests.exchange import exchange
 from tests.team import sync
 
 MARKUP = "\"'></textarea></title><img src=x onerror=f()><script>f()</script>{{7*7}}"
@@ -18,14 +19,14 @@ def infer(draft, addition, quote):
 def test_a_conflict_is_shown_side_by_side_and_settled_with_one_click(alice, bob, visit):
     alice.add("contract", "User.id", "int")
     bob.add("contract", "User.id", "uuid")
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice)
     options = page.locator("#needs .option")
     expect(options).to_have_count(2)
     assert options.first.bounding_box()["y"] == options.last.bounding_box()["y"]
     options.filter(has_text="uuid").filter(has_text="bob").get_by_role("button").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
-    sync(alice, bob)
+    exchange(alice, bob)
     assert (bob.entries()["User.id"].text, bob.entries()["User.id"].conflicts) == ("uuid", [])
 
 
@@ -39,7 +40,7 @@ def test_competing_goals_a_question_and_a_stale_task_are_dealt_with(alice, bob, 
     bob.add("question", "tax", "Who pays?", to="alice")
     bob.add("task", "old", "Forgotten")
     bob.write(claim_days_ago)
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice)
     needs = page.locator("#needs")
     expect(page).to_have_title("(3) origin · hivemind")
@@ -59,9 +60,9 @@ def test_competing_goals_a_question_and_a_stale_task_are_dealt_with(alice, bob, 
 def test_a_breaking_change_stays_until_everyone_has_adapted(team, alice, bob, visit):
     chen = team.join("Chen")
     chen.add("contract", "User.id", "id: int")
-    sync(chen, alice, bob)
+    exchange(chen, alice, bob)
     bob.add("contract", "User.id", "id: uuid", breaking=True)
-    sync(bob, alice, chen)
+    exchange(bob, alice, chen)
     page = visit(alice)
     need = page.locator(".need")
     expect(need.locator("del, ins")).to_have_text(["int", "uuid"])
@@ -69,7 +70,7 @@ def test_a_breaking_change_stays_until_everyone_has_adapted(team, alice, bob, vi
     need.get_by_role("button", name="I’ve adapted").click()
     expect(need.locator(".receipts li")).to_have_text(["Not seen: chen", "Adapted: alice"])
     chen.run("ack", "User.id", "--unaffected")
-    sync(chen, alice)
+    exchange(chen, alice)
     expect(need).to_have_count(0)
 
 

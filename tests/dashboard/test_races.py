@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from hivemind_helper.clone.pulse import LOOKED
 from hivemind_helper.plan import editing, tasks
 from tests.dashboard.controls import fill_in, opened, press, save
+from tests.exchange import exchange
 from tests.rigs.loopback import wait_for
 from tests.team import sync
 
@@ -22,12 +23,12 @@ def click_there(page):
 
 def test_a_click_meant_for_claim_does_not_touch_a_teammates_task(alice, bob, visit):
     alice.add("task", "signup", "Form")
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice, opened("task", "signup"))
     drawer = page.get_by_role("complementary")
     point_at(page, drawer.get_by_role("button", name="Claim"))
     bob.run("claim", "signup")
-    sync(bob, alice)
+    exchange(bob, alice)
     expect(drawer).to_contain_text("Held by bob")
     version = alice.entries()["signup"].version
     click_there(page)
@@ -64,9 +65,9 @@ def test_a_filter_keeps_its_meaning_when_others_appear_before_it(alice, visit):
 
 def test_a_page_that_is_behind_cannot_finish_what_a_teammate_has_claimed(alice, bob, serve):
     seen = alice.add("task", "signup", "Form").entry
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.run("claim", "signup")
-    sync(bob, alice)
+    exchange(bob, alice)
     assert serve(alice).write("finish", seen)[0] == 409
     assert alice.entries()["signup"].status == "doing"
 
@@ -84,7 +85,7 @@ def test_finish_meets_a_claim_that_the_daemon_has_yet_to_bring(live, alice, bob,
 @pytest.fixture
 def editing_paths(alice, bob, visit):
     alice.add("contract", "User", "id: int")
-    sync(alice, bob)
+    exchange(alice, bob)
     page = visit(alice, opened("contract", "User"))
     press(page, "Edit")
     page.get_by_label("Paths").fill("user.py")
@@ -96,7 +97,7 @@ def editing_paths(alice, bob, visit):
 )
 def test_saving_over_a_teammates_text_does_what_the_button_says(editing_paths, alice, bob, choice, text):
     bob.add("contract", "User", "id: uuid")
-    sync(bob, alice)
+    exchange(bob, alice)
     press(editing_paths, "Save")
     save(editing_paths, choice)
     assert (alice.entries()["User"].text, alice.entries()["User"].paths) == (text, ["user.py"])
@@ -104,7 +105,7 @@ def test_saving_over_a_teammates_text_does_what_the_button_says(editing_paths, a
 
 def test_saving_over_a_replacement_says_so_and_leaves_one_of_them_live(editing_paths, alice, bob):
     bob.add("contract", "Account", "id: uuid", replaces=["User"])
-    sync(bob, alice)
+    exchange(bob, alice)
     press(editing_paths, "Save")
     panel = editing_paths.get_by_role("dialog").get_by_role("alert")
     for words in ("bob replaced this contract with Account", "id: uuid", "restores User and retires Account"):

@@ -2,7 +2,7 @@ import pytest
 
 from hivemind_helper.dashboard.actions import goals_version
 from hivemind_helper.plan import editing
-from tests.team import sync
+from tests.exchange import exchange
 
 
 def stored(member, kind, key):
@@ -49,7 +49,7 @@ def test_a_goal_is_not_kept_against_rivals_that_were_not_seen(alice, serve):
 
 def test_a_claim_is_confirmed_by_the_remote_and_a_lost_race_names_the_winner(alice, bob, serve):
     first, second = (alice.add("task", key, "Work").entry for key in ("first", "second"))
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.run("claim", "second")
     server = serve(alice)
     assert server.write("claim", first)[0] == 200

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.code import start_project
+from tests.exchange import exchange
 from tests.handoffs.processes import waiting_in
 from tests.rigs.loopback import wait_for
 
@@ -11,7 +12,15 @@ def host(team, alice, bob):
 
 
 @pytest.fixture
-def agent(host, bob):
+def planning(alice, bob):
+    """Both take part in a plan, and there is no code."""
+    alice.add("decision", "style", "Tabs")
+    bob.take_part().run("config", "set", "claim_stop", "false")
+    exchange(alice, bob)
+
+
+@pytest.fixture
+def agent(planning, bob):
     """Bob's, briefed and in a turn."""
     agent = bob.agent()
     agent.start()

@@ -8,7 +8,7 @@ from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.actions import Submission, goals_version, perform
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.plan import editing
-from tests.team import sync
+from tests.exchange import exchange
 
 
 def left_over(member):
@@ -44,7 +44,7 @@ def test_an_older_task_that_arrives_after_the_replacement_is_left_over(alice, bo
     agent.start()
     alice.add("goal", "shop", "Ship the shop")
     alice.add("goal", "blog", "Ship a blog", replaces=["shop"])
-    sync(alice, bob)
+    exchange(alice, bob)
     assert left_over(alice) == ["cart"] and "planned for goal `shop`" in agent.step()
 
 
@@ -69,12 +69,12 @@ def rivals(team, alice, bob):
     """Each has proposed a goal, and Carol none. Each has added a task since."""
     carol = team.join("Carol")
     alice.add("goal", "shop", "Ship the shop")
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.add("goal", "blog", "Ship a blog", competes="shop")
-    sync(bob, alice, carol)
+    exchange(bob, alice, carol)
     alice.add("task", "cart", "Shopping cart"), bob.add("task", "posts", "Write posts")
     carol.add("task", "logo", "Draw a logo")
-    sync(carol, bob, alice)
+    exchange(carol, bob, alice)
     assert left_over(alice) == []
 
 

@@ -7,6 +7,7 @@ import pytest
 from hivemind_helper.dashboard import pages
 from hivemind_helper.dashboard.address import Address
 from hivemind_helper.plan.member import people_called
+from tests.exchange import exchange
 from tests.importing.plans import bead, bring, json_lines
 from tests.team import git, long_ago, sync
 
@@ -16,7 +17,7 @@ UNCLEAR = "could be dave-kim or dave-lee"
 def joined(team, name, *others):
     member = team.join(name)
     member.run("note", "Hello")
-    sync(member, *others)
+    exchange(member, *others)
     return member
 
 
@@ -53,7 +54,7 @@ def test_what_was_written_for_dave_is_his_from_his_first_look(first_plan, team, 
     assert "<b>you</b>" in pages.page(dave.hive(), Address())
     assert "`charts` is ready" in dave.run("wait", "--timeout", "0").stdout
     assert dave.run("claim").stdout == "Claimed task `charts`: Draw the charts (for dave-lee)\n"
-    sync(dave, alice)
+    exchange(dave, alice)
     assert alice.entries() == dave.entries() and alice.entries()["host"].to == "dave-lee"
 
 
@@ -63,7 +64,7 @@ def test_a_question_from_a_clone_that_has_not_met_him_reaches_his_agent(team, al
     agent = joined(team, "Dave Lee").agent()
     agent.start(), agent.prompt()
     alice.run("add", "question", "host", "Which host?", "--to", "Dave")
-    sync(alice, agent.member)
+    exchange(alice, agent.member)
     assert "Reply with question_answer to `host`" in agent.stop()
 
 
@@ -84,8 +85,17 @@ def test_a_name_that_two_people_have_is_neithers_until_someone_says(first_plan, 
     for shown in (alice.run("plan").stdout, alice.run("show", "host").stdout, pages.page(alice.hive(), Address())):
         assert UNCLEAR in " ".join(shown.split())
     alice.run("add", "task", "charts", "Draw the charts", "--to", "Dave Kim")
-    sync(alice, kim)
+    exchange(alice, kim)
     assert kim.run("claim").stdout.startswith("Claimed task `charts`")
+
+
+def test_whom_a_task_was_for_is_no_longer_unclear_once_it_is_claimed(team, alice):
+    alice.add("task", "charts", "Draw the charts", to="dave")
+    joined(team, "Dave Lee"), joined(team, "Dave Kim", alice)
+    assert "Unclear name" in pages.page(alice.hive(), Address())
+    alice.run("claim", "charts")
+    assert "Unclear name" not in pages.page(alice.hive(), Address())
+    assert "Add it again" not in alice.agent().start()
 
 
 def test_a_member_who_left_keeps_their_name(team, alice):

@@ -7,6 +7,7 @@ import pytest
 from hivemind_helper.dashboard.actions import Submission, perform
 from hivemind_helper.tools.definitions import task_update
 from tests.code import Host, branch, commit, pull
+from tests.exchange import exchange
 from tests.team import Team, git, sync
 
 ROUTES = """\
@@ -31,17 +32,17 @@ def join_the_plan(member, origin):
 
 
 @pytest.fixture
-def wendy(host, team, alice, tmp_path):
+def wendy(team, tmp_path):
     """In the front end. Alice is in the back end, which carries the plan."""
-    host.commit({"routes.py": ROUTES})
-    pull(alice)
     git(tmp_path, "init", "--quiet", "--bare", "--initial-branch=main", "frontend.git")
     wendy = team.join("Wendy", url=tmp_path / "frontend.git")
     commit(wendy, {"README.md": "The site.\n", "models.py": "x = 1\n"}, push=True)
     return join_the_plan(wendy, team.origin)
 
 
-def test_a_route_changed_in_one_names_the_lines_in_the_other(wendy, host, alice):
+def test_a_route_changed_in_one_names_the_lines_in_the_other(host, wendy, alice):
+    host.commit({"routes.py": ROUTES})
+    pull(alice)
     branch(wendy, "feat/sign-in", {"src/auth.ts": CLIENT})
     wendy.sync()
     agent = wendy.agent()
@@ -61,7 +62,7 @@ def test_a_route_changed_in_one_names_the_lines_in_the_other(wendy, host, alice)
 
 
 @pytest.mark.parametrize("footprint", ["true", "false"])
-def test_two_files_of_one_name_do_not_collide(wendy, alice, footprint):
+def test_two_files_of_one_name_do_not_collide(host, wendy, alice, footprint):
     agents = [alice.agent(), wendy.agent("w")]
     for agent in agents:
         agent.member.run("config", "set", "footprint", footprint)
@@ -76,7 +77,7 @@ def test_two_files_of_one_name_do_not_collide(wendy, alice, footprint):
     assert "resembles" not in wendy.run("add", "task", "intro", "Say what the site is", "--path", "README.md").stdout
 
 
-def test_a_task_is_offered_where_it_can_be_done(wendy, host, alice):
+def test_a_task_is_offered_where_it_can_be_done(host, wendy, alice):
     wendy.add("task", "logo", "Draw a logo")
     wendy.run("done", "logo")
     wendy.agent().start()
@@ -100,7 +101,7 @@ def test_a_task_is_offered_where_it_can_be_done(wendy, host, alice):
 
 
 @pytest.mark.parametrize("copy", ["a renamed fork", "a shallow clone of a fork", "another address"])
-def test_every_copy_of_a_repository_is_that_repository(host, team, alice, tmp_path, copy):
+def test_every_copy_of_a_repository_is_that_repository(team, alice, tmp_path, copy):
     alice.add("task", "api", "Sessions endpoint")
     alice.sync()
     if copy == "another address":
@@ -115,7 +116,7 @@ def test_every_copy_of_a_repository_is_that_repository(host, team, alice, tmp_pa
     assert carol.run("claim").stdout == "Claimed task `api`: Sessions endpoint\n"
 
 
-def test_the_setting_tells_apart_two_that_began_as_one(host, team, alice, tmp_path):
+def test_the_setting_tells_apart_two_that_began_as_one(team, alice, tmp_path):
     other = Team(tmp_path)
     Host(other).commit({"index.html": "<p>\n"})
     alice.add("task", "api", "Sessions endpoint")
@@ -129,7 +130,7 @@ def test_the_setting_tells_apart_two_that_began_as_one(host, team, alice, tmp_pa
 @pytest.mark.parametrize("kind", ["contract", "decision", "task"])
 def test_editing_another_repositorys_paths_leaves_it_there(wendy, alice, kind):
     alice.run("add", kind, "login", "Takes an email", "--path", "routes.py")
-    sync(alice, wendy)
+    exchange(alice, wendy)
     said = wendy.run("add", kind, "login", "Takes an email", "--path", "auth/routes.py").stdout
     assert wendy.entries()["login"].elsewhere == "origin" and "--repository frontend" in said
     perform(wendy.hive(), submitted("edit", wendy.entries()["login"], paths="auth.py", text="Takes a name"))
@@ -146,7 +147,7 @@ def submitted(action, entry, **fields):
 def test_restoring_another_repositorys_task_leaves_it_there(wendy, alice, way):
     alice.add("task", "api", "Endpoint", paths=["routes.py"], source="inferred" if way == "inferred text" else "person")
     alice.run("retire", "api", "--reason", "Later")
-    sync(alice, wendy)
+    exchange(alice, wendy)
     if way == "dashboard":
         perform(wendy.hive(), submitted("edit", wendy.entries()["api"], text="Sessions endpoint"))
     elif way == "tool":
@@ -161,6 +162,6 @@ def test_restoring_another_repositorys_task_leaves_it_there(wendy, alice, way):
 def test_a_new_entry_under_another_repositorys_retired_key_says_where_it_is(wendy, alice, kind):
     alice.run("add", kind, "docs", "API reference", "--path", "README.md")
     alice.run("retire", "docs", "--reason", "Generated now")
-    sync(alice, wendy)
+    exchange(alice, wendy)
     assert "--repository origin" in wendy.run("add", kind, "docs", "User guide", "--path", "README.md").stdout
     assert wendy.entries()["docs"].elsewhere is None

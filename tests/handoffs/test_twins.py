@@ -2,19 +2,24 @@
 
 import pytest
 
+from hivemind_helper.plan import tasks
 from hivemind_helper.plan.editing import Addition
-from tests.team import sync
+from tests.exchange import exchange
 
 PLAN = {"schema": "User table", "signup": "Signup endpoint", "login": "Login endpoint", "docs": "Write the docs"}
 
 
 @pytest.fixture
-def holding(agent, alice, bob):
+def planned(alice):
     alice.hive().add_all([Addition("task", key, text, paths=["src/app.py"]) for key, text in PLAN.items()])
     alice.add("task", "invites", "Invite teammates by email", paths=["src/invites.py"])
-    sync(alice, bob)
+
+
+@pytest.fixture
+def holding(agent, planned, alice, bob):
+    exchange(alice, bob)
     bob.hive("agent", "s1").claim("invites")
-    sync(bob, alice)
+    exchange(bob, alice)
     agent.step()
 
 
@@ -24,10 +29,10 @@ def holding(agent, alice, bob):
 def test_adding_and_claiming_a_twin_names_the_holder_who_is_told_each_once(holding, agent, alice, bob, twin):
     named = f"- task `invites`: Invite teammates by email (held by {bob.name})"
     assert named in alice.run("add", "task", "growth", *twin).stdout
-    sync(alice, bob)
+    exchange(alice, bob)
     assert f"{alice.name} added task `growth` ({twin[0]}), which resembles your task `invites`" in agent.step()
     assert named in alice.run("claim", "growth").stdout
-    sync(alice, bob)
+    exchange(alice, bob)
     assert f"{alice.name} holds task `growth`" in agent.step()
     assert agent.step() == agent.stop() == ""
 
@@ -36,9 +41,9 @@ def test_twins_that_were_added_apart_meet_at_the_claim(holding, agent, alice, bo
     alice.add("task", "csv", "Export orders as CSV")
     bob.add("task", "download", "Add a CSV export of orders")
     bob.hive("agent", "s1").claim("download")
-    sync(alice, bob)
+    exchange(alice, bob)
     assert "task `download`" in alice.run("claim", "csv").stdout
-    sync(alice, bob)
+    exchange(alice, bob)
     assert "which resembles your task `download`" in agent.step()
 
 
@@ -51,7 +56,8 @@ def test_twins_that_were_added_apart_meet_at_the_claim(holding, agent, alice, bo
         ["invite-tests", "Test inviting teammates by email", "--after", "invites", "--path", "src/invites.py"],
     ],
 )
-def test_a_distinct_task_draws_no_line(holding, alice, distinct):
+def test_a_distinct_task_draws_no_line(planned, alice, distinct):
+    alice.write(tasks.claim, "invites")
     assert "resembles" not in alice.run("add", "task", *distinct).stdout + alice.run("claim", distinct[0]).stdout
 
 

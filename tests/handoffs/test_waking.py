@@ -12,9 +12,10 @@ from hivemind_helper import waiting
 from hivemind_helper.agents import claude
 from hivemind_helper.agents.event import WAKE
 from hivemind_helper.clone.session import read_session
+from tests.exchange import exchange
 from tests.handoffs.processes import waiting_in
 from tests.rigs.loopback import wait_for
-from tests.team import sync, told
+from tests.team import told
 
 pytestmark = pytest.mark.slow
 
@@ -29,7 +30,7 @@ def in_a_terminal():
 def asked(agent, alice, bob):
     """Bob's agent has asked, and has been told to end its turn."""
     bob.add("question", "host", "Which host?", source="agent", session="s1")
-    sync(bob, alice)
+    exchange(bob, alice)
     assert "End your turn now" in waiting.wait(bob.hive("agent", "s1"), "host", 0)[1][-1]
 
 
@@ -54,7 +55,7 @@ def left_asleep(member, name="s1"):
 
 def answer(alice, bob):
     alice.run("answer", "host", "Fly, in Paris")
-    sync(alice, bob)
+    exchange(alice, bob)
 
 
 def test_the_sleeping_hook_says_one_fixed_sentence_and_the_prompts_hook_brings_the_answer(asked, agent, alice, bob):
@@ -99,7 +100,7 @@ def test_where_there_is_no_waking_the_next_prompt_brings_the_outcome(agent, alic
         assert "cannot be woken" in waiting.wait(bob.hive("agent", "s1"), None, 0)[1][-1]
         idle(agent)
         alice.add("task", "docs", "Write the docs")
-        sync(alice, bob)
+        exchange(alice, bob)
         assert left_asleep(bob)
         assert "Your wait is over. The task `docs` is ready" in agent.prompt()
 
@@ -112,7 +113,7 @@ def test_wakes_past_the_cap_wait_for_room(asked, agent, alice, bob):
     waiting.wait(bob.hive("agent", "s1"), None, 0)
     idle(agent)
     alice.add("task", "docs", "Write the docs")
-    sync(alice, bob)
+    exchange(alice, bob)
     wait_for(lambda: session(bob).wait_outcome, "the wait to be over")
     assert not session(bob).wake_due and waiting_in(bob) == ["watcher"]
     (bob.home / "wakes.json").write_text('{"times": [1]}', encoding="utf-8")
@@ -129,7 +130,7 @@ def test_a_question_wakes_only_with_the_setting_and_then_one_session(agent, alic
     wait_for(lambda: waiting_in(bob) == ["watcher"] * 2, "two watchers")
     alice.add("question", "anyone", "Lunch?")
     alice.add("question", "db", "Which database?", to="bob")
-    sync(alice, bob)
+    exchange(alice, bob)
     wait_for(lambda: waiting_in(bob) == ["watcher"], "one watcher to leave")
     (roused,) = [each for each in agents if session(bob, each.session).wake_due]
     assert "asks you question `db`" in woken(roused)
@@ -142,14 +143,14 @@ def test_a_woken_turn_gets_its_one_more_turn(asked, agent, alice, bob):
     woken(agent)
     for key, expected in (("db", True), ("orm", False)):
         alice.add("question", key, "Which?", to="bob")
-        sync(alice, bob)
+        exchange(alice, bob)
         assert bool(agent.stop(stop_hook_active=True)) == expected
 
 
 def test_a_claim_ends_the_wait_for_any_task(agent, alice, bob):
     waiting.wait(bob.hive("agent", "s1"), None, 0)
     alice.add("task", "docs", "Write the docs")
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.hive("agent", "s1").claim(None)
     assert agent.stop() == "" and waiting_in(bob) == []
 
@@ -159,7 +160,7 @@ def test_a_subagent_is_told_that_nothing_wakes_it(agent, bob):
     assert session(bob).wait == {}
 
 
-def test_the_server_does_not_stay_for_a_call_that_waits(host, bob):
+def test_the_server_does_not_stay_for_a_call_that_waits(planning, bob):
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
@@ -185,12 +186,12 @@ def test_a_command_in_an_agents_shell_ends_with_the_agent(agent, bob):
 def test_claiming_what_a_task_has_freed_ends_the_wait_for_that_task(agent, alice, bob):
     alice.add("task", "schema", "User table")
     alice.add("task", "api", "The endpoint", after=["schema"])
-    sync(alice, bob)
+    exchange(alice, bob)
     waiting.wait(bob.hive("agent", "s1"), "schema", 0)
     bob.hive("agent", "s1").claim("api")
     assert session(bob).wait["key"] == "schema"
     alice.run("done", "schema")
-    sync(alice, bob)
+    exchange(alice, bob)
     bob.hive("agent", "s1").claim("api")
     assert session(bob).wait == {}
 

@@ -10,7 +10,8 @@ from hivemind_helper.agents import calls
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.tools.server import build
-from tests.team import HIVEMIND, sync, told
+from tests.exchange import exchange
+from tests.team import HIVEMIND, told
 
 pytestmark = pytest.mark.anyio
 
@@ -103,7 +104,7 @@ async def test_approval_can_be_turned_off(client, alice):
 
 async def test_receipts_show_who_has_adapted(client, alice, bob):
     bob.add("contract", "id", "uuid", breaking=True)
-    sync(bob, alice)
+    exchange(bob, alice)
     assert "not seen yet: alice" in await call(client, "plan_get", key="id")
     await call(client, "contract_ack", key="id", unaffected=True)
     assert "unaffected: alice" in await call(client, "plan_get", key="id")
@@ -169,10 +170,10 @@ async def test_plan_get_is_not_followed_by_the_same_plan(client, alice, bob, bri
     agent.start()
     bob.add("goal", "shop", "Ship the shop")
     bob.add("contract", "id", "uuid", breaking=True)
-    sync(bob, alice)
+    exchange(bob, alice)
     assert "Ship the shop" in await call(client, "plan_get", meta={"sessionId": "s1"})
     bob.add("decision", "db", "Postgres")
-    sync(bob, alice)
+    exchange(bob, alice)
     text = agent.step()
     assert "Ship the shop" not in text and "Postgres" in text and "BREAKING" in text
     assert ("task_claim" in text, agent.step()) == (not briefed, "")
@@ -188,6 +189,16 @@ async def test_a_part_of_the_plan_does_not_stand_for_the_briefing(client, alice)
     )
     assert "`id`" not in await call(client, "plan_get", meta={"sessionId": "s1"})
     assert "`id`: uuid" in agent.step()
+
+
+async def test_an_entry_on_a_later_page_has_not_been_read_for_sharing_its_key(client, alice):
+    alice.sync()
+    agent = alice.agent()
+    agent.start()
+    tasks = [Addition("task", f"t{n}", "Long " * 80) for n in range(40)]
+    alice.write(editing.add_all, [*tasks, Addition("contract", "t0", "uuid")])
+    assert "uuid" not in await call(client, "plan_get", meta={"sessionId": "s1"})
+    assert "`t0`: uuid" in agent.step()
 
 
 async def test_an_agent_can_withdraw_a_breaking_change(client, alice):
