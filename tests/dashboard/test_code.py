@@ -141,6 +141,7 @@ def test_a_task_after_reverted_code_is_blocked_and_retiring_that_says_what_it_fr
     expect(page.locator("#latest .event").first).to_contain_text("No longer waiting for it: mail")
 
 
+@pytest.mark.slow
 def test_finishing_for_someone_says_where_their_code_is(claimed, bob, serve):
     reply = serve(bob).write("finish", bob.entries()["model"])[1]
     assert "Its holder's code is on feat/invites, not merged" in reply["message"]

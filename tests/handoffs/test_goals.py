@@ -91,11 +91,13 @@ def test_a_losing_goal_leaves_its_proposers_tasks_and_asks_about_the_rest(rivals
     assert left_over(alice) == []
 
 
+@pytest.mark.slow
 def test_the_winners_tasks_go_with_it_in_turn(rivals, alice):
     alice.run("retire", "blog", "--reason", "We chose the shop")
     assert "- task `cart`" in alice.run("add", "goal", "wiki", "Ship a wiki", "--replaces", "shop").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keeping", [("keep", "logo"), ("add", "task", "logo", "Draw a logo")])
 def test_a_task_can_be_kept_while_goals_still_compete(rivals, alice, keeping):
     alice.add("goal", "wiki", "Ship a wiki", competes="shop")
@@ -103,6 +105,7 @@ def test_a_task_can_be_kept_while_goals_still_compete(rivals, alice, keeping):
     assert "Kept task `logo`" in alice.run(*keeping).stdout and left_over(alice) == ["posts"]
 
 
+@pytest.mark.slow
 def test_keeping_a_goal_in_the_dashboard_names_what_is_left_and_is_undone_as_one(rivals, alice):
     alice.add("goal", "wiki", "Ship a wiki", competes="shop")
     goals = [entry for entry in alice.entries().values() if entry.kind == "goal"]

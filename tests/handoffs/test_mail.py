@@ -16,6 +16,7 @@ def holding(agent, alice, bob):
     agent.step()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "words"),
     [
@@ -49,6 +50,7 @@ def test_other_news_lets_a_turn_end(holding, agent, alice, bob):
     assert agent.stop() == ""
 
 
+@pytest.mark.slow
 def test_mail_that_was_read_or_switched_off_lets_a_turn_end(holding, agent, alice, bob):
     alice.run("answer", "host", "Fly")
     exchange(alice, bob)
@@ -92,6 +94,7 @@ def test_a_person_wins_over_a_task_of_the_same_name_and_a_bad_address_is_refused
     assert "Only a question" in alice.run("add", "task", "t", "T", "--to", "task:bob", code=1).stderr
 
 
+@pytest.mark.slow
 def test_a_question_for_a_finished_task_goes_to_whoever_did_it(holding, alice, bob):
     bob.run("done", "signup")
     exchange(bob, alice)

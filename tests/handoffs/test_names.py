@@ -46,6 +46,7 @@ def test_who_is_meant_by_a_name(name, meant):
     assert people_called(name, ["dave-a-lee", "dave-kim", "josé-garcía", "lee"]) == meant
 
 
+@pytest.mark.slow
 def test_what_was_written_for_dave_is_his_from_his_first_look(first_plan, team, alice):
     dave = team.join("Dave Lee")
     dave.sync()
@@ -68,6 +69,7 @@ def test_a_question_from_a_clone_that_has_not_met_him_reaches_his_agent(team, al
     assert "Reply with question_answer to `host`" in agent.stop()
 
 
+@pytest.mark.slow
 def test_presence_alone_makes_him_known(first_plan, team, alice):
     dave = team.join("Dave Lee")
     dave.run("enable"), dave.sync(), dave.agent().start()
@@ -75,6 +77,7 @@ def test_presence_alone_makes_him_known(first_plan, team, alice):
     assert team.refs() == [f"refs/hivemind/{alice.name}"] and alice.entries()["charts"].to == "dave-lee"
 
 
+@pytest.mark.slow
 def test_a_name_that_two_people_have_is_neithers_until_someone_says(first_plan, team, alice):
     lee = joined(team, "Dave Lee", alice)
     kim = joined(team, "Dave Kim", alice, lee)
@@ -89,6 +92,7 @@ def test_a_name_that_two_people_have_is_neithers_until_someone_says(first_plan, 
     assert kim.run("claim").stdout.startswith("Claimed task `charts`")
 
 
+@pytest.mark.slow
 def test_whom_a_task_was_for_is_no_longer_unclear_once_it_is_claimed(team, alice):
     alice.add("task", "charts", "Draw the charts", to="dave")
     joined(team, "Dave Lee"), joined(team, "Dave Kim", alice)
@@ -98,6 +102,7 @@ def test_whom_a_task_was_for_is_no_longer_unclear_once_it_is_claimed(team, alice
     assert "Add it again" not in alice.agent().start()
 
 
+@pytest.mark.slow
 def test_a_member_who_left_keeps_their_name(team, alice):
     with long_ago():
         gone = team.join("Dave")
@@ -108,6 +113,7 @@ def test_a_member_who_left_keeps_their_name(team, alice):
     assert joined(team, "Dave Lee").entries()["charts"].to == "dave"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["beads", "json", "printed"])
 def test_what_was_imported_for_dave_is_his_and_a_second_import_changes_nothing(team, alice, source):
     content = {
@@ -142,6 +148,7 @@ def test_an_imported_holder_whose_first_write_is_the_claim_takes_nothing_over(te
     assert "started task `a`" in agent.step()
 
 
+@pytest.mark.slow
 def test_an_imported_holder_that_two_people_could_be_is_named_as_such(team, alice):
     bring(alice, json_lines(bead("a", "Axes", status="in_progress", assignee="Dave")), "issues.jsonl")
     lee = joined(team, "Dave Lee", alice)

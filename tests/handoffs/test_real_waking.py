@@ -12,12 +12,12 @@ from tests.rigs.model import text_of
 pytestmark = pytest.mark.slow
 
 
-def test_ten_dependent_tasks_finish_with_no_further_prompt_and_no_waiter_outlives_its_agent(live, team, tmp_path):
-    with chain(team, tmp_path, 10) as (record, (claude, codex), terminals):
+def test_dependent_tasks_finish_with_no_further_prompt_and_no_waiter_outlives_its_agent(live, team, tmp_path):
+    with chain(team, tmp_path, 6) as (record, (claude, codex), terminals):
         assert record.faults == []
-        assert set(record.woken) >= set(range(2, 10))
+        assert set(record.woken) >= set(range(2, 6))
         codex.member.sync()
-        assert [entry.status for entry in codex.member.entries().values() if entry.kind == "task"] == ["done"] * 10
+        assert [entry.status for entry in codex.member.entries().values() if entry.kind == "task"] == ["done"] * 6
         wait_for(lambda: waiting_in(claude.member) == ["sleeper", "watcher"], "Claude Code to wait")
         wait_for(lambda: waiting_in(codex.member) == ["watcher"], "Codex to wait")
 

@@ -40,6 +40,7 @@ def wendy(team, tmp_path):
     return join_the_plan(wendy, team.origin)
 
 
+@pytest.mark.slow
 def test_a_route_changed_in_one_names_the_lines_in_the_other(host, wendy, alice):
     host.commit({"routes.py": ROUTES})
     pull(alice)
@@ -61,6 +62,7 @@ def test_a_route_changed_in_one_names_the_lines_in_the_other(host, wendy, alice)
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("footprint", ["true", "false"])
 def test_two_files_of_one_name_do_not_collide(host, wendy, alice, footprint):
     agents = [alice.agent(), wendy.agent("w")]
@@ -77,6 +79,7 @@ def test_two_files_of_one_name_do_not_collide(host, wendy, alice, footprint):
     assert "resembles" not in wendy.run("add", "task", "intro", "Say what the site is", "--path", "README.md").stdout
 
 
+@pytest.mark.slow
 def test_a_task_is_offered_where_it_can_be_done(host, wendy, alice):
     wendy.add("task", "logo", "Draw a logo")
     wendy.run("done", "logo")

@@ -23,6 +23,7 @@ def holding(agent, planned, alice, bob):
     agent.step()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "twin", [["Send email invitations to teammates"], ["Let people bring others in", "--path", "src/invites.py"]]
 )

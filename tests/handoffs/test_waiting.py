@@ -31,6 +31,7 @@ def test_an_answer_ends_a_running_wait(planning, alice, bob):
     assert running.returncode == 0 and waiters.here(bob.clone) == {}
 
 
+@pytest.mark.slow
 def test_a_task_is_waited_for_until_its_code_can_be_had(host, alice, bob):
     alice.add("task", "model", "Invite model")
     alice.add("task", "api", "The endpoint", after=["model"])
@@ -50,6 +51,7 @@ def test_a_task_is_waited_for_until_its_code_can_be_had(host, alice, bob):
     assert "Pull to get it" in now(bob, "model", code=0)
 
 
+@pytest.mark.slow
 def test_a_contract_is_waited_for_until_it_merges(host, alice, bob):
     rename_full_name(alice)
     sync(alice, bob)
@@ -59,6 +61,7 @@ def test_a_contract_is_waited_for_until_it_merges(host, alice, bob):
     assert now(bob, "User", code=0) == "The contract `User` is merged.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", ["abandoned", "retired", "withdrawn"])
 def test_a_wait_ends_when_it_can_no_longer_happen(host, alice, bob, fate):
     rename_full_name(alice)
@@ -102,6 +105,7 @@ def crossed(planning, alice, bob):
     exchange(bob, alice)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [["a"], ["c"], []], ids=["a held task", "one behind it", "any"])
 def test_a_circle_of_waiters_is_told_so_and_a_queue_is_not(crossed, alice, bob, key):
     assert "circle" not in now(bob, *key, code=1)
@@ -119,6 +123,7 @@ def test_a_circle_of_waiters_is_told_so_and_a_queue_is_not(crossed, alice, bob, 
     assert "circle" not in now(bob, *key, code=1)
 
 
+@pytest.mark.slow
 def test_a_worktree_in_which_an_agent_still_works_is_in_no_circle(crossed, alice, bob):
     alice.agent().start()
     with ThreadPoolExecutor() as pool, mock.patch.object(waiting, "LOOK_SECONDS", 0):
@@ -137,6 +142,7 @@ def test_an_agent_that_waits_for_its_own_task_is_told_so_and_a_person_is_not(cro
     assert "Gave up" in now(bob, "b", code=1)
 
 
+@pytest.mark.slow
 def test_unpushed_code_closes_a_circle_only_once_a_push_would_have_shown(host, crossed, alice, bob):
     branch(alice, "feat/a")
     commit(alice, {"invite.py": INVITE})

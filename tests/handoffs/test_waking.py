@@ -65,7 +65,7 @@ def test_the_sleeping_hook_says_one_fixed_sentence_and_the_prompts_hook_brings_t
         sleeper.stdin.close()
         idle(agent)
         answer(alice, bob)
-        assert sleeper.stdout.read() == f"{WAKE}\n"
+        assert sleeper.stdout.read() == f"{WAKE}\n", sleeper.stderr.read()
     news = woken(agent)
     assert "answered your question `host`: Fly, in Paris" in news and "Your wait is over" in news
     assert "Paris" not in (bob.home / "sessions/s1.json").read_text(encoding="utf-8")
