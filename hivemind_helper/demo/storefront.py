@@ -27,6 +27,8 @@ _TASKS = [
     ("refunds", "Refund an order from the admin", ["payments"]),
     ("launch", "Turn on checkout for everyone", ["receipts", "checkout-page"]),
 ]
+# These two are finished without a claim, so only their paths tie them to their code.
+_PATHS = {"order-schema": ["api/orders.py"], "price-format": ["web/prices.ts"]}
 _ORDERS = "class Order:\n    id: int\n    address: str\n    total: float\n"
 _TAX = "from api.orders import Order\n\n\ndef tax(order: Order) -> float:\n    return order.total * 0.08\n"
 _WORK = {
@@ -94,7 +96,7 @@ def _land_the_schema(bob: Teammate) -> None:
 
 def _plan(alice: Teammate) -> None:
     _write(alice, 4 * _DAY, _adding("goal", "checkout", "Let customers check out and pay on a single page"))
-    additions = [Addition("task", key, text, after=after) for key, text, after in _TASKS]
+    additions = [Addition("task", key, text, paths=_PATHS.get(key), after=after) for key, text, after in _TASKS]
     _write(alice, 4 * _DAY - 5, lambda draft: editing.add_all(draft, additions))
     agreed: list[tuple[Kind, str, str]] = [
         ("contract", "Order.total", "total: float, in dollars"),
