@@ -1,11 +1,12 @@
 """Runs each `hivemind open` as a fork of one process, which has the imports and the compiled templates.
 
-Those are nine tenths of what a test's server costs. It reads one JSON request a line, and answers with one line.
+Those are most of what a test's server costs. It reads one JSON request a line, and answers with one line.
 """
 
 import gc
 import importlib
 import json
+import mimetypes
 import os
 import signal
 import sys
@@ -13,7 +14,13 @@ import sys
 from hivemind_helper.__main__ import main
 from hivemind_helper.dashboard import rendering
 
-_IMPORTED_LATE = ("hivemind_helper.cli.main", "hivemind_helper.cli.dashboard", "hivemind_helper.dashboard.server")
+_IMPORTED_LATE = (
+    "anyio._backends._asyncio",
+    "hivemind_helper.cli.dashboard",
+    "hivemind_helper.cli.main",
+    "hivemind_helper.dashboard.server",
+    "uvicorn.protocols.http.auto",
+)
 
 
 def warm_up():
@@ -21,6 +28,7 @@ def warm_up():
         importlib.import_module(module)
     for name in rendering.environment.list_templates():
         rendering.environment.get_template(name)
+    mimetypes.init()
     gc.freeze()
 
 
@@ -38,7 +46,11 @@ def start(argv, cwd, env, output):
     os.environ.update(env)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it as ignored.
     sys.argv = ["hivemind", *argv]
-    sys.exit(main())
+    try:
+        main()
+    except SystemExit as ending:
+        sys.stdout.flush()
+        os._exit(ending.code or 0)  # Taking the modules apart would copy every shared page.
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from hivemind_helper.clone.session import read_session
 from tests.exchange import exchange
 from tests.handoffs.processes import waiting_in
 from tests.rigs.loopback import wait_for
-from tests.team import told
+from tests.team import HIVEMIND, told
 
 pytestmark = pytest.mark.slow
 
@@ -60,17 +60,20 @@ def answer(alice, bob):
 
 def test_the_sleeping_hook_says_one_fixed_sentence_and_the_prompts_hook_brings_the_answer(asked, agent, alice, bob):
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "cwd": str(bob.path), "prompt_id": "p"})
-    with bob.start("sleep", CLAUDE_CODE_ENTRYPOINT="cli") as sleeper:
+    # A sleeper reads its parent's arguments, and would take pytest's `-p` for Claude Code's.
+    as_claude = [sys.executable, "-Sc", f"import subprocess; subprocess.run([{HIVEMIND!r}, 'sleep'])"]
+    options = {"cwd": bob.path, "env": os.environ | {"CLAUDE_CODE_ENTRYPOINT": "cli"}, "text": True}
+    with subprocess.Popen(as_claude, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as sleeper:
         sleeper.stdin.write(payload)
         sleeper.stdin.close()
         idle(agent)
         answer(alice, bob)
-        assert sleeper.stdout.read() == f"{WAKE}\n", sleeper.stderr.read()
+        assert sleeper.stdout.read() == f"{WAKE}\n"
     news = woken(agent)
     assert "answered your question `host`: Fly, in Paris" in news and "Your wait is over" in news
     assert "Paris" not in (bob.home / "sessions/s1.json").read_text(encoding="utf-8")
     assert agent.stop() == "" and waiting_in(bob) == []
-    assert bob.run("sleep", stdin=payload, code=None, CLAUDE_CODE_ENTRYPOINT="cli").stdout == ""
+    assert subprocess.check_output(as_claude, input=payload, timeout=60, **options) == ""
 
 
 def test_the_users_prompt_ends_the_wait_and_a_background_tasks_end_does_not(asked, agent, alice, bob):
