@@ -78,7 +78,7 @@ def add(
 
     TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
     """
-    lists = paths or None, symbols or None, after or None
+    lists = paths or None, symbols or None, after or None  # An option that is not given leaves its list as it is.
     _write(
         lambda hive: hive.add(
             Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to, area, repository)

@@ -19,7 +19,7 @@ from hivemind_helper.store.records import Followed
 from hivemind_helper.store.store import Store
 from hivemind_helper.views.status import ConflictingPair, Status, conflicting_pairs
 
-Place = tuple[str, str]  # a member and a branch
+LineId = tuple[str, str]  # a member and a branch
 
 
 @dataclass
@@ -62,9 +62,9 @@ class LineOfWork:
     shared: Footprint | None  # None for work of ours that the team has not been sent
     unchecked: str  # why it cannot be said to merge cleanly
     against_trunk: list[str] = field(default_factory=list)  # the files in which it conflicts with the default branch
-    conflicts: dict[Place, list[str]] = field(default_factory=dict)  # the files, for each other line
-    breaks: dict[Place, list[str]] = field(default_factory=dict)  # the names that it changes, and the other uses
-    broken_by: dict[Place, list[str]] = field(default_factory=dict)
+    conflicts: dict[LineId, list[str]] = field(default_factory=dict)  # the files, for each other line
+    breaks: dict[LineId, list[str]] = field(default_factory=dict)  # the names that it changes, and the other uses
+    broken_by: dict[LineId, list[str]] = field(default_factory=dict)
     broken_by_trunk: list[str] = field(default_factory=list)  # known only of this checkout's line
 
     @property
@@ -87,7 +87,7 @@ def outlook(store: Store) -> Outlook:
     everyones = sharing.everyones(store) if store.has_remote and store.repository.exists else {}
     shared = {(member, brief(e["branch"], 100)): e for member, each in everyones.items() for e in each["lines"]}
     with closing(RepoSnapshot(store)) as work:
-        rivalry, lines = Rivalry(work, at_work(store.clone)), dict[Place, LineOfWork]()
+        rivalry, lines = Rivalry(work, at_work(store.clone)), dict[LineId, LineOfWork]()
         for side in rivalry.sides:
             place = side.who["member"], side.who["branch"]
             if paths := [*map(name_of, side.files)]:
@@ -115,7 +115,7 @@ def _doubt(work: RepoSnapshot, base: str, shared: Footprint | None) -> str:
     return "it changes more than can be shared" if shared and shared["cut"] else ""
 
 
-def _note_conflicts(lines: dict[Place, LineOfWork], pairs: list[ConflictingPair]) -> None:
+def _note_conflicts(lines: dict[LineId, LineOfWork], pairs: list[ConflictingPair]) -> None:
     for pair in pairs:
         one, other = (pair.member, pair.branch), (pair.other_member, pair.other_branch)
         if pair.merged and one in lines:
@@ -124,7 +124,7 @@ def _note_conflicts(lines: dict[Place, LineOfWork], pairs: list[ConflictingPair]
             lines[one].conflicts[other] = lines[other].conflicts[one] = pair.paths
 
 
-def _note_breaks(lines: dict[Place, LineOfWork], followed: list[Followed]) -> None:
+def _note_breaks(lines: dict[LineId, LineOfWork], followed: list[Followed]) -> None:
     for record in followed:
         code = record["code"]
         if not code or code["landing"] != "unmerged" or record["withdrawn"]:

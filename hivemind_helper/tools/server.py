@@ -39,7 +39,7 @@ from hivemind_helper.store.failures import log_exception, storage_refusal
 from hivemind_helper.tools import definitions
 
 
-class _Call(NamedTuple):
+class _CallContext(NamedTuple):
     """What the server knows of a call beyond its arguments."""
 
     clone: Clone
@@ -48,7 +48,7 @@ class _Call(NamedTuple):
     ignored: list[str]  # the warning of unknown arguments
 
 
-_CALL: ContextVar[_Call] = ContextVar("call")
+_CALL: ContextVar[_CallContext] = ContextVar("call")
 _WRITTEN_TO: dict[str, Clone] = {}
 
 
@@ -97,7 +97,7 @@ class Server(MCPServer[Any]):
             clone, reader = await _identify(context, calls.signature(name, arguments), self.workspace)
         except Refusal as refusal:
             raise _tool_error(refusal) from None
-        _CALL.set(_Call(clone, reader, _progress_to(context), _unknown_arguments(name, arguments)))
+        _CALL.set(_CallContext(clone, reader, _progress_to(context), _unknown_arguments(name, arguments)))
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:

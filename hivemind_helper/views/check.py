@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from hivemind_helper.briefing import advice, authors
@@ -28,11 +28,11 @@ from hivemind_helper.store import detected
 from hivemind_helper.store.records import DETECTED, Followed
 
 
-def _printed(change: InterfaceChange) -> dict[str, object]:
+def _change_json(change: InterfaceChange) -> dict[str, object]:
     return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
 
 
-def _listed(conflict: Conflict) -> dict[str, object]:
+def _conflict_json(conflict: Conflict) -> dict[str, object]:
     rival = conflict["rival"]
     where = {"line": conflict["line"] or None, "function": conflict["function"] or None}
     who = {"member": rival["member"], "branch": rival["branch"], "tasks": rival["tasks"]}
@@ -45,7 +45,7 @@ def _listed(conflict: Conflict) -> dict[str, object]:
     }
 
 
-def _worded(change: InterfaceChange) -> str:
+def _change_line(change: InterfaceChange) -> str:
     new, old = (clean(shape or "") for shape in (change["new"], change["old"]))
     head = f"{'BREAKING ' if change['breaking'] else ''}{change['how']} `{clean_key(change['key'])}`"
     return worded(f"{head} in {clean(change['path'])}", new, [old and f"was: {old}"])
@@ -56,9 +56,9 @@ class Findings:
     summary: str
     view: Standpoint
     unadapted: list[tuple[Followed, list[str]]]
-    own: list[Followed] = field(default_factory=list)  # the contract changes that this line carries
-    compared: Comparison = field(default_factory=lambda: Comparison([], []))  # its interfaces, against its base
-    conflicts: list[Conflict] = field(default_factory=list)
+    own: list[Followed]  # the contract changes that this line carries
+    compared: Comparison  # its interfaces, against its base
+    conflicts: list[Conflict]
 
     def to_json(self) -> dict[str, Any]:
         uses = [
@@ -73,14 +73,16 @@ class Findings:
             for path, _, line in (place.rpartition(":") for place in places)
         ]
         changes, unread = self.compared
-        found = {"format": FORMAT, "changes": [*map(_printed, changes)], "unadapted": uses}
-        found["conflicts"] = [*map(_listed, self.conflicts)]
+        found = {"format": FORMAT, "changes": [*map(_change_json, changes)], "unadapted": uses}
+        found["conflicts"] = [*map(_conflict_json, self.conflicts)]
         return found | ({"unread": unread} if unread else {})
 
     def _change_lines(self) -> list[str]:
         changes, unread = self.compared
         result = ["Interface changes:"] if changes else []
-        result += [f"   {_worded(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])]
+        result += [
+            f"   {_change_line(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])
+        ]
         result += [authors.used_by(user, records) for user, records in authors.users_of_ours(self.view).items()]
         names = listed([*map(clean, unread)], quote="")
         return result + ([f"Not read, for a syntax error or its size: {names}."] if unread else [])
@@ -106,7 +108,7 @@ def check(hive: Hive, base: str | None) -> Findings:
     if hive.store.has_remote:
         hive.connection.catch_up(with_code=True)
         hive.read(lambda _: None)
-    with comparing(hive) as work:
+    with _comparing(hive) as work:
         if base is not None:
             work.base = _commit(work, base)
         line = work.in_worktree(hive.clone)
@@ -129,7 +131,7 @@ def _conflicts(work: RepoSnapshot, line: Line, base: str | None) -> list[Conflic
 
 
 @contextmanager
-def comparing(hive: Hive) -> Iterator[RepoSnapshot]:
+def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
     try:
         with closing(RepoSnapshot(hive.store)) as work:
             yield work
@@ -179,7 +181,7 @@ def uses_of(hive: Hive, key: str, path: str | None) -> list[Use]:
     has_plan = store.repository.exists and path is None
     contracts = store.read(lambda plan: candidates(plan, key, "contract")) if has_plan else []
     symbols = dict.fromkeys([key, *(symbol for entry in contracts for symbol in entry.symbols if symbol)])
-    with comparing(hive) as work:
+    with _comparing(hive) as work:
         defined_in = hive.clone.resolve(path, hive.folder) if path else ""
         is_missing = defined_in and not os.path.isfile(f"{hive.clone.root}/{defined_in}")
         if is_missing and not work.trees.maybe("rev-list", "-1", "--all", "--", defined_in):  # It may be deleted.

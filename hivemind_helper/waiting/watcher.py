@@ -5,7 +5,8 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from dataclasses import asdict, dataclass, replace
+from typing import cast
 
 from hivemind_helper import waiting
 from hivemind_helper.agents import WAKEABLE
@@ -22,6 +23,14 @@ from hivemind_helper.store.failures import log_exception, write_log
 _LONGEST_HOURS = 8
 _AFTER_A_FAULT_SECONDS = 5
 _WAKES = "wakes.json"
+
+
+@dataclass
+class _WakeLedger:
+    """Shared by the clone's watchers."""
+
+    times: list[float]  # of the last hour's wakes
+    questions: list[str]  # that have woken a session
 
 
 class Watcher:
@@ -87,26 +96,28 @@ class Watcher:
         mail = unread_mail(Inbox(self._hive.clone, pulse, session, "", time.time()))
         if marks := [each.fact for each in mail if each.topic == QUESTION and each.is_pressing]:
             with self._ledger() as ledger:
-                marks = [mark for mark in marks if mark not in ledger["questions"]]
-                ledger["questions"] = [*ledger["questions"], *marks][-200:]
+                marks = [mark for mark in marks if mark not in ledger.questions]
+                ledger.questions = [*ledger.questions, *marks][-200:]
         return bool(marks)
 
     def _take_a_wake(self) -> bool:
+        """Whether the hour's limit has room for one, which then counts."""
         self._hive.store.follow_settings()
         with self._ledger() as ledger:
-            recent = [moment for moment in ledger["times"] if abs(time.time() - moment) < 3600]
+            recent = [moment for moment in ledger.times if abs(time.time() - moment) < 3600]
             if has_room := len(recent) < self._hive.store.settings.wakes_per_hour:
-                ledger["times"] = [*recent, time.time()]
+                ledger.times = [*recent, time.time()]
         return has_room
 
     @contextmanager
-    def _ledger(self) -> Iterator[dict[str, Any]]:
+    def _ledger(self) -> Iterator[_WakeLedger]:
         path = self._hive.clone.path(_WAKES)
         with files.locked(f"{path}.lock", patience=10):
-            stored: dict[str, Any] = {"times": [], "questions": []} | files.read_json(path)
-            yield (ledger := dict(stored))
-            if ledger != stored:
-                files.write_json(path, ledger)
+            stored = files.read_json(path)
+            before = _WakeLedger(stored.get("times", []), stored.get("questions", []))
+            yield (ledger := replace(before))
+            if ledger != before:
+                files.write_json(path, asdict(ledger))
 
     def _wake(self, session: Session) -> None:
         clone, agent = self._hive.clone, lineage.running(session.agent_pid)
