@@ -53,6 +53,12 @@ def rename_full_name(alice, name="feat/names", push=True):
     return alice.run("add", "contract", "User", "id, display_name, email", "--breaking")
 
 
+def greet_on_a_branch(bob):
+    branch(bob, "feat/greet", {"greet.py": USES_IT})
+    bob.sync()
+    bob.agent().start()
+
+
 def landing(member, key):
     entry = next(entry for entry in member.json("plan", "--all")["entries"] if entry["key"] == key)
     return entry["landing"], entry["in_checkout"]
@@ -63,7 +69,8 @@ class Host:
 
     def __init__(self, team):
         self.path = team.folder / "host"
-        git(team.folder, "clone", "--quiet", "--config=user.name=Host", team.origin, self.path)
+        if not self.path.exists():
+            git(team.folder, "clone", "--quiet", "--config=user.name=Host", team.origin, self.path)
 
     def git(self, *args):
         return git(self.path, *args)

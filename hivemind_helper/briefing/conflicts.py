@@ -1,12 +1,14 @@
 """What an agent is told of others' work in its files: an edit that would conflict, a conflict, and a shared file."""
 
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hivemind_helper.agents.event import Event
 from hivemind_helper.briefing.inbox import Inbox, heading
 from hivemind_helper.clone import files
 from hivemind_helper.clone.files import modified, read_json
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LiveSession, Reader, Session
@@ -24,7 +26,7 @@ from hivemind_helper.code.conflicts.rules import (
     Hunk,
     Rival,
 )
-from hivemind_helper.code.content import read_file
+from hivemind_helper.code.content import MAX_BYTES, read_file
 from hivemind_helper.plan.text import brief, listed, shorten, size
 
 _BUDGET = 1200
@@ -65,9 +67,20 @@ def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str
         session.changed_in_worktree = changed
 
 
+def _brought_by(inbox: Inbox, event: Event) -> Iterator[tuple[str, Conflict, list[Hunk]]]:
+    """The new conflicts of an edit that is yet to be made, each with the text that it writes and their side of it."""
+    rivals = Rivals(inbox.clone, inbox.now)
+    inside = {inbox.clone.relative(path, event.cwd): path for path in event.edits if path in event.revisions}
+    for path in [path for path in inside if path and rivals.may_contest(path)][:MAX_FILES]:
+        with suppress(ValueError):
+            before = read_file(inbox.clone.root, path)
+            if (after := event.revisions[inside[path]](before)) != before and len(after or "") <= MAX_BYTES:
+                yield from ((event.edits[inside[path]], *found) for found in rivals.brought_by(path, before, after))
+
+
 def conflicting_edit(inbox: Inbox, event: Event) -> str:
     """Why this edit must wait: it would not merge with someone's work. Once for each place that they have changed."""
-    reader, found, conflicts = inbox.reader, list(Rivals(inbox.clone, inbox.now).against(event)), list[Conflict]()
+    reader, found, conflicts = inbox.reader, list(_brought_by(inbox, event)), list[Conflict]()
     known = {fact for _, conflict, hunks in found for fact in _stop_facts(conflict, hunks) if reader.has_read(fact)}
     stops = []
     for written, conflict, hunks in found:
@@ -179,7 +192,8 @@ def _fact(*parts: object) -> str:
 def _conflict_fact(conflict: Conflict, *place: object) -> str:
     """A teammate's work stays the same work when it moves to another branch."""
     rival = conflict["rival"]
-    return _fact(rival["member"], "" if rival["kind"] == "teammate" else rival["branch"], conflict["path"], *place)
+    line = "" if rival["kind"] == "teammate" else line_id(rival["branch"], rival.get("worktree"))
+    return _fact(rival["member"], line, conflict["path"], *place)
 
 
 def _note_as_told(reader: Reader, conflicts: list[Conflict]) -> None:
@@ -241,7 +255,8 @@ def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
     ways += ["put your code elsewhere"] if hows - {MIGRATION} else []
     ways += ["put your migration after theirs"] if MIGRATION in hows else []
     if others:
-        join = "pull their change" if all(r["branch"] == our_branch for r in others) else "build on that branch"
+        is_one_branch = our_branch and all(rival["branch"] == our_branch for rival in others)
+        join = "pull their change" if is_one_branch else "build on that branch"
         asked = "them (question_ask with `to`)" if any(r["kind"] == "teammate" for r in others) else "your user"
         ways += [join + pushed, f"ask {asked}"]
     return f"You can {', or '.join(filter(None, [', '.join(ways[:-1]), ways[-1]]))}."

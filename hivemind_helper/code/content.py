@@ -7,14 +7,13 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # A hook has no other use for it.
-    from hivemind_helper.plan.operation import Trace
+from hivemind_helper.plan.operation import Trace, unpacked
 
 MAX_BYTES = 1024 * 1024
 NEW, OLD, OTHER = "new", "old", "other"  # the edit is there; its place is as it was; that has changed in another way
 EDGE = "\0"  # the neighbour of a file's first and last lines
+_CONVINCING_LINES = 3
 
 
 def short_hash(text: str) -> str:
@@ -48,6 +47,7 @@ def read_file(root: str, path: str) -> str | None:
 
 
 def squeezed(line: str) -> str:
+    """Without its spaces, which a formatter may change."""
     return "".join(line.split())
 
 
@@ -81,41 +81,49 @@ class Content:
         return {each for line in map(words, self.lines) for each in (*map(short_hash, line), *pairs(line, " "))}
 
 
-def unpacked(hashes: str) -> list[str]:
-    return [hashes[start : start + 6] for start in range(0, len(hashes), 6)]
-
-
 def share(hashes: str, known: set[str]) -> float:
-    return sum(each in known for each in unpacked(hashes)) * 6 / len(hashes) if hashes else 0.0
+    """How much of these a version of a file has, from 0 to 1."""
+    each = unpacked(hashes)
+    return sum(map(known.__contains__, each)) / len(each) if each else 0.0
 
 
-def state(trace: "Trace", content: Content | None) -> str:
-    """`content` is None for a file that cannot be read."""
+def paths_of(traces: Sequence[Trace]) -> list[str]:
+    return [trace["path"] for trace in traces]
+
+
+def state(trace: Trace, content: Content | None) -> str:
+    """NEW, OLD or OTHER. `content` is None for a file that cannot be read."""
     if content is None:
         return OTHER
     new, old = share(trace["new"], content.hashes), share(trace["old"], content.hashes)
-    untouched = old == 1 or share(trace["gap"], content.hashes) == 1
+    new_lines, new_words = len(unpacked(trace["new"])), len(unpacked(trace["words"]))
+    is_untouched = old == 1 or share(trace["gap"], content.hashes) == 1
     # A line or two, beside what they should have replaced or parted, may be someone else's.
-    if new >= 0.5 and (not (untouched or old) or len(trace["new"]) * new >= 3 * 6):
+    if new >= 0.5 and (not (is_untouched or old) or round(new * new_lines) >= _CONVINCING_LINES):
         return NEW
-    if untouched or old > 0.5:
+    if is_untouched or old > 0.5:
         return OLD
-    alike = share(trace["words"], content.word_hashes) if trace["words"] else 0
-    if alike >= 0.6 and old < 0.5:
+    reworded = share(trace["words"], content.word_hashes) if new_words else 0
+    if reworded >= 0.6 and old < 0.5:
         return NEW
     # Others insert at the same place too. But of one short line, a review may have left nothing to go by.
-    is_telling = len(trace["new"]) > 6 or len(trace["words"]) > 6
-    return OLD if is_telling and not (trace["old"] or new or alike or content.text is None) else OTHER
+    is_missing_insertion = not (trace["old"] or new or reworded or content.text is None)
+    return OLD if is_missing_insertion and (new_lines > 1 or new_words > 1) else OTHER
 
 
-def is_there(traces: Sequence["Trace"], states: Sequence[str]) -> bool:
+def is_there(traces: Sequence[Trace], states: Sequence[str]) -> bool:
     """Nothing is left undone, and most of it is as it was written, some of the latest work included."""
     latest = [found for trace, found in zip(traces, states, strict=True) if trace["latest"]]
     return OLD not in states and 2 * states.count(NEW) >= max(1, len(states)) and (not latest or NEW in latest)
 
 
-def holds(content_of: Callable[[str], Content | None], traces: Sequence["Trace"]) -> bool:
+def holds(content_of: Callable[[str], Content | None], traces: Sequence[Trace]) -> bool:
     return is_there(traces, [state(trace, content_of(trace["path"])) for trace in traces])
+
+
+def has_most_of(traces: Sequence[Trace], content: Content | None, least: float = 0.75) -> bool:
+    """Half would not do: two migrations, or two files with one licence, have that much in common."""
+    return content is not None and share("".join(trace["new"] for trace in traces), content.hashes) >= least
 
 
 class WorkTree:

@@ -86,11 +86,8 @@ def _without(clone: Clone, paths: Sequence[str], *attributes: str) -> list[str]:
         return []
     listed = "".join(f"{path}\0" for path in paths).encode()
     rows = git.ask(clone, "check-attr", "-z", "--stdin", *attributes, stdin=listed).split("\0")[:-1]
-    marked = {
-        path
-        for path, value in zip(rows[::3], rows[2::3], strict=True)
-        if value not in ("unspecified", "unset", "false")
-    }
+    values = zip(rows[::3], rows[2::3], strict=True)
+    marked = {path for path, value in values if value not in ("unspecified", "unset", "false")}
     return [path for path in paths if path not in marked]
 
 
@@ -110,9 +107,8 @@ def between(
                 new = read_file(root, name) if name in on_disk else _text(trees, known.new)
                 room -= len(old or "") + len(new or "")
                 if old != new or (old is not None and known.source != name):
-                    files.append(
-                        FileChange(known.source, "" if new is None else name, known.old, Content(old), Content(new))
-                    )
+                    path = "" if new is None else name
+                    files.append(FileChange(known.source, path, known.old, Content(old), Content(new)))
     files = _with_moves(files)
     find_edits(files)
     return files
@@ -127,19 +123,18 @@ def _text(trees: Trees, blob: str) -> str | None:
 
 def _with_moves(files: list[FileChange]) -> list[FileChange]:
     """A file that was moved and not yet committed looks like one deleted and one new."""
-    deleted, new = [file for file in files if not file.path and file.before.text], [f for f in files if not f.source]
+    deleted = [file for file in files if not file.path and file.before.text]
+    new = [file for file in files if not file.source]
     lines = {file.name: Counter(split_lines(file.before.text or file.after.text or "")) for file in (*deleted, *new)}
-    is_few, moved = len(deleted) * len(new) <= _MAX_COMPARED, set()
-    likeness = [
-        (
-            1.0 if old.before.text == file.after.text else is_few and _likeness(lines[old.name], lines[file.name]),
-            old,
-            file,
-        )
-        for old in deleted
-        for file in new
-    ]
-    for share, old, file in sorted(likeness, key=lambda found: -found[0]):
+    are_few, moved = len(deleted) * len(new) <= _MAX_COMPARED, set()
+
+    def likeness(old: FileChange, file: FileChange) -> float:
+        if old.before.text == file.after.text:
+            return 1
+        return _likeness(lines[old.name], lines[file.name]) if are_few else 0
+
+    candidates = [(likeness(old, file), old, file) for old in deleted for file in new]
+    for share, old, file in sorted(candidates, key=lambda found: -found[0]):
         if share >= 0.5 and not file.source and old.source not in moved:
             file.source, file.blob, file.before = old.source, old.blob, old.before
             moved.add(old.source)

@@ -1,12 +1,14 @@
-"""A line of work as names, line numbers and hashes. checkout/outline.py says what of that the team gets."""
+"""A line of work as names, line numbers and hashes. outline.py says what of that the team gets."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NotRequired, TypedDict
 
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, slots
 from hivemind_helper.code.content import Content, short_hash
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.locate import pushed_to, whereabouts
+from hivemind_helper.code.landing.locate import place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot, looks_private
 from hivemind_helper.plan.operation import Place, Trace, encode
@@ -26,17 +28,17 @@ class Footprint(TypedDict):
     worktree: str  # empty if none has it checked out
     base: str
     head: str
-    pushed: bool
+    pushed: bool  # all of it
     tasks: list[str]
     at: float  # when it last changed
-    cut: bool
+    cut: bool  # whether there was more than fits
     files: list[FileEdits]
     traces: list[Trace]
     name: NotRequired[str]  # of its repository
-    on_host: NotRequired[str]
+    on_host: NotRequired[str]  # the host's branch that has some or all of it
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
-    borrowed: NotRequired[bool]
+    borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
     changes: NotRequired[list[Break]]  # missing where detection is off
     uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
 
@@ -52,15 +54,16 @@ def footprint(
     """None if it changes nothing. `forks` are its commits at which other lines of work leave it."""
     if not line.nameable(line.files):
         return None
-    traces, room = capture(work, line, lambda changes: _in_place(line, changes)), MAX_BYTES
+    traces, room = capture(work, line, partial(_in_place, line)), MAX_BYTES
 
     def fitting(changes: list[FileChange]) -> list[FileEdits]:
+        """As many as there is still room for."""
         nonlocal room
         files = [file_of(file) for file in sorted(line.nameable(changes), key=lambda file: file.name)]
         short: list[FileEdits] = [{**file, "edits": file["edits"][:MAX_EDITS]} for file in files]
         return [file for file in short if (room := room - len(encode(file))) > 0]
 
-    where = whereabouts(work, line, traces) if traces else None
+    where = place_on(work, line, traces) if traces else None
     pushed = where is not None and where["place"] == "host"
     on_host = where["branch"] if where and pushed else next((name for name, _ in pushed_to(work, line)), "")
     files, since = fitting(line.files), {commit: fitting(_since_a_fork(line, commit)) for commit in forks}
@@ -68,7 +71,7 @@ def footprint(
         "repository": work.trunk.source.repository,
         "name": work.store.code_repository["name"],
         "branch": redact(line.branch)[0][:200],
-        "worktree": line.checkout.worktree if line.checkout else "",
+        "worktree": line.worktree,
         "base": line.base,
         "head": line.head,
         "pushed": pushed,
@@ -107,6 +110,11 @@ def is_borrowed(work: RepoSnapshot, line: Line) -> bool:
         return False
     moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
     return not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)
+
+
+def line_of(footprint: Footprint) -> str:
+    """The id of its line of work, within its member's clone."""
+    return line_id(footprint["branch"], footprint["worktree"])
 
 
 def on_host(line: Footprint) -> str:

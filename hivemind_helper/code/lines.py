@@ -1,6 +1,5 @@
-"""Which new files may be named to the team."""
+"""Lines of work: each branch or detached worktree of this clone, with what it changes against the default branch."""
 
-import os
 import re
 import time
 import zlib
@@ -10,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from hivemind_helper.clone import files, git
+from hivemind_helper.clone.heads import branch_being_rebased, is_half_done, line_id
 from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.session import (
     KEEP_SECONDS,
@@ -40,11 +40,13 @@ _MAX_BRANCHES = 30
 _MAX_COMMITS = 1000
 _SLOW_SECONDS = 0.1
 _POLL_SECONDS = 2
-_HALF_DONE = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+_POLLING_SHARE, _BUSY_SHARE = 1 / 300, 1 / 50  # of the time, for `git status`: unprompted, and when it is slow
 Uncommitted = dict[str, bool]  # each path, and whether it is untracked
 
 
 class Trunk(NamedTuple):
+    """The default branch."""
+
     source: CodeSource
     branch: str
     tips: list[str]  # that we have, the most recent first
@@ -55,7 +57,7 @@ class Trunk(NamedTuple):
         return self.tips[0] if self.tips else ""
 
 
-def find_trunk(store: Store, trees: Trees) -> Trunk:
+def _find_trunk(store: Store, trees: Trees) -> Trunk:
     code, seen = code_source(store), read_listing(store)
     tracking = f"refs/remotes/{code.remote}/"
     name = code.branch or seen.default or trees.maybe("symbolic-ref", "-q", f"{tracking}HEAD").removeprefix(tracking)
@@ -84,38 +86,42 @@ def _written_in(session: str, _checksum: int) -> set[str]:
     return decode("", files.read_bytes(session)).written
 
 
-class _Listing(NamedTuple):
+class _Status(NamedTuple):
+    """One answer of `git status`."""
+
     began: float
     took: float
-    made_from: tuple[int, float]
+    head_stamp: int
+    dirty_at: float  # the time of the worktree's marker
     paths: Uncommitted
 
 
 class Listings:
-    """Each worktree's uncommitted files. Git is asked again after a possible change, and seldom if it is slow."""
+    """Each worktree's uncommitted files. Git is asked again after a possible change, and less often if it is slow."""
 
     def __init__(self) -> None:
-        self._known: dict[str, _Listing] = {}
+        self._latest: dict[str, _Status] = {}
         self.seconds = 0.0  # spent on them so far
-        self.behind = False  # whether one was made do with that may be out of date
+        self.behind = False  # whether an answer was reused that may be out of date
 
     def forget(self) -> None:
-        self._known.clear()
+        self._latest.clear()
 
     def of(self, clone: Clone) -> Uncommitted:
-        began, marks = time.monotonic(), (head_stamp(clone), files.modified(maybe_dirty_marker(clone)))
-        last = self._known.get(clone.root)
-        if last and marks[0] == last.made_from[0]:
-            # A person's edit fires no hook, so git is also asked now and then, for a third of a percent of a core.
-            if marks == last.made_from and began - last.began < max(_POLL_SECONDS, 300 * last.took):
+        began, stamp, dirty_at = time.monotonic(), head_stamp(clone), files.modified(maybe_dirty_marker(clone))
+        last = self._latest.get(clone.root)
+        if last and stamp == last.head_stamp:
+            age = began - last.began
+            # A person's edit fires no hook, so git is also asked now and then.
+            if dirty_at == last.dirty_at and age < max(_POLL_SECONDS, last.took / _POLLING_SHARE):
                 return last.paths
-            if last.took > _SLOW_SECONDS and began - last.began < 50 * last.took:
+            if last.took > _SLOW_SECONDS and age < last.took / _BUSY_SHARE:
                 self.behind = True
                 return last.paths | dict.fromkeys(_written(clone, set(last.paths)), True)
         paths = _uncommitted(clone)
         took = time.monotonic() - began
         self.seconds += took
-        self._known[clone.root] = _Listing(began, took, marks, paths)
+        self._latest[clone.root] = _Status(began, took, stamp, dirty_at, paths)
         return paths
 
 
@@ -136,18 +142,28 @@ def _uncommitted(clone: Clone) -> Uncommitted:
     return {row[3:]: row.startswith("??") for row in rows}
 
 
-def is_half_done(checkout: Clone) -> bool:
-    return any(os.path.exists(f"{checkout.git_dir}/{name}") for name in _HALF_DONE)
-
-
 @dataclass
 class Line:
+    """A line of work from `base` to `head`, and on to the files of its `checkout` if it has one."""
+
     trees: Trees
     branch: str  # empty for a detached HEAD
     head: str
     base: str
     checkout: Clone | None = None
     uncommitted: Uncommitted = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return line_id(self.branch, self.worktree)
+
+    @property
+    def worktree(self) -> str:
+        return self.checkout.worktree if self.checkout else ""
+
+    @property
+    def root(self) -> str:
+        return self.checkout.root if self.checkout else ""
 
     @cached_property
     def _all_names(self) -> list[str]:
@@ -213,9 +229,10 @@ class Line:
         """Unlike `since`, with the files that it has put back as they were at its base."""
         return self.files if commit == self.base else replace(self, base=commit).files
 
-    def since(self, commit: str) -> list[FileChange]:
-        root = self.checkout.root if self.checkout else ""
-        return diffs.between(self.trees, commit, self.head, self.names, self.uncommitted, root)
+    def since(self, commit: str, names: Sequence[str] | None = None) -> list[FileChange]:
+        """What has changed of its files since that commit, or of those with these names."""
+        wanted = self.names if names is None else names
+        return diffs.between(self.trees, commit, self.head, wanted, self.uncommitted, self.root)
 
     def content(self, paths: Sequence[str]) -> ContentOf:
         """As it stands now. A person's edit fires no hook, so the list of uncommitted files may be behind."""
@@ -257,7 +274,7 @@ class RepoSnapshot:
 
     @cached_property
     def trunk(self) -> Trunk:
-        return find_trunk(self.store, self.trees)
+        return _find_trunk(self.store, self.trees)
 
     @property
     def has_the_hosts_tip(self) -> bool:
@@ -273,7 +290,6 @@ class RepoSnapshot:
 
     @property
     def is_half_done(self) -> bool:
-        """In a rebase or a merge, code can be nowhere for a while."""
         return any(map(is_half_done, self.worktrees))
 
     @property
@@ -281,17 +297,26 @@ class RepoSnapshot:
         """Their commits, the latest first."""
         return self.trees.refs("refs/heads/")
 
+    @property
+    def tracked_branches(self) -> dict[str, str]:
+        """The same for the host's, as the user last fetched or pushed them."""
+        return self.trees.refs(f"refs/remotes/{self.trunk.source.remote}/")
+
+    def is_this_repository(self, repository: str, base: str) -> bool:
+        """A plan may span several. A fork has another address, and the same commits."""
+        return repository == self.trunk.source.repository or bool(self.trees.commit(base))
+
     def on_the_host(self, commits: Iterable[str]) -> set[str]:
         """Those of these that have been pushed."""
         wanted, trunk = set(commits) - {""}, self.trunk
         if wanted <= set(trunk.tips):
             return wanted
-        tips = [*self.trees.refs(f"refs/remotes/{trunk.source.remote}/").values()]
-        return self.trees.ancestors_of([*tips, *map(self.trees.commit, trunk.listing.heads.values())], wanted)
+        tips = [*self.tracked_branches.values(), *map(self.trees.commit, trunk.listing.heads.values())]
+        return self.trees.ancestors_of(tips, wanted)
 
     def in_worktree(self, checkout: Clone) -> Line:
         if checkout.root not in self._lines:
-            branch, head = git.branch(checkout) or "", self.trees.head(checkout)
+            branch, head = git.branch(checkout) or branch_being_rebased(checkout), self.trees.head(checkout)
             line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
             self._lines[checkout.root] = line
         return self._lines[checkout.root]
@@ -307,8 +332,13 @@ class RepoSnapshot:
             else:
                 yield line
 
-    def on_branch(self, branch: str) -> Line | None:
-        if checkout := next((each for each in self.worktrees if git.branch(each) == branch), None):
+    def line(self, branch: str, worktree: str | None = None) -> Line | None:
+        """That of a branch, or without one that of a worktree. A branch in mid-rebase is as it was before."""
+        if not branch:
+            checkout = self.worktree(worktree)
+        else:
+            checkout = next((each for each in self.worktrees if git.branch(each) == branch), None)
+        if checkout:
             return self.in_worktree(checkout)
         return self.at_commit(branch, self.branches[branch]) if branch in self.branches else None
 
@@ -332,8 +362,9 @@ class RepoSnapshot:
         seen = self.trunk.listing
         if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/")):
             return ""  # The host has no code yet.
-        local = [self.branches[name] for name in (self.trunk.branch,) if not self.trunk.tips and name in self.branches]
-        tips = [self.base] if self.base else self.trunk.tips or local
+        tips = [self.base] if self.base else self.trunk.tips
+        if not tips and self.trunk.branch in self.branches:
+            tips = [self.branches[self.trunk.branch]]
         if not (head and tips) or head in tips:
             return head
         return self.trees.merge_base(head, *tips) or head

@@ -7,13 +7,12 @@ from dataclasses import replace
 from hivemind_helper.clone.stamps import folder_key
 from hivemind_helper.code.conflicts.align import merged_in
 from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER, FileEdits, Hunk, name_of, slots, slots_after
-from hivemind_helper.code.content import ABSENT, short_hash, unpacked
+from hivemind_helper.code.content import ABSENT, paths_of, short_hash
 from hivemind_helper.code.footprint import Footprint, file_of
 from hivemind_helper.code.landing.locate import pushed_to
-from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.trees import Trees
-from hivemind_helper.plan.operation import Trace
+from hivemind_helper.plan.operation import Trace, unpacked
 
 _MAX_PUSHED_COMMITS = 50  # whose versions of a file vouch for its hashes
 _MAX_MIGRATIONS = 500  # in one folder

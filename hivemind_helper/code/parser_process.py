@@ -1,4 +1,4 @@
-"""A whole project as the parsers read it: a commit, or a work tree."""
+"""The parsers' own process: it answers one question of parsing.py, about a commit or a work tree."""
 
 import gc
 import json
@@ -41,8 +41,7 @@ class Commit:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        rows = self._trees.ask("ls-tree", "-r", "-z", self._commit).split("\0")[:-1] if self._commit else []
-        return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
+        return self._trees.every_blob(self._commit)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -94,6 +93,10 @@ def main() -> None:
     gc.disable()
     question = json.load(sys.stdin)
     signal.alarm(question["seconds"] + 1)  # Whoever asked may have been killed meanwhile.
+    json.dump(answer(question), sys.stdout)
+
+
+def answer(question: dict[str, Any]) -> object:
     clone = locate(question["root"])
     if clone is None:
         sys.exit("the worktree is gone")
@@ -101,12 +104,10 @@ def main() -> None:
         head, uncommitted = Commit(trees, question["head"]), question["uncommitted"]
         if "queries" in question:
             project = head if uncommitted is None else Disk(trees, head, uncommitted)
-            answer = _uses(project, question["queries"], question["within"])
-        else:
-            compared = [path for _, path in question["files"]]
-            project = head if uncommitted is None else Shareable(trees, head, uncommitted, compared)
-            answer = _changes(Commit(trees, question["base"]), project, question["files"])
-    json.dump(answer, sys.stdout)
+            return _uses(project, question["queries"], question["within"])
+        compared = [path for _, path in question["files"]]
+        project = head if uncommitted is None else Shareable(trees, head, uncommitted, compared)
+        return _changes(Commit(trees, question["base"]), project, question["files"])
 
 
 def _uses(project: Snapshot, queries: list[list[Any]], within: list[str] | None) -> object:

@@ -25,7 +25,7 @@ BACKGROUND_SECONDS, COMMAND_SECONDS = 15, 120
 
 
 class ParserError(Exception):
-    pass
+    """They crashed, or took too long."""
 
 
 def changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str] | None = None) -> Comparison:
@@ -35,7 +35,7 @@ def changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str]
 
 
 def whole_changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collection[str] | None = None) -> Comparison:
-    """Secrets and literals are taken out of these, since a part of one is not recognised."""
+    """Redacted, but not shortened: a literal that has been cut could no longer be recognised and hidden."""
     sources = {each.path or each.source: each.source for each in line.trees.changed(line.base, line.head)}
     pairs = [(sources.get(name, name), name) for name in line.names if only is None or name in only]
     pairs = [pair for pair in pairs if any(map(is_source, pair))]

@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, TypedDict, cast
 
@@ -10,6 +10,7 @@ from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from hivemind_helper.clone import files
+from hivemind_helper.clone.heads import is_half_done, line_id
 from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import FOOTPRINTS
@@ -25,9 +26,10 @@ from hivemind_helper.code.footprint import (
     Footprint,
     footprint,
     forks_of,
+    line_of,
     on_host,
 )
-from hivemind_helper.code.lines import Line, RepoSnapshot, is_half_done
+from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import is_member
 from hivemind_helper.plan.operation import FORMAT, Landing, encode
@@ -40,7 +42,7 @@ ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or 
 _MAX_LINES = 8
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
-_MAX_CHANGES_FIELD = 50  # The format's limit for `changes`. `more_changes` has the rest.
+_MAX_CHANGES_FIELD = 50  # Earlier releases reject a whole file with more in `changes`, so `more_changes` has the rest.
 
 
 class Shared(TypedDict):
@@ -100,7 +102,7 @@ def _parsed(data: bytes) -> Shared:
     return {"lines": [e for e in lines if time.time() - e["at"] < KEEP_SECONDS], "landed": shared.get("landed", {})}
 
 
-def _encoded(lines: list[Footprint], landed: dict[str, Landing]) -> bytes:
+def _encoded(lines: list[Footprint], landed: Mapping[str, Landing]) -> bytes:
     """Without the oldest lines, if teammates would not read it whole."""
 
     def split(line: Footprint) -> object:
@@ -112,19 +114,15 @@ def _encoded(lines: list[Footprint], landed: dict[str, Landing]) -> bytes:
     return data if len(data) <= _MAX_BYTES else _encoded(lines[:-1], landed)
 
 
-def _place(line: Footprint) -> tuple[str, str]:
-    return line["branch"], "" if line["branch"] else line["worktree"]
-
-
-def _outlines(clone: Clone) -> tuple[dict[tuple[str, str], Footprint], set[str]]:
+def _outlines(clone: Clone) -> tuple[dict[str, Footprint], set[str]]:
     """What may be sent of each of our lines, and which of their commits are pushed."""
     stored = _validated(files.read_bytes(clone.path(FILE)))
-    return {_place(line): line for line in stored.get("outlines", ())}, set(stored.get("on_the_host", ()))
+    return {line_of(line): line for line in stored.get("outlines", ())}, set(stored.get("on_the_host", ()))
 
 
-def mark(line: Footprint) -> str:
+def _mark(line: Footprint) -> str:
     """Stays the same for as long as its work does."""
-    work = line["branch"], line["base"], line["traces"] or line["files"]
+    work = line_of(line), line["base"], line["traces"] or line["files"]
     return f"{zlib.crc32(repr(work).encode()):08x}"
 
 
@@ -144,13 +142,12 @@ def everyones(store: Store) -> dict[str, Shared]:
 
 
 def _with_uses(clone: Clone) -> list[Footprint]:
-    lines = ours(clone)
+    lines = {line_of(line): line for line in ours(clone)}
     for checkout in worktrees(clone) if lines else ():
         seen = read_checkout(checkout)
-        for line in lines:
-            if seen["used"] and (line["worktree"], line["branch"]) == (checkout.worktree, seen["branch"]):
-                line["uses"] = seen["used"][:_MAX_USES]
-    return lines
+        if seen["used"] and (line := lines.get(line_id(seen["branch"], checkout.worktree))):
+            line["uses"] = seen["used"][:_MAX_USES]
+    return list(lines.values())
 
 
 def _from_teammates(store: Store) -> dict[str, Shared]:
@@ -170,63 +167,86 @@ def _from_teammates(store: Store) -> dict[str, Shared]:
 
 def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
     ended = files.read_json(clone.path(ENDED))
-    return [line for line in lines if mark(line) not in ended]
+    return [line for line in lines if _mark(line) not in ended]
 
 
 def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
     (outlines, on_the_host), lines = _outlines(store.clone), list[Footprint]()
     for line in unended(store.clone, _with_uses(store.clone)):
-        if safe := outlines.get(_place(line)):
+        if safe := outlines.get(line_of(line)):
             lines.append({**safe, "uses": line["uses"]} if "uses" in line else safe)
-    own = [each for each in detected.read_ledger(store.clone)["changes"] if each["by"] == store.member]
-    ended = [each for each in own if each["branch"] and each["landing"] != "unmerged"]
+    known = {each["id"]: each["code"] for each in detected.read_ledger(store.clone)["changes"]}
+    own = {id_: code for id_, code in known.items() if code["member"] == store.member}
+    # One with no line of work was only ever seen on the default branch, and so in no footprint.
+    ended = [(id_, code["landing"]) for id_, code in own.items() if code["branch"] or code["worktree"]]
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
     urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
-    landed = {each["id"]: each["landing"] for each in ended[:_MAX_LANDED]}
+    landed = dict([(id_, landing) for id_, landing in ended if landing and landing != "unmerged"][:_MAX_LANDED])
     data = _encoded(outline.with_stand_ins(lines, on_the_host, store.member), landed)
     return data, zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
 
 def update(work: RepoSnapshot, checkouts: list[Clone]) -> None:
-    """Those of these worktrees, and of the branches that had one before: a footprint outlives its agent."""
-    store, now, before = work.store, round(time.time()), ours(work.clone)
+    """The footprints of these worktrees, and of the lines that had one before: a footprint outlives its agent."""
+    store, (outlines, on_the_host) = work.store, _outlines(work.clone)
+    before = {line_of(old): old for old in ours(work.clone)}
+    after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
     held = store.read(lambda plan: plan.held_by(store.member))
-    lines = [(work.in_worktree(each), None) for each in checkouts] + [(_line_of(work, old), old) for old in before]
-    teammates = [line for each in theirs(store).values() for line in unended(work.clone, each)]
-    outlines, on_the_host = _outlines(work.clone)
-    after: dict[tuple[str, str], Footprint] = {}
-    for found_line, old in lines:
-        line = _settled(work, found_line)
-        place = (line.branch, "" if line.branch or not line.checkout else line.checkout.worktree) if line else None
-        if line is None or place is None or place in after:
+    others = [*(line for each in theirs(store).values() for line in unended(work.clone, each)), *before.values()]
+    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
+        forks = forks_of(line, [each for each in others if each is not old])
+        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
+            after[line_of(old)] = old
             continue
-        old = old or next((each for each in before if each["branch"] == line.branch), None)
-        forks = forks_of(line, [*teammates, *(each for each in before if each is not old)])
-        if old and _place(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
-            after[place] = old
-            continue
-        tasks = [task.key for task in held if line.checkout and task.worktree == line.checkout.worktree]
-        tasks = list(dict.fromkeys([*tasks, *(old["tasks"] if old else ())]))
+        tasks = [*(task.key for task in held if task.worktree == line.worktree), *(old["tasks"] if old else ())]
         on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
         pushed, had = outline.pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
-        found = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
-        new = footprint(work, line, tasks, now, found, forks)
-        if old and found and not new:  # All of it is stashed.
-            new = {**old, "changes": found}
+        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
+        new = footprint(work, line, list(dict.fromkeys(tasks)), round(time.time()), breaks, forks)
+        if old and breaks and not new:  # All of it is stashed.
+            new = {**old, "changes": breaks}
         if new:
-            new = after[place] = _unchanged(new, old) if old and old["files"] == new["files"] else new
-            outlines[_place(new)] = outline.outline(work, new, pushed, on_the_host)
-    latest = sorted(after.values(), key=lambda line: (-line["at"], line["branch"]))[:_MAX_LINES]
+            new = after[line_of(new)] = _unchanged(new, old) if old and old["files"] == new["files"] else new
+            outlines[line_of(new)] = outline.outline(work, new, pushed, on_the_host)
+    _save(work.clone, after.values(), outlines, on_the_host)
+
+
+def _is_out_of_sight(work: RepoSnapshot, old: Footprint) -> bool:
+    """Then it stands: git cannot read its worktree, or is in the middle of something there and no branch has it."""
+    checkout = work.worktree(old["worktree"])
+    return checkout is not None and (checkout.root in work.unreadable or (not old["branch"] and is_half_done(checkout)))
+
+
+def _lines_to_describe(
+    work: RepoSnapshot, checkouts: list[Clone], before: dict[str, Footprint]
+) -> list[tuple[Line, Footprint | None]]:
+    """Each once, with its last footprint."""
+    found = [(line, before.get(line.id)) for line in map(work.in_worktree, checkouts)]
+    for old in before.values():
+        renamed = (work.line(name) for name, head in work.branches.items() if head == old["head"] != old["base"])
+        if known := work.line(old["branch"], old["worktree"]) or next(renamed, None):
+            found.append((known, old))
+    lines: dict[str, tuple[Line, Footprint | None]] = {}
+    for line, last in found:
+        if not (line.checkout and is_half_done(line.checkout)):
+            lines.setdefault(line.id, (line, last))
+        elif line.branch in work.branches:  # Its files are not its own work just now, but its commits are.
+            lines.setdefault(line.id, (work.at_commit(line.branch, work.branches[line.branch]), last))
+    return list(lines.values())
+
+
+def _save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]) -> None:
+    latest = sorted(lines, key=lambda line: (-line["at"], line_of(line)))[:_MAX_LINES]
     content = {
         "format": FORMAT,
         "lines": latest,
-        "outlines": [outlines[_place(line)] for line in latest],
-        "on_the_host": sorted(on_the_host.intersection(c for line in latest for c in outline.commits_of(line))),
+        "outlines": [outlines[line_of(line)] for line in latest],
+        "on_the_host": sorted(on_the_host & {commit for line in latest for commit in outline.commits_of(line)}),
     }
     data = encode(content).encode(errors="replace") if latest else b""
-    if data != files.read_bytes(work.clone.path(FILE)):
-        files.replace(work.clone.path(FILE), data)
+    if data != files.read_bytes(clone.path(FILE)):
+        files.replace(clone.path(FILE), data)
 
 
 def _is_up_to_date(old: Footprint, line: Line, forks: list[str], detects: bool) -> bool:
@@ -236,13 +256,6 @@ def _is_up_to_date(old: Footprint, line: Line, forks: list[str], detects: bool) 
     return is_same and is_at_rest and [*old.get("forks", ())] == forks and ("changes" in old) == detects
 
 
-def _settled(work: RepoSnapshot, line: Line | None) -> Line | None:
-    """In the middle of a merge or a rebase, a worktree's files are not its own work."""
-    if line and line.checkout and is_half_done(line.checkout):
-        return work.at_commit(line.branch, line.head) if line.branch else None
-    return line
-
-
 def _unchanged(new: Footprint, old: Footprint) -> Footprint:
     """A branch that the host has deleted does not come back to life when its author prunes."""
     if old["pushed"] and not new["pushed"] and (old["branch"], old["head"]) == (new["branch"], new["head"]):
@@ -250,12 +263,6 @@ def _unchanged(new: Footprint, old: Footprint) -> Footprint:
     return {**new, "at": old["at"]}
 
 
-def _line_of(work: RepoSnapshot, old: Footprint) -> Line | None:
-    renamed = (name for name, head in work.branches.items() if head == old["head"] != old["base"])
-    branch = old["branch"] if old["branch"] in work.branches else next(renamed, "")
-    return work.on_branch(branch) if branch else None
-
-
 def note_ended(clone: Clone, lines: Iterable[Footprint]) -> None:
-    if (ended := dict.fromkeys(map(mark, lines), True)) != files.read_json(clone.path(ENDED)):
+    if (ended := dict.fromkeys(map(_mark, lines), True)) != files.read_json(clone.path(ENDED)):
         files.write_json(clone.path(ENDED), ended)

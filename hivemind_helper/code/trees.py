@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.location import CODE_CACHE, MAIN_WORKTREE, Clone
-from hivemind_helper.code.content import MAX_BYTES, Content, as_text
+from hivemind_helper.code.content import MAX_BYTES, Content, as_text, holds, paths_of
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import Trace
 
 ContentOf = Callable[[str], Content | None]
 _KEPT_CONTENTS = 100
@@ -159,6 +160,7 @@ class Trees:
         return self._contents[blob]
 
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        """By path, for those that it has."""
         wanted = sorted({path for path in paths if is_plain(path)})
         return self._listed(commit, wanted) if commit and wanted else {}
 
@@ -166,13 +168,21 @@ class Trees:
         """`folder` ends with a slash, and the root is only that."""
         return self._listed(commit, [f"./{folder.lstrip('/')}"])
 
-    def _listed(self, commit: str, paths: list[str]) -> dict[str, str]:
-        rows = self.recall("ls-tree", "-z", commit, "--", *paths).split("\0")[:-1]
+    def every_blob(self, commit: str) -> dict[str, str]:
+        return self._listed(commit, [], "-r") if commit else {}
+
+    def _listed(self, commit: str, paths: list[str], *options: str) -> dict[str, str]:
+        """Plain files only."""
+        rows = self.recall("ls-tree", "-z", *options, commit, "--", *paths).split("\0")[:-1]
         return {path: row.split()[2] for row, _, path in (row.partition("\t") for row in rows) if row[:3] == "100"}
 
     def at(self, commit: str, paths: Iterable[str]) -> ContentOf:
         blobs = self.blobs(commit, paths)
         return lambda path: self.content(blobs.get(path, ""))
+
+    def has(self, commit: str, traces: Sequence[Trace]) -> bool:
+        """Whether those edits are in this commit's files."""
+        return holds(self.at(commit, paths_of(traces)), traces)
 
     def changed(self, old: str, new: str) -> list[Changed]:
         """Without `old`, every file is new."""

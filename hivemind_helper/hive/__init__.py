@@ -13,9 +13,9 @@ from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import STATE, Pulse, read_pulse
 from hivemind_helper.clone.session import Session, open_session, read_session, session_of
-from hivemind_helper.code.breaks import search as search
-from hivemind_helper.code.landing import history, link
+from hivemind_helper.code.landing.judge import are_in_checkout
 from hivemind_helper.code.landing.link import CodeLinker
+from hivemind_helper.code.landing.tasks import note_claim
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.errors import Refusal
@@ -286,7 +286,7 @@ class Hive:
         if not code:
             return {}
         with closing(Trees(self.clone)) as trees:
-            return dict(zip(code, history.in_checkout(trees, self.clone, [*code.values()]), strict=True))
+            return dict(zip(code, are_in_checkout(trees, self.clone, [*code.values()]), strict=True))
 
     def has_the_code(self, done: Entry) -> bool:
         return self.in_checkout([done])[done.name]
@@ -305,7 +305,7 @@ class Hive:
                 self.connection.send_soon(urgent=True)
             raise
         with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError):
-            link.note_claim(work, outcome.entry.key)
+            note_claim(work, outcome.entry.key)
             areas.note_claim(self.clone, brief(outcome.entry.area or "", 200))
             self._stop_waiting_for(outcome.entry)
         is_on_the_remote = outcome.entry.confirmed

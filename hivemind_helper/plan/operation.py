@@ -1,7 +1,7 @@
 """The stored record: one change to one entry. docs/format.md describes it."""
 
 import json
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 FORMAT = 1
 MAX_KEY_CHARS = 200
@@ -13,6 +13,7 @@ MAX_PARENTS = 256
 MAX_PURGED_IDS = 2000
 MAX_LINE_BYTES = 128 * 1024
 MAX_TRACES = 24
+HASH_CHARS = 6
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]
 Source = Literal["agent", "person", "inferred", "tidy"]
@@ -75,26 +76,39 @@ class Trace(TypedDict):
     latest: bool  # whether it is of the line's last commit, or uncommitted
 
 
-class Tie(TypedDict):
-    """The code that carries a contract's version or a finished task."""
+def unpacked(hashes: str) -> list[str]:
+    """A field of a trace holds its hashes end to end."""
+    return [hashes[start : start + HASH_CHARS] for start in range(0, len(hashes), HASH_CHARS)]
 
-    of: str  # the operation that wrote that version, or finished that task
-    turn: int  # how often `landing` has changed
+
+class Code(TypedDict):
+    """The code that carries a change, published or detected: where it is, and what it does to names."""
+
     landing: Landing | None  # None where it can no longer be told
     member: str
     worktree: str
     branch: str
     place: Place
-    repository: str
-    source: NotRequired[Repository]  # the same, as entries have it
-    elsewhere: NotRequired[str]  # never stored: that repository's name, where it is not the reader's
+    elsewhere: NotRequired[str]  # never in the log: its repository's name, where that is not the reader's
     base: str  # where its line left the default branch
-    head: str  # a commit that has it, if there is one
+    head: str  # a commit that has it, if one is known
     commit: str  # of the default branch, which merged or reverted it
     traces: list[Trace]
     removed: list[str]  # the symbols that it takes away
     added: list[str]
     retyped: list[str]  # the members of a type that it declares differently
+
+
+class Tie(Code):
+    """The code of a contract's version or of a finished task, as the log has it."""
+
+    of: str  # the operation that wrote that version, or finished that task
+    turn: int  # how often `landing` has changed
+    repository: str
+    source: NotRequired[Repository]  # the same, as entries have it
+
+
+AnyCode = TypeVar("AnyCode", bound=Code)
 
 
 class TieUpdate(TypedDict):

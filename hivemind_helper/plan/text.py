@@ -6,9 +6,9 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from hivemind_helper.plan.operation import Tie
+from hivemind_helper.plan.operation import AnyCode
 from hivemind_helper.plan.wording import first_few, label, whereabouts, worded
 
 if TYPE_CHECKING:  # `dataclasses` would add a fifth to the time of a hook that has no daemon.
@@ -156,11 +156,11 @@ def code_mark(entry: Entry, in_checkout: bool | None = None) -> str:
     return whereabouts(clean_tie(entry.code), in_checkout) if entry.code else ""
 
 
-def clean_tie(tie: Tie) -> Tie:
-    cleaned: Tie = {**tie, "branch": brief(tie["branch"], 100)}
-    cleaned.pop("source", None)
-    if "elsewhere" in tie:
-        cleaned["elsewhere"] = brief(tie["elsewhere"], 100)
+def clean_tie(code: AnyCode) -> AnyCode:
+    cleaned = cast(AnyCode, {name: value for name, value in code.items() if name != "source"})
+    cleaned["branch"] = brief(code["branch"], 100)
+    if "elsewhere" in code:
+        cleaned["elsewhere"] = brief(code["elsewhere"], 100)
     return cleaned
 
 

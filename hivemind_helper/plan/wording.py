@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hivemind_helper.plan.operation import Operation, Tie
+from hivemind_helper.plan.operation import Code, Operation
 
 # Reasons that the rules write, and by which they know those operations again.
 UNDONE = "undone"
@@ -64,7 +64,7 @@ def announces_a_break(operation: Operation) -> bool:
     return bool(operation.get("breaking")) and not withdraws(operation)
 
 
-def whereabouts(code: Tie, in_checkout: bool | None = None) -> str:
+def whereabouts(code: Code, in_checkout: bool | None = None) -> str:
     """Where a tie's code is, as a mark."""
     landing, branch = str(code["landing"]), f"on branch {code['branch']}" if code["branch"] else "on no branch"
     if landing == "unmerged":
@@ -79,7 +79,7 @@ def whereabouts(code: Tie, in_checkout: bool | None = None) -> str:
     return f"{landing}; not in your checkout yet" if in_checkout is False and landing == "merged" else landing
 
 
-def ready_once(key: str, code: Tie) -> str:
+def ready_once(key: str, code: Code) -> str:
     """What a task waits for, whose prerequisite is done and has not landed."""
     if code["landing"] != "unmerged":
         return f"needs `{key}`, whose code was {code['landing']}: reopen that task"

@@ -41,7 +41,7 @@ def update_changes(clone: Clone, index: Index, member: str) -> None:
         return
     changes = [*index.published_changes(_MAX_ENTRIES), *_with_dependants(index, index.awaited_tasks(_MAX_ENTRIES))]
     for change in changes:
-        change["code"] = change["code"] and unpushed.completed(clone, change["code"])
+        change["code"] = change["code"] and unpushed.completed(clone, change["id"], change["code"])
     ours = [tie for change in changes if (tie := change["code"]) and tie["member"] == member]
     if found := detected.read_ledger(clone)["changes"]:
         changes += detected.records(clone, found, changes, index.open_entries("contract"))
@@ -89,13 +89,12 @@ def published(
             and version.text  # not purged
         ]
         wanted = [each for each in wanted[:-_VERSIONS] if each is latest_break(found)] + wanted[-_VERSIONS:]
-    result = [_record(plan, entry, found, version, member, now) for version in reversed(wanted)]
-    for record in result:
-        record["code"] = record["code"] and clean_tie(as_seen_in(here, record["code"]))
-    return result
+    return [_record(plan, entry, found, version, member, now, here) for version in reversed(wanted)]
 
 
-def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, member: str, now: float) -> Followed:
+def _record(
+    plan: Plan, entry: Entry, found: list[Version], version: Version, member: str, now: float, here: Repository | None
+) -> Followed:
     made, tie, withdrawal = version.made, version.followed, version.withdrawal
     replaced = [old for key in made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     symbols = symbols_of(entry.key, entry.symbols)
@@ -126,7 +125,7 @@ def _record(plan: Plan, entry: Entry, found: list[Version], version: Version, me
         "text": text,
         "was": was,
         "origin": shorten(clean(_origin(breaks, version, person_of(member))), _TEXT_BYTES),
-        "code": tie,
+        "code": tie and clean_tie(as_seen_in(here, tie)),
         "symbols": [*former, *symbols][:20],
         "removed": [*map(clean_key, removed)] if version.is_breaking else [],
         "added": [*map(clean_key, added)],

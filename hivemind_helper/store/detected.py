@@ -3,16 +3,17 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from os.path import splitext
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import covers
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.code.content import unpacked
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing, Place, Tie, Trace, Verdict
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Trace, Verdict, unpacked
 from hivemind_helper.plan.text import brief, clean, clean_key, clean_tie
 from hivemind_helper.store.records import DETECTED, Followed
 
@@ -21,6 +22,7 @@ RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the 
 _CHECKED = "checked.json"  # the keys, by id, of what the last `check` found beyond the ledger
 _MAX_RECEIPTS = 1000
 _SAME_OCCASION_SECONDS = 86400
+_ROUTE_PARAMETER = re.compile(r"\{\w+\}|:\w+|<[\w:]+>")
 _WHY = {"abandoned": "it is no longer in that work", "reverted": "it was taken back on the default branch"}
 
 
@@ -41,13 +43,7 @@ class Break(TypedDict):
 class Detected(TypedDict):
     id: str
     change: Break
-    by: str  # a member, or the author of a commit
-    branch: str
-    place: Place
-    landing: Landing
-    commit: str  # that merged or reverted it
-    is_foreign: bool  # in another repository of the same plan
-    elsewhere: NotRequired[str]  # that repository's name
+    code: Code  # Its `member` may also be the author of a commit, who has no hivemind.
     made: int  # the time of its commit or footprint
     at: int  # when `landing` last changed, or an unmerged one's line of work
     users: list[list[str]]  # of our own: each member and branch whose work uses it
@@ -68,13 +64,42 @@ def id_of(change: Break) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
 
 
+def code_of(change: Break, member: str) -> Code:
+    """As far as the change itself says."""
+    is_gone = change["how"] in ("removed", "renamed")
+    return {
+        "landing": "unmerged",
+        "member": member,
+        "worktree": "",
+        "branch": "",
+        "place": "host",
+        "base": "",
+        "head": "",
+        "commit": "",
+        "traces": change["traces"],
+        "removed": [change["key"]] if is_gone else [],
+        "added": [change["now"]] if change["now"] else [],
+        "retyped": [] if is_gone else [change["key"]],
+    }
+
+
 def read_ledger(clone: Clone) -> Ledger:
+    """An empty one if the file is damaged."""
     stored = files.read_json(clone.path(FILE))
-    changes: Any = stored.get("changes")
-    is_sound = isinstance(changes, list) and stored.keys() == Ledger.__required_keys__
-    if is_sound and all(isinstance(each, dict) and each.keys() >= Detected.__required_keys__ for each in changes):
-        return {"since": stored["since"], "tip": stored["tip"], "unread": stored["unread"], "changes": changes}
-    return {"since": "", "tip": "", "unread": {}, "changes": []}
+    with suppress(KeyError, TypeError, AttributeError):
+        changes: Any = [each if "code" in each else _upgraded(each, stored["since"]) for each in stored["changes"]]
+        if all(e.keys() >= Detected.__required_keys__ and e["code"].keys() >= Code.__required_keys__ for e in changes):
+            return Ledger(since=stored["since"], tip=stored["tip"], unread=stored["unread"], changes=changes)
+    return Ledger(since="", tip="", unread={}, changes=[])
+
+
+def _upgraded(old: dict[str, Any], since: str) -> dict[str, Any]:
+    """Earlier releases kept a few fields of `code` beside the others, and no base."""
+    code = {**code_of(old["change"], old["by"]), "base": since}
+    code |= {name: old[name] for name in ("branch", "place", "landing", "commit")}
+    if old["is_foreign"]:
+        code |= {"traces": [], "elsewhere": old.get("elsewhere") or f"of {old['by']}"}
+    return {"code": code} | {name: old[name] for name in ("id", "change", "made", "at", "users")}
 
 
 def stamps(clone: Clone) -> list[float]:
@@ -88,6 +113,7 @@ def note_checked(clone: Clone, changes: Sequence[Detected]) -> None:
 
 
 def ids_of(clone: Clone, key: str) -> list[str]:
+    """Of the changes with this key."""
     keys = files.read_json(clone.path(_CHECKED)) | {e["id"]: e["change"]["key"] for e in read_ledger(clone)["changes"]}
     return [id_ for id_, each in keys.items() if key in (each, clean_key(str(each)))]
 
@@ -109,38 +135,18 @@ def records(
         keys = {clean_key(entry.key) for entry in described}
         is_published = any(_announces(record, each, keys) for record in published)
         if each["users"] or not is_published:
-            stands = each["landing"] not in UNDONE_LANDINGS and not is_published
+            stands = each["code"]["landing"] not in UNDONE_LANDINGS and not is_published
             outdated = [entry for entry in described if stands and _is_behind(entry, each)]
             result.append(_record(each, is_published, outdated, receipts.get(each["id"])))
     return result
 
 
 def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: Verdict | None) -> Followed:
-    change, undone = each["change"], each["landing"] in UNDONE_LANDINGS
-    key, now = clean_key(change["key"]), [clean_key(change["now"])] if change["now"] else []
-    removed, reshaped = ([key], []) if change["how"] in ("removed", "renamed") else ([], [key])
-    if undone or is_published:
-        removed, reshaped = now if each["landing"] == "reverted" else [], []
-    by = brief(each["by"], 100)
-    tie: Tie = {
-        "of": each["id"],
-        "turn": 0,
-        "landing": each["landing"],
-        "member": by,
-        "worktree": "",
-        "branch": each["branch"],
-        "place": each["place"],
-        "repository": "",
-        "base": "",
-        "head": "",
-        "commit": each["commit"],
-        "traces": [] if each["is_foreign"] else change["traces"],
-        "removed": [],
-        "added": [],
-        "retyped": [],
-    }
-    if each["is_foreign"]:
-        tie["elsewhere"] = each.get("elsewhere") or f"of {by}"
+    change, by = each["change"], brief(each["code"]["member"], 100)
+    key, code = clean_key(change["key"]), each["code"] | {"member": by}
+    removed, added, reshaped = ([*map(clean_key, names)] for names in (code["removed"], code["added"], code["retyped"]))
+    if code["landing"] in UNDONE_LANDINGS or is_published:
+        removed, reshaped = added if code["landing"] == "reverted" else [], []
     return {
         "id": each["id"],
         "kind": DETECTED,
@@ -153,14 +159,14 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
         "text": brief(change["new"], 300),
         "was": brief(change["old"], 300),
         "origin": "",
-        "code": clean_tie(tie),
+        "code": clean_tie(code),
         "symbols": [key],
         "removed": removed,
-        "added": now,
+        "added": added,
         "reshaped": reshaped,
         "paths": [],
         "verdict": verdict,
-        "withdrawn": _WHY.get(each["landing"], ""),
+        "withdrawn": _WHY.get(code["landing"] or "", ""),
         "withdrawn_by": [],
         "stands": brief(change["old"], 300),
         "dependants": [],
@@ -190,7 +196,7 @@ def _hint(change: Break) -> str | None:
 
 
 def _last_word(key: str) -> str:
-    return ["", *_words(re.sub(r"\{\w+\}|:\w+|<[\w:]+>", "", key))][-1]
+    return ["", *_words(_ROUTE_PARAMETER.sub("", key))][-1]
 
 
 def _words(text: str) -> list[str]:
@@ -199,10 +205,11 @@ def _words(text: str) -> list[str]:
 
 def _plain(symbol: str) -> str:
     """A route's parameters go by many names."""
-    return re.sub(r"\{\w+\}|:\w+|<[\w:]+>", "{}", symbol).removesuffix("()").rstrip("/").lower()
+    return _ROUTE_PARAMETER.sub("{}", symbol).removesuffix("()").rstrip("/").lower()
 
 
 def _describes(entry: Entry, change: Break) -> bool:
+    """Whether this contract is about the name that has changed."""
     key, (owner, _, member) = change["key"], change["key"].rpartition(".")
     symbols = {*map(_plain, [entry.key, *symbols_of(entry.key, entry.symbols)])}
     in_its_files = any(covers(pattern, path) for pattern in entry.paths for path in (change["source"], change["path"]))
@@ -215,7 +222,7 @@ def _describes(entry: Entry, change: Break) -> bool:
 
 
 def _is_behind(entry: Entry, each: Detected) -> bool:
-    """Not if it has been written since, or already gives the new shape, as an agreed design does."""
+    """Whether its text is out of date. Not if it was written since, or gives the new shape as an agreed design does."""
     change = each["change"]
     gained = {*_words(change["new"].lower())} - {*_words(change["old"].lower())}
     return entry.updated < each["made"] + 1 and not (gained and gained <= {*_words(entry.text.lower())})
@@ -223,7 +230,7 @@ def _is_behind(entry: Entry, each: Detected) -> bool:
 
 def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
     """Whether this published break is the same change."""
-    change, tie = each["change"], record["code"]
+    change, code, tie = each["change"], each["code"], record["code"]
     names = {*map(_plain, [*record["symbols"], *record["removed"], *record["reshaped"]])}
     names |= {*map(_plain, [*tie["removed"], *tie["retyped"]])} if tie else set()
     is_named = record["key"] in describing or _plain(change["key"]) in names
@@ -231,11 +238,12 @@ def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
         return False
     if tie is None:
         is_same_occasion = abs(record["at"] - each["made"]) < _SAME_OCCASION_SECONDS
-        return is_named and is_same_occasion and record["by"] == each["by"]
-    if record["withdrawn"] and each["landing"] not in UNDONE_LANDINGS:
+        return is_named and is_same_occasion and record["by"] == code["member"]
+    if record["withdrawn"] and code["landing"] not in UNDONE_LANDINGS:
         return False
     listed = change["key"] in tie["removed"] or change["key"] in tie["retyped"]
-    is_same_work = (tie["member"], tie["branch"], tie["landing"]) == (each["by"], each["branch"], "unmerged")
+    is_same_line = line_id(tie["branch"], tie["worktree"]) == line_id(code["branch"], code["worktree"])
+    is_same_work = is_same_line and (tie["member"], tie["landing"]) == (code["member"], "unmerged")
     hashes = [{h for trace in traces for h in unpacked(trace["new"])} for traces in (tie["traces"], change["traces"])]
     is_same_code = is_same_work or bool(hashes[0] & hashes[1])
     # A contract that lists what its code takes away and retypes says nothing of any other member.

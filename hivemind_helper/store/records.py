@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from hivemind_helper.clone.session import KEEP_SECONDS
-from hivemind_helper.plan.operation import Tie, Verdict
+from hivemind_helper.plan.operation import Code, Tie, Verdict
 
 DETECTED = "change"  # the kind of a change that was read from the code, and has no entry
 NOTE_SECONDS = 86400  # for which a note or an answer is in briefings
@@ -153,7 +153,7 @@ class Followed(TypedDict):
     text: str
     was: str
     origin: str  # the shape that this clone's person last adapted to, if that is older than `was`
-    code: Tie | None
+    code: Code | None
     symbols: list[str]
     removed: list[str]  # names that must not be used once it is here: after a revert, those that it had added
     added: list[str]

@@ -6,7 +6,7 @@ from typing import TypedDict, cast
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.plan.operation import Tie, Trace
+from hivemind_helper.plan.operation import AnyCode, Trace
 
 _FOLDER = "unpushed"  # a file for each tie, so that a command and the daemon never write the same one
 _UNWRITTEN_SECONDS = 600  # A file comes just before the write that it belongs to.
@@ -22,10 +22,10 @@ def _path(clone: Clone, version: str) -> str:
     return clone.path(f"{_FOLDER}/{version}.json")
 
 
-def completed(clone: Clone, tie: Tie) -> Tie:
-    """The tie as this clone knows it."""
-    kept = files.read_json(_path(clone, tie["of"]))
-    return cast(Tie, tie | kept) if kept.keys() == Unpushed.__required_keys__ else tie
+def completed(clone: Clone, version: str, code: AnyCode) -> AnyCode:
+    """That version's code as this clone knows it."""
+    kept = files.read_json(_path(clone, version))
+    return cast(AnyCode, {**code, **kept}) if kept.keys() == Unpushed.__required_keys__ else code
 
 
 def keep(clone: Clone, version: str, part: Unpushed | None) -> None:

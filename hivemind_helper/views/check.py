@@ -147,7 +147,7 @@ def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Followed]:
     tip, store = work.base or work.trunk.tip, hive.store
     if not (store.settings.detection and tip and line.base not in ("", tip)):
         return []
-    known = {(each["change"]["key"], each["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
+    known = {(each["change"]["key"], each["code"]["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
     found = detect.between(work, line.base, tip, parsing.COMMAND_SECONDS)
     found = [each for each in found if known.isdisjoint((each["change"]["key"], s) for s in ("merged", "unmerged"))]
     if store.writable and os.path.isdir(hive.clone.home):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hivemind_helper.agents import revisions
 from hivemind_helper.code import diffs
-from hivemind_helper.code.conflicts.rules import Comparison, line_hashes, moved_to, slots, split_lines
+from hivemind_helper.code.conflicts.rules import BaseComparison, line_hashes, moved_to, slots, split_lines
 from hivemind_helper.code.content import Content
 from hivemind_helper.code.footprint import hunks_of
 from hivemind_helper.languages.text import enclosing
@@ -18,7 +18,7 @@ texts = st.lists(st.sampled_from(["a\n", "b\n", "c\n", "\n"]), max_size=12).map(
 
 @given(texts, texts)
 def test_a_hooks_hunks_turn_the_base_into_the_text(base, text):
-    old, new, hunks = split_lines(base), split_lines(text), Comparison(line_hashes(base), text).hunks(EVERYWHERE)
+    old, new, hunks = split_lines(base), split_lines(text), BaseComparison(line_hashes(base), text).hunks(EVERYWHERE)
     for start, stop, count, *_ in reversed(hunks):
         first = moved_to(start, hunks)
         old[start:stop] = new[first : first + count]
@@ -40,13 +40,13 @@ def test_a_hook_finds_the_hunks_that_git_does(text):
     file = diffs.FileChange("a", "a", "", Content(CRUD), Content(text))
     diffs.find_edits([file])
     by_git = [(*hunk[:3], "", hunk[4]) for hunk in hunks_of(file, redacted=False)]
-    assert Comparison(line_hashes(CRUD), text).hunks(EVERYWHERE) == by_git
+    assert BaseComparison(line_hashes(CRUD), text).hunks(EVERYWHERE) == by_git
 
 
 def test_a_comparison_past_its_limits_is_given_up():
     base, text = ("".join(f"{side}{n}\n" for n in range(30_000)) for side in "ab")
     with pytest.raises(ValueError, match="too many"):
-        Comparison(line_hashes(base), text).hunks(EVERYWHERE)
+        BaseComparison(line_hashes(base), text).hunks(EVERYWHERE)
 
 
 @pytest.mark.parametrize(

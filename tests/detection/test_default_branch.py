@@ -98,7 +98,7 @@ def test_anothers_change_to_the_same_field_is_not_taken_for_ones_own(host, alice
     agent.start()
     host.commit({"models.py": RETYPED.replace("UUID", "str")})
     alice.sync()
-    merged = [each["by"] for each in ledger(alice) if each["landing"] == "merged"]
+    merged = [each["code"]["member"] for each in ledger(alice) if each["code"]["landing"] == "merged"]
     assert (merged, "id: str" in agent.step()) == (["Host"], True)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cases import THOROUGH
 from tests.code import ADAPTED, MODELS, RENAMED, USES_IT, WAYS_TO_MERGE, branch, commit, pull, write
 from tests.detection.project import RETYPED, USES_AN_ORDER, USES_ID, unadapted
 from tests.team import git, sync
@@ -59,7 +60,7 @@ def test_a_use_that_only_a_parser_sees_keeps_its_place_while_its_file_is_edited(
     assert "changed `User.id` in models.py: id: UUID (was: id: int)" in told and "you use it: links.py:6" in told
 
 
-@pytest.mark.parametrize("way", WAYS_TO_MERGE)
+@pytest.mark.parametrize("way", WAYS_TO_MERGE if THOROUGH else WAYS_TO_MERGE[:2])
 def test_it_is_followed_from_a_branch_into_the_checkout(agent, host, alice, bob, way):
     branch(alice, "feat/names", {"models.py": RENAMED})
     sync(alice, bob)

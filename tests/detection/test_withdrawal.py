@@ -1,5 +1,7 @@
 """An unmerged break stands for as long as its author has it."""
 
+import json
+
 import pytest
 
 from hivemind_helper.store import detected
@@ -39,7 +41,7 @@ def test_it_is_withdrawn_although_a_reviewer_once_checked_out_the_branch(agent, 
         carol.sync()
     commit(alice, {"models.py": f"{MODELS}\nLIMIT = 3\n"}, push=True)
     sync(alice, carol, bob)
-    assert [(each["by"], each["landing"]) for each in ledger(bob)] == [(alice.name, "abandoned")]
+    assert [(each["code"]["member"], each["code"]["landing"]) for each in ledger(bob)] == [(alice.name, "abandoned")]
 
 
 @pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
@@ -101,4 +103,39 @@ def test_an_unpushed_break_that_is_merged_while_its_author_is_away_is_one_change
     bob.sync()
     bob.sync()
     changes = detected.read_ledger(bob.clone)["changes"]
-    assert [(each["by"], each["landing"]) for each in changes] == [(alice.name, "merged")]
+    assert [(each["code"]["member"], each["code"]["landing"]) for each in changes] == [(alice.name, "merged")]
+
+
+def as_3c9f56d_stored_it(each):
+    code = each["code"]
+    where = {name: code[name] for name in ("branch", "place", "landing", "commit")}
+    others = {name: each[name] for name in ("id", "change", "made", "at", "users")}
+    return {"by": code["member"], "is_foreign": False, "elsewhere": "origin", **where, **others}
+
+
+def test_an_earlier_releases_ledger_opens_whole_and_is_followed_on(agent, host, alice, bob):
+    host.commit({".env.example": "DB_URL=\n"})
+    branch(alice, "feat/names", {"models.py": RENAMED})
+    sync(alice, bob)
+    assert "BREAKING" in agent.step()
+    before = detected.read_ledger(bob.clone)
+    old = [*map(as_3c9f56d_stored_it, before["changes"])]
+    foreign = {**old[0], "id": "f" * 20, "by": "wendy-000000", "is_foreign": True, "elsewhere": "web"}
+    foreign["change"] = {**foreign["change"], "key": "Card.title"}
+    (bob.home / detected.FILE).write_text(json.dumps({**before, "changes": [*old, foreign]}), encoding="utf-8")
+    *opened, of_wendy = detected.read_ledger(bob.clone)["changes"]
+    assert len(old) == 2 and [*map(as_3c9f56d_stored_it, opened)] == old and of_wendy["code"]["elsewhere"] == "web"
+    bob.run("sync")
+    assert agent.step() == ""
+    host.delete("feat/names")
+    bob.sync()
+    assert "Withdrawn" in agent.step()
+
+
+def test_a_break_that_is_merged_and_reverted_between_two_looks_is_reverted(host, alice, bob):
+    branch(alice, "feat/names", {"models.py": RENAMED})
+    sync(alice, bob)
+    host.merge("feat/names", "merge")
+    host.revert()
+    bob.sync()
+    assert [each["code"]["landing"] for each in ledger(bob)] == ["reverted"]

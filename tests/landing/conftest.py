@@ -1,30 +1,35 @@
 import pytest
 
-from tests.code import USES_IT, branch, pull, rename_full_name, start_project
+from tests import scenes
+from tests.code import Host, greet_on_a_branch, pull, rename_full_name, start_project
+
+team, parsers_in_process = scenes.team, scenes.parsers_in_process
 
 
 @pytest.fixture
 def host(team, alice, bob):
     """A project with a contract `User`, which Alice and Bob both have."""
-    return start_project(team, alice, bob)
+    team.play(start_project, team, alice, bob)
+    return Host(team)
 
 
 @pytest.fixture
-def agent(host, bob):
+def agent(team, host, bob):
     """Bob's, on a branch whose last commit uses `full_name`."""
-    branch(bob, "feat/greet", {"greet.py": USES_IT})
-    bob.sync()
-    agent = bob.agent()
-    agent.start()
-    return agent
+    team.play(greet_on_a_branch, bob)
+    return bob.agent()
 
 
 @pytest.fixture
-def pulled(agent, host, alice, bob):
+def pulled(team, agent, host, alice, bob):
     """The rename is in Bob's checkout, and his agent has been told."""
-    rename_full_name(alice)
-    alice.sync()
-    host.merge("feat/names")
-    bob.sync()
-    pull(bob)
-    assert "Adapt these lines now" in agent.step()
+
+    def pull_the_rename():
+        rename_full_name(alice)
+        alice.sync()
+        host.merge("feat/names")
+        bob.sync()
+        pull(bob)
+        assert "Adapt these lines now" in agent.step()
+
+    team.play(pull_the_rename)

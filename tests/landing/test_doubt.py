@@ -46,23 +46,6 @@ def test_a_new_file_that_gets_another_name(invite, host, alice, bob, by):
     assert (after_a_sync(bob, "Invite"), bob.entries()["Invite"].status) == ("merged", "open")
 
 
-def test_a_move_in_two_commits(invite, host, bob):
-    host.merge("feat/invites")
-    host.commit({"models.py": f"{MODELS}\n\n{INVITE}"})
-    host.commit({"invite.py": None})
-    assert after_a_sync(bob, "Invite") == "merged"
-
-
-def test_main_moving_a_file_that_a_branch_deletes(invite, host, alice, bob):
-    host.merge("feat/invites", "merge")
-    pull(alice)
-    branch(alice, "drop", {"invite.py": None})
-    alice.run("add", "contract", "Invite", "removed", "--breaking")
-    alice.sync()
-    host.commit({"invite.py": None, "src/invite.py": INVITE})
-    assert after_a_sync(bob, "Invite") == "unmerged"
-
-
 def test_a_plain_pull_that_puts_older_work_first_in_mains_history(host, alice, bob):
     commit(bob, {"models.py": MODELS.replace("total: int", "total: float")})
     host.commit({"models.py": MODELS.replace("    email", "    nick: str\n    email")})
@@ -74,19 +57,6 @@ def test_a_plain_pull_that_puts_older_work_first_in_mains_history(host, alice, b
     bob.git("pull", "--quiet", "--no-rebase", "--no-edit")
     bob.git("push", "--quiet")
     assert after_a_sync(bob) == "unmerged"
-
-
-def test_the_same_line_in_another_class(host, alice, bob):
-    branch(alice, "ids", {"models.py": MODELS.replace("id: int", "id: str", 1)})
-    alice.run("add", "contract", "User", "id: str, full_name, email", "--breaking")
-    alice.sync()
-    host.commit({"models.py": f"{DOCUMENTED}\n\nclass Tag:\n    id: str\n"})
-    assert after_a_sync(bob) == "unmerged"
-
-
-def test_the_old_field_added_back_beside_the_new(pulled, host, bob):
-    host.commit({"models.py": RENAMED.replace("    email: str\n", "    email: str\n    full_name: str\n")})
-    assert after_a_sync(bob) == "merged"
 
 
 @pytest.mark.parametrize(

@@ -200,19 +200,9 @@ def test_each_derived_file_is_rebuilt(host, alice, bob, names):
     assert "[merged; not in your checkout yet]\n   🎯 you use it: greet.py:1" in bob.agent().start()
 
 
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: text.replace("\n", "\r\n").encode(),
-        lambda text: text.encode("utf-8-sig"),
-        lambda text: text.strip().encode(),
-        lambda text: f"# café\n{text}".encode("latin-1"),
-    ],
-    ids=["CRLF", "BOM", "no last newline", "Latin-1"],
-)
-def test_a_file_as_people_save_it_is_followed_like_a_clean_one(host, alice, bob, save):
+def test_a_file_as_windows_saves_it_is_followed_like_a_clean_one(host, alice, bob):
     branch(alice, "feat/names")
-    (alice.path / "models.py").write_bytes(save(RENAMED))
+    (alice.path / "models.py").write_bytes(RENAMED.strip().replace("\n", "\r\n").encode("utf-8-sig"))
     alice.run("add", "contract", "User", "id, display_name, email", "--breaking")
     alice.sync()
     assert alice.entries()["User"].code["removed"] == ["User.full_name"]

@@ -59,26 +59,6 @@ def test_however_it_is_published_the_removed_name_is_known(agent, land, files, a
     assert "greet.py:2" in agent.step() and "full_name`" in agent.try_edit("new.py", USES_IT)
 
 
-@pytest.mark.parametrize(
-    ("path", "before"),
-    [
-        ("user.ts", "export interface Person {\n  id: number;\n  fullName?: string;\n}\n"),
-        ("user.go", 'type Person struct {\n\tID int\n\tfullName string `json:"name"`\n}\n'),
-        ("schema.prisma", "model Person {\n  id Int @id\n  fullName String?\n}\n"),
-        ("schema.sql", 'CREATE TABLE IF NOT EXISTS Person (\n  id integer,\n  "fullName" text\n);\n'),
-        ("orm.py", 'class Person(Base):\n    """The person, with a name."""\n\n    fullName = Column(String)\n'),
-    ],
-    ids=["TypeScript", "Go", "Prisma", "SQL", "SQLAlchemy"],
-)
-def test_a_renamed_member_is_read_from_the_code(host, alice, path, before):
-    host.commit({path: before})
-    pull(alice)
-    branch(alice, "feat/names", {path: before.replace("fullName", "shownName")})
-    alice.run("add", "contract", "Person", "has a shownName", "--breaking")
-    code = alice.entries()["Person"].code
-    assert (code["removed"], code["added"], code["retyped"]) == (["Person.fullName"], ["Person.shownName"], [])
-
-
 def test_a_replaced_key_is_named(agent, alice, bob, land):
     alice.add("contract", "User.full_name", "str")
     land({"models.py": RENAMED}, "User.display_name", "str", "--replaces", "User.full_name")

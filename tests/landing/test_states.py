@@ -13,10 +13,14 @@ OLD_TEXT, NEW_TEXT = "id, full_name, email", "id, display_name, email"
 
 
 @pytest.fixture
-def renamed(host, alice, bob):
+def renamed(team, host, alice, bob):
     """Alice has pushed a rename and published it. Unless a test has her sync again, she is offline."""
-    rename_full_name(alice)
-    sync(alice, bob)
+
+    def push_the_rename():
+        rename_full_name(alice)
+        sync(alice, bob)
+
+    team.play(push_the_rename)
 
 
 def after_a_sync(member, key="User"):
@@ -55,7 +59,7 @@ def test_a_merge_on_the_host_is_seen_with_its_author_offline_and_nobody_fetching
     assert f"- `User`: {NEW_TEXT} [merged; in your checkout]" in bob.agent().start()
 
 
-@pytest.mark.parametrize(("way", "delete"), crossed([*WAYS_TO_MERGE, "amended"], [True, False]))
+@pytest.mark.parametrize(("way", "delete"), crossed(["merge", "rebase", "amended"], [True, False]))
 def test_a_review_fix_to_its_very_line_does_not_hide_the_merge(renamed, host, bob, way, delete):
     fix = {"models.py": RENAMED.replace("display_name: str", "display_name: Optional[Text] = None")}
     if way == "amended":

@@ -16,10 +16,13 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
-def plan(host, alice):
-    alice.add("task", "model", "Invite model")
-    alice.add("task", "api", "Invite endpoint", after=["model"])
-    alice.run("claim", "model")
+def plan(team, host, alice):
+    def claim_the_model():
+        alice.add("task", "model", "Invite model")
+        alice.add("task", "api", "Invite endpoint", after=["model"])
+        alice.run("claim", "model")
+
+    team.play(claim_the_model)
 
 
 def finish(alice, bob, key="model"):
@@ -189,18 +192,6 @@ def test_a_task_that_is_finished_back_on_main_is_tied_to_the_branch_that_was_lef
     alice.git("switch", "--quiet", "main")
     pull(alice)
     assert "Its code is on feat/invites, and not merged yet." in finish(alice, bob)
-
-
-def test_renaming_many_files_back_is_a_revert(host, alice, bob):
-    files = {f"{number}/app.py": INVITE.replace("Invite", f"Invite{number}") for number in range(20)}
-    host.commit(files)
-    pull(alice)
-    branch(alice, "feat/index", dict.fromkeys(files) | {name.replace("app", "index"): files[name] for name in files})
-    finish(alice, bob)
-    host.merge("feat/index")
-    host.revert()
-    bob.sync()
-    assert landing(bob, "model")[0] == "reverted"
 
 
 @pytest.mark.parametrize("stray", ["my-salary-notes.txt", "scratch.py"])

@@ -12,11 +12,14 @@ from mcp import Client
 from hivemind_helper.code.content import Content, short_hash
 from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.tools.server import build
+from tests import scenes
 from tests.code import Host, branch, commit, pull, write
 from tests.languages.cases import compared
 from tests.privacy.remote import every_object
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
+
+parsers_in_process = scenes.parsers_in_process
 
 ROUTES = 'app = FastAPI()\n\n\n@app.get("/hooks/{}")\ndef hook(): ...\n'
 OPENAPI = "openapi: 3.0.0\npaths: {{}}\ncomponents:\n  schemas:\n    Tier: {{type: string, enum: [{}, free]}}\n"

@@ -1,19 +1,19 @@
-"""The detected changes that a clone follows, while a round updates them."""
+"""Keeping the ledger of detected changes: merged ones are read from the default branch, the rest from footprints."""
 
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import cast
+from typing import NamedTuple, cast
 
 from hivemind_helper.clone import files
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.code import parsing, sharing
 from hivemind_helper.code.breaks import read, search
-from hivemind_helper.code.content import holds
-from hivemind_helper.code.footprint import MAX_BREAKS, Footprint, place_of
-from hivemind_helper.code.landing.traces import paths_of
+from hivemind_helper.code.footprint import MAX_BREAKS, Footprint, line_of, place_of
+from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import Shared
 from hivemind_helper.code.trees import LogEntry
@@ -21,7 +21,7 @@ from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import parse_symbol
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Landing
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Landing
 from hivemind_helper.store import detected
 from hivemind_helper.store.detected import Break, Detected, Ledger, id_of
 from hivemind_helper.store.store import Store
@@ -33,52 +33,49 @@ _MAX_UNREAD = 50
 _MAX_SEARCHES = 50  # of history, for one break's own commit. The rest go to the last commit of their file.
 
 
-def subject(change: Break) -> tuple[str, str, str]:
+def _subject(change: Break) -> tuple[str, str, str]:
     """What it changes, whatever that becomes."""
     return change["key"], change["source"], change["old"]
 
 
-def is_merged_as(unmerged: Break, merged: Break) -> bool:
+def _is_merged_as(unmerged: Break, merged: Break) -> bool:
     """Unpushed work hides its new literals."""
-    if subject(unmerged) != subject(merged):
+    if _subject(unmerged) != _subject(merged):
         return False
     hidden = without_new_literals(cast(InterfaceChange, {**merged, "old": merged["old"] or None}))
     return unmerged["new"] in (merged["new"], hidden["new"] or "")
 
 
-class Known:
+def _line_of(each: Detected) -> tuple[str, str]:
+    """Its member, and the id of its line of work."""
+    return each["code"]["member"], line_id(each["code"]["branch"], each["code"]["worktree"])
+
+
+class _Changes:
+    """Those of the ledger, while a look updates them."""
+
     def __init__(self, changes: list[Detected]) -> None:
         self.changes, self.now = {each["id"]: each for each in changes}, int(time.time())
 
     def in_state(self, landing: Landing) -> list[Detected]:
-        return [each for each in self.changes.values() if each["landing"] == landing]
+        return [each for each in self.changes.values() if each["code"]["landing"] == landing]
 
-    def note(self, change: Break, by: str, branch: str, landing: Landing, made: float) -> Detected:
-        id_ = id_of(change)
-        known = self.changes.get(id_)
-        self.changes[id_] = {
-            "id": id_,
-            "change": change,
-            "by": by,
-            "branch": branch,
-            "place": "host",
-            "landing": landing,
-            "commit": "",
-            "is_foreign": False,
-            "made": known["made"] if known and known["landing"] == "unmerged" else int(min(made, self.now)),
-            "at": self.now,
-            "users": [],
-        }
+    def note(self, change: Break, code: Code, made: float) -> Detected:
+        id_, known = id_of(change), self.changes.get(id_of(change))
+        made = known["made"] if known and known["code"]["landing"] == "unmerged" else int(min(made, self.now))
+        self.changes[id_] = {"id": id_, "change": change, "code": code, "made": made, "at": self.now, "users": []}
         return self.changes[id_]
 
     def turn(self, each: Detected, landing: Landing, commit: str = "") -> None:
-        each.update({"landing": landing, "commit": commit, "at": self.now, "users": []})
+        each["code"].update({"landing": landing, "commit": commit})
+        each.update({"at": self.now, "users": []})
 
     def worth_keeping(self, lines: Sequence[Line]) -> list[Detected]:
         """Latest first. Of too many, those that the work here may use."""
 
         def is_recent(each: Detected) -> bool:
-            return self.now - each["at"] < (_ABANDONED_SECONDS if each["landing"] == "abandoned" else KEEP_SECONDS)
+            is_abandoned = each["code"]["landing"] == "abandoned"
+            return self.now - each["at"] < (_ABANDONED_SECONDS if is_abandoned else KEEP_SECONDS)
 
         kept = sorted(filter(is_recent, self.changes.values()), key=lambda each: (-each["made"], each["id"]))
         if len(kept) > MAX_CHANGES:
@@ -94,8 +91,10 @@ def _undoes(change: InterfaceChange, earlier: Break) -> bool:
     return is_its_subject and (change["new"] or "") == earlier["old"]
 
 
-class DefaultBranch:
-    def __init__(self, work: RepoSnapshot, known: Known, lines: Sequence[Line], unread: dict[str, str]) -> None:
+class _MergedBreaks:
+    """Reads the default branch. Its commits need never have had a footprint, so reverts are told from shapes."""
+
+    def __init__(self, work: RepoSnapshot, known: _Changes, lines: Sequence[Line], unread: dict[str, str]) -> None:
         """Someone is at work in these `lines`. `unread` is the ledger's, and is kept up to date."""
         self._work, self._trees, self._known, self._lines, self._unread = work, work.trees, known, lines, unread
         self._searches_left = _MAX_SEARCHES
@@ -156,7 +155,8 @@ class DefaultBranch:
         """Up to the tip, since a break of that time may have been undone."""
         line = self._between(old, tip)
         for change in read.among(parsing.changes(line).changes, line):
-            if not self._known.changes.get(id_of(change), {"commit": ""})["commit"]:
+            known = self._known.changes.get(id_of(change))
+            if not (known and known["code"]["commit"]):
                 self._merge(change, line)
 
     def _without_reverts(self, changes: list[InterfaceChange], commit: str) -> list[InterfaceChange]:
@@ -173,12 +173,12 @@ class DefaultBranch:
                 if is_new and (change["key"], change["path"]) == (earlier["key"], earlier["path"]):
                     self._known.changes.pop(each["id"], None)  # The name is back, in another shape.
                 elif (change["how"], change["key"], change["source"]) == ("renamed", earlier["now"], earlier["path"]):
-                    earlier["now"] = change["now"]
+                    earlier["now"], each["code"]["added"] = change["now"], [change["now"]]
         return changes
 
     def _has_been_built_on(self, each: Detected) -> bool:
         """Then taking it back is a break of its own. A reverted rename says so itself."""
-        if earlier := each["change"]["how"] != "removed" and self._trees.commit(each["commit"]):
+        if earlier := each["change"]["how"] != "removed" and self._trees.commit(each["code"]["commit"]):
             tips = [tip for name, tip in self._work.branches.items() if name != self._work.trunk.branch]
             return bool(self._trees.containing(earlier, [*tips, *(line.head for line in self._lines)]))
         return False
@@ -186,13 +186,14 @@ class DefaultBranch:
     def _merge(self, change: Break, line: Line) -> None:
         store, known = self._work.store, self._known
         commit, _, moment, author = self._commit_of(change, line)
-        by, branch = store.member if store.is_user(author) else author or "someone", ""
+        code = detected.code_of(change, store.member if store.is_user(author) else author or "someone")
         for each in known.in_state("unmerged"):
-            if is_merged_as(each["change"], change):
-                by, branch = each["by"], each["branch"]
+            if _is_merged_as(each["change"], change):
+                was = each["code"]
+                code.update({"member": was["member"], "branch": was["branch"], "worktree": was["worktree"]})
                 if each["id"] != id_of(change):  # It was known with its literals hidden.
                     del known.changes[each["id"]]
-        known.note(change, by, branch, "merged", moment)["commit"] = commit
+        known.note(change, {**code, "landing": "merged", "base": line.base, "commit": commit}, moment)
 
     def _commit_of(self, change: Break, line: Line) -> LogEntry:
         """The last that touched its name, or else its file."""
@@ -204,100 +205,116 @@ class DefaultBranch:
         return found[0] if found else LogEntry(line.head, [], self._known.now, "")
 
 
-class Branches:
-    def __init__(self, work: RepoSnapshot, known: Known, shared: dict[str, Shared]) -> None:
+class _Carrier(NamedTuple):
+    """A footprint that has a change."""
+
+    member: str
+    line: Footprint
+    change: Break
+
+
+class _UnmergedBreaks:
+    """Reads everyone's footprints."""
+
+    def __init__(self, work: RepoSnapshot, known: _Changes, shared: dict[str, Shared]) -> None:
         self._work, self._trees, self._known, self._shared = work, work.trees, known, shared
         self._lines = [(member, line) for member, each in sorted(shared.items()) for line in each["lines"]]
 
-    def _is_ours(self, line: Footprint) -> bool:
-        """Of this repository. A fork has another address, and the same commits."""
-        return line["repository"] == self._work.trunk.source.repository or bool(self._trees.commit(line["base"]))
-
-    def _is_in(self, commit: str, change: Break) -> bool:
-        return holds(self._trees.at(commit, paths_of(change["traces"])), change["traces"])
-
     def follow(self) -> None:
         """The unmerged ones are those that footprints have now."""
-        carriers: dict[str, list[tuple[str, Footprint, Break]]] = {}
+        carriers: dict[str, list[_Carrier]] = {}
         for member, line in self._lines:
             for change in line.get("changes", ()):
-                carriers.setdefault(id_of(change), []).append((member, line, change))
+                carriers.setdefault(id_of(change), []).append(_Carrier(member, line, change))
         for id_, found in carriers.items():
-            known = self._known.changes.get(id_)
-            # A branch that is built on another has its changes too, and more.
-            member, line, change = min(found, key=lambda f: (not known or f[0] != known["by"], len(f[1]["files"])))
-            if known and known["landing"] == "reverted" and not self._trees.is_ancestor(known["commit"], line["base"]):
-                continue
-            if known["landing"] == "merged" if known else self._is_in(self._work.trunk.tip, change):
-                continue
-            if self._has_been_merged_since(line, change):
-                continue
-            each = self._known.note(change, member, line["branch"], "unmerged", line["at"])
-            is_ahead = line["at"] > self._known.now + 1  # as by a teammate's fast clock
-            at = each["made"] if is_ahead else int(line["at"])
-            each.update({"place": place_of(line), "is_foreign": not self._is_ours(line), "at": at})
-            each["elsewhere"] = line.get("name", "")
-        for each in list(self._known.changes.values()):
-            if each["is_foreign"] and each["id"] not in carriers:
+            self._note(found, self._known.changes.get(id_))
+        for each in [each for each in self._known.changes.values() if each["id"] not in carriers]:
+            if "elsewhere" in each["code"]:
                 self._take_its_authors_word(each)
-            elif each["landing"] == "unmerged" and each["id"] not in carriers:
+            elif each["code"]["landing"] == "unmerged":
                 self._settle(each)
+
+    def _note(self, carriers: list[_Carrier], known: Detected | None) -> None:
+        # A branch that is built on another has its changes too, and more.
+        was = known["code"] if known else None
+        author = was and was["member"]
+        member, line, change = min(carriers, key=lambda each: (each.member != author, len(each.line["files"])))
+        code = self._code_in(member, line, change)
+        if was and was["landing"] == "reverted" and not self._trees.is_ancestor(was["commit"], line["base"]):
+            return
+        landing = was["landing"] if was else landing_of(self._work, code).landing
+        if landing != "merged" and not self._has_been_merged_since(line, change):
+            each = self._known.note(change, code, line["at"])
+            is_ahead = line["at"] > self._known.now + 1  # as by a teammate's fast clock
+            each["at"] = each["made"] if is_ahead else int(line["at"])
+
+    def _code_in(self, member: str, line: Footprint, change: Break) -> Code:
+        """Without a `head`: a footprint does not say which of its commits has a change."""
+        code = detected.code_of(change, member)
+        code.update({"branch": line["branch"], "worktree": line["worktree"], "place": place_of(line)})
+        if self._work.is_this_repository(line["repository"], line["base"]):
+            return {**code, "base": line["base"]}
+        return {**code, "traces": [], "elsewhere": line.get("name") or f"of {member}"}
 
     def _has_been_merged_since(self, line: Footprint, change: Break) -> bool:
         """Its author has pushed it, and has been away since: the footprint still has it as unpushed."""
-        merged = (each for each in self._known.in_state("merged") if is_merged_as(change, each["change"]))
-        return any(not self._trees.is_ancestor(each["commit"], line["base"]) for each in merged)
+        merged = (each for each in self._known.in_state("merged") if _is_merged_as(change, each["change"]))
+        return any(not self._trees.is_ancestor(each["code"]["commit"], line["base"]) for each in merged)
 
     def _take_its_authors_word(self, each: Detected) -> None:
         """Only a clone of that repository can see what has become of it."""
-        landing = self._shared[each["by"]]["landed"].get(each["id"]) if each["by"] in self._shared else None
-        if landing and landing != each["landing"]:
+        code = each["code"]
+        landing = self._shared[code["member"]]["landed"].get(each["id"]) if code["member"] in self._shared else None
+        if landing and landing != code["landing"]:
             self._known.turn(each, landing)
-        elif each["landing"] == "unmerged" and self._is_superseded(each):
+        elif code["landing"] == "unmerged" and self._is_superseded(each):
             del self._known.changes[each["id"]]
 
     def _is_superseded(self, each: Detected) -> bool:
         return any(
-            subject(other["change"]) == subject(each["change"]) and other["landing"] not in UNDONE_LANDINGS
+            _subject(other["change"]) == _subject(each["change"]) and other["code"]["landing"] not in UNDONE_LANDINGS
             for other in self._known.changes.values()
             if other is not each and other["made"] >= each["made"]
         )
 
     def _settle(self, each: Detected) -> None:
         """One that has left its footprint."""
-        lines = [line for member, line in self._lines if (member, line["branch"]) == (each["by"], each["branch"])]
+        lines = [line for member, line in self._lines if (member, line_of(line)) == _line_of(each)]
         if self._is_superseded(each) or any("changes" not in line for line in lines):
             del self._known.changes[each["id"]]
-        elif self._is_in(self._work.trunk.tip, each["change"]):
-            self._known.turn(each, "merged", self._work.trunk.tip)
-        elif self._work.has_the_hosts_tip and not any(len(line["changes"]) >= MAX_BREAKS for line in lines):
+            return
+        course = landing_of(self._work, each["code"], is_gone=True)
+        if course.landing and course.commit:
+            self._known.turn(each, course.landing, course.commit)
+        elif self._work.has_the_hosts_tip and all(len(line["changes"]) < MAX_BREAKS for line in lines):
+            # Even where its traces cannot tell: the shapes on the default branch have been read, and lack it.
             self._known.turn(each, "abandoned")
 
     def find_users(self) -> None:
         """Of our own. A teammate's clone says what its work uses, and a pushed branch can be searched without it."""
         me = self._work.store.member
-        own = [each for each in self._known.in_state("unmerged") if each["by"] == me]
+        own = [each for each in self._known.in_state("unmerged") if each["code"]["member"] == me]
         for each in own:
             each["users"] = []
         for member, line in self._lines if own else ():
-            others = [each for each in own if (member, line["branch"]) != (me, each["branch"])]
-            carried = {*map(id_of, line.get("changes", ()))}
-            keys = {*line.get("uses", ()), *self._used_on_its_branch(line, [e["change"] for e in others], member == me)}
+            others = [each for each in own if _line_of(each) != (member, line_of(line))]
+            searched = self._used_on_its_branch(line, [each["change"] for each in others], is_local=member == me)
+            used, carried = {*line.get("uses", ()), *searched}, set(map(id_of, line.get("changes", ())))
             for each in others:
-                if each["change"]["key"] in keys and each["id"] not in carried:
+                if each["change"]["key"] in used and each["id"] not in carried:
                     each["users"].append([member, line["branch"]])
 
     def _used_on_its_branch(self, line: Footprint, changes: list[Break], is_local: bool) -> Iterator[str]:
-        """Not those that it is built on."""
-        tip = line["head"] if is_local else self._work.trunk.listing.heads.get(line["branch"], "")
-        is_a_branch = line["branch"] != self._work.trunk.branch and not (is_local and line["worktree"])
-        if changes and is_a_branch and self._is_ours(line) and self._trees.commit(tip):
-            branch = self._work.at_commit(line["branch"], tip)
-            queries = [search.query_for(c["key"], c["source"], c["kind"], c["how"]) for c in changes]
+        """The keys of those that it uses, and is not built on."""
+        work = self._work
+        tip = line["head"] if is_local else work.trunk.listing.heads.get(line["branch"], "")
+        is_a_branch = line["branch"] != work.trunk.branch and not (is_local and line["worktree"])
+        if changes and is_a_branch and work.is_this_repository(line["repository"], line["base"]):
+            queries = [search.query_for(each["key"], each["source"], each["kind"], each["how"]) for each in changes]
             with suppress(parsing.ParserError):
-                found = search.find_uses(branch, queries, branch.names)
+                found = search.uses_on(work.at_commit(line["branch"], tip), queries) if work.trees.commit(tip) else {}
                 used = (change for change, query in zip(changes, queries, strict=True) if found.get(query))
-                yield from (change["key"] for change in used if not self._is_in(tip, change))
+                yield from (change["key"] for change in used if not work.trees.has(tip, change["traces"]))
 
 
 def is_on(store: Store) -> bool:
@@ -308,13 +325,13 @@ def is_on(store: Store) -> bool:
 def detect(work: RepoSnapshot, lines: Sequence[Line]) -> None:
     """`lines` are those in which someone is at work."""
     ledger = detected.read_ledger(work.clone)
-    known = Known(ledger["changes"])
-    since, tip = DefaultBranch(work, known, lines, ledger["unread"]).catch_up(ledger["since"], ledger["tip"])
-    branches = Branches(work, known, sharing.everyones(work.store))
+    known = _Changes(ledger["changes"])
+    since, tip = _MergedBreaks(work, known, lines, ledger["unread"]).catch_up(ledger["since"], ledger["tip"])
+    branches = _UnmergedBreaks(work, known, sharing.everyones(work.store))
     branches.follow()
     branches.find_users()
     after: Ledger = {"since": since, "tip": tip, "unread": ledger["unread"], "changes": known.worth_keeping(lines)}
-    if after != detected.read_ledger(work.clone):
+    if after != detected.read_ledger(work.clone):  # Read again, since `ledger` was changed in place.
         files.write_json(work.clone.path(detected.FILE), after)
         work.store.refresh()
 
@@ -327,6 +344,6 @@ def forget(store: Store) -> None:
 
 def between(work: RepoSnapshot, old: str, new: str, seconds: int) -> list[Detected]:
     """What two commits of the default branch differ by, whatever the ledger has."""
-    known = Known([])
-    DefaultBranch(work, known, [], {}).read(old, new, seconds)
+    known = _Changes([])
+    _MergedBreaks(work, known, [], {}).read(old, new, seconds)
     return list(known.changes.values())

@@ -1,4 +1,7 @@
-"""Which lines use a contract: by its symbols, or by symbols derived from its key."""
+"""How the followed changes bear on one worktree: whether it has their code, and which of its lines use them.
+
+Hooks ask this, so it runs no git and no parser. search.py prepares their answers, in checkouts.json.
+"""
 
 import os
 import sys
@@ -9,6 +12,7 @@ from typing import TypedDict
 
 from hivemind_helper.clone.files import modified, read_json, read_text
 from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.heads import branch_being_rebased, line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
@@ -41,6 +45,28 @@ class Checkout(TypedDict):
     parsed: dict[str, float]  # the files that were searched for those, like `files`
     older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
     used: list[str]  # the names at stake in unmerged changes that it uses
+
+
+NOTHING_SEEN: Checkout = {
+    "stamp": 0,
+    "branch": "",
+    "files": {},
+    "contains": [],
+    "began_with": [],
+    "contracts": {},
+    "examined": {},
+    "using": {},
+    "uses": {},
+    "parsed": {},
+    "older_uses": {},
+    "used": [],
+}
+
+
+def read_checkout(clone: Clone) -> Checkout:
+    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
+    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
+    return seen if sound else NOTHING_SEEN  # type: ignore[return-value]
 
 
 def guessed_uses(
@@ -138,28 +164,6 @@ class Scan:
         return {path: numbers for path, numbers in found.items() if numbers}
 
 
-_NOTHING_SEEN: Checkout = {
-    "stamp": 0,
-    "branch": "",
-    "files": {},
-    "contains": [],
-    "began_with": [],
-    "contracts": {},
-    "examined": {},
-    "using": {},
-    "uses": {},
-    "parsed": {},
-    "older_uses": {},
-    "used": [],
-}
-
-
-def read_checkout(clone: Clone) -> Checkout:
-    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
-    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in _NOTHING_SEEN.items())
-    return seen if sound else _NOTHING_SEEN  # type: ignore[return-value]
-
-
 class Standpoint:
     def __init__(
         self, clone: Clone, member: str, written: list[str], followed: list[Followed], *, limited: bool = True
@@ -179,7 +183,7 @@ class Standpoint:
         head = read_text(f"{self.clone.git_dir}/HEAD").strip()
         if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
             return self.checkout["branch"]
-        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else branch_being_rebased(self.clone)
 
     @cached_property
     def scan(self) -> Scan:
@@ -217,8 +221,8 @@ class Standpoint:
 
     def is_own(self, record: Followed) -> bool:
         """Whether this very line of work made it. Another branch of the same clone is like a teammate's."""
-        code = record["code"]
-        return record["by"] == self.member and (code is None or code["branch"] == self.branch)
+        code, here = record["code"], line_id(self.branch, self.clone.worktree)
+        return record["by"] == self.member and (code is None or line_id(code["branch"], code["worktree"]) == here)
 
     def names_at_stake(self, record: Followed) -> list[str]:
         """A removed name for as long as it is used. Anything else until a receipt, if the work is older than it."""

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hivemind_helper.code import diffs, parsing
-from hivemind_helper.code.content import holds
+from hivemind_helper.code import parsing
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import traces
 from hivemind_helper.code.landing.locate import is_put_aside
-from hivemind_helper.code.landing.traces import paths_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.languages.records import InterfaceChange
@@ -34,8 +32,7 @@ def of_line(
     def is_out_of_sight(each: Break) -> bool:
         if work.is_half_done or not hidden.isdisjoint((each["path"], each["source"])):
             return True
-        is_merged = holds(line.trees.at(line.base, paths_of(each["traces"])), each["traces"])
-        return not is_merged and is_put_aside(work, each["traces"])
+        return not line.trees.has(line.base, each["traces"]) and is_put_aside(work, each["traces"])
 
     kept = [each for each in before if (each["key"], each["source"]) not in keys and is_out_of_sight(each)]
     return [*(each for each in found if id_of(each) not in inherited), *kept]
@@ -83,13 +80,12 @@ def _inherited(work: RepoSnapshot, line: Line) -> set[str]:
 
 
 def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
-    """A type that goes speaks for its members."""
+    """The breaking ones, with their traces. A type that is gone stands for its members."""
     gone = {(each["source"], each["key"]) for each in changes if each["how"] in ("removed", "renamed")}
     breaking = [each for each in changes if each["breaking"] and len(each["key"] + each["now"]) <= MAX_ITEM_CHARS]
     breaking = [each for each in breaking if (each["source"], each["key"].rpartition(".")[0]) not in gone]
     names = list(dict.fromkeys(path for each in breaking for path in (each["path"], each["source"]) if path))
-    root = line.checkout.root if line.checkout else ""
-    files = diffs.between(line.trees, line.base, line.head, names, line.uncommitted, root) if names else []
+    files = line.since(line.base, names) if names else []
     return [
         {
             "key": each["key"],

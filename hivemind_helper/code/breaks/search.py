@@ -1,4 +1,4 @@
-"""Finding with the parsers which lines of a line of work use the followed changes, ahead of the hooks."""
+"""Preparing what hooks know of each worktree: above all, where the parsers find it using the followed changes."""
 
 import os
 import time
@@ -7,11 +7,13 @@ from dataclasses import replace
 from itertools import takewhile
 
 from hivemind_helper.clone import files
+from hivemind_helper.clone.heads import is_rewound
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
 from hivemind_helper.code.breaks.impact import (
+    NOTHING_SEEN,
     UNMERGED,
     Checkout,
     Parsed,
@@ -54,10 +56,9 @@ def _texts(line: Line, paths: Sequence[str]) -> dict[str, str]:
     return {path: found.text for path in paths if (found := content(path)) and found.text}
 
 
-def find_uses(
-    line: Line, queries: Iterable[Query], paths: Sequence[str], seconds: int = parsing.BACKGROUND_SECONDS
-) -> dict[Query, list[Use]]:
-    return _find(line, queries, _texts(line, paths), seconds)
+def uses_on(line: Line, queries: Iterable[Query]) -> dict[Query, list[Use]]:
+    """In the files that it changes."""
+    return _find(line, queries, _texts(line, line.names), BACKGROUND_SECONDS)
 
 
 def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: int) -> dict[Query, list[Use]]:
@@ -67,24 +68,30 @@ def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: 
     return dict(zip(asked, parsing.uses(line, asked, list(texts), seconds) if asked else [], strict=True))
 
 
-def prepare_uses(line: Line, records: Sequence[Followed], paths: Sequence[str], seconds: int) -> Parsed:
+def _prepare_uses(line: Line, view: Standpoint, paths: Sequence[str], seconds: int) -> Parsed:
     """Where the parsers fail, the text decides."""
-    root = line.checkout.root if line.checkout else ""
-    queries = {query_name(r, symbol): _query(root, r, symbol) for r in records for symbol in _symbols(r) if symbol}
+    records = [record for record in view.followed if _may_matter(record, view)]
+    wanted = {query_name(record, symbol): (record, symbol) for record in records for symbol in _symbols(record)}
+    queries = {name: _query(line.root, *pair) for name, pair in wanted.items()}
     texts = _texts(line, paths) if queries else {}
     try:
         found = _find(line, queries.values(), texts, seconds)
     except parsing.ParserError:
-        found = {queries[query_name(r, s)]: _guessed(r, s, texts) for r in records for s in _symbols(r) if s}
+        found = {queries[name]: _guessed(*pair, texts) for name, pair in wanted.items()}
     return {name: _verdicts(query, found[query], texts) if query in found else {} for name, query in queries.items()}
+
+
+def _may_matter(record: Followed, view: Standpoint) -> bool:
+    is_our_own = view.is_own(record) and not record["withdrawn"]
+    return record["kind"] != "task" and not is_our_own and (record["breaking"] or is_current(record, time.time()))
 
 
 def _guessed(record: Followed, symbol: str, texts: dict[str, str]) -> list[Use]:
     return [Use(path, n) for path, text in texts.items() for n in guessed_uses(record, [symbol], path, text)]
 
 
-def _symbols(record: Followed) -> list[str]:
-    return [*record["symbols"], *record["removed"], *record["reshaped"], *record["added"]]
+def _symbols(record: Followed) -> Iterable[str]:
+    return filter(None, (*record["symbols"], *record["removed"], *record["reshaped"], *record["added"]))
 
 
 def _query(root: str, record: Followed, symbol: str) -> Query:
@@ -109,53 +116,41 @@ def _verdicts(query: Query, uses: list[Use], texts: dict[str, str]) -> dict[str,
 def standpoint(
     work: RepoSnapshot, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Followed] = ()
 ) -> Standpoint:
-    """As a hook has it, but of this very moment. It follows `also` as well."""
+    """As a hook has it, but of this very moment. It follows `also` as well, and the daemon reads `limit` files."""
     stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
     view = Standpoint(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
     merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of([line.head], merges.values())
     from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
     parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
-    view.checkout = {
+    view.checkout = NOTHING_SEEN | {
         "stamp": stamp,
         "branch": redact(line.branch)[0],
         "files": _times(checkout, line.names[:limit]),
         "contains": [id_ for id_, commit in merges.items() if commit in contained],
         "began_with": [id_ for id_, commit in merges.items() if commit in from_the_start],
-        "contracts": {},
-        "examined": {},
-        "using": {},
-        "uses": _parsed_uses(line, view, list(parsed), is_awaited=limit is None),
+        "uses": _prepare_uses(line, view, list(parsed), COMMAND_SECONDS if limit is None else BACKGROUND_SECONDS),
         "parsed": parsed,
-        "older_uses": {},
-        "used": [],
     }
     view.checkout["older_uses"] = _older_uses(view, before)
     return view
 
 
-def _parsed_uses(line: Line, view: Standpoint, paths: list[str], is_awaited: bool) -> Parsed:
-    records = [record for record in view.followed if record["kind"] != "task" and not _is_old_news(record, view)]
-    return prepare_uses(line, records, paths, COMMAND_SECONDS if is_awaited else BACKGROUND_SECONDS)
-
-
-def _is_old_news(record: Followed, view: Standpoint) -> bool:
-    return (view.is_own(record) and not record["withdrawn"]) or not (
-        record["breaking"] or is_current(record, time.time())
-    )
-
-
 def _older_uses(view: Standpoint, before: Checkout) -> dict[str, list[str]]:
     """A file that comes to use a new shape once that is here was written for it."""
-    known = before["older_uses"] if before["branch"] == view.checkout["branch"] or not view.branch else {}
-    found = {}
+    is_at_rest, found = not is_rewound(view.clone), {}
+    known = before["older_uses"] if before["branch"] == view.checkout["branch"] or not is_at_rest else {}
     for record in view.followed:
         if "detection" in record and record["reshaped"] and not view.is_own(record):
             if record["id"] in known:
                 found[record["id"]] = known[record["id"]]
-            elif view.branch and view.is_here(record):
-                found[record["id"]] = sorted({place.rpartition(":")[0] for place in view.uses(record)})
+            elif is_at_rest and view.is_here(record):
+                found[record["id"]] = _files_using(view, record)
     return found
+
+
+def _files_using(view: Standpoint, record: Followed) -> list[str]:
+    return sorted({place.rpartition(":")[0] for place in view.uses(record)})
 
 
 def _start_of(line: Line) -> str:
@@ -177,17 +172,18 @@ def _seen(work: RepoSnapshot, checkout: Clone) -> Checkout:
     written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched)))
     view = standpoint(work, checkout, written[-_MAX_FILES:], limit=_MAX_FILES)
     line = _with_recent_pushes(work, work.in_worktree(checkout))
-    examined = _times(checkout, line.names[:MAX_FILES])
-    view.checkout["used"] = _used(view)
-    return view.checkout | {"contracts": _contracts(work, line), "examined": examined, "using": _using(work, view)}
+    examined, used = _times(checkout, line.names[:MAX_FILES]), _unmerged_names_used(view)
+    contracts = _contracts_changed(work, line) if line.files else {}
+    return view.checkout | {"used": used, "contracts": contracts, "examined": examined, "using": _using(work, view)}
 
 
-def _used(view: Standpoint) -> list[str]:
+def _unmerged_names_used(view: Standpoint) -> list[str]:
     """For the authors of those changes to hear."""
-    unmerged = [r for r in view.followed if r["code"] and r["code"]["landing"] == "unmerged" and not view.is_own(r)]
-    names = {
-        name for r in unmerged for name in view.names_at_stake(r) if view.scan.uses([name], r) and not view.is_here(r)
-    }
+    names: set[str] = set()
+    for record in view.followed:
+        if record["code"] and record["code"]["landing"] == "unmerged" and not view.is_own(record):
+            used = {name for name in view.names_at_stake(record) if view.scan.uses([name], record)}
+            names |= used if used and not view.is_here(record) else set()
     return sorted(names)
 
 
@@ -204,16 +200,13 @@ def _with_recent_pushes(work: RepoSnapshot, line: Line) -> Line:
     return replace(line, base=own[-1].parents[0]) if own and own[-1].parents else line
 
 
-def _contracts(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
-    if not line.files:
-        return {}
+def _contracts_changed(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
     found, deadline = {}, time.process_time() + _CONTRACT_SECONDS
     for entry in reversed(work.store.read(lambda plan: plan.open_entries("contract"))):
-        if (
-            time.process_time() < deadline
-            and not entry.elsewhere
-            and (own := own_edits(Contract(symbols_of(entry.key, entry.symbols), entry.paths), line.files))
-        ):
+        if time.process_time() > deadline:
+            break
+        contract = Contract(symbols_of(entry.key, entry.symbols), entry.paths)
+        if not entry.elsewhere and (own := own_edits(contract, line.files)):
             lines = [file.after.lines[index] for file in own for edit in file.edits for index in edit.new]
             taken = sum(len(edit.old) for file in own for edit in file.edits)
             found[clean_key(entry.key)] = [short_hash(repr((lines, taken))), *(file.name for file in own)]
@@ -221,13 +214,13 @@ def _contracts(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
 
 
 def _using(work: RepoSnapshot, view: Standpoint) -> dict[str, list[str]]:
-    """A change stays listed once its uses are gone, until its receipt is written."""
+    """The files that use each published change's removed names. One that has none left is due a receipt."""
     before = read_checkout(view.clone)
     published = [record for record in view.followed if "detection" not in record]
     wanted = [r for r in published if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
-    if not (wanted and view.branch):  # In the middle of a rebase, the uses are only out of sight.
+    if not wanted or is_rewound(view.clone):  # In the middle of a rebase, the uses are only out of sight.
         return before["using"] if wanted else {}
-    used = dict(before["using"]) if before["branch"] in (view.branch, "") else {}
+    used = dict(before["using"]) if before["branch"] == view.checkout["branch"] else {}
     for session, _ in recent_sessions(view.clone, KEEP_SECONDS):
         for id_, branch in session.using.items():
             if (session.worktree, branch) == (view.clone.worktree, view.branch):
@@ -236,7 +229,7 @@ def _using(work: RepoSnapshot, view: Standpoint) -> dict[str, list[str]]:
     view.look_at(list(dict.fromkeys(path for paths in used.values() for path in paths)))
     using = {}
     for record in wanted:
-        id_, paths = record["id"], sorted({place.rpartition(":")[0] for place in view.uses(record)})
+        id_, paths = record["id"], _files_using(view, record)
         if paths:
             using[id_] = paths
         elif id_ in used and view.stage(record) == UNMERGED:

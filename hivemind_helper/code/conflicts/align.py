@@ -19,7 +19,7 @@ _BATCH = 100
 _MAX_COMMITS, _MAX_VERSIONS = 500, 20
 
 
-def hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
+def _hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
     """For each two blobs that can be read. An empty one is a file that is not there."""
 
     def compare(unknown: list[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
@@ -39,7 +39,7 @@ def hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[
 
 def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
     """Committed changes, as a footprint would have them."""
-    hunks, files = hunks_between(trees, ((each.old, each.new) for each in changed)), list[FileEdits]()
+    hunks, files = _hunks_between(trees, ((each.old, each.new) for each in changed)), list[FileEdits]()
     for each in changed:
         if (each.old, each.new) in hunks:
             taken = slots(each.path, trees.text(each.new) or "") if each.path not in ("", each.source) else []
@@ -71,7 +71,7 @@ def _without_edits_in(
     trees: Trees, files: Sequence[FileEdits], versions: dict[str, list[str]], matches: Callable[[Hunk, Hunk], bool]
 ) -> list[FileEdits]:
     pairs = [[(f["blob"], blob) for blob in versions.get(name_of(f), ())[:_MAX_VERSIONS]] for f in files]
-    hunks, left = hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
+    hunks, left = _hunks_between(trees, (pair for each in pairs for pair in each)), list[FileEdits]()
     for file, tried in zip(files, pairs, strict=True):
         had = {
             their for pair in tried for our, their in meeting(hunks.get(pair, ()), file["edits"]) if matches(our, their)
@@ -104,7 +104,7 @@ def aligned(trees: Trees, files: Sequence[FileEdits], their_base: str, base: str
     if their_base == base or not base:
         return list(files)
     now = _counterparts(trees, files, their_base, base)
-    drifts = hunks_between(trees, ((file["blob"], blob) for file, (_, blob) in zip(files, now, strict=True) if blob))
+    drifts = _hunks_between(trees, ((file["blob"], blob) for file, (_, blob) in zip(files, now, strict=True) if blob))
     result: list[FileEdits] = []
     for file, (source, blob) in zip(files, now, strict=True):
         path = source if file["path"] == file["source"] else file["path"]

@@ -1,4 +1,4 @@
-"""Every unmerged line of work in a repository, from this clone's worktrees and everyone's footprints."""
+"""Setting this clone's worktrees against every unmerged line of work, and preparing the result for hooks."""
 
 import json
 import os
@@ -6,11 +6,12 @@ import shlex
 import time
 import zlib
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import FORECASTS, base_file, forecast_file, rivals_file
@@ -19,8 +20,8 @@ from hivemind_helper.code.conflicts.contest import Contest, Side
 from hivemind_helper.code.conflicts.rivals import conflict_of, read_base, read_forecast
 from hivemind_helper.code.conflicts.rules import Conflict, Forecast, Rival, line_hashes, name_of
 from hivemind_helper.code.content import WorkTree
-from hivemind_helper.code.footprint import Footprint, file_of, is_borrowed, on_host
-from hivemind_helper.code.lines import Line, RepoSnapshot, is_half_done
+from hivemind_helper.code.footprint import Footprint, file_of, is_borrowed, line_of, on_host
+from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.plan.text import brief, clean, clean_key
 from hivemind_helper.sync import mainline
@@ -48,7 +49,7 @@ class Rivalry:
         self._trunk = merged, work.base or work.trunk.tip
 
     def _last_shared(self, line: Line) -> Footprint | None:
-        return next((each for each in self._shared if each["branch"] == line.branch), None)
+        return next((each for each in self._shared if line_of(each) == line.id), None)
 
     def _has_ended(self, line: Line) -> bool:
         """Its footprint is known to be merged or abandoned, and nothing has been done since."""
@@ -59,14 +60,14 @@ class Rivalry:
 
     def _footprints(self) -> Iterator[tuple[str, Footprint]]:
         work, store = self._work, self._work.store
-        read = {line.checkout.worktree for line in self.lines if line.checkout}
-        branches = work.branches.keys() - {line.branch for line in self.lines} if self._shared else set()
-        own = [e for e in self._shared if e["worktree"] not in read and (e["branch"] in branches or not e["branch"])]
+        ids, read = {line.id for line in self.lines}, {line.worktree for line in self.lines}
+        # Those of our lines that were not read from the disk, and are still there.
+        own = [each for each in self._shared if line_of(each) not in ids and each["worktree"] not in read]
+        own = [e for e in own if (e["branch"] in work.branches if e["branch"] else work.worktree(e["worktree"]))]
         theirs = sharing.theirs(store) if store.has_remote and store.repository.exists else {}
         for member, lines in {**theirs, store.member: own}.items():
             for line in sharing.unended(work.clone, lines):
-                # A fork has another address, and the same commits.
-                if line["repository"] == work.trunk.source.repository or work.trees.commit(line["base"]):
+                if work.is_this_repository(line["repository"], line["base"]):
                     yield member, line
 
     def _fetch(self, branch: str) -> str:
@@ -80,6 +81,7 @@ class Rivalry:
             "kind": "teammate" if member != work.store.member else "worktree" if line["worktree"] else "branch",
             "member": member,
             "branch": brief(line["branch"], 100),
+            "worktree": line["worktree"],
             "tasks": [brief(clean_key(key), 100) for key in line["tasks"]],
             "fetch": self._fetch(on_host(line)) if same_host else "",
             "until": line["at"] + KEEP_SECONDS,
@@ -89,8 +91,7 @@ class Rivalry:
     def _pushed_since(self, line: Footprint) -> list[str]:
         """Commits that its branch has gained, and that may hold what was uncommitted. Our own do not."""
         work = self._work
-        tracked = work.trees.refs(f"refs/remotes/{work.trunk.source.remote}/")
-        tip = tracked.get(on_host(line) or line["branch"], line["head"])
+        tip = work.tracked_branches.get(on_host(line) or line["branch"], line["head"])
         if tip == line["head"] or line["branch"] == work.trunk.branch:
             return []
         log = work.trees.log(f"-{_MAX_PUSHED_COMMITS}", tip, "--")
@@ -98,11 +99,12 @@ class Rivalry:
 
     def _live_side(self, line: Line) -> Side:
         old = self._last_shared(line)
-        held = [task.key for task in self._held if line.checkout and task.worktree == line.checkout.worktree]
+        held = [task.key for task in self._held if task.worktree == line.worktree]
         who: Rival = {
             "kind": "worktree",
             "member": self._work.store.member,
             "branch": brief(line.branch, 100),
+            "worktree": line.worktree,
             "tasks": [brief(clean_key(key), 100) for key in held or (old["tasks"] if old else ())],
             "fetch": self._fetch(on_host(old)) if old else "",
             "until": _NEVER,
@@ -132,7 +134,7 @@ class Rivalry:
         side = next(side for each, side in self._live if each is line)
         others = [each for each in self._sides if each is not side]
         contest = Contest(self._work.trees, side, others, self._trunk, ahead)
-        tree = WorkTree(line.checkout.root if line.checkout else "")
+        tree = WorkTree(line.root)
         conflicts, shared = dict[tuple[int, str], Conflict](), dict[str, list[int]]()
         for clash in contest.meetings() if any(side is each for each in self._ours) else ():
             number = clash.theirs["rival"]
@@ -150,9 +152,8 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone]) -> None:
     """If git fails, this raises, and the last forecast stands."""
     clone = work.clone
     is_on = mainline.follows_code(work.store)
-    for checkout in filter(is_half_done, checkouts) if is_on else worktrees(clone):
-        files.remove(forecast_file(checkout))
-        files.remove(rivals_file(checkout))
+    for path in _files_of(filter(is_half_done, checkouts) if is_on else work.worktrees):
+        files.remove(path)
     if not is_on:
         return
     with suppress(files.Taken), files.locked(clone.path(_LOCK), 30):
@@ -161,7 +162,7 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone]) -> None:
             work.start_over()
         files.make_folder(folder := clone.path(FORECASTS))
         rivalry, present = Rivalry(work, checkouts), {f"{folder}/{name}" for name in os.listdir(folder)}
-        needed = {name(checkout) for checkout in checkouts for name in (forecast_file, rivals_file)}
+        needed = _files_of(checkouts)
         _sound.intersection_update(present)
         for line in rivalry.lines:
             if line.checkout:
@@ -169,9 +170,14 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone]) -> None:
                 needed |= _keep_bases(work, contest)
                 _prepare(line.checkout, contest, forecast)
         for path in present - needed:
-            if files.age(path) > _UNUSED_SECONDS:
+            is_of_a_removed_worktree = path.endswith((".json", ".rivals")) and path not in _files_of(work.worktrees)
+            if is_of_a_removed_worktree or files.age(path) > _UNUSED_SECONDS:
                 files.remove(path)
         files.date(clone.path(_LOCK), time.time())
+
+
+def _files_of(checkouts: Iterable[Clone]) -> set[str]:
+    return {path for checkout in checkouts for path in (forecast_file(checkout), rivals_file(checkout))}
 
 
 def _keep_bases(work: RepoSnapshot, contest: Contest) -> set[str]:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import cast
 
-from hivemind_helper.agents.event import Event
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import base_file, contested, folder_key, forecast_file, may_be_contested, rivals_file
@@ -16,7 +15,7 @@ from hivemind_helper.code.conflicts.rules import (
     DELETED,
     LINES,
     MIGRATION,
-    Comparison,
+    BaseComparison,
     Conflict,
     Contender,
     FileEdits,
@@ -31,7 +30,6 @@ from hivemind_helper.code.conflicts.rules import (
     new_file,
     slots,
 )
-from hivemind_helper.code.content import MAX_BYTES, read_file
 from hivemind_helper.languages.text import enclosing
 
 MAX_FILES = 50  # that one hook compares
@@ -67,7 +65,7 @@ class Rivals:
 
     def __init__(self, clone: Clone, now: float) -> None:
         self._clone, self._now, self._data = clone, now, files.read_bytes(rivals_file(clone))
-        self._comparisons: dict[tuple[str, str], Comparison] = {}
+        self._comparisons: dict[tuple[str, str], BaseComparison] = {}
 
     @cached_property
     def _everyone(self) -> list[Rival]:
@@ -91,15 +89,6 @@ class Rivals:
             for entry, ours, how in self._clashes(path, text)
             if how != MIGRATION
         ]
-
-    def against(self, event: Event) -> Iterator[tuple[str, Conflict, list[Hunk]]]:
-        """What `brought_by` finds for an edit that is yet to be made, each after the text that the edit writes."""
-        inside = {self._clone.relative(path, event.cwd): path for path in event.edits if path in event.revisions}
-        for path in [path for path in inside if path and self.may_contest(path)][:MAX_FILES]:
-            with suppress(ValueError):
-                before = read_file(self._clone.root, path)
-                if (after := event.revisions[inside[path]](before)) != before and len(after or "") <= MAX_BYTES:
-                    yield from ((event.edits[inside[path]], *found) for found in self.brought_by(path, before, after))
 
     def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[Hunk]]]:
         """An edit's new conflicts, each with their side of it.
@@ -139,9 +128,9 @@ class Rivals:
         taken = slots(path, text) if text is not None and theirs.get("slots") and not source else []
         return {"source": source, "path": "" if text is None else path, "blob": "", "edits": edits, "slots": taken}
 
-    def _compared(self, blob: str, text: str) -> Comparison:
+    def _compared(self, blob: str, text: str) -> BaseComparison:
         if (blob, text) not in self._comparisons:
             if (stored := read_base(self._clone, blob)) is None:
                 raise ValueError(blob)
-            self._comparisons[blob, text] = Comparison(stored.tolist(), text)
+            self._comparisons[blob, text] = BaseComparison(stored.tolist(), text)
         return self._comparisons[blob, text]

@@ -41,6 +41,7 @@ class Rival(TypedDict):
     kind: str  # teammate; worktree or branch, of this clone; merged, or pulled if this checkout has that
     member: str
     branch: str
+    worktree: NotRequired[str]  # which tells it from others, if it has no branch
     tasks: list[str]
     fetch: str  # the arguments of `git fetch` that bring it, quoted. Empty if it is not on the host.
     until: float
@@ -136,7 +137,7 @@ def new_file(text: str) -> Hunk:
     return 0, 0, text.count("\n") + 1 if text else 0, short_hash(""), short_hash(text)
 
 
-class Comparison:
+class BaseComparison:
     """A text against the hashes of its base's lines, for a hook, which cannot ask git."""
 
     def __init__(self, base: list[int], text: str) -> None:

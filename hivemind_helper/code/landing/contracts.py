@@ -21,34 +21,11 @@ from hivemind_helper.languages.text import (
     parse_symbol,
 )
 
-_SAY_NOTHING = frozenset(
-    [
-        "the",
-        "and",
-        "for",
-        "was",
-        "now",
-        "not",
-        "are",
-        "but",
-        "has",
-        "its",
-        "with",
-        "from",
-        "that",
-        "this",
-        "all",
-        "any",
-        "new",
-        "old",
-        "use",
-        "into",
-        "only",
-        "when",
-        "than",
-    ]
+_SAYS_NOTHING = re.compile(
+    "the|and|for|was|now|not|are|but|has|its|with|from|that|this|all|any|new|old|use|into|only|when|than"
 )
 _MAX_NAMES = 10
+_BEFORE, _AFTER = 0, 1  # the sides of an edit
 _A_VALUE = re.compile(r"""(["'`]).*?\1(?!\s*\??:|\s+\w)""")  # as in an enum of strings. It may be unpushed.
 _SQL_TAKES_AWAY = re.compile(r"(?i)\b(?:rename\s+(?:column\s+)?|drop\s+column\s+(?:if exists\s+)?)\W?(\w+)")
 
@@ -69,6 +46,7 @@ class Contract:
 
     @cached_property
     def gained(self) -> set[str]:
+        """The words that its text has, and the version before had not."""
         return _words([self.text]) - _words([self.was])
 
     @cached_property
@@ -77,15 +55,14 @@ class Contract:
 
 
 def _words(lines: Iterable[str]) -> set[str]:
-    return {word for line in lines for word in words(line.lower()) if len(word) > 2 or word.isdigit()} - _SAY_NOTHING
+    found = {word for line in lines for word in words(line.lower()) if len(word) > 2 or word.isdigit()}
+    return {word for word in found if not _SAYS_NOTHING.fullmatch(word)}
 
 
 def own_edits(contract: Contract, files: Sequence[FileChange]) -> list[FileChange]:
     """The files, with only those edits, each cut down to the contract's lines."""
     if contract.paths:
-        files = [
-            f for f in files if any(covers(pattern, p) for pattern in contract.paths for p in (f.source, f.path) if p)
-        ]
+        files = [file for file in files if _is_under(contract.paths, file)]
     found = [replace(file, edits=edits) for file in files if (edits := _within_its_lines(contract, file))]
     moved = [file for file in files if contract.breaking and file.source in contract.paths and file.source != file.path]
     if found or moved or not (contract.breaking or contract.paths):
@@ -93,6 +70,10 @@ def own_edits(contract: Contract, files: Sequence[FileChange]) -> list[FileChang
     # Its definition is elsewhere or cannot be found, so only the words can tell.
     mentioning = [file for file in files if contract.paths or _mentions(contract, file)]
     return [replace(file, edits=edits) for file in mentioning if (edits := _by_words(contract, file))]
+
+
+def _is_under(patterns: list[str], file: FileChange) -> bool:
+    return any(covers(pattern, path) for pattern in patterns for path in (file.source, file.path) if path)
 
 
 def _mentions(contract: Contract, file: FileChange) -> bool:
@@ -131,22 +112,21 @@ def _cut(lines: range, own: set[int]) -> range:
 
 
 def _by_words(contract: Contract, file: FileChange) -> list[Edit]:
-    return [
-        edit
-        for edit in file.edits
-        if bears_out(contract, [one := replace(file, edits=[edit])])
-        or (contract.breaking and vanished(contract, [one]))
-    ]
+    def fits(alone: list[FileChange]) -> bool:
+        return bears_out(contract, alone) or bool(contract.breaking and _only_on(_BEFORE, contract, alone))
+
+    return [edit for edit in file.edits if fits([replace(file, edits=[edit])])]
 
 
-def sides(files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
+def _sides(files: Sequence[FileChange]) -> tuple[list[str], list[str]]:
+    """The lines that the edits take out, and those that they bring in."""
     removed = [file.before.lines[index] for file in files for edit in file.edits for index in edit.old]
     return removed, [file.after.lines[index] for file in files for edit in file.edits for index in edit.new]
 
 
 def _turned(files: Sequence[FileChange]) -> tuple[set[str], set[str]]:
     """The words that the edits take out, and those that they bring in."""
-    old, new = map(_words, sides(files))
+    old, new = map(_words, _sides(files))
     return old - new, new - old
 
 
@@ -162,14 +142,14 @@ def keeps_the_old_shape(contract: Contract, files: Sequence[FileChange], *, in_d
     if not contract.breaking or not (gives_a_shape or in_doubt):
         return False
     kept = contract.lost & _words(file.after.lines[i] for file in files for i in _its_lines(contract, file.after))
-    return bool(kept) and not any(line.strip() for line in sides(files)[0])
+    return bool(kept) and not any(line.strip() for line in _sides(files)[_BEFORE])
 
 
 def contradicts(contract: Contract, files: Sequence[FileChange]) -> bool:
     """Whether it moves the other way: it is the code of an earlier version, or of one still to be published."""
     out, brought = _turned(files)
     # The text of a break often names what it takes away.
-    says_so = contract.breaking and (not contract.was or vanished(contract, files))
+    says_so = contract.breaking and (not contract.was or _only_on(_BEFORE, contract, files))
     leaves = out & contract.gained and not says_so
     return bool(leaves or brought & contract.lost) and not bears_out(contract, files)
 
@@ -181,10 +161,10 @@ def introduces(contract: Contract, files: Sequence[FileChange]) -> bool:
     )
 
 
-def vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> list[str]:
+def _only_on(side: int, contract: Contract, files: Sequence[FileChange]) -> list[str]:
     """The symbols that the edits have on this side only."""
-    lines = ["\n".join(each) for each in sides(files)]
-    texts = ["\n".join((file.before, file.after)[index].text or "" for file in files) for index in (0, 1)]
+    lines = ["\n".join(each) for each in _sides(files)]
+    texts = ["\n".join((file.before, file.after)[index].text or "" for file in files) for index in (_BEFORE, _AFTER)]
 
     def has(symbol: str, index: int) -> bool:
         wanted = matchers([symbol])
@@ -195,23 +175,22 @@ def vanished(contract: Contract, files: Sequence[FileChange], side: int = 0) -> 
     return [symbol for symbol in gone if not definitions_in(matchers([symbol]), texts[1 - side])]
 
 
-def changed_names(contract: Contract, files: Sequence[FileChange]) -> dict[str, list[str]]:
-    """The fields `removed`, `added` and `retyped` of a tie."""
+def changed_names(contract: Contract, files: Sequence[FileChange]) -> tuple[list[str], list[str], list[str]]:
+    """Those that the edits remove, add and retype."""
     before = {name: line for file in files for name, line in members(file.before.lines).items()}
     after = {name: line for file in files for name, line in members(file.after.lines).items()}
-    old, new = ({" ".join(line.split()) for line in side} for side in sides(files))
+    old, new = ({" ".join(line.split()) for line in side} for side in _sides(files))
     was = [name for name, (line, _) in before.items() if line in old]
     now = [name for name, (line, _) in after.items() if line in new and not _A_VALUE.match(line)]
     # A migration adds a line to take a column away.
     columns = set(_SQL_TAKES_AWAY.findall("\n".join(new)))
-    dropped = [
-        s
-        for s in contract.symbols
-        if s and isinstance(field := parse_symbol(s), FieldMatcher) and field.field in columns
-    ]
-    found = {
-        "removed": [*vanished(contract, files), *dropped, *(name for name in was if name not in after)],
-        "added": [name for name in (*vanished(contract, files, 1), *now) if name not in (*before, *dropped)],
-        "retyped": [name for name in was if name in after and after[name][1] != before[name][1]],
-    }
-    return {field: list(dict.fromkeys(symbols))[:_MAX_NAMES] for field, symbols in found.items()}
+    parsed = {symbol: parse_symbol(symbol) for symbol in contract.symbols if symbol}
+    dropped = [symbol for symbol, each in parsed.items() if isinstance(each, FieldMatcher) and each.field in columns]
+    removed = [*_only_on(_BEFORE, contract, files), *dropped, *(name for name in was if name not in after)]
+    added = [name for name in (*_only_on(_AFTER, contract, files), *now) if name not in (*before, *dropped)]
+    retyped = [name for name in was if name in after and after[name][1] != before[name][1]]
+    return _first_few(removed), _first_few(added), _first_few(retyped)
+
+
+def _first_few(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(names))[:_MAX_NAMES]

@@ -1,205 +1,248 @@
-"""Where the code of one of this clone's own ties is now: it may have been reworked, moved, stashed or dropped."""
+"""The one judge of landing, for published and detected changes alike: it follows their traces through history."""
 
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from os.path import splitext
 
-from hivemind_helper.clone.git import GitError
-from hivemind_helper.code.content import holds
-from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.footprint import Footprint, on_host
-from hivemind_helper.code.landing import contracts, history
-from hivemind_helper.code.landing.contracts import Contract
-from hivemind_helper.code.landing.history import Course
-from hivemind_helper.code.landing.link import Subject, tie_contract
-from hivemind_helper.code.landing.locate import Found, is_put_aside, relocated, tie_to, whereabouts
-from hivemind_helper.code.landing.traces import capture, paths_of
-from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.plan.operation import Landing, Tie, Trace
-from hivemind_helper.sync.mainline import Mainline
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.code.content import (
+    ABSENT,
+    NEW,
+    OLD,
+    OTHER,
+    WorkTree,
+    has_most_of,
+    holds,
+    is_there,
+    paths_of,
+    share,
+    short_hash,
+    squeezed,
+    state,
+)
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.memory import MEMORY
+from hivemind_helper.code.trees import Trees, TrunkCommit
+from hivemind_helper.plan.operation import Code, Landing, Tie, Trace, unpacked
+from hivemind_helper.store import unpushed
 
-_SEARCHED_FOR_MOVES = 10  # branches
-
-
-def revisit(work: RepoSnapshot, tie: Tie, contract: Contract | None) -> Found | None:
-    """None if it is nowhere, or only in what is left of a branch that the host deleted. Empty if nothing is new."""
-    deleted = tie["place"] == "deleted" or (tie["place"] == "host" and work.trunk.listing.lacks(tie["branch"]))
-    checkout = work.worktree(tie["worktree"])
-    home = work.on_branch(tie["branch"]) if tie["branch"] else work.in_worktree(checkout) if checkout else None
-    found = _on(work, home, tie) if home else None
-    if home and found and deleted and found["place"] != "host" and home.head == tie["head"]:
-        if home.checkout:
-            return {"place": "deleted"}
-    elif found:
-        return found
-    elif home and tie["landing"] == "unmerged" and (again := _captured_again(work, tie, contract, home)):
-        return again
-    for line in work.every_line() if tie["landing"] == "unmerged" else map(work.in_worktree, work.worktrees):
-        found = _on(work, line, tie) if line is not home else None
-        if found and not _is_in_base(line, tie) and not (deleted and found["branch"] == tie["branch"]):
-            return found
-    return {} if is_put_aside(work, tie["traces"]) else None
-
-
-def _on(work: RepoSnapshot, line: Line, tie: Tie) -> Found | None:
-    traces = relocated(tie["traces"], lambda: line.names, line.content)
-    if tie["place"] == "tree":  # What its author has committed the rest without is no part of it.
-        traces = [trace for trace in traces if trace["path"] not in line.passed_over] or traces
-    found = whereabouts(work, line, traces, has_just_looked=True)
-    return found and found | ({"traces": traces} if traces != tie["traces"] else {})
-
-
-def _is_in_base(line: Line, tie: Tie) -> bool:
-    """Then it is merged code, and that is for history to say."""
-    return holds(line.trees.at(line.base, paths_of(tie["traces"])), tie["traces"])
-
-
-def _captured_again(work: RepoSnapshot, tie: Tie, contract: Contract | None, line: Line) -> Found | None:
-    """Its author has reworked it."""
-    paths = set(paths_of(tie["traces"]))
-
-    def same_files(changes: Sequence[FileChange]) -> list[FileChange]:
-        return [file for file in changes if paths & {file.source, file.path}]
-
-    if _is_in_base(line, tie):
-        return None
-    if contract is None:
-        return tie_to(work, line, capture(work, line, same_files))
-    own = partial(contracts.own_edits, contract)
-    return None if contracts.contradicts(contract, own(line.files)) else tie_contract(work, contract, line)
+_MAX_STEPS = 1000
+_MAX_OTHER_FILES = 50
 
 
 @dataclass
-class Memory:
-    """Answers that the next round can build on, each by a checksum of its question."""
+class Course:
+    """What has become of a change, as of some commit of the default branch."""
 
-    courses: dict[int, tuple[str, Course]] = field(default_factory=dict)  # as of that tip
-    revisits: dict[int, tuple[object, Found]] = field(default_factory=dict)  # in that state of the clone
+    landing: Landing | None
+    traces: list[Trace]
+    base: str  # where its line of work began. Empty if we do not have that commit.
+    commit: str = ""  # that merged or reverted it
+    moved: dict[str, str] = field(default_factory=dict)  # where the default branch has taken its files
+    most: float = 0.0  # the largest share of it that was ever there
+
+    @property
+    def paths(self) -> list[str]:
+        """Where each trace's file is now."""
+        return [self.moved.get(path, path) for path in paths_of(self.traces)]
+
+    def states(self, trees: Trees, commit: str) -> list[str]:
+        content = trees.at(commit, self.paths)
+        return [state(trace, content(path)) for trace, path in zip(self.traces, self.paths, strict=True)]
+
+    def merged(self, commit: str, states: list[str]) -> "Course":
+        """From here on it is known by what was really merged, and where."""
+        wanted = NEW if NEW in states else OTHER  # By those a revert can still be told, though not the code itself.
+        rows = zip(self.traces, self.paths, states, strict=True)
+        traces: list[Trace] = [{**trace, "path": path, "latest": False} for trace, path, now in rows if now == wanted]
+        return Course("merged", traces, self.base, commit, most=1.0)
 
 
-def _checksum(*question: object) -> int:
-    return zlib.crc32(ascii(question).encode())
+def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False) -> Course:
+    """What has become of this code, going by its traces, its base and its branch.
 
-
-class Judge:
-    """For one round. `state` stands for the clone's, and `is_sure` says whether missing code has been so for long."""
-
-    def __init__(
-        self, work: RepoSnapshot, host: Mainline, last: Memory, state: object, is_sure: Callable[[Tie], bool]
-    ) -> None:
-        self._work, self._trees, self._host = work, work.trees, host
-        self._last, self._state, self._is_sure = last, state, is_sure
-        self.memory = Memory()
-
-    def news_of(self, subject: Subject, tie: Tie, is_ours: bool) -> Found:
-        """Only its author's clone can see more than the host's branches."""
-        found = self._on_the_default_branch(tie)
-        if not found and tie["landing"] == "unmerged":
-            found = self._elsewhere(subject, tie, is_ours)
-        elif not found and tie["landing"] == "abandoned" and is_ours:
-            here = self._in_this_clone(subject, tie)
-            found = {"landing": "unmerged", **here} if here and here.get("place") != "deleted" else {}
-        return found
-
-    def has_ended(self, line: Footprint) -> bool:
-        if line["pushed"] and self._work.trunk.listing.lacks(on_host(line)):
-            return True
-        return bool(line["traces"] and self._course("unmerged", line["traces"], line["base"]).commit)
-
-    def _course(self, landing: Landing | None, traces: list[Trace], base: str, commit: str = "") -> Course:
-        """Only the commits that are new since the last round are read."""
-        question, tip, trees = _checksum(landing, traces, base, commit), self._work.trunk.tip, self._trees
-        last_tip, course = self._last.courses.get(question, ("", None))
-        if course is None or (last_tip != tip and not trees.is_ancestor(last_tip, tip)):
-            course = Course(landing, traces, trees.commit(base), commit)
-            last_tip = commit or course.base
-            if commit and not trees.is_ancestor(commit, tip):  # What came before a merge would look like its revert.
-                return course
-        if last_tip != tip:
-            course = history.follow(trees, course, last_tip, tip)
-        self.memory.courses[question] = tip, course
-        return course
-
-    def _on_the_default_branch(self, tie: Tie) -> Found:
-        traces, trunk = tie["traces"], self._work.trunk
-        if not traces:
-            return {}
-        if tie["landing"] != "unmerged":
-            return _verdict(tie, self._course(tie["landing"], traces, tie["base"], tie["commit"]))
-        branch_tip = trunk.listing.heads.get(tie["branch"], "") if tie["place"] == "host" else ""
-        if branch_tip not in ("", tie["head"]) and self._trees.commit(branch_tip):
-            traces = history.without_dropped_edits(self._trees, traces, branch_tip)
-        course = self._course("unmerged", traces, tie["base"])
-        has_own_commit = tie["head"] not in ("", tie["base"]) and trunk.tip != tie["base"]
-        if not course.commit and has_own_commit and self._trees.is_ancestor(tie["head"], trunk.tip):
-            course = self._once_closed(tie)
-            course = course if course.commit else history.by_ancestry(self._trees, course, tie["head"], trunk.tip)
-        return _verdict(tie, course)
-
-    def _once_closed(self, tie: Tie) -> Course:
-        start = Course("unmerged", tie["traces"], self._trees.commit(tie["base"]))
-        return history.follow(self._trees, start, start.base, self._work.trunk.tip, closed=True)
-
-    def _elsewhere(self, subject: Subject, tie: Tie, is_ours: bool) -> Found:
-        trunk, here = self._work.trunk, self._in_this_clone(subject, tie) if is_ours else None
-        same_host = tie["repository"] == trunk.source.repository
-        deleted = tie["place"] == "host" and same_host and trunk.listing.lacks(tie["branch"])
-        if not deleted and (here is not None or not is_ours or self._is_on_its_branch(tie)):
-            return here or {}
-        if here is None and not self._is_sure(tie):
-            return {}
-        branches = self._every_branch if here != {} else {}  # Not again and again, while it lies in a stash.
-        course = self._once_closed(tie)
+    `is_gone` says that its line of work no longer has it, so that it cannot be unmerged. Then a review may have
+    reworded or dropped a part of what was merged, and what was not merged is abandoned, or its fate cannot be told.
+    """
+    trees, trunk = work.trees, work.trunk
+    start = Course(code["landing"], code["traces"], trees.commit(code["base"]), code["commit"])
+    if not (start.traces and trunk.tip):
+        return replace(start, landing=None) if is_gone else start
+    if is_gone:
+        course = _followed_to_the_tip(work, start, is_gone=True)
         if course.commit:
-            return _verdict(tie, course)
-        others = sorted((name for name in branches if name != trunk.branch), key=lambda name: name != tie["branch"])
-        for rank, name in enumerate(others):
-            if traces := self._held(branches[name], tie["traces"], may_have_moved=rank < _SEARCHED_FOR_MOVES):
-                return {"branch": name, "place": "host", "head": branches[name], "traces": traces}
-        if here is not None:
-            return here if here.get("place") != "host" else {}
-        return {"landing": "abandoned" if history.landed_nowhere(self._trees, course, self._work.trunk.tip) else None}
-
-    def _is_on_its_branch(self, tie: Tie) -> bool:
-        """Its author no longer has it, but the host may."""
-        tip = self._work.trunk.listing.heads.get(tie["branch"], "")
-        if tie["place"] != "host" or not tip:
-            return tie["place"] == "host"
-        if not self._trees.commit(tip):
-            self._host.fetch([tie["branch"]])
-            self._work.look_again()
-        return not self._trees.commit(tip) or bool(self._held(tip, tie["traces"], may_have_moved=True))
-
-    def _held(self, commit: str, traces: list[Trace], may_have_moved: bool) -> list[Trace]:
-        """As that commit has them. Empty if it does not."""
-        if may_have_moved:
-            traces = relocated(traces, lambda: self._work.at_commit("", commit).names, partial(self._trees.at, commit))
-        return traces if holds(self._trees.at(commit, paths_of(traces)), traces) else []
-
-    def _in_this_clone(self, subject: Subject, tie: Tie) -> Found | None:
-        if self._work.is_half_done:
-            return {}
-        question = _checksum(tie, subject.contract)
-        state, known = self._last.revisits.get(question, (None, {}))
-        try:
-            found = known if state == self._state else revisit(self._work, tie, subject.contract)
-        except GitError:  # It may be in a worktree that git cannot read.
-            return {}
-        if found is None:
-            return None
-        self.memory.revisits[question] = self._state, found
-        return found
-
-    @cached_property
-    def _every_branch(self) -> dict[str, str]:
-        """With the default branch as of the same moment: a merge and a deletion come together."""
-        branches = self._host.every_branch()
-        self._work.look_again()
-        return branches
+            return course
+        return replace(course, landing="abandoned" if _landed_nowhere(trees, course, trunk.tip) else None)
+    if code["landing"] != "unmerged":
+        return _followed_to_the_tip(work, start)
+    branch_tip = trunk.listing.heads.get(code["branch"], "") if code["place"] == "host" else ""
+    has_moved_on = branch_tip != code["head"] and trees.commit(branch_tip)
+    course = _followed_to_the_tip(work, _without_dropped_edits(trees, start, branch_tip) if has_moved_on else start)
+    has_own_commit = code["head"] not in ("", code["base"]) and trunk.tip != code["base"]
+    if course.commit or not (has_own_commit and trees.is_ancestor(code["head"], trunk.tip)):
+        return course
+    course = _followed_to_the_tip(work, start, is_gone=True)
+    return course if course.commit else _by_ancestry(trees, course, code["head"], trunk.tip)
 
 
-def _verdict(tie: Tie, course: Course) -> Found:
-    if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
-        return {}
-    return {"landing": course.landing, "commit": course.commit, "traces": course.traces}
+def was_merged(work: RepoSnapshot, traces: list[Trace], base: str) -> bool:
+    """Whether the default branch has had these edits, whatever it has done with them since."""
+    return bool(traces and _followed_to_the_tip(work, Course("unmerged", traces, work.trees.commit(base))).commit)
+
+
+def _followed_to_the_tip(work: RepoSnapshot, start: Course, *, is_gone: bool = False) -> Course:
+    """Only the commits that are new since it was last followed are read."""
+    trees, tip = work.trees, work.trunk.tip
+    question = trees.scope, "course", vars(start), is_gone
+    read_to, fields = MEMORY.get(question) or ("", {})
+    if trees.is_ancestor(read_to, tip):
+        course = Course(**fields)
+    elif start.commit and not trees.is_ancestor(start.commit, tip):
+        return start  # What came before a merge would look like its revert.
+    else:
+        read_to, course = start.commit or start.base, start
+    if read_to != tip:
+        course = _follow(trees, course, read_to, tip, is_gone)
+        MEMORY.put(question, (tip, vars(course)))
+    return course
+
+
+def _follow(trees: Trees, course: Course, after: str, tip: str, is_gone: bool = False) -> Course:
+    course = replace(course, moved=dict(course.moved))
+    for step in trees.steps(after, tip, _MAX_STEPS):
+        if course.landing != "merged":
+            _note_new_files(trees, course, step)
+        if not _touches(trees, course, step):
+            continue
+        states = course.states(trees, step.commit)
+        if is_gone and course.landing != "merged":
+            states = _with_reworded(trees, course, step, states)
+        course.most = max(course.most, states.count(NEW) / len(states))
+        if course.landing == "merged":
+            if _takes_back(trees, course, step, states):
+                course = replace(course, landing="reverted", commit=step.commit)
+        elif is_there(course.traces, states) or (is_gone and _is_mostly_there(course.traces, states)):
+            course = course.merged(step.commit, states)
+    return course
+
+
+def _touches(trees: Trees, course: Course, step: TrunkCommit) -> bool:
+    """It also notes the files that the step renames, unless that undoes the change's own renaming."""
+    places = dict(zip(paths_of(course.traces), course.paths, strict=True))
+    ours = [file for file in step.files if {file.source, file.path} & set(places.values())]
+    made = {trace["path"] for trace in course.traces if trace["gap"] == ABSENT and course.landing == "merged"}
+    for file in ours:
+        is_renamed = file.source and file.path and file.path not in places.values()
+        if is_renamed and not (file.source in made and trees.blobs(course.base, [file.path])):
+            course.moved |= {path: file.path for path, place in places.items() if place == file.source}
+    return bool(ours)
+
+
+def _new_files(course: Course) -> dict[str, list[Trace]]:
+    """The traces of each file that it creates, if that has more than a line to know it by."""
+    paths = {trace["path"] for trace in course.traces if trace["gap"] == ABSENT and len(unpacked(trace["new"])) > 1}
+    return {path: [trace for trace in course.traces if trace["path"] == path] for path in paths}
+
+
+def _note_new_files(trees: Trees, course: Course, step: TrunkCommit) -> None:
+    """A review may have given one another name."""
+    known = set(paths_of(course.traces))
+    added = {file.path: file.new for file in step.files if not file.source}
+    for path, traces in _new_files(course).items():
+        if path not in added and path not in course.moved:
+            others = [name for name in added if name not in known and splitext(name)[1] == splitext(path)[1]]
+            same = (name for name in others[:_MAX_OTHER_FILES] if has_most_of(traces, trees.content(added[name]), 1))
+            if name := next(same, ""):
+                course.moved[path] = name
+
+
+def _with_reworded(trees: Trees, course: Course, step: TrunkCommit, states: list[str]) -> list[str]:
+    """A short edit is there, if the commit that took its place brought one of its new words."""
+    changed = {file.path: file for file in step.files}
+
+    def is_reworded(trace: Trace, path: str) -> bool:
+        if not (trace["words"] and path in changed):
+            return False
+        before, after = trees.content(changed[path].old), trees.content(changed[path].new)
+        if before is None or after is None or state(trace, before) != OLD:
+            return False
+        return share(trace["words"], after.word_hashes - before.word_hashes) > 0
+
+    rows = zip(course.traces, course.paths, states, strict=True)
+    return [NEW if now == OTHER and is_reworded(trace, path) else now for trace, path, now in rows]
+
+
+def _is_mostly_there(traces: Sequence[Trace], states: list[str]) -> bool:
+    latest = [found for trace, found in zip(traces, states, strict=True) if trace["latest"]]
+    return 2 * states.count(NEW) > len(states) and (NEW in latest or OLD not in latest)
+
+
+def _takes_back(trees: Trees, course: Course, step: TrunkCommit, states: list[str]) -> bool:
+    """The old lines are back. Where there were none, a rewrite or a move looks the same, so those are ruled out."""
+    if NEW in states:
+        return False
+    paths, starts = course.paths, filter(None, (course.base, trees.commit(f"{course.commit}^")))
+    now, earlier = trees.blobs(step.commit, paths), [trees.blobs(commit, paths) for commit in starts]
+    rows = list(zip(course.traces, paths, states, strict=True))
+    if any(has_most_of([trace], trees.content(now.get(path, "")), 0.5) for trace, path, _ in rows):
+        return False  # The old lines are back beside the new ones.
+    back = [found == OLD or any(now.get(path) == blobs.get(path) for blobs in earlier) for _, path, found in rows]
+    if sum(back) < 0.8 * len(back):
+        return False
+    has_old_lines = any(trace["old"] and found == OLD for trace, _, found in rows)
+    return has_old_lines or not _is_moved_or_rewritten(trees, course, step, earlier)
+
+
+def _is_moved_or_rewritten(trees: Trees, course: Course, step: TrunkCommit, earlier: list[dict[str, str]]) -> bool:
+    """`earlier` has the blobs of its files at some commits before its merge."""
+    paths, its_lines = course.paths, {each for trace in course.traces for each in unpacked(trace["new"])}
+    since_the_merge = trees.changed(course.commit, step.commit)  # A move may take two commits.
+    for file in [*sorted(step.files, key=lambda file: file.path not in paths), *since_the_merge][:_MAX_OTHER_FILES]:
+        before, after = trees.content(file.old), trees.content(file.new)
+        if before is None or after is None:
+            continue
+        brought = {short_hash(line) for line in map(squeezed, after.lines) if line} - before.hashes
+        if 2 * len(brought & its_lines) >= len(its_lines):
+            return True
+        if earlier and file.path in paths and file in step.files:
+            old_versions = (trees.content(blobs.get(file.path, "")) for blobs in earlier)
+            if brought.difference(*(content.hashes for content in old_versions if content)):
+                return True
+    return False
+
+
+def _by_ancestry(trees: Trees, course: Course, head: str, tip: str) -> Course:
+    """For a change whose very commit is on the default branch, though a review has reworked its lines."""
+    steps = trees.steps(course.base, tip, _MAX_STEPS)
+    merge = next((step.commit for step in steps if trees.is_ancestor(head, step.commit)), tip)
+    states = course.states(trees, merge)
+    if 2 * states.count(OLD) > len(states):
+        return replace(course, landing="abandoned")
+    return _follow(trees, course.merged(merge, states), merge, tip)
+
+
+def _without_dropped_edits(trees: Trees, course: Course, branch_tip: str) -> Course:
+    """With those that the pushed branch still has, if that is at least half: a review may have asked for less."""
+    kept = [trace for trace, now in zip(course.traces, course.states(trees, branch_tip), strict=True) if now == NEW]
+    return replace(course, traces=kept) if 2 * len(kept) >= len(course.traces) else course
+
+
+def _landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:
+    """Whether it is safe to say so. Where its lines have all been rewritten, that may have been a review's doing."""
+    states = course.states(trees, tip)
+    if course.most >= 0.25 or states.count(OLD) <= states.count(NEW):
+        return False
+    changed = trees.changed(course.base, tip) if course.base and _new_files(course) else []
+    added = [file.new for file in changed if not file.source][:_MAX_OTHER_FILES]
+    return not any(has_most_of(traces, trees.content(blob)) for traces in _new_files(course).values() for blob in added)
+
+
+def are_in_checkout(trees: Trees, checkout: Clone, ties: Sequence[Tie]) -> list[bool]:
+    """For each tie. History counts too, where later work has rewritten what was merged."""
+    tree = WorkTree(checkout.root)
+    ties = [unpushed.completed(checkout, tie["of"], tie) for tie in ties]
+    by_content = ["elsewhere" not in tie and holds(tree, tie["traces"]) for tie in ties]
+    merges = [tie["commit"] if tie["landing"] == "merged" else "" for tie in ties]
+    in_doubt = {merge for merge, found in zip(merges, by_content, strict=True) if merge and not found}
+    in_history = trees.ancestors_of([trees.head(checkout)], in_doubt) if in_doubt else set()
+    return [found or merge in in_history for merge, found in zip(merges, by_content, strict=True)]

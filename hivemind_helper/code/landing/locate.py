@@ -1,116 +1,129 @@
 """Finding some edits in this clone: in a worktree, a commit, a pushed branch or a stash."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TypedDict
 
-from hivemind_helper.code.content import (
-    ABSENT,
-    NEW,
-    holds,
-    share,
-    state,
-)
-from hivemind_helper.code.landing.traces import paths_of
+from hivemind_helper.code.content import ABSENT, NEW, has_most_of, holds, paths_of, state
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.trees import ContentOf
-from hivemind_helper.plan.operation import Trace
+from hivemind_helper.plan.operation import Landing, Place, Repository, Trace
 
-Found = dict[str, Any]  # some fields of a tie
-_MAX_CANDIDATES = 50
-_MAX_ELSEWHERE = 10  # stashes, and branches of other remotes
+RECENT_COMMITS = 5
+_MAX_NEW_NAMES = 50  # that are tried for a file which is missing
+_MAX_PUT_ASIDE = 10  # stashes, and as many branches of other remotes
 
 
-def whereabouts(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> Found | None:
-    """How far these edits have got on this line. None if it does not have them.
+class TieFields(TypedDict, total=False):
+    """What has been found out about a tie. Its other fields stay as they are."""
+
+    landing: Landing | None
+    member: str
+    worktree: str
+    branch: str
+    place: Place
+    repository: str
+    source: Repository
+    base: str
+    head: str
+    commit: str
+    traces: list[Trace]
+    removed: list[str]
+    added: list[str]
+    retyped: list[str]
+
+
+def place_on(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_looked: bool = False) -> TieFields | None:
+    """How far these edits have got on this line: pushed, committed or only written. None if it does not have them.
 
     The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
     """
-    paths, worktree = paths_of(traces), line.checkout.worktree if line.checkout else ""
     for branch, tip in pushed_to(work, line):
-        if not (has_just_looked and branch in work.trunk.listing.gone) and holds(line.trees.at(tip, paths), traces):
+        if not (has_just_looked and branch in work.trunk.listing.gone) and work.trees.has(tip, traces):
             return {"branch": branch, "place": "host", "head": tip}
-    if not holds(line.content(paths), traces):
+    if not holds(line.content(paths_of(traces)), traces):
         return None
-    committed = line.head and holds(line.trees.at(line.head, paths), traces)
-    place = {"place": "commit", "head": line.head} if committed else {"place": "tree", "head": ""}
-    return {"branch": line.branch, **place, **({"worktree": worktree} if worktree else {})}
+    found: TieFields = {"branch": line.branch, "place": "tree", "head": ""}
+    if line.head and work.trees.has(line.head, traces):
+        found["place"], found["head"] = "commit", line.head
+    if line.worktree:
+        found["worktree"] = line.worktree
+    return found
 
 
 def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
-    """The host's branches that it may have gone to."""
-    trunk, trees = work.trunk, line.trees
+    """The host's branches that it may have gone to, with their tips: that of its own name, then any at its head."""
     if line.head == line.base:
         return
-    tracking = f"refs/remotes/{trunk.source.remote}/"
-    for name in (
-        (tracking + line.branch, trunk.listing.heads.get(line.branch, "")) if line.branch != trunk.branch else ()
-    ):
-        if tip := trees.commit(name):
-            yield line.branch, tip
-    others = {name for name, tip in trees.refs(tracking).items() if tip == line.head}
-    yield from ((name, line.head) for name in sorted(others - {line.branch, trunk.branch, "HEAD"}))
+    trunk, tracked = work.trunk, work.tracked_branches
+    if line.branch != trunk.branch:
+        tips = tracked.get(line.branch), work.trees.commit(trunk.listing.heads.get(line.branch, ""))
+        yield from ((line.branch, tip) for tip in tips if tip)
+    others = {name for name, tip in tracked.items() if tip == line.head} - {line.branch, trunk.branch, "HEAD"}
+    yield from ((name, line.head) for name in sorted(others))
 
 
-def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> Found | None:
-    """All that a new tie holds, but for names."""
-    where = whereabouts(work, line, traces) if traces else None
-    if where is None:
+def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> TieFields | None:
+    """All that a new tie holds, but for the names that it changes. None if the line does not have these edits."""
+    place = place_on(work, line, traces) if traces else None
+    if place is None:
         return None
-    trunk = work.trunk
-    found: Found = {
+    tie: TieFields = {
         "member": work.store.member,
-        "repository": trunk.source.repository,
+        "repository": work.trunk.source.repository,
+        "source": work.store.code_repository,
         "base": line.base,
         "traces": traces,
+        "landing": "unmerged",
+        **place,
     }
-    found["source"] = work.store.code_repository
-    if trunk.tip and holds(line.trees.at(trunk.tip, paths_of(traces)), traces):
-        last = line.trees.log("-1", "--first-parent", trunk.tip, "--", *paths_of(traces))
-        return found | where | {"landing": "merged", "commit": last[0].commit if last else trunk.tip}
-    return found | where | {"landing": "unmerged"}
+    if (tip := work.trunk.tip) and work.trees.has(tip, traces):
+        last = work.trees.log("-1", "--first-parent", tip, "--", *paths_of(traces))
+        tie["landing"], tie["commit"] = "merged", last[0].commit if last else tip
+    return tie
 
 
 def relocated(
     traces: list[Trace], candidates: Callable[[], Sequence[str]], read: Callable[[Sequence[str]], ContentOf]
 ) -> list[Trace]:
     """Those whose file is missing go to the candidate that has their lines, if one does."""
-    content = read([trace["path"] for trace in traces])
-    known = {trace["path"] for trace in traces}
-    missing = {t["path"] for t in traces if t["new"] != ABSENT and (found := content(t["path"])) and found.text is None}
+    content, known = read(paths_of(traces)), set(paths_of(traces))
+    expected = {trace["path"] for trace in traces if trace["new"] != ABSENT}
+    missing = {path for path in expected if (found := content(path)) and found.text is None}
     if not missing:
         return traces
-    names = [name for name in candidates() if name not in known][:_MAX_CANDIDATES]
-    content, moved = read(names), {}
-    for path in missing:
-        own = [trace for trace in traces if trace["path"] == path]
-        fits = (
-            name for name in names if has_most_of(own, content, name) and NEW in {state(t, content(name)) for t in own}
-        )
-        moved[path] = next(fits, path)
+    names = [name for name in candidates() if name not in known][:_MAX_NEW_NAMES]
+    content = read(names)
+
+    def has_moved_to(path: str, name: str) -> bool:
+        own, file = [trace for trace in traces if trace["path"] == path], content(name)
+        return has_most_of(own, file) and any(state(trace, file) == NEW for trace in own)
+
+    moved = {path: next((name for name in names if has_moved_to(path, name)), path) for path in missing}
     return [{**trace, "path": moved.get(trace["path"], trace["path"])} for trace in traces]
 
 
-def has_most_of(traces: Sequence[Trace], content_of: ContentOf, path: str, least: float = 0.75) -> bool:
-    """Half would not do: two migrations, or two files with one licence, have that much in common."""
-    content = content_of(path)
-    return content is not None and share("".join(trace["new"] for trace in traces), content.hashes) >= least
-
-
 def is_put_aside(work: RepoSnapshot, traces: Sequence[Trace]) -> bool:
-    return any(_is_in(work, commits, traces) for commits in _put_aside(work))
+    """Whether they are in a stash, or on a branch of another remote, such as a fork."""
+    trees, remote = work.trees, work.trunk.source.remote
+    log = trees.maybe("log", "--walk-reflogs", f"-{_MAX_PUT_ASIDE}", "--format=%H %P", "refs/stash", "--")
+    stashes = [(row[0], *row[3:]) for row in map(str.split, log.splitlines())]  # A third parent has untracked files.
+    elsewhere = [(tip,) for name, tip in trees.refs("refs/remotes/").items() if name.split("/")[0] != remote]
+
+    def are_in(commits: Sequence[str]) -> bool:
+        blobs = {path: blob for commit in commits for path, blob in trees.blobs(commit, paths_of(traces)).items()}
+        return holds(lambda path: trees.content(blobs.get(path, "")), traces)
+
+    return any(map(are_in, [*stashes, *elsewhere[:_MAX_PUT_ASIDE]]))
 
 
-def _put_aside(work: RepoSnapshot) -> Iterator[list[str]]:
-    """Each stash, with its commit of untracked files, and the latest branches of other remotes, such as a fork."""
-    stashes = work.trees.maybe("log", "--walk-reflogs", f"-{_MAX_ELSEWHERE}", "--format=%H %P", "refs/stash", "--")
-    yield from ([row[0], *row[3:]] for row in map(str.split, stashes.splitlines()))
-    others = [
-        tip for name, tip in work.trees.refs("refs/remotes/").items() if name.split("/")[0] != work.trunk.source.remote
-    ]
-    yield from ([tip] for tip in others[:_MAX_ELSEWHERE])
+def own_commits_on_trunk(work: RepoSnapshot, line: Line, since: float, after: str = "") -> Iterator[tuple[Line, int]]:
+    """The user's latest commits beneath this line, each with its time: since that time, or else `after` that commit.
 
-
-def _is_in(work: RepoSnapshot, commits: list[str], traces: Sequence[Trace]) -> bool:
-    paths = paths_of(traces)
-    blobs = {path: blob for commit in commits for path, blob in work.trees.blobs(commit, paths).items()}
-    return holds(lambda path: work.trees.content(blobs.get(path, "")), traces)
+    They are for a team that pushes straight to the default branch, whose work is soon in no line at all.
+    """
+    if not (line.base and work.trunk.tips):
+        return
+    log = work.trees.log("-100", "--no-merges", line.base, f"^{after}" if after else f"--max-age={int(since)}", "--")
+    ours = [each for each in log if each.parents and work.store.is_user(each.author) and (after or each.time > since)]
+    for entry in ours[:RECENT_COMMITS]:
+        yield work.at_commit(work.trunk.branch, entry.commit, entry.parents[0]), entry.time

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from typing import cast
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
@@ -11,18 +12,21 @@ from hivemind_helper.clone.location import worktrees
 from hivemind_helper.clone.pulse import UNSENT, URGENT
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.staleness import Staleness
-from hivemind_helper.clone.stamps import CHECKOUTS, maybe_dirty_marker, refs_stamp
+from hivemind_helper.clone.stamps import maybe_dirty_marker
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks.impact import read_checkout
 from hivemind_helper.code.footprint import Footprint, on_host
-from hivemind_helper.code.landing.judge import Judge, Memory
+from hivemind_helper.code.landing.judge import was_merged
 from hivemind_helper.code.landing.link import CodeLinker, Subject, for_the_log, shares_code
+from hivemind_helper.code.landing.locate import TieFields
+from hivemind_helper.code.landing.tracking import Tracker
 from hivemind_helper.code.lines import Listings, RepoSnapshot
 from hivemind_helper.errors import Refusal
-from hivemind_helper.plan import landing, versions
+from hivemind_helper.plan import landing
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Tie
 from hivemind_helper.plan.text import clean
+from hivemind_helper.plan.versions import versions_of
 from hivemind_helper.store import unpushed
 from hivemind_helper.store.health import LOGIN
 from hivemind_helper.store.index import Index
@@ -42,8 +46,10 @@ _LONGEST_PAUSE_SECONDS = 300
 
 
 class Follower:
+    """Follows the code of every tie and footprint, from one round to the next."""
+
     def __init__(self, store: Store, listings: Listings, staleness: Staleness, *, patient: bool) -> None:
-        self._store, self._listings, self._tier, self._memory = store, listings, CodeLinker(store), Memory()
+        self._store, self._listings, self._linker = store, listings, CodeLinker(store)
         self.patient = patient  # whether it will be back in seconds, and so can wait to be sure, and for its turn
         self.trouble = ""
         self._staleness = staleness
@@ -75,27 +81,22 @@ class Follower:
             self._pause = _LONGEST_PAUSE_SECONDS if rejected else min(_LONGEST_PAUSE_SECONDS, 2 * self._pause + 5)
             self.trouble, self._retry_at = clean(redact(str(error))[0])[:240], time.monotonic() + self._pause
 
-    def _state_of_the_clone(self) -> object:
-        clone = self._store.clone
-        return files.read_bytes(clone.path(CHECKOUTS)), refs_stamp(clone)
-
     def _round(self, work: RepoSnapshot, host: Mainline) -> None:
-        store, shares, state = self._store, shares_code(self._store), self._state_of_the_clone()
-        for subject, found in self._tier.late_ties(work, state) if shares else ():
-            self._write(partial(_record, subject, None, for_the_log(work, subject.version.id, None, found)), True)
-        # A plan may span several repositories. A fork has another address, and the same commits.
+        store, shares = self._store, shares_code(self._store)
+        for subject, found in self._linker.late_ties(work) if shares else ():
+            new = for_the_log(work, subject.version.id, None, found)
+            self._write(partial(_record, subject, None, new), urgent=True)
         ours = mainline.code_source(store).repository
         everything = store.read(partial(_watched, member=store.member))
-        watched = [(s, tie) for s, tie in everything if tie["repository"] == ours or work.trees.commit(tie["base"])]
+        watched = [(each, tie) for each, tie in everything if work.is_this_repository(tie["repository"], tie["base"])]
         unpushed.forget_all_but(store.clone, {tie["of"] for _, tie in everything})
         own_lines = sharing.ours(store.clone)
         lines = [line for lines in sharing.theirs(store).values() for line in lines if line["repository"] == ours]
         if self._look_at_the_host(work, host, [tie for _, tie in watched], own_lines, lines):
-            judge = Judge(work, host, self._memory, (state, work.trunk.listing.heads), self._is_sure)
+            tracker = Tracker(work, host, self._is_sure)
             for subject, tie in watched:
-                self._judge(work, judge, subject, tie, shares)
-            sharing.note_ended(store.clone, filter(judge.has_ended, [*own_lines, *lines]))
-            self._memory = judge.memory
+                self._update(work, tracker, subject, tie, shares)
+            sharing.note_ended(store.clone, (line for line in (*own_lines, *lines) if _has_ended(work, line)))
         self._write_receipts(work)
 
     def _look_at_the_host(
@@ -115,21 +116,20 @@ class Follower:
         if not (ties or own_lines or lines or settings.detection or settings.collision_warnings):
             return False
         work.look_again()
-        found = work.trunk
-        heads = found.listing.heads
-        if any(name in heads and not work.trees.commit(heads[name]) for name in {found.branch, *searched}):
-            host.fetch(dict.fromkeys(name for name in (found.branch, *pushed, *searched) if name in heads))
+        trunk, heads = work.trunk.branch, work.trunk.listing.heads
+        if any(name in heads and not work.trees.commit(heads[name]) for name in {trunk, *searched}):
+            host.fetch(dict.fromkeys(name for name in (trunk, *pushed, *searched) if name in heads))
             work.look_again()
-        return bool((ties or own_lines or lines) and work.trees.commit(heads.get(found.branch, "")))
+        return bool((ties or own_lines or lines) and work.trees.commit(heads.get(trunk, "")))
 
-    def _judge(self, work: RepoSnapshot, judge: Judge, subject: Subject, logged: Tie, shares: bool) -> None:
-        tie, entry = unpushed.completed(work.clone, logged) if shares else logged, subject.entry
+    def _update(self, work: RepoSnapshot, tracker: Tracker, subject: Subject, logged: Tie, shares: bool) -> None:
+        tie, entry = unpushed.completed(work.clone, logged["of"], logged) if shares else logged, subject.entry
         is_ours = shares and tie["member"] == self._store.member
         if is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
-            found = self._tier.tie_again(work, subject, tie)
+            found = self._linker.tie_again(work, subject, tie)
         else:
-            found = judge.news_of(subject, tie, is_ours)
-        found = {name: value for name, value in found.items() if tie.get(name) != value}
+            found = tracker.news_of(tie, subject.contract, is_ours)
+        found = cast(TieFields, {name: value for name, value in found.items() if tie.get(name) != value})
         if "landing" in found and not self._has_waited(f"turn {tie['of']}", self._seconds_until_our_turn()):
             return
         if found or landing.is_unsettled(subject.version):
@@ -146,9 +146,8 @@ class Follower:
         if self.patient and f"gone {tie['of']}" not in self._waited:  # A person's edit fires no hook, so look again.
             for checkout in worktrees(self._store.clone):
                 files.touch(maybe_dirty_marker(checkout))
-        return self._has_waited(
-            f"gone {tie['of']}", _GONE_UNCOMMITTED_SECONDS if tie["place"] == "tree" else _GONE_SECONDS
-        )
+        seconds = _GONE_UNCOMMITTED_SECONDS if tie["place"] == "tree" else _GONE_SECONDS
+        return self._has_waited(f"gone {tie['of']}", seconds)
 
     def _has_waited(self, what: str, seconds: float) -> bool:
         if not (self.patient and seconds):
@@ -162,14 +161,20 @@ class Follower:
             files.touch(store.clone.path(URGENT if urgent else UNSENT))
 
     def _write_receipts(self, work: RepoSnapshot) -> None:
+        """For each change whose removed names a worktree used to use, and none does now."""
         using = [read_checkout(each)["using"] for each in work.worktrees]
         adapted = {id_ for each in using for id_ in each if not any(other.get(id_) for other in using)}
         for name in self._store.read(lambda plan: plan.with_versions(adapted)) if adapted else ():
             self._write(partial(landing.acknowledge, name=name, ids=adapted), urgent=False)
 
 
-def _record(subject: Subject, seen: Tie | None, found: dict[str, object], draft: Draft) -> None:
+def _record(subject: Subject, seen: Tie | None, found: TieFields, draft: Draft) -> None:
     landing.record(draft, subject.entry.name, subject.version.id, seen, found)
+
+
+def _has_ended(work: RepoSnapshot, line: Footprint) -> bool:
+    is_deleted = line["pushed"] and work.trunk.listing.lacks(on_host(line))
+    return is_deleted or was_merged(work, line["traces"], line["base"])
 
 
 def _is_awaited(plan: Index, key: str) -> bool:
@@ -181,6 +186,6 @@ def _watched(plan: Index, member: str) -> list[tuple[Subject, Tie]]:
     return [
         (Subject.of(plan, entry, version, member), tie)
         for entry in entries
-        for version in versions.versions_of(plan, entry.name)[-_VERSIONS:]
+        for version in versions_of(plan, entry.name)[-_VERSIONS:]
         if (tie := version.followed)
     ]

@@ -1,5 +1,6 @@
-"""From edits to the hashes by which they can be recognised elsewhere. Pure."""
+"""From a line of work's edits to the traces by which they can be recognised elsewhere. content.py reads those."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import islice, pairwise
 from typing import TypeVar
@@ -11,6 +12,7 @@ from hivemind_helper.code.content import (
     NEW,
     Content,
     pairs,
+    paths_of,
     short_hash,
     squeezed,
     state,
@@ -39,9 +41,9 @@ def traces_of_edits(
 ) -> list[Trace]:
     """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
     shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
-    share = -(-limit // max(1, len(shareable)))
-    found = [_of_file(file, share, key_words) for file in shareable]
-    in_turns = (each[turn] for turn in range(share) for each in found if turn < len(each))
+    turns = math.ceil(limit / max(1, len(shareable)))
+    found = [_of_file(file, turns, key_words) for file in shareable]
+    in_turns = (each[turn] for turn in range(turns) for each in found if turn < len(each))
     return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
 
 
@@ -74,19 +76,24 @@ def _of_edit(file: FileChange, edit: Edit, key_words: Collection[str]) -> Trace 
     if not new:
         return None
     old = _distinctive(file.before, edit.old, file.secrets[0], file.after) if file.source else [ABSENT]
-    added = [words(file.after.lines[index]) for index in edit.new if index not in file.secrets[1]]
-    novel: list[str] = []
-    if key_words or len(added) <= _SMALL_EDIT_LINES:
-        named = [short_hash(word) for line in added for word in line if word.lower() in key_words]
-        first = added[:_SMALL_EDIT_LINES]
-        rare = [short_hash(word) for line in first for word in line if len(word) > 3]
-        candidates = named, [*(pair for line in first for pair in pairs(line, " ")), *rare]
-        novel = next(filter(None, ([h for h in each if h not in file.before.word_hashes] for each in candidates)), [])
     replaces = any(squeezed(file.before.lines[index]) for index in edit.old)
     trace = _trace(file.path, new, old if replaces else [], [] if replaces else old[:1])
     # The words of a new file say little: whoever else makes one of that name will use them too.
-    trace["words"] = _packed(novel, _WORD_HASHES) if file.source else ""
+    trace["words"] = _packed(_new_words(file, edit, key_words), _WORD_HASHES) if file.source else ""
     return trace
+
+
+def _new_words(file: FileChange, edit: Edit, key_words: Collection[str]) -> list[str]:
+    """The hashes of those that the file did not have: its key words, or else those of a small edit."""
+    added = [words(file.after.lines[index]) for index in edit.new if index not in file.secrets[1]]
+    if not key_words and len(added) > _SMALL_EDIT_LINES:
+        return []
+    named = [short_hash(word) for line in added for word in line if word.lower() in key_words]
+    first = added[:_SMALL_EDIT_LINES]
+    others = [pair for line in first for pair in pairs(line, " ")]
+    others += [short_hash(word) for line in first for word in line if len(word) > 3]
+    known = file.before.word_hashes
+    return [each for each in named if each not in known] or [each for each in others if each not in known]
 
 
 def _distinctive(content: Content, lines: range, secret: Collection[int], other: Content) -> list[str]:
@@ -115,12 +122,11 @@ def _packed(hashes: list[str], limit: int) -> str:
     return "".join(spread(list(dict.fromkeys(hashes)), limit))
 
 
-def paths_of(traces: Sequence[Trace]) -> list[str]:
-    return [trace["path"] for trace in traces]
-
-
 def capture(work: RepoSnapshot, line: Line, select: Select = list, key_words: Collection[str] = ()) -> list[Trace]:
-    """Its latest edits are taken down by themselves, or merging only the earlier ones would pass for all of it."""
+    """The traces of the edits that `select` picks.
+
+    The latest get traces of their own, or merging only the earlier ones would pass for all of it.
+    """
     own_base = _own_base(work, line)
     files = (select(line.since(own_base)) if own_base != line.base else []) or select(line.files)
     if not files:

@@ -1,0 +1,172 @@
+"""Which code is a finished task's, and what whoever finishes it is told of that."""
+
+import re
+import time
+from collections.abc import Container, Sequence
+from itertools import islice
+from os.path import splitext
+
+from hivemind_helper.clone import files
+from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.heads import line_id
+from hivemind_helper.code import sharing
+from hivemind_helper.code.content import paths_of
+from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.footprint import line_of, on_host, place_of
+from hivemind_helper.code.landing.locate import RECENT_COMMITS, TieFields, own_commits_on_trunk, tie_to
+from hivemind_helper.code.landing.traces import capture
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.resemblance import words
+from hivemind_helper.plan.text import brief, listed
+from hivemind_helper.store.store import Store
+
+SOURCE_CODE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
+    r"|prisma|graphql|proto|tf)$"
+)
+_CLAIMS = "claims.json"  # the commit that each task was claimed at
+_MAX_CLAIMS = 100
+_BEFORE_CLAIM_SECONDS = 600  # An agent may write first, and claim afterwards.
+
+
+def note_claim(work: RepoSnapshot, key: str) -> None:
+    path = work.clone.path(_CLAIMS)
+    claims = files.read_json(path)
+    claims.setdefault(key, work.trees.commit("HEAD"))
+    files.write_json(path, dict(list(claims.items())[-_MAX_CLAIMS:]))
+
+
+def code_of_task(
+    work: RepoSnapshot, task: Entry, line: Line, claimed: float, taken: Container[str]
+) -> TieFields | None:
+    """The work in its worktree, or else on a branch that the user has left, or else on the default branch.
+
+    `claimed` is when, or zero. `taken` has the ids of the lines of work that carry this clone's other tasks.
+    """
+    if claimed:
+        start = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, "")))
+        return (
+            _in_its_worktree(work, task, line, claimed, start, taken)
+            or _on_a_branch_left(work, claimed, start, taken)
+            or _on_the_default_branch(work, line, claimed, start, [])
+        )
+    # Without a claim, only its paths or its key can say that some work is the task's.
+    if _under_its_paths(task, line) or any(_is_named_after(task, name) for name in (line.branch, *line.names)):
+        found = _in_its_worktree(work, task, line, 0, "", taken)
+    elif task.local_paths:
+        found = None
+    else:
+        return None
+    return found or _on_the_default_branch(work, line, task.created, "", task.local_paths)
+
+
+def _under_its_paths(task: Entry, line: Line) -> set[str]:
+    """The changed files there. One that may only be lying about counts if it is named exactly."""
+    doubtful = {path for path in line.strays if not SOURCE_CODE.search(path)} | line.passed_over
+    return set(Files(line.names).under(task.local_paths)) - (doubtful - set(task.local_paths))
+
+
+def _is_named_after(task: Entry, branch_or_file: str) -> bool:
+    return slug(splitext(branch_or_file.rpartition("/")[2])[0]) == slug(task.key) != ""
+
+
+def _in_its_worktree(
+    work: RepoSnapshot, task: Entry, line: Line, claimed: float, start: str, taken: Container[str]
+) -> TieFields | None:
+    """`start` is the commit that it was claimed at."""
+    began, named = claimed - _BEFORE_CLAIM_SECONDS, _under_its_paths(task, line)
+    modified = {path: files.modified(f"{line.root}/{path}") or time.time() for path in line.uncommitted}
+    lying_about = {path for path, when in modified.items() if when < began} | line.passed_over
+    own = (set(line.names) - lying_about - line.strays) | named
+    if not own:  # Then source code that a person or a shell command wrote may be all of the work.
+        by_hand = filter(SOURCE_CODE.search, line.strays - lying_about)
+        is_set_apart, its_words = line.branch != work.trunk.branch, words(f"{task.key} {task.text}")
+        own = {path for path in by_hand if is_set_apart or words(path) & its_words}
+
+    has_worked_since = line.head != start or any(modified.get(path, 0) > claimed for path in own)
+    last_change = max([line.log[0].time if line.log else 0, *(modified.get(path, 0) for path in own)])
+    was_written_just_before = last_change >= began and line.id not in taken
+    if not (named or has_worked_since or was_written_just_before):
+        return None
+
+    def select(changes: Sequence[FileChange]) -> list[FileChange]:
+        return [file for file in changes if file.name in own or file.source in own]
+
+    return tie_to(work, line, capture(work, line, select))
+
+
+def _on_a_branch_left(work: RepoSnapshot, claimed: float, start: str, taken: Container[str]) -> TieFields | None:
+    """One that the user has committed to since the claim, and has switched away from."""
+    for line in islice((line for line in work.other_branches() if line.id not in taken), RECENT_COMMITS):
+        is_fresh = line.head != start and line.log and line.log[0].time >= int(claimed)
+        if is_fresh and work.store.is_user(line.log[0].author) and (found := tie_to(work, line, capture(work, line))):
+            return found
+    return None
+
+
+def _on_the_default_branch(
+    work: RepoSnapshot, line: Line, since: float, after: str, paths: list[str]
+) -> TieFields | None:
+    """With `paths`, only a commit to one of those counts."""
+    for commit, _ in own_commits_on_trunk(work, line, since, after):
+        is_about_it = not paths or Files(commit.names).under(paths)
+        if is_about_it and (found := tie_to(work, commit, capture(work, commit))) and found["landing"] == "merged":
+            return found
+    return None
+
+
+def code_in_holders_footprint(store: Store, task: Entry) -> TieFields | None:
+    """For a teammate's task. Until their own clone says more, its dependants wait for that line of work."""
+    lines = sharing.unended(store.clone, sharing.theirs(store).get(task.owner or "", []))
+    carriers = [line for line in lines if task.key in line["tasks"]]
+    carriers += [line for line in lines if line_of(line) == line_id(task.branch, task.worktree)]
+    if not (carriers and task.owner):
+        return None
+    line = carriers[0]
+    tie: TieFields = {
+        "member": task.owner,
+        "landing": "unmerged",
+        "repository": line["repository"],
+        "branch": on_host(line) if line["pushed"] else line["branch"],
+        "place": place_of(line),
+    }
+    if not tie["branch"]:
+        tie["worktree"] = line["worktree"]
+    if line["pushed"]:
+        tie["traces"], tie["base"] = line["traces"], line["base"]
+    if task.repository:
+        tie["source"] = task.repository
+    return tie
+
+
+def remarks_on_finishing(work: RepoSnapshot, task: Entry, claimed: float, code: TieFields | None) -> list[str]:
+    if task.owner != work.store.member:
+        if code is None:
+            return ["No code of its holder's is known here. If they have some, their clone ties it when it next syncs."]
+        branch, lacks = brief(code["branch"], 100) or "no branch", "merged" if code["place"] == "host" else "pushed"
+        return [f"Its holder's code is on {branch}, not {lacks} yet."]
+    line = work.line("", task.worktree)
+    if line is None:
+        return []
+    if code is None and not claimed and line.nameable(line.files):
+        how = "reopen it, claim it and finish it again"
+        return [f"It was not claimed, so no code is tied to it. If this checkout's changes are its code, {how}."]
+    if code is None and line.strays - line.passed_over:
+        how = "`git add` them, reopen it, claim it and finish it again"
+        return [f"No code is tied to it. If untracked files here are its code, {how}."]
+    remarks = [_done_is_not_landed(line, code)] if code and code["landing"] == "unmerged" else []
+    if left_out := sorted(line.passed_over - line.strays - set(paths_of(code["traces"] if code else []))):
+        remarks.append(f"Not counted, since your last commit left them untracked: {listed(left_out, quote='')}.")
+    return remarks
+
+
+def _done_is_not_landed(line: Line, code: TieFields) -> str:
+    branch = code["branch"] or "this checkout"
+    if code["place"] == "host":
+        return f"Its code is on {branch}, and not merged yet."
+    if code["place"] == "commit":
+        return f"Its code is committed on {branch} but not pushed, so teammates cannot get it. Push it."
+    paths = [path for path in dict.fromkeys(paths_of(code["traces"])) if path in line.uncommitted]
+    return f"Its code is uncommitted ({listed(paths, quote='')}), so teammates cannot get it. Commit and push it."
