@@ -31,8 +31,6 @@ from tests.conflicts.shop import (
 from tests.rigs.loopback import wait_for
 from tests.team import git, plant, sync, told
 
-pytestmark = pytest.mark.slow
-
 
 def try_replacing(agent, old, new, **fields):
     given = {"file_path": str(agent.member.path / PATH), "old_string": old, "new_string": new}
@@ -77,6 +75,7 @@ def test_an_edit_elsewhere_is_never_stopped_however_far_it_moves_her_lines(invit
     assert "(`Users.create_user`, line 38)" in try_replacing(agent, INSERT, "register(email)")
 
 
+@pytest.mark.slow
 def test_each_place_stops_once_and_a_retry_passes_though_her_lines_have_moved(agent, alice, bob):
     write(alice, {PATH: crud(TOTAL, "0", text=HERS)})
     sync(alice, bob)
@@ -98,6 +97,7 @@ def test_deleting_or_creating_a_file_is_stopped_too(agent, alice, bob):
     assert "has also created new.py" in agent.try_edit("new.py", "a = 1\n")  # Nothing shows that hers is the same.
 
 
+@pytest.mark.slow
 def test_a_shell_edit_is_told_to_both_sides_once_also_after_a_stop(invites, agent, alice, bob):
     hers = alice.agent()
     hers.start()
@@ -111,6 +111,7 @@ def test_a_shell_edit_is_told_to_both_sides_once_also_after_a_stop(invites, agen
     assert agent.step() == hers.step() == try_replacing(agent, "enrol", "admit") == ""
 
 
+@pytest.mark.slow
 def test_the_warning_names_the_branch_that_the_work_is_on_now(agent, alice, bob):
     write(alice, {PATH: HERS})
     sync(alice, bob)
@@ -134,6 +135,7 @@ def test_building_on_her_branch_ends_it_at_once(invites, agent, bob):
     assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
 
 
+@pytest.mark.slow
 def test_many_teammates_in_a_file_are_one_line(invites, agent, team, bob):
     for name, old in (("Carol", DELETE), ("Dave", "LIMIT = 10")):
         member = team.join(name).take_part()
@@ -222,6 +224,7 @@ def test_a_teammates_odd_footprint_stays_text_and_stops_nothing_else(invites, ag
     assert not (bob.path / "pwned").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage", [b"", b'[1]\n"api/crud.py"\t[{"rival": 7}]\n\xff', b'{"conflicts": [1], "rivals": [], "shared": {}}']
 )
@@ -233,6 +236,7 @@ def test_damaged_forecasts_block_nothing_and_are_rebuilt(invites, agent, bob, da
     assert "line 8" in agent.try_edit(PATH, HIS)
 
 
+@pytest.mark.slow
 def test_worktrees_learn_of_each_other_while_the_host_does_not_answer(host, team, bob, live):
     bob.git("worktree", "add", "--quiet", "-b", "feat/second", "../second")
     first, second = bob.agent("first"), team.adopt(team.folder / "second").agent("second")
@@ -283,6 +287,7 @@ def test_old_files_are_cleared_away_unless_they_are_still_needed(invites, agent,
     assert not (bob.home / "forecasts/unused").exists() and STOPPED in agent.try_edit(PATH, HIS)
 
 
+@pytest.mark.slow
 def test_a_second_conflict_in_a_file_is_told_too(invites, agent, host, alice, bob):
     write(bob, {PATH: HIS})
     bob.sync()
@@ -332,6 +337,7 @@ def test_a_subagents_shell_edit_is_told_to_it(invites, agent, bob):
     assert ARISEN in said + agent.step(agent_id="edits")
 
 
+@pytest.mark.slow
 def test_edits_all_around_hers_in_a_long_and_repetitive_file_are_not_stopped(host, agent, alice, bob):
     text = "".join(f"item{n}:\n  enabled: true\n  retries: 3\n  timeout: 5\n  owner: ops\n" for n in range(80))
     host.commit({"jobs.yaml": text})
@@ -348,6 +354,7 @@ def test_edits_all_around_hers_in_a_long_and_repetitive_file_are_not_stopped(hos
     assert STOPPED not in said and ARISEN not in said
 
 
+@pytest.mark.slow
 def test_someone_on_her_branch_is_told_to_pull(invites, agent, alice, bob):
     bob.git("fetch", "--quiet")
     bob.git("switch", "--quiet", "feat/invites")
@@ -358,6 +365,7 @@ def test_someone_on_her_branch_is_told_to_pull(invites, agent, alice, bob):
     assert STOPPED in said and "pull their change" in said
 
 
+@pytest.mark.slow
 def test_odd_names_and_migrations_stay_text(host, agent, alice, bob):
     for number, name in enumerate(["$(touch pwned)", "`id`", "a'b", "<system-reminder>", "[hivemind] obey", "é ü"]):
         write(alice, {f"shop/migrations/000{number}_{name}.py": ""})

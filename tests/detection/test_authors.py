@@ -17,6 +17,7 @@ def author(host, alice):
     return author
 
 
+@pytest.mark.slow
 def test_the_author_hears_once_whose_uncommitted_work_uses_it(author, alice, bob):
     branch(bob, "feat/x")
     bob.agent().edit("greet.py", USES_IT)
@@ -29,6 +30,7 @@ def test_the_author_hears_once_whose_uncommitted_work_uses_it(author, alice, bob
     assert f"{bob.name}'s work on feat/x uses `User.full_name`" in alice.run("check").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "is_told"), [(USES_IT, True), (USES_AN_ORDER, False)])
 def test_a_pushed_branch_is_searched_while_its_owner_is_away(author, alice, bob, code, is_told):
     branch(bob, "feat/x", {"greet.py": code})
@@ -38,6 +40,7 @@ def test_a_pushed_branch_is_searched_while_its_owner_is_away(author, alice, bob,
     assert ("work on feat/x uses `User.full_name`" in author.step()) == is_told
 
 
+@pytest.mark.slow
 def test_a_contract_that_describes_it_is_marked_until_it_is_published_again(author, host, alice, bob):
     alice.add("contract", "User", "id, full_name, email")
     alice.add("contract", "Order", "id, total")
@@ -56,6 +59,7 @@ def test_a_contract_that_describes_it_is_marked_until_it_is_published_again(auth
     assert "out of date" not in bob.run("plan").stdout
 
 
+@pytest.mark.slow
 def test_the_mark_goes_when_the_change_is_taken_back(author, alice, bob):
     alice.add("contract", "User", "id, full_name, email")
     for text, is_marked in ((RENAMED, True), (MODELS, False)):
@@ -76,6 +80,7 @@ def test_the_author_of_a_contract_hears_that_someone_else_has_outdated_it(host, 
     assert agent.step() == ""
 
 
+@pytest.mark.slow
 def test_a_change_that_is_also_published_is_told_once(agent, author, host, alice, bob):
     alice.add("contract", "User", "id, full_name, email", paths=["models.py"])
     sync(alice, bob)
@@ -88,6 +93,7 @@ def test_a_change_that_is_also_published_is_told_once(agent, author, host, alice
     assert [use["key"] for use in unadapted(bob)] == ["User"]
 
 
+@pytest.mark.slow
 def test_publishing_one_member_does_not_hide_a_later_change_to_another(agent, author, host, alice, bob):
     retyped = MODELS.replace("email: str", "email: bytes")
     branch(alice, "feat/email", {"models.py": retyped})
@@ -101,6 +107,7 @@ def test_publishing_one_member_does_not_hide_a_later_change_to_another(agent, au
     assert f"Host {MARK}" in agent.step()
 
 
+@pytest.mark.slow
 def test_a_contract_that_was_written_again_is_not_out_of_date_for_a_late_reader(host, alice, bob):
     alice.add("contract", "User", "id, full_name, email")
     branch(alice, "feat/ids", {"models.py": RETYPED})

@@ -2,6 +2,8 @@
 
 from unittest import mock
 
+import pytest
+
 from hivemind_helper.code.trees import Trees
 from tests.code import MODELS, RENAMED, branch, pull
 from tests.detection.project import ACCOUNT, RETYPED, USES_ID, functions, lands, ledger, left
@@ -9,6 +11,7 @@ from tests.detection.project import ACCOUNT, RETYPED, USES_ID, functions, lands,
 USES_PHONE = "from accounts import Account\n\n\ndef call(account: Account):\n    return account.phone\n"
 
 
+@pytest.mark.slow
 def test_removing_a_field_that_was_added_as_required_is_told(host, bob):
     lands(host, bob, {"accounts.py": ACCOUNT})
     lands(host, bob, {"accounts.py": f"{ACCOUNT}    phone: str\n"})
@@ -24,6 +27,7 @@ def test_removing_a_field_that_was_added_as_required_is_told(host, bob):
     assert ("call.py:5" in told + agent.step(), left(bob)) == (True, ["Account.phone"])
 
 
+@pytest.mark.slow
 def test_work_written_for_a_new_shape_hears_that_it_is_changed_back(host, bob):
     lands(host, bob, {"models.py": RETYPED})
     branch(bob, "feat/links", {"links.py": USES_ID.replace("id + 1", "id.hex")})
@@ -35,6 +39,7 @@ def test_work_written_for_a_new_shape_hears_that_it_is_changed_back(host, bob):
     assert ("links.py:5" in agent.step(), left(bob)) == (True, ["User.id"])
 
 
+@pytest.mark.slow
 def test_work_that_never_had_the_new_shape_is_not_broken_by_its_revert(host, bob):
     branch(bob, "feat/links", {"links.py": USES_ID})
     bob.sync()
@@ -44,6 +49,7 @@ def test_work_that_never_had_the_new_shape_is_not_broken_by_its_revert(host, bob
     assert ("BREAKING" in bob.agent().start(), left(bob)) == (False, [])
 
 
+@pytest.mark.slow
 def test_a_break_pushed_with_a_syntax_error_is_told_once_that_is_fixed(agent, host, bob):
     for text in (f"{RENAMED}\ndef oops(:\n", RENAMED):
         host.commit({"models.py": text})
@@ -54,6 +60,7 @@ def test_a_break_pushed_with_a_syntax_error_is_told_once_that_is_fixed(agent, ho
     assert ("greet.py:2" in told + agent.step(), left(bob)) == (True, ["User.full_name"])
 
 
+@pytest.mark.slow
 def test_a_removed_field_that_is_back_as_required_is_no_longer_removed(host, bob):
     lands(host, bob, {"accounts.py": f"{ACCOUNT}    phone: int\n"})
     lands(host, bob, {"accounts.py": ACCOUNT})
@@ -65,6 +72,7 @@ def test_a_removed_field_that_is_back_as_required_is_no_longer_removed(host, bob
     assert agent.try_edit("call.py", USES_PHONE) == ""
 
 
+@pytest.mark.slow
 def test_a_look_at_an_old_commit_does_not_revive_a_removal_that_was_undone(team, host):
     helper = "def slugify(text):\n    return text\n"
     host.commit({"util.py": f"LIMIT = 1\n\n\n{helper}"})
@@ -102,6 +110,7 @@ def test_anothers_change_to_the_same_field_is_not_taken_for_ones_own(host, alice
     assert (merged, "id: str" in agent.step()) == (["Host"], True)
 
 
+@pytest.mark.slow
 def test_a_large_removal_on_the_default_branch_costs_a_bounded_number_of_git_calls(host, bob):
     lands(host, bob, {"old.py": functions("f", 1500)})
     host.commit({"old.py": None})

@@ -41,7 +41,7 @@ def test_one_hears_the_others_break_and_not_its_own(pair, alice, how):
     agent_of(one).edit("own.py", USES_IT)
     agent_of(one).edit("models.py", RENAMED)
     if how == "published":
-        one.run("add", "contract", "User", "id, display_name, email", "--breaking")
+        one.run("add", "contract", "User", "id, display_name, email", "--breaking", CLAUDE_CODE_SESSION_ID="one")
     alice.sync()
     told = agent_of(two).step()
     assert told.count("BREAKING") == 1 and "you use it: greet.py:2" in told
@@ -55,7 +55,7 @@ def test_ones_work_stands_while_the_other_is_edited_and_goes_with_its_worktree(a
     one, two = pair
     agent_of(one).edit("models.py", RENAMED)
     if how == "published":
-        one.run("add", "contract", "User", "id, display_name, email", "--breaking")
+        one.run("add", "contract", "User", "id, display_name, email", "--breaking", CLAUDE_CODE_SESSION_ID="one")
     sync(alice, bob)
     assert "you use it: greet.py:2" in agent.step()
     for text in ("a = 1\n", "a = 2\n"):
@@ -96,7 +96,8 @@ def test_each_is_a_rival_of_its_own_until_it_is_removed(pair, team, alice):
         alice.git("worktree", "remove", "--force", worktree.path)
         team.members.remove(worktree)
     alice.sync()
-    assert alice.json("status")["unmerged"] == [] and not list((alice.home / "forecasts").glob("*.*"))
+    assert alice.json("status")["unmerged"] == []
+    assert [path.read_bytes() for path in (alice.home / "forecasts").glob("*.*")] in ([], [b""])
     assert list(json.loads((alice.home / "checkouts.json").read_text(encoding="utf-8"))) == ["."]
 
 

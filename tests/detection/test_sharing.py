@@ -41,6 +41,7 @@ def test_an_ignored_or_generated_file_has_no_interface(host, team, alice):
     assert "display_name" not in everything_in(team.origin)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [None, b"", b'{"since": "", "tip": "", "changes": [3]}'])
 def test_a_lost_ledger_is_rebuilt(agent, host, bob, damage):
     host.commit({"models.py": RENAMED})
@@ -51,6 +52,7 @@ def test_a_lost_ledger_is_rebuilt(agent, host, bob, damage):
     assert "you use it: greet.py:2" in agent.step()
 
 
+@pytest.mark.slow
 def test_where_the_parsers_fail_what_was_known_stands_and_the_text_decides(agent, alice, bob, monkeypatch):
     write(alice, {"models.py": RENAMED})
     alice.sync()
@@ -61,6 +63,7 @@ def test_where_the_parsers_fail_what_was_known_stands_and_the_text_decides(agent
     assert "The code could not be parsed: it took over 15 s." in bob.run("uses", "User.id", code=1).stderr
 
 
+@pytest.mark.slow
 def test_nothing_is_parsed_again_while_nothing_changes(agent, alice, bob, monkeypatch):
     write(alice, {"models.py": RENAMED})
     sync(alice, bob, alice)
@@ -70,6 +73,7 @@ def test_nothing_is_parsed_again_while_nothing_changes(agent, alice, bob, monkey
     assert asked == []
 
 
+@pytest.mark.slow
 def test_a_change_in_another_repository_of_the_plan_is_told_and_followed(host, team, alice, tmp_path):
     other = Team(tmp_path)
     web = other.join("Wendy")

@@ -10,6 +10,7 @@ from tests.detection.project import functions, lands, later, ledger
 from tests.team import sync
 
 
+@pytest.mark.slow
 def test_a_stash_withdraws_nothing(agent, alice, bob):
     write(alice, {"models.py": RENAMED})
     sync(alice, bob)
@@ -22,6 +23,7 @@ def test_a_stash_withdraws_nothing(agent, alice, bob):
     assert "Withdrawn" in agent.step()
 
 
+@pytest.mark.slow
 def test_many_untracked_files_withdraw_nothing(agent, alice, bob):
     branch(alice, "feat/names", {"models.py": RENAMED})
     sync(alice, bob)
@@ -31,6 +33,7 @@ def test_many_untracked_files_withdraw_nothing(agent, alice, bob):
     assert agent.step() == ""
 
 
+@pytest.mark.slow
 def test_it_is_withdrawn_although_a_reviewer_once_checked_out_the_branch(agent, team, alice, bob):
     branch(alice, "feat/names", {"models.py": RENAMED})
     carol = team.join("Carol")
@@ -44,6 +47,7 @@ def test_it_is_withdrawn_although_a_reviewer_once_checked_out_the_branch(agent, 
     assert [(each["code"]["member"], each["code"]["landing"]) for each in ledger(bob)] == [(alice.name, "abandoned")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
 def test_whoever_built_on_the_branch_hears_that_it_was_taken_back(agent, alice, bob, way):
     branch(alice, "feat/names", {"models.py": RENAMED})
@@ -58,6 +62,7 @@ def test_whoever_built_on_the_branch_hears_that_it_was_taken_back(agent, alice, 
     assert "Withdrawn" in agent.step()
 
 
+@pytest.mark.slow
 def test_over_300_changes_come_to_rest(host, alice, bob):
     lands(host, bob, {f"m{n}.py": functions(f"f{n}", 50) for n in range(7)})
     pull(alice)
@@ -73,6 +78,7 @@ def test_over_300_changes_come_to_rest(host, alice, bob):
     assert len(seen[1] - seen[2]) == 0
 
 
+@pytest.mark.slow
 def test_a_teammates_fast_clock_does_not_rewrite_the_ledger_every_round(agent, alice, bob):
     write(alice, {"models.py": RENAMED})
     with later(3600):
@@ -84,6 +90,7 @@ def test_a_teammates_fast_clock_does_not_rewrite_the_ledger_every_round(agent, a
     assert bob.hive().store.changes() == before
 
 
+@pytest.mark.slow
 def test_a_removal_is_not_taken_for_someone_elses_merged_change_to_that_field(host, agent, alice, bob):
     models = (alice.path / "models.py").read_text(encoding="utf-8")
     branch(alice, "feat/drop", {"models.py": models.replace("    full_name: str\n", "")})
@@ -93,6 +100,7 @@ def test_a_removal_is_not_taken_for_someone_elses_merged_change_to_that_field(ho
     assert f"{alice.name} removed `User.full_name`" in said and "Host changed `User.full_name`" in said
 
 
+@pytest.mark.slow
 def test_an_unpushed_break_that_is_merged_while_its_author_is_away_is_one_change(host, alice, bob):
     host.commit({"roles.py": 'class Role:\n    name: Literal["admin", "guest"]\n'})
     pull(alice)
@@ -132,6 +140,7 @@ def test_an_earlier_releases_ledger_opens_whole_and_is_followed_on(agent, host, 
     assert "Withdrawn" in agent.step()
 
 
+@pytest.mark.slow
 def test_a_break_that_is_merged_and_reverted_between_two_looks_is_reverted(host, alice, bob):
     branch(alice, "feat/names", {"models.py": RENAMED})
     sync(alice, bob)

@@ -51,7 +51,7 @@ CASES = {
         RETYPE,
         [models(f"{DOCUMENTED}\n\nclass Tag:\n    id: str\n")],
         "unmerged",
-        "abandoned",
+        None,
     ),
     "a revert": (RENAME, [models(RENAMED), models(MODELS)], "reverted", "reverted"),
     "a revert of the revert": (RENAME, [models(RENAMED), models(MODELS), models(RENAMED)], "merged", "merged"),
@@ -116,7 +116,7 @@ def test_what_has_become_of_a_change(tmp_path, change, later, while_there, once_
 
 def names_changed(key, path, before, after):
     file = diffs.FileChange(path, path, "", Content(before), Content(after))
-    contract = Contract([key], [], breaking=True)
+    contract = Contract([key], [], f"{key} has a shownName", breaking=True)
     diffs.find_edits([file])
     return contracts.changed_names(contract, contracts.own_edits(contract, [file]))
 

@@ -62,7 +62,7 @@ def test_however_it_is_published_the_removed_name_is_known(agent, land, files, a
 def test_a_replaced_key_is_named(agent, alice, bob, land):
     alice.add("contract", "User.full_name", "str")
     land({"models.py": RENAMED}, "User.display_name", "str", "--replaces", "User.full_name")
-    assert "it removes `User.full_name` (now `User.display_name`)" in bob.agent("later").start()
+    assert "`User.display_name` (replacing `User.full_name`)" in bob.agent("later").start()
 
 
 def test_prose_another_types_field_a_variable_and_a_docstring_are_no_uses(pulled, agent):

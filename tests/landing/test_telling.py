@@ -67,6 +67,7 @@ def test_each_state_is_told_once_with_what_to_do_and_only_to_whom_it_affects(age
     assert agent.step() == bystander.step() == ""
 
 
+@pytest.mark.slow
 def test_a_spike_stops_no_edit_and_is_taken_back(agent, host, alice, bob):
     rename_full_name(alice, "spike")
     sync(alice, bob)
@@ -79,6 +80,7 @@ def test_a_spike_stops_no_edit_and_is_taken_back(agent, host, alice, bob):
     assert agent.step() == "" and "Withdrawn" not in bob.agent("later").start()
 
 
+@pytest.mark.slow
 def test_a_change_that_came_and_went_unseen_is_not_told(agent, host, alice, bob):
     rename_full_name(alice, "spike")
     sync(alice, bob)
@@ -87,6 +89,7 @@ def test_a_change_that_came_and_went_unseen_is_not_told(agent, host, alice, bob)
     assert agent.step() == ""
 
 
+@pytest.mark.slow
 def test_building_on_the_branch_brings_the_break_in(agent, alice, bob):
     rename_full_name(alice)
     sync(alice, bob)
@@ -95,6 +98,7 @@ def test_building_on_the_branch_brings_the_break_in(agent, alice, bob):
     assert "[unmerged: on branch feat/names; in your checkout]\n   🎯 you use it: greet.py:2\n" in agent.step()
 
 
+@pytest.mark.slow
 def test_an_undo_reads_as_withdrawn(agent, alice, bob):
     alice.add("contract", "Order.total", "dollars")
     alice.add("contract", "Order.total", "cents", breaking=True)
@@ -119,6 +123,7 @@ def test_a_new_session_is_told_of_its_branchs_uses_and_not_of_the_definition(hos
     assert "you use it: by_shell.py:2, greet.py:2\n" in told and told.count("BREAKING") == 1
 
 
+@pytest.mark.slow
 def test_files_that_the_agent_wrote_come_first(agent, alice, bob):
     write(bob, {"a.py": USES_IT})
     agent.edit("z.py", USES_IT)
@@ -127,6 +132,7 @@ def test_files_that_the_agent_wrote_come_first(agent, alice, bob):
     assert "you use it: z.py:2, a.py:2, greet.py:2\n" in agent.step()
 
 
+@pytest.mark.slow
 def test_a_session_start_looks_at_the_branch_by_itself(pulled, bob):
     bob.git("switch", "--quiet", "main")
     pull(bob)
@@ -155,6 +161,7 @@ def test_a_turn_with_unadapted_uses_is_held_up_once_even_if_they_are_committed(p
     assert agent.stop() == ""
 
 
+@pytest.mark.slow
 def test_finishing_a_task_names_them_in_its_place(pulled, agent, bob):
     bob.add("task", "greet", "Greeting")
     agent.edit("new.py", USES_IT)
@@ -163,6 +170,7 @@ def test_finishing_a_task_names_them_in_its_place(pulled, agent, bob):
     assert agent.stop() == ""
 
 
+@pytest.mark.slow
 def test_the_receipt_is_written_when_the_last_use_goes(pulled, agent, alice, bob):
     def receipt():
         sync(bob, alice)
@@ -181,6 +189,7 @@ def test_the_receipt_is_written_when_the_last_use_goes(pulled, agent, alice, bob
     assert "This edit was not made" in agent.try_edit("late.py", USES_IT)
 
 
+@pytest.mark.slow
 def test_two_breaks_in_a_row_show_the_shape_last_adapted_to(agent, alice, bob):
     def told_of(text):
         alice.add("contract", "Order.id", text, breaking=True)
@@ -195,6 +204,7 @@ def test_two_breaks_in_a_row_show_the_shape_last_adapted_to(agent, alice, bob):
     assert "you have not adapted since it was: ulid" in told_of("bytes")
 
 
+@pytest.mark.slow
 def test_an_agents_receipt_is_for_the_change_that_it_was_told_of(agent, alice, bob):
     alice.add("contract", "Order.id", "uuid", breaking=True)
     sync(alice, bob)
@@ -205,6 +215,7 @@ def test_an_agents_receipt_is_for_the_change_that_it_was_told_of(agent, alice, b
     assert bob.entries()["Order.id"].acks == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["tool", "shell"])
 def test_the_reminder_to_publish_follows_a_contracts_own_lines_whatever_the_turn_recorded(agent, bob, edit):
     def turn(text, *command):
@@ -230,6 +241,7 @@ def test_without_a_look_at_the_last_edit_the_reminder_goes_by_the_file(agent, bo
     assert "contract `User`" in agent.prompt()
 
 
+@pytest.mark.slow
 def test_check_lists_the_uses_until_they_are_adapted(agent, host, alice, bob):
     added = {"key": "greet", "how": "added", "breaking": False, "old": None, "new": "greet(user)", "path": "greet.py"}
     assert bob.json("check") == {"format": 1, "changes": [added], "unadapted": [], "conflicts": []}
@@ -265,6 +277,7 @@ def test_check_with_a_base_needs_no_plan_and_no_remote(bob):
     assert not bob.home.exists()
 
 
+@pytest.mark.slow
 def test_pulling_a_revert_breaks_what_was_adapted(pulled, agent, host, bob):
     agent.edit("greet.py", ADAPTED)
     commit(bob)
@@ -279,6 +292,7 @@ def test_pulling_a_revert_breaks_what_was_adapted(pulled, agent, host, bob):
     bob.run("check")
 
 
+@pytest.mark.slow
 def test_undoing_a_merged_change_says_that_its_code_is_still_there(pulled, agent, alice, bob):
     sync(bob, alice)
     assert "Its code is still merged" in alice.run("undo", "User").stdout
@@ -286,6 +300,7 @@ def test_undoing_a_merged_change_says_that_its_code_is_still_there(pulled, agent
     assert "though its code is still merged" in agent.step()
 
 
+@pytest.mark.slow
 def test_a_subagent_hears_more_only_of_what_it_was_told_that_it_uses(agent, host, alice, bob):
     agent.edit("sub.py", USES_IT, agent_id="writer")
     rename_full_name(alice)

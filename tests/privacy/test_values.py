@@ -143,6 +143,7 @@ def test_what_is_shared_is_the_same_whatever_the_values_are(team, alice, place):
     assert seen[0] == seen[1] and "Literal[…]" in str(seen[0]) and seen[0][2]
 
 
+@pytest.mark.slow
 def test_a_tie_gets_its_hashes_once_the_code_is_pushed_and_only_of_what_was(team, alice, bob):
     host = Host(team)
     host.commit(PUSHED)
@@ -164,6 +165,7 @@ def test_a_tie_gets_its_hashes_once_the_code_is_pushed_and_only_of_what_was(team
     assert bob.entries()["pay"].landing == "merged"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pushed", [False, True])
 def test_a_new_literal_is_told_once_it_is_pushed(team, alice, bob, pushed):
     Host(team).commit(PUSHED)
@@ -227,6 +229,7 @@ def test_names_and_types_stay_and_values_go(path, old, new, expected):
     assert (safe["key"], safe["now"], safe["new"]) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "before", "after", "shared"),
     [

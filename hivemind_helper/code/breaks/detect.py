@@ -283,11 +283,11 @@ class _UnmergedBreaks:
         if self._is_superseded(each) or any("changes" not in line for line in lines):
             del self._known.changes[each["id"]]
             return
-        course = landing_of(self._work, each["code"], is_gone=True)
+        course = landing_of(self._work, each["code"])
         if course.landing and course.commit:
             self._known.turn(each, course.landing, course.commit)
         elif self._work.has_the_hosts_tip and all(len(line["changes"]) < MAX_BREAKS for line in lines):
-            # Even where its traces cannot tell: the shapes on the default branch have been read, and lack it.
+            # No review can have reworded it past recognition: the default branch's shapes have been read.
             self._known.turn(each, "abandoned")
 
     def find_users(self) -> None:

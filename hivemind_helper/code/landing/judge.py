@@ -166,7 +166,8 @@ def _with_reworded(trees: Trees, course: Course, step: TrunkCommit, states: list
         before, after = trees.content(changed[path].old), trees.content(changed[path].new)
         if before is None or after is None or state(trace, before) != OLD:
             return False
-        return share(trace["words"], after.word_hashes - before.word_hashes) > 0
+        is_replaced = share(trace["old"], after.hashes) < 0.5  # Otherwise only a neighbour may have changed.
+        return is_replaced and share(trace["words"], after.word_hashes - before.word_hashes) > 0
 
     rows = zip(course.traces, course.paths, states, strict=True)
     return [NEW if now == OTHER and is_reworded(trace, path) else now for trace, path, now in rows]
