@@ -23,7 +23,7 @@ from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, read_pulse
 from hivemind_helper.clone.session import Session, reader_name, safe_name
 from hivemind_helper.clone.settings import Settings
-from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.code.checkouts import read_checkout
 
 _LAST_MESSAGE_CHARS = 2000
 _HARMLESS_TOOLS = (

@@ -6,7 +6,7 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import Pulse
-from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.store.records import Card
 
 _LAST = "areas.json"  # of the task that each worktree claimed last

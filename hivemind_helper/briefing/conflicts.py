@@ -13,20 +13,10 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LiveSession, Reader, Session
 from hivemind_helper.clone.stamps import forecast_file, head_stamp
-from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Rivals, read_forecast
-from hivemind_helper.code.conflicts.rules import (
-    ADDED,
-    DELETED,
-    DELETING,
-    LINES,
-    MIGRATION,
-    RENAMED,
-    Conflict,
-    Hunk,
-    Rival,
-)
-from hivemind_helper.code.content import MAX_BYTES, read_file
+from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, MIGRATION, RENAMED, Conflict, Rival
+from hivemind_helper.code.content import MAX_BYTES, Hunk, read_file
 from hivemind_helper.plan.text import brief, listed, shorten, size
 
 _BUDGET = 1200

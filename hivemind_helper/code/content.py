@@ -1,4 +1,4 @@
-"""Recognising an edit in any version of a file, by short hashes. So a squash or a rebase counts as the same code."""
+"""A file's text, and its edits as short hashes. Those are recognised in any version, so a squash is the same code."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import NotRequired, TypedDict
 
 from hivemind_helper.plan.operation import Trace, unpacked
 
@@ -14,6 +15,7 @@ MAX_BYTES = 1024 * 1024
 NEW, OLD, OTHER = "new", "old", "other"  # the edit is there; its place is as it was; that has changed in another way
 EDGE = "\0"  # the neighbour of a file's first and last lines
 _CONVINCING_LINES = 3
+Hunk = tuple[int, int, int, str, str]  # first and past-the-last base line from 0, lines now, hashes of old and new
 
 
 def short_hash(text: str) -> str:
@@ -139,3 +141,22 @@ class WorkTree:
             except ValueError:
                 self._read[path] = None
         return self._read[path]
+
+
+class FileEdits(TypedDict):
+    """What a line of work does to one file."""
+
+    path: str  # empty if it is deleted
+    source: str  # its path at the base. Empty if it is new.
+    blob: str  # at the base
+    edits: list[Hunk]
+    slots: NotRequired[list[str]]  # that it takes, as a new migration
+
+
+def name_of(file: FileEdits) -> str:
+    return file["path"] or file["source"]
+
+
+def split_lines(text: str) -> list[str]:
+    """As git counts them: a last line without its line break is another line."""
+    return re.findall(r".*\n|.+", text)

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from hivemind_helper.clone import git
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.code.conflicts.rules import split_lines
-from hivemind_helper.code.content import Content, read_file
+from hivemind_helper.code.content import Content, read_file, split_lines
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees, is_plain
 from hivemind_helper.store.redaction import redact

@@ -1,55 +1,98 @@
-"""A line of work as names, line numbers and hashes. outline.py says what of that the team gets."""
+"""Making this clone's footprints: each line of work as names, line numbers and hashes, kept until its work ends.
 
+outline.py says what of that the team gets.
+"""
+
+import time
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NotRequired, TypedDict
+from itertools import chain
 
-from hivemind_helper.clone.heads import line_id
-from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, slots
-from hivemind_helper.code.content import Content, short_hash
+from hivemind_helper.clone.heads import is_half_done
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.code import sharing
+from hivemind_helper.code.breaks import read
+from hivemind_helper.code.conflicts.align import file_of
+from hivemind_helper.code.content import FileEdits
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.locate import place_on, pushed_to
+from hivemind_helper.code.landing.locate import is_borrowed, place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
-from hivemind_helper.code.lines import Line, RepoSnapshot, looks_private
-from hivemind_helper.plan.operation import Place, Trace, encode
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.outline import outline, pushed_part
+from hivemind_helper.code.sharing import MAX_BREAKS, MAX_COMMITS, MAX_EDITS, MAX_FORKS, Footprint, line_of
+from hivemind_helper.code.uncommitted import looks_private
+from hivemind_helper.plan.operation import encode
 from hivemind_helper.store.detected import Break
-from hivemind_helper.store.redaction import REDACTED, redact
+from hivemind_helper.store.redaction import redact
 
 MAX_BYTES = 48 * 1024
-MAX_EDITS = 100  # in one file
-MAX_BREAKS = 300
-MAX_COMMITS = 30
-MAX_FORKS = 3
 
 
-class Footprint(TypedDict):
-    repository: str
-    branch: str
-    worktree: str  # empty if none has it checked out
-    base: str
-    head: str
-    pushed: bool  # all of it
-    tasks: list[str]
-    at: float  # when it last changed
-    cut: bool  # whether there was more than fits
-    files: list[FileEdits]
-    traces: list[Trace]
-    name: NotRequired[str]  # of its repository
-    on_host: NotRequired[str]  # the host's branch that has some or all of it
-    commits: NotRequired[list[str]]  # its latest
-    forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
-    borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
-    changes: NotRequired[list[Break]]  # missing where detection is off
-    uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
+def update_footprints(work: RepoSnapshot, checkouts: list[Clone]) -> None:
+    """The footprints of these worktrees, and of the lines that had one before: a footprint outlives its agent."""
+    store, (outlines, on_the_host) = work.store, sharing.stored_outlines(work.clone)
+    before = {line_of(old): old for old in sharing.ours(work.clone)}
+    after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
+    held = store.read(lambda plan: plan.held_by(store.member))
+    theirs = sharing.unended(work.clone, chain.from_iterable(sharing.theirs(store).values()))
+    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
+        forks = _forks_of(line, [*theirs, *(each for each in before.values() if each is not old)])
+        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
+            after[line_of(old)] = old
+            continue
+        tasks = [*(task.key for task in held if task.worktree == line.worktree), *(old["tasks"] if old else ())]
+        on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
+        pushed, had = pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
+        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
+        new = _footprint(work, line, list(dict.fromkeys(tasks)), breaks, forks)
+        if old and breaks and not new:  # All of it is stashed.
+            new = {**old, "changes": breaks}
+        if new:
+            new = after[line_of(new)] = _unchanged(new, old) if old and old["files"] == new["files"] else new
+            outlines[line_of(new)] = outline(work, new, pushed, on_the_host)
+    sharing.save(work.clone, after.values(), outlines, on_the_host)
 
 
-def footprint(
-    work: RepoSnapshot,
-    line: Line,
-    tasks: list[str],
-    now: float,
-    breaks: list[Break] | None = None,
-    forks: Sequence[str] = (),
+def _is_out_of_sight(work: RepoSnapshot, old: Footprint) -> bool:
+    """Then it stands: git cannot read its worktree, or is in the middle of something there and no branch has it."""
+    checkout = work.worktree(old["worktree"])
+    return checkout is not None and (checkout.root in work.unreadable or (not old["branch"] and is_half_done(checkout)))
+
+
+def _lines_to_describe(
+    work: RepoSnapshot, checkouts: list[Clone], before: dict[str, Footprint]
+) -> list[tuple[Line, Footprint | None]]:
+    """Each once, with its last footprint."""
+    found = [(line, before.get(line.id)) for line in map(work.in_worktree, checkouts)]
+    for old in before.values():
+        renamed = (work.line(name) for name, head in work.branches.items() if head == old["head"] != old["base"])
+        if known := work.line(old["branch"], old["worktree"]) or next(renamed, None):
+            found.append((known, old))
+    lines: dict[str, tuple[Line, Footprint | None]] = {}
+    for line, last in found:
+        if not (line.checkout and is_half_done(line.checkout)):
+            lines.setdefault(line.id, (line, last))
+        elif line.branch in work.branches:  # Its files are not its own work just now, but its commits are.
+            lines.setdefault(line.id, (work.at_commit(line.branch, work.branches[line.branch]), last))
+    return list(lines.values())
+
+
+def _is_up_to_date(old: Footprint, line: Line, forks: list[str], detects: bool) -> bool:
+    """For a pushed branch that nobody has checked out."""
+    is_same = (old["branch"], old["head"], old["base"]) == (line.branch, line.head, line.base)
+    is_at_rest = old["pushed"] and not (line.checkout or old["worktree"])
+    return is_same and is_at_rest and [*old.get("forks", ())] == forks and ("changes" in old) == detects
+
+
+def _unchanged(new: Footprint, old: Footprint) -> Footprint:
+    """A branch that the host has deleted does not come back to life when its author prunes."""
+    if old["pushed"] and not new["pushed"] and (old["branch"], old["head"]) == (new["branch"], new["head"]):
+        new = {**new, "pushed": True, "on_host": sharing.on_host(old)}
+    return {**new, "at": old["at"]}
+
+
+def _footprint(
+    work: RepoSnapshot, line: Line, tasks: list[str], breaks: list[Break] | None, forks: list[str]
 ) -> Footprint | None:
     """None if it changes nothing. `forks` are its commits at which other lines of work leave it."""
     if not line.nameable(line.files):
@@ -76,7 +119,7 @@ def footprint(
         "head": line.head,
         "pushed": pushed,
         "tasks": tasks[:10],
-        "at": now,
+        "at": round(time.time()),
         "cut": line.is_cut or room <= 0 or any(len(file.edits) > MAX_EDITS for file in line.files),
         "files": files,
         "traces": traces,
@@ -102,53 +145,8 @@ def _in_place(line: Line, changes: Sequence[FileChange]) -> list[FileChange]:
     return [file for file in line.nameable(changes) if file.path in paths]
 
 
-def is_borrowed(work: RepoSnapshot, line: Line) -> bool:
-    """Whether it is only a copy of someone else's pushed branch, as for a review."""
-    if not line.commits or set(line.uncommitted) & set(line.names) - line.strays:
-        return False
-    if any(work.store.is_user(entry.author) for entry in line.log[:MAX_COMMITS]) or not any(pushed_to(work, line)):
-        return False
-    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
-    return not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)
-
-
-def line_of(footprint: Footprint) -> str:
-    """The id of its line of work, within its member's clone."""
-    return line_id(footprint["branch"], footprint["worktree"])
-
-
-def on_host(line: Footprint) -> str:
-    """The host's branch that has some or all of it. Empty if there is none."""
-    return line.get("on_host", line["branch"] if line["pushed"] else "")
-
-
-def place_of(line: Footprint) -> Place:
-    return "host" if line["pushed"] else "tree" if line["head"] == line["base"] else "commit"
-
-
-def forks_of(line: Line, others: Iterable[Footprint]) -> list[str]:
+def _forks_of(line: Line, others: Iterable[Footprint]) -> list[str]:
     """The latest commit that it has in common with each line of work that is stacked on it, or under it."""
     theirs = [{each["head"], *each.get("commits", ()), *each.get("forks", ())} for each in others]
     found = {next((commit for commit in line.commits if commit in commits), "") for commits in theirs}
     return [commit for commit in line.commits if commit in found][:MAX_FORKS]
-
-
-def file_of(file: FileChange, redacted: bool = True) -> FileEdits:
-    """What is not `redacted` must stay in this clone."""
-    path, source = (redact(name)[0] if redacted else name for name in (file.path, file.source))
-    result: FileEdits = {"path": path, "source": source, "blob": file.blob, "edits": hunks_of(file, redacted)}
-    if file.path not in ("", file.source) and (taken := slots(file.path, file.after.text or "")):
-        result["slots"] = taken
-    return result
-
-
-def hunks_of(file: FileChange, redacted: bool) -> list[Hunk]:
-    before, after = file.secrets if redacted else (frozenset[int](), frozenset[int]())
-    return [
-        (old.start, old.stop, len(new), _hash(file.before, old, before), _hash(file.after, new, after))
-        for old, new in file.edits
-    ]
-
-
-def _hash(content: Content, lines: range, secret: frozenset[int]) -> str:
-    return short_hash("\n".join(REDACTED if index in secret else content.lines[index] for index in lines))

@@ -1,20 +1,19 @@
 """What may leave the clone of a line of work. Anyone can test guesses against a hash, so only pushed code has any."""
 
-import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from hivemind_helper.clone.stamps import folder_key
-from hivemind_helper.code.conflicts.align import merged_in
-from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER, FileEdits, Hunk, name_of, slots, slots_after
-from hivemind_helper.code.content import ABSENT, paths_of, short_hash
-from hivemind_helper.code.footprint import Footprint, file_of
+from hivemind_helper.code.conflicts.align import file_of, merged_in
+from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER, slots, slots_after
+from hivemind_helper.code.content import FileEdits, Hunk, name_of, short_hash
 from hivemind_helper.code.landing.locate import pushed_to
+from hivemind_helper.code.landing.traces import pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.code.trees import Trees
-from hivemind_helper.plan.operation import Trace, unpacked
+from hivemind_helper.plan.operation import Trace
 
-_MAX_PUSHED_COMMITS = 50  # whose versions of a file vouch for its hashes
 _MAX_MIGRATIONS = 500  # in one folder
 _NO_LINES = short_hash("")
 
@@ -28,39 +27,6 @@ def pushed_part(work: RepoSnapshot, line: Line, on_the_host: Collection[str]) ->
         return work.at_commit(line.branch, candidates[0])
     is_clean = set(line.uncommitted).isdisjoint(line.names)
     return line if is_clean else replace(line, checkout=None, uncommitted={})
-
-
-def pushed_traces(trees: Trees, traces: Sequence[Trace], base: str, pushed: str) -> list[Trace]:
-    """With only the hashes that the commits from `base` to `pushed` yield too. Both must be on the host, or empty."""
-    paths = paths_of(traces)
-    if not (paths and pushed):
-        return []
-    versions = trees.versions(base, pushed, _MAX_PUSHED_COMMITS, paths)
-    for commit in (base, pushed):
-        for path, blob in trees.blobs(commit, paths).items():
-            versions.setdefault(path, []).append(blob)
-    known: dict[str, set[str]] = {}
-    for path, blobs in versions.items():
-        contents = filter(None, map(trees.content, set(blobs)))
-        known[path] = {ABSENT}.union(*(content.hashes | content.word_hashes for content in contents))
-    anywhere = set[str]().union(*known.values())  # A renamed file's old lines are under its old name.
-
-    def only(hashes: str, allowed: set[str]) -> str:
-        return "".join(each for each in unpacked(hashes) if each in allowed)
-
-    kept: list[Trace] = [
-        {
-            "path": trace["path"],
-            "new": only(trace["new"], known[trace["path"]]),
-            "old": only(trace["old"], anywhere),
-            "gap": only(trace["gap"], anywhere),
-            "words": only(trace["words"], known[trace["path"]]),
-            "latest": trace["latest"],
-        }
-        for trace in traces
-        if trace["path"] in known
-    ]
-    return [trace for trace in kept if trace["new"] or trace["words"]]
 
 
 def outline(work: RepoSnapshot, whole: Footprint, pushed: Line | None, on_the_host: Collection[str]) -> Footprint:
@@ -120,25 +86,3 @@ def _evident_slots(trees: Trees, path: str, base: str) -> set[str]:
     earlier = list(trees.blobs_in(base, folder_key(path)).items())[-_MAX_MIGRATIONS:] if base else []
     places = (slots_after(name, trees.text(blob) or "") for name, blob in [("", ""), *earlier])
     return set(slots(path, "")).union(*places)
-
-
-def commits_of(line: Footprint) -> list[str]:
-    return [line["base"], line["head"], *line.get("commits", ()), *line.get("forks", ())]
-
-
-def with_stand_ins(lines: Sequence[Footprint], on_the_host: Iterable[str], member: str) -> list[Footprint]:
-    """A commit's id is a hash of its code too. Numbers still show which of a member's lines are stacked."""
-    names = {commit: commit for commit in ("", *on_the_host)}
-    unpushed = dict.fromkeys(commit for line in lines for commit in commits_of(line) if commit not in names)
-    for number, commit in enumerate(unpushed):
-        names[commit] = f"{zlib.crc32(member.encode()):08x}{number:0{len(commit) - 8}x}"
-    return [
-        {
-            **line,
-            "base": names[line["base"]],
-            "head": names[line["head"]],
-            "commits": [names[commit] for commit in line.get("commits", ())],
-            "forks": {names[commit]: files for commit, files in line.get("forks", {}).items()},
-        }
-        for line in lines
-    ]

@@ -1,42 +1,34 @@
-"""Keeping this clone's footprints until their work has ended, and reading teammates' from their presence refs."""
+"""Footprints as they are stored and sent: ours in the clone, and teammates' on their presence refs."""
 
 import time
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from hivemind_helper.clone import files
-from hivemind_helper.clone.heads import is_half_done, line_id
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import FOOTPRINTS
-from hivemind_helper.code import outline
-from hivemind_helper.code.breaks import read
-from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.code.checkouts import read_checkout
+from hivemind_helper.code.content import FileEdits
 from hivemind_helper.code.diffs import MAX_FILES
-from hivemind_helper.code.footprint import (
-    MAX_BREAKS,
-    MAX_COMMITS,
-    MAX_EDITS,
-    MAX_FORKS,
-    Footprint,
-    footprint,
-    forks_of,
-    line_of,
-    on_host,
-)
-from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import is_member
-from hivemind_helper.plan.operation import FORMAT, Landing, encode
+from hivemind_helper.plan.operation import FORMAT, Landing, Place, Trace, encode
 from hivemind_helper.plan.schema import COMMIT, ID, TIME, TRACES, record, text
 from hivemind_helper.store import detected, log
+from hivemind_helper.store.detected import Break
 from hivemind_helper.store.store import Store
 
+MAX_EDITS = 100  # in one file
+MAX_BREAKS = 300
+MAX_COMMITS = 30
+MAX_FORKS = 3
 FILE = FOOTPRINTS  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
 _MAX_LINES = 8
@@ -45,7 +37,46 @@ _MAX_USES = _MAX_LANDED = 100
 _MAX_CHANGES_FIELD = 50  # Earlier releases reject a whole file with more in `changes`, so `more_changes` has the rest.
 
 
+class Footprint(TypedDict):
+    """What a line of work changes against the default branch. docs/format.md describes it."""
+
+    repository: str
+    branch: str
+    worktree: str  # empty if none has it checked out
+    base: str
+    head: str
+    pushed: bool  # all of it
+    tasks: list[str]
+    at: float  # when it last changed
+    cut: bool  # whether there was more than fits
+    files: list[FileEdits]
+    traces: list[Trace]
+    name: NotRequired[str]  # of its repository
+    on_host: NotRequired[str]  # the host's branch that has some or all of it
+    commits: NotRequired[list[str]]  # its latest
+    forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
+    borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
+    changes: NotRequired[list[Break]]  # missing where detection is off
+    uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
+
+
+def line_of(footprint: Footprint) -> str:
+    """The id of its line of work, within its member's clone."""
+    return line_id(footprint["branch"], footprint["worktree"])
+
+
+def on_host(line: Footprint) -> str:
+    """The host's branch that has some or all of it. Empty if there is none."""
+    return line.get("on_host", line["branch"] if line["pushed"] else "")
+
+
+def place_of(line: Footprint) -> Place:
+    return "host" if line["pushed"] else "tree" if line["head"] == line["base"] else "commit"
+
+
 class Shared(TypedDict):
+    """One member's file."""
+
     lines: list[Footprint]
     landed: dict[str, Landing]  # what has become of its member's detected changes, for clones of other repositories
 
@@ -114,7 +145,7 @@ def _encoded(lines: list[Footprint], landed: Mapping[str, Landing]) -> bytes:
     return data if len(data) <= _MAX_BYTES else _encoded(lines[:-1], landed)
 
 
-def _outlines(clone: Clone) -> tuple[dict[str, Footprint], set[str]]:
+def stored_outlines(clone: Clone) -> tuple[dict[str, Footprint], set[str]]:
     """What may be sent of each of our lines, and which of their commits are pushed."""
     stored = _validated(files.read_bytes(clone.path(FILE)))
     return {line_of(line): line for line in stored.get("outlines", ())}, set(stored.get("on_the_host", ()))
@@ -172,7 +203,7 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
 
 def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
-    (outlines, on_the_host), lines = _outlines(store.clone), list[Footprint]()
+    (outlines, on_the_host), lines = stored_outlines(store.clone), list[Footprint]()
     for line in unended(store.clone, _with_uses(store.clone)):
         if safe := outlines.get(line_of(line)):
             lines.append({**safe, "uses": line["uses"]} if "uses" in line else safe)
@@ -183,86 +214,45 @@ def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
     urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
     landed = dict([(id_, landing) for id_, landing in ended if landing and landing != "unmerged"][:_MAX_LANDED])
-    data = _encoded(outline.with_stand_ins(lines, on_the_host, store.member), landed)
+    data = _encoded(_with_stand_ins(lines, on_the_host, store.member), landed)
     return data, zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
 
-def update(work: RepoSnapshot, checkouts: list[Clone]) -> None:
-    """The footprints of these worktrees, and of the lines that had one before: a footprint outlives its agent."""
-    store, (outlines, on_the_host) = work.store, _outlines(work.clone)
-    before = {line_of(old): old for old in ours(work.clone)}
-    after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
-    held = store.read(lambda plan: plan.held_by(store.member))
-    others = [*(line for each in theirs(store).values() for line in unended(work.clone, each)), *before.values()]
-    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
-        forks = forks_of(line, [each for each in others if each is not old])
-        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
-            after[line_of(old)] = old
-            continue
-        tasks = [*(task.key for task in held if task.worktree == line.worktree), *(old["tasks"] if old else ())]
-        on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
-        pushed, had = outline.pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
-        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
-        new = footprint(work, line, list(dict.fromkeys(tasks)), round(time.time()), breaks, forks)
-        if old and breaks and not new:  # All of it is stashed.
-            new = {**old, "changes": breaks}
-        if new:
-            new = after[line_of(new)] = _unchanged(new, old) if old and old["files"] == new["files"] else new
-            outlines[line_of(new)] = outline.outline(work, new, pushed, on_the_host)
-    _save(work.clone, after.values(), outlines, on_the_host)
-
-
-def _is_out_of_sight(work: RepoSnapshot, old: Footprint) -> bool:
-    """Then it stands: git cannot read its worktree, or is in the middle of something there and no branch has it."""
-    checkout = work.worktree(old["worktree"])
-    return checkout is not None and (checkout.root in work.unreadable or (not old["branch"] and is_half_done(checkout)))
-
-
-def _lines_to_describe(
-    work: RepoSnapshot, checkouts: list[Clone], before: dict[str, Footprint]
-) -> list[tuple[Line, Footprint | None]]:
-    """Each once, with its last footprint."""
-    found = [(line, before.get(line.id)) for line in map(work.in_worktree, checkouts)]
-    for old in before.values():
-        renamed = (work.line(name) for name, head in work.branches.items() if head == old["head"] != old["base"])
-        if known := work.line(old["branch"], old["worktree"]) or next(renamed, None):
-            found.append((known, old))
-    lines: dict[str, tuple[Line, Footprint | None]] = {}
-    for line, last in found:
-        if not (line.checkout and is_half_done(line.checkout)):
-            lines.setdefault(line.id, (line, last))
-        elif line.branch in work.branches:  # Its files are not its own work just now, but its commits are.
-            lines.setdefault(line.id, (work.at_commit(line.branch, work.branches[line.branch]), last))
-    return list(lines.values())
-
-
-def _save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]) -> None:
+def save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]) -> None:
     latest = sorted(lines, key=lambda line: (-line["at"], line_of(line)))[:_MAX_LINES]
     content = {
         "format": FORMAT,
         "lines": latest,
         "outlines": [outlines[line_of(line)] for line in latest],
-        "on_the_host": sorted(on_the_host & {commit for line in latest for commit in outline.commits_of(line)}),
+        "on_the_host": sorted(on_the_host & {commit for line in latest for commit in _commits_of(line)}),
     }
     data = encode(content).encode(errors="replace") if latest else b""
     if data != files.read_bytes(clone.path(FILE)):
         files.replace(clone.path(FILE), data)
 
 
-def _is_up_to_date(old: Footprint, line: Line, forks: list[str], detects: bool) -> bool:
-    """For a pushed branch that nobody has checked out."""
-    is_same = (old["branch"], old["head"], old["base"]) == (line.branch, line.head, line.base)
-    is_at_rest = old["pushed"] and not (line.checkout or old["worktree"])
-    return is_same and is_at_rest and [*old.get("forks", ())] == forks and ("changes" in old) == detects
-
-
-def _unchanged(new: Footprint, old: Footprint) -> Footprint:
-    """A branch that the host has deleted does not come back to life when its author prunes."""
-    if old["pushed"] and not new["pushed"] and (old["branch"], old["head"]) == (new["branch"], new["head"]):
-        new = {**new, "pushed": True, "on_host": on_host(old)}
-    return {**new, "at": old["at"]}
-
-
 def note_ended(clone: Clone, lines: Iterable[Footprint]) -> None:
     if (ended := dict.fromkeys(map(_mark, lines), True)) != files.read_json(clone.path(ENDED)):
         files.write_json(clone.path(ENDED), ended)
+
+
+def _commits_of(line: Footprint) -> list[str]:
+    return [line["base"], line["head"], *line.get("commits", ()), *line.get("forks", ())]
+
+
+def _with_stand_ins(lines: Sequence[Footprint], on_the_host: Iterable[str], member: str) -> list[Footprint]:
+    """A commit's id is a hash of its code too. Numbers still show which of a member's lines are stacked."""
+    names = {commit: commit for commit in ("", *on_the_host)}
+    unpushed = dict.fromkeys(commit for line in lines for commit in _commits_of(line) if commit not in names)
+    for number, commit in enumerate(unpushed):
+        names[commit] = f"{zlib.crc32(member.encode()):08x}{number:0{len(commit) - 8}x}"
+    return [
+        {
+            **line,
+            "base": names[line["base"]],
+            "head": names[line["head"]],
+            "commits": [names[commit] for commit in line.get("commits", ())],
+            "forks": {names[commit]: files for commit, files in line.get("forks", {}).items()},
+        }
+        for line in lines
+    ]

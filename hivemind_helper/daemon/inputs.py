@@ -11,7 +11,7 @@ from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp, maybe_dirty_mark
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks import detect
 from hivemind_helper.code.landing.link import shares_code
-from hivemind_helper.code.lines import Listings, Uncommitted, written_by_agents
+from hivemind_helper.code.uncommitted import Listings, Uncommitted, written_by_agents
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store import detected
 from hivemind_helper.store.store import Store

@@ -18,12 +18,13 @@ from hivemind_helper.clone.stamps import (
     maybe_dirty_marker,
     surveyed_marker,
 )
-from hivemind_helper.code import diffs, sharing
+from hivemind_helper.code import diffs, footprint, sharing
 from hivemind_helper.code.breaks import detect, search
-from hivemind_helper.code.breaks.impact import read_checkout
+from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts import forecast
 from hivemind_helper.code.landing.link import shares_code
-from hivemind_helper.code.lines import Listings, RepoSnapshot, looks_private, written_by_agents
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.uncommitted import Listings, looks_private, written_by_agents
 from hivemind_helper.daemon import inputs
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.failures import log_exception, write_log
@@ -125,7 +126,7 @@ class Surveyor:
                 self._nameable[line.checkout.worktree] = set(filter(line.may_name, line.names))
         checkouts = [each for each in readable if any(each.root == other.root for other in stale)]
         if shares_code(store):
-            sharing.update(work, checkouts)
+            footprint.update_footprints(work, checkouts)
         else:
             files.remove(store.clone.path(sharing.FILE))
         forecast.update_forecasts(work, readable)

@@ -8,9 +8,9 @@ from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks.impact import Standpoint
 from hivemind_helper.code.conflicts.forecast import Rivalry
-from hivemind_helper.code.conflicts.rules import name_of
-from hivemind_helper.code.footprint import Footprint
+from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of

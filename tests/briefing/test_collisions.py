@@ -2,7 +2,7 @@ import time
 from types import SimpleNamespace
 
 from hivemind_helper.briefing.conflicts import live_sessions
-from hivemind_helper.code import lines
+from hivemind_helper.code import uncommitted
 from hivemind_helper.daemon import loop
 from tests.team import git, sync
 
@@ -83,8 +83,8 @@ def test_a_slow_git_status_does_not_hold_up_the_rest_of_presence(agent, bob, mon
         return {"first.py": True}
 
     clock = [0.0]
-    monkeypatch.setattr(lines, "_uncommitted", slow_status)
-    for module in (lines, loop):
+    monkeypatch.setattr(uncommitted, "_uncommitted", slow_status)
+    for module in (uncommitted, loop):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock[-1], time=time.time))
     running = loop.Daemon(bob.clone)
     for name in ("first.py", "second.py"):

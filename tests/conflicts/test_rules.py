@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from hivemind_helper.agents import revisions
 from hivemind_helper.code import diffs
-from hivemind_helper.code.conflicts.rules import BaseComparison, line_hashes, moved_to, slots, split_lines
-from hivemind_helper.code.content import Content
-from hivemind_helper.code.footprint import hunks_of
+from hivemind_helper.code.conflicts.align import hunks_of
+from hivemind_helper.code.conflicts.rules import BaseComparison, line_hashes, moved_to, slots
+from hivemind_helper.code.content import Content, split_lines
 from hivemind_helper.languages.text import enclosing
 from tests.conflicts.shop import CRUD, HERS, crud
 

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from hivemind_helper.briefing import answer
-from hivemind_helper.code import lines, sharing
+from hivemind_helper.code import sharing, uncommitted
 from tests.code import branch, commit, pull, write
 from tests.conflicts.shop import (
     ARISEN,
@@ -385,9 +385,9 @@ def test_main_is_followed_without_detection_and_any_work(host, agent, bob):
 
 
 def test_an_agents_edit_does_not_wait_for_a_slow_git_status(agent, bob, monkeypatch):
-    monkeypatch.setattr(lines, "_SLOW_SECONDS", 0)
-    monkeypatch.setattr(lines, "time", mock.Mock(monotonic=mock.Mock(side_effect=[0, 1, 2])))
-    listings = lines.Listings()
+    monkeypatch.setattr(uncommitted, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(uncommitted, "time", mock.Mock(monotonic=mock.Mock(side_effect=[0, 1, 2])))
+    listings = uncommitted.Listings()
     write(bob, {".git/info/exclude": ".env\n"})
     assert listings.of(bob.clone) == {}
     agent.edit(PATH, HIS), agent.edit(".env", "A=1\n")

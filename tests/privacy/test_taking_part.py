@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hivemind_helper.code.lines import looks_private
+from hivemind_helper.code.uncommitted import looks_private
 from hivemind_helper.curator.model import may_act_unasked
 from hivemind_helper.daemon import loop
 from tests.code import INVITE, MODELS, RENAMED, USES_IT, Host, branch, commit, landing, pull, write

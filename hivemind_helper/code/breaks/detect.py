@@ -12,10 +12,9 @@ from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.code import parsing, sharing
 from hivemind_helper.code.breaks import read, search
-from hivemind_helper.code.footprint import MAX_BREAKS, Footprint, line_of, place_of
 from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.sharing import Shared
+from hivemind_helper.code.sharing import MAX_BREAKS, Footprint, Shared, line_of, place_of
 from hivemind_helper.code.trees import LogEntry
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.literals import without_new_literals

@@ -8,19 +8,17 @@ import sys
 import time
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TypedDict
 
-from hivemind_helper.clone.files import modified, read_json, read_text
+from hivemind_helper.clone.files import modified, read_text
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.heads import branch_being_rebased, line_id
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
+from hivemind_helper.clone.stamps import head_stamp
+from hivemind_helper.code.checkouts import Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
 from hivemind_helper.store.records import Followed
 
-# For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
-Parsed = dict[str, dict[str, list[tuple[int, str]]]]
 MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 1024
 MAX_TOTAL_BYTES = 2 * 1024 * 1024
@@ -28,45 +26,6 @@ SCAN_SECONDS = 1.0
 # Where a change stands for a reader. It is told when that differs from what it last knew.
 AGREED, UNMERGED, MERGED, HERE = "agreed", "unmerged", "merged", "here"
 LEAVING, WITHDRAWN = "leaving", "withdrawn"  # while this checkout still has it, and once it does not
-
-
-class Checkout(TypedDict):
-    """One worktree in checkouts.json."""
-
-    stamp: int  # of its HEAD, when this was made
-    branch: str
-    files: dict[str, float]  # those of its line of work, with the times at which they were modified
-    contains: list[str]  # ids of the followed changes whose merges are in its history
-    began_with: list[str]  # those of them that its branch has had from the start
-    contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
-    examined: dict[str, float]  # the files that were read for that, like `files`
-    using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
-    uses: Parsed
-    parsed: dict[str, float]  # the files that were searched for those, like `files`
-    older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
-    used: list[str]  # the names at stake in unmerged changes that it uses
-
-
-NOTHING_SEEN: Checkout = {
-    "stamp": 0,
-    "branch": "",
-    "files": {},
-    "contains": [],
-    "began_with": [],
-    "contracts": {},
-    "examined": {},
-    "using": {},
-    "uses": {},
-    "parsed": {},
-    "older_uses": {},
-    "used": [],
-}
-
-
-def read_checkout(clone: Clone) -> Checkout:
-    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
-    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
-    return seen if sound else NOTHING_SEEN  # type: ignore[return-value]
 
 
 def guessed_uses(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hivemind_helper.code import parsing
-from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.landing import traces
 from hivemind_helper.code.landing.locate import is_put_aside
 from hivemind_helper.code.lines import Line, RepoSnapshot
@@ -86,6 +86,16 @@ def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
     breaking = [each for each in breaking if (each["source"], each["key"].rpartition(".")[0]) not in gone]
     names = list(dict.fromkeys(path for each in breaking for path in (each["path"], each["source"]) if path))
     files = line.since(line.base, names) if names else []
+    known: dict[tuple[str, Edit], list[Trace]] = {}  # One edit may remove thousands of names.
+
+    def traces_of(change: InterfaceChange) -> list[Trace]:
+        file = _with_its_edit(change, files)
+        if file is None:
+            return []
+        if (place := (file.name, file.edits[0])) not in known:
+            known[place] = traces.traces_of_edits([file], _TRACES, latest=False)
+        return known[place]
+
     return [
         {
             "key": each["key"],
@@ -96,14 +106,14 @@ def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
             "now": each["now"],
             "path": each["path"],
             "source": each["source"] or each["path"],
-            "traces": _traces(each, files),
+            "traces": traces_of(each),
         }
         for each in breaking
     ]
 
 
-def _traces(change: InterfaceChange, files: list[FileChange]) -> list[Trace]:
-    """Of the first edit from its line on: a declaration may take several lines."""
+def _with_its_edit(change: InterfaceChange, files: list[FileChange]) -> FileChange | None:
+    """Its file, with only the first edit from its line on: a declaration may take several lines."""
     for file in sorted(files, key=lambda file: file.name != change["path"]):
         if change["new_line"] and file.path == change["path"]:
             edits = [edit for edit in file.edits if edit.new.stop >= change["new_line"]]
@@ -112,5 +122,5 @@ def _traces(change: InterfaceChange, files: list[FileChange]) -> list[Trace]:
         else:
             edits = file.edits if file.name == change["path"] else []
         if edits:
-            return traces.traces_of_edits([replace(file, edits=edits[:1])], _TRACES, latest=False)
-    return []
+            return replace(file, edits=edits[:1])
+    return None

@@ -12,16 +12,8 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks.impact import (
-    NOTHING_SEEN,
-    UNMERGED,
-    Checkout,
-    Parsed,
-    Standpoint,
-    guessed_uses,
-    query_name,
-    read_checkout,
-)
+from hivemind_helper.code.breaks.impact import UNMERGED, Standpoint, guessed_uses, query_name
+from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import short_hash, squeezed
 from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.landing.contracts import Contract, own_edits

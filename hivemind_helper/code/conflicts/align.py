@@ -5,18 +5,39 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from hivemind_helper.code import diffs
-from hivemind_helper.code.conflicts.rules import FileEdits, Hunk, is_same, meeting, moved_to, name_of, slots, touch
-from hivemind_helper.code.content import Content, short_hash
+from hivemind_helper.code.conflicts.rules import is_same, meeting, moved_to, slots, touch
+from hivemind_helper.code.content import Content, FileEdits, Hunk, name_of, short_hash
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.footprint import hunks_of
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.store.redaction import REDACTED, redact
 
 _SMALL_LINES = 5
 _LONGEST_SOUGHT = 20  # lines
 _BATCH = 100
 _MAX_COMMITS, _MAX_VERSIONS = 500, 20
+
+
+def file_of(file: FileChange, redacted: bool = True) -> FileEdits:
+    """What is not `redacted` must stay in this clone."""
+    path, source = (redact(name)[0] if redacted else name for name in (file.path, file.source))
+    result: FileEdits = {"path": path, "source": source, "blob": file.blob, "edits": hunks_of(file, redacted)}
+    if file.path not in ("", file.source) and (taken := slots(file.path, file.after.text or "")):
+        result["slots"] = taken
+    return result
+
+
+def hunks_of(file: FileChange, redacted: bool) -> list[Hunk]:
+    before, after = file.secrets if redacted else (frozenset[int](), frozenset[int]())
+    return [
+        (old.start, old.stop, len(new), _hash(file.before, old, before), _hash(file.after, new, after))
+        for old, new in file.edits
+    ]
+
+
+def _hash(content: Content, lines: range, secret: frozenset[int]) -> str:
+    return short_hash("\n".join(REDACTED if index in secret else content.lines[index] for index in lines))
 
 
 def _hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:

@@ -10,18 +10,12 @@ from typing import NamedTuple
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.stamps import folder_key
 from hivemind_helper.code.conflicts import align
-from hivemind_helper.code.conflicts.rules import (
-    Contender,
-    FileEdits,
-    Rival,
-    how_they_conflict,
-    joins_two,
-    name_of,
-    slots,
-)
+from hivemind_helper.code.conflicts.align import file_of
+from hivemind_helper.code.conflicts.rules import Contender, Rival, how_they_conflict, joins_two, slots
+from hivemind_helper.code.content import FileEdits, name_of
 from hivemind_helper.code.diffs import is_generated
-from hivemind_helper.code.footprint import Footprint, file_of
 from hivemind_helper.code.lines import Line
+from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.code.trees import Changed, Trees, is_plain
 from hivemind_helper.plan.text import clean
 

@@ -16,12 +16,14 @@ from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import FORECASTS, base_file, forecast_file, rivals_file
 from hivemind_helper.code import sharing
+from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.conflicts.contest import Contest, Side
 from hivemind_helper.code.conflicts.rivals import conflict_of, read_base, read_forecast
-from hivemind_helper.code.conflicts.rules import Conflict, Forecast, Rival, line_hashes, name_of
-from hivemind_helper.code.content import WorkTree
-from hivemind_helper.code.footprint import Footprint, file_of, is_borrowed, line_of, on_host
+from hivemind_helper.code.conflicts.rules import Conflict, Forecast, Rival, line_hashes
+from hivemind_helper.code.content import WorkTree, name_of
+from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.sharing import Footprint, line_of, on_host
 from hivemind_helper.plan.operation import encode
 from hivemind_helper.plan.text import brief, clean, clean_key
 from hivemind_helper.sync import mainline

@@ -18,18 +18,16 @@ from hivemind_helper.code.conflicts.rules import (
     BaseComparison,
     Conflict,
     Contender,
-    FileEdits,
     Forecast,
-    Hunk,
     Rival,
     clashing,
     how_they_conflict,
     meeting,
     moved_to,
-    name_of,
     new_file,
     slots,
 )
+from hivemind_helper.code.content import FileEdits, Hunk, name_of
 from hivemind_helper.languages.text import enclosing
 
 MAX_FILES = 50  # that one hook compares

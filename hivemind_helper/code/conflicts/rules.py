@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NotRequired, TypedDict
 
-from hivemind_helper.code.content import short_hash
+from hivemind_helper.code.content import FileEdits, Hunk, short_hash, split_lines
 
-Hunk = tuple[int, int, int, str, str]  # first and past-the-last base line from 0, lines now, hashes of old and new
 # How two changes conflict. They have DELETED what we change, and we are DELETING what they change.
 LINES, DELETED, DELETING, RENAMED, ADDED, MIGRATION = "lines", "deleted", "deleting", "renamed", "added", "migration"
 Span = tuple[int, int, int, int]  # a range of the base, and the range that is in its place
@@ -23,16 +22,6 @@ _NUMBERED = (
 )
 _QUOTED = r"""["']([^"'\n]+)["']"""
 _MAX_SLOTS = 8
-
-
-class FileEdits(TypedDict):
-    """What a line of work does to one file."""
-
-    path: str  # empty if it is deleted
-    source: str  # its path at the base. Empty if it is new.
-    blob: str  # at the base
-    edits: list[Hunk]
-    slots: NotRequired[list[str]]  # that it takes, as a new migration
 
 
 class Rival(TypedDict):
@@ -71,10 +60,6 @@ class Forecast(TypedDict):
     conflicts: list[Conflict]
     rivals: list[Rival]
     shared: dict[str, list[int]]  # the rivals that change other lines of each of our files
-
-
-def name_of(file: FileEdits) -> str:
-    return file["path"] or file["source"]
 
 
 def touch(one: Hunk, other: Hunk) -> bool:
@@ -122,11 +107,6 @@ def moved_to(index: int, edits: Sequence[Hunk]) -> int:
     """Where a line of the base is after these edits. One that they replace is at the start of what replaced it."""
     start = min([index, *(edit[0] for edit in edits if edit[0] <= index < edit[1])])
     return start + sum(count - (stop - first) for first, stop, count, *_ in edits if stop <= start and first < start)
-
-
-def split_lines(text: str) -> list[str]:
-    """As git counts them: a last line without its line break is another line."""
-    return re.findall(r".*\n|.+", text)
 
 
 def line_hashes(text: str) -> list[int]:

@@ -18,9 +18,8 @@ from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import contracts, tasks
 from hivemind_helper.code.landing.contracts import Contract, changed_names
 from hivemind_helper.code.landing.locate import TieFields, own_commits_on_trunk, tie_to
-from hivemind_helper.code.landing.traces import capture
+from hivemind_helper.code.landing.traces import capture, pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.outline import pushed_traces
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Outcome

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from hivemind_helper.code.content import ABSENT, NEW, has_most_of, holds, paths_of, state
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.sharing import MAX_COMMITS
 from hivemind_helper.code.trees import ContentOf
 from hivemind_helper.plan.operation import Landing, Place, Repository, Trace
 
@@ -127,3 +128,13 @@ def own_commits_on_trunk(work: RepoSnapshot, line: Line, since: float, after: st
     ours = [each for each in log if each.parents and work.store.is_user(each.author) and (after or each.time > since)]
     for entry in ours[:RECENT_COMMITS]:
         yield work.at_commit(work.trunk.branch, entry.commit, entry.parents[0]), entry.time
+
+
+def is_borrowed(work: RepoSnapshot, line: Line) -> bool:
+    """Whether it is only a copy of someone else's pushed branch, as for a review."""
+    if not line.commits or set(line.uncommitted) & set(line.names) - line.strays:
+        return False
+    if any(work.store.is_user(entry.author) for entry in line.log[:MAX_COMMITS]) or not any(pushed_to(work, line)):
+        return False
+    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
+    return not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)

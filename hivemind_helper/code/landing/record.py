@@ -14,13 +14,14 @@ from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import maybe_dirty_marker
 from hivemind_helper.code import sharing
-from hivemind_helper.code.breaks.impact import read_checkout
-from hivemind_helper.code.footprint import Footprint, on_host
+from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.landing.judge import was_merged
 from hivemind_helper.code.landing.link import CodeLinker, Subject, for_the_log, shares_code
 from hivemind_helper.code.landing.locate import TieFields
 from hivemind_helper.code.landing.tracking import Tracker
-from hivemind_helper.code.lines import Listings, RepoSnapshot
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.sharing import Footprint, on_host
+from hivemind_helper.code.uncommitted import Listings
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import landing
 from hivemind_helper.plan.draft import Author, Draft

@@ -12,10 +12,10 @@ from hivemind_helper.clone.heads import line_id
 from hivemind_helper.code import sharing
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.footprint import line_of, on_host, place_of
 from hivemind_helper.code.landing.locate import RECENT_COMMITS, TieFields, own_commits_on_trunk, tie_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.sharing import line_of, on_host, place_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.resemblance import words

@@ -6,22 +6,11 @@ from itertools import islice, pairwise
 from typing import TypeVar
 
 from hivemind_helper.code import diffs
-from hivemind_helper.code.content import (
-    ABSENT,
-    EDGE,
-    NEW,
-    Content,
-    pairs,
-    paths_of,
-    short_hash,
-    squeezed,
-    state,
-    words,
-)
+from hivemind_helper.code.content import ABSENT, EDGE, NEW, Content, pairs, paths_of, short_hash, squeezed, state, words
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.trees import ContentOf, excluding
-from hivemind_helper.plan.operation import MAX_TRACES, Trace
+from hivemind_helper.code.trees import ContentOf, Trees, excluding
+from hivemind_helper.plan.operation import MAX_TRACES, Trace, unpacked
 from hivemind_helper.store.redaction import redact
 
 T = TypeVar("T")
@@ -29,6 +18,7 @@ _NEW_HASHES, _OLD_HASHES, _WORD_HASHES = 8, 4, 6
 _SMALL_EDIT_LINES = 3
 Select = Callable[[Sequence[FileChange]], list[FileChange]]
 _LATEST_TRACES = 8
+_MAX_PUSHED_COMMITS = 50  # whose versions of a file vouch for its hashes
 
 
 def spread(items: Sequence[T], limit: int) -> list[T]:
@@ -168,3 +158,36 @@ def _latest(line: Line, select: Select, names: list[str]) -> list[FileChange]:
         if last.parents:
             return select(diffs.between(line.trees, last.parents[0], last.commit, names))
     return []
+
+
+def pushed_traces(trees: Trees, traces: Sequence[Trace], base: str, pushed: str) -> list[Trace]:
+    """With only the hashes that the commits from `base` to `pushed` yield too. Both must be on the host, or empty."""
+    paths = paths_of(traces)
+    if not (paths and pushed):
+        return []
+    versions = trees.versions(base, pushed, _MAX_PUSHED_COMMITS, paths)
+    for commit in (base, pushed):
+        for path, blob in trees.blobs(commit, paths).items():
+            versions.setdefault(path, []).append(blob)
+    known: dict[str, set[str]] = {}
+    for path, blobs in versions.items():
+        contents = filter(None, map(trees.content, set(blobs)))
+        known[path] = {ABSENT}.union(*(content.hashes | content.word_hashes for content in contents))
+    anywhere = set[str]().union(*known.values())  # A renamed file's old lines are under its old name.
+
+    def only(hashes: str, allowed: set[str]) -> str:
+        return "".join(each for each in unpacked(hashes) if each in allowed)
+
+    kept: list[Trace] = [
+        {
+            "path": trace["path"],
+            "new": only(trace["new"], known[trace["path"]]),
+            "old": only(trace["old"], anywhere),
+            "gap": only(trace["gap"], anywhere),
+            "words": only(trace["words"], known[trace["path"]]),
+            "latest": trace["latest"],
+        }
+        for trace in traces
+        if trace["path"] in known
+    ]
+    return [trace for trace in kept if trace["new"] or trace["words"]]

@@ -1,0 +1,49 @@
+"""What the last look saw of each worktree. Hooks read it, and breaks/search.py prepares it."""
+
+from typing import TypedDict, cast
+
+from hivemind_helper.clone.files import read_json
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.stamps import CHECKOUTS
+
+# For each query and file: every use's line and its hash. Line 0 marks one that only looks like a use.
+Parsed = dict[str, dict[str, list[tuple[int, str]]]]
+
+
+class Checkout(TypedDict):
+    """One worktree in checkouts.json."""
+
+    stamp: int  # of its HEAD, when this was made
+    branch: str
+    files: dict[str, float]  # those of its line of work, with the times at which they were modified
+    contains: list[str]  # ids of the followed changes whose merges are in its history
+    began_with: list[str]  # those of them that its branch has had from the start
+    contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
+    examined: dict[str, float]  # the files that were read for that, like `files`
+    using: dict[str, list[str]]  # by a followed change: the files that use a name which it removed
+    uses: Parsed
+    parsed: dict[str, float]  # the files that were searched for those, like `files`
+    older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
+    used: list[str]  # the names at stake in unmerged changes that it uses
+
+
+NOTHING_SEEN: Checkout = {
+    "stamp": 0,
+    "branch": "",
+    "files": {},
+    "contains": [],
+    "began_with": [],
+    "contracts": {},
+    "examined": {},
+    "using": {},
+    "uses": {},
+    "parsed": {},
+    "older_uses": {},
+    "used": [],
+}
+
+
+def read_checkout(clone: Clone) -> Checkout:
+    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
+    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
+    return cast(Checkout, seen) if sound else NOTHING_SEEN
