@@ -14,14 +14,18 @@ from hivemind_helper.code.breaks import search
 from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.plan import editing
 from hivemind_helper.plan.editing import Addition
-from tests.code import RENAMED, USES_IT, branch, commit, landing, start_project, write
+from tests import scenes
+from tests.code import RENAMED, USES_IT, Host, branch, commit, landing, start_project, write
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync, told
+
+team, parsers_in_process = scenes.team, scenes.parsers_in_process
 
 
 @pytest.fixture
 def host(team, alice, bob):
-    return start_project(team, alice, bob)
+    team.play(start_project, team, alice, bob)
+    return Host(team)
 
 
 def changed_files(member):

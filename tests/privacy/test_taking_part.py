@@ -7,24 +7,29 @@ import pytest
 from hivemind_helper.code.uncommitted import looks_private
 from hivemind_helper.curator.model import may_act_unasked
 from hivemind_helper.daemon import loop
+from tests import scenes
 from tests.code import INVITE, MODELS, RENAMED, USES_IT, Host, branch, commit, landing, pull, write
 from tests.privacy.remote import every_object, reachable, refs_of
 from tests.rigs.loopback import wait_for
 from tests.team import git, offline, plant, sync
 
 SHARING = "shares the names of files being changed"
+team, parsers_in_process = scenes.team, scenes.parsers_in_process
 
 
 @pytest.fixture
 def host(team, alice, bob):
     """Alice has a plan. Bob has only cloned."""
-    host = Host(team)
-    host.commit({"models.py": MODELS})
-    for member in (alice, bob):
-        pull(member)
-    alice.add("task", "signup", "The form")
-    sync(alice, bob)
-    return host
+
+    def start_a_plan():
+        Host(team).commit({"models.py": MODELS})
+        for member in (alice, bob):
+            pull(member)
+        alice.add("task", "signup", "The form")
+        sync(alice, bob)
+
+    team.play(start_a_plan)
+    return Host(team)
 
 
 @pytest.mark.slow

@@ -10,18 +10,24 @@ from hivemind_helper.plan import editing, tasks
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import claims
+from tests import scenes
 from tests.cases import THOROUGH
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
 
 RACES = 50 if THOROUGH else 2
 CLAIM_REFS = "refs/hivemind-claims/"
+team = scenes.team
 
 
 @pytest.fixture
-def planned(alice, bob):
-    alice.write(editing.add_all, [Addition("task", "db", "Schema"), Addition("task", "ui", "Pages")])
-    sync(alice, bob)
+def planned(team, alice, bob, monkeypatch):
+    def plan_two_tasks():
+        alice.write(editing.add_all, [Addition("task", "db", "Schema"), Addition("task", "ui", "Pages")])
+        sync(alice, bob)
+
+    team.play(plan_two_tasks)
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)  # However long ago the scene was built.
 
 
 def race(members, claim):
@@ -137,7 +143,6 @@ def test_ending_a_claim_frees_its_ref_once_the_log_is_sent(planned, alice, team,
 @pytest.mark.slow
 def test_a_task_finished_between_the_look_and_the_swap_is_not_won(planned, alice, bob, monkeypatch, source):
     swap = claims.swap
-    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
 
     def finish_first(*arguments):
         monkeypatch.setattr(claims, "swap", swap)
@@ -221,8 +226,7 @@ def test_an_uncontested_claim_takes_two_connections(connections, bob, monkeypatc
 
 
 @pytest.mark.slow
-def test_parallel_claims_share_their_connections(connections, bob, team, monkeypatch):
-    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)
+def test_parallel_claims_share_their_connections(connections, bob, team):
     bob.write(editing.add_all, [Addition("task", f"t{number}", "Work") for number in range(6)])
     (team.folder / "hold").touch()
     with ThreadPoolExecutor(6) as pool:

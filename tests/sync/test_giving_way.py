@@ -10,18 +10,24 @@ from hivemind_helper.dashboard.address import Address
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import tasks
 from hivemind_helper.sync import claims, reconcile
+from tests import scenes
 from tests.code import INVITE, branch, start_project
 from tests.rigs.loopback import wait_for
 from tests.team import offline, sync
 
 GAVE_WAY = "Your finish of task `db` gave way"
+team, parsers_in_process = scenes.team, scenes.parsers_in_process
 
 
 @pytest.fixture(autouse=True)
-def planned(alice, bob):
-    alice.add("task", "db", "Schema")
-    alice.add("task", "ui", "Pages", after=["db"])
-    sync(alice, bob)
+def planned(team, alice, bob, monkeypatch):
+    def plan_two_tasks():
+        alice.add("task", "db", "Schema")
+        alice.add("task", "ui", "Pages", after=["db"])
+        sync(alice, bob)
+
+    team.play(plan_two_tasks)
+    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)  # A claim then pushes before it looks, as in a new scene.
 
 
 @pytest.fixture
@@ -100,8 +106,7 @@ def test_an_offline_retirement_gives_way_too(alice, bob, ending, is_sent_unseein
     assert held(alice, bob)[0] == "retired"
 
 
-def test_a_claim_that_comes_after_a_retirement_does_not_undo_it(alice, bob, monkeypatch):
-    monkeypatch.setattr(claims, "_RECENT_SECONDS", 3600)  # So that it pushes before it looks.
+def test_a_claim_that_comes_after_a_retirement_does_not_undo_it(alice, bob):
     bob.run("retire", "db", "--reason", "Not needed")
     bob.sync()
     with pytest.raises(Refusal, match="is retired"):

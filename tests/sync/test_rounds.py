@@ -8,8 +8,11 @@ import pytest
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.code import sharing
 from hivemind_helper.daemon import loop
-from tests.code import INVITE, branch, landing, start_project
+from tests import scenes
+from tests.code import INVITE, Host, branch, landing, start_project
 from tests.team import sync
+
+team, parsers_in_process = scenes.team, scenes.parsers_in_process
 
 
 def test_work_is_stale_from_a_change_until_it_has_been_done_to_its_end():
@@ -47,12 +50,16 @@ def test_a_receipt_gets_a_push_of_its_own_once_its_turn_has_come(alice, bob, mon
 @pytest.fixture
 def host(team, alice, bob):
     """Alice has claimed a task, and committed its code."""
-    host = start_project(team, alice, bob)
-    alice.add("task", "invites", "Invitations")
-    alice.run("claim", "invites")
-    branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
+
+    def work_on_invites():
+        start_project(team, alice, bob)
+        alice.add("task", "invites", "Invitations")
+        alice.run("claim", "invites")
+        branch(alice, "feat/invites", {"invite.py": INVITE}, push=False)
+
+    team.play(work_on_invites)
     alice.sync()
-    return host
+    return Host(team)
 
 
 @pytest.mark.slow
