@@ -215,5 +215,5 @@ def _curate(job: str, apply: bool, nothing: str) -> None:
             say([nothing])
             return
         advice = "`hivemind undo KEY` takes one back." if apply else f"`hivemind {job} --apply` goes ahead."
-        say(style(line, dim=True) if line.startswith((" ", "Skipped")) else line for line in result.lines())
+        say(result.lines(faint=lambda line: style(line, dim=True)))
         say([f"{style(result.summary, bold=True)} {as_typed(advice)}"])

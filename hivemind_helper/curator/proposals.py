@@ -124,7 +124,7 @@ class Proposal(BaseModel):
         verb = _PAST[self.action] if made else self.action.capitalize()
         return f"{verb} {self.label}{' to the notebook' if self.action == 'move' else ''}"
 
-    def lines(self, made: bool) -> list[str]:
+    def lines(self, made: bool, faint: Callable[[str], str]) -> list[str]:
         others = [clean_label(kind, key) for kind, key, _ in self.rests_on if (kind, key) != (self.kind, self.key)]
         details = {
             "see": ", ".join(others),
@@ -132,7 +132,7 @@ class Proposal(BaseModel):
             "breaking text" if self.breaking else "text": self.text,
         }
         first = f"{self.described(made)}: {self.reason}"
-        return [first, *(f"    {name}: {clean(value)}" for name, value in details.items() if value)]
+        return [first, *(faint(f"    {name}: {clean(value)}") for name, value in details.items() if value)]
 
 
 _SAVED = TypeAdapter(list[Proposal])
@@ -153,11 +153,12 @@ class ProposalsResult:
     applied: bool = False
     skipped: dict[int, str] = field(default_factory=dict)  # why, by position
 
-    def lines(self) -> list[str]:
+    def lines(self, faint: Callable[[str], str] = str) -> list[str]:
+        """`faint` is for the details, and for what was skipped."""
         lines = []
         for number, proposal in enumerate(self.proposals):
             why = self.skipped.get(number)
-            lines += [f"Skipped {proposal.label}: {why}"] if why else proposal.lines(self.applied)
+            lines += [faint(f"Skipped {proposal.label}: {why}")] if why else proposal.lines(self.applied, faint)
         return lines
 
     @property

@@ -166,21 +166,21 @@ class Hive:
 
     def import_file(self, path: str, *, dry_run: bool = False) -> ImportReport:
         """Another tool's plan, or one of ours, from a file or a folder. All or nothing."""
-        return self._import(os.path.join(self.folder, path), dry_run)
+        return self._import(dry_run, path=os.path.join(self.folder, path))
 
     def import_data(self, data: bytes, *, dry_run: bool = False) -> ImportReport:
-        return self._import(data, dry_run)
+        return self._import(dry_run, data=data)
 
     def import_json(self, data: bytes) -> dict[str, int]:
         """What `plan --json` prints, all or nothing. Counts the entries `added`, `updated` and `unchanged`."""
-        report = self._import(data, dry_run=False, only_json=True)
+        report = self._import(dry_run=False, data=data, only_json=True)
         self.warnings += map(clean, report.remarks())
         return report.counts
 
-    def _import(self, source: str | bytes, dry_run: bool, only_json: bool = False) -> ImportReport:
+    def _import(self, dry_run: bool, path: str = "", data: bytes = b"", only_json: bool = False) -> ImportReport:
         from hivemind_helper.hive import imports  # Its parsers would double the time of `add`.
 
-        found = imports.read(self.store, source, only_json)
+        found = imports.read(self.store, path, data, only_json)
         self.require_enabled()
         self.connection.catch_up(plan_only=dry_run)
         rule = imports.rule_for(found, self._resolver)

@@ -15,11 +15,11 @@ from hivemind_helper.plan.member import person_meant, slug
 from hivemind_helper.store.store import Store
 
 
-def read(store: Store, source: str | bytes, only_json: bool) -> TaskList | list[Imported]:
-    """`source` is a path, or a file's content."""
-    if isinstance(source, str):
-        return reading.from_path(store.clone, source, store.code_repository["name"])
-    return plan_json.parse(source) if only_json else reading.from_data(source, store.code_repository["name"])
+def read(store: Store, path: str, data: bytes, only_json: bool) -> TaskList | list[Imported]:
+    """From `path` if there is one, and else from `data`."""
+    if path:
+        return reading.from_path(store.clone, path, store.code_repository["name"])
+    return plan_json.parse(data) if only_json else reading.from_data(data, store.code_repository["name"])
 
 
 def rule_for(found: TaskList | list[Imported], resolver: Resolver) -> Callable[[Draft], ImportReport]:
