@@ -1,9 +1,10 @@
 """The words for a change and for what to do about it, given where its code is."""
 
-from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, Standpoint
+from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, CheckoutView
+from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.text import differing, listed, shorten
 from hivemind_helper.plan.wording import label, whereabouts, worded
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import Change
 
 _TEXT_BYTES = 400
 _BREAK_BYTES = 600
@@ -13,11 +14,11 @@ def indented(first: str, *more: str) -> str:
     return "\n   ".join(filter(None, (first, *more)))
 
 
-def where(change: Followed, view: Standpoint) -> str:
+def where(change: Change, view: CheckoutView) -> str:
     return whereabouts(change["code"], view.is_here(change)) if change["code"] else ""
 
 
-def what_it_does(change: Followed) -> str:
+def what_it_does(change: Change) -> str:
     """Of a detected change, to follow its author's name."""
     detection, key = change["detection"], f"`{change['key']}`"
     new, old = differing(change["text"], change["was"], _TEXT_BYTES)
@@ -29,16 +30,16 @@ def what_it_does(change: Followed) -> str:
     return worded(f"{verb} {key} in {shorten(detection['path'], 200)}", new, [old and f"was: {old}"])
 
 
-def outdated_contracts(changes: list[Followed]) -> dict[str, list[Followed]]:
+def outdated_contracts(changes: list[Change]) -> dict[str, list[Change]]:
     """By key, with the detected changes that their texts lack."""
-    found: dict[str, list[Followed]] = {}
+    found: dict[str, list[Change]] = {}
     for change in changes:
-        for key, _ in change["detection"]["outdates"] if "detection" in change else ():
+        for key in change["detection"]["outdates"] if "detection" in change else ():
             found.setdefault(key, []).append(change)
     return found
 
 
-def out_of_date(change: Followed) -> str:
+def out_of_date(change: Change) -> str:
     """The mark for a contract that describes what a detected change has changed."""
     code = change["code"]
     where = f" on branch {code['branch']}" if code and code["landing"] == "unmerged" and code["branch"] else ""
@@ -49,7 +50,7 @@ def replacing(keys: list[str]) -> str:
     return f" (replacing {listed(keys, 3)})" if keys else ""
 
 
-def headline(change: Followed, view: Standpoint, limit: int = _BREAK_BYTES) -> str:
+def headline(change: Change, view: CheckoutView, limit: int = _BREAK_BYTES) -> str:
     """`limit` is for each of a published break's two texts."""
     by, mark, is_detected = change["by"], where(change, view), "detection" in change
     name = f"`{change['key']}`" if is_detected else label(change["kind"], change["key"])
@@ -70,7 +71,7 @@ def headline(change: Followed, view: Standpoint, limit: int = _BREAK_BYTES) -> s
     return worded(f"⚠️ BREAKING {by} {action}", new, [old and f"was: {old}"], marks)
 
 
-def details(change: Followed) -> list[str]:
+def details(change: Change) -> list[str]:
     """Further lines, on what a break's headline does not show."""
     lines, shown = [], " ".join([change["key"], change["text"], change["was"], *change.get("replaces", ())])
     if not change["withdrawn"] and any(name.rpartition(".")[2] not in shown for name in change["removed"]):
@@ -81,12 +82,16 @@ def details(change: Followed) -> list[str]:
     return lines
 
 
-def places_lines(overlap: list[str], places: list[str], verb: str = "you use it") -> list[str]:
+def listed_places(places: list[Use]) -> str:
+    return listed([*map(str, places)], 8, quote="")
+
+
+def places_lines(overlap: list[str], places: list[Use], verb: str = "you use it") -> list[str]:
     lines = [f"🎯 overlaps your files: {listed(overlap, 3, quote='')}"] if overlap else []
-    return lines + ([f"{'' if overlap else '🎯 '}{verb}: {listed(places, 8, quote='')}"] if places else [])
+    return lines + ([f"{'' if overlap else '🎯 '}{verb}: {listed_places(places)}"] if places else [])
 
 
-def what_to_do(change: Followed, view: Standpoint, how_to_ack: str = "call contract_ack") -> str:
+def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contract_ack") -> str:
     """For a reader whom it affects. Empty where no code is known."""
     code, stage = change["code"], view.stage(change)
     if change["withdrawn"]:

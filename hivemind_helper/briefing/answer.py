@@ -93,7 +93,7 @@ def _needs_a_look(clone: Clone, pulse: Pulse | None, event: Event) -> bool:
     if pulse is None:
         return upkeep.may_have_remote(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
     # The briefing names this line of work's uses, so its files must be known.
-    names_uses = event.kind == events.START and pulse.awake and pulse.followed
+    names_uses = event.kind == events.START and pulse.awake and pulse.changes_checksum
     if names_uses and read_checkout(clone)["stamp"] != stamps.head_stamp(clone):
         return True
     return upkeep.is_outdated(clone, pulse) or (event.kind == events.START and upkeep.is_stale(clone, pulse))

@@ -8,13 +8,13 @@ from contextlib import suppress
 from hivemind_helper.briefing import advice
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank
 from hivemind_helper.clone.session import Reader
-from hivemind_helper.code.breaks.impact import HERE, Standpoint
+from hivemind_helper.code.breaks.impact import HERE, CheckoutView
 from hivemind_helper.code.content import read_file, short_hash
 from hivemind_helper.plan.text import listed
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import Change
 
 _RETHINK = "\n   If it need not break, keep the old shape, or both. Otherwise go on: their agent is told of it."
-_BySubject = dict[tuple[str, ...], list[Followed]]
+_BySubject = dict[tuple[str, ...], list[Change]]
 
 
 def due(inbox: Inbox) -> list[Item]:
@@ -25,9 +25,9 @@ def due(inbox: Inbox) -> list[Item]:
     outdated: _BySubject = {}
     unset: _BySubject = {}
     users = users_of_ours(view)
-    for change in view.followed:
+    for change in view.changes:
         if detection := change.get("detection"):
-            for key, author in detection["outdates"]:
+            for key, author in detection["outdates"].items():
                 if view.is_own(change) or author == inbox.member != change["by"]:
                     outdated.setdefault((key,), []).append(change)
             is_new_variable = detection["kind"] == "variable" and detection["how"] in ("required", "renamed")
@@ -46,16 +46,16 @@ def due(inbox: Inbox) -> list[Item]:
     ]
 
 
-def users_of_ours(view: Standpoint) -> _BySubject:
+def users_of_ours(view: CheckoutView) -> _BySubject:
     """Our breaks, by the member and branch whose work uses them."""
     users: _BySubject = {}
-    for change in view.followed:
+    for change in view.changes:
         for member, branch in change["detection"]["users"] if "detection" in change and view.is_own(change) else ():
             users.setdefault((member, branch), []).append(change)
     return users
 
 
-def _is_unset(view: Standpoint, change: Followed) -> bool:
+def _is_unset(view: CheckoutView, change: Change) -> bool:
     """Whether there is a `.env` beside the example that lacks this required or renamed variable, and needs it."""
     detection, texts = change["detection"], []
     with suppress(ValueError):
@@ -70,7 +70,7 @@ def _is_unset(view: Standpoint, change: Followed) -> bool:
     return names.isdisjoint(change["added"]) and (is_required or change["key"] in names)
 
 
-def _untold(by_subject: _BySubject, reader: Reader) -> Iterator[tuple[tuple[str, ...], list[Followed], list[str]]]:
+def _untold(by_subject: _BySubject, reader: Reader) -> Iterator[tuple[tuple[str, ...], list[Change], list[str]]]:
     for subject, changes in by_subject.items():
         # By key, so that reworking a change does not tell it again.
         facts = {f"d{short_hash(change['key'])}{short_hash(repr(subject))}": change for change in changes}
@@ -78,16 +78,16 @@ def _untold(by_subject: _BySubject, reader: Reader) -> Iterator[tuple[tuple[str,
             yield subject, [facts[fact] for fact in untold], untold
 
 
-def _keys(changes: list[Followed]) -> str:
+def _keys(changes: list[Change]) -> str:
     return listed([change["key"] for change in changes])
 
 
-def used_by(user: Sequence[str], changes: list[Followed]) -> str:
+def used_by(user: Sequence[str], changes: list[Change]) -> str:
     member, branch = user
     return f"🎯 {member}'s work{f' on {branch}' if branch else ''} uses {_keys(changes)}, which your work breaks."
 
 
-def _outdated(key: str, changes: list[Followed], view: Standpoint) -> str:
+def _outdated(key: str, changes: list[Change], view: CheckoutView) -> str:
     who = "your work has" if view.is_own(changes[0]) else f"{changes[0]['by']} has"
     more = f", and changed {_keys(changes[1:])}" if changes[1:] else ""
     when = "" if view.is_own(changes[0]) or view.stage(changes[0]) == HERE else f" [{advice.where(changes[0], view)}]"
@@ -97,7 +97,7 @@ def _outdated(key: str, changes: list[Followed], view: Standpoint) -> str:
     )
 
 
-def _unset(changes: list[Followed]) -> str:
+def _unset(changes: list[Change]) -> str:
     by, detection = changes[0]["by"], changes[0]["detection"]
     if detection["how"] == "renamed":
         did = f"renamed {_keys(changes)} to {listed([name for change in changes for name in change['added']])} in"

@@ -9,31 +9,32 @@ from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading, 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
-from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, Standpoint
+from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, CheckoutView
+from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.text import listed, shorten
 from hivemind_helper.plan.wording import label, ready_once, worded
-from hivemind_helper.store.records import BREAKING_SECONDS, Card, Followed, bars_a_name, is_current
+from hivemind_helper.store.records import BREAKING_SECONDS, Card, Change, bars_a_name, is_current
 
 _HEADER = heading("Changes in the code affect your work.")
 _STAGE = "stage "
 
 
-def stage_fact(change: Followed, view: Standpoint) -> str:
+def stage_fact(change: Change, view: CheckoutView) -> str:
     return f"{_STAGE}{change['id']}:{_stage(change, view)}"
 
 
-def _stage(change: Followed, view: Standpoint) -> str:
+def _stage(change: Change, view: CheckoutView) -> str:
     """To those who wait for a task, it is news that its code can be had."""
     stage, code = view.stage(change), change["code"]
     return "pushed" if change["kind"] == "task" and stage == UNMERGED and code and code["place"] == "host" else stage
 
 
-def broken_symbols(change: Followed) -> list[str]:
+def broken_symbols(change: Change) -> list[str]:
     """Its code, where that is known, says more exactly what breaks."""
     return change["removed"] + change["reshaped"] if change["code"] else change["symbols"]
 
 
-def break_item(change: Followed, view: Standpoint, places: list[str] | None = None) -> Item:
+def break_item(change: Change, view: CheckoutView, places: list[Use] | None = None) -> Item:
     """Every break is told through this, whether it was published or detected, and is news or has been missed."""
     overlap = view.scan.files.under(change["paths"])
     places = places or view.scan.uses(broken_symbols(change), change)
@@ -79,10 +80,10 @@ def tell_owed(inbox: Inbox, budget: int) -> str:
 
 def tell_moved_code(inbox: Inbox, budget: int, *, briefed: bool = False) -> str:
     """With `briefed`, the reader is just now being given the whole plan."""
-    if not inbox.pulse.followed:
+    if not inbox.pulse.changes_checksum:
         return ""
     checkout = files.modified(inbox.clone.path(CHECKOUTS)), head_stamp(inbox.clone), inbox.session.touched[-1:]
-    inputs = repr((inbox.pulse.followed, *checkout))
+    inputs = repr((inbox.pulse.changes_checksum, *checkout))
     if inbox.is_settled("code", inputs) and not briefed:
         return ""
     items = sorted([*_due(inbox, briefed), *authors.due(inbox)], key=lambda item: item.rank)
@@ -93,7 +94,7 @@ def tell_moved_code(inbox: Inbox, budget: int, *, briefed: bool = False) -> str:
 
 def _due(inbox: Inbox, briefed: bool) -> list[Item]:
     reader, view, items = inbox.reader, inbox.view, list[Item]()
-    changes = [change for change in view.followed if _concerns(change, inbox)]
+    changes = [change for change in view.changes if _concerns(change, inbox)]
     kept = {_STAGE + change["id"] for change in changes}
     kept |= set() if briefed else {uses_fact(change["id"]) for change in changes}
     for name in [name for name in reader.told if name.startswith((_STAGE, uses_fact(""))) and name not in kept]:
@@ -119,7 +120,7 @@ def _due(inbox: Inbox, briefed: bool) -> list[Item]:
     return items
 
 
-def _concerns(change: Followed, inbox: Inbox) -> bool:
+def _concerns(change: Change, inbox: Inbox) -> bool:
     reader, view = inbox.reader, inbox.view
     # The line of work is the session's, and a subagent may only be there to read.
     if not is_current(change, inbox.now) or (inbox.subagent and not reader.knows(uses_fact(change["id"]))):
@@ -131,7 +132,7 @@ def _concerns(change: Followed, inbox: Inbox) -> bool:
     return bool(places) and not view.is_own(change)
 
 
-def _add(items: list[Item], item: Item, view: Standpoint) -> None:
+def _add(items: list[Item], item: Item, view: CheckoutView) -> None:
     """A later break of the same entry speaks for an earlier one whose lines it names too."""
 
     def subject(each: Item) -> object:
@@ -145,26 +146,28 @@ def _add(items: list[Item], item: Item, view: Standpoint) -> None:
         items.append(item)
 
 
-def _break(change: Followed, inbox: Inbox, has_moved: bool) -> Item | None:
+def _break(change: Change, inbox: Inbox, has_moved: bool) -> Item | None:
     reader, view = inbox.reader, inbox.view
     if not view.names_at_stake(change) or (reader.knows(uses_fact(change["id"])) and not has_moved):
         return None
     places = view.uses(change)
     if not has_moved and not bars_a_name(change) and reader.knows(break_fact(change["id"])):
         # What the agent has written since it was told is written for the new shape.
-        places = [place for place in places if place.rpartition(":")[0] not in view.written]
+        places = [place for place in places if place.path not in view.written]
     affected = places or (has_moved and not change["removed"] and view.overlap(change))
     return break_item(change, view, places) if affected else None
 
 
-def _addition(change: Followed, view: Standpoint) -> Item | None:
+def _addition(change: Change, view: CheckoutView) -> Item | None:
     places = view.scan.uses(change["symbols"]) if view.stage(change) != HERE else []
     return Item(_with_advice(change, view, advice.places_lines([], places)), Rank.OVERLAP) if places else None
 
 
-def _withdrawal(change: Followed, inbox: Inbox, was: str) -> Item | None:
+def _withdrawal(change: Change, inbox: Inbox, was: str) -> Item | None:
     view, was_named = inbox.view, inbox.reader.knows(uses_fact(change["id"]))
-    if change["withdrawn_by"] == [inbox.member, inbox.name] or (was == view.stage(change) and was_named):
+    if change["withdrawn_by"] == {"member": inbox.member, "session": inbox.name} or (
+        was == view.stage(change) and was_named
+    ):
         return None
     is_news, is_recent = was not in ("", LEAVING, WITHDRAWN), inbox.now - change["at"] < BREAKING_SECONDS
     may_have_adapted = is_news or (change["verdict"] == "adapted" and is_recent) or (was_named and was == LEAVING)
@@ -178,11 +181,11 @@ def _withdrawal(change: Followed, inbox: Inbox, was: str) -> Item | None:
     return None
 
 
-def _with_advice(change: Followed, view: Standpoint, places: list[str]) -> str:
-    return indented(advice.headline(change, view), *places, advice.what_to_do(change, view))
+def _with_advice(change: Change, view: CheckoutView, lines: list[str]) -> str:
+    return indented(advice.headline(change, view), *lines, advice.what_to_do(change, view))
 
 
-def _prerequisite(change: Followed, inbox: Inbox) -> Item | None:
+def _prerequisite(change: Change, inbox: Inbox) -> Item | None:
     """For whoever works on a task that waits for it, or is free to."""
     view, code, waiting = inbox.view, change["code"], change["dependants"]
     stage, has_task = view.stage(change), inbox.clone.worktree in inbox.pulse.held

@@ -19,14 +19,15 @@ from hivemind_helper.code.breaks.impact import (
     read_source,
 )
 from hivemind_helper.code.content import short_hash
+from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import lines_using, matchers
 from hivemind_helper.plan.text import listed, size
-from hivemind_helper.store.records import Followed, bars_a_name, is_current
+from hivemind_helper.store.records import Change, bars_a_name, is_current
 
 _SHOWN_TASKS = 8
 
 
-def _stop_fact(change: Followed, path: str) -> str:
+def _stop_fact(change: Change, path: str) -> str:
     """That an edit of this file has been stopped for this change."""
     return f"stop {change['id']} {short_hash(path)}"
 
@@ -48,7 +49,7 @@ def stale_edit(inbox: Inbox, edits: dict[str, str], budget: int, may_be_a_retry:
     """Why this edit must wait: it uses a contract that broke after the model last read anything."""
     edited, deadline, stale = Files(list(edits)), time.thread_time() + SCAN_SECONDS, []
 
-    def is_stale(change: Followed) -> bool:
+    def is_stale(change: Change) -> bool:
         wanted = matchers(breaks.broken_symbols(change))
         return bool(edited.under(change["paths"])) or any(
             lines_using(wanted, text[:MAX_FILE_BYTES], read_source(inbox.clone.root, path))
@@ -72,7 +73,7 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
     if not any(needle in lowered for needle in inbox.pulse.removed):
         return ""
     view, deadline, items = inbox.view, time.thread_time() + SCAN_SECONDS, []
-    for change in view.followed:
+    for change in view.changes:
         if not (bars_a_name(change) and _may_interrupt(change, inbox.now)) or view.is_own(change):
             continue
         fresh = [path for path in list(edits)[:MAX_FILES] if not inbox.reader.knows(_stop_fact(change, path))]
@@ -88,11 +89,11 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
     return inbox.tell(items, header, budget, way_on)
 
 
-def _may_interrupt(change: Followed, now: float) -> bool:
+def _may_interrupt(change: Change, now: float) -> bool:
     return is_current(change, now) and not change["inferred"]
 
 
-def _adds_a_use(inbox: Inbox, change: Followed, path: str, text: str) -> bool:
+def _adds_a_use(inbox: Inbox, change: Change, path: str, text: str) -> bool:
     if not any(matcher.needle in text.lower() for matcher in matchers(change["removed"])):
         return False
     before, text = read_source(inbox.clone.root, path), text[:MAX_FILE_BYTES]
@@ -101,9 +102,9 @@ def _adds_a_use(inbox: Inbox, change: Followed, path: str, text: str) -> bool:
     return any(lines[number - 1].strip() not in known for number in uses)
 
 
-def first_naming(session: Session, change: Followed, places: list[str]) -> bool:
+def first_naming(session: Session, change: Change, places: list[Use]) -> bool:
     """Whether one of these files has not been named to this session as unadapted before."""
-    paths = {place.rpartition(":")[0] for place in places}
+    paths = {place.path for place in places}
     return sum(session.once(f"unadapted {change['id']} {short_hash(path)}") for path in paths) > 0
 
 
@@ -111,7 +112,7 @@ def unseen_breakage(inbox: Inbox, budget: int) -> str:
     """Why the turn should not end yet."""
     items = [item for item in _unread_breaks(inbox) if item.affects_us]
     listed_already = {item.change["id"] for item in items if item.change}
-    for change, places in inbox.view.unadapted() if inbox.pulse.followed and _has_worked(inbox) else ():
+    for change, places in inbox.view.unadapted() if inbox.pulse.changes_checksum and _has_worked(inbox) else ():
         is_due = _may_interrupt(change, inbox.now) and inbox.view.stage(change) in (MERGED, HERE, WITHDRAWN)
         if is_due and first_naming(inbox.session, change, places) and change["id"] not in listed_already:
             items.append(breaks.break_item(change, inbox.view, places))
@@ -159,7 +160,7 @@ def unpublished(inbox: Inbox) -> list[str]:
         for key, (change, *paths) in seen["contracts"].items()
         if change != session.contract_lines.get(key) and any(modified.get(p, 0) >= began for p in paths)
     ]
-    own = [change for change in view.followed if view.is_own(change)]
+    own = [change for change in view.changes if view.is_own(change)]
     # Code that is catching up with what was published.
     tied = {change["key"] for change in own if change["code"] and change["code"]["landing"] == "unmerged"}
     keys = [key for key in keys if key in session.contract_lines or key not in tied]

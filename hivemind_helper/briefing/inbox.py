@@ -13,9 +13,10 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import STATE, Pulse
 from hivemind_helper.clone.session import LIVE_SECONDS, Session, break_fact, reader_name
-from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.code.breaks.impact import CheckoutView
+from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.text import SHORTENED, size
-from hivemind_helper.store.records import Followed, News, State
+from hivemind_helper.store.records import Change, News, State
 from hivemind_helper.store.tables import INDEX, FeedPosition, Tables
 
 T = TypeVar("T")
@@ -42,8 +43,8 @@ class Item:
         self.uses_of = list(uses_of)  # the ids of the changes whose uses it names
         self.news: list[int] = []  # the numbers of what it stands for in the feed
         # Of a break:
-        self.change: Followed | None = None
-        self.places: list[str] = []  # at which this line of work uses it
+        self.change: Change | None = None
+        self.places: list[Use] = []  # at which this line of work uses it
         self.affects_us = self.may_interrupt = False
 
 
@@ -79,15 +80,15 @@ class Inbox:
         return area_of(self.clone, self.pulse, self.state["cards"], self.session.folder, self.session.touched)
 
     @cached_property
-    def view(self) -> Standpoint:
-        changes = self._read(Tables.changes) if self.pulse.followed else []
-        return Standpoint(self.clone, self.member, self.session.touched, changes)
+    def view(self) -> CheckoutView:
+        changes = self._read(Tables.changes) if self.pulse.changes_checksum else []
+        return CheckoutView(self.clone, self.member, self.session.touched, changes)
 
     def _read(self, query: Callable[[Tables], T]) -> T:
         with closing(Tables(self.clone.path(INDEX), read_only=True, patience=_INDEX_PATIENCE)) as tables:
             return query(tables)
 
-    def change(self, kind: str, key: str, id_: str) -> Followed | None:
+    def change(self, kind: str, key: str, id_: str) -> Change | None:
         """The record of a published break. None if it has been withdrawn, or purged, since."""
         found = self.view.find(id_) or next(
             (each for each in self._read(lambda tables: tables.changes_to(kind, key)) if each["id"] == id_), None

@@ -9,7 +9,7 @@ from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import FOOTPRINTS
-from hivemind_helper.code.breaks.impact import HERE, MERGED, Standpoint
+from hivemind_helper.code.breaks.impact import HERE, MERGED, CheckoutView
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.readiness import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.text import age, competing_goals, listed, shorten, size
@@ -168,7 +168,7 @@ def _recent_breaks(inbox: Inbox) -> list[Item]:
 def open_tasks(inbox: Inbox, tasks: list[Card]) -> list[Item]:
     """Unclaimed tasks: ready, then waiting for code, then blocked. Last come those that are not for this reader."""
     unfinished, view, person = {card["key"] for card in tasks}, inbox.view, person_of(inbox.member)
-    done = view.followed if any("after" in card for card in tasks) else []
+    done = view.changes if any("after" in card for card in tasks) else []
     waits = {
         change["key"]: ready_once(change["key"], change["code"])
         for change in done
@@ -188,10 +188,10 @@ def open_tasks(inbox: Inbox, tasks: list[Card]) -> list[Item]:
     return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _unmerged_tasks(view: Standpoint) -> list[Item]:
+def _unmerged_tasks(view: CheckoutView) -> list[Item]:
     return [
         Item(worded(f"- `{change['key']}`", shorten(change["text"], 200), marks=[advice.where(change, view)]))
-        for change in view.followed
+        for change in view.changes
         if change["kind"] == "task" and change["code"] and change["code"]["landing"] == "unmerged"
     ]
 
@@ -226,7 +226,7 @@ def _where_it_stands(card: Card, inbox: Inbox) -> str:
 
 def _latest_first(cards: list[Card], inbox: Inbox) -> list[Item]:
     """Those about this agent's files come before all others."""
-    touched, outdated = Files(inbox.session.touched[-20:]), advice.outdated_contracts(inbox.view.followed)
+    touched, outdated = Files(inbox.session.touched[-20:]), advice.outdated_contracts(inbox.view.changes)
 
     def rank(card: Card) -> tuple[bool, int, float]:
         return not touched.under(card.get("paths", [])), area_distance(card.get("area"), inbox.area), -card["at"]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from hivemind_helper.briefing.advice import listed_places
 from hivemind_helper.briefing.guards import first_naming
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.overview import note_plan_as_read
@@ -18,7 +19,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Name, Operation
-from hivemind_helper.plan.text import answer_mark, clean, clean_label, listed, mark_of, shorten, text_mark
+from hivemind_helper.plan.text import answer_mark, clean, clean_label, mark_of, shorten, text_mark
 from hivemind_helper.store.records import is_current
 
 _SHOWN_BYTES = 6000
@@ -91,6 +92,6 @@ def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
             due = [(change, places) for change, places in due if first_naming(session, change, places)]
             session.using |= {change["id"]: view.branch for change, _ in due}
     return [
-        f"This work is not adapted to the change by {change['by']} to `{change['key']}`: {listed(places, 8, quote='')}."
+        f"This work is not adapted to the change by {change['by']} to `{change['key']}`: {listed_places(places)}."
         for change, places in due[:5]
     ]

@@ -31,14 +31,14 @@ class Files:
     def under(self, patterns: list[str]) -> list[str]:
         if not (patterns and self._paths):
             return []
-        deadline, found = time.process_time() + self._seconds_left, set[str]()
+        deadline, found = time.thread_time() + self._seconds_left, set[str]()
         for pattern in patterns:
-            if time.process_time() > deadline:
+            if time.thread_time() > deadline:
                 break
             # Compiling a glob takes fifty times as long as looking for its literal parts.
             parts = re.split(r"(?:\*\*/|[*?])+", pattern.rstrip("/"))
             if all(part in self._joined for part in parts):
                 longest = max(parts, key=len)
                 found.update(path for path in self._paths if longest in path and covers(pattern, path))
-        self._seconds_left = deadline - time.process_time()
+        self._seconds_left = deadline - time.thread_time()
         return [path for path in self._paths if path in found]

@@ -47,7 +47,7 @@ class Pulse:
     host_silent: bool  # it could not be asked whether the remote is public
     enabled_under: str  # the remote's visibility when hivemind was enabled
     has_unpushed_ties: bool  # whether a finished task or a contract of ours has code that is only here
-    followed: int  # a checksum of the changes that this clone follows. Zero if there are none.
+    changes_checksum: int  # of the changes that this clone follows. Zero if there are none.
     removed: list[str]  # an edit that holds none of these words uses no removed name
 
     def __init__(self, fields: dict[str, object], has_joined: bool) -> None:

@@ -38,7 +38,7 @@ def of_the_survey(store: Store) -> Inputs:
     clone, pulse, member = store.clone, read_pulse(store.clone), store.member
     held = store.read(lambda plan: plan.held_by(member)) if pulse and pulse.held else []
     return of_any_job(store) | {
-        "followed changes": pulse and pulse.followed,
+        "followed changes": pulse and pulse.changes_checksum,
         "our tasks": [(task.key, task.worktree) for task in held],
         "fetched code": files.modified(clone.path(mainline.FETCHED)),
         "work that has ended": files.modified(clone.path(sharing.ENDED)),

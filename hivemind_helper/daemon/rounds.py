@@ -7,7 +7,7 @@ from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts import forecast
-from hivemind_helper.code.landing.record import Follower
+from hivemind_helper.code.landing.record import LandingRecorder
 from hivemind_helper.daemon import inputs
 from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.errors import Refusal
@@ -26,7 +26,7 @@ class Round:
         self.syncer = Syncer(store, make_presence=self.outgoing_presence)
         self.surveyor = Surveyor(store)
         self.landing = Staleness(partial(inputs.of_landing, store))
-        self.follower = Follower(store, self.surveyor.listings, self.landing, patient=patient)
+        self.follower = LandingRecorder(store, self.surveyor.listings, self.landing, patient=patient)
 
     def run(self) -> None:
         """It needs the syncer's lock. Raises RemoteError if the remote could not be read or written."""

@@ -8,6 +8,7 @@ from functools import cache
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.dashboard.team import Outlook
+from hivemind_helper.languages.records import Use
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among
 from hivemind_helper.plan.entry import Entry
@@ -18,7 +19,7 @@ from hivemind_helper.plan.readiness import standing
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import BREAKING_SECONDS, Followed
+from hivemind_helper.store.records import BREAKING_SECONDS, Change
 from hivemind_helper.sync import presence
 from hivemind_helper.views.detail import Readers, Receipt
 from hivemind_helper.views.listing import CodeView
@@ -62,7 +63,7 @@ class LostClaim:
 class Needs:
     lost: list[LostClaim]
     breaking: list[tuple[Entry, list[ShownBreak]]]  # with its breaks, from the first that is unsettled
-    unadapted: list[tuple[Followed, list[str]]]  # detected breaks, with the lines here that use them
+    unadapted: list[tuple[Change, list[Use]]]  # detected breaks, with the lines here that use them
     forecasts: list[ConflictingPair]
     circles: list[list[str]]
     rivalries: list[list[Entry]]  # goals that compete

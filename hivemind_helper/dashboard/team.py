@@ -3,23 +3,33 @@
 from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
-from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.code.conflicts.forecast import Rivalry
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.daemon.survey import at_work
+from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.text import brief
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import Change
 from hivemind_helper.store.store import Store
 from hivemind_helper.views.status import ConflictingPair, Status, conflicting_pairs
 
-LineId = tuple[str, str]  # a member and a branch
+
+class LineId(NamedTuple):
+    member: str
+    branch: str
+    worktree: str  # empty if it has a branch
+
+    @classmethod
+    def of(cls, member: str, branch: str, worktree: str) -> "LineId":
+        return cls(member, brief(branch, 100), "" if branch else brief(worktree, 100))
 
 
 @dataclass
@@ -57,6 +67,7 @@ def overlaps(status: Status) -> dict[str, list[str]]:
 class LineOfWork:
     member: str
     branch: str
+    worktree: str
     tasks: list[str]
     paths: list[str]
     shared: Footprint | None  # None for work of ours that the team has not been sent
@@ -79,17 +90,19 @@ class Outlook:
     lines: list[LineOfWork] = field(default_factory=list)
     pairs: list[ConflictingPair] = field(default_factory=list)
     failed: bool = False
-    unadapted: list[tuple[Followed, list[str]]] = field(default_factory=list)  # detected breaks, and our uses of them
+    unadapted: list[tuple[Change, list[Use]]] = field(default_factory=list)  # detected breaks, and our uses of them
 
 
 def outlook(store: Store) -> Outlook:
     """It takes seconds for a large team."""
     everyones = sharing.everyones(store) if store.has_remote and store.repository.exists else {}
-    shared = {(member, brief(e["branch"], 100)): e for member, each in everyones.items() for e in each["lines"]}
+    shared = {
+        LineId.of(member, e["branch"], e["worktree"]): e for member, each in everyones.items() for e in each["lines"]
+    }
     with closing(RepoSnapshot(store)) as work:
         rivalry, lines = Rivalry(work, at_work(store.clone)), dict[LineId, LineOfWork]()
         for side in rivalry.sides:
-            place = side.who["member"], side.who["branch"]
+            place = LineId.of(side.who["member"], side.who["branch"], side.who.get("worktree", ""))
             if paths := [*map(name_of, side.files)]:
                 doubt = _doubt(work, side.base, shared.get(place))
                 lines[place] = LineOfWork(*place, side.who["tasks"], paths, shared.get(place), doubt)
@@ -99,13 +112,13 @@ def outlook(store: Store) -> Outlook:
                 lines[place] = LineOfWork(*place, each["tasks"], [*map(name_of, each["files"])], each, doubt)
         found = Outlook(work.trunk.branch, list(lines.values()), conflicting_pairs(rivalry))
     _note_conflicts(lines, found.pairs)
-    view = Standpoint(store.clone, store.member, [], store.changes(), limited=False)
-    _note_breaks(lines, view.followed)
-    unadapted = [(record, places) for record, places in view.unadapted() if not record["withdrawn"]]
-    found.unadapted = [(record, places) for record, places in unadapted if "detection" in record]
-    if ours := lines.get((store.member, brief(view.branch, 100))):
-        merged = [record for record, _ in unadapted if record["code"] and record["code"]["landing"] == "merged"]
-        ours.broken_by_trunk = sorted({record["key"] for record in merged})
+    view = CheckoutView(store.clone, store.member, [], store.changes(), limited=False)
+    _note_breaks(lines, view.changes)
+    unadapted = [(change, places) for change, places in view.unadapted() if not change["withdrawn"]]
+    found.unadapted = [(change, places) for change, places in unadapted if "detection" in change]
+    if ours := lines.get(LineId.of(store.member, view.branch, store.clone.worktree)):
+        merged = [change for change, _ in unadapted if change["code"] and change["code"]["landing"] == "merged"]
+        ours.broken_by_trunk = sorted({change["key"] for change in merged})
     return found
 
 
@@ -117,25 +130,26 @@ def _doubt(work: RepoSnapshot, base: str, shared: Footprint | None) -> str:
 
 def _note_conflicts(lines: dict[LineId, LineOfWork], pairs: list[ConflictingPair]) -> None:
     for pair in pairs:
-        one, other = (pair.member, pair.branch), (pair.other_member, pair.other_branch)
+        one = LineId.of(pair.member, pair.branch, pair.worktree)
+        other = LineId.of(pair.other_member, pair.other_branch, pair.other_worktree)
         if pair.merged and one in lines:
             lines[one].against_trunk += pair.paths
         elif one in lines and other in lines:
             lines[one].conflicts[other] = lines[other].conflicts[one] = pair.paths
 
 
-def _note_breaks(lines: dict[LineId, LineOfWork], followed: list[Followed]) -> None:
-    for record in followed:
-        code = record["code"]
-        if not code or code["landing"] != "unmerged" or record["withdrawn"]:
+def _note_breaks(lines: dict[LineId, LineOfWork], changes: list[Change]) -> None:
+    for change in changes:
+        code = change["code"]
+        if not code or code["landing"] != "unmerged" or change["withdrawn"]:
             continue
-        source = code["member"], brief(code["branch"], 100)
-        users = record["detection"]["users"] if "detection" in record else []
+        source = LineId.of(code["member"], code["branch"], code["worktree"])
+        users = change["detection"]["users"] if "detection" in change else []
         for place, line in lines.items() if source in lines else ():
-            used = {*record["removed"], *record["reshaped"]}.intersection(
+            used = {*change["removed"], *change["reshaped"]}.intersection(
                 line.shared.get("uses", ()) if line.shared else ()
             )
-            used |= {record["key"]} if list(place) in users else set()
+            used |= {change["key"]} if place.branch and [place.member, place.branch] in users else set()
             if used and place != source:
                 names = sorted({*used, *line.broken_by.get(source, ())})
                 line.broken_by[source] = lines[source].breaks[place] = names

@@ -275,7 +275,7 @@ class Hive:
         return CodeLinker(self.store).before_a_finish()
 
     def _name_unadapted(self, outcome: Outcome) -> Outcome:
-        if outcome.verb == "Finished" and self.pulse and self.pulse.followed:
+        if outcome.verb == "Finished" and self.pulse and self.pulse.changes_checksum:
             with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError, ValueError):
                 outcome.remarks += unadapted_at_finish(work, session_of(self._agents_session))
         return outcome

@@ -48,3 +48,6 @@ class Query(NamedTuple):
 class Use(NamedTuple):
     path: str
     line: int  # from 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"

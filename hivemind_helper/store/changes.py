@@ -14,7 +14,7 @@ from hivemind_helper.plan.text import clean, clean_key, clean_tie, differing, sh
 from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
 from hivemind_helper.store import detected, unpushed
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import Followed, bars_a_name
+from hivemind_helper.store.records import Change, bars_a_name
 
 _VERSIONS = 5  # of one entry
 _TEXT_BYTES = 1000
@@ -24,7 +24,7 @@ _MAX_ENTRIES = 100  # of contracts and decisions, and as many tasks
 class Summary(TypedDict):
     """What the pulse says of them."""
 
-    followed: int
+    changes_checksum: int
     has_unpushed_ties: bool
     removed: list[str]
 
@@ -47,7 +47,7 @@ def update_changes(clone: Clone, index: Index, member: str) -> None:
         changes += detected.records(clone, found, changes, index.open_entries("contract"))
     barred = [name for change in changes if bars_a_name(change) for name in change["removed"]]
     summary: Summary = {
-        "followed": zlib.crc32(encode(changes).encode()) if changes else 0,
+        "changes_checksum": zlib.crc32(encode(changes).encode()) if changes else 0,
         "has_unpushed_ties": any(tie["landing"] == "unmerged" and tie["place"] in ("tree", "commit") for tie in ours),
         "removed": sorted({parse_symbol(name).needle for name in barred if name} - {""}),
     }
@@ -57,7 +57,7 @@ def update_changes(clone: Clone, index: Index, member: str) -> None:
     index.set_meta("changes made from", made_from)
 
 
-def _with_dependants(index: Index, tasks: list[Followed]) -> list[Followed]:
+def _with_dependants(index: Index, tasks: list[Change]) -> list[Change]:
     waiting = [card for card in index.cards() if "after" in card] if tasks else []
     for task in tasks:
         task["dependants"] = [
@@ -75,7 +75,7 @@ def is_followed(entry: Entry, history: list[Operation]) -> bool:
 
 def published(
     plan: Plan, entry: Entry, history: list[Operation], member: str, now: float, here: Repository | None = None
-) -> list[Followed]:
+) -> list[Change]:
     """Latest first."""
     found = versions(history)
     if entry.kind == "task":
@@ -89,12 +89,12 @@ def published(
             and version.text  # not purged
         ]
         wanted = [each for each in wanted[:-_VERSIONS] if each is latest_break(found)] + wanted[-_VERSIONS:]
-    return [_record(plan, entry, found, version, member, now, here) for version in reversed(wanted)]
+    return [_change(plan, entry, found, version, member, now, here) for version in reversed(wanted)]
 
 
-def _record(
+def _change(
     plan: Plan, entry: Entry, found: list[Version], version: Version, member: str, now: float, here: Repository | None
-) -> Followed:
+) -> Change:
     made, tie, withdrawal = version.made, version.followed, version.withdrawal
     replaced = [old for key in made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     symbols = symbols_of(entry.key, entry.symbols)
@@ -133,7 +133,7 @@ def _record(
         "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.local_paths)),
         "verdict": verdict_of(person_of(member), version, later),
         "withdrawn": clean(_why_withdrawn(version)),
-        "withdrawn_by": [withdrawal["by"], withdrawal.get("session", "")] if withdrawal else [],
+        "withdrawn_by": {"member": withdrawal["by"], "session": withdrawal.get("session", "")} if withdrawal else None,
         "stands": shorten(clean(entry.text if entry.is_open else was if replaced else ""), _TEXT_BYTES),
         "dependants": [],
         "replaces": [clean_key(old.key) for old in replaced],

@@ -15,7 +15,7 @@ from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Trace, Verdict, unpacked
 from hivemind_helper.plan.text import brief, clean, clean_key, clean_tie
-from hivemind_helper.store.records import DETECTED, Followed
+from hivemind_helper.store.records import DETECTED, Change
 
 FILE = "detected.json"
 RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.
@@ -124,8 +124,8 @@ def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict) -> None:
 
 
 def records(
-    clone: Clone, changes: Sequence[Detected], published: Sequence[Followed], contracts: Sequence[Entry]
-) -> list[Followed]:
+    clone: Clone, changes: Sequence[Detected], published: Sequence[Change], contracts: Sequence[Entry]
+) -> list[Change]:
     """One that has also been published is left to its contract, and stays only so that its author hears of uses."""
     receipts, result = files.read_json(clone.path(RECEIPTS)), []
     texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
@@ -141,7 +141,7 @@ def records(
     return result
 
 
-def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: Verdict | None) -> Followed:
+def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: Verdict | None) -> Change:
     change, by = each["change"], brief(each["code"]["member"], 100)
     key, code = clean_key(change["key"]), each["code"] | {"member": by}
     removed, added, reshaped = ([*map(clean_key, names)] for names in (code["removed"], code["added"], code["retyped"]))
@@ -167,7 +167,7 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
         "paths": [],
         "verdict": verdict,
         "withdrawn": _WHY.get(code["landing"] or "", ""),
-        "withdrawn_by": [],
+        "withdrawn_by": None,
         "stands": brief(change["old"], 300),
         "dependants": [],
         "detection": {
@@ -177,7 +177,7 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
             "source": clean(change["source"]),
             "hint": _hint(change),
             "users": [[member, brief(branch, 100)] for member, branch in each["users"]],
-            "outdates": [[clean_key(entry.key), entry.author] for entry in outdated[:5]],
+            "outdates": {clean_key(entry.key): entry.author for entry in outdated[:5]},
         },
     }
 
@@ -228,7 +228,7 @@ def _is_behind(entry: Entry, each: Detected) -> bool:
     return entry.updated < each["made"] + 1 and not (gained and gained <= {*_words(entry.text.lower())})
 
 
-def _announces(record: Followed, each: Detected, describing: set[str]) -> bool:
+def _announces(record: Change, each: Detected, describing: set[str]) -> bool:
     """Whether this published break is the same change."""
     change, code, tie = each["change"], each["code"], record["code"]
     names = {*map(_plain, [*record["symbols"], *record["removed"], *record["reshaped"]])}

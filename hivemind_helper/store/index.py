@@ -12,7 +12,7 @@ from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repository, encode
 from hivemind_helper.plan.schema import BadOperation, parse
-from hivemind_helper.store.records import Card, Followed, Loss
+from hivemind_helper.store.records import Card, Change, Loss
 from hivemind_helper.store.tables import Tables, from_row
 
 _TABLES = """
@@ -258,7 +258,7 @@ class Index(Tables):
         query = f"SELECT entry, loss FROM {tables} WHERE kind = 'task' AND at > ? ORDER BY at DESC"
         return [(_entry(entry), from_row(loss)) for entry, loss in self.db.execute(query, (since,))]
 
-    def put_published(self, name: Name, records: list[Followed]) -> None:
+    def put_published(self, name: Name, records: list[Change]) -> None:
         if not records:
             self.db.execute("DELETE FROM published WHERE kind = ? AND key = ?", name)
             return
@@ -267,12 +267,12 @@ class Index(Tables):
         row = (*name, records[0]["key"], max(record["at"] for record in records), lasting, encode(records))
         self.db.execute("REPLACE INTO published VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def published_changes(self, limit: int) -> list[Followed]:
+    def published_changes(self, limit: int) -> list[Change]:
         """Of contracts and decisions. Unmerged code and removed names come first, and then the latest."""
         query = "SELECT records FROM published WHERE kind != 'task' ORDER BY lasting DESC, at DESC LIMIT ?"
         return [change for changes in self._records(query, limit) for change in changes]
 
-    def awaited_tasks(self, limit: int) -> list[Followed]:
+    def awaited_tasks(self, limit: int) -> list[Change]:
         """The finished ones whose code is unmerged, or that an open task comes after. Latest first."""
         awaited = "SELECT value FROM entries, json_each(entry, '$.after') WHERE open = 1 AND kind = 'task'"
         condition = f"kind = 'task' AND ({_UNMERGED} OR key IN ({awaited}))"

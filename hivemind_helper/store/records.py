@@ -123,6 +123,11 @@ class State(TypedDict):
     leftovers: dict[str, str]  # each task's goal
 
 
+class Writer(TypedDict):
+    member: str
+    session: str
+
+
 class Dependant(TypedDict):
     key: str
     owner: str  # These two are empty unless it is in progress.
@@ -136,10 +141,10 @@ class Detection(TypedDict):
     source: str
     hint: str | None  # a word without which a file's text is not taken to use it. None if only a parser can tell.
     users: list[list[str]]  # of this clone's own: each member and branch whose work uses it
-    outdates: list[list[str]]  # each contract that describes the old shape, and its author
+    outdates: dict[str, str]  # the author of each contract that describes the old shape, by its key
 
 
-class Followed(TypedDict):
+class Change(TypedDict):
     """A break, published or detected. Or a contract's version or a finished task that has code."""
 
     id: str
@@ -161,19 +166,19 @@ class Followed(TypedDict):
     paths: list[str]
     verdict: Verdict | None  # of this clone's person
     withdrawn: str  # why
-    withdrawn_by: list[str]  # the member and the session
+    withdrawn_by: Writer | None
     stands: str  # the entry's text now
     dependants: list[Dependant]  # of a task
     replaces: NotRequired[list[str]]  # the keys of other entries
     detection: NotRequired[Detection]
 
 
-def bars_a_name(change: Followed) -> bool:
+def bars_a_name(change: Change) -> bool:
     """Whether an edit that uses one of the names which it removed can be stopped."""
     return bool(change["code"] and change["removed"]) and change["verdict"] != "unaffected"
 
 
-def is_current(change: Followed, now: float) -> bool:
+def is_current(change: Change, now: float) -> bool:
     """A removed name matters for ever. Code that is written long after any other change is written for it."""
     if change["removed"] and change["code"] and not change["withdrawn"]:
         return True

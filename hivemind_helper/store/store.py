@@ -24,7 +24,7 @@ from hivemind_helper.store.changes import code_sources, update_changes
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.ingest import ingest, people_with_refs
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import Change
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.state import write_state
 from hivemind_helper.store.tables import INDEX, KEPT_NEWS, is_damage
@@ -168,7 +168,7 @@ class Store:
         with as_refusal(self.clone, "update"), self.locked():
             self._with_index(lambda _: None)
 
-    def changes(self) -> list[Followed]:
+    def changes(self) -> list[Change]:
         """Those that this clone follows. Where there is no plan, asking makes none."""
         return self.read(Index.changes) if self.repository.exists else []
 

@@ -7,7 +7,7 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from hivemind_helper.plan.operation import encode
-from hivemind_helper.store.records import Followed, News
+from hivemind_helper.store.records import Change, News
 
 INDEX = "index.db"
 KEPT_NEWS = 1000  # A reader that is further behind is briefed again.
@@ -73,11 +73,11 @@ class Tables:
         self.db.execute("DELETE FROM news")
         self.set_meta("feed", os.urandom(6).hex())
 
-    def changes(self) -> list[Followed]:
+    def changes(self) -> list[Change]:
         """Those that this clone follows, published and detected. store/changes.py says which."""
         return list(self.meta("changes") or ())
 
-    def changes_to(self, kind: str, key: str) -> list[Followed]:
+    def changes_to(self, kind: str, key: str) -> list[Change]:
         """Of one entry, whether or not they are among those. `key` is cleaned."""
         rows = self.db.execute("SELECT records FROM published WHERE kind = ? AND shown_key = ?", (kind, key))
         return [change for row in rows for change in from_row(row[0])]

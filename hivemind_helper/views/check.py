@@ -11,7 +11,7 @@ from hivemind_helper.briefing.conflicts import lines_on
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
 from hivemind_helper.code.breaks import detect, search
-from hivemind_helper.code.breaks.impact import Standpoint
+from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.code.conflicts.forecast import Rivalry
 from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
@@ -25,7 +25,7 @@ from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import clean, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.store import detected
-from hivemind_helper.store.records import DETECTED, Followed
+from hivemind_helper.store.records import DETECTED, Change
 
 
 def _change_json(change: InterfaceChange) -> dict[str, object]:
@@ -54,23 +54,23 @@ def _change_line(change: InterfaceChange) -> str:
 @dataclass
 class Findings:
     summary: str
-    view: Standpoint
-    unadapted: list[tuple[Followed, list[str]]]
-    own: list[Followed]  # the contract changes that this line carries
+    view: CheckoutView
+    unadapted: list[tuple[Change, list[Use]]]
+    own: list[Change]  # the contract changes that this line carries
     compared: Comparison  # its interfaces, against its base
     conflicts: list[Conflict]
 
     def to_json(self) -> dict[str, Any]:
         uses = [
             {
-                "key": record["key"],
+                "key": change["key"],
                 "path": path,
-                "line": int(line),
-                "landing": record["code"] and record["code"]["landing"],
-                "in_checkout": record["code"] and self.view.is_here(record),
+                "line": line,
+                "landing": change["code"] and change["code"]["landing"],
+                "in_checkout": change["code"] and self.view.is_here(change),
             }
-            for record, places in self.unadapted
-            for path, _, line in (place.rpartition(":") for place in places)
+            for change, places in self.unadapted
+            for path, line in places
         ]
         changes, unread = self.compared
         found = {"format": FORMAT, "changes": [*map(_change_json, changes)], "unadapted": uses}
@@ -83,17 +83,21 @@ class Findings:
         result += [
             f"   {_change_line(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])
         ]
-        result += [authors.used_by(user, records) for user, records in authors.users_of_ours(self.view).items()]
+        result += [authors.used_by(user, changes) for user, changes in authors.users_of_ours(self.view).items()]
         names = listed([*map(clean, unread)], quote="")
         return result + ([f"Not read, for a syntax error or its size: {names}."] if unread else [])
 
     def lines(self) -> list[str]:
-        result = [self.summary, *(advice.headline(record, self.view) for record in self.own), *self._change_lines()]
-        for record, places in self.unadapted:
-            what_to_do = advice.what_to_do(record, self.view, how_to_ack="run `hivemind ack`")
-            result.append(advice.headline(record, self.view))
-            result += [f"   {line}" for line in (*advice.details(record), *map(clean, places), what_to_do) if line]
-        keys = list(dict.fromkeys(record["key"] for record, _ in self.unadapted))
+        result = [self.summary, *(advice.headline(change, self.view) for change in self.own), *self._change_lines()]
+        for change, places in self.unadapted:
+            what_to_do = advice.what_to_do(change, self.view, how_to_ack="run `hivemind ack`")
+            result.append(advice.headline(change, self.view))
+            result += [
+                f"   {line}"
+                for line in (*advice.details(change), *(clean(str(place)) for place in places), what_to_do)
+                if line
+            ]
+        keys = list(dict.fromkeys(change["key"] for change, _ in self.unadapted))
         way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."
         result.append(f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt.")
         if self.conflicts:
@@ -115,10 +119,8 @@ def check(hive: Hive, base: str | None) -> Findings:
         if base is None and hive.store.writable and hive.store.settings.detection:
             detect.detect(work, [line])
         view = search.standpoint(work, hive.clone, [], also=_merged_since(hive, work, line))
-        own = [
-            r for r in view.followed if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]
-        ]
-        unmerged = [record for record in own if record["code"] and record["code"]["landing"] == "unmerged"]
+        own = [r for r in view.changes if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]]
+        unmerged = [change for change in own if change["code"] and change["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)
         summary = _summary(line, base or work.trunk.branch)
         return Findings(summary, view, view.unadapted(), unmerged, compared, _conflicts(work, line, base))
@@ -142,7 +144,7 @@ def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
         raise Refusal(f"The code could not be parsed: {error}.", "Please report it.") from None
 
 
-def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Followed]:
+def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Change]:
     """What the branch that it is compared with has broken since it left it, and no daemon has told."""
     tip, store = work.base or work.trunk.tip, hive.store
     if not (store.settings.detection and tip and line.base not in ("", tip)):

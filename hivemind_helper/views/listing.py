@@ -25,7 +25,7 @@ from hivemind_helper.plan.text import (
 )
 from hivemind_helper.plan.wording import ready_once, worded
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import BREAKING_SECONDS, Followed
+from hivemind_helper.store.records import BREAKING_SECONDS, Change
 from hivemind_helper.store.state import doubts_about
 
 _MAX_DOUBTS = 3
@@ -58,7 +58,9 @@ class CodeView:
             hive.store.read(lambda plan: {task.key: prerequisites(plan, task) for task in waiting}) if waiting else {}
         )
         self.left_over = hive.store.read(lambda plan: leftovers(plan, entries)) if unfinished else {}  # each one's goal
-        has_contracts = any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.followed
+        has_contracts = (
+            any(entry.kind == "contract" for entry in entries) and hive.pulse and hive.pulse.changes_checksum
+        )
         self._outdated = outdated_contracts(hive.store.changes()) if has_contracts else {}
         needed = [done for needs in self._prerequisites.values() for done in needs if done.landing != "merged"]
         self._here = hive.in_checkout([*(entries if asked is None else asked), *needed])
@@ -74,7 +76,7 @@ class CodeView:
         """Marks for what the code has changed of a contract's text."""
         return [*map(out_of_date, self._changes_to(entry)[:3])]
 
-    def _changes_to(self, entry: Entry) -> list[Followed]:
+    def _changes_to(self, entry: Entry) -> list[Change]:
         return self._outdated.get(clean_key(entry.key), []) if entry.kind == "contract" else []
 
     def waits(self) -> dict[str, list[str]]:
@@ -96,7 +98,7 @@ class CodeView:
         }
 
     def to_json(self, entry: Entry) -> dict[str, Any]:
-        changed = [record["key"] for record in self._changes_to(entry)]
+        changed = [change["key"] for change in self._changes_to(entry)]
         return entry.to_json() | {
             "in_checkout": self.is_here(entry),
             "out_of_date": changed,

@@ -15,7 +15,7 @@ from hivemind_helper.curator import spending
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.text import clean, clean_key
+from hivemind_helper.plan.text import brief, clean, clean_key
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.presence import members
@@ -58,6 +58,8 @@ class ConflictingPair:
     other_branch: str
     merged: bool  # whether it is
     paths: list[str]
+    worktree: str  # These two tell apart lines of work that have no branch.
+    other_worktree: str
 
 
 @dataclass
@@ -137,7 +139,14 @@ def conflicts(hive: Hive) -> list[ConflictingPair]:
 def conflicting_pairs(rivalry: Rivalry) -> list[ConflictingPair]:
     return [
         ConflictingPair(
-            a["member"], a["branch"], b["member"], b["branch"], b["kind"] in ("merged", "pulled"), [*map(clean, paths)]
+            a["member"],
+            a["branch"],
+            b["member"],
+            b["branch"],
+            b["kind"] in ("merged", "pulled"),
+            [*map(clean, paths)],
+            brief(a.get("worktree", ""), 100),
+            brief(b.get("worktree", ""), 100),
         )
         for a, b, paths in rivalry.pairs()
     ]

@@ -145,7 +145,7 @@ def test_globs_that_cannot_match_are_never_compiled(agent, alice, bob, monkeypat
 
 
 def test_matching_gives_up_when_its_time_is_spent(monkeypatch):
-    monkeypatch.setattr(time, "process_time", itertools.count(step=0.1).__next__)
+    monkeypatch.setattr(time, "thread_time", itertools.count(step=0.1).__next__)
     files = paths.Files(["a.py", "z.py"])
     assert files.under(["a*", *["*.c"] * 10, "z*"]) == ["a.py"] and files.under(["a*"]) == []
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hivemind_helper.dashboard.team import outlook
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, write
 from tests.detection.project import ledger, left
 from tests.team import git, sync
@@ -117,3 +118,14 @@ def test_a_rebase_that_has_stopped_is_still_its_line(agent, pair, host, team, al
     sync(alice, bob)
     assert footprints(team, alice) == [(line, "README.md", "models.py", "own.py")]
     assert "BREAKING" not in agent_of(one).step() and "Withdrawn" not in agent.step()
+
+
+def test_the_dashboard_keeps_them_apart(pair, alice):
+    for worktree, name in zip(pair, ("display_name", "nickname"), strict=True):
+        agent_of(worktree).edit("models.py", MODELS.replace("full_name", name))
+        worktree.sync()
+    lines = {line.worktree: line for line in outlook(alice.hive().store).lines}
+    assert {name: [other.worktree for other in line.conflicts] for name, line in lines.items()} == {
+        "one": ["two"],
+        "two": ["one"],
+    }

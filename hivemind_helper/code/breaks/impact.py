@@ -1,6 +1,6 @@
 """How the followed changes bear on one worktree: whether it has their code, and which of its lines use them.
 
-Hooks ask this, so it runs no git and no parser. search.py prepares their answers, in checkouts.json.
+Hooks ask this, so it waits for no parser. search.py prepares their answers, in checkouts.json.
 """
 
 import os
@@ -16,8 +16,9 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import head_stamp
 from hivemind_helper.code.checkouts import Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
+from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
-from hivemind_helper.store.records import Followed
+from hivemind_helper.store.records import Change
 
 MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 1024
@@ -28,11 +29,9 @@ AGREED, UNMERGED, MERGED, HERE = "agreed", "unmerged", "merged", "here"
 LEAVING, WITHDRAWN = "leaving", "withdrawn"  # while this checkout still has it, and once it does not
 
 
-def guessed_uses(
-    record: Followed | None, symbols: list[str], path: str, text: str, surroundings: str = ""
-) -> list[int]:
+def guessed_uses(change: Change | None, symbols: list[str], path: str, text: str, surroundings: str = "") -> list[int]:
     """By the text. Nobody chose a detected change's key, and it may well be a name that other files have too."""
-    wanted, detection = matchers(symbols), record.get("detection") if record else None
+    wanted, detection = matchers(symbols), change.get("detection") if change else None
     if not detection:
         return uses_in(wanted, path, text, surroundings)
     whole, hint = f"{text}\n{surroundings}", detection["hint"]
@@ -43,9 +42,9 @@ def guessed_uses(
     return [] if has_its_own else numbers
 
 
-def query_name(record: Followed | None, symbol: str) -> str:
+def query_name(change: Change | None, symbol: str) -> str:
     """Under which its uses are prepared. A detected change knows the file that defines it."""
-    return f"{record['id']} {symbol}" if record and "detection" in record else symbol
+    return f"{change['id']} {symbol}" if change and "detection" in change else symbol
 
 
 def read_source(root: str, path: str, limit: int = MAX_FILE_BYTES) -> str:
@@ -79,7 +78,7 @@ class Scan:
         self._readable = self._paths[: MAX_FILES if limited else None]
         self._prepared, self._parsed_at = prepared or {}, parsed_at or {}
         self._remaining = MAX_TOTAL_BYTES if limited else sys.maxsize
-        self._deadline = time.process_time() + SCAN_SECONDS if limited else float("inf")
+        self._deadline = time.thread_time() + SCAN_SECONDS if limited else float("inf")
         self._texts: dict[str, str] = {}
         self.files = Files(paths)
 
@@ -94,42 +93,42 @@ class Scan:
         """Since the parsers saw them."""
         return [path for path in self._readable if self._parsed_at.get(path) != modified(f"{self._root}/{path}")]
 
-    def uses(self, symbols: list[str], record: Followed | None = None) -> list[str]:
-        """Places as `path:line`: the first in each file, then the rest."""
+    def uses(self, symbols: list[str], change: Change | None = None) -> list[Use]:
+        """The first in each file, then the rest."""
         found: dict[str, set[int]] = {}
-        unprepared = [symbol for symbol in symbols if query_name(record, symbol) not in self._prepared]
-        waits_for_the_parsers = record is not None and "detection" in record
+        unprepared = [symbol for symbol in symbols if query_name(change, symbol) not in self._prepared]
+        waits_for_the_parsers = change is not None and "detection" in change
         for path in self._readable if unprepared and not waits_for_the_parsers else ():
-            found[path] = set(self._guess(record, unprepared, path))
+            found[path] = set(self._guess(change, unprepared, path))
         for symbol in (symbol for symbol in symbols if symbol not in unprepared):
-            for path, numbers in self._parsed(record, symbol).items():
+            for path, numbers in self._parsed(change, symbol).items():
                 found.setdefault(path, set()).update(numbers)
         paths = [path for path in self._paths if found.get(path)] if found else []
-        places = [[f"{path}:{number}" for number in sorted(found[path])] for path in paths]
+        places = [[Use(path, number) for number in sorted(found[path])] for path in paths]
         return [*(each[0] for each in places), *(place for each in places for place in each[1:])]
 
-    def _guess(self, record: Followed | None, symbols: list[str], path: str) -> list[int]:
-        return guessed_uses(record, symbols, path, self._text(path)) if time.process_time() < self._deadline else []
+    def _guess(self, change: Change | None, symbols: list[str], path: str) -> list[int]:
+        return guessed_uses(change, symbols, path, self._text(path)) if time.thread_time() < self._deadline else []
 
-    def _parsed(self, record: Followed | None, symbol: str) -> dict[str, list[int]]:
-        verdicts = self._prepared[query_name(record, symbol)]
+    def _parsed(self, change: Change | None, symbol: str) -> dict[str, list[int]]:
+        verdicts = self._prepared[query_name(change, symbol)]
         found = {path: [number for number, _ in lines if number] for path, lines in verdicts.items()}
         for path in self._edited:
-            found[path] = self._guess(record, [symbol], path)
-            if path in verdicts and time.process_time() < self._deadline:
+            found[path] = self._guess(change, [symbol], path)
+            if path in verdicts and time.thread_time() < self._deadline:
                 is_a_use = {hash_: bool(number) for number, hash_ in sorted(verdicts[path])}
                 hashes = enumerate((short_hash(squeezed(line)) for line in self._text(path).split("\n")), 1)
                 found[path] = [number for number, hash_ in hashes if is_a_use.get(hash_, number in found[path])]
         return {path: numbers for path, numbers in found.items() if numbers}
 
 
-class Standpoint:
+class CheckoutView:
     def __init__(
-        self, clone: Clone, member: str, written: list[str], followed: list[Followed], *, limited: bool = True
+        self, clone: Clone, member: str, written: list[str], changes: list[Change], *, limited: bool = True
     ) -> None:
         """`written` has the files that an agent wrote. Only a hook's time is `limited`."""
         self.clone, self.member, self.written, self._limited = clone, member, written, limited
-        self.followed = followed
+        self.changes = changes
         self._tree, self._here = WorkTree(clone.root), dict[str, bool]()
         self._seconds_left = SCAN_SECONDS if limited else float("inf")
 
@@ -156,58 +155,57 @@ class Standpoint:
         self.written = written
         vars(self).pop("scan", None)
 
-    def find(self, id_: str) -> Followed | None:
-        return next((record for record in self.followed if record["id"] == id_), None)
+    def find(self, id_: str) -> Change | None:
+        return next((change for change in self.changes if change["id"] == id_), None)
 
-    def is_here(self, record: Followed) -> bool:
+    def is_here(self, change: Change) -> bool:
         """By the files themselves, so that a pull counts at once. History settles it where they were rewritten."""
-        if record["code"] and "elsewhere" in record["code"]:  # No pull brings it, so its merge is what counts.
-            return record["code"]["landing"] == "merged"
-        if record["id"] not in self._here:
-            began, code = time.process_time(), record["code"]
-            in_history = record["id"] in self.checkout["contains"] and self.checkout["stamp"] == head_stamp(self.clone)
+        if change["code"] and "elsewhere" in change["code"]:  # No pull brings it, so its merge is what counts.
+            return change["code"]["landing"] == "merged"
+        if change["id"] not in self._here:
+            began, code = time.thread_time(), change["code"]
+            in_history = change["id"] in self.checkout["contains"] and self.checkout["stamp"] == head_stamp(self.clone)
             in_time = self._seconds_left > 0
-            self._here[record["id"]] = bool(code and (in_history or (in_time and holds(self._tree, code["traces"]))))
-            self._seconds_left -= time.process_time() - began
-        return self._here[record["id"]]
+            self._here[change["id"]] = bool(code and (in_history or (in_time and holds(self._tree, code["traces"]))))
+            self._seconds_left -= time.thread_time() - began
+        return self._here[change["id"]]
 
-    def stage(self, record: Followed) -> str:
-        if record["withdrawn"]:
-            return LEAVING if self.is_here(record) else WITHDRAWN
-        if record["code"] is None:
+    def stage(self, change: Change) -> str:
+        if change["withdrawn"]:
+            return LEAVING if self.is_here(change) else WITHDRAWN
+        if change["code"] is None:
             return AGREED
-        return HERE if self.is_here(record) else MERGED if record["code"]["landing"] == "merged" else UNMERGED
+        return HERE if self.is_here(change) else MERGED if change["code"]["landing"] == "merged" else UNMERGED
 
-    def is_own(self, record: Followed) -> bool:
+    def is_own(self, change: Change) -> bool:
         """Whether this very line of work made it. Another branch of the same clone is like a teammate's."""
-        code, here = record["code"], line_id(self.branch, self.clone.worktree)
-        return record["by"] == self.member and (code is None or line_id(code["branch"], code["worktree"]) == here)
+        code, here = change["code"], line_id(self.branch, self.clone.worktree)
+        return change["by"] == self.member and (code is None or line_id(code["branch"], code["worktree"]) == here)
 
-    def names_at_stake(self, record: Followed) -> list[str]:
+    def names_at_stake(self, change: Change) -> list[str]:
         """A removed name for as long as it is used. Anything else until a receipt, if the work is older than it."""
-        if record["verdict"] == "unaffected":
+        if change["verdict"] == "unaffected":
             return []
-        is_later_work = record["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
-        wants_a_receipt = not self._limited and record["by"] != self.member and "detection" not in record
-        excused = record["verdict"] or (is_later_work and not wants_a_receipt)
-        return record["removed"] + ([] if excused else record["reshaped"])
+        is_later_work = change["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
+        wants_a_receipt = not self._limited and change["by"] != self.member and "detection" not in change
+        excused = change["verdict"] or (is_later_work and not wants_a_receipt)
+        return change["removed"] + ([] if excused else change["reshaped"])
 
-    def uses(self, record: Followed) -> list[str]:
-        """As `path:line`."""
-        places, seen = self.scan.uses(self.names_at_stake(record), record), self.checkout
-        if places and record["id"] in seen["older_uses"] and seen["branch"] == self.branch:
-            return [place for place in places if place.rpartition(":")[0] in seen["older_uses"][record["id"]]]
+    def uses(self, change: Change) -> list[Use]:
+        places, seen = self.scan.uses(self.names_at_stake(change), change), self.checkout
+        if places and change["id"] in seen["older_uses"] and seen["branch"] == self.branch:
+            return [place for place in places if place.path in seen["older_uses"][change["id"]]]
         return places
 
-    def overlap(self, record: Followed) -> list[str]:
-        return Files(self.written).under(record["paths"])
+    def overlap(self, change: Change) -> list[str]:
+        return Files(self.written).under(change["paths"])
 
-    def unadapted(self) -> list[tuple[Followed, list[str]]]:
+    def unadapted(self) -> list[tuple[Change, list[Use]]]:
         """Teammates' breaking changes, with the uses here that still need work."""
-        found, named = [], set[tuple[str, str]]()
-        for record in self.followed:
-            if record["breaking"] and not self.is_own(record):
-                places = [place for place in self.uses(record) if (record["key"], place) not in named]
-                named.update((record["key"], place) for place in places)
-                found += [(record, places)] if places else []
+        found, named = [], set[tuple[str, Use]]()
+        for change in self.changes:
+            if change["breaking"] and not self.is_own(change):
+                places = [place for place in self.uses(change) if (change["key"], place) not in named]
+                named.update((change["key"], place) for place in places)
+                found += [(change, places)] if places else []
         return found

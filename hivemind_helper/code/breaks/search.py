@@ -12,7 +12,7 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks.impact import UNMERGED, Standpoint, guessed_uses, query_name
+from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name
 from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import short_hash, squeezed
 from hivemind_helper.code.diffs import MAX_FILES, handwritten
@@ -22,7 +22,7 @@ from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.text import clean_key
-from hivemind_helper.store.records import Followed, is_current
+from hivemind_helper.store.records import Change, is_current
 from hivemind_helper.store.redaction import redact
 
 _MAX_USES = 100  # that are kept of one symbol in one file
@@ -60,10 +60,10 @@ def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: 
     return dict(zip(asked, parsing.uses(line, asked, list(texts), seconds) if asked else [], strict=True))
 
 
-def _prepare_uses(line: Line, view: Standpoint, paths: Sequence[str], seconds: int) -> Parsed:
+def _prepare_uses(line: Line, view: CheckoutView, paths: Sequence[str], seconds: int) -> Parsed:
     """Where the parsers fail, the text decides."""
-    records = [record for record in view.followed if _may_matter(record, view)]
-    wanted = {query_name(record, symbol): (record, symbol) for record in records for symbol in _symbols(record)}
+    changes = [change for change in view.changes if _may_matter(change, view)]
+    wanted = {query_name(change, symbol): (change, symbol) for change in changes for symbol in _symbols(change)}
     queries = {name: _query(line.root, *pair) for name, pair in wanted.items()}
     texts = _texts(line, paths) if queries else {}
     try:
@@ -73,21 +73,21 @@ def _prepare_uses(line: Line, view: Standpoint, paths: Sequence[str], seconds: i
     return {name: _verdicts(query, found[query], texts) if query in found else {} for name, query in queries.items()}
 
 
-def _may_matter(record: Followed, view: Standpoint) -> bool:
-    is_our_own = view.is_own(record) and not record["withdrawn"]
-    return record["kind"] != "task" and not is_our_own and (record["breaking"] or is_current(record, time.time()))
+def _may_matter(change: Change, view: CheckoutView) -> bool:
+    is_our_own = view.is_own(change) and not change["withdrawn"]
+    return change["kind"] != "task" and not is_our_own and (change["breaking"] or is_current(change, time.time()))
 
 
-def _guessed(record: Followed, symbol: str, texts: dict[str, str]) -> list[Use]:
-    return [Use(path, n) for path, text in texts.items() for n in guessed_uses(record, [symbol], path, text)]
+def _guessed(change: Change, symbol: str, texts: dict[str, str]) -> list[Use]:
+    return [Use(path, n) for path, text in texts.items() for n in guessed_uses(change, [symbol], path, text)]
 
 
-def _symbols(record: Followed) -> Iterable[str]:
-    return filter(None, (*record["symbols"], *record["removed"], *record["reshaped"], *record["added"]))
+def _symbols(change: Change) -> Iterable[str]:
+    return filter(None, (*change["symbols"], *change["removed"], *change["reshaped"], *change["added"]))
 
 
-def _query(root: str, record: Followed, symbol: str) -> Query:
-    if detection := record.get("detection"):
+def _query(root: str, change: Change, symbol: str) -> Query:
+    if detection := change.get("detection"):
         has_moved = not os.path.exists(f"{root}/{detection['source']}")
         return query_for(symbol, detection["path" if has_moved else "source"], detection["kind"], detection["how"])
     return Query(symbol)
@@ -106,12 +106,12 @@ def _verdicts(query: Query, uses: list[Use], texts: dict[str, str]) -> dict[str,
 
 
 def standpoint(
-    work: RepoSnapshot, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Followed] = ()
-) -> Standpoint:
+    work: RepoSnapshot, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Change] = ()
+) -> CheckoutView:
     """As a hook has it, but of this very moment. It follows `also` as well, and the daemon reads `limit` files."""
     stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
-    view = Standpoint(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
-    merges = {r["id"]: r["code"]["commit"] for r in view.followed if r["code"] and r["code"]["landing"] == "merged"}
+    view = CheckoutView(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
+    merges = {r["id"]: r["code"]["commit"] for r in view.changes if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of([line.head], merges.values())
     from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
     parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
@@ -128,21 +128,21 @@ def standpoint(
     return view
 
 
-def _older_uses(view: Standpoint, before: Checkout) -> dict[str, list[str]]:
+def _older_uses(view: CheckoutView, before: Checkout) -> dict[str, list[str]]:
     """A file that comes to use a new shape once that is here was written for it."""
     is_at_rest, found = not is_rewound(view.clone), {}
     known = before["older_uses"] if before["branch"] == view.checkout["branch"] or not is_at_rest else {}
-    for record in view.followed:
-        if "detection" in record and record["reshaped"] and not view.is_own(record):
-            if record["id"] in known:
-                found[record["id"]] = known[record["id"]]
-            elif is_at_rest and view.is_here(record):
-                found[record["id"]] = _files_using(view, record)
+    for change in view.changes:
+        if "detection" in change and change["reshaped"] and not view.is_own(change):
+            if change["id"] in known:
+                found[change["id"]] = known[change["id"]]
+            elif is_at_rest and view.is_here(change):
+                found[change["id"]] = _files_using(view, change)
     return found
 
 
-def _files_using(view: Standpoint, record: Followed) -> list[str]:
-    return sorted({place.rpartition(":")[0] for place in view.uses(record)})
+def _files_using(view: CheckoutView, change: Change) -> list[str]:
+    return sorted({place.path for place in view.uses(change)})
 
 
 def _start_of(line: Line) -> str:
@@ -169,13 +169,13 @@ def _seen(work: RepoSnapshot, checkout: Clone) -> Checkout:
     return view.checkout | {"used": used, "contracts": contracts, "examined": examined, "using": _using(work, view)}
 
 
-def _unmerged_names_used(view: Standpoint) -> list[str]:
+def _unmerged_names_used(view: CheckoutView) -> list[str]:
     """For the authors of those changes to hear."""
     names: set[str] = set()
-    for record in view.followed:
-        if record["code"] and record["code"]["landing"] == "unmerged" and not view.is_own(record):
-            used = {name for name in view.names_at_stake(record) if view.scan.uses([name], record)}
-            names |= used if used and not view.is_here(record) else set()
+    for change in view.changes:
+        if change["code"] and change["code"]["landing"] == "unmerged" and not view.is_own(change):
+            used = {name for name in view.names_at_stake(change) if view.scan.uses([name], change)}
+            names |= used if used and not view.is_here(change) else set()
     return sorted(names)
 
 
@@ -193,9 +193,9 @@ def _with_recent_pushes(work: RepoSnapshot, line: Line) -> Line:
 
 
 def _contracts_changed(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
-    found, deadline = {}, time.process_time() + _CONTRACT_SECONDS
+    found, deadline = {}, time.thread_time() + _CONTRACT_SECONDS
     for entry in reversed(work.store.read(lambda plan: plan.open_entries("contract"))):
-        if time.process_time() > deadline:
+        if time.thread_time() > deadline:
             break
         contract = Contract(symbols_of(entry.key, entry.symbols), entry.paths)
         if not entry.elsewhere and (own := own_edits(contract, line.files)):
@@ -205,10 +205,10 @@ def _contracts_changed(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
     return found
 
 
-def _using(work: RepoSnapshot, view: Standpoint) -> dict[str, list[str]]:
+def _using(work: RepoSnapshot, view: CheckoutView) -> dict[str, list[str]]:
     """The files that use each published change's removed names. One that has none left is due a receipt."""
     before = read_checkout(view.clone)
-    published = [record for record in view.followed if "detection" not in record]
+    published = [change for change in view.changes if "detection" not in change]
     wanted = [r for r in published if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
     if not wanted or is_rewound(view.clone):  # In the middle of a rebase, the uses are only out of sight.
         return before["using"] if wanted else {}
@@ -220,11 +220,11 @@ def _using(work: RepoSnapshot, view: Standpoint) -> dict[str, list[str]]:
     # A file that has left the line of work, by being merged, may still use it.
     view.look_at(list(dict.fromkeys(path for paths in used.values() for path in paths)))
     using = {}
-    for record in wanted:
-        id_, paths = record["id"], _files_using(view, record)
+    for change in wanted:
+        id_, paths = change["id"], _files_using(view, change)
         if paths:
             using[id_] = paths
-        elif id_ in used and view.stage(record) == UNMERGED:
+        elif id_ in used and view.stage(change) == UNMERGED:
             using[id_] = used[id_] or ["."]  # There is nothing to have adapted to yet.
         elif id_ in used:
             using[id_] = _stashed(work, used[id_])

@@ -148,13 +148,13 @@ def _common_start(one: list[int], other: list[int]) -> int:
 def _differences(old: list[int], new: list[int], whole: Span) -> list[Span]:
     from difflib import Match, SequenceMatcher  # Most edits are nowhere near a teammate's.
 
-    deadline = time.process_time() + _SECONDS
+    deadline = time.thread_time() + _SECONDS
 
     class Matcher(SequenceMatcher[int]):
         def find_longest_match(
             self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
         ) -> Match:
-            if time.process_time() > deadline:
+            if time.thread_time() > deadline:
                 raise ValueError("too many differences")
             return super().find_longest_match(alo, ahi, blo, bhi)
 

@@ -46,7 +46,7 @@ _OTHER_REMOTE_SECONDS = 4  # between two looks at the code, where the plan is ke
 _LONGEST_PAUSE_SECONDS = 300
 
 
-class Follower:
+class LandingRecorder:
     """Follows the code of every tie and footprint, from one round to the next."""
 
     def __init__(self, store: Store, listings: Listings, staleness: Staleness, *, patient: bool) -> None:
