@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from hivemind_helper import agents
@@ -14,7 +15,7 @@ from hivemind_helper.agents.payloads import Payload
 from hivemind_helper.briefing import notices, upkeep, waking
 from hivemind_helper.briefing.binding import Binding
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.briefing.step import edits_in, respond
+from hivemind_helper.briefing.step import note, respond
 from hivemind_helper.briefing.upkeep import HookCall
 from hivemind_helper.clone import files, helper, stamps
 from hivemind_helper.clone.lineage import agent_process
@@ -25,6 +26,7 @@ from hivemind_helper.clone.session import Session, reader_name, safe_name
 from hivemind_helper.clone.settings import Settings
 from hivemind_helper.code.checkouts import read_checkout
 
+Speaker = Callable[[Event, Inbox], Reply | None]
 _LAST_MESSAGE_CHARS = 2000
 _HARMLESS_TOOLS = (
     *("read", "read_file", "grep", "grep_search", "glob", "ls", "list_directory"),
@@ -106,29 +108,30 @@ def _answer_in(call: HookCall, clone: Clone, event: Event) -> Reply:
             if event.kind != events.START and _needs_a_look(clone, pulse, event):
                 upkeep.ask_for_a_look(call, clone)
                 pulse = read_pulse(clone)
-            return _reply(call, clone, pulse, event) if pulse and upkeep.is_on(pulse) else Reply()
+            return _reply(call, clone, pulse, event, respond) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
         return notices.locked_out(clone, error, event.kind == events.START, agents.AGENTS[call.agent].SHOWS_MESSAGES)
     except Exception as error:
         call.needs_its_own_process()
-        if os.path.isdir(clone.home):
-            _recover(call, clone, event, error)
-        return Reply()
+        return _recover(call, clone, event, error) if os.path.isdir(clone.home) else Reply()
 
 
-def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> None:
-    """Nothing has been recorded as told, so a later step tells it. But no later one would name these edits."""
+def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Reply:
+    """Nothing has been recorded as told, so a later step tells it. The event itself must still count."""
     if not isinstance(error, sqlite3.OperationalError):  # The index is only busy, or being built again.
         from hivemind_helper.store.failures import log_exception  # It loads the redaction rules.
 
         log_exception(clone, "hivemind", f"hook {call.agent} {event.kind}")
-    if event.edits and event.kind != events.BEFORE_TOOL:
-        with suppress(OSError), call.open_session(clone, safe_name(event.session)) as session:
-            session.note_edits(event.subagent and safe_name(event.subagent), list(edits_in(clone, event)))
     upkeep.ask_for_a_look(call, clone)
+    with suppress(OSError), handing_back(clone):
+        pulse = read_pulse(clone)
+        if pulse and upkeep.is_on(pulse) and not isinstance(error, files.Taken):
+            event.may_continue = False
+            return _reply(call, clone, pulse, event, note)
+    return Reply()
 
 
-def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event) -> Reply:
+def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Speaker) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
     if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
@@ -143,7 +146,8 @@ def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event) -> Reply:
         if seeks_a_plan:
             upkeep.look_for_a_plan(call, clone, session)
         subagent = event.subagent and safe_name(event.subagent)
-        reply = respond(event, Inbox(clone, pulse, session, subagent, time.time())) if pulse.awake else Reply()
+        spoken = speak(event, Inbox(clone, pulse, session, subagent, time.time())) if pulse.awake else None
+        reply = spoken or Reply()
         if event.kind == events.STOP and not reply.carry_on and waking.is_watched(session, pulse):
             session.idle_since = time.time()
         worth_a_word = pulse.awake or (event.kind == events.START and event.tools_write_here)

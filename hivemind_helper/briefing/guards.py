@@ -18,18 +18,18 @@ from hivemind_helper.code.breaks.impact import (
     guessed_uses,
     read_source,
 )
-from hivemind_helper.code.content import short_hash
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import lines_using, matchers
 from hivemind_helper.plan.text import listed, size
 from hivemind_helper.store.records import Change, bars_a_name, is_current
 
 _SHOWN_TASKS = 8
+NO_TASK_BYTES = 600  # for that reason without its list of tasks
 
 
-def _stop_fact(change: Change, path: str) -> str:
-    """That an edit of this file has been stopped for this change."""
-    return f"stop {change['id']} {short_hash(path)}"
+def _file_fact(what: str, change: Change, path: str) -> str:
+    """That an edit of this file has been stopped for this change, or that the file was named as unadapted."""
+    return f"{what} {change['id']} {path.replace(':', ' ')}"
 
 
 def _unread_breaks(inbox: Inbox) -> list[Item]:
@@ -58,7 +58,7 @@ def stale_edit(inbox: Inbox, edits: dict[str, str], budget: int, may_be_a_retry:
         )
 
     for item in _unread_breaks(inbox):
-        stops = [_stop_fact(item.change, path) for path in edits if item.change]
+        stops = [_file_fact("stop", item.change, path) for path in edits if item.change]
         # The edit's retry passes. Another edit from the same model response was written just as blindly.
         if item.change and not (may_be_a_retry and any(map(inbox.reader.knows, stops))) and is_stale(item.change):
             item.facts += stops
@@ -76,11 +76,11 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
     for change in view.changes:
         if not (bars_a_name(change) and _may_interrupt(change, inbox.now)) or view.is_own(change):
             continue
-        fresh = [path for path in list(edits)[:MAX_FILES] if not inbox.reader.knows(_stop_fact(change, path))]
+        fresh = [path for path in list(edits)[:MAX_FILES] if not inbox.reader.knows(_file_fact("stop", change, path))]
         paths = [p for p in fresh if time.thread_time() < deadline and _adds_a_use(inbox, change, p, edits[p])]
         if paths and view.stage(change) in (HERE, WITHDRAWN):
             use = f"🎯 your edit of {listed(paths, 3, quote='')} uses {listed(change['removed'], 3)}"
-            facts = [breaks.stage_fact(change, view), *(_stop_fact(change, path) for path in paths)]
+            facts = [breaks.stage_fact(change, view), *(_file_fact("stop", change, path) for path in paths)]
             # Its uses count as named, so that a retry is not answered with the same lines again.
             line = advice.indented(advice.headline(change, view), use)
             items.append(Item(line, Rank.BREAKING, facts, uses_of=[change["id"]]))
@@ -105,7 +105,7 @@ def _adds_a_use(inbox: Inbox, change: Change, path: str, text: str) -> bool:
 def first_naming(session: Session, change: Change, places: list[Use]) -> bool:
     """Whether one of these files has not been named to this session as unadapted before."""
     paths = {place.path for place in places}
-    return sum(session.once(f"unadapted {change['id']} {short_hash(path)}") for path in paths) > 0
+    return sum(session.once(_file_fact("unadapted", change, path)) for path in paths) > 0
 
 
 def unseen_breakage(inbox: Inbox, budget: int) -> str:
@@ -129,10 +129,10 @@ def _has_worked(inbox: Inbox) -> bool:
 
 
 def untracked_work(inbox: Inbox, budget: int) -> str:
-    """Why a session's first edit must wait."""
+    """Why a session's first edit must wait. `budget` is for the list of tasks."""
     tasks = [item.line for item in open_tasks(inbox, [c for c in inbox.state["cards"] if c["kind"] == "task"])]
     shown = tasks[:_SHOWN_TASKS]
-    while sum(map(size, shown)) > budget - 600:
+    while shown and sum(map(size, shown)) > budget:
         shown.pop()
     how = "Claim one with task_claim, or add your own with task_add" if tasks else "Add your task with task_add"
     return "\n".join(
@@ -150,7 +150,13 @@ def note_contract_lines(inbox: Inbox) -> None:
     inbox.session.contract_lines = {key: change for key, (change, *_) in inbox.view.checkout["contracts"].items()}
 
 
-def unpublished(inbox: Inbox) -> list[str]:
+def note_what_was_left_out(inbox: Inbox) -> None:
+    """Of the plan, by the turn that has just ended."""
+    session = inbox.session
+    session.unrecorded, session.unpublished = [] if session.turn_records else session.turn_edits, _unpublished(inbox)
+
+
+def _unpublished(inbox: Inbox) -> list[str]:
     """The contracts whose own lines the turn that has just ended changed, without publishing them."""
     session, view, seen = inbox.session, inbox.view, inbox.view.checkout
     modified = {path: files.modified(f"{inbox.clone.root}/{path}") for path in (*session.turn_edits, *seen["examined"])}

@@ -1,5 +1,7 @@
 """What has changed in the plan since a reader's last step: collapsed to one item for each entry, ranked and worded."""
 
+from functools import reduce
+
 from hivemind_helper.briefing.advice import indented, replacing
 from hivemind_helper.briefing.breaks import break_item
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading
@@ -52,19 +54,19 @@ def tell_news(inbox: Inbox, budget: int) -> str:
 
 def pending_items(inbox: Inbox) -> list[Item]:
     """Most important first."""
-    net: dict[tuple[str, str], tuple[News, list[int]]] = {}
+    by_entry: dict[tuple[str, str], dict[int, News]] = {}
     for number in inbox.reader.pending if inbox.has_place else ():
         news = inbox.news[number]
         name = news["kind"], news["key"]
-        earlier, numbers = net.get(name, (None, []))
         if not _is_own(news, inbox):
-            net[name] = _merged(earlier, news) if earlier else news, [*numbers, number]
-        elif earlier and earlier["after"]["text"] != news["after"]["text"]:
-            del net[name]  # It was shown the teammate's text, and wrote over it.
+            by_entry.setdefault(name, {})[number] = news
+        elif name in by_entry and [*by_entry[name].values()][-1]["after"]["text"] != news["after"]["text"]:
+            del by_entry[name]  # It was shown the teammate's text, and wrote over it.
+    net = [(_collapsed([*arrived.values()]), [*arrived]) for arrived in by_entry.values()]
     items, warned = list[Item](), set[str]()
     # Breaking changes have first call on the scan's allowance.
-    for news, numbers in sorted(net.values(), key=lambda pair: not pair[0]["breaking"]):
-        if item := _item(_credited(news), inbox, is_one_write=len(numbers) == 1):
+    for news, numbers in sorted(net, key=lambda pair: not pair[0]["breaking"]):
+        if item := _item(news, inbox, is_one_write=len(numbers) == 1):
             item.news = numbers
             item.line = indented(item.line, *(each for each in news["crossings"] if each not in warned))
             item.rank = min(item.rank, Rank.FOR_YOU) if news["crossings"] else item.rank
@@ -77,11 +79,15 @@ def _is_own(news: News, inbox: Inbox) -> bool:
     return news["by"] == inbox.member and news["session"] == inbox.name
 
 
+def _collapsed(arrived: list[News]) -> News:
+    """The net change to one entry."""
+    return _credited({**reduce(_merged, arrived), "breaking": _standing_break(arrived)})
+
+
 def _merged(first: News, last: News) -> News:
     net = last.copy()
     net["before"], net["writers"] = first["before"], first["writers"] | last["writers"]
     net["only_withdraws"] = first["only_withdraws"] and last["only_withdraws"]
-    net["breaking"] = _merged_break(first, last)
     net["symbols"] = list(dict.fromkeys([*first["symbols"], *last["symbols"]]))
     net["paths"] = list(dict.fromkeys([*first["paths"], *last["paths"]]))
     net["replaces"] = last["replaces"] or first["replaces"]
@@ -92,14 +98,19 @@ def _merged(first: News, last: News) -> News:
     return net
 
 
-def _merged_break(first: News, last: News) -> NewBreak | None:
-    standing = [each for each in (last["breaking"], first["breaking"]) if each and each["id"] not in last["withdrawn"]]
-    was_changed_back = first["before"] and first["before"]["text"] == last["after"]["text"] != first["after"]["text"]
-    if not standing or was_changed_back:
+def _standing_break(arrived: list[News]) -> NewBreak | None:
+    """The latest that has been neither withdrawn nor changed back."""
+    standing, known = list[NewBreak](), arrived[0]["before"] and arrived[0]["before"]["text"]
+    texts = dict[str, str]()  # the latest of each writer
+    for earlier, news in zip([arrived[0], *arrived], arrived, strict=False):
+        standing = [each for each in (*standing, news["breaking"]) if each and each["id"] not in news["withdrawn"]]
+        if known == news["after"]["text"] != earlier["after"]["text"]:
+            standing = []
+        texts[news["by"]] = news["after"]["text"]
+    if not standing:
         return None
-    net: NewBreak = {**standing[0], "inferred": all(each["inferred"] for each in standing)}
-    if standing[0] is first["breaking"] and net["by"] != last["by"]:
-        net["rival_text"] = net["rival_text"] or first["after"]["text"]
+    net: NewBreak = {**standing[-1], "inferred": all(each["inferred"] for each in standing)}
+    net["rival_text"] = net["rival_text"] or texts.get(net["by"], "")
     return net
 
 

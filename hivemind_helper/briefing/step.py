@@ -4,7 +4,6 @@ from hivemind_helper.agents import event as events
 from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.briefing import breaks, conflicts, guards, mail, news, overview, waking
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import Session
 from hivemind_helper.code.content import short_hash
 from hivemind_helper.plan.text import BUDGET, size
@@ -15,40 +14,52 @@ _SAME_COMPACTION_SECONDS = 5
 _LONGEST_FIRST_STEP = 8  # tool calls; after that, the hook for a step's end is evidently not installed
 
 
-def edits_in(clone: Clone, event: Event) -> dict[str, str]:
-    """Those of this worktree's files, by their paths from its root."""
-    return {inside: text for path, text in event.edits.items() if (inside := clone.relative(path, event.cwd))}
-
-
 def respond(event: Event, inbox: Inbox) -> Reply:
-    session, reader, edits = inbox.session, inbox.reader, edits_in(inbox.clone, event)
-    session.ended = event.kind == events.END
-    session.reports_steps |= event.kind == events.AFTER_STEP
+    """Raises if a derived file is damaged or busy."""
     news.take_in(inbox, own_tool_just_ran=bool(event.own_tool) and event.kind != events.BEFORE_TOOL)
-    if event.kind == events.BEFORE_TOOL:
-        return Reply(deny=_objection(event, inbox, edits)) if edits else Reply()
-
-    _follow_compaction(event, inbox)
     if event.kind == events.START and not event.compacted:
         guards.note_contract_lines(inbox)
-    is_the_same_turn = event.prolongs and session.turn_extended
-    if event.kind == events.PROMPT and not (inbox.subagent or is_the_same_turn):
-        _begin_turn(inbox, reminds=event.tools_write_here)
-        waking.at_a_prompt(session, event)
-    if event.kind in (events.START, events.PROMPT) and not inbox.subagent:
-        session.folder = inbox.clone.relative(event.cwd, event.cwd) or ""
-    session.note_edits(inbox.subagent, list(edits))
-    if inbox.subagent and event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits:
-        reader.runs_commands = True
-
+    if _begins_a_turn(event, inbox) and event.tools_write_here and inbox.pulse.settings.task_reminder:
+        guards.note_what_was_left_out(inbox)
+    note(event, inbox)
+    if event.kind == events.BEFORE_TOOL:
+        return Reply(deny=_objection(event, inbox))
     if event.kind == events.STOP:
-        reader.unread = []
+        inbox.reader.unread = []
         reply = Reply(carry_on=_last_word(event, inbox))
     else:
         reply = Reply(_context(inbox, resuming=event.kind == events.START) if event.informs else "")
-    if not _is_mid_step(event, session):
-        reader.unread = []  # The model's next request carries this reply, and all before it.
+    if not _is_mid_step(event, inbox.session):
+        inbox.reader.unread = []  # The model's next request carries this reply, and all before it.
     return reply
+
+
+def note(event: Event, inbox: Inbox) -> None:
+    """What no later event would say again. It reads no derived file, so it also works when nothing can be told."""
+    session, (feed, number) = inbox.session, inbox.pulse.latest_news
+    session.ended = event.kind == events.END
+    session.reports_steps |= event.kind == events.AFTER_STEP
+    if event.kind == events.BEFORE_TOOL:
+        return
+    _follow_compaction(event, inbox)
+    if _begins_a_turn(event, inbox):
+        session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
+        session.turn_extended, session.turn_mark = False, f"{feed} {number}"
+        waking.at_a_prompt(session, event)
+    if event.kind in (events.START, events.PROMPT) and not inbox.subagent:
+        session.folder = inbox.clone.relative(event.cwd, event.cwd) or ""
+    session.note_edits(inbox.subagent, list(_edits(event, inbox)))
+    if inbox.subagent and event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits:
+        inbox.reader.runs_commands = True
+
+
+def _begins_a_turn(event: Event, inbox: Inbox) -> bool:
+    return event.kind == events.PROMPT and not (inbox.subagent or (event.prolongs and inbox.session.turn_extended))
+
+
+def _edits(event: Event, inbox: Inbox) -> dict[str, str]:
+    """Those of this worktree's files, by their paths from its root."""
+    return {inside: text for path, text in event.edits.items() if (inside := inbox.clone.relative(path, event.cwd))}
 
 
 def _context(inbox: Inbox, resuming: bool) -> str:
@@ -78,28 +89,28 @@ def _is_mid_step(event: Event, session: Session) -> bool:
     return session.reports_steps
 
 
-def _objection(event: Event, inbox: Inbox, edits: dict[str, str]) -> str:
+def _objection(event: Event, inbox: Inbox) -> str:
     """All reasons at once, since each says that the retry will go through."""
-    settings = inbox.pulse.settings
-    stops = settings.conflict_stop and settings.collision_warnings
-    conflict = conflicts.conflicting_edit(inbox, event) if stops else ""
-    other = _objection_of_the_plan(event, inbox, edits, _REASON_BUDGET - size(conflict))
-    return "\n".join(filter(None, (conflict, other)))
+    pulse, edits, reasons = inbox.pulse, _edits(event, inbox), list[str]()
+    if not edits:
+        return ""
+    is_the_first = not inbox.subagent and event.tools_write_here and inbox.session.once("first edit")
+    lacks_a_task = is_the_first and pulse.settings.claim_stop and pulse.automatic
+    lacks_a_task &= inbox.clone.worktree not in pulse.held
 
+    def room() -> int:
+        return _REASON_BUDGET - sum(map(size, reasons)) - (guards.NO_TASK_BYTES if lacks_a_task else 0)
 
-def _objection_of_the_plan(event: Event, inbox: Inbox, edits: dict[str, str], budget: int) -> str:
-    pulse = inbox.pulse
+    if pulse.settings.conflict_stop and pulse.settings.collision_warnings:
+        reasons.append(conflicts.conflicting_edit(inbox, event))
     if pulse.settings.stale_edit_stop:
         # Where a step's end is sure to be reported, a retry comes only after that.
         may_be_a_retry = not (event.expects_step_end and inbox.session.reports_steps)
-        if reason := guards.stale_edit(inbox, edits, budget, may_be_a_retry) or guards.revived_name(
-            inbox, edits, budget
-        ):
-            return reason
-    first_edit = not inbox.subagent and event.tools_write_here and inbox.session.once("first edit")
-    if first_edit and pulse.settings.claim_stop and pulse.automatic and inbox.clone.worktree not in pulse.held:
-        return guards.untracked_work(inbox, budget)
-    return ""
+        reasons.append(guards.stale_edit(inbox, edits, room(), may_be_a_retry))
+        reasons.append(guards.revived_name(inbox, edits, room()))
+    if lacks_a_task:
+        reasons.append(guards.untracked_work(inbox, room()))
+    return "\n".join(filter(None, reasons))
 
 
 def _follow_compaction(event: Event, inbox: Inbox) -> None:
@@ -111,15 +122,6 @@ def _follow_compaction(event: Event, inbox: Inbox) -> None:
     reader.compacted = inbox.now if event.compacted else 0.0
     if event.summary not in (0, reader.summary):
         reader.forgot, reader.summary = True, event.summary
-
-
-def _begin_turn(inbox: Inbox, reminds: bool) -> None:
-    session, (feed, number) = inbox.session, inbox.pulse.latest_news
-    if reminds and inbox.pulse.settings.task_reminder:
-        session.unrecorded = [] if session.turn_records else session.turn_edits
-        session.unpublished = guards.unpublished(inbox)
-    session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
-    session.turn_extended, session.turn_mark = False, f"{feed} {number}"
 
 
 def _last_word(event: Event, inbox: Inbox) -> str:

@@ -122,7 +122,7 @@ def ask_for_a_look(call: HookCall, clone: Clone) -> None:
             files.touch(marker)
         is_running = call.spawn(clone, "look")
         if os.path.exists(clone.path(PULSE)):  # An earlier release's, or damaged. Without it, this step goes unnoted.
-            _wait_while(lambda: is_running() and read_pulse(clone) is None, _SURVEY_SECONDS)
+            _wait_while(lambda: read_pulse(clone) is None and is_running(), _SURVEY_SECONDS)
 
 
 def hurry_last_push(clone: Clone, pulse: Pulse) -> bool:

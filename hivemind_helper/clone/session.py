@@ -91,6 +91,21 @@ class Reader:
         names = {fact.partition(":")[0] for fact in facts}
         self.unread = [name for name in self.unread if name not in names]
 
+    def to_json(self) -> dict[str, object]:
+        fields = {name: value for name, value in vars(self).items() if name not in ("told", "unread", "feed")}
+        facts = {name: f"{name}:{version}" if version else name for name, version in self.told.items()}
+        unread = [facts[name] for name in self.unread if name in facts]
+        return fields | {"known": list(facts.values()), "sent": unread, "epoch": self.feed}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Reader":
+        reader = _restored(cls(), stored)
+        # Release 0.9 kept conflicts and stops in lists of their own.
+        facts = [*stored["known"], *stored.get("warned", ()), *(f"stop {each}" for each in stored.get("barred", ()))]
+        reader.told = {name: version for name, _, version in (fact.partition(":") for fact in facts)}
+        reader.unread, reader.feed = [fact.partition(":")[0] for fact in stored["sent"]], str(stored["epoch"])
+        return reader
+
     @property
     def breaks(self) -> list[str]:
         """The ids of those that it has been told of."""
@@ -167,7 +182,8 @@ class Session:
         idle = [name for name in by_last_step if time.time() - self.readers[name].last_step > _READER_IDLE_SECONDS]
         for subagent in idle[:-_MAX_IDLE_READERS]:
             del self.readers[subagent]
-        return json.dumps(self, default=vars).encode()
+        fields = {name: value for name, value in vars(self).items() if name != "readers"}
+        return json.dumps(fields | {"cursors": {name: each.to_json() for name, each in self.readers.items()}}).encode()
 
 
 def _extend(known: list[str], paths: list[str]) -> None:
@@ -178,30 +194,18 @@ def _extend(known: list[str], paths: list[str]) -> None:
 def decode(name: str, data: bytes) -> Session:
     """A damaged file gives a fresh session, whose readers are simply briefed again."""
     stored = files.parse_object(data)
-    if "cursors" in stored:
-        with suppress(TypeError, AttributeError, KeyError):
-            stored["readers"] = _readers_of_release_0_9(stored)
     session = _restored(Session(name), stored)
-    session.readers = {subagent: _restored(Reader(), reader) for subagent, reader in session.readers.items()}
+    with suppress(TypeError, AttributeError, KeyError):
+        session.readers = {subagent: Reader.from_json(each) for subagent, each in stored["cursors"].items()}
+        if kept_apart := [*stored.get("told", ()), *map(break_fact, stored.get("seen", ()))]:  # by release 0.9
+            session.reader().learn(kept_apart)
     return session
 
 
-def _readers_of_release_0_9(stored: dict[str, Any]) -> dict[str, object]:
-    """It kept what was told in several lists. Its place in the news means nothing to us, so it is briefed again."""
-    readers: dict[str, object] = {}
-    for subagent, cursor in stored["cursors"].items():
-        facts = [*cursor.get("known", ()), *cursor.get("warned", ())]
-        facts += [] if subagent else [*stored["told"], *map(break_fact, stored["seen"])]
-        told = {name: version for name, _, version in (fact.partition(":") for fact in facts)}
-        readers[subagent] = cursor | {"told": told, "feed": cursor["epoch"], "unread": [], "pending": []}
-    return readers
-
-
-def _restored(record: Record, stored: object) -> Record:
-    if isinstance(stored, dict):
-        for name, default in vars(record).items():
-            if name in stored and (default is None or type(stored[name]) is type(default)):
-                setattr(record, name, stored[name])
+def _restored(record: Record, stored: dict[str, Any]) -> Record:
+    for name, default in vars(record).items():
+        if name in stored and (default is None or type(stored[name]) is type(default)):
+            setattr(record, name, stored[name])
     return record
 
 

@@ -1,4 +1,4 @@
-"""The settings, their defaults, and the environment's say. store/config.py reads and writes the files."""
+"""The settings, their defaults, and the environment's say. config.py reads and writes the files."""
 
 import os
 from contextlib import suppress

@@ -285,6 +285,9 @@ class Index(Tables):
         keys = f"SELECT key FROM published WHERE kind = 'task' AND {_UNMERGED}"
         return self._entries(f"kind = 'task' AND key IN ({keys}) ORDER BY updated DESC LIMIT ?", limit)
 
+    def with_changes(self) -> list[Entry]:
+        return self._entries("(kind, key) IN (SELECT kind, key FROM published)")
+
     def with_versions(self, ids: Iterable[str]) -> list[Name]:
         query = "SELECT DISTINCT kind, published.key FROM published, json_each(?) WHERE instr(records, value)"
         return self.db.execute(query, (json.dumps([*ids]),)).fetchall()

@@ -109,6 +109,8 @@ def _ingest(
             changed.append((before, entry, new, loss))
     index.put_misjudged_tasks(misjudged)
     open_beside = _flag_crossings(index, crossed, member, now)
+    if result.purged:  # A change's record holds the text of the entry that it replaced.
+        with_code += [(entry, in_order(index.operations(*entry.name))) for entry in index.with_changes()]
     for entry, history in with_code:  # Once the entries that it replaces are there too.
         index.put_published(entry.name, changes.published(index, entry, history, member, now, here))
     tasks = news.OpenTasks(index)

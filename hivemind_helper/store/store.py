@@ -270,6 +270,9 @@ class Store:
     def _publish(self, index: Index, pulse: dict[str, object]) -> None:
         """Bring state.json and then the pulse up to date."""
         old = files.read_json(self.clone.path(PULSE))
+        if old.get("version") != __version__:  # Release 0.9 kept texts in these, which a purge would leave behind.
+            for name in ("changes.jsonl", "followed.json"):
+                files.remove(self.clone.path(name))
         if any(old.get(name) != pulse[name] for name in ("revision", "member", "state_checksum")):
             pulse["state_checksum"] = write_state(self.clone, index, self.member)
         pulse |= index.meta("summary") | {

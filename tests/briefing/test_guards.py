@@ -173,3 +173,10 @@ def test_an_agent_cannot_write_over_a_text_that_it_has_not_seen(working, bob, pu
     publish("contract", "User.id", "ulid")
     working.step()
     assert republish("ulid, not null").returncode == 0
+
+
+def test_a_stale_first_edit_without_a_task_gets_both_reasons_and_its_retry_passes(agent, publish):
+    publish("contract", "User.id", "uuid", breaking=True)
+    reason = agent.try_edit("show.py", STALE)
+    assert "uuid (was: int)" in reason and "no task is in progress" in reason
+    assert agent.try_edit("show.py", STALE) == ""

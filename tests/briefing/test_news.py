@@ -172,3 +172,21 @@ def test_lasting_trouble_with_sync_is_told_once(agent, bob, team):
         bob.run("sync", code=1)
         said.append("Sync is offline" in agent.step())
     assert said == [False] * 4 + [True, False]
+
+
+def test_a_break_stands_when_a_later_one_is_undone_unseen(agent, alice, bob, publish):
+    publish("contract", "User.id", "uuid", breaking=True)
+    publish("contract", "User.id", "str", breaking=True)
+    alice.run("undo", "User.id")
+    sync(alice, bob)
+    assert re.findall("BREAKING .*`: (.*) \\[", agent.step()) == ["uuid (was: int)"]
+
+
+def test_a_purged_text_is_not_told_as_what_its_successor_replaced(agent, alice, bob, publish):
+    publish("contract", "dsn", "db at ZEBRAHOST")
+    publish("contract", "dsn2", "db from env", breaking=True, replaces=["dsn"])
+    alice.run("purge", "dsn", "--yes")
+    sync(alice, bob)
+    text = bob.agent("new").start()
+    assert "BREAKING" in text and "ZEBRAHOST" not in text
+    assert [path.name for path in bob.home.glob("*.*") if path.is_file() and b"ZEBRAHOST" in path.read_bytes()] == []

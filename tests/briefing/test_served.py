@@ -8,7 +8,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -179,15 +179,36 @@ def test_a_quiet_step_counts_as_a_sign_of_life(agent, bob):
     assert all(files.age(mark) < 3600 for mark in marks)
 
 
-def test_a_busy_index_delays_the_news_and_loses_no_edit(agent, bob, publish, monkeypatch):
+@pytest.fixture
+def busy_index(bob, monkeypatch):
     monkeypatch.setattr(inbox, "_INDEX_PATIENCE", 0)
     monkeypatch.setattr(helper, "spawn", lambda *_, **__: None)
+
+    @contextmanager
+    def busy_index():
+        with closing(sqlite3.connect(bob.home / "index.db")) as writer:
+            writer.execute("BEGIN EXCLUSIVE")
+            yield
+
+    return busy_index
+
+
+def test_a_busy_index_delays_the_news_and_loses_no_edit_or_compaction(agent, bob, publish, busy_index):
     publish("decision", "db", "Postgres")
-    with closing(sqlite3.connect(bob.home / "index.db")) as writer:
-        writer.execute("BEGIN EXCLUSIVE")
-        assert agent.edit("a.py") == ""
-    assert "Postgres" in agent.step() and bob.log() == ""
+    with busy_index():
+        assert agent.edit("a.py") == agent.start("compact") == ""
+    assert "Postgres" in (text := agent.step()) and "Ship the shop" in text and bob.log() == ""
     assert read_session(bob.clone, "s1")[0].written == {"a.py"}
+
+
+def test_a_turn_that_began_while_the_index_was_busy_can_be_held_up(agent, publish, busy_index):
+    agent.edit("a.py", "user.id\n")
+    publish("contract", "User.id", "uuid", breaking=True)
+    assert "Before you finish" in agent.stop()
+    publish("contract", "User.id", "ulid", breaking=True)
+    with busy_index():
+        assert agent.prompt() == ""
+    assert "ulid" in agent.stop()
 
 
 def test_without_a_daemon_or_any_package_every_event_is_answered(agent, bob):

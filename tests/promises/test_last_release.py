@@ -88,6 +88,29 @@ def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olg
     sync(olga, alice)
     assert alice.json("show", "User.id")["receipts"] == {"olga": "seen"}
     assert [line["paths"] for line in alice.json("status")["unmerged"]] == [["a.py"]]
+    assert not {"changes.jsonl", "followed.json"} & {path.name for path in olga.home.iterdir()}
+
+
+def test_its_tools_and_our_hooks_keep_one_record_of_what_was_told(olga, alice):
+    """A server that is running goes on with the old code after an upgrade in place."""
+    old = olga.program
+    alice.add("contract", "User.id", "int")
+    alice.sync()
+    olga.program = None
+    olga.sync()
+    agent = olga.agent()
+    agent.start()
+    alice.add("contract", "User.id", "uuid")
+    sync(alice, olga)
+
+    def publish():
+        olga.program = old
+        written = olga.run("add", "contract", "User.id", "ulid", code=None, CLAUDE_CODE_SESSION_ID="s1")
+        olga.program = None
+        assert "Your team's shared plan" not in agent.step()
+        return written.returncode == 0
+
+    assert [publish(), publish()] == [False, True]
 
 
 def test_it_can_share_a_clone_with_this_release(olga, last_release):
