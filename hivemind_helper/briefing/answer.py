@@ -123,7 +123,7 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
 
         log_exception(clone, "hivemind", f"hook {call.agent} {event.kind}")
     upkeep.ask_for_a_look(call, clone)
-    with suppress(OSError), handing_back(clone):
+    with suppress(Exception), handing_back(clone):  # The same fault again, which is logged already.
         pulse = read_pulse(clone)
         if pulse and upkeep.is_on(pulse) and not isinstance(error, files.Taken):
             event.may_continue = False
