@@ -64,6 +64,7 @@ def test_a_shell_edit_counts_as_touched(agent, bob, publish):
     agent.step()
     (bob.path / "made.py").write_text("user.id\n", encoding="utf-8")
     publish("contract", "User.id", "uuid", breaking=True)
+    bob.sync()  # Which looks at the worktree.
     assert "you use it: made.py:1" in agent.step()
 
 

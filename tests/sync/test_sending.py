@@ -30,7 +30,7 @@ def host_hook(team, name, script):
 @pytest.fixture
 def no_daemon(live, monkeypatch):
     """As in a job, which ends with its last command."""
-    monkeypatch.setattr(helper, "start_daemon", lambda _: None)
+    monkeypatch.setattr(helper, "start_daemon", lambda *_, **__: None)
 
 
 @pytest.mark.parametrize("command", [("note", "Last words"), ("add", "decision", "d", "Last words")])
