@@ -83,8 +83,8 @@ def _measure(operations: int, open_entries: int, sync: str, wanted: dict[str, fl
         }
         for command in (installed, plugin):  # A hook that is broken has nothing to say either.
             hook(command, "SessionStart", "shared plan", f"trial-{next(counter)}")
-        hook(installed, "UserPromptSubmit", "")  # The reminder of those edits.
         for name, limit in wanted.items():
+            hook(installed, "UserPromptSubmit", "")  # The reminder of the edits so far.
             base = {_BASE: lambda: timed([sys.executable, "-I", "-S", "-c", "import json"], {}, "")}
             times = stage.medians({name: cases[name], **base}, _RUNS)
             size = f"{open_entries:,} entries" if name == "Briefing" else f"{operations:,} operations"

@@ -1,7 +1,6 @@
 """The `hivemind` command. Launchers also run this file by its path, with the package not installed."""
 
 import gc
-import os
 import sys
 
 _USE_WSL = "hivemind does not run on native Windows: install it and your agent inside WSL."
@@ -36,7 +35,7 @@ def _answer_hook_on_windows() -> int:
 if __name__ == "__main__":
     if not __package__:
         # Only for this one import: the code beside this file wins, and nothing else there shadows anything.
-        sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)) or ".")
+        sys.path.insert(0, __file__[: -len("hivemind_helper/__main__.py")] or ".")
         __import__("hivemind_helper")
         del sys.path[0]
     main()

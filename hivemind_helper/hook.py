@@ -1,17 +1,16 @@
 """`hivemind hook AGENT`. Whatever happens, it prints one JSON object and exits 0.
 
 It asks the clone's daemon, which has everything loaded, and answers for itself if that gives no answer in time. Each
-import here costs every step of every agent: `json` alone would take longer than the whole exchange.
+import here costs every step of every agent: `json` would take longer than the whole exchange, and `os` as long.
 """
 
 import _socket
 import marshal
-import os
+import posix
 import sys
 import time
 
 from hivemind_helper import __version__
-from hivemind_helper.clone.location import Clone, locate
 
 PATIENCE_SECONDS = 0.3
 
@@ -25,7 +24,7 @@ def main() -> None:
             sys.stdout.buffer.write(output + b"\n")
             sys.stdout.buffer.flush()
         finally:
-            os._exit(0)  # Also spares the agent the interpreter's shutdown.
+            posix._exit(0)  # Also spares the agent the interpreter's shutdown.
 
 
 def reply_to(payload: bytes, agent: str) -> bytes:
@@ -36,60 +35,75 @@ def reply_to(payload: bytes, agent: str) -> bytes:
             _swap(path, before, after)
         return bytes(output)
     except (OSError, EOFError, ValueError):
+        import os
+
         from hivemind_helper.briefing.answer import answer
         from hivemind_helper.briefing.upkeep import HookCall
 
     return answer(HookCall(agent, payload, os.environ, os.getppid()))
 
 
-def socket_path(clone: Clone) -> str:
-    """In the user's own home: tools that copy a repository fail on a socket, and some file systems allow none."""
-    folder = os.stat(clone.home)
-    return os.path.expanduser(f"~/.cache/hivemind/sockets/{folder.st_dev}-{folder.st_ino}")
+def socket_path(home: str) -> str:
+    """In the user's own folder: tools that copy a repository fail on a socket, and some file systems allow none."""
+    of_the_clone, of_the_user = posix.stat(home), posix.environ.get(b"HOME", b"/dev/null").decode()
+    return f"{of_the_user}/.cache/hivemind/sockets/{of_the_clone.st_dev}-{of_the_clone.st_ino}"
 
 
 def standing() -> bytes:
     """A daemon answers only a hook for which this is the same: the release, the user and the container."""
-    spaces = [os.readlink(path) for path in ("/proc/self/ns/mnt", "/proc/self/ns/pid") if os.path.islink(path)]
-    return f"{__version__} {os.geteuid()} {spaces}".encode()
+    spaces = [posix.readlink(path) for path in ("/proc/self/ns/mnt", "/proc/self/ns/pid") if _exists(path)]
+    return f"{__version__} {posix.geteuid()} {spaces}".encode()
 
 
 def request(payload: bytes, agent: str) -> bytes:
-    fields = [standing(), os.fsencode(agent or "-"), b"%d %f" % (os.getppid(), time.time())]
-    variables = [name + b"=" + value for name, value in os.environb.items()]
+    fields = [standing(), (agent or "-").encode(), b"%d %f" % (posix.getppid(), time.time())]
+    variables = [name + b"=" + value for name, value in posix.environ.items()]
     return b"\0".join([*fields, *variables, b"", payload])
 
 
 def ask_the_daemon(payload: bytes, agent: str) -> bytes:
     """Empty if it declines."""
-    clone = locate(_likely_folder(payload)) or locate(".")
-    if clone is None or os.stat(path := socket_path(clone)).st_uid != os.geteuid():
+    path, here = socket_path(_likely_home(payload)), posix.getcwd()
+    if posix.stat(path).st_uid != posix.geteuid():
         return b""
-    connection, here = _socket.socket(_socket.AF_UNIX), os.getcwd()
+    connection, (folder, _, name) = _socket.socket(_socket.AF_UNIX), path.rpartition("/")
     try:
         connection.settimeout(PATIENCE_SECONDS)
-        os.chdir(os.path.dirname(path))  # A socket's address has room for only about a hundred bytes.
-        connection.connect(os.path.basename(path))
+        posix.chdir(folder)  # A socket's address has room for only about a hundred bytes.
+        connection.connect(name)
         connection.sendall(request(payload, agent))
         connection.shutdown(_socket.SHUT_WR)
         return b"".join(iter(lambda: connection.recv(1 << 16), b""))
     finally:
         connection.close()
-        os.chdir(here)
+        posix.chdir(here)
 
 
-def _likely_folder(payload: bytes) -> str:
-    """The first string after either name. A wrong guess costs only time: the daemon reads the payload properly."""
+def _likely_home(payload: bytes) -> str:
+    """Of the clone that the payload names. A wrong guess costs only time: the daemon works it out properly."""
     rest = payload.partition(b'"workspace_roots"')[2] or payload.partition(b'"cwd"')[2]
-    return os.fsdecode(rest.partition(b'"')[2].partition(b'"')[0])
+    named = rest.partition(b'"')[2].partition(b'"')[0].decode()
+    folder = named if _exists(named) else posix.getcwd()
+    while folder and not _exists(f"{folder}/.git"):
+        folder = folder.rpartition("/")[0]
+    if _exists(f"{folder}/.git/HEAD"):
+        return f"{folder}/.git/hivemind"
+    with open(f"{folder}/.git", "rb") as pointer:  # of a linked worktree or a submodule
+        target = pointer.read().removeprefix(b"gitdir:").strip().decode()
+    git_dir = target if target.startswith("/") else f"{folder}/{target}"
+    return f"{git_dir}/../../hivemind" if _exists(f"{git_dir}/commondir") else f"{git_dir}/hivemind"
+
+
+def _exists(path: str) -> bool:
+    return posix.access(path, posix.F_OK)
 
 
 def _swap(path: str, before: bytes, after: bytes) -> None:
     """Raises OSError if another hook is using the session, or has done since the daemon read it."""
     import fcntl
 
-    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
+    with open(posix.open(path, posix.O_RDWR | posix.O_CREAT, 0o600), "rb") as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         if file.read() != before:
             raise OSError("the session has changed")
-        os.pwrite(file.fileno(), after, 0)
+        posix.pwrite(file.fileno(), after, 0)

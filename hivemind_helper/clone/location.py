@@ -51,7 +51,7 @@ class Clone:
 
 
 def _pointer(path: str) -> str:
-    """What one of git's one-line files holds, or nothing. Every hook comes here, and clone/files.py imports `json`."""
+    """What one of git's one-line files holds, or nothing."""
     if not os.path.isfile(path):
         return ""
     with open(path, "rb") as file:

@@ -56,9 +56,9 @@ def answering_hooks(clone: Clone) -> Iterator[None]:
     """In a thread of its own. Enter this before any other starts, since it changes the current folder for a moment."""
     with ExitStack() as stack:
         try:
-            path, listener = hook.socket_path(clone), stack.enter_context(socket.socket(socket.AF_UNIX))
+            path, listener = hook.socket_path(clone.home), stack.enter_context(socket.socket(socket.AF_UNIX))
             _listen(listener, path, clone)
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             write_log(clone, "daemon", f"hooks will answer for themselves: {error}")
         else:
             stack.callback(files.remove, path)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posix
 import signal
 import sqlite3
 import stat
@@ -57,7 +58,7 @@ def test_it_answers_every_agents_steps_on_a_private_socket(daemon, bob):
     for name, agent in AGENTS.items():
         for event in steps.get(name, ["PostToolUse"]):
             wait_until_served(bob, payload_for(bob, event, **agent.wiring().payload, **edit), name)
-    path = hook.socket_path(bob.clone)
+    path = hook.socket_path(bob.clone.home)
     assert [stat.S_IMODE(os.stat(each).st_mode) for each in (path, os.path.dirname(path))] == [0o600, 0o700]
     bob.run("daemon", "stop")
     assert not os.path.exists(path) and "Traceback" not in bob.log()
@@ -133,8 +134,8 @@ def test_an_answer_that_another_hook_has_overtaken_is_dropped(agent, bob, publis
 
 UNLIKE = {
     "another release": lambda patch: patch.setattr(hook, "__version__", "99.0"),
-    "another user": lambda patch: patch.setattr(os, "geteuid", lambda: 4242),
-    "another container": lambda patch: (patch.setattr(os.path, "islink", bool), patch.setattr(os, "readlink", str)),
+    "another user": lambda patch: patch.setattr(posix, "geteuid", lambda: 4242),
+    "another container": lambda patch: (patch.setattr(hook, "_exists", bool), patch.setattr(posix, "readlink", str)),
     "another home": lambda patch: patch.setenv("HOME", "/elsewhere"),
     "other settings": lambda patch: patch.setenv("HIVEMIND_CLAIM_STOP", "false"),
     "long ago": lambda patch: patch.setattr(hook.time, "time", lambda: 0),
@@ -164,9 +165,9 @@ def test_it_starts_no_process_for_a_hook(agent, bob, monkeypatch):
 
 
 def test_another_users_socket_is_sent_nothing(agent, bob, monkeypatch):
-    os.makedirs(os.path.dirname(path := hook.socket_path(bob.clone)))
+    os.makedirs(os.path.dirname(path := hook.socket_path(bob.clone.home)))
     files.touch(path)  # Connecting to this would fail.
-    monkeypatch.setattr(os, "geteuid", lambda: 4242)
+    monkeypatch.setattr(posix, "geteuid", lambda: 4242)
     assert hook.ask_the_daemon(payload_for(bob), "claude") == b""
 
 
