@@ -102,7 +102,13 @@ def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contr
         if "elsewhere" in code:
             choices = ", or handle both shapes" if change["breaking"] else ""
             return f"It is in repository {code['elsewhere']}, and not merged there yet. Wait for that{choices}."
-        build = f"build on {source}" if code["place"] == "host" else f"ask {code['member']} to push {source}"
+        build = f"build on {source}"
+        if code["place"] != "host":
+            build = (
+                f"{build} from the fork of {code['member']}"
+                if code.get("on_fork")
+                else f"ask {code['member']} to push {source}"
+            )
         if not change["breaking"]:
             return f"This checkout does not have it yet. Wait for the merge, or {build}."
         return f"This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."

@@ -10,10 +10,11 @@ from hivemind_helper.briefing.inbox import Inbox, Item, Rank
 from hivemind_helper.clone.session import Reader
 from hivemind_helper.code.breaks.impact import HERE, CheckoutView
 from hivemind_helper.code.content import read_file, short_hash
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.text import listed
 from hivemind_helper.store.records import Change
 
-_RETHINK = "\n   If it need not break, keep the old shape, or both. Otherwise go on: their agent is told of it."
+_RETHINK = "\n   If it need not break, keep the old shape, or both."
 _BySubject = dict[tuple[str, ...], list[Change]]
 
 
@@ -35,7 +36,7 @@ def due(inbox: Inbox) -> list[Item]:
                 unset.setdefault((detection["path"], detection["how"]), []).append(change)
     return [
         *(
-            Item(used_by(user, changes) + _RETHINK, Rank.FOR_YOU, facts)
+            Item(used_by(user, changes) + _RETHINK + _otherwise(user[0]), Rank.FOR_YOU, facts)
             for user, changes, facts in _untold(users, reader)
         ),
         *(
@@ -85,6 +86,12 @@ def _keys(changes: list[Change]) -> str:
 def used_by(user: Sequence[str], changes: list[Change]) -> str:
     member, branch = user
     return f"🎯 {member}'s work{f' on {branch}' if branch else ''} uses {_keys(changes)}, which your work breaks."
+
+
+def _otherwise(member: str) -> str:
+    if person_of(member) == member:
+        return " Otherwise tell your user: they have no hivemind that would tell them."
+    return " Otherwise go on: their agent is told of it."
 
 
 def _outdated(key: str, changes: list[Change], view: CheckoutView) -> str:

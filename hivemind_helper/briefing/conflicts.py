@@ -119,12 +119,11 @@ def news(inbox: Inbox) -> str:
 
 
 def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dict[str, list[Rival]]]:
-    forecast, is_subagent = read_forecast(inbox.clone), inbox.subagent
+    forecast, is_subagent, rivals = read_forecast(inbox.clone), inbox.subagent, Rivals(inbox.clone, inbox.now)
     conflicts = forecast["conflicts"]
     shared = {path: [forecast["rivals"][number] for number in numbers] for path, numbers in forecast["shared"].items()}
     # Until the daemon has seen a pull, what that brought would pass for our own changes.
     if just_edited and read_checkout(inbox.clone)["stamp"] == head_stamp(inbox.clone):
-        rivals = Rivals(inbox.clone, inbox.now)
         for path in [*filter(rivals.may_contest, just_edited)][:MAX_FILES]:
             with suppress(ValueError):
                 conflicts = [*conflicts, *rivals.conflicts(path, read_file(inbox.clone.root, path))]
@@ -133,8 +132,8 @@ def _foreseen(inbox: Inbox, just_edited: list[str]) -> tuple[list[Conflict], dic
         conflicts = [each for each in conflicts if _may_have_written(inbox, each["path"])]
         shared = {path: shared[path] for path in inbox.reader.written if path in shared}
     return (
-        [each for each in conflicts if each["rival"]["until"] > inbox.now],
-        {path: [rival for rival in found if rival["until"] > inbox.now] for path, found in shared.items()},
+        [each for each in conflicts if rivals.is_current(each["rival"])],
+        {path: [*filter(rivals.is_current, found)] for path, found in shared.items()},
     )
 
 
@@ -182,7 +181,7 @@ def _fact(*parts: object) -> str:
 def _conflict_fact(conflict: Conflict, *place: object) -> str:
     """A teammate's work stays the same work when it moves to another branch."""
     rival = conflict["rival"]
-    line = "" if rival["kind"] == "teammate" else line_id(rival["branch"], rival.get("worktree"))
+    line = "" if rival["kind"] in ("teammate", "pushed") else line_id(rival["branch"], rival.get("worktree"))
     return _fact(rival["member"], line, conflict["path"], *place)
 
 
@@ -211,7 +210,8 @@ def lines_on(conflict: Conflict) -> list[str]:
     facts = f" ({', '.join(map(str, filter(None, place)))})" if conflict["line"] else ""
     branch = f" on {rival['branch']}" if rival["branch"] else ""
     task = f", for task {listed(rival['tasks'], 2)}" if rival["tasks"] else ""
-    where = _WHERE.get(rival["kind"], "" if rival["fetch"] else "not pushed")
+    unreached = "pushed to a fork" if rival.get("is_on_a_fork") else "not pushed"
+    where = _WHERE.get(rival["kind"], "" if rival["fetch"] or rival["kind"] == "pushed" else unreached)
     line = f"🎯 {_who(rival)} {what}{facts}{branch}{task}" + (f" [{where}]" if where else "")
     return [
         line,
@@ -240,11 +240,19 @@ def conflict_lines(conflicts: list[Conflict], budget: int) -> list[str]:
 def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
     rivals, hows = [conflict["rival"] for conflict in conflicts], {conflict["how"] for conflict in conflicts}
     others = [rival for rival in rivals if rival["kind"] not in _WHERE]
-    pushed = "" if all(rival["fetch"] or rival["kind"] != "teammate" for rival in others) else " once it is pushed"
+    pushed = (
+        ""
+        if all(rival["fetch"] or rival["kind"] != "teammate" or rival.get("is_on_a_fork") for rival in others)
+        else " once it is pushed"
+    )
     ways = ["pull the default branch first"] if any(rival["kind"] == "merged" for rival in rivals) else []
     ways += ["put your code elsewhere"] if hows - {MIGRATION} else []
     ways += ["put your migration after theirs"] if MIGRATION in hows else []
-    if others:
+    if others and all(
+        rival["kind"] == "pushed" and not rival["tasks"] and rival["branch"] != our_branch for rival in others
+    ):
+        ways += ["ask your user"]  # Nothing says that such a branch is ever to be merged.
+    elif others:
         is_one_branch = our_branch and all(rival["branch"] == our_branch for rival in others)
         join = "pull their change" if is_one_branch else "build on that branch"
         asked = "them (question_ask with `to`)" if any(r["kind"] == "teammate" for r in others) else "your user"

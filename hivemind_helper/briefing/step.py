@@ -5,6 +5,7 @@ from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.briefing import breaks, conflicts, guards, mail, news, overview, waking
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.clone.session import Session
+from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.code.content import short_hash
 from hivemind_helper.plan.text import BUDGET, size
 
@@ -39,6 +40,8 @@ def note(event: Event, inbox: Inbox) -> None:
     session, (feed, number) = inbox.session, inbox.pulse.latest_news
     session.ended = event.kind == events.END
     session.reports_steps |= event.kind == events.AFTER_STEP
+    branch = current_branch(inbox.clone)
+    session.touched, session.branch = session.touched_on(branch), branch
     if event.kind == events.BEFORE_TOOL:
         return
     _follow_compaction(event, inbox)

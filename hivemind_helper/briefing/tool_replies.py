@@ -13,6 +13,7 @@ from hivemind_helper.clone.pulse import Pulse, read_pulse
 from hivemind_helper.clone.session import break_fact, open_session, read_session, session_of
 from hivemind_helper.code.breaks.impact import UNMERGED
 from hivemind_helper.code.breaks.search import standpoint
+from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
@@ -85,7 +86,7 @@ def note_as_read(
 def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
     """Sentences for whoever finishes a task. An agent's turn is then not held up for the same lines."""
     found = read_session(work.clone, session_name) if session_name else None
-    view = standpoint(work, work.clone, found[0].touched if found else [])
+    view = standpoint(work, work.clone, found[0].touched_on(current_branch(work.clone)) if found else [])
     due = [pair for pair in view.unadapted() if is_current(pair[0], time.time()) and view.stage(pair[0]) != UNMERGED]
     if found and due:
         with open_session(work.clone, session_name) as session:

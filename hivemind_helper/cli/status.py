@@ -26,7 +26,8 @@ def status(as_json: bool) -> None:
         hive.require_remote()
         hive.connection.catch_up()
         state = view.status(hive)
-        state.conflicts = view.conflicts(hive) if state.state == "active" else []
+        if state.state == "active":
+            view.add_what_git_says(hive, state)
         if as_json:
             print_json(asdict(state))
             return

@@ -45,6 +45,10 @@ _STORE_CONFIG: Config = [
     ("maintenance.auto", "false"),
     ("maintenance.autoDetach", "false"),
 ]
+_MERGE_SETTINGS = re.compile(
+    r"core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|attributesfile)"
+    r"|(merge|diff)\.(renames|renamelimit)|merge\.(directoryrenames|renormalize)"
+)
 _READING_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "color.ui=false")
 _NO_PROMPT = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 # An editor's askpass and a macOS dialog need no display of ours.
@@ -158,7 +162,8 @@ def distrust(clone: Clone) -> str:
 def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
     """The paths that git vouches for. What it cannot be asked about, or fails on, counts as ignored."""
     # One path inside a submodule would fail the whole call.
-    holders = {path: locate(os.path.dirname(f"{clone.root}/{path}")) for path in paths if "\0" not in path}
+    holder_of = cache(locate)
+    holders = {path: holder_of(os.path.dirname(f"{clone.root}/{path}")) for path in paths if "\0" not in path}
     ours = [path for path, holder in holders.items() if holder and holder.root == clone.root]
     if not ours:
         return []
@@ -214,6 +219,10 @@ def branch(clone: Clone) -> str | None:
     return name.encode(errors="replace").decode() if name and name != head else None
 
 
+def version() -> tuple[int, ...]:
+    return _version(shutil.which("git"))
+
+
 @cache
 def _version(_program: str | None) -> tuple[int, ...]:
     output = _run(["version"], "/", _sealed([]), b"", 10, may_hang=False)
@@ -237,7 +246,7 @@ class BareRepository:
         remove(f"{self.path}/config.lock")
         remove(f"{self.path}/HEAD.lock")
         self.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-        if _version(shutil.which("git")) < (2, 36):
+        if version() < (2, 36):
             self.run("config", "core.fsyncObjectFiles", "true")
 
     def _env(self, config: Config) -> dict[str, str]:
@@ -364,6 +373,39 @@ class BareRepository:
         finally:
             del self._readers[thread]
             reader.close()
+
+
+def merge_settings(clone: Clone) -> Config:
+    """Those of the user's that decide how files are stored and merged. None of them names a program."""
+    return [pair for pair in user_config(clone) if _MERGE_SETTINGS.fullmatch(pair[0])]
+
+
+class ScratchRepository:
+    """An empty one in a temporary folder. It reads the user's objects and files, and runs no filter, driver or hook."""
+
+    def __init__(self, clone: Clone, borrowed: str) -> None:
+        import tempfile  # It would add a twentieth to the time of `add`.
+
+        self._folder = tempfile.TemporaryDirectory(prefix="hivemind-")
+        path, object_format = self._folder.name, dict(user_config(clone)).get("extensions.objectformat") or "sha1"
+        author = [("user.name", "hivemind"), ("user.email", "hivemind@invalid")]
+        self._env = _sealed([*merge_settings(clone), *author, ("core.bare", "false")]) | {"GIT_DIR": path}
+        options = "--quiet", "--bare", "--template=", f"--object-format={object_format}"
+        _run(["init", *options], path, self._env, b"", 10, may_hang=False)
+        folders = filter(None, (f"{clone.common_dir}/objects", borrowed))
+        Path(path, "objects/info/alternates").write_bytes(b"\n".join(map(os.fsencode, folders)))
+        Path(path, "info").mkdir()
+        for name in ("shallow", "info/attributes"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{clone.common_dir}/{name}", f"{path}/{name}")
+
+    def run(self, root: str, *arguments: str, stdin: str = "") -> str:
+        """With that folder as its work tree."""
+        env = self._env | {"GIT_WORK_TREE": root}
+        return _run(list(arguments), root, env, stdin.encode(errors="replace"), 30, False).decode(errors="replace")
+
+    def close(self) -> None:
+        self._folder.cleanup()
 
 
 class Objects:

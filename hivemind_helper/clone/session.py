@@ -125,7 +125,8 @@ class Session:
         self.reports_steps = False  # whether the agent says when a step's tool calls are all over
         self.calls_before_a_step_end = 0
         self.folder = ""  # in which its last prompt came, from the worktree's root
-        self.touched: list[str] = []  # by any of its readers, or by their commands
+        self.branch = ""  # that was checked out at its last step
+        self.touched: list[str] = []  # on that, by any of its readers or by their commands
         self.changed_in_worktree: list[str] | None = None
         self.using: dict[str, str] = {}  # the changes whose uses were named, and in which line of work
         # This turn, and what the last one left out of the plan:
@@ -166,6 +167,10 @@ class Session:
     def written(self) -> set[str]:
         """The files that its readers have written with an edit tool."""
         return {path for reader in self.readers.values() for path in reader.written}
+
+    def touched_on(self, branch: str) -> list[str]:
+        """What it changed on another is no part of the work there. Work that it took along is found by the daemon."""
+        return self.touched if self.branch in ("", branch) else []
 
     def touch(self, paths: list[str]) -> None:
         for known in (self.touched, self.turn_edits):

@@ -10,6 +10,7 @@ from hivemind_helper.clone.location import Clone
 CHECKOUTS = "checkouts.json"  # what was last seen of each worktree
 FOOTPRINTS = "footprints.json"
 FORECASTS = "forecasts"  # what others change of each worktree's files
+LISTING = "branches.json"  # where the host's branches were last seen
 
 
 def head_stamp(clone: Clone) -> int:
@@ -46,11 +47,6 @@ def forecast_file(clone: Clone) -> str:
 def rivals_file(clone: Clone) -> str:
     """A line of JSON with the rivals, then for each file its name as JSON, a tab, and what they do to it."""
     return forecast_file(clone).removesuffix(".json") + ".rivals"
-
-
-def base_file(clone: Clone, blob: str) -> str:
-    """The hashes of a blob's lines."""
-    return clone.path(f"{FORECASTS}/{blob}")
 
 
 def folder_key(path: str) -> str:

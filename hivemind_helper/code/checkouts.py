@@ -2,7 +2,8 @@
 
 from typing import TypedDict, cast
 
-from hivemind_helper.clone.files import read_json
+from hivemind_helper.clone.files import read_json, read_text
+from hivemind_helper.clone.heads import branch_being_rebased
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import CHECKOUTS
 
@@ -47,3 +48,11 @@ def read_checkout(clone: Clone) -> Checkout:
     seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
     sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
     return cast(Checkout, seen) if sound else NOTHING_SEEN
+
+
+def current_branch(clone: Clone) -> str:
+    """Without running git. Empty for a detached HEAD."""
+    head = read_text(f"{clone.git_dir}/HEAD").strip()
+    if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
+        return read_checkout(clone)["branch"]
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else branch_being_rebased(clone)

@@ -73,9 +73,13 @@ class Content:
 
     @cached_property
     def hashes(self) -> set[str]:
-        """Of the file, of each line without its spaces, and of each two lines that follow each other."""
+        """Of the file, of each line without its spaces, and of each two lines that follow each other.
+
+        A formatter may have changed the quotes, so each line is there with either kind.
+        """
         solid = [*filter(None, map(squeezed, self.lines))]
-        return {self.whole, *map(short_hash, solid), *(pairs([EDGE, *solid, EDGE], "\n") if solid else ())}
+        requoted = [line.replace(old, new) for old, new in (("'", '"'), ('"', "'")) for line in solid if old in line]
+        return {self.whole, *map(short_hash, solid + requoted), *(pairs([EDGE, *solid, EDGE], "\n") if solid else ())}
 
     @cached_property
     def word_hashes(self) -> set[str]:
@@ -151,6 +155,7 @@ class FileEdits(TypedDict):
     blob: str  # at the base
     edits: list[Hunk]
     slots: NotRequired[list[str]]  # that it takes, as a new migration
+    unread: NotRequired[tuple[str, str]]  # its blobs before and after, where `edits` are yet to be worked out from them
 
 
 def name_of(file: FileEdits) -> str:

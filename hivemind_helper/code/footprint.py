@@ -11,6 +11,7 @@ from itertools import chain
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code import sharing
+from hivemind_helper.code.branches import built_on
 from hivemind_helper.code.breaks import read
 from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.content import FileEdits
@@ -28,15 +29,18 @@ from hivemind_helper.store.redaction import redact
 MAX_BYTES = 48 * 1024
 
 
-def update_footprints(work: RepoSnapshot, checkouts: list[Clone]) -> None:
-    """The footprints of these worktrees, and of the lines that had one before: a footprint outlives its agent."""
+def update_footprints(work: RepoSnapshot, checkouts: list[Clone], attended: Sequence[Clone]) -> None:
+    """The footprints of these worktrees, and of the lines that had one before: a footprint outlives its agent.
+
+    That of a worktree which has never been `attended` serves only the others of this clone.
+    """
     store, (outlines, on_the_host) = work.store, sharing.stored_outlines(work.clone)
     before = {line_of(old): old for old in sharing.ours(work.clone)}
     after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
     held = store.read(lambda plan: plan.held_by(store.member))
     theirs = sharing.unended(work.clone, chain.from_iterable(sharing.theirs(store).values()))
     for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
-        forks = _forks_of(line, [*theirs, *(each for each in before.values() if each is not old)])
+        forks = _forks_of(work, line, [*theirs, *(each for each in before.values() if each is not old)])
         if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
             after[line_of(old)] = old
             continue
@@ -49,7 +53,11 @@ def update_footprints(work: RepoSnapshot, checkouts: list[Clone]) -> None:
             new = {**old, "changes": breaks}
         if new:
             new = after[line_of(new)] = _unchanged(new, old) if old and old["files"] == new["files"] else new
-            outlines[line_of(new)] = outline(work, new, pushed, on_the_host)
+            if (old and not old.get("unshared")) or any(each.root == line.root for each in attended):
+                new.pop("unshared", None)
+                outlines[line_of(new)] = outline(work, new, pushed, on_the_host)
+            else:
+                new["unshared"] = True
     sharing.save(work.clone, after.values(), outlines, on_the_host)
 
 
@@ -128,6 +136,11 @@ def _footprint(
         "forks": since,
         "borrowed": is_borrowed(work, line),
     }
+    if where and where.get("on_fork"):
+        result["on_fork"] = True
+    has_uncommitted = any(file.name in line.uncommitted for file in line.nameable(line.files))
+    if where and pushed and (has_uncommitted or not work.trees.is_ancestor(line.head, where["head"])):
+        result["ahead"] = True
     if breaks is not None:
         result["changes"] = breaks[:MAX_BREAKS]
         result["cut"] |= len(breaks) > MAX_BREAKS
@@ -145,8 +158,9 @@ def _in_place(line: Line, changes: Sequence[FileChange]) -> list[FileChange]:
     return [file for file in line.nameable(changes) if file.path in paths]
 
 
-def _forks_of(line: Line, others: Iterable[Footprint]) -> list[str]:
+def _forks_of(work: RepoSnapshot, line: Line, others: Iterable[Footprint]) -> list[str]:
     """The latest commit that it has in common with each line of work that is stacked on it, or under it."""
     theirs = [{each["head"], *each.get("commits", ()), *each.get("forks", ())} for each in others]
     found = {next((commit for commit in line.commits if commit in commits), "") for commits in theirs}
+    found |= built_on(work, line).keys()
     return [commit for commit in line.commits if commit in found][:MAX_FORKS]

@@ -1,10 +1,11 @@
 """Lines of work: each branch or detached worktree of this clone, with what it changes against the default branch."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
 
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.heads import branch_being_rebased, is_half_done, line_id
@@ -12,41 +13,16 @@ from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.code import diffs
 from hivemind_helper.code.content import Content, WorkTree
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding
+from hivemind_helper.code.merging import Merger
+from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding, is_plain
+from hivemind_helper.code.trunk import Tip, Trunk, find_trunk, tips_on
 from hivemind_helper.code.uncommitted import Listings, Uncommitted, looks_private, written_by_agents
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync.mainline import CodeSource, HostBranches, code_source, read_listing
+from hivemind_helper.sync import presence
+from hivemind_helper.sync.listing import other_remotes, read_listing
 
-_MAX_NAMES = 2000
-_MAX_BRANCHES = 30
 _MAX_COMMITS = 1000
-
-
-class Trunk(NamedTuple):
-    """The default branch."""
-
-    source: CodeSource
-    branch: str
-    tips: list[str]  # that we have, the most recent first
-    listing: HostBranches
-
-    @property
-    def tip(self) -> str:
-        return self.tips[0] if self.tips else ""
-
-
-def _find_trunk(store: Store, trees: Trees) -> Trunk:
-    code, seen = code_source(store), read_listing(store)
-    tracking = f"refs/remotes/{code.remote}/"
-    name = code.branch or seen.default or trees.maybe("symbolic-ref", "-q", f"{tracking}HEAD").removeprefix(tracking)
-    for branch in [name] if name else ["main", "master"]:
-        tips = list(dict.fromkeys(filter(None, map(trees.commit, (seen.heads.get(branch, ""), tracking + branch)))))
-        if tips[1:] and trees.is_ancestor(*tips):  # The user has fetched or pushed since we looked.
-            tips.reverse()
-        if tips:
-            return Trunk(code, branch, tips, seen)
-    return Trunk(code, name, [], seen)
 
 
 @dataclass
@@ -59,6 +35,7 @@ class Line:
     base: str
     checkout: Clone | None = None
     uncommitted: Uncommitted = field(default_factory=dict)
+    tip: Tip | None = None  # for a branch of a remote
 
     @property
     def id(self) -> str:
@@ -73,22 +50,26 @@ class Line:
         return self.checkout.root if self.checkout else ""
 
     @cached_property
-    def _all_names(self) -> list[str]:
-        committed = (each.path or each.source for each in self.trees.changed(self.base, self.head))
-        return [name for name in dict.fromkeys([*self.uncommitted, *committed]) if not diffs.is_generated(name)]
+    def paths(self) -> dict[str, bool]:
+        """All that it changes, of any kind, and whether each is still there."""
+        on_disk = {
+            path: untracked or os.path.lexists(f"{self.root}/{path}") for path, untracked in self.uncommitted.items()
+        }
+        return self.trees.paths_changed(self.base, self.head) | on_disk
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the files that people write, the uncommitted ones first."""
-        return diffs.handwritten(self.checkout or self.trees.clone, self._all_names[:_MAX_NAMES])
-
-    @property
-    def unread_names(self) -> list[str]:
-        return self._all_names[_MAX_NAMES:]
+        """Of the files that people write. The uncommitted ones come first, but those that may only lie about last."""
+        committed = (each.path or each.source for each in self.trees.changed(self.base, self.head))
+        names = sorted(dict.fromkeys([*self.uncommitted, *committed]), key=self.strays.__contains__)
+        if self.tip:  # There are many of those, and what has been pushed is not ignored.
+            return [name for name in names if is_plain(name) and not diffs.is_generated(name)]
+        return diffs.handwritten(self.checkout or self.trees.clone, names)
 
     @property
     def is_cut(self) -> bool:
-        return len(self.names) > diffs.MAX_FILES or bool(self.unread_names)
+        """Whether `files` lacks any that the team may know of."""
+        return not self.strays.issuperset(self.names[diffs.MAX_FILES :])
 
     @cached_property
     def files(self) -> list[FileChange]:
@@ -129,8 +110,28 @@ class Line:
         return self.trees.log(f"-{_MAX_COMMITS}", "--topo-order", self.head, *excluding(self.base), "--")
 
     @cached_property
+    def author(self) -> str:
+        """Of its latest commit that is no merge, and no bot's fix.
+
+        A host's trial merge has the default branch as its first parent.
+        """
+        by_commit, authors = {entry.commit: entry for entry in self.log}, list[str]()
+        entry = by_commit.get(self.head)
+        while entry:
+            own = [by_commit[parent] for parent in entry.parents if parent in by_commit]
+            authors += [] if own and entry.parents[1:] else [entry.author]
+            entry = own[0] if own else None
+        return next((name for name in authors if not name.endswith("[bot]")), authors[0] if authors else "")
+
+    @cached_property
     def commits(self) -> list[str]:
         return [entry.commit for entry in self.log]
+
+    @cached_property
+    def earlier_heads(self) -> list[str]:
+        """Where its branch in this clone has been, the latest first."""
+        log = "log", "--walk-reflogs", "--format=%H", f"refs/heads/{self.branch}", "--"
+        return self.trees.maybe(*log).split() if self.branch and not self.tip else []
 
     def from_fork(self, commit: str) -> list[FileChange]:
         """Unlike `since`, with the files that it has put back as they were at its base."""
@@ -161,6 +162,7 @@ class RepoSnapshot:
 
     def __init__(self, store: Store, listings: Listings | None = None) -> None:
         self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
+        self.merger = Merger(self.trees)
         self._listings, self._lines = listings or Listings(), dict[str, Line]()
         self.began = time.time()
         self.base = ""  # a commit to compare with, in place of the default branch
@@ -168,11 +170,13 @@ class RepoSnapshot:
 
     def close(self) -> None:
         self.trees.close()
+        self.merger.close()
 
     def look_again(self) -> None:
         """After a fetch."""
-        self.trees.close()
-        vars(self).pop("trunk", None)
+        self.close()
+        for name in ("trunk", "forks", "tips", "pushed"):
+            vars(self).pop(name, None)
 
     def start_over(self) -> None:
         """Read the worktrees again too."""
@@ -181,12 +185,45 @@ class RepoSnapshot:
 
     @cached_property
     def trunk(self) -> Trunk:
-        return _find_trunk(self.store, self.trees)
+        return find_trunk(self.store, self.trees)
 
     @property
     def has_the_hosts_tip(self) -> bool:
-        listed = self.trunk.listing.heads.get(self.trunk.branch)
-        return not listed or bool(self.trees.commit(listed))
+        return not self.trunk.listed or bool(self.trees.commit(self.trunk.listed))
+
+    @cached_property
+    def forks(self) -> list[str]:
+        """The other remotes that are known to have some of this repository's history."""
+        ours = self.trunk.tip or self.trees.commit("HEAD")
+
+        def is_related(remote: str) -> bool:
+            seen = read_listing(self.store, remote)
+            commits = filter(
+                self.trees.commit, [*self.trees.refs(f"refs/remotes/{remote}/").values(), *seen.heads.values()]
+            )
+            return seen.kinship == "yes" or any(self.trees.merge_base(commit, ours) for commit in islice(commits, 5))
+
+        return [remote for remote in other_remotes(self.store) if ours and is_related(remote)]
+
+    @cached_property
+    def tips(self) -> list[Tip]:
+        """Of every branch on the host and its forks, the latest first."""
+        remotes = self.trunk.source.remote, *self.forks
+        found = [tip for remote in remotes for tip in tips_on(self.store, self.trees, remote)]
+        return sorted(found, key=lambda tip: -tip.time)
+
+    @cached_property
+    def pushed(self) -> list[Line]:
+        """The lines of those that have moved of late, and that we have."""
+        recent = [tip for tip in self.tips if tip.may_be_recent and self.trees.commit(tip.commit)]
+        bases = [self._base_of(tip.commit, self.trunk.tips) for tip in recent]
+        return [
+            Line(self.trees, tip.branch, tip.commit, base, tip=tip) for tip, base in zip(recent, bases, strict=True)
+        ]
+
+    @cached_property
+    def members(self) -> list[str]:
+        return self.store.read(lambda plan: presence.members(self.clone, plan)) if self.store.repository.exists else []
 
     @cached_property
     def worktrees(self) -> list[Clone]:
@@ -218,7 +255,8 @@ class RepoSnapshot:
         wanted, trunk = set(commits) - {""}, self.trunk
         if wanted <= set(trunk.tips):
             return wanted
-        tips = [*self.tracked_branches.values(), *map(self.trees.commit, trunk.listing.heads.values())]
+        listed = (tip.commit for tip in self.tips if tip.remote == trunk.source.remote and tip.may_be_recent)
+        tips = [*trunk.tips, *self.tracked_branches.values(), *map(self.trees.commit, listed)]
         return self.trees.ancestors_of(tips, wanted)
 
     def in_worktree(self, checkout: Clone) -> Line:
@@ -259,17 +297,17 @@ class RepoSnapshot:
         yield from self.other_branches()
 
     def other_branches(self) -> Iterator[Line]:
-        """The latest that no worktree has checked out."""
+        """The latest first, those that no worktree has checked out."""
         checked_out = set(map(git.branch, self.worktrees))
         others = [(name, head) for name, head in self.branches.items() if name not in checked_out]
-        return (self.at_commit(name, head) for name, head in others[:_MAX_BRANCHES])
+        return (self.at_commit(name, head) for name, head in others)
 
-    def _base_of(self, head: str) -> str:
+    def _base_of(self, head: str, tips: Sequence[str] = ()) -> str:
         """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
         seen = self.trunk.listing
         if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/")):
             return ""  # The host has no code yet.
-        tips = [self.base] if self.base else self.trunk.tips
+        tips = tips or ([self.base] if self.base else self.trunk.tips)
         if not tips and self.trunk.branch in self.branches:
             tips = [self.branches[self.trunk.branch]]
         if not (head and tips) or head in tips:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from hivemind_helper.clone.stamps import folder_key
 from hivemind_helper.code.conflicts.align import file_of, merged_in
-from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER, slots, slots_after
+from hivemind_helper.code.conflicts.migrations import slots, slots_after
+from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER
 from hivemind_helper.code.content import FileEdits, Hunk, name_of, short_hash
 from hivemind_helper.code.landing.locate import pushed_to
 from hivemind_helper.code.landing.traces import pushed_traces

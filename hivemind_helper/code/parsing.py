@@ -10,7 +10,7 @@ from typing import Any
 
 from hivemind_helper import __version__
 from hivemind_helper.clone import files, helper, process
-from hivemind_helper.code.diffs import handwritten
+from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.lines import Line
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.records import Comparison, InterfaceChange, Query, Use
@@ -39,6 +39,11 @@ def whole_changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collectio
     sources = {each.path or each.source: each.source for each in line.trees.changed(line.base, line.head)}
     pairs = [(sources.get(name, name), name) for name in line.names if only is None or name in only]
     pairs = [pair for pair in pairs if any(map(is_source, pair))]
+    if (
+        seconds == BACKGROUND_SECONDS
+    ):  # Of what only lies about, the parsers need just the files that code has moved to.
+        strays = [pair for pair in pairs if pair[1] in line.strays]
+        pairs = [pair for pair in pairs if pair[1] not in line.strays] + strays[:MAX_FILES]
     if not pairs:
         return Comparison([], [])
     watched = [name for _, name in pairs]

@@ -31,7 +31,7 @@ MAX_COMMITS = 30
 MAX_FORKS = 3
 FILE = FOOTPRINTS  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
-_MAX_LINES = 8
+_MAX_LINES = 32  # that are sent. Earlier releases reject a whole file with more.
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
 _MAX_CHANGES_FIELD = 50  # Earlier releases reject a whole file with more in `changes`, so `more_changes` has the rest.
@@ -53,6 +53,9 @@ class Footprint(TypedDict):
     traces: list[Trace]
     name: NotRequired[str]  # of its repository
     on_host: NotRequired[str]  # the host's branch that has some or all of it
+    on_fork: NotRequired[bool]  # whether all of it has been pushed to another remote instead
+    ahead: NotRequired[bool]  # of the host, though its edits are `pushed`: by a merge, a rebase or a small fix
+    unshared: NotRequired[bool]  # It is of a worktree that hivemind has not been used in, and stays in its clone.
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
     borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
@@ -68,6 +71,10 @@ def line_of(footprint: Footprint) -> str:
 def on_host(line: Footprint) -> str:
     """The host's branch that has some or all of it. Empty if there is none."""
     return line.get("on_host", line["branch"] if line["pushed"] else "")
+
+
+def is_all_pushed(line: Footprint) -> bool:
+    return (line["pushed"] or line.get("on_fork", False)) and not line.get("ahead")
 
 
 def place_of(line: Footprint) -> Place:
@@ -103,13 +110,13 @@ def _validator() -> SchemaValidator:
     optional = {
         "name": name,
         "on_host": name,
-        "borrowed": schema.bool_schema(),
+        **dict.fromkeys(("borrowed", "on_fork", "ahead", "unshared"), schema.bool_schema()),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
         **dict.fromkeys(("changes", "more_changes"), schema.list_schema(record(change, {}), max_length=MAX_BREAKS)),
         "uses": schema.list_schema(name, max_length=_MAX_USES),
     }
-    lines = schema.list_schema(record(line, optional), max_length=4 * _MAX_LINES)
+    lines = schema.list_schema(record(line, optional))
     landed = schema.dict_schema(ID, schema.literal_schema(["merged", "abandoned", "reverted"]), max_length=_MAX_LANDED)
     only_ours = {"outlines": lines, "on_the_host": schema.list_schema(COMMIT)}
     return SchemaValidator(
@@ -193,7 +200,8 @@ def _from_teammates(store: Store) -> dict[str, Shared]:
             return {commit: objects.read(f"{commit}:{FILE}", "blob", _MAX_BYTES) or b"" for commit in commits}
 
     known = MEMORY.recall_each((store.clone.home, FILE), tips.values(), read_files)
-    return {member: _parsed(known[oid]) for member, oid in tips.items()}
+    found = {member: _parsed(known[oid]) for member, oid in tips.items()}
+    return {member: {**each, "lines": each["lines"][:_MAX_LINES]} for member, each in found.items()}
 
 
 def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
@@ -214,16 +222,16 @@ def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
     urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
     landed = dict([(id_, landing) for id_, landing in ended if landing and landing != "unmerged"][:_MAX_LANDED])
-    data = _encoded(_with_stand_ins(lines, on_the_host, store.member), landed)
+    data = _encoded(_with_stand_ins(lines[:_MAX_LINES], on_the_host, store.member), landed)
     return data, zlib.crc32(" ".join(urgent).encode(errors="replace"))
 
 
 def save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]) -> None:
-    latest = sorted(lines, key=lambda line: (-line["at"], line_of(line)))[:_MAX_LINES]
+    latest = sorted(lines, key=lambda line: (-line["at"], line_of(line)))
     content = {
         "format": FORMAT,
         "lines": latest,
-        "outlines": [outlines[line_of(line)] for line in latest],
+        "outlines": [outlines[line_of(line)] for line in latest if line_of(line) in outlines],
         "on_the_host": sorted(on_the_host & {commit for line in latest for commit in _commits_of(line)}),
     }
     data = encode(content).encode(errors="replace") if latest else b""

@@ -1,6 +1,7 @@
 """Reading commits and files: the user's, and those of the host that only our cache has."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from hivemind_helper.plan.operation import Trace
 ContentOf = Callable[[str], Content | None]
 _KEPT_CONTENTS = 100
 _TIMEOUT = 30
+_MAX_PATHSPECS = 1000  # More might not fit on a command line.
 
 
 class Changed(NamedTuple):
@@ -44,7 +46,7 @@ class Trees:
     """For one look at a clone. Commits and blobs are given by their full ids, unless a method takes a `name`."""
 
     def __init__(self, clone: Clone) -> None:
-        self.clone, self._borrowed = clone, _cached_objects(clone)
+        self.clone, self._borrowed = clone, cached_objects(clone)
         self._objects = git.user_objects(clone, self._borrowed)
         self._contents: dict[str, Content | None] = {}
         self._refs: dict[str, str] | None = None
@@ -52,11 +54,11 @@ class Trees:
     def close(self) -> None:
         """It can be used again, and then sees what has been fetched meanwhile."""
         self._objects.close()
-        self._borrowed, self._refs = _cached_objects(self.clone), None
+        self._borrowed, self._refs = cached_objects(self.clone), None
         self._objects = git.user_objects(self.clone, self._borrowed)
 
     def ask(self, *arguments: str, stdin: str = "") -> str:
-        given, borrowed = stdin.encode(errors="replace"), _cached_objects(self.clone)
+        given, borrowed = stdin.encode(errors="replace"), cached_objects(self.clone)
         return git.ask(self.clone, "--literal-pathspecs", *arguments, stdin=given, timeout=_TIMEOUT, borrowed=borrowed)
 
     def maybe(self, *arguments: str) -> str:
@@ -79,12 +81,32 @@ class Trees:
         """Its id. Empty if there is none."""
         if not name or "\n" in name:
             return ""
-        if self._borrowed != _cached_objects(self.clone):
+        if self._borrowed != cached_objects(self.clone):
             self.close()
         with suppress(git.GitError, BrokenPipeError):
             return self._objects.find(f"{name}^{{commit}}", "commit", MAX_BYTES)[0]
         self.close()
         return ""
+
+    @property
+    def is_shallow(self) -> bool:
+        return os.path.exists(f"{self.clone.common_dir}/shallow")
+
+    def has_object(self, oid: str) -> bool:
+        with suppress(git.GitError):
+            return bool(self._objects.type_of(oid))
+        return False
+
+    def time_of(self, commit: str) -> int:
+        """Zero if we do not have it."""
+        found = re.search(rb"\ncommitter .* (\d+) [+-]\d+\n", self._header(commit))
+        return max(1, int(found[1])) if found else 0
+
+    def tree_of(self, commit: str) -> str:
+        return self._header(commit).partition(b"\n")[0].removeprefix(b"tree ").decode()
+
+    def _header(self, commit: str) -> bytes:
+        return (self.commit(commit) and self._objects.read(commit, "commit", MAX_BYTES)) or b""
 
     def head(self, checkout: Clone) -> str:
         if checkout.root == self.clone.root:
@@ -162,6 +184,9 @@ class Trees:
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """By path, for those that it has."""
         wanted = sorted({path for path in paths if is_plain(path)})
+        if commit and len(wanted) > _MAX_PATHSPECS:
+            every = self.every_blob(commit)
+            return {path: every[path] for path in wanted if path in every}
         return self._listed(commit, wanted) if commit and wanted else {}
 
     def blobs_in(self, commit: str, folder: str) -> dict[str, str]:
@@ -189,7 +214,19 @@ class Trees:
         if old == new:
             return []
         old = old or self.recall("hash-object", "-t", "tree", "--stdin").strip()
-        return next(_parsed("\0" + self._diff("--no-commit-id", old, new))).files
+        return changes_in(self._diff(old, new))
+
+    def paths_changed(self, old: str, new: str) -> dict[str, bool]:
+        """Whether each is still there. Unlike `changed`, it has links and submodules, and reads no file."""
+        if old == new or not old:
+            return dict.fromkeys(self.every_blob(new), True) if new != old else {}
+        fields = self.recall("diff-tree", "-r", "-z", "--name-status", old, new).split("\0")
+        return {path: status != "D" for status, path in zip(fields[::2], fields[1::2], strict=False)}
+
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        """The new names, by the old."""
+        found = changes_in(self._diff("--diff-filter=R", old, new)) if old and new and old != new else []
+        return {each.source: each.path for each in found}
 
     def versions(
         self, after: str, tip: str, limit: int, paths: Sequence[str] = (), by: str = ""
@@ -254,6 +291,11 @@ def is_plain(path: str) -> bool:
     return path.isprintable() and "\ufffd" not in path and len(path) <= 300 and not parts & {"", ".", "..", ".git"}
 
 
+def changes_in(output: str) -> list[Changed]:
+    """Of `diff-tree -z` between two commits."""
+    return next(_parsed("\0" + output)).files
+
+
 def _parsed(output: str) -> Iterator[TrunkCommit]:
     """Git's raw format. Links and submodules are not files."""
     fields, step = iter(output.split("\0")[:-1]), None
@@ -272,6 +314,6 @@ def _parsed(output: str) -> Iterator[TrunkCommit]:
     yield from [step] if step else []
 
 
-def _cached_objects(clone: Clone) -> str:
+def cached_objects(clone: Clone) -> str:
     folder = clone.path(f"{CODE_CACHE}/objects")
     return folder if os.path.isdir(folder) else ""

@@ -28,6 +28,7 @@ _LOOKS_PRIVATE = re.compile(
 )
 _SLOW_SECONDS = 0.1
 _POLL_SECONDS = 2
+_POLLED_IN_FULL = 3  # worktrees
 _POLLING_SHARE, _BUSY_SHARE = 1 / 300, 1 / 50  # of the time, for `git status`: unprompted, and when it is slow
 Uncommitted = dict[str, bool]  # each path, and whether it is untracked
 
@@ -74,8 +75,9 @@ class Listings:
         last = self._latest.get(clone.root)
         if last and stamp == last.head_stamp:
             age = began - last.began
-            # A person's edit fires no hook, so git is also asked now and then.
-            if dirty_at == last.dirty_at and age < max(_POLL_SECONDS, last.took / _POLLING_SHARE):
+            # A person's edit fires no hook, so git is also asked now and then. Many worktrees share that time.
+            share = _POLLING_SHARE / max(1, len(self._latest) / _POLLED_IN_FULL)
+            if dirty_at == last.dirty_at and age < max(_POLL_SECONDS, last.took / share):
                 return last.paths
             if last.took > _SLOW_SECONDS and age < last.took / _BUSY_SHARE:
                 self.behind = True

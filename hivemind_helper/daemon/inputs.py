@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
-from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.location import CODE_CACHE, Clone, worktrees
 from hivemind_helper.clone.pulse import read_pulse
 from hivemind_helper.clone.session import LIVE_SECONDS
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp, maybe_dirty_marker, refs_stamp
@@ -15,7 +15,7 @@ from hivemind_helper.code.uncommitted import Listings, Uncommitted, written_by_a
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store import detected
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import mainline, presence
+from hivemind_helper.sync import listing, mainline, presence
 
 Inputs = dict[str, object]
 _MAX_WATCHED_FILES = 2000
@@ -28,7 +28,10 @@ def of_any_job(store: Store) -> Inputs:
         "settings": (pulse and pulse.stamps, shares_code(store), detect.is_on(store)),
         "worktrees": [each.root for each in worktrees(clone)],
         "branches here": refs_stamp(clone),
-        "branches on the host": mainline.read_listing(store).heads,
+        "branches on the remotes": [
+            listing.read_listing(store, name).heads for name in ("", *listing.other_remotes(store))
+        ],
+        "fetched code": [files.modified(clone.path(name)) for name in (mainline.FETCHED, f"{CODE_CACHE}/HEAD")],
         "teammates' footprints": {member: peer.get("footprints") for member, peer in teammates.items()},
     }
 
@@ -40,7 +43,6 @@ def of_the_survey(store: Store) -> Inputs:
     return of_any_job(store) | {
         "followed changes": pulse and pulse.changes_checksum,
         "our tasks": [(task.key, task.worktree) for task in held],
-        "fetched code": files.modified(clone.path(mainline.FETCHED)),
         "work that has ended": files.modified(clone.path(sharing.ENDED)),
     }
 
@@ -60,6 +62,9 @@ def of_a_worktree(checkout: Clone, listings: Listings) -> Inputs:
     return {
         "head": head,
         "uncommitted files": hash((*uncommitted.items(), *times)),
+        "the latest step, among very many": len(uncommitted) > _MAX_WATCHED_FILES
+        and files.modified(maybe_dirty_marker(checkout)),
+        "attended": bool(files.modified(maybe_dirty_marker(checkout))),
         "written by agents": by_agents & uncommitted.keys(),
     }
 
@@ -68,7 +73,7 @@ def of_landing(store: Store) -> Inputs:
     clone, pulse = store.clone, read_pulse(store.clone)
     return of_any_job(store) | {
         "plan": pulse and pulse.revision,
-        "branches asked for": mainline.read_listing(store).asked,
+        "branches asked for": listing.read_listing(store).asked,
         "surveyed worktrees": files.read_bytes(clone.path(CHECKOUTS)),
         "our footprints": files.modified(clone.path(sharing.FILE)),
     }

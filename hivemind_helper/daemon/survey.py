@@ -11,7 +11,7 @@ from hivemind_helper.clone import files, git
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone, locate, worktrees
 from hivemind_helper.clone.pulse import is_awake
-from hivemind_helper.clone.session import LIVE_SECONDS, MAX_TOUCHED, LiveSession, recent_sessions
+from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, MAX_TOUCHED, LiveSession, recent_sessions
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import (
     is_surveyed,
@@ -33,18 +33,25 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence
 
 _MAX_SESSIONS = 20
-_MAX_WORKTREES = 20
 _RECENT_SECONDS = 86400
 _TICK_SECONDS = 0.25
+_READING_SECONDS = 1.0  # of one look, for pushed branches that it has not read before
 _AFTER_A_FAULT_SECONDS = 30
 
 
 def at_work(clone: Clone) -> list[Clone]:
-    """This worktree, and those with the most recent agents."""
+    """This worktree, and each other in which an agent or git has done something of late."""
     every = worktrees(clone) if os.path.isdir(f"{clone.common_dir}/worktrees") else [clone]
-    ages = {each.root: 0 if each.root == clone.root else files.age(maybe_dirty_marker(each)) for each in every}
-    latest = sorted(ages, key=ages.__getitem__)[:_MAX_WORKTREES]
-    return [each for each in every if each.root in latest and ages[each.root] < _RECENT_SECONDS]
+
+    def age(each: Clone) -> float:
+        return min(map(files.age, (maybe_dirty_marker(each), f"{each.git_dir}/HEAD", f"{each.git_dir}/index")))
+
+    return [each for each in every if each.root == clone.root or age(each) < KEEP_SECONDS]
+
+
+def attended(clone: Clone, checkouts: list[Clone]) -> list[Clone]:
+    """Those that hivemind has been used in today. Nobody reads a forecast for the others, and they are not shared."""
+    return [e for e in checkouts if e.root == clone.root or files.age(maybe_dirty_marker(e)) < _RECENT_SECONDS]
 
 
 class Surveyor:
@@ -52,7 +59,7 @@ class Surveyor:
 
     def __init__(self, store: Store) -> None:
         self._store, self.listings = store, Listings()
-        self.has_looked = False
+        self.has_looked = self._is_unfinished = False
         self.shared_sessions: list[LiveSession] = []  # ours, as teammates get them
         self.breaks_told: list[str] = []  # ids of the breaking changes that someone here has seen
         self._every_worktree = Staleness(partial(inputs.of_the_survey, store))
@@ -70,7 +77,7 @@ class Surveyor:
             or Staleness(partial(inputs.of_a_worktree, each, self.listings))
             for each in recent
         }
-        if any([self._every_worktree.has_changed(), self._results.has_changed()]):
+        if any([self._every_worktree.has_changed(), self._results.has_changed(), self._is_unfinished]):
             for worktree in self._each_worktree.values():
                 worktree.mark_stale()
         return [each for each in recent if self._each_worktree[each.root].is_stale()]
@@ -120,22 +127,25 @@ class Surveyor:
 
     def _look(self, work: RepoSnapshot, recent: list[Clone], stale: list[Clone]) -> None:
         store, lines = self._store, list(work.readable_lines(recent))
+        self._is_unfinished = False
         readable = [line.checkout for line in lines if line.checkout]
         for line in lines:
             if line.checkout:
                 self._nameable[line.checkout.worktree] = set(filter(line.may_name, line.names))
         checkouts = [each for each in readable if any(each.root == other.root for other in stale)]
+        in_use = attended(store.clone, readable)
         if shares_code(store):
-            footprint.update_footprints(work, checkouts)
+            footprint.update_footprints(work, checkouts, in_use)
         else:
             files.remove(store.clone.path(sharing.FILE))
-        forecast.update_forecasts(work, readable)
+        forecast.update_forecasts(work, readable, in_use)
         followed = store.changes()
         if detect.is_on(store):
-            detect.detect(work, lines)
+            seconds = _READING_SECONDS if store.unattended else None
+            self._is_unfinished = detect.detect(work, lines, seconds).is_out_of_time
         else:
             detect.forget(store)
-        search.prepare_checkouts(work, checkouts if store.changes() == followed else readable)
+        search.prepare_checkouts(work, attended(store.clone, checkouts) if store.changes() == followed else in_use)
 
 
 def live_sessions(store: Store) -> list[LiveSession]:
@@ -199,7 +209,7 @@ def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
                 store.follow_settings()
                 # The daemon's own look logs a failure.
                 with suppress(Refusal, GitError), closing(RepoSnapshot(store, listings)) as work:
-                    forecast.update_forecasts(work, checkouts)
+                    forecast.update_forecasts(work, checkouts, attended(store.clone, checkouts))
                     staleness.mark_fresh()
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:

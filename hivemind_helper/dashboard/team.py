@@ -8,7 +8,8 @@ from typing import NamedTuple
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.breaks.impact import CheckoutView
-from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.conflicts.rivalry import Rivalry
+from hivemind_helper.code.conflicts.sides import Outline, Side
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.sharing import Footprint
@@ -72,6 +73,7 @@ class LineOfWork:
     paths: list[str]
     shared: Footprint | None  # None for work of ours that the team has not been sent
     unchecked: str  # why it cannot be said to merge cleanly
+    is_pushed: bool  # all of it
     against_trunk: list[str] = field(default_factory=list)  # the files in which it conflicts with the default branch
     conflicts: dict[LineId, list[str]] = field(default_factory=dict)  # the files, for each other line
     breaks: dict[LineId, list[str]] = field(default_factory=dict)  # the names that it changes, and the other uses
@@ -103,13 +105,17 @@ def outlook(store: Store) -> Outlook:
         rivalry, lines = Rivalry(work, at_work(store.clone)), dict[LineId, LineOfWork]()
         for side in rivalry.sides:
             place = LineId.of(side.who["member"], side.who["branch"], side.who.get("worktree", ""))
-            if paths := [*map(name_of, side.files)]:
-                doubt = _doubt(work, side.base, shared.get(place))
-                lines[place] = LineOfWork(*place, side.who["tasks"], paths, shared.get(place), doubt)
+            footprint = shared.get(place)
+            is_pushed = sharing.is_all_pushed(footprint) if footprint else side.who["kind"] == "pushed"
+            if paths := [*map(name_of, footprint["files"])] if footprint and footprint["files"] else side.paths:
+                line = lines.setdefault(place, LineOfWork(*place, side.who["tasks"], paths, footprint, "", is_pushed))
+                line.unchecked = line.unchecked or _doubt(work, side)
         for place, each in shared.items():
             if place not in lines and each["repository"] != work.trunk.source.repository:
                 doubt = f"it is in another repository{', ' + each['name'] if 'name' in each else ''}"
-                lines[place] = LineOfWork(*place, each["tasks"], [*map(name_of, each["files"])], each, doubt)
+                lines[place] = LineOfWork(
+                    *place, each["tasks"], [*map(name_of, each["files"])], each, doubt, each["pushed"]
+                )
         found = Outlook(work.trunk.branch, list(lines.values()), conflicting_pairs(rivalry))
     _note_conflicts(lines, found.pairs)
     view = CheckoutView(store.clone, store.member, [], store.changes(), limited=False)
@@ -122,10 +128,10 @@ def outlook(store: Store) -> Outlook:
     return found
 
 
-def _doubt(work: RepoSnapshot, base: str, shared: Footprint | None) -> str:
-    if not (work.trunk.tip and work.has_the_hosts_tip and work.trees.commit(base)):
+def _doubt(work: RepoSnapshot, side: Side) -> str:
+    if not (work.trunk.tip and work.has_the_hosts_tip and work.trees.commit(side.base)):
         return "this clone lacks commits of the default branch"
-    return "it changes more than can be shared" if shared and shared["cut"] else ""
+    return "it changes more than can be shared" if isinstance(side, Outline) and side.footprint["cut"] else ""
 
 
 def _note_conflicts(lines: dict[LineId, LineOfWork], pairs: list[ConflictingPair]) -> None:

@@ -31,8 +31,10 @@ from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import Name, Operation, Source, Verdict
 from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.plan.waits import Wait, judge
+from hivemind_helper.plan.wording import by_trailer
 from hivemind_helper.store import detected
 from hivemind_helper.store.failures import as_refusal
+from hivemind_helper.store.health import READ_ONLY
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import PURGED, Store
 from hivemind_helper.sync import claims
@@ -294,8 +296,8 @@ class Hive:
     def claim(self, reference: str | None, take_over: bool = False) -> Outcome:
         self.require_enabled()
         self.store.refresh()
-        if self.store.read(_awaits_a_merge):
-            self.connection.catch_up()
+        if reference is None or self.store.read(_awaits_a_merge):
+            self.connection.catch_up(with_code=reference is None)  # A commit may have taken the next task.
         syncer = self.syncer(_CLAIM_TIMEOUT)
         try:
             author = self.author if reference else self.taker
@@ -308,6 +310,8 @@ class Hive:
             note_claim(work, outcome.entry.key)
             areas.note_claim(self.clone, brief(outcome.entry.area or "", 200))
             self._stop_waiting_for(outcome.entry)
+        if self.store.health().push.trouble == READ_ONLY:
+            outcome.remarks.append(by_trailer(outcome.entry.key))
         is_on_the_remote = outcome.entry.confirmed
         self.connection.send_soon(urgent=not is_on_the_remote, before_leaving=not is_on_the_remote)
         return outcome

@@ -36,6 +36,7 @@ class Connection:
         self.store, self.clone, self.warnings, self._for_a_person = store, store.clone, warnings, for_a_person
         self.has_fetched = False
         self.has_written = False  # something that this caller must see sent
+        self.needs_every_branch = False  # whether or not this clone follows a plan
         self._caught_up = False
 
     @cached_property
@@ -80,7 +81,7 @@ class Connection:
     ) -> None:
         """Fetch, unless a daemon has just done so. Trouble is a warning: the cache still serves.
 
-        `with_code` brings the default branch even if nothing in the plan is tied to it. `plan_only` leaves it alone,
+        `with_code` brings the branches even if nothing in the plan is tied to them. `plan_only` leaves them alone,
         and so records no landing. `afresh` fetches whatever the daemon has done.
         """
         store = self.store
@@ -133,7 +134,9 @@ class Connection:
         """With no daemon, nobody else may have seen a merge."""
         shared = any(peer.get("footprints") for peer in presence.peers(self.clone).values())
         if is_wanted or shared or self.store.read(lambda plan: plan.with_code(time.time() - KEEP_SECONDS, 1)):
-            self.round.follow_code()
+            self.round.follower.follow(
+                self.round.syncer.timeout, thorough=is_wanted, even_without_a_plan=self.needs_every_branch
+            )
             self._mention_code_trouble()
 
     def _mention_code_trouble(self) -> None:

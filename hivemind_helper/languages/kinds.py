@@ -30,6 +30,22 @@ _NO_INTERFACE = re.compile(
     | (^|/)(locales?|i18n|lang|translations)/.*\.(ya?ml|json)$""",
     re.VERBOSE,
 )
+_CODE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
+    r"|prisma|graphql|proto|tf)$"
+)
+_WITHOUT_DECLARATIONS = (".sh", ".css", ".scss", ".html", ".tf")
+
+
+def is_code(path: str) -> bool:
+    """In any language, read here or not."""
+    return bool(_CODE.search(path))
+
+
+def has_no_reader(path: str) -> bool:
+    """Whether it may declare or use interfaces in a way that nothing here understands."""
+    is_known = language_of(path) or any(re.search(pattern, path) for pattern in _SCHEMAS.values())
+    return is_code(path) and not is_known and not path.endswith(_WITHOUT_DECLARATIONS)
 
 
 def language_of(path: str) -> str:

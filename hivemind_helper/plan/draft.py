@@ -153,7 +153,7 @@ class Draft:
         return {field: self._safe_value(field, value) for field, value in fields.items()}
 
     def _safe_value(self, field: str, value: Any) -> Any:
-        if field in ("text", "answer", "branch"):
+        if field in ("text", "answer", "branch", "into"):
             return self.safe(value)
         if field in ("paths", "symbols", "removed", "added", "retyped"):
             return [self.safe(item) for item in value]

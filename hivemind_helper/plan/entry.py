@@ -70,6 +70,7 @@ class Entry:
     breaking: Breaking | None = None
     acks: dict[str, Verdict] = field(default_factory=dict)  # of `breaking`, by person
     code: Tie | None = None
+    untraced_branch: str | None = None  # that had its code, if the fate of that cannot be told
     task: str | None = None  # that a question is for
     area: str | None = None
     repository: Repository | None = None  # of its paths, and where a task is to be done
@@ -217,6 +218,7 @@ class Entry:
             "successors": self.successors,
             "open_beside": self.open_beside,
             "landing": self.landing,
+            "untraced_branch": self.untraced_branch,
         }
 
 

@@ -68,6 +68,10 @@ def fold_history(history: list[Operation]) -> Entry | None:
         entry.written_in = shown.get("session")
     if entry.kind != "task" or entry.status == "done":
         entry.code = current_tie(found)
+        last = found[-1].tie if found and not entry.code and not found[-1].withdrawal else None
+        entry.untraced_branch = last["branch"] if last and last["landing"] is None else None
+    elif pushes := [op["at"] for op in history if "code" in op and op["code"]["of"] == entry.claim]:
+        entry.worked = max(pushes)  # A commit holds it.
     return entry
 
 
@@ -168,9 +172,12 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
             reports = [report for report in reports if report["id"] not in change["parents"]]
         elif is_a_report and change.get("reason"):
             reports.append(change)
-    claims = [change for change in changes if change["id"] == task.claim and change["by"] == task.owner]
+    claims = [
+        change for change in changes if change["id"] == task.claim and (change["by"] == task.owner or "code" in change)
+    ]
     task.progress = reports[-1]["reason"] if reports else None
-    task.branch = next((change.get("branch") for change in (*reports[-1:], *claims)), None)
+    by_a_commit = [claim for claim in claims if "code" in claim]
+    task.branch = next((change.get("branch") for change in (*by_a_commit, *reports[-1:], *claims)), None)
 
 
 def _is_work(change: Operation, task: Entry) -> bool:

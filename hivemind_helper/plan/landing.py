@@ -22,12 +22,14 @@ def record(draft: Draft, name: Name, of: str, seen: Tie | None, found: Mapping[s
     update = {
         field: value for field, value in draft.safe_fields(found).items() if seen is None or seen.get(field) != value
     }
+    if seen and seen["commit"] and "commit" in update:  # History was rewritten. Only a later turn beats a merge.
+        update.setdefault("landing", seen["landing"])
     turns = seen is not None and "landing" in update
     turn = seen["turn"] + turns if seen else 0
     entry = None
     if update:
         code = cast(TieUpdate, {"of": of, "turn": turn, **update})
-        entry = draft.put(name, {}, code=code, id_=_shared_id(of, turn, update["landing"]) if turns else None)
+        entry = draft.put(name, {}, code=code, id_=shared_id(of, turn, update["landing"]) if turns else None)
     return _withdraw_or_reinstate(draft, name, of) or entry
 
 
@@ -39,7 +41,7 @@ def _changes_too_often(version: Version, now: float) -> bool:
     )
 
 
-def _shared_id(*facts: object) -> str:
+def shared_id(*facts: object) -> str:
     """Clones that see one event at the same moment write one operation between them."""
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
 
@@ -70,12 +72,12 @@ def _withdraw_or_reinstate(draft: Draft, name: Name, of: str) -> Entry | None:
         breaking=version.is_breaking and "text" in fields,  # So that bringing it back announces it again.
         reason=reason,
         stands={of: stands},
-        id_=_shared_id(of, tie["turn"], stands),
+        id_=shared_id(of, tie["turn"], stands),
     )
     for key in version.made["set"].get("replaces", ()) if fields else ():
         replaced, replacing = draft.get(name[0], key), replaced_by(name[1])
         if replaced and (replaced.is_open if stands else replaced.reason == replacing):
-            id_ = _shared_id(of, tie["turn"], stands, key)
+            id_ = shared_id(of, tie["turn"], stands, key)
             draft.put(replaced.name, {"retired": stands}, reason=replacing if stands else reason, id_=id_)
     return entry
 

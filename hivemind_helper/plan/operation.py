@@ -89,6 +89,7 @@ class Code(TypedDict):
     worktree: str
     branch: str
     place: Place
+    on_fork: NotRequired[bool]  # whether a `commit` has been pushed to another remote than the team's
     elsewhere: NotRequired[str]  # never in the log: its repository's name, where that is not the reader's
     base: str  # where its line left the default branch
     head: str  # a commit that has it, if one is known
@@ -106,6 +107,8 @@ class Tie(Code):
     turn: int  # how often `landing` has changed
     repository: str
     source: NotRequired[Repository]  # the same, as entries have it
+    has_forks: NotRequired[bool]  # whether its author's clone has other remotes, which only that clone can search
+    into: NotRequired[str]  # the branch that `commit` was found on
 
 
 AnyCode = TypeVar("AnyCode", bound=Code)

@@ -23,6 +23,7 @@ _CODE_VERBS = {
     "abandoned": "recorded the abandonment of",
     "reverted": "recorded the revert of",
 }
+_BY_A_COMMIT = {"doing": "saw a commit take", "done": "saw a merge finish", "open": "saw a branch release"}
 _UNDOING = {
     "added": "undid the adding of",
     "noted": "undid the adding of",
@@ -57,7 +58,9 @@ class Deed:
     def is_bookkeeping(self) -> bool:
         """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
         code = self.operation.get("code")
-        is_no_news = code is not None and not (code["turn"] and "landing" in code)  # A first tie, or a move.
+        is_no_news = (
+            code is not None and not self.operation["set"] and not (code["turn"] and "landing" in code)
+        )  # A first tie, or a move.
         return is_no_news or self.verb in (_CONFIRMED, _NOTED_GOAL, _PART)
 
 
@@ -77,6 +80,8 @@ def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -
     fields = operation["set"]
     if _is_a_part(operation, parents):
         return Deed(operation, _PART)
+    if "code" in operation and "status" in fields:
+        return Deed(operation, _BY_A_COMMIT[fields["status"]])
     if special := _special_verb(operation):
         return Deed(operation, special)
     if operation.get("reason") == UNDONE:

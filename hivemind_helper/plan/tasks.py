@@ -14,7 +14,7 @@ from hivemind_helper.plan.member import person_of, was_imported_for
 from hivemind_helper.plan.operation import Fields
 from hivemind_helper.plan.readiness import Allotment
 from hivemind_helper.plan.resemblance import Pool
-from hivemind_helper.plan.wording import first_few, ready_once
+from hivemind_helper.plan.wording import first_few, ready_once, untraced
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
 _BY_KEY = "To start anyway, claim it by its key."
@@ -56,6 +56,9 @@ def claim(
         merged = f"`{done.key}` is merged: pull first."
         how = merged if done.landing == "merged" else f"This task {_awaiting(done)}."
         remarks.append(f"This checkout lacks the code of a prerequisite. {how}")
+    for done in filter(None, (draft.get("task", key) for key in task.after)):
+        if done.untraced_branch is not None:
+            remarks.append(f"See that this checkout has what `{done.key}` did. It is {untraced(done.untraced_branch)}.")
     if not confirmed:
         remarks.append("The claim is provisional: the remote has not confirmed it, and a teammate's claim may beat it.")
     return Outcome("Claimed", entry, remarks=remarks, related=twins)
@@ -164,7 +167,8 @@ def _held(draft: Draft, task: Entry, advice: str) -> Refusal:
 
 def _holder(task: Entry, me: Author) -> str:
     if task.owner != me.member:
-        return task.named(task.owner) or "nobody"
+        branch = f" (on branch {task.branch})" if task.branch and not task.worktree else ""
+        return (task.named(task.owner) or "nobody") + branch
     if task.worktree == me.worktree:
         return f"{task.owner} (another live session in this worktree)"
     return f"{task.owner} (in {'the main worktree' if task.worktree == '.' else f'worktree {task.worktree}'})"

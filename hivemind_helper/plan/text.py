@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, cast
 
 from hivemind_helper.plan.operation import AnyCode
-from hivemind_helper.plan.wording import first_few, label, whereabouts, worded
+from hivemind_helper.plan.wording import first_few, label, untraced, whereabouts, worded
 
 if TYPE_CHECKING:  # `dataclasses` would add a fifth to the time of a hook that has no daemon.
     from hivemind_helper.plan.entry import Entry
@@ -153,6 +153,8 @@ def place(entry: Entry) -> list[str]:
 
 def code_mark(entry: Entry, in_checkout: bool | None = None) -> str:
     """Where its code is. Empty if none is known."""
+    if entry.untraced_branch is not None:
+        return untraced(brief(entry.untraced_branch, 100))
     return whereabouts(clean_tie(entry.code), in_checkout) if entry.code else ""
 
 

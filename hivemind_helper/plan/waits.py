@@ -12,7 +12,7 @@ from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.plan.versions import latest_standing, versions_of
-from hivemind_helper.plan.wording import whereabouts
+from hivemind_helper.plan.wording import untraced, whereabouts
 
 Seat = tuple[str, str]  # a member and one of its worktrees
 _PUSH_SEEN_SECONDS = 20  # A push just before a wait takes a while to show in the plan.
@@ -65,7 +65,8 @@ def _task_status(task: Entry, in_checkout: InCheckout) -> WaitStatus:
     if task.is_open:
         return WaitStatus(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
     if task.code is None:
-        return WaitStatus(True, f"The {task.label} is done.", task)
+        doubt = "" if task.untraced_branch is None else f", but {untraced(task.untraced_branch)}"
+        return WaitStatus(True, f"The {task.label} is done{doubt}.", task)
     is_here = in_checkout(task)
     sentence = f"The {task.label} is done, and its code is {whereabouts(task.code, is_here)}."
     if not (is_here or can_be_had(task)):

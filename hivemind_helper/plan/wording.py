@@ -9,6 +9,7 @@ from hivemind_helper.plan.operation import Code, Operation
 UNDONE = "undone"
 KEPT_GOAL = "kept as the team's goal"
 KEPT_BOTH = "kept beside its replacement"
+TRAILER = "Hivemind-Task"  # of a commit that takes a task
 
 
 def label(kind: str, key: str) -> str:
@@ -71,6 +72,7 @@ def whereabouts(code: Code, in_checkout: bool | None = None) -> str:
         landing += {
             "tree": f": uncommitted in the tree of {code['member']}, {branch}",
             "host": f": {branch}",
+            "commit": f": {branch}, {'pushed to a fork' if code.get('on_fork') else 'not pushed'}",
         }.get(code["place"], f": {branch}, not pushed")
     if "elsewhere" in code:
         return f"{landing} in repository {code['elsewhere']}" if landing in ("merged", "reverted") else landing
@@ -87,8 +89,24 @@ def ready_once(key: str, code: Code) -> str:
         return f"ready once `{key}` is merged in repository {code['elsewhere']}, or go by its branch {code['branch']}"
     if code["place"] == "host":
         return f"ready once `{key}` is merged, or build on {code['branch']}"
-    where = f"{code['member']} has not pushed it" + (f" from {code['branch']}" if code["branch"] else "")
+    where = f"{code['member']} has {'pushed it to a fork' if code.get('on_fork') else 'not pushed it'}" + (
+        f" from {code['branch']}" if code["branch"] else ""
+    )
     return f"ready once `{key}` is merged; {where}"
+
+
+def by_trailer(key: str) -> str:
+    """For a clone whose writes the remote refuses."""
+    return (
+        f"If you can push branches, end a commit's message with the line `{TRAILER}: {key}` and push it. "
+        "Teammates then see the task as taken, and its merge finishes it."
+    )
+
+
+def untraced(branch: str) -> str:
+    """The mark for code whose fate cannot be told."""
+    where = f" on branch {branch}" if branch else ""
+    return f"not known to be merged: its code{where} is gone, and was not found on the default branch"
 
 
 def waited_for(wait: Mapping[str, Any]) -> str:

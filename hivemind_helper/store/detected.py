@@ -130,7 +130,7 @@ def records(
     receipts, result = files.read_json(clone.path(RECEIPTS)), []
     texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
     for each in changes:
-        name = _last_word(each["change"]["key"]).lower()
+        name = last_word(each["change"]["key"]).lower()
         described = [entry for entry, text in texts if name in text and _describes(entry, each["change"])]
         keys = {clean_key(entry.key) for entry in described}
         is_published = any(_announces(record, each, keys) for record in published)
@@ -176,7 +176,7 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
             "path": clean(change["path"]),
             "source": clean(change["source"]),
             "hint": _hint(change),
-            "users": [[member, brief(branch, 100)] for member, branch in each["users"]],
+            "users": [[brief(member, 100), brief(branch, 100)] for member, branch in each["users"]],
             "outdates": {clean_key(entry.key): entry.author for entry in outdated[:5]},
         },
     }
@@ -195,7 +195,7 @@ def _hint(change: Break) -> str | None:
     return folder if ending == ".go" or module in ("index", "__init__") else module
 
 
-def _last_word(key: str) -> str:
+def last_word(key: str) -> str:
     return ["", *_words(_ROUTE_PARAMETER.sub("", key))][-1]
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import visibility_of
+from hivemind_helper.plan.wording import by_trailer
 
 _FILE = "health.json"
 LONGEST_WAIT = 300
@@ -81,7 +82,8 @@ class Health:
             "": "",
             OFFLINE: "Sync is offline: the plan may be stale, and writes wait here until the remote answers.",
             LOGIN: "The remote rejected git's login: the plan may be stale, and writes wait here.",
-            READ_ONLY: "The remote is read-only for this clone: teammates' changes arrive, but ours wait here.",
+            READ_ONLY: "The remote is read-only for this clone: teammates' changes arrive, but ours wait here. "
+            + by_trailer("KEY"),
         }[self.trouble]
 
     def save(self, clone: Clone) -> None:

@@ -109,8 +109,8 @@ def news_of(
 
 
 def _doer(edit: Operation) -> str:
-    """A confirmed claim is its holder's deed, whoever restates it."""
-    return (edit["set"].get("confirmed") and edit["set"].get("owner")) or edit["by"]
+    """A confirmed claim is its holder's deed, whoever restates it. So is what their commit does, whoever sees it."""
+    return ((edit["set"].get("confirmed") or "code" in edit) and edit["set"].get("owner")) or edit["by"]
 
 
 def _writers(before: Entry | None, after: Entry, edits: list[Operation]) -> dict[str, str]:

@@ -42,7 +42,7 @@ class Store:
         self, clone: Clone, progress: Callable[[str], None] = lambda _: None, *, unattended: bool = False
     ) -> None:
         """With `unattended`, nobody would read a refusal, so a mistake in a settings file leaves the last good ones."""
-        self.clone, self.progress, self._unattended = clone, progress, unattended
+        self.clone, self.progress, self.unattended = clone, progress, unattended
         self.repository = git.BareRepository(clone)
         self.reload_settings()
 
@@ -53,7 +53,7 @@ class Store:
             self.settings = self.settings_files.with_environment()
         except Refusal as refusal:
             pulse = read_pulse(self.clone)
-            if pulse is None or not self._unattended:
+            if pulse is None or not self.unattended:
                 raise
             self.settings, self.settings_files = pulse.settings, config.SettingsFiles(pulse.file_settings, [])
             self._settings_problem = (

@@ -1,61 +1,28 @@
-"""The code on the host: where its branches were last seen, and fetching them into a cache of our own."""
+"""Fetching the team's code into a cache of our own, which borrows the user's objects."""
 
 import os
-import re
 import shutil
-import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from typing import NamedTuple
+from contextlib import suppress
+from functools import partial
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import BareRepository
-from hivemind_helper.clone.location import CODE_CACHE, Clone
+from hivemind_helper.clone.location import CODE_CACHE
 from hivemind_helper.clone.pulse import read_pulse
-from hivemind_helper.store import identity
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync.remote import Heads, Remote
+from hivemind_helper.sync import listing
+from hivemind_helper.sync.listing import EVERY_BRANCH, code_source
+from hivemind_helper.sync.remote import Remote, RemoteError
 
-_LISTING = "branches.json"
-_BAD_IN_A_REF = re.compile(r"[\x00- ~^:?*\[\\\x7f]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[/-]|[/.]$")
-MAX_WATCHED = 60
 FETCHED = "code-fetched"  # Only its time matters.
 WANTED = "code-wanted"  # Blobs that a partial clone lacks, and needs to read.
+_FILLED = "filled.json"  # in the cache: its size when it was first complete
+_KEPT = "refs/fetched/"
 _MAX_BLOBS = 500  # in one fetch
 _CACHE_SECONDS = 86400
-_MAX_SEARCHED = 100
-
-
-@dataclass
-class HostBranches:
-    """Some of the code remote's branches."""
-
-    source: str = ""  # the remote's name and address, as a checksum
-    default: str = ""
-    asked: list[str] = field(default_factory=list)
-    heads: dict[str, str] = field(default_factory=dict)
-    wanted: list[str] = field(default_factory=list)  # to ask for next time
-    gone: list[str] = field(default_factory=list)  # not there when they were last asked for
-
-    def lacks(self, branch: str) -> bool:
-        return bool(self.heads) and branch in self.asked and branch not in self.heads
-
-    def save(self, clone: Clone) -> None:
-        if asdict(self) != files.read_json(clone.path(_LISTING)):
-            files.write_json(clone.path(_LISTING), asdict(self))
-
-
-class CodeSource(NamedTuple):
-    """Where the team's code is."""
-
-    remote: str
-    branch: str  # from the `base` setting, if there is one
-    repository: str  # the same for each way of writing one address
-
-
-def is_branch_name(name: str) -> bool:
-    """A teammate's text goes into a refspec, where one bad name would fail the plan's own fetch."""
-    return 0 < len(name) <= 200 and name.isprintable() and not _BAD_IN_A_REF.search(name)
+_SPARE_BYTES = 16 * 1024 * 1024
+_OTHER_REMOTE_TIMEOUT = 5
 
 
 def follows_code(store: Store) -> bool:
@@ -63,94 +30,80 @@ def follows_code(store: Store) -> bool:
     return bool(pulse and pulse.awake and pulse.automatic)
 
 
-def code_source(store: Store) -> CodeSource:
-    remote, branch = identity.code_remote(store.settings, store.git_config)
-    return CodeSource(remote, branch, identity.address_of(remote, store.git_config))
-
-
-def read_listing(store: Store) -> HostBranches:
-    stored, blank = files.read_json(store.clone.path(_LISTING)), HostBranches(" ".join(code_source(store)))
-    sound = all(type(stored.get(name)) is type(value) for name, value in asdict(blank).items())
-    return (
-        HostBranches(**{name: stored[name] for name in asdict(blank)})
-        if sound and stored["source"] == blank.source
-        else blank
-    )
-
-
-def watched(seen: HostBranches, store: Store) -> list[str]:
-    names = [code_source(store).branch or seen.default, "main", "master"][: 1 if seen.default else 3]
-    return [name for name in dict.fromkeys([*names, *seen.wanted]) if is_branch_name(name)][:MAX_WATCHED]
-
-
-def watch(store: Store, branches: list[str]) -> HostBranches:
-    """From the next fetch on."""
-    seen = read_listing(store)
-    seen.wanted = list(dict.fromkeys(branches))[:MAX_WATCHED]
-    seen.save(store.clone)
-    return seen
-
-
-def note(store: Store, asked: list[str], heads: Heads) -> None:
-    seen = read_listing(store)
-    seen.default, seen.asked = heads.default or seen.default, asked
-    seen.heads = {name: oid for name, oid in heads.tips.items() if name in (*asked, seen.default)}
-    seen.gone = [name for name in dict.fromkeys([*seen.gone, *asked]) if heads.tips and name not in heads.tips][-200:]
-    seen.save(store.clone)
-
-
 def is_partial(store: Store) -> bool:
     return any(key.endswith(".promisor") for key, _ in store.git_config)
 
 
 def want(store: Store, blobs: Iterable[str]) -> None:
-    files.replace(store.clone.path(WANTED), " ".join(sorted(blobs)[:_MAX_BLOBS]).encode())
+    path = store.clone.path(WANTED)
+    files.replace(path, " ".join(sorted({*files.read_text(path).split(), *blobs})).encode())
 
 
 class Mainline:
-    """Its methods use the network, and raise RemoteError."""
+    """Its methods use the network, and raise RemoteError. An empty `remote` is the code's own."""
 
     def __init__(self, store: Store, timeout: float) -> None:
         self._store, self._timeout = store, timeout
         self._cache = BareRepository(store.clone, CODE_CACHE)
-        self._remote = Remote(store, code_source(store).remote, self._cache)
 
-    def list_branches(self) -> None:
+    def _remote(self, name: str = "") -> Remote:
+        self._prepare()
+        return Remote(self._store, name or code_source(self._store).remote, self._cache)
+
+    def list_branches(self, *, every: bool = False) -> None:
         """In a connection of its own. Where the plan is on the same remote, each of its fetches does this anyway."""
-        self._prepare()
-        asked = watched(read_listing(self._store), self._store)
-        note(self._store, asked, self._remote.fetch_refs([], self._timeout, asked))
+        asked = EVERY_BRANCH if every else listing.to_ask_for(self._store)
+        listing.update(self._store, asked, partial(self._remote().fetch_refs, [], self._timeout))
 
-    def fetch(self, branches: Iterable[str]) -> None:
-        self._prepare()
-        # By pattern, since a branch that has just been deleted would fail the others.
-        self._remote.fetch_refs(
-            [f"+refs/heads/{name}*:refs/fetched/{n}-*" for n, name in enumerate(branches)], self._timeout
-        )
+    def list_another_remote(self, remote: str) -> None:
+        """Clones collect remotes that have long been dead, so a failure is only noted."""
+        ask = partial(self._remote(remote).fetch_refs, [], min(self._timeout, _OTHER_REMOTE_TIMEOUT))
+        try:
+            listing.update(self._store, EVERY_BRANCH, ask, remote)
+        except RemoteError as error:
+            listing.note_trouble(self._store, remote, error.detail or error.trouble)
+
+    def ask_if_related(self, remote: str, commit: str) -> None:
+        """For one that has no branch which we know. It may be another project's, and huge."""
+        seen = listing.read_listing(self._store, remote)
+        seen.kinship = "no"
+        with suppress(RemoteError):  # An old host cannot say. The user's own fetch will then show it.
+            if self._remote(remote).has_history_of(commit, min(self._timeout, _OTHER_REMOTE_TIMEOUT)):
+                seen.kinship = "yes"
+        listing.save(self._store, seen, remote)
+
+    def fetch(self, commits: Iterable[str], remote: str = "") -> None:
+        """By their ids, so that exactly what was listed arrives."""
+        self._remote(remote).fetch_refs([f"{commit}:{_KEPT}{commit}" for commit in commits], self._timeout)
         files.touch(self._store.clone.path(FETCHED))
 
     def fetch_wanted(self) -> None:
-        if blobs := files.read_text(path := self._store.clone.path(WANTED)).split():
-            self._prepare()
+        blobs = files.read_text(path := self._store.clone.path(WANTED)).split()
+        files.remove(path)  # Whoever still needs one asks again.
+        for start in range(0, len(blobs), _MAX_BLOBS):
             # It names no commit that it has, or the host would leave out that commit's files.
-            self._remote.fetch_refs(["--negotiation-tip=refs/none/*", *blobs], self._timeout)
-            files.remove(path)
+            batch = ["--negotiation-tip=refs/none/*", *blobs[start : start + _MAX_BLOBS]]
+            self._remote().fetch_refs(batch, self._timeout)
             files.touch(self._store.clone.path(FETCHED))
 
-    def every_branch(self) -> dict[str, str]:
-        """The latest ones, fetched just now."""
-        self._prepare()
-        asked = watched(read_listing(self._store), self._store)
-        heads = self._remote.fetch_refs(["+refs/heads/*:refs/heads/*"], self._timeout, [])
-        note(self._store, asked, heads)
-        options = "--sort=-committerdate", f"--count={_MAX_SEARCHED}", "--format=%(objectname) %(refname:strip=2)"
-        rows = self._cache.run("for-each-ref", *options, "refs/heads").decode(errors="replace").splitlines()
-        return {name: oid for oid, name in (row.split(" ", 1) for row in rows)}
+    def renew_if_due(self) -> None:
+        """Start afresh after a day, by when the user has fetched most of it, or once it has doubled in size."""
+        filled = files.read_json(f"{self._cache.path}/{_FILLED}").get("bytes")
+        is_large = isinstance(filled, int) and self._size() > 2 * filled + _SPARE_BYTES
+        if is_large or files.age(f"{self._cache.path}/HEAD") > _CACHE_SECONDS:
+            discard(self._store)
+
+    def note_filled(self) -> None:
+        """It has all that is needed just now."""
+        if self._cache.exists and not os.path.exists(record := f"{self._cache.path}/{_FILLED}"):
+            files.write_json(record, {"bytes": self._size()})
+
+    def _size(self) -> int:
+        counts = self._cache.run("count-objects", "--verbose").splitlines()
+        return 1024 * sum(int(line.split()[1]) for line in counts if line.startswith(b"size"))
 
     def _prepare(self) -> None:
         clone, path = self._store.clone, self._cache.path
-        if abs(time.time() - files.modified(f"{path}/HEAD")) > _CACHE_SECONDS:
-            discard(self._store)  # By now the user has fetched most of it.
         if not self._cache.exists:
             self._cache.create(dict(self._store.git_config).get("extensions.objectformat") or "sha1")
             files.replace(f"{path}/objects/info/alternates", b"../../../objects\n")
@@ -159,6 +112,8 @@ class Mainline:
                     self._cache.run("config", key, value)
         if boundary := files.read_bytes(f"{clone.common_dir}/shallow"):
             files.replace(f"{path}/shallow", boundary)
+        else:
+            files.remove(f"{path}/shallow")
 
 
 def discard(store: Store) -> None:

@@ -117,7 +117,7 @@ class Remote:
         return self.fetch_refs([*shallow, *refspecs], timeout, watching)
 
     def fetch_refs(self, refspecs: list[str], timeout: float, watching: list[str] | None = None) -> Heads:
-        """Also learn where HEAD and the branches in `watching` are, and fetch nothing of theirs.
+        """Also learn where HEAD and the branches are whose names start as in `watching`, and fetch nothing of theirs.
 
         `ls-remote` would be another connection, and list every ref. So they are asked for and then excluded again.
         """
@@ -135,15 +135,19 @@ class Remote:
             )
             return _heads(trace.read())
 
+    def has_history_of(self, commit: str, timeout: float) -> bool:
+        """Whether it has that commit or an earlier one. Nothing is fetched."""
+        return bool(self._run("fetch", "--negotiate-only", f"--negotiation-tip={commit}", "origin", timeout=timeout))
+
     def push(self, updates: Mapping[str, Update], timeout: float) -> None:
         leases = [f"--force-with-lease={ref}:{u.expected}" for ref, u in updates.items() if u.expected is not None]
         self._run("push", "--porcelain", "--no-verify", *leases, "origin", *_refspecs(updates), timeout=timeout)
         # Not left to git, which would move them as soon as one of several push addresses has taken the push.
         self._repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
-    def _run(self, *arguments: str, timeout: float, trace: str = "") -> None:
+    def _run(self, *arguments: str, timeout: float, trace: str = "") -> bytes:
         try:
-            self._repository.run(*arguments, config=self._config(), timeout=timeout, trace=trace)
+            return self._repository.run(*arguments, config=self._config(), timeout=timeout, trace=trace)
         except GitError as error:
             if arguments[0] == "fetch" and re.search("No space left|diskspace", str(error)):
                 raise storage_refusal(self._store.clone, "fetch", error) from None

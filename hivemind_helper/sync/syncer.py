@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 
 from hivemind_helper.clone import files, helper
@@ -17,7 +18,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.store import identity, log
 from hivemind_helper.store.health import LOGIN, OFFLINE, READ_ONLY, Health
 from hivemind_helper.store.store import COLLECT, Store
-from hivemind_helper.sync import mainline, presence, reconcile, remote, visibility
+from hivemind_helper.sync import listing, mainline, presence, reconcile, remote, visibility
 from hivemind_helper.sync.remote import Remote, RemoteError, Update
 
 TIMEOUT = 20
@@ -143,9 +144,9 @@ class Syncer:
 
     def _fetch(self, *, tips_only: bool = False) -> None:
         store = self.store
-        if mainline.follows_code(store) and mainline.code_source(store).remote == store.settings.remote:
-            asked = mainline.watched(mainline.read_listing(store), store)
-            mainline.note(store, asked, self.remote.fetch(self.timeout, tips_only=tips_only, watching=asked))
+        if mainline.follows_code(store) and listing.code_source(store).remote == store.settings.remote:
+            fetch = partial(self.remote.fetch, self.timeout, tips_only=tips_only)
+            listing.update(store, listing.to_ask_for(store), lambda asked: fetch(watching=asked))
         else:
             self.remote.fetch(self.timeout, tips_only=tips_only)
 

@@ -3,106 +3,28 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import Any
 
-from hivemind_helper.briefing import advice, authors
-from hivemind_helper.briefing.conflicts import lines_on
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks import detect, search
-from hivemind_helper.code.breaks.impact import CheckoutView
-from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.branches import Unchecked, built_on, name_of, own_part
+from hivemind_helper.code.breaks import detect, earlier, search
+from hivemind_helper.code.conflicts.forecast import forecast_of
+from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.trunk import UPSTREAM
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.languages.records import Comparison, InterfaceChange, Query, Use
+from hivemind_helper.languages.kinds import has_no_reader
+from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.operation import FORMAT
-from hivemind_helper.plan.text import clean, clean_key, listed
-from hivemind_helper.plan.wording import worded
+from hivemind_helper.plan.text import brief, clean, listed
 from hivemind_helper.store import detected
+from hivemind_helper.store.detected import Detected
 from hivemind_helper.store.records import DETECTED, Change
-
-
-def _change_json(change: InterfaceChange) -> dict[str, object]:
-    return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
-
-
-def _conflict_json(conflict: Conflict) -> dict[str, object]:
-    rival = conflict["rival"]
-    where = {"line": conflict["line"] or None, "function": conflict["function"] or None}
-    who = {"member": rival["member"], "branch": rival["branch"], "tasks": rival["tasks"]}
-    return {
-        "path": conflict["path"],
-        **who,
-        "merged": rival["kind"] in ("merged", "pulled"),
-        "how": conflict["how"],
-        **where,
-    }
-
-
-def _change_line(change: InterfaceChange) -> str:
-    new, old = (clean(shape or "") for shape in (change["new"], change["old"]))
-    head = f"{'BREAKING ' if change['breaking'] else ''}{change['how']} `{clean_key(change['key'])}`"
-    return worded(f"{head} in {clean(change['path'])}", new, [old and f"was: {old}"])
-
-
-@dataclass
-class Findings:
-    summary: str
-    view: CheckoutView
-    unadapted: list[tuple[Change, list[Use]]]
-    own: list[Change]  # the contract changes that this line carries
-    compared: Comparison  # its interfaces, against its base
-    conflicts: list[Conflict]
-
-    def to_json(self) -> dict[str, Any]:
-        uses = [
-            {
-                "key": change["key"],
-                "path": path,
-                "line": line,
-                "landing": change["code"] and change["code"]["landing"],
-                "in_checkout": change["code"] and self.view.is_here(change),
-            }
-            for change, places in self.unadapted
-            for path, line in places
-        ]
-        changes, unread = self.compared
-        found = {"format": FORMAT, "changes": [*map(_change_json, changes)], "unadapted": uses}
-        found["conflicts"] = [*map(_conflict_json, self.conflicts)]
-        return found | ({"unread": unread} if unread else {})
-
-    def _change_lines(self) -> list[str]:
-        changes, unread = self.compared
-        result = ["Interface changes:"] if changes else []
-        result += [
-            f"   {_change_line(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])
-        ]
-        result += [authors.used_by(user, changes) for user, changes in authors.users_of_ours(self.view).items()]
-        names = listed([*map(clean, unread)], quote="")
-        return result + ([f"Not read, for a syntax error or its size: {names}."] if unread else [])
-
-    def lines(self) -> list[str]:
-        result = [self.summary, *(advice.headline(change, self.view) for change in self.own), *self._change_lines()]
-        for change, places in self.unadapted:
-            what_to_do = advice.what_to_do(change, self.view, how_to_ack="run `hivemind ack`")
-            result.append(advice.headline(change, self.view))
-            result += [
-                f"   {line}"
-                for line in (*advice.details(change), *(clean(str(place)) for place in places), what_to_do)
-                if line
-            ]
-        keys = list(dict.fromkeys(change["key"] for change, _ in self.unadapted))
-        way_out = "If these are no real uses, `hivemind ack KEY --unaffected` says so."
-        result.append(f"Not adapted to {listed(keys)}. {way_out}" if keys else "Nothing is left to adapt.")
-        if self.conflicts:
-            result += ["Merge conflicts ahead:", *(line for each in self.conflicts for line in lines_on(each))]
-        return result
+from hivemind_helper.views.findings import Findings
 
 
 def check(hive: Hive, base: str | None) -> Findings:
@@ -110,26 +32,76 @@ def check(hive: Hive, base: str | None) -> Findings:
     if base is None:
         hive.require_remote()
     if hive.store.has_remote:
-        hive.connection.catch_up(with_code=True)
+        hive.connection.needs_every_branch = True
+        hive.connection.catch_up(with_code=True, afresh=True)
         hive.read(lambda _: None)
     with _comparing(hive) as work:
         if base is not None:
             work.base = _commit(work, base)
         line = work.in_worktree(hive.clone)
+        unchecked = list(_doubts(hive, work, line))
         if base is None and hive.store.writable and hive.store.settings.detection:
-            detect.detect(work, [line])
-        view = search.standpoint(work, hive.clone, [], also=_merged_since(hive, work, line))
+            unchecked += detect.detect(work, [line]).unread
+        merged = _merged_changes(hive, work, line, unchecked) if hive.store.settings.detection else []
+        view = search.standpoint(work, hive.clone, [], also=merged)
         own = [r for r in view.changes if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]]
         unmerged = [change for change in own if change["code"] and change["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)
-        summary = _summary(line, base or work.trunk.branch)
-        return Findings(summary, view, view.unadapted(), unmerged, compared, _conflicts(work, line, base))
+        unchecked += [Unchecked("it has a syntax error, or is too large", path=path) for path in compared.unread]
+        unadapted = [pair for pair in view.unadapted() if not _is_made_by(work, line, pair[0])]
+        conflicts = _conflicts(work, line, base, unchecked)
+        summary = _summary(work, line, base or work.trunk.name)
+        return Findings(summary, view, unadapted, unmerged, compared, conflicts, list(dict.fromkeys(unchecked)))
 
 
-def _conflicts(work: RepoSnapshot, line: Line, base: str | None) -> list[Conflict]:
-    """None in the middle of a merge or a rebase, when the files are not the work's own."""
+def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
+    """What this clone cannot judge, whatever others have done."""
+    store, trunk, tip = hive.store, work.trunk, work.base or work.trunk.tip
+    name, connection = trunk.name or "HEAD", hive.connection
+    may_fetch = store.has_remote and store.settings.sync == "auto"
+    if may_fetch and (not connection.has_fetched or connection.round.follower.trouble):
+        yield Unchecked("the remote's latest commits could not be fetched", name)
+    elif not (work.base or work.has_the_hosts_tip):
+        yield Unchecked("this clone lacks its latest commits; run `hivemind sync`", name)
+    if not tip and line.base:
+        yield Unchecked("no default branch was found; name it with `hivemind config set base BRANCH`", name)
+    elif tip and line.head and not work.trees.merge_base(line.head, tip):
+        fix = "; run `git fetch --unshallow`" if work.trees.is_shallow else ""
+        yield Unchecked(f"this checkout shares no history with it, so its commits were not compared{fix}", name)
+    if UPSTREAM in work.forks and trunk.remote != UPSTREAM and not (work.base or store.settings.base):
+        ahead = (each for each in work.pushed if each.tip and each.tip[:2] == (UPSTREAM, trunk.branch) and each.commits)
+        why = f"it has commits that {name} lacks; `hivemind config set base BRANCH` says where work is merged"
+        yield from (Unchecked(why, f"{UPSTREAM}/{each.branch}") for each in ahead)
+    for beneath in (each.tip for each in built_on(work, line).values() if each.tip):
+        yield Unchecked(
+            "this branch is built on it, and uses in its lines are for its author to adapt", name_of(work, beneath)
+        )
+    if not store.settings.detection:
+        yield Unchecked("`detection` is off, so only published changes count", line.branch or "HEAD")
+    for path in filter(has_no_reader, line.names):
+        yield Unchecked(
+            "hivemind does not read this language, so only known changes were looked for, as text", path=path
+        )
+
+
+def _is_made_by(work: RepoSnapshot, line: Line, change: Change) -> bool:
+    """Whether its own commits bring that change. In CI, the line is not known to be its author's."""
+    code = change["code"]
+    if not (code and code["landing"] == "unmerged" and line.head and work.trees.has(line.head, code["traces"])):
+        return False
+    return not any(work.trees.has(commit, code["traces"]) for commit in own_part(work, line).starts)
+
+
+def _conflicts(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> list[Conflict]:
     rivalry = Rivalry(work, at_work(work.clone), base or "")
-    return rivalry.forecast(line)[1]["conflicts"] if any(each is line for each in rivalry.lines) else []
+    if not any(each is line for each in rivalry.lines):
+        unchecked.append(
+            Unchecked("conflicts cannot be told in the middle of a merge or a rebase", line.branch or "HEAD")
+        )
+        return []
+    contest = rivalry.contest(line, strict=True)
+    unchecked += [*rivalry.unchecked(), *contest.unchecked]
+    return [] if rivalry.is_merged(line) else forecast_of(contest, line)["conflicts"]
 
 
 @contextmanager
@@ -144,14 +116,20 @@ def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
         raise Refusal(f"The code could not be parsed: {error}.", "Please report it.") from None
 
 
-def _merged_since(hive: Hive, work: RepoSnapshot, line: Line) -> list[Change]:
-    """What the branch that it is compared with has broken since it left it, and no daemon has told."""
-    tip, store = work.base or work.trunk.tip, hive.store
-    if not (store.settings.detection and tip and line.base not in ("", tip)):
-        return []
+def _merged_changes(hive: Hive, work: RepoSnapshot, line: Line, unchecked: list[Unchecked]) -> list[Change]:
+    """What the branch that it is compared with has broken, before its base or since, and no daemon has told."""
+    tip, store, found = work.base or work.trunk.tip, hive.store, list[Detected]()
+    if tip and line.base not in ("", tip):
+        found += detect.between(work, line.base, tip, parsing.COMMAND_SECONDS)
+    try:
+        beneath, doubts = earlier.breaks_beneath(work, line)
+    except GitError as error:
+        beneath, doubts = [], [Unchecked(f"git cannot read its history: {brief(str(error), 200)}", work.trunk.name)]
+    unchecked += doubts
+    followed = {name for change in store.changes() for name in change["removed"]}
+    beneath = [each for each in beneath if each["change"]["key"] not in followed]
     known = {(each["change"]["key"], each["code"]["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
-    found = detect.between(work, line.base, tip, parsing.COMMAND_SECONDS)
-    found = [each for each in found if known.isdisjoint((each["change"]["key"], s) for s in ("merged", "unmerged"))]
+    found = [e for e in (*found, *beneath) if known.isdisjoint((e["change"]["key"], s) for s in ("merged", "unmerged"))]
     if store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
     contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
@@ -169,12 +147,17 @@ def _commit(work: RepoSnapshot, name: str) -> str:
     return commit
 
 
-def _summary(line: Line, base: str) -> str:
-    count, cut = len(line.names), ", and more that were not read" if line.unread_names else ""
-    if not (count or cut):
-        return f"This checkout changes nothing against {clean(base) or 'its last commit'}."
-    changed = f"{count} file{'' if count == 1 else 's'}{cut}"
-    return f"{clean(line.branch) or 'This checkout'} changes {changed} against {clean(base) or 'its last commit'}."
+def _summary(work: RepoSnapshot, line: Line, base: str) -> str:
+    count, against = len(line.names), clean(base) or "its last commit"
+    if not count:
+        return f"This checkout changes nothing against {against}."
+    summary = (
+        f"{clean(line.branch) or 'This checkout'} changes {count} file{'' if count == 1 else 's'} against {against}."
+    )
+    if beneath := [clean(name_of(work, each.tip)) for each in built_on(work, line).values() if each.tip]:
+        summary += f" It is built on {listed(beneath, quote='')}."
+        summary += f" If work is merged there and not into {against}, say so with `hivemind config set base BRANCH`."
+    return summary
 
 
 def uses_of(hive: Hive, key: str, path: str | None) -> list[Use]:

@@ -192,8 +192,8 @@ def _alerts(entry: Entry, code: CodeView, now: float, limit: int) -> list[Alert]
         alerts.append(Alert("BREAKING"))
     if entry.inferred:
         alerts.append(Alert("inferred", "inferred"))
-    if entry.code:
-        alerts.append(Alert(code.mark(entry), entry.landing or ""))
+    if mark := code.mark(entry):
+        alerts.append(Alert(mark, entry.landing or ""))
     return [*alerts, *map(Alert, code.out_of_date(entry)[:1])]
 
 

@@ -9,7 +9,8 @@ from hivemind_helper.clone import helper
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
-from hivemind_helper.code.conflicts.forecast import Rivalry
+from hivemind_helper.code.conflicts.rivalry import Rivalry
+from hivemind_helper.code.conflicts.sides import InReach
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.curator import spending
 from hivemind_helper.daemon.survey import at_work
@@ -37,7 +38,7 @@ class ModelUse:
 
 @dataclass
 class UnmergedLine:
-    """A line of work, as its footprint has it."""
+    """A line of work, as its footprint or its pushed commits have it."""
 
     member: str
     branch: str
@@ -86,7 +87,7 @@ class Status:
     host_silent: bool  # it could not be asked whether the remote is public
     takes_part: bool  # until then it shares nothing
     unmerged: list[UnmergedLine]
-    conflicts: list[ConflictingPair] = field(default_factory=list)  # from `conflicts`, which takes longer
+    conflicts: list[ConflictingPair] = field(default_factory=list)  # from `add_what_git_says`, which takes longer
 
 
 def status(hive: Hive, entries: list[Entry] | None = None) -> Status:
@@ -129,11 +130,17 @@ def _live(store: Store, entries: list[Entry]) -> list[LiveSession]:
     return [live for live in found if live["member"] != store.member or not store.settings.disabled]
 
 
-def conflicts(hive: Hive) -> list[ConflictingPair]:
-    """Among everyone's lines of work, this clone's first."""
+def add_what_git_says(hive: Hive, state: Status) -> None:
+    """The conflicts among everyone's lines of work, this clone's first, and the branches that have no footprint."""
     with closing(RepoSnapshot(hive.store)) as work, suppress(GitError):
-        return conflicting_pairs(Rivalry(work, at_work(hive.clone)))
-    return []
+        rivalry = Rivalry(work, at_work(hive.clone))
+        state.conflicts = conflicting_pairs(rivalry)
+        for side in rivalry.sides:
+            if side.who["kind"] == "pushed" and isinstance(side, InReach) and side.line.tip and side.paths:
+                who, paths, changed = side.who, [*map(clean, side.paths)], side.line.tip.time
+                state.unmerged.append(
+                    UnmergedLine(who["member"], who["branch"], True, who["tasks"], paths, False, changed)
+                )
 
 
 def conflicting_pairs(rivalry: Rivalry) -> list[ConflictingPair]:
@@ -158,7 +165,7 @@ def _unmerged(store: Store) -> list[UnmergedLine]:
         UnmergedLine(
             member,
             clean(line["branch"]),
-            line["pushed"],
+            sharing.is_all_pushed(line),
             [*map(clean_key, line["tasks"])],
             [clean(file["path"] or file["source"]) for file in line["files"]],
             line["cut"],

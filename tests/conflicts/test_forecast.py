@@ -69,6 +69,8 @@ def test_each_kind_of_change_on_both_sides_gets_gits_verdict(host, alice, bob):
         found = [[how for _, _, how in conflicts(member)] for member in (alice, bob)]
         assert found == [[how] if how else [] for how in (she_hears, he_hears)], name
         assert git_conflicts(alice, bob) == bool(he_hears), name
+        for member in (alice, bob) if name in IDENTICAL else ():
+            member.git("push", "--quiet", "origin", f":{member.name}")
 
 
 def test_uncommitted_unpushed_and_pushed_work_count_alike_and_need_no_agent(host, alice, bob):
@@ -193,7 +195,7 @@ def test_check_and_status_say_who_conflicts_with_whom(invites, team, alice, bob)
     branch(bob, "feat/register", {PATH: crud(INSERT, "register(email)", DELETE, "pass")})
     carol, untouched = team.join("Carol"), bob.fingerprint()
     sync(bob, carol)
-    assert bob.run("check", code=1).stdout.splitlines()[-3:-1] == [
+    assert bob.run("check", code=1).stdout.splitlines()[2:4] == [
         "Merge conflicts ahead:",
         f"🎯 {alice.name} has changed the same lines of {PATH} (`Users.create_user`, line 8) on feat/invites, "
         "for task `invites`",

@@ -1,4 +1,4 @@
-"""The pure parts: an edit's result, a hook's comparison, migrations, and the name of the function."""
+"""The pure parts: an edit's result, hunks, migrations, and the name of the function."""
 
 import pytest
 from hypothesis import given
@@ -7,46 +7,22 @@ from hypothesis import strategies as st
 from hivemind_helper.agents import revisions
 from hivemind_helper.code import diffs
 from hivemind_helper.code.conflicts.align import hunks_of
-from hivemind_helper.code.conflicts.rules import BaseComparison, line_hashes, moved_to, slots
+from hivemind_helper.code.conflicts.migrations import slots
+from hivemind_helper.code.conflicts.rules import moved_to
 from hivemind_helper.code.content import Content, split_lines
 from hivemind_helper.languages.text import enclosing
-from tests.conflicts.shop import CRUD, HERS, crud
 
-EVERYWHERE = [(0, 10**6, 0, "", "")]
 texts = st.lists(st.sampled_from(["a\n", "b\n", "c\n", "\n"]), max_size=12).map("".join)
 
 
 @given(texts, texts)
-def test_a_hooks_hunks_turn_the_base_into_the_text(base, text):
-    old, new, hunks = split_lines(base), split_lines(text), BaseComparison(line_hashes(base), text).hunks(EVERYWHERE)
+def test_hunks_turn_the_base_into_the_text(base, text):
+    diffs.find_edits([file := diffs.FileChange("a", "a", "", Content(base), Content(text))])
+    old, new, hunks = split_lines(base), split_lines(text), hunks_of(file, redacted=False)
     for start, stop, count, *_ in reversed(hunks):
         first = moved_to(start, hunks)
         old[start:stop] = new[first : first + count]
     assert old == new
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        HERS,
-        crud(
-            "import db", "import os", "\n\nclass Orders", "\n\nclass Carts:\n    pass\n\n\nclass Orders", "sum", "max"
-        ),
-        crud("LIMIT", "MOST", "    def delete_user", "    def lock(self):\n        db.commit()\n\n    def delete_user"),
-        crud("LIMIT = 10\n", "", "sum(lines)\n", "sum(lines)"),
-    ],
-)
-def test_a_hook_finds_the_hunks_that_git_does(text):
-    file = diffs.FileChange("a", "a", "", Content(CRUD), Content(text))
-    diffs.find_edits([file])
-    by_git = [(*hunk[:3], "", hunk[4]) for hunk in hunks_of(file, redacted=False)]
-    assert BaseComparison(line_hashes(CRUD), text).hunks(EVERYWHERE) == by_git
-
-
-def test_a_comparison_past_its_limits_is_given_up():
-    base, text = ("".join(f"{side}{n}\n" for n in range(30_000)) for side in "ab")
-    with pytest.raises(ValueError, match="too many"):
-        BaseComparison(line_hashes(base), text).hunks(EVERYWHERE)
 
 
 @pytest.mark.parametrize(

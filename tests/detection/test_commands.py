@@ -59,7 +59,7 @@ def test_a_file_that_does_not_parse_is_named(solo):
     write(solo, {"models.py": "class User(:\n"})
     found = solo.json("check", "--base", "main")
     assert (found["changes"], found["unread"]) == ([], ["models.py"])
-    assert "Not read, for a syntax error or its size: models.py." in solo.run("check", "--base", "main").stdout
+    assert "models.py: it has a syntax error, or is too large." in solo.run("check", "--base", "main").stdout
 
 
 def test_files_that_a_sparse_checkout_leaves_out_are_not_removed(solo):

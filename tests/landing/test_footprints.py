@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from hivemind_helper.code import footprint, sharing
+from hivemind_helper.code import footprint
 from hivemind_helper.code.content import short_hash, squeezed
 from hivemind_helper.plan import landing as rules
 from tests.cases import THOROUGH
@@ -95,7 +95,7 @@ def test_it_outlives_the_agent_and_the_checkout_until_its_work_ends(host, alice,
         alice.sync()
     elif ending != "two weeks pass":
         (host.merge if ending == "merged" else host.delete)("feat/x")
-    with mock.patch.object(sharing, "time", mock.Mock(time=lambda: later)):
+    with mock.patch.object(time, "time", lambda: later):
         assert unmerged(bob) == []
 
 

@@ -9,12 +9,12 @@ import time
 from collections.abc import Mapping
 from functools import cached_property
 
-from hivemind_helper.clone.files import modified, read_text
+from hivemind_helper.clone.files import modified
 from hivemind_helper.clone.globs import Files
-from hivemind_helper.clone.heads import branch_being_rebased, line_id
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import head_stamp
-from hivemind_helper.code.checkouts import Checkout, Parsed, read_checkout
+from hivemind_helper.code.checkouts import Checkout, Parsed, current_branch, read_checkout
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
@@ -138,16 +138,15 @@ class CheckoutView:
 
     @cached_property
     def branch(self) -> str:
-        head = read_text(f"{self.clone.git_dir}/HEAD").strip()
-        if head.endswith("/.invalid"):  # The reftable format keeps only a placeholder there.
-            return self.checkout["branch"]
-        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else branch_being_rebased(self.clone)
+        return current_branch(self.clone)
 
     @cached_property
     def scan(self) -> Scan:
         """Over the whole line of work. It starts from the end, so with what the agent wrote."""
-        others = [path for path in reversed(self.checkout["files"]) if path not in self.written]
-        paths, seen = [*others, *self.written], self.checkout
+        seen = self.checkout
+        has_switched = seen["branch"] != self.branch and seen["stamp"] != head_stamp(self.clone)
+        others = [] if has_switched else [path for path in reversed(seen["files"]) if path not in self.written]
+        paths = [*others, *self.written]
         return Scan(self.clone.root, paths, limited=self._limited, prepared=seen["uses"], parsed_at=seen["parsed"])
 
     def look_at(self, written: list[str]) -> None:

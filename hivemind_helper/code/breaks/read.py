@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hivemind_helper.code import parsing
+from hivemind_helper.code.branches import built_on
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.landing import traces
 from hivemind_helper.code.landing.locate import is_put_aside
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.sharing import MAX_BREAKS
+from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.literals import without_new_literals
 from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.plan.operation import MAX_ITEM_CHARS, Trace
@@ -27,7 +30,7 @@ def of_line(
         inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
     except parsing.ParserError:
         return list(before)
-    hidden, keys = {*unread, *line.unread_names}, {(each["key"], each["source"]) for each in found}
+    hidden, keys = set(unread), {(each["key"], each["source"]) for each in found}
 
     def is_out_of_sight(each: Break) -> bool:
         if work.is_half_done or not hidden.isdisjoint((each["path"], each["source"])):
@@ -36,6 +39,25 @@ def of_line(
 
     kept = [each for each in before if (each["key"], each["source"]) not in keys and is_out_of_sight(each)]
     return [*(each for each in found if id_of(each) not in inherited), *kept]
+
+
+def of_pushed(work: RepoSnapshot, line: Line) -> list[Break]:
+    """Those of a pushed branch's own commits. Raises ParserError."""
+    sources = [
+        file for file in work.trees.changed(line.base, line.head) if is_source(file.source) or is_source(file.path)
+    ]
+    is_on_a_fork = line.tip is not None and line.tip.remote in work.forks
+    if not all(work.trees.has_object(blob) for file in sources for blob in (file.old, file.new) if blob):
+        raise parsing.ParserError("this partial clone lacks its files")
+
+    def breaks_of(each: Line) -> list[Break]:
+        changes = parsing.whole_changes(each).changes if sources else []
+        # Teammates learn the ids of the breaks that were told here, and may have no right to read that fork.
+        safe = _without_unpushed_literals(each, changes, None, True) if is_on_a_fork else changes
+        return among([*map(parsing.shortened, safe)], each)
+
+    inherited = {id_of(each) for commit in built_on(work, line) for each in breaks_of(work.at_commit("", commit))}
+    return [each for each in breaks_of(line) if id_of(each) not in inherited][:MAX_BREAKS]
 
 
 def _under_known_names(line: Line, changes: list[InterfaceChange]) -> list[InterfaceChange]:

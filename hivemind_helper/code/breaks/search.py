@@ -12,11 +12,13 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name
+from hivemind_helper.code.branches import OwnPart, own_part
+from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name, read_source
 from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
-from hivemind_helper.code.content import short_hash, squeezed
+from hivemind_helper.code.content import Content, short_hash, squeezed
 from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.landing.contracts import Contract, own_edits
+from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
@@ -35,12 +37,17 @@ def query_for(key: str, defined_in: str, kind: str, how: str) -> Query:
     return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
 
 
-def may_use(key: str, lowered: str) -> bool:
-    """A cheap test, before a process is started. Code may spell the name in its own case."""
+def squashed(text: str) -> str:
+    """Code may spell a name in its own case."""
+    return text.lower().replace("_", "")
+
+
+def may_use(key: str, squashed_text: str) -> bool:
+    """A cheap test, before a process is started."""
     matcher = parse_symbol(key)
     if isinstance(matcher, FieldMatcher):
-        return matcher.field.lower().replace("_", "") in lowered.replace("_", "")
-    return matcher.needle in lowered
+        return squashed(matcher.field) in squashed_text
+    return squashed(key if key.isidentifier() else matcher.needle) in squashed_text
 
 
 def _texts(line: Line, paths: Sequence[str]) -> dict[str, str]:
@@ -54,13 +61,12 @@ def uses_on(line: Line, queries: Iterable[Query]) -> dict[Query, list[Use]]:
 
 
 def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: int) -> dict[Query, list[Use]]:
-    lowered = "\n".join(texts.values()).lower()
-    squashed = f"{lowered}\n{lowered.replace('_', '')}"
-    asked = [query for query in dict.fromkeys(queries) if (query.lacking and texts) or may_use(query.key, squashed)]
+    whole = squashed("\n".join(texts.values()))
+    asked = [query for query in dict.fromkeys(queries) if (query.lacking and texts) or may_use(query.key, whole)]
     return dict(zip(asked, parsing.uses(line, asked, list(texts), seconds) if asked else [], strict=True))
 
 
-def _prepare_uses(line: Line, view: CheckoutView, paths: Sequence[str], seconds: int) -> Parsed:
+def _prepare_uses(line: Line, own: OwnPart, view: CheckoutView, paths: Sequence[str], seconds: int) -> Parsed:
     """Where the parsers fail, the text decides."""
     changes = [change for change in view.changes if _may_matter(change, view)]
     wanted = {query_name(change, symbol): (change, symbol) for change in changes for symbol in _symbols(change)}
@@ -70,7 +76,33 @@ def _prepare_uses(line: Line, view: CheckoutView, paths: Sequence[str], seconds:
         found = _find(line, queries.values(), texts, seconds)
     except parsing.ParserError:
         found = {queries[name]: _guessed(*pair, texts) for name, pair in wanted.items()}
+    found = {query: _without_inherited(line, own, uses, texts) for query, uses in found.items()}
     return {name: _verdicts(query, found[query], texts) if query in found else {} for name, query in queries.items()}
+
+
+def _without_inherited(line: Line, own: OwnPart, uses: list[Use], texts: dict[str, str]) -> list[Use]:
+    """Lines that a branch beneath it has added are for that branch's author to adapt."""
+    if not (uses and own.starts[1:]):
+        return uses
+    at_the_base, *beneath = (line.trees.at(commit, [use.path for use in uses]) for commit in own.starts)
+
+    def is_in(content: Content | None, use: Use) -> bool:
+        return content is not None and texts[use.path].split("\n")[use.line - 1] in content.lines
+
+    return [
+        use for use in uses if is_in(at_the_base(use.path), use) or not any(is_in(at(use.path), use) for at in beneath)
+    ]
+
+
+def _likeliest_first(line: Line, names: list[str], view: CheckoutView) -> list[str]:
+    """For more files than can be followed: first those that mention a name at stake."""
+    symbols = {symbol for change in view.changes if _may_matter(change, view) for symbol in _symbols(change)}
+
+    def mentions_one(path: str) -> bool:
+        text = squashed(read_source(line.root, path))
+        return any(may_use(symbol, text) for symbol in symbols)
+
+    return sorted(names, key=lambda path: not mentions_one(path)) if symbols else names
 
 
 def _may_matter(change: Change, view: CheckoutView) -> bool:
@@ -113,15 +145,21 @@ def standpoint(
     view = CheckoutView(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
     merges = {r["id"]: r["code"]["commit"] for r in view.changes if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of([line.head], merges.values())
-    from_the_start = work.trees.ancestors_of([_start_of(line)], contained) if contained else set()
-    parsed = _times(checkout, list(dict.fromkeys([*written, *line.names[:limit]])))
+    # Where its branch was made: a rebase moves its base, but not that.
+    from_the_start = work.trees.ancestors_of(line.earlier_heads[-1:], contained) if contained else set()
+    own = own_part(work, line)
+    # An agent that reviews a branch has nothing to adapt there. `check` speaks for the branch, whoever runs it.
+    names = [] if limit and is_borrowed(work, line) else [name for name in line.names if name in own.paths]
+    names = _likeliest_first(line, names, view)[:limit] if limit and names[limit:] else names
+    names.sort(key=lambda name: name not in line.uncommitted)
+    parsed = _times(checkout, list(dict.fromkeys([*written, *names])))
     view.checkout = NOTHING_SEEN | {
         "stamp": stamp,
         "branch": redact(line.branch)[0],
-        "files": _times(checkout, line.names[:limit]),
+        "files": _times(checkout, names),
         "contains": [id_ for id_, commit in merges.items() if commit in contained],
         "began_with": [id_ for id_, commit in merges.items() if commit in from_the_start],
-        "uses": _prepare_uses(line, view, list(parsed), COMMAND_SECONDS if limit is None else BACKGROUND_SECONDS),
+        "uses": _prepare_uses(line, own, view, list(parsed), COMMAND_SECONDS if limit is None else BACKGROUND_SECONDS),
         "parsed": parsed,
     }
     view.checkout["older_uses"] = _older_uses(view, before)
@@ -145,12 +183,6 @@ def _files_using(view: CheckoutView, change: Change) -> list[str]:
     return sorted({place.path for place in view.uses(change)})
 
 
-def _start_of(line: Line) -> str:
-    """Where its branch was made. A rebase moves its base, but not this."""
-    moves = line.trees.maybe("log", "--walk-reflogs", "--format=%H", f"refs/heads/{line.branch}", "--").split()
-    return moves[-1] if moves and line.branch else ""
-
-
 def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone]) -> None:
     path, names = work.clone.path(CHECKOUTS), {each.worktree for each in work.worktrees}
     seen = {each.worktree: _seen(work, each) for each in checkouts}
@@ -161,7 +193,8 @@ def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone]) -> None:
 
 def _seen(work: RepoSnapshot, checkout: Clone) -> Checkout:
     sessions = [each for each, _ in recent_sessions(checkout, LIVE_SECONDS) if each.worktree == checkout.worktree]
-    written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched)))
+    branch = work.in_worktree(checkout).branch
+    written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched_on(branch))))
     view = standpoint(work, checkout, written[-_MAX_FILES:], limit=_MAX_FILES)
     line = _with_recent_pushes(work, work.in_worktree(checkout))
     examined, used = _times(checkout, line.names[:MAX_FILES]), _unmerged_names_used(view)
@@ -173,7 +206,9 @@ def _unmerged_names_used(view: CheckoutView) -> list[str]:
     """For the authors of those changes to hear."""
     names: set[str] = set()
     for change in view.changes:
-        if change["code"] and change["code"]["landing"] == "unmerged" and not view.is_own(change):
+        code = change["code"]
+        is_only_on_a_fork = code and code.get("on_fork") and code["place"] == "host"  # which not everyone may read
+        if code and code["landing"] == "unmerged" and not (is_only_on_a_fork or view.is_own(change)):
             used = {name for name in view.names_at_stake(change) if view.scan.uses([name], change)}
             names |= used if used and not view.is_here(change) else set()
     return sorted(names)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from hivemind_helper.code import diffs
-from hivemind_helper.code.conflicts.rules import is_same, meeting, moved_to, slots, touch
+from hivemind_helper.code.conflicts.migrations import may_take_slots, slots
+from hivemind_helper.code.conflicts.rules import is_same, meeting, moved_to, touch
 from hivemind_helper.code.content import Content, FileEdits, Hunk, name_of, short_hash
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.memory import MEMORY
@@ -58,15 +59,45 @@ def _hunks_between(trees: Trees, pairs: Iterable[tuple[str, str]]) -> dict[tuple
     return MEMORY.recall_each((trees.scope, "hunks"), pairs, compare)
 
 
-def of_commits(trees: Trees, changed: Sequence[Changed]) -> list[FileEdits]:
-    """Committed changes, as a footprint would have them."""
-    hunks, files = _hunks_between(trees, ((each.old, each.new) for each in changed)), list[FileEdits]()
-    for each in changed:
-        if (each.old, each.new) in hunks:
-            taken = slots(each.path, trees.text(each.new) or "") if each.path not in ("", each.source) else []
-            edits = hunks[each.old, each.new]
-            files.append({"source": each.source, "path": each.path, "blob": each.old, "edits": edits, "slots": taken})
-    return files
+def unread(trees: Trees, changed: Sequence[Changed], their_base: str, base: str) -> list[FileEdits]:
+    """Committed changes against `base`, by their blobs alone. Any number of them costs little until one is read."""
+    files: list[FileEdits] = [{"source": e.source, "path": e.path, "blob": e.old, "edits": []} for e in changed]
+    is_shifted, result = base not in ("", their_base), list[FileEdits]()
+    now = _counterparts(trees, files, their_base, base) if is_shifted else [(e.source, e.old) for e in changed]
+    for each, (source, blob) in zip(changed, now, strict=True):
+        path = source if each.path == each.source else each.path
+        if (source or not each.source) and (path, each.new) != (source, blob):
+            result.append({"source": source, "path": path, "blob": blob, "edits": [], "unread": (each.old, each.new)})
+            if path not in ("", source) and (taken := _slots_in(trees, path, each.new)):
+                result[-1]["slots"] = taken
+    return result
+
+
+def _slots_in(trees: Trees, path: str, blob: str) -> list[str]:
+    return (
+        MEMORY.recall(("slots", path, blob), lambda: slots(path, trees.text(blob) or ""))
+        if may_take_slots(path)
+        else []
+    )
+
+
+def read(trees: Trees, files: Sequence[FileEdits]) -> list[FileEdits]:
+    """With the edits of those that were `unread`."""
+
+    def pairs(file: FileEdits) -> list[tuple[str, str]]:
+        """Its own change, and the one from its base to ours."""
+        old, new = file["unread"]
+        return [(old, new), (old, file["blob"])]
+
+    hunks = _hunks_between(
+        trees, (pair for file in files if "unread" in file for pair in pairs(file) if len(set(pair)) > 1)
+    )
+
+    def edits_of(file: FileEdits) -> list[Hunk]:
+        own, drift = (hunks.get(pair, []) for pair in pairs(file))
+        return [piece for hunk in own for piece in _shifted(hunk, drift)]
+
+    return [{**file, "edits": edits_of(file)} if "unread" in file else file for file in files]
 
 
 def not_yet_merged(trees: Trees, files: Sequence[FileEdits], base: str, tip: str, member: str) -> list[FileEdits]:
@@ -106,7 +137,7 @@ def merged_in(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) ->
     """What merging the default branch has brought to these files of a line, since that commit of its own."""
     earlier = trees.merge_base(fork, base) if files and base and fork != base else ""
     changed, names = trees.changed(earlier, base) if earlier else [], {name_of(file) for file in files}
-    return of_commits(trees, [each for each in changed if (each.path or each.source) in names])
+    return read(trees, unread(trees, [each for each in changed if (each.path or each.source) in names], earlier, ""))
 
 
 def without_merges(trees: Trees, files: Sequence[FileEdits], fork: str, base: str) -> list[FileEdits]:

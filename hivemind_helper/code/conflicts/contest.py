@@ -1,155 +1,136 @@
 """One line of work against the others and the default branch: what they change of its base, and what clashes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.stamps import folder_key
+from hivemind_helper.code.branches import OwnPart, Unchecked
 from hivemind_helper.code.conflicts import align
-from hivemind_helper.code.conflicts.align import file_of
-from hivemind_helper.code.conflicts.rules import Contender, Rival, how_they_conflict, joins_two, slots
+from hivemind_helper.code.conflicts.migrations import joins_two, slots
+from hivemind_helper.code.conflicts.rivals import finding_of
+from hivemind_helper.code.conflicts.rules import EVERY_LINE, MIGRATION, Contender, Finding, Rival, how_they_conflict
+from hivemind_helper.code.conflicts.sides import InReach, Outline, Side, hints_of
+from hivemind_helper.code.conflicts.verdict import conflicts_between
 from hivemind_helper.code.content import FileEdits, name_of
-from hivemind_helper.code.diffs import is_generated
-from hivemind_helper.code.lines import Line
-from hivemind_helper.code.sharing import Footprint
-from hivemind_helper.code.trees import Changed, Trees, is_plain
-from hivemind_helper.plan.text import clean
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.merging import UNION, WHOLE, git_can_merge
+from hivemind_helper.plan.text import brief, clean
 
 _MAX_MIGRATIONS = 500  # in one folder
-_MAX_MERGED_FILES = 400  # of the default branch, beyond those that we change too
 
 
-@dataclass
-class Side:
-    """A line of work, as far as it is known here."""
+class _Round(NamedTuple):
+    """Against one rival."""
 
-    who: Rival
-    base: str
-    commits: list[str]  # its own, the latest first
-    since: Callable[[str, bool], list[FileEdits] | None]  # a commit, and whether to hash as footprints do
-    is_redacted: bool
-    is_borrowed: bool  # Then it is nobody's rival.
-
-    @classmethod
-    def of_footprint(cls, who: Rival, line: Footprint, on_the_host: Sequence[str]) -> "Side":
-        """`on_the_host` are commits of its branch, which may be later than the footprint."""
-        known = {**line.get("forks", {}), line["base"]: line["files"]}
-        commits = [*line.get("commits", [line["head"]]), *line.get("forks", ()), *on_the_host]
-        return cls(who, line["base"], commits, lambda commit, _: known.get(commit), True, line.get("borrowed", False))
-
-    @classmethod
-    def of_line(cls, who: Rival, line: Line, is_borrowed: bool) -> "Side":
-        changes = cache(line.from_fork)
-        since = cache(lambda commit, redacted: [file_of(file, redacted) for file in changes(commit)])
-        return cls(who, line.base, line.commits, since, False, is_borrowed)
-
-    @property
-    def files(self) -> list[FileEdits]:
-        return self.since(self.base, self.is_redacted) or []
-
-    @cached_property
-    def hints(self) -> set[str]:
-        """Two sides with none in common cannot meet, unless a file's own name has changed between their bases."""
-        names = {name.rpartition("/")[2] for file in self.files for name in (file["source"], file["path"]) if name}
-        return names.union(*(file.get("slots", ()) for file in self.files))
-
-
-class Clash(NamedTuple):
-    ours: FileEdits
-    theirs: Contender
-    how: str
-
-    @property
-    def path(self) -> str:
-        return name_of(self.ours)
+    ours: list[FileEdits]
+    verdict: list[Finding] | None  # git's, where it had both sides
 
 
 class Contest:
     """`contenders` has others' changes by our name for each file, and their migrations by folder too."""
 
-    def __init__(self, trees: Trees, ours: Side, others: Iterable[Side], trunk: tuple[Rival, str], ahead: bool) -> None:
-        """`trunk` is the default branch, with its tip. `ahead` asks for the files that we have not changed yet, too."""
+    def __init__(self, work: RepoSnapshot, ours: Side, others: Iterable[Side], trunk: Rival, strict: bool) -> None:
+        """If `strict`, the commits that ours is built on count against the default branch too."""
         self.rivals, self.contenders = list[Rival](), defaultdict[str, list[Contender]](list)
-        self._trees, self._ours, self._our_files = trees, ours, list[list[FileEdits]]()
-        merged, tip = trunk
-        self._add(merged, ours.since(ours.base, False) or [], self._merged(tip, ahead))
-        self._add_earlier_migrations({**merged, "kind": "pulled", "fetch": ""})
-        for other in others:
-            with suppress(GitError):  # One line of work that cannot be read must not hide the others.
-                if not other.is_borrowed:
-                    self._add_line(other, tip)
+        self.unchecked: list[Unchecked] = []
+        self._work, self._ours, self._rounds = work, ours, list[_Round]()
+        whole = ours.with_what_it_is_built_on() if strict and isinstance(ours, InReach) else ours
+        for side, other in [
+            *((whole, each) for each in self._default_branch(trunk)),
+            *((ours, each) for each in others),
+        ]:
+            try:
+                self._add(side, other)
+            except GitError as error:  # One line of work that cannot be read must not hide the others.
+                self.unchecked.append(Unchecked(f"git cannot merge it: {brief(str(error), 200)}", other.who["branch"]))
+        self._add_earlier_migrations({**trunk, "kind": "pulled", "fetch": ""})
+        self._heed_attributes()
 
-    def _add_line(self, other: Side, tip: str) -> None:
-        """From the last commit that the two have in common."""
-        ours, trees, member = self._ours, self._trees, other.who["member"]
-        fork = next(filter(set(other.commits).__contains__, ours.commits), ours.base)
-        own, theirs = ours.since(fork, other.is_redacted) or [], other.since(fork, False)
-        if fork == ours.base or theirs is None:
-            unmerged = align.not_yet_merged(trees, _plain(other.files), other.base, tip, member)
-            if fork != ours.base:  # They may have committed it since their footprint, and we have built on that.
-                unmerged = align.not_yet_merged(trees, unmerged, other.base, fork, member)
-            theirs = align.aligned(trees, unmerged, other.base, fork)
-        if fork != ours.base:
-            own = align.without_merges(trees, own, fork, ours.base)
-            theirs = align.without_merges(trees, _plain(theirs), fork, other.base)
-        self._add(other.who, own, theirs)
+    def _default_branch(self, who: Rival) -> list[InReach]:
+        trees, base, tip = self._work.trees, self._ours.base, self._work.base or self._work.trunk.tip
+        if base in ("", tip) or not trees.is_ancestor(trees.commit(base), tip):
+            return []
+        line = Line(trees, who["branch"], tip, base)
+        return [InReach(self._work, who, line, OwnPart([], base, set(line.paths)))]
+
+    def _add(self, ours: Side, other: Side) -> None:
+        """From the last commit that the two have in common, or else from where our own commits start."""
+        verdict = None
+        fork = next(filter({*other.commits, ours.start}.__contains__, ours.commits), ours.base)
+        theirs = other.against(ours, fork)
+        if isinstance(ours, InReach) and isinstance(other, InReach) and ours.line.head and git_can_merge():
+            verdict = conflicts_between(self._work, ours.party, other.party)
+        near = hints_of(theirs) if verdict is None else ()
+        own = ours.edits_since(fork, isinstance(other, Outline), near) if theirs else []
+        if verdict is None and fork != ours.base:
+            own = align.without_merges(self._work.trees, own, fork, ours.base)
+        names = {file["source"]: file["path"] for file in own if file["source"] and file["path"]}
+        for file in theirs:
+            sources = {file["path"]: "", names.get(file["source"], file["source"]): file["source"]}
+            if file.get("slots"):
+                sources[folder_key(file["path"])] = ""
+            for key in filter(None, sources):
+                entry: Contender = {"rival": len(self.rivals), "file": file, "source": sources[key]}
+                self.contenders[key].append(
+                    entry if file["path"] in ("", key) else {**entry, "name": clean(file["path"])}
+                )
+        self.rivals.append(other.who)
+        self._rounds.append(_Round(own, verdict))
 
     def _add_earlier_migrations(self, who: Rival) -> None:
         """A pull brings the other migration into the base, and settles nothing."""
-        ours, trees = self._ours.files, self._trees
+        ours, trees = self._ours.edits_since(self._ours.start, False), self._work.trees
         settled = {folder_key(file["path"]) for file in ours if joins_two(file.get("slots", []))}
         folders = {folder_key(file["path"]) for file in ours if file.get("slots")} - settled
         changed = {file["source"] for file in ours}
-        for folder in sorted(folders) if self._ours.base else ():
+        for folder in sorted(folders) if trees.commit(self._ours.base) else ():
             for path, blob in list(trees.blobs_in(self._ours.base, folder).items())[-_MAX_MIGRATIONS:]:
                 if path not in changed and (taken := slots(path, trees.text(blob) or "")):
                     file: FileEdits = {"source": "", "path": path, "blob": "", "edits": [], "slots": taken}
                     entry: Contender = {"rival": len(self.rivals), "file": file, "source": "", "name": clean(path)}
                     self.contenders[folder].append(entry)
         self.rivals.append(who)
-        self._our_files.append(ours)
+        self._rounds.append(_Round(ours, None))
 
-    def _merged(self, tip: str, ahead: bool) -> list[FileEdits]:
-        base = self._ours.base
-        if base in ("", tip) or not self._trees.is_ancestor(self._trees.commit(base), tip):
-            return []
-        ours = {name for file in self._ours.files for name in (file["source"], file["path"]) if name}
-        changed = [each for each in self._trees.changed(base, tip) if not is_generated(each.path or each.source)]
-        ours |= {folder_key(file["path"]) for file in self._ours.files if file.get("slots")}
-        near, far = list[Changed](), list[Changed]()
-        for each in changed:
-            names = each.source, each.path, folder_key(each.path) if each.path != each.source else ""
-            (far if ours.isdisjoint(names) else near).append(each)
-        return _plain(align.of_commits(self._trees, near + (far[:_MAX_MERGED_FILES] if ahead else [])))
+    def _heed_attributes(self) -> None:
+        """`.gitattributes` can say that a file never conflicts, that it always does, or that a program decides."""
+        ours, work = self._ours, self._work
+        checkout = (ours.line.checkout if isinstance(ours, InReach) else None) or work.clone
+        drivers = work.merger.drivers(checkout, sorted(key for key in self.contenders if not key.endswith("/")))
+        for path, driver in drivers.items():
+            entries = self.contenders.pop(path)
+            if driver == WHOLE:
+                self.contenders[path] = [{**entry, "file": _as_a_whole(entry["file"])} for entry in entries]
+        for rival, (_, verdict) in zip(self.rivals, self._rounds, strict=True):
+            for each in [each for each in verdict or () if drivers.get(each.path, WHOLE) not in (WHOLE, UNION)]:
+                why = f"{rival['branch']} changes it too, and its merge driver `{drivers[each.path]}` is not run"
+                self.unchecked.append(Unchecked(why, path=each.path))
+                (verdict or []).remove(each)
 
-    def _add(self, who: Rival, ours: list[FileEdits], theirs: list[FileEdits]) -> None:
-        names = {file["source"]: file["path"] for file in ours if file["source"] and file["path"]}
-        for file in theirs:
-            sources = {file["path"]: "", names.get(file["source"], file["source"]): file["source"]}
-            if file.get("slots"):
-                sources[folder_key(file["path"])] = ""
-            for key, source in sources.items():
-                if key:
-                    entry: Contender = {"rival": len(self.rivals), "file": file, "source": source}
-                    if file["path"] not in ("", key):
-                        entry["name"] = clean(file["path"])
-                    self.contenders[key].append(entry)
-        self.rivals.append(who)
-        self._our_files.append(ours)
+    def meetings(self) -> Iterator[tuple[Rival, Finding]]:
+        """Each rival's change to a file that we change too. `how` is empty for one that will merge."""
+        by_name = [_by_name(each.ours) for each in self._rounds]
+        met = [
+            (key, entry, file)
+            for key, entries in self.contenders.items()
+            for entry in entries
+            for file in by_name[entry["rival"]].get(key, ())
+        ]
+        for rival, (_, verdict) in zip(self.rivals, self._rounds, strict=True):
+            yield from ((rival, finding) for finding in verdict or ())
+        for key, entry, file in met:
+            is_judged = self._rounds[entry["rival"]].verdict is not None
+            theirs = entry["file"] if is_judged else align.read(self._work.trees, [entry["file"]])[0]
+            how = how_they_conflict(file, theirs)
+            how = "" if is_judged and how != MIGRATION else how
+            if how or not key.endswith("/"):
+                yield self.rivals[entry["rival"]], finding_of({**entry, "file": theirs}, file, how)
 
-    def meetings(self) -> Iterator[Clash]:
-        """Each change to a file that we change too. `how` is empty for one that will merge."""
-        by_name = [_by_name(files) for files in self._our_files]
-        for key, entries in self.contenders.items():
-            for entry in entries:
-                for file in by_name[entry["rival"]].get(key, ()):
-                    how = how_they_conflict(file, entry["file"])
-                    if how or not key.endswith("/"):
-                        yield Clash(file, entry, how)
+
+def _as_a_whole(file: FileEdits) -> FileEdits:
+    return {"source": file["source"], "path": file["path"], "blob": file["blob"], "edits": [EVERY_LINE]}
 
 
 def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
@@ -159,7 +140,3 @@ def _by_name(files: Sequence[FileEdits]) -> dict[str, list[FileEdits]]:
         if file.get("slots"):
             found[folder_key(file["path"])].append(file)
     return found
-
-
-def _plain(files: Sequence[FileEdits]) -> list[FileEdits]:
-    return [file for file in files if all(is_plain(name) for name in (file["source"], file["path"]) if name)]

@@ -1,23 +1,25 @@
 """What others are changing in a worktree's files, as the daemon has prepared it, set against a file's text."""
 
 import json
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from typing import cast
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.stamps import base_file, contested, folder_key, forecast_file, may_be_contested, rivals_file
+from hivemind_helper.clone.stamps import LISTING, contested, folder_key, forecast_file, may_be_contested, rivals_file
+from hivemind_helper.code.conflicts.migrations import slots
 from hivemind_helper.code.conflicts.rules import (
     ADDED,
     DELETED,
     LINES,
     MIGRATION,
-    BaseComparison,
     Conflict,
     Contender,
+    Finding,
     Forecast,
     Rival,
     clashing,
@@ -25,12 +27,14 @@ from hivemind_helper.code.conflicts.rules import (
     meeting,
     moved_to,
     new_file,
-    slots,
 )
-from hivemind_helper.code.content import FileEdits, Hunk, name_of
+from hivemind_helper.code.content import Content, FileEdits, Hunk, name_of
 from hivemind_helper.languages.text import enclosing
 
 MAX_FILES = 50  # that one hook compares
+_GIT_SECONDS = 1.5  # for all of them
+_Texts = Sequence[str | None]  # versions of one file
+_Meeting = tuple[Contender, list[FileEdits]]  # a rival's change, and each of those versions against the same base
 
 
 def read_forecast(clone: Clone) -> Forecast:
@@ -39,40 +43,49 @@ def read_forecast(clone: Clone) -> Forecast:
     return cast(Forecast, stored) if all(type(stored.get(n)) is type(v) for n, v in blank.items()) else blank
 
 
-def read_base(clone: Clone, blob: str) -> "memoryview[int] | None":
-    """The hashes of its lines, which a checksum follows. None if that is missing or damaged."""
-    stored = files.read_bytes(base_file(clone, blob))
-    is_sound = stored[-4:] == zlib.crc32(stored[:-4]).to_bytes(4)
-    return memoryview(stored[:-4]).cast("I") if is_sound else None
+def finding_of(theirs: Contender, ours: FileEdits, how: str, hunks: Sequence[Hunk] = ()) -> Finding:
+    """The place is that of the first of `hunks`, or of all that clash."""
+    first = (hunks or clashing(ours["edits"], theirs["file"]["edits"]))[0][0] if how == LINES else None
+    return Finding(
+        name_of(ours), how, 0 if first is None else moved_to(first, ours["edits"]) + 1, theirs.get("name", "")
+    )
 
 
-def conflict_of(
-    rival: Rival, theirs: Contender, ours: FileEdits, how: str, text: str | None, hunks: Sequence[Hunk] = ()
-) -> Conflict:
-    """`text` is our file with `ours` made. The place is that of the first of `hunks`, or of all that clash."""
-    path, line, function = name_of(ours), 0, ""
-    if how == LINES:
-        index = moved_to((hunks or clashing(ours["edits"], theirs["file"]["edits"]))[0][0], ours["edits"])
-        line, function = index + 1, enclosing((text or "").split("\n"), index)
-    other = theirs.get("name", "")
-    return {"rival": rival, "path": path, "how": how, "line": line, "function": function, "theirs": other}
+def conflict_of(rival: Rival, found: Finding, text: str | None) -> Conflict:
+    """`text` is our file."""
+    path, how, line, theirs = found
+    function = enclosing((text or "").split("\n"), line - 1) if line else ""
+    return {"rival": rival, "path": path, "how": how, "line": line, "function": function, "theirs": theirs}
 
 
 class Rivals:
     """Its methods raise when the file is damaged, and the hook then asks for a rebuild."""
 
     def __init__(self, clone: Clone, now: float) -> None:
-        self._clone, self._now, self._data = clone, now, files.read_bytes(rivals_file(clone))
-        self._comparisons: dict[tuple[str, str], BaseComparison] = {}
+        self._clone, self._now, self._deadline = clone, now, time.monotonic() + _GIT_SECONDS
+
+    @cached_property
+    def _data(self) -> bytes:
+        return files.read_bytes(rivals_file(self._clone))
 
     @cached_property
     def _everyone(self) -> list[Rival]:
         rivals: list[Rival] = json.loads(self._data[: self._data.find(b"\n")])
         return rivals
 
+    @cached_property
+    def _heads(self) -> dict[str, str]:
+        heads: dict[str, str] = files.read_json(self._clone.path(LISTING)).get("heads", {})
+        return heads
+
+    def is_current(self, rival: Rival) -> bool:
+        """Not once the host has shown something new, until the daemon has seen what that means for it."""
+        as_of = rival.get("as_of", {}).items()
+        return rival["until"] > self._now and all(self._heads.get(branch, "") == commit for branch, commit in as_of)
+
     def _contenders(self, key: str) -> list[Contender]:
         entries: list[Contender] = json.loads(contested(self._data, key) or b"[]")
-        return [entry for entry in entries if self._everyone[entry["rival"]]["until"] > self._now]
+        return [entry for entry in entries if self.is_current(self._everyone[entry["rival"]])]
 
     def may_contest(self, path: str) -> bool:
         return may_be_contested(self._data, path)
@@ -83,9 +96,9 @@ class Rivals:
     def conflicts(self, path: str, text: str | None) -> list[Conflict]:
         """Those that the file has with this text. Whether a migration is new, only the daemon knows."""
         return [
-            conflict_of(self._everyone[entry["rival"]], entry, ours, how, text)
-            for entry, ours, how in self._clashes(path, text)
-            if how != MIGRATION
+            conflict_of(self._everyone[entry["rival"]], finding_of(entry, ours, how), text)
+            for entry, (ours,) in self._meetings(path, [text])
+            if (how := how_they_conflict(ours, entry["file"])) not in ("", MIGRATION)
         ]
 
     def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[Hunk]]]:
@@ -94,41 +107,71 @@ class Rivals:
         Lines that differ from the base already are passed over. They are in conflict and that has been told, or a pull
         or a merge has brought them, which the daemon may not have seen yet.
         """
-        for entry, ours, how in self._clashes(path, after):
-            with suppress(ValueError):
-                was, theirs = self._as_edits(entry, path, before), entry["file"]
-                hunks = clashing(ours["edits"], theirs["edits"])
-                known = {tuple(their) for _, their in meeting(was["edits"], hunks)}
-                fresh = [hunk for hunk in hunks if tuple(hunk) not in known]
-                is_unchanged = bool(was["source"] and was["path"] and not was["edits"])
-                is_new = {LINES: bool(fresh), ADDED: before is None, DELETED: is_unchanged}
-                if is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
-                    rival = self._everyone[entry["rival"]]
-                    yield conflict_of(rival, entry, {**was, "path": path}, how, before, fresh), fresh
+        for entry, (was, ours) in self._meetings(path, [before, after]):
+            theirs = entry["file"]
+            how, hunks = how_they_conflict(ours, theirs), clashing(ours["edits"], theirs["edits"])
+            known = {tuple(their) for _, their in meeting(was["edits"], hunks)}
+            fresh = [hunk for hunk in hunks if tuple(hunk) not in known]
+            is_unchanged = bool(was["source"] and was["path"] and not was["edits"])
+            is_new = {LINES: bool(fresh), ADDED: before is None, DELETED: is_unchanged}
+            if how and is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
+                found = finding_of(entry, {**was, "path": path}, how, fresh)
+                yield conflict_of(self._everyone[entry["rival"]], found, before), fresh
 
-    def _clashes(self, path: str, text: str | None) -> Iterator[tuple[Contender, FileEdits, str]]:
-        entries = self._contenders(path)
+    def _meetings(self, path: str, texts: _Texts) -> list[_Meeting]:
+        """Raises ValueError if git fails or is slow. The daemon then tells what this misses."""
         beside = [entry for entry in self._contenders(folder_key(path)) if entry["file"]["path"] != path]
-        taken = slots(path, text) if beside and text is not None else []
-        for entry in (*entries, *(beside if taken else ())):
-            with suppress(ValueError):  # The daemon has git's own comparison, and tells what this misses.
-                ours = self._as_edits(entry, path, text)
-                if how := how_they_conflict(ours, entry["file"]):
-                    yield entry, ours, how
+        entries = [*self._contenders(path), *(beside if beside and slots(path, texts[-1] or "") else ())]
+        return _before(self._deadline, lambda: _compared(self._clone, entries, path, texts)) if entries else []
 
-    def _as_edits(self, entry: Contender, path: str, text: str | None) -> FileEdits:
-        theirs, source = entry["file"], entry["source"]
-        edits: list[Hunk] = []
-        if text is not None and source:
-            edits = self._compared(theirs["blob"], text).hunks(theirs["edits"])
-        elif text is not None:
-            edits = [new_file(text)]
-        taken = slots(path, text) if text is not None and theirs.get("slots") and not source else []
+
+def _before(deadline: float, ask_git: Callable[[], list[_Meeting]]) -> list[_Meeting]:
+    """In a thread, which is left behind if git is stuck."""
+    # Most edits are in nobody else's file, and need not pay for these imports.
+    from concurrent.futures import Future
+
+    from hivemind_helper.clone.git import GitError
+
+    answer = Future[list[_Meeting]]()
+
+    def run() -> None:
+        try:
+            answer.set_result(ask_git())
+        except Exception as error:
+            answer.set_exception(error)
+
+    if time.monotonic() < deadline:
+        threading.Thread(target=run, daemon=True).start()
+    try:
+        return answer.result(deadline - time.monotonic())
+    except (TimeoutError, GitError) as error:
+        raise ValueError("git gave no answer") from error
+
+
+def _compared(clone: Clone, entries: list[Contender], path: str, texts: _Texts) -> list[_Meeting]:
+    from hivemind_helper.code import diffs
+    from hivemind_helper.code.conflicts import align
+    from hivemind_helper.code.trees import Trees
+
+    with closing(Trees(clone)) as trees:
+        theirs = align.read(trees, [entry["file"] for entry in entries])
+        bases = {entry["file"]["blob"]: trees.content(entry["file"]["blob"]) for entry in entries if entry["source"]}
+    changes = {
+        (blob, text): diffs.FileChange(path, path, blob, base, Content(text))
+        for blob, base in bases.items()
+        for text in texts
+        if base and text is not None
+    }
+    diffs.find_edits(list(changes.values()))
+
+    def as_edits(entry: Contender, text: str | None) -> FileEdits:
+        source, change = entry["source"], changes.get((entry["file"]["blob"], text or ""))
+        edits = [] if text is None else align.hunks_of(change, False) if source and change else [new_file(text)]
+        taken = slots(path, text) if text is not None and entry["file"].get("slots") and not source else []
         return {"source": source, "path": "" if text is None else path, "blob": "", "edits": edits, "slots": taken}
 
-    def _compared(self, blob: str, text: str) -> BaseComparison:
-        if (blob, text) not in self._comparisons:
-            if (stored := read_base(self._clone, blob)) is None:
-                raise ValueError(blob)
-            self._comparisons[blob, text] = BaseComparison(stored.tolist(), text)
-        return self._comparisons[blob, text]
+    return [
+        ({**entry, "file": file}, [as_edits(entry, text) for text in texts])
+        for entry, file in zip(entries, theirs, strict=True)
+        if not entry["source"] or bases[entry["file"]["blob"]]
+    ]

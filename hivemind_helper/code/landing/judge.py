@@ -1,6 +1,6 @@
 """The one judge of landing, for published and detected changes alike: it follows their traces through history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import splitext
 
@@ -10,6 +10,7 @@ from hivemind_helper.code.content import (
     NEW,
     OLD,
     OTHER,
+    Content,
     WorkTree,
     has_most_of,
     holds,
@@ -19,15 +20,18 @@ from hivemind_helper.code.content import (
     short_hash,
     squeezed,
     state,
+    words,
 )
+from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
-from hivemind_helper.code.trees import Trees, TrunkCommit
+from hivemind_helper.code.trees import Changed, Trees, TrunkCommit
+from hivemind_helper.languages.kinds import is_code
+from hivemind_helper.languages.text import declared
 from hivemind_helper.plan.operation import Code, Landing, Tie, Trace, unpacked
 from hivemind_helper.store import unpushed
 
 _MAX_STEPS = 1000
-_MAX_OTHER_FILES = 50
 
 
 @dataclass
@@ -72,7 +76,11 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False) -> Cour
         course = _followed_to_the_tip(work, start, is_gone=True)
         if course.commit:
             return course
-        return replace(course, landing="abandoned" if _landed_nowhere(trees, course, trunk.tip) else None)
+        is_there_reworked = start.base and has_arrived(
+            trees, start.traces, trees.commit(code["head"]), start.base, trunk.tip
+        )
+        is_nowhere = not is_there_reworked and _landed_nowhere(trees, course, trunk.tip)
+        return replace(course, landing="abandoned" if is_nowhere else None)
     if code["landing"] != "unmerged":
         return _followed_to_the_tip(work, start)
     branch_tip = trunk.listing.heads.get(code["branch"], "") if code["place"] == "host" else ""
@@ -83,6 +91,19 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False) -> Cour
         return course
     course = _followed_to_the_tip(work, start, is_gone=True)
     return course if course.commit else _by_ancestry(trees, course, code["head"], trunk.tip)
+
+
+def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
+    """For code whose merge, or revert, is no longer in the default branch's history."""
+    trees, tip = work.trees, work.trunk.tip
+    start = Course("unmerged", code["traces"], trees.merge_base(trees.commit(code["base"]), tip))
+    course = _followed_to_the_tip(work, start, is_gone=True) if start.traces else start
+    if course.commit:
+        return course
+    if trees.has(tip, start.traces):
+        return replace(start, landing="merged", commit=tip)
+    is_undone = start.traces and _landed_nowhere(trees, course, tip)
+    return replace(start, landing="reverted", commit=tip) if is_undone else replace(start, landing=None)
 
 
 def was_merged(work: RepoSnapshot, traces: list[Trace], base: str) -> bool:
@@ -119,7 +140,7 @@ def _follow(trees: Trees, course: Course, after: str, tip: str, is_gone: bool = 
             states = _with_reworded(trees, course, step, states)
         course.most = max(course.most, states.count(NEW) / len(states))
         if course.landing == "merged":
-            if _takes_back(trees, course, step, states):
+            if _takes_back(trees, course, step, states, tip):
                 course = replace(course, landing="reverted", commit=step.commit)
         elif is_there(course.traces, states) or (is_gone and _is_mostly_there(course.traces, states)):
             course = course.merged(step.commit, states)
@@ -151,7 +172,7 @@ def _note_new_files(trees: Trees, course: Course, step: TrunkCommit) -> None:
     for path, traces in _new_files(course).items():
         if path not in added and path not in course.moved:
             others = [name for name in added if name not in known and splitext(name)[1] == splitext(path)[1]]
-            same = (name for name in others[:_MAX_OTHER_FILES] if has_most_of(traces, trees.content(added[name]), 1))
+            same = (name for name in others if has_most_of(traces, trees.content(added[name]), 1))
             if name := next(same, ""):
                 course.moved[path] = name
 
@@ -178,38 +199,76 @@ def _is_mostly_there(traces: Sequence[Trace], states: list[str]) -> bool:
     return 2 * states.count(NEW) > len(states) and (NEW in latest or OLD not in latest)
 
 
-def _takes_back(trees: Trees, course: Course, step: TrunkCommit, states: list[str]) -> bool:
+def _takes_back(trees: Trees, course: Course, step: TrunkCommit, states: list[str], tip: str) -> bool:
     """The old lines are back. Where there were none, a rewrite or a move looks the same, so those are ruled out."""
     if NEW in states:
         return False
     paths, starts = course.paths, filter(None, (course.base, trees.commit(f"{course.commit}^")))
     now, earlier = trees.blobs(step.commit, paths), [trees.blobs(commit, paths) for commit in starts]
     rows = list(zip(course.traces, paths, states, strict=True))
-    if any(has_most_of([trace], trees.content(now.get(path, "")), 0.5) for trace, path, _ in rows):
+    as_before = {path for path in paths if any(now.get(path) == blobs.get(path) for blobs in earlier)}
+    others = ((trace, trees.content(now.get(path, ""))) for trace, path, _ in rows if path not in as_before)
+    if any(has_most_of([trace], content, 0.5) for trace, content in others):
         return False  # The old lines are back beside the new ones.
-    back = [found == OLD or any(now.get(path) == blobs.get(path) for blobs in earlier) for _, path, found in rows]
+    back = [found == OLD or path in as_before for _, path, found in rows]
     if sum(back) < 0.8 * len(back):
         return False
     has_old_lines = any(trace["old"] and found == OLD for trace, _, found in rows)
-    return has_old_lines or not _is_moved_or_rewritten(trees, course, step, earlier)
+    return has_old_lines or not (
+        _is_rewritten(trees, course, step, earlier)
+        or has_arrived(trees, course.traces, course.commit, course.commit, tip) is not False
+    )
 
 
-def _is_moved_or_rewritten(trees: Trees, course: Course, step: TrunkCommit, earlier: list[dict[str, str]]) -> bool:
-    """`earlier` has the blobs of its files at some commits before its merge."""
-    paths, its_lines = course.paths, {each for trace in course.traces for each in unpacked(trace["new"])}
-    since_the_merge = trees.changed(course.commit, step.commit)  # A move may take two commits.
-    for file in [*sorted(step.files, key=lambda file: file.path not in paths), *since_the_merge][:_MAX_OTHER_FILES]:
+def _is_rewritten(trees: Trees, course: Course, step: TrunkCommit, earlier: list[dict[str, str]]) -> bool:
+    """Whether its files have gained lines that they never had. `earlier` has their blobs from before its merge."""
+    for file in (file for file in step.files if earlier and file.path in course.paths):
         before, after = trees.content(file.old), trees.content(file.new)
-        if before is None or after is None:
-            continue
-        brought = {short_hash(line) for line in map(squeezed, after.lines) if line} - before.hashes
-        if 2 * len(brought & its_lines) >= len(its_lines):
+        old_versions = [before, *(trees.content(blobs.get(file.path, "")) for blobs in earlier)]
+        brought = {short_hash(line) for line in map(squeezed, after.lines if after else ()) if line}
+        if brought.difference(*(content.hashes for content in old_versions if content)):
             return True
-        if earlier and file.path in paths and file in step.files:
-            old_versions = (trees.content(blobs.get(file.path, "")) for blobs in earlier)
-            if brought.difference(*(content.hashes for content in old_versions if content)):
-                return True
     return False
+
+
+def has_arrived(trees: Trees, traces: Sequence[Trace], source: str, since: str, tip: str) -> bool | None:
+    """Whether a file has gained what it declared, or half of its lines by their words, which formatters keep.
+
+    `source` is a commit that has the code as it was written. None if a file could not be read.
+    """
+    its_hashes = {each for trace in traces for each in unpacked(trace["new"])}
+    merged = filter(None, map(trees.at(source, paths_of(traces)), set(paths_of(traces))))
+    lines = [line for content in merged for line in content.lines if short_hash(squeezed(line)) in its_hashes]
+    phrases, names = {_phrase(line) for line in lines if words(line)}, _outermost_names(lines)
+    for before, after in _versions(trees, trees.changed(since, tip), traces) if lines else ():
+        if before is None or after is None:
+            return None
+        old, new = _phrase(before.text or ""), _phrase(after.text or "")
+        gained = sum(new.count(phrase) > old.count(phrase) for phrase in phrases)
+        if (gained and 2 * gained >= len(phrases)) or names & (
+            _outermost_names(after.lines) - _outermost_names(before.lines)
+        ):
+            return True
+    return False
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
+def _outermost_names(lines: Sequence[str]) -> set[str]:
+    """Those that a keyword introduces, as in `class Invite`."""
+    return {name for line in lines if (name := declared(line)) and line[0].isalpha() and not line.startswith(name)}
+
+
+def _versions(
+    trees: Trees, changed: list[Changed], traces: Sequence[Trace]
+) -> Iterator[tuple[Content | None, Content | None]]:
+    """Before and after, of the files that its code could be in. None is one that cannot be read."""
+    endings = {splitext(path)[1] for path in paths_of(traces)}
+    for file in changed:
+        if file.path and not is_generated(file.path) and (is_code(file.path) or splitext(file.path)[1] in endings):
+            yield trees.content(file.old), trees.content(file.new)
 
 
 def _by_ancestry(trees: Trees, course: Course, head: str, tip: str) -> Course:
@@ -233,9 +292,20 @@ def _landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:
     states = course.states(trees, tip)
     if course.most >= 0.25 or states.count(OLD) <= states.count(NEW):
         return False
-    changed = trees.changed(course.base, tip) if course.base and _new_files(course) else []
-    added = [file.new for file in changed if not file.source][:_MAX_OTHER_FILES]
-    return not any(has_most_of(traces, trees.content(blob)) for traces in _new_files(course).values() for blob in added)
+    if not course.base:
+        return not trees.is_shallow
+    if len(trees.rev_list([tip], [course.base], "--first-parent", f"-{_MAX_STEPS}")) == _MAX_STEPS:
+        return False  # Not all of what has happened since was read.
+    # A review may have put it into another file.
+    by_file = [[trace for trace in course.traces if trace["path"] == path] for path in set(paths_of(course.traces))]
+    distinctive = ["".join(trace["new"] for trace in traces) for traces in by_file]
+    for before, after in _versions(trees, trees.changed(course.base, tip), course.traces):
+        if before is None or after is None:
+            return False
+        gained = after.hashes - before.hashes
+        if any(len(unpacked(hashes)) > 1 and share(hashes, gained) >= 0.75 for hashes in distinctive):
+            return False
+    return True
 
 
 def are_in_checkout(trees: Trees, checkout: Clone, ties: Sequence[Tie]) -> list[bool]:

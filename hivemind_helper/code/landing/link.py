@@ -20,6 +20,7 @@ from hivemind_helper.code.landing.contracts import Contract, changed_names
 from hivemind_helper.code.landing.locate import TieFields, own_commits_on_trunk, tie_to
 from hivemind_helper.code.landing.traces import capture, pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.editing import Outcome
@@ -80,7 +81,7 @@ def _code_of_contract(work: RepoSnapshot, contract: Contract, made: Operation, l
 
 def tie_contract(work: RepoSnapshot, contract: Contract, line: Line) -> TieFields | None:
     def select(changes: Sequence[FileChange]) -> list[FileChange]:
-        code = [file for file in changes if file.path not in line.strays or tasks.SOURCE_CODE.search(file.path)]
+        code = [file for file in changes if file.path not in line.strays or is_code(file.path)]
         return contracts.own_edits(contract, code)
 
     found = tie_to(work, line, capture(work, line, select, contract.gained))

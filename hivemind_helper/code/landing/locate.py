@@ -1,6 +1,7 @@
 """Finding some edits in this clone: in a worktree, a commit, a pushed branch or a stash."""
 
 from collections.abc import Callable, Iterator, Sequence
+from os.path import splitext
 from typing import TypedDict
 
 from hivemind_helper.code.content import ABSENT, NEW, has_most_of, holds, paths_of, state
@@ -10,8 +11,7 @@ from hivemind_helper.code.trees import ContentOf
 from hivemind_helper.plan.operation import Landing, Place, Repository, Trace
 
 RECENT_COMMITS = 5
-_MAX_NEW_NAMES = 50  # that are tried for a file which is missing
-_MAX_PUT_ASIDE = 10  # stashes, and as many branches of other remotes
+_OF_ANY_KIND = 50  # names that are tried for a missing file, besides all that end like it
 
 
 class TieFields(TypedDict, total=False):
@@ -22,6 +22,9 @@ class TieFields(TypedDict, total=False):
     worktree: str
     branch: str
     place: Place
+    on_fork: bool
+    has_forks: bool
+    into: str
     repository: str
     source: Repository
     base: str
@@ -38,14 +41,21 @@ def place_on(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_lo
 
     The user's record of a pushed branch outlives it on the host, but is the fresher unless we have just looked there.
     """
+    line = next((lane for lane in lanes_of(work, line) if work.trees.has(lane.head, traces)), line)
+    forks: TieFields = {"has_forks": True, "on_fork": False} if work.forks else {}
     for branch, tip in pushed_to(work, line):
         if not (has_just_looked and branch in work.trunk.listing.gone) and work.trees.has(tip, traces):
-            return {"branch": branch, "place": "host", "head": tip}
+            return {"branch": branch, "place": "host", "head": tip, **forks}
     if not holds(line.content(paths_of(traces)), traces):
         return None
-    found: TieFields = {"branch": line.branch, "place": "tree", "head": ""}
+    found: TieFields = {"branch": line.branch, "place": "tree", "head": "", **forks}
     if line.head and work.trees.has(line.head, traces):
         found["place"], found["head"] = "commit", line.head
+        copies = (
+            [tip for tip in work.tips if line.branch == tip.branch or line.head == tip.commit] if work.forks else []
+        )
+        if any(tip.remote in work.forks and work.trees.has(work.trees.commit(tip.commit), traces) for tip in copies):
+            found["on_fork"] = True
     if line.worktree:
         found["worktree"] = line.worktree
     return found
@@ -80,6 +90,7 @@ def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> TieFields | N
     if (tip := work.trunk.tip) and work.trees.has(tip, traces):
         last = work.trees.log("-1", "--first-parent", tip, "--", *paths_of(traces))
         tie["landing"], tie["commit"] = "merged", last[0].commit if last else tip
+        tie["into"] = work.trunk.name
     return tie
 
 
@@ -92,7 +103,9 @@ def relocated(
     missing = {path for path in expected if (found := content(path)) and found.text is None}
     if not missing:
         return traces
-    names = [name for name in candidates() if name not in known][:_MAX_NEW_NAMES]
+    endings = {splitext(path)[1] for path in missing}
+    names = [name for name in candidates() if name not in known]
+    names = [name for number, name in enumerate(names) if number < _OF_ANY_KIND or splitext(name)[1] in endings]
     content = read(names)
 
     def has_moved_to(path: str, name: str) -> bool:
@@ -104,17 +117,23 @@ def relocated(
 
 
 def is_put_aside(work: RepoSnapshot, traces: Sequence[Trace]) -> bool:
-    """Whether they are in a stash, or on a branch of another remote, such as a fork."""
-    trees, remote = work.trees, work.trunk.source.remote
-    log = trees.maybe("log", "--walk-reflogs", f"-{_MAX_PUT_ASIDE}", "--format=%H %P", "refs/stash", "--")
+    """Whether they are in a stash."""
+    trees = work.trees
+    log = trees.maybe("log", "--walk-reflogs", "--format=%H %P", "refs/stash", "--")
     stashes = [(row[0], *row[3:]) for row in map(str.split, log.splitlines())]  # A third parent has untracked files.
-    elsewhere = [(tip,) for name, tip in trees.refs("refs/remotes/").items() if name.split("/")[0] != remote]
 
     def are_in(commits: Sequence[str]) -> bool:
         blobs = {path: blob for commit in commits for path, blob in trees.blobs(commit, paths_of(traces)).items()}
         return holds(lambda path: trees.content(blobs.get(path, "")), traces)
 
-    return any(map(are_in, [*stashes, *elsewhere[:_MAX_PUT_ASIDE]]))
+    return any(map(are_in, stashes))
+
+
+def lanes_of(work: RepoSnapshot, line: Line) -> list[Line]:
+    """GitButler checks out a merge of several branches. Each is a line of work, and is pushed and merged by itself."""
+    parents = line.log[0].parents if line.branch.startswith("gitbutler/") and line.log else []
+    names = {head: name for name, head in work.branches.items() if not name.startswith("gitbutler/")}
+    return [lane for head in parents if (lane := work.at_commit(names.get(head, ""), head)).commits]
 
 
 def own_commits_on_trunk(work: RepoSnapshot, line: Line, since: float, after: str = "") -> Iterator[tuple[Line, int]]:

@@ -13,8 +13,9 @@ from hivemind_helper.clone.pulse import UNSENT, URGENT
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import maybe_dirty_marker
-from hivemind_helper.code import sharing
+from hivemind_helper.code import fetching, sharing
 from hivemind_helper.code.checkouts import read_checkout
+from hivemind_helper.code.landing import trailers
 from hivemind_helper.code.landing.judge import was_merged
 from hivemind_helper.code.landing.link import CodeLinker, Subject, for_the_log, shares_code
 from hivemind_helper.code.landing.locate import TieFields
@@ -33,7 +34,7 @@ from hivemind_helper.store.health import LOGIN
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import mainline, presence
+from hivemind_helper.sync import listing, mainline, presence
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.remote import RemoteError
 
@@ -56,72 +57,100 @@ class LandingRecorder:
         self._staleness = staleness
         self._waiting: dict[str, float] = {}  # since when, for each thing that it has not recorded yet
         self._waited: dict[str, float] = {}  # the same after the last round
+        self._branches_pause, self._branches_retry_at = 0.0, float("-inf")
         self._pause, self._retry_at, self._listed = 0.0, float("-inf"), float("-inf")
 
-    def follow(self, timeout: float) -> None:
-        """It needs the syncer's lock. Trouble with the code must not stop the plan, so it is only noted."""
-        store = self._store
-        if not mainline.follows_code(store) or (self.patient and time.monotonic() < self._retry_at):
+    def follow(self, timeout: float, *, thorough: bool = True, even_without_a_plan: bool = False) -> None:
+        """It needs the syncer's lock. Trouble with the code must not stop the plan, so it is only noted.
+
+        Unless it is `thorough`, it asks no fork, and fetches no branch that nothing in the plan is tied to.
+        """
+        store, has_a_plan = self._store, mainline.follows_code(self._store)
+        if not (has_a_plan or even_without_a_plan) or (self.patient and time.monotonic() < self._retry_at):
             return
         try:
-            host, apart = Mainline(store, timeout), mainline.code_source(store).remote != store.settings.remote
-            if apart and (not self.patient or time.monotonic() - self._listed >= _OTHER_REMOTE_SECONDS):
+            host = Mainline(store, timeout)
+            is_listed = has_a_plan and listing.code_source(store).remote == store.settings.remote
+            if not (is_listed and listing.listed_at(store)) and (
+                not self.patient or time.monotonic() - self._listed >= _OTHER_REMOTE_SECONDS
+            ):
                 self._listed = time.monotonic()
                 host.list_branches()
+            if thorough:
+                fetching.list_other_remotes(store, host, paced=self.patient)
             host.fetch_wanted()
+            self.trouble = ""
             if self._staleness.is_stale():
                 self._waited, self._waiting = self._waiting, {}
+                if thorough:
+                    host.renew_if_due()
                 with closing(RepoSnapshot(store, self._listings)) as work:
-                    self._round(work, host)
-                if not self._waiting:
+                    has_all = self._fetch(work, host, thorough)
+                    if has_a_plan:
+                        self._round(work, host)
+                if has_all and not self._waiting:
                     self._staleness.mark_fresh()
-            self.trouble, self._pause = "", 0
+            self._pause = 0
         except (RemoteError, GitError, Refusal, OSError) as error:
             mainline.discard(store)
             rejected = isinstance(error, RemoteError) and error.trouble == LOGIN
             self._pause = _LONGEST_PAUSE_SECONDS if rejected else min(_LONGEST_PAUSE_SECONDS, 2 * self._pause + 5)
             self.trouble, self._retry_at = clean(redact(str(error))[0])[:240], time.monotonic() + self._pause
 
+    def _fetch(self, work: RepoSnapshot, host: Mainline, thorough: bool) -> bool:
+        """Whether every branch is now in reach. One that is too large for the time must not hold up the rest."""
+        fetching.fetch_trunk(work, host)
+        if not thorough or time.monotonic() < self._branches_retry_at:
+            return False
+        try:
+            fetching.fetch_branches(work, host)
+        except RemoteError as error:
+            self._branches_pause = min(_LONGEST_PAUSE_SECONDS, 2 * self._branches_pause + 5) if self.patient else 0
+            self._branches_retry_at = time.monotonic() + self._branches_pause
+            self.trouble = f"not every branch could be fetched: {error}"
+            work.look_again()
+            return False
+        self._branches_pause = 0
+        return True
+
     def _round(self, work: RepoSnapshot, host: Mainline) -> None:
         store, shares = self._store, shares_code(self._store)
         for subject, found in self._linker.late_ties(work) if shares else ():
             new = for_the_log(work, subject.version.id, None, found)
             self._write(partial(_record, subject, None, new), urgent=True)
-        ours = mainline.code_source(store).repository
         everything = store.read(partial(_watched, member=store.member))
         watched = [(each, tie) for each, tie in everything if work.is_this_repository(tie["repository"], tie["base"])]
         unpushed.forget_all_but(store.clone, {tie["of"] for _, tie in everything})
-        own_lines = sharing.ours(store.clone)
+        ours, own_lines = work.trunk.source.repository, sharing.ours(store.clone)
         lines = [line for lines in sharing.theirs(store).values() for line in lines if line["repository"] == ours]
-        if self._look_at_the_host(work, host, [tie for _, tie in watched], own_lines, lines):
+        held = [tie for _, tie in store.read(trailers.held_by_commits)]
+        self._watch(work, host, [*(tie for _, tie in watched), *held], own_lines, lines)
+        if work.trunk.listed and work.has_the_hosts_tip:
             tracker = Tracker(work, host, self._is_sure)
             for subject, tie in watched:
                 self._update(work, tracker, subject, tie, shares)
             sharing.note_ended(store.clone, (line for line in (*own_lines, *lines) if _has_ended(work, line)))
+            self._follow_trailers(work)
         self._write_receipts(work)
 
-    def _look_at_the_host(
+    def _watch(
         self, work: RepoSnapshot, host: Mainline, ties: list[Tie], own_lines: list[Footprint], lines: list[Footprint]
-    ) -> bool:
-        """Whether there is something to judge, and we now have the default branch as the host last showed it."""
+    ) -> None:
+        """A branch counts as deleted only by a listing that was made after we knew of it."""
         pushed = [tie["branch"] for tie in ties if tie["landing"] == "unmerged" and tie["place"] == "host"]
         own = [tie["branch"] for tie in ties if tie["member"] == self._store.member and not tie["commit"]]
-        # Our own breaks are looked for in teammates' branches.
-        has_breaks = any(line.get("changes") for line in sharing.unended(self._store.clone, own_lines))
-        searched = [line["branch"] for line in lines if has_breaks and line["head"] != line["base"]]
-        others = [*(on_host(e) or e["branch"] for e in own_lines), *filter(None, map(on_host, lines)), *searched]
-        seen = mainline.watch(self._store, [*pushed, *own, *others])
-        if not self.patient and not set(mainline.watched(seen, self._store)) <= set(seen.asked):
+        others = [*(on_host(e) or e["branch"] for e in own_lines), *filter(None, map(on_host, lines))]
+        seen = listing.watch(self._store, [*pushed, *own, *others])
+        if not self.patient and not set(listing.watched(seen, self._store)) <= {*seen.asked, *seen.heads}:
             host.list_branches()
-        settings = self._store.settings
-        if not (ties or own_lines or lines or settings.detection or settings.collision_warnings):
-            return False
-        work.look_again()
-        trunk, heads = work.trunk.branch, work.trunk.listing.heads
-        if any(name in heads and not work.trees.commit(heads[name]) for name in {trunk, *searched}):
-            host.fetch(dict.fromkeys(name for name in (trunk, *pushed, *searched) if name in heads))
             work.look_again()
-        return bool((ties or own_lines or lines) and work.trees.commit(heads.get(trunk, "")))
+            fetching.fetch_trunk(work, host)
+
+    def _follow_trailers(self, work: RepoSnapshot) -> None:
+        for found in trailers.due_writes(work):
+            seconds = self._seconds_until_our_turn() + (_GONE_SECONDS if found.rests_on_an_absence else 0)
+            if self._has_waited(found.name, seconds):
+                self._write(found.rule, found.is_urgent, found.branch)
 
     def _update(self, work: RepoSnapshot, tracker: Tracker, subject: Subject, logged: Tie, shares: bool) -> None:
         tie, entry = unpushed.completed(work.clone, logged["of"], logged) if shares else logged, subject.entry
@@ -156,9 +185,9 @@ class LandingRecorder:
         self._waiting[what] = self._waited.get(what, time.monotonic())
         return time.monotonic() - self._waiting[what] >= seconds
 
-    def _write(self, rule: Callable[[Draft], object], urgent: bool) -> None:
+    def _write(self, rule: Callable[[Draft], object], urgent: bool, branch: str = "") -> None:
         store = self._store
-        if store.write(lambda: Author(store.member, store.clone.worktree, "tidy"), rule)[0].written:
+        if store.write(lambda: Author(store.member, store.clone.worktree, "tidy", branch=branch), rule)[0].written:
             files.touch(store.clone.path(URGENT if urgent else UNSENT))
 
     def _write_receipts(self, work: RepoSnapshot) -> None:

@@ -1,6 +1,5 @@
 """Which code is a finished task's, and what whoever finishes it is told of that."""
 
-import re
 import time
 from collections.abc import Container, Sequence
 from itertools import islice
@@ -12,20 +11,17 @@ from hivemind_helper.clone.heads import line_id
 from hivemind_helper.code import sharing
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.locate import RECENT_COMMITS, TieFields, own_commits_on_trunk, tie_to
+from hivemind_helper.code.landing.locate import RECENT_COMMITS, TieFields, lanes_of, own_commits_on_trunk, tie_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import line_of, on_host, place_of
+from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.resemblance import words
 from hivemind_helper.plan.text import brief, listed
 from hivemind_helper.store.store import Store
 
-SOURCE_CODE = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
-    r"|prisma|graphql|proto|tf)$"
-)
 _CLAIMS = "claims.json"  # the commit that each task was claimed at
 _MAX_CLAIMS = 100
 _BEFORE_CLAIM_SECONDS = 600  # An agent may write first, and claim afterwards.
@@ -64,7 +60,7 @@ def code_of_task(
 
 def _under_its_paths(task: Entry, line: Line) -> set[str]:
     """The changed files there. One that may only be lying about counts if it is named exactly."""
-    doubtful = {path for path in line.strays if not SOURCE_CODE.search(path)} | line.passed_over
+    doubtful = {path for path in line.strays if not is_code(path)} | line.passed_over
     return set(Files(line.names).under(task.local_paths)) - (doubtful - set(task.local_paths))
 
 
@@ -76,12 +72,17 @@ def _in_its_worktree(
     work: RepoSnapshot, task: Entry, line: Line, claimed: float, start: str, taken: Container[str]
 ) -> TieFields | None:
     """`start` is the commit that it was claimed at."""
+    lanes = lanes_of(work, line)
+    if lanes and (lane := _lane_of(work, task, lanes, claimed, start)):
+        return tie_to(work, lane, capture(work, lane))
     began, named = claimed - _BEFORE_CLAIM_SECONDS, _under_its_paths(task, line)
     modified = {path: files.modified(f"{line.root}/{path}") or time.time() for path in line.uncommitted}
     lying_about = {path for path, when in modified.items() if when < began} | line.passed_over
     own = (set(line.names) - lying_about - line.strays) | named
+    if lanes:  # What is committed there is other tasks' work.
+        own &= line.uncommitted.keys() & (named or own)
     if not own:  # Then source code that a person or a shell command wrote may be all of the work.
-        by_hand = filter(SOURCE_CODE.search, line.strays - lying_about)
+        by_hand = filter(is_code, line.strays - lying_about)
         is_set_apart, its_words = line.branch != work.trunk.branch, words(f"{task.key} {task.text}")
         own = {path for path in by_hand if is_set_apart or words(path) & its_words}
 
@@ -95,6 +96,16 @@ def _in_its_worktree(
         return [file for file in changes if file.name in own or file.source in own]
 
     return tie_to(work, line, capture(work, line, select))
+
+
+def _lane_of(work: RepoSnapshot, task: Entry, lanes: list[Line], claimed: float, start: str) -> Line | None:
+    """The one that is named after it or has its paths, or else the last to get a commit since the claim."""
+
+    def fit(lane: Line) -> tuple[bool, bool, bool, int]:
+        is_fresh = bool(claimed) and lane.log[0].time >= int(claimed) and not work.trees.is_ancestor(lane.head, start)
+        return _is_named_after(task, lane.branch), bool(_under_its_paths(task, lane)), is_fresh, lane.log[0].time
+
+    return best if any(fit(best := max(lanes, key=fit))[:3]) else None
 
 
 def _on_a_branch_left(work: RepoSnapshot, claimed: float, start: str, taken: Container[str]) -> TieFields | None:
@@ -166,6 +177,8 @@ def _done_is_not_landed(line: Line, code: TieFields) -> str:
     branch = code["branch"] or "this checkout"
     if code["place"] == "host":
         return f"Its code is on {branch}, and not merged yet."
+    if code.get("on_fork"):
+        return f"Its code is on {branch} of your fork, and not merged yet."
     if code["place"] == "commit":
         return f"Its code is committed on {branch} but not pushed, so teammates cannot get it. Push it."
     paths = [path for path in dict.fromkeys(paths_of(code["traces"])) if path in line.uncommitted]

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from functools import cached_property, partial
+from functools import partial
 
 from hivemind_helper.clone.git import GitError
+from hivemind_helper.code import fetching
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import contracts
 from hivemind_helper.code.landing.contracts import Contract
-from hivemind_helper.code.landing.judge import Course, landing_of
+from hivemind_helper.code.landing.judge import Course, after_a_forced_push, has_arrived, landing_of
 from hivemind_helper.code.landing.link import tie_contract
 from hivemind_helper.code.landing.locate import TieFields, is_put_aside, place_on, relocated, tie_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.trunk import Tip
 from hivemind_helper.plan.operation import Tie, Trace
+from hivemind_helper.sync.listing import read_listing
 from hivemind_helper.sync.mainline import Mainline
 
-_SEARCHED_FOR_MOVES = 10  # branches
+_CLOCK_SLACK_SECONDS = 86400
 
 
 class Missing(Enum):
@@ -32,11 +35,14 @@ class Tracker:
 
     def __init__(self, work: RepoSnapshot, host: Mainline, is_sure: Callable[[Tie], bool]) -> None:
         self._work, self._trees, self._host, self._is_sure = work, work.trees, host, is_sure
+        self._has_listed, self._searched_in_part = False, set[str]()
 
     def news_of(self, tie: Tie, contract: Contract | None, is_ours: bool) -> TieFields:
         """Only its author's clone can see more than the host's branches."""
-        if verdict := _if_changed(tie, landing_of(self._work, tie)):
+        if verdict := self._if_changed(tie, landing_of(self._work, tie)):
             return verdict
+        if self._is_forced_off(tie):
+            return self._after_a_forced_push(tie)
         if tie["landing"] == "unmerged":
             here = _in_this_clone(self._work, tie, contract) if is_ours else Missing.GONE
             return self._of_unmerged(tie, here, is_ours)
@@ -46,57 +52,122 @@ class Tracker:
                 return {"landing": "unmerged", **here}
         return {}
 
+    def _if_changed(self, tie: Tie, course: Course) -> TieFields:
+        if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
+            return {}
+        return {
+            "landing": course.landing,
+            "commit": course.commit,
+            "traces": course.traces,
+            "into": self._work.trunk.name,
+        }
+
     def _of_unmerged(self, tie: Tie, here: TieFields | Missing, is_ours: bool) -> TieFields:
-        trunk = self._work.trunk
-        is_on_our_host = tie["place"] == "host" and tie["repository"] == trunk.source.repository
-        if not (is_on_our_host and trunk.listing.lacks(tie["branch"])):
+        work = self._work
+        is_on_our_host = tie["place"] == "host" and tie["repository"] == work.trunk.source.repository
+        if not (is_on_our_host and work.trunk.listing.lacks(tie["branch"])):
             if not isinstance(here, Missing):
                 return here
             if here is Missing.OUT_OF_SIGHT or not is_ours or self._is_on_its_branch(tie):
                 return {}
         # The host has deleted its branch, or its author has lost it.
-        if here is Missing.GONE and not self._is_sure(tie):
+        # A stash may last for days, and so may the wait for a clone that can search further than this one.
+        may_search = here is not Missing.OUT_OF_SIGHT and not self._trees.is_shallow
+        may_search &= is_ours or not tie.get("has_forks")
+        if here is Missing.GONE and may_search and not self._is_sure(tie):
             return {}
-        branches = {} if here is Missing.OUT_OF_SIGHT else self._every_branch  # A stash may last for days.
-        course = landing_of(self._work, tie, is_gone=True)
+        tips = self._branches_since(tie) if may_search else [line.tip for line in work.pushed if line.tip]
+        course = landing_of(work, tie, is_gone=True)
         if course.commit:
-            return _if_changed(tie, course)
-        others = sorted((name for name in branches if name != trunk.branch), key=lambda name: name != tie["branch"])
-        for rank, name in enumerate(others):
-            if traces := self._as_in(branches[name], tie["traces"], may_have_moved=rank < _SEARCHED_FOR_MOVES):
-                return {"branch": name, "place": "host", "head": branches[name], "traces": traces}
-        if here is Missing.GONE:
-            return {"landing": course.landing}
-        return {} if isinstance(here, Missing) or here["place"] == "host" else here
+            return self._if_changed(tie, course)
+        tips = [tip for tip in tips if tip.commit not in work.trunk.tips and here is not Missing.OUT_OF_SIGHT]
+        for tip in sorted(tips, key=lambda tip: (tip.remote in work.forks, tip.branch != tie["branch"])):
+            if traces := self._as_in(tip.commit, tie):
+                if tip.remote not in work.forks:
+                    return {
+                        "branch": tip.branch,
+                        "place": "host",
+                        "head": self._source(tie, tip, traces),
+                        "traces": traces,
+                    }
+                return {"place": "commit", "on_fork": True, "has_forks": True}
+        if here is not Missing.GONE:
+            return {} if isinstance(here, Missing) or here["place"] == "host" else here
+        is_a_fork_silent = any(read_listing(work.store, remote).trouble for remote in work.forks)
+        is_complete = not is_a_fork_silent and tie["of"] not in self._searched_in_part
+        return {"landing": course.landing if is_complete else None} if may_search else {}
 
     def _is_on_its_branch(self, tie: Tie) -> bool:
         """Its author no longer has it, but the host may. In doubt it does."""
-        tip = self._work.trunk.listing.heads.get(tie["branch"], "")
+        work = self._work
+        if tie.get("on_fork"):
+            tips = [tip.commit for tip in work.tips if tip.remote in work.forks and self._is_young(tip, tie)]
+            return any(self._as_in(commit, tie) for commit in filter(self._trees.commit, tips))
+        tip = work.trunk.listing.heads.get(tie["branch"], "")
         if tie["place"] != "host" or not tip:
             return tie["place"] == "host"
-        if not self._trees.commit(tip):
-            self._host.fetch([tie["branch"]])
-            self._work.look_again()
-        return not self._trees.commit(tip) or bool(self._as_in(tip, tie["traces"], may_have_moved=True))
+        fetching.fetch_tips(work, self._host, lambda each: each.commit == tip)
+        return not self._trees.commit(tip) or bool(self._as_in(tip, tie))
 
-    def _as_in(self, commit: str, traces: list[Trace], may_have_moved: bool) -> list[Trace]:
-        """As that commit has them. Empty if it does not."""
-        if may_have_moved:
-            traces = relocated(traces, lambda: self._work.at_commit("", commit).names, partial(self._trees.at, commit))
-        return traces if self._trees.has(commit, traces) else []
+    def _as_in(self, commit: str, tie: Tie) -> list[Trace]:
+        """Its traces as that commit has them, perhaps in a file of another name. Empty if it does not."""
+        trees, line = self._trees, self._work.at_commit("", commit)
+        traces = relocated(tie["traces"], lambda: list(line.paths), partial(trees.at, commit))
+        if trees.has(commit, traces):
+            return traces
+        is_there = has_arrived(trees, tie["traces"], trees.commit(tie["head"]), line.base, commit)
+        if is_there is None:
+            self._searched_in_part.add(tie["of"])
+        return tie["traces"] if is_there else []
 
-    @cached_property
-    def _every_branch(self) -> dict[str, str]:
-        """With the default branch as of the same moment: a merge and a deletion come together."""
-        branches = self._host.every_branch()
-        self._work.look_again()
-        return branches
+    def _source(self, tie: Tie, tip: Tip, traces: list[Trace]) -> str:
+        """A commit that has the code as it was written."""
+        return tip.commit if self._trees.has(tip.commit, traces) else tie["head"]
 
+    def _branches_since(self, tie: Tie) -> list[Tip]:
+        """Every one, on the host and its forks, that is young enough to have this code.
 
-def _if_changed(tie: Tie, course: Course) -> TieFields:
-    if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
-        return {}
-    return {"landing": course.landing, "commit": course.commit, "traces": course.traces}
+        With the default branch as of the same moment: a merge and a deletion come together.
+        """
+        work = self._work
+        if not self._has_listed:
+            self._host.list_branches(every=True)
+            for remote in work.forks:
+                self._host.list_another_remote(remote)
+            work.look_again()
+            self._has_listed = True
+        fetching.fetch_tips(work, self._host, lambda tip: self._is_young(tip, tie))
+        fetching.fetch_trunk(work, self._host)
+        return [tip for tip in work.tips if self._is_young(tip, tie)]
+
+    def _is_young(self, tip: Tip, tie: Tie) -> bool:
+        return not tip.time or tip.time >= self._trees.time_of(tie["base"]) - _CLOCK_SLACK_SECONDS
+
+    def _is_forced_off(self, tie: Tie) -> bool:
+        """Whether the commit that merged or reverted it has left the branch that it was found on."""
+        trunk, trees = self._work.trunk, self._trees
+        is_comparable = tie["repository"] == trunk.source.repository and trunk.tip == trunk.listed
+        if not (tie["commit"] and is_comparable) or trees.is_shallow or tie.get("into", trunk.name) != trunk.name:
+            return False
+        if trees.is_ancestor(trees.commit(tie["commit"]), trunk.tip):
+            return False
+        # An earlier release did not say which branch that was, and may have had another `base`.
+        return "into" in tie or not trees.ancestors_of([line.head for line in self._work.pushed], [tie["commit"]])
+
+    def _after_a_forced_push(self, tie: Tie) -> TieFields:
+        tips = self._branches_since(tie) if self._is_sure(tie) else None
+        if tips is None or not self._is_forced_off(tie):
+            return {}
+        course = after_a_forced_push(self._work, tie)
+        home = next((tip for tip in tips if tip.branch == tie["branch"] and tip.remote not in self._work.forks), None)
+        if (
+            course.landing != "merged"
+            and tie["landing"] == "merged"
+            and home
+            and self._trees.has(home.commit, tie["traces"])
+        ):
+            return {"landing": "unmerged", "commit": "", "place": "host", "head": home.commit}
+        return self._if_changed(tie, course)
 
 
 def _in_this_clone(work: RepoSnapshot, tie: Tie, contract: Contract | None) -> TieFields | Missing:
