@@ -7,7 +7,20 @@ import sys
 
 from benchmarks import stage
 
-NAMES = ["hooks", "crowd", "latency", "handoffs", "scale", "commands", "daemon", "large", "load", "remote", "dashboard"]
+NAMES = [
+    "hooks",
+    "crowd",
+    "latency",
+    "handoffs",
+    "scale",
+    "commands",
+    "daemon",
+    "branches",
+    "large",
+    "load",
+    "remote",
+    "dashboard",
+]
 
 
 def main() -> None:

@@ -50,6 +50,7 @@ def _set_to_work(bob: Teammate, others: list[Teammate]) -> None:
 
 def _hooks(bob: Teammate) -> None:
     command, turns = installed_command(bob), itertools.count()
+    bob.hivemind("daemon", "stop")  # It began with another home than the hooks have.
     bob.hook("SessionStart")
     bob.edit(_path(0), _module(0, {1: "earlier()"}))
     session = bob.root / ".git/hivemind/sessions/Bob.json"

@@ -2,7 +2,8 @@
 
 The project's latest commits are replayed in episodes. Some go straight to main, and the others become branches of one
 to three commits, each in a clone of its own, with a finished task and a contract on one of its files. A host then
-merges, squashes, rebases, deletes or reverts them. A teammate who never fetches is asked after half of the events.
+merges, squashes, rebases, deletes or reverts them, or forces their merge off again. After some merges it moves or
+reformats the contract's file. A teammate who never fetches is asked after half of the events.
 """
 
 import os
@@ -19,11 +20,12 @@ from benchmarks import stage
 from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan.editing import Addition
+from hivemind_helper.plan.operation import UNDONE_LANDINGS
 
 _EPISODE_COMMITS = 16
 _OPEN_BRANCHES = 3
-_FATES = ("merge", "squash", "rebase", "abandon", "revert")
-_REVIEWED, _OFFLINE, _STRAIGHT_TO_MAIN, _KEPT = 0.3, 0.5, 0.2, 0.3  # shares
+_FATES = ("merge", "squash", "rebase", "abandon", "revert", "force off")
+_REVIEWED, _OFFLINE, _STRAIGHT_TO_MAIN, _KEPT, _REWORKED = 0.3, 0.5, 0.2, 0.3, 0.5  # shares
 
 
 def _git(folder: Path, *arguments: str) -> str:
@@ -48,6 +50,7 @@ class Branch:
     author: Path
     commits: list[str]
     is_online: bool
+    path: str  # of its contract
     truth: str = "unmerged"
     story: list[str] = field(default_factory=list)
     wrong: dict[str, str] = field(default_factory=dict)  # by kind of entry: the first wrong answer
@@ -104,9 +107,10 @@ class Episode:
         hive.sync()
         hive.add(Addition("task", name, "Replayed work"))
         hive.finish(name)
-        hive.add(Addition("contract", f"file of {name}", "Its new shape", True, [self._chance.choice(paths)]))
+        path = self._chance.choice(paths)
+        hive.add(Addition("contract", f"file of {name}", "Its new shape", True, [path]))
         hive.sync()
-        self.branches.append(Branch(name, author, applied, self._chance.random() > _OFFLINE))
+        self.branches.append(Branch(name, author, applied, self._chance.random() > _OFFLINE, path))
         self.played += len(applied)
 
     def _end(self, branch: Branch) -> None:
@@ -115,11 +119,11 @@ class Episode:
         before = _git(host, "rev-parse", "main").strip()
         if fate != "abandon" and self._chance.random() < _REVIEWED and self._review(branch):
             branch.story.append("review fix")
-        way = self._chance.choice(_FATES[:3]) if fate == "revert" else fate
+        way = self._chance.choice(_FATES[:3]) if fate in ("revert", "force off") else fate
         merged = way != "abandon" and self._merge(branch.name, way)
         branch.truth = "merged" if merged else "abandoned"
         branch.story.append(way if merged else "abandon")
-        deleted = [] if merged and self._chance.random() < _KEPT else [f":{branch.name}"]
+        deleted = [] if merged and fate != "force off" and self._chance.random() < _KEPT else [f":{branch.name}"]
         _git(host, "push", "--quiet", "origin", "main", *deleted)
         if merged and fate == "revert":
             self._sometimes_ask()
@@ -128,6 +132,15 @@ class Episode:
             _git(host, "push", "--quiet", "origin", "main")
             branch.truth = "reverted"
             branch.story.append("revert")
+        elif merged and fate == "force off":
+            self._ask()
+            _git(host, "reset", "--quiet", "--hard", before)
+            _git(host, "push", "--quiet", "--force", "origin", "main")
+            branch.truth = "reverted"
+            branch.story.append(fate)
+        elif merged and self._chance.random() < _REWORKED and (host / branch.path).is_file():
+            self._sometimes_ask()
+            branch.story.append(self._rework(branch.path, before))
         if branch.is_online:
             _git(branch.author, "switch", "--quiet", "main")
             _git(branch.author, "branch", "--quiet", "-D", branch.name)
@@ -164,6 +177,30 @@ class Episode:
         _git(host, "switch", "--quiet", "main")
         return done
 
+    def _rework(self, path: str, before: str) -> str:
+        """The code stays on main, with other quotes, in another file, or both. The rest of its file may stay behind."""
+        host, how = self._host, self._chance.choice(("reformat", "move", "move and reformat", "extract and reformat"))
+        file, target = host / path, (host / path).with_name(f"moved_{Path(path).name}")
+        data = file.read_bytes()
+        if how.startswith("extract"):
+            patch = _git(host, "diff", "--unified=0", "--no-renames", before, "HEAD", "--", path).split("\n")
+            added = [line[1:] for line in patch if line.startswith("+") and not line.startswith("+++")]
+            only_adds = not any(line.startswith("-") and not line.startswith("---") for line in patch)
+            if only_adds and added:
+                _git(host, "restore", "--staged", "--worktree", f"--source={before}", "--", path)
+                data = "\n".join([*added, ""]).encode()
+            else:
+                how = "move and reformat"
+        if how.startswith("move"):
+            file.unlink()
+        if "reformat" in how:
+            data = data.translate(bytes.maketrans(b"'\"", b"\"'")).replace(b"\t", b"    ")
+        (file if how == "reformat" else target).write_bytes(data)
+        _git(host, "add", "--all")
+        _git(host, "commit", "--quiet", "--allow-empty", "--message=Rework")
+        _git(host, "push", "--quiet", "origin", "main")
+        return how
+
     def _sometimes_ask(self) -> None:
         if self._chance.random() < 0.5:
             self._ask()
@@ -174,7 +211,8 @@ class Episode:
         answers = {entry.key: entry.landing for entry in hive.read(lambda plan: plan.all_entries())}
         for branch in self.branches:
             for kind, key in (("task", branch.name), ("contract", f"file of {branch.name}")):
-                if answers[key] != branch.truth and (kind not in branch.wrong or answers[key] == "merged"):
+                is_grave = answers[key] in ("merged", *UNDONE_LANDINGS)
+                if answers[key] != branch.truth and (kind not in branch.wrong or is_grave):
                     branch.wrong[kind] = f"{answers[key]} for {branch.truth}"
 
 
@@ -217,6 +255,12 @@ def main() -> None:
         stage.report(f"Right at every look, {kind}s", figure, "≥ 99%", right >= 0.99 * len(branches))
     falsely = sum(answer.startswith("merged") for branch in branches for answer in branch.wrong.values())
     stage.report("Said to be merged, and not", str(falsely), "0", not falsely)
+    pattern = f"({'|'.join(UNDONE_LANDINGS)}) for (un)?merged"
+    withdrawn = sum(bool(re.fullmatch(pattern, branch.wrong.get("contract", ""))) for branch in branches)
+    stage.report("Contracts withdrawn while their code lives", str(withdrawn), "0", not withdrawn)
+    print(
+        f"After a merge: {dict(Counter(branch.story[-1] for branch in branches if branch.story[-1] not in _FATES[:4]))}"
+    )
 
 
 if __name__ == "__main__":

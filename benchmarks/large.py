@@ -47,7 +47,7 @@ def _quiet_hooks(bob: Teammate) -> None:
             "base": partial(hooks.timed, [sys.executable, "-I", "-S", "-c", "import json"], {}, ""),
         }
         times = stage.medians(actions, _RUNS)
-        stage.report_ratio(f"Nothing to say, {event}", times["hook"], times["base"], 1.5)
+        stage.report_ratio(f"Nothing to say, {event}", times["hook"], times["base"], 0.6)
     os.environ["HOME"] = home
 
 

@@ -63,11 +63,17 @@ def _play(folder: Path, source: Path, merge: Merge, is_pushed: bool) -> tuple[di
     git(bob, "reset", "--quiet", "--hard", merge.his)
     listed = playing.checked(bob)
     # Git names a file as it is after the merge, and we as it is in Bob's checkout.
-    moves = [playing.renamed(origin, merge.base, side) for side in (merge.hers, merge.his)]
+    moves = [playing.renamed(origin, merge.base, side) for side in (merge.hers, merge.his, merge.main)]
+    moves.append(playing.renamed(origin, merge.main, merge.hers))
+    sources = {new: old for old, new in moves[1].items()}
 
     def named(paths: set[str]) -> set[str]:
-        names = ([path, *(each.get(path, path) for each in moves)] for path in paths)
-        return {next((name for name in each if name in merge.conflicted), each[0]) for each in names}
+        """A file that both sides have renamed has three names in git's list."""
+        result = set[str]()
+        for path in paths:
+            source = sources.get(path, path)
+            result |= {path, source, *(each.get(source, source) for each in moves)} & merge.conflicted or {path}
+        return result
 
     found = {
         "check": named({path for _, path in listed}),
@@ -103,4 +109,5 @@ def measure(source: Path, count: int, is_pushed: bool) -> None:
         hits = tally["right"]
         precision, recall = hits / max(1, hits + tally["false"]), hits / max(1, conflicted)
         figure = f"precision {precision:.1%}, recall {recall:.1%}"
-        stage.report(f"By file: {rule}", figure, "≥ 95%", min(precision, recall) >= 0.95)
+        target = 1 if is_pushed and rule == "check" else 0.95
+        stage.report(f"By file: {rule}", figure, f"≥ {target:.0%}", min(precision, recall) >= target)

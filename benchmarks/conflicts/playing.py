@@ -1,6 +1,7 @@
 """What both measurements share: clones, git's verdict and the product's."""
 
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -54,8 +55,13 @@ def renamed(folder: Path, old: str, new: str) -> dict[str, str]:
 
 
 def conflicted(folder: Path, ours: str, theirs: str) -> set[str]:
-    """By git."""
-    output = run(folder, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs).stdout
+    """By git, with the attributes of our side, which it would not read in a bare repository."""
+    with tempfile.NamedTemporaryFile(prefix="hivemind-") as attributes:
+        Path(attributes.name).write_bytes(run(folder, "cat-file", "blob", f"{ours}:.gitattributes").stdout)
+        options = "--write-tree", "-z", "--name-only", "--no-messages"
+        output = run(
+            folder, "-c", f"core.attributesFile={attributes.name}", "merge-tree", *options, ours, theirs
+        ).stdout
     return set(filter(None, output.decode(errors="replace").split("\0")[1:]))
 
 
