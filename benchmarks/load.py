@@ -11,7 +11,7 @@ from hivemind_helper.plan.editing import Addition
 
 _MEMBERS = 20
 _WARM_UP_SECONDS = 60
-_SECONDS = 240
+_SECONDS = 600  # Longer than a routine write may wait.
 # For each member: how many seconds pass, on average, between two of these.
 _EVERY = {"step": 30, "routine write": 120, "contract": 1200, "conflict": 1200, "next task": 1800}
 

@@ -52,6 +52,8 @@ class Daemon:
         self._next_survey_at = 0.0
         self._custody_at: float | None = None
         self._jitter = 1.0
+        # Daemons that start together would push together, each too soon to have seen the others' pushes.
+        self._push_spread = random.uniform(1, 1.5)
         self._activity = Staleness(lambda: files.modified(clone.path(ACTIVE)))
         self._release_and_pulse = Staleness(lambda: [*map(files.modified, (helper.ENTRY_FILE, clone.path(PULSE)))])
         self._revision: str | None = None  # of the plan, at the last pull
@@ -120,7 +122,7 @@ class Daemon:
                 self._pull()
 
     def _may_push(self, now: float, urgent: bool) -> bool:
-        if now - self._pushed_at < pacing.push_interval(self._members, urgent):
+        if now - self._pushed_at < pacing.push_interval(self._members, urgent) * self._push_spread:
             return False
         waited = now - max(self._pushed_at, self._started_at)
         return urgent or pacing.routine_may_go(self._members, waited, presence.pushes_last_minute(self.clone))
