@@ -117,3 +117,10 @@ def start_project(team, alice, *others):
         member.take_part().run("config", "set", "claim_stop", "false")
         member.sync()
     return host
+
+
+def start_from(member, name, files, push=False):
+    """A branch `his`, with one commit on top of that one."""
+    member.git("fetch", "--quiet")
+    member.git("switch", "--quiet", "--no-track", "--create", "his", f"origin/{name}")
+    commit(member, files, push)

@@ -2,7 +2,7 @@
 
 from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, CheckoutView
 from hivemind_helper.languages.records import Use
-from hivemind_helper.plan.text import differing, listed, shorten
+from hivemind_helper.plan.text import brief, differing, listed, shorten
 from hivemind_helper.plan.wording import label, whereabouts, worded
 from hivemind_helper.store.records import Change
 
@@ -12,6 +12,11 @@ _BREAK_BYTES = 600
 
 def indented(first: str, *more: str) -> str:
     return "\n   ".join(filter(None, (first, *more)))
+
+
+def default_branch(name: str) -> str:
+    """By its name where an agent would not guess that."""
+    return "the default branch" if name in ("", "main", "master") else brief(name, 100)
 
 
 def where(change: Change, view: CheckoutView) -> str:
@@ -116,5 +121,5 @@ def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contr
         return "Pull to get it." if stage == MERGED else ""
     receipt = f" and {how_to_ack}" if change["reshaped"] else ""
     if stage == MERGED:
-        return f"Pull the default branch, then adapt these lines{receipt}."
+        return f"Pull {default_branch(code.get('into', '') if code else '')}, then adapt these lines{receipt}."
     return f"Adapt these lines now{receipt}." if stage == HERE else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hivemind_helper.agents.event import Event
+from hivemind_helper.briefing.advice import default_branch
 from hivemind_helper.briefing.inbox import Inbox, heading
 from hivemind_helper.clone import files
 from hivemind_helper.clone.files import modified, read_json
@@ -245,7 +246,7 @@ def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
         if all(rival["fetch"] or rival["kind"] != "teammate" or rival.get("is_on_a_fork") for rival in others)
         else " once it is pushed"
     )
-    ways = ["pull the default branch first"] if any(rival["kind"] == "merged" for rival in rivals) else []
+    ways = [f"pull {default_branch(rival['branch'])} first" for rival in rivals if rival["kind"] == "merged"][:1]
     ways += ["put your code elsewhere"] if hows - {MIGRATION} else []
     ways += ["put your migration after theirs"] if MIGRATION in hows else []
     if others and all(

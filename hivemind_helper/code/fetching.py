@@ -8,6 +8,7 @@ from hivemind_helper.code.trunk import Tip
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import listing, mainline, pacing, presence
 from hivemind_helper.sync.mainline import Mainline
+from hivemind_helper.sync.remote import RemoteError
 
 _BATCH = 200  # commits in one fetch
 _UNPROMISING_SECONDS = 600  # between two looks at a remote that fails, or has no branch that we follow
@@ -36,10 +37,8 @@ def fetch_trunk(work: RepoSnapshot, host: Mainline) -> None:
 def fetch_tips(work: RepoSnapshot, host: Mainline, is_wanted: Callable[[Tip], bool]) -> None:
     """Nothing but its commit says how old a branch is, so one that we have never had is fetched once."""
     lacking = [tip for tip in work.tips if is_wanted(tip) and not work.trees.commit(tip.commit)]
-    for remote in dict.fromkeys(tip.remote for tip in lacking):
-        commits = list(dict.fromkeys(tip.commit for tip in lacking if tip.remote == remote))
-        for start in range(0, len(commits), _BATCH):
-            host.fetch(commits[start : start + _BATCH], remote)
+    for remote in (work.trunk.source.remote, *work.forks) if lacking else ():
+        _fetch_from(work, host, remote, list(dict.fromkeys(tip.commit for tip in lacking if tip.remote == remote)))
     if lacking:
         work.look_again()
     times = {tip.commit: tip.time for tip in work.tips if tip.time}
@@ -47,6 +46,19 @@ def fetch_tips(work: RepoSnapshot, host: Mainline, is_wanted: Callable[[Tip], bo
         if (seen := listing.read_listing(work.store, remote)).heads:
             seen.times = {commit: times[commit] for commit in seen.heads.values() if commit in times}
             listing.save(work.store, seen, remote)
+
+
+def _fetch_from(work: RepoSnapshot, host: Mainline, remote: str, commits: list[str]) -> None:
+    """A fork that fails must not keep the other branches out of reach."""
+    if remote in work.forks and listing.read_listing(work.store, remote).trouble:
+        return
+    try:
+        for start in range(0, len(commits), _BATCH):
+            host.fetch(commits[start : start + _BATCH], remote)
+    except RemoteError as error:
+        if remote not in work.forks:
+            raise
+        listing.note_trouble(work.store, remote, error.detail or error.trouble)
 
 
 def fetch_branches(work: RepoSnapshot, host: Mainline) -> None:

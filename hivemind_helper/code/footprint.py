@@ -11,7 +11,6 @@ from itertools import chain
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code import sharing
-from hivemind_helper.code.branches import built_on
 from hivemind_helper.code.breaks import read
 from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.content import FileEdits
@@ -20,6 +19,7 @@ from hivemind_helper.code.landing.locate import is_borrowed, place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.outline import outline, pushed_part
+from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, MAX_COMMITS, MAX_EDITS, MAX_FORKS, Footprint, line_of
 from hivemind_helper.code.uncommitted import looks_private
 from hivemind_helper.plan.operation import encode

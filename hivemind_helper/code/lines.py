@@ -22,7 +22,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence
 from hivemind_helper.sync.listing import other_remotes, read_listing
 
-_MAX_COMMITS = 1000
+_MAX_COMMITS, _MAX_LASTING = 1000, 30
 
 
 @dataclass
@@ -110,15 +110,21 @@ class Line:
         return self.trees.log(f"-{_MAX_COMMITS}", "--topo-order", self.head, *excluding(self.base), "--")
 
     @cached_property
+    def by_commit(self) -> dict[str, LogEntry]:
+        return {entry.commit: entry for entry in self.log}
+
+    @cached_property
     def author(self) -> str:
-        """Of its latest commit that is no merge, and no bot's fix.
+        return self.author_at(self.head)
+
+    def author_at(self, commit: str) -> str:
+        """Of its latest commit up to that one that is no merge, and no bot's fix.
 
         A host's trial merge has the default branch as its first parent.
         """
-        by_commit, authors = {entry.commit: entry for entry in self.log}, list[str]()
-        entry = by_commit.get(self.head)
+        entry, authors = self.by_commit.get(commit), list[str]()
         while entry:
-            own = [by_commit[parent] for parent in entry.parents if parent in by_commit]
+            own = [self.by_commit[parent] for parent in entry.parents if parent in self.by_commit]
             authors += [] if own and entry.parents[1:] else [entry.author]
             entry = own[0] if own else None
         return next((name for name in authors if not name.endswith("[bot]")), authors[0] if authors else "")
@@ -128,10 +134,23 @@ class Line:
         return [entry.commit for entry in self.log]
 
     @cached_property
+    def first_parents(self) -> set[str]:
+        """Its commits, without those that it has merged."""
+        found, commit = set[str](), self.head
+        while commit in self.by_commit:
+            found.add(commit)
+            commit = next(iter(self.by_commit[commit].parents), "")
+        return found
+
+    @cached_property
+    def origins(self) -> set[tuple[str, int]]:
+        return {entry.origin for entry in self.log}
+
+    @cached_property
     def earlier_heads(self) -> list[str]:
-        """Where its branch in this clone has been, the latest first."""
-        log = "log", "--walk-reflogs", "--format=%H", f"refs/heads/{self.branch}", "--"
-        return self.trees.maybe(*log).split() if self.branch and not self.tip else []
+        """Where the user's git has seen its branch, the latest first."""
+        ref = f"refs/remotes/{self.tip.remote}/{self.branch}" if self.tip else f"refs/heads/{self.branch}"
+        return self.trees.maybe("log", "--walk-reflogs", "--format=%H", ref, "--").split() if self.branch else []
 
     def from_fork(self, commit: str) -> list[FileChange]:
         """Unlike `since`, with the files that it has put back as they were at its base."""
@@ -164,6 +183,7 @@ class RepoSnapshot:
         self.store, self.clone, self.trees = store, store.clone, Trees(store.clone)
         self.merger = Merger(self.trees)
         self._listings, self._lines = listings or Listings(), dict[str, Line]()
+        self._at_tips: dict[Tip, Line] = {}
         self.began = time.time()
         self.base = ""  # a commit to compare with, in place of the default branch
         self.unreadable: dict[str, str] = {}  # git's complaint, by the root of each worktree that it could not read
@@ -175,7 +195,8 @@ class RepoSnapshot:
     def look_again(self) -> None:
         """After a fetch."""
         self.close()
-        for name in ("trunk", "forks", "tips", "pushed"):
+        self._at_tips.clear()
+        for name in ("trunk", "forks", "tips", "pushed", "lasting"):
             vars(self).pop(name, None)
 
     def start_over(self) -> None:
@@ -215,11 +236,19 @@ class RepoSnapshot:
     @cached_property
     def pushed(self) -> list[Line]:
         """The lines of those that have moved of late, and that we have."""
-        recent = [tip for tip in self.tips if tip.may_be_recent and self.trees.commit(tip.commit)]
-        bases = [self._base_of(tip.commit, self.trunk.tips) for tip in recent]
-        return [
-            Line(self.trees, tip.branch, tip.commit, base, tip=tip) for tip, base in zip(recent, bases, strict=True)
-        ]
+        return [self._at_tip(tip) for tip in self.tips if tip.may_be_recent and self.trees.commit(tip.commit)]
+
+    @cached_property
+    def lasting(self) -> list[Line]:
+        """The same for the long-lived ones, however long they have been quiet."""
+        tips = (tip for tip in self.tips if self.trunk.is_lasting(tip) and self.trees.commit(tip.commit))
+        return [*map(self._at_tip, islice(tips, _MAX_LASTING))]
+
+    def _at_tip(self, tip: Tip) -> Line:
+        if tip not in self._at_tips:
+            base = self._base_of(tip.commit, self.trunk.tips)
+            self._at_tips[tip] = Line(self.trees, tip.branch, tip.commit, base, tip=tip)
+        return self._at_tips[tip]
 
     @cached_property
     def members(self) -> list[str]:

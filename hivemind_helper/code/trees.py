@@ -40,6 +40,12 @@ class LogEntry(NamedTuple):
     parents: list[str]
     time: int
     author: str
+    written: int = 0  # its author's date
+
+    @property
+    def origin(self) -> tuple[str, int]:
+        """What stays the same when it is amended or rebased."""
+        return self.author, self.written
 
 
 class Trees:
@@ -129,9 +135,12 @@ class Trees:
         return []
 
     def _log(self, *conditions: str) -> list[LogEntry]:
-        output = self.recall("log", "--no-follow", "--no-textconv", "--format=%H\t%P\t%ct\t%an", *conditions)
-        rows = (row.split("\t", 3) for row in output.split("\n")[:-1])
-        return [LogEntry(commit, parents.split(), int(time or 0), author) for commit, parents, time, author in rows]
+        output = self.recall("log", "--no-follow", "--no-textconv", "--format=%H\t%P\t%ct\t%at\t%an", *conditions)
+        rows = (row.split("\t", 4) for row in output.split("\n")[:-1])
+        return [
+            LogEntry(commit, parents.split(), int(time or 0), author, int(written or 0))
+            for commit, parents, time, written, author in rows
+        ]
 
     def merge_base(self, *commits: str) -> str:
         with _unless_git_says_no():

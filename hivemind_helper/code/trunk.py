@@ -1,4 +1,4 @@
-"""The branches on the code's remotes, and the one among them into which work is merged."""
+"""The branches on the code's remotes, and those among them into which work is merged."""
 
 import re
 import time
@@ -16,6 +16,18 @@ _CHORES = re.compile(
     r"(dependabot|renovate|depfu|greenkeeper|gh-readonly-queue|mergify|changeset-release|all-contributors|gitbutler)/"
     r"|snyk-(fix|upgrade)-|release-please--|pre-commit-ci-update|pyup[-/]|imgbot$|l10n_"
 )
+_VERSION = r"v?(\d{1,3}|20\d\d+)([._-](\d+|x|[qQ]\d))*([._-]?(rc|alpha|beta|lts|stable)[._-]?\d*)?"
+_RELEASES = re.compile(
+    rf"(releases?|rel|stable|maint|maintenance|support|lts)([/_-]{_VERSION})?"
+    rf"|(releases?|stable|lts)/(.*\d\.[\dx].*|\w+[/_-]{_VERSION}|next|latest|current)"
+    r"|v\d+(\.(\d+|x))*|v?\d+(\.(\d+|x))+([_-](stable|maint|maintenance|release|lts))?|\d+(-\d+)*-stable"
+)
+MAIN_LINES = ("main", "master", "trunk", "develop", "development")
+DEPLOYED = ("staging", "production", "prod", "gh-pages")
+
+
+def is_a_release(branch: str) -> bool:
+    return bool(_RELEASES.fullmatch(branch))
 
 
 class Tip(NamedTuple):
@@ -23,10 +35,15 @@ class Tip(NamedTuple):
     branch: str
     commit: str  # which we may lack
     time: int  # of that commit. Zero until we have had it.
+    pushed_after: int = 0  # if this clone has seen it move
+
+    @property
+    def moved(self) -> int:
+        return max(self.time, self.pushed_after)
 
     @property
     def may_be_recent(self) -> bool:
-        return not self.time or time.time() - self.time < KEEP_SECONDS
+        return not self.time or time.time() - self.moved < KEEP_SECONDS
 
 
 def tips_on(store: Store, trees: Trees, remote: str) -> list[Tip]:
@@ -37,7 +54,10 @@ def tips_on(store: Store, trees: Trees, remote: str) -> list[Tip]:
         if name != "HEAD" and heads.get(name) != commit and (not seen.heads or _moved_at(store, remote, name) > listed):
             heads[name] = commit
     wanted = [(name, commit) for name, commit in heads.items() if not _CHORES.match(name)]
-    return [Tip(remote, name, commit, seen.times.get(commit) or trees.time_of(commit)) for name, commit in wanted]
+    return [
+        Tip(remote, name, commit, seen.times.get(commit) or trees.time_of(commit), seen.pushed_after.get(name, 0))
+        for name, commit in wanted
+    ]
 
 
 class Trunk(NamedTuple):
@@ -57,6 +77,12 @@ class Trunk(NamedTuple):
     @property
     def name(self) -> str:
         return self.branch if self.remote == self.source.remote else f"{self.remote}/{self.branch}"
+
+    def is_lasting(self, tip: Tip) -> bool:
+        """Work is merged into it, and it is merged into nothing. But people do work on the `main` of their forks."""
+        is_a_persons = tip.remote not in (self.source.remote, UPSTREAM)
+        is_a_main_line = tip.branch in (*MAIN_LINES, self.branch, self.listing.default)
+        return (is_a_main_line and not is_a_persons) or tip.branch in DEPLOYED or is_a_release(tip.branch)
 
 
 def find_trunk(store: Store, trees: Trees) -> Trunk:
@@ -98,11 +124,19 @@ def _collects_the_work(trees: Trees, candidate: Trunk, default: Trunk) -> bool:
     ahead, behind = (
         trees.log("-200", one.tip, f"^{other.tip}", "--") for one, other in ((candidate, default), (default, candidate))
     )
-    its_own, of_default = (trees.log("-200", "--first-parent", each.tip, "--") for each in (candidate, default))
-    was_released = {entry.commit for entry in its_own} & {
-        parent for entry in of_default for parent in entry.parents[1:]
-    }
     gains = [sum(len(entry.parents) == 1 for entry in log) for log in (ahead, behind)]
     # The other names may also be those of one person's branch.
     is_shared = candidate.branch == "develop" or len({e.author for e in ahead}) > 1 or len(ahead) > gains[0]
-    return bool(ahead and was_released) or (gains[0] > gains[1] and is_shared)
+    if ahead and _was_released(trees, candidate, default):
+        return is_shared or gains[0] >= gains[1]
+    return is_shared and gains[0] > gains[1]
+
+
+def _was_released(trees: Trees, candidate: Trunk, default: Trunk) -> bool:
+    """Whether the default branch has merged it, directly or through a release branch."""
+    its_own, of_default = (trees.log("-200", "--first-parent", each.tip, "--") for each in (candidate, default))
+    merged = {parent for entry in of_default for parent in entry.parents[1:]}
+    fork = trees.merge_base(candidate.tip, default.tip)
+    if of_default and trees.time_of(fork) >= of_default[-1].time:
+        merged |= {fork} - {entry.commit for entry in of_default}
+    return any(entry.commit in merged for entry in its_own)

@@ -34,7 +34,13 @@ _CODE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
     r"|prisma|graphql|proto|tf)$"
 )
-_WITHOUT_DECLARATIONS = (".sh", ".css", ".scss", ".html", ".tf")
+_WITHOUT_DECLARATIONS = re.compile(
+    r"""(?ix) (^|/)\.?[^./]*$ | (^|/)(\.env|dockerfile|makefile|requirements)[^/]*$
+    | \.(md|mdx|rst|txt|adoc|tex|org|po|pot|csv|tsv|jsonl?|jsonc|ya?ml|toml|ini|cfg|conf|properties|xml|plist|lockb?
+        |mod|sum|log|snap|map|patch|diff|in|typed|example|sample|sh|bash|zsh|bat|ps1|mk|cmake|s?css|sass|less|html?
+        |tf|tfvars|svg|png|jpe?g|gif|webp|avif|ico|bmp|pdf|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm
+        |zip|gz|tar|jar|bin|pem|crt)$"""
+)
 
 
 def is_code(path: str) -> bool:
@@ -45,7 +51,7 @@ def is_code(path: str) -> bool:
 def has_no_reader(path: str) -> bool:
     """Whether it may declare or use interfaces in a way that nothing here understands."""
     is_known = language_of(path) or any(re.search(pattern, path) for pattern in _SCHEMAS.values())
-    return is_code(path) and not is_known and not path.endswith(_WITHOUT_DECLARATIONS)
+    return not (is_known or _WITHOUT_DECLARATIONS.search(path))
 
 
 def language_of(path: str) -> str:

@@ -22,7 +22,7 @@ _DECLARES_A_ROUTE = (
 )
 _DECLARATION = (
     r"\s*(?:(?:export|default|public|private|protected|readonly|static|final|async|pub|const|let|var|val|def|func"
-    rf"""|function|fn|{_TYPES})\s+)*["'`]?(?:self\.|this\.)?([A-Za-z_]\w*)"""
+    rf"""|function|fn|abstract|declare|{_TYPES})\s+)*["'`]?(?:self\.|this\.)?([A-Za-z_]\w*)"""
 )
 _TYPE_HEAD = rf"""(?i)\s*(?:\w+\s+){{0,2}}?(?:{_TYPES})\s+(?:if not exists\s+)?["`]?(\w+)[^=]*=?\s*[:{{(]\s*$"""
 _OPENS = (

@@ -33,9 +33,15 @@ def _taking(plan: Plan, task: Entry, commit: str) -> str:
     return landing.shared_id("takes", task.key, commit, min(given_back, _MAX_RETAKES))
 
 
-def may_take(plan: Plan, key: str, commit: str) -> bool:
+def _last_finish(plan: Plan, task: Entry) -> float:
+    return max((each["at"] for each in plan.operations(*task.name) if each["set"].get("status") == "done"), default=0)
+
+
+def may_take(plan: Plan, key: str, commit: str, committed_at: float = float("inf")) -> bool:
     task = plan.get("task", key)
-    return task is not None and task.status == "open" and not _is_done_before(plan, task, _taking(plan, task, commit))
+    if task is None or task.status != "open" or committed_at + 1 < _last_finish(plan, task):
+        return False
+    return not _is_done_before(plan, task, _taking(plan, task, commit))
 
 
 def take(draft: Draft, key: str, commit: str, code: Mapping[str, Any]) -> None:
@@ -53,7 +59,7 @@ def its_branch(name: str) -> str:
 
 def note_a_push(draft: Draft, key: str, code: Mapping[str, Any]) -> None:
     if (task := draft.get("task", key)) and (held := holding_branch(draft, task)):
-        id_ = landing.shared_id("pushed", held["of"], code["head"])
+        id_ = landing.shared_id("pushed", held["of"], code["branch"], code["head"])
         if not _is_done_before(draft, task, id_):
             draft.put(task.name, {}, code=cast(TieUpdate, {"of": held["of"], "turn": 0, **code}), id_=id_)
 
@@ -67,10 +73,7 @@ def give_back(draft: Draft, key: str, why: str) -> None:
 
 def may_finish(plan: Plan, task: Entry, commit: str, committed_at: float) -> bool:
     """Not if the commit is about an earlier task of that key, or the task has been finished and reopened since."""
-    finishes = [
-        operation["at"] for operation in plan.operations(*task.name) if operation["set"].get("status") == "done"
-    ]
-    is_in_time = committed_at > max([task.created - _CLOCK_SLACK_SECONDS, *finishes])
+    is_in_time = committed_at > max(task.created - _CLOCK_SLACK_SECONDS, _last_finish(plan, task))
     return (
         task.is_open and is_in_time and not _is_done_before(plan, task, landing.shared_id("finishes", task.key, commit))
     )
@@ -83,5 +86,6 @@ def finish(draft: Draft, key: str, committed_at: float, code: Mapping[str, Any])
         reason = f"commit {code['commit'][:8]} merged the work that names it"
         draft.put(task.name, fields, reason=reason, code={"of": task.claim or id_, "turn": 0}, id_=id_)
         if code["traces"]:
-            tie = cast(TieUpdate, {"of": id_, "turn": 0, **code, "landing": "merged"})
+            merge = {"commit": ""} if code["landing"] == "unmerged" else {}  # It is on another long-lived branch.
+            tie = cast(TieUpdate, {"of": id_, "turn": 0, **code, **merge})
             draft.put(task.name, {}, code=tie, id_=landing.shared_id("ties", id_))

@@ -70,8 +70,9 @@ def fold_history(history: list[Operation]) -> Entry | None:
         entry.code = current_tie(found)
         last = found[-1].tie if found and not entry.code and not found[-1].withdrawal else None
         entry.untraced_branch = last["branch"] if last and last["landing"] is None else None
-    elif pushes := [op["at"] for op in history if "code" in op and op["code"]["of"] == entry.claim]:
-        entry.worked = max(pushes)  # A commit holds it.
+    elif pushes := [op for op in history if "code" in op and op["code"]["of"] == entry.claim]:  # A commit holds it.
+        entry.worked = max(op["at"] for op in pushes)
+        entry.branch = next((str(op["code"].get("branch")) for op in pushes[::-1] if op["code"].get("branch")), None)
     return entry
 
 
@@ -172,12 +173,9 @@ def _note_progress(task: Entry, changes: list[Operation]) -> None:
             reports = [report for report in reports if report["id"] not in change["parents"]]
         elif is_a_report and change.get("reason"):
             reports.append(change)
-    claims = [
-        change for change in changes if change["id"] == task.claim and (change["by"] == task.owner or "code" in change)
-    ]
+    claims = [change for change in changes if change["id"] == task.claim and change["by"] == task.owner]
     task.progress = reports[-1]["reason"] if reports else None
-    by_a_commit = [claim for claim in claims if "code" in claim]
-    task.branch = next((change.get("branch") for change in (*by_a_commit, *reports[-1:], *claims)), None)
+    task.branch = next((change.get("branch") for change in (*reports[-1:], *claims)), None)
 
 
 def _is_work(change: Operation, task: Entry) -> bool:

@@ -84,7 +84,8 @@ def _withdraw_or_reinstate(draft: Draft, name: Name, of: str) -> Entry | None:
 
 def _why_withdrawn(tie: Tie) -> str:
     if tie["landing"] == "reverted":
-        return f"reverted: commit {tie['commit'][:8]} took its code back"
+        cause = f"commit {tie['commit'][:8]}" if tie["commit"] else "a forced push"
+        return f"reverted: {cause} took its code back"
     return f"abandoned: its code{' on ' + tie['branch'] if tie['branch'] else ''} is gone, and landed nowhere"
 
 

@@ -93,7 +93,8 @@ class Code(TypedDict):
     elsewhere: NotRequired[str]  # never in the log: its repository's name, where that is not the reader's
     base: str  # where its line left the default branch
     head: str  # a commit that has it, if one is known
-    commit: str  # of the default branch, which merged or reverted it
+    commit: str  # of the default branch, which merged or reverted it. Empty if a forced push did that.
+    into: NotRequired[str]  # the branch that `commit` was found on
     traces: list[Trace]
     removed: list[str]  # the symbols that it takes away
     added: list[str]
@@ -108,7 +109,6 @@ class Tie(Code):
     repository: str
     source: NotRequired[Repository]  # the same, as entries have it
     has_forks: NotRequired[bool]  # whether its author's clone has other remotes, which only that clone can search
-    into: NotRequired[str]  # the branch that `commit` was found on
 
 
 AnyCode = TypeVar("AnyCode", bound=Code)

@@ -37,6 +37,7 @@ class HostBranches:
     default: str = ""
     heads: dict[str, str] = field(default_factory=dict)
     times: dict[str, int] = field(default_factory=dict)  # of those commits, so that an old one is fetched only once
+    pushed_after: dict[str, int] = field(default_factory=dict)  # for each that moved: the listing before that
     wanted: list[str] = field(default_factory=list)  # to ask for next time
     asked: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)  # not there when they were last asked for
@@ -132,7 +133,10 @@ def update(store: Store, asked: list[str], ask: Callable[[list[str]], Heads], re
     seen.default, seen.trouble = heads.default or seen.default, ""
     seen.asked = watched(seen, store) if asked == EVERY_BRANCH else asked
     unasked = {name: commit for name, commit in seen.heads.items() if not name.startswith(tuple(asked))}
+    moved = [name for name, commit in heads.tips.items() if seen.heads and seen.heads.get(name) != commit]
     seen.heads = unasked | heads.tips
+    dated = seen.pushed_after | dict.fromkeys(moved, int(listed_at(store, remote)))
+    seen.pushed_after = {name: moment for name, moment in dated.items() if name in seen.heads}
     seen.times = {commit: seen.times[commit] for commit in seen.heads.values() if commit in seen.times}
     absent = (name for name in dict.fromkeys([*seen.gone, *seen.asked]) if heads.tips and name not in seen.heads)
     seen.gone = list(absent)[-200:]

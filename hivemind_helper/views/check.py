@@ -6,24 +6,27 @@ from contextlib import closing, contextmanager
 
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
-from hivemind_helper.code.branches import Unchecked, built_on, name_of, own_part
+from hivemind_helper.code.branches import Unchecked, name_of
 from hivemind_helper.code.breaks import detect, earlier, search
+from hivemind_helper.code.breaks.gate import unadapted_on
 from hivemind_helper.code.conflicts.forecast import forecast_of
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.trunk import UPSTREAM
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.languages.kinds import has_no_reader
-from hivemind_helper.languages.records import Query, Use
+from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.text import brief, clean, listed
+from hivemind_helper.plan.text import brief, clean, clean_key, listed
 from hivemind_helper.store import detected
 from hivemind_helper.store.detected import Detected
 from hivemind_helper.store.records import DETECTED, Change
+from hivemind_helper.sync.mainline import is_partial
 from hivemind_helper.views.findings import Findings
 
 
@@ -48,7 +51,8 @@ def check(hive: Hive, base: str | None) -> Findings:
         unmerged = [change for change in own if change["code"] and change["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)
         unchecked += [Unchecked("it has a syntax error, or is too large", path=path) for path in compared.unread]
-        unadapted = [pair for pair in view.unadapted() if not _is_made_by(work, line, pair[0])]
+        unadapted = unadapted_on(work, line, view, compared.changes)
+        unchecked += _used_meanwhile(work, line, compared.changes)
         conflicts = _conflicts(work, line, base, unchecked)
         summary = _summary(work, line, base or work.trunk.name)
         return Findings(summary, view, unadapted, unmerged, compared, conflicts, list(dict.fromkeys(unchecked)))
@@ -84,14 +88,6 @@ def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
         )
 
 
-def _is_made_by(work: RepoSnapshot, line: Line, change: Change) -> bool:
-    """Whether its own commits bring that change. In CI, the line is not known to be its author's."""
-    code = change["code"]
-    if not (code and code["landing"] == "unmerged" and line.head and work.trees.has(line.head, code["traces"])):
-        return False
-    return not any(work.trees.has(commit, code["traces"]) for commit in own_part(work, line).starts)
-
-
 def _conflicts(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> list[Conflict]:
     rivalry = Rivalry(work, at_work(work.clone), base or "")
     if not any(each is line for each in rivalry.lines):
@@ -119,21 +115,50 @@ def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
 def _merged_changes(hive: Hive, work: RepoSnapshot, line: Line, unchecked: list[Unchecked]) -> list[Change]:
     """What the branch that it is compared with has broken, before its base or since, and no daemon has told."""
     tip, store, found = work.base or work.trunk.tip, hive.store, list[Detected]()
-    if tip and line.base not in ("", tip):
-        found += detect.between(work, line.base, tip, parsing.COMMAND_SECONDS)
+    if (start := _where_it_left(work, line)) not in ("", tip) and tip:
+        found += detect.between(work, start, tip, parsing.COMMAND_SECONDS)
     try:
         beneath, doubts = earlier.breaks_beneath(work, line)
     except GitError as error:
-        beneath, doubts = [], [Unchecked(f"git cannot read its history: {brief(str(error), 200)}", work.trunk.name)]
+        cause = "this partial clone lacks its old files; clone without `--filter`" if is_partial(store) else str(error)
+        beneath, doubts = [], [Unchecked(f"git cannot read its history: {brief(cause, 200)}", work.trunk.name)]
     unchecked += doubts
-    followed = {name for change in store.changes() for name in change["removed"]}
-    beneath = [each for each in beneath if each["change"]["key"] not in followed]
-    known = {(each["change"]["key"], each["code"]["landing"]) for each in detected.read_ledger(hive.clone)["changes"]}
-    found = [e for e in (*found, *beneath) if known.isdisjoint((e["change"]["key"], s) for s in ("merged", "unmerged"))]
+    followed = (each for each in store.changes() if "detection" not in each or each["withdrawn"])
+    landed = (each for each in followed if not (each["code"] and each["code"]["landing"] == "unmerged"))
+    announced = {name for change in landed for name in change["removed"]}
+    found += [each for each in beneath if each["change"]["key"] not in announced]
+    found = _not_in_the_ledger(found, detected.read_ledger(hive.clone)["changes"])
     if store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
     contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
     return detected.records(hive.clone, found, store.changes(), contracts)
+
+
+def _not_in_the_ledger(found: list[Detected], ledger: list[Detected]) -> list[Detected]:
+    """It may have read a merged one in other steps, and so with other shapes."""
+
+    def name(each: Detected) -> tuple[str, str]:
+        return each["change"]["key"], each["change"]["source"]
+
+    unmerged = {each["id"] for each in ledger if each["code"]["landing"] == "unmerged"}
+    merged = {name(each) for each in ledger if each["code"]["landing"] == "merged"}
+    return list({e["id"]: e for e in found if e["id"] not in unmerged and name(e) not in merged}.values())
+
+
+def _where_it_left(work: RepoSnapshot, line: Line) -> str:
+    """The default branch. A host's trial merge has a later base than the pull request that it stands for."""
+    parents = line.log[0].parents if line.log and not line.branch else []
+    return work.trees.merge_base(*parents) if len(parents) == 2 and parents[0] == line.base else line.base
+
+
+def _used_meanwhile(work: RepoSnapshot, line: Line, changes: list[InterfaceChange]) -> Iterator[Unchecked]:
+    """The files that the default branch has changed since, which use a name that this line takes away."""
+    tip, start = work.base or work.trunk.tip, _where_it_left(work, line)
+    gone = [Query(each["key"], each["path"]) for each in changes if each["how"] in ("removed", "renamed")]
+    if gone and tip and start not in ("", tip):
+        for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():
+            why = f"it has changed where this branch is to be merged, and uses `{clean_key(query.key)}` there"
+            yield from (Unchecked(why, path=use.path) for use in uses if use.path not in line.paths)
 
 
 def _commit(work: RepoSnapshot, name: str) -> str:

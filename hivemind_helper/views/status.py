@@ -137,7 +137,7 @@ def add_what_git_says(hive: Hive, state: Status) -> None:
         state.conflicts = conflicting_pairs(rivalry)
         for side in rivalry.sides:
             if side.who["kind"] == "pushed" and isinstance(side, InReach) and side.line.tip and side.paths:
-                who, paths, changed = side.who, [*map(clean, side.paths)], side.line.tip.time
+                who, paths, changed = side.who, [*map(clean, side.paths)], side.line.tip.moved
                 state.unmerged.append(
                     UnmergedLine(who["member"], who["branch"], True, who["tasks"], paths, False, changed)
                 )

@@ -67,3 +67,8 @@ def many_branches(team, count, days_ago=0, prefix="other"):
         for n in range(count)
     )
     git(team.origin, "fast-import", "--quiet", stdin="".join(commits))
+
+
+def was_away(member, days):
+    """So it cannot know that a branch with old commits has only just been pushed."""
+    os.utime(member.home / "branches.json.whole", (time.time() - days * 86400,) * 2)

@@ -8,9 +8,9 @@ import pytest
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.sync import listing, mainline
 from hivemind_helper.sync.remote import Heads
-from tests.code import RENAMED, USES_IT, branch, commit, write
-from tests.conflicts.shop import ELSEWHERE, HERS, HIS, LATER, PATH, STOPPED
-from tests.reach.people import Guest, checked, conflicts, fork, many_branches
+from tests.code import RENAMED, USES_IT, branch, commit, pull, write
+from tests.conflicts.shop import CRUD, ELSEWHERE, HERS, HIS, LATER, PATH, STOPPED
+from tests.reach.people import Guest, checked, conflicts, fork, many_branches, was_away
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 
@@ -92,6 +92,7 @@ def test_bots_releases_and_old_branches_are_no_noise_but_cloud_agents_count(caro
     carol.push("dependabot/pip/db-2", {PATH: HERS})
     carol.push("bump", {PATH: HERS}, author="renovate[bot]")
     carol.push("last-month", {PATH: HERS}, days_ago=15)
+    was_away(bob, days=16)
     for name in ("release/1.2", "2.3.x", "stable", "v4", "staging"):
         carol.push(name, {PATH: HERS}, name)
     carol.push("backport", {"models.py": RENAMED}, start="origin/release/1.2")
@@ -169,6 +170,7 @@ def test_a_clone_that_lacks_the_branches_or_their_files_fetches_them(team, host,
 
 def test_an_old_branch_is_fetched_once_and_a_daemon_lists_a_large_host_by_turns(team, host, bob):
     many_branches(team, 450, days_ago=30)
+    was_away(bob, days=31)
     bob.sync()
     store = bob.hive().store
     mainline.discard(store)
@@ -198,3 +200,40 @@ def test_a_daemon_tells_of_a_guests_push(host, carol, bob, live):
     wait_for(lambda: "Carol Diaz has changed the same lines" in agent.step(), "the conflict")
     commit(carol, {PATH: ELSEWHERE}, push=True)
     wait_for(lambda: STOPPED in agent.try_edit(PATH, HIS.replace("sum(lines)", "0")), "the stop")
+
+
+def test_old_commits_that_are_pushed_today_count(host, carol, bob):
+    branch(bob, "his", {PATH: HIS})
+    assert conflicts(bob) == []
+    carol.push("after-the-holiday", {PATH: HERS}, days_ago=15)
+    assert conflicts(bob) == [("after-the-holiday", PATH, "lines")]
+
+
+def test_a_dead_fork_does_not_stop_the_hosts_branches(team, agent, carol, bob):
+    bob.git("remote", "add", "dan", url := fork(team))
+    Guest(team, "Dan", url).push("his-own", {"dan.txt": "x\n"})
+    bob.sync()
+    url.rename(url.with_name("gone"))
+    mainline.discard(bob.hive().store)  # as happens each day
+    carol.push("hers", {PATH: HERS})
+    write(bob, {PATH: HIS})
+    bob.run("sync", code=None)
+    assert [each["branch"] for each in checked(bob)["conflicts"]] == ["hers"]
+
+
+def test_a_forks_stale_copy_of_a_branch_is_no_rival(team, host, carol, bob):
+    carol.push("hers", {PATH: HERS})
+    bob.git("remote", "add", "mine", fork(team))
+    carol.push("hers", {PATH: ELSEWHERE}, start="origin/hers")
+    branch(bob, "his", {PATH: HIS})
+    assert conflicts(bob) == []
+
+
+def test_a_squashed_branch_whose_file_main_had_renamed_is_merged(host, carol, bob):
+    carol.push("hers", {PATH: HERS})
+    host.commit({PATH: None, "api/store.py": CRUD})
+    host.merge("hers", delete=False)
+    host.commit({"api/store.py": LATER})
+    pull(bob)
+    branch(bob, "his", {"api/store.py": HIS})
+    assert conflicts(bob) == []

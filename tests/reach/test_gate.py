@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.code import MODELS, RENAMED, USES_IT, Host, branch
+from tests.code import MODELS, RENAMED, USES_IT, Host, branch, pull, write
 from tests.conflicts.shop import HERS, HIS, PATH
 from tests.detection.project import RETYPED, USES_ID
-from tests.reach.people import PROJECT, Guest, checked
+from tests.reach.people import PROJECT, Guest, checked, fork
 from tests.team import offline
 
 pytestmark = pytest.mark.slow
@@ -79,3 +79,101 @@ def test_a_shallow_clone_and_a_silent_remote_give_no_all_clear(team, host, carol
     assert [each["merged"] for each in checked(runner)["conflicts"]] == [True]
     offline(runner)
     assert "could not be fetched" in checked(runner)["unchecked"][0]["why"]
+
+
+def test_other_unread_languages_are_listed(team, host, carol):
+    names = [f"a.{each}" for each in ("lua", "m", "hs", "clj", "zig", "R", "pl", "astro", "cxx", "ipynb", "sol")]
+    carol.push("x", dict.fromkeys([*names, "LICENSE", ".gitignore", "a.toml", "logo.svg"], "slugify(x)\n"))
+    assert {each["path"] for each in checked(ci(team, "x"))["unchecked"]} == set(names)
+
+
+@pytest.mark.parametrize("ack", [(), ("--unaffected",)])
+def test_ci_honours_the_authors_ack(team, host, alice, bob, ack):
+    branch(alice, "feat/ids", {"models.py": RETYPED})
+    alice.run("add", "contract", "User", "id: UUID, full_name, email", "--breaking")
+    alice.sync()
+    host.merge("feat/ids")
+    pull(bob)
+    branch(bob, "links", {"link.py": USES_ID})
+    bob.sync()
+    bob.run("ack", "User", *ack)
+    bob.sync()
+    assert checked(bob)["unadapted"] == []
+    runner = ci(team, "links", how="trial merge")
+    assert checked(runner)["unadapted"] == []
+
+
+@pytest.mark.parametrize("what", ["function", "field", "published"])
+def test_a_pull_request_that_reverts_a_rename_passes(team, host, carol, alice, what):
+    old = (
+        {"util.py": PROJECT["util.py"], "links.py": CALLS_IT}
+        if what == "function"
+        else {"models.py": MODELS, "greet.py": USES_IT}
+    )
+    new = {k: v.replace("slugify", "make_slug").replace("full_name", "display_name") for k, v in old.items()}
+    host.commit(old)
+    if what == "published":
+        pull(alice)
+        branch(alice, "n", new)
+        alice.run("add", "contract", "User", "id, display_name, email", "--breaking")
+        alice.sync()
+        host.merge("n")
+        alice.sync()
+    else:
+        host.commit(new)
+    carol.push("revert-1", old)
+    runner = ci(team, "revert-1")
+    assert checked(runner)["unadapted"] == []
+
+
+def test_the_lower_half_of_a_stack_passes_when_the_upper_adapts_it(team, host, carol):
+    carol.push("lower", {"links.py": CALLS_IT})
+    carol.push(
+        "upper", {"util.py": RENAMES_IT, "links.py": CALLS_IT.replace("slugify", "make_slug")}, start="origin/lower"
+    )
+    runner = ci(team, "lower")
+    assert checked(runner)["unadapted"] == []
+
+
+def test_a_rename_gets_no_all_clear_when_main_has_gained_a_call(team, host, carol):
+    carol.push("rename", {"util.py": RENAMES_IT})
+    host.commit({"links.py": CALLS_IT})
+    found = checked(ci(team, "rename", how="trial merge"))
+    assert [each["path"] for each in found["unchecked"]] == ["links.py"]
+
+
+def test_ci_passes_its_own_published_break_from_a_fork(team, host, alice):
+    alice.git("remote", "add", "mine", fork(team))
+    branch(alice, "ids", {"models.py": RETYPED, "link.py": USES_ID}, push=False)
+    alice.git("push", "--quiet", "mine", "HEAD")
+    alice.git("push", "--quiet", "origin", "HEAD:refs/pull/1/head")
+    alice.run("add", "contract", "User", "id: UUID, full_name, email", "--breaking")
+    alice.sync()
+    runner = ci(team, "refs/pull/1/head", how="trial merge")
+    assert checked(runner)["unadapted"] == []
+
+
+def test_ci_passes_a_break_published_before_its_push(team, host, alice):
+    write(alice, {"models.py": RETYPED, "link.py": USES_ID})
+    alice.run("add", "contract", "User", "id: UUID, full_name, email", "--breaking")
+    alice.sync()
+    branch(alice, "ids", {"models.py": RETYPED})
+    runner = ci(team, "ids", how="trial merge")
+    assert checked(runner)["unadapted"] == []
+
+
+def test_the_trial_merge_does_not_hide_a_new_required_argument(team, host, carol):
+    carol.push("links", {"links.py": CALLS_IT})
+    host.commit({"util.py": PROJECT["util.py"].replace("(text)", "(text, sep)")})
+    found = checked(ci(team, "links", how="trial merge"))
+    assert [use["key"] for use in found["unadapted"]] == ["slugify"] * 2
+
+
+def test_a_pull_request_from_a_fork_does_not_conflict_with_itself(team, host, alice):
+    alice.git("remote", "add", "mine", fork(team))
+    branch(alice, "fix", {"util.py": PROJECT["util.py"].replace("lower", "upper")}, push=False)
+    alice.git("push", "--quiet", "mine", "HEAD")
+    alice.git("push", "--quiet", "origin", "HEAD:refs/pull/1/head")
+    alice.sync()
+    runner = ci(team, "refs/pull/1/head", how="trial merge")
+    assert checked(runner)["conflicts"] == []

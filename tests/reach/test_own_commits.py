@@ -3,9 +3,9 @@
 import pytest
 
 from hivemind_helper.dashboard.team import outlook
-from tests.code import RENAMED, USES_IT, branch, commit, pull, write
+from tests.code import RENAMED, USES_IT, branch, commit, pull, start_from, write
 from tests.conflicts.shop import ARISEN, ELSEWHERE, HERS, HIS, LATER, PATH, TOTAL, crud, git_conflicts
-from tests.reach.people import checked, conflicts
+from tests.reach.people import Guest, checked, conflicts, fork, was_away
 from tests.team import sync
 
 pytestmark = pytest.mark.slow
@@ -142,3 +142,86 @@ def test_an_agent_that_reviews_a_branch_is_not_told_of_its_troubles(host, agent,
     write(bob, {PATH: ELSEWHERE.replace("db.insert", "db.put")})
     bob.sync()
     assert ARISEN in agent.step()
+
+
+def test_two_authors_and_a_stack_leave_no_commit_to_nobody(host, carol, bob):
+    carol.push("part-1", {PATH: HERS})
+    carol.push("part-1", {"typo.txt": "x\n"}, start="origin/part-1", author="Dan")
+    carol.push("part-2", {"more.txt": "x\n"}, start="origin/part-1")
+    branch(bob, "his", {PATH: HIS})
+    assert conflicts(bob)
+
+
+def test_a_worktree_that_starts_from_a_branch_does_not_hide_it(team, host, carol, bob):
+    carol.push("hers", {PATH: HERS})
+    branch(bob, "his", {PATH: HIS})
+    assert conflicts(bob) == [("hers", PATH, "lines")]
+    bob.git("fetch", "--quiet")
+    bob.git("worktree", "add", "--quiet", "--no-track", "-b", "next", path := team.folder / "next", "origin/hers")
+    (path / "util.py").write_text("x = 1\n", encoding="utf-8")
+    assert conflicts(bob) == [("hers", PATH, "lines")]
+
+
+@pytest.mark.parametrize("event", ["she amends", "he rebases", "a reviewer commits"])
+def test_whoever_builds_on_a_branch_is_still_not_blamed(host, carol, bob, event):
+    carol.push("under", {PATH: HERS, "greet.py": USES_IT})
+    start_from(bob, "under", {"mine.txt": "x\n"})
+    if event == "she amends":
+        carol.git("commit", "--quiet", "--amend", "--message=Reworded")
+        carol.git("push", "--quiet", "--force", "origin", "under")
+    elif event == "he rebases":
+        host.commit({"other.txt": "x\n"})
+        pull(bob)
+    elif event == "a reviewer commits":
+        carol.push("under", {"typo.txt": "x\n"}, start="origin/under", author="Dan")
+    carol.push("third", {PATH: HIS}, author="Erin")
+    host.commit({"models.py": RENAMED})
+    assert (conflicts(bob), checked(bob)["unadapted"]) == ([], [])
+
+
+def test_amending_ones_branch_blames_nobody_who_built_on_it(host, carol, bob):
+    branch(bob, "his", {PATH: HIS})
+    carol.push("on-top", {"hers.txt": "x\n"}, start="origin/his")
+    write(bob, {PATH: LATER})
+    bob.git("commit", "--quiet", "--all", "--amend", "--no-edit")
+    bob.git("push", "--quiet", "--force")
+    assert conflicts(bob) == []
+
+
+@pytest.mark.parametrize("target", ["heroku main", "origin review/his"])
+def test_ones_own_commit_pushed_under_another_name_is_no_rival(team, host, bob, target):
+    remote, name = target.split()
+    bob.git("remote", "add", "heroku", fork(team))
+    branch(bob, "his", {PATH: HIS}, push=False)
+    bob.git("push", "--quiet", remote, f"HEAD:refs/heads/{name}")
+    write(bob, {PATH: LATER})
+    bob.git("commit", "--quiet", "--all", "--amend", "--no-edit")
+    assert conflicts(bob) == []
+
+
+def test_reviewing_a_forks_branch_does_not_make_it_the_reviewers(team, agent, alice, bob):
+    bob.git("remote", "add", "dan", url := fork(team))
+    Guest(team, "Dan", url).push("embargoed", {PATH: HERS})
+    bob.git("fetch", "--quiet", "dan")
+    bob.git("switch", "--quiet", "embargoed")
+    branch(alice, "hers", {PATH: HIS})
+    sync(bob, alice)
+    assert bob.name not in [each["member"] for each in checked(alice)["conflicts"]]
+
+
+def test_what_is_built_on_a_forgotten_branch_answers_for_all_of_it(host, carol, bob):
+    carol.push("under", {PATH: HERS}, days_ago=15)
+    was_away(bob, days=16)
+    start_from(bob, "under", {"mine.txt": "x\n"})
+    carol.push("third", {PATH: HIS}, author="Erin")
+    assert conflicts(bob) == [("third", PATH, "lines")]
+
+
+def test_reviewing_a_fetched_pull_request_does_not_make_it_the_reviewers(host, carol, alice, bob):
+    commit(carol, {PATH: HERS})
+    carol.git("push", "--quiet", "origin", "HEAD:refs/pull/7/head")
+    bob.git("fetch", "--quiet", "origin", "refs/pull/7/head:fix")
+    bob.git("switch", "--quiet", "fix")
+    branch(alice, "hers", {PATH: HIS})
+    sync(bob, alice)
+    assert conflicts(alice) == []

@@ -4,7 +4,7 @@ import pytest
 
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, pull, rename_full_name, write
 from tests.conflicts.shop import HERS, HIS, LATER, PATH
-from tests.reach.people import Guest, checked, conflicts, entry, fork, many_branches
+from tests.reach.people import PROJECT, Guest, checked, conflicts, entry, fork, many_branches
 from tests.team import git, sync
 
 pytestmark = pytest.mark.slow
@@ -232,3 +232,75 @@ def test_a_task_on_one_lane_of_a_gitbutler_workspace_lands_with_that_lane(host, 
     assert "unmerged: on branch people\n" in alice.run("show", "invites").stdout.replace("; in your checkout", "")
     host.merge("people")
     assert entry(bob, "invites").landing == "merged" and checked(alice)["unadapted"] == []
+
+
+@pytest.mark.parametrize("where", ["pushed", "local", "local, and seen by another first"])
+def test_a_push_to_main_by_mistake_that_moves_to_a_branch(host, alice, bob, where):
+    write(alice, {"models.py": RENAMED})
+    alice.run("add", "contract", "User", NEW_TEXT, "--breaking")
+    commit(alice, push=True)
+    alice.sync()
+    assert standing(bob) == ("merged", NEW_TEXT)
+    alice.git("switch", "--quiet", "--create", "feat/names")
+    alice.git("branch", "--quiet", "--force", "main", "HEAD^")
+    alice.git("push", "--quiet", "--force", "origin", "main", *(["feat/names"] if where == "pushed" else []))
+    sync(*([bob] if "first" in where else []), alice, bob, alice)
+    assert standing(bob) == ("unmerged", NEW_TEXT)
+
+
+@pytest.mark.parametrize(
+    ("key", "code", "moved"),
+    [
+        ("MAX_INVITES", "MAX_INVITES = 5\n", 'import os\n\nMAX_INVITES = int(os.getenv("INVITES", "5"))\n'),
+        (
+            "send_invite",
+            "def send_invite(email):\n    return mail(email)\n",
+            "class Mailer:\n    def send_invite(self, email):\n        return self.mail(email)\n",
+        ),
+    ],
+    ids=["constant", "function"],
+)
+def test_merged_code_that_moves_and_is_touched_stays(host, alice, bob, key, code, moved):
+    branch(alice, "feat/x", {"util.py": f"{PROJECT['util.py']}\n\n{code}"})
+    alice.run("add", "contract", key, "as agreed")
+    alice.sync()
+    host.merge("feat/x")
+    assert standing(bob, key)[0] == "merged"
+    host.commit({"util.py": PROJECT["util.py"], "other.py": moved})
+    assert standing(bob, key) == ("merged", "as agreed")
+
+
+@pytest.mark.parametrize("how", ["all history", "last commits"])
+def test_a_forced_push_that_keeps_moved_code(host, alice, bob, how):
+    branch(alice, "feat/invite", {"models.py": f"{MODELS}\n\n{INVITE}"})
+    alice.run("add", "contract", "Invite", "role, state, kinds")
+    alice.sync()
+    before = host.merge("feat/invite")
+    bob.sync()
+    host.commit({"models.py": MODELS, "invite.py": REFORMATTED if how == "last commits" else INVITE})
+    assert standing(bob, "Invite")[0] == "merged"
+    if how == "last commits":
+        host.git("reset", "--quiet", "--soft", before)
+    else:
+        host.git("checkout", "--quiet", "--orphan", "fresh")
+    host.git("commit", "--quiet", "--message", "Tidy")
+    host.git("push", "--quiet", "--force", "origin", "HEAD:main")
+    assert standing(bob, "Invite")[1] == "role, state, kinds"
+
+
+def test_a_stash_that_was_edited_since_the_last_look(host, alice, bob):
+    write(alice, {"invite.py": INVITE})
+    alice.run("add", "contract", "Invite", "role, state, kinds")
+    alice.sync()
+    write(alice, {"invite.py": None, "people.py": INVITE})
+    alice.git("stash", "--quiet", "--include-untracked")
+    assert standing(alice, "Invite")[1] == "role, state, kinds"
+
+
+def test_a_renamed_local_branch_that_is_reworked(host, alice, bob):
+    branch(alice, "wip", {"invite.py": INVITE}, push=False)
+    alice.run("add", "contract", "Invite", "role, state, kinds")
+    alice.sync()
+    alice.git("branch", "--move", "feat/invite")
+    commit(alice, {"invite.py": "class Invite(Base):\n    role: Role\n    state: State\n    kinds: list\n"})
+    assert standing(alice, "Invite")[1] == "role, state, kinds"

@@ -100,3 +100,92 @@ def test_a_member_who_may_push_only_branches_is_told_to_use_it(team, host, agent
     hook.unlink()
     assert (entry(alice, "invites").owner, entry(alice, "invites").status) == ("bob", "doing")
     assert entry(bob, "invites").owner == bob.name
+
+
+def state(member, key="invites"):
+    task = entry(member, key)
+    return task.status, task.owner
+
+
+def test_a_shallow_clone_gives_no_task_back(team, host, carol, bob):
+    carol.push("cloud/invites", {"invite.py": INVITE}, MESSAGE)
+    host.commit({"later.txt": "x\n"})
+    assert state(bob)[0] == "doing"
+    eve = team.join("Eve", "--depth=1", url=f"file://{team.origin}")
+    eve.run("sync")
+    said = eve.run("claim").stdout
+    assert "refunds" in said
+
+
+def test_a_shallow_clone_sees_a_task_taken(team, host, carol, live):
+    carol.push("cloud/invites", {"invite.py": INVITE}, MESSAGE)
+    host.commit({"later.txt": "x\n"})
+    eve = team.join("Eve", "--depth=1", url=f"file://{team.origin}")
+    assert "refunds" in eve.run("claim").stdout
+
+
+def test_a_hotfix_that_is_merged_is_not_handed_out_again(host, carol, bob):
+    into = "release/1.2"
+    carol.git("push", "--quiet", "origin", f"origin/main:refs/heads/{into}")
+    carol.push("hotfix", {"invite.py": INVITE}, MESSAGE)
+    assert state(bob)[0] == "doing"
+    carol.git("checkout", "--quiet", "-B", "target", f"origin/{into}")
+    carol.git("merge", "--quiet", "--no-ff", "--no-edit", "hotfix")
+    carol.git("push", "--quiet", "origin", f"target:{into}", ":hotfix")
+    assert state(bob)[0] == "done"
+
+
+def test_a_gitflow_hotfix_is_not_handed_out_again(host, carol, bob):
+    carol.push("develop", {"a.txt": "a\n"})
+    host.merge("develop", "merge", delete=False)
+    carol.push("develop", {"b.txt": "b\n"}, start="origin/develop")
+    carol.push("hotfix", {"invite.py": INVITE}, MESSAGE)
+    assert state(bob)[0] == "doing"
+    host.merge("hotfix", "merge")
+    assert state(bob)[0] == "done"
+
+
+def test_a_stacked_branch_that_is_squashed_into_its_parent_keeps_its_task(host, carol, bob):
+    carol.push("parent", {"a.py": "a = 1\n"})
+    carol.push("child", {"invite.py": INVITE}, MESSAGE, start="origin/parent")
+    assert state(bob)[0] == "doing"
+    carol.push("parent", {"invite.py": INVITE}, "Add invites (#2)", start="origin/parent")
+    host.delete("child")
+    bob.sync()
+    host.merge("parent")
+    assert state(bob)[0] == "done"
+
+
+def test_a_squash_that_nobody_saw_coming_finishes_it_while_the_branch_stays(host, carol, bob):
+    carol.push("cloud/invites", {"invite.py": INVITE}, MESSAGE)
+    host.merge("cloud/invites", delete=False)
+    assert state(bob)[0] == "done"
+
+
+def test_a_reviewers_fix_does_not_make_it_the_reviewers_task(team, host, carol, bob):
+    carol.push("cloud/invites", {"invite.py": INVITE}, MESSAGE)
+    carol.push("cloud/invites", {"a.txt": "a\n"}, start="origin/cloud/invites", author="Dan")
+    assert state(bob)[1] == "carol-diaz"
+
+
+def test_a_branch_that_another_has_built_on_and_then_advanced(team, host, carol, bob):
+    carol.push("cloud/invites", {"invite.py": INVITE}, MESSAGE)
+    bob.sync()
+    carol.git("push", "--quiet", "origin", "HEAD:refs/heads/backup")
+    carol.push("cloud/invites", {"a.txt": "a\n"}, start="origin/cloud/invites", author="Dan")
+    task = entry(bob, "invites")
+    assert (task.status, task.branch) == ("doing", "cloud/invites")
+
+
+def test_a_task_on_a_branch_that_starts_from_a_release_branch(team, host, carol, bob):
+    carol.push("release/1.2", {"v.txt": "1.2\n"})
+    carol.push("fix", {"invite.py": INVITE}, MESSAGE, start="origin/release/1.2")
+    assert state(bob)[0] == "doing"
+
+
+def test_what_a_shallow_clone_saw_taken_is_finished_by_its_squash(team, taken, host, bob):
+    host.commit({"later.txt": "x\n"})
+    team.join("Eve", "--depth=1", url=f"file://{team.origin}").run("sync")
+    assert state(bob) == ("doing", "carol-diaz")
+    host.merge("cloud/invites")
+    assert state(bob)[0] == "done"

@@ -144,3 +144,33 @@ def test_a_stuck_git_does_not_hold_an_edit_up(agent, carol, bob, monkeypatch):
         assert agent.try_edit(PATH, HIS) == ""
     finally:
         released.set()
+
+
+def test_a_forced_push_to_main_hides_no_conflict_with_it(host, bob):
+    host.commit({"a.txt": "a\n"})
+    pull(bob)
+    branch(bob, "his", {PATH: HIS})
+    host.git("commit", "--quiet", "--amend", "--message=Reworded")
+    host.git("push", "--quiet", "--force", "origin", "main")
+    host.commit({PATH: HERS})
+    assert conflicts(bob) == [("main", PATH, "lines")]
+
+
+def test_a_new_file_under_a_renamed_parent_folder(host, carol, bob):
+    host.commit({"lib/x/a.txt": LONG, "lib/y/b.txt": CRUD})
+    pull(bob)
+    carol.push("hers", {"lib/x/a.txt": None, "lib/y/b.txt": None, "src/x/a.txt": LONG, "src/y/b.txt": CRUD})
+    branch(bob, "his", {"lib/c.txt": "c\n"})
+    found = conflicts(bob)
+    assert git_conflicts(carol, bob)
+    assert found == [("hers", "lib/c.txt", "added")]
+
+
+def test_a_treeless_clone_names_the_branch_that_it_cannot_read(team, host, carol):
+    git(team.origin, "config", "uploadpack.allowFilter", "true")
+    carol.push("hers", {PATH: HERS})
+    host.commit({"api/other.py": "x = 1\n"})
+    eve = team.join("Eve", "--filter=tree:0", url=f"file://{team.origin}")
+    branch(eve, "his", {PATH: HIS}, push=False)
+    eve.sync()
+    assert "hers" in [each.get("branch") for each in checked(eve)["unchecked"]]

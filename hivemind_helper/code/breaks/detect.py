@@ -125,7 +125,7 @@ class _MergedBreaks:
 
     def _merge(self, change: Break, line: Line) -> None:
         store, known = self._work.store, self._known
-        commit, _, moment, author = self._commit_of(change, line)
+        commit, _, moment, author, _ = self._commit_of(change, line)
         code = detected.code_of(change, store.member if store.is_user(author) else author or "someone")
         for each in known.in_state("unmerged"):
             if is_merged_as(each["change"], change):
@@ -133,7 +133,10 @@ class _MergedBreaks:
                 code.update({"member": was["member"], "branch": was["branch"], "worktree": was["worktree"]})
                 if each["id"] != id_of(change):  # It was known with its literals hidden.
                     del known.changes[each["id"]]
-        known.note(change, {**code, "landing": "merged", "base": line.base, "commit": commit}, moment)
+        code.update({"landing": "merged", "base": line.base, "commit": commit})
+        if not self._work.base:
+            code["into"] = self._work.trunk.name
+        known.note(change, code, moment)
 
     def _commit_of(self, change: Break, line: Line) -> LogEntry:
         """The last that touched its name, or else its file."""

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.breaks import detect
-from hivemind_helper.code.content import words
+from hivemind_helper.code.content import Content, words
 from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import COMMAND_SECONDS
@@ -26,6 +26,7 @@ _ROUTE = re.compile(r"""\(\s*["'`](?:[A-Z]+ )?(/[^"'`\s]*)""")
 _SQL_TAKES_AWAY = re.compile(r"(?i)\b(drop|rename)\b")
 _FUNCTION = re.compile(r"(export |default |async )*(def|func|function)\b|.*=> *[{(]?$")
 _GO_METHOD = re.compile(r"func \(.*?\) (\w+)")
+_MEMBER = re.compile(r"(\w+)\??\s*[:(=,}]")
 _IMPORT = re.compile(r"(import|from)\b")
 
 
@@ -33,17 +34,19 @@ def breaks_beneath(work: RepoSnapshot, line: Line) -> tuple[list[Detected], list
     """Git says which commits may have taken away a word of its new lines, and the parsers read only those."""
     if not (line.base and line.names):
         return [], []
-    wanted, found = _new_words(line), dict[str, Detected]()
+    wanted, found = _new_words(line), dict[tuple[str, str], Detected]()
     history = work.trees.log(f"-{_MAX_COMMITS}", "--first-parent", line.base, "--")
     suspects = _suspects(work, line.base, wanted)
     for entry in [entry for entry in history if entry.commit in suspects][:_MAX_READINGS]:
-        for each in detect.between(work, entry.parents[0], line.base, COMMAND_SECONDS, suspects[entry.commit]):
-            key = each["change"]["key"]
-            if each["code"]["removed"] and last_word(key).lower() in wanted and not _has_moved(work, line.base, each):
-                found.setdefault(key, each)
+        before, paths = entry.parents[0], suspects[entry.commit]
+        paths |= {new for old, new in work.trees.renames(before, line.base).items() if old in paths}
+        for each in detect.between(work, before, line.base, COMMAND_SECONDS, paths):
+            is_wanted = each["code"]["removed"] and last_word(each["change"]["key"]).lower() in wanted
+            if is_wanted and not _has_moved(work, before, line.base, each):
+                found.setdefault((each["change"]["key"], each["change"]["source"]), each)
     written = work.trees.maybe("log", "--format=%at", line.head, f"^{line.base}", "--").split()
-    is_cut = len(history) == _MAX_COMMITS or work.trees.is_shallow
-    if len(suspects) > _MAX_READINGS or (is_cut and written and min(map(int, written)) <= history[-1].time):
+    is_older = len(history) == _MAX_COMMITS and written and min(map(int, written)) <= history[-1].time
+    if len(suspects) > _MAX_READINGS or is_older or (wanted and work.trees.is_shallow):
         why = "not all of its history could be read, so a name that it removed before this branch's base may be missed"
         return list(found.values()), [Unchecked(why, work.trunk.name)]
     return list(found.values()), []
@@ -60,32 +63,36 @@ def _new_words(line: Line) -> set[str]:
     return found
 
 
-def _has_moved(work: RepoSnapshot, tip: str, each: Detected) -> bool:
+def _has_moved(work: RepoSnapshot, before: str, tip: str, each: Detected) -> bool:
     """The parsers were given only the files that it left. A member's type may also have moved, and taken it along."""
     key, trees = each["change"]["key"], work.trees
     listing = trees.maybe("grep", "-z", "-l", "-I", "-F", "--no-textconv", "-e", last_word(key), tip, "--")
     paths = [path for row in listing.split("\0") if is_source(path := row.partition(":")[2])]
-    content, wanted = trees.at(tip, paths), matchers([key])
-    others = (content(path) for path in paths if path not in (each["change"]["path"], each["change"]["source"]))
-    return any(definitions_in(wanted, other.text or "") for other in others if other)
+    now, then, wanted = trees.at(tip, paths), trees.at(before, paths), matchers([key])
+
+    def defines_it(content: Content | None) -> bool:
+        return bool(content and definitions_in(wanted, content.text or ""))
+
+    others = (path for path in paths if path not in (each["change"]["path"], each["change"]["source"]))
+    return any(defines_it(now(path)) and not defines_it(then(path)) for path in others)
 
 
 def _suspects(work: RepoSnapshot, tip: str, wanted: set[str]) -> dict[str, set[str]]:
-    """By commit, the files in which it takes out a declaration of one of those words, if it puts in none anywhere."""
-    taken, brought = defaultdict[tuple[str, str], set[str]](set), defaultdict[str, set[str]](set)
+    """By commit, the files in which it takes out a declaration of one of those words, and does not put it back."""
+    found = defaultdict[str, set[str]](set)
     for commit, path, hunks in _patches(work, tip):
+        taken, brought = set[tuple[str, str]](), set[tuple[str, str]]()  # each name, after that of its type
         for hunk in hunks:
             head, *lines = hunk.split("\n")
             around = head.partition("@@ ")[2]  # Git names the last line above that is not indented.
             for sign, text in ((line[0], line[1:]) for line in lines if line[:1] in ("-", "+")):
                 if path.endswith(".sql") and _SQL_TAKES_AWAY.search(text):  # A migration adds a line to do that.
-                    taken[commit, path].update(words(text.lower()))
+                    taken.update(("", word) for word in words(text.lower()))
                 else:
-                    (taken[commit, path] if sign == "-" else brought[commit]).update(_declares(text, around))
+                    owner = "" if text[:1].isalpha() else declared(around)
+                    (taken if sign == "-" else brought).update((owner, name) for name in _declares(text, around))
                 around = text if text[:1].isalpha() else around
-    found = defaultdict[str, set[str]](set)
-    for (commit, path), names in taken.items():
-        if wanted & (names - brought[commit]):
+        if any(name in wanted for _, name in taken - brought):
             found[commit].add(path)
     return found
 
@@ -98,7 +105,9 @@ def _declares(line: str, around: str) -> list[str]:
         return words(route[1].lower())
     if _IMPORT.match(text) or not (text == line or is_a_member or text.startswith("self.")):
         return []
-    return [(method[1] if (method := _GO_METHOD.match(line)) else declared(line)).lower()]
+    name = method[1] if (method := _GO_METHOD.match(line)) else declared(line)
+    members = _MEMBER.findall(text.partition("{")[2])  # of a type on one line
+    return [each.lower() for each in (name, *members)]
 
 
 def _patches(work: RepoSnapshot, tip: str) -> Iterator[tuple[str, str, list[str]]]:

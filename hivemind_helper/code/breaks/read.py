@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hivemind_helper.code import parsing
-from hivemind_helper.code.branches import built_on
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.landing import traces
 from hivemind_helper.code.landing.locate import is_put_aside
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.literals import without_new_literals

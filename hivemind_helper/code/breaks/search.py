@@ -12,7 +12,6 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
-from hivemind_helper.code.branches import OwnPart, own_part
 from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name, read_source
 from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import Content, short_hash, squeezed
@@ -20,6 +19,7 @@ from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.landing.contracts import Contract, own_edits
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in

@@ -16,6 +16,7 @@ from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
+from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, Footprint, line_of, place_of
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Place
@@ -96,7 +97,7 @@ class UnmergedBreaks:
             copies = [each for each in self._here if branches.is_copy_of(work, line, each)]
             here = [(owner[1]["branch"], owner[1]["worktree"])] if owner else [(e.branch, e.worktree) for e in copies]
             branch, worktree = next(iter(here), (branch, ""))
-        question = self._trees.scope, "breaks", line.base, line.head, [*branches.built_on(work, line)]
+        question = self._trees.scope, "breaks", line.base, line.head, [*built_on(work, line)]
         why = "it has not been read yet"
         try:
             changes = self._in_time(question, lambda: read.of_pushed(work, line))
@@ -105,7 +106,7 @@ class UnmergedBreaks:
         if changes is None:
             self.unread.append(Unchecked(why, branch))
         else:
-            found = _Work(member, branch, worktree, "host", line.base, line.tip.time, len(line.paths), changes, line)
+            found = _Work(member, branch, worktree, "host", line.base, line.tip.moved, len(line.paths), changes, line)
             yield replace(found, on_fork=line.tip.remote in work.forks)
 
     def follow(self) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.stamps import folder_key
-from hivemind_helper.code.branches import OwnPart, Unchecked
+from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.conflicts import align
 from hivemind_helper.code.conflicts.migrations import joins_two, slots
 from hivemind_helper.code.conflicts.rivals import finding_of
@@ -16,6 +16,7 @@ from hivemind_helper.code.conflicts.verdict import conflicts_between
 from hivemind_helper.code.content import FileEdits, name_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.merging import UNION, WHOLE, git_can_merge
+from hivemind_helper.code.ownership import OwnPart
 from hivemind_helper.plan.text import brief, clean
 
 _MAX_MIGRATIONS = 500  # in one folder
@@ -37,10 +38,13 @@ class Contest:
         self.unchecked: list[Unchecked] = []
         self._work, self._ours, self._rounds = work, ours, list[_Round]()
         whole = ours.with_what_it_is_built_on() if strict and isinstance(ours, InReach) else ours
-        for side, other in [
-            *((whole, each) for each in self._default_branch(trunk)),
-            *((ours, each) for each in others),
-        ]:
+        against_trunk = [(whole, each) for each in self._default_branch(trunk)]
+        if ours.backport_to and not work.base:
+            why = f"this branch starts from it, so it was not set against {trunk['branch']}; `--base REF` does that"
+            self.unchecked += [Unchecked(why, ours.backport_to)]
+            against_trunk = []
+        bound_alike = (e for e in others if ours.releases & e.releases or not (ours.releases or e.releases))
+        for side, other in [*against_trunk, *((ours, each) for each in bound_alike)]:
             try:
                 self._add(side, other)
             except GitError as error:  # One line of work that cannot be read must not hide the others.
@@ -49,11 +53,14 @@ class Contest:
         self._heed_attributes()
 
     def _default_branch(self, who: Rival) -> list[InReach]:
-        trees, base, tip = self._work.trees, self._ours.base, self._work.base or self._work.trunk.tip
-        if base in ("", tip) or not trees.is_ancestor(trees.commit(base), tip):
+        """Since our base, or since before it if a forced push has taken that away."""
+        trees, tip = self._work.trees, self._work.base or self._work.trunk.tip
+        base = trees.commit(self._ours.base)
+        fork = trees.merge_base(base, tip) if base and tip not in ("", base) else ""
+        if fork in ("", tip):
             return []
-        line = Line(trees, who["branch"], tip, base)
-        return [InReach(self._work, who, line, OwnPart([], base, set(line.paths)))]
+        line = Line(trees, who["branch"], tip, fork)
+        return [InReach(self._work, who, line, OwnPart([], fork, set(line.paths)))]
 
     def _add(self, ours: Side, other: Side) -> None:
         """From the last commit that the two have in common, or else from where our own commits start."""

@@ -19,7 +19,9 @@ from hivemind_helper.code.landing.judge import was_merged
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
+from hivemind_helper.code.ownership import trailers
 from hivemind_helper.code.sharing import Footprint, line_of, on_host
+from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.text import brief, clean, clean_key
 from hivemind_helper.sync.listing import is_branch_name
 
@@ -74,7 +76,8 @@ class Rivalry:
 
     def _copies_of(self, side: InReach) -> list[InReach]:
         """What the host has of one of our lines, if that is not all the same."""
-        copies = [line for line in self._unclaimed if branches.is_copy_of(self._work, line, side.line)]
+        others = (line for line in self._unclaimed if line.head not in side.own.starts)  # Not one that it is built on.
+        copies = [line for line in others if branches.is_copy_of(self._work, line, side.line)]
         self._claim(copies)
         if copies and copies[0].tip:
             side.who["fetch"] = self._fetch(copies[0].tip.remote, copies[0].branch)
@@ -143,7 +146,7 @@ class Rivalry:
             "tasks": _keys(line["tasks"]),
             "fetch": self._fetch(pushed.tip.remote, pushed.branch) if pushed and pushed.tip else fetch,
             "is_on_a_fork": line.get("on_fork", False),
-            "until": max(line["at"], pushed.tip.time if pushed and pushed.tip else 0) + KEEP_SECONDS,
+            "until": max(line["at"], pushed.tip.moved if pushed and pushed.tip else 0) + KEEP_SECONDS,
             "as_of": self._as_of(on_host(line)),
         }
 
@@ -155,9 +158,9 @@ class Rivalry:
             "member": member or brief(line.author, 100) or "someone",
             "is_a_guest": not member,
             "branch": brief(branches.name_of(self._work, line.tip), 100),
-            "tasks": _keys([*branches.trailers(self._work, line)][:10]),
+            "tasks": _keys([*trailers(self._work, line)][:10]),
             "fetch": self._fetch(line.tip.remote, line.branch),
-            "until": line.tip.time + KEEP_SECONDS,
+            "until": line.tip.moved + KEEP_SECONDS,
             "as_of": self._as_of(line.branch),
         }
 
@@ -191,7 +194,11 @@ class Rivalry:
 
         everyone = *self._here, *self._others, *self._bound_for_the_same_branch(line)
         others = [side for side in everyone if side is not ours and not is_the_same_work(side)]
-        return Contest(self._work, ours, others, self._trunk, strict)
+        alike = [side for side in others if _may_be(self._work, side, line)]
+        contest = Contest(self._work, ours, [side for side in others if side not in alike], self._trunk, strict)
+        why = "it is not on the host, and may be the very work that is checked out here"
+        contest.unchecked += [Unchecked(why, side.who["branch"] or side.who["member"]) for side in alike]
+        return contest
 
     def _bound_for_the_same_branch(self, line: Line) -> Iterator[InReach]:
         """A backport meets its release branch, and the other backports."""
@@ -226,6 +233,13 @@ class Rivalry:
         if not git_can_merge():
             why = "git is older than 2.38, so conflicts are judged by changed line numbers and not by a merge"
             yield Unchecked(why, self._trunk["branch"])
+
+
+def _may_be(work: RepoSnapshot, side: Side, line: Line) -> bool:
+    """CI checks out a member's pull request from a fork, and their footprint does not name its commits."""
+    is_its_authors = person_of(side.who["member"]) == slug(line.author) and not work.store.is_user(line.author)
+    is_alike = line.branch in ("", side.who["branch"]) and line.paths.keys() >= set(side.paths)
+    return isinstance(side, Outline) and is_its_authors and is_alike and line.strays.issuperset(line.uncommitted)
 
 
 def _is_deleted(work: RepoSnapshot, line: Footprint) -> bool:

@@ -6,13 +6,14 @@ from functools import cached_property
 from posixpath import basename
 
 from hivemind_helper.code import diffs
-from hivemind_helper.code.branches import OwnPart, own_part
+from hivemind_helper.code.branches import releases_beneath
 from hivemind_helper.code.conflicts import align
 from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.conflicts.verdict import Party
 from hivemind_helper.code.content import FileEdits, name_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.code.trees import is_plain
 from hivemind_helper.plan.member import person_of, slug
@@ -24,22 +25,47 @@ def hints_of(files: Sequence[FileEdits]) -> set[str]:
     return names.union(*(file.get("slots", ()) for file in files))
 
 
-class InReach:
+class _Side:
+    _work: RepoSnapshot
+    who: Rival
+    base: str
+    first_parents: Collection[str]
+
+    @cached_property
+    def releases(self) -> set[str]:
+        """The release branches that it starts from, or is. Work that is bound for one never meets the rest."""
+        return {line.branch for line in releases_beneath(self._work, self.first_parents, self.base)}
+
+    @property
+    def backport_to(self) -> str:
+        """Empty for a release branch itself, which may be a pull request into the default branch."""
+        for line in releases_beneath(self._work, self.first_parents, self.base):
+            if line.branch != self.who["branch"] and self._has_work_beyond(line):
+                return line.branch
+        return ""
+
+    def _has_work_beyond(self, line: Line) -> bool:
+        return True
+
+
+class InReach(_Side):
     """Pushed, or in this clone."""
 
     def __init__(self, work: RepoSnapshot, who: Rival, line: Line, own: OwnPart | None = None) -> None:
         self._work, self._trees, self.who, self.line = work, work.trees, who, line
         self.own = own or own_part(work, line)
         self.base, self.start = line.base, self.own.start
+        self.commits, self.first_parents = line.commits, line.first_parents
         self._lines, self._edits = {line.base: line}, dict[tuple[str, bool], list[FileEdits]]()
 
     def with_what_it_is_built_on(self) -> "InReach":
         whole = OwnPart([self.base], self.base, set(self.line.paths))
         return InReach(self._work, self.who, self.line, whole) if self.own.starts[1:] else self
 
-    @property
-    def commits(self) -> list[str]:
-        return self.line.commits
+    def _has_work_beyond(self, line: Line) -> bool:
+        """A host's trial merge is none."""
+        has_commits = any(each.commit not in line.by_commit and not each.parents[1:] for each in self.line.log)
+        return has_commits or not self.line.strays.issuperset(self.line.uncommitted)
 
     @property
     def party(self) -> Party:
@@ -88,7 +114,7 @@ class InReach:
         return self.seen_from(next(filter(shared.__contains__, self.commits), self.base), fork)
 
 
-class Outline:
+class Outline(_Side):
     """Unpushed, in another clone. If some of it is on the host, `pushed` is that, and is left to git."""
 
     def __init__(self, work: RepoSnapshot, who: Rival, footprint: Footprint, pushed: Line | None) -> None:
@@ -99,7 +125,7 @@ class Outline:
         self.commits += [
             entry.commit for entry in (pushed.log if pushed else ()) if not work.store.is_user(entry.author)
         ]
-        self.base = footprint["base"]
+        self.base, self.first_parents = footprint["base"], pushed.first_parents if pushed else self.commits
         self.start = next(filter(self._is_someone_elses, footprint.get("forks", ())), self.base)
 
     def _is_someone_elses(self, commit: str) -> bool:

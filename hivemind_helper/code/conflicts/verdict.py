@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code import diffs
-from hivemind_helper.code.branches import OwnPart
 from hivemind_helper.code.conflicts.align import hunks_of
 from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, RENAMED, Finding, clashing, moved_to
 from hivemind_helper.code.content import MAX_BYTES, Content
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Stages
+from hivemind_helper.code.ownership import OwnPart
 from hivemind_helper.code.trees import Changed
 
 _Paths = Mapping[str, bool]  # whether each is still there
@@ -72,17 +72,26 @@ def _folders(path: str) -> Iterator[str]:
         yield path
 
 
+def _may_have_moved(paths: _Paths) -> set[str]:
+    """The folders that lose files, and keep none of those that change."""
+    gone, kept = (
+        {f for path in paths if paths[path] == is_there for f in _folders(path)} for is_there in (False, True)
+    )
+    return gone - kept
+
+
 def _near(paths: _Paths, others: _Paths) -> set[str]:
     """Those that both have, that are a file for one and a folder for the other, or in a folder that may move."""
     taken = {folder for path in others for folder in (path, *_folders(path))}
-    unsafe = {*others, *(dirname(path) for path, is_there in others.items() if not is_there)}
+    unsafe = {*others, *_may_have_moved(others)}
     return {path for path in paths if path in taken or not unsafe.isdisjoint(_folders(path))}
 
 
 def _uncommitted(line: Line, near: set[str], met_by: set[str]) -> list[str]:
     """The files that the merge needs. Where one has gone, any other may be where it went."""
     gone = [path for path, is_there in line.paths.items() if not is_there] if line.uncommitted else []
-    may_have_moved = not near.isdisjoint(gone) or not {*map(dirname, met_by)}.isdisjoint(map(dirname, gone))
+    folders = _may_have_moved(line.paths) if gone else set()
+    may_have_moved = not near.isdisjoint(gone) or not all(folders.isdisjoint(_folders(path)) for path in met_by)
 
     def is_small(path: str) -> bool:
         with suppress(OSError):

@@ -1,6 +1,6 @@
 """The one judge of landing, for published and detected changes alike: it follows their traces through history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import splitext
 
@@ -102,8 +102,9 @@ def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
         return course
     if trees.has(tip, start.traces):
         return replace(start, landing="merged", commit=tip)
-    is_undone = start.traces and _landed_nowhere(trees, course, tip)
-    return replace(start, landing="reverted", commit=tip) if is_undone else replace(start, landing=None)
+    is_moved = has_arrived(trees, start.traces, trees.commit(code["commit"]), start.base, tip)
+    is_undone = start.traces and is_moved is False and _landed_nowhere(trees, course, tip)
+    return replace(start, landing="reverted" if is_undone else None)
 
 
 def was_merged(work: RepoSnapshot, traces: list[Trace], base: str) -> bool:
@@ -239,15 +240,16 @@ def has_arrived(trees: Trees, traces: Sequence[Trace], source: str, since: str, 
     its_hashes = {each for trace in traces for each in unpacked(trace["new"])}
     merged = filter(None, map(trees.at(source, paths_of(traces)), set(paths_of(traces))))
     lines = [line for content in merged for line in content.lines if short_hash(squeezed(line)) in its_hashes]
-    phrases, names = {_phrase(line) for line in lines if words(line)}, _outermost_names(lines)
+    phrases, names = (
+        {_phrase(line) for line in lines if words(line)},
+        _names(line for line in lines if line[:1].isalpha()),
+    )
     for before, after in _versions(trees, trees.changed(since, tip), traces) if lines else ():
         if before is None or after is None:
             return None
         old, new = _phrase(before.text or ""), _phrase(after.text or "")
         gained = sum(new.count(phrase) > old.count(phrase) for phrase in phrases)
-        if (gained and 2 * gained >= len(phrases)) or names & (
-            _outermost_names(after.lines) - _outermost_names(before.lines)
-        ):
+        if (gained and 2 * gained >= len(phrases)) or names & (_names(after.lines) - _names(before.lines)):
             return True
     return False
 
@@ -256,9 +258,10 @@ def _phrase(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
-def _outermost_names(lines: Sequence[str]) -> set[str]:
-    """Those that a keyword introduces, as in `class Invite`."""
-    return {name for line in lines if (name := declared(line)) and line[0].isalpha() and not line.startswith(name)}
+def _names(lines: Iterable[str]) -> set[str]:
+    """Those that a keyword introduces, as in `class Invite`, and those of constants."""
+    found = ((declared(line), line.lstrip()) for line in lines)
+    return {name for name, text in found if name and (not text.startswith((name, "self.", "this.")) or name.isupper())}
 
 
 def _versions(
@@ -292,8 +295,8 @@ def _landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:
     states = course.states(trees, tip)
     if course.most >= 0.25 or states.count(OLD) <= states.count(NEW):
         return False
-    if not course.base:
-        return not trees.is_shallow
+    if not course.base and trees.is_shallow:
+        return False
     if len(trees.rev_list([tip], [course.base], "--first-parent", f"-{_MAX_STEPS}")) == _MAX_STEPS:
         return False  # Not all of what has happened since was read.
     # A review may have put it into another file.

@@ -1,5 +1,6 @@
 """Finding some edits in this clone: in a worktree, a commit, a pushed branch or a stash."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from os.path import splitext
 from typing import TypedDict
@@ -11,6 +12,7 @@ from hivemind_helper.code.trees import ContentOf
 from hivemind_helper.plan.operation import Landing, Place, Repository, Trace
 
 RECENT_COMMITS = 5
+_FETCHES_A_REQUEST = re.compile(r"fetch .*\b(pull|merge-requests)/\d+/")
 _OF_ANY_KIND = 50  # names that are tried for a missing file, besides all that end like it
 
 
@@ -51,14 +53,17 @@ def place_on(work: RepoSnapshot, line: Line, traces: list[Trace], *, has_just_lo
     found: TieFields = {"branch": line.branch, "place": "tree", "head": "", **forks}
     if line.head and work.trees.has(line.head, traces):
         found["place"], found["head"] = "commit", line.head
-        copies = (
-            [tip for tip in work.tips if line.branch == tip.branch or line.head == tip.commit] if work.forks else []
-        )
-        if any(tip.remote in work.forks and work.trees.has(work.trees.commit(tip.commit), traces) for tip in copies):
+        if any(work.trees.has(work.trees.commit(commit), traces) for commit in _on_forks(work, line)):
             found["on_fork"] = True
     if line.worktree:
         found["worktree"] = line.worktree
     return found
+
+
+def _on_forks(work: RepoSnapshot, line: Line) -> list[str]:
+    """The tips of their branches that have its name or its head."""
+    tips = (tip for tip in work.tips if tip.remote in work.forks) if work.forks else ()
+    return [tip.commit for tip in tips if line.branch == tip.branch or line.head == tip.commit]
 
 
 def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
@@ -116,17 +121,20 @@ def relocated(
     return [{**trace, "path": moved.get(trace["path"], trace["path"])} for trace in traces]
 
 
-def is_put_aside(work: RepoSnapshot, traces: Sequence[Trace]) -> bool:
+def is_put_aside(work: RepoSnapshot, traces: list[Trace]) -> bool:
     """Whether they are in a stash."""
     trees = work.trees
     log = trees.maybe("log", "--walk-reflogs", "--format=%H %P", "refs/stash", "--")
-    stashes = [(row[0], *row[3:]) for row in map(str.split, log.splitlines())]  # A third parent has untracked files.
 
-    def are_in(commits: Sequence[str]) -> bool:
-        blobs = {path: blob for commit in commits for path, blob in trees.blobs(commit, paths_of(traces)).items()}
-        return holds(lambda path: trees.content(blobs.get(path, "")), traces)
+    def are_in(stash: str, base: str, _index: str = "", untracked: str = "") -> bool:
+        def read(paths: Sequence[str]) -> ContentOf:
+            blobs = trees.blobs(stash, paths) | trees.blobs(untracked, paths)
+            return lambda path: trees.content(blobs.get(path, ""))
 
-    return any(map(are_in, stashes))
+        moved = relocated(traces, lambda: [*trees.paths_changed(base, stash), *trees.every_blob(untracked)], read)
+        return holds(read(paths_of(moved)), moved)
+
+    return any(are_in(*row.split()) for row in log.splitlines())
 
 
 def lanes_of(work: RepoSnapshot, line: Line) -> list[Line]:
@@ -153,7 +161,8 @@ def is_borrowed(work: RepoSnapshot, line: Line) -> bool:
     """Whether it is only a copy of someone else's pushed branch, as for a review."""
     if not line.commits or set(line.uncommitted) & set(line.names) - line.strays:
         return False
-    if any(work.store.is_user(entry.author) for entry in line.log[:MAX_COMMITS]) or not any(pushed_to(work, line)):
+    if any(work.store.is_user(entry.author) for entry in line.log[:MAX_COMMITS]):
         return False
     moves = line.trees.maybe("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{line.branch}", "--").splitlines()
-    return not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)
+    is_fetched = any(pushed_to(work, line)) or _on_forks(work, line) or any(map(_FETCHES_A_REQUEST.match, moves))
+    return bool(is_fetched) and not any(move.startswith(("commit", "cherry-pick", "am", "revert")) for move in moves)

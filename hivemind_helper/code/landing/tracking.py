@@ -16,7 +16,7 @@ from hivemind_helper.code.landing.locate import TieFields, is_put_aside, place_o
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.trunk import Tip
-from hivemind_helper.plan.operation import Tie, Trace
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Tie, Trace
 from hivemind_helper.sync.listing import read_listing
 from hivemind_helper.sync.mainline import Mainline
 
@@ -42,11 +42,11 @@ class Tracker:
         if verdict := self._if_changed(tie, landing_of(self._work, tie)):
             return verdict
         if self._is_forced_off(tie):
-            return self._after_a_forced_push(tie)
+            return self._after_a_forced_push(tie, contract, is_ours)
         if tie["landing"] == "unmerged":
             here = _in_this_clone(self._work, tie, contract) if is_ours else Missing.GONE
             return self._of_unmerged(tie, here, is_ours)
-        if tie["landing"] == "abandoned" and is_ours:
+        if tie["landing"] in UNDONE_LANDINGS and not tie["commit"] and is_ours:
             here = _in_this_clone(self._work, tie, contract)
             if not isinstance(here, Missing) and here["place"] != "deleted":
                 return {"landing": "unmerged", **here}
@@ -154,20 +154,23 @@ class Tracker:
         # An earlier release did not say which branch that was, and may have had another `base`.
         return "into" in tie or not trees.ancestors_of([line.head for line in self._work.pushed], [tie["commit"]])
 
-    def _after_a_forced_push(self, tie: Tie) -> TieFields:
+    def _after_a_forced_push(self, tie: Tie, contract: Contract | None, is_ours: bool) -> TieFields:
+        """What was pushed there by mistake is often moved to a branch."""
+        work = self._work
         tips = self._branches_since(tie) if self._is_sure(tie) else None
         if tips is None or not self._is_forced_off(tie):
             return {}
-        course = after_a_forced_push(self._work, tie)
-        home = next((tip for tip in tips if tip.branch == tie["branch"] and tip.remote not in self._work.forks), None)
-        if (
-            course.landing != "merged"
-            and tie["landing"] == "merged"
-            and home
-            and self._trees.has(home.commit, tie["traces"])
-        ):
-            return {"landing": "unmerged", "commit": "", "place": "host", "head": home.commit}
-        return self._if_changed(tie, course)
+        course = after_a_forced_push(work, tie)
+        if course.landing == "merged" or tie["landing"] != "merged":
+            return self._if_changed(tie, course)
+        unmerged: TieFields = {"landing": "unmerged", "commit": ""}
+        for tip in sorted(tips, key=lambda tip: tip.branch != tie["branch"]):
+            if tip.remote not in work.forks and self._trees.has(tip.commit, tie["traces"]):
+                return {**unmerged, "branch": tip.branch, "place": "host", "head": tip.commit}
+        here = _in_this_clone(work, tie, contract) if is_ours else Missing.GONE
+        if isinstance(here, Missing) or here["place"] == "deleted":
+            return {} if here is Missing.OUT_OF_SIGHT else self._if_changed(tie, course)
+        return {**unmerged, **here}
 
 
 def _in_this_clone(work: RepoSnapshot, tie: Tie, contract: Contract | None) -> TieFields | Missing:
@@ -197,7 +200,13 @@ def _on_some_line(work: RepoSnapshot, tie: Tie, contract: Contract | None) -> Ti
         found = _on(work, line, tie) if line is not home else None
         if found and not _is_in_base(line, tie) and not (is_deleted and found["branch"] == tie["branch"]):
             return found
-    return None
+    if tie["landing"] != "unmerged" or tie["place"] not in ("tree", "commit"):
+        return None
+    # Between two looks, it may have been reworked and its branch renamed, or a new one made for it.
+    renamed = (line for line in work.every_line() if not home and tie["head"] in line.earlier_heads)
+    in_its_worktree = work.line("", tie["worktree"]) if contract and tie["place"] == "tree" else None
+    moved = in_its_worktree or next(renamed, None)
+    return _reworked(work, moved, tie, contract) if moved and moved is not home else None
 
 
 def _on(work: RepoSnapshot, line: Line, tie: Tie) -> TieFields | None:

@@ -1,0 +1,76 @@
+"""The uses that a line of work must adapt before it is merged, whoever asks. In CI that is not its author."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hivemind_helper.code.branches import name_of
+from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.ownership import own_part
+from hivemind_helper.languages.records import InterfaceChange, Use
+from hivemind_helper.plan.member import person_of, slug
+from hivemind_helper.plan.operation import Verdict
+from hivemind_helper.plan.versions import verdict_of, versions_of
+from hivemind_helper.store.index import Index
+from hivemind_helper.store.records import Change
+
+
+def unadapted_on(
+    work: RepoSnapshot, line: Line, view: CheckoutView, own_changes: Sequence[InterfaceChange]
+) -> list[tuple[Change, list[Use]]]:
+    # As a revert does.
+    brought_back = {each["key"] for each in own_changes if each["how"] in ("added", "required")}
+    brought_back |= {each["now"] for each in own_changes if each["how"] == "renamed"}
+
+    def is_in_its_base(change: Change) -> bool:
+        return bool(change["code"] and work.trees.is_ancestor(work.trees.commit(change["code"]["commit"]), line.base))
+
+    def as_it_bears(change: Change) -> Change:
+        removed = [name for name in change["removed"] if name not in brought_back or not is_in_its_base(change)]
+        return {**change, "removed": removed, "verdict": change["verdict"] or _authors_verdict(work, line, change)}
+
+    # A use is named once, and what is merged matters more.
+    view.changes = sorted(map(as_it_bears, view.changes), key=lambda change: view.stage(change) == UNMERGED)
+    return [
+        (change, uses)
+        for change, uses in view.unadapted()
+        if not (_is_made_by(work, line, change, own_changes) or _is_made_on_top_of(work, line, change))
+    ]
+
+
+def _authors_verdict(work: RepoSnapshot, line: Line, change: Change) -> Verdict | None:
+    """Of someone else's branch. What they wrote after the merge was written for the new shape."""
+    code = change["code"]
+    if "detection" in change or not line.author or work.store.is_user(line.author):
+        return None
+    merge = work.trees.commit(code["commit"]) if code and code["landing"] == "merged" else ""
+    is_later = work.trees.is_ancestor(merge, line.base) and all(e.written > work.trees.time_of(merge) for e in line.log)
+    return work.store.read(partial(_said_by, slug(line.author), change)) or ("adapted" if is_later else None)
+
+
+def _said_by(person: str, change: Change, plan: Index) -> Verdict | None:
+    found = versions_of(plan, (change["kind"], change["key"]))
+    return next((verdict_of(person, e, found[n + 1 :]) for n, e in enumerate(found) if e.id == change["id"]), None)
+
+
+def _is_made_by(work: RepoSnapshot, line: Line, change: Change, own_changes: Sequence[InterfaceChange]) -> bool:
+    """Whether its own commits bring that change. One that is not on the host has no traces to know it by."""
+    code = change["code"]
+    if not (code and code["landing"] == "unmerged" and line.head):
+        return False
+    if not code["traces"]:
+        keys = {key for each in own_changes for key in (each["key"], each["key"].partition(".")[0])}
+        is_its_authors = person_of(code["member"]) == slug(line.author)
+        return is_its_authors and not keys.isdisjoint([*change["removed"], *change["reshaped"]])
+    has = partial(work.trees.has, traces=code["traces"])
+    return has(line.head) and not any(map(has, own_part(work, line).starts))
+
+
+def _is_made_on_top_of(work: RepoSnapshot, line: Line, change: Change) -> bool:
+    """Then all of this line is part of that branch, which is to adapt it."""
+    code = change["code"]
+    if not (code and code["landing"] == "unmerged" and line.commits and line.strays.issuperset(line.uncommitted)):
+        return False
+    own_head = next((entry.commit for entry in line.log if not entry.parents[1:]), line.head)
+    above = (each for each in work.pushed if each.tip and name_of(work, each.tip) == code["branch"])
+    return any(own_head in each.by_commit for each in above) and not work.trees.has(line.head, code["traces"])
