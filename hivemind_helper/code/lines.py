@@ -81,6 +81,10 @@ class Line:
         untracked = {path for path, is_untracked in self.uncommitted.items() if is_untracked}
         return untracked - written_by_agents(self.checkout) if untracked and self.checkout else set()
 
+    @property
+    def has_uncommitted_work(self) -> bool:
+        return not self.strays.issuperset(self.uncommitted)
+
     @cached_property
     def passed_over(self) -> set[str]:
         """The untracked files that were there already at the worktree's last commit, and were left out of it."""

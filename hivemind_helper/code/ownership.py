@@ -67,7 +67,7 @@ def _owners(work: RepoSnapshot, line: Line) -> set[str]:
     if line.tip:
         return {slug(line.author)}
     users = {slug(entry.author) for entry in line.log if work.store.is_user(entry.author)}
-    has_begun_its_own = line.branch and not line.strays.issuperset(line.uncommitted) and work.store.user_name
+    has_begun_its_own = line.branch and line.has_uncommitted_work and work.store.user_name
     return users if has_begun_its_own else users | {slug(line.author)}
 
 

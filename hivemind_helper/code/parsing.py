@@ -39,9 +39,8 @@ def whole_changes(line: Line, seconds: int = BACKGROUND_SECONDS, only: Collectio
     sources = {each.path or each.source: each.source for each in line.trees.changed(line.base, line.head)}
     pairs = [(sources.get(name, name), name) for name in line.names if only is None or name in only]
     pairs = [pair for pair in pairs if any(map(is_source, pair))]
-    if (
-        seconds == BACKGROUND_SECONDS
-    ):  # Of what only lies about, the parsers need just the files that code has moved to.
+    # Of what only lies about, the parsers need just the files that code has moved to.
+    if seconds == BACKGROUND_SECONDS:
         strays = [pair for pair in pairs if pair[1] in line.strays]
         pairs = [pair for pair in pairs if pair[1] not in line.strays] + strays[:MAX_FILES]
     if not pairs:

@@ -16,7 +16,7 @@ from hivemind_helper.plan.operation import Trace
 ContentOf = Callable[[str], Content | None]
 _KEPT_CONTENTS = 100
 _TIMEOUT = 30
-_MAX_PATHSPECS = 1000  # More might not fit on a command line.
+MAX_PATHSPECS = 1000  # More might not fit on a command line.
 
 
 class Changed(NamedTuple):
@@ -193,7 +193,7 @@ class Trees:
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """By path, for those that it has."""
         wanted = sorted({path for path in paths if is_plain(path)})
-        if commit and len(wanted) > _MAX_PATHSPECS:
+        if commit and len(wanted) > MAX_PATHSPECS:
             every = self.every_blob(commit)
             return {path: every[path] for path in wanted if path in every}
         return self._listed(commit, wanted) if commit and wanted else {}

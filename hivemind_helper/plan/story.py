@@ -58,9 +58,8 @@ class Deed:
     def is_bookkeeping(self) -> bool:
         """Whether it only follows from another deed, so that a feed would tell the same thing twice."""
         code = self.operation.get("code")
-        is_no_news = (
-            code is not None and not self.operation["set"] and not (code["turn"] and "landing" in code)
-        )  # A first tie, or a move.
+        # A first tie, or a move.
+        is_no_news = code is not None and not self.operation["set"] and not (code["turn"] and "landing" in code)
         return is_no_news or self.verb in (_CONFIRMED, _NOTED_GOAL, _PART)
 
 

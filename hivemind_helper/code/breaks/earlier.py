@@ -14,14 +14,13 @@ from hivemind_helper.code.content import Content, words
 from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import COMMAND_SECONDS
-from hivemind_helper.code.trees import is_plain
+from hivemind_helper.code.trees import MAX_PATHSPECS, is_plain
 from hivemind_helper.languages.kinds import is_code, is_source
 from hivemind_helper.languages.text import declared, definitions_in, matchers
 from hivemind_helper.store.detected import Detected, last_word
 
 _MAX_COMMITS = 500
 _MAX_READINGS = 25
-_BATCH = 1000  # paths on one command line
 _ROUTE = re.compile(r"""\(\s*["'`](?:[A-Z]+ )?(/[^"'`\s]*)""")
 _SQL_TAKES_AWAY = re.compile(r"(?i)\b(drop|rename)\b")
 _FUNCTION = re.compile(r"(export |default |async )*(def|func|function)\b|.*=> *[{(]?$")
@@ -117,8 +116,8 @@ def _patches(work: RepoSnapshot, tip: str) -> Iterator[tuple[str, str, list[str]
     paths = [path for path in paths if is_source(path) and is_plain(path) and not is_generated(path)]
     options = "-r", "-p", "-U0", "--no-renames", "--no-textconv", "--no-ext-diff", "--stdin"
     pairs = "".join(f"{step.commit} {earlier.commit}\n" for earlier, step in pairwise(steps))
-    for start in range(0, len(paths), _BATCH):
-        batch, commit = paths[start : start + _BATCH], ""
+    for start in range(0, len(paths), MAX_PATHSPECS):
+        batch, commit = paths[start : start + MAX_PATHSPECS], ""
         patches = work.trees.ask("-c", "core.quotePath=false", "diff-tree", *options, "--", *batch, stdin=pairs)
         for part in re.split(r"(?m)^(?=diff --git |[0-9a-f]{40,64}$)", patches):
             header, _, body = part.partition("\n@@")

@@ -41,7 +41,7 @@ def unadapted_on(
 def _authors_verdict(work: RepoSnapshot, line: Line, change: Change) -> Verdict | None:
     """Of someone else's branch. What they wrote after the merge was written for the new shape."""
     code = change["code"]
-    if "detection" in change or not line.author or work.store.is_user(line.author):
+    if "detection" in change or not (change["breaking"] and line.author) or work.store.is_user(line.author):
         return None
     merge = work.trees.commit(code["commit"]) if code and code["landing"] == "merged" else ""
     is_later = work.trees.is_ancestor(merge, line.base) and all(e.written > work.trees.time_of(merge) for e in line.log)
@@ -69,7 +69,7 @@ def _is_made_by(work: RepoSnapshot, line: Line, change: Change, own_changes: Seq
 def _is_made_on_top_of(work: RepoSnapshot, line: Line, change: Change) -> bool:
     """Then all of this line is part of that branch, which is to adapt it."""
     code = change["code"]
-    if not (code and code["landing"] == "unmerged" and line.commits and line.strays.issuperset(line.uncommitted)):
+    if line.has_uncommitted_work or not (code and code["landing"] == "unmerged" and line.commits):
         return False
     own_head = next((entry.commit for entry in line.log if not entry.parents[1:]), line.head)
     above = (each for each in work.pushed if each.tip and name_of(work, each.tip) == code["branch"])

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from hivemind_helper.clone.git import GitError
@@ -19,7 +20,7 @@ from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, Footprint, line_of, place_of
 from hivemind_helper.plan.member import person_of, slug
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Place
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Landing, Place
 from hivemind_helper.store import detected
 from hivemind_helper.store.detected import Break, Detected, id_of
 from hivemind_helper.sync.listing import read_listing
@@ -144,14 +145,13 @@ class UnmergedBreaks:
         merged = (each for each in self._known.in_state("merged") if is_merged_as(change, each["change"]))
         return any(not self._trees.is_ancestor(each["code"]["commit"], line.base) for each in merged)
 
-    def _authors_word(self, each: Detected) -> str:
+    def _authors_word(self, each: Detected) -> Landing | None:
         shared = self._shared.get(each["code"]["member"])
-        return shared["landed"].get(each["id"], "") if shared else ""
+        return shared["landed"].get(each["id"]) if shared else None
 
     def _take_its_authors_word(self, each: Detected) -> None:
         """Only a clone of that repository can see what has become of it."""
-        code = each["code"]
-        landing = self._shared[code["member"]]["landed"].get(each["id"]) if self._authors_word(each) else None
+        code, landing = each["code"], self._authors_word(each)
         if landing and landing != code["landing"]:
             self._known.turn(each, landing)
         elif code["landing"] == "unmerged" and self._is_superseded(each):
@@ -165,15 +165,19 @@ class UnmergedBreaks:
             if other is not each and other["made"] >= each["made"]
         )
 
+    @cached_property
+    def _branches_out_of_sight(self) -> set[str]:
+        return {each.branch for each in (*self.unread, *branches.unreadable(self._work))}
+
     def _settle(self, each: Detected) -> None:
         """One that no line of work has any more, as far as we can see. Without proof, nothing is said of it."""
         work, code = self._work, each["code"]
-        out_of_sight = [*self.unread, *branches.unreadable(work)] if code["place"] == "host" else []
+        is_out_of_sight = code["place"] == "host" and code["branch"] in self._branches_out_of_sight
         if self._is_superseded(each):
             del self._known.changes[each["id"]]
         elif (course := landing_of(work, code)).landing and course.commit:
             self._known.turn(each, course.landing, course.commit)
-        elif work.has_the_hosts_tip and all(unchecked.branch != code["branch"] for unchecked in out_of_sight):
+        elif work.has_the_hosts_tip and not is_out_of_sight:
             if self._is_given_up(each):
                 # No review can have reworded it past recognition: the default branch's shapes have been read.
                 self._known.turn(each, "abandoned")

@@ -218,7 +218,7 @@ class Rivalry:
         old = self._shared.get(line.id)
         if old and not self.is_at_work(line) and was_merged(self._work, old["traces"], old["base"]):
             return True
-        return bool(line.commits and line.strays.issuperset(line.uncommitted) and branches.merged_at(self._work, line))
+        return bool(line.commits and not line.has_uncommitted_work and branches.merged_at(self._work, line))
 
     def unchecked(self) -> Iterator[Unchecked]:
         """Whatever line of work is set against these."""
@@ -237,9 +237,10 @@ class Rivalry:
 
 def _may_be(work: RepoSnapshot, side: Side, line: Line) -> bool:
     """CI checks out a member's pull request from a fork, and their footprint does not name its commits."""
+    if not isinstance(side, Outline) or line.has_uncommitted_work:
+        return False
     is_its_authors = person_of(side.who["member"]) == slug(line.author) and not work.store.is_user(line.author)
-    is_alike = line.branch in ("", side.who["branch"]) and line.paths.keys() >= set(side.paths)
-    return isinstance(side, Outline) and is_its_authors and is_alike and line.strays.issuperset(line.uncommitted)
+    return is_its_authors and line.branch in ("", side.who["branch"]) and line.paths.keys() >= set(side.paths)
 
 
 def _is_deleted(work: RepoSnapshot, line: Footprint) -> bool:

@@ -32,14 +32,18 @@ class _Side:
     first_parents: Collection[str]
 
     @cached_property
+    def _release_lines(self) -> list[Line]:
+        return releases_beneath(self._work, self.first_parents, self.base)
+
+    @property
     def releases(self) -> set[str]:
         """The release branches that it starts from, or is. Work that is bound for one never meets the rest."""
-        return {line.branch for line in releases_beneath(self._work, self.first_parents, self.base)}
+        return {line.branch for line in self._release_lines}
 
     @property
     def backport_to(self) -> str:
         """Empty for a release branch itself, which may be a pull request into the default branch."""
-        for line in releases_beneath(self._work, self.first_parents, self.base):
+        for line in self._release_lines:
             if line.branch != self.who["branch"] and self._has_work_beyond(line):
                 return line.branch
         return ""
@@ -65,7 +69,7 @@ class InReach(_Side):
     def _has_work_beyond(self, line: Line) -> bool:
         """A host's trial merge is none."""
         has_commits = any(each.commit not in line.by_commit and not each.parents[1:] for each in self.line.log)
-        return has_commits or not self.line.strays.issuperset(self.line.uncommitted)
+        return has_commits or self.line.has_uncommitted_work
 
     @property
     def party(self) -> Party:
@@ -131,7 +135,7 @@ class Outline(_Side):
     def _is_someone_elses(self, commit: str) -> bool:
         found = self._work.trees.log("-1", commit, "--") if self._work.trees.commit(commit) else []
         is_theirs = any(slug(entry.author) == person_of(self.who["member"]) for entry in found)
-        is_elsewhere = any(commit in e.commits and e.branch != self.footprint["branch"] for e in self._work.pushed)
+        is_elsewhere = any(commit in e.by_commit and e.branch != self.footprint["branch"] for e in self._work.pushed)
         return is_elsewhere and not is_theirs and self._work.trees.is_ancestor(self.footprint["base"], commit)
 
     @property

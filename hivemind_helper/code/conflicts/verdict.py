@@ -62,7 +62,7 @@ def conflicts_between(work: RepoSnapshot, ours: Party, theirs: Party) -> list[Fi
 
 def _paths(work: RepoSnapshot, party: Party, other: Party) -> _Paths:
     line = party.line
-    if fork := next(filter(set(other.line.commits).__contains__, line.commits), ""):
+    if fork := next(filter(other.line.by_commit.__contains__, line.commits), ""):
         return work.trees.paths_changed(fork, line.head) | {path: line.paths[path] for path in line.uncommitted}
     return {path: line.paths.get(path, True) for path in party.own.paths}
 
