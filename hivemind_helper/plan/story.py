@@ -79,7 +79,7 @@ def _deed(history: list[Operation], operation: Operation, parents: list[Deed]) -
     fields = operation["set"]
     if _is_a_part(operation, parents):
         return Deed(operation, _PART)
-    if "code" in operation and "status" in fields:
+    if "code" in operation and fields.get("status") in _BY_A_COMMIT:
         return Deed(operation, _BY_A_COMMIT[fields["status"]])
     if special := _special_verb(operation):
         return Deed(operation, special)

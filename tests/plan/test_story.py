@@ -77,3 +77,10 @@ def test_finishing_for_a_holder_a_second_time_is_a_finish(ada, ben):
     exchange(ada, ben)
     ben.write(reverting.undo, "db"), ben.write(tasks.finish, "db")
     assert story(ben.plan, "db")[-1] == ("ben", "finished")
+
+
+def test_a_status_that_no_commit_gives_is_not_told_as_a_commits():
+    code = {"of": "a", "turn": 0}
+    operation = {"id": "a", "kind": "question", "key": "q", "parents": [], "set": {"status": "answered"}, "code": code}
+    (deed,) = deeds([operation | {"at": 1, "by": "alice-3f2a1c", "source": "person", "batch": "b"}])
+    assert not deed.verb.startswith("saw")
