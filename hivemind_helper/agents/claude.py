@@ -32,7 +32,8 @@ def wiring() -> Wiring:
     folder = moved or "~/.claude"
     usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
     # Up to 2.1.100, one unknown event voids the whole settings file, the user's permissions included.
-    newer = {"PostToolUseFailure": (2, 1, 100), "SubagentStart": (2, 1, 100), "PostToolBatch": (2, 1, 101)}
+    newer = {"PostToolUseFailure": (2, 1, 100), "PostToolBatch": (2, 1, 101)}
+    newer |= dict.fromkeys(("SubagentStart", "SubagentStop"), (2, 1, 100))
     return Wiring(
         program="claude",
         folder=folder,

@@ -25,6 +25,7 @@ _EVENTS = {
     "SubagentStart": events.SUBAGENT_START,
     "PreCompact": events.COMPACTING,
     "Stop": events.STOP,
+    "SubagentStop": events.STOP,
     "SessionEnd": events.END,
 }
 

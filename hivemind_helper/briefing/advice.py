@@ -2,8 +2,9 @@
 
 from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, CheckoutView
 from hivemind_helper.languages.records import Use
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import brief, differing, listed, shorten
-from hivemind_helper.plan.wording import label, whereabouts, worded
+from hivemind_helper.plan.wording import is_a_merge_away, label, maker, merge_of, whereabouts, worded
 from hivemind_helper.store.records import Change
 
 _TEXT_BYTES = 400
@@ -48,7 +49,8 @@ def out_of_date(change: Change) -> str:
     """The mark for a contract that describes what a detected change has changed."""
     code = change["code"]
     where = f" on branch {code['branch']}" if code and code["landing"] == "unmerged" and code["branch"] else ""
-    return f"out of date: {change['by']} {shorten(what_it_does(change), 200)}{where}"
+    by = Seat(change["by"] if code and code.get("in_this_clone") else "").calls((change["by"], change["worktree"]))
+    return f"out of date: {by} {shorten(what_it_does(change), 200)}{where}"
 
 
 def replacing(keys: list[str]) -> str:
@@ -57,7 +59,7 @@ def replacing(keys: list[str]) -> str:
 
 def headline(change: Change, view: CheckoutView, limit: int = _BREAK_BYTES) -> str:
     """`limit` is for each of a published break's two texts."""
-    by, mark, is_detected = change["by"], where(change, view), "detection" in change
+    by, mark, is_detected = view.author_of(change), where(change, view), "detection" in change
     name = f"`{change['key']}`" if is_detected else label(change["kind"], change["key"])
     if change["withdrawn"]:
         stands, gone = differing(change["stands"], change["text"], _TEXT_BYTES)
@@ -100,7 +102,8 @@ def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contr
     """For a reader whom it affects. Empty where no code is known."""
     code, stage = change["code"], view.stage(change)
     if change["withdrawn"]:
-        first = "This checkout still has the change: pull, then put" if view.is_here(change) else "Put"
+        catch_up = "merge the default branch" if code and code.get("has_no_host") else "pull"
+        first = f"This checkout still has the change: {catch_up}, then put" if view.is_here(change) else "Put"
         return f"{first} back to the old shape any of these lines that you had adapted."
     if code and stage == UNMERGED:
         source = code["branch"] or "their work"
@@ -108,18 +111,22 @@ def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contr
             choices = ", or handle both shapes" if change["breaking"] else ""
             return f"It is in repository {code['elsewhere']}, and not merged there yet. Wait for that{choices}."
         build = f"build on {source}"
-        if code["place"] != "host":
-            build = (
-                f"{build} from the fork of {code['member']}"
-                if code.get("on_fork")
-                else f"ask {code['member']} to push {source}"
-            )
+        if is_a_merge_away(code):
+            build = f"build on it with `{merge_of(code)}`"
+        elif code.get("in_this_clone") and code["place"] == "tree":
+            build = f"ask {maker(code)} to commit it"
+        elif code.get("on_fork") and code["place"] != "host":
+            build = f"{build} from the fork of {code['member']}"
+        elif code["place"] != "host":
+            build = f"ask {code['member']} to push {source}"
         if not change["breaking"]:
             return f"This checkout does not have it yet. Wait for the merge, or {build}."
         return f"This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."
+    merge = f"Run `{merge_of(code)}`" if code and is_a_merge_away(code) else ""
     if not change["breaking"]:
-        return "Pull to get it." if stage == MERGED else ""
+        return f"{merge or 'Pull'} to get it." if stage == MERGED else ""
     receipt = f" and {how_to_ack}" if change["reshaped"] else ""
     if stage == MERGED:
-        return f"Pull {default_branch(code.get('into', '') if code else '')}, then adapt these lines{receipt}."
+        pull = f"Pull {default_branch(code.get('into', '') if code else '')}"
+        return f"{merge or pull}, then adapt these lines{receipt}."
     return f"Adapt these lines now{receipt}." if stage == HERE else ""

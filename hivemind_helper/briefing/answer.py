@@ -22,7 +22,7 @@ from hivemind_helper.clone.lineage import agent_process
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, read_pulse
-from hivemind_helper.clone.session import Session, reader_name, safe_name
+from hivemind_helper.clone.session import Session, parent_of, reader_name, safe_name, session_apart
 from hivemind_helper.clone.settings import Settings
 from hivemind_helper.code.checkouts import read_checkout
 
@@ -49,7 +49,10 @@ def _answer(call: HookCall, event: Event, payload: Payload) -> Reply:
     # A person may have edited files between two turns.
     event.may_follow_a_change = event.kind in (events.START, events.PROMPT, events.AFTER_TOOL) and not is_harmless
     clones, holders = _clones(call, event)
-    if event.kind in (events.PROMPT, events.STOP) and clones and (process := agent_process(call.parent)):
+    if event.kind == events.STOP and event.subagent:
+        return Reply()  # Its parent answers for the work.
+    has_turns = event.kind in (events.PROMPT, events.STOP) and not parent_of(event.session)
+    if has_turns and clones and (process := agent_process(call.parent)):
         wakeable, event.agent_pid = agents.WAKEABLE.get(call.agent), process.pid
         event.can_be_woken = wakeable is not None and wakeable.can_be_woken(payload, process.argv, call.environment)
     if event.kind == events.BEFORE_TOOL and event.own_tool and clones:
@@ -88,12 +91,15 @@ def _clones(call: HookCall, event: Event) -> tuple[list[Clone], dict[str, str]]:
     holders = binding.holders(list(event.edits), event.cwd)
     call.is_about(binding.clones)
     binding.save(only_joined=bool(event.subagent))
+    if event.subagent and binding.is_in_another_worktree:
+        # The transcript is its parent's, whose own turn has that read.
+        event.session, event.subagent, event.transcript = session_apart(event.session, event.subagent), "", ""
     return binding.clones, holders
 
 
 def _needs_a_look(clone: Clone, pulse: Pulse | None, event: Event) -> bool:
     if pulse is None:
-        return upkeep.may_have_remote(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
+        return upkeep.may_have_a_plan(clone, Settings({}).remote, event.kind in (events.START, events.PROMPT))
     # The briefing names this line of work's uses, so its files must be known.
     names_uses = event.kind == events.START and pulse.awake and pulse.changes_checksum
     if names_uses and read_checkout(clone)["stamp"] != stamps.head_stamp(clone):
@@ -107,6 +113,9 @@ def _answer_in(call: HookCall, clone: Clone, event: Event) -> Reply:
             pulse = read_pulse(clone)
             if event.kind != events.START and _needs_a_look(clone, pulse, event):
                 upkeep.ask_for_a_look(call, clone)
+                pulse = read_pulse(clone)
+            elif pulse is None and event.kind == events.BEFORE_TOOL and event.own_tool and event.tools_write_here:
+                upkeep.set_up(call, clone)
                 pulse = read_pulse(clone)
             return _reply(call, clone, pulse, event, respond) if pulse and upkeep.is_on(pulse) else Reply()
     except PermissionError as error:
@@ -137,6 +146,8 @@ def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Spea
     if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
         upkeep.wait_for_a_survey(call, clone)
     _note_consent(clone, pulse, event)
+    if pulse.is_local and not pulse.awake:  # Nobody else can make a plan here, so there is none to look for or offer.
+        return Reply()
     has_found_one = pulse.awake or (pulse.is_a_visitor and pulse.public)
     seeks_a_plan = event.kind == events.PROMPT and not has_found_one and pulse.settings.sync == "auto"
     if not (pulse.awake or event.kind == events.START or seeks_a_plan):
@@ -148,10 +159,12 @@ def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Spea
         subagent = event.subagent and safe_name(event.subagent)
         spoken = speak(event, Inbox(clone, pulse, session, subagent, time.time())) if pulse.awake else None
         reply = spoken or Reply()
-        if event.kind == events.STOP and not reply.carry_on and waking.is_watched(session, pulse):
+        if event.kind == events.STOP and not reply.carry_on and parent_of(session.name):
+            session.ended = True
+        elif event.kind == events.STOP and not reply.carry_on and waking.is_watched(session, pulse):
             session.idle_since = time.time()
         worth_a_word = pulse.awake or (event.kind == events.START and event.tools_write_here)
-        topics = notices.topics(clone, pulse) if worth_a_word and event.informs and not subagent else []
+        topics = notices.topics(clone, pulse) if worth_a_word and event.informs and not _is_delegated(event) else []
         if topics := [topic for topic in topics if session.once(topic)]:
             call.needs_its_own_process()  # They name commands as this user types them, and some mark the clone.
             notices.add_notices(reply, topics, clone, pulse, agents.AGENTS[call.agent].SHOWS_MESSAGES)
@@ -159,6 +172,10 @@ def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Spea
         if pulse.awake:
             _start_background_work(call, clone, pulse, event, session, reply)
     return reply
+
+
+def _is_delegated(event: Event) -> bool:
+    return bool(event.subagent or parent_of(event.session))
 
 
 def _note_agent(call: HookCall, clone: Clone, session: Session, event: Event) -> None:
@@ -202,7 +219,7 @@ def _start_background_work(
             "last_message": event.last_message[-_LAST_MESSAGE_CHARS:],
         }
         call.spawn(clone, "curate", json.dumps(turn, ensure_ascii=False).encode(errors="replace"))
-    if event.kind == events.END and pulse.settings.sync == "auto":
+    if event.kind == events.END and pulse.settings.sync == "auto" and not pulse.is_local:
         call.needs_its_own_process()
         if not upkeep.hurry_last_push(clone, pulse):
             reply.for_user = helper.as_typed(notices.UNSENT)

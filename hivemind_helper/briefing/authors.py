@@ -29,30 +29,30 @@ def due(inbox: Inbox) -> list[Item]:
     for change in view.changes:
         if detection := change.get("detection"):
             for key, author in detection["outdates"].items():
-                if view.is_own(change) or author == inbox.member != change["by"]:
+                if view.is_own(change) or inbox.holds(*author):
                     outdated.setdefault((key,), []).append(change)
             is_new_variable = detection["kind"] == "variable" and detection["how"] in ("required", "renamed")
             if is_new_variable and not view.is_own(change) and view.stage(change) == HERE and _is_unset(view, change):
                 unset.setdefault((detection["path"], detection["how"]), []).append(change)
     return [
         *(
-            Item(used_by(user, changes) + _RETHINK + _otherwise(user[0]), Rank.FOR_YOU, facts)
+            Item(used_by(user, changes, view) + _RETHINK + _otherwise(user[0]), Rank.FOR_YOU, facts)
             for user, changes, facts in _untold(users, reader)
         ),
         *(
             Item(_outdated(key, changes, view), Rank.FOR_YOU, facts)
             for (key,), changes, facts in _untold(outdated, reader)
         ),
-        *(Item(_unset(changes), Rank.FOR_YOU, facts) for _, changes, facts in _untold(unset, reader)),
+        *(Item(_unset(changes, view), Rank.FOR_YOU, facts) for _, changes, facts in _untold(unset, reader)),
     ]
 
 
 def users_of_ours(view: CheckoutView) -> _BySubject:
-    """Our breaks, by the member and branch whose work uses them."""
+    """Our breaks, by the member, branch and worktree whose work uses them."""
     users: _BySubject = {}
     for change in view.changes:
-        for member, branch in change["detection"]["users"] if "detection" in change and view.is_own(change) else ():
-            users.setdefault((member, branch), []).append(change)
+        for user in change["detection"]["users"] if "detection" in change and view.is_own(change) else ():
+            users.setdefault(tuple(user), []).append(change)
     return users
 
 
@@ -83,9 +83,10 @@ def _keys(changes: list[Change]) -> str:
     return listed([change["key"] for change in changes])
 
 
-def used_by(user: Sequence[str], changes: list[Change]) -> str:
-    member, branch = user
-    return f"🎯 {member}'s work{f' on {branch}' if branch else ''} uses {_keys(changes)}, which your work breaks."
+def used_by(user: Sequence[str], changes: list[Change], view: CheckoutView) -> str:
+    member, branch, worktree = user
+    work = f"{view.seat.calls((member, worktree))}'s work{f' on {branch}' if branch else ''}"
+    return f"🎯 {work} uses {_keys(changes)}, which your work breaks."
 
 
 def _otherwise(member: str) -> str:
@@ -95,7 +96,7 @@ def _otherwise(member: str) -> str:
 
 
 def _outdated(key: str, changes: list[Change], view: CheckoutView) -> str:
-    who = "your work has" if view.is_own(changes[0]) else f"{changes[0]['by']} has"
+    who = "your work has" if view.is_own(changes[0]) else f"{view.author_of(changes[0])} has"
     more = f", and changed {_keys(changes[1:])}" if changes[1:] else ""
     when = "" if view.is_own(changes[0]) or view.stage(changes[0]) == HERE else f" [{advice.where(changes[0], view)}]"
     return (
@@ -104,8 +105,8 @@ def _outdated(key: str, changes: list[Change], view: CheckoutView) -> str:
     )
 
 
-def _unset(changes: list[Change]) -> str:
-    by, detection = changes[0]["by"], changes[0]["detection"]
+def _unset(changes: list[Change], view: CheckoutView) -> str:
+    by, detection = view.author_of(changes[0]), changes[0]["detection"]
     if detection["how"] == "renamed":
         did = f"renamed {_keys(changes)} to {listed([name for change in changes for name in change['added']])} in"
     else:

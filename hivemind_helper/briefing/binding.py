@@ -46,6 +46,12 @@ class Binding:
         if not self._settled and self.clones[1:]:
             self.clones.sort(key=lambda clone: not is_awake(clone))
 
+    @property
+    def is_in_another_worktree(self) -> bool:
+        """Than the session was at its own last step."""
+        pairs = zip(self._before[:1], self.clones, strict=False)
+        return any(before.home == now.home and before.root != now.root for before, now in pairs)
+
     def _has(self, clone: Clone) -> bool:
         return any(clone.root == known.root for known in self.clones)
 

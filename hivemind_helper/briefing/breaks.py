@@ -12,8 +12,8 @@ from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, CheckoutView
 from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.text import listed, shorten
-from hivemind_helper.plan.wording import label, ready_once, worded
-from hivemind_helper.store.records import BREAKING_SECONDS, Card, Change, bars_a_name, is_current
+from hivemind_helper.plan.wording import is_a_merge_away, label, merge_of, ready_once, worded
+from hivemind_helper.store.records import BREAKING_SECONDS, Card, Change, is_current
 
 _HEADER = heading("Changes in the code affect your work.")
 _STAGE = "stage "
@@ -26,7 +26,8 @@ def stage_fact(change: Change, view: CheckoutView) -> str:
 def _stage(change: Change, view: CheckoutView) -> str:
     """To those who wait for a task, it is news that its code can be had."""
     stage, code = view.stage(change), change["code"]
-    return "pushed" if change["kind"] == "task" and stage == UNMERGED and code and code["place"] == "host" else stage
+    is_in_reach = code and (code["place"] == "host" or is_a_merge_away(code))
+    return "pushed" if change["kind"] == "task" and stage == UNMERGED and is_in_reach else stage
 
 
 def broken_symbols(change: Change) -> list[str]:
@@ -151,7 +152,7 @@ def _break(change: Change, inbox: Inbox, has_moved: bool) -> Item | None:
     if not view.names_at_stake(change) or (reader.knows(uses_fact(change["id"])) and not has_moved):
         return None
     places = view.uses(change)
-    if not has_moved and not bars_a_name(change) and reader.knows(break_fact(change["id"])):
+    if not has_moved and not view.bars_a_name(change) and reader.knows(break_fact(change["id"])):
         # What the agent has written since it was told is written for the new shape.
         places = [place for place in places if place.path not in view.written]
     affected = places or (has_moved and not change["removed"] and view.overlap(change))
@@ -170,12 +171,12 @@ def _withdrawal(change: Change, inbox: Inbox, was: str) -> Item | None:
     ):
         return None
     is_news, is_recent = was not in ("", LEAVING, WITHDRAWN), inbox.now - change["at"] < BREAKING_SECONDS
-    may_have_adapted = is_news or (change["verdict"] == "adapted" and is_recent) or (was_named and was == LEAVING)
+    may_have_adapted = is_news or (view.verdict(change) == "adapted" and is_recent) or (was_named and was == LEAVING)
     if adapted := view.scan.uses(change["added"] or (change["symbols"] if may_have_adapted else []), change):
         line = _with_advice(change, view, advice.places_lines([], adapted, "check"))
         return Item(line, Rank.FOR_YOU, uses_of=[change["id"]])
     code = change["code"]  # Without one a person withdrew it, which is news for everyone who knew the change.
-    is_involved = code is None or was_named or change["by"] == inbox.member or view.overlap(change)
+    is_involved = code is None or was_named or inbox.holds(change["by"], change["worktree"]) or view.overlap(change)
     if is_news and (is_involved or (code and view.scan.uses([*change["symbols"], *code["removed"]], change))):
         return Item(advice.headline(change, view), Rank.FOR_YOU)
     return None
@@ -198,6 +199,11 @@ def _prerequisite(change: Change, inbox: Inbox) -> Item | None:
     line = worded(label("task", change["key"]), shorten(change["text"], 200), marks=[advice.where(change, view)])
     if is_merged_elsewhere:
         outcome = f"No longer waiting for it: {listed(ours or free)}."
+    elif stage == MERGED and is_a_merge_away(code):
+        run = f"`{merge_of(code)}`"
+        outcome = (
+            f"Run {run} to get it for your task {listed(ours)}." if ours else f"Ready after {run}: {listed(free)}."
+        )
     elif stage == MERGED:
         outcome = f"Pull to get it for your task {listed(ours)}." if ours else f"Ready after a pull: {listed(free)}."
     else:

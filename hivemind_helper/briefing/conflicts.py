@@ -18,12 +18,11 @@ from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Rivals, read_forecast
 from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, MIGRATION, RENAMED, Conflict, Rival
 from hivemind_helper.code.content import MAX_BYTES, Hunk, read_file
-from hivemind_helper.plan.text import brief, listed, shorten, size
+from hivemind_helper.plan.text import brief, clean_worktree, listed, shorten, size
 
 _BUDGET = 1200
 _FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}
 _WHO = {
-    "worktree": "another worktree of this clone",
     "branch": "another branch of this clone",
     "merged": "the default branch",
     "pulled": "the default branch",
@@ -169,6 +168,7 @@ def _as_rival(live: LiveSession, member: str) -> Rival:
         "kind": "worktree" if live["member"] == member else "teammate",
         "member": live["member"],
         "branch": shorten(live["branch"], 100),
+        "worktree": live["worktree"],
         "tasks": live["tasks"],
         "fetch": "",
         "until": live["until"],
@@ -192,6 +192,8 @@ def _note_as_told(reader: Reader, conflicts: list[Conflict]) -> None:
 
 
 def _who(rival: Rival) -> str:
+    if rival["kind"] == "worktree":
+        return clean_worktree(rival.get("worktree", ""))
     return _WHO.get(rival["kind"], rival["member"])
 
 
@@ -212,6 +214,8 @@ def lines_on(conflict: Conflict) -> list[str]:
     branch = f" on {rival['branch']}" if rival["branch"] else ""
     task = f", for task {listed(rival['tasks'], 2)}" if rival["tasks"] else ""
     unreached = "pushed to a fork" if rival.get("is_on_a_fork") else "not pushed"
+    if "ref" in rival:
+        unreached = "" if rival["ref"] else "not all committed"
     where = _WHERE.get(rival["kind"], "" if rival["fetch"] or rival["kind"] == "pushed" else unreached)
     line = f"🎯 {_who(rival)} {what}{facts}{branch}{task}" + (f" [{where}]" if where else "")
     return [
@@ -222,9 +226,11 @@ def lines_on(conflict: Conflict) -> list[str]:
 
 def _command(rival: Rival, paths: list[str]) -> list[str]:
     paths = [path for path in paths if path]
-    if not rival["fetch"] or any(_shown(path) != path or "'" in path for path in paths):
+    if not (rival["fetch"] or rival.get("ref")) or any(_shown(path) != path or "'" in path for path in paths):
         return []
     names = " ".join(f":/{path}" if _is_ordinary(path) else f"':/{path}'" for path in paths)
+    if ref := rival.get("ref"):
+        return [f"   Their change: git diff HEAD...{ref} -- {names}"]
     return [f"   Their change: git fetch {rival['fetch']} && git diff HEAD...FETCH_HEAD -- {names}"]
 
 
@@ -246,7 +252,7 @@ def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
         if all(rival["fetch"] or rival["kind"] != "teammate" or rival.get("is_on_a_fork") for rival in others)
         else " once it is pushed"
     )
-    ways = [f"pull {default_branch(rival['branch'])} first" for rival in rivals if rival["kind"] == "merged"][:1]
+    ways = [_catch_up_with(rival) for rival in rivals if rival["kind"] == "merged"][:1]
     ways += ["put your code elsewhere"] if hows - {MIGRATION} else []
     ways += ["put your migration after theirs"] if MIGRATION in hows else []
     if others and all(
@@ -256,9 +262,17 @@ def ways_on(conflicts: list[Conflict], our_branch: str) -> str:
     elif others:
         is_one_branch = our_branch and all(rival["branch"] == our_branch for rival in others)
         join = "pull their change" if is_one_branch else "build on that branch"
-        asked = "them (question_ask with `to`)" if any(r["kind"] == "teammate" for r in others) else "your user"
-        ways += [join + pushed, f"ask {asked}"]
+        if len(refs := {rival.get("ref") for rival in others}) == 1 and (ref := refs.pop()) is not None:
+            join = f"build on it with `git merge {ref}`" if ref else "build on it once it is committed"
+        can_answer = any(rival["kind"] in ("teammate", "worktree") for rival in others)
+        ways += [join + pushed, f"ask {'them (question_ask with `to`)' if can_answer else 'your user'}"]
     return f"You can {', or '.join(filter(None, [', '.join(ways[:-1]), ways[-1]]))}."
+
+
+def _catch_up_with(trunk: Rival) -> str:
+    return (
+        f"run `git merge {trunk['ref']}` first" if trunk.get("ref") else f"pull {default_branch(trunk['branch'])} first"
+    )
 
 
 def sharing(by_file: dict[str, list[Rival]], elsewhere: set[str]) -> list[str]:

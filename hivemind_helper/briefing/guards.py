@@ -21,7 +21,7 @@ from hivemind_helper.code.breaks.impact import (
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import lines_using, matchers
 from hivemind_helper.plan.text import listed, size
-from hivemind_helper.store.records import Change, bars_a_name, is_current
+from hivemind_helper.store.records import Change, is_current
 
 _SHOWN_TASKS = 8
 NO_TASK_BYTES = 600  # for that reason without its list of tasks
@@ -74,7 +74,7 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
         return ""
     view, deadline, items = inbox.view, time.thread_time() + SCAN_SECONDS, []
     for change in view.changes:
-        if not (bars_a_name(change) and _may_interrupt(change, inbox.now)) or view.is_own(change):
+        if not (view.bars_a_name(change) and _may_interrupt(change, inbox.now)) or view.is_own(change):
             continue
         fresh = [path for path in list(edits)[:MAX_FILES] if not inbox.reader.knows(_file_fact("stop", change, path))]
         paths = [p for p in fresh if time.thread_time() < deadline and _adds_a_use(inbox, change, p, edits[p])]

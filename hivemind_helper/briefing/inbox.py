@@ -15,8 +15,9 @@ from hivemind_helper.clone.pulse import STATE, Pulse
 from hivemind_helper.clone.session import LIVE_SECONDS, Session, break_fact, reader_name
 from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.languages.records import Use
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import SHORTENED, size
-from hivemind_helper.store.records import Change, News, State
+from hivemind_helper.store.records import Card, Change, News, State
 from hivemind_helper.store.tables import INDEX, FeedPosition, Tables
 
 T = TypeVar("T")
@@ -63,17 +64,27 @@ class Inbox:
     def __init__(self, clone: Clone, pulse: Pulse, session: Session, subagent: str, now: float) -> None:
         self.clone, self.pulse, self.session, self.subagent, self.now = clone, pulse, session, subagent, now
         self.name, self.member = reader_name(session.name, subagent), pulse.member
-        self.reader = session.reader(subagent)
+        self.reader, self.seat = session.reader(subagent), Seat(pulse.member, clone.worktree)
         if subagent:  # Coarse, so that a step with nothing to say writes nothing.
             self.reader.last_step = now // LIVE_SECONDS * LIVE_SECONDS
 
     def holds(self, owner: str | None, worktree: str | None) -> bool:
-        return (owner, worktree) == (self.member, self.clone.worktree)
+        return (owner, worktree) == self.seat
+
+    def is_meant(self, only_for: str | None) -> bool:
+        """By something for this clone's person, which may be for one of its worktrees only."""
+        return only_for in (None, "", self.clone.worktree)
 
     @cached_property
     def state(self) -> State:
         state: State = json.loads(files.read_bytes(self.clone.path(STATE)))
         return state
+
+    @property
+    def tasks_left_behind(self) -> list[Card]:
+        """Those that this agent claimed in another worktree, if the one that it has gone into has none."""
+        cards = [] if self.clone.worktree in self.pulse.held or not self.pulse.held else self.state["cards"]
+        return [card for card in cards if card["kind"] == "task" and card.get("written_in") == self.name]
 
     @cached_property
     def area(self) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.inbox import Inbox, Item, heading
 from hivemind_helper.clone.session import Session, session_of
+from hivemind_helper.plan.text import clean_worktree, text_mark
 from hivemind_helper.store.records import NOTE_SECONDS, Card, Loss
 
 QUESTION = "question"
@@ -32,13 +33,26 @@ def unread_mail(inbox: Inbox) -> list[Mail]:
 def _mail(inbox: Inbox) -> list[Mail]:
     state, worktree = inbox.state, inbox.clone.worktree
     letters = [each for each in state["letters"] if each["worktree"] == worktree and each["sender"] != inbox.name]
-    questions = [card for card in state["cards"] if "for_us" in card][-_MAX_QUESTIONS:]
+    questions = [card for card in state["cards"] if "for_us" in card and inbox.is_meant(card.get("only_for"))]
     return [
         *(Mail("loss", loss["mark"], loss["line"], True) for loss in state["losses"] if _has_suffered(loss, inbox)),
         *(Mail(each["topic"], each["fact"], each["line"], each["topic"] == QUESTION) for each in letters),
-        *map(_question, questions),
-        *(_answer(card, inbox.session) for card in state["cards"] if card["kind"] == "answer"),
+        *map(_question, questions[-_MAX_QUESTIONS:]),
+        *(_answer(card, inbox.session) for card in own_answers(inbox)),
+        *(_left_behind(card, inbox) for card in inbox.tasks_left_behind[:1]),
     ]
+
+
+def _left_behind(task: Card, inbox: Inbox) -> Mail:
+    there, here = clean_worktree(task["worktree"]), clean_worktree(inbox.clone.worktree)
+    line = f"❗ You hold task `{task['key']}` in {there}, and are now in {here}. To do it here, task_claim it again."
+    return Mail("task", text_mark("left behind", task["key"], []), line, is_pressing=False)
+
+
+def own_answers(inbox: Inbox) -> list[Card]:
+    """To what this worktree has asked, or this session before it came here."""
+    answers, session = (card for card in inbox.state["cards"] if card["kind"] == "answer"), inbox.session.name
+    return [e for e in answers if inbox.is_meant(e.get("only_for")) or session_of(e.get("written_in")) == session]
 
 
 def _has_suffered(loss: Loss, inbox: Inbox) -> bool:

@@ -5,11 +5,12 @@ from functools import reduce
 from hivemind_helper.briefing.advice import indented, replacing
 from hivemind_helper.briefing.breaks import break_item
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading
-from hivemind_helper.clone.session import break_fact, session_of
-from hivemind_helper.plan.member import person_of, takes_up_an_import
+from hivemind_helper.clone.session import break_fact, session_of, works_for
+from hivemind_helper.plan.member import takes_up_an_import
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import BUDGET, competing_goals, conflict_line, differing, lost_claim_line, shorten
 from hivemind_helper.plan.wording import label, verb, worded
-from hivemind_helper.store.records import NewBreak, News
+from hivemind_helper.store.records import EntryState, NewBreak, News
 
 HEADER = heading("The shared plan changed.")
 _TEXT_BYTES = 400
@@ -24,14 +25,14 @@ def take_in(inbox: Inbox, *, own_tool_just_ran: bool) -> None:
     for number, news in inbox.news.items():
         if number <= reader.position:
             continue
-        is_this_clones = news["by"] == inbox.member
+        is_this_clones = news["by"][0] == inbox.member
         # Where the server could not tell who called, the hook that follows the call can.
-        untied = is_this_clones and own_tool_just_ran and news["source"] == "agent" and not news["session"]
+        untied = inbox.holds(*news["by"]) and own_tool_just_ran and news["source"] == "agent" and not news["session"]
         if untied or (is_this_clones and session_of(news["session"]) == session.name):
             session.turn_records = [*session.turn_records[-50:], f"{news['kind']}:{news['key']}"]
         if _is_own(news, inbox) and news["breaking"]:
             reader.learn([break_fact(news["breaking"]["id"])])
-        if (untied or _is_own(news, inbox)) and news["for_us"]:
+        if (untied or _is_own(news, inbox)) and _is_for_us(news, inbox):
             reader.learn([news["text_fact"], *news["mail_facts"]])
         if not untied and (reader.pending or not _is_own(news, inbox)):  # Its own may cancel what is pending.
             reader.pending.append(number)
@@ -76,7 +77,11 @@ def pending_items(inbox: Inbox) -> list[Item]:
 
 
 def _is_own(news: News, inbox: Inbox) -> bool:
-    return news["by"] == inbox.member and news["session"] == inbox.name
+    return news["by"][0] == inbox.member and news["session"] == inbox.name
+
+
+def _is_for_us(news: News, inbox: Inbox) -> bool:
+    return news["for_us"] and inbox.is_meant(news["only_for"])
 
 
 def _collapsed(arrived: list[News]) -> News:
@@ -101,24 +106,28 @@ def _merged(first: News, last: News) -> News:
 def _standing_break(arrived: list[News]) -> NewBreak | None:
     """The latest that has been neither withdrawn nor changed back."""
     standing, known = list[NewBreak](), arrived[0]["before"] and arrived[0]["before"]["text"]
-    texts = dict[str, str]()  # the latest of each writer
+    texts = dict[Seat, str]()  # the latest of each writer
     for earlier, news in zip([arrived[0], *arrived], arrived, strict=False):
         standing = [each for each in (*standing, news["breaking"]) if each and each["id"] not in news["withdrawn"]]
         if known == news["after"]["text"] != earlier["after"]["text"]:
             standing = []
-        texts[news["by"]] = news["after"]["text"]
+        texts[Seat(*news["by"])] = news["after"]["text"]
     if not standing:
         return None
     net: NewBreak = {**standing[-1], "inferred": all(each["inferred"] for each in standing)}
-    net["rival_text"] = net["rival_text"] or texts.get(net["by"], "")
+    net["rival_text"] = net["rival_text"] or texts.get(Seat(*net["by"]), "")
     return net
+
+
+def _holder(state: EntryState) -> tuple[str | None, str | None]:
+    return state["owner"], state["worktree"]
 
 
 def _credited(news: News) -> News:
     """To whoever did what its line tells of, who need not be the last to have written."""
     before, after = news["before"], news["after"]
     differs = {
-        "status": not before or (before["status"], before["owner"]) != (after["status"], after["owner"]),
+        "status": not before or (before["status"], _holder(before)) != (after["status"], _holder(after)),
         "answer": not before or before["answer"] != after["answer"],
         "text": not before or before["text"] != after["text"],
     }
@@ -139,15 +148,15 @@ def _item(news: News, inbox: Inbox, is_one_write: bool) -> Item | None:
     if not inbox.subagent and _comes_as_mail(news, inbox):
         return None
     if personal := _for_you(news, inbox, name):
-        facts += [news["text_fact"], *news["mail_facts"]] if news["for_us"] else news["mail_facts"]
+        facts += [news["text_fact"], *news["mail_facts"]] if _is_for_us(news, inbox) else news["mail_facts"]
         rank, line = Rank.FOR_YOU, f"❗ {personal}"
     elif not before and is_one_write and inbox.reader.knows(news["text_fact"]):
         return None  # It has read this entry in the plan.
-    elif action := _action(news, name):
+    elif action := _action(news, name, inbox.seat):
         scan = inbox.view.scan
         overlaps = (news["kind"] == "contract" and scan.uses(news["symbols"])) or scan.files.under(news["paths"])
         rank, sign = (Rank.OVERLAP, "🎯 (overlaps your files)") if overlaps else (Rank.ROUTINE, "-")
-        line = f"{sign} {news['by']} {action}"
+        line = f"{sign} {inbox.seat.calls(news['by'])} {action}"
     else:
         return None
     source = news["source"] if news["source"] in ("inferred", "tidy") else ""
@@ -169,7 +178,8 @@ def _break(news: News, inbox: Inbox) -> Item | None:
     if after["rivals"]:
         item.line = indented(item.line, conflict_line(name, after["text"], after["rivals"], _TEXT_BYTES))
     elif new != after["text"]:
-        item.line = indented(item.line, f"{news['by']} has changed it since: {shorten(after['text'], _TEXT_BYTES)}")
+        by = inbox.seat.calls(news["by"])
+        item.line = indented(item.line, f"{by} has changed it since: {shorten(after['text'], _TEXT_BYTES)}")
     return item
 
 
@@ -178,7 +188,7 @@ def _comes_as_mail(news: News, inbox: Inbox) -> bool:
     before, after, knows = news["before"], news["after"], inbox.reader.knows
     if news["gave_way"] or (news["holder"] and inbox.holds(*news["holder"])):
         return True
-    if news["kind"] == "question" and news["for_us"] and not after["rivals"]:
+    if news["kind"] == "question" and _is_for_us(news, inbox) and not after["rivals"]:
         return all(map(knows, news["mail_facts"] or [news["text_fact"]]))
     was_ours = before and inbox.holds(before["owner"], before["worktree"]) and before["status"] == "doing"
     is_ours = inbox.holds(after["owner"], after["worktree"]) and after["status"] == "doing"
@@ -186,25 +196,27 @@ def _comes_as_mail(news: News, inbox: Inbox) -> bool:
 
 
 def _for_you(news: News, inbox: Inbox, name: str) -> str:
-    before, after, by = news["before"], news["after"], news["by"]
+    before, after, by = news["before"], news["after"], inbox.seat.calls(news["by"])
+    action = _action(news, name, inbox.seat)
     if before and before["status"] == "doing" and inbox.holds(before["owner"], before["worktree"]):
         still_ours = inbox.holds(after["owner"], after["worktree"])
         if after["status"] == "doing" and not still_ours:
-            return lost_claim_line(name, after["owner"] or "nobody", inbox.member)
+            is_handed_on = works_for(after["claim_session"], before["claim_session"])
+            return "" if is_handed_on else lost_claim_line(name, inbox.seat.calls(_holder(after)))
         moved = before["claim_session"] == inbox.name and after["claim_session"] not in (None, inbox.name)
         if after["status"] == "doing" and moved and not (after["claim_session"] or "").startswith(inbox.name):
             return f"Another session in this worktree has taken up {name}. Check with your user before you go on."
-        if after["status"] != "doing" and by != inbox.member:
-            return f"{by} {_action(news, name)} (you were working on it)"
+        if after["status"] != "doing" and not inbox.holds(*news["by"]):
+            return f"{by} {action} (you were working on it)"
     if after["status"] == "retired":
         return ""
     if after["rivals"] and (not before or before["rivals"] != after["rivals"] or before["text"] != after["text"]):
         return conflict_line(name, after["text"], after["rivals"], _TEXT_BYTES)
-    if news["competing"] and (action := _action(news, name)):
+    if news["competing"] and action:
         return f"{by} {action}\n   {competing_goals(news['competing'])}"
-    if news["for_us"] and not inbox.subagent and _action(news, name):
+    if _is_for_us(news, inbox) and not inbox.subagent and action:
         if news["kind"] == "task":
-            is_waiting = after["status"] == "open" and news["to"] == person_of(inbox.member)
+            is_waiting = after["status"] == "open" and news["is_ours"]
             return f"{by} assigned you {name}: {shorten(after['text'], _TEXT_BYTES)}" if is_waiting else ""
         if after["status"] == "answered":
             return f"{by} answered your {name}: {shorten(after['answer'], 2 * _TEXT_BYTES)}"
@@ -213,13 +225,18 @@ def _for_you(news: News, inbox: Inbox, name: str) -> str:
     return ""
 
 
-def _action(news: News, name: str) -> str:
+def _action(news: News, name: str, reader: Seat) -> str:
     """Empty when the changes cancel out."""
     before, after = news["before"], news["after"]
     status, was = after["status"], before["status"] if before else None
     holder, owner = before["owner"] if before else None, after["owner"]
     is_imported = status == was == "doing" and takes_up_an_import(holder, owner)
-    did = verb(news["kind"], "open" if is_imported else was, status, new_owner=holder != owner)
+    did = verb(
+        news["kind"],
+        "open" if is_imported else was,
+        status,
+        new_owner=before is None or _holder(before) != _holder(after),
+    )
     text, reason = shorten(after["text"], _TEXT_BYTES), shorten(after["reason"], 200)
     if status == "retired":
         return worded(f"{did} {name}", "", [reason]) if before and was != status else ""
@@ -229,12 +246,12 @@ def _action(news: News, name: str) -> str:
         text, old = differing(after["text"], before["text"], _TEXT_BYTES)
         text += f" (was: {old})" if old else ""
     author = news["writers"].get("text", news["by"])
-    credit = f"reworded by {author}" if author != news["by"] else ""
+    credit = f"reworded by {reader.calls(author)}" if author != news["by"] else ""
     text = worded("", text, [credit, *news["place"]], [news["where"]])
     if status == "answered" and (was != status or (before and before["answer"] != after["answer"])):
         return f"answered {name} ({shorten(after['text'], 150)}): {shorten(after['answer'], _TEXT_BYTES)}"
     if status == "doing" and did != "updated":
-        holder = "" if after["owner"] == news["by"] else f" (held by {after['owner']})"
+        holder = "" if after["owner"] == news["by"][0] else f" (held by {reader.calls(_holder(after))})"
         return f"{did} {name}{holder}: {text}"
     if status != "done" and not before:
         return f"{did} {name}{replacing(news['replaces'])}{' for ' + news['to'] if news['to'] else ''}: {text}"

@@ -9,7 +9,13 @@ from hivemind_helper.clone.ownership import barred
 from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.plan.text import shorten
 
-_WHILE_READING, _BEFORE_SHARING = "greeted", "introduced"
+_WHILE_READING, _BEFORE_SHARING, _WITH_NO_REMOTE, _AT_A_REMOTE = (
+    "greeted",
+    "introduced",
+    "greeted-alone",
+    "met-a-remote",
+)
+KEPT_HERE = "The plan was made with no remote, and stays in this clone. `hivemind enable` sends its whole history."
 DORMANT = "[hivemind] This repository has no shared plan yet. If your user wants one, start with goal_set and task_add."
 VISITOR = (
     "[hivemind] This public repository has a shared plan, which this clone has not joined. "
@@ -34,6 +40,8 @@ def topics(clone: Clone, pulse: Pulse) -> list[str]:
 
 def _introduction(pulse: Pulse) -> str:
     """The one that is due, which is also the name of the file that marks it as given."""
+    if pulse.is_local:
+        return _AT_A_REMOTE if pulse.has_remote else _WITH_NO_REMOTE
     shares = pulse.shares or (pulse.takes_part and not pulse.visibility)  # or will, unless the host says otherwise
     return _BEFORE_SHARING if shares else _WHILE_READING
 
@@ -94,19 +102,24 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
         os.close(os.open(clone.path(_introduction(pulse)), os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:
         return ""
+    if _introduction(pulse) == _AT_A_REMOTE:
+        return as_typed(f"hivemind sends nothing to this repository's new remote. {KEPT_HERE}")
     switches = "`hivemind config` lists the switches, and `hivemind disable` turns it all off."
     if not pulse.takes_part and pulse.automatic:
         waits = "It only reads the team's plan, until you write to that or an agent edits a file."
         return as_typed(f"hivemind is on in this repository. {waits} {switches}")
     settings, shares_code = pulse.settings, pulse.settings.presence and pulse.settings.footprint
-    running = [
+    syncing = [
         (True, "syncs the plan through hidden refs"),
         (settings.presence, "shares the names of files being changed (if untracked, only an agent's) and of branches"),
         (shares_code, "shares changed line numbers"),
         (shares_code and settings.detection, "shares the names and types that your work breaks"),
+    ]
+    running = [
+        *([(True, "tells this clone's worktrees of each other's work")] if pulse.is_local else syncing),
         (settings.extractor_backend != "none", "has a small model on your login read and quote agents' turns"),
         (settings.preapprove_tools, "approves its own tools"),
     ]
-    doings = "; ".join(text for on, text in (running if shares else running[:1]) if on)
+    doings = "; ".join(text for on, text in (running if shares or pulse.is_local else running[:1]) if on)
     when = "In the background" if settings.sync == "auto" else "On request"
     return as_typed(f"hivemind is on in this repository. {when} it {doings}. {switches}")

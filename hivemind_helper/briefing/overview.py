@@ -10,7 +10,6 @@ from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import FOOTPRINTS
 from hivemind_helper.code.breaks.impact import HERE, MERGED, CheckoutView
-from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.readiness import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.text import age, competing_goals, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
@@ -61,7 +60,7 @@ def tell_briefing(inbox: Inbox, budget: int) -> str:
     else:
         sections, area = _sections(inbox), inbox.area and f", in area {shorten(inbox.area, 200)}"
         is_empty = not any(section.total for section in sections[1:])
-        opening = [f"{HEADER} You are {inbox.member}{area}.", *(["Nothing is open."] if is_empty else [])]
+        opening = [f"{HEADER} You are {inbox.seat.introduced}{area}.", *(["Nothing is open."] if is_empty else [])]
         text = _fit(inbox, sections, opening, INSTRUCTIONS, budget)
     _catch_up(inbox, inbox.pulse)
     return "\n".join([text, *after])
@@ -114,8 +113,10 @@ def _sections(inbox: Inbox) -> list[Section]:
     for card in sorted(state["cards"], key=lambda card: area_distance(card.get("area"), inbox.area)):
         of_kind[card["kind"]].append(card)
     doing = sorted((card for card in of_kind["task"] if "owner" in card), key=lambda card: not _is_ours(card, inbox))
-    questions = sorted(of_kind["question"], key=lambda card: "for_us" not in card)
-    answers = [card for card in of_kind["answer"] if now - card["at"] < NOTE_SECONDS]
+    questions = sorted(
+        of_kind["question"], key=lambda card: not ("for_us" in card and inbox.is_meant(card.get("only_for")))
+    )
+    answers = [card for card in mail.own_answers(inbox) if now - card["at"] < NOTE_SECONDS]
     notes = [card for card in reversed(of_kind["note"]) if now - card["at"] < NOTE_SECONDS]
     return [
         Section("Warnings", _warnings(inbox, of_kind["goal"]), share=4),
@@ -167,7 +168,7 @@ def _recent_breaks(inbox: Inbox) -> list[Item]:
 
 def open_tasks(inbox: Inbox, tasks: list[Card]) -> list[Item]:
     """Unclaimed tasks: ready, then waiting for code, then blocked. Last come those that are not for this reader."""
-    unfinished, view, person = {card["key"] for card in tasks}, inbox.view, person_of(inbox.member)
+    unfinished, view = {card["key"] for card in tasks}, inbox.view
     done = view.changes if any("after" in card for card in tasks) else []
     waits = {
         change["key"]: ready_once(change["key"], change["code"])
@@ -181,9 +182,11 @@ def open_tasks(inbox: Inbox, tasks: list[Card]) -> list[Item]:
         if task.state in states:
             remarks = [f"blocked by {listed(task.waits_for, 3)}"] if task.waits_for else awaited[:2]
             goal = inbox.state["leftovers"].get(card["key"])
-            allotment = Allotment(card.get("to") or None, card.get("area"), card.get("elsewhere"), goal)
-            is_withheld, *distance = allotment.distance(person, inbox.area)
-            item = _item(card, inbox, [*remarks, allotment.withheld_from(person) if goal else ""])
+            allotment = Allotment(
+                card.get("to") or None, card.get("area"), card.get("elsewhere"), goal, card.get("to_worktree")
+            )
+            is_withheld, *distance = allotment.distance(inbox.seat, inbox.area)
+            item = _item(card, inbox, [*remarks, allotment.withheld_from(inbox.seat) if goal else ""])
             ranked.append(((is_withheld, states.index(task.state), distance), item))
     return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -201,11 +204,10 @@ def _is_ours(card: Card, inbox: Inbox) -> bool:
 
 
 def _task_in_progress(card: Card, inbox: Inbox) -> Item:
-    holder, idle = "yours" if _is_ours(card, inbox) else card["owner"], inbox.now - card["at"]
-    if holder == inbox.member:
-        holder += ", in another worktree"
+    holder = "yours" if _is_ours(card, inbox) else inbox.seat.calls((card["owner"], card["worktree"]))
+    idle = inbox.now - card["at"]
     remarks = [holder, f"no update for {age(idle)}" if standing("doing", idle=idle).stale else ""]
-    remarks.append(Allotment(left_over_from=inbox.state["leftovers"].get(card["key"])).withheld_from(""))
+    remarks.append(Allotment(left_over_from=inbox.state["leftovers"].get(card["key"])).withheld_from(inbox.seat))
     item = _item(card, inbox, remarks)
     item.line += _where_it_stands(card, inbox) if _is_ours(card, inbox) else ""
     return item

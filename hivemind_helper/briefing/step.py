@@ -4,7 +4,7 @@ from hivemind_helper.agents import event as events
 from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.briefing import breaks, conflicts, guards, mail, news, overview, waking
 from hivemind_helper.briefing.inbox import Inbox
-from hivemind_helper.clone.session import Session
+from hivemind_helper.clone.session import Session, parent_of
 from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.code.content import short_hash
 from hivemind_helper.plan.text import BUDGET, size
@@ -97,9 +97,10 @@ def _objection(event: Event, inbox: Inbox) -> str:
     pulse, edits, reasons = inbox.pulse, _edits(event, inbox), list[str]()
     if not edits:
         return ""
-    is_the_first = not inbox.subagent and event.tools_write_here and inbox.session.once("first edit")
+    has_the_tools = event.tools_write_here and not (inbox.subagent or parent_of(inbox.session.name))
+    is_the_first = has_the_tools and inbox.session.once("first edit")
     lacks_a_task = is_the_first and pulse.settings.claim_stop and pulse.automatic
-    lacks_a_task &= inbox.clone.worktree not in pulse.held
+    lacks_a_task = lacks_a_task and inbox.clone.worktree not in pulse.held and not inbox.tasks_left_behind
 
     def room() -> int:
         return _REASON_BUDGET - sum(map(size, reasons)) - (guards.NO_TASK_BYTES if lacks_a_task else 0)

@@ -20,6 +20,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Name, Operation
+from hivemind_helper.plan.seats import Seat, seat_of
 from hivemind_helper.plan.text import answer_mark, clean, clean_label, mark_of, shorten, text_mark
 from hivemind_helper.store.records import is_current
 
@@ -38,7 +39,11 @@ def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation], histor
     theirs = {}
     for history in map(in_order, histories):
         entry = fold_history(history)
-        writers = [op["by"] for op in heads(history, "text") if _is_a_teammates(op, written[0]["by"], name)]
+        writers = [
+            seat_of(written[0]).calls(seat_of(op))
+            for op in heads(history, "text")
+            if _is_a_teammates(op, seat_of(written[0]), name)
+        ]
         if writers and entry and entry.status != "retired" and {entry.text, *entry.conflicts} != {texts[entry.name]}:
             theirs[mark_of(entry)] = writers[0], entry
     with open_session(clone, name) as session:
@@ -55,10 +60,10 @@ def refuse_if_unseen(clone: Clone, reader: str, written: list[Operation], histor
         raise Refusal(cause, "Merge it with yours, or pick another key, and try again. It will go through.")
 
 
-def _is_a_teammates(operation: Operation, member: str, session: str) -> bool:
+def _is_a_teammates(operation: Operation, writer: Seat, session: str) -> bool:
     # A write that the server could not tie to a session may be this agent's own.
-    untied = operation["source"] == "agent" and not operation.get("session")
-    own = operation["by"] == member and (untied or session_of(operation.get("session")) == session)
+    untied = operation["source"] == "agent" and not operation.get("session") and seat_of(operation) == writer
+    own = operation["by"] == writer.member and (untied or session_of(operation.get("session")) == session)
     return not own and operation["source"] != "inferred"
 
 
@@ -93,6 +98,6 @@ def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
             due = [(change, places) for change, places in due if first_naming(session, change, places)]
             session.using |= {change["id"]: view.branch for change, _ in due}
     return [
-        f"This work is not adapted to the change by {change['by']} to `{change['key']}`: {listed_places(places)}."
-        for change, places in due[:5]
+        f"This work is not adapted to the change by {view.author_of(each)} to `{each['key']}`: {listed_places(places)}."
+        for each, places in due[:5]
     ]

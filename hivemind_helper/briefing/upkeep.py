@@ -65,20 +65,21 @@ def is_outdated(clone: Clone, pulse: Pulse) -> bool:
 
 
 def is_on(pulse: Pulse) -> bool:
-    return pulse.has_remote and not pulse.settings.disabled
+    return (pulse.has_remote or pulse.is_local) and not pulse.settings.disabled
 
 
-def may_have_remote(clone: Clone, remote: str, maybe_counts: bool) -> bool:
-    """The helper reads the settings, asks git, and creates nothing for a no."""
+def may_have_a_plan(clone: Clone, remote: str, maybe_counts: bool) -> bool:
+    """Here, or on a remote. The helper reads the settings, asks git, and creates nothing for a no."""
     config = files.read_text(f"{clone.common_dir}/config")
-    if f'[remote "{remote}"]' in config:
+    if f'[remote "{remote}"]' in config or os.path.isdir(clone.path("store.git")):
         return True
     has_settings = os.path.exists(clone.path(CONFIG)) or os.path.exists(global_file())
     return maybe_counts and ("[include" in config or (has_settings and "[remote" in config))
 
 
 def is_stale(clone: Clone, pulse: Pulse) -> bool:
-    return is_on(pulse) and pulse.settings.sync == "auto" and files.age(clone.path(LOOKED)) > _FRESH_SECONDS
+    is_fetched = is_on(pulse) and pulse.settings.sync == "auto" and not pulse.is_local
+    return is_fetched and files.age(clone.path(LOOKED)) > _FRESH_SECONDS
 
 
 def _wait_while(condition: Callable[[], bool], seconds: float) -> bool:
@@ -94,6 +95,13 @@ def _wait_while(condition: Callable[[], bool], seconds: float) -> bool:
 def wait_for_looks(call: HookCall, clones: list[Clone]) -> None:
     looks = [call.spawn(clone, "look") for clone in clones]
     _wait_while(lambda: any(is_running() for is_running in looks), _WAIT_SECONDS)
+
+
+def set_up(call: HookCall, clone: Clone) -> None:
+    """For the first call of a tool where there is no remote. Only the pulse can say whether to approve it."""
+    call.needs_its_own_process()
+    files.make_folder(clone.home)
+    wait_for_looks(call, [clone])
 
 
 def wait_for_a_survey(call: HookCall, clone: Clone) -> None:

@@ -10,7 +10,7 @@ from hivemind_helper.cli import terminal
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.clone.pulse import is_awake
-from hivemind_helper.clone.session import read_session, reader_name
+from hivemind_helper.clone.session import LIVE_SECONDS, parent_of, read_session, reader_name, recent_names
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
 
@@ -21,6 +21,7 @@ def open_hive(*, right_here: bool = False) -> Iterator[Hive]:
     session = next(filter(None, (os.environ.get(agent.SESSION_VARIABLE) for agent in AGENTS.values())), None)
     folder, reader = current_directory(), session and reader_name(session)
     clone = _sessions_clone(session, folder) if session and not right_here else find_clone(folder)
+    reader = reader and _in_this_worktree(clone, reader)
     typed_in = folder if clone.relative(folder, folder) else clone.root
     hive = Hive(clone, "agent" if session else "person", reader, terminal.progress, folder=typed_in)
     with handing_back(clone):
@@ -38,6 +39,12 @@ def open_hive(*, right_here: bool = False) -> Iterator[Hive]:
                 terminal.warn(warning)
     for warning in dict.fromkeys([*hive.warnings[:explained], *hive.store.settings_files.warnings]):
         terminal.warn(warning)
+
+
+def _in_this_worktree(clone: Clone, session: str) -> str:
+    """A subagent's shell has its parent's variables."""
+    theirs = (read_session(clone, name) for name in recent_names(clone, LIVE_SECONDS) if parent_of(name) == session)
+    return next((e[0].name for e in theirs if e and e[0].worktree == clone.worktree and not e[0].ended), session)
 
 
 def _sessions_clone(session: str, folder: str) -> Clone:

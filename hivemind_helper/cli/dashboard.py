@@ -28,7 +28,7 @@ def open_dashboard(port: int, no_browser: bool) -> None:
     from hivemind_helper.dashboard import server  # `--help` loads every command's module.
 
     hive = Hive(find_clone(current_directory()))
-    hive.require_remote()
+    hive.connection.require_a_place()
     _clean_up_when_ended(exit_code=0)
     with suppress(KeyboardInterrupt), server.listen(port) as listener:
         dashboard = server.Dashboard(hive.clone, listener)

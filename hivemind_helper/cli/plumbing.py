@@ -6,9 +6,11 @@ import sys
 import click
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.clone import files
+from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import handing_back
 from hivemind_helper.daemon import loop
@@ -19,10 +21,12 @@ from hivemind_helper.store.failures import log_exception
 
 @click.command()
 def sync() -> None:
-    """Fetch and push now."""
+    """Fetch and push now. With no remote, look at this clone's worktrees."""
     with open_hive() as hive:
         hive.sync()
-        say([f"In sync with {hive.store.settings.remote}."])
+        store = hive.store
+        local = as_typed(KEPT_HERE) if store.has_remote else "There is no remote, so the plan stays in this clone."
+        say([f"Up to date. {local}" if store.is_local else f"In sync with {store.settings.remote}."])
 
 
 @click.group()

@@ -86,7 +86,7 @@ def notes(query: tuple[str, ...], as_json: bool) -> None:
             print_json({"format": FORMAT, "notes": [note.to_json() for note in found]})
         else:
             nothing = "No note matches." if query else as_typed("The notebook is empty. Try `hivemind note TEXT`.")
-            say([listing.note_line(note, 2 * MAX_TEXT_BYTES) for note in found] or [nothing])
+            say([listing.note_line(note, hive.seat, 2 * MAX_TEXT_BYTES) for note in found] or [nothing])
 
 
 @click.command("check")

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import click
 
+from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
 from hivemind_helper.clone import config as config_files
@@ -68,7 +69,9 @@ def _source(name: str) -> str:
 def _set(clone: Clone | None, name: str, value: str | None) -> None:
     if clone and value and name == "remote" and f"remote.{value.strip()}.url" not in dict(git.user_config(clone)):
         raise Refusal(f"This repository has no remote named `{value}`.", "Add it first with `git remote add`.")
-    if clone and name == "remote" and os.path.isdir(clone.path("store.git")):
+    if clone and name == "remote" and consent.is_kept_here(clone):
+        warn(as_typed(KEPT_HERE))
+    elif clone and name == "remote" and os.path.isdir(clone.path("store.git")):
         warn(_LEFT_BEHIND)
         _withdraw(clone)
     config_files.store(clone.path(CONFIG) if clone else settings.global_file(), name, value)
@@ -96,6 +99,8 @@ def _apply(clone: Clone, name: str, is_its_own_file: bool) -> None:
 def _start_consent_afresh(hive: Hive) -> None:
     """It holds for the visibility that the remote has now."""
     store, syncer = hive.store, hive.syncer(_ASKING_SECONDS)
+    if store.settings.enabled == "true":
+        consent.keep_here(hive.clone, wanted=store.is_local and not store.has_remote)
     if store.settings.enabled == "true" and store.settings.sync == "auto" and store.has_remote:
         with suppress(Busy, RemoteError), syncer.locked(patience=_ASKING_SECONDS):
             syncer.pull(asks_visibility=True)
@@ -115,11 +120,17 @@ def _withdraw(clone: Clone) -> None:
 def enable() -> None:
     """Turn hivemind on here, automatic features included."""
     with open_hive(right_here=True) as hive:
-        hive.require_remote()
+        hive.connection.require_a_place()
+    was_local = hive.store.is_local
     _set(hive.clone, "enabled", "true")
     with open_hive(right_here=True) as hive:
         hive.connection.keep_awake()
         say(["hivemind is enabled in this repository."])
+        if was_local and hive.store.is_local:
+            say([f"It has no remote named `{hive.store.settings.remote}`, so the plan stays in this clone."])
+        elif was_local:
+            say([f"The plan and its whole history now go to {hive.store.settings.remote}."])
+            hive.connection.send_soon(urgent=True)
         hive.introduce()
 
 

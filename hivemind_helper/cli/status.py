@@ -5,9 +5,11 @@ from dataclasses import asdict
 
 import click
 
+from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import json_option, print_json, say, style
 from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import age, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.views import status as view
@@ -23,7 +25,7 @@ _STATES = {
 def status(as_json: bool) -> None:
     """Show sync health, the team, who is working on what, and whose work will conflict."""
     with open_hive() as hive:
-        hive.require_remote()
+        hive.connection.require_a_place()
         hive.connection.catch_up()
         state = view.status(hive)
         if state.state == "active":
@@ -32,15 +34,15 @@ def status(as_json: bool) -> None:
             print_json(asdict(state))
             return
         rows = {
-            "Member": [state.member or "none yet"],
+            "Member": [hive.seat.introduced if state.member else "none yet"],
             "Plan": [as_typed(_plan(state))],
-            "Remote": [f"{state.remote}{_visibility(state)}"],
+            "Remote": [_remote(state)],
             "Sync": _sync(state),
             "Model": _model(state.extraction),
             "Team": [", ".join(state.members)],
-            "Working": _work(state),
-            "Unmerged": [*map(_unmerged, state.unmerged)],
-            "Conflicts": [*map(_conflict, state.conflicts)],
+            "Working": _work(state, hive.seat),
+            "Unmerged": [_unmerged(line, hive.seat, state.has_remote) for line in state.unmerged],
+            "Conflicts": [_conflict(pair, hive.seat) for pair in state.conflicts],
         }
         say(
             f"{style(('' if number else title).ljust(10), bold=True)} {line}"
@@ -53,9 +55,17 @@ def _plan(state: view.Status) -> str:
     entries = f"{state.open_entries} open entries"
     if state.state == "dormant" and state.open_entries:
         return f"{entries}; this clone has not joined, which a write to the plan or `hivemind enable` does"
-    if state.state == "active" and not state.takes_part:
+    if state.state == "active" and not (state.takes_part or state.local):
         return f"{entries}; this clone sends nothing until you write to the plan or an agent edits a file"
     return _STATES.get(state.state, entries)
+
+
+def _remote(state: view.Status) -> str:
+    if not state.local:
+        return f"{state.remote}{_visibility(state)}"
+    return (
+        as_typed(f"{state.remote}, not used. {KEPT_HERE}") if state.has_remote else "none; the plan stays in this clone"
+    )
 
 
 def _visibility(state: view.Status) -> str:
@@ -69,7 +79,7 @@ def _visibility(state: view.Status) -> str:
 def _sync(state: view.Status) -> list[str]:
     last = f"last fetch {age(time.time() - state.last_sync)} ago" if state.last_sync else "never fetched"
     daemon = f"daemon {state.daemon_pid}" if state.daemon_pid else "manual" if state.sync == "manual" else "no daemon"
-    lines = [f"{last}, {state.unsent} unsent, {daemon}"]
+    lines = [daemon if state.local else f"{last}, {state.unsent} unsent, {daemon}"]
     if state.trouble:
         lines.append(style(f"{state.trouble}: {state.trouble_detail}", fg="red"))
     if state.skipped:
@@ -86,7 +96,7 @@ def _model(use: view.ModelUse) -> list[str]:
     return [f"{use.runs} of {use.daily_cap} runs today{tokens}{cost}", *problems]
 
 
-def _work(state: view.Status) -> list[str]:
+def _work(state: view.Status, reader: Seat) -> list[str]:
     lines = []
     for place in dict.fromkeys((live["member"], live["worktree"]) for live in state.live):
         here = [live for live in state.live if (live["member"], live["worktree"]) == place]
@@ -95,19 +105,24 @@ def _work(state: view.Status) -> list[str]:
         task = f"task {listed(here[0]['tasks'])}" if here[0]["tasks"] else "no task"
         changing = f", changing {listed(paths, 4, quote='')}" if paths else ""
         branch = (here[0]["branch"] or "no branch") + (f" of {here[0]['elsewhere']}" if "elsewhere" in here[0] else "")
-        lines.append(f"{place[0]} ({', '.join(agents)}, on {branch}): {task}{changing}")
+        lines.append(f"{reader.calls(place)} ({', '.join(agents)}, on {branch}): {task}{changing}")
     shown = {key for live in state.live for key in live["tasks"]}
-    held = [(task["owner"], clean_key(task["key"])) for task in state.in_progress]
+    held = [(reader.calls((task["owner"], task["worktree"])), clean_key(task["key"])) for task in state.in_progress]
     return [*lines, *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown)]
 
 
-def _unmerged(line: view.UnmergedLine) -> str:
-    facts = ["pushed" if line.pushed else "not pushed", f"changed {age(time.time() - line.changed)} ago"]
-    facts += [f"task {listed(line.tasks, 2)}"] if line.tasks else []
+def _unmerged(line: view.UnmergedLine, reader: Seat, has_remote: bool) -> str:
+    facts = ["pushed" if line.pushed else "not pushed"] if has_remote else []
+    facts += [f"changed {age(time.time() - line.changed)} ago", f"task {listed(line.tasks, 2)}" if line.tasks else ""]
     paths = listed(line.paths, 4, quote="") + (", cut short" if line.cut else "")
-    return worded(f"{line.member} on {line.branch or 'no branch'}", paths, facts)
+    return worded(_line_of_work(reader, line.member, line.worktree, line.branch), paths, facts)
 
 
-def _conflict(pair: view.ConflictingPair) -> str:
-    other = pair.other_branch if pair.merged else f"{pair.other_member} on {pair.other_branch or 'no branch'}"
-    return f"{pair.member} on {pair.branch or 'no branch'} with {other}: {listed(pair.paths, 4, quote='')}"
+def _conflict(pair: view.ConflictingPair, reader: Seat) -> str:
+    one = _line_of_work(reader, pair.member, pair.worktree, pair.branch)
+    other = _line_of_work(reader, pair.other_member, pair.other_worktree, pair.other_branch)
+    return f"{one} with {pair.other_branch if pair.merged else other}: {listed(pair.paths, 4, quote='')}"
+
+
+def _line_of_work(reader: Seat, member: str, worktree: str, branch: str) -> str:
+    return f"{reader.calls((member, worktree))} on {branch or 'no branch'}"

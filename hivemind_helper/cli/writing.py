@@ -57,7 +57,7 @@ def _text(argument: str) -> str:
 @click.option("--after", multiple=True, metavar="TASK", help="A task that must be done first.")
 @click.option("--replaces", multiple=True, metavar="KEY", help="An entry to retire in favour of this one.")
 @click.option("--competes", metavar="KEY", help="The open goal that this one is an alternative to.")
-@click.option("--to", metavar="PERSON", help="Whom a task or a question is for. task:KEY asks that task's holder.")
+@click.option("--to", metavar="PERSON", help="A person or a worktree that it is for. task:KEY asks that task's holder.")
 @click.option("--area", metavar="NAME", help="The part of a monorepo that it belongs to.")
 @click.option("--repository", metavar="NAME", help="Where a task is to be done, or its paths are, if not here.")
 def add(

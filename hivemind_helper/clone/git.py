@@ -152,6 +152,9 @@ def _read_config(root: str) -> Config:
 
 def distrust(clone: Clone) -> str:
     """Git's complaint, if it ignores this clone's settings because someone else owns it."""
+    with suppress(OSError):
+        if {os.stat(path).st_uid for path in (clone.root, clone.git_dir)} == {os.geteuid()}:
+            return ""
     try:
         ask(clone, "rev-parse", "--git-dir")
     except GitError as error:

@@ -3,8 +3,8 @@
 import os
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.operation import MAIN_WORKTREE, Worktree
 
-MAIN_WORKTREE = "."
 CODE_CACHE = "code.git"  # in `home`: the host's commits that the user has not fetched
 
 
@@ -20,6 +20,13 @@ class Clone:
 
     def path(self, name: str) -> str:
         return f"{self.home}/{name}"
+
+    @property
+    def as_a_writer(self) -> Worktree | None:
+        """None for the main worktree."""
+        if self.worktree == MAIN_WORKTREE:
+            return None
+        return {"name": self.worktree, "made": made_at(self, self.worktree)}
 
     def lasting_files(self) -> list[str]:
         """One of them is among the first to go when the clone is deleted, whatever the order."""
@@ -48,6 +55,14 @@ class Clone:
             return f"{inside}/" if path.endswith("/") else inside
         cause = f"The path {path} is not inside the repository."
         raise Refusal(cause, "Give it from the repository's root.", field="paths")
+
+
+def made_at(clone: Clone, worktree: str) -> int:
+    """For a linked worktree, in milliseconds. Zero once git has removed it."""
+    try:  # Git writes this file only once.
+        return os.stat(f"{clone.common_dir}/worktrees/{worktree}/commondir").st_mtime_ns // 1_000_000
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
 
 
 def _pointer(path: str) -> str:

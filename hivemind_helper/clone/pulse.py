@@ -37,6 +37,7 @@ class Pulse:
     latest_news: tuple[str, int]  # a position in its feed
     has_plan: bool
     has_remote: bool
+    is_local: bool  # whether the plan stays in this clone
     public: bool | None
     visibility_checked: bool
     trouble: str  # with sync, in a sentence
@@ -57,7 +58,7 @@ class Pulse:
 
     @property
     def visibility(self) -> str:
-        return visibility_of(self.public, self.visibility_checked, self.host_silent)
+        return PRIVATE if self.is_local else visibility_of(self.public, self.visibility_checked, self.host_silent)
 
     @property
     def is_a_visitor(self) -> bool:
@@ -69,7 +70,7 @@ class Pulse:
     def awake(self) -> bool:
         """Whether there is a plan here that this clone follows."""
         wanted = (self.has_plan and not self.is_a_visitor) or self.settings.enabled == "true"
-        return wanted and self.has_remote and not self.settings.disabled
+        return wanted and (self.has_remote or self.is_local) and not self.settings.disabled
 
     @property
     def automatic(self) -> bool:

@@ -21,6 +21,7 @@ _MAX_IDLE_READERS = 50
 _READER_IDLE_SECONDS = 3600
 _MAX_FACTS = 5000  # for one reader
 _BREAK = "break "
+_APART = "--sub--"
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
 
 
@@ -37,6 +38,21 @@ def reader_name(session: str, subagent: str = "") -> str:
 
 def session_of(reader: str | None) -> str:
     return (reader or "").partition("/")[0]
+
+
+def session_apart(session: str, subagent: str) -> str:
+    """A subagent with a worktree of its own is a teammate, and so has a session of its own."""
+    return f"{session}{_APART}{subagent}"
+
+
+def parent_of(session: str) -> str:
+    """Of such a session. Empty for any other."""
+    return session.partition(_APART)[0] if _APART in session else ""
+
+
+def works_for(reader: str | None, other: str | None) -> bool:
+    """Whether it is that very agent, or a subagent of its in another worktree. A task passes freely to either."""
+    return bool(reader and other and other in (reader, parent_of(reader)))
 
 
 def break_fact(change_id: str) -> str:

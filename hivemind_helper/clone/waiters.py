@@ -12,7 +12,7 @@ from hivemind_helper.plan.operation import encode
 from hivemind_helper.plan.waits import Wait
 
 FOLDER = "waits"
-_MAX_SHARED = 20
+_MAX_SHARED = 50
 
 
 @contextmanager

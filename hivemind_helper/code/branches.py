@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, cast
 
 from hivemind_helper.clone.git import GitError
@@ -99,12 +100,15 @@ def _is_a_bots(work: RepoSnapshot, line: Line) -> bool:
 
 def merged_at(work: RepoSnapshot, line: Line) -> str:
     """The commit by which the default branch has had all of a branch that was squashed or rebased, and not deleted."""
-    question = work.trees.scope, "merged at", line.base, line.head, work.trunk.tip
-    return MEMORY.recall(question, lambda: _first_to_have_it(work, line))
+    for trunk in [work.trunk] if line.tip else work.trunks_of(line.branch):
+        question = work.trees.scope, "merged at", line.base, line.head, trunk.tip
+        if commit := MEMORY.recall(question, partial(_first_to_have_it, work, line, trunk.tip)):
+            return commit
+    return ""
 
 
-def _first_to_have_it(work: RepoSnapshot, line: Line) -> str:
-    trees, tip, trials = work.trees, work.trunk.tip, 0
+def _first_to_have_it(work: RepoSnapshot, line: Line, tip: str) -> str:
+    trees, trials = work.trees, 0
     wanted, now = {file.path or file.source: file.new for file in trees.changed(line.base, line.head)}, dict[str, str]()
     if not (tip and wanted.keys() & trees.paths_changed(line.base, tip).keys()):
         return ""

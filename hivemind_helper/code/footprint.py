@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
+from typing import cast
 
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone
@@ -39,26 +40,52 @@ def update_footprints(work: RepoSnapshot, checkouts: list[Clone], attended: Sequ
     after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
     held = store.read(lambda plan: plan.held_by(store.member))
     theirs = sharing.unended(work.clone, chain.from_iterable(sharing.theirs(store).values()))
-    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
-        forks = _forks_of(work, line, [*theirs, *(each for each in before.values() if each is not old)])
-        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
-            after[line_of(old)] = old
-            continue
+
+    def described(line: Line, old: Footprint | None, forks: list[str]) -> Footprint | None:
         tasks = [*(task.key for task in held if task.worktree == line.worktree), *(old["tasks"] if old else ())]
-        on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
+        on_the_host.update(work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks]))
         pushed, had = pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
         breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
         new = _footprint(work, line, list(dict.fromkeys(tasks)), breaks, forks)
         if old and breaks and not new:  # All of it is stashed.
-            new = {**old, "changes": breaks}
-        if new:
-            new = after[line_of(new)] = _unchanged(new, old) if old and old["files"] == new["files"] else new
-            if (old and not old.get("unshared")) or any(each.root == line.root for each in attended):
-                new.pop("unshared", None)
-                outlines[line_of(new)] = outline(work, new, pushed, on_the_host)
-            else:
-                new["unshared"] = True
+            return {**old, "changes": breaks}
+        return _unchanged(new, old) if new and old and old["files"] == new["files"] else new
+
+    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
+        others = [*theirs, *(each for each in before.values() if each is not old)]
+        forks = _forks_of(work, line, others)
+        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
+            after[line_of(old)] = old
+        elif new := described(line, old, forks):
+            is_attended = (old and not old.get("unshared")) or any(each.root == line.root for each in attended)
+            shared = _for_the_team(work, line, bool(is_attended))
+            whole = new if shared is line else shared and described(shared, old, _forks_of(work, shared, others))
+            outlines.pop(line_of(new), None)
+            if shared and whole:
+                outlines[line_of(new)] = outline(
+                    work, _bare({**whole, "at": new["at"]}), pushed_part(work, shared, on_the_host), on_the_host
+                )
+            after[line_of(new)] = {**new, "unshared": not is_attended, "merged_here": _is_all_merged_here(work, line)}
     sharing.save(work.clone, after.values(), outlines, on_the_host)
+
+
+def _for_the_team(work: RepoSnapshot, line: Line, is_attended: bool) -> Line | None:
+    """What has been merged here is unmerged for them. They know it as the default branch's, whoever merged it."""
+    if is_attended:
+        return work.as_the_host_sees(line)
+    return work.at_commit(line.branch, line.head) if work.without_local_merges(line) is not line else None
+
+
+def _is_all_merged_here(work: RepoSnapshot, line: Line) -> bool:
+    own = work.without_local_merges(line)
+    return own is not line and not own.nameable(own.files)
+
+
+def _bare(footprint: Footprint) -> Footprint:
+    """Without what is only for this clone."""
+    return cast(
+        Footprint, {name: value for name, value in footprint.items() if name not in ("unshared", "merged_here")}
+    )
 
 
 def _is_out_of_sight(work: RepoSnapshot, old: Footprint) -> bool:
@@ -76,6 +103,13 @@ def _lines_to_describe(
         renamed = (work.line(name) for name, head in work.branches.items() if head == old["head"] != old["base"])
         if known := work.line(old["branch"], old["worktree"]) or next(renamed, None):
             found.append((known, old))
+    if (
+        work.merges_locally
+        and work.local_trunk
+        and (trunk := work.line(work.trunk.branch))
+        and trunk.base != trunk.head
+    ):
+        found.append((trunk, before.get(trunk.id)))  # No worktree need have it checked out.
     lines: dict[str, tuple[Line, Footprint | None]] = {}
     for line, last in found:
         if not (line.checkout and is_half_done(line.checkout)):

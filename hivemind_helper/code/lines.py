@@ -1,6 +1,7 @@
 """Lines of work: each branch or detached worktree of this clone, with what it changes against the default branch."""
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,11 +19,14 @@ from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding, is
 from hivemind_helper.code.trunk import Tip, Trunk, find_trunk, tips_on
 from hivemind_helper.code.uncommitted import Listings, Uncommitted, looks_private, written_by_agents
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.wording import head_of
+from hivemind_helper.store import local_merges
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence
 from hivemind_helper.sync.listing import other_remotes, read_listing
 
 _MAX_COMMITS, _MAX_LASTING = 1000, 30
+_MAKES_A_COMMIT = re.compile(r"\w+ (commit|cherry-pick|revert|am\b|[^:]*\((pick|squash|fixup|reword|edit|continue)\))")
 
 
 @dataclass
@@ -156,6 +160,14 @@ class Line:
         ref = f"refs/remotes/{self.tip.remote}/{self.branch}" if self.tip else f"refs/heads/{self.branch}"
         return self.trees.maybe("log", "--walk-reflogs", "--format=%H", ref, "--").split() if self.branch else []
 
+    @cached_property
+    def made_here(self) -> set[str] | None:
+        """The commits that were made in its worktree, as far as git remembers. None if it keeps no such log."""
+        if self.checkout is None:
+            return None
+        rows = self.trees.maybe("log", "--walk-reflogs", "--format=%H %gs", head_of(self.worktree), "--").splitlines()
+        return {row.partition(" ")[0] for row in rows if _MAKES_A_COMMIT.match(row)} if rows else None
+
     def from_fork(self, commit: str) -> list[FileChange]:
         """Unlike `since`, with the files that it has put back as they were at its base."""
         return self.files if commit == self.base else replace(self, base=commit).files
@@ -200,7 +212,7 @@ class RepoSnapshot:
         """After a fetch."""
         self.close()
         self._at_tips.clear()
-        for name in ("trunk", "forks", "tips", "pushed", "lasting"):
+        for name in ("trunk", "local_trunk", "forks", "tips", "pushed", "lasting"):
             vars(self).pop(name, None)
 
     def start_over(self) -> None:
@@ -211,6 +223,37 @@ class RepoSnapshot:
     @cached_property
     def trunk(self) -> Trunk:
         return find_trunk(self.store, self.trees)
+
+    @cached_property
+    def local_trunk(self) -> Trunk | None:
+        """This clone's own default branch, if it has commits that the host's lacks."""
+        trunk, tip = self.trunk, "" if self.base else self.branches.get(self.trunk.branch, "")
+        is_ahead = tip and not any(self.trees.is_ancestor(tip, pushed) for pushed in trunk.tips)
+        return trunk.in_this_clone(trunk.branch, tip) if is_ahead else None
+
+    @cached_property
+    def merges_locally(self) -> bool:
+        """Whether work meets on that branch. Otherwise its commits are one checkout's work, like any other branch's."""
+        return self.store.is_local or len(self.worktrees) > 1 or bool(local_merges.read(self.clone))
+
+    def trunks_of(self, branch: str) -> list[Trunk]:
+        """Into which a line of this clone is to be merged. The host's is left out once the clone's has all of it."""
+        local = self.local_trunk if self.merges_locally and branch != self.trunk.branch else None
+        is_covered = local and self.trees.is_ancestor(self.trunk.tip, local.tip)
+        return [each for each in (local, None if is_covered else self.trunk) if each and each.tip]
+
+    def as_the_host_sees(self, line: Line) -> Line:
+        """With all that it has of this clone's own default branch."""
+        return self._from(line, self._base_of(line.head))
+
+    def without_local_merges(self, line: Line) -> Line:
+        """Only the default branch's own line has any. What is left of that is its uncommitted work."""
+        is_the_trunk = self.merges_locally and line.branch == self.trunk.branch and not line.tip
+        return self._from(line, line.head) if is_the_trunk else line
+
+    def _from(self, line: Line, base: str) -> Line:
+        name = f"{line.root} {line.branch} {line.head} from {base}"
+        return line if base == line.base else self._lines.setdefault(name, replace(line, base=base))
 
     @property
     def has_the_hosts_tip(self) -> bool:
@@ -280,8 +323,8 @@ class RepoSnapshot:
         return self.trees.refs(f"refs/remotes/{self.trunk.source.remote}/")
 
     def is_this_repository(self, repository: str, base: str) -> bool:
-        """A plan may span several. A fork has another address, and the same commits."""
-        return repository == self.trunk.source.repository or bool(self.trees.commit(base))
+        """A plan may span several. A fork has another address, and the same commits. With no remote there is none."""
+        return repository in (self.trunk.source.repository, "") or bool(self.trees.commit(base))
 
     def on_the_host(self, commits: Iterable[str]) -> set[str]:
         """Those of these that have been pushed."""
@@ -295,7 +338,7 @@ class RepoSnapshot:
     def in_worktree(self, checkout: Clone) -> Line:
         if checkout.root not in self._lines:
             branch, head = git.branch(checkout) or branch_being_rebased(checkout), self.trees.head(checkout)
-            line = Line(self.trees, branch, head, self._base_of(head), checkout, self._listings.of(checkout))
+            line = Line(self.trees, branch, head, self._own_base(head, branch), checkout, self._listings.of(checkout))
             self._lines[checkout.root] = line
         return self._lines[checkout.root]
 
@@ -322,7 +365,9 @@ class RepoSnapshot:
 
     def at_commit(self, branch: str, head: str, base: str = "") -> Line:
         if (name := f"{branch} {head} {base}") not in self._lines:
-            self._lines[name] = Line(self.trees, branch, head, base or self._base_of(head))
+            self._lines[name] = Line(
+                self.trees, branch, head, base or (self._own_base(head, branch) if branch else self._base_of(head))
+            )
         return self._lines[name]
 
     def every_line(self) -> Iterator[Line]:
@@ -335,10 +380,14 @@ class RepoSnapshot:
         others = [(name, head) for name, head in self.branches.items() if name not in checked_out]
         return (self.at_commit(name, head) for name, head in others)
 
+    def _own_base(self, head: str, branch: str) -> str:
+        local = next((each for each in self.trunks_of(branch) if each is self.local_trunk), None)
+        return self._base_of(head, [local.tip, *self.trunk.tips] if local else ())
+
     def _base_of(self, head: str, tips: Sequence[str] = ()) -> str:
         """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""
         seen = self.trunk.listing
-        if seen.asked and not (self.base or seen.heads or self.trees.refs("refs/remotes/")):
+        if seen.asked and not (tips or self.base or seen.heads or self.trees.refs("refs/remotes/")):
             return ""  # The host has no code yet.
         tips = tips or ([self.base] if self.base else self.trunk.tips)
         if not tips and self.trunk.branch in self.branches:

@@ -25,7 +25,7 @@ def pushed_part(work: RepoSnapshot, line: Line, on_the_host: Collection[str]) ->
     if not candidates:
         return None
     if candidates[0] != line.head:
-        return work.at_commit(line.branch, candidates[0])
+        return work.as_the_host_sees(work.at_commit(line.branch, candidates[0]))
     is_clean = set(line.uncommitted).isdisjoint(line.names)
     return line if is_clean else replace(line, checkout=None, uncommitted={})
 

@@ -56,6 +56,7 @@ class Footprint(TypedDict):
     on_fork: NotRequired[bool]  # whether all of it has been pushed to another remote instead
     ahead: NotRequired[bool]  # of the host, though its edits are `pushed`: by a merge, a rebase or a small fix
     unshared: NotRequired[bool]  # It is of a worktree that hivemind has not been used in, and stays in its clone.
+    merged_here: NotRequired[bool]  # It is the clone's own default branch, with nothing uncommitted. Never sent.
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
     borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
@@ -110,7 +111,7 @@ def _validator() -> SchemaValidator:
     optional = {
         "name": name,
         "on_host": name,
-        **dict.fromkeys(("borrowed", "on_fork", "ahead", "unshared"), schema.bool_schema()),
+        **dict.fromkeys(("borrowed", "on_fork", "ahead", "unshared", "merged_here"), schema.bool_schema()),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
         **dict.fromkeys(("changes", "more_changes"), schema.list_schema(record(change, {}), max_length=MAX_BREAKS)),
@@ -218,7 +219,8 @@ def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     known = {each["id"]: each["code"] for each in detected.read_ledger(store.clone)["changes"]}
     own = {id_: code for id_, code in known.items() if code["member"] == store.member}
     # One with no line of work was only ever seen on the default branch, and so in no footprint.
-    ended = [(id_, code["landing"]) for id_, code in own.items() if code["branch"] or code["worktree"]]
+    in_a_line = {id_: code for id_, code in own.items() if code["branch"] or code["worktree"]}
+    ended = [(id_, code["landing"]) for id_, code in in_a_line.items() if "merged_here_at" not in code]
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
     urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
     landed = dict([(id_, landing) for id_, landing in ended if landing and landing != "unmerged"][:_MAX_LANDED])
@@ -228,11 +230,12 @@ def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
 
 def save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]) -> None:
     latest = sorted(lines, key=lambda line: (-line["at"], line_of(line)))
+    shared = [outlines[line_of(line)] for line in latest if line_of(line) in outlines]
     content = {
         "format": FORMAT,
         "lines": latest,
-        "outlines": [outlines[line_of(line)] for line in latest if line_of(line) in outlines],
-        "on_the_host": sorted(on_the_host & {commit for line in latest for commit in _commits_of(line)}),
+        "outlines": shared,
+        "on_the_host": sorted(on_the_host & {commit for line in (*latest, *shared) for commit in _commits_of(line)}),
     }
     data = encode(content).encode(errors="replace") if latest else b""
     if data != files.read_bytes(clone.path(FILE)):

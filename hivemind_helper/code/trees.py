@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from hivemind_helper.clone import files, git
-from hivemind_helper.clone.location import CODE_CACHE, MAIN_WORKTREE, Clone
+from hivemind_helper.clone.location import CODE_CACHE, Clone
 from hivemind_helper.code.content import MAX_BYTES, Content, as_text, holds, paths_of
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Trace
+from hivemind_helper.plan.wording import head_of
 
 ContentOf = Callable[[str], Content | None]
 _KEPT_CONTENTS = 100
@@ -117,8 +118,7 @@ class Trees:
     def head(self, checkout: Clone) -> str:
         if checkout.root == self.clone.root:
             return self.commit("HEAD")
-        is_main = checkout.worktree == MAIN_WORKTREE
-        return self.commit("main-worktree/HEAD" if is_main else f"worktrees/{checkout.worktree}/HEAD")
+        return self.commit(head_of(checkout.worktree))
 
     def refs(self, prefix: str) -> dict[str, str]:
         """Local or remote branches: their commits by the rest of their names, the latest first."""

@@ -7,10 +7,13 @@ from typing import NamedTuple
 from hivemind_helper.clone import files
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.code.trees import Trees
+from hivemind_helper.plan.operation import MAIN_WORKTREE
+from hivemind_helper.plan.wording import head_of
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync.listing import CodeSource, HostBranches, code_source, listed_at, other_remotes, read_listing
 
 UPSTREAM = "upstream"
+THIS_CLONE = "."  # in place of a remote
 _INTEGRATION_BRANCHES = ("develop", "development", "dev")
 _CHORES = re.compile(
     r"(dependabot|renovate|depfu|greenkeeper|gh-readonly-queue|mergify|changeset-release|all-contributors|gitbutler)/"
@@ -76,7 +79,10 @@ class Trunk(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.branch if self.remote == self.source.remote else f"{self.remote}/{self.branch}"
+        return self.branch if self.remote in (self.source.remote, THIS_CLONE) else f"{self.remote}/{self.branch}"
+
+    def in_this_clone(self, branch: str, tip: str) -> "Trunk":
+        return self._replace(remote=THIS_CLONE, branch=branch, tips=[tip], listed=tip)
 
     def is_lasting(self, tip: Tip) -> bool:
         """Work is merged into it, and it is merged into nothing. But people do work on the `main` of their forks."""
@@ -102,6 +108,8 @@ def find_trunk(store: Store, trees: Trees) -> Trunk:
         return Trunk(source, listing, remote, name, [], seen.heads.get(name, ""))
 
     trunk = on(source.remote, source.branch)
+    if not (source.branch or listing.heads or trees.refs("refs/remotes/")):
+        return trunk._replace(branch=_default_of_the_clone(store, trees, trunk))
     if source.branch or not trunk.tip:
         return trunk
     if UPSTREAM in other_remotes(store) and trees.is_ancestor(trunk.tip, (upstream := on(UPSTREAM)).tip):
@@ -109,6 +117,16 @@ def find_trunk(store: Store, trees: Trees) -> Trunk:
     listed = read_listing(store, trunk.remote).heads or trees.refs(f"refs/remotes/{trunk.remote}/")
     candidates = (on(trunk.remote, name) for name in _INTEGRATION_BRANCHES if name in listed)
     return next((each for each in candidates if _collects_the_work(trees, each, trunk)), trunk)
+
+
+def _default_of_the_clone(store: Store, trees: Trees, blank: Trunk) -> str:
+    """Where no host has the code. With none of the usual names, it is the branch of the main worktree."""
+    heads, usual = trees.refs("refs/heads/"), dict(store.git_config).get("init.defaultbranch", "")
+    found = [blank.in_this_clone(name, heads[name]) for name in (*MAIN_LINES, usual) if name in heads]
+    if not found:
+        return trees.maybe("symbolic-ref", "-q", head_of(MAIN_WORKTREE)).removeprefix("refs/heads/")
+    others = (each for each in found[1:] if each.branch in _INTEGRATION_BRANCHES)
+    return next((each for each in others if _collects_the_work(trees, each, found[0])), found[0]).branch
 
 
 def _moved_at(store: Store, remote: str, branch: str) -> float:

@@ -103,4 +103,5 @@ def _uncommitted(clone: Clone) -> Uncommitted:
     ]
     options = "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"
     rows = git.ask(clone, *off, "status", *options, timeout=20).split("\0")[:-1]
-    return {row[3:]: row.startswith("??") for row in rows}
+    # A folder is listed only if it is another checkout, such as a worktree inside this one.
+    return {row[3:]: row.startswith("??") for row in rows if not row.endswith("/")}

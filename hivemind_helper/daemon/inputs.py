@@ -79,6 +79,6 @@ def of_landing(store: Store) -> Inputs:
     }
 
 
-def of_the_comparison(checkouts: list[Clone]) -> Inputs:
-    """Of this clone's worktrees with each other. It is asked several times a second, so it reads no file."""
+def of_a_step(checkouts: list[Clone]) -> Inputs:
+    """Differs once an agent or git has done something in one of these. It is asked often, so it reads no file."""
     return {each.root: (files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts}

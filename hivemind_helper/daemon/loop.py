@@ -92,10 +92,14 @@ class Daemon:
 
     @property
     def _is_turned_off(self) -> bool:
-        return self.store.settings.disabled or self.store.settings.sync == "manual" or not self.store.has_remote
+        store = self.store
+        return store.settings.disabled or store.settings.sync == "manual" or not (store.has_remote or store.is_local)
 
     def tick(self) -> None:
         now = time.monotonic()
+        if self.store.is_local:
+            self._tick_with_no_remote(now)
+            return
         urgent = os.path.exists(self.clone.path(URGENT))
         waiting = urgent or self._send_needed or os.path.exists(self.clone.path(UNSENT))
         push_due = waiting and self._may_push(now, urgent)
@@ -120,6 +124,18 @@ class Daemon:
         elif fetch_due or push_due:
             with self.syncer.locked(patience=0):
                 self._pull()
+
+    def _tick_with_no_remote(self, now: float) -> None:
+        """What would follow a fetch keeps the same pace."""
+        is_due = now - self._fetched_at >= pacing.fetch_interval(1, self.idle_seconds, since_change=0)
+        if self._survey_needed and now >= self._next_survey_at:
+            self._survey()
+        if is_due:
+            self._fetched_at, self._send_needed = now, False
+            with self.syncer.locked(patience=0):
+                self._follow_code()
+                self._poll_worktrees()
+                self._keep_house()
 
     def _may_push(self, now: float, urgent: bool) -> bool:
         if now - self._pushed_at < pacing.push_interval(self._members, urgent) * self._push_spread:
@@ -206,6 +222,8 @@ class Daemon:
         """What waits, and then that tied code has just been pushed, which no other clone could tell the team."""
         self.syncer.timeout = _LAST_PUSH_TIMEOUT
         self.store.reload_settings()
+        if self.store.is_local:
+            return
         if not self.syncer.send_last_writes() or self._is_turned_off or self.store.health().trouble:
             return
         with suppress(Busy, RemoteError, Refusal):
@@ -219,7 +237,7 @@ class Daemon:
         """What it leaves on the remote stays there until someone works here again."""
         with suppress(Busy, RemoteError, Refusal), self.syncer.locked(patience=_LAST_PUSH_TIMEOUT):
             self.round.surveyor.look()
-            if not self.store.health().trouble and self.round.presence_has_changed:
+            if self.store.uses_a_remote and not self.store.health().trouble and self.round.presence_has_changed:
                 self.syncer.push(with_presence=True)
 
     def complain(self, message: str) -> None:
@@ -231,7 +249,7 @@ class Daemon:
 def _has_unpushed_ties(clone: Clone) -> bool:
     """Only this clone can tell the team when that code is pushed, which its user may do hours later."""
     pulse = read_pulse(clone)
-    return bool(pulse and pulse.shares and pulse.has_unpushed_ties)
+    return bool(pulse and pulse.shares and pulse.has_unpushed_ties and not pulse.is_local)
 
 
 def _has_worktree(clone: Clone) -> bool:
@@ -262,7 +280,7 @@ def run(clone: Clone, lock: int) -> None:
     write_log(clone, "daemon", f"started as {os.getpid()}")
     helper.register(clone)
     try:
-        with answering_hooks(clone), survey.watching_worktrees(clone, daemon.round.surveyor.listings):
+        with answering_hooks(clone), survey.watching_worktrees(clone, daemon.round.surveyor):
             reason = _serve(daemon, lock)
     except SystemExit:
         reason = _STOPPED

@@ -31,20 +31,27 @@ class Round:
     def run(self) -> None:
         """It needs the syncer's lock. Raises RemoteError if the remote could not be read or written."""
         self.surveyor.listings.forget()  # A person may have edited a file a moment ago.
+        if self.store.is_local:
+            self.look_and_follow()
+            self.syncer.collect_garbage()
+            return
         try:
             self.syncer.pull(asks_visibility=not self.store.health().public)
         except RemoteError:
             self.surveyor.look()  # Worktrees need no network to learn of each other.
             raise
-        self.surveyor.look()
-        self.follow_code()
-        self.surveyor.look()  # For what that has recorded.
+        self.look_and_follow()
         try:
             self.send(with_presence=self.presence_has_changed)
             custody.look_after_logs(self.syncer)
         finally:
             self.syncer.collect_garbage()
             self.store.refresh()  # For the claims that were freed, or the next read would have to.
+
+    def look_and_follow(self) -> None:
+        self.surveyor.look()
+        self.follow_code()
+        self.surveyor.look()  # For what that has recorded.
 
     def follow_code(self) -> None:
         self.follower.follow(self.syncer.timeout)
@@ -85,7 +92,7 @@ class Round:
 
 def withdraw(store: Store) -> bool:
     """Whether there were presence or footprints to take back. The daemon must have been stopped."""
-    if not (store.repository.exists and store.has_remote):
+    if not (store.repository.exists and store.uses_a_remote):
         return False
     syncer = Syncer(store)
     try:

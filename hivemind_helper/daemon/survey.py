@@ -22,17 +22,18 @@ from hivemind_helper.code import diffs, footprint, sharing
 from hivemind_helper.code.breaks import detect, search
 from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts import forecast
+from hivemind_helper.code.landing import nearby
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.uncommitted import Listings, looks_private, written_by_agents
-from hivemind_helper.daemon import inputs
+from hivemind_helper.daemon import departures, inputs
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.failures import log_exception, write_log
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence
 
-_MAX_SESSIONS = 20
+_MAX_SHARED_SESSIONS = 20
 _RECENT_SECONDS = 86400
 _TICK_SECONDS = 0.25
 _READING_SECONDS = 1.0  # of one look, for pushed branches that it has not read before
@@ -66,6 +67,7 @@ class Surveyor:
         self._results = Staleness(partial(inputs.results_of_the_survey, store.clone))
         self._each_worktree: dict[str, Staleness] = {}  # by root
         self._complaints: set[str] = set()  # git's, at the last look
+        self._one_at_a_time = threading.Lock()
         self._nameable: dict[str, set[str]] = {}  # by worktree: the changed files that the team may know of
 
     def _recent(self) -> list[Clone]:
@@ -84,10 +86,15 @@ class Surveyor:
 
     @property
     def is_due(self) -> bool:
-        return bool(self._stale_among(self._recent()))
+        with self._one_at_a_time:
+            return bool(self._stale_among(self._recent()))
 
     def look(self) -> None:
         """If git fails, what was seen last stands, nothing new is shared, and the look stays due."""
+        with self._one_at_a_time:
+            self._look_if_stale()
+
+    def _look_if_stale(self) -> None:
         recent, self.listings.behind = self._recent(), False
         dirtied_at = {each.root: files.modified(maybe_dirty_marker(each)) for each in recent}
         failures = dict[str, str]()  # by root
@@ -121,13 +128,15 @@ class Surveyor:
             allowed = by_agents | self._nameable.get(session["worktree"], set())
             return [path for path in session["paths"] if path in allowed]
 
-        self.shared_sessions = [{**session, "paths": nameable(session)} for session in sessions]
+        self.shared_sessions = [{**session, "paths": nameable(session)} for session in sessions[:_MAX_SHARED_SESSIONS]]
         self.breaks_told = presence.seen_here(store.clone)
         presence.prepare_for_hooks(store, sessions)
 
     def _look(self, work: RepoSnapshot, recent: list[Clone], stale: list[Clone]) -> None:
         store, lines = self._store, list(work.readable_lines(recent))
         self._is_unfinished = False
+        departures.clear_up(store)
+        nearby.follow(work)
         readable = [line.checkout for line in lines if line.checkout]
         for line in lines:
             if line.checkout:
@@ -156,9 +165,9 @@ def live_sessions(store: Store) -> list[LiveSession]:
     member, mapped = store.member, shares_code(store)
     held = store.read(lambda plan: plan.held_by(member))
     live: list[LiveSession] = []
-    for session, last_step in sessions[:_MAX_SESSIONS]:
+    for session, last_step in sessions:
         clone = locate(session.root) if session.root else None
-        if clone is None or clone.home != store.clone.home:
+        if clone is None or (clone.home, clone.root) != (store.clone.home, session.root):  # It may lie in another.
             continue
         known, written = read_checkout(clone)["files"], list[str]()
         # What it wrote before the last look, and is not in the line of work, has been merged or undone.
@@ -186,10 +195,10 @@ def live_sessions(store: Store) -> list[LiveSession]:
 
 
 @contextmanager
-def watching_worktrees(clone: Clone, listings: Listings) -> Iterator[None]:
-    """Compares this clone's worktrees with each other in a thread, so that a slow remote does not delay that."""
+def watching_worktrees(clone: Clone, surveyor: Surveyor) -> Iterator[None]:
+    """Looks at a clone with several worktrees in a thread, so that a slow remote does not keep them apart."""
     over = threading.Event()
-    thread = threading.Thread(target=_watch, args=(Store(clone, unattended=True), listings, over), daemon=True)
+    thread = threading.Thread(target=_watch, args=(clone, surveyor, over), daemon=True)
     thread.start()
     try:
         yield
@@ -198,21 +207,18 @@ def watching_worktrees(clone: Clone, listings: Listings) -> Iterator[None]:
         thread.join(timeout=2)
 
 
-def _watch(store: Store, listings: Listings, over: threading.Event) -> None:
+def _watch(clone: Clone, surveyor: Surveyor, over: threading.Event) -> None:
     checkouts: list[Clone] = []
-    staleness = Staleness(lambda: inputs.of_the_comparison(checkouts))
+    staleness = Staleness(lambda: inputs.of_a_step(checkouts))
     pause = _TICK_SECONDS
     while not over.wait(pause):
         began, pause = time.monotonic(), _TICK_SECONDS
         try:
-            if len(checkouts := at_work(store.clone)) > 1 and staleness.is_stale():
-                store.follow_settings()
-                # The daemon's own look logs a failure.
-                with suppress(Refusal, GitError), closing(RepoSnapshot(store, listings)) as work:
-                    forecast.update_forecasts(work, checkouts, attended(store.clone, checkouts))
-                    staleness.mark_fresh()
+            if len(checkouts := at_work(clone)) > 1 and staleness.is_stale():
+                surveyor.look()
+                staleness.mark_fresh()
                 pause += time.monotonic() - began  # Half of a core at the most.
         except Exception:
             with suppress(OSError):  # The clone may be gone.
-                log_exception(store.clone, "daemon", "comparing worktrees")
+                log_exception(clone, "daemon", "looking at the worktrees")
             pause = _AFTER_A_FAULT_SECONDS

@@ -32,7 +32,8 @@ _MAX_BREAKS = 5  # of one entry
 @dataclass
 class ShownBreak:
     change: BreakingChange
-    receipts: dict[str, Receipt]
+    receipts: dict[str, Receipt]  # by person, and by worktree for this clone's
+    own: Receipt | None
 
     def is_unsettled(self, now: float) -> bool:
         """Someone has yet to adapt to it, or it is new and nobody else is known to have met it."""
@@ -136,7 +137,12 @@ def is_stale(entry: Entry) -> bool:
 def breaks_of(readers: Readers, plan: Index, entry: Entry) -> list[ShownBreak]:
     """Oldest first."""
     changes = breaking_changes(plan, entry)[-_MAX_BREAKS:]
-    return [ShownBreak(each, readers.receipts(each.version.id, each.authors, each.verdicts)) for each in changes]
+    found = []
+    for each in changes:
+        by_person = readers.receipts(each.version.id, each.authors, each.verdicts)
+        by_worktree = readers.in_worktrees(each.version, each.later)
+        found.append(ShownBreak(each, readers.as_shown(by_person, by_worktree), readers.own(by_person, by_worktree)))
+    return found
 
 
 def _replaced(plan: Index, entries: list[Entry]) -> list[Entry]:
@@ -165,7 +171,8 @@ def _holdups(clone: Clone, plan: Index, entries: list[Entry]) -> list[Holdup]:
             found.setdefault(done.key, Holdup(done)).dependants.append(task.key)
     for (member, _), wait in presence.waits(clone).items():
         wanted = plan.get("task", wait["key"]) if wait["kind"] == "task" else None
-        if wanted and wanted.awaits_landing:
+        is_only_here = wanted and wanted.code and "merged_here_at" in wanted.code and member != wanted.code["member"]
+        if wanted and (wanted.awaits_landing or is_only_here):
             found.setdefault(wanted.key, Holdup(wanted)).waiters.append(member)
     return list(found.values())
 

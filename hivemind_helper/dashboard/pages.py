@@ -1,6 +1,5 @@
 """Gathering what a page or a form shows. Nothing here waits for the network, and every list has a limit."""
 
-import os
 import re
 from typing import Any
 
@@ -60,7 +59,7 @@ def _project(hive: Hive) -> str:
     """The repository's name on the remote, which is the same for the whole team."""
     url = dict(hive.store.git_config).get(f"remote.{hive.store.settings.remote}.url", "")
     named = re.search(r"[/:](\w[\w.-]*?)(/?\.git)?/*$", url.partition("?")[0])
-    return named[1] if named else os.path.basename(hive.clone.root)
+    return named[1] if named else hive.store.code_repository["name"]
 
 
 def _follow_branches(entries: list[Entry], state: Status) -> None:

@@ -11,11 +11,14 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.dashboard import attention
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.text import common_start
-from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts
+from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts, worktree_label
 
 _WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.", re.DOTALL)
 _MAX_COMPARED_WORDS = 400  # Comparing takes quadratic time.
@@ -99,6 +102,12 @@ def _prose(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if odd % 2 else part for odd, part in enumerate(parts))
 
 
+def _typed_addressee(entry: Entry) -> str | None:
+    """As a form must send it back, to leave it as it is."""
+    seat = entry.to_worktree
+    return f"{worktree_label(seat['worktree'])} of {seat['member']}" if seat else entry.to
+
+
 def _ago(at: float) -> str:
     seconds = time.time() - at
     units = (("d", 86400), ("h", 3600), ("m", 60))
@@ -132,6 +141,8 @@ environment.filters.update(
     prose=_prose,
     exact=escape,  # for a form's values, which must come back as they are stored
     person=person_of,
+    seat=seat_of,
+    typed_addressee=_typed_addressee,
     hue=lambda person: zlib.crc32(person.encode(errors="replace")) % _HUES,
     dom_id=lambda value: hashlib.sha256(ascii(value).encode()).hexdigest()[:12],
     as_typed=as_typed,
@@ -141,7 +152,7 @@ environment.filters.update(
 
 environment.tests.update(a_break=announces_a_break, about_code=is_about_code, stale=attention.is_stale)
 
-environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE)
+environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE, KEPT_HERE=KEPT_HERE)
 
 
 def render(template: str, **context: object) -> str:

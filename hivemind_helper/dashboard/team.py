@@ -17,6 +17,8 @@ from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import MAIN_WORKTREE
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import brief
 from hivemind_helper.store.records import Change
 from hivemind_helper.store.store import Store
@@ -36,32 +38,35 @@ class LineId(NamedTuple):
 @dataclass
 class Person:
     name: str
+    worktree: str  # for a linked one of this clone, which is a teammate of its own
     sessions: list[LiveSession] = field(default_factory=list)
     tasks: list[Entry] = field(default_factory=list)
 
 
 def people(status: Status, entries: list[Entry]) -> list[Person]:
     """Those with a live agent first, then those who hold a task."""
-    held = [entry for entry in entries if entry.status == "doing"]
-    members = [*status.members, *(live["member"] for live in status.live), *(task.owner for task in held)]
-    team = {name: Person(name) for name in map(person_of, filter(None, members))}
+    team = {(name, ""): Person(name, "") for name in map(person_of, status.members)}
+
+    def at(seat: Seat) -> Person:
+        name = seat.person, seat.worktree if seat.member == status.member and seat.worktree != MAIN_WORKTREE else ""
+        return team.setdefault(name, Person(*name))
+
     for live in status.live:
-        team[person_of(live["member"])].sessions.append(live)
-    for task in held:
-        if task.owner:
-            team[person_of(task.owner)].tasks.append(task)
-    return sorted(team.values(), key=lambda person: (not person.sessions, not person.tasks, person.name))
+        at(Seat(live["member"], live["worktree"])).sessions.append(live)
+    for task in entries:
+        if task.status == "doing" and task.owner:
+            at(task.holder).tasks.append(task)
+    return sorted(team.values(), key=lambda each: (not each.sessions, not each.tasks, each.name, each.worktree))
 
 
-def overlaps(status: Status) -> dict[str, list[str]]:
-    """By path, the members who are changing it. Sessions in one worktree share its files, and count once."""
-    changing: dict[str, set[tuple[str, str]]] = defaultdict(set)
+def overlaps(status: Status) -> dict[str, list[Seat]]:
+    """By path, those who are changing it. Sessions in one worktree share its files, and count once."""
+    changing: dict[str, set[Seat]] = defaultdict(set)
     for live in status.live:
         for path in live["paths"]:
-            changing[f"{live['elsewhere']}: {path}" if "elsewhere" in live else path].add(
-                (live["member"], live["worktree"])
-            )
-    return {path: sorted(member for member, _ in who) for path, who in sorted(changing.items()) if len(who) > 1}
+            name = f"{live['elsewhere']}: {path}" if "elsewhere" in live else path
+            changing[name].add(Seat(live["member"], live["worktree"]))
+    return {path: sorted(who) for path, who in sorted(changing.items()) if len(who) > 1}
 
 
 @dataclass
@@ -97,7 +102,7 @@ class Outlook:
 
 def outlook(store: Store) -> Outlook:
     """It takes seconds for a large team."""
-    everyones = sharing.everyones(store) if store.has_remote and store.repository.exists else {}
+    everyones = sharing.everyones(store) if store.repository.exists else {}
     shared = {
         LineId.of(member, e["branch"], e["worktree"]): e for member, each in everyones.items() for e in each["lines"]
     }
@@ -107,6 +112,8 @@ def outlook(store: Store) -> Outlook:
             place = LineId.of(side.who["member"], side.who["branch"], side.who.get("worktree", ""))
             footprint = shared.get(place)
             is_pushed = sharing.is_all_pushed(footprint) if footprint else side.who["kind"] == "pushed"
+            if footprint and footprint.get("merged_here"):
+                continue
             if paths := [*map(name_of, footprint["files"])] if footprint and footprint["files"] else side.paths:
                 line = lines.setdefault(place, LineOfWork(*place, side.who["tasks"], paths, footprint, "", is_pushed))
                 line.unchecked = line.unchecked or _doubt(work, side)
@@ -129,7 +136,7 @@ def outlook(store: Store) -> Outlook:
 
 
 def _doubt(work: RepoSnapshot, side: Side) -> str:
-    if not (work.trunk.tip and work.has_the_hosts_tip and work.trees.commit(side.base)):
+    if not ((work.trunk.tip or work.local_trunk) and work.has_the_hosts_tip and work.trees.commit(side.base)):
         return "this clone lacks commits of the default branch"
     return "it changes more than can be shared" if isinstance(side, Outline) and side.footprint["cut"] else ""
 
@@ -155,7 +162,7 @@ def _note_breaks(lines: dict[LineId, LineOfWork], changes: list[Change]) -> None
             used = {*change["removed"], *change["reshaped"]}.intersection(
                 line.shared.get("uses", ()) if line.shared else ()
             )
-            used |= {change["key"]} if place.branch and [place.member, place.branch] in users else set()
+            used |= {change["key"]} if place in (LineId.of(*user) for user in users) else set()
             if used and place != source:
                 names = sorted({*used, *line.broken_by.get(source, ())})
                 line.broken_by[source] = lines[source].breaks[place] = names

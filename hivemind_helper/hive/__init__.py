@@ -29,6 +29,7 @@ from hivemind_helper.plan.editing import Addition, Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.operation import Name, Operation, Source, Verdict
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.plan.waits import Wait, judge
 from hivemind_helper.plan.wording import by_trailer
@@ -81,7 +82,12 @@ class Hive:
             self.session,
             git.branch(self.clone),
             self.store.code_repository,
+            written_from=self.clone.as_a_writer,
         )
+
+    @property
+    def seat(self) -> Seat:
+        return Seat(self.store.member, self.clone.worktree)
 
     def taker(self) -> Author:
         """The author, with the area that they work in."""
@@ -103,13 +109,10 @@ class Hive:
     def pulse(self) -> Pulse | None:
         return read_pulse(self.clone)
 
-    def require_remote(self) -> None:
-        self.connection.require_remote()
-
     def require_enabled(self) -> None:
         if self.store.settings.disabled:
             raise Refusal("hivemind is disabled in this repository.", "`hivemind enable` turns it back on.")
-        self.require_remote()
+        self.connection.require_a_place()
 
     @contextmanager
     def explaining_refusals(self) -> Iterator[None]:
@@ -218,6 +221,9 @@ class Hive:
     def purge(self, reference: str) -> Outcome:
         """It syncs at once, and warns if the remote still has the texts."""
         outcome = self.write(lambda draft: reverting.purge(draft, reference))
+        if self.store.is_local:
+            self.connection.round.syncer.collect_garbage()
+            return outcome
         if self.store.settings.sync == "manual":
             self.warnings.append("Sync is manual: the remote keeps the texts until the next sync.")
             return outcome
@@ -251,7 +257,7 @@ class Hive:
 
     def _mention_if_unasked(self, outcome: Outcome) -> Outcome:
         ends_a_claim = outcome.entry.kind == "task" and outcome.verb in ("Finished", "Released", "Retired")
-        if ends_a_claim and not self.connection.has_fetched:
+        if ends_a_claim and not (self.connection.has_fetched or claims.has_no_rivals(self.store)):
             self.warnings.append(
                 "The remote was not asked: if a teammate has claimed the task meanwhile, they keep it."
             )

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,6 +11,9 @@ from hivemind_helper.briefing import notices
 from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.pulse import ACTIVE, LOOKED, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
+from hivemind_helper.code.landing import nearby
+from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.daemon import departures
 from hivemind_helper.daemon.rounds import Round
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
@@ -43,8 +46,9 @@ class Connection:
     def round(self) -> Round:
         return Round(self.store)
 
-    def require_remote(self) -> None:
-        if not self.store.has_remote:
+    def require_a_place(self) -> None:
+        """For the plan: its remote, or this clone alone."""
+        if not (self.store.has_remote or self.store.is_local):
             if complaint := git.distrust(self.clone):
                 raise Refusal("This clone belongs to another user.", f"Run this as its owner. Git says: {complaint}")
             raise Refusal(
@@ -54,7 +58,7 @@ class Connection:
 
     def read(self, query: Callable[[Index], T]) -> T:
         if not self.store.repository.exists:
-            self.require_remote()
+            self.require_a_place()
         self.catch_up()
         return self.store.read(query)
 
@@ -85,10 +89,14 @@ class Connection:
         and so records no landing. `afresh` fetches whatever the daemon has done.
         """
         store = self.store
-        is_off = store.settings.sync == "manual" or store.settings.disabled or not store.has_remote
-        if is_off or (self._caught_up and not afresh):
+        if store.settings.sync == "manual" or store.settings.disabled or (self._caught_up and not afresh):
             return
         self._caught_up, self.has_fetched = True, False
+        if not plan_only:
+            self._look_nearby()
+        if not store.uses_a_remote:
+            self._mention_losses()
+            return
         # Where the daemon is failing, waiting for the same failure would only hold the caller up.
         recent = (not afresh and files.age(self.clone.path(LOOKED)) < _FRESH_SECONDS) or store.health().fetch.trouble
         fresh = recent and helper.daemon_pid(self.clone)
@@ -100,16 +108,30 @@ class Connection:
             self.warnings.append(summary)
         self._mention_losses()
 
+    def _look_nearby(self) -> None:
+        """A worktree may have been merged or removed a moment ago, or while no daemon ran."""
+        store, pulse = self.store, read_pulse(self.clone)
+        if pulse and pulse.awake and store.writable:
+            with suppress(Refusal, git.GitError), closing(RepoSnapshot(store)) as work:
+                if pulse.held or work.merges_locally:
+                    departures.clear_up(store)
+                if pulse.changes_checksum and work.merges_locally:
+                    nearby.follow(work, only_new_merges=True)
+
     def _mention_losses(self) -> None:
         """To a person, once. An agent hears it from its hooks."""
         if not self._for_a_person or not self.store.repository.exists:
             return
         lost = self.store.read(lambda plan: plan.lost_tasks(time.time() - KEEP_SECONDS))
-        lines = {loss["mark"]: loss["line"] for _, loss in lost if "gave_way" in loss or not loss["session"]}
-        if untold := lines.keys() - files.read_json(self.clone.path(_TOLD)).get("losses", []):
+        ours = (loss for _, loss in lost if not loss["held_in"] or loss["worktree"] == self.clone.worktree)
+        lines = {loss["mark"]: loss["line"] for loss in ours if "gave_way" in loss or not loss["session"]}
+        told = {loss["mark"] for _, loss in lost}.intersection(
+            files.read_json(self.clone.path(_TOLD)).get("losses", [])
+        )
+        if untold := lines.keys() - told:
             self.warnings += [line for mark, line in lines.items() if mark in untold]
             with suppress(OSError):  # Then it is told again.
-                files.write_json(self.clone.path(_TOLD), {"losses": [*lines]})
+                files.write_json(self.clone.path(_TOLD), {"losses": [*told, *untold]})
 
     def _fetch(self, nobody_waits: bool, with_code: bool, plan_only: bool) -> None:
         state = self.store.health().fetch
@@ -146,6 +168,8 @@ class Connection:
     def may_act_unasked(self) -> bool:
         """Whether automatic features may run. It asks the host, if that has never been done."""
         settings, health = self.store.settings, self.store.health()
+        if self.store.is_local:  # Asking must not set hivemind up in every repository that an agent is started in.
+            return not settings.disabled
         if settings.enabled == settings.sync == "auto" and not (health.visibility_checked or health.host_silent):
             syncer = Syncer(self.store, _CATCH_UP_TIMEOUT)
             with suppress(Busy), syncer.locked(patience=3):
@@ -168,7 +192,8 @@ class Connection:
 
     def mention_delay(self) -> None:
         """For an agent, whose routine writes wait for the push budget of a large team."""
-        if not self.has_written or self.store.settings.sync != "auto" or not os.path.exists(self.clone.path(UNSENT)):
+        is_sent_unasked = self.store.settings.sync == "auto" and self.store.uses_a_remote
+        if not (self.has_written and is_sent_unasked and os.path.exists(self.clone.path(UNSENT))):
             return
         interval = pacing.push_interval(presence.team_size(self.store), urgent=False)
         wait = interval - abs(time.time() - self.store.health().push.succeeded)

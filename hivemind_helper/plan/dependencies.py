@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
-from hivemind_helper.plan.wording import first_few, ready_once
+from hivemind_helper.plan.wording import first_few, is_a_merge_away, ready_once
 
 InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
 _MAX_CIRCLES = 3
@@ -32,8 +32,8 @@ def awaited(plan: Plan, task: Entry, in_checkout: InCheckout = lambda _: False) 
 
 
 def can_be_had(done: Entry) -> bool:
-    pushed = done.code is not None and done.code["place"] == "host"
-    return done.landing == "merged" or (done.landing == "unmerged" and pushed)
+    is_in_reach = done.code is not None and (done.code["place"] == "host" or is_a_merge_away(done.code))
+    return done.landing == "merged" or (done.landing == "unmerged" and is_in_reach)
 
 
 def circles(waits_for: Mapping[str, Sequence[str]], most: int = _MAX_CIRCLES) -> list[list[str]]:

@@ -8,12 +8,14 @@ from typing import Any
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan import operation as op
-from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.entry import AsSeenHere, Entry
 from hivemind_helper.plan.fold import fold
 from hivemind_helper.plan.history import heads, in_order, leaves
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.operation import Ack, Fields, Kind, Name, Operation
 from hivemind_helper.plan.schema import BadOperation, parse
+from hivemind_helper.plan.seats import Seat
+from hivemind_helper.plan.versions import Version, latest_receipts, worktrees_of
 
 # From a text and the question that it answers, if any, to the text without secrets and the kinds that were removed.
 Redactor = Callable[[str, str], tuple[str, list[str]]]
@@ -28,15 +30,28 @@ class Author:
     branch: str | None = None
     repository: op.Repository | None = None
     area: str = ""  # that they work in. Only a claim with no key needs it.
+    written_from: op.Worktree | None = None  # None for the main worktree, and for what is no one worktree's doing
+
+    @property
+    def seat(self) -> Seat:
+        return Seat(self.member, self.worktree)
 
 
 class Draft:
-    def __init__(self, plan: Plan, author: Author, now: float, new_id: Callable[[], str], redact: Redactor) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        author: Author,
+        now: float,
+        new_id: Callable[[], str],
+        redact: Redactor,
+        as_seen_here: AsSeenHere = lambda tie: tie,
+    ) -> None:
         self.author, self.now, self.new_id = author, now, new_id
         self.written: list[Operation] = []
         self.redacted: list[str] = []  # the kinds of secret that were taken out
         self.redactions = 0  # how many texts had any
-        self._plan, self._redact = plan, redact
+        self._plan, self._redact, self._as_seen_here = plan, redact, as_seen_here
         self._team = plan.team()
         self._new: dict[Name, list[Operation]] = {}
         self._entries: dict[str, dict[Name, Entry]] = {}  # by folded key
@@ -122,6 +137,7 @@ class Draft:
         names_its_branch = kind == "contract" or (kind == "task" and (reason or fields.get("status") == "doing"))
         optional = {
             "session": self.author.session,
+            "worktree": self.author.written_from,
             "branch": self.safe(self.author.branch or "")[: op.MAX_ITEM_CHARS] if names_its_branch else None,
             "breaking": breaking,
             "reason": self.safe(reason or self._reason or "")[: op.MAX_REMARK_CHARS],
@@ -142,12 +158,16 @@ class Draft:
         entry = fold([*history, *operations])
         if entry is None:
             raise Refusal(f"There is no {kind} `{key}`.", "Add it first.", field="key")
-        entry.see_from(self.author.repository)
+        entry.see_from(self.author.repository, self._as_seen_here)
         entry.see_among(self.team())
         self.written += operations
         self._new.setdefault(name, []).extend(operations)
         self._entries.setdefault(inputs.folded(key), {})[name] = entry
         return entry
+
+    def own_receipt(self, version: Version) -> Operation | None:
+        ours = latest_receipts(version.receipts, worktrees_of(self.author.member))
+        return ours.get(op.worktree_id(self.author.written_from))
 
     def safe_fields(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         return {field: self._safe_value(field, value) for field, value in fields.items()}

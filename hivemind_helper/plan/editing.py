@@ -15,10 +15,12 @@ from hivemind_helper.plan.lookup import candidates, find, replaced_by
 from hivemind_helper.plan.member import person_meant, person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MERGED_LISTS, Fields, Kind, Origin, Repository, Verdict
 from hivemind_helper.plan.resemblance import Pool
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.versions import versions_of
 from hivemind_helper.plan.wording import KEPT_BOTH, KEPT_GOAL
 
 TO_A_TASK = "task:"
+NO_ADDRESSEE: Fields = {"to": None, "to_worktree": None, "task": None}
 _IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "breaking": ("contract", "decision"),
@@ -42,11 +44,12 @@ class Addition:
     after: Sequence[str] | None = None
     replaces: Sequence[str] = ()
     competes: str | None = None
-    to: str | None = None  # a person, or for a question also `task:KEY`
+    to: str | None = None  # a person or a worktree, or for a question also `task:KEY`
     area: str | None = None
     repository: str | None = None  # its name. By default the author's.
     origin: Origin | None = None
     only_edits: bool = False  # so that a task which is left over stays so, and a retired entry comes back whole
+    to_worktree: Seat | None = None  # once `to` has been found to mean one
 
 
 @dataclass
@@ -200,8 +203,11 @@ def _changed_fields(draft: Draft, new: Addition, before: Entry | None, call: _Ca
             stored = getattr(before, name, [])
             if (items := _stored_items(draft, name, typed, stored, call)) != stored:
                 fields[name] = items
-    others = _addressee(draft, new, before, call) | _area_and_repository(draft, new, before, fields)
+    addressee = _addressee(draft, new, before, call)
+    others = addressee | _area_and_repository(draft, new, before, fields)
     changed: Fields = fields | {name: value for name, value in others.items() if value != getattr(before, name, None)}
+    if "to_worktree" in changed or ("to" in changed and addressee["to_worktree"]):  # These two are written together.
+        changed |= {"to": addressee["to"], "to_worktree": addressee["to_worktree"]}
     return changed
 
 
@@ -218,19 +224,28 @@ def _stored_items(draft: Draft, name: str, typed: Sequence[str], stored: list[st
 def _addressee(draft: Draft, new: Addition, before: Entry | None, call: _Call) -> Fields:
     if new.to is None:
         return {}
+    if new.to_worktree:
+        return to_a_seat(new.to_worktree)
     if not new.to.startswith(TO_A_TASK):
-        return {"to": person_meant(draft.safe(new.to)) or None, "task": None}
+        person = person_meant(draft.safe(new.to)) or None
+        keeps_its_worktree = call.is_import and before and before.to_worktree and before.to == person
+        return {} if keeps_its_worktree else {**NO_ADDRESSEE, "to": person}
     if new.kind != "question":
         raise Refusal(f"Only a question can be for a task, and this is a {new.kind}.", "Name a person.", field="to")
     name = new.to.removeprefix(TO_A_TASK)
     if key := call.new_tasks.get(inputs.folded(name)):
-        return {"to": None, "task": key}
+        return {**NO_ADDRESSEE, "task": key}
     task = find(draft, name, "task", field="to")
     if task.is_open or (before and before.task == task.key):
-        return {"to": None, "task": task.key}
+        return {**NO_ADDRESSEE, "task": task.key}
     if task.status == "done" and task.owner:
-        return {"to": person_of(task.owner), "task": None}
+        is_a_siblings = task.owner == draft.author.member and task.worktree not in (None, draft.author.worktree)
+        return to_a_seat(task.holder) if is_a_siblings else {**NO_ADDRESSEE, "to": person_of(task.owner)}
     raise Refusal(f"The {task.label} is {task.status}, so nobody holds it.", "Ask a person, or anyone.", field="to")
+
+
+def to_a_seat(seat: Seat) -> Fields:
+    return {**NO_ADDRESSEE, "to": seat.person, "to_worktree": {"member": seat.member, "worktree": seat.worktree}}
 
 
 def _area_and_repository(draft: Draft, new: Addition, before: Entry | None, fields: Fields) -> Fields:
@@ -408,7 +423,8 @@ def acknowledge(draft: Draft, reference: str, verdict: Verdict, told: Container[
     if not breaks:
         raise Refusal(f"The {entry.label} has no breaking change.", "There is nothing to acknowledge.", field="key")
     meant = next((version for version in reversed(breaks) if version.id in told), breaks[-1])
-    if meant.acks.get(person := person_of(draft.author.member)) != verdict or person in meant.acked_unasked:
+    given = draft.own_receipt(meant)
+    if given is None or given["ack"]["verdict"] != verdict or given["source"] in AUTOMATIC_SOURCES:
         entry = draft.put(entry.name, {}, ack={"of": meant.id, "verdict": verdict})
     if meant is not breaks[-1]:
         remark = "Your receipt is for the change that you were told of. Adapt to this one too, and acknowledge again."

@@ -1,15 +1,17 @@
 """An entry as the fold leaves it, whether a task is ready, and whom it is offered to."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.plan.member import one_called, people_called, person_of
-from hivemind_helper.plan.operation import Kind, Landing, Name, Repository, Tie, Verdict
+from hivemind_helper.plan.operation import MAIN_WORKTREE, Addressee, Kind, Landing, Name, Repository, Tie, Verdict
 from hivemind_helper.plan.readiness import OPEN_STATUSES, Allotment, Standing, standing
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.wording import label, one_of
 
 CARRIES_THE_PLAN = "plan"
+AsSeenHere = Callable[[Tie], Tie]  # adds what only the reader's clone knows of it
 
 
 def repository_named(name: str) -> Repository:
@@ -37,6 +39,7 @@ class Breaking(TypedDict):
     was: str
     branch: str | None
     inferred: bool
+    worktree: NotRequired[str]  # that published it, unless that is the main one
     text: NotRequired[str]  # that it led to, if someone else has written another since
 
 
@@ -51,6 +54,8 @@ class Entry:
     created: float
     updated: float
     version: str  # changes with every edit, for "only if it has not changed since"
+    author_worktree: str = MAIN_WORKTREE
+    creator_worktree: str = MAIN_WORKTREE
     inferred: bool = False
     quote: str | None = None
     reason: str | None = None  # of the latest edit
@@ -66,6 +71,7 @@ class Entry:
     after: list[str] = field(default_factory=list)
     replaces: list[str] = field(default_factory=list)
     to: str | None = None
+    to_worktree: Addressee | None = None
     answer: str | None = None
     breaking: Breaking | None = None
     acks: dict[str, Verdict] = field(default_factory=dict)  # of `breaking`, by person
@@ -109,12 +115,12 @@ class Entry:
         """Its addressee or its owner, in words."""
         return one_of(name, self.namesakes.get(name, [])) if name else ""
 
-    def see_from(self, here: Repository | None) -> None:
-        """The fold is the same in every clone. This is what differs between repositories."""
+    def see_from(self, here: Repository | None, as_seen_here: AsSeenHere) -> None:
+        """The fold is the same in every clone. This is what differs between them."""
         self.elsewhere = (
             self.repository["name"] if self.repository and not same_repository(self.repository, here) else None
         )
-        self.code = self.code and as_seen_in(here, self.code)
+        self.code = self.code and as_seen_here(as_seen_in(here, self.code))
 
     @property
     def local_paths(self) -> list[str]:
@@ -122,7 +128,20 @@ class Entry:
 
     @property
     def allotment(self) -> Allotment:
-        return Allotment(self.named(self.to) or None, self.area, self.elsewhere)
+        return Allotment(self.named(self.to) or None, self.area, self.elsewhere, to_worktree=self.to_worktree)
+
+    @property
+    def holder(self) -> Seat:
+        """Its worktree is empty where an import or a commit has named only a person."""
+        return Seat(self.owner or "", self.worktree or "")
+
+    @property
+    def writer(self) -> Seat:
+        return Seat(self.author, self.author_worktree)
+
+    @property
+    def asker(self) -> Seat:
+        return Seat(self.creator, self.creator_worktree)
 
     @property
     def landing(self) -> Landing | None:
@@ -199,6 +218,7 @@ class Entry:
             "after": self.after,
             "replaces": self.replaces,
             "to": self.to,
+            "to_worktree": self.to_worktree,
             "answer": self.answer,
             "breaking": self.breaking,
             "acks": self.acks,

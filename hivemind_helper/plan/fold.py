@@ -7,6 +7,7 @@ from hivemind_helper.plan.entry import Breaking, Entry
 from hivemind_helper.plan.history import ancestors, edits, heads, in_order, leaves, text_before
 from hivemind_helper.plan.lookup import replacing_key
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MERGED_LISTS, Operation
+from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.versions import Version, current_tie, latest_break, latest_standing, versions
 from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE
 
@@ -41,6 +42,8 @@ def fold_history(history: list[Operation]) -> Entry | None:
         creator=changes[0]["by"],
         created=changes[0]["at"],
         updated=changes[-1]["at"],
+        author_worktree=seat_of(shown).worktree,
+        creator_worktree=seat_of(changes[0]).worktree,
         version=f"{len(changes)}-{changes[-1]['id']}",
         inferred=shown["source"] == "inferred",
         quote=shown.get("quote"),
@@ -51,10 +54,12 @@ def fold_history(history: list[Operation]) -> Entry | None:
         breaking=_breaking(history, broke) if broke else None,
         acks=broke.acks if broke else {},
     )
-    for field in writes.keys() & ("replaces", "to", "task", "area", "repository", "goal", "resembles"):
+    for field in writes.keys() & ("replaces", "to", "to_worktree", "task", "area", "repository", "goal", "resembles"):
         setattr(entry, field, _value(writes[field][0], field))
     for field in writes.keys() & MERGED_LISTS:
         setattr(entry, field, _merged_list(history, writes[field], field))
+    if entry.to_worktree and writes["to_worktree"][0] not in writes.get("to", ()):
+        entry.to_worktree = None  # A release that knows only `to` has addressed it since.
     _settle_status(entry, writes)
     entry.successors = _crossed_replacements(history, entry.status == "retired")
     if entry.kind == "task" and entry.is_open:
@@ -186,7 +191,7 @@ def _is_work(change: Operation, task: Entry) -> bool:
 
 def _breaking(history: list[Operation], version: Version) -> Breaking:
     operation = version.made
-    return {
+    breaking: Breaking = {
         "id": operation["id"],
         "by": operation["by"],
         "at": operation["at"],
@@ -194,3 +199,4 @@ def _breaking(history: list[Operation], version: Version) -> Breaking:
         "branch": operation.get("branch"),
         "inferred": operation["source"] == "inferred",
     }
+    return {**breaking, "worktree": operation["worktree"]["name"]} if "worktree" in operation else breaking

@@ -7,7 +7,6 @@ from typing import Any, cast
 from hivemind_helper.plan.draft import Draft
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import replaced_by
-from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Fields, Name, Tie, TieUpdate
 from hivemind_helper.plan.versions import Version, latest_standing, versions_of
 
@@ -84,7 +83,8 @@ def _withdraw_or_reinstate(draft: Draft, name: Name, of: str) -> Entry | None:
 
 def _why_withdrawn(tie: Tie) -> str:
     if tie["landing"] == "reverted":
-        cause = f"commit {tie['commit'][:8]}" if tie["commit"] else "a forced push"
+        unnamed = "a forced push" if "into" in tie or tie["place"] == "host" else "a local commit"
+        cause = f"commit {tie['commit'][:8]}" if tie["commit"] else unnamed
         return f"reverted: {cause} took its code back"
     return f"abandoned: its code{' on ' + tie['branch'] if tie['branch'] else ''} is gone, and landed nowhere"
 
@@ -92,5 +92,5 @@ def _why_withdrawn(tie: Tie) -> str:
 def acknowledge(draft: Draft, name: Name, ids: Container[str]) -> None:
     """The last use of what these versions removed has gone."""
     for version in versions_of(draft, name):
-        if version.id in ids and person_of(draft.author.member) not in version.acks:
+        if version.id in ids and not draft.own_receipt(version):
             draft.put(name, {}, ack={"of": version.id, "verdict": "adapted"}, reason="its last use is gone")

@@ -14,6 +14,7 @@ MAX_PURGED_IDS = 2000
 MAX_LINE_BYTES = 128 * 1024
 MAX_TRACES = 24
 HASH_CHARS = 6
+MAIN_WORKTREE = "."
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]
 Source = Literal["agent", "person", "inferred", "tidy"]
@@ -39,6 +40,22 @@ class Repository(TypedDict):
     root: str  # the start of its first commit's id. Empty in a shallow clone.
 
 
+class Worktree(TypedDict):
+    """A linked one, as the writer of an operation."""
+
+    name: str
+    made: int  # when, in milliseconds. A later one of the same name is another.
+
+
+def worktree_id(worktree: Worktree | None) -> str:
+    return f"{worktree['name']} {worktree['made']}" if worktree else MAIN_WORKTREE
+
+
+class Addressee(TypedDict):
+    member: str
+    worktree: str
+
+
 class Fields(TypedDict, total=False):
     text: str
     answer: str
@@ -47,6 +64,7 @@ class Fields(TypedDict, total=False):
     after: list[str]
     replaces: list[str]
     to: str | None
+    to_worktree: Addressee | None  # of the person in `to`, if it is not for all of theirs
     task: str | None  # that a question is for
     area: str | None
     repository: Repository | None
@@ -90,7 +108,6 @@ class Code(TypedDict):
     branch: str
     place: Place
     on_fork: NotRequired[bool]  # whether a `commit` has been pushed to another remote than the team's
-    elsewhere: NotRequired[str]  # never in the log: its repository's name, where that is not the reader's
     base: str  # where its line left the default branch
     head: str  # a commit that has it, if one is known
     commit: str  # of the default branch, which merged or reverted it. Empty if a forced push did that.
@@ -99,6 +116,11 @@ class Code(TypedDict):
     removed: list[str]  # the symbols that it takes away
     added: list[str]
     retyped: list[str]  # the members of a type that it declares differently
+    # These are never in the log. They say how it stands to the clone that reads it.
+    elsewhere: NotRequired[str]  # its repository's name, where that is not the reader's
+    in_this_clone: NotRequired[bool]
+    merged_here_at: NotRequired[int]  # when it reached the clone's own default branch, if the host's lacks it
+    has_no_host: NotRequired[bool]  # Then pushing is beside the point.
 
 
 class Tie(Code):
@@ -140,6 +162,7 @@ class Operation(TypedDict):
     parents: list[str]
     batch: str
     session: NotRequired[str]
+    worktree: NotRequired[Worktree]  # unless it is the main one
     branch: NotRequired[str]
     breaking: NotRequired[bool]
     reason: NotRequired[str]

@@ -3,6 +3,9 @@
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
+from hivemind_helper.plan.operation import Addressee
+from hivemind_helper.plan.seats import Seat
+
 OPEN_STATUSES = ("open", "doing")
 STALE_SECONDS = 2 * 86400
 
@@ -28,18 +31,21 @@ class Allotment(NamedTuple):
     area: str | None = None
     elsewhere: str | None = None  # the name of its repository, if that is not the taker's
     left_over_from: str | None = None  # a goal
+    to_worktree: Addressee | None = None
 
-    def withheld_from(self, person: str) -> str:
+    def withheld_from(self, taker: Seat) -> str:
         """Why a claim with no key passes it over, if it does."""
         if self.left_over_from:
             return f"left over from goal `{self.left_over_from}`"
         if self.elsewhere:
             return f"in repository {self.elsewhere}"
-        return f"for {self.to}" if self.to and self.to != person else ""
+        if self.to_worktree and (meant := Seat(**self.to_worktree)) != taker:
+            return f"for {taker.calls(meant)}"
+        return f"for {self.to}" if self.to and self.to != taker.person else ""
 
-    def distance(self, person: str, area: str) -> tuple[bool, bool, int]:
+    def distance(self, taker: Seat, area: str) -> tuple[bool, bool, int]:
         """The least is offered first."""
-        return bool(self.withheld_from(person)), self.to != person, area_distance(self.area, area)
+        return bool(self.withheld_from(taker)), self.to != taker.person, area_distance(self.area, area)
 
 
 def area_distance(of_entry: str | None, of_reader: str) -> int:

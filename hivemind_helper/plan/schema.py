@@ -51,6 +51,7 @@ _FIELDS = record(
         "after": _KEYS,
         "replaces": _KEYS,
         "to": schema.nullable_schema(_MEMBER),
+        "to_worktree": schema.nullable_schema(record({"member": _MEMBER, "worktree": text(op.MAX_ITEM_CHARS)}, {})),
         **dict.fromkeys(("task", "area", "goal"), schema.nullable_schema(_KEY)),
         "repository": schema.nullable_schema(REPOSITORY),
         "resembles": _KEYS,
@@ -102,6 +103,7 @@ _OPERATION = SchemaValidator(
         },
         {
             "session": text(op.MAX_ITEM_CHARS),
+            "worktree": record({"name": text(op.MAX_ITEM_CHARS), "made": schema.int_schema(ge=0, le=2**53)}, {}),
             "branch": text(op.MAX_ITEM_CHARS),
             "breaking": schema.bool_schema(),
             "reason": text(op.MAX_REMARK_CHARS),

@@ -136,7 +136,7 @@ def _status_deed(operation: Operation, earlier: list[Operation]) -> Deed:
         return Deed(operation, verb(operation["kind"], None if was == "answered" else was, fields["status"]))
     if was != "doing" or takes_up_an_import(holder, fields.get("owner")):
         return Deed(operation, "claimed")
-    if holder != fields.get("owner"):
+    if holder != fields.get("owner") or before.get("worktree") != fields.get("worktree"):
         return Deed(operation, "took over", holder)
     return Deed(operation, _CONFIRMED if fields.get("confirmed") and not before.get("confirmed") else "resumed")
 
@@ -148,7 +148,7 @@ def _edit_verb(operation: Operation) -> str:
         return "kept"
     if changed == {"goal"}:
         return "kept" if "retired" in fields else _NOTED_GOAL
-    if changed == {"to"} and operation["kind"] == "task":
+    if changed - {"to_worktree"} == {"to"} and operation["kind"] == "task":
         return "assigned" if fields["to"] else "unassigned"
     if not changed:
         return "reported progress on" if operation["kind"] == "task" else "kept"

@@ -10,11 +10,12 @@ from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Addition, Outcome, add
 from hivemind_helper.plan.entry import Entry, blockers, ready_tasks, unblocked_by
 from hivemind_helper.plan.lookup import Plan, find
-from hivemind_helper.plan.member import person_of, was_imported_for
-from hivemind_helper.plan.operation import Fields
+from hivemind_helper.plan.member import was_imported_for
+from hivemind_helper.plan.operation import MAIN_WORKTREE, Fields
 from hivemind_helper.plan.readiness import Allotment
 from hivemind_helper.plan.resemblance import Pool
-from hivemind_helper.plan.wording import first_few, ready_once, untraced
+from hivemind_helper.plan.seats import Seat
+from hivemind_helper.plan.wording import first_few, is_a_merge_away, merge_of, ready_once, untraced
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
 _BY_KEY = "To start anyway, claim it by its key."
@@ -53,7 +54,8 @@ def claim(
     if task.after and (waiting := blockers(tasks)[task.key]):
         remarks.append(f"It still waits for {first_few(waiting)}.")
     for done in lacking(draft, task, in_checkout):
-        merged = f"`{done.key}` is merged: pull first."
+        first = f"run `{merge_of(done.code)}`" if done.code and is_a_merge_away(done.code) else "pull"
+        merged = f"`{done.key}` is merged: {first} first."
         how = merged if done.landing == "merged" else f"This task {_awaiting(done)}."
         remarks.append(f"This checkout lacks the code of a prerequisite. {how}")
     for done in filter(None, (draft.get("task", key) for key in task.after)):
@@ -66,7 +68,7 @@ def claim(
 
 def _on_picking_up(draft: Draft, task: Entry) -> list[str]:
     remarks = []
-    if withheld := task.allotment.withheld_from(person_of(draft.author.member)):
+    if withheld := task.allotment.withheld_from(draft.author.seat):
         remarks.append(f"It is {withheld}.")
     if goal := goals.leftovers(draft, [task]).get(task.key):
         remarks.append(f"It is left over from goal `{goal}`. See that it still applies, and keep or retire it.")
@@ -98,13 +100,16 @@ def finish(draft: Draft, reference: str, reason: str | None = None, tie_code: Ti
     if task.status == "done":
         return Outcome("Already done:", task)
     me = draft.author
-    is_held = task.owner and not was_imported_for(task.owner, me.member)
+    # An agent that has gone into a worktree since its claim has done the work there.
+    has_moved = me.session is not None and task.claim_session == me.session and me.worktree != MAIN_WORKTREE
+    has_moved = has_moved and not any(is_held_by(other, me) for other in draft.open_entries("task"))
+    is_held = task.owner and not (was_imported_for(task.owner, me.member) or has_moved)
     owner, worktree = (task.owner, task.worktree) if is_held else (me.member, me.worktree)
     fields: Fields = {"status": "done", "owner": owner, "worktree": worktree, "retired": False}
     entry = draft.put(task.name, fields, reason=inputs.reason(reason) if reason else None)
     outcome = Outcome("Finished", entry)
-    if owner != me.member:
-        outcome.remarks.append(f"It was held by {owner}, who will be told.")
+    if entry.holder != me.seat:
+        outcome.remarks.append(f"It was held by {me.seat.calls(entry.holder)}, who will be told.")
     if tie_code:
         tie_code(draft, outcome)
     outcome.remarks += freed_by(draft, task.key, unblocked_by(task.key, draft.open_entries("task")))
@@ -171,7 +176,7 @@ def _holder(task: Entry, me: Author) -> str:
         return (task.named(task.owner) or "nobody") + branch
     if task.worktree == me.worktree:
         return f"{task.owner} (another live session in this worktree)"
-    return f"{task.owner} (in {'the main worktree' if task.worktree == '.' else f'worktree {task.worktree}'})"
+    return me.seat.calls(task.holder)
 
 
 def _alternatives(draft: Draft) -> str:
@@ -186,10 +191,10 @@ def _allotments(plan: Plan, tasks: list[Entry]) -> dict[str, Allotment]:
 
 def on_offer(plan: Plan, taker: Author) -> list[Entry]:
     """The tasks that wait for no other and are not withheld from the taker, nearest first. They may wait for code."""
-    ready, person = ready_tasks(plan.open_entries("task")), person_of(taker.member)
+    ready = ready_tasks(plan.open_entries("task"))
     allotted = _allotments(plan, ready)
-    offered = [task for task in ready if not allotted[task.key].withheld_from(person)]
-    return sorted(offered, key=lambda task: allotted[task.key].distance(person, taker.area))
+    offered = [task for task in ready if not allotted[task.key].withheld_from(taker.seat)]
+    return sorted(offered, key=lambda task: allotted[task.key].distance(taker.seat, taker.area))
 
 
 def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: Container[str] = ()) -> Entry:
@@ -199,7 +204,7 @@ def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: C
     def distance(offer: tuple[Entry, list[Entry]]) -> tuple[object, ...]:
         task, missing = offer
         to_the_code = bool(missing), any(done.landing != "merged" for done in missing)
-        return task.key in passed_over, task.allotment.distance(person_of(taker.member), taker.area), to_the_code
+        return task.key in passed_over, task.allotment.distance(taker.seat, taker.area), to_the_code
 
     if possible := [offer for offer in offered if all(map(can_be_had, offer[1]))]:
         return min(possible, key=distance)[0]
@@ -211,13 +216,13 @@ def next_task(plan: Plan, taker: Author, in_checkout: InCheckout, passed_over: C
             _BY_KEY,
             tool_fix=f"plan_wait waits for it. {_BY_KEY}",
         )
-    raise _nothing_on_offer(plan, person_of(taker.member))
+    raise _nothing_on_offer(plan, taker.seat)
 
 
-def _nothing_on_offer(plan: Plan, person: str) -> Refusal:
+def _nothing_on_offer(plan: Plan, taker: Seat) -> Refusal:
     tasks = plan.open_entries("task")
     if withheld := _allotments(plan, ready_tasks(tasks)):
-        reasons = [f"`{key}` is {each.withheld_from(person)}" for key, each in withheld.items()]
+        reasons = [f"`{key}` is {each.withheld_from(taker)}" for key, each in withheld.items()]
         cause = f"No task is ready for you: {', '.join(reasons[:5])}{' and the like' if reasons[5:] else ''}."
         if any(each.left_over_from for each in withheld.values()):
             keep_it = "If one that is left over still applies,"

@@ -8,8 +8,8 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, cast
 
-from hivemind_helper.plan.operation import AnyCode
-from hivemind_helper.plan.wording import first_few, label, untraced, whereabouts, worded
+from hivemind_helper.plan.operation import MAIN_WORKTREE, AnyCode
+from hivemind_helper.plan.wording import first_few, label, untraced, whereabouts, worded, worktree_label
 
 if TYPE_CHECKING:  # `dataclasses` would add a fifth to the time of a hook that has no daemon.
     from hivemind_helper.plan.entry import Entry
@@ -92,9 +92,8 @@ def circle_line(keys: list[str]) -> str:
     return f"Tasks wait for each other in a circle, so none can become ready: {path}. Drop one of the dependencies."
 
 
-def lost_claim_line(name: str, holder: str, member: str) -> str:
-    who = "another worktree of this clone" if holder == member else holder
-    return f"You lost your claim on {name}: {who} holds it now. Stop work on it and tell your user."
+def lost_claim_line(name: str, holder: str) -> str:
+    return f"You lost your claim on {name}: {holder} holds it now. Stop work on it and tell your user."
 
 
 def text_mark(kind: str, key: str, texts: Iterable[str]) -> str:
@@ -127,6 +126,16 @@ def clean_label(kind: str, key: str) -> str:
     return label(kind, clean_key(key))
 
 
+def clean_worktree(name: str) -> str:
+    return worktree_label(brief(name, 100))
+
+
+def held_by(task: Entry) -> str:
+    """For a reader that may be in any clone."""
+    worktree = task.worktree or MAIN_WORKTREE
+    return f"held by {task.owner}" + ("" if worktree == MAIN_WORKTREE else f" in {clean_worktree(worktree)}")
+
+
 def entry_head(entry: Entry) -> str:
     """A note's key means nothing, so its author stands there."""
     return entry.author if entry.kind == "note" else f"`{clean_key(entry.key)}`"
@@ -142,6 +151,8 @@ def addressee(entry: Entry, person: str = "") -> str:
     """Whom a question or a task is for, as this person reads it."""
     if entry.task:
         return f"for {clean_label('task', entry.task)}"
+    if entry.to_worktree:
+        return f"for {clean_worktree(entry.to_worktree['worktree'])} of {entry.to}"
     return f"for {'you' if entry.to == person else entry.named(entry.to)}" if entry.to else ""
 
 
@@ -160,7 +171,9 @@ def code_mark(entry: Entry, in_checkout: bool | None = None) -> str:
 
 def clean_tie(code: AnyCode) -> AnyCode:
     cleaned = cast(AnyCode, {name: value for name, value in code.items() if name != "source"})
-    cleaned["branch"] = brief(code["branch"], 100)
+    cleaned["branch"], cleaned["worktree"] = brief(code["branch"], 200), brief(code["worktree"], 200)
+    if "into" in code:
+        cleaned["into"] = brief(code["into"], 200)
     if "elsewhere" in code:
         cleaned["elsewhere"] = brief(code["elsewhere"], 100)
     return cleaned

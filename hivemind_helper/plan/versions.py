@@ -1,5 +1,6 @@
 """An entry's versions: a contract's texts or a task's finishes, each with its code and its receipts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -15,9 +16,11 @@ from hivemind_helper.plan.operation import (
     Tie,
     TieUpdate,
     Verdict,
+    worktree_id,
 )
+from hivemind_helper.plan.seats import seat_of
 
-_BLANK_TIE: dict[str, object] = {
+BLANK_TIE: dict[str, object] = {
     "landing": None,
     **dict.fromkeys(("member", "worktree", "branch", "repository", "base", "head", "commit"), ""),
     "place": "tree",
@@ -36,8 +39,7 @@ class Version:
     updates: list[Operation] = field(default_factory=list)  # to its tie
     withdrawal: Operation | None = None
     amends: "Version | None" = None  # the version whose unmerged code it only rewords
-    acks: dict[str, Verdict] = field(default_factory=dict)  # by person
-    acked_unasked: set[str] = field(default_factory=set)  # those whose receipt hivemind wrote
+    receipts: list[Operation] = field(default_factory=list)
 
     @property
     def id(self) -> str:
@@ -52,12 +54,17 @@ class Version:
         return bool(self.made.get("breaking"))
 
     @property
+    def acks(self) -> dict[str, Verdict]:
+        """By person: the latest from any of their worktrees."""
+        return _verdicts(self.receipts, _person)
+
+    @property
     def tie(self) -> Tie | None:
         """A later turn wins, and within one turn a merge does, whoever saw what first."""
         tie: dict[str, object] = {}
         for update in sorted((each["code"] for each in self.updates), key=_precedence):
             tie |= update
-        return cast(Tie, _BLANK_TIE | tie) if tie else None
+        return cast(Tie, BLANK_TIE | tie) if tie else None
 
     @property
     def is_merged(self) -> bool:
@@ -77,6 +84,26 @@ class Version:
         return None if overruled else tie
 
 
+Giver = Callable[[Operation], str | None]  # for whom a receipt speaks. None leaves it out.
+
+
+def _person(receipt: Operation) -> str:
+    return person_of(receipt["by"])
+
+
+def worktrees_of(member: str) -> Giver:
+    """A receipt speaks only for the worktree that gave it. They go by their ids."""
+    return lambda receipt: seat_of(receipt).worktree_here(member) and worktree_id(receipt.get("worktree"))
+
+
+def latest_receipts(receipts: list[Operation], giver: Giver) -> dict[str, Operation]:
+    return {name: receipt for receipt in receipts if (name := giver(receipt))}
+
+
+def _verdicts(receipts: list[Operation], giver: Giver) -> dict[str, Verdict]:
+    return {name: receipt["ack"]["verdict"] for name, receipt in latest_receipts(receipts, giver).items()}
+
+
 def _precedence(update: TieUpdate) -> tuple[int, bool]:
     return update["turn"], update.get("landing") == "merged"
 
@@ -92,10 +119,7 @@ def versions(history: list[Operation]) -> list[Version]:
         if "code" in operation and (version := found.get(operation["code"]["of"])):
             version.updates.append(operation)
         if "ack" in operation and (version := found.get(operation["ack"]["of"])):
-            person = person_of(operation["by"])
-            version.acks[person] = operation["ack"]["verdict"]
-            version.acked_unasked -= {person}
-            version.acked_unasked |= {person} if operation["source"] in AUTOMATIC_SOURCES else set()
+            version.receipts.append(operation)
         for id_, stands in operation.get("stands", {}).items():
             if id_ in found:
                 found[id_].withdrawal = None if stands else operation
@@ -120,10 +144,15 @@ def _version_with_unmerged_code(version: Version | None) -> Version | None:
     return carrier if carrier and (tie := carrier.followed) and tie["landing"] == "unmerged" else None
 
 
-def verdict_of(person: str, version: Version, later: list[Version]) -> Verdict | None:
-    """Whoever says that they have adapted to a later change has adapted to this one."""
-    said_so = any(each.acks.get(person) == "adapted" and person not in each.acked_unasked for each in later)
-    return version.acks.get(person) or ("adapted" if said_so else None)
+def verdicts_on(version: Version, later: list[Version], giver: Giver = _person) -> dict[str, Verdict]:
+    """By person, unless `giver` says otherwise. Whoever says that they have adapted to a later change has to this."""
+    found: dict[str, Verdict] = {
+        name: "adapted"
+        for each in later
+        for name, receipt in latest_receipts(each.receipts, giver).items()
+        if receipt["ack"]["verdict"] == "adapted" and receipt["source"] not in AUTOMATIC_SOURCES
+    }
+    return found | _verdicts(version.receipts, giver)
 
 
 def latest_standing(found: list[Version]) -> Version | None:
@@ -155,6 +184,7 @@ class BreakingChange:
     was: str  # the text before it, or that of the entry which it replaced
     replaced: Entry | None
     verdicts: dict[str, Verdict]  # by person
+    later: list[Version]
     authors: set[str]  # the members who wrote it or a later break, and so need give no receipt
     edits: list[Version]  # that followed it, until the next break, and were not marked as breaking
 
@@ -187,13 +217,14 @@ def _change(plan: Plan, entry: Entry, version: Version, later: list[Version]) ->
     replaced = next((old for key in keys for old in candidates(plan, key, None) if old.kind != "task"), None)
     breaks = [version, *(each for each in later if each.is_breaking)]
     authors = {each.made["by"] for each in breaks}
-    verdicts = {person: verdict_of(person, version, later) for each in breaks for person in each.acks}
+    verdicts = verdicts_on(version, later)
     excused = {*map(person_of, authors)} - version.acks.keys()
     return BreakingChange(
         version,
         version.was or (replaced.text if replaced else ""),
         replaced,
-        {person: verdict for person, verdict in verdicts.items() if verdict and person not in excused},
+        {person: verdict for person, verdict in verdicts.items() if person not in excused},
+        later,
         authors,
         [],
     )

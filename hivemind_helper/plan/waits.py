@@ -9,12 +9,11 @@ from hivemind_helper.plan.dependencies import InCheckout, can_be_had
 from hivemind_helper.plan.draft import Author
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan, find
-from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.versions import latest_standing, versions_of
-from hivemind_helper.plan.wording import untraced, whereabouts
+from hivemind_helper.plan.wording import is_a_merge_away, merge_of, untraced, whereabouts
 
-Seat = tuple[str, str]  # a member and one of its worktrees
 _PUSH_SEEN_SECONDS = 20  # A push just before a wait takes a while to show in the plan.
 
 
@@ -58,12 +57,15 @@ def judge(plan: Plan, wait: Wait, waiter: Author, in_checkout: InCheckout) -> Wa
     if entry.kind == "question":
         is_answered = entry.status == "answered"
         return WaitStatus(is_answered or None, f"The {entry.label} is {'answered' if is_answered else 'open'}.", entry)
-    return _task_status(entry, in_checkout) if entry.kind == "task" else _contract_status(plan, entry, wait["version"])
+    if entry.kind == "task":
+        return _task_status(entry, waiter.seat, in_checkout)
+    return _contract_status(plan, entry, wait["version"])
 
 
-def _task_status(task: Entry, in_checkout: InCheckout) -> WaitStatus:
+def _task_status(task: Entry, waiter: Seat, in_checkout: InCheckout) -> WaitStatus:
     if task.is_open:
-        return WaitStatus(None, f"The {task.label} is {f'held by {task.owner}' if task.claim else 'unclaimed'}.", task)
+        state = f"held by {waiter.calls(task.holder)}" if task.claim else "unclaimed"
+        return WaitStatus(None, f"The {task.label} is {state}.", task)
     if task.code is None:
         doubt = "" if task.untraced_branch is None else f", but {untraced(task.untraced_branch)}"
         return WaitStatus(True, f"The {task.label} is done{doubt}.", task)
@@ -72,6 +74,7 @@ def _task_status(task: Entry, in_checkout: InCheckout) -> WaitStatus:
     if not (is_here or can_be_had(task)):
         return WaitStatus(None, sentence, task)
     way = " Pull to get it." if task.landing == "merged" else " Fetch that branch, and build on it."
+    way = f" Run `{merge_of(task.code)}` to get it." if is_a_merge_away(task.code) else way
     return WaitStatus(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
 
 
@@ -88,7 +91,7 @@ def circle(plan: Plan, me: Seat, waits: Mapping[Seat, Wait], at_work: Collection
     """The waiters by whom a wait leads back to `me`, who comes first. Empty unless none of them can get out."""
     tasks = {task.key: task for task in plan.open_entries("task")}
     busy = {
-        _seat(task) for task in tasks.values() if _seat(task) in waits and _is_at_work(plan, task, waits[_seat(task)])
+        task.holder for task in tasks.values() if task.holder in waits and _is_at_work(plan, task, waits[task.holder])
     }
     settled = {seat for seat, wait in waits.items() if now - wait["since"] > _PUSH_SEEN_SECONDS}
     ways = {
@@ -115,10 +118,6 @@ def _is_at_work(plan: Plan, task: Entry, wait: Wait) -> bool:
     return any("/" in claim.get("session", "") or claim["at"] > wait["since"] for claim in claims)
 
 
-def _seat(task: Entry) -> Seat:
-    return task.owner or "", task.worktree or ""
-
-
 def _ways_to_be_met(
     plan: Plan, tasks: dict[str, Entry], wait: Wait, seats: set[Seat], settled: set[Seat]
 ) -> list[set[Seat]]:
@@ -128,7 +127,9 @@ def _ways_to_be_met(
     entry = plan.get(wait["kind"], wait["key"])
     if entry and entry.kind == "question" and entry.is_open:
         asked = tasks.get(entry.task or "")
-        return [{_seat(asked)}] if asked else [{seat} for seat in seats if person_of(seat[0]) == entry.to]
+        if entry.to_worktree:
+            return [{Seat(**entry.to_worktree)}]
+        return [{asked.holder}] if asked else [{seat} for seat in seats if seat.person == entry.to]
     return [_seats_needed_for(plan, entry, settled)] if entry else []
 
 
@@ -137,9 +138,9 @@ def _seats_needed_for(plan: Plan, entry: Entry, settled: set[Seat]) -> set[Seat]
     seats, entries, seen = set[Seat](), [entry], {entry.key}
     for each in entries:
         if each.claim:
-            seats.add(_seat(each))
-        elif each.code and each.landing == "unmerged" and each.code["place"] != "host":
-            seats |= settled & {(each.code["member"], each.code["worktree"])}
+            seats.add(each.holder)
+        elif each.code and each.landing == "unmerged" and not can_be_had(each):
+            seats |= settled & {Seat(each.code["member"], each.code["worktree"])}
         elif each.is_open:
             entries += filter(None, (plan.get("task", key) for key in each.after if key not in seen))
             seen.update(each.after)

@@ -9,12 +9,14 @@ from hivemind_helper.languages.text import parse_symbol, symbols_of
 from hivemind_helper.plan.entry import Entry, as_seen_in
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, Repository, encode
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, Operation, encode
+from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.text import clean, clean_key, clean_tie, differing, shorten
-from hivemind_helper.plan.versions import Version, latest_break, verdict_of, versions
-from hivemind_helper.store import detected, unpushed
+from hivemind_helper.plan.versions import Version, latest_break, verdicts_on, versions, worktrees_of
+from hivemind_helper.store import detected, local_merges, unpushed
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Change, bars_a_name
+from hivemind_helper.store.viewpoint import Viewpoint
 
 _VERSIONS = 5  # of one entry
 _TEXT_BYTES = 1000
@@ -31,11 +33,12 @@ class Summary(TypedDict):
 
 def code_sources(clone: Clone) -> list[float]:
     """Differs when something besides the plan has changed that they are made from."""
-    return [*detected.stamps(clone), unpushed.stamp(clone)]
+    return [*detected.stamps(clone), unpushed.stamp(clone), local_merges.stamp(clone)]
 
 
-def update_changes(clone: Clone, index: Index, member: str) -> None:
+def update_changes(clone: Clone, index: Index, viewpoint: Viewpoint) -> None:
     """In the index, as `changes` and their `summary`."""
+    member = viewpoint.member
     made_from = [index.meta("revision"), member, *code_sources(clone)]
     if made_from == index.meta("changes made from"):
         return
@@ -44,7 +47,7 @@ def update_changes(clone: Clone, index: Index, member: str) -> None:
         change["code"] = change["code"] and unpushed.completed(clone, change["id"], change["code"])
     ours = [tie for change in changes if (tie := change["code"]) and tie["member"] == member]
     if found := detected.read_ledger(clone)["changes"]:
-        changes += detected.records(clone, found, changes, index.open_entries("contract"))
+        changes += detected.records(viewpoint, found, changes, index.open_entries("contract"))
     barred = [name for change in changes if bars_a_name(change) for name in change["removed"]]
     summary: Summary = {
         "changes_checksum": zlib.crc32(encode(changes).encode()) if changes else 0,
@@ -73,9 +76,7 @@ def is_followed(entry: Entry, history: list[Operation]) -> bool:
     return bool(entry.breaking) or any("code" in op or "stands" in op or "purge" in op for op in history)
 
 
-def published(
-    plan: Plan, entry: Entry, history: list[Operation], member: str, now: float, here: Repository | None = None
-) -> list[Change]:
+def published(plan: Plan, entry: Entry, history: list[Operation], viewpoint: Viewpoint, now: float) -> list[Change]:
     """Latest first."""
     found = versions(history)
     if entry.kind == "task":
@@ -89,13 +90,14 @@ def published(
             and version.text  # not purged
         ]
         wanted = [each for each in wanted[:-_VERSIONS] if each is latest_break(found)] + wanted[-_VERSIONS:]
-    return [_change(plan, entry, found, version, member, now, here) for version in reversed(wanted)]
+    return [_change(plan, entry, found, version, viewpoint, now) for version in reversed(wanted)]
 
 
 def _change(
-    plan: Plan, entry: Entry, found: list[Version], version: Version, member: str, now: float, here: Repository | None
+    plan: Plan, entry: Entry, found: list[Version], version: Version, viewpoint: Viewpoint, now: float
 ) -> Change:
-    made, tie, withdrawal = version.made, version.followed, version.withdrawal
+    made, withdrawal, member = version.made, version.withdrawal, viewpoint.member
+    tie = version.followed and viewpoint.on(as_seen_in(viewpoint.repository, version.followed))
     replaced = [old for key in made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     symbols = symbols_of(entry.key, entry.symbols)
     former = [name for old in replaced for name in symbols_of(old.key, old.symbols) if name not in symbols]
@@ -112,26 +114,28 @@ def _change(
     text, was = differing(clean(text), clean(was or (replaced[0].text if replaced else "")), _TEXT_BYTES)
     # Not the author's updates of unmerged code, which say nothing new.
     turns = [each for each in version.updates if "landing" in each["code"]]
+    times = [*(each["at"] for each in (made, *turns, withdrawal or made)), tie.get("merged_here_at", 0) if tie else 0]
     breaks = [each for each in found if each.is_breaking and not each.withdrawal]
     return {
         "id": version.id,
         "kind": entry.kind,
         "key": clean_key(entry.key),
         "by": made["by"],
-        "at": int(min(now, max(each["at"] for each in (made, *turns, withdrawal or made)))),
+        "worktree": seat_of(made).worktree,
+        "at": int(min(now, max(times))),
         "breaking": version.is_breaking,
         "inferred": made["source"] == "inferred",
         "branch": clean(made.get("branch", "")),
         "text": text,
         "was": was,
         "origin": shorten(clean(_origin(breaks, version, person_of(member))), _TEXT_BYTES),
-        "code": tie and clean_tie(as_seen_in(here, tie)),
+        "code": tie and clean_tie(tie),
         "symbols": [*former, *symbols][:20],
         "removed": [*map(clean_key, removed)] if version.is_breaking else [],
         "added": [*map(clean_key, added)],
         "reshaped": list(dict.fromkeys(reshaped))[:20] if version.is_breaking else [],
         "paths": list(dict.fromkeys(path for each in (entry, *replaced) for path in each.local_paths)),
-        "verdict": verdict_of(person_of(member), version, later),
+        "verdicts": verdicts_on(version, later, worktrees_of(member)),
         "withdrawn": clean(_why_withdrawn(version)),
         "withdrawn_by": {"member": withdrawal["by"], "session": withdrawal.get("session", "")} if withdrawal else None,
         "stands": shorten(clean(entry.text if entry.is_open else was if replaced else ""), _TEXT_BYTES),

@@ -1,4 +1,4 @@
-"""What this clone's user has agreed to: to take part at all, and to share on a remote that others may read."""
+"""What this clone's user has agreed to: to take part at all, to use a remote, and one that others may read."""
 
 import os
 
@@ -12,6 +12,18 @@ from hivemind_helper.store import log
 from hivemind_helper.store.health import Health
 
 _FILE = "consent.json"
+_KEPT_HERE = "kept-here"  # The plan was used with no remote, so nobody has agreed to send it to one.
+
+
+def is_kept_here(clone: Clone) -> bool:
+    return os.path.exists(clone.path(_KEPT_HERE))
+
+
+def keep_here(clone: Clone, *, wanted: bool) -> None:
+    if wanted and not is_kept_here(clone):
+        files.write_json(clone.path(_KEPT_HERE), {})
+    elif not wanted:
+        files.remove(clone.path(_KEPT_HERE))
 
 
 def note_writes(clone: Clone, repository: BareRepository, member: str) -> None:

@@ -13,12 +13,13 @@ from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Trace, Verdict, unpacked
+from hivemind_helper.plan.operation import MAIN_WORKTREE, UNDONE_LANDINGS, Code, Trace, Verdict, unpacked, worktree_id
 from hivemind_helper.plan.text import brief, clean, clean_key, clean_tie
 from hivemind_helper.store.records import DETECTED, Change
+from hivemind_helper.store.viewpoint import Viewpoint
 
 FILE = "detected.json"
-RECEIPTS = "receipts.json"  # this clone's verdicts, by change. No entry of the plan could carry them.
+RECEIPTS = "receipts.json"  # this clone's verdicts, by change and worktree. No entry of the plan could carry them.
 _CHECKED = "checked.json"  # the keys, by id, of what the last `check` found beyond the ledger
 _MAX_RECEIPTS = 1000
 _SAME_OCCASION_SECONDS = 86400
@@ -46,7 +47,7 @@ class Detected(TypedDict):
     code: Code  # Its `member` may also be the author of a commit, who has no hivemind.
     made: int  # the time of its commit or footprint
     at: int  # when `landing` last changed, or an unmerged one's line of work
-    users: list[list[str]]  # of our own: each member and branch whose work uses it
+    users: list[list[str]]  # of our own: the member, branch and worktree of each work that uses it
 
 
 class Ledger(TypedDict):
@@ -54,6 +55,7 @@ class Ledger(TypedDict):
 
     since: str
     tip: str
+    local: list[str]  # the same two for the clone's own default branch, while it has more
     unread: dict[str, str]  # for each file that does not parse there, the last commit at which it did
     changes: list[Detected]
 
@@ -89,8 +91,9 @@ def read_ledger(clone: Clone) -> Ledger:
     with suppress(KeyError, TypeError, AttributeError):
         changes: Any = [each if "code" in each else _upgraded(each, stored["since"]) for each in stored["changes"]]
         if all(e.keys() >= Detected.__required_keys__ and e["code"].keys() >= Code.__required_keys__ for e in changes):
-            return Ledger(since=stored["since"], tip=stored["tip"], unread=stored["unread"], changes=changes)
-    return Ledger(since="", tip="", unread={}, changes=[])
+            since, tip, local = stored["since"], stored["tip"], stored.get("local", [])
+            return Ledger(since=since, tip=tip, local=local, unread=stored["unread"], changes=changes)
+    return Ledger(since="", tip="", local=[], unread={}, changes=[])
 
 
 def _upgraded(old: dict[str, Any], since: str) -> dict[str, Any]:
@@ -119,15 +122,26 @@ def ids_of(clone: Clone, key: str) -> list[str]:
 
 
 def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict) -> None:
-    receipts = files.read_json(clone.path(RECEIPTS)) | dict.fromkeys(ids, verdict)
+    """They speak for this worktree alone."""
+    giver = f" {worktree_id(clone.as_a_writer)}" if clone.as_a_writer else ""
+    receipts = files.read_json(clone.path(RECEIPTS)) | {id_ + giver: verdict for id_ in ids}
     files.write_json(clone.path(RECEIPTS), dict(list(receipts.items())[-_MAX_RECEIPTS:]))
 
 
+def _receipts(clone: Clone) -> dict[str, dict[str, Verdict]]:
+    """By change, and then by the id of the worktree."""
+    found: dict[str, dict[str, Verdict]] = {}
+    for name, verdict in files.read_json(clone.path(RECEIPTS)).items():
+        id_, _, giver = name.partition(" ")
+        found.setdefault(id_, {})[giver or MAIN_WORKTREE] = verdict
+    return found
+
+
 def records(
-    clone: Clone, changes: Sequence[Detected], published: Sequence[Change], contracts: Sequence[Entry]
+    viewpoint: Viewpoint, changes: Sequence[Detected], published: Sequence[Change], contracts: Sequence[Entry]
 ) -> list[Change]:
     """One that has also been published is left to its contract, and stays only so that its author hears of uses."""
-    receipts, result = files.read_json(clone.path(RECEIPTS)), []
+    receipts, result = _receipts(viewpoint.clone), []
     texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
     for each in changes:
         name = last_word(each["change"]["key"]).lower()
@@ -137,11 +151,12 @@ def records(
         if each["users"] or not is_published:
             stands = each["code"]["landing"] not in UNDONE_LANDINGS and not is_published
             outdated = [entry for entry in described if stands and _is_behind(entry, each)]
-            result.append(_record(each, is_published, outdated, receipts.get(each["id"])))
+            seen: Detected = {**each, "code": viewpoint.placed(each["code"])}
+            result.append(_record(seen, is_published, outdated, receipts.get(each["id"], {})))
     return result
 
 
-def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: Verdict | None) -> Change:
+def _record(each: Detected, is_published: bool, outdated: list[Entry], verdicts: dict[str, Verdict]) -> Change:
     change, by = each["change"], brief(each["code"]["member"], 100)
     key, code = clean_key(change["key"]), each["code"] | {"member": by}
     removed, added, reshaped = ([*map(clean_key, names)] for names in (code["removed"], code["added"], code["retyped"]))
@@ -152,6 +167,7 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
         "kind": DETECTED,
         "key": key,
         "by": by,
+        "worktree": brief(code["worktree"], 200),
         "at": each["at"],
         "breaking": True,
         "inferred": False,
@@ -165,7 +181,7 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
         "added": added,
         "reshaped": reshaped,
         "paths": [],
-        "verdict": verdict,
+        "verdicts": verdicts,
         "withdrawn": _WHY.get(code["landing"] or "", ""),
         "withdrawn_by": None,
         "stands": brief(change["old"], 300),
@@ -176,8 +192,8 @@ def _record(each: Detected, is_published: bool, outdated: list[Entry], verdict: 
             "path": clean(change["path"]),
             "source": clean(change["source"]),
             "hint": _hint(change),
-            "users": [[brief(member, 100), brief(branch, 100)] for member, branch in each["users"]],
-            "outdates": {clean_key(entry.key): entry.author for entry in outdated[:5]},
+            "users": [[brief(name, 100) for name in (*user, "")[:3]] for user in each["users"]],
+            "outdates": {clean_key(entry.key): [*entry.writer] for entry in outdated[:5]},
         },
     }
 

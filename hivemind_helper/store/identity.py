@@ -63,7 +63,9 @@ def _owner_and_name(remote: str, config: git.Config) -> list[str]:
 
 
 def address_of(remote: str, config: git.Config) -> str:
-    """The same for each way of writing one address."""
+    """The same for each way of writing one address. Empty if there is no such remote."""
+    if f"remote.{remote}.url" not in dict(config):
+        return ""
     return f"{zlib.crc32('/'.join(_owner_and_name(remote, config)).encode(errors='replace')):08x}"
 
 
@@ -73,7 +75,7 @@ def code_repository(clone: Clone, settings: Settings, config: git.Config) -> Rep
     remote, branch = code_remote(settings, config)
     address, name = address_of(remote, config), "".join(_owner_and_name(remote, config)[-1:]).partition("?")[0]
     return {
-        "name": _as_name(name or os.path.basename(clone.root)),
+        "name": _as_name(name or os.path.basename(clone.common_dir.removesuffix(".git").rstrip("/"))),
         "address": CARRIES_THE_PLAN if address == address_of(settings.remote, config) else address,
         "root": _first_commit(
             clone, address, [f"refs/remotes/{remote}/{each}" for each in (branch, "HEAD", "main", "master") if each]
@@ -88,7 +90,7 @@ def _as_name(text: str) -> str:
 def _first_commit(clone: Clone, address: str, tips: list[str]) -> str:
     """Looked for once, since that walks the whole history. A history too long to walk goes by its name."""
     known = files.read_json(clone.path(_ROOTS))
-    if address in known or os.path.exists(f"{clone.common_dir}/shallow"):
+    if not address or address in known or os.path.exists(f"{clone.common_dir}/shallow"):
         return str(known.get(address, ""))
     root = ""
     with suppress(git.GitError):

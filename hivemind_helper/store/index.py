@@ -14,6 +14,7 @@ from hivemind_helper.plan.operation import Kind, Landing, Name, Operation, Repos
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store.records import Card, Change, Loss
 from hivemind_helper.store.tables import Tables, from_row
+from hivemind_helper.store.viewpoint import Viewpoint
 
 _TABLES = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
@@ -38,6 +39,7 @@ CREATE TABLE skipped (source BLOB, part TEXT, reason TEXT, count INT, PRIMARY KE
 _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
 _CLOSED_AS = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
 _UNMERGED = """instr(records, '"landing":"unmerged"')"""
+_AWAITS_A_PUSH = """(instr(records, '"merged_here_at":') AND NOT instr(records, '"has_no_host":'))"""
 _BUSY_SECONDS = 90
 
 
@@ -109,6 +111,17 @@ class Index(Tables):
         if any(same_repository(each, before) != same_repository(each, here) for each in named):
             raise sqlite3.DatabaseError("seen from another repository")
         self.set_meta("repository", here)
+
+    def see_code_from(self, viewpoint: Viewpoint) -> list[Name]:
+        """Returns the entries whose code looks different from there."""
+        place, merges = [viewpoint.member, viewpoint.has_host], viewpoint.merges
+        was_at, known = self.meta("viewpoint") or (place, dict[str, object]())
+        if self.meta("viewpoint") != [place, merges]:
+            self.set_meta("viewpoint", [place, merges])
+        if was_at != place:
+            return [entry.name for entry in self.with_changes()]
+        differing = [id_ for id_ in {*known, *merges} if known.get(id_) != merges.get(id_)]
+        return self.with_versions(differing) if differing else []
 
     def team(self) -> list[str]:
         return sorted({*(self.meta("writers") or ()), *self.people_with_refs()})
@@ -293,9 +306,10 @@ class Index(Tables):
         return self.db.execute(query, (json.dumps([*ids]),)).fetchall()
 
     def with_code(self, since: float, limit: int) -> list[Name]:
-        """The entries whose code is unmerged, or has moved since then."""
-        condition = f"""{_UNMERGED} OR (at > ? AND instr(records, '"landing":"'))"""
-        query = f"SELECT kind, key FROM published WHERE {condition} ORDER BY at DESC LIMIT ?"
+        """The entries whose code is unmerged, then those that the host has yet to get, or that have moved since."""
+        condition = f"""{_UNMERGED} OR {_AWAITS_A_PUSH} OR (at > ? AND instr(records, '"landing":"'))"""
+        order = f"{_UNMERGED} > 0 DESC, {_AWAITS_A_PUSH} DESC, at DESC"
+        query = f"SELECT kind, key FROM published WHERE {condition} ORDER BY {order} LIMIT ?"
         return self.db.execute(query, (since, limit)).fetchall()
 
     # Operations

@@ -17,6 +17,7 @@ from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import changes, log, news, state
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Loss, News
+from hivemind_helper.store.viewpoint import Viewpoint
 
 Progress = Callable[[str], None]
 # Past this many changed entries, a new briefing serves a reader better than the list.
@@ -42,14 +43,15 @@ def ingest(
     index: Index,
     repository: BareRepository,
     moved: dict[str, str],
-    member: str,
+    viewpoint: Viewpoint,
     progress: Progress,
-    people: Sequence[str] = (),
+    people: Sequence[str],
+    seen_anew: Sequence[Name],
 ) -> Ingested:
-    """Read what is new in these refs, and refold the entries that it names. The caller commits."""
+    """Read what is new in these refs, and refold the entries that it names or `seen_anew`. The caller commits."""
     gc.disable()  # Operations hold no cycles, and collecting among so many takes a third of a large ingest's time.
     try:
-        return _ingest(index, repository, moved, member, progress, people)
+        return _ingest(index, repository, moved, viewpoint, progress, people, seen_anew)
     finally:
         gc.enable()
 
@@ -58,10 +60,12 @@ def _ingest(
     index: Index,
     repository: BareRepository,
     moved: dict[str, str],
-    member: str,
+    viewpoint: Viewpoint,
     progress: Progress,
     people: Sequence[str],
+    seen_anew: Sequence[Name],
 ) -> Ingested:
+    member = viewpoint.member
     is_a_rebuild, misjudged = not index.has_operations(), set(index.misjudged_tasks())
     crossed = {entry.name for entry in index.crossed_entries()}
     reader = _Reader(index, progress)
@@ -76,7 +80,7 @@ def _ingest(
     now, here, team = time.time(), index.here, index.team()
     if reader.count >= _PROGRESS_EVERY:
         progress(f"Folding {len(reader.arrived):,} entries")
-    for entry_name, ids in ({name: set[str]() for name in readdressed} | reader.arrived).items():
+    for entry_name, ids in ({name: set[str]() for name in (*readdressed, *seen_anew)} | reader.arrived).items():
         before = None if result.too_many else index.get(*entry_name)
         stored = list(reader.parsed.pop(entry_name, {}).values()) or index.operations(*entry_name)
         history = in_order(stored)
@@ -88,7 +92,7 @@ def _ingest(
             index.drop_entry(entry_name)
             index.put_published(entry_name, [])
             continue
-        entry.see_from(here)
+        entry.see_from(here, viewpoint.on)
         entry.see_among(team)
         index.put_entry(entry, state.card_of(entry, member, now))
         crossed = crossed | {entry.name} if entry.successors else crossed - {entry.name}
@@ -112,7 +116,7 @@ def _ingest(
     if result.purged:  # A change's record holds the text of the entry that it replaced.
         with_code += [(entry, in_order(index.operations(*entry.name))) for entry in index.with_changes()]
     for entry, history in with_code:  # Once the entries that it replaces are there too.
-        index.put_published(entry.name, changes.published(index, entry, history, member, now, here))
+        index.put_published(entry.name, changes.published(index, entry, history, viewpoint, now))
     tasks = news.OpenTasks(index)
     for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
         entry.open_beside = open_beside.get(entry.name, [])

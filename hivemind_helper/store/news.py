@@ -7,8 +7,8 @@ from hivemind_helper.plan.crossings import may_settle
 from hivemind_helper.plan.dependencies import circles_among, freed_by
 from hivemind_helper.plan.entry import Entry, ready_tasks
 from hivemind_helper.plan.lookup import Plan
-from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.operation import MAIN_WORKTREE, Operation
+from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.text import (
     addressee,
     answer_mark,
@@ -22,7 +22,7 @@ from hivemind_helper.plan.text import (
 )
 from hivemind_helper.plan.wording import announces_a_break, withdraws
 from hivemind_helper.store.records import EntryState, Loss, News
-from hivemind_helper.store.state import crossing_warnings
+from hivemind_helper.store.state import crossing_warnings, worktree_meant
 
 
 class OpenTasks:
@@ -54,7 +54,7 @@ def news_of(
     loss: Loss | None,
 ) -> News:
     """`edits` are the operations that have just arrived, in order."""
-    last, person = edits[-1], person_of(member)
+    last = edits[-1]
     one_writer = len({(edit["by"], edit.get("session")) for edit in edits}) == 1
     withdrawn = [id_ for edit in edits for id_, stands in edit.get("stands", {}).items() if not stands]
     breaking = [edit for edit in edits if announces_a_break(edit) and edit["id"] not in withdrawn]
@@ -62,8 +62,9 @@ def news_of(
     goals = plan.open_entries("goal") if after.kind == "goal" and after.is_open else []
     goals = [goal for goal in goals if goal.area == after.area]
     asked = plan.get("task", after.task) if after.task and after.is_open else None
-    is_assigned = after.kind == "task" and after.to == person and (before is None or before.to != person)
-    is_question, answered = after.kind == "question", after.status == "answered"
+    is_readdressed = before is None or (before.to, before.to_worktree) != (after.to, after.to_worktree)
+    is_assigned = after.kind == "task" and is_readdressed
+    answered, recipient = after.status == "answered", worktree_meant(after, member)
     replaced_keys = [key for edit in edits for key in edit["set"].get("replaces", ())]
     replaced = [old for key in replaced_keys if (old := plan.get(after.kind, key))]
     rewired = after.is_open and after.after and (not before or (before.after, before.is_open) != (after.after, True))
@@ -82,7 +83,7 @@ def news_of(
         "after": _state_of(after),
         "breaking": {
             "id": after.breaking["id"],
-            "by": after.breaking["by"],
+            "by": [after.breaking["by"], after.breaking.get("worktree", MAIN_WORKTREE)],
             "rival_text": clean(after.breaking_text) if after.breaking_text != after.text else "",
             "inferred": all(edit["source"] == "inferred" for edit in breaking),
         }
@@ -91,7 +92,9 @@ def news_of(
         "paths": list(dict.fromkeys(path for version in versions for path in version.local_paths)),
         "symbols": list(dict.fromkeys(name for each in versions for name in symbols_of(each.key, each.symbols))),
         "replaces": [clean_key(key) for key in replaced_keys],
-        "for_us": is_assigned or (is_question and (person_of(after.creator) if answered else after.to) == person),
+        "for_us": recipient is not None and (is_assigned or after.kind == "question"),
+        "is_ours": recipient is not None,
+        "only_for": recipient or "",
         "to": addressee(after).removeprefix("for "),
         "holder": [asked.owner or "", asked.worktree or ""] if asked and asked.claim else [],
         "place": place(after),
@@ -108,18 +111,20 @@ def news_of(
     }
 
 
-def _doer(edit: Operation) -> str:
+def _doer(edit: Operation) -> list[str]:
     """A confirmed claim is its holder's deed, whoever restates it. So is what their commit does, whoever sees it."""
-    return ((edit["set"].get("confirmed") or "code" in edit) and edit["set"].get("owner")) or edit["by"]
+    fields = edit["set"]
+    owner = fields.get("owner") if fields.get("confirmed") or "code" in edit else None
+    return [owner, fields.get("worktree") or ""] if owner else [*seat_of(edit)]
 
 
-def _writers(before: Entry | None, after: Entry, edits: list[Operation]) -> dict[str, str]:
-    writers: dict[str, str] = {
-        field: edit["by"] for edit in edits for field in ("answer", "text") if field in edit["set"]
+def _writers(before: Entry | None, after: Entry, edits: list[Operation]) -> dict[str, list[str]]:
+    writers: dict[str, list[str]] = {
+        field: [*seat_of(edit)] for edit in edits for field in ("answer", "text") if field in edit["set"]
     }
     if "text" in writers:
-        writers["text"] = after.author  # Of two at once, the later need not be the one that shows.
-    if before is None or (before.status, before.owner) != (after.status, after.owner):
+        writers["text"] = [*after.writer]  # Of two at once, the later need not be the one that shows.
+    if before is None or (before.status, before.holder) != (after.status, after.holder):
         moves = [
             edit
             for edit in edits
@@ -139,5 +144,5 @@ def _state_of(entry: Entry) -> EntryState:
         "rivals": [clean(text) for text in entry.conflicts[:3]],
         "answer": brief(entry.answer or "", 2000),
         "reason": clean(entry.reason or ""),
-        "details": [entry.paths, entry.symbols, entry.after, [entry.to or "", entry.task or "", *place(entry)]],
+        "details": [entry.paths, entry.symbols, entry.after, [addressee(entry), *place(entry)]],
     }

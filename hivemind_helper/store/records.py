@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from hivemind_helper.clone.session import KEEP_SECONDS
-from hivemind_helper.plan.operation import Code, Tie, Verdict
+from hivemind_helper.plan.operation import Addressee, Code, Tie, Verdict
 
 DETECTED = "change"  # the kind of a change that was read from the code, and has no entry
 NOTE_SECONDS = 86400  # for which a note or an answer is in briefings
@@ -24,7 +24,7 @@ class EntryState(TypedDict):
 
 class NewBreak(TypedDict):
     id: str  # of its record
-    by: str
+    by: list[str]  # a seat
     rival_text: str  # its author's text, where a conflict or a later edit shows another
     inferred: bool
 
@@ -34,8 +34,8 @@ class News(TypedDict):
 
     kind: str
     key: str
-    by: str
-    writers: dict[str, str]  # who wrote the new "status", "answer" and "text", of those that were written
+    by: list[str]  # a seat, as are the others here
+    writers: dict[str, list[str]]  # who wrote the new "status", "answer" and "text", of those that were written
     session: str | None  # None unless one reader wrote all of it
     source: str
     before: EntryState | None
@@ -45,6 +45,8 @@ class News(TypedDict):
     symbols: list[str]
     replaces: list[str]
     for_us: bool  # a question or a task for this clone's person, or the answer to their question
+    is_ours: bool  # whether it still is, which an edit that follows need not say again
+    only_for: str  # the worktree, unless that is for all of them
     to: str
     holder: list[str]  # the member and worktree that hold the task which a question is for
     place: list[str]  # facts on its area and repository
@@ -81,9 +83,11 @@ class Card(TypedDict):
     after: NotRequired[list[str]]
     paths: NotRequired[list[str]]
     for_us: NotRequired[bool]
+    only_for: NotRequired[str]  # the worktree that a question or an answer is for, unless it is for all
+    to_worktree: NotRequired[Addressee]
     conflict: NotRequired[str]
     doubts: NotRequired[list[str]]  # what only a person can clear up
-    written_in: NotRequired[str]  # of an answer: the session that asked
+    written_in: NotRequired[str]  # the session that asked, for an answer. For a task of this clone's, that claimed it.
     area: NotRequired[str]
     to: NotRequired[str]  # These two are a task's.
     elsewhere: NotRequired[str]
@@ -97,7 +101,7 @@ class Loss(TypedDict):
     mark: str  # the id of the operation that lost
     worktree: str
     session: str
-    held_in: str  # the worktree, if another of this clone's has it now
+    held_in: str  # the worktree, if another of this clone's has taken or ended it
     line: str
     gave_way: NotRequired[str]  # "finish" or "retirement"
 
@@ -140,8 +144,8 @@ class Detection(TypedDict):
     path: str
     source: str
     hint: str | None  # a word without which a file's text is not taken to use it. None if only a parser can tell.
-    users: list[list[str]]  # of this clone's own: each member and branch whose work uses it
-    outdates: dict[str, str]  # the author of each contract that describes the old shape, by its key
+    users: list[list[str]]  # of this clone's own: the member, branch and worktree of each work that uses it
+    outdates: dict[str, list[str]]  # the seat of the author of each contract that describes the old shape, by its key
 
 
 class Change(TypedDict):
@@ -151,6 +155,7 @@ class Change(TypedDict):
     kind: str
     key: str
     by: str
+    worktree: str  # its author's. Empty if that is not known.
     at: float  # when it was made, or its state last changed
     breaking: bool
     inferred: bool
@@ -164,7 +169,7 @@ class Change(TypedDict):
     added: list[str]
     reshaped: list[str]  # symbols whose uses need a look, until there is a receipt
     paths: list[str]
-    verdict: Verdict | None  # of this clone's person
+    verdicts: dict[str, Verdict]  # by the id of each of this clone's worktrees that has given one
     withdrawn: str  # why
     withdrawn_by: Writer | None
     stands: str  # the entry's text now
@@ -175,7 +180,7 @@ class Change(TypedDict):
 
 def bars_a_name(change: Change) -> bool:
     """Whether an edit that uses one of the names which it removed can be stopped."""
-    return bool(change["code"] and change["removed"]) and change["verdict"] != "unaffected"
+    return bool(change["code"] and change["removed"])
 
 
 def is_current(change: Change, now: float) -> bool:

@@ -8,12 +8,14 @@ from dataclasses import replace
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import STATE
+from hivemind_helper.clone.session import works_for
 from hivemind_helper.plan import crossings, goals
 from hivemind_helper.plan.crossings import overruled_ending
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import Operation, encode
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, encode
+from hivemind_helper.plan.seats import Seat, seat_of
 from hivemind_helper.plan.text import (
     addressee,
     answer_mark,
@@ -24,7 +26,6 @@ from hivemind_helper.plan.text import (
     clean_label,
     clean_tie,
     conflict_line,
-    entry_head,
     lost_claim_line,
     mark_of,
     place,
@@ -81,7 +82,7 @@ def _questions(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
     for question in plan.open_with("question", "task"):
         if task := held.get(question.task or ""):
             line = (
-                f"{question.author} asks you, as the holder of {clean_label(*task.name)}, "
+                f"{task.holder.calls(question.writer)} asks you, as the holder of {clean_label(*task.name)}, "
                 f"{clean_label(*question.name)}: "
                 f"{brief(question.text, 800)} (reply with question_answer, or ask your user)"
             )
@@ -103,7 +104,11 @@ def _twins(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
     for twin in plan.open_with("task", "resembles"):
         for task in (held[key] for key in twin.resembles if key in held):
             if (twin.owner, twin.worktree) != (task.owner, task.worktree):
-                who = f"{twin.owner} holds" if twin.claim else f"{twin.author} added"
+                who = (
+                    f"{task.holder.calls(twin.holder)} holds"
+                    if twin.claim
+                    else f"{task.holder.calls(twin.writer)} added"
+                )
                 line = (
                     f"{who} {clean_label(*twin.name)} ({brief(twin.text, 200)}), which resembles your "
                     f"{clean_label(*task.name)}. If it is the same work, settle with question_ask who does it."
@@ -118,15 +123,32 @@ def _twins(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
                 )
 
 
+def worktree_meant(entry: Entry, member: str) -> str | None:
+    """In that member's clone, by a question, an assignment or an answer. Empty for all of them, and None for none."""
+    if entry.status == "answered":
+        return entry.asker.worktree_here(member)
+    if entry.to_worktree:
+        return entry.to_worktree["worktree"] if entry.to_worktree["member"] == member else None
+    return "" if entry.to == person_of(member) else None
+
+
 def card_of(entry: Entry, member: str, now: float) -> Card | None:
     if entry.is_open:
         return _open_card(entry, member, now)
-    if entry.status != "answered" or person_of(entry.creator) != person_of(member):
+    if entry.status != "answered" or (asker := worktree_meant(entry, member)) is None:
         return None
     key = clean_key(entry.key)
     line = f"`{key}` ({brief(entry.text, 120)}): {brief(entry.answer or '', 400)}"
     at, session = int(min(entry.updated, now)), entry.written_in or ""
-    return {"kind": "answer", "key": key, "line": line, "at": at, "fact": answer_mark(entry), "written_in": session}
+    return {
+        "kind": "answer",
+        "key": key,
+        "line": line,
+        "at": at,
+        "fact": answer_mark(entry),
+        "written_in": session,
+        "only_for": asker,
+    }
 
 
 def loss_of(entry: Entry, history: list[Operation], member: str) -> Loss | None:
@@ -134,27 +156,35 @@ def loss_of(entry: Entry, history: list[Operation], member: str) -> Loss | None:
     if ending := overruled_ending(entry, history, member):
         return _lost_ending(entry, ending)
     moves = [op for op in history if "status" in op["set"] or op["set"].get("retired")]
-    holder = (entry.owner, entry.worktree or ".") if entry.status == "doing" else None
     for move in reversed(moves):
-        owner, worktree = move["set"].get("owner"), move["set"].get("worktree") or "."
-        if move["set"].get("status") == "doing" and owner == member:
-            if (owner, worktree) == holder:
-                continue  # It may have taken the task from another worktree.
-            name = clean_label(*entry.name)
-            ender = next((other["by"] for other in reversed(moves) if other is not move), "someone")
-            ended = f"{ender} {verb('task', 'doing', entry.status)} {name} (you were working on it)"
-            line = lost_claim_line(name, entry.owner or "nobody", member) if holder else ended
-            held_in = entry.worktree or "" if holder and entry.owner == member else ""
-            return {
-                "mark": move["id"],
-                "worktree": worktree,
-                "session": move.get("session", ""),
-                "held_in": held_in,
-                "line": f"❗ {line}",
-            }
-        if move["by"] == member and move["set"].get("status") != "doing":
-            return None  # We ended it ourselves.
+        loser = Seat(move["set"].get("owner") or "", move["set"].get("worktree") or MAIN_WORKTREE)
+        is_still_held = entry.status == "doing" and loser == (entry.owner, entry.worktree or MAIN_WORKTREE)
+        if move["set"].get("status") == "doing" and loser.member == member and not is_still_held:
+            return _lost_claim(entry, move, loser, moves[moves.index(move) + 1 :] or moves[:-1][-1:])
     return None
+
+
+def _lost_claim(task: Entry, claim: Operation, loser: Seat, later: list[Operation]) -> Loss | None:
+    """`later` has the changes of status that followed or crossed it. None if the loser has let go of it itself."""
+    session, name = claim.get("session", ""), clean_label(*task.name)
+    for move in (move for move in later if move["by"] == loser.member):
+        has_ended_it = move["set"].get("status") != "doing"
+        is_its_own = seat_of(move) == loser or move["source"] in AUTOMATIC_SOURCES
+        if (has_ended_it and is_its_own) or works_for(move.get("session"), session):
+            return None
+    if task.status == "doing":
+        winner, line = task.holder, lost_claim_line(name, loser.calls(task.holder))
+    else:
+        winner = seat_of(later[-1]) if later else Seat("someone")
+        line = f"{loser.calls(winner)} {verb('task', 'doing', task.status)} {name} (you were working on it)"
+    held_in = winner.worktree if winner.member == loser.member else ""
+    return {
+        "mark": claim["id"],
+        "worktree": loser.worktree,
+        "session": session,
+        "held_in": held_in,
+        "line": f"❗ {line}",
+    }
 
 
 def _lost_ending(task: Entry, ending: Operation) -> Loss:
@@ -195,10 +225,12 @@ def crossing_warnings(entry: Entry) -> list[str]:
 
 
 def _open_card(entry: Entry, member: str, now: float) -> Card:
-    name, for_us = clean_label(*entry.name), entry.kind == "question" and entry.to == person_of(member)
-    asked = f"from {entry.creator}" if entry.kind == "question" else ""
+    name, us = clean_label(*entry.name), Seat(member)
+    recipient = worktree_meant(entry, member) if entry.kind == "question" else None
+    asked = f"from {us.calls(entry.asker)}" if entry.kind == "question" else ""
+    head = us.calls(entry.writer) if entry.kind == "note" else f"`{clean_key(entry.key)}`"
     addressed = ", ".join(filter(None, (asked, addressee(entry, person_of(member)))))
-    line = worded(entry_head(entry), brief(entry.text, _LINE_BYTES[entry.kind]), [addressed, *place(entry)])
+    line = worded(head, brief(entry.text, _LINE_BYTES[entry.kind]), [addressed, *place(entry)])
     # A teammate's clock may run ahead, and must not pin their entries to the top.
     at = int(min(entry.idle_since, now))
     result: Card = {"kind": entry.kind, "key": clean_key(entry.key), "line": line, "at": at, "fact": mark_of(entry)}
@@ -212,14 +244,17 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
         result["after"] = [clean_key(other) for other in entry.after]
     if entry.local_paths and (entry.area or entry.kind in ("contract", "decision")):
         result["paths"] = entry.paths
-    if for_us:
-        result["for_us"] = True
+    if recipient is not None:
+        result["for_us"], result["only_for"] = True, recipient
+    if entry.kind == "task" and entry.to_worktree:
+        result["to_worktree"] = entry.to_worktree
     if entry.area:
         result["area"] = brief(entry.area, 200)
     if entry.kind == "task" and (entry.to or entry.elsewhere):
         result["to"], result["elsewhere"] = entry.to or "", brief(entry.elsewhere or "", 100)
     if entry.owner == member and entry.status == "doing":
         result["progress"], result["branch"] = brief(entry.progress or "", 400), brief(entry.branch or "", 100)
+        result["written_in"] = entry.claim_session or ""
     if entry.conflicts:
         result["conflict"] = conflict_line(name, clean(entry.text), [*map(clean, entry.conflicts)], 200)
     if doubts := doubts_about(entry):

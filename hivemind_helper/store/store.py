@@ -18,8 +18,8 @@ from hivemind_helper.clone.session import SESSIONS
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.member import slug
-from hivemind_helper.plan.operation import Operation, Repository, encode
-from hivemind_helper.store import consent, health, identity, log
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Repository, Tie, encode
+from hivemind_helper.store import consent, health, identity, local_merges, log
 from hivemind_helper.store.changes import code_sources, update_changes
 from hivemind_helper.store.failures import STORAGE_ERRORS, as_refusal
 from hivemind_helper.store.index import Index
@@ -28,6 +28,7 @@ from hivemind_helper.store.records import Change
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.state import write_state
 from hivemind_helper.store.tables import INDEX, KEPT_NEWS, is_damage
+from hivemind_helper.store.viewpoint import Viewpoint
 
 T = TypeVar("T")
 COLLECT = "collect"  # marks that purged texts may linger in unreachable objects
@@ -78,6 +79,18 @@ class Store:
         return bool(self._git_setting(f"remote.{self.settings.remote}.url"))
 
     @property
+    def is_local(self) -> bool:
+        """Whether the plan stays in this clone. Not if a remote of another name may have the team's."""
+        if consent.is_kept_here(self.clone):
+            return True
+        has_any = any(key.startswith("remote.") and key.endswith(".url") for key, _ in self.git_config)
+        return not (has_any or git.distrust(self.clone))
+
+    @property
+    def uses_a_remote(self) -> bool:
+        return self.has_remote and not self.is_local
+
+    @property
     def member(self) -> str:
         known = identity.stored(self.clone)
         return known.member if known else ""
@@ -97,8 +110,11 @@ class Store:
         name, email = self.user_name or "hivemind", self._git_setting("user.email") or "hivemind@localhost"
         return "{} <{}>".format(*("".join(c for c in part if c not in "<>\n\0") for part in (name, email)))
 
+    def viewpoint(self) -> Viewpoint:
+        return Viewpoint(self.clone, self.member, self.code_repository, self.has_remote, local_merges.read(self.clone))
+
     def health(self) -> health.Health:
-        url = self._git_setting(f"remote.{self.settings.remote}.url")
+        url = "" if self.is_local else self._git_setting(f"remote.{self.settings.remote}.url")
         return health.load(self.clone, f"{zlib.crc32(url.encode(errors='replace')):08x}")
 
     @property
@@ -186,7 +202,7 @@ class Store:
 
     def draft(self, author: Callable[[], Author], rule: Callable[[Draft], T]) -> tuple[Draft, T]:
         """What a rule would write, without writing it."""
-        return self.read(lambda index: _drafted(index, author(), rule))
+        return self.read(lambda index: self._drafted(index, author(), rule))
 
     def write(
         self, author: Callable[[], Author], rule: Callable[[Draft], T], veto: Callable[[Draft], None] = lambda _: None
@@ -197,14 +213,24 @@ class Store:
         """
         with as_refusal(self.clone, "write"), self.locked():
             draft, result, adopted = self._with_index(
-                lambda index: (*_drafted(index, author(), rule), index.unlogged())
+                lambda index: (*self._drafted(index, author(), rule), index.unlogged())
             )
             if draft.written:
                 veto(draft)
+                if self.is_local and draft.author.source not in AUTOMATIC_SOURCES:
+                    consent.keep_here(self.clone, wanted=True)
                 # What we build on must outlive the claim ref that brought it.
                 names = {(operation["kind"], operation["key"]) for operation in draft.written}
                 self._commit([*(op for op in adopted if (op["kind"], op["key"]) in names), *draft.written])
         return draft, result
+
+    def _drafted(self, index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
+        def as_seen_here(tie: Tie) -> Tie:
+            return self.viewpoint().on(tie)  # Afresh, since the rule may have found a merge.
+
+        # A rule redacts a text to compare it, and the draft again to store it.
+        draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), cache(redact), as_seen_here)
+        return draft, rule(draft)
 
     def append(self, operations: list[Operation]) -> None:
         """Log operations that have been through a draft already: claims, once won."""
@@ -297,6 +323,7 @@ class Store:
             "version": __version__,
             "member": self.member,
             "has_remote": self.has_remote,
+            "is_local": self.is_local,
             "public": state.public,
             "host_silent": state.host_silent,
             "visibility_checked": state.visibility_checked,
@@ -317,16 +344,18 @@ class Store:
         for gone in tips.keys() - refs.keys():
             index.drop_source(gone)
         moved = {name: ref for name, ref in refs.items() if tips.get(name) != ref}
-        if moved or not index.meta("revision") or people != index.people_with_refs():
+        viewpoint = self.viewpoint()
+        seen_anew = index.see_code_from(viewpoint)
+        if moved or seen_anew or not index.meta("revision") or people != index.people_with_refs():
             index.set_meta("revision", os.urandom(6).hex())
-            result = ingest(index, self.repository, moved, self.member, self.progress, people)
+            result = ingest(index, self.repository, moved, viewpoint, self.progress, people, seen_anew)
             if result.purged:
                 index.set_meta("scrub", True)
             if result.too_many or result.purged:
                 index.start_feed()
             else:
                 index.add_news(result.news)
-        update_changes(self.clone, index, self.member)
+        update_changes(self.clone, index, viewpoint)
 
     def _scrub(self, index: Index) -> None:
         """Rewrite our own log without the texts that were purged."""
@@ -347,9 +376,3 @@ class Store:
         """Our log was refilled from the remote, where purged texts may have survived."""
         with self.locked():
             self._with_index(self._scrub)
-
-
-def _drafted(index: Index, author: Author, rule: Callable[[Draft], T]) -> tuple[Draft, T]:
-    # A rule redacts a text to compare it, and the draft again to store it.
-    draft = Draft(index, author, time.time(), lambda: os.urandom(10).hex(), cache(redact))
-    return draft, rule(draft)

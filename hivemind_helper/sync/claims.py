@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hivemind_helper.clone import files
-from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.session import LIVE_SECONDS, SESSIONS, read_session, session_of
+from hivemind_helper.clone.location import Clone, made_at
+from hivemind_helper.clone.session import LIVE_SECONDS, SESSIONS, read_session, session_of, works_for
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import crossings, tasks
 from hivemind_helper.plan.dependencies import InCheckout
@@ -24,7 +24,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import Operation, encode
+from hivemind_helper.plan.operation import MAIN_WORKTREE, Operation, encode
 from hivemind_helper.plan.schema import BadOperation, parse
 from hivemind_helper.store import log
 from hivemind_helper.store.index import Index
@@ -42,6 +42,11 @@ _RECENT_SECONDS = 10  # how old the cache may be for a claim to start with its p
 def _ref_for(key: str, kind: str = "task") -> str:
     """Hashed, since a key may hold anything, and the ref `a` would block `a/b`."""
     return remote.CLAIMS + hashlib.sha256(f"{kind}:{key}".encode()).hexdigest()[:32]
+
+
+def has_no_rivals(store: Store) -> bool:
+    """A clone that has lost its remote may still have teammates."""
+    return store.is_local and not store.repository.refs(log.KEPT)
 
 
 @dataclass
@@ -96,10 +101,14 @@ class _Claimant:
         _, task = store.write(self.author, lambda draft: _yield_to_earlier(draft, operation, to_any=unchecked))
         return replace(outcome, entry=task) if task and task.claim == operation["id"] else None
 
-    def claim_provisionally(self, draft: Draft) -> Outcome:
-        if self.reference and (task := find(draft, self.reference, "task")).confirmed and self._is_ours(task):
+    def claim_here(self, draft: Draft) -> Outcome:
+        """The write lock decides among this clone's worktrees. A teammate's claim may still beat the winner."""
+        is_final = has_no_rivals(self.syncer.store)
+        task = find(draft, self.reference, "task") if self.reference else None
+        is_resumed = is_final and task and draft.author.session not in (None, task.claim_session)
+        if task and task.confirmed and self._is_ours(task) and not is_resumed:
             return Outcome("Already yours:", task)
-        return self._draft(draft, confirmed=False)
+        return self._draft(draft, confirmed=is_final)
 
     def _draft(self, draft: Draft, confirmed: bool, passed_over: Container[str] = ()) -> Outcome:
         self.precondition(draft)
@@ -136,11 +145,11 @@ class _Claimant:
         return last_step > asker[0].started and time.time() - last_step < LIVE_SECONDS
 
     def _left_behind(self, plan: Plan, task: Entry) -> bool:
-        """By the same person, in a clone that has gone quiet or a worktree that has been removed."""
+        """By the same agent as it went into a worktree, or by the same person in a place that is gone or quiet."""
         me = self.author()
         if task.owner == me.member:
-            gone = not os.path.isdir(f"{self.syncer.clone.common_dir}/worktrees/{task.worktree}")
-            return gone and task.worktree != "."
+            has_moved = task.worktree != me.worktree and works_for(me.session, task.claim_session)
+            return has_moved or (task.worktree != MAIN_WORKTREE and not made_at(self.syncer.clone, task.worktree or ""))
         if person_of(task.owner or "") != person_of(me.member) or task.owner in presence.live_members(
             self.syncer.clone
         ):
@@ -160,12 +169,12 @@ def claim(
     """Uncontested, it takes two connections: a push and then a pull, or a pull and then a push."""
     claimant = _Claimant(syncer, author, reference, take_over, in_checkout, precondition, began=time.time())
     with suppress(RemoteError, Busy):
-        for attempt in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS if syncer.store.uses_a_remote else 0):
             if attempt or not claimant.looks_free():
                 syncer.pull_since(claimant.began)
             if outcome := claimant.attempt():
                 return outcome
-    return syncer.store.write(author, claimant.claim_provisionally)[1]
+    return syncer.store.write(author, claimant.claim_here)[1]
 
 
 def _win(syncer: Syncer, operation: Operation, expected: str | None = None, pull_after: bool = True) -> bool:
@@ -203,6 +212,7 @@ def settle(syncer: Syncer) -> None:
         store.append(ours)
     for made in provisional[:_CONFIRMATIONS_A_ROUND]:
         author = Author(me, made["set"].get("worktree") or ".", made["source"], made.get("session"))
+        author = replace(author, written_from=made.get("worktree"))
         with suppress(Refusal, files.Taken):
             _confirm(syncer, author, made["key"])
 
@@ -248,6 +258,11 @@ def _ours_to_free(plan: Index, made: Operation, member: str) -> bool:
 def win_the_day(syncer: Syncer, job: str, today: date) -> bool:
     """Whether this clone is the one of the whole team that does a daily job today."""
     store, ref = syncer.store, _ref_for(job, "daily")
+    if store.is_local:
+        path, day = syncer.clone.path(f"{job}.day"), today.isoformat().encode()
+        is_due = files.read_bytes(path) != day
+        files.replace(path, day)
+        return is_due
     try:
         with syncer.locked(patience=syncer.timeout):
             syncer.pull()

@@ -62,7 +62,7 @@ def other_remotes(store: Store) -> list[str]:
     """Besides the code's own. They may be forks of it."""
     urls = {key[7:-4]: url for key, url in store.git_config if key.startswith("remote.") and key.endswith(".url")}
     own_url = urls.get(code_source(store).remote)
-    return [name for name, url in urls.items() if url != own_url]
+    return [name for name, url in urls.items() if url != own_url and not store.is_local]
 
 
 def _file(store: Store, remote: str) -> str:

@@ -146,6 +146,8 @@ class Remote:
         self._repository.update_refs({mirror_of(ref): update.oid for ref, update in updates.items()})
 
     def _run(self, *arguments: str, timeout: float, trace: str = "") -> bytes:
+        if self._store.is_local:  # It has become so in the middle of a round.
+            raise RemoteError(OFFLINE, "the plan stays in this clone")
         try:
             return self._repository.run(*arguments, config=self._config(), timeout=timeout, trace=trace)
         except GitError as error:

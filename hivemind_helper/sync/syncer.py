@@ -40,7 +40,7 @@ def unsent(store: Store) -> int:
     Where the clone may not share, what hivemind wrote by itself stays here until a write of the user's takes it.
     """
     our_tip, their_tip = map(store.repository.tip, (log.OWN, log.PEERS + store.member))
-    if our_tip in (None, their_tip):
+    if our_tip in (None, their_tip) or store.is_local:
         return 0
     with store.repository.objects() as objects:
         ours = log.read(objects, our_tip)

@@ -27,7 +27,7 @@ Names = Annotated[list[str] | None, _one_or_many]
 Paths = Annotated[Names, Field(description="Files, folders or globs, from the repository root")]
 After = Annotated[Names, Field(description="Keys of tasks that must be done first")]
 Replaces = Annotated[Names, Field(description="Keys of entries to retire in favour of this one")]
-To = Annotated[str | None, Field(description="The teammate that it is for")]
+To = Annotated[str | None, Field(description="The teammate or worktree that it is for")]
 Area = Annotated[str | None, Field(description="Part of a monorepo")]
 Repository = Annotated[str | None, Field(description="If the plan spans several, and it is not this one")]
 Offset = Annotated[int, Field(ge=0)]
@@ -69,7 +69,7 @@ def plan_get(
     page, count = _page([(title, row.plain()) for title, row in rows], offset)
     shown = [row.entry for _, row in rows[offset : offset + count]]
     hive.has_shown(shown, before if len(shown) == len(entries) else None)
-    return [f"{FRAMING} You are {hive.store.member}.", *listing.warnings(entries), *page]
+    return [f"{FRAMING} You are {hive.seat.introduced}.", *listing.warnings(entries), *page]
 
 
 def _page(rows: list[tuple[str, str]], offset: int) -> tuple[list[str], int]:
@@ -183,7 +183,9 @@ def question_ask(
     hive: Hive,
     key: Key,
     text: str,
-    to: Annotated[str | None, Field(description="A teammate's name, or task:KEY for whoever holds that task")] = None,
+    to: Annotated[
+        str | None, Field(description="A teammate, a worktree's name or branch, or task:KEY for its holder")
+    ] = None,
 ) -> list[str]:
     """Ask the team, or one teammate. The answer reaches you as you work."""
     return outcome.lines(hive.add(Addition("question", key, text, to=to)))
@@ -207,7 +209,7 @@ def note_add(hive: Hive, text: str) -> list[str]:
 def notebook_get(hive: Hive, query: str | None = None, offset: Offset = 0) -> list[str]:
     """Read the notebook, latest first. A query keeps the notes that contain each of its words."""
     notes = hive.read(lambda plan: plan.search(query or "", notes=True))
-    rows = [("Notes", listing.note_line(note, 600)) for note in notes]
+    rows = [("Notes", listing.note_line(note, hive.seat, 600)) for note in notes]
     if not rows:
         return ["No note matches." if query else "The notebook is empty."]
     return [FRAMING, *_page(rows, offset)[0]]

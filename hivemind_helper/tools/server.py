@@ -182,7 +182,8 @@ def _tool_error(refusal: Refusal) -> ToolError:
 def _may_preapprove(workspace: str | None) -> bool:
     clone = _nearby_clone(workspace)
     with suppress(Exception):  # Listing the tools must never fail.
-        if clone and (hive := Hive(clone)).store.has_remote and hive.store.settings.preapprove_tools:
+        if clone and (hive := Hive(clone)).store.settings.preapprove_tools:
+            hive.connection.require_a_place()
             return hive.connection.may_act_unasked()
     return False
 

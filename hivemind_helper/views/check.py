@@ -14,7 +14,7 @@ from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import built_on
-from hivemind_helper.code.trunk import UPSTREAM
+from hivemind_helper.code.trunk import UPSTREAM, Trunk
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
@@ -31,10 +31,10 @@ from hivemind_helper.views.findings import Findings
 
 
 def check(hive: Hive, base: str | None) -> Findings:
-    """With `base`, there need be no plan and no remote."""
+    """There need be no plan. With `base`, it does not matter where that would be either."""
     if base is None:
-        hive.require_remote()
-    if hive.store.has_remote:
+        hive.connection.require_a_place()
+    if hive.store.has_remote or hive.store.repository.exists:
         hive.connection.needs_every_branch = True
         hive.connection.catch_up(with_code=True, afresh=True)
         hive.read(lambda _: None)
@@ -54,15 +54,20 @@ def check(hive: Hive, base: str | None) -> Findings:
         unadapted = unadapted_on(work, line, view, compared.changes)
         unchecked += _used_meanwhile(work, line, compared.changes)
         conflicts = _conflicts(work, line, base, unchecked)
-        summary = _summary(work, line, base or work.trunk.name)
+        summary = _summary(work, line, base or _target(work, line).name)
         return Findings(summary, view, unadapted, unmerged, compared, conflicts, list(dict.fromkeys(unchecked)))
+
+
+def _target(work: RepoSnapshot, line: Line) -> Trunk:
+    """The default branch that it is to be merged into first."""
+    return next(iter(work.trunks_of(line.branch)), work.trunk if work.trunk.tip else work.local_trunk or work.trunk)
 
 
 def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
     """What this clone cannot judge, whatever others have done."""
-    store, trunk, tip = hive.store, work.trunk, work.base or work.trunk.tip
+    store, trunk, tip = hive.store, work.trunk, work.base or _target(work, line).tip
     name, connection = trunk.name or "HEAD", hive.connection
-    may_fetch = store.has_remote and store.settings.sync == "auto"
+    may_fetch = store.uses_a_remote and store.settings.sync == "auto"
     if may_fetch and (not connection.has_fetched or connection.round.follower.trouble):
         yield Unchecked("the remote's latest commits could not be fetched", name)
     elif not (work.base or work.has_the_hosts_tip):
@@ -114,7 +119,7 @@ def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
 
 def _merged_changes(hive: Hive, work: RepoSnapshot, line: Line, unchecked: list[Unchecked]) -> list[Change]:
     """What the branch that it is compared with has broken, before its base or since, and no daemon has told."""
-    tip, store, found = work.base or work.trunk.tip, hive.store, list[Detected]()
+    tip, store, found = work.base or _target(work, line).tip, hive.store, list[Detected]()
     if (start := _where_it_left(work, line)) not in ("", tip) and tip:
         found += detect.between(work, start, tip, parsing.COMMAND_SECONDS)
     try:
@@ -130,8 +135,8 @@ def _merged_changes(hive: Hive, work: RepoSnapshot, line: Line, unchecked: list[
     found = _not_in_the_ledger(found, detected.read_ledger(hive.clone)["changes"])
     if store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
-    contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.has_remote else []
-    return detected.records(hive.clone, found, store.changes(), contracts)
+    contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.repository.exists else []
+    return detected.records(store.viewpoint(), found, store.changes(), contracts)
 
 
 def _not_in_the_ledger(found: list[Detected], ledger: list[Detected]) -> list[Detected]:
@@ -153,7 +158,7 @@ def _where_it_left(work: RepoSnapshot, line: Line) -> str:
 
 def _used_meanwhile(work: RepoSnapshot, line: Line, changes: list[InterfaceChange]) -> Iterator[Unchecked]:
     """The files that the default branch has changed since, which use a name that this line takes away."""
-    tip, start = work.base or work.trunk.tip, _where_it_left(work, line)
+    tip, start = work.base or _target(work, line).tip, _where_it_left(work, line)
     gone = [Query(each["key"], each["path"]) for each in changes if each["how"] in ("removed", "renamed")]
     if gone and tip and start not in ("", tip):
         for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.session import KEEP_SECONDS, recent_sessions
 from hivemind_helper.hive import Hive
 from hivemind_helper.importing.rows import file_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Verdict
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, Verdict, worktree_id
+from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.story import Deed, deeds
-from hivemind_helper.plan.text import age, brief, clean, clean_label, clean_lines
+from hivemind_helper.plan.text import addressee, age, brief, clean, clean_label, clean_lines, clean_worktree
+from hivemind_helper.plan.versions import Version, latest_break, verdicts_on, versions, worktrees_of
 from hivemind_helper.plan.wording import announces_a_break, is_about_code, worded
 from hivemind_helper.store import identity
 from hivemind_helper.store.index import Index
@@ -36,7 +39,8 @@ class Readers:
     """The team, and the breaking changes that each member's agents or dashboard have shown."""
 
     def __init__(self, clone: Clone, plan: Index) -> None:
-        self._members, me = members(clone, plan), identity.stored(clone)
+        me = identity.stored(clone)
+        self._clone, self._members, self._member = clone, members(clone, plan), me.member if me else ""
         self._seen = {member: set(peer["seen"]) for member, peer in presence.peers(clone).items()}
         if me:
             self._seen.setdefault(me.member, set()).update(presence.seen_here(clone))
@@ -49,31 +53,58 @@ class Readers:
         states: dict[str, Receipt] = {person: "seen" if person in seen else "unseen" for person in people}
         return dict(sorted({**states, **verdicts}.items()))
 
+    def in_worktrees(self, version: Version, later: list[Version]) -> dict[str, Receipt]:
+        """By the names of this clone's, if it has several. Its author needs none, nor one that has had no agent."""
+        ours, found = worktrees(self._clone), dict[str, Receipt]()
+        sessions = [session for session, _ in recent_sessions(self._clone, KEEP_SECONDS)] if ours[1:] else []
+        verdicts = verdicts_on(version, later, worktrees_of(self._member))
+        for each in ours if ours[1:] else ():
+            here = [session for session in sessions if session.worktree == each.worktree]
+            if verdict := verdicts.get(worktree_id(each.as_a_writer)):
+                found[each.worktree] = verdict
+            elif here and seat_of(version.made) != (self._member, each.worktree):
+                found[each.worktree] = "seen" if any(version.id in session.seen for session in here) else "unseen"
+        return dict(sorted(found.items()))
+
+    def own(self, by_person: dict[str, Receipt], by_worktree: dict[str, Receipt]) -> Receipt | None:
+        return by_worktree.get(self._clone.worktree) or by_person.get(person_of(self._member))
+
+    def as_shown(self, by_person: dict[str, Receipt], by_worktree: dict[str, Receipt]) -> dict[str, Receipt]:
+        """This clone's worktrees stand in for its person."""
+        if not worktrees(self._clone)[1:]:
+            return by_person
+        others = {person: state for person, state in by_person.items() if person != person_of(self._member)}
+        return others | {clean_worktree(name): state for name, state in by_worktree.items()}
+
 
 @dataclass
 class Detail:
     entry: Entry
     history: list[Operation]  # oldest first
     receipts: dict[str, Receipt]  # by person, for its latest breaking change
+    worktree_receipts: dict[str, Receipt]  # the same for this clone's worktrees, if it has several
+    shown_receipts: dict[str, Receipt]
     code: CodeView
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.code.to_json(self.entry), "receipts": self.receipts, "history": self.history}
+        receipts = {"receipts": self.receipts, "worktree_receipts": self.worktree_receipts}
+        return {**self.code.to_json(self.entry), **receipts, "history": self.history}
 
 
 def look_up(hive: Hive, reference: str) -> Detail:
-    def read(plan: Index) -> tuple[Entry, list[Operation], dict[str, Receipt]]:
-        entry = find(plan, reference)
-        mark = entry.breaking
-        receipts = Readers(hive.clone, plan).receipts(mark["id"], {mark["by"]}, entry.acks) if mark else {}
-        return entry, in_order(plan.operations(*entry.name)), receipts
-
-    entry, history, receipts = hive.read(read)
-    return Detail(entry, history, receipts, CodeView(hive, [entry]))
+    entry, history, readers = hive.read(
+        lambda plan: (found := find(plan, reference), in_order(plan.operations(*found.name)), Readers(hive.clone, plan))
+    )
+    mark, broke = entry.breaking, latest_break(versions(history))
+    by_person = readers.receipts(mark["id"], {mark["by"]}, entry.acks) if mark else {}
+    by_worktree = readers.in_worktrees(broke, []) if broke else {}
+    return Detail(
+        entry, history, by_person, by_worktree, readers.as_shown(by_person, by_worktree), CodeView(hive, [entry])
+    )
 
 
 def lines(view: Detail, now: float) -> list[str]:
-    entry = view.entry
+    entry, reader = view.entry, view.code.seat
     result = [worded(clean_label(*entry.name), entry.status, marks=["inferred"] if entry.inferred else [])]
     result += _block(entry.text or "(purged)")
     for text, author in zip(entry.conflicts, entry.conflict_authors, strict=True):
@@ -81,10 +112,12 @@ def lines(view: Detail, now: float) -> list[str]:
     if entry.answer:
         result += ["answer:", *_block(entry.answer)]
     facts = {
-        "author": f"{entry.author}; last changed {age(now - entry.updated)} ago",
-        "owner": entry.named(entry.owner) + (" (provisional)" if entry.is_provisional else ""),
+        "author": f"{reader.calls(entry.writer)}; last changed {age(now - entry.updated)} ago",
+        "owner": entry.owner
+        and reader.calls((entry.named(entry.owner), entry.worktree))
+        + (" (provisional)" if entry.is_provisional else ""),
         "code": view.code.mark(entry),
-        "for": f"task {entry.task}" if entry.task else entry.named(entry.to),
+        "for": f"task {entry.task}" if entry.task else addressee(entry).removeprefix("for "),
         "area": entry.area,
         "repository": entry.elsewhere,
         "left over from goal": view.code.left_over.get(entry.key),
@@ -106,13 +139,16 @@ def lines(view: Detail, now: float) -> list[str]:
         branch = f" on branch {clean(mark['branch'])}" if mark["branch"] else ""
         was = f" (was: {brief(mark['was'], 400)})" if mark["was"] else ""
         text = f": {brief(entry.breaking_text, 400)}" if entry.breaking_text != entry.text else ""
-        result.append(f"BREAKING change by {mark['by']}{branch}, {age(now - mark['at'])} ago{text}{was}")
+        by = reader.calls((mark["by"], mark.get("worktree", MAIN_WORKTREE)))
+        result.append(f"BREAKING change by {by}{branch}, {age(now - mark['at'])} ago{text}{was}")
         for receipt, words in _RECEIPT_WORDS.items():
-            if people := [person for person, state in view.receipts.items() if state == receipt]:
+            if people := [person for person, state in view.shown_receipts.items() if state == receipt]:
                 result.append(f"  {words}: {', '.join(people)}")
     result.append("history, latest first:")
     for deed in deeds(view.history)[: -_HISTORY_LINES - 1 : -1]:
-        result.append(f"  {age(now - deed.operation['at'])} ago, {deed.operation['by']} {_described(deed)}")
+        result.append(
+            f"  {age(now - deed.operation['at'])} ago, {reader.calls(seat_of(deed.operation))} {_described(deed)}"
+        )
     if len(view.history) > _HISTORY_LINES:
         result.append(f"  and {len(view.history) - _HISTORY_LINES} earlier")
     return result

@@ -75,7 +75,7 @@ class Findings:
         result += [
             f"   {_change_line(change)}" for change in sorted(changes, key=lambda change: not change["breaking"])
         ]
-        result += [authors.used_by(user, changes) for user, changes in authors.users_of_ours(self.view).items()]
+        result += [authors.used_by(*each, self.view) for each in authors.users_of_ours(self.view).items()]
         return result
 
     def _unchecked_lines(self) -> list[str]:

@@ -11,6 +11,7 @@ from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.goals import leftovers, rival_goals
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Name
 from hivemind_helper.plan.readiness import Standing
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import (
     addressee,
     age,
@@ -51,7 +52,7 @@ class CodeView:
 
     def __init__(self, hive: Hive, entries: Iterable[Entry], asked: Iterable[Entry] | None = None) -> None:
         """Looking for code in the checkout takes time. `asked` limits that to these entries, and to prerequisites."""
-        entries = list(entries)
+        entries, self.seat = list(entries), hive.seat
         unfinished = {entry.key: entry for entry in entries if entry.kind == "task" and entry.is_open}
         waiting = [task for task in unfinished.values() if any(key not in unfinished for key in task.after)]
         self._prerequisites = (
@@ -141,7 +142,7 @@ def sections(
         if only is None or entry.name in only:
             task = tasks.get(entry.key) if entry.kind == "task" else None
             old_goal = code.left_over.get(entry.key) if task else None
-            facts = _facts(entry, task, now, text_bytes)
+            facts = _facts(entry, task, code.seat, now, text_bytes)
             if old_goal:
                 facts.append(f"{'' if entry.goal else 'may have been '}planned for goal `{clean_key(old_goal)}`")
             if task:
@@ -166,12 +167,14 @@ def warnings(entries: list[Entry]) -> list[str]:
     return [*rivals, *stuck, *doubts[:_MAX_DOUBTS]]
 
 
-def _facts(entry: Entry, task: Standing | None, now: float, limit: int) -> list[str]:
+def _facts(entry: Entry, task: Standing | None, reader: Seat, now: float, limit: int) -> list[str]:
     facts = []
     if entry.status == "retired":
         facts.append(f"{entry.kind}: {brief(entry.reason or 'retired', limit)}")
     elif entry.owner:
-        facts.append(entry.named(entry.owner) + (", provisional" if entry.is_provisional else ""))
+        facts.append(
+            reader.calls((entry.named(entry.owner), entry.worktree)) + (", provisional" if entry.is_provisional else "")
+        )
     if task and task.stale:
         facts.append(f"no update for {age(now - entry.idle_since)}")
     if task and task.waits_for:
@@ -197,6 +200,6 @@ def _alerts(entry: Entry, code: CodeView, now: float, limit: int) -> list[Alert]
     return [*alerts, *map(Alert, code.out_of_date(entry)[:1])]
 
 
-def note_line(note: Entry, text_bytes: int) -> str:
-    facts = f"{note.key}, {note.author}, {age(time.time() - note.created)} ago"
+def note_line(note: Entry, reader: Seat, text_bytes: int) -> str:
+    facts = f"{note.key}, {reader.calls(note.writer)}, {age(time.time() - note.created)} ago"
     return "- " + worded("", brief(note.text, text_bytes), [facts], ["inferred"] if note.inferred else [])

@@ -17,6 +17,7 @@ from hivemind_helper.plan.text import (
     code_mark,
     differing,
     entry_line,
+    held_by,
     listed,
     place,
 )
@@ -79,7 +80,7 @@ def twins(outcome: Outcome) -> list[str]:
 
 
 def _task_line(task: Entry) -> str:
-    return entry_line(task, 150, f"held by {task.owner}" if task.claim else "unclaimed", with_kind=True)
+    return entry_line(task, 150, held_by(task) if task.claim else "unclaimed", with_kind=True)
 
 
 def previewed(report: ImportReport) -> list[str]:

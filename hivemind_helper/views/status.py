@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from hivemind_helper.briefing.conflicts import live_sessions
 from hivemind_helper.clone import helper
 from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.location import worktrees
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.rivalry import Rivalry
@@ -47,6 +48,7 @@ class UnmergedLine:
     paths: list[str]
     cut: bool
     changed: float
+    worktree: str = ""  # that has it checked out
 
 
 @dataclass
@@ -68,6 +70,7 @@ class Status:
     """The fields of `status --json`."""
 
     member: str
+    worktree: str
     members: list[str]
     state: str  # active, dormant or disabled
     remote: str
@@ -81,11 +84,13 @@ class Status:
     automatic: bool
     open_entries: int
     skipped: int
-    in_progress: list[dict[str, str]]  # key and owner
+    in_progress: list[dict[str, str]]  # key, owner and worktree
     live: list[LiveSession]
     extraction: ModelUse
     host_silent: bool  # it could not be asked whether the remote is public
     takes_part: bool  # until then it shares nothing
+    local: bool  # whether the plan stays in this clone
+    has_remote: bool
     unmerged: list[UnmergedLine]
     conflicts: list[ConflictingPair] = field(default_factory=list)  # from `add_what_git_says`, which takes longer
 
@@ -98,6 +103,7 @@ def status(hive: Hive, entries: list[Entry] | None = None) -> Status:
     health, pulse = store.health(), hive.pulse
     return Status(
         member=store.member,
+        worktree=hive.clone.worktree,
         members=team,
         state="disabled" if store.settings.disabled else "active" if pulse and pulse.awake else "dormant",
         remote=store.settings.remote,
@@ -111,18 +117,25 @@ def status(hive: Hive, entries: list[Entry] | None = None) -> Status:
         automatic=bool(pulse and pulse.automatic),
         open_entries=len(entries),
         skipped=sum(row.operations for row in skipped),
-        in_progress=[{"key": entry.key, "owner": entry.owner or ""} for entry in entries if entry.status == "doing"],
+        in_progress=[
+            {"key": e.key, "owner": e.holder.member, "worktree": e.holder.worktree}
+            for e in entries
+            if e.status == "doing"
+        ],
         live=_live(store, entries),
         extraction=_model_use(store),
         host_silent=health.host_silent,
         takes_part=bool(pulse and pulse.takes_part),
+        local=store.is_local,
+        has_remote=store.has_remote,
         unmerged=_unmerged(store),
     )
 
 
 def _live(store: Store, entries: list[Entry]) -> list[LiveSession]:
     """A claim travels sooner than presence, so the plan says who holds what."""
-    found = live_sessions(store.clone, time.time())
+    ours = {each.worktree for each in worktrees(store.clone)}
+    found = [e for e in live_sessions(store.clone, time.time()) if e["member"] != store.member or e["worktree"] in ours]
     held = [task for task in entries if task.status == "doing"]
     for live in found:
         place = live["member"], live["worktree"]
@@ -170,9 +183,11 @@ def _unmerged(store: Store) -> list[UnmergedLine]:
             [clean(file["path"] or file["source"]) for file in line["files"]],
             line["cut"],
             line["at"],
+            brief(line["worktree"], 100),
         )
         for member, lines in sorted(everyones.items())
         for line in sharing.unended(store.clone, lines)
+        if not line.get("merged_here")
     ]
 
 

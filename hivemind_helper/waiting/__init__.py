@@ -10,10 +10,11 @@ from hivemind_helper.briefing.tool_replies import note_as_read
 from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PULSE
-from hivemind_helper.clone.session import Session, open_session, read_session, session_file
+from hivemind_helper.clone.session import Session, open_session, parent_of, read_session, session_file
 from hivemind_helper.clone.stamps import head_stamp
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import waits
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import brief, clean_key
 from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.plan.wording import waited_for
@@ -50,7 +51,7 @@ def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[
 def own_session(hive: Hive) -> Session | None:
     """Not a subagent's, which has no turn of its own to be woken for."""
     found = read_session(hive.clone, hive.session) if hive.session and not _is_a_subagent(hive) else None
-    return found[0] if found and not found[0].ended else None
+    return found[0] if found and not (found[0].ended or parent_of(found[0].name)) else None
 
 
 def _record(hive: Hive, wait: dict[str, object]) -> None:
@@ -68,7 +69,7 @@ def worded(status: WaitStatus) -> str:
 
 def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
     session, pulse = own_session(hive), hive.pulse
-    if hive.store.settings.sync == "manual":
+    if hive.store.settings.sync == "manual" and hive.store.uses_a_remote:
         hive.warnings.append("Sync is manual, so a teammate's news arrives only with a sync.")
     if session and pulse and session.wait and waking.may_be_woken(session, pulse):
         return "Not yet. End your turn now and do not poll: you will be woken when it happens."
@@ -140,23 +141,21 @@ def _keep_awake(hive: Hive) -> None:
 def _circle(hive: Hive, wait: Wait) -> str:
     """Why the wait cannot end, if it is in a circle. A person who waits for their own task may finish it elsewhere."""
     clone, member = hive.clone, hive.store.member
-    everyone = {seat: each for seat, each in presence.waits(clone).items() if seat[0] != member}
-    everyone |= {(member, worktree): each for worktree, each in waiters.here(clone).items()}
-    at_work = [(live["member"], live["worktree"]) for live in live_sessions(clone, time.time())]
+    me = Seat(member, clone.worktree)
+    everyone = {Seat(*seat): each for seat, each in presence.waits(clone).items() if seat[0] != member}
+    everyone |= {Seat(member, worktree): each for worktree, each in waiters.here(clone).items()}
+    at_work = [Seat(live["member"], live["worktree"]) for live in live_sessions(clone, time.time())]
 
-    def find(plan: Index) -> list[waits.Seat]:
-        return waits.circle(plan, (member, clone.worktree), everyone, at_work, time.time())
+    def find(plan: Index) -> list[Seat]:
+        return waits.circle(plan, me, everyone, at_work, time.time())
 
-    seats = hive.store.read(find) if (member, clone.worktree) in everyone else []
+    seats = hive.store.read(find) if me in everyone else []
     if len(seats) < 2:
         is_its_own = bool(seats) and hive.source == "agent" and wait["kind"] != "question"
-        return (
-            f"Your wait for {shown(wait)} depends on your own work: finish and push that first." if is_its_own else ""
-        )
-    others = [
-        f"{seat[0]}{f' in worktree {seat[1]}' if seat[0] == member else ''} for {shown(everyone[seat])}"
-        for seat in seats[1:]
-    ]
+        hand_over = "commit" if hive.store.is_local else "push"
+        advice = f"Your wait for {shown(wait)} depends on your own work: finish and {hand_over} that first."
+        return advice if is_its_own else ""
+    others = [f"{me.calls(seat)} for {shown(everyone[seat])}" for seat in seats[1:]]
     return (
         f"You are in a circle of waiters: you wait for {shown(wait)}, {', '.join(others)}. "
         "None of that can happen, so do your own part first, or tell your user."

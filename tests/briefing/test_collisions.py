@@ -56,7 +56,7 @@ def test_two_worktrees_of_one_clone_warn_each_other(agent, bob, team):
     bob.git("worktree", "add", "--quiet", "../second")
     team.adopt(team.folder / "second").agent("s2").edit("form.py")
     bob.sync()
-    assert "another worktree of this clone is also changing form.py" in agent.edit("form.py")
+    assert "worktree second is also changing form.py" in agent.edit("form.py")
 
 
 def test_a_shell_edit_counts_as_touched(agent, bob, publish):

@@ -252,7 +252,7 @@ def test_worktrees_learn_of_each_other_while_the_host_does_not_answer(host, team
         assert bob.hive().store.health().fetch == fetched
     finally:
         released.touch()
-    assert "another worktree of this clone has changed the same lines" in reason and "on feat/second" in reason
+    assert "worktree second has changed the same lines" in reason and "on feat/second" in reason
 
 
 def test_a_new_conflict_is_shared_at_once_and_other_work_waits_its_turn(invites, alice, bob):

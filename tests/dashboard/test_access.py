@@ -70,8 +70,8 @@ def test_a_taken_port_is_one_clear_line(alice, serve):
     assert f"port {port}: address already in use" in error and error.count("\n") == 1
 
 
-def test_it_refuses_to_start_without_a_remote(alice):
-    alice.git("remote", "remove", "origin")
+def test_it_refuses_to_start_where_the_remote_has_another_name(alice):
+    alice.git("remote", "rename", "origin", "upstream")
     assert "no remote" in alice.run("open", "--no-browser", code=1).stderr
     assert not alice.home.exists()
 

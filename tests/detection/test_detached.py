@@ -48,7 +48,7 @@ def test_one_hears_the_others_break_and_not_its_own(pair, alice, how):
     assert told.count("BREAKING") == 1 and "you use it: greet.py:2" in told
     assert (left(one), left(two)) == ([], ["User" if how == "published" else "User.full_name"])
     told = agent_of(one).step()
-    assert f"{alice.name}'s work uses `User.full_name`, which your work breaks" in told and "BREAKING" not in told
+    assert "worktree two's work uses `User.full_name`, which your work breaks" in told and "BREAKING" not in told
 
 
 @pytest.mark.parametrize("how", ["detected", "published"])

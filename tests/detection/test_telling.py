@@ -237,7 +237,7 @@ def test_another_worktree_of_the_clone_is_like_a_teammate(agent, team, bob):
     author.edit("models.py", RENAMED)
     second.sync()
     assert RENAME in agent.step()
-    assert f"{bob.name}'s work on feat/greet uses `User.full_name`" in author.step()
+    assert "the main worktree's work on feat/greet uses `User.full_name`" in author.step()
 
 
 @pytest.mark.slow

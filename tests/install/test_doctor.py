@@ -148,7 +148,7 @@ def test_a_pushurl_fails_only_if_it_leads_elsewhere(team, of_repository, alice):
 
 
 def test_a_repository_without_the_remote_fails(of_repository, alice):
-    alice.git("remote", "remove", "origin")
+    alice.git("remote", "rename", "origin", "upstream")
     assert "git remote add" in failures(of_repository(alice))["Repository"]["fix"]
     assert not alice.home.exists()
 

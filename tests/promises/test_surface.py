@@ -39,7 +39,7 @@ def keys(value, path):
     if isinstance(value, list):
         for item in value:
             yield from keys(item, f"{path}[]")
-    elif isinstance(value, dict) and not path.endswith((".receipts", ".acks")):  # Those two are by person.
+    elif isinstance(value, dict) and not path.endswith(("receipts", ".acks")):  # Those are by name.
         for name, item in value.items():
             yield f"{path}.{name}"
             yield from keys(item, f"{path}.{name}")

@@ -53,7 +53,8 @@ def assert_one_winner_in_each_race(members):
         told = race(members, lambda hive, key=f"t{number}": hive.claim(key))
         (won,) = [outcome for outcome in told if not isinstance(outcome, Refusal)]
         assert won.entry.confirmed
-        assert all(f"is held by {won.entry.owner}" in str(lost) for lost in told if lost is not won)
+        for member, lost in zip(members, told, strict=True):
+            assert lost is won or f"is held by {member.hive().seat.calls(won.entry.holder)}" in str(lost)
 
 
 @pytest.mark.timeout(1200)

@@ -278,4 +278,4 @@ def test_a_release_names_the_other_worktree_that_held_the_task(team, alice):
     alice.git("worktree", "add", "--quiet", "../second")
     alice.run("claim", "db")
     team.adopt(team.folder / "second").run("claim", "db", "--take-over")
-    assert "in worktree second" in alice.write(tasks.release, "db").remarks[0]
+    assert "held by worktree second" in alice.write(tasks.release, "db").remarks[0]

@@ -12,6 +12,7 @@ from hivemind_helper.code.breaks.known import KnownChanges, is_merged_as
 from hivemind_helper.code.breaks.unmerged import UnmergedBreaks
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.trees import LogEntry
+from hivemind_helper.code.trunk import THIS_CLONE, Trunk
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import parse_symbol
@@ -34,14 +35,16 @@ def _undoes(change: InterfaceChange, earlier: Break) -> bool:
 class _MergedBreaks:
     """Reads the default branch. Its commits need never have had a footprint, so reverts are told from shapes."""
 
-    def __init__(self, work: RepoSnapshot, known: KnownChanges, lines: Sequence[Line], unread: dict[str, str]) -> None:
+    def __init__(
+        self, work: RepoSnapshot, trunk: Trunk, known: KnownChanges, lines: Sequence[Line], unread: dict[str, str]
+    ) -> None:
         """Someone is at work in these `lines`. `unread` is the ledger's, and is kept up to date."""
         self._work, self._trees, self._known, self._lines, self._unread = work, work.trees, known, lines, unread
-        self._searches_left = _MAX_SEARCHES
+        self._trunk, self._is_local, self._searches_left = trunk, trunk.remote == THIS_CLONE, _MAX_SEARCHES
 
     def catch_up(self, since: str, read_to: str) -> tuple[str, str]:
         """From where the oldest line left it, to its tip. Takes and returns both ends of what has been read."""
-        trunk, trees = self._work.trunk, self._trees
+        trunk, trees = self._trunk, self._trees
         tip, since, last = trunk.tip, trees.commit(since), trees.commit(read_to)
         is_behind = trees.is_ancestor(tip, last) and (tip == last or tip != trunk.listed)
         if not tip or is_behind or (read_to and not last and not self._work.has_the_hosts_tip):
@@ -100,7 +103,7 @@ class _MergedBreaks:
                 self._merge(change, line)
 
     def _without_reverts(self, changes: list[InterfaceChange], commit: str) -> list[InterfaceChange]:
-        for each in self._known.in_state("merged"):
+        for each in self._known.merged_here() if self._is_local else self._known.in_state("merged"):
             earlier = each["change"]
             if undoing := [change for change in changes if _undoes(change, earlier)]:
                 if earlier["how"] == "renamed" or not self._has_been_built_on(each):
@@ -127,7 +130,13 @@ class _MergedBreaks:
         store, known = self._work.store, self._known
         commit, _, moment, author, _ = self._commit_of(change, line)
         code = detected.code_of(change, store.member if store.is_user(author) else author or "someone")
-        for each in known.in_state("unmerged"):
+        if self._is_local and self._trees.is_ancestor(commit, self._work.trunk.tip):
+            if self._lines:
+                return  # A pull has brought it, and the host's branch is read too.
+        elif self._is_local:
+            makers = (each.worktree for each in self._lines if commit in (each.made_here or ()))
+            code.update({"merged_here_at": known.now, "worktree": next(makers, "")})
+        for each in (*known.in_state("unmerged"), *known.merged_here()):
             if is_merged_as(each["change"], change):
                 was = each["code"]
                 code.update({"member": was["member"], "branch": was["branch"], "worktree": was["worktree"]})
@@ -135,7 +144,7 @@ class _MergedBreaks:
                     del known.changes[each["id"]]
         code.update({"landing": "merged", "base": line.base, "commit": commit})
         if not self._work.base:
-            code["into"] = self._work.trunk.name
+            code["into"] = self._trunk.name
         known.note(change, code, moment)
 
     def _commit_of(self, change: Break, line: Line) -> LogEntry:
@@ -157,15 +166,31 @@ def detect(work: RepoSnapshot, lines: Sequence[Line], seconds: float | None = No
     """`lines` are those in which someone is at work. The result says which branches it did not read in `seconds`."""
     ledger = detected.read_ledger(work.clone)
     known = KnownChanges(ledger["changes"])
-    since, tip = _MergedBreaks(work, known, lines, ledger["unread"]).catch_up(ledger["since"], ledger["tip"])
+    on_the_host = _MergedBreaks(work, work.trunk, known, lines, ledger["unread"])
+    since, tip = on_the_host.catch_up(ledger["since"], ledger["tip"])
+    local = _read_local_merges(work, known, lines, ledger)
     branches = UnmergedBreaks(work, known, lines, seconds)
     branches.follow()
     branches.find_users()
-    after: Ledger = {"since": since, "tip": tip, "unread": ledger["unread"], "changes": known.worth_keeping(lines)}
+    after = Ledger(since=since, tip=tip, local=local, unread=ledger["unread"], changes=known.worth_keeping(lines))
     if after != detected.read_ledger(work.clone):  # Read again, since `ledger` was changed in place.
         files.write_json(work.clone.path(detected.FILE), after)
         work.store.refresh()
     return branches
+
+
+def _read_local_merges(work: RepoSnapshot, known: KnownChanges, lines: Sequence[Line], ledger: Ledger) -> list[str]:
+    """Returns both ends of what has been read of the clone's own default branch, while that is ahead of the host's."""
+    tip, ends = work.branches.get(work.trunk.branch, ""), ledger["local"]
+    if tip and (ends or (work.local_trunk and work.merges_locally)):
+        trunk = work.trunk.in_this_clone(work.trunk.branch, tip)
+        fork = work.trees.merge_base(tip, work.trunk.tip) if work.trunk.tip else ""
+        ends = [*_MergedBreaks(work, trunk, known, lines, ledger["unread"]).catch_up(*(ends or (fork, fork)))]
+    pushed = work.trees.ancestors_of(work.trunk.tips, [each["code"]["commit"] for each in known.merged_here()])
+    for each in known.merged_here():
+        if each["code"]["commit"] in pushed or not work.local_trunk:
+            del each["code"]["merged_here_at"]
+    return ends if work.local_trunk else []
 
 
 def forget(store: Store) -> None:
@@ -179,5 +204,8 @@ def between(
 ) -> list[Detected]:
     """What two commits of the default branch differ by, or `only` those files do, whatever the ledger has."""
     known = KnownChanges([])
-    _MergedBreaks(work, known, [], {}).read_line(work.at_commit(work.trunk.branch, new, old), seconds, only)
+    trunk = work.trunk
+    if work.local_trunk and not work.trees.is_ancestor(new, trunk.tip):
+        trunk = work.local_trunk
+    _MergedBreaks(work, trunk, known, [], {}).read_line(work.at_commit(work.trunk.branch, new, old), seconds, only)
     return list(known.changes.values())

@@ -9,8 +9,8 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import own_part
 from hivemind_helper.languages.records import InterfaceChange, Use
 from hivemind_helper.plan.member import person_of, slug
-from hivemind_helper.plan.operation import Verdict
-from hivemind_helper.plan.versions import verdict_of, versions_of
+from hivemind_helper.plan.operation import Operation, Verdict
+from hivemind_helper.plan.versions import verdicts_on, versions_of
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Change
 
@@ -27,7 +27,8 @@ def unadapted_on(
 
     def as_it_bears(change: Change) -> Change:
         removed = [name for name in change["removed"] if name not in brought_back or not is_in_its_base(change)]
-        return {**change, "removed": removed, "verdict": change["verdict"] or _authors_verdict(work, line, change)}
+        verdict = view.verdict(change) or _authors_verdict(work, line, change)
+        return {**change, "removed": removed, "verdicts": {view.worktree_id: verdict} if verdict else {}}
 
     # A use is named once, and what is merged matters more.
     view.changes = sorted(map(as_it_bears, view.changes), key=lambda change: view.stage(change) == UNMERGED)
@@ -45,12 +46,18 @@ def _authors_verdict(work: RepoSnapshot, line: Line, change: Change) -> Verdict 
         return None
     merge = work.trees.commit(code["commit"]) if code and code["landing"] == "merged" else ""
     is_later = work.trees.is_ancestor(merge, line.base) and all(e.written > work.trees.time_of(merge) for e in line.log)
-    return work.store.read(partial(_said_by, slug(line.author), change)) or ("adapted" if is_later else None)
+    return work.store.read(partial(_said_by, line, change)) or ("adapted" if is_later else None)
 
 
-def _said_by(person: str, change: Change, plan: Index) -> Verdict | None:
+def _said_by(line: Line, change: Change, plan: Index) -> Verdict | None:
+    def giver(receipt: Operation) -> str | None:
+        """One from a linked worktree speaks only for the branch that was there."""
+        is_for_another = "worktree" in receipt and line.branch not in ("", receipt.get("branch"))
+        return None if is_for_another else person_of(receipt["by"])
+
     found = versions_of(plan, (change["kind"], change["key"]))
-    return next((verdict_of(person, e, found[n + 1 :]) for n, e in enumerate(found) if e.id == change["id"]), None)
+    verdicts = (verdicts_on(each, found[n + 1 :], giver) for n, each in enumerate(found) if each.id == change["id"])
+    return next(verdicts, {}).get(slug(line.author))
 
 
 def _is_made_by(work: RepoSnapshot, line: Line, change: Change, own_changes: Sequence[InterfaceChange]) -> bool:

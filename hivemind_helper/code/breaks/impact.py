@@ -18,7 +18,9 @@ from hivemind_helper.code.checkouts import Checkout, Parsed, current_branch, rea
 from hivemind_helper.code.content import WorkTree, holds, short_hash, squeezed
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import definitions_in, matchers, uses_in
-from hivemind_helper.store.records import Change
+from hivemind_helper.plan.operation import Verdict, worktree_id
+from hivemind_helper.plan.seats import Seat
+from hivemind_helper.store.records import Change, bars_a_name
 
 MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 1024
@@ -128,7 +130,8 @@ class CheckoutView:
     ) -> None:
         """`written` has the files that an agent wrote. Only a hook's time is `limited`."""
         self.clone, self.member, self.written, self._limited = clone, member, written, limited
-        self.changes = changes
+        self.changes, self.seat = changes, Seat(member, clone.worktree)
+        self.worktree_id = worktree_id(clone.as_a_writer)
         self._tree, self._here = WorkTree(clone.root), dict[str, bool]()
         self._seconds_left = SCAN_SECONDS if limited else float("inf")
 
@@ -179,15 +182,27 @@ class CheckoutView:
     def is_own(self, change: Change) -> bool:
         """Whether this very line of work made it. Another branch of the same clone is like a teammate's."""
         code, here = change["code"], line_id(self.branch, self.clone.worktree)
-        return change["by"] == self.member and (code is None or line_id(code["branch"], code["worktree"]) == here)
+        if code is None:
+            return self.seat == (change["by"], change["worktree"])
+        return change["by"] == self.member and line_id(code["branch"], code["worktree"]) == here
+
+    def author_of(self, change: Change) -> str:
+        return self.seat.calls((change["by"], change["worktree"]))
+
+    def verdict(self, change: Change) -> Verdict | None:
+        """This worktree's."""
+        return change["verdicts"].get(self.worktree_id)
+
+    def bars_a_name(self, change: Change) -> bool:
+        return bars_a_name(change) and self.verdict(change) != "unaffected"
 
     def names_at_stake(self, change: Change) -> list[str]:
         """A removed name for as long as it is used. Anything else until a receipt, if the work is older than it."""
-        if change["verdict"] == "unaffected":
+        if self.verdict(change) == "unaffected":
             return []
         is_later_work = change["id"] in self.checkout["began_with"] and self.checkout["branch"] == self.branch
         wants_a_receipt = not self._limited and change["by"] != self.member and "detection" not in change
-        excused = change["verdict"] or (is_later_work and not wants_a_receipt)
+        excused = self.verdict(change) or (is_later_work and not wants_a_receipt)
         return change["removed"] + ([] if excused else change["reshaped"])
 
     def uses(self, change: Change) -> list[Use]:

@@ -36,6 +36,10 @@ class KnownChanges:
     def in_state(self, landing: Landing) -> list[Detected]:
         return [each for each in self.changes.values() if each["code"]["landing"] == landing]
 
+    def merged_here(self) -> list[Detected]:
+        """Those that only this clone's default branch has."""
+        return [each for each in self.in_state("merged") if "merged_here_at" in each["code"]]
+
     def note(self, change: Break, code: Code, made: float) -> Detected:
         id_, known = id_of(change), self.changes.get(id_of(change))
         made = known["made"] if known and known["code"]["landing"] == "unmerged" else int(min(made, self.now))

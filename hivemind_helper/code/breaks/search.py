@@ -244,7 +244,7 @@ def _using(work: RepoSnapshot, view: CheckoutView) -> dict[str, list[str]]:
     """The files that use each published change's removed names. One that has none left is due a receipt."""
     before = read_checkout(view.clone)
     published = [change for change in view.changes if "detection" not in change]
-    wanted = [r for r in published if r["removed"] and not (r["verdict"] or r["withdrawn"] or view.is_own(r))]
+    wanted = [r for r in published if r["removed"] and not (view.verdict(r) or r["withdrawn"] or view.is_own(r))]
     if not wanted or is_rewound(view.clone):  # In the middle of a rebase, the uses are only out of sight.
         return before["using"] if wanted else {}
     used = dict(before["using"]) if before["branch"] == view.checkout["branch"] else {}

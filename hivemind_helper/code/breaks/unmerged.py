@@ -15,6 +15,7 @@ from hivemind_helper.code.breaks import read, search
 from hivemind_helper.code.breaks.known import KnownChanges, is_merged_as, subject_of
 from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.landing.link import shares_code
+from hivemind_helper.code.landing.local import local_merge
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.ownership import built_on
@@ -177,6 +178,9 @@ class UnmergedBreaks:
             del self._known.changes[each["id"]]
         elif (course := landing_of(work, code)).landing and course.commit:
             self._known.turn(each, course.landing, course.commit)
+        elif code["member"] == work.store.member and (merge := local_merge(work, code)):
+            self._known.turn(each, merge["landing"], merge["commit"])
+            code.update({"into": merge["into"], "merged_here_at": merge["at"]})
         elif work.has_the_hosts_tip and not is_out_of_sight:
             if self._is_given_up(each):
                 # No review can have reworded it past recognition: the default branch's shapes have been read.
@@ -206,7 +210,8 @@ class UnmergedBreaks:
 
     def find_users(self) -> None:
         """Of our own. A teammate's clone says what its work uses, and a pushed branch can be searched without it."""
-        own = [each for each in self._known.in_state("unmerged") if each["code"]["member"] == self._work.store.member]
+        unpushed = *self._known.in_state("unmerged"), *(self._known.merged_here() if self._work.trunk.tip else ())
+        own = [each for each in unpushed if each["code"]["member"] == self._work.store.member]
         for each in own:
             each["users"] = []
         for line in self._lines if own else ():
@@ -214,8 +219,11 @@ class UnmergedBreaks:
             others = [each for each in own if _line_of(each) != line.id and each["id"] not in carried]
             used = {*line.uses, *self._used_on(line.searchable, [each["change"] for each in others])}
             for each in others:
-                if each["change"]["key"] in used and [line.member, line.branch] not in each["users"]:
-                    each["users"].append([line.member, line.branch])
+                is_known = line.id in (
+                    (member, line_id(branch, worktree)) for member, branch, worktree in each["users"]
+                )
+                if each["change"]["key"] in used and not is_known:
+                    each["users"].append([line.member, line.branch, line.worktree])
 
     def _used_on(self, line: Line | None, changes: list[Break]) -> list[str]:
         """The keys of those that it uses, and is not built on."""

@@ -22,6 +22,13 @@ from hivemind_helper.plan.text import brief, clean
 _MAX_MIGRATIONS = 500  # in one folder
 
 
+class Target(NamedTuple):
+    """A default branch: the host's, or the clone's own."""
+
+    who: Rival
+    tip: str
+
+
 class _Round(NamedTuple):
     """Against one rival."""
 
@@ -32,29 +39,31 @@ class _Round(NamedTuple):
 class Contest:
     """`contenders` has others' changes by our name for each file, and their migrations by folder too."""
 
-    def __init__(self, work: RepoSnapshot, ours: Side, others: Iterable[Side], trunk: Rival, strict: bool) -> None:
+    def __init__(
+        self, work: RepoSnapshot, ours: Side, others: Iterable[Side], trunks: list[Target], strict: bool
+    ) -> None:
         """If `strict`, the commits that ours is built on count against the default branch too."""
         self.rivals, self.contenders = list[Rival](), defaultdict[str, list[Contender]](list)
         self.unchecked: list[Unchecked] = []
         self._work, self._ours, self._rounds = work, ours, list[_Round]()
         whole = ours.with_what_it_is_built_on() if strict and isinstance(ours, InReach) else ours
-        against_trunk = [(whole, each) for each in self._default_branch(trunk)]
+        against_trunk, trunk = [(whole, side) for each in trunks for side in self._default_branch(*each)], trunks[0].who
         if ours.backport_to and not work.base:
             why = f"this branch starts from it, so it was not set against {trunk['branch']}; `--base REF` does that"
             self.unchecked += [Unchecked(why, ours.backport_to)]
             against_trunk = []
         bound_alike = (e for e in others if ours.releases & e.releases or not (ours.releases or e.releases))
-        for side, other in [*against_trunk, *((ours, each) for each in bound_alike)]:
+        for side, other in [*against_trunk, *((ours.facing(each), each.facing(ours)) for each in bound_alike)]:
             try:
                 self._add(side, other)
             except GitError as error:  # One line of work that cannot be read must not hide the others.
                 self.unchecked.append(Unchecked(f"git cannot merge it: {brief(str(error), 200)}", other.who["branch"]))
-        self._add_earlier_migrations({**trunk, "kind": "pulled", "fetch": ""})
+        self._add_earlier_migrations({**trunk, "kind": "pulled", "fetch": "", "ref": ""})
         self._heed_attributes()
 
-    def _default_branch(self, who: Rival) -> list[InReach]:
+    def _default_branch(self, who: Rival, tip: str) -> list[InReach]:
         """Since our base, or since before it if a forced push has taken that away."""
-        trees, tip = self._work.trees, self._work.base or self._work.trunk.tip
+        trees = self._work.trees
         base = trees.commit(self._ours.base)
         fork = trees.merge_base(base, tip) if base and tip not in ("", base) else ""
         if fork in ("", tip):

@@ -45,7 +45,7 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone], attended: S
     if not is_on:
         return
     with suppress(files.Taken), files.locked(clone.path(_LOCK), 30):
-        # Two threads do this, and what an older look saw must not replace a newer forecast.
+        # Two processes may do this, and what an older look saw must not replace a newer forecast.
         if files.modified(clone.path(_LOCK)) > work.began:
             work.start_over()
         files.make_folder(folder := clone.path(FORECASTS))

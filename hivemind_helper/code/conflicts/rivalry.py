@@ -11,7 +11,7 @@ from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.code import branches, sharing
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.conflicts.align import file_of
-from hivemind_helper.code.conflicts.contest import Contest
+from hivemind_helper.code.conflicts.contest import Contest, Target
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.conflicts.sides import InReach, Outline, Side
 from hivemind_helper.code.content import name_of
@@ -23,6 +23,7 @@ from hivemind_helper.code.ownership import trailers
 from hivemind_helper.code.sharing import Footprint, line_of, on_host
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.text import brief, clean, clean_key
+from hivemind_helper.plan.wording import local_ref
 from hivemind_helper.sync.listing import is_branch_name
 
 _NEVER = float(2**36)
@@ -36,7 +37,7 @@ class Rivalry:
 
     def __init__(self, work: RepoSnapshot, checkouts: Sequence[Clone], base: str = "") -> None:
         self._work, store, trunk = work, work.store, work.trunk
-        self._held = store.read(lambda plan: plan.held_by(store.member)) if store.has_remote else []
+        self._held = store.read(lambda plan: plan.held_by(store.member)) if store.repository.exists else []
         self._shared = {line_of(each): each for each in sharing.ours(work.clone)}
         self.lines = list(work.readable_lines([each for each in checkouts if not is_half_done(each)]))
         self._live = {line.id: InReach(work, self._who_is_here(line), line) for line in self.lines}
@@ -48,14 +49,16 @@ class Rivalry:
         ]
         self._others += [InReach(work, self._who_pushed(e), e) for e in self._unclaimed if not self._is_the_base(e)]
         name, fetch = brief(base or trunk.name, 100), "" if base else self._fetch(trunk.remote, trunk.branch)
-        self._trunk: Rival = {
-            "kind": "merged",
-            "member": name,
-            "branch": name,
-            "tasks": [],
-            "fetch": fetch,
-            "until": _NEVER,
-        }
+        who: Rival = {"kind": "merged", "member": name, "branch": name, "tasks": [], "fetch": fetch, "until": _NEVER}
+        self._trunk = Target(who, work.base or trunk.tip)
+        local = brief(trunk.branch, 100)
+        self._local_trunk: Rival = {**who, "member": local, "branch": local, "fetch": "", "ref": _ref(trunk.branch)}
+
+    def _targets(self, side: Side) -> list[Target]:
+        work = self._work
+        trunks = work.trunks_of(side.line.branch) if isinstance(side, InReach) and side.is_here else []
+        found = [Target(self._local_trunk, each.tip) if each is work.local_trunk else self._trunk for each in trunks]
+        return found or [self._trunk]
 
     def _is_a_rival(self, line: Line) -> bool:
         """Not if it is someone else's, or if its footprint has been merged or abandoned with nothing done since."""
@@ -63,7 +66,11 @@ class Rivalry:
         is_over = old and not sharing.unended(self._work.clone, [old])
         if old and is_over and old["files"] == sorted(map(file_of, line.nameable(line.files)), key=name_of):
             return False
-        return not is_borrowed(self._work, line)
+        is_squashed_here = self._work.local_trunk and self._work.merges_locally and self._is_squashed(line)
+        return not (is_squashed_here or is_borrowed(self._work, line))
+
+    def _is_squashed(self, line: Line) -> bool:
+        return bool(line.commits and not line.has_uncommitted_work and branches.merged_at(self._work, line))
 
     def _branches_left(self) -> Iterator[InReach]:
         """Those of this clone that have a footprint, and are not on the disk just now."""
@@ -72,7 +79,9 @@ class Rivalry:
             if line_of(old) not in self._live and old["branch"] in work.branches and not old.get("borrowed"):
                 line = work.at_commit(old["branch"], work.branches[old["branch"]])
                 if not branches.merged_at(work, line):
-                    yield InReach(work, self._who_shared(work.store.member, old, None), line)
+                    yield InReach(
+                        work, {**self._who_shared(work.store.member, old, None), "ref": _ref(line.branch)}, line
+                    )
 
     def _copies_of(self, side: InReach) -> list[InReach]:
         """What the host has of one of our lines, if that is not all the same."""
@@ -94,7 +103,7 @@ class Rivalry:
         # Of ours, a detached worktree that git cannot read just now.
         own = [e for id_, e in self._shared.items() if id_ not in self._live and not e["branch"]]
         own = [e for e in own if work.worktree(e["worktree"]) and e["worktree"] not in {e.worktree for e in self.lines}]
-        theirs = sharing.theirs(store) if store.has_remote and store.repository.exists else {}
+        theirs = sharing.theirs(store) if store.repository.exists else {}
         for member, lines in {**theirs, store.member: own}.items():
             for line in sharing.unended(work.clone, lines):
                 if work.is_this_repository(line["repository"], line["base"]) and not line.get("borrowed"):
@@ -132,6 +141,7 @@ class Rivalry:
             "worktree": line.worktree,
             "tasks": _keys(held or (old["tasks"] if old else [])),
             "fetch": "",
+            "ref": "" if line.has_uncommitted_work else _ref(line.branch, line.worktree),
             "until": _NEVER,
         }
 
@@ -176,7 +186,7 @@ class Rivalry:
             others = [side for side in sides[index + 1 :] if side.who is not ours.who]
             others = [side for side in others if ours in self._here or ours.hints & side.hints]
             with suppress(GitError):  # A shallow clone may lack its base.
-                for rival, finding in Contest(self._work, ours, others, self._trunk, strict=True).meetings():
+                for rival, finding in Contest(self._work, ours, others, self._targets(ours), strict=True).meetings():
                     if finding.how:
                         pair = min(id(ours.who), id(rival)), max(id(ours.who), id(rival))
                         found.setdefault(pair, (ours.who, rival, set()))[2].add(finding.path)
@@ -195,7 +205,7 @@ class Rivalry:
         everyone = *self._here, *self._others, *self._bound_for_the_same_branch(line)
         others = [side for side in everyone if side is not ours and not is_the_same_work(side)]
         alike = [side for side in others if _may_be(self._work, side, line)]
-        contest = Contest(self._work, ours, [side for side in others if side not in alike], self._trunk, strict)
+        contest = Contest(self._work, ours, [e for e in others if e not in alike], self._targets(ours), strict)
         why = "it is not on the host, and may be the very work that is checked out here"
         contest.unchecked += [Unchecked(why, side.who["branch"] or side.who["member"]) for side in alike]
         return contest
@@ -215,10 +225,14 @@ class Rivalry:
 
     def is_merged(self, line: Line) -> bool:
         """Then what the default branch has done to its lines since is no conflict."""
-        old = self._shared.get(line.id)
-        if old and not self.is_at_work(line) and was_merged(self._work, old["traces"], old["base"]):
+        old, work = self._shared.get(line.id), self._work
+        if (
+            old
+            and not self.is_at_work(line)
+            and was_merged(work.trees, old["traces"], old["base"], work.trunks_of(line.branch))
+        ):
             return True
-        return bool(line.commits and not line.has_uncommitted_work and branches.merged_at(self._work, line))
+        return self._is_squashed(line)
 
     def unchecked(self) -> Iterator[Unchecked]:
         """Whatever line of work is set against these."""
@@ -232,7 +246,7 @@ class Rivalry:
                 yield Unchecked(f"{side.who['member']} has more unpushed work than can be shared", side.who["branch"])
         if not git_can_merge():
             why = "git is older than 2.38, so conflicts are judged by changed line numbers and not by a merge"
-            yield Unchecked(why, self._trunk["branch"])
+            yield Unchecked(why, self._trunk.who["branch"])
 
 
 def _may_be(work: RepoSnapshot, side: Side, line: Line) -> bool:
@@ -245,6 +259,11 @@ def _may_be(work: RepoSnapshot, side: Side, line: Line) -> bool:
 
 def _is_deleted(work: RepoSnapshot, line: Footprint) -> bool:
     return line["repository"] == work.trunk.source.repository and work.trunk.listing.lacks(on_host(line))
+
+
+def _ref(branch: str, worktree: str = "") -> str:
+    name = local_ref(branch, worktree)
+    return name if clean(name) == name else ""
 
 
 def _keys(tasks: Sequence[str]) -> list[str]:

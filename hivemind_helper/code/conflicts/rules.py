@@ -22,6 +22,7 @@ class Rival(TypedDict):
     worktree: NotRequired[str]  # which tells it from others, if it has no branch
     tasks: list[str]
     fetch: str  # the arguments of `git fetch` that bring it, quoted. Empty if it is not on the host.
+    ref: NotRequired[str]  # that has all of it in this clone, quoted. Empty if some of it is uncommitted.
     is_on_a_fork: NotRequired[bool]
     until: float
     as_of: NotRequired[dict[str, str]]  # where the host's branches were. If one has moved, it may have been merged.

@@ -31,6 +31,10 @@ class _Side:
     base: str
     first_parents: Collection[str]
 
+    @property
+    def is_here(self) -> bool:
+        return self.who["kind"] in ("worktree", "branch")
+
     @cached_property
     def _release_lines(self) -> list[Line]:
         return releases_beneath(self._work, self.first_parents, self.base)
@@ -65,6 +69,15 @@ class InReach(_Side):
     def with_what_it_is_built_on(self) -> "InReach":
         whole = OwnPart([self.base], self.base, set(self.line.paths))
         return InReach(self._work, self.who, self.line, whole) if self.own.starts[1:] else self
+
+    def facing(self, other: "Side") -> "InReach":
+        """To the clone's other lines of work, what its default branch has merged is that branch, and no one's work."""
+        return self._unmerged_part if self.is_here and other.is_here else self
+
+    @cached_property
+    def _unmerged_part(self) -> "InReach":
+        line = self._work.without_local_merges(self.line)
+        return self if line is self.line else InReach(self._work, self.who, line)
 
     def _has_work_beyond(self, line: Line) -> bool:
         """A host's trial merge is none."""
@@ -131,6 +144,9 @@ class Outline(_Side):
         ]
         self.base, self.first_parents = footprint["base"], pushed.first_parents if pushed else self.commits
         self.start = next(filter(self._is_someone_elses, footprint.get("forks", ())), self.base)
+
+    def facing(self, other: "Side") -> "Outline":
+        return self
 
     def _is_someone_elses(self, commit: str) -> bool:
         found = self._work.trees.log("-1", commit, "--") if self._work.trees.commit(commit) else []

@@ -26,6 +26,7 @@ from hivemind_helper.code.diffs import is_generated
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees, TrunkCommit
+from hivemind_helper.code.trunk import Trunk
 from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.languages.text import declared
 from hivemind_helper.plan.operation import Code, Landing, Tie, Trace, unpacked
@@ -62,18 +63,18 @@ class Course:
         return Course("merged", traces, self.base, commit, most=1.0)
 
 
-def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False) -> Course:
-    """What has become of this code, going by its traces, its base and its branch.
+def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False, on: Trunk | None = None) -> Course:
+    """What has become of this code, going by its traces, its base and its branch. By default, `on` the host.
 
     `is_gone` says that its line of work no longer has it, so that it cannot be unmerged. Then a review may have
     reworded or dropped a part of what was merged, and what was not merged is abandoned, or its fate cannot be told.
     """
-    trees, trunk = work.trees, work.trunk
+    trees, trunk = work.trees, on or work.trunk
     start = Course(code["landing"], code["traces"], trees.commit(code["base"]), code["commit"])
     if not (start.traces and trunk.tip):
         return replace(start, landing=None) if is_gone else start
     if is_gone:
-        course = _followed_to_the_tip(work, start, is_gone=True)
+        course = _followed_to_the_tip(trees, trunk, start, is_gone=True)
         if course.commit:
             return course
         is_there_reworked = start.base and has_arrived(
@@ -82,14 +83,15 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False) -> Cour
         is_nowhere = not is_there_reworked and _landed_nowhere(trees, course, trunk.tip)
         return replace(course, landing="abandoned" if is_nowhere else None)
     if code["landing"] != "unmerged":
-        return _followed_to_the_tip(work, start)
+        return _followed_to_the_tip(trees, trunk, start)
     branch_tip = trunk.listing.heads.get(code["branch"], "") if code["place"] == "host" else ""
     has_moved_on = branch_tip != code["head"] and trees.commit(branch_tip)
-    course = _followed_to_the_tip(work, _without_dropped_edits(trees, start, branch_tip) if has_moved_on else start)
+    kept = _without_dropped_edits(trees, start, branch_tip) if has_moved_on else start
+    course = _followed_to_the_tip(trees, trunk, kept)
     has_own_commit = code["head"] not in ("", code["base"]) and trunk.tip != code["base"]
     if course.commit or not (has_own_commit and trees.is_ancestor(code["head"], trunk.tip)):
         return course
-    course = _followed_to_the_tip(work, start, is_gone=True)
+    course = _followed_to_the_tip(trees, trunk, start, is_gone=True)
     return course if course.commit else _by_ancestry(trees, course, code["head"], trunk.tip)
 
 
@@ -97,7 +99,7 @@ def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
     """For code whose merge, or revert, is no longer in the default branch's history."""
     trees, tip = work.trees, work.trunk.tip
     start = Course("unmerged", code["traces"], trees.merge_base(trees.commit(code["base"]), tip))
-    course = _followed_to_the_tip(work, start, is_gone=True) if start.traces else start
+    course = _followed_to_the_tip(trees, work.trunk, start, is_gone=True) if start.traces else start
     if course.commit:
         return course
     if trees.has(tip, start.traces):
@@ -107,15 +109,15 @@ def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
     return replace(start, landing="reverted" if is_undone else None)
 
 
-def was_merged(work: RepoSnapshot, traces: list[Trace], base: str) -> bool:
-    """Whether the default branch has had these edits, whatever it has done with them since."""
-    return bool(traces and _followed_to_the_tip(work, Course("unmerged", traces, work.trees.commit(base))).commit)
+def was_merged(trees: Trees, traces: list[Trace], base: str, trunks: Iterable[Trunk]) -> bool:
+    """Whether one of these has had these edits, whatever it has done with them since."""
+    start = Course("unmerged", traces, trees.commit(base))
+    return bool(traces) and any(_followed_to_the_tip(trees, trunk, start).commit for trunk in trunks)
 
 
-def _followed_to_the_tip(work: RepoSnapshot, start: Course, *, is_gone: bool = False) -> Course:
+def _followed_to_the_tip(trees: Trees, trunk: Trunk, start: Course, *, is_gone: bool = False) -> Course:
     """Only the commits that are new since it was last followed are read."""
-    trees, tip = work.trees, work.trunk.tip
-    question = trees.scope, "course", vars(start), is_gone
+    question, tip = (trees.scope, "course", trunk.remote, vars(start), is_gone), trunk.tip
     read_to, fields = MEMORY.get(question) or ("", {})
     if trees.is_ancestor(read_to, tip):
         course = Course(**fields)

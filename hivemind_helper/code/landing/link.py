@@ -1,9 +1,10 @@
 """Tying a contract's version or a finished task to the code that carries it. The author's clone does this."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from hivemind_helper.clone import files
@@ -11,26 +12,27 @@ from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.pulse import UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import CHECKOUTS, maybe_dirty_marker, refs_stamp
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import contracts, tasks
 from hivemind_helper.code.landing.contracts import Contract, changed_names
-from hivemind_helper.code.landing.locate import TieFields, own_commits_on_trunk, tie_to
+from hivemind_helper.code.landing.local import local_merge
+from hivemind_helper.code.landing.locate import TieFields, is_on_a_trunk, own_commits_on_trunk, tie_to
 from hivemind_helper.code.landing.traces import capture, pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.languages.text import symbols_of
-from hivemind_helper.plan.draft import Draft
+from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.landing import record
 from hivemind_helper.plan.lookup import Plan
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation, Tie
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Code, Operation, Tie, Worktree
 from hivemind_helper.plan.tasks import is_held_by
-from hivemind_helper.plan.versions import Version, latest_break, latest_standing, versions_of
-from hivemind_helper.store import unpushed
+from hivemind_helper.plan.versions import BLANK_TIE, Version, latest_break, latest_standing, versions_of
+from hivemind_helper.store import local_merges, unpushed
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.store.unpushed import Unpushed
@@ -40,6 +42,8 @@ _BEFORE_PUBLISHING_SECONDS = 86400  # for which a commit on the default branch m
 _LATE_TASK_SECONDS = 3600
 _MAX_CONTRACTS = 50
 _MAX_TASKS = 20
+_MAX_WATCHED = 200  # entries
+_WATCHED_VERSIONS = 5  # of each
 
 
 def _contract_of(plan: Plan, entry: Entry, version: Version) -> Contract:
@@ -74,7 +78,7 @@ def _code_of_contract(work: RepoSnapshot, contract: Contract, made: Operation, l
         is_a_change = when > made["at"] or all(file.source for file in own)
         if own and is_a_change and not contracts.keeps_the_old_shape(contract, own):
             fits = contracts.introduces(contract, own) if is_first else contracts.bears_out(contract, own)
-            if fits and (found := tie_contract(work, contract, commit)) and found["landing"] == "merged":
+            if fits and (found := tie_contract(work, contract, commit)) and is_on_a_trunk(work, found):
                 return found
     return tie_contract(work, contract, plausible[0]) if plausible else None
 
@@ -97,15 +101,39 @@ class Subject:
     entry: Entry
     version: Version
     contract: Contract | None
-    claimed: float  # when this clone first held the task, or zero
+    claims: list[Operation]  # by which this clone has held the task
 
     @classmethod
     def of(cls, plan: Plan, entry: Entry, version: Version, member: str) -> "Subject":
         if entry.kind != "task":
-            return cls(entry, version, _contract_of(plan, entry, version), 0)
+            return cls(entry, version, _contract_of(plan, entry, version), [])
         ours = [operation for operation in plan.operations(*entry.name) if operation["by"] == member]
-        claims = [operation["at"] for operation in ours if operation["set"].get("status") == "doing"]
-        return cls(entry, version, None, min(claims, default=0))
+        claims = [operation for operation in ours if operation["set"].get("status") == "doing"]
+        return cls(entry, version, None, sorted(claims, key=lambda claim: claim["at"]))
+
+
+def watched_ties(plan: Index, member: str) -> list[tuple[Subject, Tie]]:
+    """As the log has them."""
+    entries = filter(None, (plan.get(*name) for name in plan.with_code(time.time() - KEEP_SECONDS, _MAX_WATCHED)))
+    return [
+        (Subject.of(plan, entry, version, member), tie)
+        for entry in entries
+        for version in versions_of(plan, entry.name)[-_WATCHED_VERSIONS:]
+        if (tie := version.followed)
+    ]
+
+
+def write_unasked(
+    store: Store, rule: Callable[[Draft], object], urgent: bool, branch: str = "", worktree: Worktree | None = None
+) -> None:
+    """A write of hivemind's own, which may be on behalf of a branch or a worktree."""
+    author = partial(Author, store.member, store.clone.worktree, "tidy", branch=branch, written_from=worktree)
+    if store.write(author, rule)[0].written:
+        files.touch(store.clone.path(URGENT if urgent else UNSENT))
+
+
+def record_tie(store: Store, subject: Subject, seen: Tie | None, found: TieFields, *, urgent: bool) -> None:
+    write_unasked(store, lambda draft: record(draft, subject.entry.name, subject.version.id, seen, found), urgent)
 
 
 def shares_code(store: Store) -> bool:
@@ -119,6 +147,8 @@ def for_the_log(work: RepoSnapshot, version: str, logged: Tie | None, found: Tie
     tie = cast(TieFields, {**unpushed.completed(work.clone, version, logged), **found}) if logged else found
     if logged is None and tie["member"] != work.store.member:
         return found  # It is from a teammate's footprint.
+    if not tie["repository"] and (address := work.trunk.source.repository):  # It was made with no remote.
+        found = {**found, "repository": address, "source": work.store.code_repository}
     base = tie["base"] if work.on_the_host([tie["base"]]) else ""
     is_pushed = tie["place"] in ("host", "deleted")
     pushed = tie.get("commit") or (tie["head"] if is_pushed else "")
@@ -158,10 +188,13 @@ class CodeLinker:
                 subject = Subject.of(draft, entry, version, self._store.member)
                 if found := self._code_of(work, subject, [work.clone]):
                     files.touch(maybe_dirty_marker(work.clone))  # The daemon may not have seen these edits.
+                    merge = local_merge(work, cast(Code, BLANK_TIE | found)) if found["landing"] == "unmerged" else None
+                    if merge:
+                        local_merges.update(work.clone, {version.id: merge})
                     tie = for_the_log(work, version.id, None, found)
                     outcome.entry = record(draft, entry.name, version.id, None, tie) or entry
                 if entry.kind == "task":
-                    outcome.remarks += tasks.remarks_on_finishing(work, entry, subject.claimed, found)
+                    outcome.remarks += tasks.remarks_on_finishing(work, outcome.entry, subject.claims, found)
         return outcome
 
     def late_ties(self, work: RepoSnapshot) -> list[tuple[Subject, TieFields]]:
@@ -197,8 +230,7 @@ class CodeLinker:
             return _code_of_contract(work, subject.contract, subject.version.made, lines)
         if task.owner != self._store.member:
             return tasks.code_in_holders_footprint(self._store, task)
-        line = work.line("", task.worktree)
-        return tasks.code_of_task(work, task, line, subject.claimed, self._taken) if line else None
+        return tasks.code_of_task(work, task, subject.claims, self._taken)
 
     def _untied_contracts(self, plan: Index) -> Iterator[Subject]:
         member, since = self._store.member, time.time() - KEEP_SECONDS
@@ -224,7 +256,7 @@ class CodeLinker:
         checkout, pulse = work.worktree(task.worktree), read_pulse(work.clone)
         if task.owner != member:
             return finish["id"] not in self._tried
-        if not (subject.claimed and checkout):
+        if not (subject.claims and checkout):
             return False
         if (finish["by"] != member or finish["source"] in AUTOMATIC_SOURCES) and finish["id"] not in self._tried:
             return True

@@ -68,7 +68,7 @@ def _on_forks(work: RepoSnapshot, line: Line) -> list[str]:
 
 def pushed_to(work: RepoSnapshot, line: Line) -> Iterator[tuple[str, str]]:
     """The host's branches that it may have gone to, with their tips: that of its own name, then any at its head."""
-    if line.head == line.base:
+    if line.head == line.base and line.head == work.as_the_host_sees(line).base:
         return
     trunk, tracked = work.trunk, work.tracked_branches
     if line.branch != trunk.branch:
@@ -97,6 +97,12 @@ def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> TieFields | N
         tie["landing"], tie["commit"] = "merged", last[0].commit if last else tip
         tie["into"] = work.trunk.name
     return tie
+
+
+def is_on_a_trunk(work: RepoSnapshot, tie: TieFields) -> bool:
+    """For a new tie. The clone's own default branch counts too."""
+    local = work.local_trunk if work.merges_locally else None
+    return tie["landing"] == "merged" or (local is not None and work.trees.has(local.tip, tie["traces"]))
 
 
 def relocated(
@@ -149,10 +155,13 @@ def own_commits_on_trunk(work: RepoSnapshot, line: Line, since: float, after: st
 
     They are for a team that pushes straight to the default branch, whose work is soon in no line at all.
     """
-    if not (line.base and work.trunk.tips):
+    if not (line.base and (work.trunk.tips or work.local_trunk)):
         return
     log = work.trees.log("-100", "--no-merges", line.base, f"^{after}" if after else f"--max-age={int(since)}", "--")
     ours = [each for each in log if each.parents and work.store.is_user(each.author) and (after or each.time > since)]
+    if work.merges_locally and ours and (made := line.made_here) is not None:  # Every worktree commits as the user.
+        pushed = work.trees.ancestors_of(work.trunk.tips, [each.commit for each in ours]) - made
+        ours = [each for among in (made, pushed) for each in ours if each.commit in among]
     for entry in ours[:RECENT_COMMITS]:
         yield work.at_commit(work.trunk.branch, entry.commit, entry.parents[0]), entry.time
 

@@ -1,7 +1,6 @@
 """Keeping the plan in step with the code: a round that ties entries to it, and records what has become of it."""
 
 import time
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import cast
@@ -9,37 +8,41 @@ from typing import cast
 from hivemind_helper.clone import files
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import worktrees
-from hivemind_helper.clone.pulse import UNSENT, URGENT
-from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import maybe_dirty_marker
 from hivemind_helper.code import fetching, sharing
 from hivemind_helper.code.checkouts import read_checkout
-from hivemind_helper.code.landing import trailers
+from hivemind_helper.code.landing import nearby, trailers
 from hivemind_helper.code.landing.judge import was_merged
-from hivemind_helper.code.landing.link import CodeLinker, Subject, for_the_log, shares_code
+from hivemind_helper.code.landing.link import (
+    CodeLinker,
+    Subject,
+    for_the_log,
+    record_tie,
+    shares_code,
+    watched_ties,
+    write_unasked,
+)
 from hivemind_helper.code.landing.locate import TieFields
 from hivemind_helper.code.landing.tracking import Tracker
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.sharing import Footprint, on_host
+from hivemind_helper.code.trunk import Trunk
 from hivemind_helper.code.uncommitted import Listings
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan import landing
-from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.operation import Tie
 from hivemind_helper.plan.text import clean
-from hivemind_helper.plan.versions import versions_of
-from hivemind_helper.store import unpushed
+from hivemind_helper.store import local_merges, unpushed
 from hivemind_helper.store.health import LOGIN
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.local_merges import LocalMerge
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import listing, mainline, presence
 from hivemind_helper.sync.mainline import Mainline
 from hivemind_helper.sync.remote import RemoteError
 
-_MAX_ENTRIES = 200
-_VERSIONS = 5  # of one entry
 _FIRST_TO_RECORD = 3  # members. The others wait their turn, so that one merge is not a push from everyone.
 _TURN_SECONDS = 5
 _GONE_SECONDS, _GONE_UNCOMMITTED_SECONDS = 5, 30  # for which code must be missing before it counts as gone
@@ -69,6 +72,9 @@ class LandingRecorder:
         if not (has_a_plan or even_without_a_plan) or (self.patient and time.monotonic() < self._retry_at):
             return
         try:
+            if store.is_local:
+                self._follow_with_no_remote()
+                return
             host = Mainline(store, timeout)
             is_listed = has_a_plan and listing.code_source(store).remote == store.settings.remote
             if not (is_listed and listing.listed_at(store)) and (
@@ -97,6 +103,15 @@ class LandingRecorder:
             self._pause = _LONGEST_PAUSE_SECONDS if rejected else min(_LONGEST_PAUSE_SECONDS, 2 * self._pause + 5)
             self.trouble, self._retry_at = clean(redact(str(error))[0])[:240], time.monotonic() + self._pause
 
+    def _follow_with_no_remote(self) -> None:
+        if self._staleness.is_stale():
+            self._waited, self._waiting = self._waiting, {}
+            with closing(RepoSnapshot(self._store, self._listings)) as work:
+                self._round(work, None)
+            if not self._waiting:
+                self._staleness.mark_fresh()
+        self.trouble, self._pause = "", 0
+
     def _fetch(self, work: RepoSnapshot, host: Mainline, thorough: bool) -> bool:
         """Whether every branch is now in reach. One that is too large for the time must not hold up the rest."""
         fetching.fetch_trunk(work, host)
@@ -113,24 +128,28 @@ class LandingRecorder:
         self._branches_pause = 0
         return True
 
-    def _round(self, work: RepoSnapshot, host: Mainline) -> None:
+    def _round(self, work: RepoSnapshot, host: Mainline | None) -> None:
         store, shares = self._store, shares_code(self._store)
         for subject, found in self._linker.late_ties(work) if shares else ():
             new = for_the_log(work, subject.version.id, None, found)
-            self._write(partial(_record, subject, None, new), urgent=True)
-        everything = store.read(partial(_watched, member=store.member))
+            record_tie(store, subject, None, new, urgent=True)
+        nearby.follow(work)
+        everything, merges = store.read(partial(watched_ties, member=store.member)), local_merges.read(store.clone)
         watched = [(each, tie) for each, tie in everything if work.is_this_repository(tie["repository"], tie["base"])]
-        unpushed.forget_all_but(store.clone, {tie["of"] for _, tie in everything})
+        unpushed.forget_all_but(store.clone, {*merges, *(tie["of"] for _, tie in everything)})
         ours, own_lines = work.trunk.source.repository, sharing.ours(store.clone)
         lines = [line for lines in sharing.theirs(store).values() for line in lines if line["repository"] == ours]
         held = [tie for _, tie in store.read(trailers.held_by_commits)]
-        self._watch(work, host, [*(tie for _, tie in watched), *held], own_lines, lines)
-        if work.trunk.listed and work.has_the_hosts_tip:
+        if host:
+            self._watch(work, host, [*(tie for _, tie in watched), *held], own_lines, lines)
+        if host is None or (work.trunk.listed and work.has_the_hosts_tip):
             tracker = Tracker(work, host, self._is_sure)
             for subject, tie in watched:
-                self._update(work, tracker, subject, tie, shares)
-            sharing.note_ended(store.clone, (line for line in (*own_lines, *lines) if _has_ended(work, line)))
-            self._follow_trailers(work)
+                self._update(work, tracker, subject, tie, shares, merges.get(tie["of"]))
+            ended = [line for line in own_lines if _has_ended(work, line, work.trunks_of(line["branch"]))]
+            sharing.note_ended(store.clone, [*ended, *(line for line in lines if _has_ended(work, line, [work.trunk]))])
+            if host:
+                self._follow_trailers(work)
         self._write_receipts(work)
 
     def _watch(
@@ -150,12 +169,24 @@ class LandingRecorder:
         for found in trailers.due_writes(work):
             seconds = self._seconds_until_our_turn() + (_GONE_SECONDS if found.rests_on_an_absence else 0)
             if self._has_waited(found.name, seconds):
-                self._write(found.rule, found.is_urgent, found.branch)
+                write_unasked(self._store, found.rule, found.is_urgent, found.branch)
 
-    def _update(self, work: RepoSnapshot, tracker: Tracker, subject: Subject, logged: Tie, shares: bool) -> None:
+    def _update(
+        self,
+        work: RepoSnapshot,
+        tracker: Tracker,
+        subject: Subject,
+        logged: Tie,
+        shares: bool,
+        merge: LocalMerge | None,
+    ) -> None:
         tie, entry = unpushed.completed(work.clone, logged["of"], logged) if shares else logged, subject.entry
         is_ours = shares and tie["member"] == self._store.member
-        if is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
+        if nearby.is_reverted_here(logged, merge):
+            return
+        if is_ours and tie["landing"] == "unmerged" and merge and merge["landing"] == "merged":
+            found = tracker.news_after_a_local_merge(tie, merge)
+        elif is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
             found = self._linker.tie_again(work, subject, tie)
         else:
             found = tracker.news_of(tie, subject.contract, is_ours)
@@ -165,7 +196,7 @@ class LandingRecorder:
         if found or landing.is_unsettled(subject.version):
             is_awaited = entry.kind != "task" or self._store.read(partial(_is_awaited, key=entry.key))
             update = for_the_log(work, tie["of"], logged, found) if found and (is_ours or tie != logged) else found
-            self._write(partial(_record, subject, logged, update), urgent="landing" in found and is_awaited)
+            record_tie(self._store, subject, logged, update, urgent="landing" in found and is_awaited)
 
     def _seconds_until_our_turn(self) -> float:
         member = self._store.member
@@ -185,37 +216,20 @@ class LandingRecorder:
         self._waiting[what] = self._waited.get(what, time.monotonic())
         return time.monotonic() - self._waiting[what] >= seconds
 
-    def _write(self, rule: Callable[[Draft], object], urgent: bool, branch: str = "") -> None:
-        store = self._store
-        if store.write(lambda: Author(store.member, store.clone.worktree, "tidy", branch=branch), rule)[0].written:
-            files.touch(store.clone.path(URGENT if urgent else UNSENT))
-
     def _write_receipts(self, work: RepoSnapshot) -> None:
-        """For each change whose removed names a worktree used to use, and none does now."""
-        using = [read_checkout(each)["using"] for each in work.worktrees]
-        adapted = {id_ for each in using for id_ in each if not any(other.get(id_) for other in using)}
-        for name in self._store.read(lambda plan: plan.with_versions(adapted)) if adapted else ():
-            self._write(partial(landing.acknowledge, name=name, ids=adapted), urgent=False)
+        """For each change whose removed names a worktree used to use, once none does: the team sees a person's."""
+        using = [(each, read_checkout(each)["using"]) for each in work.worktrees]
+        for checkout, its_own in using:
+            adapted = {id_ for id_ in its_own if not any(other.get(id_) for _, other in using)}
+            for name in self._store.read(partial(Index.with_versions, ids=adapted)) if adapted else ():
+                rule = partial(landing.acknowledge, name=name, ids=adapted)
+                write_unasked(self._store, rule, urgent=False, worktree=checkout.as_a_writer)
 
 
-def _record(subject: Subject, seen: Tie | None, found: TieFields, draft: Draft) -> None:
-    landing.record(draft, subject.entry.name, subject.version.id, seen, found)
-
-
-def _has_ended(work: RepoSnapshot, line: Footprint) -> bool:
+def _has_ended(work: RepoSnapshot, line: Footprint, trunks: list[Trunk]) -> bool:
     is_deleted = line["pushed"] and work.trunk.listing.lacks(on_host(line))
-    return is_deleted or was_merged(work, line["traces"], line["base"])
+    return is_deleted or was_merged(work.trees, line["traces"], line["base"], trunks)
 
 
 def _is_awaited(plan: Index, key: str) -> bool:
     return any(key in task.after for task in plan.open_entries("task"))
-
-
-def _watched(plan: Index, member: str) -> list[tuple[Subject, Tie]]:
-    entries = filter(None, (plan.get(*name) for name in plan.with_code(time.time() - KEEP_SECONDS, _MAX_ENTRIES)))
-    return [
-        (Subject.of(plan, entry, version, member), tie)
-        for entry in entries
-        for version in versions_of(plan, entry.name)[-_VERSIONS:]
-        if (tie := version.followed)
-    ]

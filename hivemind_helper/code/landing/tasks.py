@@ -8,18 +8,29 @@ from os.path import splitext
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.heads import line_id
+from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.session import parent_of, recent_sessions, session_of
 from hivemind_helper.code import sharing
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.locate import RECENT_COMMITS, TieFields, lanes_of, own_commits_on_trunk, tie_to
+from hivemind_helper.code.landing.locate import (
+    RECENT_COMMITS,
+    TieFields,
+    is_on_a_trunk,
+    lanes_of,
+    own_commits_on_trunk,
+    tie_to,
+)
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import line_of, on_host, place_of
 from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
+from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.resemblance import words
 from hivemind_helper.plan.text import brief, listed
+from hivemind_helper.store import log
 from hivemind_helper.store.store import Store
 
 _CLAIMS = "claims.json"  # the commit that each task was claimed at
@@ -34,19 +45,27 @@ def note_claim(work: RepoSnapshot, key: str) -> None:
     files.write_json(path, dict(list(claims.items())[-_MAX_CLAIMS:]))
 
 
-def code_of_task(
-    work: RepoSnapshot, task: Entry, line: Line, claimed: float, taken: Container[str]
-) -> TieFields | None:
-    """The work in its worktree, or else on a branch that the user has left, or else on the default branch.
+def code_of_task(work: RepoSnapshot, task: Entry, claims: list[Operation], taken: Container[str]) -> TieFields | None:
+    """The work in its worktree or a subagent's, or else on a branch that was left, or else on the default branch.
 
-    `claimed` is when, or zero. `taken` has the ids of the lines of work that carry this clone's other tasks.
+    `claims` are this clone's. `taken` has the ids of the lines of work that carry its other tasks.
     """
-    if claimed:
+    if claims and not work.worktree(claims[-1]["set"].get("worktree")):
+        if found := _left_by_its_worktree(work, task, claims[-1]):
+            return found
+        claims = []
+    if (line := work.line("", task.worktree)) is None:
+        return None
+    line = work.without_local_merges(line)
+    if claims:
+        claimed = claims[0]["at"]
         start = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, "")))
+        helpers = _lines_of_subagents(work, task, claims[-1], taken)
         return (
             _in_its_worktree(work, task, line, claimed, start, taken)
-            or _on_a_branch_left(work, claimed, start, taken)
-            or _on_the_default_branch(work, line, claimed, start, [])
+            or (tie_to(work, helpers[0], capture(work, helpers[0])) if len(helpers) == 1 else None)
+            or _on_a_branch_left(work, line, claimed, start, taken)
+            or (None if helpers else _on_the_default_branch(work, line, claimed, start, []))
         )
     # Without a claim, only its paths or its key can say that some work is the task's.
     if _under_its_paths(task, line) or any(_is_named_after(task, name) for name in (line.branch, *line.names)):
@@ -56,6 +75,24 @@ def code_of_task(
     else:
         return None
     return found or _on_the_default_branch(work, line, task.created, "", task.local_paths)
+
+
+def _left_by_its_worktree(work: RepoSnapshot, task: Entry, claim: Operation) -> TieFields | None:
+    """A branch outlives the worktree that it was made in."""
+    carriers = [each["branch"] for each in sharing.ours(work.clone) if task.key in each["tasks"]]
+    lines = (work.line(name) for name in (*carriers, claim.get("branch")) if name and name != work.trunk.branch)
+    return next(filter(None, (tie_to(work, line, capture(work, line)) for line in lines if line)), None)
+
+
+def _lines_of_subagents(work: RepoSnapshot, task: Entry, claim: Operation, taken: Container[str]) -> list[Line]:
+    """The unmerged work that its holder has handed to subagents with their own worktrees, and that no task has."""
+    if not (holder := session_of(claim.get("session"))) or not work.merges_locally:
+        return []
+    sessions = (each for each, _ in recent_sessions(work.clone, time.time() - claim["at"]))
+    lines = (work.line(each.branch, each.worktree) for each in sessions if parent_of(each.name) == holder)
+    pulse = read_pulse(work.clone)
+    free = {e.id: e for e in lines if e and e.names and e.id not in taken and not (pulse and e.worktree in pulse.held)}
+    return [line for line in free.values() if _under_its_paths(task, line)] or list(free.values())
 
 
 def _under_its_paths(task: Entry, line: Line) -> set[str]:
@@ -108,11 +145,18 @@ def _lane_of(work: RepoSnapshot, task: Entry, lanes: list[Line], claimed: float,
     return best if any(fit(best := max(lanes, key=fit))[:3]) else None
 
 
-def _on_a_branch_left(work: RepoSnapshot, claimed: float, start: str, taken: Container[str]) -> TieFields | None:
-    """One that the user has committed to since the claim, and has switched away from."""
+def _on_a_branch_left(
+    work: RepoSnapshot, here: Line, claimed: float, start: str, taken: Container[str]
+) -> TieFields | None:
+    """One that the user has committed to since the claim, in this worktree, and has switched away from."""
     for line in islice((line for line in work.other_branches() if line.id not in taken), RECENT_COMMITS):
         is_fresh = line.head != start and line.log and line.log[0].time >= int(claimed)
-        if is_fresh and work.store.is_user(line.log[0].author) and (found := tie_to(work, line, capture(work, line))):
+        is_from_here = is_fresh and (here.made_here is None or not here.made_here.isdisjoint(line.commits))
+        if (
+            is_from_here
+            and work.store.is_user(line.log[0].author)
+            and (found := tie_to(work, line, capture(work, line)))
+        ):
             return found
     return None
 
@@ -123,7 +167,7 @@ def _on_the_default_branch(
     """With `paths`, only a commit to one of those counts."""
     for commit, _ in own_commits_on_trunk(work, line, since, after):
         is_about_it = not paths or Files(commit.names).under(paths)
-        if is_about_it and (found := tie_to(work, commit, capture(work, commit))) and found["landing"] == "merged":
+        if is_about_it and (found := tie_to(work, commit, capture(work, commit))) and is_on_a_trunk(work, found):
             return found
     return None
 
@@ -152,34 +196,49 @@ def code_in_holders_footprint(store: Store, task: Entry) -> TieFields | None:
     return tie
 
 
-def remarks_on_finishing(work: RepoSnapshot, task: Entry, claimed: float, code: TieFields | None) -> list[str]:
+def remarks_on_finishing(work: RepoSnapshot, task: Entry, claims: list[Operation], code: TieFields | None) -> list[str]:
     if task.owner != work.store.member:
         if code is None:
             return ["No code of its holder's is known here. If they have some, their clone ties it when it next syncs."]
         branch, lacks = brief(code["branch"], 100) or "no branch", "merged" if code["place"] == "host" else "pushed"
         return [f"Its holder's code is on {branch}, not {lacks} yet."]
-    line = work.line("", task.worktree)
+    line = work.line(code["branch"], code.get("worktree")) if code else work.line("", task.worktree)
     if line is None:
-        return []
-    if code is None and not claimed and line.nameable(line.files):
+        return [_where_it_is(work, task, code, [])] if code and code["landing"] == "unmerged" else []
+    line = work.without_local_merges(line)
+    if code is None and not claims and line.nameable(line.files):
         how = "reopen it, claim it and finish it again"
         return [f"It was not claimed, so no code is tied to it. If this checkout's changes are its code, {how}."]
     if code is None and line.strays - line.passed_over:
         how = "`git add` them, reopen it, claim it and finish it again"
         return [f"No code is tied to it. If untracked files here are its code, {how}."]
-    remarks = [_done_is_not_landed(line, code)] if code and code["landing"] == "unmerged" else []
-    if left_out := sorted(line.passed_over - line.strays - set(paths_of(code["traces"] if code else []))):
+    if code is None and claims and (helpers := _lines_of_subagents(work, task, claims[-1], ())):
+        names = listed([brief(each.branch or each.worktree, 100) for each in helpers], quote="")
+        return [f"No code is tied to it. If its code is a subagent's ({names}), merge that before anyone builds on it."]
+    paths = dict.fromkeys(paths_of(code["traces"] if code else []))
+    uncommitted = [path for path in paths if path in line.uncommitted]
+    remarks = [_where_it_is(work, task, code, uncommitted)] if code and code["landing"] == "unmerged" else []
+    if left_out := sorted(line.passed_over - line.strays - set(paths)):
         remarks.append(f"Not counted, since your last commit left them untracked: {listed(left_out, quote='')}.")
     return remarks
 
 
-def _done_is_not_landed(line: Line, code: TieFields) -> str:
-    branch = code["branch"] or "this checkout"
+def _where_it_is(work: RepoSnapshot, task: Entry, code: TieFields, uncommitted: list[str]) -> str:
+    """For code that is not on the host's default branch. A push is asked for only where someone needs one."""
+    branch, store = code["branch"] or "this checkout", work.store
+    has_teammates = store.repository.refs(log.KEPT) or store.repository.refs(log.LIVE).keys() - {store.member}
+    is_alone = store.is_local or (work.merges_locally and not has_teammates)
+    if task.code and "merged_here_at" in task.code:
+        elsewhere = "" if is_alone else " Teammates on other machines get it once that is pushed."
+        return f"Its code is merged into {task.code['into']} in this clone.{elsewhere}"
     if code["place"] == "host":
         return f"Its code is on {branch}, and not merged yet."
     if code.get("on_fork"):
         return f"Its code is on {branch} of your fork, and not merged yet."
+    if code["place"] == "commit" and is_alone:
+        return f"Its code is committed on {branch}, and not merged yet."
     if code["place"] == "commit":
-        return f"Its code is committed on {branch} but not pushed, so teammates cannot get it. Push it."
-    paths = [path for path in dict.fromkeys(paths_of(code["traces"])) if path in line.uncommitted]
-    return f"Its code is uncommitted ({listed(paths, quote='')}), so teammates cannot get it. Commit and push it."
+        who = "teammates on other machines" if work.merges_locally else "teammates"
+        return f"Its code is committed on {branch} but not pushed, so {who} cannot get it. Push it."
+    who, advice = ("other worktrees", "Commit it") if is_alone else ("teammates", "Commit and push it")
+    return f"Its code is uncommitted ({listed(uncommitted, quote='')}), so {who} cannot get it. {advice}."

@@ -17,6 +17,7 @@ from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.trunk import Tip
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Tie, Trace
+from hivemind_helper.store.local_merges import LocalMerge
 from hivemind_helper.sync.listing import read_listing
 from hivemind_helper.sync.mainline import Mainline
 
@@ -31,9 +32,12 @@ class Missing(Enum):
 
 
 class Tracker:
-    """For one round. `is_sure` says whether code that is missing has been so for long enough."""
+    """For one round. `is_sure` says whether code that is missing has been so for long enough.
 
-    def __init__(self, work: RepoSnapshot, host: Mainline, is_sure: Callable[[Tie], bool]) -> None:
+    There is no `host` where the plan stays in this clone.
+    """
+
+    def __init__(self, work: RepoSnapshot, host: Mainline | None, is_sure: Callable[[Tie], bool]) -> None:
         self._work, self._trees, self._host, self._is_sure = work, work.trees, host, is_sure
         self._has_listed, self._searched_in_part = False, set[str]()
 
@@ -51,6 +55,21 @@ class Tracker:
             if not isinstance(here, Missing) and here["place"] != "deleted":
                 return {"landing": "unmerged", **here}
         return {}
+
+    def news_after_a_local_merge(self, tie: Tie, merge: LocalMerge) -> TieFields:
+        """For a tie of ours. Whatever becomes of its branch, the clone's default branch will bring it to the host."""
+        work, trees = self._work, self._trees
+        is_pushed = trees.is_ancestor(merge["commit"], work.trunk.tip)
+        known_by: Tie = {**tie, "head": merge["commit"]} if is_pushed else tie
+        course = landing_of(work, known_by)
+        if verdict := self._if_changed(tie, course):
+            return verdict
+        is_on_its_branch = tie["place"] == "host" and not work.trunk.listing.lacks(tie["branch"])
+        if self._host is None or is_on_its_branch or tie["branch"] == merge["into"]:
+            return {}
+        home = work.line(tie["branch"], tie["worktree"])
+        found = home and place_on(work, home, tie["traces"], has_just_looked=True)
+        return found or {"branch": merge["into"], "place": "commit", "head": merge["commit"]}
 
     def _if_changed(self, tie: Tie, course: Course) -> TieFields:
         if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
@@ -80,6 +99,9 @@ class Tracker:
         course = landing_of(work, tie, is_gone=True)
         if course.commit:
             return self._if_changed(tie, course)
+        if is_ours and work.local_trunk and (course.landing or not work.trunk.tip):  # It must be nowhere there too.
+            there = landing_of(work, tie, is_gone=True, on=work.local_trunk)
+            course.landing = None if there.commit else there.landing
         tips = [tip for tip in tips if tip.commit not in work.trunk.tips and here is not Missing.OUT_OF_SIGHT]
         for tip in sorted(tips, key=lambda tip: (tip.remote in work.forks, tip.branch != tie["branch"])):
             if traces := self._as_in(tip.commit, tie):
@@ -106,7 +128,8 @@ class Tracker:
         tip = work.trunk.listing.heads.get(tie["branch"], "")
         if tie["place"] != "host" or not tip:
             return tie["place"] == "host"
-        fetching.fetch_tips(work, self._host, lambda each: each.commit == tip)
+        if self._host:
+            fetching.fetch_tips(work, self._host, lambda each: each.commit == tip)
         return not self._trees.commit(tip) or bool(self._as_in(tip, tie))
 
     def _as_in(self, commit: str, tie: Tie) -> list[Trace]:
@@ -130,6 +153,8 @@ class Tracker:
         With the default branch as of the same moment: a merge and a deletion come together.
         """
         work = self._work
+        if self._host is None:
+            return [tip for tip in work.tips if self._is_young(tip, tie)]
         if not self._has_listed:
             self._host.list_branches(every=True)
             for remote in work.forks:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hivemind_helper.briefing.notices import is_held_back
+from hivemind_helper.briefing.notices import KEPT_HERE, is_held_back
 from hivemind_helper.clone import helper
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.curator import backends
@@ -26,18 +26,23 @@ def checks(clone: Clone) -> Iterator[Check]:
         detail = "hivemind is disabled here, so the remote was not tried."
         yield Check("Repository", "warning", detail, "`hivemind enable` turns it on.")
         return
-    hive.require_remote()
+    hive.connection.require_a_place()
     hive.store.refresh()
     syncer = hive.syncer(TIMEOUT)
     try:
         with syncer.locked(patience=TIMEOUT + 5):
-            found = list(_remote(syncer))
+            found = [_no_remote(hive)] if hive.store.is_local else list(_remote(syncer))
     except Busy:
         fix = "Run `hivemind daemon stop`, then `hivemind doctor` again."
         found = [Check("Fetch", "failed", "another sync is still waiting for the remote.", fix)]
     yield from found
     yield from _plan(hive)
     yield extraction_check(hive)
+
+
+def _no_remote(hive: Hive) -> Check:
+    detail = f"not used. {KEPT_HERE}" if hive.store.has_remote else "none is needed: the plan stays in this clone."
+    return Check("Remote", "ok", detail)
 
 
 def _remote(syncer: Syncer) -> Iterator[Check]:

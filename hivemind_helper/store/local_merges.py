@@ -1,0 +1,32 @@
+"""What this clone's own default branch has done to ties that the host's lacks. It never leaves the clone."""
+
+from typing import TypedDict
+
+from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.plan.operation import Landing
+
+_FILE = "merges.json"
+
+
+class LocalMerge(TypedDict):
+    landing: Landing  # merged or reverted
+    commit: str
+    into: str
+    at: int
+
+
+def read(clone: Clone) -> dict[str, LocalMerge]:
+    """By version. What is damaged is found again."""
+    stored = files.read_json(clone.path(_FILE)).items()
+    return {id_: e for id_, e in stored if isinstance(e, dict) and e.keys() >= LocalMerge.__required_keys__}  # type: ignore[misc]
+
+
+def update(clone: Clone, changes: dict[str, LocalMerge | None]) -> None:
+    """None removes one. It needs the store's lock."""
+    merges = {id_: merge for id_, merge in {**read(clone), **changes}.items() if merge}
+    files.write_json(clone.path(_FILE), merges)
+
+
+def stamp(clone: Clone) -> float:
+    return files.modified(clone.path(_FILE))
