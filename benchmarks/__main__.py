@@ -10,6 +10,7 @@ from benchmarks import stage
 NAMES = [
     "hooks",
     "crowd",
+    "worktrees",
     "latency",
     "handoffs",
     "scale",

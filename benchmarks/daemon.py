@@ -32,7 +32,7 @@ for number in range({_WARM_UP_ROUNDS + _ROUNDS} + 1):
 """
 
 
-def _processor_seconds(pid: int) -> float:
+def processor_seconds(pid: int) -> float:
     """Its own and its finished children's."""
     fields = Path(f"/proc/{pid}/stat").read_text(encoding="utf-8").rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
@@ -45,11 +45,11 @@ def _megabytes(pages: str) -> float:
 def use_beside(agent: Teammate, tool: str) -> tuple[float, float]:
     """The daemon's share of a core in percent, and its megabytes, while an agent calls this tool every 5 s."""
     pid = helper.daemon_pid(stage.hive(agent).clone) or 0
-    used, started = _processor_seconds(pid), time.monotonic()
+    used, started = processor_seconds(pid), time.monotonic()
     while time.monotonic() - started < _POLLING_SECONDS:
         agent.hook("PostToolUse", tool_name=tool)
         time.sleep(5)
-    share = (_processor_seconds(pid) - used) / (time.monotonic() - started) * 100
+    share = (processor_seconds(pid) - used) / (time.monotonic() - started) * 100
     return share, _megabytes(Path(f"/proc/{pid}/statm").read_text(encoding="utf-8").split()[1])
 
 

@@ -91,7 +91,8 @@ def note_as_read(
 def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
     """Sentences for whoever finishes a task. An agent's turn is then not held up for the same lines."""
     found = read_session(work.clone, session_name) if session_name else None
-    view = standpoint(work, work.clone, found[0].touched_on(current_branch(work.clone)) if found else [])
+    written = found[0].touched_on(current_branch(work.clone)) if found else []
+    view = standpoint(work, work.clone, written, work.store.changes())
     due = [pair for pair in view.unadapted() if is_current(pair[0], time.time()) and view.stage(pair[0]) != UNMERGED]
     if found and due:
         with open_session(work.clone, session_name) as session:

@@ -223,11 +223,11 @@ def branch(clone: Clone) -> str | None:
 
 
 def version() -> tuple[int, ...]:
-    return _version(shutil.which("git"))
+    return _version(os.environ.get("PATH"))
 
 
 @cache
-def _version(_program: str | None) -> tuple[int, ...]:
+def _version(_path: str | None) -> tuple[int, ...]:
     output = _run(["version"], "/", _sealed([]), b"", 10, may_hang=False)
     return tuple(map(int, re.findall(rb"\d+", output)[:2]))
 

@@ -1,6 +1,7 @@
 """Finding the repository around a directory, without running git."""
 
 import os
+from functools import lru_cache
 
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.operation import MAIN_WORKTREE, Worktree
@@ -97,5 +98,12 @@ def worktrees(clone: Clone) -> list[Clone]:
     linked = f"{clone.common_dir}/worktrees"
     names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
     pointers = [os.path.join(linked, name, _pointer(f"{linked}/{name}/gitdir")) for name in names]
-    found = map(locate, (clone.root, *map(os.path.dirname, (clone.common_dir, *pointers))))
+    found = [locate(clone.root), locate(os.path.dirname(clone.common_dir))]
+    found += (_linked(os.path.dirname(pointer), _pointer(pointer)) for pointer in pointers if os.path.isfile(pointer))
     return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())
+
+
+@lru_cache(maxsize=256)
+def _linked(root: str, _git_dir: str) -> Clone | None:
+    """The daemon lists them several times a second."""
+    return locate(root)

@@ -19,6 +19,15 @@ def head_stamp(clone: Clone) -> int:
     return zlib.crc32(repr([files.modified(f"{clone.git_dir}/{name}") for name in names]).encode())
 
 
+def file_stamp(path: str) -> tuple[int, ...]:
+    """What git itself goes by. Empty if the file is not there."""
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return ()
+    return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+
+
 def refs_stamp(clone: Clone) -> int:
     """Differs after any branch has moved: git replaces a ref's file, which dates its folder."""
     folders = [top for top, _, _ in os.walk(f"{clone.common_dir}/refs")]

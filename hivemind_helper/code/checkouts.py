@@ -1,8 +1,9 @@
 """What the last look saw of each worktree. Hooks read it, and breaks/search.py prepares it."""
 
+from functools import lru_cache
 from typing import TypedDict, cast
 
-from hivemind_helper.clone.files import read_json, read_text
+from hivemind_helper.clone.files import parse_object, read_bytes, read_text
 from hivemind_helper.clone.heads import branch_being_rebased
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.stamps import CHECKOUTS
@@ -44,8 +45,12 @@ NOTHING_SEEN: Checkout = {
 }
 
 
+_parsed = lru_cache(maxsize=1)(parse_object)
+
+
 def read_checkout(clone: Clone) -> Checkout:
-    seen = read_json(clone.path(CHECKOUTS)).get(clone.worktree)
+    """Callers change no part of it: each of many worktrees asks, and the file is parsed once for all."""
+    seen = _parsed(read_bytes(clone.path(CHECKOUTS))).get(clone.worktree)
     sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
     return cast(Checkout, seen) if sound else NOTHING_SEEN
 

@@ -4,7 +4,8 @@ outline.py says what of that the team gets.
 """
 
 import time
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import cast
@@ -19,6 +20,7 @@ from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing.locate import is_borrowed, place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.outline import outline, pushed_part
 from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, MAX_COMMITS, MAX_EDITS, MAX_FORKS, Footprint, line_of
@@ -28,6 +30,7 @@ from hivemind_helper.store.detected import Break
 from hivemind_helper.store.redaction import redact
 
 MAX_BYTES = 48 * 1024
+_AFRESH_SECONDS = 600  # in case a parser had failed
 
 
 def update_footprints(work: RepoSnapshot, checkouts: list[Clone], attended: Sequence[Clone]) -> None:
@@ -35,38 +38,77 @@ def update_footprints(work: RepoSnapshot, checkouts: list[Clone], attended: Sequ
 
     That of a worktree which has never been `attended` serves only the others of this clone.
     """
-    store, (outlines, on_the_host) = work.store, sharing.stored_outlines(work.clone)
+    (outlines, on_the_host), store = sharing.stored_outlines(work.clone), work.store
     before = {line_of(old): old for old in sharing.ours(work.clone)}
     after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
-    held = store.read(lambda plan: plan.held_by(store.member))
     theirs = sharing.unended(work.clone, chain.from_iterable(sharing.theirs(store).values()))
+    maker = _Maker(work, [*theirs, *before.values()], outlines, on_the_host)
+    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
+        is_attended = bool(old and not old.get("unshared")) or any(each.root == line.root for each in attended)
+        if new := maker.footprint(line, old, is_attended):
+            after[line_of(new)] = new
+    sharing.save(work.clone, after.values(), outlines, on_the_host)
 
-    def described(line: Line, old: Footprint | None, forks: list[str]) -> Footprint | None:
-        tasks = [*(task.key for task in held if task.worktree == line.worktree), *(old["tasks"] if old else ())]
-        on_the_host.update(work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks]))
+
+class _Maker:
+    """For one look. It keeps `outlines` and `on_the_host`, the commits that are known to be pushed, up to date."""
+
+    def __init__(
+        self, work: RepoSnapshot, everyones: list[Footprint], outlines: dict[str, Footprint], on_the_host: set[str]
+    ) -> None:
+        self._work, self._outlines, self._on_the_host = work, outlines, on_the_host
+        self._commits = [(e, {e["head"], *e.get("commits", ()), *e.get("forks", ())}) for e in everyones]
+        store = work.store
+        self._held, self._detects = store.read(lambda plan: plan.held_by(store.member)), store.settings.detection
+        host = work.trunk.source, work.trunk.tips, work.trunk.listing.gone, work.trees.refs("refs/remotes/"), work.tips
+        here = work.trees.commit("refs/stash"), work.is_half_done, work.merges_locally, store.user_name, self._detects
+        self._surroundings = zlib.crc32(ascii([host, here]).encode())
+
+    def footprint(self, line: Line, old: Footprint | None, is_attended: bool) -> Footprint | None:
+        """The old one, if nothing that it is made from has changed."""
+        forks, held = self._forks_of(line, old), [task.key for task in self._held if task.worktree == line.worktree]
+        tasks = list(dict.fromkeys([*held, *(old["tasks"] if old else ())]))
+        if old and line_of(old) in self._outlines and _is_up_to_date(old, line, forks, self._detects):
+            return old
+
+        def made_from(result: Footprint | None) -> object:
+            was_kept = result and [result["at"], result["head"], line_of(result) in self._outlines]
+            return [self._surroundings, forks, tasks, is_attended, was_kept]
+
+        inputs, at = MEMORY.get((line.state, "footprint")) or (None, 0)
+        if inputs == made_from(old) and time.monotonic() - at < _AFRESH_SECONDS:
+            return old
+        if new := self._described(line, old, tasks, forks):
+            self._outline(line, old, new, _for_the_team(self._work, line, is_attended))
+            new = {**new, "unshared": not is_attended, "merged_here": _is_all_merged_here(self._work, line)}
+        MEMORY.put((line.state, "footprint"), (made_from(new), time.monotonic()))
+        return new
+
+    def _outline(self, line: Line, old: Footprint | None, new: Footprint, shared: Line | None) -> None:
+        work, whole = self._work, new if shared is line else None
+        if shared and not whole:
+            whole = self._described(shared, old, new["tasks"], self._forks_of(shared, old))
+        self._outlines.pop(line_of(new), None)
+        if shared and whole:
+            pushed, whole = pushed_part(work, shared, self._on_the_host), _bare({**whole, "at": new["at"]})
+            self._outlines[line_of(new)] = outline(work, whole, pushed, self._on_the_host)
+
+    def _described(self, line: Line, old: Footprint | None, tasks: list[str], forks: list[str]) -> Footprint | None:
+        work, on_the_host = self._work, self._on_the_host
+        on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
         pushed, had = pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
-        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if store.settings.detection else None
-        new = _footprint(work, line, list(dict.fromkeys(tasks)), breaks, forks)
+        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if self._detects else None
+        new = _footprint(work, line, tasks, breaks, forks)
         if old and breaks and not new:  # All of it is stashed.
             return {**old, "changes": breaks}
         return _unchanged(new, old) if new and old and old["files"] == new["files"] else new
 
-    for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
-        others = [*theirs, *(each for each in before.values() if each is not old)]
-        forks = _forks_of(work, line, others)
-        if old and line_of(old) in outlines and _is_up_to_date(old, line, forks, store.settings.detection):
-            after[line_of(old)] = old
-        elif new := described(line, old, forks):
-            is_attended = (old and not old.get("unshared")) or any(each.root == line.root for each in attended)
-            shared = _for_the_team(work, line, bool(is_attended))
-            whole = new if shared is line else shared and described(shared, old, _forks_of(work, shared, others))
-            outlines.pop(line_of(new), None)
-            if shared and whole:
-                outlines[line_of(new)] = outline(
-                    work, _bare({**whole, "at": new["at"]}), pushed_part(work, shared, on_the_host), on_the_host
-                )
-            after[line_of(new)] = {**new, "unshared": not is_attended, "merged_here": _is_all_merged_here(work, line)}
-    sharing.save(work.clone, after.values(), outlines, on_the_host)
+    def _forks_of(self, line: Line, old: Footprint | None) -> list[str]:
+        """The latest commit that it has in common with each line of work that is stacked on it, or under it."""
+        theirs = (commits for each, commits in self._commits if each is not old)
+        found = {next((commit for commit in line.commits if commit in commits), "") for commits in theirs}
+        found |= built_on(self._work, line).keys()
+        return [commit for commit in line.commits if commit in found][:MAX_FORKS]
 
 
 def _for_the_team(work: RepoSnapshot, line: Line, is_attended: bool) -> Line | None:
@@ -83,9 +125,8 @@ def _is_all_merged_here(work: RepoSnapshot, line: Line) -> bool:
 
 def _bare(footprint: Footprint) -> Footprint:
     """Without what is only for this clone."""
-    return cast(
-        Footprint, {name: value for name, value in footprint.items() if name not in ("unshared", "merged_here")}
-    )
+    own = "unshared", "merged_here"
+    return cast(Footprint, {name: value for name, value in footprint.items() if name not in own})
 
 
 def _is_out_of_sight(work: RepoSnapshot, old: Footprint) -> bool:
@@ -103,13 +144,9 @@ def _lines_to_describe(
         renamed = (work.line(name) for name, head in work.branches.items() if head == old["head"] != old["base"])
         if known := work.line(old["branch"], old["worktree"]) or next(renamed, None):
             found.append((known, old))
-    if (
-        work.merges_locally
-        and work.local_trunk
-        and (trunk := work.line(work.trunk.branch))
-        and trunk.base != trunk.head
-    ):
-        found.append((trunk, before.get(trunk.id)))  # No worktree need have it checked out.
+    trunk = work.line(work.trunk.branch) if work.merges_locally and work.local_trunk else None
+    if trunk and trunk.base != trunk.head:  # No worktree need have it checked out.
+        found.append((trunk, before.get(trunk.id)))
     lines: dict[str, tuple[Line, Footprint | None]] = {}
     for line, last in found:
         if not (line.checkout and is_half_done(line.checkout)):
@@ -190,11 +227,3 @@ def _in_place(line: Line, changes: Sequence[FileChange]) -> list[FileChange]:
     """The changes that can be named, and recognised under that name."""
     paths = {file.path for file in changes}
     return [file for file in line.nameable(changes) if file.path in paths]
-
-
-def _forks_of(work: RepoSnapshot, line: Line, others: Iterable[Footprint]) -> list[str]:
-    """The latest commit that it has in common with each line of work that is stacked on it, or under it."""
-    theirs = [{each["head"], *each.get("commits", ()), *each.get("forks", ())} for each in others]
-    found = {next((commit for commit in line.commits if commit in commits), "") for commits in theirs}
-    found |= built_on(work, line).keys()
-    return [commit for commit in line.commits if commit in found][:MAX_FORKS]

@@ -1,19 +1,23 @@
 """Lines of work: each branch or detached worktree of this clone, with what it changes against the default branch."""
 
+import hashlib
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from typing import TypeVar
 
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.heads import branch_being_rebased, is_half_done, line_id
 from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.stamps import file_stamp
 from hivemind_helper.code import diffs
 from hivemind_helper.code.content import Content, WorkTree
 from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Merger
 from hivemind_helper.code.trees import ContentOf, LogEntry, Trees, excluding, is_plain
 from hivemind_helper.code.trunk import Tip, Trunk, find_trunk, tips_on
@@ -25,6 +29,7 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.sync import presence
 from hivemind_helper.sync.listing import other_remotes, read_listing
 
+T = TypeVar("T")
 _MAX_COMMITS, _MAX_LASTING = 1000, 30
 _MAKES_A_COMMIT = re.compile(r"\w+ (commit|cherry-pick|revert|am\b|[^:]*\((pick|squash|fixup|reword|edit|continue)\))")
 
@@ -54,6 +59,18 @@ class Line:
         return self.checkout.root if self.checkout else ""
 
     @cached_property
+    def state(self) -> str:
+        """Differs when anything of it does. So a worktree that has not changed costs a look next to nothing."""
+        files_there = [(*each, file_stamp(f"{self.root}/{each[0]}")) for each in self.uncommitted.items()]
+        rules = file_stamp(f"{self.trees.clone.common_dir}/info/attributes"), self.trees.scope
+        parts = self.root, self.branch, self.head, self.base, files_there, sorted(self.strays), rules
+        return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+
+    def recall(self, question: object, work_out: Callable[[], T]) -> T:
+        """For what follows from its worktree's own state."""
+        return MEMORY.recall((self.state, question), work_out) if self.checkout else work_out()
+
+    @cached_property
     def paths(self) -> dict[str, bool]:
         """All that it changes, of any kind, and whether each is still there."""
         on_disk = {
@@ -68,7 +85,12 @@ class Line:
         names = sorted(dict.fromkeys([*self.uncommitted, *committed]), key=self.strays.__contains__)
         if self.tip:  # There are many of those, and what has been pushed is not ignored.
             return [name for name in names if is_plain(name) and not diffs.is_generated(name)]
-        return diffs.handwritten(self.checkout or self.trees.clone, names)
+        return self.handwritten(names)
+
+    def handwritten(self, paths: list[str]) -> list[str]:
+        """If git could not be asked, none are. So that answer is not kept."""
+        ask_git = partial(diffs.handwritten, self.checkout or self.trees.clone, paths)
+        return self.recall(("handwritten", paths), lambda: ask_git() or None) or []
 
     @property
     def is_cut(self) -> bool:
@@ -219,6 +241,8 @@ class RepoSnapshot:
         """Read the worktrees again too."""
         self.look_again()
         self._lines.clear()
+        for name in ("worktrees", "_by_branch", "is_half_done"):
+            vars(self).pop(name, None)
 
     @cached_property
     def trunk(self) -> Trunk:
@@ -305,10 +329,14 @@ class RepoSnapshot:
     def worktrees(self) -> list[Clone]:
         return worktrees(self.clone)
 
+    @cached_property
+    def _by_branch(self) -> dict[str | None, Clone]:
+        return {git.branch(each): each for each in reversed(self.worktrees)}
+
     def worktree(self, name: str | None) -> Clone | None:
         return next((each for each in self.worktrees if each.worktree == name), None)
 
-    @property
+    @cached_property
     def is_half_done(self) -> bool:
         return any(map(is_half_done, self.worktrees))
 
@@ -355,11 +383,7 @@ class RepoSnapshot:
 
     def line(self, branch: str, worktree: str | None = None) -> Line | None:
         """That of a branch, or without one that of a worktree. A branch in mid-rebase is as it was before."""
-        if not branch:
-            checkout = self.worktree(worktree)
-        else:
-            checkout = next((each for each in self.worktrees if git.branch(each) == branch), None)
-        if checkout:
+        if checkout := self._by_branch.get(branch) if branch else self.worktree(worktree):
             return self.in_worktree(checkout)
         return self.at_commit(branch, self.branches[branch]) if branch in self.branches else None
 
@@ -376,8 +400,7 @@ class RepoSnapshot:
 
     def other_branches(self) -> Iterator[Line]:
         """The latest first, those that no worktree has checked out."""
-        checked_out = set(map(git.branch, self.worktrees))
-        others = [(name, head) for name, head in self.branches.items() if name not in checked_out]
+        others = [(name, head) for name, head in self.branches.items() if name not in self._by_branch]
         return (self.at_commit(name, head) for name, head in others)
 
     def _own_base(self, head: str, branch: str) -> str:

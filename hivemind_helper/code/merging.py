@@ -1,8 +1,11 @@
 """Git's own verdict on a merge. It is made in a scratch repository, so the user's is only read."""
 
 import os
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from posixpath import dirname
 from typing import NamedTuple
 
 from hivemind_helper.clone import files, git
@@ -42,7 +45,7 @@ class Merger:
         self._scratch = self._scratch or ScratchRepository(self._trees.clone, cached_objects(self._trees.clone))
         return self._scratch.run(checkout.root, *arguments, stdin=stdin)
 
-    def scope(self, checkout: Clone) -> object:
+    def scope(self, checkout: Clone) -> tuple[object, object]:
         """What a verdict depends on, besides the code."""
         if checkout.root not in self._scopes:
             attributes = f"{checkout.root}/.gitattributes", f"{checkout.common_dir}/info/attributes"
@@ -52,13 +55,25 @@ class Merger:
     def drivers(self, checkout: Clone, paths: Sequence[str]) -> dict[str, str]:
         """For the files that are not merged line by line: UNION, WHOLE, or the name of a program of the user's."""
 
-        def ask_git() -> dict[str, str]:
-            listed = "".join(f"{path}\0" for path in paths).encode(errors="replace")
+        def ask_git(unknown: list[tuple[str, int]]) -> dict[tuple[str, int], str]:
+            listed = "".join(f"{path}\0" for path, _ in unknown).encode(errors="replace")
             rows = git.ask(checkout, "check-attr", "-z", "--stdin", "merge", stdin=listed).split("\0")[:-1]
-            return {path: how for path, how in zip(rows[::3], rows[2::3], strict=True) if how != "unspecified"}
+            return dict(zip(unknown, rows[2::3], strict=False))
 
-        question = self.scope(checkout), "drivers", self._trees.head(checkout), paths
-        found = MEMORY.recall(question, ask_git) if paths else {}
+        @cache
+        def rules_in(folder: str) -> int:
+            """Worktrees mostly have the same, and so share an answer."""
+            above = rules_in(dirname(folder)) if folder else 0
+            return zlib.crc32(files.read_bytes(f"{checkout.root}/{folder}/.gitattributes"), above)
+
+        questions = [(path, rules_in(dirname(path))) for path in paths]
+        topic = self._trees.clone.home, "driver", self.scope(checkout)[1]
+
+        def one_by_one() -> dict[str, str]:
+            answers = MEMORY.recall_each(topic, questions, ask_git)
+            return {path: how for (path, _), how in answers.items() if how != "unspecified"}
+
+        found = MEMORY.recall((topic, questions), one_by_one)
         programs = {key[6:-7] for key, _ in git.user_config(checkout) if key.endswith(".driver")} if found else set()
         known = {"unset": WHOLE, WHOLE: WHOLE, UNION: UNION} | {name: name for name in programs}
         return {path: known[how] for path, how in found.items() if how in known}

@@ -1,5 +1,6 @@
 """What each of a round's jobs is made from. A job runs again when one of its inputs differs, and at no other time."""
 
+import zlib
 from contextlib import suppress
 
 from hivemind_helper.clone import files
@@ -13,7 +14,9 @@ from hivemind_helper.code.breaks import detect
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.uncommitted import Listings, Uncommitted, written_by_agents
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan.operation import encode
 from hivemind_helper.store import detected
+from hivemind_helper.store.records import Change
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import listing, mainline, presence
 
@@ -41,10 +44,17 @@ def of_the_survey(store: Store) -> Inputs:
     clone, pulse, member = store.clone, read_pulse(store.clone), store.member
     held = store.read(lambda plan: plan.held_by(member)) if pulse and pulse.held else []
     return of_any_job(store) | {
-        "followed changes": pulse and pulse.changes_checksum,
         "our tasks": [(task.key, task.worktree) for task in held],
         "work that has ended": files.modified(clone.path(sharing.ENDED)),
     }
+
+
+def of_a_search(changes: list[Change]) -> int:
+    """For their uses in every worktree. Who uses one is what a search finds, and no reason for another."""
+    detections = ({**each.get("detection", {}), "users": []} for each in changes)
+    return zlib.crc32(
+        encode([{**each, "detection": rest} for each, rest in zip(changes, detections, strict=True)]).encode()
+    )
 
 
 def results_of_the_survey(clone: Clone) -> Inputs:

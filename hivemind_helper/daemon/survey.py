@@ -24,7 +24,7 @@ from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts import forecast
 from hivemind_helper.code.landing import nearby
 from hivemind_helper.code.landing.link import shares_code
-from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.uncommitted import Listings, looks_private, written_by_agents
 from hivemind_helper.daemon import departures, inputs
 from hivemind_helper.errors import Refusal
@@ -67,6 +67,7 @@ class Surveyor:
         self._results = Staleness(partial(inputs.results_of_the_survey, store.clone))
         self._each_worktree: dict[str, Staleness] = {}  # by root
         self._complaints: set[str] = set()  # git's, at the last look
+        self._searched_for = 0  # stands for the changes whose uses have been prepared
         self._one_at_a_time = threading.Lock()
         self._nameable: dict[str, set[str]] = {}  # by worktree: the changed files that the team may know of
 
@@ -79,7 +80,8 @@ class Surveyor:
             or Staleness(partial(inputs.of_a_worktree, each, self.listings))
             for each in recent
         }
-        if any([self._every_worktree.has_changed(), self._results.has_changed(), self._is_unfinished]):
+        has_new_changes = bool(recent) and self._searched_for != inputs.of_a_search(self._store.changes())
+        if any([self._every_worktree.has_changed(), self._results.has_changed(), self._is_unfinished, has_new_changes]):
             for worktree in self._each_worktree.values():
                 worktree.mark_stale()
         return [each for each in recent if self._each_worktree[each.root].is_stale()]
@@ -148,13 +150,20 @@ class Surveyor:
         else:
             files.remove(store.clone.path(sharing.FILE))
         forecast.update_forecasts(work, readable, in_use)
-        followed = store.changes()
-        if detect.is_on(store):
-            seconds = _READING_SECONDS if store.unattended else None
+        self._detect(work, lines)
+        changes, used = store.changes(), [read_checkout(each)["used"] for each in in_use]
+        is_known = self._searched_for == (searched_for := inputs.of_a_search(changes))
+        search.prepare_checkouts(work, attended(store.clone, checkouts) if is_known else in_use, changes)
+        self._searched_for = searched_for
+        if used != [read_checkout(each)["used"] for each in in_use]:
+            self._detect(work, lines)  # So that the author of a break hears who uses it.
+
+    def _detect(self, work: RepoSnapshot, lines: list[Line]) -> None:
+        if detect.is_on(self._store):
+            seconds = _READING_SECONDS if self._store.unattended else None
             self._is_unfinished = detect.detect(work, lines, seconds).is_out_of_time
         else:
-            detect.forget(store)
-        search.prepare_checkouts(work, attended(store.clone, checkouts) if store.changes() == followed else in_use)
+            detect.forget(self._store)
 
 
 def live_sessions(store: Store) -> list[LiveSession]:

@@ -46,7 +46,7 @@ def check(hive: Hive, base: str | None) -> Findings:
         if base is None and hive.store.writable and hive.store.settings.detection:
             unchecked += detect.detect(work, [line]).unread
         merged = _merged_changes(hive, work, line, unchecked) if hive.store.settings.detection else []
-        view = search.standpoint(work, hive.clone, [], also=merged)
+        view = search.standpoint(work, hive.clone, [], [*hive.store.changes(), *merged])
         own = [r for r in view.changes if r["kind"] not in ("task", DETECTED) and view.is_own(r) and not r["withdrawn"]]
         unmerged = [change for change in own if change["code"] and change["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)

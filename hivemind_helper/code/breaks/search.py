@@ -9,13 +9,13 @@ from itertools import takewhile
 from hivemind_helper.clone import files
 from hivemind_helper.clone.heads import is_rewound
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, recent_sessions
+from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, Session, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
 from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name, read_source
 from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import Content, short_hash, squeezed
-from hivemind_helper.code.diffs import MAX_FILES, handwritten
+from hivemind_helper.code.diffs import MAX_FILES
 from hivemind_helper.code.landing.contracts import Contract, own_edits
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
@@ -23,6 +23,7 @@ from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import clean_key
 from hivemind_helper.store.records import Change, is_current
 from hivemind_helper.store.redaction import redact
@@ -138,11 +139,11 @@ def _verdicts(query: Query, uses: list[Use], texts: dict[str, str]) -> dict[str,
 
 
 def standpoint(
-    work: RepoSnapshot, checkout: Clone, written: list[str], *, limit: int | None = None, also: Sequence[Change] = ()
+    work: RepoSnapshot, checkout: Clone, written: list[str], changes: list[Change], *, limit: int | None = None
 ) -> CheckoutView:
-    """As a hook has it, but of this very moment. It follows `also` as well, and the daemon reads `limit` files."""
+    """As a hook has it, but of this very moment. The daemon reads only `limit` files."""
     stamp, line, before = head_stamp(checkout), work.in_worktree(checkout), read_checkout(checkout)
-    view = CheckoutView(checkout, work.store.member, written, [*work.store.changes(), *also], limited=limit is not None)
+    view = CheckoutView(checkout, work.store.member, written, changes, limited=limit is not None)
     merges = {r["id"]: r["code"]["commit"] for r in view.changes if r["code"] and r["code"]["landing"] == "merged"}
     contained = work.trees.ancestors_of([line.head], merges.values())
     # Where its branch was made: a rebase moves its base, but not that.
@@ -183,22 +184,26 @@ def _files_using(view: CheckoutView, change: Change) -> list[str]:
     return sorted({place.path for place in view.uses(change)})
 
 
-def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone]) -> None:
+def prepare_checkouts(work: RepoSnapshot, checkouts: list[Clone], changes: list[Change]) -> None:
     path, names = work.clone.path(CHECKOUTS), {each.worktree for each in work.worktrees}
-    seen = {each.worktree: _seen(work, each) for each in checkouts}
+    live = [session for session, _ in recent_sessions(work.clone, LIVE_SECONDS)]
+    contracts = work.store.read(lambda plan: plan.open_entries("contract"))
+    seen = {each.worktree: _seen(work, each, changes, live, contracts) for each in checkouts}
     before = files.read_json(path)
     if (after := {name: each for name, each in before.items() if name in names} | seen) != before:
         files.write_json(path, after)
 
 
-def _seen(work: RepoSnapshot, checkout: Clone) -> Checkout:
-    sessions = [each for each, _ in recent_sessions(checkout, LIVE_SECONDS) if each.worktree == checkout.worktree]
-    branch = work.in_worktree(checkout).branch
-    written = handwritten(checkout, list(dict.fromkeys(path for each in sessions for path in each.touched_on(branch))))
-    view = standpoint(work, checkout, written[-_MAX_FILES:], limit=_MAX_FILES)
-    line = _with_recent_pushes(work, work.in_worktree(checkout))
+def _seen(
+    work: RepoSnapshot, checkout: Clone, changes: list[Change], live: list[Session], in_the_plan: list[Entry]
+) -> Checkout:
+    sessions = [each for each in live if each.worktree == checkout.worktree]
+    line = work.in_worktree(checkout)
+    written = line.handwritten(list(dict.fromkeys(path for each in sessions for path in each.touched_on(line.branch))))
+    view = standpoint(work, checkout, written[-_MAX_FILES:], changes, limit=_MAX_FILES)
+    line = _with_recent_pushes(work, line)
     examined, used = _times(checkout, line.names[:MAX_FILES]), _unmerged_names_used(view)
-    contracts = _contracts_changed(work, line) if line.files else {}
+    contracts = _contracts_changed(line, in_the_plan) if line.names else {}
     return view.checkout | {"used": used, "contracts": contracts, "examined": examined, "using": _using(work, view)}
 
 
@@ -227,9 +232,9 @@ def _with_recent_pushes(work: RepoSnapshot, line: Line) -> Line:
     return replace(line, base=own[-1].parents[0]) if own and own[-1].parents else line
 
 
-def _contracts_changed(work: RepoSnapshot, line: Line) -> dict[str, list[str]]:
+def _contracts_changed(line: Line, contracts: list[Entry]) -> dict[str, list[str]]:
     found, deadline = {}, time.thread_time() + _CONTRACT_SECONDS
-    for entry in reversed(work.store.read(lambda plan: plan.open_entries("contract"))):
+    for entry in reversed(contracts):
         if time.thread_time() > deadline:
             break
         contract = Contract(symbols_of(entry.key, entry.symbols), entry.paths)

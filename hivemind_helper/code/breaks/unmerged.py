@@ -27,6 +27,7 @@ from hivemind_helper.store.detected import Break, Detected, id_of
 from hivemind_helper.sync.listing import read_listing
 
 T = TypeVar("T")
+_COARSE_SECONDS = 3600
 
 
 @dataclass
@@ -139,7 +140,9 @@ class UnmergedBreaks:
         if landing != "merged" and not self._has_been_merged_since(line, change):
             each = self._known.note(change, code, line.at)
             is_ahead = line.at > self._known.now + 1  # as by a teammate's fast clock
-            each["at"] = each["made"] if is_ahead else int(line.at)
+            # Coarse, or each edit on its branch would have every worktree searched for its uses again.
+            is_close = known and was and was["landing"] == "unmerged" and 0 <= line.at - known["at"] < _COARSE_SECONDS
+            each["at"] = each["made"] if is_ahead else known["at"] if known and is_close else int(line.at)
 
     def _has_been_merged_since(self, line: _Work, change: Break) -> bool:
         """Its author has pushed it, and has been away since: the footprint still has it as unpushed."""

@@ -1,8 +1,8 @@
 """The two ways to know a line of work: its code is in reach, or its footprint gives an outline."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from posixpath import basename
 
 from hivemind_helper.code import diffs
@@ -39,7 +39,7 @@ class _Side:
     def _release_lines(self) -> list[Line]:
         return releases_beneath(self._work, self.first_parents, self.base)
 
-    @property
+    @cached_property
     def releases(self) -> set[str]:
         """The release branches that it starts from, or is. Work that is bound for one never meets the rest."""
         return {line.branch for line in self._release_lines}
@@ -64,7 +64,7 @@ class InReach(_Side):
         self.own = own or own_part(work, line)
         self.base, self.start = line.base, self.own.start
         self.commits, self.first_parents = line.commits, line.first_parents
-        self._lines, self._edits = {line.base: line}, dict[tuple[str, bool], list[FileEdits]]()
+        self._lines, self._edits = {line.base: line}, dict[object, list[FileEdits]]()
 
     def with_what_it_is_built_on(self) -> "InReach":
         whole = OwnPart([self.base], self.base, set(self.line.paths))
@@ -84,7 +84,7 @@ class InReach(_Side):
         has_commits = any(each.commit not in line.by_commit and not each.parents[1:] for each in self.line.log)
         return has_commits or self.line.has_uncommitted_work
 
-    @property
+    @cached_property
     def party(self) -> Party:
         return Party(self.line, self.own)
 
@@ -97,7 +97,9 @@ class InReach(_Side):
         return hints_of(self.seen_from(self.start, self.start))
 
     def _since(self, commit: str) -> Line:
-        return self._lines.setdefault(commit, replace(self.line, base=commit))
+        if commit not in self._lines:
+            self._lines[commit] = replace(self.line, base=commit)
+        return self._lines[commit]
 
     def _is_own(self, path: str) -> bool:
         return not self.own.starts[1:] or path in self.own.paths
@@ -105,14 +107,25 @@ class InReach(_Side):
     def edits_since(self, commit: str, redacted: bool, near: Collection[str] = ()) -> list[FileEdits]:
         """Of very many files, those with a name `near` another's come first. `redacted` hashes as footprints do."""
         line = self._since(commit)
-        if (commit, redacted) not in self._edits or len(line.names) > diffs.MAX_FILES:
-            wanted = sorted(line.names, key=lambda name: basename(name) not in near)
-            files = line.since(commit, wanted) if len(wanted) > diffs.MAX_FILES else line.files
-            self._edits[commit, redacted] = [file_of(file, redacted) for file in files if self._is_own(file.name)]
-        return self._edits[commit, redacted]
+
+        def edits(files: Sequence[diffs.FileChange]) -> list[FileEdits]:
+            return [file_of(file, redacted) for file in files if self._is_own(file.name)]
+
+        if len(line.names) > diffs.MAX_FILES:
+            return edits(line.since(commit, sorted(line.names, key=lambda name: basename(name) not in near)))
+        return self._once(("edits", commit, redacted), lambda: edits(line.files))
+
+    def _once(self, question: tuple[object, ...], work_out: Callable[[], list[FileEdits]]) -> list[FileEdits]:
+        """Every other line of work asks the same, and so does the next look."""
+        if question not in self._edits:
+            self._edits[question] = self.line.recall((question, self.own.starts), work_out)
+        return self._edits[question]
 
     def seen_from(self, since: str, fork: str) -> list[FileEdits]:
         """What it changes after that commit of its own, restated against `fork`."""
+        return self._once(("seen from", since, fork), partial(self._restated, since, fork))
+
+    def _restated(self, since: str, fork: str) -> list[FileEdits]:
         trees, line = self._trees, self._since(since)
         committed = [
             each

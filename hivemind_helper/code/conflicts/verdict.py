@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from posixpath import basename, dirname
-from typing import NamedTuple
 
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.stamps import file_stamp
 from hivemind_helper.code import diffs
 from hivemind_helper.code.conflicts.align import hunks_of
 from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, RENAMED, Finding, clashing, moved_to
@@ -21,25 +23,50 @@ _Paths = Mapping[str, bool]  # whether each is still there
 _MAX_LOCATED = 50  # conflicts, whose first line is looked for
 
 
-class Party(NamedTuple):
+class _Ground:
+    """The paths that one side changes, with the folders that a merge may bring into it."""
+
+    def __init__(self, paths: _Paths) -> None:
+        self.paths, self._folders = paths, {folder for path in paths for folder in _folders(path)}
+        self._unsafe = {*paths, *_may_have_moved(paths)}
+
+    def near(self, other: "_Ground") -> set[str]:
+        """Those that both have, that are a file for one and a folder for the other, or in a folder that may move."""
+        found = self.paths.keys() & other.paths.keys() | self.paths.keys() & other._folders
+        if unsafe := self._folders & other._unsafe:
+            found |= {path for path in self.paths if not unsafe.isdisjoint(_folders(path))}
+        return found
+
+
+@dataclass
+class Party:
     line: Line
     own: OwnPart
+
+    @cached_property
+    def _ground(self) -> _Ground:
+        return _Ground({path: self.line.paths.get(path, True) for path in self.own.paths})
+
+    def ground_against(self, other: "Party") -> _Ground:
+        line = self.line
+        if fork := next(filter(other.line.by_commit.__contains__, line.commits), ""):
+            return _Ground(line.trees.paths_changed(fork, line.head) | {p: line.paths[p] for p in line.uncommitted})
+        return self._ground
 
 
 def conflicts_between(work: RepoSnapshot, ours: Party, theirs: Party) -> list[Finding]:
     """Raises GitError if git cannot merge them. An edit that is nowhere near the other's asks git nothing."""
-    our_paths, their_paths = _paths(work, ours, theirs), _paths(work, theirs, ours)
-    moved = work.trees.renames(ours.line.base, theirs.line.base) if our_paths and their_paths else {}
-    near = (
-        _near(our_paths, their_paths) | {old for old, new in moved.items() if old in our_paths and new in their_paths},
-        _near(their_paths, our_paths) | {new for old, new in moved.items() if old in our_paths and new in their_paths},
-    )
+    our_ground, their_ground = ours.ground_against(theirs), theirs.ground_against(ours)
+    our_paths, their_paths = our_ground.paths, their_ground.paths
+    renames = work.trees.renames(ours.line.base, theirs.line.base) if our_paths and their_paths else {}
+    moved = {old: new for old, new in renames.items() if old in our_paths and new in their_paths}
+    near = our_ground.near(their_ground) | moved.keys(), their_ground.near(our_ground) | set(moved.values())
     if not any(near):
         return []
     checkout = ours.line.checkout or work.clone
     on_disk = _uncommitted(ours.line, *near), _uncommitted(theirs.line, *reversed(near))
     states = [
-        (each.line.head, each.own.starts, _stamps(each.line, paths))
+        (each.line.head, each.own.starts, {path: file_stamp(f"{each.line.root}/{path}") for path in paths})
         for each, paths in zip((ours, theirs), on_disk, strict=True)
     ]
 
@@ -60,13 +87,6 @@ def conflicts_between(work: RepoSnapshot, ours: Party, theirs: Party) -> list[Fi
     return [Finding(*each) for each in MEMORY.recall((work.merger.scope(checkout), "conflicts", states), ask_git)]
 
 
-def _paths(work: RepoSnapshot, party: Party, other: Party) -> _Paths:
-    line = party.line
-    if fork := next(filter(other.line.by_commit.__contains__, line.commits), ""):
-        return work.trees.paths_changed(fork, line.head) | {path: line.paths[path] for path in line.uncommitted}
-    return {path: line.paths.get(path, True) for path in party.own.paths}
-
-
 def _folders(path: str) -> Iterator[str]:
     while path := dirname(path):
         yield path
@@ -78,13 +98,6 @@ def _may_have_moved(paths: _Paths) -> set[str]:
         {f for path in paths if paths[path] == is_there for f in _folders(path)} for is_there in (False, True)
     )
     return gone - kept
-
-
-def _near(paths: _Paths, others: _Paths) -> set[str]:
-    """Those that both have, that are a file for one and a folder for the other, or in a folder that may move."""
-    taken = {folder for path in others for folder in (path, *_folders(path))}
-    unsafe = {*others, *_may_have_moved(others)}
-    return {path for path in paths if path in taken or not unsafe.isdisjoint(_folders(path))}
 
 
 def _uncommitted(line: Line, near: set[str], met_by: set[str]) -> list[str]:
@@ -99,15 +112,6 @@ def _uncommitted(line: Line, near: set[str], met_by: set[str]) -> list[str]:
         return True
 
     return [path for path in line.uncommitted if path in near or (may_have_moved and is_small(path))]
-
-
-def _stamps(line: Line, paths: list[str]) -> dict[str, object]:
-    found: dict[str, object] = dict.fromkeys(paths)
-    for path in paths:
-        with suppress(OSError):
-            info = os.lstat(f"{line.root}/{path}")
-            found[path] = info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
-    return found
 
 
 def _commit(work: RepoSnapshot, line: Line, paths: list[str]) -> str:
