@@ -104,7 +104,7 @@ class ScriptedModel(LoopbackServer, ABC):
         with self._lock:
             self._script = iter(script)
             self._lanes = {marker: iter(steps) for marker, steps in (lanes or {}).items()}
-            self._failures: list[BaseException] = []
+            self.failures: list[BaseException] = []
             self.requests: list[Request] = []
 
     def lane(self, marker: str | None) -> list[Request]:
@@ -113,8 +113,8 @@ class ScriptedModel(LoopbackServer, ABC):
 
     def finish(self, process: subprocess.CompletedProcess[str]) -> Run:
         """The record of a run. What a step raised is raised here, in the test's own thread."""
-        if self._failures:
-            raise self._failures[0]
+        if self.failures:
+            raise self.failures[0]
         lanes = {marker: self.lane(marker) for marker in self._lanes}
         return Run(process.returncode, process.stdout, process.stderr, self.lane(None), lanes)
 
@@ -141,7 +141,7 @@ class ScriptedModel(LoopbackServer, ABC):
                 step = next(steps, "Done.")
             reply = step(request) if callable(step) else step
         except BaseException as failure:  # pytest.fail raises no Exception
-            self._failures.append(failure)
+            self.failures.append(failure)
             reply = ApiError(400, f"the step raised {failure!r}")
         if isinstance(reply, ApiError):
             return json_reply(reply.status, {"type": "error", "error": {"type": "api_error", "message": reply.message}})

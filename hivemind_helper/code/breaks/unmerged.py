@@ -129,10 +129,14 @@ class UnmergedBreaks:
     def _note(self, carriers: list[tuple[_Work, Break]], known: Detected | None) -> None:
         # A branch that is built on another has its changes too, and more.
         was = known["code"] if known else None
-        author = was and was["member"]
-        line, change = min(
-            carriers, key=lambda each: (each[0].member != author, each[0].place != "host", each[0].files)
-        )
+        author, its_line = was and was["member"], known and _line_of(known)
+
+        def distance(carrier: tuple[_Work, Break]) -> tuple[bool, bool, bool, int]:
+            line = carrier[0]
+            is_still_at_it = line.id == its_line and line.worktree and line.member == self._work.store.member
+            return line.member != author, not is_still_at_it, line.place != "host", line.files
+
+        line, change = min(carriers, key=distance)
         code = _code_in(line, change)
         if was and was["landing"] == "reverted" and not self._trees.is_ancestor(was["commit"], line.base):
             return

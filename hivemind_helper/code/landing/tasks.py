@@ -29,7 +29,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import Operation
 from hivemind_helper.plan.resemblance import words
-from hivemind_helper.plan.text import brief, listed
+from hivemind_helper.plan.text import brief, clean_worktree, listed
 from hivemind_helper.store import log
 from hivemind_helper.store.store import Store
 
@@ -225,7 +225,7 @@ def remarks_on_finishing(work: RepoSnapshot, task: Entry, claims: list[Operation
 
 def _where_it_is(work: RepoSnapshot, task: Entry, code: TieFields, uncommitted: list[str]) -> str:
     """For code that is not on the host's default branch. A push is asked for only where someone needs one."""
-    branch, store = code["branch"] or "this checkout", work.store
+    branch, store = code["branch"] or f"the detached HEAD of {clean_worktree(code.get('worktree', ''))}", work.store
     has_teammates = store.repository.refs(log.KEPT) or store.repository.refs(log.LIVE).keys() - {store.member}
     is_alone = store.is_local or (work.merges_locally and not has_teammates)
     if task.code and "merged_here_at" in task.code:
