@@ -3,7 +3,7 @@
 from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, CheckoutView
 from hivemind_helper.languages.records import Use
 from hivemind_helper.plan.seats import Seat
-from hivemind_helper.plan.text import brief, differing, listed, shorten
+from hivemind_helper.plan.text import default_branch, differing, listed, shorten
 from hivemind_helper.plan.wording import is_a_merge_away, label, maker, merge_of, whereabouts, worded
 from hivemind_helper.store.records import Change
 
@@ -13,11 +13,6 @@ _BREAK_BYTES = 600
 
 def indented(first: str, *more: str) -> str:
     return "\n   ".join(filter(None, (first, *more)))
-
-
-def default_branch(name: str) -> str:
-    """By its name where an agent would not guess that."""
-    return "the default branch" if name in ("", "main", "master") else brief(name, 100)
 
 
 def where(change: Change, view: CheckoutView) -> str:
@@ -122,11 +117,11 @@ def what_to_do(change: Change, view: CheckoutView, how_to_ack: str = "call contr
         if not change["breaking"]:
             return f"This checkout does not have it yet. Wait for the merge, or {build}."
         return f"This checkout still has the old shape. Wait for the merge, {build}, or handle both shapes."
-    merge = f"Run `{merge_of(code)}`" if code and is_a_merge_away(code) else ""
+    pull = f"Pull {default_branch(code.get('into', '') if code else '')}"
+    fetch = f"Run `{merge_of(code)}`" if code and is_a_merge_away(code) else pull
     if not change["breaking"]:
-        return f"{merge or 'Pull'} to get it." if stage == MERGED else ""
+        return f"{fetch} to get it." if stage == MERGED else ""
     receipt = f" and {how_to_ack}" if change["reshaped"] else ""
     if stage == MERGED:
-        pull = f"Pull {default_branch(code.get('into', '') if code else '')}"
-        return f"{merge or pull}, then adapt these lines{receipt}."
+        return f"{fetch}, then adapt these lines{receipt}."
     return f"Adapt these lines now{receipt}." if stage == HERE else ""

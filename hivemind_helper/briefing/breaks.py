@@ -11,7 +11,7 @@ from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, CheckoutView
 from hivemind_helper.languages.records import Use
-from hivemind_helper.plan.text import listed, shorten
+from hivemind_helper.plan.text import default_branch, listed, shorten
 from hivemind_helper.plan.wording import is_a_merge_away, label, merge_of, ready_once, worded
 from hivemind_helper.store.records import BREAKING_SECONDS, Card, Change, is_current
 
@@ -24,10 +24,10 @@ def stage_fact(change: Change, view: CheckoutView) -> str:
 
 
 def _stage(change: Change, view: CheckoutView) -> str:
-    """To those who wait for a task, it is news that its code can be had."""
+    """It is news that a task's code can be had, or that a command now brings another worktree's."""
     stage, code = view.stage(change), change["code"]
-    is_in_reach = code and (code["place"] == "host" or is_a_merge_away(code))
-    return "pushed" if change["kind"] == "task" and stage == UNMERGED and is_in_reach else stage
+    is_in_reach = code and ((code["place"] == "host" and change["kind"] == "task") or is_a_merge_away(code))
+    return "pushed" if stage == UNMERGED and is_in_reach else stage
 
 
 def broken_symbols(change: Change) -> list[str]:
@@ -193,7 +193,7 @@ def _prerequisite(change: Change, inbox: Inbox) -> Item | None:
     ours = [task["key"] for task in waiting if inbox.holds(task["owner"], task["worktree"])]
     is_merged_elsewhere = stage == HERE and "elsewhere" in (code or ())
     is_ready = (stage == MERGED or is_merged_elsewhere) and not has_task
-    free = [task["key"] for task in waiting if not task["owner"]] if is_ready else []
+    free = [task["key"] for task in waiting if not (task["owner"] or task["waits_for_more"])] if is_ready else []
     if code is None or (stage == HERE and not is_merged_elsewhere) or not (ours or free):
         return None
     line = worded(label("task", change["key"]), shorten(change["text"], 200), marks=[advice.where(change, view)])
@@ -205,7 +205,12 @@ def _prerequisite(change: Change, inbox: Inbox) -> Item | None:
             f"Run {run} to get it for your task {listed(ours)}." if ours else f"Ready after {run}: {listed(free)}."
         )
     elif stage == MERGED:
-        outcome = f"Pull to get it for your task {listed(ours)}." if ours else f"Ready after a pull: {listed(free)}."
+        branch = default_branch(code.get("into", ""))
+        outcome = (
+            f"Pull {branch} to get it for your task {listed(ours)}."
+            if ours
+            else f"Ready after a pull of {branch}: {listed(free)}."
+        )
     else:
         outcome = f"Your task {listed(ours)}: {ready_once(change['key'], code)}."
     return Item(indented(f"❗ {line}", outcome), Rank.FOR_YOU)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hivemind_helper.agents.event import Event
-from hivemind_helper.briefing.advice import default_branch
 from hivemind_helper.briefing.inbox import Inbox, heading
 from hivemind_helper.clone import files
 from hivemind_helper.clone.files import modified, read_json
@@ -18,7 +17,7 @@ from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Rivals, read_forecast
 from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, MIGRATION, RENAMED, Conflict, Rival
 from hivemind_helper.code.content import MAX_BYTES, Hunk, read_file
-from hivemind_helper.plan.text import brief, clean_worktree, listed, shorten, size
+from hivemind_helper.plan.text import brief, clean_worktree, default_branch, listed, shorten, size
 
 _BUDGET = 1200
 _FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}

@@ -15,6 +15,7 @@ from hivemind_helper.clone.pulse import STATE, Pulse
 from hivemind_helper.clone.session import LIVE_SECONDS, Session, break_fact, reader_name
 from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.languages.records import Use
+from hivemind_helper.plan.operation import worktree_id
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import SHORTENED, size
 from hivemind_helper.store.records import Card, Change, News, State
@@ -73,7 +74,7 @@ class Inbox:
 
     def is_meant(self, only_for: str | None) -> bool:
         """By something for this clone's person, which may be for one of its worktrees only."""
-        return only_for in (None, "", self.clone.worktree)
+        return only_for in (None, "", self.clone.worktree) or only_for == worktree_id(self.clone.as_a_writer)
 
     @cached_property
     def state(self) -> State:

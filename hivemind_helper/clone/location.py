@@ -99,11 +99,13 @@ def worktrees(clone: Clone) -> list[Clone]:
     names = sorted(os.listdir(linked)) if os.path.isdir(linked) else []
     pointers = [os.path.join(linked, name, _pointer(f"{linked}/{name}/gitdir")) for name in names]
     found = [locate(clone.root), locate(os.path.dirname(clone.common_dir))]
-    found += (_linked(os.path.dirname(pointer), _pointer(pointer)) for pointer in pointers if os.path.isfile(pointer))
+    for name, pointer in zip(names, pointers, strict=True):
+        if os.path.isfile(pointer):
+            found.append(_linked(os.path.dirname(pointer), _pointer(pointer), made_at(clone, name)))
     return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())
 
 
 @lru_cache(maxsize=256)
-def _linked(root: str, _git_dir: str) -> Clone | None:
-    """The daemon lists them several times a second."""
+def _linked(root: str, _git_dir: str, _made: int) -> Clone | None:
+    """The daemon lists them several times a second, and so also while git is making one."""
     return locate(root)

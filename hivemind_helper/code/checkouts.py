@@ -18,6 +18,7 @@ class Checkout(TypedDict):
     stamp: int  # of its HEAD, when this was made
     branch: str
     files: dict[str, float]  # those of its line of work, with the times at which they were modified
+    merged_files: list[str]  # on the default branch: what merges in this clone have changed, or may have broken
     contains: list[str]  # ids of the followed changes whose merges are in its history
     began_with: list[str]  # those of them that its branch has had from the start
     contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
@@ -27,12 +28,14 @@ class Checkout(TypedDict):
     parsed: dict[str, float]  # the files that were searched for those, like `files`
     older_uses: dict[str, list[str]]  # by a detected new shape: the files that used it when it came into the checkout
     used: list[str]  # the names at stake in unmerged changes that it uses
+    used_of_teammates: list[str]  # those of them that may be sent, since they came from outside this clone
 
 
 NOTHING_SEEN: Checkout = {
     "stamp": 0,
     "branch": "",
     "files": {},
+    "merged_files": [],
     "contains": [],
     "began_with": [],
     "contracts": {},
@@ -42,6 +45,7 @@ NOTHING_SEEN: Checkout = {
     "parsed": {},
     "older_uses": {},
     "used": [],
+    "used_of_teammates": [],
 }
 
 
@@ -50,9 +54,10 @@ _parsed = lru_cache(maxsize=1)(parse_object)
 
 def read_checkout(clone: Clone) -> Checkout:
     """Callers change no part of it: each of many worktrees asks, and the file is parsed once for all."""
-    seen = _parsed(read_bytes(clone.path(CHECKOUTS))).get(clone.worktree)
-    sound = isinstance(seen, dict) and all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
-    return cast(Checkout, seen) if sound else NOTHING_SEEN
+    stored = _parsed(read_bytes(clone.path(CHECKOUTS))).get(clone.worktree)
+    seen = cast(Checkout, {**NOTHING_SEEN, **stored}) if isinstance(stored, dict) else NOTHING_SEEN
+    sound = all(type(seen.get(name)) is type(blank) for name, blank in NOTHING_SEEN.items())
+    return seen if sound else NOTHING_SEEN
 
 
 def current_branch(clone: Clone) -> str:

@@ -17,6 +17,7 @@ from hivemind_helper.code.breaks import read
 from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.content import FileEdits
 from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.landing import claims
 from hivemind_helper.code.landing.locate import is_borrowed, place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
@@ -26,7 +27,7 @@ from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, MAX_COMMITS, MAX_EDITS, MAX_FORKS, Footprint, line_of
 from hivemind_helper.code.uncommitted import looks_private
 from hivemind_helper.plan.operation import encode
-from hivemind_helper.store.detected import Break
+from hivemind_helper.store.detected import Break, id_of
 from hivemind_helper.store.redaction import redact
 
 MAX_BYTES = 48 * 1024
@@ -40,7 +41,7 @@ def update_footprints(work: RepoSnapshot, checkouts: list[Clone], attended: Sequ
     """
     (outlines, on_the_host), store = sharing.stored_outlines(work.clone), work.store
     before = {line_of(old): old for old in sharing.ours(work.clone)}
-    after = {id_: old for id_, old in before.items() if id_ in outlines and _is_out_of_sight(work, old)}
+    after = {id_: old for id_, old in before.items() if _is_out_of_sight(work, old)}
     theirs = sharing.unended(work.clone, chain.from_iterable(sharing.theirs(store).values()))
     maker = _Maker(work, [*theirs, *before.values()], outlines, on_the_host)
     for line, old in _lines_to_describe(work, checkouts, {id_: before[id_] for id_ in before if id_ not in after}):
@@ -61,13 +62,15 @@ class _Maker:
         store = work.store
         self._held, self._detects = store.read(lambda plan: plan.held_by(store.member)), store.settings.detection
         host = work.trunk.source, work.trunk.tips, work.trunk.listing.gone, work.trees.refs("refs/remotes/"), work.tips
-        here = work.trees.commit("refs/stash"), work.is_half_done, work.merges_locally, store.user_name, self._detects
-        self._surroundings = zlib.crc32(ascii([host, here]).encode())
+        here = work.trees.commit("refs/stash"), work.is_half_done, work.merges_locally, store.is_local
+        self._surroundings = zlib.crc32(ascii([host, here, store.user_name, self._detects]).encode())
 
     def footprint(self, line: Line, old: Footprint | None, is_attended: bool) -> Footprint | None:
         """The old one, if nothing that it is made from has changed."""
         forks, held = self._forks_of(line, old), [task.key for task in self._held if task.worktree == line.worktree]
         tasks = list(dict.fromkeys([*held, *(old["tasks"] if old else ())]))
+        if held and line.head != line.base:
+            claims.note_work(self._work.clone, held, line)
         if old and line_of(old) in self._outlines and _is_up_to_date(old, line, forks, self._detects):
             return old
 
@@ -85,19 +88,24 @@ class _Maker:
         return new
 
     def _outline(self, line: Line, old: Footprint | None, new: Footprint, shared: Line | None) -> None:
-        work, whole = self._work, new if shared is line else None
+        work, last = self._work, self._outlines.pop(line_of(new), None)
+        whole = new if shared is line and line.base in self._on_the_host else None
         if shared and not whole:
-            whole = self._described(shared, old, new["tasks"], self._forks_of(shared, old))
-        self._outlines.pop(line_of(new), None)
+            sent = {*map(id_of, last.get("changes", ()))} if last else set()
+            old = old and {**old, "changes": [each for each in old.get("changes", ()) if id_of(each) in sent]}
+            whole = self._described(shared, old, new["tasks"], self._forks_of(shared, old), is_for_the_team=True)
         if shared and whole:
             pushed, whole = pushed_part(work, shared, self._on_the_host), _bare({**whole, "at": new["at"]})
             self._outlines[line_of(new)] = outline(work, whole, pushed, self._on_the_host)
 
-    def _described(self, line: Line, old: Footprint | None, tasks: list[str], forks: list[str]) -> Footprint | None:
+    def _described(
+        self, line: Line, old: Footprint | None, tasks: list[str], forks: list[str], *, is_for_the_team: bool = False
+    ) -> Footprint | None:
         work, on_the_host = self._work, self._on_the_host
         on_the_host |= work.on_the_host([line.base, line.head, *line.commits[:MAX_COMMITS], *forks])
         pushed, had = pushed_part(work, line, on_the_host), old.get("changes", []) if old else []
-        breaks = read.of_line(work, line, had, pushed, line.base in on_the_host) if self._detects else None
+        base_is_known = line.base in on_the_host or not is_for_the_team
+        breaks = read.of_line(work, line, had, pushed, base_is_known) if self._detects else None
         new = _footprint(work, line, tasks, breaks, forks)
         if old and breaks and not new:  # All of it is stashed.
             return {**old, "changes": breaks}
@@ -113,6 +121,8 @@ class _Maker:
 
 def _for_the_team(work: RepoSnapshot, line: Line, is_attended: bool) -> Line | None:
     """What has been merged here is unmerged for them. They know it as the default branch's, whoever merged it."""
+    if work.store.is_local:
+        return None
     if is_attended:
         return work.as_the_host_sees(line)
     return work.at_commit(line.branch, line.head) if work.without_local_merges(line) is not line else None

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from hivemind_helper.clone import files, git
@@ -31,6 +31,7 @@ from hivemind_helper.sync.listing import other_remotes, read_listing
 
 T = TypeVar("T")
 _MAX_COMMITS, _MAX_LASTING = 1000, 30
+_ENDS_A_REBASE = re.compile(r"\w+ (pull|rebase)[^:]*\(finish\):")
 _MAKES_A_COMMIT = re.compile(r"\w+ (commit|cherry-pick|revert|am\b|[^:]*\((pick|squash|fixup|reword|edit|continue)\))")
 
 
@@ -258,7 +259,7 @@ class RepoSnapshot:
     @cached_property
     def merges_locally(self) -> bool:
         """Whether work meets on that branch. Otherwise its commits are one checkout's work, like any other branch's."""
-        return self.store.is_local or len(self.worktrees) > 1 or bool(local_merges.read(self.clone))
+        return self.store.is_local or len(self.worktrees) > 1 or local_merges.are_possible(self.clone)
 
     def trunks_of(self, branch: str) -> list[Trunk]:
         """Into which a line of this clone is to be merged. The host's is left out once the clone's has all of it."""
@@ -270,10 +271,13 @@ class RepoSnapshot:
         """With all that it has of this clone's own default branch."""
         return self._from(line, self._base_of(line.head))
 
+    def is_where_work_meets(self, line: Line) -> bool:
+        """Whether it is the clone's own default branch, and the others are merged into it."""
+        return self.merges_locally and line.branch == self.trunk.branch and not line.tip
+
     def without_local_merges(self, line: Line) -> Line:
         """Only the default branch's own line has any. What is left of that is its uncommitted work."""
-        is_the_trunk = self.merges_locally and line.branch == self.trunk.branch and not line.tip
-        return self._from(line, line.head) if is_the_trunk else line
+        return self._from(line, line.head) if self.is_where_work_meets(line) else line
 
     def _from(self, line: Line, base: str) -> Line:
         name = f"{line.root} {line.branch} {line.head} from {base}"
@@ -405,7 +409,20 @@ class RepoSnapshot:
 
     def _own_base(self, head: str, branch: str) -> str:
         local = next((each for each in self.trunks_of(branch) if each is self.local_trunk), None)
-        return self._base_of(head, [local.tip, *self.trunk.tips] if local else ())
+        tips = [local.tip] if local else []
+        tips += self._tips_before_a_rebase if self.merges_locally and branch != self.trunk.branch else []
+        return self._base_of(head, [*tips, *self.trunk.tips] if tips else ())
+
+    @cached_property
+    def _tips_before_a_rebase(self) -> list[str]:
+        """Of the clone's default branch, as by a pull. It has copies of their commits, so those are merged."""
+        tip, ref = self.branches.get(self.trunk.branch), f"refs/heads/{self.trunk.branch}"
+
+        def ask_git() -> list[str]:
+            rows = self.trees.maybe("log", "--walk-reflogs", "-100", "--format=%H %gs", ref, "--").splitlines()
+            return [before.partition(" ")[0] for after, before in pairwise(rows) if _ENDS_A_REBASE.match(after)][:5]
+
+        return MEMORY.recall((self.trees.scope, "rebased", ref, tip), ask_git) if tip and not self.base else []
 
     def _base_of(self, head: str, tips: Sequence[str] = ()) -> str:
         """With nothing to compare with, only what is uncommitted counts: the rest would be every file."""

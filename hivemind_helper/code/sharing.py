@@ -4,7 +4,7 @@ import time
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
@@ -180,12 +180,12 @@ def everyones(store: Store) -> dict[str, Shared]:
     return {member: {**each, "lines": unended(store.clone, each["lines"])} for member, each in found.items()}
 
 
-def _with_uses(clone: Clone) -> list[Footprint]:
+def _with_uses(clone: Clone, which: Literal["used", "used_of_teammates"] = "used") -> list[Footprint]:
     lines = {line_of(line): line for line in ours(clone)}
     for checkout in worktrees(clone) if lines else ():
         seen = read_checkout(checkout)
-        if seen["used"] and (line := lines.get(line_id(seen["branch"], checkout.worktree))):
-            line["uses"] = seen["used"][:_MAX_USES]
+        if seen[which] and (line := lines.get(line_id(seen["branch"], checkout.worktree))):
+            line["uses"] = seen[which][:_MAX_USES]
     return list(lines.values())
 
 
@@ -213,11 +213,11 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
 def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
     (outlines, on_the_host), lines = stored_outlines(store.clone), list[Footprint]()
-    for line in unended(store.clone, _with_uses(store.clone)):
+    for line in unended(store.clone, _with_uses(store.clone, "used_of_teammates")):
         if safe := outlines.get(line_of(line)):
             lines.append({**safe, "uses": line["uses"]} if "uses" in line else safe)
-    known = {each["id"]: each["code"] for each in detected.read_ledger(store.clone)["changes"]}
-    own = {id_: code for id_, code in known.items() if code["member"] == store.member}
+    known = (each for each in detected.read_ledger(store.clone)["changes"] if not each.get("only_here"))
+    own = {each["id"]: each["code"] for each in known if each["code"]["member"] == store.member}
     # One with no line of work was only ever seen on the default branch, and so in no footprint.
     in_a_line = {id_: code for id_, code in own.items() if code["branch"] or code["worktree"]}
     ended = [(id_, code["landing"]) for id_, code in in_a_line.items() if "merged_here_at" not in code]

@@ -108,7 +108,8 @@ def find_trunk(store: Store, trees: Trees) -> Trunk:
         return Trunk(source, listing, remote, name, [], seen.heads.get(name, ""))
 
     trunk = on(source.remote, source.branch)
-    if not (source.branch or listing.heads or trees.refs("refs/remotes/")):
+    has_no_code = not (listing.heads or trees.refs("refs/remotes/"))
+    if not source.branch and (has_no_code or (store.is_local and not trunk.tip)):
         return trunk._replace(branch=_default_of_the_clone(store, trees, trunk))
     if source.branch or not trunk.tip:
         return trunk

@@ -89,6 +89,7 @@ def of_landing(store: Store) -> Inputs:
     }
 
 
-def of_a_step(checkouts: list[Clone]) -> Inputs:
+def of_a_step(clone: Clone, checkouts: list[Clone]) -> Inputs:
     """Differs once an agent or git has done something in one of these. It is asked often, so it reads no file."""
-    return {each.root: (files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts}
+    steps = {each.root: (files.modified(maybe_dirty_marker(each)), head_stamp(each)) for each in checkouts}
+    return {"worktrees": steps, "branches": refs_stamp(clone)}

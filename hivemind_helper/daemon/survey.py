@@ -28,6 +28,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.uncommitted import Listings, looks_private, written_by_agents
 from hivemind_helper.daemon import departures, inputs
 from hivemind_helper.errors import Refusal
+from hivemind_helper.store import local_merges
 from hivemind_helper.store.failures import log_exception, write_log
 from hivemind_helper.store.redaction import redact
 from hivemind_helper.store.store import Store
@@ -108,7 +109,7 @@ class Surveyor:
                 except (GitError, Refusal) as error:
                     failures = dict.fromkeys((each.root for each in stale), str(error))
             self._results.has_changed()  # By this look, so that calls for no other.
-        for complaint in set(failures.values()) - self._complaints:
+        for complaint in {why for root, why in failures.items() if os.path.isdir(root)} - self._complaints:
             write_log(self._store.clone, "hivemind", f"cannot look at the code: {complaint}")
         self._complaints, self.has_looked = set(failures.values()), True
         for each in recent:
@@ -131,13 +132,16 @@ class Surveyor:
             return [path for path in session["paths"] if path in allowed]
 
         self.shared_sessions = [{**session, "paths": nameable(session)} for session in sessions[:_MAX_SHARED_SESSIONS]]
-        self.breaks_told = presence.seen_here(store.clone)
+        # Only the published ones. A detected one's id is a hash of its code, which may not be pushed.
+        told = presence.seen_here(store.clone)
+        self.breaks_told = sorted(store.read(lambda plan: plan.versions_among(told))) if told else []
         presence.prepare_for_hooks(store, sessions)
 
     def _look(self, work: RepoSnapshot, recent: list[Clone], stale: list[Clone]) -> None:
         store, lines = self._store, list(work.readable_lines(recent))
         self._is_unfinished = False
-        departures.clear_up(store)
+        local_merges.note_worktrees(store.clone, len(work.worktrees) > 1, is_all_pushed=not work.local_trunk)
+        departures.clear_up(work)
         nearby.follow(work)
         readable = [line.checkout for line in lines if line.checkout]
         for line in lines:
@@ -218,7 +222,7 @@ def watching_worktrees(clone: Clone, surveyor: Surveyor) -> Iterator[None]:
 
 def _watch(clone: Clone, surveyor: Surveyor, over: threading.Event) -> None:
     checkouts: list[Clone] = []
-    staleness = Staleness(lambda: inputs.of_a_step(checkouts))
+    staleness = Staleness(lambda: inputs.of_a_step(clone, checkouts))
     pause = _TICK_SECONDS
     while not over.wait(pause):
         began, pause = time.monotonic(), _TICK_SECONDS

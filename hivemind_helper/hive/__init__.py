@@ -13,9 +13,9 @@ from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import STATE, Pulse, read_pulse
 from hivemind_helper.clone.session import Session, open_session, read_session, session_of
+from hivemind_helper.code.landing.claims import note_claim
 from hivemind_helper.code.landing.judge import are_in_checkout
 from hivemind_helper.code.landing.link import CodeLinker
-from hivemind_helper.code.landing.tasks import note_claim
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.errors import Refusal

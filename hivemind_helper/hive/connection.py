@@ -114,7 +114,7 @@ class Connection:
         if pulse and pulse.awake and store.writable:
             with suppress(Refusal, git.GitError), closing(RepoSnapshot(store)) as work:
                 if pulse.held or work.merges_locally:
-                    departures.clear_up(store)
+                    departures.clear_up(work)
                 if pulse.changes_checksum and work.merges_locally:
                     nearby.follow(work, only_new_merges=True)
 

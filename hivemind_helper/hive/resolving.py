@@ -58,6 +58,8 @@ class Resolver:
             f"Nobody of that name has joined yet. The team: {', '.join(team[:_MAX_NAMES_SHOWN])}. "
             "It becomes theirs once someone joins whose git name has it."
         )
+        if worktrees(self.clone)[1:]:
+            self.warnings.append(f"No worktree has that name either. {self._our_worktrees()}")
         return typed if name == slug(typed) else name
 
     def match_name(self, typed: str) -> NameMatch:
@@ -88,8 +90,11 @@ class Resolver:
             return Seat(owner, typed)
         if seat := self._worktree(typed, owner and person_meant(owner)):
             return seat
-        names = listed([clean_worktree(each.worktree) for each in worktrees(self.clone)], _MAX_NAMES_SHOWN, quote="")
-        raise Refusal(f"There is no worktree {clean(typed)}.", f"This clone has: {names}.", field="to")
+        raise Refusal(f"There is no worktree {clean(typed)}.", self._our_worktrees(), field="to")
+
+    def _our_worktrees(self) -> str:
+        names = [clean_worktree(each.worktree) for each in worktrees(self.clone)]
+        return f"This clone has: {listed(names, _MAX_NAMES_SHOWN, quote='')}."
 
     def _worktree(self, typed: str, person: str | None = None) -> Seat | None:
         """By its name, branch or folder. A teammate's is known only while an agent is at work in it."""

@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.plan.member import one_called, people_called, person_of
-from hivemind_helper.plan.operation import MAIN_WORKTREE, Addressee, Kind, Landing, Name, Repository, Tie, Verdict
+from hivemind_helper.plan.operation import (
+    MAIN_WORKTREE,
+    Addressee,
+    Kind,
+    Landing,
+    Name,
+    Repository,
+    Tie,
+    Verdict,
+    Worktree,
+)
 from hivemind_helper.plan.readiness import OPEN_STATUSES, Allotment, Standing, standing
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.wording import label, one_of
@@ -55,7 +65,7 @@ class Entry:
     updated: float
     version: str  # changes with every edit, for "only if it has not changed since"
     author_worktree: str = MAIN_WORKTREE
-    creator_worktree: str = MAIN_WORKTREE
+    creator_worktree: Worktree | None = None
     inferred: bool = False
     quote: str | None = None
     reason: str | None = None  # of the latest edit
@@ -141,7 +151,7 @@ class Entry:
 
     @property
     def asker(self) -> Seat:
-        return Seat(self.creator, self.creator_worktree)
+        return Seat(self.creator, self.creator_worktree["name"] if self.creator_worktree else MAIN_WORKTREE)
 
     @property
     def landing(self) -> Landing | None:

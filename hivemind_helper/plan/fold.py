@@ -43,7 +43,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
         created=changes[0]["at"],
         updated=changes[-1]["at"],
         author_worktree=seat_of(shown).worktree,
-        creator_worktree=seat_of(changes[0]).worktree,
+        creator_worktree=changes[0].get("worktree"),
         version=f"{len(changes)}-{changes[-1]['id']}",
         inferred=shown["source"] == "inferred",
         quote=shown.get("quote"),

@@ -30,10 +30,9 @@ class Seat(NamedTuple):
             return member
         return clean_worktree(worktree)
 
-    def worktree_here(self, member: str) -> str | None:
-        """Which of that member's worktrees this seat is. A person's main worktrees are one seat, in any clone."""
-        is_main = self.worktree == MAIN_WORKTREE
-        return self.worktree if self.member == member or (is_main and self.person == person_of(member)) else None
+    def is_in(self, member: str) -> bool:
+        """Whether it is one of that member's worktrees. A person's main worktrees are one seat, in any clone."""
+        return self.member == member or (self.worktree == MAIN_WORKTREE and self.person == person_of(member))
 
 
 def seat_of(operation: Operation) -> Seat:

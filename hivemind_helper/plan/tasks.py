@@ -15,6 +15,7 @@ from hivemind_helper.plan.operation import MAIN_WORKTREE, Fields
 from hivemind_helper.plan.readiness import Allotment
 from hivemind_helper.plan.resemblance import Pool
 from hivemind_helper.plan.seats import Seat
+from hivemind_helper.plan.text import default_branch
 from hivemind_helper.plan.wording import first_few, is_a_merge_away, merge_of, ready_once, untraced
 
 TieCode = Callable[[Draft, Outcome], object]  # ties a task that has just been finished to its code, and says so
@@ -54,7 +55,8 @@ def claim(
     if task.after and (waiting := blockers(tasks)[task.key]):
         remarks.append(f"It still waits for {first_few(waiting)}.")
     for done in lacking(draft, task, in_checkout):
-        first = f"run `{merge_of(done.code)}`" if done.code and is_a_merge_away(done.code) else "pull"
+        pull = f"pull {default_branch(done.code.get('into', '') if done.code else '')}"
+        first = f"run `{merge_of(done.code)}`" if done.code and is_a_merge_away(done.code) else pull
         merged = f"`{done.key}` is merged: {first} first."
         how = merged if done.landing == "merged" else f"This task {_awaiting(done)}."
         remarks.append(f"This checkout lacks the code of a prerequisite. {how}")

@@ -130,6 +130,11 @@ def clean_worktree(name: str) -> str:
     return worktree_label(brief(name, 100))
 
 
+def default_branch(name: str) -> str:
+    """By its name where an agent would not guess that."""
+    return "the default branch" if name in ("", "main", "master") else brief(name, 100)
+
+
 def held_by(task: Entry) -> str:
     """For a reader that may be in any clone."""
     worktree = task.worktree or MAIN_WORKTREE

@@ -93,7 +93,7 @@ def _person(receipt: Operation) -> str:
 
 def worktrees_of(member: str) -> Giver:
     """A receipt speaks only for the worktree that gave it. They go by their ids."""
-    return lambda receipt: seat_of(receipt).worktree_here(member) and worktree_id(receipt.get("worktree"))
+    return lambda receipt: worktree_id(receipt.get("worktree")) if seat_of(receipt).is_in(member) else None
 
 
 def latest_receipts(receipts: list[Operation], giver: Giver) -> dict[str, Operation]:

@@ -11,6 +11,7 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan, find
 from hivemind_helper.plan.operation import UNDONE_LANDINGS
 from hivemind_helper.plan.seats import Seat
+from hivemind_helper.plan.text import default_branch
 from hivemind_helper.plan.versions import latest_standing, versions_of
 from hivemind_helper.plan.wording import is_a_merge_away, merge_of, untraced, whereabouts
 
@@ -73,7 +74,8 @@ def _task_status(task: Entry, waiter: Seat, in_checkout: InCheckout) -> WaitStat
     sentence = f"The {task.label} is done, and its code is {whereabouts(task.code, is_here)}."
     if not (is_here or can_be_had(task)):
         return WaitStatus(None, sentence, task)
-    way = " Pull to get it." if task.landing == "merged" else " Fetch that branch, and build on it."
+    pull = f" Pull {default_branch(task.code.get('into', ''))} to get it."
+    way = pull if task.landing == "merged" else " Fetch that branch, and build on it."
     way = f" Run `{merge_of(task.code)}` to get it." if is_a_merge_away(task.code) else way
     return WaitStatus(True, sentence + ("" if is_here or "elsewhere" in task.code else way), task)
 

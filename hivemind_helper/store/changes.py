@@ -61,10 +61,18 @@ def update_changes(clone: Clone, index: Index, viewpoint: Viewpoint) -> None:
 
 
 def _with_dependants(index: Index, tasks: list[Change]) -> list[Change]:
-    waiting = [card for card in index.cards() if "after" in card] if tasks else []
+    cards = index.cards() if tasks else []
+    waiting = [card for card in cards if "after" in card]
+    pending = {card["key"] for card in cards if card["kind"] == "task"}
+    pending |= {task["key"] for task in tasks if task["code"] and task["code"]["landing"] != "merged"}
     for task in tasks:
         task["dependants"] = [
-            {"key": card["key"], "owner": card.get("owner", ""), "worktree": card.get("worktree", "")}
+            {
+                "key": card["key"],
+                "owner": card.get("owner", ""),
+                "worktree": card.get("worktree", ""),
+                "waits_for_more": any(key in pending for key in card["after"] if key != task["key"]),
+            }
             for card in waiting
             if task["key"] in card["after"]
         ]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from os.path import splitext
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import covers
@@ -48,6 +48,7 @@ class Detected(TypedDict):
     made: int  # the time of its commit or footprint
     at: int  # when `landing` last changed, or an unmerged one's line of work
     users: list[list[str]]  # of our own: the member, branch and worktree of each work that uses it
+    only_here: NotRequired[bool]  # The team has never had its id, which may be a hash of code that is not pushed.
 
 
 class Ledger(TypedDict):

@@ -305,6 +305,12 @@ class Index(Tables):
         query = "SELECT DISTINCT kind, published.key FROM published, json_each(?) WHERE instr(records, value)"
         return self.db.execute(query, (json.dumps([*ids]),)).fetchall()
 
+    def versions_among(self, ids: Iterable[str]) -> set[str]:
+        """Those of a contract or a decision."""
+        kinds = "kind IN ('contract', 'decision')"
+        query = f"SELECT id FROM operations WHERE {kinds} AND +id IN (SELECT value FROM json_each(?))"
+        return {row[0] for row in self.db.execute(query, (json.dumps([*ids]),))}
+
     def with_code(self, since: float, limit: int) -> list[Name]:
         """The entries whose code is unmerged, then those that the host has yet to get, or that have moved since."""
         condition = f"""{_UNMERGED} OR {_AWAITS_A_PUSH} OR (at > ? AND instr(records, '"landing":"'))"""

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from hivemind_helper.clone.git import BareRepository, Objects
 from hivemind_helper.plan import crossings
@@ -14,6 +15,7 @@ from hivemind_helper.plan.history import edits, heads, in_order, purged_ids
 from hivemind_helper.plan.member import is_member, person_of
 from hivemind_helper.plan.operation import PLAN_KINDS, Name, Operation
 from hivemind_helper.plan.schema import BadOperation, parse
+from hivemind_helper.plan.text import clean_key
 from hivemind_helper.store import changes, log, news, state
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Loss, News
@@ -115,9 +117,11 @@ def _ingest(
     open_beside = _flag_crossings(index, crossed, member, now)
     if result.purged:  # A change's record holds the text of the entry that it replaced.
         with_code += [(entry, in_order(index.operations(*entry.name))) for entry in index.with_changes()]
+    tasks = news.OpenTasks(index)
     for entry, history in with_code:  # Once the entries that it replaces are there too.
         index.put_published(entry.name, changes.published(index, entry, history, viewpoint, now))
-    tasks = news.OpenTasks(index)
+        if not result.too_many:
+            index.revise_news(entry.kind, clean_key(entry.key), partial(news.with_its_code_now, index, entry, tasks))
     for before, entry, new, loss in sorted(changed, key=lambda item: item[2][-1]["at"]):
         entry.open_beside = open_beside.get(entry.name, [])
         result.news.append(news.news_of(index, before, entry, new, member, tasks, loss))

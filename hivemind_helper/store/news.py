@@ -70,7 +70,6 @@ def news_of(
     rewired = after.is_open and after.after and (not before or (before.after, before.is_open) != (after.after, True))
     circle = next((keys for keys in tasks.circles if after.key in keys), None) if rewired else None
     versions = [*replaced, *([before] if before else []), after]
-    unblocked = [task.key for task in tasks.ready if after.key in task.after] if just_closed else []
     lost_a_break = bool(before and before.breaking and before.breaking["id"] in withdrawn)
     return {
         "kind": after.kind,
@@ -98,7 +97,7 @@ def news_of(
         "to": addressee(after).removeprefix("for "),
         "holder": [asked.owner or "", asked.worktree or ""] if asked and asked.claim else [],
         "place": place(after),
-        "freed": [brief(sentence, 600) for sentence in freed_by(plan, after.key, unblocked)[:3]],
+        "freed": _freed(plan, after, tasks) if just_closed else [],
         "where": code_mark(after),
         "withdrawn": withdrawn,
         "only_withdraws": all(withdraws(edit) and (lost_a_break or edit["source"] == "tidy") for edit in edits),
@@ -109,6 +108,16 @@ def news_of(
         "mail_facts": [*([answer_mark(after)] if answered else []), *([loss["mark"]] if loss else [])],
         "gave_way": bool(loss and "gave_way" in loss and any(map(may_settle, edits))),
     }
+
+
+def with_its_code_now(plan: Plan, entry: Entry, tasks: OpenTasks, news: News) -> News:
+    """A reader may come to it long after, and must not be sent to a branch that has been merged and deleted."""
+    return {**news, "where": code_mark(entry), "freed": _freed(plan, entry, tasks) if news["freed"] else []}
+
+
+def _freed(plan: Plan, closed: Entry, tasks: OpenTasks) -> list[str]:
+    unblocked = [task.key for task in tasks.ready if closed.key in task.after]
+    return [brief(sentence, 600) for sentence in freed_by(plan, closed.key, unblocked)[:3]]
 
 
 def _doer(edit: Operation) -> list[str]:

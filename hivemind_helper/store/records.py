@@ -136,6 +136,7 @@ class Dependant(TypedDict):
     key: str
     owner: str  # These two are empty unless it is in progress.
     worktree: str
+    waits_for_more: bool  # another task that is unfinished, or whose code is unmerged
 
 
 class Detection(TypedDict):

@@ -14,7 +14,7 @@ from hivemind_helper.plan.crossings import overruled_ending
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, encode
+from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, encode, worktree_id
 from hivemind_helper.plan.seats import Seat, seat_of
 from hivemind_helper.plan.text import (
     addressee,
@@ -124,9 +124,12 @@ def _twins(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
 
 
 def worktree_meant(entry: Entry, member: str) -> str | None:
-    """In that member's clone, by a question, an assignment or an answer. Empty for all of them, and None for none."""
+    """In that member's clone, by a question, an assignment or an answer. Empty for all of them, and None for none.
+
+    An answer's has its time too, so a later worktree of the same name does not get it.
+    """
     if entry.status == "answered":
-        return entry.asker.worktree_here(member)
+        return worktree_id(entry.creator_worktree) if entry.asker.is_in(member) else None
     if entry.to_worktree:
         return entry.to_worktree["worktree"] if entry.to_worktree["member"] == member else None
     return "" if entry.to == person_of(member) else None
@@ -160,7 +163,8 @@ def loss_of(entry: Entry, history: list[Operation], member: str) -> Loss | None:
         loser = Seat(move["set"].get("owner") or "", move["set"].get("worktree") or MAIN_WORKTREE)
         is_still_held = entry.status == "doing" and loser == (entry.owner, entry.worktree or MAIN_WORKTREE)
         if move["set"].get("status") == "doing" and loser.member == member and not is_still_held:
-            return _lost_claim(entry, move, loser, moves[moves.index(move) + 1 :] or moves[:-1][-1:])
+            followed, crossed = moves[moves.index(move) + 1 :], moves[-2:-1]
+            return _lost_claim(entry, move, loser, followed or crossed)
     return None
 
 
@@ -169,7 +173,9 @@ def _lost_claim(task: Entry, claim: Operation, loser: Seat, later: list[Operatio
     session, name = claim.get("session", ""), clean_label(*task.name)
     for move in (move for move in later if move["by"] == loser.member):
         has_ended_it = move["set"].get("status") != "doing"
-        is_its_own = seat_of(move) == loser or move["source"] in AUTOMATIC_SOURCES
+        # Earlier releases did not record where a write came from.
+        is_unplaced = loser.worktree != MAIN_WORKTREE and "worktree" not in claim and "worktree" not in move
+        is_its_own = seat_of(move) == loser or is_unplaced or move["source"] in AUTOMATIC_SOURCES
         if (has_ended_it and is_its_own) or works_for(move.get("session"), session):
             return None
     if task.status == "doing":

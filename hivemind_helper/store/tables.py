@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sqlite3
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from hivemind_helper.plan.operation import encode
@@ -68,6 +69,13 @@ class Tables:
     def add_news(self, arrived: list[News]) -> None:
         self.db.executemany("INSERT INTO news (news) VALUES (?)", [(encode(news),) for news in arrived])
         self.db.execute("DELETE FROM news WHERE number <= ?", (self.latest_news.number - KEPT_NEWS,))
+
+    def revise_news(self, kind: str, key: str, revised: Callable[[News], News]) -> None:
+        """Of one entry, for those who have yet to be told. `key` is cleaned."""
+        rows = self.db.execute("SELECT number, news FROM news WHERE instr(news, ?)", (encode(key),)).fetchall()
+        for number, news in ((number, from_row(text)) for number, text in rows):
+            if (news["kind"], news["key"]) == (kind, key) and (now := revised(news)) != news:
+                self.db.execute("UPDATE news SET news = ? WHERE number = ?", (encode(now), number))
 
     def start_feed(self) -> None:
         self.db.execute("DELETE FROM news")

@@ -14,7 +14,7 @@ from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import built_on
-from hivemind_helper.code.trunk import UPSTREAM, Trunk
+from hivemind_helper.code.trunk import THIS_CLONE, UPSTREAM, Trunk
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
@@ -54,7 +54,9 @@ def check(hive: Hive, base: str | None) -> Findings:
         unadapted = unadapted_on(work, line, view, compared.changes)
         unchecked += _used_meanwhile(work, line, compared.changes)
         conflicts = _conflicts(work, line, base, unchecked)
-        summary = _summary(work, line, base or _target(work, line).name)
+        target = _target(work, line)
+        is_its_namesake = target.name == line.branch and target.remote != THIS_CLONE and bool(target.tip)
+        summary = _summary(work, line, base or (f"{target.remote}/{target.branch}" if is_its_namesake else target.name))
         return Findings(summary, view, unadapted, unmerged, compared, conflicts, list(dict.fromkeys(unchecked)))
 
 

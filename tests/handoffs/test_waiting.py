@@ -48,7 +48,7 @@ def test_a_task_is_waited_for_until_its_code_can_be_had(host, alice, bob):
     assert "`api` is ready" in now(bob, code=0)
     host.merge("feat/invites")
     bob.sync()
-    assert "Pull to get it" in now(bob, "model", code=0)
+    assert "Pull the default branch to get it" in now(bob, "model", code=0)
 
 
 @pytest.mark.slow

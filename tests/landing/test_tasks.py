@@ -54,9 +54,9 @@ def test_dependants_wait_for_the_code_and_say_how_to_get_it(host, alice, bob):
 
     host.merge("feat/invites")
     bob.sync()
-    assert "[merged; not in your checkout yet]\n   Ready after a pull: `api`." in agent.step()
+    assert "[merged; not in your checkout yet]\n   Ready after a pull of the default branch: `api`." in agent.step()
     assert "Ready tasks\n  api" in bob.run("plan").stdout
-    assert "`model` is merged: pull first" in bob.run("claim").stdout
+    assert "`model` is merged: pull the default branch first" in bob.run("claim").stdout
 
 
 def test_a_claim_by_key_names_the_branch_and_its_holder_hears_of_the_merge(host, alice, bob):
@@ -70,7 +70,7 @@ def test_a_claim_by_key_names_the_branch_and_its_holder_hears_of_the_merge(host,
     assert "Your task `api`: ready once `model` is merged, or build on feat/invites." in agent.step()
     host.merge("feat/invites")
     bob.sync()
-    assert "Pull to get it for your task `api`." in agent.step()
+    assert "Pull the default branch to get it for your task `api`." in agent.step()
 
 
 def test_a_claim_with_no_key_prefers_work_whose_prerequisites_are_here(alice, bob):

@@ -7,6 +7,7 @@ from hivemind_helper.code.content import short_hash
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
+from tests.worktrees.desk import worktree
 
 pytestmark = pytest.mark.slow
 
@@ -140,3 +141,23 @@ def test_its_daemon_gives_way_to_ours_at_the_cost_of_one_briefing(live, olga, al
         alice.run("add", "decision", f"d{number}", "Decided")
         wait_for(lambda key=f"`d{number}`": said.append(agent.step()) or key in said[-1], "the news")
     assert "".join(said).count("Your team's shared plan") == 1 and olga.daemon_pid not in (None, first)
+
+
+def test_a_task_that_its_worktree_finished_is_no_loss_after_an_upgrade(team, olga):
+    olga.run("add", "task", "invites", "Add invitations")
+    invites = worktree(team, olga, "invites")
+    invites.program = olga.program
+    invites.run("claim", "invites")
+    invites.run("done", "invites")
+    invites.program = None
+    assert "you were working on it" not in invites.run("plan", HIVEMIND_SYNC="auto").stderr
+
+
+def test_it_reads_what_a_worktree_writes_and_what_is_for_one(team, olga, alice):
+    auth = worktree(team, alice, "auth")
+    auth.run("add", "task", "invites", "Add invitations", "--to", "worktree:auth")
+    auth.run("claim", "invites")
+    alice.sync()
+    olga.run("sync")
+    (task,) = olga.json("plan")["entries"]
+    assert (task["to"], task["status"], olga.json("status")["skipped"]) == ("alice", "doing", 0)

@@ -1,9 +1,13 @@
 """One person with several worktrees of a small project."""
 
+import subprocess
+
+from hivemind_helper.store import detected
 from tests.code import MODELS, commit
-from tests.team import git
+from tests.team import git, sync
 
 WAYS = ("fast-forward", "merge", "squash", "rebase")
+OTHER = "def other():\n    return 1\n"
 
 
 def with_no_remote(team, default="main"):
@@ -55,3 +59,19 @@ def do_task(member, key, files):
 
 def command_in(text, start="git merge"):
     return start + text.split(f"`{start}")[1].split("`")[0]
+
+
+def with_bob(team, main):
+    bob = team.join("Bob").take_part()
+    bob.run("note", "Hello")
+    sync(bob, main)
+    return bob
+
+
+def ledger(member):
+    return [(e["change"]["key"], e["code"]["landing"]) for e in detected.read_ledger(member.clone)["changes"]]
+
+
+def follow(member, text):
+    """Runs the command that a message gives."""
+    subprocess.run(command_in(text), shell=True, cwd=member.path, check=True, capture_output=True)

@@ -1,20 +1,12 @@
 """A merge into the clone's own default branch is a merge for that clone, and for no other."""
 
-import json
-import re
-import subprocess
-
 import pytest
 
-from tests.code import ADAPTED, INVITE, MODELS, RENAMED, USES_IT, Host, commit, landing, write
-from tests.team import sync
-from tests.worktrees.desk import WAYS, command_in, do_task, merge, remove, worktree
+from tests.code import INVITE, RENAMED, Host, commit, landing
+from tests.team import git, sync
+from tests.worktrees.desk import OTHER, WAYS, do_task, follow, merge, remove, with_bob, worktree
 
 pytestmark = pytest.mark.slow
-
-
-def follow(member, text):
-    subprocess.run(command_in(text), shell=True, cwd=member.path, check=True, capture_output=True)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -137,90 +129,6 @@ def test_a_branch_that_is_deleted_unmerged_is_abandoned(team, main):
     assert landing(main, "invites")[0] == "abandoned"
 
 
-def test_a_rename_is_told_at_each_stage_with_a_command_that_works(team, main):
-    names, greet = (worktree(team, main, name) for name in ("names", "greet"))
-    author, user = names.agent("author"), greet.agent("user")
-    author.start(), user.start()
-    user.edit("greet.py", USES_IT)
-    commit(greet)
-    author.edit("models.py", RENAMED)
-    main.sync()
-    told = user.step()
-    assert "worktree names renamed `User.full_name`" in told and "ask worktree names to commit it" in told
-    assert "worktree greet's work on feat/greet uses `User.full_name`" in author.step()
-    commit(names)
-    main.sync()
-    assert "build on it with `git merge feat/names`" in greet.run("check", code=1).stdout
-    merge(main, "names", "squash")
-    remove(main, names)
-    main.sync()
-    told = user.step()
-    assert "worktree names renamed" in told and "Withdrawn" not in told and not re.search("(?i)pull|push", told)
-    follow(greet, told)
-    assert "Adapt these lines now" in user.step()
-    user.edit("greet.py", ADAPTED)
-    assert greet.json("check")["unchecked"] == []
-
-
-def test_a_name_that_only_the_local_branch_ever_had_can_be_broken(team, main):
-    worktree(team, main, "idle")
-    commit(main, {"invite.py": INVITE})
-    names, user = (worktree(team, main, name) for name in ("names", "user"))
-    agent = user.agent()
-    agent.start()
-    agent.edit("send.py", "from invite import Invite\n\n\ndef send(invite: Invite):\n    return invite.token\n")
-    commit(names, {"invite.py": INVITE.replace("token", "code")})
-    main.sync()
-    assert "renamed `Invite.token`" in agent.step()
-    merge(main, "names")
-    remove(main, names)
-    main.sync()
-    assert "Run `git merge main`" in agent.step()
-
-
-def test_what_was_merged_before_a_branch_began_is_not_its_work(team, main):
-    first = worktree(team, main, "first")
-    commit(first, {"greet.py": USES_IT})
-    merge(main, "first")
-    second, names = (worktree(team, main, name) for name in ("second", "names"))
-    commit(second, {"invite.py": INVITE})
-    commit(names, {"models.py": RENAMED})
-    main.sync()
-    assert "changes 1 file against main" in second.run("check").stdout
-    assert "uses `User.full_name`" not in second.agent().start()
-
-
-def test_a_conflict_is_first_with_the_worktree_and_then_with_the_default_branch_alone(team, main):
-    one, two = (worktree(team, main, name) for name in ("one", "two"))
-    agent, in_main = two.agent("two"), main.agent("main")
-    agent.start(), in_main.start()
-    commit(one, {"models.py": MODELS.replace("total: int", "total: float")})
-    commit(two, {"models.py": MODELS.replace("total: int", "total: str")})
-    main.sync()
-    told = agent.step()
-    assert "worktree one has changed the same lines" in told and "`git merge feat/one`" in told
-    diff = subprocess.run(re.search("Their change: (.*)", told)[1], shell=True, cwd=two.path, capture_output=True)
-    assert b"+    total: float" in diff.stdout
-    merge(main, "one", "squash")
-    main.sync()
-    told = agent.step()
-    assert "the default branch has changed" in told and "run `git merge main` first" in told and told.count("🎯") == 1
-    conflicts = json.loads(two.run("check", "--json", code=1).stdout)["conflicts"]
-    assert [(each["branch"], each["merged"]) for each in conflicts] == [("main", True)]
-    assert "will not merge" not in in_main.step()
-
-
-def test_a_teammate_still_meets_the_lines_of_a_branch_that_starts_from_unpushed_merges(team, hosted):
-    bob = team.join("Bob").take_part()
-    worktree(team, hosted, "idle")
-    commit(hosted, {"invite.py": INVITE})
-    totals = worktree(team, hosted, "totals")
-    totals.agent().edit("models.py", MODELS.replace("total: int", "total: float"))
-    write(bob, {"models.py": MODELS.replace("total: int", "total: str")})
-    sync(hosted, bob)
-    assert "feat/totals" in bob.run("check", code=1).stdout
-
-
 def test_in_a_single_checkout_a_commit_to_the_default_branch_is_work_to_push(hosted):
     assert "Push it" in do_task(hosted, "invites", {"invite.py": INVITE})
     hosted.sync()
@@ -232,3 +140,119 @@ def test_a_command_sees_a_merge_with_no_daemon(live, team, main):
     main.run("daemon", "stop")
     merge(main, "invites")
     assert landing(main, "invites") == ("merged", True)
+
+
+def test_local_merges_outlive_the_push_of_a_feature_branch_to_a_new_remote(team, alone):
+    invites = worktree(team, alone, "invites")
+    do_task(invites, "invites", {"invite.py": INVITE})
+    merge(alone, "invites")
+    remove(alone, invites)
+    commit(worktree(team, alone, "other"), {"other.py": OTHER})
+    alone.sync()
+    assert landing(alone, "invites") == ("merged", True)
+    git(team.folder, "init", "--quiet", "--bare", "--initial-branch=main", "empty.git")
+    alone.git("remote", "add", "origin", team.folder / "empty.git")
+    alone.git("push", "--quiet", "origin", "feat/other")
+    alone.sync()
+    assert landing(alone, "invites") == ("merged", True)
+
+
+def test_code_that_was_reverted_here_and_then_merged_on_the_host_is_merged(team, hosted):
+    bob = with_bob(team, hosted)
+    hosted.run("add", "contract", "User", "id, full_name, email", "--path", "models.py")
+    names = worktree(team, hosted, "names")
+    commit(names, {"models.py": RENAMED})
+    names.run("add", "contract", "User", "id, display_name, email", "--breaking")
+    merge(hosted, "names", "squash")
+    hosted.sync()
+    hosted.git("revert", "--no-edit", "HEAD")  # It is to go through a pull request instead.
+    hosted.sync()
+    names.git("push", "--quiet", "origin", "feat/names")
+    Host(team).merge("feat/names")
+    sync(hosted, bob)
+    sync(hosted, bob)
+    assert (landing(bob, "User")[0], bob.entries()["User"].text) == ("merged", "id, display_name, email")
+
+
+def test_a_task_with_no_code_does_not_get_that_of_the_one_before(team, main):
+    main.run("add", "task", "think", "Decide on a mail provider")
+    one = worktree(team, main, "one")
+    do_task(one, "invites", {"invite.py": INVITE})
+    merge(main, "one", "squash")
+    main.sync()
+    one.run("claim", "think")
+    assert "Its code" not in one.run("done", "think").stdout
+
+
+def test_the_second_task_of_a_squashed_branch_is_tied_to_its_own_code_alone(team, main):
+    one = worktree(team, main, "one")
+    do_task(one, "invites", {"invite.py": INVITE})
+    merge(main, "one", "squash")
+    main.sync()
+    do_task(one, "emails", {"emails.py": OTHER})
+    one.git("reset", "--quiet", "--hard", "HEAD^")
+    main.sync()
+    main.sync()
+    assert landing(main, "emails")[0] in ("abandoned", None), main.run("plan", "--all").stdout
+
+
+def test_a_task_of_two_commits_on_main_is_tied_to_both(team, hosted):
+    worktree(team, hosted, "idle")
+    hosted.run("claim", "invites")
+    commit(hosted, {"invite.py": INVITE})
+    commit(hosted, {"README.md": "Invitations\n"})
+    hosted.run("done", "invites")
+    hosted.git("revert", "--no-edit", "HEAD")
+    hosted.sync()
+    assert landing(hosted, "invites")[0] != "reverted"
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_task_that_is_finished_after_its_worktree_has_gone_keeps_its_code(team, hosted, way):
+    bob = with_bob(team, hosted)
+    one = worktree(team, hosted, "one")
+    one.run("claim", "invites")
+    commit(one, {"invite.py": INVITE})
+    hosted.sync()
+    merge(hosted, "one", way)
+    remove(hosted, one)
+    hosted.sync()
+    assert "its commits merged, so it may only need finishing" in hosted.run("show", "invites").stdout
+    assert "merged into main in this clone" in hosted.run("done", "invites").stdout
+    sync(hosted, bob)
+    assert landing(bob, "invites")[0] == "unmerged"
+
+
+def test_work_that_was_thrown_away_with_its_worktree_is_not_the_tasks(team, main):
+    one = worktree(team, main, "one")
+    one.run("claim", "invites")
+    commit(one, {"invite.py": INVITE})
+    main.sync()
+    remove(main, one)
+    main.sync()
+    assert "merged" not in main.run("show", "invites").stdout
+    main.run("done", "invites")
+    assert landing(main, "invites") == (None, None)
+
+
+def test_news_that_is_read_late_says_where_the_code_is_now(team, main):
+    invites, agent = worktree(team, main, "invites"), worktree(team, main, "late").agent()
+    agent.start()
+    do_task(invites, "invites", {"invite.py": INVITE})
+    merge(main, "invites", "squash")
+    remove(main, invites)
+    main.sync()
+    told = agent.step()
+    assert "finished task `invites`" in told and "Now ready: `emails`" in told
+    assert "unmerged" not in told and "feat/invites" not in told
+
+
+def test_a_merge_makes_no_task_ready_that_waits_for_another(team, alone):
+    alone.run("add", "task", "copy", "Write the wording")
+    alone.run("add", "task", "emails", "Send the emails", "--after", "invites", "--after", "copy")
+    invites, agent = worktree(team, alone, "invites"), worktree(team, alone, "idle").agent()
+    do_task(invites, "invites", {"invite.py": INVITE})
+    agent.start()
+    merge(alone, "invites")
+    alone.sync()
+    assert "eady" not in agent.step()

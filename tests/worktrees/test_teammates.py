@@ -1,7 +1,10 @@
 """A worktree has a name, and its own questions, answers and receipts."""
 
+from pathlib import Path
+
 import pytest
 
+from hivemind_helper.clone.location import worktrees
 from tests.code import INVITE, RENAMED, USES_IT, commit, landing
 from tests.team import sync
 from tests.worktrees.desk import merge, remove, worktree
@@ -132,8 +135,10 @@ def test_a_removed_worktree_leaves_nothing_stale(team, main, inside):
     assert [live["worktree"] for live in status["live"]] == ["other"]
     assert (status["conflicts"], status["in_progress"]) == ([], [])
     assert [line["branch"] for line in status["unmerged"]] == ["feat/other"]
-    assert "worktree auth released task `invites`" in other.own.step()
-    assert "Which name? (from worktree other, for you)" in main.agent("new").start()
+    told = other.own.step()
+    assert "worktree auth released task `invites`" in told and "the worktree that it was for was removed" in told
+    assert "Which name?" not in main.agent("new").start()
+    assert "cannot happen any more" in other.run("wait", "q", code=1).stdout
     assert "its worktree was removed" in other.run("claim").stdout
 
 
@@ -157,3 +162,27 @@ def test_a_task_with_no_code_is_not_tied_to_a_siblings(team, main):
     remove(main, other, with_its_branch=False)
     idle.run("done", "invites")
     assert landing(main, "invites") == (None, None)
+
+
+def test_a_worktree_that_is_listed_while_git_makes_it_is_found_afterwards(team, alone):
+    path = team.folder / "late"
+    alone.git("worktree", "add", "--quiet", "-b", "feat/late", path)
+    last = Path(alone.clone.common_dir, "worktrees/late/commondir")
+    content = last.read_bytes()
+    last.unlink()  # Git writes it after `gitdir` and the worktree's `.git`.
+    worktrees(alone.clone)
+    last.write_bytes(content)
+    assert "late" in [each.worktree for each in worktrees(alone.clone)]
+
+
+def test_a_later_worktree_of_the_same_name_gets_none_of_its_mail(team, alone):
+    first, other = at_work(team, alone, "copy", "other")
+    first.run("add", "question", "asked", "Which sender?", "--to", "other")
+    other.run("add", "question", "open", "Which name?", "--to", "copy")
+    remove(alone, first)
+    agent = worktree(team, alone, "copy").agent("second")
+    alone.sync()
+    told = agent.start()
+    other.run("answer", "asked", "noreply@")
+    told += agent.step() + agent.stop()
+    assert "your question" not in told and "Which name?" not in told

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.pulse import read_pulse
-from hivemind_helper.code import parsing
+from hivemind_helper.code import parsing, sharing
 from hivemind_helper.code.breaks import read
 from hivemind_helper.code.breaks.known import KnownChanges, is_merged_as
 from hivemind_helper.code.breaks.unmerged import UnmergedBreaks
@@ -145,7 +145,7 @@ class _MergedBreaks:
         code.update({"landing": "merged", "base": line.base, "commit": commit})
         if not self._work.base:
             code["into"] = self._trunk.name
-        known.note(change, code, moment)
+        known.note(change, code, moment, is_read_here=self._is_local)
 
     def _commit_of(self, change: Break, line: Line) -> LogEntry:
         """The last that touched its name, or else its file."""
@@ -165,7 +165,8 @@ def is_on(store: Store) -> bool:
 def detect(work: RepoSnapshot, lines: Sequence[Line], seconds: float | None = None) -> UnmergedBreaks:
     """`lines` are those in which someone is at work. The result says which branches it did not read in `seconds`."""
     ledger = detected.read_ledger(work.clone)
-    known = KnownChanges(ledger["changes"])
+    outlines, _ = sharing.stored_outlines(work.clone)
+    known = KnownChanges(ledger["changes"], {id_of(e) for line in outlines.values() for e in line.get("changes", ())})
     on_the_host = _MergedBreaks(work, work.trunk, known, lines, ledger["unread"])
     since, tip = on_the_host.catch_up(ledger["since"], ledger["tip"])
     local = _read_local_merges(work, known, lines, ledger)
@@ -181,16 +182,35 @@ def detect(work: RepoSnapshot, lines: Sequence[Line], seconds: float | None = No
 
 def _read_local_merges(work: RepoSnapshot, known: KnownChanges, lines: Sequence[Line], ledger: Ledger) -> list[str]:
     """Returns both ends of what has been read of the clone's own default branch, while that is ahead of the host's."""
-    tip, ends = work.branches.get(work.trunk.branch, ""), ledger["local"]
+    trees, tip = work.trees, work.branches.get(work.trunk.branch, "")
+    # A reset or a rebase takes commits away. That is no revert, so reading goes on from what is left.
+    ends = [end if trees.is_ancestor(end, tip) else trees.merge_base(end, tip) for end in ledger["local"] if tip]
+    found_here = [each for each in known.changes.values() if "merged_here_at" in each["code"]]
+    standing = trees.ancestors_of([tip, *work.trunk.tips], [each["code"]["commit"] for each in found_here])
+    for each in (each for each in found_here if each["code"]["commit"] not in standing):
+        _take_back(work, known, each, ends[-1] if ends else "")
     if tip and (ends or (work.local_trunk and work.merges_locally)):
         trunk = work.trunk.in_this_clone(work.trunk.branch, tip)
-        fork = work.trees.merge_base(tip, work.trunk.tip) if work.trunk.tip else ""
+        fork = trees.merge_base(tip, work.trunk.tip) if work.trunk.tip else ""
         ends = [*_MergedBreaks(work, trunk, known, lines, ledger["unread"]).catch_up(*(ends or (fork, fork)))]
-    pushed = work.trees.ancestors_of(work.trunk.tips, [each["code"]["commit"] for each in known.merged_here()])
-    for each in known.merged_here():
-        if each["code"]["commit"] in pushed or not work.local_trunk:
-            del each["code"]["merged_here_at"]
+    codes = [each["code"] for each in known.changes.values() if "merged_here_at" in each["code"]]
+    pushed = trees.ancestors_of(work.trunk.tips, [code["commit"] for code in codes])
+    for code in (code for code in codes if code["commit"] in pushed):
+        del code["merged_here_at"]
     return ends if work.local_trunk else []
+
+
+def _take_back(work: RepoSnapshot, known: KnownChanges, each: Detected, last_kept: str) -> None:
+    """The commit that merged or reverted it has left the clone's default branch."""
+    code = each["code"]
+    if last_kept and code["traces"] and work.trees.has(last_kept, code["traces"]):
+        known.turn(each, "merged", last_kept)
+        return
+    known.turn(each, "unmerged")
+    del code["merged_here_at"]
+    code.pop("into", None)
+    if code["member"] == work.store.member:
+        code["place"] = "commit"
 
 
 def forget(store: Store) -> None:

@@ -6,7 +6,7 @@ Hooks ask this, so it waits for no parser. search.py prepares their answers, in 
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from hivemind_helper.clone.files import modified
@@ -75,8 +75,11 @@ class Scan:
         limited: bool = True,
         prepared: Parsed | None = None,
         parsed_at: Mapping[str, float] | None = None,
+        merged: Sequence[str] = (),
     ) -> None:
-        self._root, self._paths = root, paths[::-1]
+        """`merged` are further files, which the clone's default branch has from other worktrees."""
+        self._merged = set(merged).difference(paths)
+        self._root, self._paths = root, [*paths[::-1], *sorted(self._merged)]
         self._readable = self._paths[: MAX_FILES if limited else None]
         self._prepared, self._parsed_at = prepared or {}, parsed_at or {}
         self._remaining = MAX_TOTAL_BYTES if limited else sys.maxsize
@@ -105,7 +108,8 @@ class Scan:
         for symbol in (symbol for symbol in symbols if symbol not in unprepared):
             for path, numbers in self._parsed(change, symbol).items():
                 found.setdefault(path, set()).update(numbers)
-        paths = [path for path in self._paths if found.get(path)] if found else []
+        passed_over = self._merged if change and not _bears_on_merged_files(change, symbols) else ()
+        paths = [path for path in self._paths if found.get(path) and path not in passed_over] if found else []
         places = [[Use(path, number) for number in sorted(found[path])] for path in paths]
         return [*(each[0] for each in places), *(place for each in places for place in each[1:])]
 
@@ -122,6 +126,14 @@ class Scan:
                 hashes = enumerate((short_hash(squeezed(line)) for line in self._text(path).split("\n")), 1)
                 found[path] = [number for number, hash_ in hashes if is_a_use.get(hash_, number in found[path])]
         return {path: numbers for path, numbers in found.items() if numbers}
+
+
+def _bears_on_merged_files(change: Change, symbols: list[str]) -> bool:
+    """Another worktree has those files too, and adapts them itself. What it leaves shows after its merge."""
+    code = change["code"]
+    if code is None or not code.get("in_this_clone"):
+        return True
+    return code["landing"] != "unmerged" and not set(symbols).isdisjoint(change["removed"])
 
 
 class CheckoutView:
@@ -149,8 +161,15 @@ class CheckoutView:
         seen = self.checkout
         has_switched = seen["branch"] != self.branch and seen["stamp"] != head_stamp(self.clone)
         others = [] if has_switched else [path for path in reversed(seen["files"]) if path not in self.written]
-        paths = [*others, *self.written]
-        return Scan(self.clone.root, paths, limited=self._limited, prepared=seen["uses"], parsed_at=seen["parsed"])
+        paths, merged = [*others, *self.written], [] if has_switched else seen["merged_files"]
+        return Scan(
+            self.clone.root,
+            paths,
+            limited=self._limited,
+            prepared=seen["uses"],
+            parsed_at=seen["parsed"],
+            merged=merged,
+        )
 
     def look_at(self, written: list[str]) -> None:
         """From now on, in place of the files that it was given."""

@@ -1,7 +1,7 @@
 """The ledger's changes, while a look updates them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import cast
 
 from hivemind_helper.clone.session import KEEP_SECONDS
@@ -30,7 +30,9 @@ def is_merged_as(unmerged: Break, merged: Break) -> bool:
 
 
 class KnownChanges:
-    def __init__(self, changes: list[Detected]) -> None:
+    def __init__(self, changes: list[Detected], sent: Container[str] = ()) -> None:
+        """`sent` has the ids of this clone's changes that teammates get."""
+        self._sent = sent
         self.changes, self.now = {each["id"]: each for each in changes}, int(time.time())
 
     def in_state(self, landing: Landing) -> list[Detected]:
@@ -40,10 +42,13 @@ class KnownChanges:
         """Those that only this clone's default branch has."""
         return [each for each in self.in_state("merged") if "merged_here_at" in each["code"]]
 
-    def note(self, change: Break, code: Code, made: float) -> Detected:
+    def note(self, change: Break, code: Code, made: float, *, is_read_here: bool) -> Detected:
+        """`is_read_here` if it comes from this clone's own code, and not from the host or a teammate."""
         id_, known = id_of(change), self.changes.get(id_of(change))
         made = known["made"] if known and known["code"]["landing"] == "unmerged" else int(min(made, self.now))
         self.changes[id_] = {"id": id_, "change": change, "code": code, "made": made, "at": self.now, "users": []}
+        if is_read_here and id_ not in self._sent and (known is None or known.get("only_here")):
+            self.changes[id_]["only_here"] = True
         return self.changes[id_]
 
     def turn(self, each: Detected, landing: Landing, commit: str = "") -> None:

@@ -20,12 +20,12 @@ _TRACES = 2
 
 
 def of_line(
-    work: RepoSnapshot, line: Line, before: Sequence[Break], pushed: Line | None, base_is_pushed: bool
+    work: RepoSnapshot, line: Line, before: Sequence[Break], pushed: Line | None, base_is_known: bool
 ) -> list[Break]:
-    """Its own, as the team may know them. Of those that it had `before`, it keeps what is only out of sight."""
+    """Its own, without new literals. Of those that it had `before`, it keeps what is only out of sight."""
     try:
         changes, unread = parsing.whole_changes(line)
-        safe = _without_unpushed_literals(line, _under_known_names(line, changes), pushed, base_is_pushed)
+        safe = _without_unpushed_literals(line, _under_known_names(line, changes), pushed, base_is_known)
         found = among([*map(parsing.shortened, safe)], line)
         inherited = _inherited(work, line) - {*map(id_of, before)} if found else set()
     except parsing.ParserError:
@@ -71,13 +71,13 @@ def _under_known_names(line: Line, changes: list[InterfaceChange]) -> list[Inter
 
 
 def _without_unpushed_literals(
-    line: Line, changes: list[InterfaceChange], pushed: Line | None, base_is_pushed: bool
+    line: Line, changes: list[InterfaceChange], pushed: Line | None, base_is_known: bool
 ) -> list[InterfaceChange]:
     def gist(change: InterfaceChange) -> object:
         return change["key"], change["now"], change["old"], change["new"]
 
     texts = {name: file.after.text or "" for file in line.files for name in (file.source, file.path)}
-    pairs = [(each, without_new_literals(each, texts.get(each["path"], ""), base_is_pushed)) for each in changes]
+    pairs = [(each, without_new_literals(each, texts.get(each["path"], ""), base_is_known)) for each in changes]
     has_literals = any(whole != safe for whole, safe in pairs)
     on_the_host = {*map(gist, parsing.whole_changes(pushed).changes)} if pushed and has_literals else set()
     return [whole if gist(whole) in on_the_host else safe for whole, safe in pairs]

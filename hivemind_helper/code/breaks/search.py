@@ -19,17 +19,21 @@ from hivemind_helper.code.diffs import MAX_FILES
 from hivemind_helper.code.landing.contracts import Contract, own_edits
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
+from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import clean_key
+from hivemind_helper.store.detected import last_word
 from hivemind_helper.store.records import Change, is_current
 from hivemind_helper.store.redaction import redact
 
 _MAX_USES = 100  # that are kept of one symbol in one file
 _MAX_FILES = 500
+_MAX_MENTIONING = 100
 _CONTRACT_SECONDS = 1.0
 _TURN_SECONDS = 3600
 
@@ -153,11 +157,17 @@ def standpoint(
     names = [] if limit and is_borrowed(work, line) else [name for name in line.names if name in own.paths]
     names = _likeliest_first(line, names, view)[:limit] if limit and names[limit:] else names
     names.sort(key=lambda name: name not in line.uncommitted)
-    parsed = _times(checkout, list(dict.fromkeys([*written, *names])))
+    merged = list[str]()
+    if work.is_where_work_meets(line):
+        unmerged = work.without_local_merges(line)
+        merged = [name for name in (*names, *_mentioning_what_is_gone(line, view)) if name not in unmerged.names]
+        names = [name for name in names if name in unmerged.names]
+    parsed = _times(checkout, list(dict.fromkeys([*written, *names, *merged])))
     view.checkout = NOTHING_SEEN | {
         "stamp": stamp,
         "branch": redact(line.branch)[0],
         "files": _times(checkout, names),
+        "merged_files": sorted(set(merged)),
         "contains": [id_ for id_, commit in merges.items() if commit in contained],
         "began_with": [id_ for id_, commit in merges.items() if commit in from_the_start],
         "uses": _prepare_uses(line, own, view, list(parsed), COMMAND_SECONDS if limit is None else BACKGROUND_SECONDS),
@@ -165,6 +175,23 @@ def standpoint(
     }
     view.checkout["older_uses"] = _older_uses(view, before)
     return view
+
+
+def _mentioning_what_is_gone(line: Line, view: CheckoutView) -> list[str]:
+    """Two merges that git finds clean may leave a use of a name that one of them has taken away."""
+    merged_here = (change for change in view.changes if change["code"] and "merged_here_at" in change["code"])
+    needles = sorted({last_word(name) for change in merged_here for name in change["removed"]} - {""})
+    if not needles:
+        return []
+
+    def ask_git() -> list[str]:
+        patterns = [part for needle in needles for part in ("-e", needle)]
+        rows = line.trees.maybe(
+            "grep", "-z", "-l", "-I", "-w", "-F", "--no-textconv", *patterns, line.head, "--"
+        ).split("\0")
+        return [path for row in rows if is_code(path := row.partition(":")[2])][:_MAX_MENTIONING]
+
+    return line.handwritten(MEMORY.recall((line.trees.scope, "mentioning", line.head, needles), ask_git))
 
 
 def _older_uses(view: CheckoutView, before: Checkout) -> dict[str, list[str]]:
@@ -202,21 +229,26 @@ def _seen(
     written = line.handwritten(list(dict.fromkeys(path for each in sessions for path in each.touched_on(line.branch))))
     view = standpoint(work, checkout, written[-_MAX_FILES:], changes, limit=_MAX_FILES)
     line = _with_recent_pushes(work, line)
-    examined, used = _times(checkout, line.names[:MAX_FILES]), _unmerged_names_used(view)
-    contracts = _contracts_changed(line, in_the_plan) if line.names else {}
-    return view.checkout | {"used": used, "contracts": contracts, "examined": examined, "using": _using(work, view)}
+    used = _unmerged_names_used(view)
+    return view.checkout | {
+        "used": sorted({name for name, _ in used}),
+        "used_of_teammates": sorted({name for name, member in used if member != view.member}),
+        "contracts": _contracts_changed(line, in_the_plan) if line.names else {},
+        "examined": _times(checkout, line.names[:MAX_FILES]),
+        "using": _using(work, view),
+    }
 
 
-def _unmerged_names_used(view: CheckoutView) -> list[str]:
-    """For the authors of those changes to hear."""
-    names: set[str] = set()
+def _unmerged_names_used(view: CheckoutView) -> set[tuple[str, str]]:
+    """Each with the author of its change, who is to hear of it."""
+    names: set[tuple[str, str]] = set()
     for change in view.changes:
         code = change["code"]
         is_only_on_a_fork = code and code.get("on_fork") and code["place"] == "host"  # which not everyone may read
         if code and code["landing"] == "unmerged" and not (is_only_on_a_fork or view.is_own(change)):
-            used = {name for name in view.names_at_stake(change) if view.scan.uses([name], change)}
+            used = {(name, code["member"]) for name in view.names_at_stake(change) if view.scan.uses([name], change)}
             names |= used if used and not view.is_here(change) else set()
-    return sorted(names)
+    return names
 
 
 def _times(checkout: Clone, paths: list[str]) -> dict[str, float]:

@@ -46,6 +46,7 @@ class _Work:
     uses: Sequence[str] = ()
     elsewhere: str = ""  # its repository, if that is not ours
     on_fork: bool = False
+    head: str = ""  # for a footprint of this clone's
 
     @property
     def id(self) -> tuple[str, str]:
@@ -81,15 +82,16 @@ class UnmergedBreaks:
                 self._lines += self._read(line, owners[0] if owners else None)
 
     def _described(self, member: str, line: Footprint, pushed: Line | None) -> _Work:
-        work, elsewhere = self._work, ""
+        work, elsewhere, head = self._work, "", ""
         if not work.is_this_repository(line["repository"], line["base"]):
             elsewhere, pushed = line.get("name") or f"of {member}", None
         elif member == work.store.member:
-            is_left = not line["worktree"] and work.trees.commit(line["head"])
-            pushed = work.at_commit(line["branch"], line["head"]) if is_left else None
+            head = work.trees.commit(line["head"])
+            is_left = head and not (line["worktree"] or line.get("merged_here"))
+            pushed = work.at_commit(line["branch"], head) if is_left else None
         where = line["branch"], line["worktree"], place_of(line), line["base"]
         changes, uses, on_fork = line.get("changes"), line.get("uses", ()), line.get("on_fork", False)
-        return _Work(member, *where, line["at"], len(line["files"]), changes, pushed, uses, elsewhere, on_fork)
+        return _Work(member, *where, line["at"], len(line["files"]), changes, pushed, uses, elsewhere, on_fork, head)
 
     def _read(self, line: Line, owner: tuple[str, Footprint] | None) -> Iterator[_Work]:
         work = self._work
@@ -138,11 +140,19 @@ class UnmergedBreaks:
 
         line, change = min(carriers, key=distance)
         code = _code_in(line, change)
+        if (
+            line.head
+            and line.place == "commit"
+            and change["traces"]
+            and not self._trees.has(line.head, change["traces"])
+        ):
+            code["place"] = "tree"  # Its commits are other work, and a merge would not bring this.
         if was and was["landing"] == "reverted" and not self._trees.is_ancestor(was["commit"], line.base):
             return
         landing = was["landing"] if was else landing_of(self._work, code).landing
         if landing != "merged" and not self._has_been_merged_since(line, change):
-            each = self._known.note(change, code, line.at)
+            is_ours = all(carrier.head for carrier, _ in carriers)
+            each = self._known.note(change, code, line.at, is_read_here=is_ours)
             is_ahead = line.at > self._known.now + 1  # as by a teammate's fast clock
             # Coarse, or each edit on its branch would have every worktree searched for its uses again.
             is_close = known and was and was["landing"] == "unmerged" and 0 <= line.at - known["at"] < _COARSE_SECONDS

@@ -171,7 +171,8 @@ class CodeLinker:
     def before_a_finish(self) -> "CodeLinker":
         """Note which lines of work carry tasks that were finished earlier."""
         done = self._store.read(lambda plan: plan.latest_closed("task", "done", _MAX_TASKS))
-        unmerged = [task.code for task in done if task.code and task.landing == "unmerged"]
+        ties = [task.code for task in done if task.code]
+        unmerged = [tie for tie in ties if tie["landing"] == "unmerged" or "merged_here_at" in tie]
         ours = [tie for tie in unmerged if tie["member"] == self._store.member]
         self._taken = {line_id(tie["branch"], tie["worktree"]) for tie in ours}
         return self

@@ -183,8 +183,8 @@ class LandingRecorder:
         tie, entry = unpushed.completed(work.clone, logged["of"], logged) if shares else logged, subject.entry
         is_ours = shares and tie["member"] == self._store.member
         if nearby.is_reverted_here(logged, merge):
-            return
-        if is_ours and tie["landing"] == "unmerged" and merge and merge["landing"] == "merged":
+            found = tracker.news_after_a_local_revert(tie)
+        elif is_ours and tie["landing"] == "unmerged" and merge and merge["landing"] == "merged":
             found = tracker.news_after_a_local_merge(tie, merge)
         elif is_ours and tie["landing"] == "unmerged" and not (tie["traces"] or work.is_half_done):
             found = self._linker.tie_again(work, subject, tie)

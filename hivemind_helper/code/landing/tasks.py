@@ -4,6 +4,7 @@ import time
 from collections.abc import Container, Sequence
 from itertools import islice
 from os.path import splitext
+from typing import cast
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
@@ -13,6 +14,8 @@ from hivemind_helper.clone.session import parent_of, recent_sessions, session_of
 from hivemind_helper.code import sharing
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
+from hivemind_helper.code.landing.claims import last_work, start_of
+from hivemind_helper.code.landing.local import local_merge
 from hivemind_helper.code.landing.locate import (
     RECENT_COMMITS,
     TieFields,
@@ -27,22 +30,14 @@ from hivemind_helper.code.sharing import line_of, on_host, place_of
 from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import slug
-from hivemind_helper.plan.operation import Operation
+from hivemind_helper.plan.operation import Code, Operation
 from hivemind_helper.plan.resemblance import words
 from hivemind_helper.plan.text import brief, clean_worktree, listed
+from hivemind_helper.plan.versions import BLANK_TIE
 from hivemind_helper.store import log
 from hivemind_helper.store.store import Store
 
-_CLAIMS = "claims.json"  # the commit that each task was claimed at
-_MAX_CLAIMS = 100
 _BEFORE_CLAIM_SECONDS = 600  # An agent may write first, and claim afterwards.
-
-
-def note_claim(work: RepoSnapshot, key: str) -> None:
-    path = work.clone.path(_CLAIMS)
-    claims = files.read_json(path)
-    claims.setdefault(key, work.trees.commit("HEAD"))
-    files.write_json(path, dict(list(claims.items())[-_MAX_CLAIMS:]))
 
 
 def code_of_task(work: RepoSnapshot, task: Entry, claims: list[Operation], taken: Container[str]) -> TieFields | None:
@@ -51,15 +46,14 @@ def code_of_task(work: RepoSnapshot, task: Entry, claims: list[Operation], taken
     `claims` are this clone's. `taken` has the ids of the lines of work that carry its other tasks.
     """
     if claims and not work.worktree(claims[-1]["set"].get("worktree")):
-        if found := _left_by_its_worktree(work, task, claims[-1]):
+        if found := left_by_its_worktree(work, task, claims[-1].get("branch")):
             return found
         claims = []
     if (line := work.line("", task.worktree)) is None:
         return None
     line = work.without_local_merges(line)
     if claims:
-        claimed = claims[0]["at"]
-        start = work.trees.commit(str(files.read_json(work.clone.path(_CLAIMS)).get(task.key, "")))
+        claimed, start = claims[0]["at"], start_of(work, task.key)
         helpers = _lines_of_subagents(work, task, claims[-1], taken)
         return (
             _in_its_worktree(work, task, line, claimed, start, taken)
@@ -77,11 +71,21 @@ def code_of_task(work: RepoSnapshot, task: Entry, claims: list[Operation], taken
     return found or _on_the_default_branch(work, line, task.created, "", task.local_paths)
 
 
-def _left_by_its_worktree(work: RepoSnapshot, task: Entry, claim: Operation) -> TieFields | None:
-    """A branch outlives the worktree that it was made in."""
-    carriers = [each["branch"] for each in sharing.ours(work.clone) if task.key in each["tasks"]]
-    lines = (work.line(name) for name in (*carriers, claim.get("branch")) if name and name != work.trunk.branch)
-    return next(filter(None, (tie_to(work, line, capture(work, line)) for line in lines if line)), None)
+def left_by_its_worktree(work: RepoSnapshot, task: Entry, branch: str | None) -> TieFields | None:
+    """Its work outlives the worktree on a branch, or on the default branch. `branch` is where it was claimed."""
+    last = last_work(work, task.key)
+    names = [name for name in (last and last.branch, branch) if name and name != work.trunk.branch]
+    on_branches = (tie_to(work, line, capture(work, line)) for line in map(work.line, names) if line)
+    if found := next(filter(None, on_branches), None):
+        return found
+    found = tie_to(work, last, capture(work, last)) if last else None
+    return found if found and is_merged_anywhere(work, found) else None
+
+
+def is_merged_anywhere(work: RepoSnapshot, tie: TieFields) -> bool:
+    """For a new tie."""
+    merge = local_merge(work, cast(Code, BLANK_TIE | tie)) if tie["landing"] == "unmerged" else None
+    return (merge["landing"] if merge else tie["landing"]) == "merged"
 
 
 def _lines_of_subagents(work: RepoSnapshot, task: Entry, claim: Operation, taken: Container[str]) -> list[Line]:
@@ -165,7 +169,18 @@ def _on_the_default_branch(
     work: RepoSnapshot, line: Line, since: float, after: str, paths: list[str]
 ) -> TieFields | None:
     """With `paths`, only a commit to one of those counts."""
-    for commit, _ in own_commits_on_trunk(work, line, since, after):
+    commits = [commit for commit, _ in own_commits_on_trunk(work, line, since, after)]
+    if (
+        after
+        and work.is_where_work_meets(line)
+        and len(own := [e for e in commits if e.head in (line.made_here or ())]) > 1
+    ):
+        # Between them lie other worktrees' merges.
+        whole, names = work.at_commit(line.branch, own[0].head, own[-1].base), {name for e in own for name in e.names}
+        traces = capture(work, whole, lambda changes: [file for file in changes if file.name in names])
+        if found := tie_to(work, whole, traces):
+            return found
+    for commit in commits:
         is_about_it = not paths or Files(commit.names).under(paths)
         if is_about_it and (found := tie_to(work, commit, capture(work, commit))) and is_on_a_trunk(work, found):
             return found

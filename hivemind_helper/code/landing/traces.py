@@ -129,8 +129,9 @@ def capture(work: RepoSnapshot, line: Line, select: Select = list, key_words: Co
     now, before = line.content(paths_of(found)), line.trees.at(line.base, paths_of(found))
     found = [trace for trace in found if _is_new(trace, now) and not _is_new(trace, before)]
     # After a squash the branch still differs from its base by what has long been merged.
-    merged = line.trees.at(work.trunk.tip, paths_of(found)) if work.trunk.tip not in ("", line.base) else before
-    return [trace for trace in found if not _is_new(trace, merged)] or found
+    tips = [trunk.tip for trunk in work.trunks_of(line.branch) if trunk.tip != line.base]
+    merged = [line.trees.at(tip, paths_of(found)) for tip in tips]
+    return [trace for trace in found if not any(_is_new(trace, each) for each in merged)] or found
 
 
 def _is_new(trace: Trace, content: ContentOf) -> bool:

@@ -71,6 +71,12 @@ class Tracker:
         found = home and place_on(work, home, tie["traces"], has_just_looked=True)
         return found or {"branch": merge["into"], "place": "commit", "head": merge["commit"]}
 
+    def news_after_a_local_revert(self, tie: Tie) -> TieFields:
+        """That stands until the host merges the code, as through a pull request."""
+        unmerged: Tie = {**tie, "landing": "unmerged"}
+        course = landing_of(self._work, unmerged)
+        return self._if_changed(tie, course) if course.commit else {}
+
     def _if_changed(self, tie: Tie, course: Course) -> TieFields:
         if (course.landing, course.commit) == (tie["landing"], tie["commit"]):
             return {}
