@@ -246,7 +246,11 @@ def _action(news: News, name: str, reader: Seat) -> str:
         text, old = differing(after["text"], before["text"], _TEXT_BYTES)
         text += f" (was: {old})" if old else ""
     author = news["writers"].get("text", news["by"])
-    credit = f"{'reworded' if before else 'written'} by {reader.calls(author)}" if author != news["by"] else ""
+    credit = (
+        f"{'reworded' if before or did == 'added' else 'written'} by {reader.calls(author)}"
+        if author != news["by"]
+        else ""
+    )
     text = worded("", text, [credit, *news["place"]], [news["where"]])
     if status == "answered" and (was != status or (before and before["answer"] != after["answer"])):
         return f"answered {name} ({shorten(after['text'], 150)}): {shorten(after['answer'], _TEXT_BYTES)}"

@@ -1,6 +1,8 @@
 """status."""
 
+import os
 import time
+from collections import Counter
 from dataclasses import asdict
 
 import click
@@ -9,8 +11,10 @@ from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import json_option, print_json, say, style
 from hivemind_helper.clone.helper import as_typed
+from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.plan.operation import MAIN_WORKTREE
 from hivemind_helper.plan.seats import Seat
-from hivemind_helper.plan.text import age, clean_key, listed
+from hivemind_helper.plan.text import age, clean, clean_key, listed
 from hivemind_helper.plan.wording import worded
 from hivemind_helper.views import status as view
 
@@ -40,7 +44,7 @@ def status(as_json: bool) -> None:
             "Sync": _sync(state),
             "Model": _model(state.extraction),
             "Team": [", ".join(state.members)],
-            "Working": _work(state, hive.seat),
+            "Working": _work(state, hive.seat, _unclear_folders(hive.clone)),
             "Unmerged": [_unmerged(line, hive.seat, state.has_remote) for line in state.unmerged],
             "Conflicts": [_conflict(pair, hive.seat) for pair in state.conflicts],
         }
@@ -96,7 +100,17 @@ def _model(use: view.ModelUse) -> list[str]:
     return [f"{use.runs} of {use.daily_cap} runs today{tokens}{cost}", *problems]
 
 
-def _work(state: view.Status, reader: Seat) -> list[str]:
+def _unclear_folders(clone: Clone) -> dict[str, str]:
+    """By name, for the linked worktrees that it does not tell apart: Codex names each folder after the repository."""
+    every = worktrees(clone)
+    folders = Counter(os.path.basename(each.root) for each in every)
+    linked = ((each, os.path.basename(each.root)) for each in every if each.worktree != MAIN_WORKTREE)
+    return {
+        each.worktree: clean(each.root) for each, folder in linked if folder != each.worktree or folders[folder] > 1
+    }
+
+
+def _work(state: view.Status, reader: Seat, folders: dict[str, str]) -> list[str]:
     lines = []
     for place in dict.fromkeys((live["member"], live["worktree"]) for live in state.live):
         here = [live for live in state.live if (live["member"], live["worktree"]) == place]
@@ -105,7 +119,8 @@ def _work(state: view.Status, reader: Seat) -> list[str]:
         task = f"task {listed(here[0]['tasks'])}" if here[0]["tasks"] else "no task"
         changing = f", changing {listed(paths, 4, quote='')}" if paths else ""
         branch = (here[0]["branch"] or "no branch") + (f" of {here[0]['elsewhere']}" if "elsewhere" in here[0] else "")
-        lines.append(f"{reader.calls(place)} ({', '.join(agents)}, on {branch}): {task}{changing}")
+        folder = f", in {folders[place[1]]}" if place[0] == reader.member and place[1] in folders else ""
+        lines.append(f"{reader.calls(place)} ({', '.join(agents)}, on {branch}{folder}): {task}{changing}")
     shown = {key for live in state.live for key in live["tasks"]}
     held = [(reader.calls((task["owner"], task["worktree"])), clean_key(task["key"])) for task in state.in_progress]
     return [*lines, *(f"{owner} (no live agent): task `{key}`" for owner, key in held if key not in shown)]
@@ -125,4 +140,6 @@ def _conflict(pair: view.ConflictingPair, reader: Seat) -> str:
 
 
 def _line_of_work(reader: Seat, member: str, worktree: str, branch: str) -> str:
-    return f"{reader.calls((member, worktree))} on {branch or 'no branch'}"
+    is_unclear = not branch and member != reader.member and worktree
+    name = Seat(member, worktree).introduced if is_unclear else reader.calls((member, worktree))
+    return f"{name} on {branch or 'no branch'}"

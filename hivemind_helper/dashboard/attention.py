@@ -16,6 +16,7 @@ from hivemind_helper.plan.goals import rival_goals
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.readiness import standing
+from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
@@ -49,7 +50,7 @@ class Holdup:
 
     task: Entry
     dependants: list[str] = field(default_factory=list)
-    waiters: list[str] = field(default_factory=list)  # the members whose agents wait for it
+    waiters: list[Seat] = field(default_factory=list)  # whose agents wait for it
 
 
 @dataclass
@@ -169,11 +170,11 @@ def _holdups(clone: Clone, plan: Index, entries: list[Entry]) -> list[Holdup]:
     for task in entries:
         for done in awaited(plan, task) if task.status == "open" and not unfinished.issuperset(task.after) else ():
             found.setdefault(done.key, Holdup(done)).dependants.append(task.key)
-    for (member, _), wait in presence.waits(clone).items():
+    for (member, worktree), wait in presence.waits(clone).items():
         wanted = plan.get("task", wait["key"]) if wait["kind"] == "task" else None
         is_only_here = wanted and wanted.code and "merged_here_at" in wanted.code and member != wanted.code["member"]
         if wanted and (wanted.awaits_landing or is_only_here):
-            found.setdefault(wanted.key, Holdup(wanted)).waiters.append(member)
+            found.setdefault(wanted.key, Holdup(wanted)).waiters.append(Seat(member, worktree))
     return list(found.values())
 
 

@@ -98,7 +98,7 @@ class Resolver:
 
     def _worktree(self, typed: str, person: str | None = None) -> Seat | None:
         """By its name, branch or folder. A teammate's is known only while an agent is at work in it."""
-        member, ours = self._connection.store.member, worktrees(self.clone)
+        member, ours = self._connection.read(lambda _: self._connection.store.member), worktrees(self.clone)
         path = os.path.realpath(os.path.join(self._folder, typed.replace("\0", "")))
         theirs = [e for e in live_sessions(self.clone, time.time()) if e["member"] != member and "elsewhere" not in e]
         for seats in (

@@ -175,7 +175,7 @@ def test_a_forgotten_develop_branch_is_not_the_base(host, carol, bob):
     carol.push("dev", {"b.txt": "b\n"})
     carol.push("development", {"c.txt": "c\n"})
     bob.sync()
-    assert "against main." in bob.run("check").stdout
+    assert "against origin/main." in bob.run("check").stdout
 
 
 def test_develop_stays_the_base_after_a_release_and_a_hotfix(host, carol, bob):

@@ -61,7 +61,10 @@ def test_a_teammate_addresses_a_worktree_by_its_branch(team, hosted):
 
 def test_an_unknown_or_unclear_worktree_is_refused(team, alone):
     for folder in ("a1", "b2"):
-        worktree(team, alone, "", "--detach", at=team.folder / folder / "copy")
+        worktree(team, alone, "", "--detach", at=team.folder / folder / "copy").agent(folder).start()
+    alone.sync()
+    assert f"worktree copy1 (claude, on no branch, in {team.folder}/b2/copy)" in alone.run("status").stdout
+    assert "This clone has: the main" in alone.run("add", "question", "typo", "?", "--to", "cpy").stderr
     assert "worktree copy1" in alone.run("add", "question", "q", "?", "--to", "worktree:nope", code=1).stderr
     assert "for worktree copy1" in alone.run("add", "question", "q", "?", "--to", "b2/copy").stdout
 
