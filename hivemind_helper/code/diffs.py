@@ -14,8 +14,8 @@ from hivemind_helper.clone import git
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code.content import Content, read_file, split_lines
 from hivemind_helper.code.memory import MEMORY
+from hivemind_helper.code.secret_lines import SecretLines
 from hivemind_helper.code.trees import Changed, Trees, is_plain
-from hivemind_helper.store.redaction import redact
 
 MAX_FILES = 200
 _MAX_TOTAL_CHARS = 8 * 1024 * 1024
@@ -53,17 +53,8 @@ class FileChange:
         return self.path or self.source
 
     @cached_property
-    def secrets(self) -> tuple[frozenset[int], frozenset[int]]:
-        """The lines on each side that redaction would change. No hash is made of those."""
-        return _with_secrets(self.before), _with_secrets(self.after)
-
-
-def _with_secrets(content: Content) -> frozenset[int]:
-    def find() -> frozenset[int]:
-        safe = set(redact(content.text or "")[0].split("\n"))
-        return frozenset(index for index, line in enumerate(content.lines) if line not in safe)
-
-    return MEMORY.recall(("lines with secrets", content.text), find)
+    def secrets(self) -> tuple[SecretLines, SecretLines]:
+        return SecretLines(self.before), SecretLines(self.after)
 
 
 def is_generated(path: str) -> bool:

@@ -1,7 +1,7 @@
 """Restating a line of work against another base, so that its line numbers can be compared with ours."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache
 
 from hivemind_helper.code import diffs
@@ -30,14 +30,14 @@ def file_of(file: FileChange, redacted: bool = True) -> FileEdits:
 
 
 def hunks_of(file: FileChange, redacted: bool) -> list[Hunk]:
-    before, after = file.secrets if redacted else (frozenset[int](), frozenset[int]())
+    before, after = file.secrets if redacted else ((), ())
     return [
         (old.start, old.stop, len(new), _hash(file.before, old, before), _hash(file.after, new, after))
         for old, new in file.edits
     ]
 
 
-def _hash(content: Content, lines: range, secret: frozenset[int]) -> str:
+def _hash(content: Content, lines: range, secret: Container[int]) -> str:
     return short_hash("\n".join(REDACTED if index in secret else content.lines[index] for index in lines))
 
 

@@ -9,6 +9,7 @@ from hivemind_helper.code import diffs
 from hivemind_helper.code.content import ABSENT, EDGE, NEW, Content, pairs, paths_of, short_hash, squeezed, state, words
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.secret_lines import SecretLines
 from hivemind_helper.code.trees import ContentOf, Trees, excluding
 from hivemind_helper.plan.operation import MAX_TRACES, Trace, unpacked
 from hivemind_helper.store.redaction import redact
@@ -57,7 +58,7 @@ def _as_a_whole(file: FileChange) -> list[Trace]:
     return [trace] if trace["new"] else []
 
 
-def _lines_or_whole(content: Content, secret: Collection[int]) -> list[str]:
+def _lines_or_whole(content: Content, secret: SecretLines) -> list[str]:
     return _distinctive(content, range(len(content.lines)), secret, Content(None)) or _whole(content, secret)
 
 
@@ -86,7 +87,7 @@ def _new_words(file: FileChange, edit: Edit, key_words: Collection[str]) -> list
     return [each for each in named if each not in known] or [each for each in others if each not in known]
 
 
-def _distinctive(content: Content, lines: range, secret: Collection[int], other: Content) -> list[str]:
+def _distinctive(content: Content, lines: range, secret: SecretLines, other: Content) -> list[str]:
     """The hashes of these lines that the other side lacks. Failing that, of them with their neighbours."""
     solid = [index for index in lines if squeezed(content.lines[index])]
     own = [short_hash(squeezed(content.lines[index])) for index in solid if index not in secret]
@@ -99,7 +100,7 @@ def _distinctive(content: Content, lines: range, secret: Collection[int], other:
     return [each for each in map(short_hash, joined) if each not in other.hashes and each in content.hashes]
 
 
-def _whole(content: Content, secret: Collection[int]) -> list[str]:
+def _whole(content: Content, secret: SecretLines) -> list[str]:
     return [] if secret else [content.whole]
 
 

@@ -41,17 +41,18 @@ _EMAIL = r"[\w.+-]+@[a-z][a-z.-]+\.[a-z]{2,}$"
 _CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
 
 
-def redact(text: str, answering: str = "") -> tuple[str, list[str]]:
+def redact(text: str, answering: str = "", *, prose: bool = True) -> tuple[str, list[str]]:
     """Return the text with each secret replaced by `[redacted]`, and the distinct kinds of secret removed.
 
     If the text is an answer, `answering` is the key and the text of its question, which may be all that marks a secret.
+    Without `prose`, the slow rules for a secret that is told in a sentence are left out.
     """
     kinds: dict[str, None] = {}
     for_answer = _rules_for_answer(answering) if answering else []
     # Removing one secret can bring another within reach of a rule, so go on until nothing is found.
     for _ in range(_MAX_PASSES):
         narrow = text if text.isascii() else text.translate(_NARROWED)
-        found = [secret for rule in _triggered(narrow) + for_answer for secret in _find(rule, narrow)]
+        found = [secret for rule in _triggered(narrow, prose) + for_answer for secret in _find(rule, narrow)]
         found += _find_in_tables(narrow)
         if not found:
             return text, list(kinds)
@@ -72,10 +73,11 @@ def _regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-def _triggered(text: str) -> list[Rule]:
+def _triggered(text: str, prose: bool) -> list[Rule]:
     lowered = text.lower()
     present = {trigger for trigger in _ANY_TRIGGER if trigger in lowered}
-    return [rule for rule, triggers in zip(RULES, _TRIGGERS, strict=True) if not present.isdisjoint(triggers)]
+    rules = RULES if prose else secret_rules.RULES  # which come first
+    return [rule for rule, triggers in zip(rules, _TRIGGERS, strict=False) if not present.isdisjoint(triggers)]
 
 
 def _rules_for_answer(question: str) -> list[Rule]:
