@@ -24,6 +24,7 @@ from hivemind_helper.demo import Teammate
 _SIZES = 3, 30
 _MODULES, _FILES_EACH = 300, 2
 _STEPS, _CHANGES = 15, 10
+_RENAMED_FILES = 5
 _SETTLE_SECONDS, _STEP_SECONDS = 15, 2
 _numbers = count()
 
@@ -93,6 +94,7 @@ def _step_costs(desks: list[list[Teammate]]) -> None:
 
 def _delays(agents: list[Teammate]) -> None:
     main, author, reader = agents[:3]
+    largest = sorted(author.root.rglob("*.py"), key=lambda path: path.stat().st_size)[-_RENAMED_FILES:]
     uses = "".join(f"    print(account.old_{number})\n" for number in range(_CHANGES))
     reader.edit("report.py", f"from accounts import Account\n\n\ndef report(account: Account):\n{uses}")
 
@@ -101,7 +103,12 @@ def _delays(agents: list[Teammate]) -> None:
         return f"Fact {number}"
 
     def rename(number: int) -> str:
-        author.edit("accounts.py", _models(number + 1))
+        """With a shell command, as for one that has users."""
+        for path in largest:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(f"renamed_{number} = {number}\n")
+        (author.root / "accounts.py").write_text(_models(number + 1), encoding="utf-8")
+        author.hook("PostToolUse", tool_name="Bash")
         return f"`Account.new_{number}`"
 
     def conflict(number: int) -> str:

@@ -5,7 +5,7 @@ import re
 import stat
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NotRequired, TypedDict
 
@@ -77,14 +77,26 @@ class Content:
 
         A formatter may have changed the quotes, so each line is there with either kind.
         """
-        solid = [*filter(None, map(squeezed, self.lines))]
-        requoted = [line.replace(old, new) for old, new in (("'", '"'), ('"', "'")) for line in solid if old in line]
-        return {self.whole, *map(short_hash, solid + requoted), *(pairs([EDGE, *solid, EDGE], "\n") if solid else ())}
+        return {self.whole, *unpacked(_of_lines(self.text or ""))}
 
     @cached_property
     def word_hashes(self) -> set[str]:
         """Of each word, and of each two that follow each other in a line."""
-        return {each for line in map(words, self.lines) for each in (*map(short_hash, line), *pairs(line, " "))}
+        return {*unpacked(_of_words(self.text or ""))}
+
+
+# Each look reads the same few versions several times over. Packed, they take little room.
+@lru_cache(maxsize=24)
+def _of_lines(text: str) -> str:
+    solid = [*filter(None, map(squeezed, text.split("\n")))]
+    requoted = [line.replace(old, new) for old, new in (("'", '"'), ('"', "'")) for line in solid if old in line]
+    return "".join({*map(short_hash, solid + requoted), *(pairs([EDGE, *solid, EDGE], "\n") if solid else ())})
+
+
+@lru_cache(maxsize=12)
+def _of_words(text: str) -> str:
+    lines = map(words, text.split("\n"))
+    return "".join({each for line in lines for each in (*map(short_hash, line), *pairs(line, " "))})
 
 
 def share(hashes: str, known: set[str]) -> float:

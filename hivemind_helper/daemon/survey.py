@@ -14,6 +14,7 @@ from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, MAX_TOUCHED, LiveSession, recent_sessions
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.clone.stamps import (
+    head_stamp,
     is_surveyed,
     maybe_dirty_marker,
     surveyed_marker,
@@ -153,13 +154,19 @@ class Surveyor:
             footprint.update_footprints(work, checkouts, in_use)
         else:
             files.remove(store.clone.path(sharing.FILE))
-        forecast.update_forecasts(work, readable, in_use)
         self._detect(work, lines)
-        changes, used = store.changes(), [read_checkout(each)["used"] for each in in_use]
+        changes, seen = store.changes(), [*map(read_checkout, in_use)]
         is_known = self._searched_for == (searched_for := inputs.of_a_search(changes))
-        search.prepare_checkouts(work, attended(store.clone, checkouts) if is_known else in_use, changes)
+        jobs = [
+            partial(forecast.update_forecasts, work, readable, in_use),
+            partial(search.prepare_checkouts, work, attended(store.clone, checkouts) if is_known else in_use, changes),
+        ]
+        # A new break should not wait for the merges. But hooks trust a forecast once the search has seen their HEAD.
+        is_pressing = not is_known and [each["stamp"] for each in seen] == [*map(head_stamp, in_use)]
+        for job in reversed(jobs) if is_pressing else jobs:
+            job()
         self._searched_for = searched_for
-        if used != [read_checkout(each)["used"] for each in in_use]:
+        if [each["used"] for each in seen] != [read_checkout(each)["used"] for each in in_use]:
             self._detect(work, lines)  # So that the author of a break hears who uses it.
 
     def _detect(self, work: RepoSnapshot, lines: list[Line]) -> None:
