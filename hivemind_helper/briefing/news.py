@@ -9,7 +9,7 @@ from hivemind_helper.clone.session import break_fact, session_of, works_for
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import BUDGET, competing_goals, conflict_line, differing, lost_claim_line, shorten
-from hivemind_helper.plan.wording import label, verb, worded
+from hivemind_helper.plan.wording import label, verb, whereabouts, worded
 from hivemind_helper.store.records import EntryState, NewBreak, News
 
 HEADER = heading("The shared plan changed.")
@@ -175,6 +175,8 @@ def _break(news: News, inbox: Inbox) -> Item | None:
     if before and before["text"] != new:
         change["text"], change["was"] = new, before["text"]
     item, name = break_item(change, inbox.view), label(news["kind"], news["key"])
+    if change["code"] and news["where"] not in ("", whereabouts(change["code"])) and new == after["text"]:
+        item.line = indented(item.line, f"Some of that text is from a later change [{news['where']}]")
     if after["rivals"]:
         item.line = indented(item.line, conflict_line(name, after["text"], after["rivals"], _TEXT_BYTES))
     elif new != after["text"]:

@@ -18,7 +18,7 @@ class Checkout(TypedDict):
     stamp: int  # of its HEAD, when this was made
     branch: str
     files: dict[str, float]  # those of its line of work, with the times at which they were modified
-    merged_files: list[str]  # on the default branch: what merges in this clone have changed, or may have broken
+    merged_files: dict[str, list[str]]  # on the default branch: further ones, as breaks/merged_files.py has them
     contains: list[str]  # ids of the followed changes whose merges are in its history
     began_with: list[str]  # those of them that its branch has had from the start
     contracts: dict[str, list[str]]  # those whose own lines it changes: a hash of the change, then the files
@@ -35,7 +35,7 @@ NOTHING_SEEN: Checkout = {
     "stamp": 0,
     "branch": "",
     "files": {},
-    "merged_files": [],
+    "merged_files": {},
     "contains": [],
     "began_with": [],
     "contracts": {},

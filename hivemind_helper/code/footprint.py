@@ -70,7 +70,7 @@ class _Maker:
         forks, held = self._forks_of(line, old), [task.key for task in self._held if task.worktree == line.worktree]
         tasks = list(dict.fromkeys([*held, *(old["tasks"] if old else ())]))
         if held and line.head != line.base:
-            claims.note_work(self._work.clone, held, line)
+            claims.note_work(self._work, held, line)
         if old and line_of(old) in self._outlines and _is_up_to_date(old, line, forks, self._detects):
             return old
 
@@ -89,10 +89,11 @@ class _Maker:
 
     def _outline(self, line: Line, old: Footprint | None, new: Footprint, shared: Line | None) -> None:
         work, last = self._work, self._outlines.pop(line_of(new), None)
-        whole = new if shared is line and line.base in self._on_the_host else None
+        # A break that is out of sight is carried over, and may have been read against a base that is not pushed.
+        sent, had = {*map(id_of, last.get("changes", ()) if last else ())}, old.get("changes", ()) if old else ()
+        whole = new if shared is line and line.base in self._on_the_host and sent.issuperset(map(id_of, had)) else None
         if shared and not whole:
-            sent = {*map(id_of, last.get("changes", ()))} if last else set()
-            old = old and {**old, "changes": [each for each in old.get("changes", ()) if id_of(each) in sent]}
+            old = old and {**old, "changes": [each for each in had if id_of(each) in sent]}
             whole = self._described(shared, old, new["tasks"], self._forks_of(shared, old), is_for_the_team=True)
         if shared and whole:
             pushed, whole = pushed_part(work, shared, self._on_the_host), _bare({**whole, "at": new["at"]})

@@ -185,10 +185,9 @@ class Line:
 
     @cached_property
     def made_here(self) -> set[str] | None:
-        """The commits that were made in its worktree, as far as git remembers. None if it keeps no such log."""
-        if self.checkout is None:
-            return None
-        rows = self.trees.maybe("log", "--walk-reflogs", "--format=%H %gs", head_of(self.worktree), "--").splitlines()
+        """The commits that were made in its worktree, or without one on its branch. None if git keeps no such log."""
+        ref = head_of(self.worktree) if self.checkout else f"refs/heads/{self.branch}"
+        rows = self.trees.maybe("log", "--walk-reflogs", "--format=%H %gs", ref, "--").splitlines()
         return {row.partition(" ")[0] for row in rows if _MAKES_A_COMMIT.match(row)} if rows else None
 
     def from_fork(self, commit: str) -> list[FileChange]:
@@ -415,12 +414,13 @@ class RepoSnapshot:
 
     @cached_property
     def _tips_before_a_rebase(self) -> list[str]:
-        """Of the clone's default branch, as by a pull. It has copies of their commits, so those are merged."""
+        """Of the clone's default branch, as by a pull. While it has copies of all their commits, those are merged."""
         tip, ref = self.branches.get(self.trunk.branch), f"refs/heads/{self.trunk.branch}"
 
         def ask_git() -> list[str]:
             rows = self.trees.maybe("log", "--walk-reflogs", "-100", "--format=%H %gs", ref, "--").splitlines()
-            return [before.partition(" ")[0] for after, before in pairwise(rows) if _ENDS_A_REBASE.match(after)][:5]
+            earlier = [before.partition(" ")[0] for after, before in pairwise(rows) if _ENDS_A_REBASE.match(after)]
+            return [each for each in earlier[:5] if "+" not in self.trees.maybe("cherry", ref, each)]
 
         return MEMORY.recall((self.trees.scope, "rebased", ref, tip), ask_git) if tip and not self.base else []
 

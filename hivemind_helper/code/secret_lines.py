@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from hivemind_helper.code.content import Content
 from hivemind_helper.code.memory import MEMORY
-from hivemind_helper.store.redaction import redact
+from hivemind_helper.store.redaction import RULES, redact, rules_for, secret_rules
+from hivemind_helper.store.redaction.secret_rules import Rule
 
 _BLOCK_LINES = 40
 _CONTEXT_CHARS = 500  # More than any rule for prose reads around a secret.
@@ -19,9 +20,13 @@ class SecretLines:
         self._lines, self._blocks = content.lines, dict[int, frozenset[str]]()
 
     @cached_property
+    def _rules(self) -> list[Rule]:
+        return rules_for("\n".join(self._lines))
+
+    @cached_property
     def _changed_as_code(self) -> frozenset[str]:
         """From the whole file, since a key or a table may be long."""
-        return _changed("\n".join(self._lines), prose=False)
+        return _changed("\n".join(self._lines), [rule for rule in self._rules if rule in secret_rules.RULES])
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -32,7 +37,7 @@ class SecretLines:
             starts, first = self._starts, block * _BLOCK_LINES
             begin = max(0, bisect_right(starts, starts[first] - _CONTEXT_CHARS) - 1)
             end = bisect_right(starts, starts[min(first + _BLOCK_LINES, len(self._lines))] + _CONTEXT_CHARS)
-            self._blocks[block] = _changed("\n".join(self._lines[begin:end]), prose=True)
+            self._blocks[block] = _changed("\n".join(self._lines[begin:end]), self._rules)
         return self._blocks[block]
 
     def __contains__(self, index: object) -> bool:
@@ -45,8 +50,8 @@ class SecretLines:
         return any(index in self for index in range(len(self._lines)))
 
 
-def _changed(text: str, *, prose: bool) -> frozenset[str]:
+def _changed(text: str, rules: list[Rule]) -> frozenset[str]:
     def find() -> frozenset[str]:
-        return frozenset(text.split("\n")).difference(redact(text, prose=prose)[0].split("\n"))
+        return frozenset(text.split("\n")).difference(redact(text, rules=rules)[0].split("\n"))
 
-    return MEMORY.recall(("lines with secrets", text, prose), find)
+    return MEMORY.recall(("lines with secrets", text, [*map(RULES.index, rules)]), find)

@@ -14,17 +14,16 @@ from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 
 _REASON = "its worktree was removed"
+_WITH_MERGED_WORK = f"{_REASON} with its commits merged, so it may only need finishing"
 
 
 def clear_up(work: RepoSnapshot) -> None:
     store, pulse = work.store, read_pulse(work.clone)
     for entry, worktree in store.read(partial(_left_behind, store)) if pulse and pulse.automatic else ():
         code = left_by_its_worktree(work, entry, entry.branch) if entry.claim else None
-        merged = (
-            " with its commits merged, so it may only need finishing" if code and is_merged_anywhere(work, code) else ""
-        )
+        reason = _WITH_MERGED_WORK if code and is_merged_anywhere(work, code) else _REASON
         branch = code["branch"] if code else entry.branch
-        write_unasked(store, partial(_free, entry, _REASON + merged), True, branch or "", worktree)
+        write_unasked(store, partial(_free, entry, reason), True, branch or "", worktree)
 
 
 def _left_behind(store: Store, plan: Index) -> list[tuple[Entry, Worktree]]:

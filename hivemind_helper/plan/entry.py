@@ -202,7 +202,8 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         """What `plan --json` prints. Programs rely on these keys, whatever the fields are called."""
-        code = self.code and {name: self.code.get(name) or None for name in ("member", "branch", "place", "commit")}
+        shown = "member", "branch", "place", "commit", "merged_here_at"
+        code = self.code and {name: self.code.get(name) or None for name in shown}
         return {
             "kind": self.kind,
             "key": self.key,

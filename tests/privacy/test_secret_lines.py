@@ -21,3 +21,9 @@ def test_the_same_lines_are_found_as_in_the_whole_text(secret):
         safe, found = set(redact(content.text)[0].split("\n")), SecretLines(content)
         expected = [index for index, line in enumerate(content.lines) if line not in safe]
         assert expected and [index for index in range(len(content.lines)) if index in found] == expected
+
+
+@pytest.mark.parametrize("line", ["MDP = 'Kq82mmZx4'", "# als admin mit Kq82mmZx4"])
+def test_a_word_that_calls_for_a_rule_may_be_far_away(line):
+    lines = ["def login():", "    pass", *(f"total_{n} = {n}" for n in range(200)), line]
+    assert len(lines) - 1 in SecretLines(Content("\n".join(lines)))

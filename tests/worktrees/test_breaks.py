@@ -1,35 +1,16 @@
 """Breaks and conflicts between the worktrees of one clone, before and after their local merges."""
 
-import hashlib
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from hivemind_helper.store import detected
-from tests.code import ADAPTED, INVITE, MODELS, RENAMED, USES_IT, Host, commit, write
-from tests.team import git, sync
-from tests.worktrees.desk import OTHER, follow, ledger, merge, remove, with_bob, worktree
+from tests.code import ADAPTED, INVITE, MODELS, RENAMED, USES_IT, Host, commit, landing, write
+from tests.team import sync
+from tests.worktrees.desk import OTHER, do_task, follow, ledger, merge, remove, with_bob, worktree
 
 pytestmark = pytest.mark.slow
-PAY = "from typing import Literal\n\n\ndef pay(pin: Literal['{}']):\n    return pin\n"
-ROUTES = """from fastapi import FastAPI
-
-app = FastAPI()
-
-
-@app.get("/health")
-def health():
-    return 1
-
-
-@app.get("/vault-4711")
-def vault():
-    return 2
-"""
-CALLS_IT = 'import httpx\n\n\ndef peek():\n    return httpx.get("/vault-4711")\n'
 
 
 def test_a_rename_is_told_at_each_stage_with_a_command_that_works(team, main):
@@ -244,49 +225,80 @@ def test_a_teammates_break_meets_what_is_merged_here_and_not_pushed(team, hosted
     assert "greet.py:2" in agent.step()
 
 
-def test_a_route_that_was_never_pushed_is_named_here_and_nowhere_else(team, main):
-    worktree(team, main, "idle")
-    commit(main, {"routes.py": ROUTES})
-    routes, user = (worktree(team, main, name) for name in ("routes", "user"))
-    agent = user.agent("user")
+def test_a_merge_that_a_rebase_drops_from_main_is_unmerged_again(team, main):
+    names, greet = (worktree(team, main, name) for name in ("names", "greet"))
+    user = greet.agent()
+    user.start()
+    user.edit("greet.py", USES_IT)
+    do_task(names, "invites", {"models.py": RENAMED})
+    main.sync()
+    merge(main, "names", "fast-forward")
+    commit(main, {"other.py": OTHER})
+    main.sync()
+    user.step()
+    main.git("rebase", "--quiet", "--onto", "HEAD~2", "HEAD~1")  # as `drop` in `git rebase -i`
+    assert "full_name" in (main.path / "models.py").read_text()
+    main.sync()
+    main.sync()
+    told = user.step()
+    assert (ledger(main), landing(main, "invites")[0]) == (
+        [("User.full_name", "unmerged")],
+        "unmerged",
+    ) and "Withdrawn" not in told
+
+
+def test_a_merge_that_is_reset_away_after_a_pull_is_unmerged_again(team, hosted):
+    names, greet = (worktree(team, hosted, name) for name in ("names", "greet"))
+    user = greet.agent()
+    user.start()
+    user.edit("greet.py", USES_IT)
+    do_task(names, "invites", {"models.py": RENAMED})
+    merge(hosted, "names", "fast-forward")
+    Host(team).commit({"news.py": "NEWS = []\n"})
+    hosted.git("pull", "--quiet", "--rebase")
+    hosted.sync()
+    user.step()
+    hosted.git("reset", "--quiet", "--hard", "origin/main")
+    hosted.sync()
+    hosted.sync()
+    told = user.step()
+    assert (ledger(hosted), landing(hosted, "invites")[0]) == (
+        [("User.full_name", "unmerged")],
+        "unmerged",
+    ) and "Withdrawn" not in told
+
+
+def test_a_file_that_only_mentions_a_removed_word_is_not_our_work_for_a_teammates_break(team, hosted):
+    report = "from models import Order\n\n\n# No full_name here.\ndef line(order: Order):\n    return order.total\n"
+    commit(hosted, {"report.py": report}, push=True)
+    bob, agent = with_bob(team, hosted), hosted.agent()
     agent.start()
-    agent.edit("peek.py", CALLS_IT)
-    routes.agent("author").edit("routes.py", ROUTES.partition('\n\n@app.get("/vault')[0])
-    main.sync()
-    assert "removed `GET /vault-4711`" in agent.step()
-    ids = [each["id"] for each in detected.read_ledger(main.clone)["changes"]]
-    if not main.git("remote"):
-        shutil.rmtree(team.origin)
-        git(team.folder, "init", "--quiet", "--bare", "--initial-branch=main", team.origin)
-        main.git("remote", "add", "origin", team.origin)
-        main.run("enable")
-    main.sync()
-    routes.git("checkout", "--quiet", "routes.py")
-    main.sync()
-    assert "routes.py" in sent(team) and not any(secret in sent(team) for secret in ("vault-4711", *ids))
-
-
-def test_no_hash_of_a_literal_that_is_only_merged_here_is_sent(team, hosted):
-    commit(hosted, {"pay.py": PAY.format("0000")}, push=True)
-    pay, user = (worktree(team, hosted, name) for name in ("pay", "user"))
-    agent = user.agent()
-    agent.start()
-    agent.edit("shop.py", "from pay import pay\n\n\ndef buy():\n    return pay('0000')\n")
+    commit(worktree(team, hosted, "names"), {"models.py": RENAMED})
+    merge(hosted, "names")
     hosted.sync()
-    commit(pay, {"pay.py": PAY.format("4711")})
-    merge(hosted, "pay")
-    hosted.sync()
-    assert "pay" in agent.step()
-    hosted.sync()
-    (change,) = (each["change"] for each in detected.read_ledger(hosted.clone)["changes"])
-    on_the_host = sent(team)
-
-    def id_with(pin):
-        parts = [change["key"], change["path"], change["old"], change["old"].replace("0000", pin)]
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
-
-    assert [pin for pin in map(str, range(1000, 10000)) if id_with(pin) in on_the_host] == []
+    agent.step()
+    his = bob.agent()
+    his.start()
+    bob.git("switch", "--quiet", "--create", "feat/amount")
+    commit(bob, {"models.py": MODELS.replace("total", "amount"), "report.py": report.replace("total", "amount")}, True)
+    sync(bob, hosted)
+    sync(hosted, bob)
+    told = agent.step() + "\n--bob--\n" + his.step() + "\n--check--\n" + hosted.run("check", code=None).stdout
+    assert "report.py" not in told and "uses `Order.total`" not in told, told
 
 
-def sent(team):
-    return git(team.origin, "log", "-p", "--text", "--glob=refs/hivemind*")
+def test_two_clean_merges_that_leave_a_call_with_the_old_signature_are_told(team, main):
+    commit(main, {"lib.py": "def send(to):\n    return to\n"}, push=bool(main.git("remote")))
+    sig, call = (worktree(team, main, name) for name in ("sig", "call"))
+    author, agent = sig.agent("author"), main.agent("main")
+    author.start(), agent.start()
+    commit(call, {"caller.py": "from lib import send\n\n\ndef go():\n    return send('a')\n"})
+    merge(main, "call"), remove(main, call)
+    main.sync()
+    author.edit("lib.py", "def send(to, subject):\n    return to\n")
+    commit(sig)
+    main.sync()
+    assert "uses `send`, which your work breaks" in author.step()
+    merge(main, "sig"), remove(main, sig)
+    main.sync()
+    assert "caller.py:5" in agent.step() and "caller.py:5" in main.run("check", code=1).stdout

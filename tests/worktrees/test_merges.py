@@ -64,6 +64,7 @@ def test_teammates_see_it_as_unmerged_until_it_is_pushed(team, hosted):
     commit(hosted, {"invite.py": "Invite = dict\n"})  # Later work has rewritten it.
     sync(hosted, bob)
     assert "[merged in this clone" in hosted.run("plan", "--all").stdout
+    assert hosted.json("show", "invites")["code"]["merged_here_at"]
     assert "[unmerged: on branch main, not pushed]" in bob.run("plan").stdout
     assert "No task is ready" in bob.run("claim", code=1).stderr
     assert [line["branch"] for line in bob.json("status")["unmerged"]] == ["main"]
@@ -256,3 +257,62 @@ def test_a_merge_makes_no_task_ready_that_waits_for_another(team, alone):
     merge(alone, "invites")
     alone.sync()
     assert "eady" not in agent.step()
+
+
+@pytest.mark.parametrize("way", ["merge", "squash"])
+def test_an_untouched_second_task_is_not_said_to_be_merged(team, main, way):
+    one = worktree(team, main, "one")
+    do_task(one, "invites", {"invite.py": INVITE})
+    one.run("claim", "emails")
+    main.sync()
+    merge(main, "one", way)
+    remove(main, one, with_its_branch=False)
+    main.sync()
+    assert "commits merged" not in main.run("show", "emails").stdout
+
+
+def test_a_task_that_only_took_in_its_prerequisite_is_not_said_to_be_merged(team, main):
+    one, two = (worktree(team, main, name) for name in ("one", "two"))
+    do_task(one, "invites", {"invite.py": INVITE})
+    follow(two, two.run("claim", "emails").stdout)  # `git merge feat/one`, as it is told to
+    main.sync()
+    merge(main, "one")
+    remove(main, two)
+    main.sync()
+    shown = main.run("show", "emails").stdout
+    assert "commits merged" not in shown and "Its code" not in main.run("done", "emails").stdout
+
+
+def test_a_reopened_task_is_not_said_to_be_merged_for_its_first_attempt(team, main):
+    one = worktree(team, main, "one")
+    one.run("claim", "invites")
+    commit(one, {"invite.py": INVITE})
+    main.sync()
+    one.run("done", "invites")
+    merge(main, "one"), remove(main, one)
+    main.sync()
+    main.run("release", "invites")
+    two = worktree(team, main, "two")
+    two.run("claim", "invites")
+    two.agent().edit("invite.py", INVITE + "    expires: int\n")
+    main.sync()
+    remove(main, two)
+    main.sync()
+    assert "commits merged" not in main.run("show", "invites").stdout
+
+
+def test_late_news_of_one_version_does_not_get_the_code_of_the_next(team, hosted):
+    bob = with_bob(team, hosted)
+    hosted.run("add", "contract", "User", "id, full_name, email", "--path", "models.py")
+    sync(hosted, bob)
+    agent = bob.agent()
+    agent.start()
+    commit(hosted, {"models.py": RENAMED})
+    hosted.run("add", "contract", "User", "id, display_name, email", "--breaking")
+    hosted.git("push", "--quiet")
+    sync(hosted, bob)
+    hosted.git("switch", "--quiet", "--create", "feat/age")
+    commit(hosted, {"models.py": RENAMED.replace("    email: str\n", "    email: str\n    age: int\n")}, push=True)
+    hosted.run("add", "contract", "User", "id, display_name, email, age")
+    sync(hosted, bob)
+    assert "from a later change [unmerged: on branch feat/age]" in agent.step()

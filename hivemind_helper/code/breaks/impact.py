@@ -6,7 +6,7 @@ Hooks ask this, so it waits for no parser. search.py prepares their answers, in 
 import os
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 from hivemind_helper.clone.files import modified
@@ -26,6 +26,7 @@ MAX_FILES = 100
 MAX_FILE_BYTES = 256 * 1024
 MAX_TOTAL_BYTES = 2 * 1024 * 1024
 SCAN_SECONDS = 1.0
+ANY_FROM_OUTSIDE = ""  # in place of a change's id: for all that were not made in this clone
 # Where a change stands for a reader. It is told when that differs from what it last knew.
 AGREED, UNMERGED, MERGED, HERE = "agreed", "unmerged", "merged", "here"
 LEAVING, WITHDRAWN = "leaving", "withdrawn"  # while this checkout still has it, and once it does not
@@ -75,11 +76,12 @@ class Scan:
         limited: bool = True,
         prepared: Parsed | None = None,
         parsed_at: Mapping[str, float] | None = None,
-        merged: Sequence[str] = (),
+        merged: Mapping[str, list[str]] | None = None,
     ) -> None:
-        """`merged` are further files, which the clone's default branch has from other worktrees."""
-        self._merged = set(merged).difference(paths)
-        self._root, self._paths = root, [*paths[::-1], *sorted(self._merged)]
+        """`merged` has further files, which count only for the change whose id they are under."""
+        self._merged = merged or {}
+        self._further = set[str]().union(*self._merged.values()).difference(paths)
+        self._root, self._paths = root, [*paths[::-1], *sorted(self._further)]
         self._readable = self._paths[: MAX_FILES if limited else None]
         self._prepared, self._parsed_at = prepared or {}, parsed_at or {}
         self._remaining = MAX_TOTAL_BYTES if limited else sys.maxsize
@@ -108,10 +110,15 @@ class Scan:
         for symbol in (symbol for symbol in symbols if symbol not in unprepared):
             for path, numbers in self._parsed(change, symbol).items():
                 found.setdefault(path, set()).update(numbers)
-        passed_over = self._merged if change and not _bears_on_merged_files(change, symbols) else ()
+        passed_over = self._passed_over(change)
         paths = [path for path in self._paths if found.get(path) and path not in passed_over] if found else []
         places = [[Use(path, number) for number in sorted(found[path])] for path in paths]
         return [*(each[0] for each in places), *(place for each in places for place in each[1:])]
+
+    def _passed_over(self, change: Change | None) -> set[str]:
+        is_from_here = change and change["code"] and change["code"].get("in_this_clone")
+        ids = [*([change["id"]] if change else []), *([] if is_from_here else [ANY_FROM_OUTSIDE])]
+        return self._further.difference(*(self._merged.get(id_, ()) for id_ in ids))
 
     def _guess(self, change: Change | None, symbols: list[str], path: str) -> list[int]:
         return guessed_uses(change, symbols, path, self._text(path)) if time.thread_time() < self._deadline else []
@@ -126,14 +133,6 @@ class Scan:
                 hashes = enumerate((short_hash(squeezed(line)) for line in self._text(path).split("\n")), 1)
                 found[path] = [number for number, hash_ in hashes if is_a_use.get(hash_, number in found[path])]
         return {path: numbers for path, numbers in found.items() if numbers}
-
-
-def _bears_on_merged_files(change: Change, symbols: list[str]) -> bool:
-    """Another worktree has those files too, and adapts them itself. What it leaves shows after its merge."""
-    code = change["code"]
-    if code is None or not code.get("in_this_clone"):
-        return True
-    return code["landing"] != "unmerged" and not set(symbols).isdisjoint(change["removed"])
 
 
 class CheckoutView:
@@ -161,7 +160,7 @@ class CheckoutView:
         seen = self.checkout
         has_switched = seen["branch"] != self.branch and seen["stamp"] != head_stamp(self.clone)
         others = [] if has_switched else [path for path in reversed(seen["files"]) if path not in self.written]
-        paths, merged = [*others, *self.written], [] if has_switched else seen["merged_files"]
+        paths, merged = [*others, *self.written], {} if has_switched else seen["merged_files"]
         return Scan(
             self.clone.root,
             paths,

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.heads import is_rewound
@@ -12,28 +12,32 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS, LIVE_SECONDS, Session, recent_sessions
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView, guessed_uses, query_name, read_source
+from hivemind_helper.code.breaks import merged_files
+from hivemind_helper.code.breaks.impact import (
+    ANY_FROM_OUTSIDE,
+    UNMERGED,
+    CheckoutView,
+    guessed_uses,
+    query_name,
+    read_source,
+)
 from hivemind_helper.code.checkouts import NOTHING_SEEN, Checkout, Parsed, read_checkout
 from hivemind_helper.code.content import Content, short_hash, squeezed
 from hivemind_helper.code.diffs import MAX_FILES
 from hivemind_helper.code.landing.contracts import Contract, own_edits
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
-from hivemind_helper.languages.kinds import is_code
 from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import clean_key
-from hivemind_helper.store.detected import last_word
 from hivemind_helper.store.records import Change, is_current
 from hivemind_helper.store.redaction import redact
 
 _MAX_USES = 100  # that are kept of one symbol in one file
 _MAX_FILES = 500
-_MAX_MENTIONING = 100
 _CONTRACT_SECONDS = 1.0
 _TURN_SECONDS = 3600
 
@@ -157,17 +161,18 @@ def standpoint(
     names = [] if limit and is_borrowed(work, line) else [name for name in line.names if name in own.paths]
     names = _likeliest_first(line, names, view)[:limit] if limit and names[limit:] else names
     names.sort(key=lambda name: name not in line.uncommitted)
-    merged = list[str]()
+    merged = dict[str, list[str]]()
     if work.is_where_work_meets(line):
-        unmerged = work.without_local_merges(line)
-        merged = [name for name in (*names, *_mentioning_what_is_gone(line, view)) if name not in unmerged.names]
-        names = [name for name in names if name in unmerged.names]
-    parsed = _times(checkout, list(dict.fromkeys([*written, *names, *merged])))
+        uncommitted = work.without_local_merges(line).names
+        merged = merged_files.by_change(work, line, view.changes, before["merged_files"])
+        merged[ANY_FROM_OUTSIDE] = [name for name in names if name not in uncommitted]
+        names = [name for name in names if name in uncommitted]
+    parsed = _times(checkout, list(dict.fromkeys(chain(written, names, *merged.values()))))
     view.checkout = NOTHING_SEEN | {
         "stamp": stamp,
         "branch": redact(line.branch)[0],
         "files": _times(checkout, names),
-        "merged_files": sorted(set(merged)),
+        "merged_files": merged,
         "contains": [id_ for id_, commit in merges.items() if commit in contained],
         "began_with": [id_ for id_, commit in merges.items() if commit in from_the_start],
         "uses": _prepare_uses(line, own, view, list(parsed), COMMAND_SECONDS if limit is None else BACKGROUND_SECONDS),
@@ -175,23 +180,6 @@ def standpoint(
     }
     view.checkout["older_uses"] = _older_uses(view, before)
     return view
-
-
-def _mentioning_what_is_gone(line: Line, view: CheckoutView) -> list[str]:
-    """Two merges that git finds clean may leave a use of a name that one of them has taken away."""
-    merged_here = (change for change in view.changes if change["code"] and "merged_here_at" in change["code"])
-    needles = sorted({last_word(name) for change in merged_here for name in change["removed"]} - {""})
-    if not needles:
-        return []
-
-    def ask_git() -> list[str]:
-        patterns = [part for needle in needles for part in ("-e", needle)]
-        rows = line.trees.maybe(
-            "grep", "-z", "-l", "-I", "-w", "-F", "--no-textconv", *patterns, line.head, "--"
-        ).split("\0")
-        return [path for row in rows if is_code(path := row.partition(":")[2])][:_MAX_MENTIONING]
-
-    return line.handwritten(MEMORY.recall((line.trees.scope, "mentioning", line.head, needles), ask_git))
 
 
 def _older_uses(view: CheckoutView, before: Checkout) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from hivemind_helper.code import branches, parsing, sharing
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.breaks import read, search
 from hivemind_helper.code.breaks.known import KnownChanges, is_merged_as, subject_of
+from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.landing.local import local_merge
@@ -231,7 +232,7 @@ class UnmergedBreaks:
         own = [each for each in unpushed if each["code"]["member"] == self._work.store.member]
         for each in own:
             each["users"] = []
-        for line in self._lines if own else ():
+        for line in (*self._lines, *self._where_work_meets()) if own else ():
             carried = set(map(id_of, line.changes or ()))
             others = [each for each in own if _line_of(each) != line.id and each["id"] not in carried]
             used = {*line.uses, *self._used_on(line.searchable, [each["change"] for each in others])}
@@ -241,6 +242,12 @@ class UnmergedBreaks:
                 )
                 if each["change"]["key"] in used and not is_known:
                     each["users"].append([line.member, line.branch, line.worktree])
+
+    def _where_work_meets(self) -> Iterator[_Work]:
+        """With no remote the default branch has no footprint, though what is merged there may use a name."""
+        for line in filter(self._work.is_where_work_meets, self._here):
+            if uses := line.checkout and read_checkout(line.checkout)["used"]:
+                yield _Work(self._work.store.member, line.branch, line.worktree, "commit", "", 0, 0, None, None, uses)
 
     def _used_on(self, line: Line | None, changes: list[Break]) -> list[str]:
         """The keys of those that it uses, and is not built on."""

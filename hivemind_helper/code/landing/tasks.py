@@ -14,7 +14,7 @@ from hivemind_helper.clone.session import parent_of, recent_sessions, session_of
 from hivemind_helper.code import sharing
 from hivemind_helper.code.content import paths_of
 from hivemind_helper.code.diffs import FileChange
-from hivemind_helper.code.landing.claims import last_work, start_of
+from hivemind_helper.code.landing.claims import has_commits_for, last_work, start_of
 from hivemind_helper.code.landing.local import local_merge
 from hivemind_helper.code.landing.locate import (
     RECENT_COMMITS,
@@ -75,7 +75,8 @@ def left_by_its_worktree(work: RepoSnapshot, task: Entry, branch: str | None) ->
     """Its work outlives the worktree on a branch, or on the default branch. `branch` is where it was claimed."""
     last = last_work(work, task.key)
     names = [name for name in (last and last.branch, branch) if name and name != work.trunk.branch]
-    on_branches = (tie_to(work, line, capture(work, line)) for line in map(work.line, names) if line)
+    lines = (line for line in map(work.line, names) if line and has_commits_for(work, task.key, line))
+    on_branches = (tie_to(work, line, capture(work, line)) for line in lines)
     if found := next(filter(None, on_branches), None):
         return found
     found = tie_to(work, last, capture(work, last)) if last else None
@@ -170,12 +171,8 @@ def _on_the_default_branch(
 ) -> TieFields | None:
     """With `paths`, only a commit to one of those counts."""
     commits = [commit for commit, _ in own_commits_on_trunk(work, line, since, after)]
-    if (
-        after
-        and work.is_where_work_meets(line)
-        and len(own := [e for e in commits if e.head in (line.made_here or ())]) > 1
-    ):
-        # Between them lie other worktrees' merges.
+    own = [e for e in commits if after and work.is_where_work_meets(line) and e.head in (line.made_here or ())]
+    if own[1:]:  # Between them may lie other worktrees' merges.
         whole, names = work.at_commit(line.branch, own[0].head, own[-1].base), {name for e in own for name in e.names}
         traces = capture(work, whole, lambda changes: [file for file in changes if file.name in names])
         if found := tie_to(work, whole, traces):

@@ -1,7 +1,7 @@
 """Remove secrets from a text, and leave whole the types, placeholders and code that stand where a secret could."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -41,18 +41,19 @@ _EMAIL = r"[\w.+-]+@[a-z][a-z.-]+\.[a-z]{2,}$"
 _CODE = r"[&*!@(\[{]*(?P<head>[A-Za-z_]\w*)(?:[(\[<{|]|(?:[?!]?\.|::|->)[A-Za-z_]|[?!]$(?<![a-z]!))"
 
 
-def redact(text: str, answering: str = "", *, prose: bool = True) -> tuple[str, list[str]]:
+def redact(text: str, answering: str = "", *, rules: Sequence[Rule] | None = None) -> tuple[str, list[str]]:
     """Return the text with each secret replaced by `[redacted]`, and the distinct kinds of secret removed.
 
     If the text is an answer, `answering` is the key and the text of its question, which may be all that marks a secret.
-    Without `prose`, the slow rules for a secret that is told in a sentence are left out.
+    With `rules`, just those are tried, whatever the text calls for.
     """
     kinds: dict[str, None] = {}
     for_answer = _rules_for_answer(answering) if answering else []
     # Removing one secret can bring another within reach of a rule, so go on until nothing is found.
     for _ in range(_MAX_PASSES):
         narrow = text if text.isascii() else text.translate(_NARROWED)
-        found = [secret for rule in _triggered(narrow, prose) + for_answer for secret in _find(rule, narrow)]
+        tried = [*(rules_for(narrow) if rules is None else rules), *for_answer]
+        found = [secret for rule in tried for secret in _find(rule, narrow)]
         found += _find_in_tables(narrow)
         if not found:
             return text, list(kinds)
@@ -73,11 +74,11 @@ def _regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-def _triggered(text: str, prose: bool) -> list[Rule]:
-    lowered = text.lower()
+def rules_for(text: str) -> list[Rule]:
+    """Those that its words call for."""
+    lowered = (text if text.isascii() else text.translate(_NARROWED)).lower()
     present = {trigger for trigger in _ANY_TRIGGER if trigger in lowered}
-    rules = RULES if prose else secret_rules.RULES  # which come first
-    return [rule for rule, triggers in zip(rules, _TRIGGERS, strict=False) if not present.isdisjoint(triggers)]
+    return [rule for rule, triggers in zip(RULES, _TRIGGERS, strict=True) if not present.isdisjoint(triggers)]
 
 
 def _rules_for_answer(question: str) -> list[Rule]:
