@@ -17,7 +17,7 @@ from tests.team import as_process, run_in_process
 
 
 class RealAgent:
-    sign_of_tools = "shared, live plan: other people's"
+    sign_of_tools = "shared, live plan: other coding"
 
     def __init__(self, rig, member):
         self.rig, self.member = rig, member
