@@ -100,7 +100,8 @@ def worktrees(clone: Clone) -> list[Clone]:
     pointers = [os.path.join(linked, name, _pointer(f"{linked}/{name}/gitdir")) for name in names]
     found = [locate(clone.root), locate(os.path.dirname(clone.common_dir))]
     for name, pointer in zip(names, pointers, strict=True):
-        if os.path.isfile(pointer):
+        # Until git has checked one out and written its index, all its files would look deleted.
+        if os.path.isfile(pointer) and os.path.exists(f"{linked}/{name}/index"):
             found.append(_linked(os.path.dirname(pointer), _pointer(pointer), made_at(clone, name)))
     return list({each.root: each for each in found if each and each.common_dir == clone.common_dir}.values())
 

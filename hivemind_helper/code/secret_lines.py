@@ -21,7 +21,8 @@ class SecretLines:
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        return rules_for("\n".join(self._lines))
+        text = "\n".join(self._lines)
+        return [RULES[at] for at in MEMORY.recall(("rules", text), lambda: [*map(RULES.index, rules_for(text))])]
 
     @cached_property
     def _changed_as_code(self) -> frozenset[str]:

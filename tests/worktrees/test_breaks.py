@@ -302,3 +302,13 @@ def test_two_clean_merges_that_leave_a_call_with_the_old_signature_are_told(team
     merge(main, "sig"), remove(main, sig)
     main.sync()
     assert "caller.py:5" in agent.step() and "caller.py:5" in main.run("check", code=1).stdout
+
+
+def test_a_worktree_that_is_not_checked_out_yet_has_removed_nothing(team, main):
+    new = worktree(team, main, "new", "--no-checkout", "-b", "feat/new")
+    main.sync()
+    assert ledger(main) == [] and main.json("status")["unmerged"] == []
+    new.git("reset", "--quiet", "--hard")
+    commit(new, {"models.py": RENAMED})
+    main.sync()
+    assert ledger(main) == [("User.full_name", "unmerged")]

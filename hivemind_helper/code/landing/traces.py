@@ -9,6 +9,7 @@ from hivemind_helper.code import diffs
 from hivemind_helper.code.content import ABSENT, EDGE, NEW, Content, pairs, paths_of, short_hash, squeezed, state, words
 from hivemind_helper.code.diffs import Edit, FileChange
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.secret_lines import SecretLines
 from hivemind_helper.code.trees import ContentOf, Trees, excluding
 from hivemind_helper.plan.operation import MAX_TRACES, Trace, unpacked
@@ -33,9 +34,15 @@ def traces_of_edits(
     """Each file gets its turn before any gets a second. `key_words` are those that a contract's text turns on."""
     shareable = [file for file in spread(files, limit) if redact(f"{file.source} {file.path}")[1] == []]
     turns = math.ceil(limit / max(1, len(shareable)))
-    found = [_of_file(file, turns, key_words) for file in shareable]
+    found = [_remembered(file, turns, key_words) for file in shareable]
     in_turns = (each[turn] for turn in range(turns) for each in found if turn < len(each))
     return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
+
+
+def _remembered(file: FileChange, limit: int, key_words: Collection[str]) -> list[Trace]:
+    """A step changes one file of many."""
+    change = file.source, file.path, file.before.text, file.after.text, repr(file.edits)
+    return MEMORY.recall(("traces", change, limit, sorted(key_words)), lambda: _of_file(file, limit, key_words))
 
 
 def _of_file(file: FileChange, limit: int, key_words: Collection[str]) -> list[Trace]:
