@@ -5,6 +5,7 @@ import pytest
 from hivemind_helper.briefing import upkeep
 from hivemind_helper.code.content import short_hash
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
+from tests.promises.comparing import lost
 from tests.rigs.loopback import wait_for
 from tests.team import git, sync
 from tests.worktrees.desk import worktree
@@ -37,7 +38,7 @@ def test_an_upgrade_keeps_unpushed_ties_and_takes_the_hashes_out_of_footprints(t
     olga.program = None
     olga.run("sync")
     after = olga.json("plan", "--all")["entries"]
-    assert [{name: now[name] for name in then} for then, now in zip(before, after, strict=True)] == before
+    assert lost(before, after) == []
     assert [text for text in private if text in git(team.origin, *live)] == []
     alice.sync()
     assert {line["branch"] for line in alice.json("status")["unmerged"]} == {"feat/aside", "feat/names"}
