@@ -15,7 +15,18 @@ from hivemind_helper.clone.session import LiveSession, Reader, Session
 from hivemind_helper.clone.stamps import forecast_file, head_stamp
 from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Rivals, read_forecast
-from hivemind_helper.code.conflicts.rules import ADDED, DELETED, DELETING, LINES, MIGRATION, RENAMED, Conflict, Rival
+from hivemind_helper.code.conflicts.rules import (
+    ADDED,
+    DELETED,
+    DELETING,
+    DUPLICATE,
+    LINES,
+    MIGRATION,
+    NUMBER,
+    RENAMED,
+    Conflict,
+    Rival,
+)
 from hivemind_helper.code.content import MAX_BYTES, Hunk, read_file
 from hivemind_helper.plan.text import brief, clean_worktree, default_branch, listed, shorten, size
 
@@ -34,6 +45,8 @@ _WHAT = {
     RENAMED: "has renamed {path} to {theirs}",
     ADDED: "has also created {path}",
     MIGRATION: "has a migration with the same number or parent as {path}: {theirs}",
+    NUMBER: "has taken the number of {path} for {theirs}",
+    DUPLICATE: "also adds `{theirs}`, as you do in {path}",
 }
 _MAX_SHARING_BYTES = 700
 

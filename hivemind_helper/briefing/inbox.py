@@ -136,6 +136,10 @@ class Inbox:
         """What is derived is worked out again only when its inputs have changed, or some of it was left to tell."""
         return self.reader.settled.get(topic) == inputs
 
+    def quote(self, words: str) -> str:
+        """A teammate's own words, for a line of their own in hivemind's advice."""
+        return f"> {words}"
+
     def tell(self, items: list[Item], header: str, budget: int, closing_line: str = "") -> str:
         """As many as fit. The rest wait for the next step."""
         told = fitting(items, header + closing_line, budget)

@@ -14,9 +14,9 @@ from hivemind_helper.clone.stamps import LISTING, contested, folder_key, forecas
 from hivemind_helper.code.conflicts.migrations import slots
 from hivemind_helper.code.conflicts.rules import (
     ADDED,
+    CLEAN_MERGES,
     DELETED,
     LINES,
-    MIGRATION,
     Conflict,
     Contender,
     Finding,
@@ -98,7 +98,7 @@ class Rivals:
         return [
             conflict_of(self._everyone[entry["rival"]], finding_of(entry, ours, how), text)
             for entry, (ours,) in self._meetings(path, [text])
-            if (how := how_they_conflict(ours, entry["file"])) not in ("", MIGRATION)
+            if (how := how_they_conflict(ours, entry["file"])) not in ("", *CLEAN_MERGES)
         ]
 
     def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[Hunk]]]:

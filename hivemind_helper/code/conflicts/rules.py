@@ -7,6 +7,8 @@ from hivemind_helper.code.content import FileEdits, Hunk, short_hash
 
 # How two changes conflict. They have DELETED what we change, and we are DELETING what they change.
 LINES, DELETED, DELETING, RENAMED, ADDED, MIGRATION = "lines", "deleted", "deleting", "renamed", "added", "migration"
+DUPLICATE, NUMBER = "duplicate", "number"
+CLEAN_MERGES = MIGRATION, DUPLICATE, NUMBER  # Git has no objection to these, and the result is broken.
 LIKE_NO_OTHER = short_hash("[redacted]")  # in place of a hash, for lines that must not be taken for any others
 EVERY_LINE: Hunk = 0, 2**31, 0, "", ""
 
@@ -24,6 +26,7 @@ class Rival(TypedDict):
     fetch: str  # the arguments of `git fetch` that bring it, quoted. Empty if it is not on the host.
     ref: NotRequired[str]  # that has all of it in this clone, quoted. Empty if some of it is uncommitted.
     is_on_a_fork: NotRequired[bool]
+    build_on: NotRequired[str]  # the command that merges it, if it is in reach and goes before the reader's line
     until: float
     as_of: NotRequired[dict[str, str]]  # where the host's branches were. If one has moved, it may have been merged.
 
@@ -41,7 +44,7 @@ class Finding(NamedTuple):
     path: str  # as we have it
     how: str
     line: int  # of our file. 0 where there is none to name.
-    theirs: str  # their name for it, if that is another
+    theirs: str  # their name for it, if that is another. Of a DUPLICATE, the name or route that both add.
 
 
 class Conflict(TypedDict):
