@@ -81,7 +81,7 @@ def stopped(root: Path, commit: str) -> set[tuple[str, str]]:
         new = run(root, "cat-file", "blob", f"{commit}:{moves.get(path, path)}")
         try:
             edit = rivals.brought_by(path, read_file(str(root), path), None if new.returncode else as_text(new.stdout))
-            found |= {(conflict["rival"]["member"], path) for conflict, _ in edit}
+            found |= {(conflict["rival"]["member"], path) for conflict in edit}
         except ValueError:  # It is too large, or a link.
             continue
     return found

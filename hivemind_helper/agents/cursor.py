@@ -72,7 +72,7 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
     payloads.read_prompt(event, payload)
     event.cwd, event.workspaces = _workspace(payload, next(iter(event.edits), ""), environment), _roots(payload)
     event.informs = kind in (events.START, events.AFTER_TOOL)
-    event.may_continue = payload.get("status") == "completed"
+    event.may_continue = event.may_continue_again = payload.get("status") == "completed"
     if kind in (events.STOP, events.END):
         event.transcript = string(payload, "transcript_path") or _find_transcript(event.cwd, event.session)
     return event

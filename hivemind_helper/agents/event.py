@@ -30,9 +30,11 @@ class Event:
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
         self.revisions: dict[str, Revision] = {}  # of those files, before the tool runs and as far as it can be told
+        self.reads: list[str] = []  # what may be the files that the tool has just shown
         self.own_tool = ""  # the hivemind tool that is called
         self.call = ""  # how the MCP server will know that call
         self.may_continue = False  # at a stop: whether another turn may be asked for
+        self.may_continue_again = False  # the same, though a hook has prolonged this one already
         self.is_the_users = True  # of a prompt
         self.prolongs = False  # whether the prompt is our own reason for one more turn
         self.agent_pid, self.can_be_woken = 0, False  # at a prompt and a stop
@@ -44,7 +46,7 @@ class Event:
         part = Event(self.kind, self.session, self.cwd)
         vars(part).update(vars(self), edits=edits, tools_write_here=is_plan)
         if not may_speak:
-            part.informs = part.may_continue = False
+            part.informs = part.may_continue = part.may_continue_again = False
             part.edits = {} if self.kind == BEFORE_TOOL else edits
         return part
 

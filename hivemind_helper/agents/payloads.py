@@ -1,9 +1,10 @@
 """Pieces that more than one agent's hooks have in common. Any field may be missing or of the wrong type."""
 
+import os
 from typing import Any, NamedTuple
 
 from hivemind_helper.agents import event as events
-from hivemind_helper.agents import revisions
+from hivemind_helper.agents import reads, revisions
 from hivemind_helper.agents.calls import TOOLS, signature
 from hivemind_helper.agents.event import Event, Reply, Revision
 
@@ -92,11 +93,16 @@ def _replacement(part: Payload) -> revisions.Replacement:
 
 
 def read_call(event: Event, names: ToolNames, payload: Payload) -> None:
-    """Fill in which hivemind tool is called, or what is edited."""
+    """Fill in which hivemind tool is called, or what is edited or read."""
     tool, arguments = string(payload, "tool_name"), payload.get("tool_input")
     event.own_tool = next((own for own in TOOLS for prefix in names.own_prefixes if tool == prefix + own), "")
     if tool in names.edits:
         event.edits, event.revisions = written_texts(arguments), _revisions(arguments)
+    elif event.kind == events.AFTER_TOOL and tool.lower() in reads.READ_TOOLS:
+        event.reads = [*filter(None, [string(arguments, *PATH_FIELDS, "absolute_path", "target_file")])]
+    elif event.kind == events.AFTER_TOOL and tool.lower() in (names.shell.lower(), "bash"):
+        folder = os.path.join(event.cwd, string(arguments, "workdir", "cwd", "dir_path", "working_directory"))
+        event.reads = reads.read_by(string(arguments, "command", "cmd"), folder)
 
 
 def read_call_without_id(event: Event, names: ToolNames, payload: Payload) -> None:
@@ -119,7 +125,7 @@ def claude_style_event(payload: Payload, kinds: dict[str, str] = _EVENTS) -> Eve
         return None
     event = Event(kind, string(payload, "session_id"), string(payload, "cwd"), string(payload, "agent_id"))
     event.compacted = kind == events.START and payload.get("source") == "compact"
-    event.may_continue = not payload.get("stop_hook_active")
+    event.may_continue, event.may_continue_again = not payload.get("stop_hook_active"), True
     read_prompt(event, payload)
     event.transcript = string(payload, "transcript_path")
     event.last_message = string(payload, "last_assistant_message")

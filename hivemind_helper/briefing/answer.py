@@ -12,12 +12,12 @@ from hivemind_helper.agents import event as events
 from hivemind_helper.agents.calls import leave_ticket
 from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.agents.payloads import Payload
-from hivemind_helper.briefing import notices, upkeep, waking
+from hivemind_helper.briefing import conflicts, notices, upkeep, waking
 from hivemind_helper.briefing.binding import Binding
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.step import note, respond
 from hivemind_helper.briefing.upkeep import HookCall
-from hivemind_helper.clone import files, helper, stamps
+from hivemind_helper.clone import files, helper, orders, stamps
 from hivemind_helper.clone.lineage import agent_process
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
@@ -135,7 +135,7 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
     with suppress(Exception), handing_back(clone):  # The same fault again, which is logged already.
         pulse = read_pulse(clone)
         if pulse and upkeep.is_on(pulse) and not isinstance(error, files.Taken):
-            event.may_continue = False
+            event.may_continue = event.may_continue_again = False
             return _reply(call, clone, pulse, event, note)
     return Reply()
 
@@ -143,8 +143,9 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
 def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Speaker) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
-    if event.kind == events.STOP and event.may_continue and pulse.removed and pulse.settings.turn_end_check:
-        upkeep.wait_for_a_survey(call, clone)
+    may_continue = event.may_continue or event.may_continue_again
+    if event.kind == events.STOP and may_continue and pulse.awake and pulse.settings.turn_end_check:
+        upkeep.look_before_the_end(call, clone, pulse, safe_name(event.session))
     _note_consent(clone, pulse, event)
     if pulse.is_local and not pulse.awake:  # Nobody else can make a plan here, so there is none to look for or offer.
         return Reply()
@@ -159,6 +160,10 @@ def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Spea
         subagent = event.subagent and safe_name(event.subagent)
         spoken = speak(event, Inbox(clone, pulse, session, subagent, time.time())) if pulse.awake else None
         reply = spoken or Reply()
+        session.turn_is_over = event.kind == events.STOP and not reply.carry_on
+        if not reply.is_empty and (told := conflicts.orders_told(clone, session.reader(subagent))):
+            call.needs_its_own_process()
+            orders.note(clone, told)
         if event.kind == events.STOP and not reply.carry_on and parent_of(session.name):
             session.ended = True
         elif event.kind == events.STOP and not reply.carry_on and waking.is_watched(session, pulse):

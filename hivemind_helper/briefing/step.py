@@ -2,7 +2,7 @@
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.briefing import breaks, conflicts, guards, mail, news, overview, waking
+from hivemind_helper.briefing import breaks, company, conflicts, guards, mail, news, overview, waking
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.clone.session import Session, parent_of
 from hivemind_helper.code.checkouts import current_branch
@@ -29,7 +29,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         inbox.reader.unread = []
         reply = Reply(carry_on=_last_word(event, inbox))
     else:
-        reply = Reply(_context(inbox, resuming=event.kind == events.START) if event.informs else "")
+        reply = Reply(_context(event, inbox) if event.informs else "")
     if not _is_mid_step(event, inbox.session):
         inbox.reader.unread = []  # The model's next request carries this reply, and all before it.
     return reply
@@ -65,10 +65,12 @@ def _edits(event: Event, inbox: Inbox) -> dict[str, str]:
     return {inside: text for path, text in event.edits.items() if (inside := inbox.clone.relative(path, event.cwd))}
 
 
-def _context(inbox: Inbox, resuming: bool) -> str:
+def _context(event: Event, inbox: Inbox) -> str:
+    resuming = event.kind == events.START
     inbox.reader.forgot = inbox.reader.forgot or (inbox.has_place and news.is_far_behind(inbox, resuming))
     waited = "" if inbox.subagent else waking.outcome(inbox.session)
-    extras = [text for text in (waited, conflicts.news(inbox), guards.reminder(inbox), _trouble(inbox)) if text]
+    of_the_code = conflicts.news(inbox), company.at_a_read(inbox, event)
+    extras = [text for text in (waited, *of_the_code, guards.reminder(inbox), _trouble(inbox)) if text]
     budget = BUDGET - sum(map(size, extras))
     if inbox.needs_briefing:
         return "\n".join([overview.tell_briefing(inbox, budget), *extras])
@@ -106,7 +108,7 @@ def _objection(event: Event, inbox: Inbox) -> str:
         return _REASON_BUDGET - sum(map(size, reasons)) - (guards.NO_TASK_BYTES if lacks_a_task else 0)
 
     if pulse.settings.conflict_stop and pulse.settings.collision_warnings:
-        reasons.append(conflicts.conflicting_edit(inbox, event))
+        reasons.append(company.conflicting_edit(inbox, event))
     if pulse.settings.stale_edit_stop:
         # Where a step's end is sure to be reported, a retry comes only after that.
         may_be_a_retry = not (event.expects_step_end and inbox.session.reports_steps)
@@ -132,12 +134,15 @@ def _last_word(event: Event, inbox: Inbox) -> str:
     session = inbox.session
     # Claude Code reports a turn that a hook woke as one that a hook has prolonged.
     may_continue = event.may_continue or (session.woken and event.tools_write_here and session.wakeable)
-    if not may_continue or session.turn_extended or not inbox.pulse.settings.turn_end_check:
+    if not inbox.pulse.settings.turn_end_check:
         return ""
-    pressing = mail.pressing_mail(inbox, _MAIL_BYTES)
-    reason = "\n".join(filter(None, (guards.unseen_breakage(inbox, _REASON_BUDGET - size(pressing)), pressing)))
-    session.turn_extended = bool(reason)
-    return reason
+    # One step may bring the next, and none is asked for twice.
+    reasons = [conflicts.before_the_end(inbox)] if may_continue or event.may_continue_again else []
+    if may_continue and not session.turn_extended:
+        reasons.append(mail.pressing_mail(inbox, _MAIL_BYTES))
+        reasons.insert(0, guards.unseen_breakage(inbox, _REASON_BUDGET - sum(map(size, reasons))))
+    session.turn_extended |= any(reasons)
+    return "\n".join(filter(None, reasons))
 
 
 def _trouble(inbox: Inbox) -> str:

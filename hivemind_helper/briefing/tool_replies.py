@@ -4,17 +4,20 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from hivemind_helper.briefing import conflicts
 from hivemind_helper.briefing.advice import listed_places
 from hivemind_helper.briefing.guards import first_naming
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.overview import note_plan_as_read
+from hivemind_helper.clone import orders
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import Pulse, read_pulse
-from hivemind_helper.clone.session import break_fact, open_session, read_session, session_of
+from hivemind_helper.clone.session import break_fact, open_session, parent_of, read_session, session_of
 from hivemind_helper.code.breaks.impact import UNMERGED
 from hivemind_helper.code.breaks.search import standpoint
 from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.queue.records import read_forecast
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.fold import fold_history
@@ -102,3 +105,17 @@ def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
         f"This work is not adapted to the change by {view.author_of(each)} to `{each['key']}`: {listed_places(places)}."
         for each, places in due[:5]
     ]
+
+
+def merge_steps(clone: Clone, reader: str | None) -> list[str]:
+    """This worktree's conflicts and steps, as last seen. `reader` is None for a person."""
+    forecast, pulse, (name, _, subagent) = read_forecast(clone), read_pulse(clone), (reader or "").partition("/")
+    if subagent or not (pulse and pulse.settings.collision_warnings and (forecast["conflicts"] or forecast["next"])):
+        return []
+    if name and read_session(clone, name):
+        with suppress(OSError), open_session(clone, name) as session:
+            session.reader().learn(conflicts.facts_of(forecast))
+            if told := conflicts.orders_told(clone, session.reader()):
+                orders.note(clone, told)
+    lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=bool(name) and not parent_of(name))
+    return [conflicts.opening_for(forecast), *lines]

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from hivemind_helper.agents.event import Environment
-from hivemind_helper.clone import files, helper
+from hivemind_helper.briefing.conflicts import has_changed_files
+from hivemind_helper.clone import files, helper, looks
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import (
     CONFIG,
@@ -20,9 +21,10 @@ from hivemind_helper.clone.pulse import (
     read_pulse,
     settings_stamps,
 )
-from hivemind_helper.clone.session import Session, open_session
+from hivemind_helper.clone.session import Session, open_session, read_session
 from hivemind_helper.clone.settings import global_file
 from hivemind_helper.clone.stamps import is_surveyed
+from hivemind_helper.code.queue.records import read_forecast
 
 _FRESH_SECONDS = 10
 _WAIT_SECONDS = 2.5
@@ -104,11 +106,23 @@ def set_up(call: HookCall, clone: Clone) -> None:
     wait_for_looks(call, [clone])
 
 
-def wait_for_a_survey(call: HookCall, clone: Clone) -> None:
-    """The last command of a turn may have written files that the daemon has not seen yet."""
-    if not is_surveyed(clone):
-        is_running = call.spawn(clone, "look")
-        _wait_while(lambda: is_running() and not is_surveyed(clone), _SURVEY_SECONDS)
+def take_a_fresh_look(clone: Clone, pulse: Pulse) -> None:
+    """A daemon that cannot reach the host may be stuck on it, so this clone alone is then looked at without one."""
+    from hivemind_helper.store.health import fetches_fail  # Other hooks need not pay for its imports.
+
+    by_the_daemon = pulse.settings.sync == "auto" and not fetches_fail(clone)
+    if by_the_daemon or not is_surveyed(clone) or read_forecast(clone)["proposals"]:
+        looks.ask(clone, of_the_daemon=by_the_daemon)
+
+
+def look_before_the_end(call: HookCall, clone: Clone, pulse: Pulse, name: str) -> None:
+    """Of a turn that has changed files. Its last command may have done so, and the daemon not have seen it yet."""
+    found = read_session(clone, name)
+    if found and (has_changed_files(clone, found[0]) or not is_surveyed(clone)):
+        call.needs_its_own_process()
+        with call.open_session(clone, name) as session:
+            session.turn_is_over = True  # First, so that whoever finds a conflict too late for us takes it on.
+        take_a_fresh_look(clone, pulse)
 
 
 def look_for_a_plan(call: HookCall, clone: Clone, session: Session) -> None:

@@ -9,7 +9,7 @@ from hivemind_helper.agents import AGENTS
 from hivemind_helper.briefing.notices import KEPT_HERE
 from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import say, warn
-from hivemind_helper.clone import files
+from hivemind_helper.clone import files, looks
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.ownership import handing_back
@@ -69,7 +69,7 @@ def mcp(workspace: str | None) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("job", type=click.Choice(["look", "daemon", "curate", "watch"]))
+@click.argument("job", type=click.Choice(["look", "fresh-look", "daemon", "curate", "watch"]))
 @click.argument("root")
 @click.argument("lock", type=int, required=False, default=-1)
 def background(job: str, root: str, lock: int) -> None:
@@ -99,6 +99,9 @@ def _run_job(clone: Clone, job: str, lock: int) -> None:
 
         asked = files.parse_object(sys.stdin.buffer.read())
         Watcher(Hive(clone, "agent", asked["session"], unattended=True), asked["idle"]).run()
+    elif job == "fresh-look":
+        with looks.answering(clone) as worktrees:
+            hive.connection.round.fresh_look(worktrees, uses_the_remote=False)
     elif job == "look" and (hive.store.has_remote or os.path.isdir(clone.home)):
         hive.store.repair()
         surveyor = hive.connection.round.surveyor

@@ -95,8 +95,8 @@ def notes(query: tuple[str, ...], as_json: bool) -> None:
 def check_branch(base: str | None, as_json: bool) -> None:
     """List this branch's interface changes, and check it against teammates'.
 
-    It exits 1 if a use of a teammate's break is not adapted, or a merge conflict lies ahead. So it can serve as a
-    pre-push hook or a CI step.
+    It exits 1 if a use of a teammate's break is not adapted, or a merge conflict is this branch's to resolve. So it
+    can serve as a pre-push hook or a CI step.
     """
     with open_hive(right_here=True) as hive:
         found = check(hive, base)
@@ -104,7 +104,7 @@ def check_branch(base: str | None, as_json: bool) -> None:
             print_json(found.to_json())
         else:
             say(map(as_typed, found.lines()))
-    if found.unadapted or found.conflicts:
+    if found.fails:
         raise click.exceptions.Exit(1)
 
 

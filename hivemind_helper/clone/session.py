@@ -79,7 +79,6 @@ class Reader:
         self.summary = 0  # see Event.summary
         self.compacted = 0.0  # when that was last reported
         self.written: list[str] = []  # the files that this very reader has edited
-        self.unexamined: list[str] = []  # those of them not yet set against others' work
         self.runs_commands = False  # of a subagent
         self.last_step = 0.0  # of a subagent, to the nearest few minutes
 
@@ -151,6 +150,7 @@ class Session:
         self.turn_edits: list[str] = []
         self.turn_records: list[str] = []  # "kind:key" of what this session wrote
         self.turn_extended = False
+        self.turn_is_over = False  # or is about to be, unless the look at its end finds something
         self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan
         self.unrecorded: list[str] = []  # the last turn's edits, until the agent is reminded of them
         self.unpublished: list[str] = []  # the same for the contracts whose lines it changed
@@ -184,6 +184,10 @@ class Session:
         """The files that its readers have written with an edit tool."""
         return {path for reader in self.readers.values() for path in reader.written}
 
+    @property
+    def is_resting(self) -> bool:
+        return self.turn_is_over and not self.wait
+
     def touched_on(self, branch: str) -> list[str]:
         """What it changed on another is no part of the work there. Work that it took along is found by the daemon."""
         return self.touched if self.branch in ("", branch) else []
@@ -195,7 +199,6 @@ class Session:
     def note_edits(self, subagent: str, paths: list[str]) -> None:
         reader = self.reader(subagent)
         self.touch(paths)
-        _extend(reader.unexamined, [path for path in paths if path not in reader.written])
         _extend(reader.written, paths)
 
     def encode(self) -> bytes:
@@ -284,4 +287,5 @@ class LiveSession(TypedDict):
     paths: list[str]
     until: float
     mapped: NotRequired[bool]  # whether its clone shares footprints
+    resting: NotRequired[bool]  # Its turn has ended, and only its user can begin another.
     elsewhere: NotRequired[str]  # the name of its repository, if that is not ours

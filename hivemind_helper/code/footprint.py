@@ -74,14 +74,17 @@ class _Maker:
         if old and line_of(old) in self._outlines and _is_up_to_date(old, line, forks, self._detects):
             return old
 
+        by_an_agent = bool(old and old.get("by_an_agent")) or line.id in self._work.sessions
+
         def made_from(result: Footprint | None) -> object:
             was_kept = result and [result["at"], result["head"], line_of(result) in self._outlines]
-            return [self._surroundings, forks, tasks, is_attended, was_kept]
+            return [self._surroundings, forks, tasks, is_attended, by_an_agent, was_kept]
 
         inputs, at = MEMORY.get((line.state, "footprint")) or (None, 0)
         if inputs == made_from(old) and time.monotonic() - at < _AFRESH_SECONDS:
             return old
         if new := self._described(line, old, tasks, forks):
+            new = {**new, "by_an_agent": by_an_agent}
             self._outline(line, old, new, _for_the_team(self._work, line, is_attended))
             new = {**new, "unshared": not is_attended, "merged_here": _is_all_merged_here(self._work, line)}
         MEMORY.put((line.state, "footprint"), (made_from(new), time.monotonic()))
@@ -96,7 +99,8 @@ class _Maker:
             old = old and {**old, "changes": [each for each in had if id_of(each) in sent]}
             whole = self._described(shared, old, new["tasks"], self._forks_of(shared, old), is_for_the_team=True)
         if shared and whole:
-            pushed, whole = pushed_part(work, shared, self._on_the_host), _bare({**whole, "at": new["at"]})
+            whole = _bare({**whole, "at": new["at"], "by_an_agent": new["by_an_agent"]})
+            pushed = pushed_part(work, shared, self._on_the_host)
             self._outlines[line_of(new)] = outline(work, whole, pushed, self._on_the_host)
 
     def _described(

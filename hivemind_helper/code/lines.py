@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from typing import TypeVar
 from hivemind_helper.clone import files, git
 from hivemind_helper.clone.heads import branch_being_rebased, is_half_done, line_id
 from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.session import LIVE_SECONDS, Session, recent_sessions
 from hivemind_helper.clone.stamps import file_stamp
 from hivemind_helper.code import diffs
 from hivemind_helper.code.content import Content, WorkTree
@@ -327,6 +329,14 @@ class RepoSnapshot:
     @cached_property
     def members(self) -> list[str]:
         return self.store.read(lambda plan: presence.members(self.clone, plan)) if self.store.repository.exists else []
+
+    @cached_property
+    def sessions(self) -> dict[str, list[Session]]:
+        """This clone's that have made a step of late, by the id of their line of work."""
+        found = defaultdict[str, list[Session]](list)
+        for session, _ in recent_sessions(self.clone, LIVE_SECONDS):
+            found[line_id(session.branch, session.worktree)].append(session)
+        return dict(found)
 
     @cached_property
     def worktrees(self) -> list[Clone]:

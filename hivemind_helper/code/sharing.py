@@ -59,6 +59,7 @@ class Footprint(TypedDict):
     merged_here: NotRequired[bool]  # It is the clone's own default branch, with nothing uncommitted. Never sent.
     commits: NotRequired[list[str]]  # its latest
     forks: NotRequired[dict[str, list[FileEdits]]]  # what it changes since each commit that another line has too
+    by_an_agent: NotRequired[bool]  # whether one has ever been at work on it
     borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
     changes: NotRequired[list[Break]]  # missing where detection is off
     uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
@@ -111,7 +112,8 @@ def _validator() -> SchemaValidator:
     optional = {
         "name": name,
         "on_host": name,
-        **dict.fromkeys(("borrowed", "on_fork", "ahead", "unshared", "merged_here"), schema.bool_schema()),
+        **dict.fromkeys(("borrowed", "by_an_agent", "on_fork", "ahead"), schema.bool_schema()),
+        **dict.fromkeys(("unshared", "merged_here"), schema.bool_schema()),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
         **dict.fromkeys(("changes", "more_changes"), schema.list_schema(record(change, {}), max_length=MAX_BREAKS)),

@@ -1,9 +1,10 @@
 """What each of a round's jobs is made from. A job runs again when one of its inputs differs, and at no other time."""
 
+import time
 import zlib
 from contextlib import suppress
 
-from hivemind_helper.clone import files
+from hivemind_helper.clone import files, orders
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import CODE_CACHE, Clone, worktrees
 from hivemind_helper.clone.pulse import read_pulse
@@ -19,9 +20,11 @@ from hivemind_helper.store import detected
 from hivemind_helper.store.records import Change
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import listing, mainline, presence
+from hivemind_helper.sync import orders as team_orders
 
 Inputs = dict[str, object]
 _MAX_WATCHED_FILES = 2000
+_ORDER_SECONDS = 120
 
 
 def of_any_job(store: Store) -> Inputs:
@@ -46,6 +49,17 @@ def of_the_survey(store: Store) -> Inputs:
     return of_any_job(store) | {
         "our tasks": [(task.key, task.worktree) for task in held],
         "work that has ended": files.modified(clone.path(sharing.ENDED)),
+        "orders": (team_orders.tip(store), files.modified(clone.path(orders.FILE))),
+    }
+
+
+def of_the_order(store: Store) -> Inputs:
+    """These matter only while some worktree has a conflict, or waits: work may be finished, or stall."""
+    pulse, live = read_pulse(store.clone), presence.teammates_sessions(store)
+    return {
+        "plan": pulse and pulse.revision,
+        "agents": [(each["member"], each["worktree"], each.get("resting")) for each in live],
+        "time": time.monotonic() // _ORDER_SECONDS,
     }
 
 

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hivemind_helper.clone import files, helper, lineage
+from hivemind_helper.clone import files, helper, lineage, looks
 from hivemind_helper.clone.location import Clone, any_worktree
 from hivemind_helper.clone.pulse import ACTIVE, DAEMON_LOCK, PULSE, STOP, UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS, SESSIONS
@@ -96,6 +96,10 @@ class Daemon:
         return store.settings.disabled or store.settings.sync == "manual" or not (store.has_remote or store.is_local)
 
     def tick(self) -> None:
+        with looks.answering(self.clone) as worktrees:
+            if worktrees:
+                self.round.fresh_look(worktrees, uses_the_remote=not self.store.health().fetch.trouble)
+                self._fetched_at, self._send_needed = time.monotonic(), True
         now = time.monotonic()
         if self.store.is_local:
             self._tick_with_no_remote(now)

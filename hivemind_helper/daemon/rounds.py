@@ -1,18 +1,21 @@
 """A round: fetch, look at the worktrees, record where code has landed, and send."""
 
+import os
+from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 
 from hivemind_helper.clone import waiters
-from hivemind_helper.clone.pulse import read_pulse
+from hivemind_helper.clone.pulse import URGENT, read_pulse
 from hivemind_helper.clone.staleness import Staleness
 from hivemind_helper.code import sharing
-from hivemind_helper.code.conflicts import forecast
 from hivemind_helper.code.landing.record import LandingRecorder
+from hivemind_helper.code.queue import forecast
 from hivemind_helper.daemon import inputs
 from hivemind_helper.daemon.survey import Surveyor
 from hivemind_helper.errors import Refusal
 from hivemind_helper.store.store import Store
-from hivemind_helper.sync import claims, custody, presence
+from hivemind_helper.sync import claims, custody, orders, pacing, presence
 from hivemind_helper.sync.remote import RemoteError
 from hivemind_helper.sync.syncer import TIMEOUT, Busy, Syncer
 
@@ -44,9 +47,33 @@ class Round:
         try:
             self.send(with_presence=self.presence_has_changed)
             custody.look_after_logs(self.syncer)
+            self.surveyor.look()  # Another clone's order may have been there first.
         finally:
             self.syncer.collect_garbage()
             self.store.refresh()  # For the claims that were freed, or the next read would have to.
+
+    def fresh_look(self, worktrees: Collection[str], *, uses_the_remote: bool) -> None:
+        """For those whose task or turn is ending: what is theirs to resolve is then in their forecasts.
+
+        It sends before it fetches. So of two clones that do this at once, at least one sees the other.
+        """
+        store, syncer = self.store, self.syncer
+        self.surveyor.look()
+        uses_the_remote = uses_the_remote and store.uses_a_remote
+        if uses_the_remote:
+            with suppress(Busy, RemoteError), syncer.locked(patience=1):
+                has_room = pacing.has_room(presence.team_size(store), presence.pushes_last_minute(store.clone))
+                if (has_room or os.path.exists(store.clone.path(URGENT))) and not store.health().push.trouble:
+                    with suppress(RemoteError):
+                        syncer.push(with_presence=self.presence_has_changed)
+                syncer.pull()
+                self.follow_code()
+            self.surveyor.look()
+        if forecast.settle(store, worktrees):
+            if uses_the_remote and not store.health().trouble:
+                with suppress(Busy), syncer.locked(patience=1):
+                    orders.send(syncer)
+            self.surveyor.look()
 
     def look_and_follow(self) -> None:
         self.surveyor.look()
@@ -65,6 +92,7 @@ class Round:
                 syncer.push(with_presence=with_presence)
             raise
         syncer.push(with_presence=with_presence)
+        orders.send(syncer)
         claims.free_ended(syncer)
         custody.blank_purged_texts(syncer)
 

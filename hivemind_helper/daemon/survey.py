@@ -22,10 +22,10 @@ from hivemind_helper.clone.stamps import (
 from hivemind_helper.code import diffs, footprint, sharing
 from hivemind_helper.code.breaks import detect, search
 from hivemind_helper.code.checkouts import read_checkout
-from hivemind_helper.code.conflicts import forecast
 from hivemind_helper.code.landing import nearby
 from hivemind_helper.code.landing.link import shares_code
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue import forecast
 from hivemind_helper.code.uncommitted import Listings, looks_private, written_by_agents
 from hivemind_helper.daemon import departures, inputs
 from hivemind_helper.errors import Refusal
@@ -66,6 +66,7 @@ class Surveyor:
         self.shared_sessions: list[LiveSession] = []  # ours, as teammates get them
         self.breaks_told: list[str] = []  # ids of the breaking changes that someone here has seen
         self._every_worktree = Staleness(partial(inputs.of_the_survey, store))
+        self._order = Staleness(partial(inputs.of_the_order, store))
         self._results = Staleness(partial(inputs.results_of_the_survey, store.clone))
         self._each_worktree: dict[str, Staleness] = {}  # by root
         self._complaints: set[str] = set()  # git's, at the last look
@@ -83,7 +84,9 @@ class Surveyor:
             for each in recent
         }
         has_new_changes = bool(recent) and self._searched_for != inputs.of_a_search(self._store.changes())
-        if any([self._every_worktree.has_changed(), self._results.has_changed(), self._is_unfinished, has_new_changes]):
+        may_be_reordered = self._order.has_changed() and forecast.foresees_anything(self._store.clone)
+        has_new_inputs = any([self._every_worktree.has_changed(), self._results.has_changed()])
+        if has_new_inputs or self._is_unfinished or has_new_changes or may_be_reordered:
             for worktree in self._each_worktree.values():
                 worktree.mark_stale()
         return [each for each in recent if self._each_worktree[each.root].is_stale()]
@@ -211,6 +214,8 @@ def live_sessions(store: Store) -> list[LiveSession]:
                 "mapped": mapped,
             }
         )
+        if session.is_resting:
+            live[-1]["resting"] = True
     return live
 
 

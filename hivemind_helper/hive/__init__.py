@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar, cast
 
-from hivemind_helper.briefing import areas, notices
-from hivemind_helper.briefing.tool_replies import note_as_read, refuse_if_unseen, unadapted_at_finish
+from hivemind_helper.briefing import areas, notices, upkeep
+from hivemind_helper.briefing.tool_replies import merge_steps, note_as_read, refuse_if_unseen, unadapted_at_finish
 from hivemind_helper.clone import files, git, helper
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.pulse import STATE, Pulse, read_pulse
@@ -240,7 +240,7 @@ class Hive:
         self._ask_who_holds(reference)
         linker = self._linker_for_a_finish()
         outcome = self.write(lambda draft: tasks.finish(draft, reference, reason, linker.tie_now))
-        return self._name_unadapted(self._mention_if_unasked(outcome))
+        return self._name_what_is_left(self._mention_if_unasked(outcome))
 
     def release(self, reference: str, reason: str | None = None) -> Outcome:
         self._ask_who_holds(reference)
@@ -276,17 +276,32 @@ class Hive:
         claimed = [self.claim(edit.key)] if status == "doing" else []
         tie_code = self._linker_for_a_finish().tie_now if status == "done" else None
         results = self.write(lambda draft: tasks.update(draft, resolved, status, progress, tie_code, keeps=keep))
-        return [*claimed, *(self._name_unadapted(self._mention_if_unasked(result)) for result in results)]
+        return [*claimed, *(self._name_what_is_left(self._mention_if_unasked(result)) for result in results)]
 
     def _linker_for_a_finish(self) -> CodeLinker:
         self.require_enabled()
         return CodeLinker(self.store).before_a_finish()
 
-    def _name_unadapted(self, outcome: Outcome) -> Outcome:
+    def _name_what_is_left(self, outcome: Outcome) -> Outcome:
         if outcome.verb == "Finished" and self.pulse and self.pulse.changes_checksum:
             with closing(RepoSnapshot(self.store)) as work, suppress(git.GitError, OSError, ValueError):
                 outcome.remarks += unadapted_at_finish(work, session_of(self._agents_session))
+        code = outcome.entry.code if outcome.verb == "Finished" and outcome.entry.awaits_landing else None
+        if code and code["member"] == self.store.member and outcome.entry.worktree == self.clone.worktree:
+            self.take_a_fresh_look()
+            outcome.remarks += self.merge_steps()
         return outcome
+
+    def take_a_fresh_look(self) -> None:
+        """At this worktree's conflicts. With the network, it takes at most three seconds."""
+        with suppress(OSError):
+            if self.store.settings.sync == "manual":
+                self.connection.round.fresh_look([self.clone.worktree], uses_the_remote=False)
+            elif (pulse := self.pulse) and pulse.awake and pulse.automatic:
+                upkeep.take_a_fresh_look(self.clone, pulse)
+
+    def merge_steps(self) -> list[str]:
+        return merge_steps(self.clone, self._agents_session)
 
     def in_checkout(self, entries: Iterable[Entry]) -> dict[Name, bool]:
         """For those that have code: whether this checkout has it."""

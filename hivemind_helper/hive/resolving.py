@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.briefing.company import live_sessions
 from hivemind_helper.clone.location import worktrees
 from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.errors import Refusal

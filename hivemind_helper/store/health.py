@@ -98,3 +98,7 @@ def load(clone: Clone, remote: str) -> Health:
         return Health(remote=remote)
     known = {health.fetch.trouble, health.push.trouble} <= {"", OFFLINE, LOGIN, READ_ONLY}
     return health if known and health.remote == remote else Health(remote=remote)
+
+
+def fetches_fail(clone: Clone) -> bool:
+    return bool(load(clone, str(files.read_json(clone.path(_FILE)).get("remote"))).fetch.trouble)

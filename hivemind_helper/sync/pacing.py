@@ -24,8 +24,12 @@ def push_interval(members: int, urgent: bool) -> float:
 
 def routine_may_go(members: int, waited: float, team_pushes_last_minute: int) -> bool:
     """What is not urgent leaves room for what is, but waits no more than twice its usual time."""
-    has_room = members <= _SMALL_TEAM or team_pushes_last_minute < _ROUTINE_PUSHES_A_MINUTE
-    return has_room or waited >= 2 * push_interval(members, urgent=False)
+    return has_room(members, team_pushes_last_minute) or waited >= 2 * push_interval(members, urgent=False)
+
+
+def has_room(members: int, team_pushes_last_minute: int) -> bool:
+    """For one more push, within the team's share of the host."""
+    return members <= _SMALL_TEAM or team_pushes_last_minute < _ROUTINE_PUSHES_A_MINUTE
 
 
 def presence_interval(members: int) -> float:

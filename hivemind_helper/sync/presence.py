@@ -80,6 +80,11 @@ def waits(clone: Clone) -> dict[tuple[str, str], Wait]:
     return {(member, place): wait for member, peer in fresh.items() for place, wait in peer.get("waits", {}).items()}
 
 
+def teammates_sessions(store: Store) -> list[LiveSession]:
+    theirs = (peer["sessions"] for member, peer in peers(store.clone).items() if member != store.member)
+    return [live for sessions in theirs for live in sessions if live["until"] > time.time()]
+
+
 def _pushed_last_minute(clone: Clone) -> list[Peer]:
     return [peer for peer in peers(clone).values() if 0 <= time.time() - peer["shared"] < 60]
 
@@ -115,7 +120,7 @@ def _validator() -> SchemaValidator:
     texts = core_schema.list_schema(text(1000), max_length=1000)
     session = record(
         {"worktree": text(500), "agent": text(50), "branch": text(500), "tasks": texts, "paths": texts},
-        {"mapped": core_schema.bool_schema()},
+        dict.fromkeys(("mapped", "resting"), core_schema.bool_schema()),
     )
     required = {
         "format": core_schema.literal_schema([FORMAT]),
@@ -168,8 +173,7 @@ def prepare_for_hooks(store: Store, ours: list[LiveSession] | None = None) -> No
         ours = []
         with suppress(TypeError, KeyError):  # The file is damaged.
             ours = [live for live in map(_cleaned, listed) if live["member"] == me and live["until"] > now]
-    theirs = [live for member, peer in peers(store.clone).items() if member != me for live in peer["sessions"]]
-    sessions = [live for live in (*map(_cleaned, ours), *theirs) if live["until"] > now]
+    sessions = [live for live in (*map(_cleaned, ours), *teammates_sessions(store)) if live["until"] > now]
     if sessions != listed:
         files.write_json(path, {"sessions": sessions})
 

@@ -19,7 +19,8 @@ from hivemind_helper.sync import visibility
 LOGS = "refs/hivemind/"
 CLAIMS = "refs/hivemind-claims/"
 LIVE = "refs/hivemind-live/"
-_MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE}
+QUEUE = "refs/hivemind-queue/"
+_MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE, QUEUE: "refs/queue/"}
 
 _FETCH_OPTIONS = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")

@@ -62,20 +62,21 @@ def plan_get(
     wanted = {entry.name for entry in entries if kind in (None, entry.kind)}
     if query:
         wanted &= {entry.name for entry in hive.read(lambda plan: plan.search(query, notes=False))}
+    steps = [] if kind or query or offset else hive.merge_steps()
     if not wanted:
-        return ["No entry matches." if entries else "Nothing is open. Start a plan with goal_set and task_add."]
+        return ["No entry matches." if entries else "Nothing is open. Start a plan with goal_set and task_add.", *steps]
     sections = listing.sections(entries, CodeView(hive, entries), 400, wanted)
     rows = [(title, row) for title, section in sections.items() for row in section]
-    page, count = _page([(title, row.plain()) for title, row in rows], offset)
+    page, count = _page([(title, row.plain()) for title, row in rows], offset, taken=sum(map(size, steps)))
     shown = [row.entry for _, row in rows[offset : offset + count]]
     hive.has_shown(shown, before if len(shown) == len(entries) else None)
-    return [f"{FRAMING} You are {hive.seat.introduced}.", *listing.warnings(entries), *page]
+    return [f"{FRAMING} You are {hive.seat.introduced}.", *listing.warnings(entries), *page, *steps]
 
 
-def _page(rows: list[tuple[str, str]], offset: int) -> tuple[list[str], int]:
+def _page(rows: list[tuple[str, str]], offset: int, taken: int = 0) -> tuple[list[str], int]:
     """Each row is a title and a line. Returns as many as fit a reply, under their titles, and how many those are."""
     lines: list[str] = []
-    room, heading, left = BUDGET - 1200, None, rows[offset:]
+    room, heading, left = BUDGET - 1200 - taken, None, rows[offset:]
     for count, (title, line) in enumerate(left):
         room -= size(line) + (size(title) if title != heading else 0)
         if room < 0 and lines:
@@ -232,7 +233,7 @@ def plan_review(
 
 def plan_wait(
     hive: Hive,
-    key: Annotated[str | None, Field(description="A question, task or contract. Leave out for any ready task")] = None,
+    key: Annotated[str | None, Field(description="A question, task, contract or branch; else any ready task")] = None,
     seconds: Annotated[float, Field(ge=0, description="In this call; 20 by default")] = IN_PLACE_SECONDS,
 ) -> list[str]:
     """Wait, at no cost, for an answer, a task's code or a contract's merge. If it takes longer, end your turn: you

@@ -4,16 +4,19 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from hivemind_helper.clone import orders
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
 from hivemind_helper.code.branches import Unchecked, name_of
 from hivemind_helper.code.breaks import detect, earlier, search
 from hivemind_helper.code.breaks.gate import unadapted_on
-from hivemind_helper.code.conflicts.forecast import forecast_of
 from hivemind_helper.code.conflicts.rivalry import Rivalry
-from hivemind_helper.code.conflicts.rules import Conflict
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import built_on
+from hivemind_helper.code.queue.forecast import conflicts_of
+from hivemind_helper.code.queue.order import Queue
+from hivemind_helper.code.queue.records import Forecast, blank_forecast
+from hivemind_helper.code.queue.steps import Planner, half_done
 from hivemind_helper.code.trunk import THIS_CLONE, UPSTREAM, Trunk
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
@@ -53,11 +56,14 @@ def check(hive: Hive, base: str | None) -> Findings:
         unchecked += [Unchecked("it has a syntax error, or is too large", path=path) for path in compared.unread]
         unadapted = unadapted_on(work, line, view, compared.changes)
         unchecked += _used_meanwhile(work, line, compared.changes)
-        conflicts = _conflicts(work, line, base, unchecked)
+        forecast = _forecast(work, line, base, unchecked)
+        if hive.session and hive.store.writable and forecast["proposals"]:  # An agent will act on it.
+            orders.note(hive.clone, [each["order"] for each in forecast["proposals"]])
+            hive.connection.send_soon(urgent=True, before_leaving=False)
         target = _target(work, line)
         is_its_namesake = target.name == line.branch and target.remote != THIS_CLONE and bool(target.tip)
         summary = _summary(work, line, base or (f"{target.remote}/{target.branch}" if is_its_namesake else target.name))
-        return Findings(summary, view, unadapted, unmerged, compared, conflicts, list(dict.fromkeys(unchecked)))
+        return Findings(summary, view, unadapted, unmerged, compared, forecast, list(dict.fromkeys(unchecked)))
 
 
 def _target(work: RepoSnapshot, line: Line) -> Trunk:
@@ -95,16 +101,18 @@ def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
         )
 
 
-def _conflicts(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> list[Conflict]:
+def _forecast(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> Forecast:
     rivalry = Rivalry(work, at_work(work.clone), base or "")
     if not any(each is line for each in rivalry.lines):
         unchecked.append(
             Unchecked("conflicts cannot be told in the middle of a merge or a rebase", line.branch or "HEAD")
         )
-        return []
+        return {**blank_forecast(), "next": [half_done()]}
     contest = rivalry.contest(line, strict=True)
     unchecked += [*rivalry.unchecked(), *contest.unchecked]
-    return [] if rivalry.is_merged(line) else forecast_of(contest, line)["conflicts"]
+    if rivalry.is_merged(line):
+        return blank_forecast()
+    return Planner(Queue(work, rivalry), line, conflicts_of(contest, line)).forecast()
 
 
 @contextmanager

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from hivemind_helper.briefing import advice, authors
-from hivemind_helper.briefing.conflicts import lines_on
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.breaks.impact import CheckoutView
-from hivemind_helper.code.conflicts.rules import Conflict
+from hivemind_helper.code.queue.records import OURS, Clash, Forecast
+from hivemind_helper.code.queue.wording import lines_on, step_lines, verdicts
 from hivemind_helper.languages.records import Comparison, InterfaceChange, Use
 from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import clean, clean_key, listed
@@ -19,7 +19,7 @@ def _change_json(change: InterfaceChange) -> dict[str, object]:
     return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
 
 
-def _conflict_json(conflict: Conflict) -> dict[str, object]:
+def _conflict_json(conflict: Clash) -> dict[str, object]:
     rival = conflict["rival"]
     where = {"line": conflict["line"] or None, "function": conflict["function"] or None}
     guest = {"member": None, "author": rival["member"]} if rival.get("is_a_guest") else {}
@@ -29,6 +29,7 @@ def _conflict_json(conflict: Conflict) -> dict[str, object]:
         **who,
         "merged": rival["kind"] in ("merged", "pulled"),
         "how": conflict["how"],
+        "yours": conflict["whose"] == OURS,
         **where,
     }
 
@@ -46,8 +47,12 @@ class Findings:
     unadapted: list[tuple[Change, list[Use]]]
     own: list[Change]  # the contract changes that this line carries
     compared: Comparison  # its interfaces, against its base
-    conflicts: list[Conflict]
+    forecast: Forecast
     unchecked: list[Unchecked]
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.unadapted) or any(each["whose"] == OURS for each in self.forecast["conflicts"])
 
     def to_json(self) -> dict[str, Any]:
         uses = [
@@ -63,7 +68,8 @@ class Findings:
         ]
         changes, unread = self.compared
         found = {"format": FORMAT, "changes": [*map(_change_json, changes)], "unadapted": uses}
-        found["conflicts"] = [*map(_conflict_json, self.conflicts)]
+        found["conflicts"] = [*map(_conflict_json, self.forecast["conflicts"])]
+        found["next"] = [{"why": step["why"], "run": step["run"] or None} for step in self.forecast["next"]]
         found["unchecked"] = [
             {name: value for name, value in each._asdict().items() if value} for each in self.unchecked
         ]
@@ -101,6 +107,8 @@ class Findings:
             "Nothing to adapt was found in what could be checked." if self.unchecked else "Nothing is left to adapt."
         )
         result.append(f"Not adapted to {listed(keys)}. {way_out}" if keys else all_clear)
-        if self.conflicts:
-            result += ["Merge conflicts ahead:", *(line for each in self.conflicts for line in lines_on(each))]
+        if clashes := self.forecast["conflicts"]:
+            result += ["Merge conflicts ahead:", *(line for each in clashes for line in lines_on(each))]
+        steps = self.forecast["next"]
+        result += [*verdicts(clashes), *(["Next:", *step_lines(steps)] if steps else [])]
         return result + self._unchecked_lines()

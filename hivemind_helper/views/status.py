@@ -4,7 +4,7 @@ import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.briefing.company import live_sessions
 from hivemind_helper.clone import helper
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import worktrees

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from hivemind_helper.briefing import waking
-from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.briefing.company import live_sessions
 from hivemind_helper.briefing.tool_replies import note_as_read
 from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PULSE
 from hivemind_helper.clone.session import Session, open_session, parent_of, read_session, session_file
-from hivemind_helper.clone.stamps import head_stamp
+from hivemind_helper.clone.stamps import forecast_file, head_stamp
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import waits
 from hivemind_helper.plan.seats import Seat
@@ -20,6 +20,7 @@ from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.plan.wording import waited_for
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import presence
+from hivemind_helper.waiting import lines
 
 IN_PLACE_SECONDS = 20
 _TICK_SECONDS = 0.1
@@ -31,7 +32,9 @@ _CIRCLE_SECONDS = 4  # A circle of waiters must last this long to count, since p
 def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[str]]:
     """Whether it has happened, and the reply. An agent's wait that is not over goes on after its turn."""
     hive.require_enabled()
-    wanted = hive.read(lambda plan: waits.begin(plan, reference, time.time()))
+    hive.read(lambda _: None)
+    now = time.time()
+    wanted = lines.begin(hive, reference, now) or hive.read(lambda plan: waits.begin(plan, reference, now))
     session = own_session(hive)
     earlier = session.wait if session and session.wait.get("shown") != shown(wanted) else {}
     if session:  # First, so that a prompt which interrupts this call ends it.
@@ -43,9 +46,11 @@ def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[
     if session:
         _record(hive, earlier)
     answered = status.entry if status.met and status.entry and status.entry.kind == "question" else None
-    if answered and hive.session:
-        note_as_read(hive.clone, hive.session, [answered], answers=[answered])
-    return status.met, [worded(status), *([f"Answer: {brief(answered.answer or '', 6000)}"] if answered else [])]
+    if answered:
+        if hive.session:
+            note_as_read(hive.clone, hive.session, [answered], answers=[answered])
+        return status.met, [worded(status), f"Answer: {brief(answered.answer or '', 6000)}"]
+    return status.met, [worded(status), *(hive.merge_steps() if lines.has_steps(hive.clone) else [])]
 
 
 def own_session(hive: Hive) -> Session | None:
@@ -60,7 +65,8 @@ def _record(hive: Hive, wait: dict[str, object]) -> None:
 
 
 def shown(wait: Wait) -> str:
-    return waited_for({**wait, "key": clean_key(wait["key"])})
+    key = clean_key(wait["key"])
+    return f"the merge of `{key}`" if wait["kind"] == lines.KIND else waited_for({**wait, "key": key})
 
 
 def worded(status: WaitStatus) -> str:
@@ -72,7 +78,8 @@ def _how_it_goes_on(hive: Hive, wait: Wait) -> str:
     if hive.store.settings.sync == "manual" and hive.store.uses_a_remote:
         hive.warnings.append("Sync is manual, so a teammate's news arrives only with a sync.")
     if session and pulse and session.wait and waking.may_be_woken(session, pulse):
-        return "Not yet. End your turn now and do not poll: you will be woken when it happens."
+        when = "if there is something to do" if wait["kind"] == lines.KIND else "when it happens"
+        return f"Not yet. End your turn now and do not poll: you will be woken {when}."
     if session and session.wait:
         return "Not yet, and this session cannot be woken. End your turn: your next prompt will bring the outcome."
     if hive.source == "agent":
@@ -118,7 +125,7 @@ def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[],
 
 def _news_stamp(clone: Clone) -> tuple[object, ...]:
     watched = [files.modified(clone.path(name)) for name in (PULSE, presence.PEERS)]
-    return *watched, waiters.stamp(clone), head_stamp(clone)
+    return *watched, waiters.stamp(clone), head_stamp(clone), files.modified(forecast_file(clone))
 
 
 def _is_a_subagent(hive: Hive) -> bool:
@@ -126,6 +133,8 @@ def _is_a_subagent(hive: Hive) -> bool:
 
 
 def _judge(hive: Hive, wait: Wait) -> WaitStatus:
+    if wait["kind"] == lines.KIND:
+        return lines.judge(hive.clone)
     waiter = hive.taker() if not wait["kind"] else hive.author()
     return hive.store.read(lambda plan: waits.judge(plan, wait, waiter, hive.has_the_code))
 

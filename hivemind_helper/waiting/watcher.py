@@ -11,14 +11,17 @@ from typing import cast
 from hivemind_helper import waiting
 from hivemind_helper.agents import WAKEABLE
 from hivemind_helper.briefing import waking
+from hivemind_helper.briefing.conflicts import untold_steps
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.mail import QUESTION, unread_mail
 from hivemind_helper.clone import files, lineage, process
 from hivemind_helper.clone.session import Session, open_session
+from hivemind_helper.code.queue.records import can_be_taken, read_forecast
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.text import answer_mark
 from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.store.failures import log_exception, write_log
+from hivemind_helper.waiting import lines
 
 _LONGEST_HOURS = 8
 _AFTER_A_FAULT_SECONDS = 5
@@ -39,12 +42,12 @@ class Watcher:
     def __init__(self, hive: Hive, idle_since: float) -> None:
         self._hive, self._name, self._idle_since = hive, hive.session or "", idle_since
         self._deadline = time.monotonic() + _LONGEST_HOURS * 3600
-        self._has_a_question = self._has_news = False
+        self._is_needed = self._has_news = False
 
     def run(self) -> None:
         while (session := self._idle_session()) and (pulse := self._hive.pulse):
             try:
-                if self._has_news or self._has_a_question:
+                if self._has_news or self._is_needed:
                     if not waking.may_be_woken(session, pulse):
                         return
                     if self._take_a_wake():
@@ -81,12 +84,19 @@ class Watcher:
             if status.met is None:
                 session.wait_outcome = f"Your wait for {waiting.shown(wait)} was given up after {_LONGEST_HOURS} hours."
             elif not _has_heard(session, status):
-                session.wait_outcome, self._has_news = f"Your wait is over. {waiting.worded(status)}", True
+                session.wait_outcome = f"Your wait is over. {waiting.worded(status)}"
+                self._has_news = wait["kind"] != lines.KIND or lines.has_steps(self._hive.clone)
 
     def _goes_on(self) -> bool:
         session = self._idle_session()
-        self._has_a_question = session is not None and self._take_a_question(session)
-        return session is not None and not self._has_a_question
+        self._is_needed = session is not None and (self._take_a_question(session) or self._has_new_steps(session))
+        return session is not None and not self._is_needed
+
+    def _has_new_steps(self, session: Session) -> bool:
+        """Whatever else it waits for, others may be waiting for its branch."""
+        clone, is_on = self._hive.clone, self._hive.store.settings.collision_warnings
+        waits_for_more = is_on and session.wait and session.wait["kind"] != lines.KIND
+        return bool(waits_for_more) and any(map(can_be_taken, untold_steps(read_forecast(clone), session.reader())))
 
     def _take_a_question(self, session: Session) -> bool:
         """An unread one, if this session is woken for those. Each wakes one session of the clone."""

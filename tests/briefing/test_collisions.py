@@ -1,7 +1,7 @@
 import time
 from types import SimpleNamespace
 
-from hivemind_helper.briefing.conflicts import live_sessions
+from hivemind_helper.briefing.company import live_sessions
 from hivemind_helper.code import uncommitted
 from hivemind_helper.daemon import loop
 from tests.team import git, sync

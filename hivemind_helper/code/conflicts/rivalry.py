@@ -12,7 +12,7 @@ from hivemind_helper.code import branches, sharing
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.conflicts.align import file_of
 from hivemind_helper.code.conflicts.contest import Contest, Target
-from hivemind_helper.code.conflicts.rules import Rival
+from hivemind_helper.code.conflicts.rules import Finding, Rival
 from hivemind_helper.code.conflicts.sides import InReach, Outline, Side
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.landing.judge import was_merged
@@ -54,7 +54,8 @@ class Rivalry:
         local = brief(trunk.branch, 100)
         self._local_trunk: Rival = {**who, "member": local, "branch": local, "fetch": "", "ref": _ref(trunk.branch)}
 
-    def _targets(self, side: Side) -> list[Target]:
+    def targets(self, side: Side) -> list[Target]:
+        """The default branches that it is to be merged into."""
         work = self._work
         trunks = work.trunks_of(side.line.branch) if isinstance(side, InReach) and side.is_here else []
         found = [Target(self._local_trunk, each.tip) if each is work.local_trunk else self._trunk for each in trunks]
@@ -183,32 +184,40 @@ class Rivalry:
         """Each two lines of work that will conflict, or one and the default branch, and in which files."""
         sides, found = self.sides, dict[tuple[int, int], tuple[Rival, Rival, set[str]]]()
         for index, ours in enumerate(sides):
-            others = [side for side in sides[index + 1 :] if side.who is not ours.who]
-            others = [side for side in others if ours in self._here or ours.hints & side.hints]
-            with suppress(GitError):  # A shallow clone may lack its base.
-                for rival, finding in Contest(self._work, ours, others, self._targets(ours), strict=True).meetings():
-                    if finding.how:
-                        pair = min(id(ours.who), id(rival)), max(id(ours.who), id(rival))
-                        found.setdefault(pair, (ours.who, rival, set()))[2].add(finding.path)
+            for rival, finding in self.clashes(ours, sides[index + 1 :]):
+                pair = min(id(ours.who), id(rival)), max(id(ours.who), id(rival))
+                found.setdefault(pair, (ours.who, rival, set()))[2].add(finding.path)
         return ((ours, theirs, sorted(paths)) for ours, theirs, paths in found.values())
 
     def contest(self, line: Line, *, strict: bool = False) -> Contest:
         """For one of `lines`."""
-        ours, trees = self._live[line.id], self._work.trees
-
-        def is_the_same_work(side: Side) -> bool:
-            """A copy of someone's branch is that branch, also once they have rewritten it."""
-            pushed = side.line.head if isinstance(side, InReach) and side.line.tip else ""
-            is_its_source = ours not in self._here and side.who["branch"] == ours.who["branch"]
-            return pushed == line.head or (is_its_source and bool(pushed) and not trees.is_ancestor(line.head, pushed))
-
+        ours = self._live[line.id]
         everyone = *self._here, *self._others, *self._bound_for_the_same_branch(line)
-        others = [side for side in everyone if side is not ours and not is_the_same_work(side)]
+        others = [side for side in everyone if side is not ours and not self._is_the_same_work(ours, side)]
         alike = [side for side in others if _may_be(self._work, side, line)]
-        contest = Contest(self._work, ours, [e for e in others if e not in alike], self._targets(ours), strict)
+        contest = Contest(self._work, ours, [e for e in others if e not in alike], self.targets(ours), strict)
         why = "it is not on the host, and may be the very work that is checked out here"
         contest.unchecked += [Unchecked(why, side.who["branch"] or side.who["member"]) for side in alike]
         return contest
+
+    def _is_the_same_work(self, ours: InReach, side: Side) -> bool:
+        """A copy of someone's branch is that branch, also once they have rewritten it."""
+        pushed, head = side.line.head if isinstance(side, InReach) and side.line.tip else "", ours.line.head
+        is_its_source = ours not in self._here and side.who["branch"] == ours.who["branch"]
+        return pushed == head or (is_its_source and bool(pushed) and not self._work.trees.is_ancestor(head, pushed))
+
+    def side_of(self, line: Line) -> Side:
+        """For one of `lines`. A checkout of someone's branch, as for a review or in CI, stands for that branch."""
+        ours = self._live[line.id]
+        is_a_copy = not (line.has_uncommitted_work or (line.branch and ours in self._here))
+        return next((side for side in self._others if is_a_copy and self._is_the_same_work(ours, side)), ours)
+
+    def clashes(self, ours: Side, others: Sequence[Side]) -> Iterator[tuple[Rival, Finding]]:
+        """With those, and with the default branch."""
+        others = [e for e in others if e.who is not ours.who and (ours in self._here or ours.hints & e.hints)]
+        with suppress(GitError):  # A shallow clone may lack its base.
+            meetings = Contest(self._work, ours, others, self.targets(ours), strict=True).meetings()
+            yield from ((rival, finding) for rival, finding in meetings if finding.how)
 
     def _bound_for_the_same_branch(self, line: Line) -> Iterator[InReach]:
         """A backport meets its release branch, and the other backports."""

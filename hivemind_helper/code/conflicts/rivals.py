@@ -6,21 +6,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.clone.stamps import LISTING, contested, folder_key, forecast_file, may_be_contested, rivals_file
+from hivemind_helper.clone.stamps import LISTING, contested, folder_key, may_be_contested, rivals_file
 from hivemind_helper.code.conflicts.migrations import slots
 from hivemind_helper.code.conflicts.rules import (
     ADDED,
-    CLEAN_MERGES,
     DELETED,
     LINES,
+    RENAMED,
     Conflict,
     Contender,
     Finding,
-    Forecast,
     Rival,
     clashing,
     how_they_conflict,
@@ -32,15 +31,19 @@ from hivemind_helper.code.content import Content, FileEdits, Hunk, name_of
 from hivemind_helper.languages.text import enclosing
 
 MAX_FILES = 50  # that one hook compares
+_MAX_PLACES = 30  # in one file, that are named by their functions
 _GIT_SECONDS = 1.5  # for all of them
 _Texts = Sequence[str | None]  # versions of one file
 _Meeting = tuple[Contender, list[FileEdits]]  # a rival's change, and each of those versions against the same base
 
 
-def read_forecast(clone: Clone) -> Forecast:
-    blank: Forecast = {"conflicts": [], "rivals": [], "shared": {}}
-    stored = files.read_json(forecast_file(clone))
-    return cast(Forecast, stored) if all(type(stored.get(n)) is type(v) for n, v in blank.items()) else blank
+class Presence(NamedTuple):
+    """Another line of work in a file."""
+
+    rival: Rival
+    functions: list[str]  # in which it changes lines
+    neighbours: list[str]  # next to which it only adds lines
+    fate: str  # `deleted`, `renamed` or `added`, if it does more than change lines
 
 
 def finding_of(theirs: Contender, ours: FileEdits, how: str, hunks: Sequence[Hunk] = ()) -> Finding:
@@ -91,18 +94,25 @@ class Rivals:
         return may_be_contested(self._data, path)
 
     def in_file(self, path: str) -> list[Rival]:
-        return [self._everyone[entry["rival"]] for entry in self._contenders(path)]
+        """Without the default branch. It asks git nothing."""
+        found = (self._everyone[entry["rival"]] for entry in self._contenders(path))
+        return [rival for rival in found if rival["kind"] not in ("merged", "pulled")]
 
-    def conflicts(self, path: str, text: str | None) -> list[Conflict]:
-        """Those that the file has with this text. Whether a migration is new, only the daemon knows."""
-        return [
-            conflict_of(self._everyone[entry["rival"]], finding_of(entry, ours, how), text)
-            for entry, (ours,) in self._meetings(path, [text])
-            if (how := how_they_conflict(ours, entry["file"])) not in ("", *CLEAN_MERGES)
-        ]
+    def presences(self, path: str, text: str | None) -> Iterator[Presence]:
+        """The same, with where they are in the file as it has this text."""
+        lines = (text or "").split("\n")
+        for entry, (ours,) in self._meetings(path, [text]):
+            theirs, rival = entry["file"], self._everyone[entry["rival"]]
+            if rival in self.in_file(path):
+                hunks = theirs["edits"][:_MAX_PLACES] if theirs["source"] and theirs["path"] else []
+                places = [(moved_to(start, ours["edits"]), start == stop) for start, stop, *_ in hunks]
+                functions = [enclosing(lines, index) for index, only_adds in places if not only_adds]
+                neighbours = [enclosing(lines, max(0, index - 1)) for index, only_adds in places if only_adds]
+                fate = DELETED if not theirs["path"] else ADDED if not theirs["source"] else ""
+                yield Presence(rival, functions, neighbours, fate or (RENAMED if theirs["path"] != path else ""))
 
-    def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[tuple[Conflict, list[Hunk]]]:
-        """An edit's new conflicts, each with their side of it.
+    def brought_by(self, path: str, before: str | None, after: str | None) -> Iterator[Conflict]:
+        """An edit's new conflicts with code that is in reach.
 
         Lines that differ from the base already are passed over. They are in conflict and that has been told, or a pull
         or a merge has brought them, which the daemon may not have seen yet.
@@ -114,9 +124,10 @@ class Rivals:
             fresh = [hunk for hunk in hunks if tuple(hunk) not in known]
             is_unchanged = bool(was["source"] and was["path"] and not was["edits"])
             is_new = {LINES: bool(fresh), ADDED: before is None, DELETED: is_unchanged}
-            if how and is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
+            is_in_reach = "unread" in theirs or self._everyone[entry["rival"]]["kind"] != "teammate"
+            if how and is_in_reach and is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
                 found = finding_of(entry, {**was, "path": path}, how, fresh)
-                yield conflict_of(self._everyone[entry["rival"]], found, before), fresh
+                yield conflict_of(self._everyone[entry["rival"]], found, before)
 
     def _meetings(self, path: str, texts: _Texts) -> list[_Meeting]:
         """Raises ValueError if git fails or is slow. The daemon then tells what this misses."""

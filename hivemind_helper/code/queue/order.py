@@ -1,0 +1,130 @@
+"""One order for all lines of work, the same in every clone that knows the same."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import permutations
+
+from hivemind_helper.clone.orders import EVERY_OTHER, Order
+from hivemind_helper.code import sharing
+from hivemind_helper.code.conflicts.rivalry import Rivalry
+from hivemind_helper.code.conflicts.rules import Rival
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue.places import Place, Reach, places_of, seat_of
+from hivemind_helper.store.index import Index
+from hivemind_helper.sync import orders
+
+# Why one line goes before another, whatever their rank. Where these contradict each other, the earlier counts.
+STACK, SAME_BRANCH, PERSON, PREREQUISITE, TOLD = "stack", "same branch", "person", "prerequisite", "told"
+
+
+def tier(place: Place) -> tuple[bool, bool, bool, Reach]:
+    """Lower goes first."""
+    return not place.is_backed, place.is_stalled, not place.is_finished, place.reach
+
+
+def _rank(place: Place) -> tuple[object, ...]:
+    finished_at = max(task.updated for task in place.tasks) if place.is_finished else 0
+    return tier(place), finished_at, place.began if place.reach == Reach.PUSHED else 0, place.id
+
+
+class Queue:
+    """`places` are in the order in which they are to be merged. It has those with no changes too."""
+
+    def __init__(self, work: RepoSnapshot, rivalry: Rivalry) -> None:
+        self.work, self.rivalry = work, rivalry
+        self._ranked = sorted(places_of(work, rivalry.sides), key=_rank)
+        self._by_who = {id(place.who): place for place in self._ranked}
+        self._orders = sorted(orders.in_force(work.store), key=lambda order: (-order["turn"], order["at"]))
+        self._before = defaultdict[Place, dict[Place, str]](dict)
+        for first, second, why in self._constraints():
+            if first is not second and not self._must_precede(second, first):
+                self._before[second].setdefault(first, why)
+        self._position: dict[Place, int] = {}
+        for place in self._ranked:
+            self._line_up(place)
+        self.places = list(self._position)
+
+    def _constraints(self) -> Iterator[tuple[Place, Place, str]]:
+        with_commits, heads = [place for place in self._ranked if place.commits], self.work.trunk.listing.heads
+        yield from ((one, other, STACK) for one, other in permutations(with_commits, 2) if other.is_built_on(one))
+        for one, other in permutations(self._ranked, 2):
+            if one.who["branch"] == other.who["branch"] and (tip := heads.get(one.who["branch"])):
+                yield from [(one, other, SAME_BRANCH)] if one.has(tip) and not other.has(tip) else []
+        recorded = [(place, order) for order in self._orders if (place := self._first_of(order))]
+        for first, order in recorded:
+            if order["second"] == EVERY_OTHER:
+                yield from ((first, second, PERSON) for second in self._ranked)
+        if self.work.store.repository.exists:
+            yield from self.work.store.read(partial(_prerequisites, places=self._ranked))
+        for first, order in recorded:
+            if (later := self._called(order["second"])) and (later.is_stalled or not first.is_stalled):
+                yield first, later, TOLD
+
+    def _called(self, id_: str) -> Place | None:
+        """A clone that lacks its footprint only guesses whose a pushed branch is."""
+        namesakes = [place for place in self._ranked if place.id.partition(".")[0] == id_.partition(".")[0]]
+        is_unique = len(namesakes) == 1 and namesakes[0].who["branch"] != self.work.trunk.branch
+        return next((place for place in namesakes if is_unique or place.id == id_), None)
+
+    def _first_of(self, order: Order) -> Place | None:
+        place = self._called(order["first"])
+        return None if place and order["has_commits"] and place.began > order["at"] else place
+
+    def _must_precede(self, first: Place, second: Place) -> bool:
+        reached, pending = set[Place](), [second]
+        while pending:
+            new = self._before[pending.pop()].keys() - reached
+            reached |= new
+            pending += new
+        return first in reached
+
+    def _line_up(self, place: Place) -> None:
+        if place not in self._position:
+            for earlier in filter(self._before[place].__contains__, self._ranked):
+                self._line_up(earlier)
+            self._position[place] = len(self._position)
+
+    def place_of(self, who: Rival) -> Place | None:
+        """None for a default branch, and for work that is bound for another branch."""
+        return self._by_who.get(id(who))
+
+    def place_for(self, line: Line) -> Place:
+        """For one of the rivalry's lines. One that is in no queue, as when it has ended, comes last."""
+        side = self.rivalry.side_of(line)
+        return self.place_of(side.who) or places_of(self.work, [side])[0]
+
+    def precedes(self, first: Place, second: Place) -> bool:
+        return self._position.get(first, len(self.places)) < self._position.get(second, len(self.places))
+
+    def reason(self, first: Place, second: Place) -> str:
+        """Empty if only their rank says so."""
+        return self._before[second].get(first, "")
+
+    def is_a_toss_up(self, first: Place, second: Place) -> bool:
+        return tier(first) == tier(second) and not self._must_precede(first, second)
+
+    def order_of(self, first: Place, second: Place | None) -> Order:
+        """To be recorded. Without `second`, it overrules all that has been, and puts that line before every other."""
+        ids = first.id, second.id if second else EVERY_OTHER
+        is_reversed = any(
+            (self._called(each["first"]), self._called(each["second"])) == (second, first) for each in self._orders
+        )
+        turn = 1 + max((each["turn"] for each in self._orders), default=0) if is_reversed or not second else 0
+        order: Order = {"first": ids[0], "second": ids[1], "turn": turn, "at": 0, "has_commits": bool(first.began)}
+        shared = sharing.stored_outlines(self.work.clone)[0]
+        unknown = (e for e in (first, second) if e and e.is_here and not e.who["fetch"])
+        return {**order, "stays_here": True} if any(seat_of(e.who)[1] not in shared for e in unknown) else order
+
+
+def _prerequisites(plan: Index, places: list[Place]) -> list[tuple[Place, Place, str]]:
+    """Also by way of tasks that have no line of work."""
+    carriers, found = {task.key: place for place in places for task in place.tasks}, []
+    for place in places:
+        keys = list(dict.fromkeys(key for task in place.tasks for key in task.after))
+        for key in keys:  # It grows meanwhile.
+            if key in carriers:
+                found.append((carriers[key], place, PREREQUISITE))
+            elif (task := plan.get("task", key)) and task.holds_up_others:
+                keys += [each for each in task.after if each not in keys]
+    return found
