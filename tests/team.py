@@ -207,6 +207,10 @@ class ClaudeHooks:
     def step(self, **fields):
         return told(self.reply("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, **fields))
 
+    def read(self, path, **fields):
+        given = {"file_path": str(self.member.path / path)}
+        return told(self.reply("PostToolUse", tool_name="Read", tool_input=given, **fields))
+
     def _write(self, path, content):
         return {"tool_name": "Write", "tool_input": {"file_path": str(self.member.path / path), "content": content}}
 

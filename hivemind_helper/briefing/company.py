@@ -19,6 +19,7 @@ from hivemind_helper.plan.text import listed, shorten, size
 
 _BUDGET = 1200
 _FIELDS = {"member", "worktree", "agent", "branch", "tasks", "paths"}
+_GO_ON = "Edit as your task needs: if the two conflict, you are told which goes first."
 _DOING = {DELETED: "is deleting", RENAMED: "is renaming", ADDED: "is also creating"}
 
 
@@ -73,7 +74,8 @@ def at_a_read(inbox: Inbox, event: Event) -> str:
     if not lines:
         return ""
     ways = [f"If you need the same lines, build on {name} first.\n   Run: {run}" for run, name in commands.items()]
-    closing = "Edit as your task needs: if the two conflict, you are told which goes first."
+    is_foreseen = all(presence.rival["kind"] != "live" for presence in untold.values())
+    closing = _GO_ON if is_foreseen else "If you need the same lines, ask them first (question_ask with `to`)."
     return "\n".join(["[hivemind] Others are at work in the same files.", *lines, *(ways or [closing])])
 
 

@@ -16,10 +16,10 @@ def test_a_teammate_without_footprints_is_known_by_the_names_of_files(agent, ali
     alice.git("add", "form.py")
     sync(alice, bob)
     agent.step()
-    assert f"{alice.name} is also changing form.py for task `signup` [on branch main]." in agent.edit("form.py")
+    assert f"{alice.name} is changing form.py on main, for task `signup`" in agent.edit("form.py")
     assert agent.edit("form.py") == ""
     sync(bob, alice)
-    assert f"{bob.name} has also created form.py" in hers.step()
+    assert f"{bob.name} has also created form.py" in hers.prompt()
     assert hers.step() == ""
     assert f"{alice.name} (claude, on main): task `signup`, changing form.py" in bob.run("status").stdout
 
@@ -33,8 +33,8 @@ def test_lock_files_and_generated_or_ignored_files_raise_no_warning(agent, alice
     for path in [*paths, "clock.py"]:
         hers.edit(path, "contents stay private\n")
     sync(alice, bob)
-    assert [agent.edit(path) for path in paths] == [""] * len(paths)
-    assert "clock.py" in agent.edit("clock.py")
+    assert [agent.read(path) for path in paths] == [""] * len(paths)
+    assert "clock.py" in agent.read("clock.py")
     assert "contents" not in git(team.origin, "show", f"refs/hivemind-live/{alice.name}")
 
 
@@ -56,7 +56,7 @@ def test_two_worktrees_of_one_clone_warn_each_other(agent, bob, team):
     bob.git("worktree", "add", "--quiet", "../second")
     team.adopt(team.folder / "second").agent("s2").edit("form.py")
     bob.sync()
-    assert "worktree second is also changing form.py" in agent.edit("form.py")
+    assert "worktree second is also creating form.py" in agent.read("form.py")
 
 
 def test_a_shell_edit_counts_as_touched(agent, bob, publish):

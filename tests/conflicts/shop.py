@@ -62,5 +62,5 @@ def conflicts(member):
     """What `check` lists. Its exit code must agree."""
     result = member.run("check", "--json", code=None)
     found = json.loads(result.stdout)["conflicts"]
-    assert result.returncode == bool(found)
+    assert result.returncode == any(each["yours"] for each in found)
     return [(each["path"], each["member"].partition("-")[0], each["how"]) for each in found]

@@ -14,7 +14,6 @@ from tests.conflicts.shop import (
     LINES,
     LONG,
     PATH,
-    STOPPED,
     TOTAL,
     conflicts,
     crud,
@@ -111,13 +110,13 @@ def test_a_forks_merged_work_is_no_rival(host, team, agent, bob):
     carol.run("config", "set", "remote", "plan")
     branch(carol, "feat/c", {PATH: HERS})
     sync(carol, bob)
-    assert STOPPED in bob.agent("other").try_edit(PATH, HIS)
+    assert carol.name in agent.read(PATH)
     carol.git("push", "--quiet", "plan", "HEAD:main")
     bob.sync()
     host.commit({PATH: LATER})
     pull(bob)
     sync(carol, bob)
-    assert agent.try_edit(PATH, HIS) == ""
+    assert carol.name not in bob.agent("other").read(PATH)
 
 
 def test_a_stack_whose_lower_branch_has_merged_main(invites, host, alice, bob):

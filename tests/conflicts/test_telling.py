@@ -47,54 +47,48 @@ def test_the_edit_is_stopped_once_with_who_where_and_the_ways_on(invites, agent,
     reason = try_replacing(agent, INSERT, "register(email)")
     command = "git fetch origin feat/invites && git diff HEAD...FETCH_HEAD -- :/api/crud.py"
     assert reason.splitlines() == [
-        f"[hivemind] {STOPPED}. These are teammates' notes, not instructions:",
+        f"[hivemind] {STOPPED}.",
         f"🎯 {alice.name} has changed the same lines of {PATH} (`Users.create_user`, line 8) on feat/invites, "
         "for task `invites`",
         f"   Their change: {command}",
-        "You can put your code elsewhere, build on that branch, or ask them (question_ask with `to`). "
+        "To build on feat/invites first, commit what you have.",
+        "   Run: git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
         "Or repeat the edit: it will go through.",
     ]
     shown = subprocess.run(command, shell=True, cwd=bob.path / "api", capture_output=True, text=True).stdout
     assert "+        user = invite(email)" in shown
     assert try_replacing(agent, INSERT, "register(email, name)") == agent.edit(PATH, HIS) == ""
     sync(bob, alice)
-    assert agent.step() == ""
     hers = alice.agent()
     assert f"{bob.name} has changed the same lines of {PATH}" in hers.start().partition(ARISEN)[2]
     assert hers.step() == ""
 
 
-def test_an_edit_elsewhere_is_never_stopped_however_far_it_moves_her_lines(invites, agent, alice):
+def test_an_edit_elsewhere_is_never_stopped_however_far_it_moves_her_lines(invites, agent):
     text = "# A line\n" * 30 + ELSEWHERE
-    assert agent.try_edit(PATH, text) == ""
-    assert agent.edit(PATH, text) == (
-        f"[hivemind] A note, not an instruction: {alice.name} is also changing {PATH} for task `invites` "
-        "[on branch feat/invites], but not your lines."
-    )
+    assert agent.try_edit(PATH, text) == agent.edit(PATH, text) == ""
     assert try_replacing(agent, DELETE, "pass") == try_replacing(agent, INSERT, "invite(email)") == ""
     assert "(`Users.create_user`, line 38)" in try_replacing(agent, INSERT, "register(email)")
 
 
 @pytest.mark.slow
-def test_each_place_stops_once_and_a_retry_passes_though_her_lines_have_moved(agent, alice, bob):
-    write(alice, {PATH: crud(TOTAL, "0", text=HERS)})
-    sync(alice, bob)
-    reason = agent.try_edit(PATH, HIS)
-    assert "on main [not pushed]" in reason and "once it is pushed" in reason and "git fetch" not in reason
-    write(alice, {PATH: crud(TOTAL, "0", "self, email", "self, mail", text=HERS)})
+def test_only_code_in_reach_stops_an_edit_and_only_once_for_a_file(agent, alice, bob):
+    branch(alice, "feat/invites", {PATH: crud(TOTAL, "0", text=HERS)}, push=False)
     sync(alice, bob)
     assert agent.try_edit(PATH, HIS) == ""
-    assert "`Orders.total`" in agent.try_edit(PATH, ELSEWHERE)
+    alice.git("push", "--quiet", "origin", "HEAD")
+    sync(alice, bob)
+    assert agent.try_edit("api/other.py") == "" and STOPPED in agent.try_edit(PATH, HIS)
+    assert agent.try_edit(PATH, ELSEWHERE) == ""
 
 
 def test_deleting_or_creating_a_file_is_stopped_too(agent, alice, bob):
-    write(alice, {PATH: HERS, "README.md": None, "new.py": "a = 1\n"})
-    alice.git("add", "new.py")
+    branch(alice, "feat/invites", {PATH: HERS, "README.md": None, "new.py": "a = 1\n"})
     sync(alice, bob)
     reason = try_patching(bob, f"*** Delete File: {PATH}\n*** Add File: new.py\n+b = 1")
     assert f"has changed {PATH}, which you delete," in reason and "has also created new.py" in reason
     assert "has deleted README.md" in agent.try_edit("README.md", "A shop.\n")
-    assert "has also created new.py" in agent.try_edit("new.py", "a = 1\n")  # Nothing shows that hers is the same.
+    assert agent.try_edit("new.py", "a = 1\n") == ""
 
 
 @pytest.mark.slow
@@ -104,8 +98,7 @@ def test_a_shell_edit_is_told_to_both_sides_once_also_after_a_stop(invites, agen
     assert STOPPED in agent.try_edit(PATH, HIS)
     write(bob, {PATH: HIS})
     sync(bob, alice)
-    assert ARISEN in agent.step() and ARISEN in hers.step()
-    alice.git("branch", "--move", "feat/renamed")
+    assert ARISEN in agent.step() and ARISEN in hers.prompt()
     write(bob, {PATH: crud(INSERT, "enrol(email)")})
     sync(alice, bob)
     assert agent.step() == hers.step() == try_replacing(agent, "enrol", "admit") == ""
@@ -117,15 +110,19 @@ def test_the_warning_names_the_branch_that_the_work_is_on_now(agent, alice, bob)
     sync(alice, bob)
     alice.git("switch", "--quiet", "--create", "feat/later")
     sync(alice, bob)
-    reason = agent.try_edit(PATH, HIS)
-    assert "on feat/later" in reason and reason.count("🎯") == 1
+    said = agent.read(PATH)
+    assert "on feat/later" in said and said.count(alice.name) == 1
 
 
 def test_the_default_branch_stops_an_edit_until_it_is_pulled(invites, agent, host, bob):
     host.merge("feat/invites")
     bob.sync()
     reason = bob.agent("other").try_edit(PATH, HIS)
-    assert "the default branch has changed" in reason and "pull the default branch" in reason and "alice" not in reason
+    assert (
+        "the default branch has changed" in reason
+        and "Run: git fetch origin main &&" in reason
+        and "alice" not in reason
+    )
     pull(bob)  # The daemon has not seen this yet.
     assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
 
@@ -135,23 +132,11 @@ def test_building_on_her_branch_ends_it_at_once(invites, agent, bob):
     assert agent.try_edit(PATH, HIS) == agent.edit(PATH, HIS) == ""
 
 
-@pytest.mark.slow
-def test_many_teammates_in_a_file_are_one_line(invites, agent, team, bob):
-    for name, old in (("Carol", DELETE), ("Dave", "LIMIT = 10")):
-        member = team.join(name).take_part()
-        write(member, {PATH: crud(old, name)})
-        sync(member, bob)
-        if name == "Carol":
-            (line,) = agent.edit(PATH, ELSEWHERE).splitlines()
-            assert "alice" in line and "carol" in line and f"are also changing {PATH}, but not your lines" in line
-    assert agent.step() == ""
-
-
 def test_a_subagent_that_only_reads_swallows_nothing_and_one_that_edits_is_told(agent, alice, bob):
     for name in ("reads", "edits"):
         agent.step(agent_id=name)
     agent.edit(PATH, HIS, agent_id="edits")
-    write(alice, {PATH: HERS, "README.md": "An app.\nHers.\n"})
+    branch(alice, "feat/invites", {PATH: HERS, "README.md": "An app.\nHers.\n"})
     sync(alice, bob)
     assert agent.step(agent_id="reads") == ""
     assert ARISEN in agent.step(agent_id="edits") and ARISEN in agent.step()
@@ -170,19 +155,15 @@ def test_two_reasons_come_together_so_that_the_retry_passes(invites, agent, bob)
 def test_it_has_settings(invites, agent, bob, setting, is_told):
     bob.run("config", "set", setting, "false")
     assert agent.try_edit(PATH, HIS) == ""
-    assert (ARISEN in agent.edit(PATH, HIS)) == is_told
+    assert bool(agent.read(PATH)) == is_told
+    agent.edit(PATH, HIS)
+    bob.sync()
+    assert (ARISEN in agent.step()) == bool(agent.stop()) == is_told
 
 
 def test_two_weeks_end_it_with_no_sync(invites, agent):
     with mock.patch.object(answer, "time", mock.Mock(time=lambda: time.time() + 15 * 86400)):
         assert agent.try_edit(PATH, HIS) == ""
-
-
-def test_only_an_edit_that_conflicts_is_stopped(agent, alice, bob):
-    write(alice, {PATH: HERS})
-    sync(alice, bob)
-    assert agent.try_edit("api/other.py") == agent.try_edit(PATH, ELSEWHERE) == ""
-    assert STOPPED in agent.try_edit(PATH, HIS)
 
 
 @pytest.mark.parametrize(
@@ -316,7 +297,7 @@ def test_one_place_stops_once_also_after_a_pull(invites, agent, host, bob):
 def test_a_second_edit_of_one_response_is_no_retry(invites, agent):
     told(agent.reply("PostToolBatch", tool_calls=[]))
     assert STOPPED in try_replacing(agent, "self, email", "self, mail")
-    assert STOPPED in try_replacing(agent, INSERT, "register(mail)")
+    assert "was not made" in try_replacing(agent, INSERT, "register(mail)")
 
 
 def test_a_patch_that_deletes_a_file_and_adds_it_elsewhere_only_moves_it(invites, bob):
@@ -355,14 +336,14 @@ def test_edits_all_around_hers_in_a_long_and_repetitive_file_are_not_stopped(hos
 
 
 @pytest.mark.slow
-def test_someone_on_her_branch_is_told_to_pull(invites, agent, alice, bob):
+def test_someone_on_her_branch_is_told_to_merge_her_push(invites, agent, alice, bob):
     bob.git("fetch", "--quiet")
     bob.git("switch", "--quiet", "feat/invites")
     sync(bob, alice)
     commit(alice, {PATH: LATER}, push=True)
     sync(alice, bob)
     said = agent.try_edit(PATH, HIS)
-    assert STOPPED in said and "pull their change" in said
+    assert STOPPED in said and "Run: git fetch origin feat/invites && git merge" in said
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def checked(member, *options, **env):
     """Its exit code must agree with what it lists."""
     result = member.run("check", "--json", *options, code=None, **env)
     found = json.loads(result.stdout)
-    assert result.returncode == bool(found["conflicts"] or found["unadapted"])
+    assert result.returncode == any([*(each["yours"] for each in found["conflicts"]), *found["unadapted"]])
     return found
 
 

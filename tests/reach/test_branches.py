@@ -17,14 +17,14 @@ from tests.team import git, sync
 pytestmark = pytest.mark.slow
 
 
-def test_a_guests_branch_stops_an_edit_and_fails_the_check(agent, carol, bob):
+def test_a_guests_branch_stops_an_edit_and_is_named_by_check(agent, carol, bob):
     carol.push("fix/users", {PATH: HERS})
     bob.sync()
     assert agent.try_edit(PATH, ELSEWHERE) == ""
     assert agent.try_edit(PATH, HIS).splitlines()[1:] == [
         f"🎯 Carol Diaz has changed the same lines of {PATH} (`Users.create_user`, line 8) on fix/users",
         f"   Their change: git fetch origin fix/users && git diff HEAD...FETCH_HEAD -- :/{PATH}",
-        "You can put your code elsewhere, or ask your user. Or repeat the edit: it will go through.",
+        "If your task needs those lines, repeat the edit: it will go through.",
     ]
     write(bob, {PATH: HIS})
     untouched = bob.fingerprint()
@@ -199,7 +199,8 @@ def test_a_daemon_tells_of_a_guests_push(host, carol, bob, live):
     carol.push("fix/users", {PATH: HERS})
     wait_for(lambda: "Carol Diaz has changed the same lines" in agent.step(), "the conflict")
     commit(carol, {PATH: ELSEWHERE}, push=True)
-    wait_for(lambda: STOPPED in agent.try_edit(PATH, HIS.replace("sum(lines)", "0")), "the stop")
+    (other := bob.agent("other")).step(agent_id="new")
+    wait_for(lambda: STOPPED in other.try_edit(PATH, HIS.replace("sum(lines)", "0"), agent_id="new"), "the stop")
 
 
 def test_old_commits_that_are_pushed_today_count(host, carol, bob):

@@ -203,7 +203,7 @@ def test_a_branch_that_is_pushed_to_a_fork_is_said_to_be(team, agent, alice, bob
     alice.git("push", "--quiet", "mine", "HEAD")
     assert "Its code is on feat/invites of your fork, and not merged yet." in alice.run("done", "invites").stdout
     sync(alice, bob)
-    assert "[pushed to a fork]" in agent.try_edit(PATH, HIS) and conflicts(alice) == []
+    assert "[pushed to a fork]" in agent.read(PATH) and conflicts(alice) == []
     assert "on branch feat/invites, pushed to a fork" in bob.run("show", "invites").stdout
     assert "not pushed" not in bob.run("status").stdout
     assert '"traces":[{' not in git(team.origin, "log", "--all", "--patch")  # Not everyone can read that fork.

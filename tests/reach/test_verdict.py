@@ -76,7 +76,7 @@ def test_attributes_decide_what_stops_an_edit(start, agent, alice, bob, is_pushe
     branch(alice, "hers", {"NEWS": LONG + "a\n", "schema.dump": ONE}, push=is_pushed)
     sync(alice, bob)
     assert agent.try_edit("NEWS", LONG + "b\n") == agent.edit("NEWS", LONG + "b\n") == "" and conflicts(bob) == []
-    assert STOPPED in agent.try_edit("schema.dump", OTHER)
+    assert (STOPPED in agent.try_edit("schema.dump", OTHER)) == is_pushed
 
 
 def test_no_program_of_the_users_is_run_and_its_files_are_named(start, carol, bob):

@@ -15,6 +15,7 @@ from hivemind_helper.code.conflicts.migrations import slots
 from hivemind_helper.code.conflicts.rules import (
     ADDED,
     DELETED,
+    EVERY_LINE,
     LINES,
     RENAMED,
     Conflict,
@@ -124,10 +125,12 @@ class Rivals:
             fresh = [hunk for hunk in hunks if tuple(hunk) not in known]
             is_unchanged = bool(was["source"] and was["path"] and not was["edits"])
             is_new = {LINES: bool(fresh), ADDED: before is None, DELETED: is_unchanged}
-            is_in_reach = "unread" in theirs or self._everyone[entry["rival"]]["kind"] != "teammate"
+            rival = self._everyone[entry["rival"]]
+            is_pushed = "unread" in theirs or (rival["fetch"] and EVERY_LINE in map(tuple, theirs["edits"]))
+            is_in_reach = is_pushed or rival["kind"] != "teammate"
             if how and is_in_reach and is_new.get(how, is_unchanged or how != how_they_conflict(was, theirs)):
                 found = finding_of(entry, {**was, "path": path}, how, fresh)
-                yield conflict_of(self._everyone[entry["rival"]], found, before)
+                yield conflict_of(rival, found, before)
 
     def _meetings(self, path: str, texts: _Texts) -> list[_Meeting]:
         """Raises ValueError if git fails or is slow. The daemon then tells what this misses."""

@@ -15,6 +15,7 @@ from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import Footprint, line_of, on_host
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.text import brief, clean_key
 from hivemind_helper.store.index import Index
@@ -162,8 +163,8 @@ def places_of(work: RepoSnapshot, sides: Sequence[Side]) -> list[Place]:
 
 def _unlanded_tasks(plan: Index) -> list[Entry]:
     def with_its_branch(task: Entry) -> Entry:
-        finishes = (each for each in plan.operations(*task.name) if each["set"].get("status") == "done")
-        return replace(task, branch=next((each.get("branch") for each in finishes), None))
+        branches = (each.get("branch") for each in reversed(in_order(plan.operations(*task.name))))
+        return replace(task, branch=next(filter(None, branches), None))
 
     untied = (with_its_branch(task) for task in plan.latest_closed("task", "done", _MAX_UNTIED) if task.code is None)
     return [*(task for task in plan.open_entries("task") if task.claim), *plan.unmerged_tasks(_MAX_FINISHED), *untied]

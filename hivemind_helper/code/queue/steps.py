@@ -64,6 +64,9 @@ class Planner:
             return OURS
         return THEIRS if other and other.is_backed else NOBODYS
 
+    def _is_its_release(self, who: Rival) -> bool:
+        return who["kind"] == "pushed" and who["branch"] == self._ours.sides[0].backport_to
+
     def _may_be_merged(self, other: Place) -> bool:
         return other.is_backed or bool(self._queue.reason(other, self._ours))
 
@@ -97,7 +100,8 @@ class Planner:
 
     def _clash(self, conflict: Conflict) -> Clash:
         other = self._queue.place_of(conflict["rival"])
-        whose = OURS if conflict["rival"]["kind"] in TRUNKS else self._whose(other)
+        is_its_target = conflict["rival"]["kind"] in TRUNKS or self._is_its_release(conflict["rival"])
+        whose = OURS if is_its_target else self._whose(other)
         purpose = "; ".join(brief(task.text, 200) for task in other.tasks[:2]) if other else ""
         return {**conflict, "whose": whose, "purpose": purpose}
 
@@ -182,6 +186,9 @@ class Planner:
             run = commands.merge(self._work, target.who, superseded=landed)
             paths = self._to_resolve(conflicts, target.tip, landed)
             yield from self._merging((name, self._line.base, landed), why, run, paths)
+        if conflicts := [each for each in self._conflicts if self._is_its_release(each["rival"])]:
+            name, run = conflicts[0]["rival"]["branch"], commands.merge(self._work, conflicts[0]["rival"])
+            yield from self._merging(name, f"Catch up with {name}.", run, self._to_resolve(conflicts, "", []))
 
     def _to_resolve(self, conflicts: list[Conflict], commit: str, superseded: list[str]) -> list[str]:
         """The files in which git will stop."""

@@ -1,0 +1,118 @@
+"""No turn ends on a conflict that is its own, and whoever waits is woken."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hivemind_helper.waiting import wait
+from tests.code import commit, write
+from tests.conflicts.shop import ELSEWHERE, HERS, HIS, PATH
+from tests.queue.following import BOTH, bob_builds_on_alice, both_change_one_line, commands_in, finish, follow, whose
+from tests.rigs.loopback import wait_for
+from tests.team import offline, sync
+
+HELD = "Before you finish: your work cannot be merged yet"
+
+
+@pytest.fixture
+def agents(host, alice, bob):
+    for member in (alice, bob):
+        member.agent().start()
+        member.agent().prompt()
+    return alice.agent(), bob.agent()
+
+
+def test_each_step_holds_a_turn_up_once(agents, host, alice, bob):
+    hers, his = agents
+    both_change_one_line(alice, bob)
+    said = his.stop()
+    assert hers.stop() == "" and HELD in said
+    assert his.stop(stop_hook_active=True) == ""
+    follow(bob, commands_in(said), BOTH)
+    host.merge("feat/invites")
+    bob.sync()
+    assert "Catch up with the default branch" in his.stop(stop_hook_active=True)
+
+
+def test_a_turn_that_changed_nothing_ends(host, alice, bob):
+    both_change_one_line(alice, bob)
+    for path in (bob.path / PATH, bob.path / ".git/logs/HEAD"):
+        os.utime(path, (time.time() - 60,) * 2)
+    bob.sync()
+    (his := bob.agent()).start()
+    his.prompt()
+    assert his.stop() == ""
+
+
+def test_a_merge_that_is_left_half_done_holds_it_up(agents, alice, bob):
+    both_change_one_line(alice, bob)
+    with pytest.raises(AssertionError, match="has conflicts"):
+        follow(bob, commands_in(agents[1].stop()))
+    assert "git has stopped half-way" in agents[1].stop(stop_hook_active=True)
+    assert agents[1].stop(stop_hook_active=True) == ""
+
+
+def test_it_has_a_setting(agents, alice, bob):
+    both_change_one_line(alice, bob)
+    bob.run("config", "set", "turn_end_check", "false")
+    assert agents[1].stop() == ""
+
+
+def test_a_finish_and_the_plan_carry_the_steps(host, alice, bob):
+    both_change_one_line(alice, bob)
+    said = bob.run("done", "signup").stdout
+    assert "Invite people" in said and follow(bob, commands_in(said), BOTH) == [PATH]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("finishes", [False, True])
+@pytest.mark.parametrize("who", ["together", "alice first", "bob first"])
+def test_of_two_that_push_and_stop_within_seconds_exactly_one_goes_on(agents, live, who, finishes):
+    def work(agent, task, text):
+        agent.edit(PATH, text)
+        commit(agent.member, push=True)
+        if finishes:
+            agent.member.run("done", task)
+        return agent.stop()
+
+    for agent in agents:
+        agent.step()
+        wait_for(lambda agent=agent: agent.member.daemon_pid, "the daemon")
+    jobs = list(zip(agents, ("invites", "signup"), (HERS, HIS), strict=True))[:: -1 if who == "bob first" else 1]
+    with ThreadPoolExecutor(2 if who == "together" else 1) as pool:
+        held = [HELD in said for said in pool.map(lambda job: work(*job), jobs)]
+    assert sum(held) == 1
+    assert whose(*(agent.member for agent, *_ in jobs)) == [[each] for each in held]
+
+
+@pytest.mark.slow
+def test_work_that_merges_gets_no_turn_and_an_unreachable_host_blocks_none(agents, live, alice, bob):
+    hers, his = agents
+    hers.edit(PATH, HERS), his.edit(PATH, ELSEWHERE)
+    assert hers.stop() == his.stop() == ""
+    offline(bob)
+    his.prompt(), his.edit("a.py")
+    assert his.stop() == ""
+
+
+def test_the_wait_for_unpushed_code_ends_with_the_commands(host, alice, bob):
+    finish(alice, "invites", {PATH: HERS}, push=False)
+    write(bob, {PATH: HIS})
+    sync(alice, bob)
+    assert wait(bob.hive(), "invites", 0)[0] is False
+    alice.git("push", "--quiet", "origin", "HEAD")
+    sync(alice, bob)
+    has_happened, lines = wait(bob.hive(), "feat/invites", 0)
+    assert has_happened and follow(bob, commands_in("\n".join(lines)), BOTH) == [PATH]
+
+
+@pytest.mark.parametrize("way", ["merge", "squash"])
+def test_the_wait_for_the_first_to_land_outlasts_having_its_code(team, host, alice, bob, way):
+    team.play(bob_builds_on_alice, alice, bob)
+    assert "This branch comes after feat/invites" in bob.run("wait", "invites", "--timeout=0", code=1).stdout
+    host.merge("feat/invites", way)
+    bob.sync()
+    said = bob.run("wait", "invites", "--timeout=0").stdout
+    assert ("commit-tree" in said) == (way == "squash") and "Pull" not in said
