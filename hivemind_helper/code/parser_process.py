@@ -4,7 +4,7 @@ import gc
 import json
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
@@ -89,6 +89,25 @@ class Shareable(Disk):
         return super().read(path) if path in self._open else self._committed.read(path)
 
 
+class Patched:
+    """A commit with other texts for some files, such as those that a merge would give. None is a file that is gone."""
+
+    def __init__(self, commit: Commit, texts: Mapping[str, str | None]) -> None:
+        self._commit, self._texts = commit, texts
+
+    @cached_property
+    def paths(self) -> list[str]:
+        kept = (path for path in self._commit.paths if path not in self._texts)
+        return [*kept, *(path for path, text in self._texts.items() if text is not None)]
+
+    def read(self, path: str) -> str | None:
+        return self._texts[path] if path in self._texts else self._commit.read(path)
+
+    def containing(self, word: str) -> list[str]:
+        kept = (path for path in self._commit.containing(word) if path not in self._texts)
+        return [*kept, *(path for path, text in self._texts.items() if word.lower() in (text or "").lower())]
+
+
 def main() -> None:
     gc.disable()
     question = json.load(sys.stdin)
@@ -102,6 +121,8 @@ def answer(question: dict[str, Any]) -> object:
         sys.exit("the worktree is gone")
     with closing(Trees(clone)) as trees:
         head, uncommitted = Commit(trees, question["head"]), question["uncommitted"]
+        if "defined_in" in question:
+            return _definitions(Patched(head, question["texts"]), question["defined_in"])
         if "queries" in question:
             project = head if uncommitted is None else Disk(trees, head, uncommitted)
             return _uses(project, question["queries"], question["within"])
@@ -115,6 +136,12 @@ def _uses(project: Snapshot, queries: list[list[Any]], within: list[str] | None)
 
     search = Search(project)
     return [search.uses(Query(*query), within) for query in queries]
+
+
+def _definitions(project: Snapshot, paths: list[str]) -> object:
+    from hivemind_helper.languages.compare.definitions import definitions
+
+    return definitions(project, paths)
 
 
 def _changes(before: Snapshot, after: Snapshot, files: list[list[str]]) -> object:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import subprocess
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,8 +12,9 @@ from hivemind_helper import __version__
 from hivemind_helper.clone import files, helper, process
 from hivemind_helper.code.diffs import MAX_FILES, handwritten
 from hivemind_helper.code.lines import Line
+from hivemind_helper.code.trees import Trees
 from hivemind_helper.languages.kinds import is_source
-from hivemind_helper.languages.records import Comparison, InterfaceChange, Query, Use
+from hivemind_helper.languages.records import Comparison, Definition, InterfaceChange, Query, Use
 from hivemind_helper.plan.text import clean
 from hivemind_helper.store.failures import write_log
 from hivemind_helper.store.redaction import redact
@@ -80,6 +81,13 @@ def uses(
     watched = None if within is None else [*within, *line.uncommitted]
     answer = _ask(line, {"queries": queries, "within": within}, watched, seconds, lambda answer: answer)
     return [[Use(*use) for use in found] for found in answer]
+
+
+def definitions(trees: Trees, commit: str, paths: Collection[str], texts: Mapping[str, str | None]) -> list[Definition]:
+    """In these files of that commit, once it has been given these `texts`. None is a file that is gone."""
+    question: dict[str, object] = {"defined_in": sorted(paths), "texts": dict(sorted(texts.items()))}
+    answer = _ask(Line(trees, "", commit, commit), question, [], BACKGROUND_SECONDS, lambda answer: answer)
+    return [Definition(*each) for each in answer]
 
 
 def _ask(

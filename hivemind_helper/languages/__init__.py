@@ -2,7 +2,9 @@
 
 `compare/` tells what changed in an interface, and `infer/` which lines use it. Each language gives them a folder:
 `declarations.py` has the `read` that `compare/` calls, `inference.py` the `SOURCE_FILE` class that `infer/` asks, and
-`imports.py` the `ModuleResolver` that both follow imports with. A line in `kinds.LANGUAGES` makes the folder known.
+`imports.py` the `ModuleResolver` that both follow imports with. `definitions.py` has the `names` that may be defined
+only once, which `marks.py` must know by sight. A line in `kinds.LANGUAGES` makes the folder known.
 
-Hooks and the daemon import `kinds`, `records`, `literals`, `naming` and `text`, so those load no third-party package.
+Hooks and the daemon import `kinds`, `records`, `literals`, `marks`, `naming` and `text`, so those load no third-party
+package.
 """

@@ -39,6 +39,15 @@ class Comparison(NamedTuple):
     unread: list[str]  # files of a known kind that do not parse, or are past a limit
 
 
+class Definition(NamedTuple):
+    """Two with one `scope` and `name` cannot both work."""
+
+    scope: str  # a module, a class, a Go package or an app
+    name: str  # `count_items`, `Cart.total`, `GET /api/items/{id}`
+    mark: str  # by which `marks.marks` knows it
+    path: str
+
+
 class Query(NamedTuple):
     key: str
     defined_in: str = ""  # the file that defines it, or did until it was removed

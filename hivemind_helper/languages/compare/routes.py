@@ -21,7 +21,7 @@ def named_route(method: str, path: str, handler: Declaration) -> Declaration:
     return replace(handler, name=name, kind="route", shape=name + handler.shape, slot=PATH_PARAMETER.sub("{}", name))
 
 
-def _mounts_of(project: Project, path: str, router: str) -> Iterator[tuple[str, Mount]]:
+def mounts_of(project: Project, path: str, router: str) -> Iterator[tuple[str, Mount]]:
     names = rf"\b({re.escape(module_name(path))}|{re.escape(router)})\b"
     others = {other for word in project.format.mounting for other in project.containing(word)}
     for other in [p for p in nearest(others | {path}, path) if project.matches(p, names)][:MAX_SEARCHED]:
@@ -37,7 +37,7 @@ def _prefixes(project: Project, path: str, router: str, hops: int = MAX_HOPS) ->
     own = project.file(path).routers.get(router, "")
     own = _UNKNOWN if own is None else own
     found: list[str] = []
-    for other, mount in _mounts_of(project, path, router) if path and hops else ():
+    for other, mount in mounts_of(project, path, router) if path and hops else ():
         middle = _UNKNOWN if mount.prefix is None else f"/{mount.prefix}"
         middle += "" if mount.replaces_own_prefix else f"/{own}"
         # A router that is mounted in itself would branch at every hop.

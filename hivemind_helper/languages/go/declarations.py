@@ -7,7 +7,7 @@ from functools import partial
 from tree_sitter import Node
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity
-from hivemind_helper.languages.compare.project import FileFormat, ParsedFile, read_files
+from hivemind_helper.languages.compare.project import FileFormat, ParsedFile, Route, read_files
 from hivemind_helper.languages.compare.routes import named_route
 from hivemind_helper.languages.syntax import calls_named, child, child_text, line_of, parse_checked, parts, text_of
 
@@ -17,7 +17,9 @@ def _parse(path: str, source: str) -> ParsedFile:
     found = [declaration for node in parts(root) for declaration in _declared(node)]
     for declaration in found:
         declaration.public = all(name[:1].isupper() for name in declaration.name.split("."))
-    return ParsedFile(by_identity([*found, *_routes(root)]), errors)
+    routes = list(_routes(root))
+    found += [named_route(route.method, route.path, route.handler) for route in routes]
+    return ParsedFile(by_identity(found), errors, routes=routes)
 
 
 def _declared(node: Node) -> Iterator[Declaration]:
@@ -115,7 +117,7 @@ def _type(spec: Node) -> Declaration:
     return Declaration(name, "type", shape, line_of(spec), members=by_identity(members), bases=bases)
 
 
-def _routes(root: Node) -> Iterator[Declaration]:
+def _routes(root: Node) -> Iterator[Route]:
     """A pattern without a method takes any. A mux behind `StripPrefix` has that prefix."""
     prefixes = {}
     for call in calls_named(root, "StripPrefix"):
@@ -125,9 +127,11 @@ def _routes(root: Node) -> Iterator[Declaration]:
         given = parts(child(call, "arguments"))
         pattern = re.fullmatch(r'["`](?:([A-Z]+)\s+)?[\w.-]*(/[^"`\s]*)["`]', text_of(given[0])) if given[1:] else None
         if pattern and "StripPrefix" not in text_of(given[1]):
-            path = prefixes.get(child_text(call, "function", "operand"), "") + pattern[2].removesuffix("{$}")
+            mux = child_text(call, "function", "operand")
+            path = prefixes.get(mux, "") + pattern[2].removesuffix("{$}")
             clue = text_of(given[1]) if given[1].type != "func_literal" else ""
-            yield named_route(pattern[1] or "ANY", path, Declaration("", "route", line=line_of(call), rename_clue=clue))
+            yield Route(mux, pattern[1] or "ANY", path, Declaration("", "route", line=line_of(call), rename_clue=clue))
 
 
-read = partial(read_files, FileFormat("go", _parse))
+FORMAT = FileFormat("go", _parse)
+read = partial(read_files, FORMAT)

@@ -316,4 +316,5 @@ def _read_routes(root: Node, file: ParsedFile, constants: dict[str, str | None])
                 file.routes.append(Route(child_text(call, "function", "object"), method, path, handler))
 
 
-read = partial(read_with_routes, FileFormat("python", _parse, PythonResolver, _MOUNTING))
+FORMAT = FileFormat("python", _parse, PythonResolver, _MOUNTING)
+read = partial(read_with_routes, FORMAT)

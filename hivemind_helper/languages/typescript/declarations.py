@@ -246,4 +246,5 @@ def _path(given: list[Node]) -> str:
     return unquoted(given[0]) if is_plain and unquoted(given[0]).startswith("/") else ""
 
 
-read = partial(read_with_routes, FileFormat("typescript", _parse, TypeScriptResolver, mounting=(".use(",)))
+FORMAT = FileFormat("typescript", _parse, TypeScriptResolver, mounting=(".use(",))
+read = partial(read_with_routes, FORMAT)
