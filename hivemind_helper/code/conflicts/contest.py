@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.stamps import folder_key
 from hivemind_helper.code.branches import Unchecked
-from hivemind_helper.code.conflicts import align
+from hivemind_helper.code.conflicts import align, duplicates, numbers
 from hivemind_helper.code.conflicts.migrations import joins_two, slots
 from hivemind_helper.code.conflicts.rivals import finding_of
 from hivemind_helper.code.conflicts.rules import EVERY_LINE, MIGRATION, Contender, Finding, Rival, how_they_conflict
@@ -17,6 +18,7 @@ from hivemind_helper.code.content import FileEdits, name_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.merging import UNION, WHOLE, git_can_merge
 from hivemind_helper.code.ownership import OwnPart
+from hivemind_helper.code.parsing import ParserError
 from hivemind_helper.plan.text import brief, clean
 
 _MAX_MIGRATIONS = 500  # in one folder
@@ -46,6 +48,8 @@ class Contest:
         self.rivals, self.contenders = list[Rival](), defaultdict[str, list[Contender]](list)
         self.unchecked: list[Unchecked] = []
         self._work, self._ours, self._rounds = work, ours, list[_Round]()
+        self._clean_merges: list[tuple[Rival, Finding]] = []
+        self._built_on: dict[str, Rival] = {}  # the rivals whose commits we have, by the latest of those
         whole = ours.with_what_it_is_built_on() if strict and isinstance(ours, InReach) else ours
         against_trunk, trunk = [(whole, side) for each in trunks for side in self._default_branch(*each)], trunks[0].who
         if ours.backport_to and not work.base:
@@ -58,7 +62,10 @@ class Contest:
                 self._add(side, other)
             except GitError as error:  # One line of work that cannot be read must not hide the others.
                 self.unchecked.append(Unchecked(f"git cannot merge it: {brief(str(error), 200)}", other.who["branch"]))
-        self._add_earlier_migrations({**trunk, "kind": "pulled", "fetch": "", "ref": ""})
+        pulled: Rival = {**trunk, "kind": "pulled", "fetch": "", "ref": ""}
+        self._add_earlier_migrations(pulled)
+        if isinstance(ours, InReach) and ours.line.head:
+            self._add_what_we_have_twice(ours, pulled)
         self._heed_attributes()
 
     def _default_branch(self, who: Rival, tip: str) -> list[InReach]:
@@ -94,6 +101,38 @@ class Contest:
                 )
         self.rivals.append(other.who)
         self._rounds.append(_Round(own, verdict))
+        if fork != ours.base and fork in other.commits:
+            self._built_on.setdefault(fork, other.who)
+        with self._unless_unreadable(other.who):
+            taken = numbers.taken_by_both(self._work.trees, ours.base, own, theirs)
+            self._clean_merges += [(other.who, each) for each in taken]
+            self._clean_merges += [(other.who, each) for each in self._duplicates(ours, other, fork)]
+
+    def _duplicates(self, ours: Side, other: Side, fork: str) -> list[Finding]:
+        if not (isinstance(ours, InReach) and ours.line.head):
+            return []
+        if isinstance(other, Outline):
+            return duplicates.with_an_outline(self._work, ours, other, fork)
+        return duplicates.with_code_in_reach(self._work, ours, other, fork) if git_can_merge() else []
+
+    def _add_what_we_have_twice(self, ours: InReach, pulled: Rival) -> None:
+        """A merge or a pull brings the other name or number into our files, and settles nothing."""
+        # A line that is stacked on ours has our commits too, so those that we have merged come first.
+        forks = sorted(self._built_on, key=lambda commit: commit in ours.first_parents)
+        holders, who = [*filter(None, [ours.base]), *forks], {**self._built_on, ours.base: pulled}
+        with self._unless_unreadable(pulled):
+            taken = numbers.taken_again(ours.line, ours.edits_since(ours.start, False), ours.own.starts, holders)
+            self._clean_merges += [(who[commit], each) for commit, each in taken]
+            defined = duplicates.defined_again(self._work, ours, holders)
+            self._clean_merges += [(who[commit], each) for commit, each in defined]
+
+    @contextmanager
+    def _unless_unreadable(self, who: Rival) -> Iterator[None]:
+        try:
+            yield
+        except (GitError, ParserError) as error:
+            why = f"names, routes and numbers that both add could not be compared: {brief(str(error), 200)}"
+            self.unchecked.append(Unchecked(why, who["branch"]))
 
     def _add_earlier_migrations(self, who: Rival) -> None:
         """A pull brings the other migration into the base, and settles nothing."""
@@ -143,6 +182,7 @@ class Contest:
             how = "" if is_judged and how != MIGRATION else how
             if how or not key.endswith("/"):
                 yield self.rivals[entry["rival"]], finding_of({**entry, "file": theirs}, file, how)
+        yield from self._clean_merges
 
 
 def _as_a_whole(file: FileEdits) -> FileEdits:

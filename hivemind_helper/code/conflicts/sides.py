@@ -8,7 +8,9 @@ from posixpath import basename
 from hivemind_helper.code import diffs
 from hivemind_helper.code.branches import releases_beneath
 from hivemind_helper.code.conflicts import align
+from hivemind_helper.code.conflicts.additions import Additions
 from hivemind_helper.code.conflicts.align import file_of
+from hivemind_helper.code.conflicts.numbers import taken_by
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.conflicts.verdict import Party
 from hivemind_helper.code.content import FileEdits, name_of
@@ -22,7 +24,7 @@ from hivemind_helper.plan.member import person_of, slug
 def hints_of(files: Sequence[FileEdits]) -> set[str]:
     """Two sides with none in common cannot meet, unless a file's own name has changed between their bases."""
     names = {basename(name) for file in files for name in (file["source"], file["path"]) if name}
-    return names.union(*(file.get("slots", ()) for file in files))
+    return names.union((each.slot for each in taken_by(files)), *(file.get("slots", ()) for file in files))
 
 
 class _Side:
@@ -87,6 +89,10 @@ class InReach(_Side):
     @cached_property
     def party(self) -> Party:
         return Party(self.line, self.own)
+
+    @cached_property
+    def additions(self) -> Additions:
+        return Additions(self.line, self.own.paths)
 
     @property
     def paths(self) -> list[str]:
@@ -185,15 +191,19 @@ class Outline(_Side):
     def _without(self, files: list[FileEdits], since: str, commit: str) -> list[FileEdits]:
         return align.not_yet_merged(self._work.trees, files, since, commit, self.who["member"])
 
-    def against(self, ours: "Side", fork: str) -> list[FileEdits]:
-        """What is left of its changes, restated against `fork`."""
-        trees, is_shared = self._work.trees, fork != ours.base
+    def unmerged(self, ours: "Side", fork: str) -> list[FileEdits]:
+        """What is left of its changes, with its own line numbers."""
+        is_shared = fork != ours.base
         if is_shared and fork in self._known:
-            files = self._unpushed(fork)
-        else:
-            files = self._without(self._unpushed(self.start), self.start, self._work.base or self._work.trunk.tip)
-            if is_shared:  # They may have committed it since their footprint, and we have built on that.
-                files = self._without(files, self.start, fork)
+            return self._unpushed(fork)
+        files = self._without(self._unpushed(self.start), self.start, self._work.base or self._work.trunk.tip)
+        # They may have committed it since their footprint, and we have built on that.
+        return self._without(files, self.start, fork) if is_shared else files
+
+    def against(self, ours: "Side", fork: str) -> list[FileEdits]:
+        """The same, restated against `fork`."""
+        trees, is_shared, files = self._work.trees, fork != ours.base, self.unmerged(ours, fork)
+        if not (is_shared and fork in self._known):
             files = align.aligned(trees, files, self.start, fork)
         return align.without_merges(trees, files, fork, self.base) if is_shared else files
 

@@ -1,7 +1,8 @@
 """Where two lines of work that are in reach conflict, by git's own merge. Each answers only for its own commits."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,7 @@ from hivemind_helper.code.trees import Changed
 
 _Paths = Mapping[str, bool]  # whether each is still there
 _MAX_LOCATED = 50  # conflicts, whose first line is looked for
+_CONFLICT = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^(?:\|{7} |={7}$).*?^>{7} [^\n]*\n?")
 
 
 class _Ground:
@@ -85,6 +87,15 @@ def conflicts_between(work: RepoSnapshot, ours: Party, theirs: Party) -> list[Fi
         return [(*each,) for each in _findings(work, checkout, (our_commit, their_commit), conflicts)]
 
     return [Finding(*each) for each in MEMORY.recall((work.merger.scope(checkout), "conflicts", states), ask_git)]
+
+
+def merged_texts(work: RepoSnapshot, ours: Line, theirs: Line, paths: Collection[str]) -> dict[str, str | None]:
+    """These files after the merge, with our side of each conflict. None for one that is gone. Raises GitError."""
+    checkout = ours.checkout or work.clone
+    our_commit, their_commit = (_commit(work, line, _uncommitted(line, set(paths), set())) for line in (ours, theirs))
+    tree = work.merger.merge(checkout, our_commit, their_commit).tree
+    texts = {path: work.merger.text(checkout, f"{tree}:{path}") for path in paths}
+    return {path: text and _CONFLICT.sub(r"\1", text) for path, text in texts.items()}
 
 
 def _folders(path: str) -> Iterator[str]:
