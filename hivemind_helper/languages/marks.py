@@ -20,7 +20,7 @@ _OPENINGS = {
     "typescript": _TYPESCRIPT,
 }
 ROUTING_CALL = r"\.(get|post|put|patch|delete|head|options|route|api_route|websocket|Handle|HandleFunc)\("
-_ROUTE = ROUTING_CALL + r"""\s*(?:path\s*=\s*)?["'`](?:[A-Z]+ +)?(?P<path>/[^"'`\s]*|)["'`]"""
+_ROUTE = ROUTING_CALL + r"""\s*(?:path\s*=\s*)?["'`](?:[A-Z]+ +)?(?P<path>/[^"'`\s]{0,300}|)["'`]"""
 _ROUTER = r"Router|Blueprint|include_router|register_blueprint|\.use\("
 
 

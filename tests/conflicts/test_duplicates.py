@@ -152,6 +152,20 @@ def test_it_lasts_through_a_merge_a_squash_and_a_pull_until_one_is_gone(project,
     assert found(bob) == []
 
 
+def test_lines_that_conflict_hide_no_duplicate_and_make_none(project, alice, bob):
+    push(alice, "hers", add("items.py", "FIRST", METHOD, HERS["items.py"]))
+    write(bob, add("items.py", "FIRST", METHOD.replace("(self)", "(self, tax)"), HIS["items.py"]))
+    assert found(bob) == [("items.py", "lines", "alice"), ("items.py", "duplicate", "alice")]
+    assert named(bob) == ["", "count_items"]
+
+
+def test_unpushed_go_meets_ours_in_another_file_of_its_package(project, alice, bob):
+    branch(alice, "hers", go("b", "func Count() {}\n\nfunc Open() {}"), push=False)
+    write(bob, go("c", "func Count() {}") | go("c_test", "func Open() {}", "store_test"))
+    sync(alice, bob)
+    assert found(bob) == [("store/c.go", "duplicate", "alice")]
+
+
 def test_the_default_branch_may_have_the_other(project, host, bob):
     branch(bob, "his", HIS)
     host.commit(HERS)

@@ -53,30 +53,29 @@ def with_code_in_reach(work: RepoSnapshot, ours: InReach, theirs: InReach, fork:
 
 def with_an_outline(work: RepoSnapshot, ours: InReach, theirs: Outline, fork: str) -> list[Finding]:
     """By the public names that its footprint gives. Raises GitError and ParserError."""
-    named = {(namespace_of(name_of(f)), name) for f in theirs.footprint["files"] for name in f.get("adds", ())}
-    named |= {(namespace_of(f["source"]), name) for f in theirs.footprint["files"] for name in f.get("adds", ())}
-    own = [e for e in ours.additions.all if any((space, e.mark) in named for space in e.namespaces)] if named else []
-    if not (own := _own_part(ours, own, fork)):
+    names = {name for file in theirs.footprint["files"] for name in file.get("adds", ())}
+    own = _own_part(ours, [each for each in ours.additions.all if each.mark in names], fork) if names else []
+    if not own:
         return []
     our_files, their_files = ours.edits_since(fork, False), theirs.unmerged(ours, fork)
-    own = [each for each in own if any(_adds_again(file, each, our_files) for file in their_files)]
-    paths = {each.path for each in own}
-    defined = parsing.definitions(work.trees, ours.line.head, paths, _on_disk(ours.line, paths)) if own else []
-    # A Go file that is not always built is a scope of its own.
-    their_paths = {path for file in their_files for path in (file["source"], file["path"])}
-    meets = {(e.path, e.mark) for e in defined if e.scope != e.path or e.path in their_paths or not _is_go(e.path)}
-    return [_finding(each, each.mark) for each in own if (each.path, each.mark) in meets]
+    pairs = [(each, file) for each in own for file in their_files if _adds_again(file, each, our_files)]
+    paths = {each.path for each, _ in pairs}
+    defined = parsing.definitions(work.trees, ours.line.head, paths, _on_disk(ours.line, paths)) if pairs else []
+    scopes = {(each.path, each.mark): each.scope for each in defined}
 
+    def meets(each: Addition, file: FileEdits) -> bool:
+        """A Go file that is not always built is a scope of its own, and a test may be in another package."""
+        is_one_file = not {each.path, each.source}.isdisjoint((file["path"], file["source"]))
+        return is_one_file or (scopes[each.path, each.mark] != each.path and is_source(each.path))
 
-def _is_go(path: str) -> bool:
-    return language_of(path) == "go"
+    return [_finding(e, e.mark) for e, file in pairs if (e.path, e.mark) in scopes and meets(e, file)]
 
 
 def _adds_again(theirs: FileEdits, addition: Addition, our_files: Sequence[FileEdits]) -> bool:
     """Not with an edit that has been merged since, nor with one that may be the very same as ours."""
-    if addition.namespaces.isdisjoint(map(namespace_of, (theirs["source"], theirs["path"]))):
-        return False
     start = theirs.get("adds", {}).get(addition.mark)
+    if start is None or addition.namespaces.isdisjoint(map(namespace_of, (theirs["source"], theirs["path"]))):
+        return False
     ours = {hunk[:3] for file in our_files if name_of(file) == theirs["path"] for hunk in file["edits"]}
     return any(hunk[0] == start and hunk[:3] not in ours for hunk in theirs["edits"])
 

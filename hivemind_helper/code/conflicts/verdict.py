@@ -22,7 +22,6 @@ from hivemind_helper.code.trees import Changed
 
 _Paths = Mapping[str, bool]  # whether each is still there
 _MAX_LOCATED = 50  # conflicts, whose first line is looked for
-_CONFLICT = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^(?:\|{7} |={7}$).*?^>{7} [^\n]*\n?")
 
 
 class _Ground:
@@ -95,7 +94,9 @@ def merged_texts(work: RepoSnapshot, ours: Line, theirs: Line, paths: Collection
     our_commit, their_commit = (_commit(work, line, _uncommitted(line, set(paths), set())) for line in (ours, theirs))
     tree = work.merger.merge(checkout, our_commit, their_commit).tree
     texts = {path: work.merger.text(checkout, f"{tree}:{path}") for path in paths}
-    return {path: text and _CONFLICT.sub(r"\1", text) for path, text in texts.items()}
+    # Git labels its markers with the commits, which tells them from any that the file has itself.
+    conflict = rf"(?ms)^<+ {our_commit}[^\n]*\n(.*?)^(?:\|{{7,}} |={{7,}}$).*?^>+ {their_commit}[^\n]*\n?"
+    return {path: text and re.sub(conflict, r"\1", text) for path, text in texts.items()}
 
 
 def _folders(path: str) -> Iterator[str]:
