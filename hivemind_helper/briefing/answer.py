@@ -143,8 +143,8 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
 def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Speaker) -> Reply:
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
-    may_continue = event.may_continue or event.may_continue_again
-    if event.kind == events.STOP and may_continue and pulse.awake and pulse.settings.turn_end_check:
+    may_be_held = event.kind == events.STOP and (event.may_continue or event.may_continue_again)
+    if may_be_held and pulse.awake and (pulse.automatic or pulse.removed) and pulse.settings.turn_end_check:
         upkeep.look_before_the_end(call, clone, pulse, safe_name(event.session))
     _note_consent(clone, pulse, event)
     if pulse.is_local and not pulse.awake:  # Nobody else can make a plan here, so there is none to look for or offer.

@@ -4,13 +4,14 @@ import signal
 import sys
 import time
 from contextlib import nullcontext, suppress
+from itertools import chain
 
 import click
 
 from hivemind_helper import demo
 from hivemind_helper.cli.terminal import say, style
 from hivemind_helper.dashboard import browser
-from hivemind_helper.demo import accounts, storefront
+from hivemind_helper.demo import accounts, merging, storefront
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive, current_directory, find_clone
 
@@ -55,7 +56,7 @@ def run_demo(in_browser: bool) -> None:
 
 def _tell_the_story() -> None:
     with demo.team(*accounts.NAMES) as (alice, bob):
-        for number, scene in enumerate(accounts.play(alice, bob), 1):
+        for number, scene in enumerate(chain(accounts.play(alice, bob), merging.play(alice, bob)), 1):
             say(["", style(f"{number}. {scene.title}", bold=True)])
             say(f"  {style('│', dim=True)} {line}" for line in scene.quote.splitlines())
             say([f"  {scene.remark}"] if scene.remark else [])

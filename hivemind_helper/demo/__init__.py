@@ -32,13 +32,20 @@ class Teammate:
     def git(self, *arguments: str) -> None:
         _run(["git", *arguments], self.root, self._env)
 
-    def push(self, files: dict[str, str]) -> None:
-        """Commit these files, and push the branch."""
+    def tries(self, command: str) -> bool:
+        """Whether that shell command succeeds."""
+        return not subprocess.run(command, shell=True, cwd=self.root, env=self._env, capture_output=True).returncode
+
+    def commit(self, files: dict[str, str]) -> None:
         for path, content in files.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_text(content, encoding="utf-8")
         self.git("add", "--", *files)
         self.git("commit", "--quiet", "--message", f"Change {', '.join(files)}")
+
+    def push(self, files: dict[str, str]) -> None:
+        """Commit these files, and push the branch."""
+        self.commit(files)
         self.git("push", "--quiet", "origin", "HEAD")
 
     def merge_on_the_host(self, branch: str) -> None:
@@ -46,6 +53,14 @@ class Teammate:
         origin = self.root.parent / "origin.git"
         _run(["git", "update-ref", "refs/heads/main", branch], origin, self._env)
         _run(["git", "branch", "--delete", branch], origin, self._env)
+
+    def squash_on_the_host(self, branch: str) -> None:
+        """The same for a branch that has all of main, as one new commit."""
+        origin, host = self.root.parent / "origin.git", ("-c", "user.name=Host", "-c", "user.email=h@example.invalid")
+        as_one_commit = "commit-tree", f"{branch}^{{tree}}", "-p", "main", "-m", branch
+        squash = _run(["git", *host, *as_one_commit], origin, self._env)
+        _run(["git", "update-ref", "refs/heads/main", squash], origin, self._env)
+        _run(["git", "branch", "-D", branch], origin, self._env)
 
     def start(self, *arguments: str) -> "subprocess.Popen[str]":
         command = [*helper.command(), *arguments]
@@ -56,10 +71,11 @@ class Teammate:
         return _run([*helper.command(), *arguments], self.root, self._env, stdin)
 
     def hook(self, event: str, **fields: Any) -> str:
-        """What the agent is told: context, or the reason why its tool was stopped."""
+        """What the agent is told: context, or the reason why its tool or its turn's end was stopped."""
         payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.root), **fields}
-        reply = json.loads(self.hivemind("hook", "claude", stdin=json.dumps(payload))).get("hookSpecificOutput", {})
-        return str(reply.get("additionalContext") or reply.get("permissionDecisionReason") or "")
+        reply = json.loads(self.hivemind("hook", "claude", stdin=json.dumps(payload)))
+        output = reply.get("hookSpecificOutput", {})
+        return str(output.get("additionalContext") or output.get("permissionDecisionReason") or reply.get("reason", ""))
 
     def edit(self, path: str, content: str) -> str:
         """Write a file as an agent would. Returns the reason if a hook stopped it."""
@@ -72,9 +88,9 @@ class Teammate:
         self.hook("PostToolUse", **call)
         return ""
 
-    def step_until_told(self, words: str) -> str:
+    def step_until_told(self, words: str, **fields: Any) -> str:
         for _ in _until_timeout(f"{self.name}'s agent to hear of {words}"):
-            if words in (told := self.hook("PostToolUse", tool_name="Read")):
+            if words in (told := self.hook("PostToolUse", tool_name="Read", **fields)):
                 break
         return told
 

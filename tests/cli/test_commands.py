@@ -224,7 +224,8 @@ def test_the_demo_shows_its_scenes_and_cleans_up(alice, tmp_path):
     for words in ("is held by", "BREAKING", "(was: int)", "src/signup.py:3", "was not made", "retry goes through"):
         assert words in output
     assert output.index("[unmerged") < output.index("not in your checkout yet") < output.index("Adapt these lines now")
-    assert output.count("Claimed task") == 1
+    assert output.index("is changing") < output.index("Before you finish") < output.index("Git has nothing to ask")
+    assert output.count("Claimed task") == 1 and "feat/locales" in output.partition("`hivemind queue`")[2]
     assert list(tmp_path.iterdir()) == []
 
 

@@ -193,3 +193,12 @@ def test_rubbish_in_place_of_the_orders_is_written_over(host, team, alice, bob, 
     assert MERGE_HERS in bob.agent().start()
     bob.sync()
     assert '"turn":0' in git(team.origin, "show", f"{orders.REF}:orders.json") and bob.log() == ""
+
+
+def test_claiming_the_next_task_does_not_unfinish_a_branch(host, alice, bob):
+    commit(bob, {PATH: HIS}, push=True)
+    finish(alice, "invites", {PATH: HERS}, push=False)
+    alice.run("add", "task", "next", "Something else")
+    alice.run("claim", "next")
+    sync(alice, bob, alice)
+    assert whose(alice, bob) == [[False], [True]]

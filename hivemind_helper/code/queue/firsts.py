@@ -97,6 +97,8 @@ class Firsts:
     def landed_in(self, tip: str) -> list[str]:
         """The latest of its commits that this default branch has had by a squash or a rebase."""
         work, trees, line = self._work, self._work.trees, self._line
+        if line.paths.keys().isdisjoint(trees.paths_changed(line.base, tip)):
+            return []
         proven = {each["taken"] for each in self._all if each["taken"] and self._has_landed(each, tip)}
         found, beneath = list[str](), set[str]()
         for number, entry in enumerate(line.log):  # Children come before their parents.

@@ -1,7 +1,7 @@
 """One order for all lines of work, the same in every clone that knows the same."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import permutations
 
@@ -46,11 +46,11 @@ class Queue:
         self.places = list(self._position)
 
     def _constraints(self) -> Iterator[tuple[Place, Place, str]]:
-        with_commits, heads = [place for place in self._ranked if place.commits], self.work.trunk.listing.heads
-        yield from ((one, other, STACK) for one, other in permutations(with_commits, 2) if other.is_built_on(one))
-        for one, other in permutations(self._ranked, 2):
-            if one.who["branch"] == other.who["branch"] and (tip := heads.get(one.who["branch"])):
-                yield from [(one, other, SAME_BRANCH)] if one.has(tip) and not other.has(tip) else []
+        for one, other in _pairs_that_share(self._ranked, lambda place: place.commits):
+            yield from [(one, other, STACK)] if other.is_built_on(one) else []
+        for one, other in _pairs_that_share(self._ranked, lambda place: [place.who["branch"]]):
+            tip = self.work.trunk.listing.heads.get(one.who["branch"], "")
+            yield from [(one, other, SAME_BRANCH)] if one.has(tip) and not other.has(tip) else []
         recorded = [(place, order) for order in self._orders if (place := self._first_of(order))]
         for first, order in recorded:
             if order["second"] == EVERY_OTHER:
@@ -81,7 +81,7 @@ class Queue:
 
     def _line_up(self, place: Place) -> None:
         if place not in self._position:
-            for earlier in filter(self._before[place].__contains__, self._ranked):
+            for earlier in sorted(self._before[place], key=_rank):
                 self._line_up(earlier)
             self._position[place] = len(self._position)
 
@@ -115,6 +115,16 @@ class Queue:
         shared = sharing.stored_outlines(self.work.clone)[0]
         unknown = (e for e in (first, second) if e and e.is_here and not e.who["fetch"])
         return {**order, "stays_here": True} if any(seat_of(e.who)[1] not in shared for e in unknown) else order
+
+
+def _pairs_that_share(places: list[Place], keys: Callable[[Place], Iterable[str]]) -> list[tuple[Place, Place]]:
+    """Both ways round, in the order of `places`. A host may have a thousand branches, too many to try each two."""
+    holders = defaultdict[str, list[int]](list)
+    for number, place in enumerate(places):
+        for key in keys(place):
+            holders[key].append(number)
+    pairs = {pair for group in set(map(tuple, holders.values())) for pair in permutations(group, 2)}
+    return [(places[one], places[other]) for one, other in sorted(pairs)]
 
 
 def _prerequisites(plan: Index, places: list[Place]) -> list[tuple[Place, Place, str]]:

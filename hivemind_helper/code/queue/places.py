@@ -1,7 +1,7 @@
 """A line of work as the queue sees it: whose it is, how far it has got, and where its code can be had."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -24,6 +24,7 @@ from hivemind_helper.sync import presence
 
 # With no agent at work and no change for this long, unfinished or unpushed work no longer holds others up.
 _STALLED_OUT_OF_REACH_SECONDS, _STALLED_IN_REACH_SECONDS = 3600, 86400
+_LOOK_SECONDS = 5  # A footprint is dated by the look that saw the change, which may follow the finish.
 _MAX_FINISHED, _MAX_UNTIED = 500, 20
 
 
@@ -155,7 +156,7 @@ def places_of(work: RepoSnapshot, sides: Sequence[Side]) -> list[Place]:
     for group in grouped.values():
         who = group[0].who
         footprint = None if who["kind"] == "pushed" else footprints.get(seat_of(who))
-        own, agent = list(_tasks_on(who, footprint, tasks, work.trunk.branch)), agents.get(seat_of(who))
+        own, agent = _tasks_on(who, footprint, tasks, work.trunk.branch), agents.get(seat_of(who))
         who["tasks"] = [brief(clean_key(task.key), 100) for task in own[:10]] or who["tasks"]
         found.append(Place(who, group, footprint, own, agent is not None, bool(agent)))
     return found
@@ -170,23 +171,26 @@ def _unlanded_tasks(plan: Index) -> list[Entry]:
     return [*(task for task in plan.open_entries("task") if task.claim), *plan.unmerged_tasks(_MAX_FINISHED), *untied]
 
 
-def _tasks_on(who: Rival, footprint: Footprint | None, tasks: list[Entry], trunk: str) -> Iterator[Entry]:
+def _tasks_on(who: Rival, footprint: Footprint | None, tasks: list[Entry], trunk: str) -> list[Entry]:
     """A footprint names every task that its worktree has held, also the next one, whose code went to another branch."""
-    branches = {who["branch"], on_host(footprint) if footprint else ""} - {""}
-    seat, finished = seat_of(who), False
-    for task in (each for each in tasks if each.status == "done"):
-        if code := task.code:
-            is_its_line = (code["member"], line_id(code["branch"], code["worktree"])) == seat
-            is_its_line |= code["branch"] in branches and code["place"] == "host"
-        else:  # Work on lock files alone has neither a tie nor a footprint.
-            is_its_line = not footprint and task.owner == who["member"] and task.branch in branches - {trunk}
-        if is_its_line:
-            finished = True
-            yield task
-    for task in (each for each in tasks if each.status == "doing"):
+    branches, seat = {who["branch"], on_host(footprint) if footprint else ""} - {""}, seat_of(who)
+
+    def has_its_code(task: Entry) -> bool:
+        if not (code := task.code):  # Work on lock files alone has neither a tie nor a footprint.
+            return not footprint and task.owner == who["member"] and task.branch in branches - {trunk}
+        is_its_line = (code["member"], line_id(code["branch"], code["worktree"])) == seat
+        return is_its_line or (code["branch"] in branches and code["place"] == "host")
+
+    finished = [task for task in tasks if task.status == "done" and has_its_code(task)]
+    has_changed_since = footprint and all(footprint["at"] > task.updated + _LOOK_SECONDS for task in finished)
+
+    def is_worked_on(task: Entry) -> bool:
         is_named = brief(clean_key(task.key), 100) in who["tasks"]
-        is_named &= not task.worktree or task.owner == who["member"]
-        is_checked_out = (task.owner, task.worktree) == (who["member"], who.get("worktree"))
+        if not task.worktree:  # It is held by a commit's trailer, or an import.
+            return is_named
+        if (task.owner, task.worktree) == (who["member"], who.get("worktree")):
+            return not finished or bool(has_changed_since)
         was_claimed_on_it = who["kind"] == "pushed" and task.branch in branches - {trunk}
-        if is_checked_out or (is_named and not task.worktree) or (not finished and (is_named or was_claimed_on_it)):
-            yield task
+        return not finished and (was_claimed_on_it or (is_named and task.owner == who["member"]))
+
+    return [*finished, *(task for task in tasks if task.status == "doing" and is_worked_on(task))]

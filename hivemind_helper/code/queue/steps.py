@@ -249,8 +249,8 @@ class Planner:
     def _push(self, resolving: list[Step]) -> Iterator[Step]:
         """A line that only this clone's other worktrees know is merged here."""
         is_wanted = self._pushed or any(not place.is_here for place in (*self._ahead, *self._awaited))
-        is_due = any(step["kind"] != "ask" for step in resolving) or self._has_an_unpushed_resolution
-        if is_wanted and is_due and not self._work.store.is_local:
+        is_wanted = is_wanted and not self._work.store.is_local
+        if is_wanted and (any(step["kind"] != "ask" for step in resolving) or self._has_an_unpushed_resolution):
             run = commands.push(self._work, self._line, self._pushed)
             why = "Run the tests, and push." if run else "Run the tests. Whether to push here is for your user to say."
             yield _step("push", self._pushed.head if self._pushed else "", why, run)
