@@ -8,7 +8,7 @@ import pytest
 from hivemind_helper.code.queue import places
 from hivemind_helper.sync import orders
 from tests.code import branch, commit, write
-from tests.conflicts.shop import HERS, HIS, PATH
+from tests.conflicts.shop import HERS, HIS, PATH, crud
 from tests.queue.following import BOTH, both_change_one_line, checked, commands_in, finish, follow, steps, whose
 from tests.team import git, plant, sync
 
@@ -202,3 +202,17 @@ def test_claiming_the_next_task_does_not_unfinish_a_branch(host, alice, bob):
     alice.run("claim", "next")
     sync(alice, bob, alice)
     assert whose(alice, bob) == [[False], [True]]
+
+
+def test_a_name_that_both_add_stays_the_seconds_to_resolve_until_one_is_gone(host, alice, bob):
+    counting = "def count_items(order):\n    return len(order)\n\n\n"
+    finish(alice, "invites", {PATH: crud("class Users:", f"{counting}class Users:")})
+    commit(bob, {PATH: crud("class Orders:", f"{counting}class Orders:")}, push=True)
+    sync(alice, bob, alice)
+    merge, mend, _ = checked(bob)["next"]
+    assert mend["why"].startswith("`count_items` must not be there twice") and whose(alice) == [[False]]
+    assert follow(bob, [merge["run"]]) == [] and checked(bob)["next"][0] == mend
+    commit(bob, {PATH: (alice.path / PATH).read_text(encoding="utf-8") + "# His\n"})
+    assert follow(bob, steps(bob)) == []
+    sync(bob, alice)
+    assert whose(alice, bob) == [[], []] and steps(bob) == []

@@ -63,7 +63,10 @@ class Contest:
             except GitError as error:  # One line of work that cannot be read must not hide the others.
                 self.unchecked.append(Unchecked(f"git cannot merge it: {brief(str(error), 200)}", other.who["branch"]))
         pulled: Rival = {**trunk, "kind": "pulled", "fetch": "", "ref": ""}
-        self._add_earlier_migrations(pulled)
+        self._add_earlier_migrations(pulled, ours.base)
+        for commit, who in self._built_on.items():
+            if commit == ours.start or commit not in ours.first_parents:  # Otherwise that line is built on ours.
+                self._add_earlier_migrations(who, commit)
         if isinstance(ours, InReach) and ours.line.head:
             self._add_what_we_have_twice(ours, pulled)
         self._heed_attributes()
@@ -134,15 +137,16 @@ class Contest:
             why = f"names, routes and numbers that both add could not be compared: {brief(str(error), 200)}"
             self.unchecked.append(Unchecked(why, who["branch"]))
 
-    def _add_earlier_migrations(self, who: Rival) -> None:
-        """A pull brings the other migration into the base, and settles nothing."""
+    def _add_earlier_migrations(self, who: Rival, commit: str) -> None:
+        """Those that this commit of ours has brought. A pull or a merge settles nothing."""
         ours, trees = self._ours.edits_since(self._ours.start, False), self._work.trees
         settled = {folder_key(file["path"]) for file in ours if joins_two(file.get("slots", []))}
         folders = {folder_key(file["path"]) for file in ours if file.get("slots")} - settled
-        changed = {file["source"] for file in ours}
-        for folder in sorted(folders) if trees.commit(self._ours.base) else ():
-            for path, blob in list(trees.blobs_in(self._ours.base, folder).items())[-_MAX_MIGRATIONS:]:
-                if path not in changed and (taken := slots(path, trees.text(blob) or "")):
+        changed, base = {file["source"] for file in ours}, self._ours.base
+        for folder in sorted(folders) if trees.commit(base) and trees.commit(commit) else ():
+            older = trees.blobs_in(base, folder) if commit != base else {}
+            for path, blob in list(trees.blobs_in(commit, folder).items())[-_MAX_MIGRATIONS:]:
+                if path not in changed and path not in older and (taken := slots(path, trees.text(blob) or "")):
                     file: FileEdits = {"source": "", "path": path, "blob": "", "edits": [], "slots": taken}
                     entry: Contender = {"rival": len(self.rivals), "file": file, "source": "", "name": clean(path)}
                     self.contenders[folder].append(entry)

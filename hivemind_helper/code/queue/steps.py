@@ -218,7 +218,7 @@ class Planner:
                 why = {
                     MIGRATION: f"Renumber {path} so that it comes after {shorten(theirs, 200)}, and depends on that.",
                     NUMBER: f"Renumber {path} so that it comes after {shorten(theirs, 200)}.",
-                    DUPLICATE: f"`{shorten(theirs, 200)}` is then there twice: keep theirs, and remove or rename "
+                    DUPLICATE: f"`{shorten(theirs, 200)}` must not be there twice: keep theirs, and remove or rename "
                     f"yours in {path}.",
                 }
                 yield _step("resolve", (path, theirs), f"{why[conflict['how']]} Commit that.")

@@ -99,7 +99,7 @@ def lines_on(conflict: Conflict) -> list[str]:
     what = _WHAT[conflict["how"]].format(path=shown(path), theirs=shorten(conflict["theirs"], 200))
     place = [conflict["function"] and f"`{conflict['function']}`", conflict["line"] and f"line {conflict['line']}"]
     facts = f" ({', '.join(map(str, filter(None, place)))})" if conflict["line"] else ""
-    their_files = {MIGRATION: [conflict["theirs"]], NUMBER: [conflict["theirs"]], DUPLICATE: [path]}
+    their_files = {MIGRATION: [conflict["theirs"]], NUMBER: [conflict["theirs"]], DUPLICATE: list[str]()}
     paths = their_files.get(conflict["how"], [path, conflict["theirs"]])
     return [f"🎯 {owner_of(rival)} {what}{facts}{whereabouts(rival)}", *_how_to_see(rival, [*filter(None, paths)])]
 
@@ -136,7 +136,9 @@ def verdicts(clashes: Sequence[Clash]) -> list[str]:
 
 
 def _how_to_see(rival: Rival, paths: list[str]) -> list[str]:
-    if not (rival["fetch"] or rival.get("ref")) or any(shown(path) != path or "'" in path for path in paths):
+    if not (paths and (rival["fetch"] or rival.get("ref"))) or any(
+        shown(path) != path or "'" in path for path in paths
+    ):
         return []
     names = " ".join(f":/{path}" if _is_ordinary(path) else f"':/{path}'" for path in paths)
     if ref := rival.get("ref"):
