@@ -13,7 +13,7 @@ from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.landing.traces import traces_of_edits
-from hivemind_helper.code.lines import Line
+from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.plan.entry import Entry
@@ -100,18 +100,7 @@ class Firsts:
         if line.paths.keys().isdisjoint(trees.paths_changed(line.base, tip)):
             return []
         proven = {each["taken"] for each in self._all if each["taken"] and self._has_landed(each, tip)}
-        found, beneath = list[str](), set[str]()
-        for number, entry in enumerate(line.log):  # Children come before their parents.
-            tree, outside = trees.tree_of(entry.commit), [e for e in entry.parents[1:] if e not in line.by_commit]
-            is_settled = entry.commit in beneath or tree in map(trees.tree_of, outside)  # by an earlier catch-up
-            if not is_settled and (
-                entry.commit in proven
-                or (number < _MAX_TRIED and trees.is_ancestor(merged_at(work, self._up_to(entry.commit)), tip))
-            ):
-                found.append(entry.commit)
-            if is_settled or entry.commit in found:
-                beneath.update(entry.parents)
-        return found
+        return landed_commits(work, line, tip, proven)
 
     def abandoned(self) -> Iterator[First]:
         """Those whose code it still has, though they are gone and none of that is on the default branch."""
@@ -158,6 +147,23 @@ class Firsts:
         code = cast(Code, {**BLANK_TIE, **known})
         is_gone = first["id"] not in self._live
         return landing_of(work, code, is_gone=is_gone, on=trunks[0]).landing if trunks else None
+
+
+def landed_commits(work: RepoSnapshot, line: Line, tip: str, proven: Collection[str] = ()) -> list[str]:
+    """As `Firsts.landed_in`, for anyone's line. Beyond the `proven` ones, it has only git's word to go by."""
+    trees, found, beneath = work.trees, list[str](), set[str]()
+
+    def has_landed(commit: str) -> bool:
+        return trees.is_ancestor(merged_at(work, work.at_commit(line.branch, commit)), tip)
+
+    for number, entry in enumerate(line.log):  # Children come before their parents.
+        tree, outside = trees.tree_of(entry.commit), [e for e in entry.parents[1:] if e not in line.by_commit]
+        is_settled = entry.commit in beneath or tree in map(trees.tree_of, outside)  # by an earlier catch-up
+        if not is_settled and (entry.commit in proven or (number < _MAX_TRIED and has_landed(entry.commit))):
+            found.append(entry.commit)
+        if is_settled or entry.commit in found:
+            beneath.update(entry.parents)
+    return found
 
 
 def _is_sound(stored: object) -> bool:

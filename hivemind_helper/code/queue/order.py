@@ -37,9 +37,11 @@ class Queue:
         self._by_who = {id(place.who): place for place in self._ranked}
         self._orders = sorted(orders.in_force(work.store), key=lambda order: (-order["turn"], order["at"]))
         self._before = defaultdict[Place, dict[Place, str]](dict)
+        self._needs = set[tuple[Place, Place]]()
         for first, second, why in self._constraints():
             if first is not second and not self._must_precede(second, first):
                 self._before[second].setdefault(first, why)
+                self._needs |= {(second, first)} if why in (STACK, SAME_BRANCH, PREREQUISITE) else set()
         self._position: dict[Place, int] = {}
         for place in self._ranked:
             self._line_up(place)
@@ -100,6 +102,10 @@ class Queue:
     def reason(self, first: Place, second: Place) -> str:
         """Empty if only their rank says so."""
         return self._before[second].get(first, "")
+
+    def needs(self, second: Place, first: Place) -> bool:
+        """Whether it is built on that line or depends on it, and so is not to be merged without it."""
+        return (second, first) in self._needs
 
     def is_a_toss_up(self, first: Place, second: Place) -> bool:
         return tier(first) == tier(second) and not self._must_precede(first, second)
