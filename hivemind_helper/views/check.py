@@ -37,11 +37,8 @@ def check(hive: Hive, base: str | None) -> Findings:
     """There need be no plan. With `base`, it does not matter where that would be either."""
     if base is None:
         hive.connection.require_a_place()
-    if hive.store.has_remote or hive.store.repository.exists:
-        hive.connection.needs_every_branch = True
-        hive.connection.catch_up(with_code=True, afresh=True)
-        hive.read(lambda _: None)
-    with _comparing(hive) as work:
+    fetch_everything(hive)
+    with comparing(hive) as work:
         if base is not None:
             work.base = _commit(work, base)
         line = work.in_worktree(hive.clone)
@@ -66,6 +63,23 @@ def check(hive: Hive, base: str | None) -> Findings:
         return Findings(summary, view, unadapted, unmerged, compared, forecast, list(dict.fromkeys(unchecked)))
 
 
+def fetch_everything(hive: Hive) -> None:
+    """The plan, if there is one, and every branch."""
+    if hive.store.has_remote or hive.store.repository.exists:
+        hive.connection.needs_every_branch = True
+        hive.connection.catch_up(with_code=True, afresh=True)
+        hive.read(lambda _: None)
+
+
+def doubts_about_the_host(hive: Hive, work: RepoSnapshot) -> Iterator[Unchecked]:
+    name, connection = work.trunk.name or "HEAD", hive.connection
+    may_fetch = hive.store.uses_a_remote and hive.store.settings.sync == "auto"
+    if may_fetch and (not connection.has_fetched or connection.round.follower.trouble):
+        yield Unchecked("the remote's latest commits could not be fetched", name)
+    elif not (work.base or work.has_the_hosts_tip):
+        yield Unchecked("this clone lacks its latest commits; run `hivemind sync`", name)
+
+
 def _target(work: RepoSnapshot, line: Line) -> Trunk:
     """The default branch that it is to be merged into first."""
     return next(iter(work.trunks_of(line.branch)), work.trunk if work.trunk.tip else work.local_trunk or work.trunk)
@@ -74,12 +88,8 @@ def _target(work: RepoSnapshot, line: Line) -> Trunk:
 def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
     """What this clone cannot judge, whatever others have done."""
     store, trunk, tip = hive.store, work.trunk, work.base or _target(work, line).tip
-    name, connection = trunk.name or "HEAD", hive.connection
-    may_fetch = store.uses_a_remote and store.settings.sync == "auto"
-    if may_fetch and (not connection.has_fetched or connection.round.follower.trouble):
-        yield Unchecked("the remote's latest commits could not be fetched", name)
-    elif not (work.base or work.has_the_hosts_tip):
-        yield Unchecked("this clone lacks its latest commits; run `hivemind sync`", name)
+    name = trunk.name or "HEAD"
+    yield from doubts_about_the_host(hive, work)
     if not tip and line.base:
         yield Unchecked("no default branch was found; name it with `hivemind config set base BRANCH`", name)
     elif tip and line.head and not work.trees.merge_base(line.head, tip):
@@ -116,7 +126,7 @@ def _forecast(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[
 
 
 @contextmanager
-def _comparing(hive: Hive) -> Iterator[RepoSnapshot]:
+def comparing(hive: Hive) -> Iterator[RepoSnapshot]:
     try:
         with closing(RepoSnapshot(hive.store)) as work:
             yield work
@@ -206,7 +216,7 @@ def uses_of(hive: Hive, key: str, path: str | None) -> list[Use]:
     has_plan = store.repository.exists and path is None
     contracts = store.read(lambda plan: candidates(plan, key, "contract")) if has_plan else []
     symbols = dict.fromkeys([key, *(symbol for entry in contracts for symbol in entry.symbols if symbol)])
-    with _comparing(hive) as work:
+    with comparing(hive) as work:
         defined_in = hive.clone.resolve(path, hive.folder) if path else ""
         is_missing = defined_in and not os.path.isfile(f"{hive.clone.root}/{defined_in}")
         if is_missing and not work.trees.maybe("rev-list", "-1", "--all", "--", defined_in):  # It may be deleted.

@@ -40,6 +40,18 @@ def _change_line(change: InterfaceChange) -> str:
     return worded(f"{head} in {clean(change['path'])}", new, [old and f"was: {old}"])
 
 
+def unchecked_json(unchecked: list[Unchecked]) -> list[dict[str, str]]:
+    return [{name: value for name, value in each._asdict().items() if value} for each in unchecked]
+
+
+def unchecked_lines(unchecked: list[Unchecked]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for each in unchecked:
+        by_reason.setdefault(each.why, []).append(clean(each.path or each.branch))
+    rows = [f"   {listed(names, quote='')}: {clean(why)}." for why, names in by_reason.items()]
+    return ["Not checked:", *rows] if rows else []
+
+
 @dataclass
 class Findings:
     summary: str
@@ -70,9 +82,7 @@ class Findings:
         found = {"format": FORMAT, "changes": [*map(_change_json, changes)], "unadapted": uses}
         found["conflicts"] = [*map(_conflict_json, self.forecast["conflicts"])]
         found["next"] = [{"why": step["why"], "run": step["run"] or None} for step in self.forecast["next"]]
-        found["unchecked"] = [
-            {name: value for name, value in each._asdict().items() if value} for each in self.unchecked
-        ]
+        found["unchecked"] = unchecked_json(self.unchecked)
         return found | ({"unread": unread} if unread else {})
 
     def _change_lines(self) -> list[str]:
@@ -83,13 +93,6 @@ class Findings:
         ]
         result += [authors.used_by(*each, self.view) for each in authors.users_of_ours(self.view).items()]
         return result
-
-    def _unchecked_lines(self) -> list[str]:
-        by_reason: dict[str, list[str]] = {}
-        for each in self.unchecked:
-            by_reason.setdefault(each.why, []).append(clean(each.path or each.branch))
-        rows = [f"   {listed(names, quote='')}: {clean(why)}." for why, names in by_reason.items()]
-        return ["Not checked:", *rows] if rows else []
 
     def lines(self) -> list[str]:
         result = [self.summary, *(advice.headline(change, self.view) for change in self.own), *self._change_lines()]
@@ -111,4 +114,4 @@ class Findings:
             result += ["Merge conflicts ahead:", *(line for each in clashes for line in lines_on(each))]
         steps = self.forecast["next"]
         result += [*verdicts(clashes), *(["Next:", *step_lines(steps)] if steps else [])]
-        return result + self._unchecked_lines()
+        return result + unchecked_lines(self.unchecked)
