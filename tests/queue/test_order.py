@@ -216,3 +216,11 @@ def test_a_name_that_both_add_stays_the_seconds_to_resolve_until_one_is_gone(hos
     assert follow(bob, steps(bob)) == []
     sync(bob, alice)
     assert whose(alice, bob) == [[], []] and steps(bob) == []
+
+
+def test_a_finished_task_counts_on_a_branch_whose_name_is_too_long_to_show(host, alice, bob):
+    commit(bob, {PATH: HIS}, push=True)
+    alice.git("branch", "--move", "feat/" + "long" * 30)
+    finish(alice, "invites", {PATH: HERS}, push=False)
+    sync(alice, bob)
+    assert whose(alice, bob) == [[False], [True]]

@@ -178,8 +178,9 @@ def _tasks_on(who: Rival, footprint: Footprint | None, tasks: list[Entry], trunk
     def has_its_code(task: Entry) -> bool:
         if not (code := task.code):  # Work on lock files alone has neither a tie nor a footprint.
             return not footprint and task.owner == who["member"] and task.branch in branches - {trunk}
-        is_its_line = (code["member"], line_id(code["branch"], code["worktree"])) == seat
-        return is_its_line or (code["branch"] in branches and code["place"] == "host")
+        branch = brief(code["branch"], 100)  # as `who` has it
+        is_its_line = (code["member"], line_id(branch, code["worktree"])) == seat
+        return is_its_line or (not branches.isdisjoint((branch, code["branch"])) and code["place"] == "host")
 
     finished = [task for task in tasks if task.status == "done" and has_its_code(task)]
     has_changed_since = footprint and all(footprint["at"] > task.updated + _LOOK_SECONDS for task in finished)
