@@ -1,4 +1,4 @@
-"""The only module that runs git: read-only in the user's repository, and freely in our own."""
+"""The only module that runs git: read-only in the user's repository but for `change`, and freely in our own."""
 
 import json
 import os
@@ -61,8 +61,13 @@ class GitError(Exception):
         self.stdout = stdout
 
 
+def unbound_environment() -> dict[str, str]:
+    """Ours, without what ties git to one repository, as in a hook."""
+    return {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+
+
 def _environment() -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+    env = unbound_environment()
     # GIT_OPTIONAL_LOCKS keeps `git status` from rewriting the user's index.
     return env | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 
@@ -85,6 +90,23 @@ def ask(clone: Clone, *arguments: str, stdin: bytes = b"", timeout: float = 10, 
     """Run a read-only command in the user's worktree. It also sees the objects in the folder `borrowed`."""
     argv = [*_READING_OPTIONS, *arguments]
     return _run(argv, clone.root, _reading(borrowed), stdin, timeout, may_hang=False).decode(errors="replace")
+
+
+def change(clone: Clone, *arguments: str, stdin: bytes = b"") -> None:
+    """Run a command that writes to the user's repository, without their hooks. Only for `queue --merge`."""
+    argv = ["-c", f"core.hooksPath={os.devnull}", "-c", "maintenance.auto=false", *arguments]
+    _run(argv, clone.root, _fetching_lazily(_environment()), stdin, _LOCAL_TIMEOUT, may_hang=False)
+
+
+def in_scratch(folder: str, config: Config, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Run a command in a checkout of our own, with these settings and no others."""
+    env = _fetching_lazily(_sealed([*config, ("maintenance.auto", "false"), ("gc.auto", "0")]))
+    return _run(list(arguments), folder, env, stdin, _LOCAL_TIMEOUT, may_hang=False)
+
+
+def _fetching_lazily(env: dict[str, str]) -> dict[str, str]:
+    """To check a commit out, a partial clone needs the files that it lacks."""
+    return {name: value for name, value in env.items() if name != "GIT_NO_LAZY_FETCH"}
 
 
 def _reading(borrowed: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import select
 import signal
 import subprocess
 import threading
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 Completed = subprocess.CompletedProcess[bytes]
+_KEPT_BYTES = 65536
 
 
 def run(
@@ -70,6 +72,42 @@ def started(argv: Sequence[str], cwd: str, env: Mapping[str, str], timeout: floa
         if child.is_alive()[0]:
             end()
         child.wait()
+
+
+def run_shell(command: str, *, cwd: str, env: Mapping[str, str], timeout: float) -> tuple[int | None, bytes]:
+    """A user's command: its exit status, or None at the timeout, and the end of all that it has printed.
+
+    What it leaves running, such as a server that holds its output open, is ended with it.
+    """
+    deadline, output, argv = time.monotonic() + timeout, b"", ["/bin/sh", "-c", command]
+    quiet, pipe, same = subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT
+    with (
+        subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=quiet, stdout=pipe, stderr=same, start_new_session=True
+        ) as child,
+        _watchdog(child.pid),
+    ):
+        assert child.stdout
+        streams = [child.stdout.fileno()]
+
+        def read(patience: float) -> bool:
+            nonlocal output
+            if not select.select(streams, [], [], patience)[0]:
+                return False
+            if not (more := os.read(streams[0], _KEPT_BYTES)):
+                streams.clear()
+            output = (output + more)[-_KEPT_BYTES:]
+            return True
+
+        try:
+            while (status := child.poll()) is None and time.monotonic() < deadline:
+                read(0.02)
+        finally:
+            end_group(child.pid, lambda: child.poll() is None)
+        deadline = time.monotonic() + 1  # A process that has left the group may never stop printing.
+        while read(0) and time.monotonic() < deadline:
+            pass
+    return status, output
 
 
 def end_group(group: int, is_running: Callable[[], bool]) -> None:

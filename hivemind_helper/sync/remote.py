@@ -24,7 +24,7 @@ _MIRRORS = {LOGS: log.PEERS, CLAIMS: log.CLAIMS, LIVE: log.LIVE, QUEUE: "refs/qu
 
 _FETCH_OPTIONS = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _REMOTE_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
-_CONNECTION_KEYS = ("url.", "credential.", "http.", "ssh.", "protocol.", "safe.", "core.sshcommand", "core.gitproxy")
+CONNECTION_KEYS = ("url.", "credential.", "http.", "ssh.", "protocol.", "safe.", "core.sshcommand", "core.gitproxy")
 _LOGIN_SIGNS = re.compile(
     r"Authentication failed|could not read (Username|Password)|terminal prompts disabled|Permission denied \("
     r"|Host key verification failed|error: 401|HTTP 401|unable to get password|Invalid username",
@@ -70,7 +70,7 @@ class Remote:
     def _config(self) -> Config:
         name = self._name or self._store.settings.remote
         ours = {f"remote.{name}.{key}": f"remote.origin.{key}" for key in _REMOTE_KEYS}
-        pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(_CONNECTION_KEYS)]
+        pairs = [(ours.get(k, k), v) for k, v in self._store.git_config if k in ours or k.startswith(CONNECTION_KEYS)]
         askpass = git.silent_askpass(self._store.git_config)
         return [*pairs, ("core.askpass", askpass) if askpass else ("credential.interactive", "false")]
 
