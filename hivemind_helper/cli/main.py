@@ -24,6 +24,7 @@ _SECTIONS = {
     },
     "Write": dict.fromkeys(("add", "note", "answer", "retire", "ack", "undo", "purge", "import"), "writing"),
     "Tasks": {**dict.fromkeys(("claim", "release", "done", "keep"), "writing"), "wait": "reading"},
+    "Merge": {"queue": "queue"},
     "Upkeep": dict.fromkeys(("tidy", "review"), "writing"),
     "Agents": dict.fromkeys(("install", "invite", "doctor", "uninstall"), "installing"),
     "Set up": {"demo": "dashboard", "enable": "settings", "disable": "settings", "config": "settings"},

@@ -57,9 +57,10 @@ def json_keys(team, alice, bob):
     models = MODELS.replace("full_name: str", "full_name: Name")
     branch(bob, "feat/greet", {"greet.py": USES_IT, "models.py": models, "broken.py": "def ("})
     sync(alice, bob)
-    for command in ("plan", "show User", "notes", "check", "uses User.full_name", "status", "doctor"):
+    for command in ("plan", "show User", "notes", "check", "uses User.full_name", "status", "doctor", "queue"):
         printed = bob.run(*command.split(), "--json", code=None).stdout
         yield from keys(json.loads(printed), f"{command.split()[0]} --json ")
+    yield from keys(json.loads(bob.run("queue", "--run", "true", "--json").stdout), "queue --run --json ")
 
 
 def test_it_is_as_recorded(team, alice, bob):
