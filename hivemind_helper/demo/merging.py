@@ -41,7 +41,7 @@ def _start_two_tasks(alice: Teammate, bob: Teammate) -> None:
     bob.git("stash", "--quiet", "--include-untracked")
     bob.git("pull", "--quiet", "origin", "main")
     bob.hivemind("release", "signup")
-    bob.hivemind("retire", "schema", "It is merged")
+    bob.hivemind("retire", "schema", "--reason=It is merged")
     for teammate, task, text in ((alice, "retries", "Retry failed mail"), (bob, "locales", "Translate mail")):
         teammate.git("switch", "--quiet", "--create", f"feat/{task}")
         teammate.hivemind("add", "task", task, text)

@@ -136,9 +136,8 @@ def verdicts(clashes: Sequence[Clash]) -> list[str]:
 
 
 def _how_to_see(rival: Rival, paths: list[str]) -> list[str]:
-    if not (paths and (rival["fetch"] or rival.get("ref"))) or any(
-        shown(path) != path or "'" in path for path in paths
-    ):
+    can_be_shown = paths and all(shown(path) == path and "'" not in path for path in paths)
+    if not (can_be_shown and (rival["fetch"] or rival.get("ref"))):
         return []
     names = " ".join(f":/{path}" if _is_ordinary(path) else f"':/{path}'" for path in paths)
     if ref := rival.get("ref"):
