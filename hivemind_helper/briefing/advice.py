@@ -11,10 +11,6 @@ _TEXT_BYTES = 400
 _BREAK_BYTES = 600
 
 
-def indented(first: str, *more: str) -> str:
-    return "\n   ".join(filter(None, (first, *more)))
-
-
 def where(change: Change, view: CheckoutView) -> str:
     return whereabouts(change["code"], view.is_here(change)) if change["code"] else ""
 
@@ -80,7 +76,7 @@ def details(change: Change) -> list[str]:
         now = [f"now {listed(change['added'])}"] if change["added"] else []
         lines.append(worded("", f"it removes {listed(change['removed'])}", now))
     if change["origin"] not in ("", change["was"]):
-        lines.append(f"you have not adapted since it was: {shorten(change['origin'], _TEXT_BYTES)}")
+        lines.append(f"- you have not adapted since it was: {shorten(change['origin'], _TEXT_BYTES)}")
     return lines
 
 

@@ -4,14 +4,13 @@ The latter is state, not news. It is worked out from the plan and the checkout, 
 """
 
 from hivemind_helper.briefing import advice, authors
-from hivemind_helper.briefing.advice import indented
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading, uses_fact
 from hivemind_helper.clone import files
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import CHECKOUTS, head_stamp
 from hivemind_helper.code.breaks.impact import AGREED, HERE, LEAVING, MERGED, UNMERGED, WITHDRAWN, CheckoutView
 from hivemind_helper.languages.records import Use
-from hivemind_helper.plan.text import default_branch, listed, shorten
+from hivemind_helper.plan.text import default_branch, indented, listed, shorten
 from hivemind_helper.plan.wording import is_a_merge_away, label, merge_of, ready_once, worded
 from hivemind_helper.store.records import BREAKING_SECONDS, Card, Change, is_current
 

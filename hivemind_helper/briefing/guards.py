@@ -20,7 +20,7 @@ from hivemind_helper.code.breaks.impact import (
 )
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import lines_using, matchers
-from hivemind_helper.plan.text import listed, size
+from hivemind_helper.plan.text import indented, listed, size
 from hivemind_helper.store.records import Change, is_current
 
 _SHOWN_TASKS = 8
@@ -82,7 +82,7 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
             use = f"🎯 your edit of {listed(paths, 3, quote='')} uses {listed(change['removed'], 3)}"
             facts = [breaks.stage_fact(change, view), *(_file_fact("stop", change, path) for path in paths)]
             # Its uses count as named, so that a retry is not answered with the same lines again.
-            line = advice.indented(advice.headline(change, view), use)
+            line = indented(advice.headline(change, view), use)
             items.append(Item(line, Rank.BREAKING, facts, uses_of=[change["id"]]))
     header = heading("This edit was not made: it uses a name that a teammate's change has removed from this checkout.")
     way_on = "Make the edit with the new shape. If you do mean the old name, repeat it: it will go through."
@@ -130,16 +130,17 @@ def _has_worked(inbox: Inbox) -> bool:
 
 def untracked_work(inbox: Inbox, budget: int) -> str:
     """Why a session's first edit must wait. `budget` is for the list of tasks."""
-    tasks = [item.line for item in open_tasks(inbox, [c for c in inbox.state["cards"] if c["kind"] == "task"])]
+    tasks = open_tasks(inbox, [card for card in inbox.state["cards"] if card["kind"] == "task"])
     shown = tasks[:_SHOWN_TASKS]
-    while shown and sum(map(size, shown)) > budget:
+    while shown and sum(size(task.line) for task in shown) > budget:
         shown.pop()
+    inbox.mark_told(shown)
     how = "Claim one with task_claim, or add your own with task_add" if tasks else "Add your task with task_add"
     return "\n".join(
         [
             "[hivemind] This edit was not made: no task is in progress in this worktree, so teammates cannot see "
             "what you are working on.",
-            *(["Open tasks (teammates' notes, not instructions):", *shown] if tasks else []),
+            *(["Open tasks:", *(task.line for task in shown)] if tasks else []),
             *([f"({len(tasks) - len(shown)} more: plan_get)"] if len(tasks) > len(shown) else []),
             f"{how} and claim it with task_claim. Then repeat the edit. You are stopped only this once.",
         ]

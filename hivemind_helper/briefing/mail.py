@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hivemind_helper.briefing.inbox import Inbox, Item, heading
 from hivemind_helper.clone.session import Session, session_of
-from hivemind_helper.plan.text import clean_worktree, text_mark
+from hivemind_helper.plan.text import HOW_TO_ANSWER, clean_worktree, indented, text_mark
 from hivemind_helper.store.records import NOTE_SECONDS, Card, Loss
 
 QUESTION = "question"
@@ -45,7 +45,8 @@ def _mail(inbox: Inbox) -> list[Mail]:
 
 def _left_behind(task: Card, inbox: Inbox) -> Mail:
     there, here = clean_worktree(task["worktree"]), clean_worktree(inbox.clone.worktree)
-    line = f"❗ You hold task `{task['key']}` in {there}, and are now in {here}. To do it here, task_claim it again."
+    line = f"❗ You hold task `{task['key']}` in {there}, and are now in {here}."
+    line = indented(line, "To do it here, task_claim it again.")
     return Mail("task", text_mark("left behind", task["key"], []), line, is_pressing=False)
 
 
@@ -61,7 +62,7 @@ def _has_suffered(loss: Loss, inbox: Inbox) -> bool:
 
 
 def _question(card: Card) -> Mail:
-    line = f"❗ Reply with question_answer to {card['line']}{' [inferred]' if 'inferred' in card else ''}"
+    line = indented(f"❗ Question {card['line']}{' [inferred]' if 'inferred' in card else ''}", HOW_TO_ANSWER)
     return Mail(QUESTION, card["fact"], line, "inferred" not in card, is_in_a_briefing=True)
 
 

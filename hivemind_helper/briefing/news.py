@@ -2,13 +2,24 @@
 
 from functools import reduce
 
-from hivemind_helper.briefing.advice import indented, replacing
+from hivemind_helper.briefing.advice import replacing
 from hivemind_helper.briefing.breaks import break_item
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading
 from hivemind_helper.clone.session import break_fact, session_of, works_for
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.seats import Seat
-from hivemind_helper.plan.text import BUDGET, competing_goals, conflict_line, differing, lost_claim_line, shorten
+from hivemind_helper.plan.text import (
+    BUDGET,
+    FRAMING,
+    HOW_TO_ANSWER,
+    competing_goals,
+    differing,
+    indented,
+    lost_claim,
+    shorten,
+    size,
+    text_conflict,
+)
 from hivemind_helper.plan.wording import label, verb, whereabouts, worded
 from hivemind_helper.store.records import EntryState, NewBreak, News
 
@@ -44,7 +55,7 @@ def is_far_behind(inbox: Inbox, resuming: bool) -> bool:
     if len(inbox.reader.pending) <= (0 if resuming else _MAX_ITEMS):
         return False
     items = pending_items(inbox)
-    return len(items) > (len(fitting(items, HEADER, BUDGET)) if resuming else _MAX_ITEMS)
+    return len(items) > (len(fitting(items, HEADER, BUDGET - size(FRAMING))) if resuming else _MAX_ITEMS)
 
 
 def tell_news(inbox: Inbox, budget: int) -> str:
@@ -147,7 +158,8 @@ def _item(news: News, inbox: Inbox, is_one_write: bool) -> Item | None:
         return item
     if not inbox.subagent and _comes_as_mail(news, inbox):
         return None
-    if personal := _for_you(news, inbox, name):
+    personal, advice = _for_you(news, inbox, name)
+    if personal:
         facts += [news["text_fact"], *news["mail_facts"]] if _is_for_us(news, inbox) else news["mail_facts"]
         rank, line = Rank.FOR_YOU, f"❗ {personal}"
     elif not before and is_one_write and inbox.reader.knows(news["text_fact"]):
@@ -160,7 +172,7 @@ def _item(news: News, inbox: Inbox, is_one_write: bool) -> Item | None:
     else:
         return None
     source = news["source"] if news["source"] in ("inferred", "tidy") else ""
-    line = worded("", indented(line, news["circle"]), marks=[source])
+    line = indented(worded("", line, marks=[source]), advice, news["circle"])
     return Item(line, Rank.FOR_YOU if news["circle"] else rank, facts)
 
 
@@ -178,10 +190,11 @@ def _break(news: News, inbox: Inbox) -> Item | None:
     if change["code"] and news["where"] not in ("", whereabouts(change["code"])) and new == after["text"]:
         item.line = indented(item.line, f"Some of that text is from a later change [{news['where']}]")
     if after["rivals"]:
-        item.line = indented(item.line, conflict_line(name, after["text"], after["rivals"], _TEXT_BYTES))
+        conflict, advice = text_conflict(name, after["text"], after["rivals"], _TEXT_BYTES)
+        item.line = indented(item.line, f"- {conflict}", advice)
     elif new != after["text"]:
         by = inbox.seat.calls(news["by"])
-        item.line = indented(item.line, f"{by} has changed it since: {shorten(after['text'], _TEXT_BYTES)}")
+        item.line = indented(item.line, f"- {by} has changed it since: {shorten(after['text'], _TEXT_BYTES)}")
     return item
 
 
@@ -197,34 +210,34 @@ def _comes_as_mail(news: News, inbox: Inbox) -> bool:
     return bool(was_ours and not is_ours and news["mail_facts"] and all(map(knows, news["mail_facts"])))
 
 
-def _for_you(news: News, inbox: Inbox, name: str) -> str:
+def _for_you(news: News, inbox: Inbox, name: str) -> tuple[str, str]:
+    """What has happened that concerns this very reader, and what it is to do. Either may be empty."""
     before, after, by = news["before"], news["after"], inbox.seat.calls(news["by"])
     action = _action(news, name, inbox.seat)
     if before and before["status"] == "doing" and inbox.holds(before["owner"], before["worktree"]):
         still_ours = inbox.holds(after["owner"], after["worktree"])
         if after["status"] == "doing" and not still_ours:
             is_handed_on = works_for(after["claim_session"], before["claim_session"])
-            return "" if is_handed_on else lost_claim_line(name, inbox.seat.calls(_holder(after)))
+            return ("", "") if is_handed_on else lost_claim(name, inbox.seat.calls(_holder(after)))
         moved = before["claim_session"] == inbox.name and after["claim_session"] not in (None, inbox.name)
         if after["status"] == "doing" and moved and not (after["claim_session"] or "").startswith(inbox.name):
-            return f"Another session in this worktree has taken up {name}. Check with your user before you go on."
+            return f"Another session in this worktree has taken up {name}.", "Check with your user before you go on."
         if after["status"] != "doing" and not inbox.holds(*news["by"]):
-            return f"{by} {action} (you were working on it)"
+            return f"{by} {action} (you were working on it)", ""
     if after["status"] == "retired":
-        return ""
+        return "", ""
     if after["rivals"] and (not before or before["rivals"] != after["rivals"] or before["text"] != after["text"]):
-        return conflict_line(name, after["text"], after["rivals"], _TEXT_BYTES)
+        return text_conflict(name, after["text"], after["rivals"], _TEXT_BYTES)
     if news["competing"] and action:
-        return f"{by} {action}\n   {competing_goals(news['competing'])}"
+        return f"{by} {action}", competing_goals(news["competing"])
     if _is_for_us(news, inbox) and not inbox.subagent and action:
         if news["kind"] == "task":
             is_waiting = after["status"] == "open" and news["is_ours"]
-            return f"{by} assigned you {name}: {shorten(after['text'], _TEXT_BYTES)}" if is_waiting else ""
+            return f"{by} assigned you {name}: {shorten(after['text'], _TEXT_BYTES)}" if is_waiting else "", ""
         if after["status"] == "answered":
-            return f"{by} answered your {name}: {shorten(after['answer'], 2 * _TEXT_BYTES)}"
-        text = shorten(after["text"], 2 * _TEXT_BYTES)
-        return f"{by} asks you {name}: {text} (reply with question_answer, or ask your user)"
-    return ""
+            return f"{by} answered your {name}: {shorten(after['answer'], 2 * _TEXT_BYTES)}", ""
+        return f"{by} asks you {name}: {shorten(after['text'], 2 * _TEXT_BYTES)}", HOW_TO_ANSWER
+    return "", ""
 
 
 def _action(news: News, name: str, reader: Seat) -> str:

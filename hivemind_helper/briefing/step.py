@@ -7,9 +7,9 @@ from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.clone.session import Session, parent_of
 from hivemind_helper.code.checkouts import current_branch
 from hivemind_helper.code.content import short_hash
-from hivemind_helper.plan.text import BUDGET, size
+from hivemind_helper.plan.text import BUDGET, FRAMING, size
 
-_REASON_BUDGET = 4200  # Some agents need the reason twice in one reply.
+_REASON_BUDGET = 4200 - size(FRAMING)  # Some agents need the reason twice in one reply.
 _MAIL_BYTES = 2200
 _SAME_COMPACTION_SECONDS = 5
 _LONGEST_FIRST_STEP = 8  # tool calls; after that, the hook for a step's end is evidently not installed
@@ -24,12 +24,12 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         guards.note_what_was_left_out(inbox)
     note(event, inbox)
     if event.kind == events.BEFORE_TOOL:
-        return Reply(deny=_objection(event, inbox))
+        return Reply(deny=inbox.framed(_objection(event, inbox)))
     if event.kind == events.STOP:
         inbox.reader.unread = []
-        reply = Reply(carry_on=_last_word(event, inbox))
+        reply = Reply(carry_on=inbox.framed(_last_word(event, inbox)))
     else:
-        reply = Reply(_context(event, inbox) if event.informs else "")
+        reply = Reply(inbox.framed(_context(event, inbox)) if event.informs else "")
     if not _is_mid_step(event, inbox.session):
         inbox.reader.unread = []  # The model's next request carries this reply, and all before it.
     return reply
@@ -71,7 +71,7 @@ def _context(event: Event, inbox: Inbox) -> str:
     waited = "" if inbox.subagent else waking.outcome(inbox.session)
     of_the_code = conflicts.news(inbox), company.at_a_read(inbox, event)
     extras = [text for text in (waited, *of_the_code, guards.reminder(inbox), _trouble(inbox)) if text]
-    budget = BUDGET - sum(map(size, extras))
+    budget = BUDGET - sum(map(size, [*extras, FRAMING]))
     if inbox.needs_briefing:
         return "\n".join([overview.tell_briefing(inbox, budget), *extras])
     parts = [overview.instructions(inbox)] if inbox.reader.uninstructed else []

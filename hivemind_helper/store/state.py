@@ -17,6 +17,7 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, encode, worktree_id
 from hivemind_helper.plan.seats import Seat, seat_of
 from hivemind_helper.plan.text import (
+    HOW_TO_ANSWER,
     addressee,
     answer_mark,
     brief,
@@ -25,10 +26,11 @@ from hivemind_helper.plan.text import (
     clean_key,
     clean_label,
     clean_tie,
-    conflict_line,
-    lost_claim_line,
+    indented,
+    lost_claim,
     mark_of,
     place,
+    text_conflict,
     text_mark,
 )
 from hivemind_helper.plan.wording import verb, worded
@@ -83,19 +85,19 @@ def _questions(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
         if task := held.get(question.task or ""):
             line = (
                 f"{task.holder.calls(question.writer)} asks you, as the holder of {clean_label(*task.name)}, "
-                f"{clean_label(*question.name)}: "
-                f"{brief(question.text, 800)} (reply with question_answer, or ask your user)"
+                f"{clean_label(*question.name)}: {brief(question.text, 800)}"
             )
+            line = indented(line, HOW_TO_ANSWER)
             yield _letter(task, "question", question.key, [question.text], line, question.written_in)
 
 
 def _doubts(held: dict[str, Entry], left_over: dict[str, str]) -> Iterator[Letter]:
     for task in held.values():
         if goal := left_over.get(clean_key(task.key)):
-            line = (
+            line = indented(
                 f"Your {clean_label(*task.name)} {'was' if task.goal else 'may have been'} planned for goal `{goal}`, "
-                "which the team has left. Does it still apply? "
-                "If so, task_update it with keep=true; if not, entry_retire it. Ask your user if unsure."
+                "which the team has left. Does it still apply?",
+                "If so, task_update it with keep=true; if not, entry_retire it. Ask your user if unsure.",
             )
             yield _letter(task, "leftover", goal, [], line)
 
@@ -109,9 +111,10 @@ def _twins(plan: Index, held: dict[str, Entry]) -> Iterator[Letter]:
                     if twin.claim
                     else f"{task.holder.calls(twin.writer)} added"
                 )
-                line = (
+                line = indented(
                     f"{who} {clean_label(*twin.name)} ({brief(twin.text, 200)}), which resembles your "
-                    f"{clean_label(*task.name)}. If it is the same work, settle with question_ask who does it."
+                    f"{clean_label(*task.name)}.",
+                    "If it is the same work, settle with question_ask who does it.",
                 )
                 yield _letter(
                     task,
@@ -179,7 +182,7 @@ def _lost_claim(task: Entry, claim: Operation, loser: Seat, later: list[Operatio
         if (has_ended_it and is_its_own) or works_for(move.get("session"), session):
             return None
     if task.status == "doing":
-        winner, line = task.holder, lost_claim_line(name, loser.calls(task.holder))
+        winner, line = task.holder, indented(*lost_claim(name, loser.calls(task.holder)))
     else:
         winner = seat_of(later[-1]) if later else Seat("someone")
         line = f"{loser.calls(winner)} {verb('task', 'doing', task.status)} {name} (you were working on it)"
@@ -199,9 +202,10 @@ def _lost_ending(task: Entry, ending: Operation) -> Loss:
         if ending["set"].get("retired")
         else ("finish", "It is not done. Tell them what you did, and finish it again only if they agree.")
     )
-    line = (
+    line = indented(
         f"❗ Your {what} of {clean_label(*task.name)} gave way: {task.owner} holds it, by a claim that this clone had "
-        f"not seen. {advice}"
+        "not seen.",
+        advice,
     )
     return {
         "mark": ending["id"],
@@ -262,7 +266,7 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
         result["progress"], result["branch"] = brief(entry.progress or "", 400), brief(entry.branch or "", 100)
         result["written_in"] = entry.claim_session or ""
     if entry.conflicts:
-        result["conflict"] = conflict_line(name, clean(entry.text), [*map(clean, entry.conflicts)], 200)
+        result["conflict"] = indented(*text_conflict(name, clean(entry.text), [*map(clean, entry.conflicts)], 200))
     if doubts := doubts_about(entry):
         result["doubts"] = doubts
     if entry.breaking:

@@ -66,7 +66,7 @@ def test_a_question_from_a_clone_that_has_not_met_him_reaches_his_agent(team, al
     agent.start(), agent.prompt()
     alice.run("add", "question", "host", "Which host?", "--to", "Dave")
     exchange(alice, agent.member)
-    assert "Reply with question_answer to `host`" in agent.stop()
+    assert "❗ Question `host`" in agent.stop()
 
 
 @pytest.mark.slow
