@@ -7,6 +7,7 @@ from hivemind_helper.briefing.inbox import Inbox, Item, Rank, heading
 from hivemind_helper.briefing.overview import open_tasks
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
+from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.session import Session, break_fact
 from hivemind_helper.code.breaks.impact import (
     HERE,
@@ -20,10 +21,13 @@ from hivemind_helper.code.breaks.impact import (
 )
 from hivemind_helper.languages.records import Use
 from hivemind_helper.languages.text import lines_using, matchers
+from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import Code
 from hivemind_helper.plan.text import indented, listed, size
 from hivemind_helper.store.records import Change, is_current
 
 _SHOWN_TASKS = 8
+_FIRST_EDIT = "first edit"
 NO_TASK_BYTES = 600  # for that reason without its list of tasks
 
 
@@ -128,6 +132,31 @@ def _has_worked(inbox: Inbox) -> bool:
     return not inbox.subagent and bool(session.touched or max(times, default=0) > session.started)
 
 
+def tasks_in_review(inbox: Inbox) -> list[str]:
+    """This person's finished tasks whose unmerged code is on this line of work. An edit here is part of them."""
+    tasks = (change for change in inbox.view.changes if change["kind"] == "task")
+    return [task["key"] for task in tasks if task["code"] and _is_in_review_here(task["code"], inbox)]
+
+
+def _is_in_review_here(code: Code, inbox: Inbox) -> bool:
+    is_this_line = line_id(code["branch"], code["worktree"]) == line_id(inbox.view.branch, inbox.clone.worktree)
+    # A branch is the same in any of the person's clones, and a detached worktree is not.
+    is_ours = person_of(code["member"]) == inbox.seat.person if code["branch"] else code["member"] == inbox.member
+    return is_this_line and is_ours and code["landing"] == "unmerged" and "elsewhere" not in code
+
+
+def lacks_a_task(inbox: Inbox) -> bool:
+    """Whether this is the session's first edit outside a review, and no task covers it."""
+    pulse = inbox.pulse
+    if inbox.reader.knows(_FIRST_EDIT):
+        return False
+    has_a_task = inbox.clone.worktree in pulse.held or bool(inbox.tasks_left_behind)
+    if not has_a_task and tasks_in_review(inbox):
+        return False
+    inbox.reader.learn([_FIRST_EDIT])
+    return not has_a_task and pulse.settings.claim_stop and pulse.automatic
+
+
 def untracked_work(inbox: Inbox, budget: int) -> str:
     """Why a session's first edit must wait. `budget` is for the list of tasks."""
     tasks = open_tasks(inbox, [card for card in inbox.state["cards"] if card["kind"] == "task"])
@@ -149,6 +178,12 @@ def untracked_work(inbox: Inbox, budget: int) -> str:
 
 def note_contract_lines(inbox: Inbox) -> None:
     inbox.session.contract_lines = {key: change for key, (change, *_) in inbox.view.checkout["contracts"].items()}
+
+
+def note_review(inbox: Inbox) -> None:
+    """Edits for a task in review are on record already. By the next prompt it may be merged, or its branch left."""
+    if not inbox.session.turn_records and inbox.clone.worktree not in inbox.pulse.held:
+        inbox.session.turn_records = [f"task:{key}" for key in tasks_in_review(inbox)]
 
 
 def note_what_was_left_out(inbox: Inbox) -> None:

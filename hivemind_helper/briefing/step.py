@@ -22,6 +22,7 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         guards.note_contract_lines(inbox)
     if _begins_a_turn(event, inbox) and event.tools_write_here and inbox.pulse.settings.task_reminder:
         guards.note_what_was_left_out(inbox)
+    edited = list(inbox.session.turn_edits)
     note(event, inbox)
     if event.kind == events.BEFORE_TOOL:
         return Reply(deny=inbox.framed(_objection(event, inbox)))
@@ -100,9 +101,7 @@ def _objection(event: Event, inbox: Inbox) -> str:
     if not edits:
         return ""
     has_the_tools = event.tools_write_here and not (inbox.subagent or parent_of(inbox.session.name))
-    is_the_first = has_the_tools and inbox.session.once("first edit")
-    lacks_a_task = is_the_first and pulse.settings.claim_stop and pulse.automatic
-    lacks_a_task = lacks_a_task and inbox.clone.worktree not in pulse.held and not inbox.tasks_left_behind
+    lacks_a_task = has_the_tools and guards.lacks_a_task(inbox)
 
     def room() -> int:
         return _REASON_BUDGET - sum(map(size, reasons)) - (guards.NO_TASK_BYTES if lacks_a_task else 0)
