@@ -5,6 +5,7 @@ import time
 from hivemind_helper.briefing import advice, breaks, news
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, heading
 from hivemind_helper.briefing.overview import open_tasks
+from hivemind_helper.briefing.retries import SEE_ABOVE
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
 from hivemind_helper.clone.heads import line_id
@@ -27,13 +28,23 @@ from hivemind_helper.plan.text import indented, listed, size
 from hivemind_helper.store.records import Change, is_current
 
 _SHOWN_TASKS = 8
-_FIRST_EDIT = "first edit"
+_FIRST_EDIT, _NO_TASK = "first edit", "no task"
 NO_TASK_BYTES = 600  # for that reason without its list of tasks
 
 
 def _file_fact(what: str, change: Change, path: str) -> str:
     """That an edit of this file has been stopped for this change, or that the file was named as unadapted."""
     return f"{what} {change['id']} {path.replace(':', ' ')}"
+
+
+def _reasons(inbox: Inbox, found: list[tuple[Change, Item]], header: str, budget: int, way_on: str) -> list[str]:
+    """To stop an edit for these changes. One that has stopped an earlier edit of this response is only pointed to."""
+    given, new = list[Item](), list[Item]()
+    for change, item in found:
+        is_given = any(name.startswith(_file_fact("stop", change, "")) for name in inbox.reader.unread)
+        (given if is_given else new).append(item)
+    inbox.reader.tell(fact for item in given for fact in item.facts)
+    return [SEE_ABOVE if given else "", inbox.tell(new, header, budget, way_on)]
 
 
 def _unread_breaks(inbox: Inbox) -> list[Item]:
@@ -49,9 +60,9 @@ def _unread_breaks(inbox: Inbox) -> list[Item]:
     return [item for item in items if item.may_interrupt]
 
 
-def stale_edit(inbox: Inbox, edits: dict[str, str], budget: int, may_be_a_retry: bool) -> str:
+def stale_edit(inbox: Inbox, edits: dict[str, str], budget: int) -> list[str]:
     """Why this edit must wait: it uses a contract that broke after the model last read anything."""
-    edited, deadline, stale = Files(list(edits)), time.thread_time() + SCAN_SECONDS, []
+    edited, deadline, stale = Files(list(edits)), time.thread_time() + SCAN_SECONDS, list[tuple[Change, Item]]()
 
     def is_stale(change: Change) -> bool:
         wanted = matchers(breaks.broken_symbols(change))
@@ -62,20 +73,19 @@ def stale_edit(inbox: Inbox, edits: dict[str, str], budget: int, may_be_a_retry:
         )
 
     for item in _unread_breaks(inbox):
-        stops = [_file_fact("stop", item.change, path) for path in edits if item.change]
-        # The edit's retry passes. Another edit from the same model response was written just as blindly.
-        if item.change and not (may_be_a_retry and any(map(inbox.reader.knows, stops))) and is_stale(item.change):
-            item.facts += stops
-            stale.append(item)
+        if item.change and is_stale(item.change):
+            item.facts += [_file_fact("stop", item.change, path) for path in edits]
+            stale.append((item.change, item))
     header = heading("This edit was not made: it uses a contract that a teammate has just changed.")
-    return inbox.tell(stale, header, budget, "Then make the edit again, fitted to the new shape. It will go through.")
+    way_on = "Then make the edit again, fitted to the new shape. It will go through."
+    return _reasons(inbox, stale, header, budget, way_on)
 
 
-def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
+def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> list[str]:
     """Why this edit must wait: it adds a use of a name that is gone from this checkout. Once for each file."""
     lowered = "\n".join(edits.values()).lower()
     if not any(needle in lowered for needle in inbox.pulse.removed):
-        return ""
+        return []
     view, deadline, items = inbox.view, time.thread_time() + SCAN_SECONDS, []
     for change in view.changes:
         if not (view.bars_a_name(change) and _may_interrupt(change, inbox.now)) or view.is_own(change):
@@ -87,10 +97,10 @@ def revived_name(inbox: Inbox, edits: dict[str, str], budget: int) -> str:
             facts = [breaks.stage_fact(change, view), *(_file_fact("stop", change, path) for path in paths)]
             # Its uses count as named, so that a retry is not answered with the same lines again.
             line = indented(advice.headline(change, view), use)
-            items.append(Item(line, Rank.BREAKING, facts, uses_of=[change["id"]]))
+            items.append((change, Item(line, Rank.BREAKING, facts, uses_of=[change["id"]])))
     header = heading("This edit was not made: it uses a name that a teammate's change has removed from this checkout.")
     way_on = "Make the edit with the new shape. If you do mean the old name, repeat it: it will go through."
-    return inbox.tell(items, header, budget, way_on)
+    return _reasons(inbox, items, header, budget, way_on)
 
 
 def _may_interrupt(change: Change, now: float) -> bool:
@@ -145,10 +155,10 @@ def _is_in_review_here(code: Code, inbox: Inbox) -> bool:
     return is_this_line and is_ours and code["landing"] == "unmerged" and "elsewhere" not in code
 
 
-def lacks_a_task(inbox: Inbox) -> bool:
-    """Whether this is the session's first edit outside a review, and no task covers it."""
+def lacks_a_task(inbox: Inbox, sees_responses: bool) -> bool:
+    """Whether no task covers this edit, and it is the session's first outside a review, or came with that one."""
     pulse = inbox.pulse
-    if inbox.reader.knows(_FIRST_EDIT):
+    if inbox.reader.knows(_FIRST_EDIT) and not (sees_responses and inbox.is_unread(_NO_TASK)):
         return False
     has_a_task = inbox.clone.worktree in pulse.held or bool(inbox.tasks_left_behind)
     if not has_a_task and tasks_in_review(inbox):
@@ -159,6 +169,9 @@ def lacks_a_task(inbox: Inbox) -> bool:
 
 def untracked_work(inbox: Inbox, budget: int) -> str:
     """Why a session's first edit must wait. `budget` is for the list of tasks."""
+    if inbox.reader.knows(_NO_TASK):
+        return SEE_ABOVE
+    inbox.reader.tell([_NO_TASK])
     tasks = open_tasks(inbox, [card for card in inbox.state["cards"] if card["kind"] == "task"])
     shown = tasks[:_SHOWN_TASKS]
     while shown and sum(size(task.line) for task in shown) > budget:

@@ -137,6 +137,10 @@ class Inbox:
         """What is derived is worked out again only when its inputs have changed, or some of it was left to tell."""
         return self.reader.settled.get(topic) == inputs
 
+    def is_unread(self, fact: str) -> bool:
+        """Whether it was told after the model's last turn, and so during the response that is being carried out."""
+        return self.reader.knows(fact) and not self.reader.has_read(fact)
+
     def quote(self, words: str) -> str:
         """A teammate's own words, for a line of their own in hivemind's advice."""
         self._has_quoted = True

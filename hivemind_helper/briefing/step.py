@@ -2,7 +2,7 @@
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents.event import Event, Reply
-from hivemind_helper.briefing import breaks, company, conflicts, guards, mail, news, overview, waking
+from hivemind_helper.briefing import breaks, company, conflicts, guards, mail, news, overview, retries, waking
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.clone.session import Session, parent_of
 from hivemind_helper.code.checkouts import current_branch
@@ -98,24 +98,30 @@ def _is_mid_step(event: Event, session: Session) -> bool:
 def _objection(event: Event, inbox: Inbox) -> str:
     """All reasons at once, since each says that the retry will go through."""
     pulse, edits, reasons = inbox.pulse, _edits(event, inbox), list[str]()
-    if not edits:
+    # Where a step's end is sure to be reported, a retry comes only after that.
+    sees_responses = event.expects_step_end and inbox.session.reports_steps
+    if not edits or (sees_responses and retries.is_stopped_already(inbox, event.call)):
         return ""
+    if retries.let_through(inbox, edits, sees_responses):
+        return ""  # No guard is asked, so whatever has arisen meanwhile is still to be told after the edit.
     has_the_tools = event.tools_write_here and not (inbox.subagent or parent_of(inbox.session.name))
-    lacks_a_task = has_the_tools and guards.lacks_a_task(inbox)
+    lacks_a_task = has_the_tools and guards.lacks_a_task(inbox, sees_responses)
 
     def room() -> int:
         return _REASON_BUDGET - sum(map(size, reasons)) - (guards.NO_TASK_BYTES if lacks_a_task else 0)
 
+    if retries.was_just_stopped(inbox, edits):  # To let half of a file's edits through would leave broken code.
+        reasons.append(retries.SEE_ABOVE)
     if pulse.settings.conflict_stop and pulse.settings.collision_warnings:
         reasons.append(company.conflicting_edit(inbox, event))
     if pulse.settings.stale_edit_stop:
-        # Where a step's end is sure to be reported, a retry comes only after that.
-        may_be_a_retry = not (event.expects_step_end and inbox.session.reports_steps)
-        reasons.append(guards.stale_edit(inbox, edits, room(), may_be_a_retry))
-        reasons.append(guards.revived_name(inbox, edits, room()))
+        reasons += guards.stale_edit(inbox, edits, room())
+        reasons += guards.revived_name(inbox, edits, room())
     if lacks_a_task:
         reasons.append(guards.untracked_work(inbox, room()))
-    return "\n".join(filter(None, reasons))
+    if any(reasons):
+        retries.note_stop(inbox, event.call, edits)
+    return "\n".join(dict.fromkeys(filter(None, reasons)))
 
 
 def _follow_compaction(event: Event, inbox: Inbox) -> None:
