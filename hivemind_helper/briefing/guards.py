@@ -50,7 +50,7 @@ def _reasons(inbox: Inbox, found: list[tuple[Change, Item]], header: str, budget
 def _unread_breaks(inbox: Inbox) -> list[Item]:
     """Published ones that may interrupt: not told yet, or told since the model's last turn."""
     reader = inbox.reader
-    items = [item for item in news.pending_items(inbox) if item.change]
+    items = [] if news.is_held(inbox) else [item for item in news.pending_items(inbox) if item.change]
     ids = [*reader.owed, *(id_ for id_ in reader.breaks if reader.unread and not reader.has_read(break_fact(id_)))]
     if reader.feed and not inbox.has_place:
         recent = (card["latest_break"]["id"] for card in breaks.recently_broken(inbox))

@@ -44,6 +44,7 @@ class Item:
         self.facts = list(facts)  # that its reader then knows
         self.uses_of = list(uses_of)  # the ids of the changes whose uses it names
         self.news: list[int] = []  # the numbers of what it stands for in the feed
+        self.can_wait = False  # for a reply that is sent anyway
         # Of a break:
         self.change: Change | None = None
         self.places: list[Use] = []  # at which this line of work uses it

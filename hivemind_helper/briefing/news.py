@@ -5,6 +5,7 @@ from functools import reduce
 from hivemind_helper.briefing.advice import replacing
 from hivemind_helper.briefing.breaks import break_item
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, fitting, heading
+from hivemind_helper.briefing.routine import can_wait
 from hivemind_helper.clone.session import break_fact, session_of, works_for
 from hivemind_helper.plan.member import takes_up_an_import
 from hivemind_helper.plan.seats import Seat
@@ -26,6 +27,8 @@ from hivemind_helper.store.records import EntryState, NewBreak, News
 HEADER = heading("The shared plan changed.")
 _TEXT_BYTES = 400
 _MAX_ITEMS = 100  # Past that, one briefing serves better.
+_MAX_HELD = 50  # So many are sent on their own, well before a briefing would take their place.
+_HELD, _PROMISED = "held news", "promised"
 
 
 def take_in(inbox: Inbox, *, own_tool_just_ran: bool) -> None:
@@ -52,16 +55,39 @@ def take_in(inbox: Inbox, *, own_tool_just_ran: bool) -> None:
 
 def is_far_behind(inbox: Inbox, resuming: bool) -> bool:
     """A session that resumes gets just one reply, of whichever kind holds all."""
-    if len(inbox.reader.pending) <= (0 if resuming else _MAX_ITEMS):
+    if len(inbox.reader.pending) <= (0 if resuming else _MAX_ITEMS) or (is_held(inbox) and not resuming):
         return False
     items = pending_items(inbox)
     return len(items) > (len(fitting(items, HEADER, BUDGET - size(FRAMING))) if resuming else _MAX_ITEMS)
 
 
-def tell_news(inbox: Inbox, budget: int) -> str:
-    items = pending_items(inbox)
-    inbox.reader.pending = sorted(number for item in items for number in item.news)
-    return inbox.tell(items, HEADER, budget)
+def tell_news(inbox: Inbox, budget: int, *, may_hold: bool = False) -> str:
+    """With `may_hold`, nothing is told if all of it can wait. It then stays pending."""
+    if may_hold and is_held(inbox):
+        return ""
+    reader, items = inbox.reader, pending_items(inbox)
+    reader.pending = sorted(number for item in items for number in item.news)
+    is_routine = 0 < len(items) < _MAX_HELD and all(item.can_wait for item in items)
+    if may_hold and is_routine and not inbox.is_settled(_HELD, _PROMISED):
+        reader.settled[_HELD] = _grounds_for_holding(inbox)
+        return ""
+    text = inbox.tell(items, HEADER, budget)
+    if not reader.pending:
+        reader.settled.pop(_HELD, None)
+    elif text:  # It says that the rest comes at the next step.
+        reader.settled[_HELD] = _PROMISED
+    return text
+
+
+def is_held(inbox: Inbox) -> bool:
+    """Whether all the pending news can wait, as an earlier step found. So this one need not read the index."""
+    return bool(inbox.reader.pending) and inbox.is_settled(_HELD, _grounds_for_holding(inbox))
+
+
+def _grounds_for_holding(inbox: Inbox) -> str:
+    """The news may come to touch the reader when the plan changes, or it edits another file, or begins to wait."""
+    session = inbox.session
+    return repr((inbox.reader.feed, inbox.reader.position, session.touched[-1:], session.wait.get("since")))
 
 
 def pending_items(inbox: Inbox) -> list[Item]:
@@ -74,6 +100,8 @@ def pending_items(inbox: Inbox) -> list[Item]:
             by_entry.setdefault(name, {})[number] = news
         elif name in by_entry and [*by_entry[name].values()][-1]["after"]["text"] != news["after"]["text"]:
             del by_entry[name]  # It was shown the teammate's text, and wrote over it.
+        elif name in by_entry and _overtakes(news, [*by_entry[name].values()], inbox):
+            del by_entry[name]
     net = [(_collapsed([*arrived.values()]), [*arrived]) for arrived in by_entry.values()]
     items, warned = list[Item](), set[str]()
     # Breaking changes have first call on the scan's allowance.
@@ -82,6 +110,7 @@ def pending_items(inbox: Inbox) -> list[Item]:
             item.news = numbers
             item.line = indented(item.line, *(each for each in news["crossings"] if each not in warned))
             item.rank = min(item.rank, Rank.FOR_YOU) if news["crossings"] else item.rank
+            item.can_wait = item.rank == Rank.ROUTINE and can_wait(news, inbox)
             warned.update(news["crossings"])
             items.append(item)
     return sorted(items, key=lambda item: (item.rank, not item.affects_us))
@@ -89,6 +118,11 @@ def pending_items(inbox: Inbox) -> list[Item]:
 
 def _is_own(news: News, inbox: Inbox) -> bool:
     return news["by"][0] == inbox.member and news["session"] == inbox.name
+
+
+def _overtakes(own: News, earlier: list[News], inbox: Inbox) -> bool:
+    """A task's release must not be told after the reader has claimed it, nor its finish once it has reopened it."""
+    return own["after"]["status"] != earlier[-1]["after"]["status"] and can_wait(_collapsed(earlier), inbox)
 
 
 def _is_for_us(news: News, inbox: Inbox) -> bool:

@@ -69,7 +69,7 @@ def tell_briefing(inbox: Inbox, budget: int) -> str:
 def note_plan_as_read(inbox: Inbox, as_of: Pulse) -> None:
     """The reader has fetched the whole plan itself, which stands for a briefing that is due."""
     reader = inbox.reader
-    if inbox.needs_briefing and not reader.pending:
+    if inbox.needs_briefing and (not reader.pending or news.is_held(inbox)):
         mail.pass_over_the_past(inbox)
         is_instructed = inbox.subagent or (reader.feed and not reader.forgot)
         _catch_up(inbox, as_of)

@@ -1,5 +1,7 @@
 """What to say at one hook event, in a clone that has a plan."""
 
+from functools import partial
+
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents.event import Event, Reply
 from hivemind_helper.briefing import breaks, company, conflicts, guards, mail, news, overview, retries, waking
@@ -31,6 +33,8 @@ def respond(event: Event, inbox: Inbox) -> Reply:
         reply = Reply(carry_on=inbox.framed(_last_word(event, inbox)))
     else:
         reply = Reply(inbox.framed(_context(event, inbox)) if event.informs else "")
+    if inbox.session.turn_edits not in ([], edited):  # Only now does it have those that a command made.
+        guards.note_review(inbox)
     if not _is_mid_step(event, inbox.session):
         inbox.reader.unread = []  # The model's next request carries this reply, and all before it.
     return reply
@@ -77,12 +81,15 @@ def _context(event: Event, inbox: Inbox) -> str:
         return "\n".join([overview.tell_briefing(inbox, budget), *extras])
     parts = [overview.instructions(inbox)] if inbox.reader.uninstructed else []
     inbox.reader.uninstructed = False
-    for tell in (news.tell_news, breaks.tell_moved_code, mail.tell_mail, breaks.tell_owed):
+    tell_news = partial(news.tell_news, may_hold=event.kind in (events.AFTER_TOOL, events.AFTER_STEP))
+    for tell in (tell_news, breaks.tell_moved_code, mail.tell_mail, breaks.tell_owed):
         if text := tell(inbox, budget - sum(map(size, parts))):
             parts.append(text)
-        if inbox.reader.pending:
+        if inbox.reader.pending and not news.is_held(inbox):
             break
-    return "\n".join([*parts, *extras])
+    rides_along = (parts or extras) and news.is_held(inbox)
+    routine = news.tell_news(inbox, budget - sum(map(size, parts))) if rides_along else ""
+    return "\n".join(filter(None, [*parts, *extras, routine]))
 
 
 def _is_mid_step(event: Event, session: Session) -> bool:
