@@ -82,10 +82,10 @@ def test_a_retired_goal_leaves_tasks_over_once_another_takes_its_place(alice):
 def test_the_briefing_has_the_last_progress_and_the_branch_that_has_the_work(host, alice, bob):
     alice.add("task", "invites", "Invite model")
     alice.run("claim", "invites")
-    assert "(yours)\n  on branch main\n" in alice.agent().start()
+    assert "(yours)\n  - on branch main\n" in alice.agent().start()
     branch(alice, "feat/invites", {"invite.py": INVITE})
     alice.sync()
-    assert "(yours)\n  on branch feat/invites\n" in alice.agent("s2").start()
+    assert "(yours)\n  - on branch feat/invites\n" in alice.agent("s2").start()
     alice.write(tasks.report_progress, "invites", "Model done; the migration is next")
     alice.run("add", "task", "invites", "Invite model and its migration")
     alice.git("switch", "--quiet", "main")

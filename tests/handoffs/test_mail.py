@@ -21,7 +21,7 @@ def holding(agent, alice, bob):
     ("command", "words"),
     [
         (["answer", "host", "Fly, in Paris"], "An answer to your question `host` (Which host?): Fly, in Paris"),
-        (["add", "question", "db", "Which database?", "--to", "bob"], "question_answer to `db`: Which database?"),
+        (["add", "question", "db", "Which database?", "--to", "bob"], "Question `db`: Which database?"),
         (["add", "question", "db", "Which database?", "--to", "signup"], "holder of task `signup`, question `db`"),
         (["claim", "signup", "--take-over"], "You lost your claim on task `signup`"),
     ],

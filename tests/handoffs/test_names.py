@@ -145,7 +145,7 @@ def test_an_imported_holder_whose_first_write_is_the_claim_takes_nothing_over(te
     agent.start()
     team.join("Dave Lee").run("claim", "a")
     alice.sync()
-    assert "started task `a`" in agent.step()
+    assert "started task `a`" in agent.prompt()
 
 
 @pytest.mark.slow

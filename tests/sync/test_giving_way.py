@@ -71,7 +71,7 @@ def test_an_offline_finish_gives_way_and_only_the_finisher_is_told(team, alice, 
     assert held(alice, bob, carol) == ("doing", alice.name, True)
     assert (news := finisher.step()).count("`db`") == 1 and GAVE_WAY in news
     assert finisher.step() == holder.step() == ""
-    assert (news := bystander.step()).count("`db`") == 1 and f"- {alice.name} " in news
+    assert (news := bystander.prompt()).count("`db`") == 1 and f"- {alice.name} " in news
     assert "held or blocked" in carol.run("claim", code=1).stderr
     assert f"{bob.name} gave way on it" in carol.run("show", "db").stdout
     assert "Finish gave way" in pages.page(bob.hive(), Address())
