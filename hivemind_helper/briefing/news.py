@@ -143,6 +143,10 @@ def _merged(first: News, last: News) -> News:
     net["replaces"] = last["replaces"] or first["replaces"]
     net["for_us"] = first["for_us"] or last["for_us"]
     net["freed"] = last["freed"] or first["freed"]
+    if first["before"] and last["before"] and last["after"]["reason"]:
+        statuses = first["before"]["status"], last["before"]["status"], last["after"]["status"]
+        if statuses == ("open", "doing", "open"):  # The claim cancels out, but the reason is that of a release.
+            net["before"] = {**first["before"], "status": "doing"}
     if last["after"]["details"] == first["after"]["details"] and last["after"]["status"] == first["after"]["status"]:
         net["circle"] = last["circle"] or first["circle"]
     return net

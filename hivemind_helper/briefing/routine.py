@@ -1,6 +1,7 @@
 """Which news leads to no action, and so is not sent on its own."""
 
 from hivemind_helper.briefing.inbox import Inbox
+from hivemind_helper.clone.session import parent_of
 from hivemind_helper.plan.text import clean_key, clean_worktree
 from hivemind_helper.plan.wording import label
 from hivemind_helper.store.records import News
@@ -28,6 +29,8 @@ def _touches(news: News, inbox: Inbox) -> bool:
         return True
     if news["after"]["status"] == "doing":
         return False
+    if parent_of(news["session"] or "") == inbox.name:  # It has delegated the task, and wants its code.
+        return True
     waits_for_any_task = wait and not wait.get("kind")
     if waits_for_any_task and (news["freed"] or news["after"]["status"] == "open"):
         return True

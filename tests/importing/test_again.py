@@ -104,7 +104,7 @@ def test_a_task_imported_as_in_progress_is_its_assignees_to_claim(alice, bob):
     agent.start()
     assert "Taken over" not in bob.run("claim", "a").stdout
     sync(bob, alice)
-    assert "started task `a`" in agent.step() and f"{bob.name} claimed it" in alice.run("show", "a").stdout
+    assert "started task `a`" in agent.prompt() and f"{bob.name} claimed it" in alice.run("show", "a").stdout
     bob.run("release", "b"), bob.run("done", "c")
     assert field(bob, "owner") == {"a": bob.name, "b": None, "c": bob.name}
 

@@ -243,7 +243,7 @@ def test_news_that_is_read_late_says_where_the_code_is_now(team, main):
     merge(main, "invites", "squash")
     remove(main, invites)
     main.sync()
-    told = agent.step()
+    told = agent.prompt()
     assert "finished task `invites`" in told and "Now ready: `emails`" in told
     assert "unmerged" not in told and "feat/invites" not in told
 

@@ -28,6 +28,15 @@ def parent(alone):
     return agent
 
 
+def test_its_parent_hears_at_once_that_it_has_finished(team, alone, parent):
+    delegate = Subagent(team, alone, "invites")
+    delegate.member.run("claim", "invites")
+    assert parent.step() == ""
+    commit(delegate.member, {"invite.py": INVITE})
+    delegate.member.run("done", "invites")
+    assert "worktree invites finished task `invites`" in parent.step()
+
+
 def test_each_is_a_teammate_with_its_own_files_mail_and_presence(team, alone, parent):
     names, greet = (Subagent(team, alone, name) for name in ("names", "greet"))
     assert "You are worktree greet" in greet.briefing and "`invites`" in greet.briefing
