@@ -9,6 +9,7 @@ from hivemind_helper import waiting
 from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.pulse import ACTIVE
 from hivemind_helper.plan import waits
+from hivemind_helper.tools.definitions import FRAMING, plan_wait
 from tests.code import INVITE, branch, commit, rename_full_name
 from tests.exchange import exchange
 from tests.rigs.loopback import wait_for
@@ -17,6 +18,15 @@ from tests.team import sync
 
 def now(member, *key, code):
     return member.run("wait", *key, "--timeout", "0", code=code).stdout
+
+
+def test_the_tool_frames_an_answer_and_not_its_own_advice(planning, alice, bob):
+    bob.add("question", "host", "Which host?", to="alice")
+    exchange(bob, alice)
+    assert FRAMING not in plan_wait(bob.hive("agent"), "host", 0)
+    alice.run("answer", "host", "Fly")
+    exchange(alice, bob)
+    assert plan_wait(bob.hive("agent"), "host", 0)[1:] == [FRAMING, "Answer: Fly"]
 
 
 def test_an_answer_ends_a_running_wait(planning, alice, bob):
