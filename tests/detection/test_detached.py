@@ -84,9 +84,9 @@ def test_ones_footprint_outlives_its_agent(pair, team, alice):
 
 
 def test_each_is_a_rival_of_its_own_until_it_is_removed(pair, team, alice):
-    agent = alice.agent()
-    agent.start()
     for worktree in pair:
+        agent = alice.agent(f"against-{worktree.path.name}")  # In one session, the second edit would be a retry.
+        agent.start()
         agent_of(worktree).edit("models.py", MODELS.replace("total: int", f"total: int  # {worktree.path.name}"))
         alice.sync()
         assert "would cause a merge conflict" in agent.try_edit(
