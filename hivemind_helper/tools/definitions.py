@@ -238,9 +238,7 @@ def plan_wait(
 ) -> list[str]:
     """Wait, at no cost, for an answer, a task's code or a contract's merge. If it takes longer, end your turn: you
     are woken."""
-    is_over, (status, *rest) = wait(hive, key or None, min(seconds, _LONGEST_CALL_SECONDS))
-    # Once it is over, only a teammate's answer follows the status. Until then, only advice does.
-    return [status, *([FRAMING] if is_over and rest else []), *rest]
+    return wait(hive, key or None, min(seconds, _LONGEST_CALL_SECONDS))[1]
 
 
 TOOLS: list[Callable[..., list[str]]] = [globals()[name] for name in calls.TOOLS]  # Hooks need the names alone.

@@ -15,7 +15,7 @@ from hivemind_helper.clone.stamps import forecast_file, head_stamp
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import waits
 from hivemind_helper.plan.seats import Seat
-from hivemind_helper.plan.text import brief, clean_key
+from hivemind_helper.plan.text import FRAMING, brief, clean_key
 from hivemind_helper.plan.waits import Wait, WaitStatus
 from hivemind_helper.plan.wording import waited_for
 from hivemind_helper.store.index import Index
@@ -49,7 +49,8 @@ def wait(hive: Hive, reference: str | None, seconds: float) -> tuple[bool, list[
     if answered:
         if hive.session:
             note_as_read(hive.clone, hive.session, [answered], answers=[answered])
-        return status.met, [worded(status), f"Answer: {brief(answered.answer or '', 6000)}"]
+        answer = f"Answer: {brief(answered.answer or '', 6000)}"
+        return status.met, [worded(status), *([f"> {answer}", FRAMING] if hive.source == "agent" else [answer])]
     return status.met, [worded(status), *(hive.merge_steps() if lines.has_steps(hive.clone) else [])]
 
 

@@ -9,7 +9,8 @@ from hivemind_helper import waiting
 from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.pulse import ACTIVE
 from hivemind_helper.plan import waits
-from hivemind_helper.tools.definitions import FRAMING, plan_wait
+from hivemind_helper.plan.text import FRAMING
+from hivemind_helper.tools.definitions import plan_wait
 from tests.code import INVITE, branch, commit, rename_full_name
 from tests.exchange import exchange
 from tests.rigs.loopback import wait_for
@@ -26,7 +27,7 @@ def test_the_tool_frames_an_answer_and_not_its_own_advice(planning, alice, bob):
     assert FRAMING not in plan_wait(bob.hive("agent"), "host", 0)
     alice.run("answer", "host", "Fly")
     exchange(alice, bob)
-    assert plan_wait(bob.hive("agent"), "host", 0)[1:] == [FRAMING, "Answer: Fly"]
+    assert plan_wait(bob.hive("agent"), "host", 0)[1:] == ["> Answer: Fly", FRAMING]
 
 
 def test_an_answer_ends_a_running_wait(planning, alice, bob):
