@@ -76,7 +76,7 @@ def at_a_read(inbox: Inbox, event: Event) -> str:
     ways = [f"If you need the same lines, build on {name} first.\n   Run: {run}" for run, name in commands.items()]
     is_foreseen = all(presence.rival["kind"] != "live" for presence in untold.values())
     closing = _GO_ON if is_foreseen else "If you need the same lines, ask them first (question_ask with `to`)."
-    return "\n".join(["[hivemind] Others are at work in the same files.", *lines, *(ways or [closing])])
+    return "\n".join(["[hivemind] Others are at work in the same files.", *inbox.naming(lines), *(ways or [closing])])
 
 
 def _with_both(one: Presence, other: Presence) -> Presence:
@@ -156,7 +156,8 @@ def conflicting_edit(inbox: Inbox, event: Event) -> str:
     ways = [f"To build on {name} first, commit what you have.\n   Run: {run}" for run, name in commands.items()][:3]
     retry = "Or repeat the edit" if ways else "If your task needs those lines, repeat the edit"
     opening = "[hivemind] This edit was not made: it would cause a merge conflict."
-    return "\n".join([opening, *conflict_lines(conflicts, _BUDGET), *ways, f"{retry}: it will go through."])
+    lines = inbox.naming(conflict_lines(conflicts, _BUDGET))
+    return "\n".join([opening, *lines, *ways, f"{retry}: it will go through."])
 
 
 def _stopped(path: str) -> str:

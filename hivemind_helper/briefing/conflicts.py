@@ -76,7 +76,7 @@ def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: boo
 def _tell(inbox: Inbox, opening: str, forecast: Forecast) -> str:
     inbox.reader.tell(facts_of(forecast))
     lines = worded(forecast, inbox.quote, can_be_woken=not parent_of(inbox.session.name))
-    return "\n".join([f"[hivemind] {opening}", *lines])
+    return "\n".join([f"[hivemind] {opening}", *inbox.naming(lines)])
 
 
 def untold_steps(forecast: Forecast, reader: Reader) -> list[Step]:
@@ -116,7 +116,7 @@ def _for_a_subagent(inbox: Inbox, clashes: list[Clash]) -> str:
     inbox.reader.tell(fact for each in clashes for fact in (_clash_fact(each), is_in(each["rival"], each["path"])))
     lines = [
         "[hivemind] Your work will not merge cleanly.",
-        *conflict_lines(clashes, _CONFLICTS_BYTES),
+        *inbox.naming(conflict_lines(clashes, _CONFLICTS_BYTES)),
         "Go on, and name this in your report: merging is for the agent that started you.",
     ]
     return "\n".join(lines) if clashes else ""

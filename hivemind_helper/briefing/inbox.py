@@ -147,6 +147,11 @@ class Inbox:
         self._has_quoted = True
         return f"> {clean(words)}"
 
+    def naming(self, lines: list[str]) -> list[str]:
+        """For lines that hold teammates' names for things, such as their branches and tasks."""
+        self._has_quoted |= bool(lines)
+        return lines
+
     def framed(self, reply: str) -> str:
         """All that is said at this step. If any of it is teammates' words, its last line says which."""
         return f"{reply}\n{FRAMING}" if reply and self._has_quoted else reply

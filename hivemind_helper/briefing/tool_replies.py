@@ -24,7 +24,7 @@ from hivemind_helper.plan.fold import fold_history
 from hivemind_helper.plan.history import heads, in_order
 from hivemind_helper.plan.operation import Name, Operation
 from hivemind_helper.plan.seats import Seat, seat_of
-from hivemind_helper.plan.text import answer_mark, clean, clean_label, mark_of, shorten, text_mark
+from hivemind_helper.plan.text import FRAMING, answer_mark, clean, clean_label, mark_of, shorten, text_mark
 from hivemind_helper.store.records import is_current
 
 _SHOWN_BYTES = 6000
@@ -118,4 +118,4 @@ def merge_steps(clone: Clone, reader: str | None) -> list[str]:
             if told := conflicts.orders_told(clone, session.reader()):
                 orders.note(clone, told)
     lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=bool(name) and not parent_of(name))
-    return [conflicts.opening_for(forecast), *lines]
+    return [conflicts.opening_for(forecast), *lines, *([FRAMING] if name else [])]

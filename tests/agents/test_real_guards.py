@@ -5,7 +5,7 @@ from itertools import chain
 import pytest
 
 from tests.code import Host, branch, pull
-from tests.conflicts.shop import CRUD, HERS, INSERT, crud
+from tests.conflicts.shop import CRUD, HERS, crud
 from tests.install.real_agents import RealClaude, RealCodex, wired
 from tests.team import sync
 
@@ -19,7 +19,7 @@ STOPPED = "This edit was not made"
 def test_each_interruption_comes_once_and_a_retry_goes_through(kind, team, alice, bob, breaking, tmp_path):
     Host(team).commit({"crud.py": CRUD})
     pull(alice), pull(bob)
-    branch(alice, "feat/invites", {"crud.py": HERS})
+    branch(alice, "feat/invites", {"crud.py": HERS, "invite.py": "hers = 1\n"})
     alice.add("contract", "User.id", "int")
     alice.add("task", "signup", "Signup form")
     sync(alice, bob)
@@ -42,15 +42,15 @@ def test_each_interruption_comes_once_and_a_retry_goes_through(kind, team, alice
         assert (text("signup.py"), text("b.py"), so_far().count(STOPPED)) == ("key = int(user.id)\n", "b = 1\n", 1)
         bob.run("claim", "signup")
 
-    def a_conflicting_edit_but_none_elsewhere_in_the_file():
+    def a_file_that_it_was_told_of_as_it_read():
         yield agent.read("crud.py")
+        assert "is changing crud.py (in `Users.create_user`) on feat/invites" in so_far()
         yield agent.replace("crud.py", "import db", "import db\nimport mail")
-        yield (edit := agent.replace("crud.py", f"        user = {INSERT}", "        user = register(email)"))
         assert text("crud.py") == crud("import db", "import db\nimport mail")
-        assert "(`Users.create_user`, line 9) on feat/invites" in last_stop()
+        yield (edit := agent.write("invite.py", "his = 1"))
+        assert "has also created invite.py on feat/invites" in last_stop() and not (bob.path / "invite.py").exists()
         yield edit
-        assert "register(email)" in text("crud.py")
-        assert (so_far().count(STOPPED), so_far().count("is also changing crud.py")) == (2, 1)
+        assert (text("invite.py"), so_far().count(STOPPED), so_far().count("is changing")) == ("his = 1\n", 2, 1)
 
     def a_stale_edit_but_no_unrelated_one():
         yield breaking("uuid-v4", agent.write("style.css", "p { margin: 0 }"))
@@ -70,7 +70,7 @@ def test_each_interruption_comes_once_and_a_retry_goes_through(kind, team, alice
     with wired(kind, bob, tmp_path, tools=False) as agent:
         script = chain(
             the_first_edit_without_a_task(),
-            a_conflicting_edit_but_none_elsewhere_in_the_file(),
+            a_file_that_it_was_told_of_as_it_read(),
             a_stale_edit_but_no_unrelated_one(),
             an_unseen_change_gives_one_turn(),
         )

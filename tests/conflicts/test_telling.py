@@ -10,6 +10,7 @@ import pytest
 
 from hivemind_helper.briefing import answer
 from hivemind_helper.code import sharing, uncommitted
+from hivemind_helper.plan.text import FRAMING
 from tests.code import branch, commit, pull, write
 from tests.conflicts.shop import (
     ARISEN,
@@ -54,6 +55,7 @@ def test_the_edit_is_stopped_once_with_who_where_and_the_ways_on(invites, agent,
         "To build on feat/invites first, commit what you have.",
         "   Run: git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
         "Or repeat the edit: it will go through.",
+        FRAMING,
     ]
     shown = subprocess.run(command, shell=True, cwd=bob.path / "api", capture_output=True, text=True).stdout
     assert "+        user = invite(email)" in shown
@@ -294,7 +296,8 @@ def test_one_place_stops_once_also_after_a_pull(invites, agent, host, bob):
     assert try_replacing(agent, INSERT, "register(email)") == ""
 
 
-def test_a_second_edit_of_one_response_is_no_retry(invites, agent):
+def test_a_second_edit_of_one_response_is_no_retry(invites, agent, bob):
+    bob.env = {"CLAUDE_CODE_SESSION_ID": "s1"}
     told(agent.reply("PostToolBatch", tool_calls=[]))
     assert STOPPED in try_replacing(agent, "self, email", "self, mail")
     assert "was not made" in try_replacing(agent, INSERT, "register(mail)")

@@ -3,6 +3,7 @@
 import pytest
 
 from hivemind_helper.agents.reads import read_by
+from hivemind_helper.plan.text import FRAMING
 from tests.code import commit, write
 from tests.conflicts.shop import CRUD, DELETE, HEADER, HERS, HIS, PATH, TOTAL, crud
 from tests.queue.following import commands_in, finish, follow
@@ -31,6 +32,7 @@ def test_once_with_whose_for_what_where_and_the_command_that_builds_on_it(his, a
         "for task `invites`",
         "If you need the same lines, build on feat/invites first.",
         "   Run: git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
+        FRAMING,
     ]
     assert his.read(PATH) == running(his, f"cat {PATH}") == his.try_edit(PATH, HIS) == ""
     write(bob, {PATH: CRUD})

@@ -21,7 +21,7 @@ def test_a_guests_branch_stops_an_edit_and_is_named_by_check(agent, carol, bob):
     carol.push("fix/users", {PATH: HERS})
     bob.sync()
     assert agent.try_edit(PATH, ELSEWHERE) == ""
-    assert agent.try_edit(PATH, HIS).splitlines()[1:] == [
+    assert agent.try_edit(PATH, HIS).splitlines()[1:-1] == [
         f"🎯 Carol Diaz has changed the same lines of {PATH} (`Users.create_user`, line 8) on fix/users",
         f"   Their change: git fetch origin fix/users && git diff HEAD...FETCH_HEAD -- :/{PATH}",
         "If your task needs those lines, repeat the edit: it will go through.",

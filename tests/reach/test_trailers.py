@@ -19,7 +19,7 @@ def taken(carol):
 def test_it_shows_as_taken_and_a_claim_passes_it_over(agent, taken, alice, bob):
     task = entry(bob, "invites")
     assert (task.status, task.owner, task.branch) == ("doing", "carol-diaz", "cloud/invites")
-    assert "carol-diaz started task `invites`" in agent.step()
+    assert "carol-diaz started task `invites`" in agent.prompt()
     assert "held by carol-diaz (on branch cloud/invites)" in bob.run("claim", "invites", code=1).stderr
     assert "refunds" in bob.run("claim").stdout
     sync(alice, bob)
