@@ -4,12 +4,12 @@ import os
 import shlex
 from contextlib import suppress
 from glob import iglob
-from itertools import groupby, islice
+from itertools import dropwhile, groupby, islice
 
 READ_TOOLS = ("read", "read_file", "readfile", "view")  # in lower case
 _READERS = frozenset(("cat", "bat", "head", "tail", "nl", "less", "more", "sed", "awk", "grep", "rg"))
 _SHELLS = frozenset(("sh", "bash", "zsh"))
-_SEPARATORS = "|&;()\n"
+_SEPARATORS = "|&;\n"
 _MAX_CHARS, _MAX_FILES = 4000, 50
 
 
@@ -34,8 +34,9 @@ def _simple_commands(command: str) -> list[list[str]]:
     if len(command) > _MAX_CHARS or "\0" in command or not any(reader in command for reader in _READERS):
         return []
     words = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
-    words.whitespace, words.whitespace_split = " \t", True
+    words.whitespace, words.whitespace_split, words.commenters = " \t()", True, ""
     with suppress(ValueError):  # A quote is left open, as in a here-document.
         runs = groupby(words, key=lambda word: not word.strip(_SEPARATORS))
-        return [list(run) for is_a_separator, run in runs if not is_a_separator]
+        commands = ([*dropwhile(lambda word: "=" in word, run)] for is_a_separator, run in runs if not is_a_separator)
+        return [*filter(None, commands)]
     return []

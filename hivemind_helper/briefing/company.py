@@ -42,9 +42,10 @@ def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str
 
 
 def fact_about(rival: Rival, *parts: object) -> str:
-    """A teammate's work stays the same work when it moves to another branch."""
-    line = "" if rival["kind"] in ("teammate", "pushed", "live") else line_id(rival["branch"], rival.get("worktree"))
-    return f"{zlib.crc32(ascii((rival['member'], line, *parts)).encode()):08x}"
+    """A pushed branch is known by its name, since whose it is may be only a guess."""
+    is_named = rival["branch"] not in ("", "main", "master") and rival["kind"] not in ("merged", "pulled")
+    line = rival["branch"] if is_named else (rival["member"], line_id(rival["branch"], rival.get("worktree")))
+    return f"{zlib.crc32(ascii((line, *parts)).encode()):08x}"
 
 
 def is_in(rival: Rival, path: str) -> str:
@@ -73,7 +74,8 @@ def at_a_read(inbox: Inbox, event: Event) -> str:
         inbox.reader.tell([fact])
     if not lines:
         return ""
-    ways = [f"If you need the same lines, build on {name} first.\n   Run: {run}" for run, name in commands.items()]
+    advice = "If you need the same lines, commit what you have, and build on"
+    ways = [f"{advice} {name}.\n   Run: {run}" for run, name in commands.items()]
     is_foreseen = all(presence.rival["kind"] != "live" for presence in untold.values())
     closing = _GO_ON if is_foreseen else "If you need the same lines, ask them first (question_ask with `to`)."
     return "\n".join(["[hivemind] Others are at work in the same files.", *inbox.naming(lines), *(ways or [closing])])

@@ -1,5 +1,6 @@
 """What an agent is told of its line of work's conflicts, and of the steps that end them."""
 
+import os
 from collections.abc import Callable
 
 from hivemind_helper.briefing.company import adopt_shell_edits, fact_about, is_in, live_sessions
@@ -9,7 +10,7 @@ from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.orders import Order
 from hivemind_helper.clone.pulse import PRESENCE
-from hivemind_helper.clone.session import Reader, Session, parent_of
+from hivemind_helper.clone.session import LIVE_SECONDS, Reader, Session, parent_of, recent_sessions
 from hivemind_helper.clone.stamps import forecast_file, head_stamp
 from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import Rivals
@@ -50,7 +51,7 @@ def orders_told(clone: Clone, reader: Reader) -> list[Order]:
 
 
 def opening_for(forecast: Forecast) -> str:
-    return "Your work will not merge cleanly." if forecast["conflicts"] else "This branch has a step to take."
+    return "Your work will not merge cleanly." if forecast["conflicts"] else "Your work cannot be merged as it is."
 
 
 def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: bool) -> list[str]:
@@ -129,10 +130,21 @@ def _may_have_written(inbox: Inbox, path: str) -> bool:
     return path in reader.written or (by_a_command and not is_anyones)
 
 
+def _removed_at(path: str) -> float:
+    """At the latest. That has changed the time of the nearest folder that is left."""
+    return files.modified(path) or _removed_at(os.path.dirname(path))
+
+
 def has_changed_files(clone: Clone, session: Session) -> bool:
     """In this turn, as far as the last look has seen. A commit or a merge counts, and so does being woken for one."""
-    times = [*read_checkout(clone)["files"].values(), files.modified(f"{clone.git_dir}/logs/HEAD")]
-    return bool(session.turn_edits or session.woken or max(times) > session.turn_started - _FILE_CLOCK_SECONDS)
+    seen = read_checkout(clone)["files"].items()
+    times = [modified or _removed_at(f"{clone.root}/{path}") for path, modified in seen]
+    times.append(files.modified(f"{clone.git_dir}/logs/HEAD"))
+    has_changed = session.turn_edits or max(times) > session.turn_started - _FILE_CLOCK_SECONDS
+    if has_changed and not session.turn_has_acted:  # Then it was a person, or another agent in this worktree.
+        others = (each for each, _ in recent_sessions(clone, LIVE_SECONDS) if each.name != session.name)
+        has_changed = not any(each.worktree == clone.worktree and each.turn_has_acted for each in others)
+    return bool(has_changed or session.woken)
 
 
 def before_the_end(inbox: Inbox) -> str:
@@ -143,7 +155,7 @@ def before_the_end(inbox: Inbox) -> str:
     if is_half_done(clone):
         began = files.modified(f"{clone.git_dir}/ORIG_HEAD")
         is_ours = reader.knows(_WAS_GIVEN_STEPS) and session.once(f"half done:{began}")
-        unfinished = "[hivemind] Before you finish: git has stopped half-way. Resolve and commit, or tell your user."
+        unfinished = "[hivemind] Before you finish: git has stopped half-way. Resolve it, or tell your user."
         return unfinished if is_ours else ""
     if read_checkout(clone)["stamp"] != head_stamp(clone):
         return ""  # The look has not ended in time, and the steps may have been taken.
@@ -152,8 +164,9 @@ def before_the_end(inbox: Inbox) -> str:
     def holds_it_up(step: Step) -> bool:
         if step["kind"] == "wait":
             return not (session.wait or parent_of(session.name))
-        is_only_asked_for = step["kind"] in ("offer", "drop", "ask")
-        return not reader.knows(_step_fact(step)) if is_only_asked_for else step["kind"] != "prepare"
+        if step["kind"] in ("offer", "drop", "ask"):
+            return not reader.knows(_step_fact(step))
+        return step["kind"] == "return" or (step["kind"] != "prepare" and can_be_taken(step))
 
     if not sum(session.once(f"held for {step['id']}") for step in forecast["next"] if holds_it_up(step)):
         return ""

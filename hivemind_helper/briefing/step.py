@@ -52,10 +52,11 @@ def note(event: Event, inbox: Inbox) -> None:
     _follow_compaction(event, inbox)
     if _begins_a_turn(event, inbox):
         session.turn_started, session.turn_edits, session.turn_records = inbox.now, [], []
-        session.turn_extended, session.turn_mark = False, f"{feed} {number}"
+        session.turn_extended, session.turn_has_acted, session.turn_mark = False, False, f"{feed} {number}"
         waking.at_a_prompt(session, event)
     if event.kind in (events.START, events.PROMPT) and not inbox.subagent:
         session.folder = inbox.clone.relative(event.cwd, event.cwd) or ""
+    session.turn_has_acted |= event.kind == events.AFTER_TOOL and event.may_follow_a_change
     session.note_edits(inbox.subagent, list(_edits(event, inbox)))
     if inbox.subagent and event.kind == events.AFTER_TOOL and event.may_follow_a_change and not event.edits:
         inbox.reader.runs_commands = True

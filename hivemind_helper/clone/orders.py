@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
@@ -21,8 +21,6 @@ class Order(TypedDict):
     second: str  # or EVERY_OTHER
     turn: int  # A higher one overrules a lower.
     at: float
-    has_commits: bool  # of the first. One that has none from before `at` then only has the same name.
-    stays_here: NotRequired[bool]  # The team does not know of one of the two.
 
 
 def combined(earlier: Iterable[Order], later: Iterable[Order]) -> list[Order]:

@@ -149,6 +149,7 @@ class Session:
         self.turn_mark = ""  # the feed and the number of the latest news when it began
         self.turn_edits: list[str] = []
         self.turn_records: list[str] = []  # "kind:key" of what this session wrote
+        self.turn_has_acted = False  # by a tool that may change files
         self.turn_extended = False
         self.turn_is_over = False  # or is about to be, unless the look at its end finds something
         self.last_foreign_turn = 0.0  # when a turn last ended under another clone's plan

@@ -71,7 +71,6 @@ def _put_first(hive: Hive, typed: str) -> list[str]:
     if not (hive.pulse and hive.pulse.awake):
         raise Refusal("This clone follows no plan that could hold an order.", "Run `hivemind enable` first.")
     surveyor = hive.connection.round.surveyor
-    surveyor.look()  # An order for a line that has no footprint yet would stay in this clone.
     with comparing(hive) as work:
         lineup = _line_up(work)
         line = _line_called(lineup, typed)
@@ -81,7 +80,7 @@ def _put_first(hive: Hive, typed: str) -> list[str]:
     said = f"{line.name} now goes first."
     if beneath:
         said = f"{line.name} is built on {beneath}, and cannot go before that. It now goes right after."
-    obstacle = "" if hive.store.is_local else _send(hive, order)
+    obstacle = "" if hive.store.is_local else _send(hive)
     surveyor.look()  # For what the hooks go by.
     return [said, *([f"The team does not have this order yet: {obstacle}"] if obstacle else [])]
 
@@ -105,15 +104,13 @@ def _line_called(lineup: Lineup, typed: str) -> Standing:
     raise Refusal(f"No line of work in the queue is called `{brief(typed, 100)}`.", fix)
 
 
-def _send(hive: Hive, order: orders.Order) -> str:
+def _send(hive: Hive) -> str:
     """Returns what keeps it from the team, if anything does."""
     store = hive.store
     if not (hive.pulse and hive.pulse.shares):
         return "this clone shares nothing until you run `hivemind enable`."
-    if not (store.settings.presence and store.settings.footprint):
-        return "it is not sent while the setting `presence` or `footprint` is off."
-    if order.get("stays_here"):
-        return "it does not know of that line of work. Push it, and repeat this."
+    if not store.settings.presence:
+        return "it is not sent while the setting `presence` is off."
     if store.settings.sync != "auto":
         return "`hivemind sync` sends it."
     try:
@@ -121,7 +118,8 @@ def _send(hive: Hive, order: orders.Order) -> str:
     except Refusal as refusal:
         hive.connection.send_soon(urgent=True, before_leaving=False)
         return f"the next sync sends it. {refusal.cause}"
-    return "the remote did not take it. `hivemind sync` tries again." if team_orders.unsent(store) else ""
+    is_sent = team_orders.can_be_sent(store) and not team_orders.unsent(store)
+    return "" if is_sent else "the remote did not take it."
 
 
 def _environment(hive: Hive) -> dict[str, str]:

@@ -53,7 +53,7 @@ def test_the_edit_is_stopped_once_with_who_where_and_the_ways_on(invites, agent,
         "for task `invites`",
         f"   Their change: {command}",
         "To build on feat/invites first, commit what you have.",
-        "   Run: git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
+        "   Run: git switch --create work/next && git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
         "Or repeat the edit: it will go through.",
         FRAMING,
     ]

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from tests.code import commit
+from tests.code import commit, pull
 from tests.conflicts.shop import HERS, HIS, INSERT, PATH, crud
 from tests.team import sync
 
@@ -37,7 +37,7 @@ def follow(member, commands, resolution=None):
     """Returns the files in which git stopped. They are given that text."""
     stopped = []
     for command in filter(None, commands):
-        result = subprocess.run(command, shell=True, cwd=member.path, capture_output=True, stdin=subprocess.DEVNULL)
+        result = sh(member, command)
         unmerged = member.git("diff", "--name-only", "--diff-filter=U").split()
         assert bool(result.returncode) == bool(unmerged), (command, result)
         if unmerged:
@@ -64,3 +64,18 @@ def bob_builds_on_alice(alice, bob):
     both_change_one_line(alice, bob)
     assert follow(bob, steps(bob), BOTH) == [PATH]
     sync(bob, alice)
+
+
+def sh(member, command):
+    return subprocess.run(command, shell=True, cwd=member.path, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+def with_carol(team, *others):
+    carol = team.join("Carol")
+    pull(carol)
+    carol.run("config", "set", "detection", "false")
+    sync(*others, carol)
+    carol.add("task", "audit", "Audit it")
+    carol.git("switch", "--quiet", "--create", "feat/audit")
+    carol.run("claim", "audit")
+    return carol

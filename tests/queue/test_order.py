@@ -57,7 +57,7 @@ def test_the_second_waits_for_unpushed_code_and_the_first_is_asked_to_push(host,
     write(bob, {PATH: HIS})
     sync(alice, bob, alice)
     asked, waits = hers.step(), his.step()
-    assert "is not pushed yet" in waits and "plan_wait, key `invites`" in waits and commands_in(waits) == []
+    assert "is not pushed yet" in waits and "plan_wait, key `feat/invites`" in waits and commands_in(waits) == []
     assert "git merge" not in asked and steps(bob) == [None]
     follow(alice, commands_in(asked))
     sync(alice, bob)

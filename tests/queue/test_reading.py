@@ -30,12 +30,12 @@ def test_once_with_whose_for_what_where_and_the_command_that_builds_on_it(his, a
         "[hivemind] Others are at work in the same files.",
         f"- {alice.name} is changing {PATH} (in `Users.create_user`, `Orders.total`) on feat/invites, "
         "for task `invites`",
-        "If you need the same lines, build on feat/invites first.",
+        "If you need the same lines, commit what you have, and build on feat/invites.",
         "   Run: git fetch origin feat/invites && git merge --no-edit FETCH_HEAD",
         FRAMING,
     ]
     assert his.read(PATH) == running(his, f"cat {PATH}") == his.try_edit(PATH, HIS) == ""
-    write(bob, {PATH: CRUD})
+    commit(bob)
     follow(bob, commands_in(said))
     assert "invite(email)" in (bob.path / PATH).read_text(encoding="utf-8")
 
@@ -73,6 +73,8 @@ def test_codex_reads_with_its_shell(his, alice, bob):
         ("ls\ntail a.py", True),
         ("bash -lc 'cat a.py'", True),
         ("cd sub && cat ../a.py", True),
+        ("LC_ALL=C grep '(' a.py", True),
+        ("ls # first\n(cat a.py)", True),
         ("cd sub && cat a.py", False),
         ("cat > a.py <<'E'\nit's\nE", False),
         ("cat b.py > a.py", False),

@@ -1,11 +1,13 @@
 """The git commands that hivemind prints. None needs a terminal, discards work or forces a push."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import count
 
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.uncommitted import looks_private
+from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.text import clean
 from hivemind_helper.plan.wording import local_ref
 
@@ -35,7 +37,7 @@ def merge(work: RepoSnapshot, who: Rival, local: Line | None = None, superseded:
     return _printable(f"{fetch}git merge {options} {source}")
 
 
-def commit(line: Line, contested: Sequence[str]) -> str:
+def commit(line: Line, contested: Container[str]) -> str:
     """Of new files, it takes those that an agent wrote, and those that a merge would have to overwrite."""
     untracked = (path for path, is_untracked in line.uncommitted.items() if is_untracked)
     new = sorted(e for e in untracked if (e not in line.strays or e in contested) and not looks_private(e))
@@ -54,14 +56,13 @@ def push(work: RepoSnapshot, line: Line, pushed: Line | None) -> str:
     return _printable(f"git push --set-upstream {shlex.quote(remote or work.trunk.source.remote)} HEAD")
 
 
-def revert(line: Line, base: str, commit: str) -> str:
-    """Takes out what the line has of another, from `base` up to that commit. The latest goes first."""
-    theirs = {commit, *line.trees.rev_list([commit], [base])}
-    own_history = [entry for entry in line.log if entry.commit in line.first_parents]
-    brought = [
-        entry.commit[:12]
-        for entry in own_history
-        if (entry.commit in theirs and not entry.parents[1:])
-        or (entry.commit not in theirs and not theirs.isdisjoint(entry.parents[1:]))
-    ]
-    return _printable(f"git revert --no-edit --mainline 1 {' '.join(brought)}") if brought else ""
+def switch(branch: str) -> str:
+    return "" if branch.startswith("-") else _printable(f"git switch {shlex.quote(branch)}")
+
+
+def branch_off(work: RepoSnapshot, task: str) -> str:
+    """To a new branch, with whatever is uncommitted."""
+    stem = f"work/{slug(task)[:60]}" if task else "work/next"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    name = next(name for name in names if name not in work.branches and name not in work.trunk.listing.heads)
+    return _printable(f"git switch --create {shlex.quote(name)}")

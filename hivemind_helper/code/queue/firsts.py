@@ -5,10 +5,12 @@ A squash or a deleted branch leaves no trace in git of whose commits a line has 
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from typing import TypedDict, cast
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple, TypedDict, cast
 
 from hivemind_helper.clone import files
+from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.landing.judge import landing_of
@@ -17,6 +19,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import MAX_TRACES, Code, Landing
 from hivemind_helper.plan.versions import BLANK_TIE
 from hivemind_helper.store.index import Index
@@ -33,6 +36,13 @@ class First(TypedDict):
     head: str  # as last seen
     taken: str  # the latest of its commits that our line has. Empty if it has none.
     has_conflicted: bool
+    carries_ours: bool  # Then it is built on our line, and `taken` is ours. It may be merged first all the same.
+
+
+class Abandoned(NamedTuple):
+    who: Rival
+    taken: str
+    commits: set[str]  # that are its alone
 
 
 class Firsts:
@@ -41,47 +51,89 @@ class Firsts:
     def __init__(self, queue: Queue, line: Line, conflicting: Collection[Place]) -> None:
         self._work, self._line, ours = queue.work, line, queue.place_for(line)
         self._live = {place.id: place for place in queue.places if place is not ours}
-        stored = files.read_json(self._work.clone.path(FILE)).get(line.id)
+        everyones = files.read_json(self._work.clone.path(FILE))
+        stored = everyones.get(line.id) or everyones.get(self._work.trunk.branch)  # It may have begun there.
         sound = [e for e in stored if _is_sound(e)] if isinstance(stored, list) else []
-        known: dict[str, First] = {each["id"]: each for each in sound}
+        known: dict[str, First] = {self._id_now(each): each for each in sound}
         for place in self._live.values():
-            is_ahead = place in conflicting or place.id in known or ours.is_built_on(place)
-            if is_ahead and place.line and place.head:
-                old = known.get(place.id)
+            carries_ours, old = place.is_built_on(ours), known.get(place.id)
+            is_beneath = ours.is_built_on(place) or (place.head in line.by_commit and not self._is_ours(place.head))
+            if place.line and place.head and (old or carries_ours or is_beneath or place in conflicting):
                 known[place.id] = {
                     "id": place.id,
                     "who": place.who,
                     "tasks": [task.key for task in place.tasks] or (old["tasks"] if old else []),
                     "base": place.line.base,
                     "head": place.head,
-                    "taken": self._taken(old, known.values()) if old else "",
+                    "taken": self._taken(old, known.values()) if old and not old["carries_ours"] else "",
                     "has_conflicted": place in conflicting or bool(old and old["has_conflicted"]),
+                    "carries_ours": carries_ours,
                 }
         updated: list[First] = [{**each, "taken": self._taken(each, known.values())} for each in known.values()]
         self._all = [each for each in updated if each["taken"] or each["id"] in self._live]
-        if self._all != (stored or []):
-            self._save()
+        if self._all != everyones.get(line.id, []):
+            self._save(everyones | {line.id: self._all})
+
+    def _id_now(self, first: First) -> str:
+        """Its branch may have been renamed."""
+        same_work = (
+            place.id
+            for place in self._live.values()
+            if place.who["member"] == first["who"]["member"] and first["head"] in place.sides[0].first_parents
+        )
+        return first["id"] if first["id"] in self._live else next(same_work, first["id"])
 
     def _taken(self, first: First, others: Iterable[First]) -> str:
         """Only its own commits count, and not those of a third line that both are built on."""
         trees, line, head = self._work.trees, self._line, first["head"]
         common = trees.merge_base(head, line.head) if line.commits and trees.commit(head) else ""
-        beneath = [e["head"] for e in others if common and e["head"] != head and trees.is_ancestor(e["head"], head)]
-        is_its_own = common in self._up_to(head).first_parents if common else False
-        is_its_own &= not any(trees.is_ancestor(common, each) for each in beneath)
+        if common and not first["carries_ours"]:
+            beneath = [e["head"] for e in others if e["head"] != head and trees.is_ancestor(e["head"], head)]
+            is_a_thirds = any(trees.is_ancestor(common, each) for each in beneath)
+            common = common if common in self._up_to(head).first_parents and not is_a_thirds else ""
         # If it has been rewritten, what we have in common now is less than what we took.
-        return next((each for each in line.commits if each == first["taken"] or (is_its_own and each == common)), "")
+        return next((commit for commit in line.commits if commit in (common, first["taken"])), "")
 
-    def _save(self) -> None:
+    @cached_property
+    def _made_on_our_branch(self) -> set[str]:
+        """Its worktree may have made the first's commits too, on another branch."""
+        line = self._line
+        return (replace(line, checkout=None) if line.branch else line).made_here or set()
+
+    def _is_ours(self, commit: str, first: First | None = None) -> bool:
+        """Without a log, as in a new clone, the user's own commits in a teammate's branch are ours."""
+        store, entry = self._work.store, self._line.by_commit.get(commit)
+        is_a_teammates = first and person_of(first["who"]["member"]) != person_of(store.member)
+        is_the_users = entry and not entry.parents[1:] and store.is_user(entry.author)
+        return commit in self._made_on_our_branch or bool(is_a_teammates and is_the_users)
+
+    def _parts_of(self, first: First) -> tuple[set[str], set[str]]:
+        """Of the commits that came with it: those that are its alone, and those of ours or of other live lines."""
+        came = set(self._work.trees.rev_list([first["taken"]], [self._line.base]))
+        beneath = (e for e in self._live.values() if e.id != first["id"] and first["taken"] not in e.commits)
+        others = came.intersection(set[str]().union(*(place.commits for place in beneath)))
+        others |= {commit for commit in came if self._is_ours(commit, first)}
+        return came - others, others
+
+    def _may_be_replaced(self, first: First, by: str) -> bool:
+        """Whatever of it that commit lacks is then lost. That is for its owner to decide only of their own commits."""
+        return all(self._work.trees.is_ancestor(commit, by) for commit in self._parts_of(first)[1])
+
+    def _save(self, everyones: dict[str, object]) -> None:
         work = self._work
         existing = {*work.branches, *(f":{checkout.worktree}" for checkout in work.worktrees)}
-        everyones = files.read_json(work.clone.path(FILE)) | {self._line.id: self._all}
-        with suppress(OSError):  # In a sandbox, or with no plan. Then only git's own proof is left.
-            files.write_json(work.clone.path(FILE), {id_: e for id_, e in everyones.items() if e and id_ in existing})
+        kept = {id_: firsts for id_, firsts in everyones.items() if firsts and id_ in existing}
+        with suppress(OSError):  # In a sandbox. Then only git's own proof is left.
+            if is_awake(work.clone):
+                files.write_json(work.clone.path(FILE), kept)
 
     def beneath(self) -> Iterator[tuple[First, Place]]:
         """Those that it has commits of, and that are still to be merged."""
-        return ((each, self._live[each["id"]]) for each in self._all if each["taken"] and each["id"] in self._live)
+        taken = (each for each in self._all if each["taken"] and not each["carries_ours"])
+        return ((each, self._live[each["id"]]) for each in taken if each["id"] in self._live)
+
+    def taken_of(self, place: Place) -> str:
+        return next((first["taken"] for first, each in self.beneath() if each is place), "")
 
     def superseded_by(self, place: Place) -> list[str]:
         """What it has of that line from before a rebase or an amendment."""
@@ -89,31 +141,38 @@ class Firsts:
         return [
             first["taken"]
             for first, each in self.beneath()
-            if each is place and first["taken"] not in place.commits
+            if each is place and first["taken"] not in place.commits and self._may_be_replaced(first, place.head)
             # Otherwise the default branch's later work would count as taken out.
             if trees.is_ancestor(trees.merge_base(first["taken"], self._line.base), place.head)
         ]
 
-    def landed_in(self, tip: str) -> list[str]:
-        """The latest of its commits that this default branch has had by a squash or a rebase."""
-        work, trees, line = self._work, self._work.trees, self._line
-        if line.paths.keys().isdisjoint(trees.paths_changed(line.base, tip)):
-            return []
-        proven = {each["taken"] for each in self._all if each["taken"] and self._has_landed(each, tip)}
-        return landed_commits(work, line, tip, proven)
+    def proven_in(self, tip: str) -> set[str]:
+        """The commits that it took of lines that this default branch has since had by a squash or a rebase."""
+        has_moved = not self._work.trees.is_ancestor(tip, self._line.head) if self._all else False
+        return {each["taken"] for each in self._all if has_moved and each["taken"] and self._has_landed(each, tip)}
 
-    def abandoned(self) -> Iterator[First]:
+    def landed_in(self, tip: str) -> list[str]:
+        """The latest of those, and of any others of its commits that git finds there."""
+        work, line, proven = self._work, self._line, self.proven_in(tip)
+        is_near = not line.paths.keys().isdisjoint(work.trees.paths_changed(line.base, tip))
+        return landed_commits(work, line, tip, proven) if proven or is_near else []
+
+    def abandoned(self) -> Iterator[Abandoned]:
         """Those whose code it still has, though they are gone and none of that is on the default branch."""
-        work, line = self._work, self._line
+        work = self._work
         for first in self._all if work.has_the_hosts_tip else ():
-            if first["taken"] and first["id"] not in self._live and first["taken"] not in (line.made_here or ()):
+            if first["taken"] and first["id"] not in self._live and not first["carries_ours"]:
                 tasks = self._tasks(first)
                 is_given_up = any(task.status == "retired" or task.landing == "abandoned" for task in tasks)
                 # A branch that was merged into this one and then deleted is otherwise just a part of it.
                 is_meant = (first["has_conflicted"] or is_given_up) and not self._is_kept(first)
-                may_have_landed = any(task.landing == "merged" for task in tasks)
-                if is_meant and not may_have_landed and self._fate(first) == "abandoned":
-                    yield first
+                is_meant = is_meant and all(task.landing != "merged" for task in tasks)
+                if (
+                    is_meant
+                    and first["taken"] in (own := self._parts_of(first)[0])
+                    and self._fate(first) == "abandoned"
+                ):
+                    yield Abandoned(first["who"], first["taken"], own)
 
     def _is_kept(self, first: First) -> bool:
         """Whether its branch is still there, though not in the queue, as when it has been quiet for weeks."""
@@ -129,24 +188,30 @@ class Firsts:
         return store.read(partial(_tasks_named, keys=first["tasks"])) if store.repository.exists else []
 
     def _has_landed(self, first: First, tip: str) -> bool:
-        """With whatever a review has changed since we took it."""
-        work, trees = self._work, self._work.trees
-        if trees.commit(first["head"]) and trees.is_ancestor(merged_at(work, self._up_to(first["head"])), tip):
+        """With whatever a review has changed since we took it. A revert counts like that, but not of our own work."""
+        work, trees, head = self._work, self._work.trees, first["head"]
+        if self._is_ours(first["taken"], first) and self._fate(first, tip) == "reverted":
+            return False
+        is_whole = trees.commit(head) and trees.is_ancestor(merged_at(work, self._up_to(head)), tip)
+        if is_whole and trees.is_ancestor(first["taken"], head):
             return True
+        if not self._may_be_replaced(first, tip):
+            return False
         merges = [task.code["commit"] if task.code and task.landing == "merged" else "" for task in self._tasks(first)]
-        if first["id"] not in self._live and merges and all(trees.is_ancestor(trees.commit(e), tip) for e in merges):
-            return True
-        return self._fate(first, tip) == "merged"
+        is_merged = merges and all(trees.is_ancestor(trees.commit(commit), tip) for commit in merges)
+        is_gone = first["id"] not in self._live
+        return bool(is_whole or (is_gone and is_merged)) or self._fate(first, tip) in ("merged", "reverted")
 
     def _fate(self, first: First, tip: str = "") -> Landing | None:
-        """Of what we took, on that default branch, or on the one that we are to be merged into first."""
-        work, taken = self._work, self._up_to(first["taken"])
-        trunks = [each for each in work.trunks_of(self._line.branch) if tip in ("", each.tip)]
-        traces = traces_of_edits(taken.files, MAX_TRACES, (), latest=False)
-        known = {"landing": "unmerged", "traces": traces, "base": taken.base, "head": taken.head}
-        code = cast(Code, {**BLANK_TIE, **known})
-        is_gone = first["id"] not in self._live
-        return landing_of(work, code, is_gone=is_gone, on=trunks[0]).landing if trunks else None
+        return _fate_of(self._work, self._up_to(first["taken"]), tip, is_gone=first["id"] not in self._live)
+
+
+def _fate_of(work: RepoSnapshot, line: Line, tip: str, *, is_gone: bool) -> Landing | None:
+    """On that default branch, or without one on the one that it is to be merged into first."""
+    trunks = [each for each in work.trunks_of(line.branch) if tip in ("", each.tip)]
+    traces = traces_of_edits(line.files, MAX_TRACES, (), latest=False)
+    code = {**BLANK_TIE, "landing": "unmerged", "traces": traces, "base": line.base, "head": line.head}
+    return landing_of(work, cast(Code, code), is_gone=is_gone, on=trunks[0]).landing if trunks else None
 
 
 def landed_commits(work: RepoSnapshot, line: Line, tip: str, proven: Collection[str] = ()) -> list[str]:
@@ -154,7 +219,8 @@ def landed_commits(work: RepoSnapshot, line: Line, tip: str, proven: Collection[
     trees, found, beneath = work.trees, list[str](), set[str]()
 
     def has_landed(commit: str) -> bool:
-        return trees.is_ancestor(merged_at(work, work.at_commit(line.branch, commit)), tip)
+        part = work.at_commit(line.branch, commit)
+        return trees.is_ancestor(merged_at(work, part), tip) and _fate_of(work, part, tip, is_gone=False) != "reverted"
 
     for number, entry in enumerate(line.log):  # Children come before their parents.
         tree, outside = trees.tree_of(entry.commit), [e for e in entry.parents[1:] if e not in line.by_commit]

@@ -17,6 +17,7 @@ from hivemind_helper.code.conflicts.rivals import conflict_of
 from hivemind_helper.code.conflicts.rules import DUPLICATE, Conflict
 from hivemind_helper.code.content import WorkTree
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue.left_behind import ways_back
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import agents_by_line
 from hivemind_helper.code.queue.records import blank_forecast, read_forecast
@@ -68,6 +69,7 @@ def _prepare(queue: Queue, line: Line, checkout: Clone) -> None:
     contest, is_at_work = queue.rivalry.contest(line), queue.rivalry.is_at_work(line)
     planner = Planner(queue, line, conflicts_of(contest, line) if is_at_work else [])
     forecast = planner.forecast() if is_at_work else blank_forecast()
+    forecast["next"] = forecast["next"] or [*ways_back(queue, line)][:1]
     if not queue.work.has_the_hosts_tip:  # What it waits for may just have landed there.
         forecast["awaited"] = forecast["awaited"] or read_forecast(checkout)["awaited"]
     rivals = [{**rival, "build_on": planner.build_on(rival)} for rival in contest.rivals]

@@ -6,11 +6,10 @@ from functools import partial
 from itertools import permutations
 
 from hivemind_helper.clone.orders import EVERY_OTHER, Order
-from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.queue.places import Place, Reach, places_of, seat_of
+from hivemind_helper.code.queue.places import Place, Reach, places_of
 from hivemind_helper.store.index import Index
 from hivemind_helper.sync import orders
 
@@ -35,7 +34,12 @@ class Queue:
         self.work, self.rivalry = work, rivalry
         self._ranked = sorted(places_of(work, rivalry.sides), key=_rank)
         self._by_who = {id(place.who): place for place in self._ranked}
-        self._orders = sorted(orders.in_force(work.store), key=lambda order: (-order["turn"], order["at"]))
+        every, self._only_here = orders.in_force(work.store)
+        self._orders = sorted(every, key=lambda order: -order["turn"])
+        self._by_name = defaultdict[str, list[Place]](list)
+        for place in self._ranked:
+            for name in (place.id.partition(".")[0], *place.task_ids):
+                self._by_name[name].append(place)
         self._before = defaultdict[Place, dict[Place, str]](dict)
         self._needs = set[tuple[Place, Place]]()
         for first, second, why in self._constraints():
@@ -53,7 +57,7 @@ class Queue:
         for one, other in _pairs_that_share(self._ranked, lambda place: [place.who["branch"]]):
             tip = self.work.trunk.listing.heads.get(one.who["branch"], "")
             yield from [(one, other, SAME_BRANCH)] if one.has(tip) and not other.has(tip) else []
-        recorded = [(place, order) for order in self._orders if (place := self._first_of(order))]
+        recorded = [(place, order) for order in self._orders if (place := self._called(order["first"]))]
         for first, order in recorded:
             if order["second"] == EVERY_OTHER:
                 yield from ((first, second, PERSON) for second in self._ranked)
@@ -61,17 +65,21 @@ class Queue:
             yield from self.work.store.read(partial(_prerequisites, places=self._ranked))
         for first, order in recorded:
             if (later := self._called(order["second"])) and (later.is_stalled or not first.is_stalled):
-                yield first, later, TOLD
+                # To keep to an order that the other clone lacks could make each merge the other.
+                is_known_to_both = order not in self._only_here or (first.is_here and later.is_here)
+                yield from [(first, later, TOLD)] if is_known_to_both else []
 
-    def _called(self, id_: str) -> Place | None:
-        """A clone that lacks its footprint only guesses whose a pushed branch is."""
-        namesakes = [place for place in self._ranked if place.id.partition(".")[0] == id_.partition(".")[0]]
+    def _called(self, name: str) -> Place | None:
+        """By its task, which outlasts a branch's name. A branch with another task only has the same name."""
+        branch, clone, task = [*name.split("."), "", ""][:3]
+        carriers = self._by_name.get(task, [])
+        namesakes = [
+            place for place in self._by_name.get(branch, []) if not (task and place.tasks) or place in carriers
+        ]
+        # A clone that lacks its footprint only guesses whose a pushed branch is.
         is_unique = len(namesakes) == 1 and namesakes[0].who["branch"] != self.work.trunk.branch
-        return next((place for place in namesakes if is_unique or place.id == id_), None)
-
-    def _first_of(self, order: Order) -> Place | None:
-        place = self._called(order["first"])
-        return None if place and order["has_commits"] and place.began > order["at"] else place
+        exact = (place for place in namesakes if is_unique or place.id == f"{branch}.{clone}")
+        return next(exact, carriers[0] if carriers else None)
 
     def _must_precede(self, first: Place, second: Place) -> bool:
         reached, pending = set[Place](), [second]
@@ -112,15 +120,12 @@ class Queue:
 
     def order_of(self, first: Place, second: Place | None) -> Order:
         """To be recorded. Without `second`, it overrules all that has been, and puts that line before every other."""
-        ids = first.id, second.id if second else EVERY_OTHER
         is_reversed = any(
             (self._called(each["first"]), self._called(each["second"])) == (second, first) for each in self._orders
         )
         turn = 1 + max((each["turn"] for each in self._orders), default=0) if is_reversed or not second else 0
-        order: Order = {"first": ids[0], "second": ids[1], "turn": turn, "at": 0, "has_commits": bool(first.began)}
-        shared = sharing.stored_outlines(self.work.clone)[0]
-        unknown = (e for e in (first, second) if e and e.is_here and not e.who["fetch"])
-        return {**order, "stays_here": True} if any(seat_of(e.who)[1] not in shared for e in unknown) else order
+        names = [".".join([place.id, *place.task_ids[:1]]) if place else EVERY_OTHER for place in (first, second)]
+        return {"first": names[0], "second": names[1], "turn": turn, "at": 0}
 
 
 def _pairs_that_share(places: list[Place], keys: Callable[[Place], Iterable[str]]) -> list[tuple[Place, Place]]:

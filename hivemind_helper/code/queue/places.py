@@ -50,7 +50,11 @@ class Place:
         """A hash of its branch, a dot, and one of its clone. The second only tells two of one name apart."""
         branch = redact(self.who["branch"])[0]
         clone = self.who["member"] if branch else f"{self.who['member']} {self.who.get('worktree', '')}"
-        return ".".join(sha256(text.encode(errors="replace")).hexdigest()[:10] for text in (branch or clone, clone))
+        return f"{_hash(branch or clone)}.{_hash(clone)}"
+
+    @cached_property
+    def task_ids(self) -> list[str]:
+        return [_hash(f"task:{task.key}") for task in self.tasks]
 
     @property
     def is_here(self) -> bool:
@@ -125,6 +129,10 @@ class Place:
         has_merged_it = common & theirs - ours and not common & ours - theirs
         starts = self.sides[0].own.starts if isinstance(self.sides[0], InReach) else [self.sides[0].start]
         return other.head in common or bool(has_merged_it) or not common.isdisjoint(starts)
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
 def agents_by_line(work: RepoSnapshot) -> dict[tuple[str, str], bool]:

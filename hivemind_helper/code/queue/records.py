@@ -1,5 +1,6 @@
 """A worktree's forecast, as the daemon prepares it and hooks read it."""
 
+import zlib
 from typing import Literal, TypedDict, cast
 
 from hivemind_helper.clone import files
@@ -10,8 +11,9 @@ from hivemind_helper.code.conflicts.rules import Conflict
 
 # OURS to resolve; THEIRS; or NOBODYS, since nothing says that the other line is ever to be merged.
 OURS, THEIRS, NOBODYS = "ours", "theirs", "nobodys"
-# "prepare" only serves the steps after it, "ask" is for the user to decide, and "offer" is what is asked of the first.
-StepKind = Literal["prepare", "resolve", "drop", "push", "wait", "ask", "offer"]
+# "prepare" only serves the steps after it, "ask" is for the user to decide, "offer" is what is asked of the first,
+# and "return" leads to a branch that the worktree has left.
+StepKind = Literal["prepare", "resolve", "drop", "push", "wait", "ask", "offer", "return"]
 
 
 class Clash(Conflict):
@@ -39,7 +41,12 @@ class Forecast(TypedDict):
     conflicts: list[Clash]
     next: list[Step]
     proposals: list[Proposal]
-    awaited: list[list[str]]  # the names of each line of work that it waits for, its task's first
+    awaited: list[list[str]]  # for each line of work that it waits for: its name, then its tasks' keys
+
+
+def step_of(kind: StepKind, about: object, why: str, run: str = "") -> Step:
+    """`about` tells it from a later step of its kind."""
+    return {"kind": kind, "id": f"{zlib.crc32(ascii((kind, about)).encode()):08x}", "why": why, "run": run}
 
 
 def can_be_taken(step: Step) -> bool:

@@ -1,0 +1,48 @@
+"""Taking the code of an abandoned line of work out of one that has merged it, and nothing else with it."""
+
+from hivemind_helper.code.content import NEW, paths_of, share, state
+from hivemind_helper.code.landing.traces import traces_of_edits
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue.firsts import Abandoned
+from hivemind_helper.plan.operation import MAX_TRACES
+
+_MOST_OF_ITS_WORDS = 0.6
+
+
+class Drop:
+    def __init__(self, work: RepoSnapshot, line: Line, first: Abandoned) -> None:
+        self._work, self._line, self._first = work, line, first
+        self._title = f"Abandoned work up to {first.taken[:12]}"
+        parents = {parent for commit in first.commits for parent in line.by_commit[commit].parents} - first.commits
+        # What it was built on, and which stays.
+        self._starts = sorted(e for e in parents if not any(work.trees.is_ancestor(e, each) for each in parents - {e}))
+        own_history = (entry for entry in line.log if entry.commit in line.first_parents - first.commits)
+        self._merges = [entry for entry in own_history if not first.commits.isdisjoint(entry.parents[1:])]
+
+    @property
+    def command(self) -> str:
+        """Empty if it has merged several things, so that no commit has them all and lacks only its own work."""
+        trees, first = self._work.trees, self._first
+        brought = [set(trees.rev_list(entry.parents[1:], entry.parents[:1])) for entry in self._merges]
+        if set[str]().union(*brought) == first.commits:  # This takes back how its conflicts were resolved, too.
+            return f"git revert --no-edit --mainline 1 {' '.join(entry.commit[:12] for entry in self._merges)}"
+        if len(self._starts) != 1:
+            return ""
+        as_one_commit = f"git commit-tree -p {self._starts[0][:12]} -m '{self._title}' {first.taken[:12]}'^{{tree}}'"
+        return f"git revert --no-edit $({as_one_commit})"
+
+    @property
+    def is_done(self) -> bool:
+        """By that command, or by hand. A resolved conflict may have left only the words of its lines."""
+        trees, line = self._work.trees, self._line
+        messages = trees.recall("log", "--format=%B", line.head, f"^{self._first.taken}", "--")
+        if self._title in messages or any(f"This reverts commit {entry.commit}" in messages for entry in self._merges):
+            return True
+        theirs = self._work.at_commit(line.branch, self._first.taken, next(iter(self._starts), ""))
+        traces = traces_of_edits(theirs.files, MAX_TRACES, (), latest=False)
+        ours = line.content(paths_of(traces))
+        return not any(
+            state(trace, content) == NEW or share(trace["words"], content.word_hashes) >= _MOST_OF_ITS_WORDS
+            for trace in traces
+            if (content := ours(trace["path"]))
+        )
