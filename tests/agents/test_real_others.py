@@ -89,7 +89,6 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
             agent.call("task_claim", key="signup"),
             agent.read("crud.py"),
             conflicting,
-            conflicting,
             agent.read("secret.txt"),
             agent.delegate("SIDE-JOB"),
             agent.shell("echo failing-on-purpose; exit 3"),
@@ -102,8 +101,8 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
 
     last, subagents = run.requests[-1].text, run.lanes["SIDE-JOB"][-1].text
     assert "Signup form" in last.partition("no task is in progress")[2]
-    assert "(`Users.create_user`, line 8) on feat/invites" in last
-    assert last.count(STOPPED) == 2
+    assert "is changing crud.py (in `Users.create_user`) on feat/invites" in last
+    assert last.count(STOPPED) == 1
     assert not (bob.path / "never.py").exists()
     assert "register(email)" in (bob.path / "crud.py").read_text(encoding="utf-8")
     assert bob.entries()["signup"].status == "doing"

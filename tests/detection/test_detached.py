@@ -92,7 +92,7 @@ def test_each_is_a_rival_of_its_own_until_it_is_removed(pair, team, alice):
         assert "would cause a merge conflict" in agent.try_edit(
             "models.py", MODELS.replace("total", worktree.path.name)
         )
-    assert "pull their change" not in agent_of(pair[0]).step()
+    assert "git fetch" not in agent_of(pair[0]).step()
     for worktree in pair:
         alice.git("worktree", "remove", "--force", worktree.path)
         team.members.remove(worktree)

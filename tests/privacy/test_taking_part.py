@@ -171,13 +171,13 @@ def test_leaving_withdraws_the_footprints(host, team, alice, bob, command):
     alice.git("remote", "add", "other", team.folder / "other.git")
     branch(alice, "feat/discarded", {"models.py": RENAMED}, push=False)
     sync(alice, bob)
-    assert "merge conflict" in bob.agent().try_edit("models.py", MODELS.replace("full_name", "label"))
+    assert "is changing models.py" in bob.agent().read("models.py")
     runs_it = bob if command in LEAVING[1:] else alice  # Those two reach every clone of the user.
     assert f"Withdrew the footprints and presence of {alice.path}" in runs_it.run(*command).stdout
     assert "discarded" not in reachable(team)
     bob.env = {"HIVEMIND_ENABLED": "auto"}
     bob.run("sync")
-    assert "merge conflict" not in bob.agent("s2").try_edit("models.py", MODELS.replace("full_name", "label"))
+    assert "is changing models.py" not in bob.agent("s2").read("models.py")
 
 
 @pytest.mark.parametrize("command", ["disable", "uninstall"])

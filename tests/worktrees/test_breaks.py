@@ -70,17 +70,17 @@ def test_a_conflict_is_first_with_the_worktree_and_then_with_the_default_branch_
     one, two = (worktree(team, main, name) for name in ("one", "two"))
     agent, in_main = two.agent("two"), main.agent("main")
     agent.start(), in_main.start()
-    commit(one, {"models.py": MODELS.replace("total: int", "total: float")})
+    do_task(one, "invites", {"models.py": MODELS.replace("total: int", "total: float")})
     commit(two, {"models.py": MODELS.replace("total: int", "total: str")})
     main.sync()
     told = agent.step()
-    assert "worktree one has changed the same lines" in told and "`git merge feat/one`" in told
+    assert "worktree one has changed the same lines" in told and "Run: git merge --no-edit feat/one" in told
     diff = subprocess.run(re.search("Their change: (.*)", told)[1], shell=True, cwd=two.path, capture_output=True)
     assert b"+    total: float" in diff.stdout
     merge(main, "one", "squash")
     main.sync()
     told = agent.step()
-    assert "the default branch has changed" in told and "run `git merge main` first" in told and told.count("🎯") == 1
+    assert "the default branch has changed" in told and "--no-edit main" in told and told.count("🎯") == 1
     conflicts = json.loads(two.run("check", "--json", code=1).stdout)["conflicts"]
     assert [(each["branch"], each["merged"]) for each in conflicts] == [("main", True)]
     assert "will not merge" not in in_main.step()
