@@ -166,7 +166,6 @@ class FileEdits(TypedDict):
     source: str  # its path at the base. Empty if it is new.
     blob: str  # at the base
     edits: list[Hunk]
-    adds: NotRequired[dict[str, int]]  # in an outline: new public names, each with the first base line of its edit
     slots: NotRequired[list[str]]  # that it takes, as a new migration
     unread: NotRequired[tuple[str, str]]  # its blobs before and after, where `edits` are yet to be worked out from them
 

@@ -22,7 +22,7 @@ from hivemind_helper.code.landing.locate import is_borrowed, place_on, pushed_to
 from hivemind_helper.code.landing.traces import capture
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
-from hivemind_helper.code.outline import outline, pushed_part, with_added_names
+from hivemind_helper.code.outline import outline, pushed_part
 from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, MAX_COMMITS, MAX_EDITS, MAX_FORKS, Footprint, line_of
 from hivemind_helper.code.uncommitted import looks_private
@@ -101,7 +101,7 @@ class _Maker:
         if shared and whole:
             whole = _bare({**whole, "at": new["at"], "by_an_agent": new["by_an_agent"]})
             pushed = pushed_part(work, shared, self._on_the_host)
-            self._outlines[line_of(new)] = with_added_names(outline(work, whole, pushed, self._on_the_host), shared)
+            self._outlines[line_of(new)] = outline(work, whole, pushed, self._on_the_host)
 
     def _described(
         self, line: Line, old: Footprint | None, tasks: list[str], forks: list[str], *, is_for_the_team: bool = False

@@ -1,28 +1,21 @@
 """What may leave the clone of a line of work. Anyone can test guesses against a hash, so only pushed code has any."""
 
-import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import replace
 
 from hivemind_helper.clone.stamps import folder_key
-from hivemind_helper.code import parsing
 from hivemind_helper.code.conflicts.align import file_of, merged_in
 from hivemind_helper.code.conflicts.migrations import slots, slots_after
-from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER, moved_to
+from hivemind_helper.code.conflicts.rules import LIKE_NO_OTHER
 from hivemind_helper.code.content import FileEdits, Hunk, name_of, short_hash
 from hivemind_helper.code.landing.locate import pushed_to
 from hivemind_helper.code.landing.traces import pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import Footprint
 from hivemind_helper.code.trees import Trees
-from hivemind_helper.languages.kinds import language_of
-from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.plan.operation import Trace
 
 _MAX_MIGRATIONS = 500  # in one folder
-_MAX_NAMES = 100  # that one line of work is said to add
-_NAME = re.compile(r"(?:[\w$]{1,80}\.)?[\w$]{1,80}")
 _NO_LINES = short_hash("")
 
 
@@ -67,37 +60,6 @@ def outline(work: RepoSnapshot, whole: Footprint, pushed: Line | None, on_the_ho
             {**change, "traces": [trace for trace in change["traces"] if trace in safe]} for change in whole["changes"]
         ]
     return result
-
-
-def with_added_names(footprint: Footprint, line: Line) -> Footprint:
-    """Its new public functions, types and methods, which another line may add too. A route is a literal, and stays."""
-    added: list[InterfaceChange] = []
-    with suppress(parsing.ParserError):
-        changes = parsing.whole_changes(line).changes if "changes" in footprint else []  # Detection may be off.
-        added = [each for each in changes if _is_a_new_name(each)][:_MAX_NAMES]
-    if not added:
-        return footprint
-    forks = {commit: [_with_names(e, added) for e in files] for commit, files in footprint.get("forks", {}).items()}
-    return {**footprint, "files": [_with_names(file, added) for file in footprint["files"]], "forks": forks}
-
-
-def _is_a_new_name(change: InterfaceChange) -> bool:
-    is_in_code = change["kind"] in ("function", "type") and bool(language_of(change["path"]))
-    return (
-        is_in_code and change["how"] in ("added", "renamed") and bool(_NAME.fullmatch(change["now"] or change["key"]))
-    )
-
-
-def _with_names(file: FileEdits, added: Sequence[InterfaceChange]) -> FileEdits:
-    """Each goes with its edit, so that it no longer counts once that has been merged."""
-    names = {
-        each["now"] or each["key"]: start
-        for each in added
-        if each["path"] == file["path"]
-        for start, _, count, *_ in file["edits"]
-        if 0 < each["new_line"] - moved_to(start, file["edits"]) <= count
-    }
-    return {**file, "adds": names} if names else file
 
 
 def _file_outline(

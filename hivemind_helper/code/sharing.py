@@ -96,7 +96,7 @@ def _validator() -> SchemaValidator:
     edit = schema.tuple_schema([number, number, number, text(16), text(16)])
     file = record(
         {"path": name, "source": name, "blob": COMMIT, "edits": schema.list_schema(edit, max_length=MAX_EDITS)},
-        {"slots": schema.list_schema(text(16), max_length=20), "adds": schema.dict_schema(name, number)},
+        {"slots": schema.list_schema(text(16), max_length=20)},
     )
     listed = schema.list_schema(file, max_length=MAX_FILES)
     line = {

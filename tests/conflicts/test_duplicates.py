@@ -6,8 +6,7 @@ from hivemind_helper.code import parsing
 from tests.code import branch, commit, pull, write
 from tests.conflicts.clean_merges import found, merge, named, push, start_with
 from tests.conflicts.shop import git_conflicts
-from tests.privacy.remote import every_object
-from tests.team import sync
+from tests.team import git
 from tests.worktrees import desk
 
 pytestmark = pytest.mark.slow
@@ -159,13 +158,6 @@ def test_lines_that_conflict_hide_no_duplicate_and_make_none(project, alice, bob
     assert named(bob) == ["", "count_items"]
 
 
-def test_unpushed_go_meets_ours_in_another_file_of_its_package(project, alice, bob):
-    branch(alice, "hers", go("b", "func Count() {}\n\nfunc Open() {}"), push=False)
-    write(bob, go("c", "func Count() {}") | go("c_test", "func Open() {}", "store_test"))
-    sync(alice, bob)
-    assert found(bob) == [("store/c.go", "duplicate", "alice")]
-
-
 def test_the_default_branch_may_have_the_other(project, host, bob):
     branch(bob, "his", HIS)
     host.commit(HERS)
@@ -207,24 +199,13 @@ def test_a_duplicate_at_the_base_is_nobodys_and_a_move_adds_nothing(project, hos
     assert found(bob) == []
 
 
-def test_unpushed_work_gives_its_public_names_and_nothing_else(project, team, host, alice, bob):
-    private = add("items.py", "END", "def _zq_helper(): ...", HERS["items.py"])
-    branch(alice, "hers", private | route("web/users.py", "END", "router.get('/zq_path')", "zq_path"), push=False)
-    write(bob, add("items.py", "LAST", f"\n{OTHER_COUNT}"))
-    sync(alice, bob)
-    assert found(bob) == [("items.py", "duplicate", "alice")]
-    assert "count_items" in every_object(team) and "zq_" not in every_object(team)
-    alice.run("config", "set", "detection", "false")
-    commit(alice, {"notes.txt": "More\n"})
+def test_a_new_name_stays_in_its_clone_until_it_is_pushed(project, team, alice, bob):
+    branch(alice, "hers", go("b", "func ZqCount() {}"), push=False)
     alice.sync()
-    assert found(bob) == []
-
-
-def test_unpushed_work_that_may_be_the_very_same_is_no_duplicate(project, alice, bob):
-    write(alice, HERS)
-    write(bob, HERS)
-    sync(alice, bob)
-    assert found(bob) == [("items.py", "lines", "alice")]
+    write(bob, go("c", "func ZqCount() {}"))
+    assert found(bob) == [] and "ZqCount" not in git(team.origin, "log", "--all", "--patch")
+    alice.git("push", "--quiet", "origin", "HEAD")
+    assert [how for _, how, _ in found(bob)] == ["duplicate"]
 
 
 def test_no_parser_is_asked_about_lines_that_add_different_names(project, monkeypatch, alice, bob):

@@ -112,11 +112,9 @@ class Contest:
             self._clean_merges += [(other.who, each) for each in self._duplicates(ours, other, fork)]
 
     def _duplicates(self, ours: Side, other: Side, fork: str) -> list[Finding]:
-        if not (isinstance(ours, InReach) and ours.line.head):
-            return []
-        if isinstance(other, Outline):
-            return duplicates.with_an_outline(self._work, ours, other, fork)
-        return duplicates.with_code_in_reach(self._work, ours, other, fork) if git_can_merge() else []
+        if isinstance(ours, InReach) and isinstance(other, InReach) and ours.line.head and git_can_merge():
+            return duplicates.with_code_in_reach(self._work, ours, other, fork)
+        return []
 
     def _add_what_we_have_twice(self, ours: InReach, pulled: Rival) -> None:
         """A merge or a pull brings the other name or number into our files, and settles nothing."""

@@ -1,6 +1,7 @@
 """One name or route that two lines of work both add. Git merges the two, and one of them replaces the other.
 
-`additions.py` says what may be one. The parsers then read the files as they are after the merge.
+`additions.py` says what may be one. The parsers then read the files as they are after the merge. A footprint
+names nothing that is new, so both must be in reach.
 """
 
 from collections import defaultdict
@@ -9,15 +10,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from hivemind_helper.code import parsing
 from hivemind_helper.code.conflicts.additions import Addition, is_read, not_inherited
 from hivemind_helper.code.conflicts.rules import DUPLICATE, Finding
-from hivemind_helper.code.conflicts.sides import InReach, Outline
+from hivemind_helper.code.conflicts.sides import InReach
 from hivemind_helper.code.conflicts.verdict import merged_texts
-from hivemind_helper.code.content import FileEdits, name_of
 from hivemind_helper.code.diffs import MAX_FILES
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.languages.kinds import is_source, language_of
-from hivemind_helper.languages.marks import is_route, may_give_prefixes, namespace_of, without_parameter_names
+from hivemind_helper.languages.marks import is_route, may_give_prefixes, without_parameter_names
 from hivemind_helper.languages.records import Definition
 from hivemind_helper.plan.text import brief
 from hivemind_helper.store.redaction import redact
@@ -49,35 +49,6 @@ def with_code_in_reach(work: RepoSnapshot, ours: InReach, theirs: InReach, fork:
 
     states = [(each.line.state, each.own.starts) for each in (ours, theirs)]
     return [Finding(*each) for each in MEMORY.recall((work.merger.scope(work.clone), "duplicates", states), ask)]
-
-
-def with_an_outline(work: RepoSnapshot, ours: InReach, theirs: Outline, fork: str) -> list[Finding]:
-    """By the public names that its footprint gives. Raises GitError and ParserError."""
-    names = {name for file in theirs.footprint["files"] for name in file.get("adds", ())}
-    own = _own_part(ours, [each for each in ours.additions.all if each.mark in names], fork) if names else []
-    if not own:
-        return []
-    our_files, their_files = ours.edits_since(fork, False), theirs.unmerged(ours, fork)
-    pairs = [(each, file) for each in own for file in their_files if _adds_again(file, each, our_files)]
-    paths = {each.path for each, _ in pairs}
-    defined = parsing.definitions(work.trees, ours.line.head, paths, _on_disk(ours.line, paths)) if pairs else []
-    scopes = {(each.path, each.mark): each.scope for each in defined}
-
-    def meets(each: Addition, file: FileEdits) -> bool:
-        """A Go file that is not always built is a scope of its own, and a test may be in another package."""
-        is_one_file = not {each.path, each.source}.isdisjoint((file["path"], file["source"]))
-        return is_one_file or (scopes[each.path, each.mark] != each.path and is_source(each.path))
-
-    return [_finding(e, e.mark) for e, file in pairs if (e.path, e.mark) in scopes and meets(e, file)]
-
-
-def _adds_again(theirs: FileEdits, addition: Addition, our_files: Sequence[FileEdits]) -> bool:
-    """Not with an edit that has been merged since, nor with one that may be the very same as ours."""
-    start = theirs.get("adds", {}).get(addition.mark)
-    if start is None or addition.namespaces.isdisjoint(map(namespace_of, (theirs["source"], theirs["path"]))):
-        return False
-    ours = {hunk[:3] for file in our_files if name_of(file) == theirs["path"] for hunk in file["edits"]}
-    return any(hunk[0] == start and hunk[:3] not in ours for hunk in theirs["edits"])
 
 
 def defined_again(work: RepoSnapshot, ours: InReach, holders: Sequence[str]) -> Iterator[tuple[str, Finding]]:

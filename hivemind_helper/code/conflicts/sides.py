@@ -191,19 +191,15 @@ class Outline(_Side):
     def _without(self, files: list[FileEdits], since: str, commit: str) -> list[FileEdits]:
         return align.not_yet_merged(self._work.trees, files, since, commit, self.who["member"])
 
-    def unmerged(self, ours: "Side", fork: str) -> list[FileEdits]:
-        """What is left of its changes, with its own line numbers."""
-        is_shared = fork != ours.base
-        if is_shared and fork in self._known:
-            return self._unpushed(fork)
-        files = self._without(self._unpushed(self.start), self.start, self._work.base or self._work.trunk.tip)
-        # They may have committed it since their footprint, and we have built on that.
-        return self._without(files, self.start, fork) if is_shared else files
-
     def against(self, ours: "Side", fork: str) -> list[FileEdits]:
-        """The same, restated against `fork`."""
-        trees, is_shared, files = self._work.trees, fork != ours.base, self.unmerged(ours, fork)
-        if not (is_shared and fork in self._known):
+        """What is left of its changes, restated against `fork`."""
+        trees, is_shared = self._work.trees, fork != ours.base
+        if is_shared and fork in self._known:
+            files = self._unpushed(fork)
+        else:
+            files = self._without(self._unpushed(self.start), self.start, self._work.base or self._work.trunk.tip)
+            if is_shared:  # They may have committed it since their footprint, and we have built on that.
+                files = self._without(files, self.start, fork)
             files = align.aligned(trees, files, self.start, fork)
         return align.without_merges(trees, files, fork, self.base) if is_shared else files
 
