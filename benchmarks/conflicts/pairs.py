@@ -1,65 +1,31 @@
 """CooperBench: each feature of a task in a clone of its own, in turn uncommitted, unpushed and pushed."""
 
 import json
-import re
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
 from benchmarks import stage
-from benchmarks.conflicts import playing
-from benchmarks.conflicts.playing import git, run
+from benchmarks.conflicts import cooperbench, playing
+from benchmarks.conflicts.playing import git
 
 Verdicts = dict[str, bool]  # by rule
 
 
-def _rebuilt(patches: list[str]) -> dict[str, bytes]:
-    known: dict[str, dict[int, str]] = defaultdict(dict)
-    path, number = "", 0
-    for line in "\n".join(patches).split("\n"):
-        if line.startswith(("diff --git ", "--- a/", "--- /dev/null")):
-            path, number = line[6:].strip() if line.startswith("--- a/") else "", 0
-        elif hunk := re.match(r"@@ -(\d+)", line):
-            number = int(hunk[1])
-        elif path and number and line.startswith((" ", "-")):
-            known[path].setdefault(number, line[1:])
-            number += 1
-    return {
-        path: "".join(lines.get(n, f"filler {n}") + "\n" for n in range(1, max(lines) + 1)).encode()
-        for path, lines in known.items()
-    }
-
-
-def _base_files(task: Path, patches: list[str], checkouts: list[Path]) -> tuple[dict[str, bytes], bool]:
-    """Those that the patches change, and whether they are the real ones."""
-    (commit,) = re.findall(r"git checkout ([0-9a-f]{40})", (task / "Dockerfile").read_text(encoding="utf-8"))
-    source = next((each for each in checkouts if not run(each, "cat-file", "-e", commit).returncode), None)
-    if source is None:
-        return _rebuilt(patches), False
-    paths = {path.strip() for patch in patches for path in re.findall(r"(?m)^(?:--- a/|rename from )(.+)", patch)}
-    shown = {path: run(source, "cat-file", "blob", f"{commit}:{path}") for path in paths}
-    return {path: found.stdout for path, found in shown.items() if not found.returncode}, True
-
-
-def _play(folder: Path, base: dict[str, bytes], features: dict[int, Path]) -> dict[tuple[int, int], Verdicts]:
+def _play(folder: Path, task: cooperbench.Task) -> dict[tuple[int, int], Verdicts]:
     origin = playing.borrowing(folder / "origin.git")
     host = playing.clone(origin, "host")
-    for path, data in base.items():
-        (host / path).parent.mkdir(parents=True, exist_ok=True)
-        (host / path).write_bytes(data)
-    git(host, "add", "--all")
-    git(host, "commit", "--quiet", "--message=Base")
+    task.commit_base(host)
     git(host, "push", "--quiet", "origin", "main")
     playing.start_plan(host)
     playing.hive(host).sync()
     roots = {}
-    for number, patch in features.items():
+    for number in task.patches:
         root = playing.clone(origin, f"feature{number}")
         git(root, "switch", "--quiet", "--create", root.name)
-        if run(root, "apply", "--index", "--ignore-whitespace", "--recount", str(patch)).returncode:
+        if not task.commit_feature(root, number):
             continue
-        git(root, "commit", "--quiet", "--message=Feature")
         git(host, "fetch", "--quiet", str(root), f"{root.name}:refs/features/{number}")
         if number % 3 == 0:
             git(root, "push", "--quiet", "origin", "HEAD")
@@ -91,17 +57,15 @@ def measure(data: Path, checkouts: list[Path]) -> None:
     report = json.loads((data / "dataset/gold_conflict_report.json").read_text(encoding="utf-8"))["all_results"]
     published = {(r["repo"], f"task{r['task_id']}", *sorted((r["f1"], r["f2"]))): r["has_conflict"] for r in report}
     played, on_filler, as_published = list[Verdicts](), 0, 0
-    for task in sorted(each.parent for each in data.glob("dataset/*/task*/Dockerfile")):
-        features = {int(each.parent.name[7:]): each for each in task.glob("feature*/feature.patch")}
-        base, is_real = _base_files(task, [each.read_text(encoding="utf-8") for each in features.values()], checkouts)
+    for task in cooperbench.tasks(data, checkouts):
         with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:
-            verdicts = _play(Path(folder), base, features)
+            verdicts = _play(Path(folder), task)
         for pair, found in verdicts.items():
-            as_published += found["git"] == published.get((task.parent.name, task.name, *pair))
+            as_published += found["git"] == published.get((*task.name.split(), *pair))
             if wrong := [rule for rule in found if found[rule] != found["git"] and rule != "the same file"]:
-                print(f"{task.parent.name} {task.name} {pair}: git says {found['git']}, unlike {'; '.join(wrong)}")
+                print(f"{task.name} {pair}: git says {found['git']}, unlike {'; '.join(wrong)}")
         played += verdicts.values()
-        on_filler += 0 if is_real else len(verdicts)
+        on_filler += 0 if task.is_real else len(verdicts)
     conflicts = sum(found["git"] for found in played)
     print(f"{len(played)} of {len(published)} pairs apply, {on_filler} of them on rebuilt files. {conflicts} conflict.")
     print(f"Git agrees with the published verdict on {as_published}.")
