@@ -20,7 +20,7 @@ from benchmarks.conflicts import cooperbench
 from benchmarks.merging import scores
 from benchmarks.merging.harness import ToolServer, tool_server
 from benchmarks.merging.pairs import Pair, pairs_of
-from benchmarks.merging.play import Game, Outcome, play
+from benchmarks.merging.play import TRANSCRIPT, Game, Outcome, play
 
 _MODES = [f"{start}-{way}" for start in ("simultaneous", "staggered") for way in ("merge", "squash")]
 _STAGGER_SECONDS = 1, 15  # from the other's first steps until after its turn
@@ -37,7 +37,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--mode", action="append", choices=_MODES, help="can be repeated; all by default")
     parser.add_argument("--match", default="", metavar="TEXT", help="only pairs whose name has this")
     parser.add_argument("--jobs", type=int, default=2, help="pairs that are played at once")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the transcript and the clones of each miss")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the transcripts, and the clones of each miss")
     return parser.parse_args()
 
 
@@ -52,6 +52,10 @@ def _games(pairs: list[Pair], mode: str, sample: int | None, seed: int) -> Itera
         yield Game(pair, mode, chance.choice([(0, delay), (delay, 0)]), mode.endswith("squash"))
 
 
+def _all_but_the_transcript(_: str, names: list[str]) -> list[str]:
+    return [name for name in names if name != TRANSCRIPT]
+
+
 def _play_with_hivemind(game: Game, servers: Sequence[ToolServer], keep: Path | None) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="hivemind-", ignore_cleanup_errors=True) as folder:
         try:
@@ -60,8 +64,9 @@ def _play_with_hivemind(game: Game, servers: Sequence[ToolServer], keep: Path | 
         except RuntimeError as error:
             outcome, misses = _FAILED, [str(error)]
         print(f"{game.mode} {game.pair.name}: {'; '.join(misses) or 'ok'}", flush=True)
-        if misses and keep:
-            shutil.copytree(folder, keep / f"{game.mode} {game.pair.name}".replace(" ", "-"), dirs_exist_ok=True)
+        if keep:
+            kept = keep / f"{game.mode} {game.pair.name}".replace(" ", "-")
+            shutil.copytree(folder, kept, ignore=None if misses else _all_but_the_transcript, dirs_exist_ok=True)
     return outcome
 
 

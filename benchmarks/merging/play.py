@@ -18,6 +18,7 @@ from hivemind_helper.daemon import loop
 from hivemind_helper.hive import find_clone
 from hivemind_helper.plan.editing import Addition
 
+TRANSCRIPT = "transcript.txt"
 _PEOPLE = "alice", "bob"
 _WRITING_SECONDS, _TESTING_SECONDS = 2, 2
 _WAKE_PATIENCE_SECONDS = 15
@@ -80,7 +81,7 @@ def play(folder: Path, game: Game, servers: Sequence[ToolServer]) -> Outcome:
     pace = 1 if servers else 0
 
     def log(who: str, text: str) -> None:
-        with (folder / "transcript.txt").open("a", encoding="utf-8") as file:
+        with (folder / TRANSCRIPT).open("a", encoding="utf-8") as file:
             file.write(f"{time.strftime('%X')} {time.monotonic() - began:5.1f} {who}: {text}\n")
 
     def work(agent: Agent, delay: float) -> None:
