@@ -11,7 +11,7 @@ from hivemind_helper.clone import files, waiters
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PULSE
 from hivemind_helper.clone.session import Session, open_session, parent_of, read_session, session_file
-from hivemind_helper.clone.stamps import forecast_file, head_stamp
+from hivemind_helper.clone.stamps import CHECKOUTS, forecast_file, head_stamp
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan import waits
 from hivemind_helper.plan.seats import Seat
@@ -125,7 +125,7 @@ def until(hive: Hive, wait: Wait | None, seconds: float, is_wanted: Callable[[],
 
 
 def _news_stamp(clone: Clone) -> tuple[object, ...]:
-    watched = [files.modified(clone.path(name)) for name in (PULSE, presence.PEERS)]
+    watched = [files.modified(clone.path(name)) for name in (PULSE, presence.PEERS, CHECKOUTS)]
     return *watched, waiters.stamp(clone), head_stamp(clone), files.modified(forecast_file(clone))
 
 

@@ -2,7 +2,8 @@
 
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.code.checkouts import current_branch
+from hivemind_helper.clone.stamps import head_stamp
+from hivemind_helper.code.checkouts import current_branch, read_checkout
 from hivemind_helper.code.queue.records import can_be_taken, read_forecast
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.waits import Wait, WaitStatus
@@ -34,6 +35,8 @@ def has_steps(clone: Clone) -> bool:
 def judge(clone: Clone) -> WaitStatus:
     if is_half_done(clone):
         return WaitStatus(False, "Git has stopped half-way in this worktree. Resolve that first.")
+    if read_checkout(clone)["stamp"] != head_stamp(clone):
+        return WaitStatus(None, "The latest commit on this branch has not been looked at yet.")
     if has_steps(clone):
         return WaitStatus(True, "There is something to do on this branch now.")
     if awaited := read_forecast(clone)["awaited"]:

@@ -43,10 +43,12 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone], attended: S
     """For those of the checkouts that are `attended`. If git fails, this raises, and the last forecast stands."""
     clone = work.clone
     is_on = mainline.follows_code(work.store)
-    for path in _files_of(filter(is_half_done, checkouts) if is_on else work.worktrees):
-        files.remove(path)
     if not is_on:
+        for path in _files_of(work.worktrees):
+            files.remove(path)
         return
+    for checkout in filter(is_half_done, checkouts):
+        _suspend(checkout)
     with suppress(files.Taken), files.locked(clone.path(_LOCK), 30):
         # Two processes may do this, and what an older look saw must not replace a newer forecast.
         if files.modified(clone.path(_LOCK)) > work.began:
@@ -63,6 +65,13 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone], attended: S
 
 def _files_of(checkouts: Iterable[Clone]) -> set[str]:
     return {path for checkout in checkouts for path in (forecast_file(checkout), rivals_file(checkout))}
+
+
+def _suspend(checkout: Clone) -> None:
+    """It still comes after the same lines, and its agent may ask to wait for those before the next look."""
+    awaited = read_forecast(checkout)["awaited"]
+    files.remove(rivals_file(checkout))
+    _keep(forecast_file(checkout), encode({**blank_forecast(), "awaited": awaited}) if awaited else "")
 
 
 def _prepare(queue: Queue, line: Line, checkout: Clone) -> None:
