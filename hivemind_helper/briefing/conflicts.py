@@ -51,7 +51,9 @@ def orders_told(clone: Clone, reader: Reader) -> list[Order]:
 
 
 def opening_for(forecast: Forecast) -> str:
-    return "Your work will not merge cleanly." if forecast["conflicts"] else "Your work cannot be merged as it is."
+    if forecast["conflicts"]:
+        return "Your work will not merge cleanly."
+    return "Your work cannot be merged as it is." if forecast["next"] else "This branch is built on unmerged work."
 
 
 def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: bool) -> list[str]:

@@ -110,12 +110,14 @@ def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
 def merge_steps(clone: Clone, reader: str | None) -> list[str]:
     """This worktree's conflicts and steps, as last seen. `reader` is None for a person."""
     forecast, pulse, (name, _, subagent) = read_forecast(clone), read_pulse(clone), (reader or "").partition("/")
-    if subagent or not (pulse and pulse.settings.collision_warnings and (forecast["conflicts"] or forecast["next"])):
+    can_be_woken = bool(name) and not parent_of(name)
+    has_something_to_say = forecast["conflicts"] or forecast["next"] or (can_be_woken and forecast["awaited"])
+    if subagent or not (pulse and pulse.settings.collision_warnings and has_something_to_say):
         return []
     if name and read_session(clone, name):
         with suppress(OSError), open_session(clone, name) as session:
             session.reader().learn(conflicts.facts_of(forecast))
             if told := conflicts.orders_told(clone, session.reader()):
                 orders.note(clone, told)
-    lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=bool(name) and not parent_of(name))
+    lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=can_be_woken)
     return [conflicts.opening_for(forecast), *lines, *([FRAMING] if name else [])]

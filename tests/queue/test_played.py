@@ -2,10 +2,12 @@
 
 import pytest
 
+from hivemind_helper.plan.editing import Addition
 from hivemind_helper.waiting import lines, wait
 from tests.code import commit
-from tests.conflicts.shop import PATH
-from tests.queue.following import BOTH, both_change_one_line, follow, steps
+from tests.conflicts.shop import HERS, PATH, TOTAL, crud
+from tests.queue.following import BOTH, both_change_one_line, commands_in, finish, follow, steps
+from tests.team import sync
 
 
 def test_the_wait_for_the_first_holds_though_the_last_look_was_in_mid_merge(host, alice, bob):
@@ -24,3 +26,20 @@ def test_steps_that_have_been_taken_since_the_last_look_end_no_wait(host, alice,
     both_change_one_line(alice, bob)
     follow(bob, steps(bob), BOTH)
     assert lines.judge(bob.clone).met is None
+
+
+@pytest.mark.parametrize(
+    ("his", "must_wait"), [(BOTH, True), (crud(TOTAL, "0", text=HERS), False)], ids=["same", "other"]
+)
+def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(host, alice, bob, his, must_wait):
+    finish(alice, "invites", {PATH: HERS})
+    sync(alice, bob)
+    bob.agent().start()
+    follow(bob, commands_in(bob.agent().read(PATH)))
+    commit(bob, {PATH: his}, push=True)
+    (finished,) = bob.hive("agent", "s1").update_task(Addition("task", "signup", None), "done")
+    assert ("call plan_wait with key `invites`" in "\n".join(finished.remarks)) == must_wait
+    assert wait(bob.hive(), "invites", 0)[0] != must_wait
+    host.merge("feat/invites")
+    bob.sync()
+    assert bool(steps(bob)) == must_wait

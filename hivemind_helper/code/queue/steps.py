@@ -53,7 +53,20 @@ class Planner:
                 self._with.setdefault(place, []).append(conflict)
         self._ahead = [place for place in queue.places if place in self._with and self._whose(place) == OURS]
         self._firsts = Firsts(queue, line, self._ahead)
-        self._awaited = dict.fromkeys(place for first, place in self._firsts.beneath() if first["has_conflicted"])
+        self._awaited = dict.fromkeys(
+            place for first, place in self._firsts.beneath() if first["has_conflicted"] or self._minds_a_squash(first)
+        )
+
+    def _minds_a_squash(self, first: First) -> bool:
+        """A line that built on it before changing the same lines has never conflicted with it, but would then."""
+        work, line, taken = self._work, self._line, first["taken"]
+
+        def ask_git() -> bool:
+            squashed = work.merger.commit(work.clone, work.trees.tree_of(taken), [first["base"]])
+            return bool(work.merger.merge(line.checkout or work.clone, line.head, squashed).conflicts)
+
+        question = work.trees.scope, "minds a squash", line.head, first["base"], taken
+        return git_can_merge() and MEMORY.recall(question, ask_git)
 
     def _whose(self, other: Place | None) -> str:
         if other and self._queue.precedes(other, self._ours):
