@@ -11,6 +11,7 @@ NAMES = [
     "hooks",
     "crowd",
     "worktrees",
+    "turn_end",
     "latency",
     "handoffs",
     "scale",

@@ -13,7 +13,7 @@ _MEMBERS = 20
 _WARM_UP_SECONDS = 60
 _SECONDS = 600  # Longer than a routine write may wait.
 # For each member: how many seconds pass, on average, between two of these.
-_EVERY = {"step": 30, "routine write": 120, "contract": 1200, "conflict": 1200, "next task": 1800}
+_EVERY = {"step": 30, "turn": 120, "routine write": 120, "contract": 1200, "conflict": 1200, "next task": 1800}
 
 
 def _count_calls(teammate: Teammate, counts: Path) -> None:
@@ -39,6 +39,10 @@ def _act(teammate: Teammate, action: str, number: int) -> None:
         name = f"{teammate.name}-{number}.py" if action == "step" else "shared.py"
         (teammate.root / name).write_text(f"value = {random.random()}\n", encoding="utf-8")
         teammate.hook("PostToolUse", tool_name="Write", tool_input={"file_path": name})
+    elif action == "turn":
+        teammate.hook("UserPromptSubmit", prompt="Go on.")
+        _act(teammate, "step", number)
+        teammate.hook("Stop")
     elif action == "routine write":
         hive.write(lambda draft: editing.add_note(draft, f"Measurement {number}"))
     elif action == "contract":
@@ -61,7 +65,7 @@ def _work(team: list[Teammate], seconds: float, chance: random.Random) -> int:
     for number, (moment, action) in enumerate(plan):
         time.sleep(max(0.0, started + moment - time.monotonic()))
         _act(chance.choice(team), action, number)
-    return sum({"step": 0, "conflict": 0, "next task": 2}.get(action, 1) for _, action in plan)
+    return sum({"step": 0, "turn": 0, "conflict": 0, "next task": 2}.get(action, 1) for _, action in plan)
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ def _add_a_function(agent: Teammate, path: str) -> None:
 
 
 @contextmanager
-def _desk(size: int, checkout: str) -> Iterator[list[Teammate]]:
+def desk(size: int, checkout: str) -> Iterator[list[Teammate]]:
     """The main worktree first. Each other has a task, a session, a commit and an uncommitted edit."""
     with stage.team("Main") as (main,):
         main.git("remote", "remove", "origin")
@@ -92,6 +92,15 @@ def _step_costs(desks: list[list[Teammate]]) -> None:
         stage.report_ratio(what, statistics.median(many), statistics.median(few), 1.5)
 
 
+def _step_until_one_is_told(agents: list[Teammate], words: str) -> None:
+    """Of a conflict, only the one who is to resolve it hears at once."""
+    deadline = time.monotonic() + 60
+    while not any(words in agent.hook("PostToolUse", tool_name="Read") for agent in agents):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{words} never arrived")
+        time.sleep(0.05)
+
+
 def _delays(agents: list[Teammate]) -> None:
     main, author, reader = agents[:3]
     largest = sorted(author.root.rglob("*.py"), key=lambda path: path.stat().st_size)[-_RENAMED_FILES:]
@@ -137,7 +146,7 @@ def _delays(agents: list[Teammate]) -> None:
         for number in range(_CHANGES):
             time.sleep(random.uniform(1, 3))
             words, began = change(number), time.monotonic()
-            reader.step_until_told(words)
+            _step_until_one_is_told([reader, author] if change is conflict else [reader], words)
             times.append(time.monotonic() - began)
         figure = f"median {statistics.median(times):.1f} s, slowest {max(times):.1f} s"
         stage.report(f"{what} reaches another of {len(agents) - 1} worktrees", figure, "≤ 2 s", max(times) <= 2)
@@ -146,7 +155,7 @@ def _delays(agents: list[Teammate]) -> None:
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     checkout = str(Path(sys.argv[1]).resolve()) if sys.argv[1:] else ""
-    with _desk(_SIZES[0], checkout) as few, _desk(_SIZES[1], checkout) as many:
+    with desk(_SIZES[0], checkout) as few, desk(_SIZES[1], checkout) as many:
         time.sleep(_SETTLE_SECONDS)
         _step_costs([few, many])
         for agents in (few, many):
