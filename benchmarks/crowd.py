@@ -1,4 +1,4 @@
-"""The hook before an edit among 20 members who change 200 files each, and how soon worktrees learn of each other."""
+"""Hooks among 20 members who change 200 files each, and how soon worktrees learn of each other."""
 
 import copy
 import itertools
@@ -16,6 +16,7 @@ from hivemind_helper.demo import Teammate
 from hivemind_helper.plan.editing import Addition
 
 _MEMBERS, _CHANGED, _FILES, _FUNCTIONS, _FREE = 20, 200, 1500, 100, 100
+_PUSHER = 5  # Only code in reach stops an edit.
 _RUNS = 60
 
 
@@ -40,6 +41,10 @@ def _set_to_work(bob: Teammate, others: list[Teammate]) -> None:
         member.git("pull", "--quiet", "origin", "main")
         for number in (0, 1 + index, *chance.sample(range(1 + _MEMBERS, _FILES - _FREE), _CHANGED - 2)):
             (member.root / _path(number)).write_text(_module(number, {10 + index: member.name}), encoding="utf-8")
+        if index == _PUSHER:
+            member.git("switch", "--quiet", "--create", "pushed")
+            member.git("commit", "--quiet", "--all", "--message", "Pushed")
+            member.git("push", "--quiet", "--set-upstream", "origin", "HEAD")
         member.hivemind("config", "set", "sync", "manual")
         member.hivemind("config", "set", "detection", "false")
         member.hivemind("enable")
@@ -66,18 +71,25 @@ def _hooks(bob: Teammate) -> None:
             stage.hive(bob).note(f"Note {next(turns)}")
         return before_an_edit(_FILES - 1 - next(turns) % _FREE, 50)
 
-    def stopped() -> float:
+    def after_a_read() -> float:
+        call = {"tool_name": "Read", "tool_input": {"file_path": str(bob.root / _path(1))}}
+        payload = {"hook_event_name": "PostToolUse", "session_id": "Bob", "cwd": str(bob.root), **call}
+        return timed(["/bin/sh", "-c", command], payload, "is changing")
+
+    def for_the_first_time(hook: Callable[[], float]) -> float:
         untold = session.read_bytes()
-        taken = before_an_edit(0, 15, "merge conflict")
+        taken = hook()
         session.write_bytes(untold)
         return taken
 
+    conflicting_edit = partial(before_an_edit, 0, 10 + _PUSHER, "merge conflict")
     cases: dict[str, tuple[Callable[[], float], float]] = {
         "Nobody is in the file, another one each time": (another_free_file, 0.6),
         "The same just after a change to the plan": (partial(another_free_file, after_news=True), 1),
         "One is in the file, which we have not changed": (partial(before_an_edit, 1, 50), 1),
         "All 20 are in it, between this edit and our last": (partial(before_an_edit, 0, 50), 1),
-        "The edit is stopped": (stopped, 1),
+        "The edit is stopped": (partial(for_the_first_time, conflicting_edit), 1),
+        "After a read, which tells who is in the file": (partial(for_the_first_time, after_a_read), 1),
     }
     bare = partial(timed, [sys.executable, "-I", "-S", "-c", "import json"], {}, "")
     time.sleep(10)  # for the daemon's first looks

@@ -59,7 +59,7 @@ def _play(folder: Path, source: Path, merge: Merge, is_pushed: bool) -> tuple[di
     playing.start_plan(alice)
     for root in (alice, bob):
         playing.hive(root).sync()
-    stops = playing.stopped(bob, merge.his)
+    stops = playing.stopped(bob, merge.his) if is_pushed else set()
     git(bob, "reset", "--quiet", "--hard", merge.his)
     listed = playing.checked(bob)
     # Git names a file as it is after the merge, and we as it is in Bob's checkout.
@@ -77,7 +77,7 @@ def _play(folder: Path, source: Path, merge: Merge, is_pushed: bool) -> tuple[di
 
     found = {
         "check": named({path for _, path in listed}),
-        "the hook before an edit": named({path for _, path in stops}),
+        **({playing.HOOK: named({path for _, path in stops})} if is_pushed else {}),
         "the same file": named(merge.in_common),
     }
     return found, found["check"] - named({path for member, path in listed if member == "main"})

@@ -13,6 +13,10 @@ from benchmarks.conflicts.playing import git
 Verdicts = dict[str, bool]  # by rule
 
 
+def _is_pushed(number: int) -> bool:
+    return number % 3 == 0
+
+
 def _play(folder: Path, task: cooperbench.Task) -> dict[tuple[int, int], Verdicts]:
     origin = playing.borrowing(folder / "origin.git")
     host = playing.clone(origin, "host")
@@ -27,7 +31,7 @@ def _play(folder: Path, task: cooperbench.Task) -> dict[tuple[int, int], Verdict
         if not task.commit_feature(root, number):
             continue
         git(host, "fetch", "--quiet", str(root), f"{root.name}:refs/features/{number}")
-        if number % 3 == 0:
+        if _is_pushed(number):
             git(root, "push", "--quiet", "origin", "HEAD")
         elif number % 3 == 1:
             git(root, "reset", "--quiet", "HEAD^")
@@ -41,12 +45,17 @@ def _play(folder: Path, task: cooperbench.Task) -> dict[tuple[int, int], Verdict
     listed = {number: {member for member, _ in playing.checked(root)} for number, root in roots.items()}
     stops = {number: {member for member, _ in playing.stopped(host, f"refs/features/{number}")} for number in roots}
     files = {number: playing.changed(host, "main", f"refs/features/{number}") for number in roots}
+
+    def by_the_hook(a: int, b: int) -> Verdicts:
+        pushed, editing = (a, b) if _is_pushed(a) else (b, a)
+        return {playing.HOOK: names[pushed] in stops[editing]} if _is_pushed(pushed) else {}
+
     return {
         (a, b): {
             "git": bool(playing.conflicted(host, f"refs/features/{a}", f"refs/features/{b}")),
             "check, one side": names[b] in listed[a],
             "check, the other": names[a] in listed[b],
-            "the hook before an edit": names[a] in stops[b],
+            **by_the_hook(a, b),
             "the same file": bool(files[a] & files[b]),
         }
         for a, b in combinations(sorted(roots), 2)
@@ -69,8 +78,8 @@ def measure(data: Path, checkouts: list[Path]) -> None:
     conflicts = sum(found["git"] for found in played)
     print(f"{len(played)} of {len(published)} pairs apply, {on_filler} of them on rebuilt files. {conflicts} conflict.")
     print(f"Git agrees with the published verdict on {as_published}.")
-    for rule in list(played[0])[1:]:
-        counts = Counter((found["git"], found[rule]) for found in played)
-        share = (counts[True, True] + counts[False, False]) / len(played)
-        figure = f"{share:.1%}: {counts[True, False]} missed, {counts[False, True]} false"
+    for rule in list(max(played, key=len))[1:]:
+        counts = Counter((found["git"], found[rule]) for found in played if rule in found)
+        share = (counts[True, True] + counts[False, False]) / counts.total()
+        figure = f"{share:.1%} of {counts.total()}: {counts[True, False]} missed, {counts[False, True]} false"
         stage.report(f"Matches git: {rule}", figure, "≥ 99%", share >= 0.99)

@@ -11,6 +11,8 @@ from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.views.check import check
 
+HOOK = "the hook before an edit"  # It stops one only for code in reach, so it is measured only against pushed sides.
+
 
 def run(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
     return subprocess.run(["git", *arguments], cwd=folder, capture_output=True)
