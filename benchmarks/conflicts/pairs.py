@@ -78,7 +78,7 @@ def measure(data: Path, checkouts: list[Path]) -> None:
     conflicts = sum(found["git"] for found in played)
     print(f"{len(played)} of {len(published)} pairs apply, {on_filler} of them on rebuilt files. {conflicts} conflict.")
     print(f"Git agrees with the published verdict on {as_published}.")
-    for rule in list(max(played, key=len))[1:]:
+    for rule in dict.fromkeys(rule for found in played for rule in found if rule != "git"):
         counts = Counter((found["git"], found[rule]) for found in played if rule in found)
         share = (counts[True, True] + counts[False, False]) / counts.total()
         figure = f"{share:.1%} of {counts.total()}: {counts[True, False]} missed, {counts[False, True]} false"
