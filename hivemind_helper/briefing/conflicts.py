@@ -1,6 +1,7 @@
 """What an agent is told of its line of work's conflicts, and of the steps that end them."""
 
 import os
+import zlib
 from collections.abc import Callable
 
 from hivemind_helper.briefing.company import adopt_shell_edits, fact_about, is_in, live_sessions
@@ -31,6 +32,10 @@ def _step_fact(step: Step) -> str:
     return f"step {step['id']}"
 
 
+def _awaited_fact(names: list[str]) -> str:
+    return f"comes after {zlib.crc32(ascii(names[-1]).encode()):08x}"
+
+
 def _order_fact(order: Order) -> str:
     return f"order {order['first']} {order['second']}"
 
@@ -41,6 +46,7 @@ def facts_of(forecast: Forecast) -> list[str]:
         *(fact for each in forecast["conflicts"] for fact in (_clash_fact(each), is_in(each["rival"], each["path"]))),
         *map(_step_fact, forecast["next"]),
         *(_order_fact(each["order"]) for each in forecast["proposals"]),
+        *map(_awaited_fact, forecast["awaited"]),
         *([_WAS_GIVEN_STEPS] if any(map(can_be_taken, forecast["next"])) else []),
     ]
 
@@ -171,5 +177,8 @@ def before_the_end(inbox: Inbox) -> str:
         return step["kind"] == "return" or (step["kind"] != "prepare" and can_be_taken(step))
 
     if not sum(session.once(f"held for {step['id']}") for step in forecast["next"] if holds_it_up(step)):
-        return ""
+        # One that built on another line as it read a file has had no conflict, and so no word of the wait.
+        is_unaware = not all(reader.knows(_awaited_fact(names)) for names in forecast["awaited"])
+        could_wait = session.wakeable and not session.wait
+        return _tell(inbox, opening_for(forecast), forecast) if is_unaware and could_wait else ""
     return _tell(inbox, "Before you finish: your work cannot be merged yet. See to this, or tell your user.", forecast)

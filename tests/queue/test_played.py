@@ -28,18 +28,31 @@ def test_steps_that_have_been_taken_since_the_last_look_end_no_wait(host, alice,
     assert lines.judge(bob.clone).met is None
 
 
-@pytest.mark.parametrize(
-    ("his", "must_wait"), [(BOTH, True), (crud(TOTAL, "0", text=HERS), False)], ids=["same", "other"]
-)
-def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(host, alice, bob, his, must_wait):
+def build_on_her_at_a_read(alice, bob, his):
     finish(alice, "invites", {PATH: HERS})
     sync(alice, bob)
     bob.agent().start()
     follow(bob, commands_in(bob.agent().read(PATH)))
     commit(bob, {PATH: his}, push=True)
+
+
+@pytest.mark.parametrize(
+    ("his", "must_wait"), [(BOTH, True), (crud(TOTAL, "0", text=HERS), False)], ids=["same", "other"]
+)
+def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(host, alice, bob, his, must_wait):
+    build_on_her_at_a_read(alice, bob, his)
     (finished,) = bob.hive("agent", "s1").update_task(Addition("task", "signup", None), "done")
     assert ("call plan_wait with key `invites`" in "\n".join(finished.remarks)) == must_wait
     assert wait(bob.hive(), "invites", 0)[0] != must_wait
     host.merge("feat/invites")
     bob.sync()
     assert bool(steps(bob)) == must_wait
+
+
+@pytest.mark.parametrize("can_be_woken", [True, False])
+def test_a_turns_end_names_that_wait_once_if_no_finish_has(host, alice, bob, can_be_woken):
+    build_on_her_at_a_read(alice, bob, BOTH)
+    bob.sync()
+    bob.env["CLAUDE_CODE_ENTRYPOINT"] = "cli" if can_be_woken else "sdk-cli"
+    assert ("call plan_wait with key `invites`" in bob.agent().stop(prompt_id="p")) == can_be_woken
+    assert bob.agent().stop(prompt_id="p", stop_hook_active=True) == ""
