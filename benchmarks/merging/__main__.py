@@ -63,7 +63,8 @@ def _play_with_hivemind(game: Game, servers: Sequence[ToolServer], keep: Path | 
             misses = scores.misses(game, outcome)
         except RuntimeError as error:
             outcome, misses = _FAILED, [str(error)]
-        print(f"{game.mode} {game.pair.name}: {'; '.join(misses) or 'ok'}", flush=True)
+        kind = "conflicting" if game.pair.conflicts else "clean"
+        print(f"{game.mode} {game.pair.name}, {kind}: {'; '.join(misses) or 'ok'}", flush=True)
         if keep:
             kept = keep / f"{game.mode} {game.pair.name}".replace(" ", "-")
             shutil.copytree(folder, kept, ignore=None if misses else _all_but_the_transcript, dirs_exist_ok=True)

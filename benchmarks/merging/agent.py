@@ -1,6 +1,7 @@
 """A script in place of a model. It writes one feature, and beyond that does only what it is told, by these rules.
 
-- It runs a message's `Run:` lines in order. A later message with such lines replaces what is left of them.
+- It takes a message's steps in order. A later message with steps replaces what is left of them.
+- A step is a `Run:` line, or a name that must not be there twice, whose definition it then renames.
 - It calls `plan_wait` with the key that a message names, once the rest of its work is done.
 - Offered to build on another branch "if you need the same lines", it does so if the two patches conflict.
 - It repeats an edit that was stopped.
@@ -17,14 +18,16 @@ from pathlib import Path
 
 from benchmarks.conflicts.playing import git, run
 from benchmarks.merging.harness import Harness
-from benchmarks.merging.pairs import Feature, Pair, blob
+from benchmarks.merging.pairs import Feature, Pair, added_lines, blob
 
-_COMMAND = re.compile(r"(?m)^\s*Run: (.+)$")
+RENAMED = b"_renamed"
+_STEP = re.compile(r"(?m)^\s*Run: (?P<run>.+)$|(?P<name>\w+)` must not be there twice: .+? yours in (?P<path>\S+)\. ")
+_DEFINITION = rb"^(\s*|.*\b(?:def|class|func|fn|function|const|let|var|type|struct|enum|interface)\b[^=]*?\b)%s\b"
 _OFFER = re.compile(r"If you need the same lines, build on .+\n\s*Run: (.+)")
 _WAIT = re.compile(r"plan_wait(?:,| with) key `(.+?)`")
 _COMES_SECOND = re.compile(r"goes first(\. Merge it|, and is not)")
 _WAIT_IN_THE_CALL_SECONDS = 2
-_MAX_RESPONSES = 60
+_MAX_RESPONSES = 80
 
 
 def _both_sides(theirs: bytes | None, base: bytes | None, ours: bytes | None) -> tuple[bytes | None, bool]:
@@ -44,7 +47,8 @@ def _both_sides(theirs: bytes | None, base: bytes | None, ours: bytes | None) ->
 class Agent:
     def __init__(self, root: Path, harness: Harness, pair: Pair, feature: Feature, log: Callable[[str], None]) -> None:
         self._root, self._harness, self._pair, self._feature, self._log = root, harness, pair, feature, log
-        self._commands, self._offers, self._key_to_wait_for, self._responses = list[str](), list[str](), "", 0
+        self._steps: list[re.Match[str]] = []
+        self._offers, self._key_to_wait_for, self._responses = list[str](), "", 0
         self.branch = f"feat/{feature.key}"
         self.resolved = Counter[str]()  # by file
         self.extra_turns = 0
@@ -65,12 +69,12 @@ class Agent:
             self._shell(self._offers[0])
         time.sleep(writing_seconds)
         self._write_feature()
-        self._follow_commands()
+        self._take_steps()
         time.sleep(testing_seconds)
         self._shell(f"git add --all && git commit --message {feature.key}")
-        self._follow_commands()
+        self._take_steps()
         self._shell("git push --set-upstream origin HEAD")
-        self._follow_commands()
+        self._take_steps()
         self._call("task_update", key=feature.key, status="done")
         self.finished_at = time.monotonic()
         self._end_turn()
@@ -85,7 +89,7 @@ class Agent:
 
     def _end_turn(self, *, was_prolonged: bool = False) -> None:
         while True:
-            self._follow_commands()
+            self._take_steps()
             if key := self._key_to_wait_for:
                 self._key_to_wait_for = ""
                 self._call("plan_wait", key=key, seconds=_WAIT_IN_THE_CALL_SECONDS)
@@ -98,7 +102,7 @@ class Agent:
 
     def _hear(self, text: str) -> None:
         self._offers += _OFFER.findall(text)
-        self._commands = _COMMAND.findall(_OFFER.sub("", text)) or self._commands
+        self._steps = [*_STEP.finditer(_OFFER.sub("", text))] or self._steps
         self._key_to_wait_for = next(iter(_WAIT.findall(text)), self._key_to_wait_for)
         self.comes_second |= bool(_COMES_SECOND.search(text))
 
@@ -115,9 +119,24 @@ class Agent:
         self._hear(self._harness.call(tool, **arguments))
         self._end_response()
 
-    def _follow_commands(self) -> None:
-        while self._commands:
-            self._shell(self._commands.pop(0))
+    def _take_steps(self) -> None:
+        while self._steps:
+            step = self._steps.pop(0)
+            if step["run"]:
+                self._shell(step["run"])
+            else:
+                self._rename(step["name"].encode(), step["path"])
+
+    def _rename(self, name: bytes, path: str) -> None:
+        """Keeping both sides can define a name twice, as can a merge that git has no objection to."""
+        lines, definition = (self._root / path).read_bytes().split(b"\n"), re.compile(_DEFINITION % name)
+        own = added_lines(self._pair.task.base.get(path), self._feature.files.get(path))
+        if found := [number for number, line in enumerate(lines) if line in own and definition.match(line)]:
+            keyworded = [number for number in found if not lines[number].lstrip().startswith(name)]
+            last = (keyworded or found)[-1]
+            lines[last] = definition.sub(rb"\g<0>" + RENAMED, lines[last])
+            self._write(path, b"\n".join(lines))
+            self._shell(f"git commit --all --message 'Rename {name.decode()}'")
 
     def _shell(self, command: str) -> None:
         result = subprocess.run(command, shell=True, cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True)

@@ -32,6 +32,10 @@ def blob(root: Path, name: str) -> bytes | None:
     return None if found.returncode else found.stdout
 
 
+def added_lines(old: bytes | None, new: bytes | None) -> set[bytes]:
+    return set((new or b"").split(b"\n")) - set((old or b"").split(b"\n"))
+
+
 def pairs_of(task: Task) -> Iterator[Pair]:
     """Those whose patches apply."""
     with tempfile.TemporaryDirectory(prefix="hivemind-") as folder:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from benchmarks.conflicts import playing
 from benchmarks.conflicts.playing import git, run
-from benchmarks.merging.agent import Agent
+from benchmarks.merging.agent import RENAMED, Agent
 from benchmarks.merging.harness import Harness, ToolServer, WithHivemind, WithoutHivemind
-from benchmarks.merging.pairs import Pair, blob
+from benchmarks.merging.pairs import Pair, added_lines, blob
 from hivemind_helper.daemon import loop
 from hivemind_helper.hive import find_clone
 from hivemind_helper.plan.editing import Addition
@@ -65,11 +65,11 @@ def _merge_at_the_host(origin: Path, branch: str, *, squashes: bool) -> bool:
 
 
 def _lost_lines(origin: Path, pair: Pair) -> int:
-    def lines(data: bytes | None) -> set[bytes]:
-        return set((data or b"").splitlines())
+    def landed(path: str) -> set[bytes]:
+        return set((blob(origin, f"main:{path}") or b"").replace(RENAMED, b"").split(b"\n"))
 
     return sum(
-        len(lines(data) - lines(pair.task.base.get(path)) - lines(blob(origin, f"main:{path}")))
+        len(added_lines(pair.task.base.get(path), data) - landed(path))
         for feature in pair.features
         for path, data in feature.files.items()
     )
