@@ -130,10 +130,11 @@ class Agent:
     def _rename(self, name: bytes, path: str) -> None:
         """Keeping both sides can define a name twice, as can a merge that git has no objection to."""
         lines, definition = (self._root / path).read_bytes().split(b"\n"), re.compile(_DEFINITION % name)
-        own = added_lines(self._pair.task.base.get(path), self._feature.files.get(path))
-        if found := [number for number, line in enumerate(lines) if line in own and definition.match(line)]:
-            keyworded = [number for number in found if not lines[number].lstrip().startswith(name)]
-            last = (keyworded or found)[-1]
+        own = (self._feature.files.get(path) or b"").split(b"\n")
+        added = added_lines(self._pair.task.base.get(path), self._feature.files.get(path))
+        if found := [number for number, line in enumerate(lines) if definition.match(line) and line in own]:
+            # A line with no keyword may be a call.
+            last = max(found, key=lambda n: (not lines[n].lstrip().startswith(name), lines[n] in added, n))
             lines[last] = definition.sub(rb"\g<0>" + RENAMED, lines[last])
             self._write(path, b"\n".join(lines))
             self._shell(f"git commit --all --message 'Rename {name.decode()}'")
