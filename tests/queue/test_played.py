@@ -4,7 +4,7 @@ import pytest
 
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.waiting import lines, wait
-from tests.code import commit
+from tests.code import commit, write
 from tests.conflicts.shop import HERS, PATH, TOTAL, crud
 from tests.queue.following import BOTH, both_change_one_line, commands_in, finish, follow, steps
 from tests.team import sync
@@ -56,3 +56,16 @@ def test_a_turns_end_names_that_wait_once_if_no_finish_has(host, alice, bob, can
     bob.env["CLAUDE_CODE_ENTRYPOINT"] = "cli" if can_be_woken else "sdk-cli"
     assert ("call plan_wait with key `invites`" in bob.agent().stop(prompt_id="p")) == can_be_woken
     assert bob.agent().stop(prompt_id="p", stop_hook_active=True) == ""
+
+
+@pytest.mark.parametrize("has_pushed", [False, True])
+def test_whoever_has_built_on_the_first_is_never_told_to_push_to_its_branch(host, alice, bob, has_pushed):
+    finish(alice, "invites", {PATH: HERS})
+    bob.git("pull", "--quiet", "origin", "feat/invites")
+    if has_pushed:
+        bob.git("push", "--quiet", "origin", "HEAD")
+    write(bob, {PATH: crud(TOTAL, "0", text=HERS)})
+    host.commit({PATH: crud(TOTAL, "1")})
+    sync(alice, bob)
+    given = [*filter(None, steps(bob))]
+    assert given and not any("push" in command and "feat/invites" in command for command in given)

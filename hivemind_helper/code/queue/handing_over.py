@@ -21,10 +21,18 @@ class HandOver:
 
     @cached_property
     def pushed(self) -> Line | None:
-        """The host's copy of it."""
-        names = self._line.branch, self._place.footprint.get("on_host") if self._place.footprint else None
-        copies = [each for each in self._work.pushed if each.branch in names and each.branch != self._work.trunk.branch]
-        return next((each for each in copies if not each.origins.isdisjoint(self._line.origins)), None)
+        """The host's copy of it. Under another name, one with no commit from here is a branch that it builds on."""
+        line, other_name = self._line, self._place.footprint.get("on_host") if self._place.footprint else None
+        related = [
+            each
+            for each in self._work.pushed
+            if each.branch in (line.branch, other_name)
+            and each.branch != self._work.trunk.branch
+            and not each.origins.isdisjoint(line.origins)
+        ]
+        namesakes = [each for each in related if each.branch == line.branch]
+        renamed = (each for each in related if not each.by_commit.keys().isdisjoint(line.made_here or ()))
+        return namesakes[0] if namesakes else next(renamed, None)
 
     def commit(self, contested: Collection[str]) -> Iterator[Step]:
         """Before a merge, which changes those files."""

@@ -11,7 +11,7 @@ from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Merge, Stages, git_can_merge
 from hivemind_helper.code.queue import commands
 from hivemind_helper.code.queue.dropping import Drop
-from hivemind_helper.code.queue.firsts import Firsts
+from hivemind_helper.code.queue.firsts import First, Firsts
 from hivemind_helper.code.queue.handing_over import HandOver
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place, seat_of
