@@ -1,7 +1,7 @@
 """A script in place of a model. It writes one feature, and beyond that does only what it is told, by these rules.
 
 - It takes a message's steps in order. A later message with steps replaces what is left of them.
-- A step is a `Run:` line, or a name that must not be there twice, whose definition it then renames.
+- A step is a `Run:` line, or a name that must not be there twice, which it renames on the line that is given.
 - It calls `plan_wait` with the key that a message names, once the rest of its work is done.
 - Offered to build on another branch "if you need the same lines", it does so if the two patches conflict.
 - It repeats an edit that was stopped.
@@ -18,11 +18,13 @@ from pathlib import Path
 
 from benchmarks.conflicts.playing import git, run
 from benchmarks.merging.harness import Harness
-from benchmarks.merging.pairs import Feature, Pair, added_lines, blob
+from benchmarks.merging.pairs import Feature, Pair, blob
 
 RENAMED = b"_renamed"
-_STEP = re.compile(r"(?m)^\s*Run: (?P<run>.+)$|(?P<name>\w+)` must not be there twice: .+? yours in (?P<path>\S+)\. ")
-_DEFINITION = rb"^(\s*|.*\b(?:def|class|func|fn|function|const|let|var|type|struct|enum|interface)\b[^=]*?\b)%s\b"
+_STEP = re.compile(
+    r"(?m)^\s*Run: (?P<run>.+)$|`(?P<name>[^`]+)` must not be there twice: .+? yours in (?P<path>\S+)\. "
+)
+_DUPLICATE = re.compile(r"also adds `(.+?)`, as you do in (\S+) \(.*?line (\d+)\)")
 _OFFER = re.compile(r"If you need the same lines, build on .+\n\s*Run: (.+)")
 _WAIT = re.compile(r"plan_wait(?:,| with) key `(.+?)`")
 _COMES_SECOND = re.compile(r"goes first(\. Merge it|, and is not)")
@@ -48,6 +50,7 @@ class Agent:
     def __init__(self, root: Path, harness: Harness, pair: Pair, feature: Feature, log: Callable[[str], None]) -> None:
         self._root, self._harness, self._pair, self._feature, self._log = root, harness, pair, feature, log
         self._steps: list[re.Match[str]] = []
+        self._lines_named: dict[tuple[str, str], int] = {}  # of duplicates, by name and file
         self._offers, self._key_to_wait_for, self._responses = list[str](), "", 0
         self.branch = f"feat/{feature.key}"
         self.resolved = Counter[str]()  # by file
@@ -101,6 +104,7 @@ class Agent:
                 return
 
     def _hear(self, text: str) -> None:
+        self._lines_named |= {(name, path): int(line) for name, path, line in _DUPLICATE.findall(text)}
         self._offers += _OFFER.findall(text)
         self._steps = [*_STEP.finditer(_OFFER.sub("", text))] or self._steps
         self._key_to_wait_for = next(iter(_WAIT.findall(text)), self._key_to_wait_for)
@@ -125,19 +129,15 @@ class Agent:
             if step["run"]:
                 self._shell(step["run"])
             else:
-                self._rename(step["name"].encode(), step["path"])
+                self._rename(step["name"], step["path"])
 
-    def _rename(self, name: bytes, path: str) -> None:
+    def _rename(self, name: str, path: str) -> None:
         """Keeping both sides can define a name twice, as can a merge that git has no objection to."""
-        lines, definition = (self._root / path).read_bytes().split(b"\n"), re.compile(_DEFINITION % name)
-        own = (self._feature.files.get(path) or b"").split(b"\n")
-        added = added_lines(self._pair.task.base.get(path), self._feature.files.get(path))
-        if found := [number for number, line in enumerate(lines) if definition.match(line) and line in own]:
-            # A line with no keyword may be a call.
-            last = max(found, key=lambda n: (not lines[n].lstrip().startswith(name), lines[n] in added, n))
-            lines[last] = definition.sub(rb"\g<0>" + RENAMED, lines[last])
+        if number := self._lines_named.pop((name, path), 0):
+            lines, word = (self._root / path).read_bytes().split(b"\n"), name.rpartition(".")[2].encode()
+            lines[number - 1] = re.sub(rb"\b%s\b" % re.escape(word), word + RENAMED, lines[number - 1], count=1)
             self._write(path, b"\n".join(lines))
-            self._shell(f"git commit --all --message 'Rename {name.decode()}'")
+            self._shell("git commit --all --message Rename")
 
     def _shell(self, command: str) -> None:
         result = subprocess.run(command, shell=True, cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True)
