@@ -42,7 +42,7 @@ def build_on_her_at_a_read(alice, bob, his):
 def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(host, alice, bob, his, must_wait):
     build_on_her_at_a_read(alice, bob, his)
     (finished,) = bob.hive("agent", "s1").update_task(Addition("task", "signup", None), "done")
-    assert ("call plan_wait with key `invites`" in "\n".join(finished.remarks)) == must_wait
+    assert ("call plan_wait with key `feat/invites`" in "\n".join(finished.remarks)) == must_wait
     assert wait(bob.hive(), "invites", 0)[0] != must_wait
     host.merge("feat/invites")
     bob.sync()
@@ -54,7 +54,7 @@ def test_a_turns_end_names_that_wait_once_if_no_finish_has(host, alice, bob, can
     build_on_her_at_a_read(alice, bob, BOTH)
     bob.sync()
     bob.env["CLAUDE_CODE_ENTRYPOINT"] = "cli" if can_be_woken else "sdk-cli"
-    assert ("call plan_wait with key `invites`" in bob.agent().stop(prompt_id="p")) == can_be_woken
+    assert ("call plan_wait with key `feat/invites`" in bob.agent().stop(prompt_id="p")) == can_be_woken
     assert bob.agent().stop(prompt_id="p", stop_hook_active=True) == ""
 
 
