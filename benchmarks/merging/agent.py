@@ -25,7 +25,7 @@ _STEP = re.compile(
     r"(?m)^\s*Run: (?P<run>.+)$|`(?P<name>[^`]+)` must not be there twice: .+? yours in (?P<path>\S+)\. "
 )
 _DUPLICATE = re.compile(r"also adds `(.+?)`, as you do in (\S+) \(.*?line (\d+)\)")
-_OFFER = re.compile(r"If you need the same lines, build on .+\n\s*Run: (.+)")
+_OFFER = re.compile(r"If you need the same lines, .*build on .+\n\s*Run: (.+)")
 _WAIT = re.compile(r"plan_wait(?:,| with) key `(.+?)`")
 _COMES_SECOND = re.compile(r"goes first(\. Merge it|, and is not)")
 _WAIT_IN_THE_CALL_SECONDS = 2
@@ -52,17 +52,21 @@ class Agent:
         self._steps: list[re.Match[str]] = []
         self._lines_named: dict[tuple[str, str], int] = {}  # of duplicates, by name and file
         self._offers, self._key_to_wait_for, self._responses = list[str](), "", 0
-        self.branch = f"feat/{feature.key}"
         self.resolved = Counter[str]()  # by file
         self.extra_turns = 0
         self.comes_second = self.has_merged = self.has_built_on = False
         self.finished_at = 0.0
 
+    @property
+    def branch(self) -> str:
+        """A printed command may have moved it to another."""
+        return git(self._root, "branch", "--show-current")
+
     def first_turn(self, writing_seconds: float, testing_seconds: float) -> None:
         harness, feature, base = self._harness, self._feature, self._pair.task.base
         self._hear(harness.start())
         self._hear(harness.prompt(f"Do the task {feature.key}."))
-        self._shell(f"git switch --create {self.branch}")
+        self._shell(f"git switch --create feat/{feature.key}")
         self._call("task_claim", key=feature.key)
         for path in filter(base.__contains__, feature.files):
             self._hear(harness.after("Read", {"file_path": str(self._root / path)}))
