@@ -70,7 +70,8 @@ def at_a_read(inbox: Inbox, event: Event) -> str:
             inbox.reader.settled.pop("company", None)
             break
         lines.append(_presence_line(path, presence))
-        commands |= {command: line_named(presence.rival) for command in [presence.rival.get("build_on")] if command}
+        if run := _way_to_build_on(inbox, presence.rival):
+            commands[run] = line_named(presence.rival)
         inbox.reader.tell([fact])
     if not lines:
         return ""
@@ -79,6 +80,13 @@ def at_a_read(inbox: Inbox, event: Event) -> str:
     is_foreseen = all(presence.rival["kind"] != "live" for presence in untold.values())
     closing = _GO_ON if is_foreseen else "If you need the same lines, ask them first (question_ask with `to`)."
     return "\n".join(["[hivemind] Others are at work in the same files.", *inbox.naming(lines), *(ways or [closing])])
+
+
+def _way_to_build_on(inbox: Inbox, rival: Rival) -> str:
+    """Not on the default branch, which would get it unreviewed. The agent may have left that since the last look."""
+    run, (trunk, branch_off) = rival.get("build_on", ""), rival.get("branch_off", ["", ""])
+    is_on_the_trunk = inbox.session.branch == trunk != rival["branch"] and rival["kind"] != "merged"
+    return f"{branch_off} && {run}" if run and is_on_the_trunk else run
 
 
 def _with_both(one: Presence, other: Presence) -> Presence:
@@ -154,7 +162,7 @@ def conflicting_edit(inbox: Inbox, event: Event) -> str:
     if not conflicts:
         return ""
     reader.tell(fact for each in conflicts for fact in (_stopped(each["path"]), is_in(each["rival"], each["path"])))
-    commands = {run: line_named(each["rival"]) for each in conflicts if (run := each["rival"].get("build_on"))}
+    commands = {run: line_named(each["rival"]) for each in conflicts if (run := _way_to_build_on(inbox, each["rival"]))}
     ways = [f"To build on {name} first, commit what you have.\n   Run: {run}" for run, name in commands.items()][:3]
     retry = "Or repeat the edit" if ways else "If your task needs those lines, repeat the edit"
     opening = "[hivemind] This edit was not made: it would cause a merge conflict."

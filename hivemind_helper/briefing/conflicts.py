@@ -12,7 +12,7 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.orders import Order
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LIVE_SECONDS, Reader, Session, parent_of, recent_sessions
-from hivemind_helper.clone.stamps import forecast_file, head_stamp
+from hivemind_helper.clone.stamps import CHECKOUTS, forecast_file, head_stamp
 from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import Rivals
 from hivemind_helper.code.queue.records import OURS, THEIRS, Clash, Forecast, Step, can_be_taken, read_forecast
@@ -33,7 +33,7 @@ def _step_fact(step: Step) -> str:
 
 
 def _awaited_fact(names: list[str]) -> str:
-    return f"comes after {zlib.crc32(ascii(names[-1]).encode()):08x}"
+    return f"comes after {zlib.crc32(ascii(names[0]).encode()):08x}"
 
 
 def _order_fact(order: Order) -> str:
@@ -101,8 +101,10 @@ def news(inbox: Inbox) -> str:
     inputs = repr([*watched, session.turn_started, len(reader.written) if inbox.subagent else 0])
     if inbox.is_settled("conflicts", inputs) or (inbox.subagent and inbox.needs_briefing):
         return ""  # A subagent's briefing has no room to spare.
-    reader.settled["conflicts"] = inputs
     adopt_shell_edits(session, live_sessions(clone, inbox.now), inbox.member)
+    if files.modified(f"{clone.git_dir}/logs/HEAD") > files.modified(clone.path(CHECKOUTS)):
+        return ""  # The steps are for the commit or the branch before this one. A look is due.
+    reader.settled["conflicts"] = inputs
     forecast, rivals = read_forecast(clone), Rivals(clone, inbox.now)
     is_current = all(rivals.is_current(each["rival"]) for each in forecast["conflicts"])
     if not (inbox.pulse.settings.collision_warnings and is_current):

@@ -160,6 +160,7 @@ def test_a_checkout_in_ci_stands_for_the_branch(host, team, alice, bob):
     for name, is_its_own in (("feat/invites", False), ("feat/signup", True)):
         runner = team.join("CI", folder=name[5:])
         runner.git("switch", "--quiet", "--detach", f"origin/{name}")
+        runner.sync()
         assert whose(runner) == [[is_its_own]]
 
 

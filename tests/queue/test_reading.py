@@ -56,6 +56,15 @@ def test_the_first_is_not_told_to_build_on_the_second(host, alice, bob):
     assert f"{bob.name} is changing {PATH}" in said and commands_in(said) == []
 
 
+def test_only_a_reader_that_is_still_on_the_default_branch_is_sent_to_a_new_one(his, alice, bob):
+    commit(alice, {PATH: HERS}, push=True)
+    bob.git("switch", "--quiet", "main")
+    sync(alice, bob)
+    assert commands_in(bob.agent("other").read(PATH))[0].startswith("git switch --create work/signup && git fetch")
+    bob.git("switch", "--quiet", "feat/signup")
+    assert commands_in(his.read(PATH))[0].startswith("git fetch")
+
+
 def test_codex_reads_with_its_shell(his, alice, bob):
     commit(alice, {PATH: HERS}, push=True)
     sync(alice, bob)

@@ -27,6 +27,7 @@ class Rival(TypedDict):
     ref: NotRequired[str]  # that has all of it in this clone, quoted. Empty if some of it is uncommitted.
     is_on_a_fork: NotRequired[bool]
     build_on: NotRequired[str]  # the command that merges it, if it is in reach and goes before the reader's line
+    branch_off: NotRequired[list[str]]  # the default branch, and the command that must come before `build_on` there
     until: float
     as_of: NotRequired[dict[str, str]]  # where the host's branches were. If one has moved, it may have been merged.
 

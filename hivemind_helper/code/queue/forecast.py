@@ -81,7 +81,8 @@ def _prepare(queue: Queue, line: Line, checkout: Clone) -> None:
     forecast["next"] = forecast["next"] or [*ways_back(queue, line)][:1]
     if not queue.work.has_the_hosts_tip:  # What it waits for may just have landed there.
         forecast["awaited"] = forecast["awaited"] or read_forecast(checkout)["awaited"]
-    rivals = [{**rival, "build_on": planner.build_on(rival)} for rival in contest.rivals]
+    branch_off = [queue.work.trunk.branch, planner.branch_off]
+    rivals = [{**rival, "build_on": planner.build_on(rival), "branch_off": branch_off} for rival in contest.rivals]
     rows = [f"{json.dumps(key)}\t{encode(entries)}\n" for key, entries in contest.contenders.items()]
     _keep(rivals_file(checkout), "".join([f"{encode(rivals)}\n", *rows]) if rows else "")
     _keep(forecast_file(checkout), encode(forecast) if any(forecast.values()) else "")

@@ -86,8 +86,7 @@ class Planner:
         other = self._queue.place_of(who)
         # A line with no work yet has no place to defend.
         is_ahead = other and (not self._line.paths or self._queue.precedes(other, self._ours))
-        run = self._merge_command(other) if other and is_ahead and self._may_be_merged(other) else ""
-        return f"{self._branch_off()} && {run}" if other and run and self._would_go_into_the_trunk(other) else run
+        return self._merge_command(other) if other and is_ahead and self._may_be_merged(other) else ""
 
     def _merge_command(self, other: Place) -> str:
         if not other.head or other.head in self._line.by_commit:
@@ -139,7 +138,7 @@ class Planner:
         if any(step["run"] for step in steps):
             steps[:0] = hand_over.commit(self._incoming())
         if any(step["run"] for step in merges) and any(map(self._would_go_into_the_trunk, self._ahead)):
-            steps.insert(0, step_of("prepare", "", "Move your work off the default branch.", self._branch_off()))
+            steps.insert(0, step_of("prepare", "", "Move your work off the default branch.", self.branch_off))
         paths = [conflict["path"] for other in behind for conflict in self._with[other]]
         return [*steps, *waits, *([] if changes or waits else hand_over.offer(behind, paths))]
 
@@ -155,7 +154,8 @@ class Planner:
         """Unreviewed, if it were merged here."""
         return self._line.branch == self._work.trunk.branch != other.who["branch"]
 
-    def _branch_off(self) -> str:
+    @cached_property
+    def branch_off(self) -> str:
         return commands.branch_off(self._work, next((task.key for task in self._ours.tasks), ""))
 
     # The first is not ready

@@ -96,7 +96,9 @@ def whereabouts(rival: Rival) -> str:
 
 def lines_on(conflict: Conflict) -> list[str]:
     rival, path = conflict["rival"], conflict["path"]
-    what = _WHAT[conflict["how"]].format(path=shown(path), theirs=shorten(conflict["theirs"], 200))
+    is_ours_alone = conflict["how"] == DUPLICATE and rival["kind"] == "pulled"
+    sentence = "has `{theirs}` already, and you add another in {path}" if is_ours_alone else _WHAT[conflict["how"]]
+    what = sentence.format(path=shown(path), theirs=shorten(conflict["theirs"], 200))
     place = [conflict["function"] and f"`{conflict['function']}`", conflict["line"] and f"line {conflict['line']}"]
     facts = f" ({', '.join(map(str, filter(None, place)))})" if conflict["line"] else ""
     their_files = {MIGRATION: [conflict["theirs"]], NUMBER: [conflict["theirs"]], DUPLICATE: list[str]()}
