@@ -17,9 +17,9 @@ from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.conflicts.rivals import Rivals
 from hivemind_helper.code.queue.records import OURS, THEIRS, Clash, Forecast, Step, can_be_taken, read_forecast
 from hivemind_helper.code.queue.wording import conflict_lines, step_lines, verdicts
-from hivemind_helper.plan.text import size
+from hivemind_helper.plan.text import shorten, size
 
-_CONFLICTS_BYTES, _STEPS_BYTES = 1200, 2200
+_CONFLICTS_BYTES, _ALL_BYTES = 1200, 3400
 _WAS_GIVEN_STEPS = "steps"
 _FILE_CLOCK_SECONDS = 0.05  # It is coarser than ours.
 
@@ -67,11 +67,11 @@ def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: boo
     clashes = sorted(forecast["conflicts"], key=lambda clash: clash["whose"] != OURS)
     purposes = [*dict.fromkeys(each["purpose"] for each in clashes if each["whose"] == OURS and each["purpose"])]
     lines = conflict_lines(clashes, _CONFLICTS_BYTES)
-    lines += ["What that work is for:", *map(quote, purposes[:2])] if purposes else []
-    steps = forecast["next"]
-    while steps[1:] and sum(map(size, step_lines(steps))) > _STEPS_BYTES:
+    lines += ["What that work is for:", *(quote(shorten(e, 250)) for e in purposes[:2])] if purposes else []
+    lines, steps = [*lines, *verdicts(clashes)], forecast["next"]
+    while steps[1:] and sum(map(size, [*lines, *step_lines(steps)])) > _ALL_BYTES:
         steps = steps[:-1]
-    lines += [*verdicts(clashes), *step_lines(steps)]
+    lines += step_lines(steps)
     if steps != forecast["next"]:
         lines.append("Then plan_get has the steps that are left.")
     elif can_be_woken and forecast["awaited"] and all(step["kind"] != "wait" for step in steps):

@@ -152,7 +152,7 @@ def _last_word(event: Event, inbox: Inbox) -> str:
     # One step may bring the next, and none is asked for twice.
     reasons = [conflicts.before_the_end(inbox)] if may_continue or event.may_continue_again else []
     if may_continue and not session.turn_extended:
-        reasons.append(mail.pressing_mail(inbox, _MAIL_BYTES))
+        reasons.append(mail.pressing_mail(inbox, min(_MAIL_BYTES, _REASON_BUDGET - sum(map(size, reasons)))))
         reasons.insert(0, guards.unseen_breakage(inbox, _REASON_BUDGET - sum(map(size, reasons))))
     session.turn_extended |= any(reasons)
     return "\n".join(filter(None, reasons))

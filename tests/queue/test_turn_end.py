@@ -54,6 +54,15 @@ def test_a_merge_that_is_left_half_done_holds_it_up(agents, alice, bob):
     assert agents[1].stop(stop_hook_active=True) == ""
 
 
+def test_very_many_conflicts_fit_one_reply(agents, host, alice, bob):
+    names = [f"{'folder/' * 20}file_{number}.txt" for number in range(60)]
+    finish(alice, "invites", dict.fromkeys(names, "hers\n"))
+    commit(bob, dict.fromkeys(names, "his\n"))
+    sync(alice, bob)
+    said = agents[1].stop()
+    assert len(said.encode()) < 4200 and "more: `hivemind check`" in said and "git merge" in commands_in(said)[0]
+
+
 def test_it_has_a_setting(agents, alice, bob):
     both_change_one_line(alice, bob)
     bob.run("config", "set", "turn_end_check", "false")

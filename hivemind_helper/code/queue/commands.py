@@ -11,7 +11,7 @@ from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.text import clean
 from hivemind_helper.plan.wording import local_ref
 
-_MAX_BYTES = 1500
+_MAX_BYTES = 800
 
 
 def _printable(command: str) -> str:
