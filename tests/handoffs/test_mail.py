@@ -3,6 +3,7 @@
 import pytest
 
 from hivemind_helper import waiting
+from hivemind_helper.plan.text import FRAMING
 from tests.exchange import exchange
 
 
@@ -56,7 +57,7 @@ def test_mail_that_was_read_or_switched_off_lets_a_turn_end(holding, agent, alic
     exchange(alice, bob)
     assert waiting.wait(bob.hive("agent", "s1"), "host", 0) == (
         True,
-        ["The question `host` is answered.", "Answer: Fly"],
+        ["The question `host` is answered.", "> Answer: Fly", FRAMING],
     )
     assert agent.step() == agent.stop() == ""
     bob.run("config", "set", "turn_end_check", "false")

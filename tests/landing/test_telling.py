@@ -249,7 +249,8 @@ def test_without_a_look_at_the_last_edit_the_reminder_goes_by_the_file(agent, bo
 @pytest.mark.slow
 def test_check_lists_the_uses_until_they_are_adapted(agent, host, alice, bob):
     added = {"key": "greet", "how": "added", "breaking": False, "old": None, "new": "greet(user)", "path": "greet.py"}
-    assert bob.json("check") == {"format": 1, "changes": [added], "unadapted": [], "conflicts": [], "unchecked": []}
+    nothing = {name: [] for name in ("unadapted", "conflicts", "next", "unchecked")}
+    assert bob.json("check") == {"format": 1, "changes": [added], **nothing}
     rename_full_name(alice)
     alice.add("contract", "Order.total", "cents", breaking=True)
     commit(bob, {"bill.py": "print(order.total)\n"})

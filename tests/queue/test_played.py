@@ -1,7 +1,11 @@
 """Moments that agents meet when they follow the steps at their own speed, with the daemon's look lagging behind."""
 
+import os
+
 import pytest
 
+from hivemind_helper.briefing import answer
+from hivemind_helper.clone.lineage import Process
 from hivemind_helper.plan.editing import Addition
 from hivemind_helper.waiting import lines, wait
 from tests.code import commit, write
@@ -50,7 +54,8 @@ def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(
 
 
 @pytest.mark.parametrize("can_be_woken", [True, False])
-def test_a_turns_end_names_that_wait_once_if_no_finish_has(host, alice, bob, can_be_woken):
+def test_a_turns_end_names_that_wait_once_if_no_finish_has(host, alice, bob, can_be_woken, monkeypatch):
+    monkeypatch.setattr(answer, "agent_process", lambda _: Process(os.getpid(), 1, ["claude"]))
     build_on_her_at_a_read(alice, bob, BOTH)
     bob.sync()
     bob.env["CLAUDE_CODE_ENTRYPOINT"] = "cli" if can_be_woken else "sdk-cli"
