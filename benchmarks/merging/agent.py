@@ -24,7 +24,7 @@ RENAMED = b"_renamed"
 _STEP = re.compile(
     r"(?m)^\s*Run: (?P<run>.+)$|`(?P<name>[^`]+)` must not be there twice: .+? yours in (?P<path>\S+)\. "
 )
-_DUPLICATE = re.compile(r"also adds `(.+?)`, as you do in (\S+) \(.*?line (\d+)\)")
+_DUPLICATE = re.compile(r"`([^`]+)`(?:, as you do| already, and you add another) in (\S+) \(.*?line (\d+)\)")
 _OFFER = re.compile(r"If you need the same lines, .*build on .+\n\s*Run: (.+)")
 _WAIT = re.compile(r"plan_wait(?:,| with) key `(.+?)`")
 _COMES_SECOND = re.compile(r"goes first(\. Merge it|, and is not)")
