@@ -289,7 +289,7 @@ class Hive:
         code = outcome.entry.code if outcome.verb == "Finished" and outcome.entry.awaits_landing else None
         if code and code["member"] == self.store.member and outcome.entry.worktree == self.clone.worktree:
             self.take_a_fresh_look()
-            outcome.remarks += self.merge_steps()
+            outcome.steps = self.merge_steps()
         return outcome
 
     def take_a_fresh_look(self) -> None:

@@ -63,6 +63,7 @@ class Outcome:
     related: list[Entry] = field(default_factory=list)  # for a task, those that it resembles
     left_over: list[Entry] = field(default_factory=list)  # the tasks of a goal that it puts an end to
     redacted: bool = False
+    steps: list[str] = field(default_factory=list)  # that get a finished task's code merged, ready to be shown
 
 
 def add(draft: Draft, addition: Addition) -> Outcome:

@@ -54,7 +54,7 @@ def lines(outcome: Outcome, stress: Callable[[str], str] = str) -> list[str]:
         [was and f"was: {was}", addressee(entry) if entry.is_open else "", *place(entry)],
         marks,
     )
-    result = [first, *map(clean, outcome.remarks)]
+    result = [first, *map(clean, outcome.remarks), *outcome.steps]
     if outcome.verb == "Claimed" and entry.paths:
         result.append(f"Paths: {brief(', '.join(entry.paths), 500)}")
     result += twins(outcome)

@@ -72,7 +72,8 @@ def test_it_has_a_setting(agents, alice, bob):
 def test_a_finish_and_the_plan_carry_the_steps(host, alice, bob):
     both_change_one_line(alice, bob)
     said = bob.run("done", "signup").stdout
-    assert "Invite people" in said and follow(bob, commands_in(said), BOTH) == [PATH]
+    assert "\n> Invite people" in said and "\n🎯 alice" in said
+    assert follow(bob, commands_in(said), BOTH) == [PATH]
 
 
 @pytest.mark.slow
