@@ -46,7 +46,7 @@ def build_on_her_at_a_read(alice, bob, his):
 def test_whoever_has_built_on_the_first_waits_for_it_if_a_squash_would_conflict(host, alice, bob, his, must_wait):
     build_on_her_at_a_read(alice, bob, his)
     (finished,) = bob.hive("agent", "s1").update_task(Addition("task", "signup", None), "done")
-    assert ("call plan_wait with key `feat/invites`" in "\n".join(finished.remarks)) == must_wait
+    assert ("call plan_wait with key `feat/invites`" in "\n".join(finished.steps)) == must_wait
     assert wait(bob.hive(), "invites", 0)[0] != must_wait
     host.merge("feat/invites")
     bob.sync()
