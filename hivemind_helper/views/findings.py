@@ -6,6 +6,7 @@ from typing import Any
 from hivemind_helper.briefing import advice, authors
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.breaks.impact import CheckoutView
+from hivemind_helper.code.conflicts.rules import TRUNKS
 from hivemind_helper.code.queue.records import OURS, Clash, Forecast
 from hivemind_helper.code.queue.wording import lines_on, step_lines, verdicts
 from hivemind_helper.languages.records import Comparison, InterfaceChange, Use
@@ -27,7 +28,7 @@ def _conflict_json(conflict: Clash) -> dict[str, object]:
     return {
         "path": conflict["path"],
         **who,
-        "merged": rival["kind"] in ("merged", "pulled"),
+        "merged": rival["kind"] in TRUNKS,
         "how": conflict["how"],
         "yours": conflict["whose"] == OURS,
         **where,

@@ -11,6 +11,7 @@ from hivemind_helper.clone.location import worktrees
 from hivemind_helper.clone.session import LiveSession
 from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.rivalry import Rivalry
+from hivemind_helper.code.conflicts.rules import TRUNKS
 from hivemind_helper.code.conflicts.sides import InReach
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.curator import spending
@@ -163,7 +164,7 @@ def conflicting_pairs(rivalry: Rivalry) -> list[ConflictingPair]:
             a["branch"],
             b["member"],
             b["branch"],
-            b["kind"] in ("merged", "pulled"),
+            b["kind"] in TRUNKS,
             [*map(clean, paths)],
             brief(a.get("worktree", ""), 100),
             brief(b.get("worktree", ""), 100),

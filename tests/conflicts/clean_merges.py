@@ -20,7 +20,7 @@ def named(member):
     """What the other side is said to have, for each conflict."""
     work = RepoSnapshot(Hive(member.clone).store)
     rivalry = Rivalry(work, [member.clone])
-    names = [finding.theirs for _, finding in rivalry.contest(rivalry.lines[0]).meetings() if finding.how]
+    names = [finding.theirs for _, finding in rivalry.contest(rivalry.lines[0]).meetings()]
     work.close()
     return names
 

@@ -18,6 +18,18 @@ from tests.queue.following import (
 from tests.team import sync
 
 
+def carol_builds_on_both(team, alice, bob):
+    commit(alice, {"invites.py": "a = 1\n"})
+    bob_builds_on_alice(alice, bob)
+    bob.run("done", "signup")
+    carol = with_carol(team, bob)
+    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
+    sync(bob, carol)
+    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
+    carol.sync()
+    return carol
+
+
 def test_dropping_the_first_keeps_what_it_had_of_main(host, alice, bob):
     host.commit({"hotfix.py": "fixed = True\n"})
     pull(alice)
@@ -30,14 +42,7 @@ def test_dropping_the_first_keeps_what_it_had_of_main(host, alice, bob):
 
 
 def test_dropping_the_second_keeps_the_first_beneath_it(team, host, alice, bob):
-    commit(alice, {"invites.py": "a = 1\n"})
-    bob_builds_on_alice(alice, bob)
-    bob.run("done", "signup")
-    carol = with_carol(team, bob)
-    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
-    sync(bob, carol)
-    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
-    carol.sync()
+    carol = carol_builds_on_both(team, alice, bob)
     host.delete("feat/signup")
     carol.sync()
     assert follow(carol, steps(carol), crud(INSERT, "audit(invite(email))")) == [PATH]
@@ -49,14 +54,7 @@ def test_dropping_the_second_keeps_the_first_beneath_it(team, host, alice, bob):
 
 
 def test_a_rewritten_second_does_not_take_the_first_out_of_a_third(team, host, alice, bob):
-    commit(alice, {"invites.py": "a = 1\n"})
-    bob_builds_on_alice(alice, bob)
-    bob.run("done", "signup")
-    carol = with_carol(team, bob)
-    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
-    sync(bob, carol)
-    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
-    carol.sync()
+    carol = carol_builds_on_both(team, alice, bob)
     bob.git("reset", "--quiet", "--hard", "HEAD^")  # Review: leave her work out of this pull request.
     commit(bob, {PATH: crud(INSERT, "enrol(email)")}, push=True)
     sync(bob, carol)

@@ -167,22 +167,21 @@ class Contest:
                 (verdict or []).remove(each)
 
     def meetings(self) -> Iterator[tuple[Rival, Finding]]:
-        """Each rival's change to a file that we change too. `how` is empty for one that will merge."""
+        """Each conflict, with whom it is."""
         by_name = [_by_name(each.ours) for each in self._rounds]
         met = [
-            (key, entry, file)
+            (entry, file)
             for key, entries in self.contenders.items()
             for entry in entries
             for file in by_name[entry["rival"]].get(key, ())
         ]
         for rival, (_, verdict) in zip(self.rivals, self._rounds, strict=True):
             yield from ((rival, finding) for finding in verdict or ())
-        for key, entry, file in met:
+        for entry, file in met:
             is_judged = self._rounds[entry["rival"]].verdict is not None
             theirs = entry["file"] if is_judged else align.read(self._work.trees, [entry["file"]])[0]
             how = how_they_conflict(file, theirs)
-            how = "" if is_judged and how != MIGRATION else how
-            if how or not key.endswith("/"):
+            if how and (how == MIGRATION or not is_judged):
                 yield self.rivals[entry["rival"]], finding_of({**entry, "file": theirs}, file, how)
         yield from self._clean_merges
 

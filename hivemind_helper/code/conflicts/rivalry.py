@@ -216,8 +216,7 @@ class Rivalry:
         """With those, and with the default branch."""
         others = [e for e in others if e.who is not ours.who and (ours in self._here or ours.hints & e.hints)]
         with suppress(GitError):  # A shallow clone may lack its base.
-            meetings = Contest(self._work, ours, others, self.targets(ours), strict=True).meetings()
-            yield from ((rival, finding) for rival, finding in meetings if finding.how)
+            yield from Contest(self._work, ours, others, self.targets(ours), strict=True).meetings()
 
     def _bound_for_the_same_branch(self, line: Line) -> Iterator[InReach]:
         """A backport meets its release branch, and the other backports."""

@@ -18,6 +18,7 @@ from hivemind_helper.code.conflicts.rules import (
     EVERY_LINE,
     LINES,
     RENAMED,
+    TRUNKS,
     Conflict,
     Contender,
     Finding,
@@ -97,7 +98,7 @@ class Rivals:
     def in_file(self, path: str) -> list[Rival]:
         """Without the default branch. It asks git nothing."""
         found = (self._everyone[entry["rival"]] for entry in self._contenders(path))
-        return [rival for rival in found if rival["kind"] not in ("merged", "pulled")]
+        return [rival for rival in found if rival["kind"] not in TRUNKS]
 
     def presences(self, path: str, text: str | None) -> Iterator[Presence]:
         """The same, with where they are in the file as it has this text."""

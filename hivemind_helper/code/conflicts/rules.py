@@ -9,6 +9,7 @@ from hivemind_helper.code.content import FileEdits, Hunk, short_hash
 LINES, DELETED, DELETING, RENAMED, ADDED, MIGRATION = "lines", "deleted", "deleting", "renamed", "added", "migration"
 DUPLICATE, NUMBER = "duplicate", "number"
 CLEAN_MERGES = MIGRATION, DUPLICATE, NUMBER  # Git has no objection to these, and the result is broken.
+TRUNKS = "merged", "pulled"  # the kinds of rival that are a default branch
 LIKE_NO_OTHER = short_hash("[redacted]")  # in place of a hash, for lines that must not be taken for any others
 EVERY_LINE: Hunk = 0, 2**31, 0, "", ""
 
@@ -55,14 +56,6 @@ class Conflict(TypedDict):
     line: int  # in our file. 0 unless lines conflict.
     function: str  # around that line
     theirs: str  # the name of their file, if it is another
-
-
-class Forecast(TypedDict):
-    """For one worktree."""
-
-    conflicts: list[Conflict]
-    rivals: list[Rival]
-    shared: dict[str, list[int]]  # the rivals that change other lines of each of our files
 
 
 def touch(one: Hunk, other: Hunk) -> bool:

@@ -32,10 +32,9 @@ _LOCK = "forecasts.lock"
 def conflicts_of(contest: Contest, line: Line) -> list[Conflict]:
     tree, conflicts = WorkTree(line.root), dict[tuple[int, str, str], Conflict]()
     for rival, finding in contest.meetings():
-        if finding.how:
-            text = content.text if finding.line and (content := tree(finding.path)) else None
-            name = finding.theirs if finding.how == DUPLICATE else ""
-            conflicts.setdefault((id(rival), finding.path, name), conflict_of(rival, finding, text))
+        text = content.text if finding.line and (content := tree(finding.path)) else None
+        name = finding.theirs if finding.how == DUPLICATE else ""
+        conflicts.setdefault((id(rival), finding.path, name), conflict_of(rival, finding, text))
     return sorted(conflicts.values(), key=lambda conflict: conflict["path"])
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import combinations
 
 from hivemind_helper.code.conflicts.contest import Target
-from hivemind_helper.code.conflicts.rules import CLEAN_MERGES, DUPLICATE, MIGRATION, NUMBER, Conflict, Rival
+from hivemind_helper.code.conflicts.rules import CLEAN_MERGES, DUPLICATE, MIGRATION, NUMBER, TRUNKS, Conflict, Rival
 from hivemind_helper.code.lines import Line
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Merge, Stages, git_can_merge
@@ -17,7 +17,6 @@ from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place, seat_of
 from hivemind_helper.code.queue.records import NOBODYS, OURS, THEIRS, Clash, Forecast, Proposal, Step, step_of
 from hivemind_helper.code.queue.wording import (
-    TRUNKS,
     files_named,
     how_to_regenerate,
     is_a_lock_file,

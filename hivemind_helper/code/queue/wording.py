@@ -12,13 +12,13 @@ from hivemind_helper.code.conflicts.rules import (
     MIGRATION,
     NUMBER,
     RENAMED,
+    TRUNKS,
     Conflict,
     Rival,
 )
 from hivemind_helper.code.queue.records import NOBODYS, THEIRS, Clash, Step
 from hivemind_helper.plan.text import brief, clean_worktree, default_branch, listed, shorten, size
 
-TRUNKS = "merged", "pulled"  # the kinds of rival
 _WHO = {"branch": "another branch of this clone", **dict.fromkeys(TRUNKS, "the default branch")}
 _WHERE = {"merged": "merged; not in your checkout yet", "pulled": "merged; in your checkout"}
 _WHAT = {
