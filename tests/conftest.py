@@ -4,7 +4,9 @@ import os
 import pytest
 from hypothesis import settings
 
-from hivemind_helper.clone import process
+from hivemind_helper.briefing import upkeep
+from hivemind_helper.clone import looks, process
+from hivemind_helper.code.conflicts import rivals
 from tests.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -53,6 +55,15 @@ def cheap_remotes(request, monkeypatch):
             return run(argv, may_hang=may_hang and argv[0] != "git", **options)
 
         monkeypatch.setattr(process, "run", without_sh)
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """A hook gives up on a slow look, but a busy machine is no fault. Hooks that are processes keep the limits."""
+    monkeypatch.setattr(looks, "SECONDS", 60)
+    monkeypatch.setattr(rivals, "_GIT_SECONDS", 60)
+    monkeypatch.setattr(upkeep, "_WAIT_SECONDS", 60)
+    monkeypatch.setattr(upkeep, "_SURVEY_SECONDS", 60)
 
 
 @pytest.fixture

@@ -145,6 +145,18 @@ def test_a_session_start_looks_at_the_branch_by_itself(pulled, bob):
     assert "you use it: other.py:2\n" in bob.agent("later").start()
 
 
+@pytest.mark.slow
+def test_uses_that_a_slow_look_missed_at_the_start_are_told_at_the_next_step(pulled, bob):
+    bob.git("switch", "--quiet", "main")
+    pull(bob)
+    branch(bob, "feat/other", {"other.py": USES_IT})
+    later = bob.agent("later")
+    with mock.patch.object(upkeep, "wait_for_looks"):
+        assert "other.py" not in later.start()
+    bob.sync()
+    assert "you use it: other.py:2\n" in later.step()
+
+
 def test_an_edit_that_adds_a_removed_name_is_stopped_once_however_long_ago_it_was_told(pulled, agent, bob):
     for _ in range(3):
         assert agent.try_edit("new.py", ADAPTED) == ""
@@ -345,5 +357,4 @@ def test_the_reminder_names_the_right_contract_after_a_push_to_main(host, bob):
 def test_a_turn_whose_last_command_wrote_and_committed_the_old_name_is_held_up(pulled, agent, bob):
     commit(bob, {"by_shell.py": USES_IT})
     agent.step()
-    with mock.patch.object(upkeep, "_SURVEY_SECONDS", 60):  # A busy machine is no fault.
-        assert "by_shell.py:2" in agent.stop()
+    assert "by_shell.py:2" in agent.stop()

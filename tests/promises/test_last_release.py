@@ -2,7 +2,6 @@
 
 import pytest
 
-from hivemind_helper.briefing import upkeep
 from hivemind_helper.code.content import short_hash
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, landing, pull, start_project, write
 from tests.promises.comparing import lost
@@ -68,7 +67,7 @@ def test_it_follows_our_unpushed_work_to_its_merge(team, olga, alice):
     assert landing(olga, "names") == ("merged", False)
 
 
-def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olga, alice, monkeypatch):
+def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olga, alice):
     alice.add("task", "signup", "Signup form")
     alice.add("contract", "User.id", "uuid", breaking=True)
     alice.sync()
@@ -83,7 +82,6 @@ def test_a_session_goes_on_across_an_upgrade_with_what_it_wrote_and_was_told(olg
     assert "You lost your claim" in agent.step()
 
     olga.program = None
-    monkeypatch.setattr(upkeep, "_SURVEY_SECONDS", 60)  # A busy machine is no fault.
     text = agent.step()
     assert "Signup form" in text and "You lost" not in text
     assert agent.try_edit("b.py") == agent.step() == ""
