@@ -38,6 +38,9 @@ NEW_FILE = models(MODELS), {"invite.py": INVITE}, Contract(["Invite"], ["invite.
 DELETION = {"invite.py": INVITE}, {"invite.py": None}, Contract(["Invite"], ["invite.py"], "Invite removed", "", True)
 INSERTION = {"app.py": "import models\n"}, {"app.py": f"import models\n{INVITE}"}, None
 THREE_FILES = {"app.py": ""}, {"invite.py": INVITE, "mail.py": "send = 1\n", "debug.py": "print(1)\n"}, None
+PAGE, SORT = ([f"{option}_{number} = {number}\n" for number in range(4)] for option in ("page", "sort"))
+SMALL_EDITS = {f"{name}.py": f"{name} = 2\n" for name in "ab"}
+A_FEATURE = dict.fromkeys([*SMALL_EDITS, "c.py"], ""), {**SMALL_EDITS, "c.py": "".join(PAGE)}, None
 MANY_MOVES = APPS, dict.fromkeys(APPS) | INDEXES, None
 
 # The default branch's later commits, and the verdicts while its own branch is there, and once that is gone.
@@ -84,6 +87,13 @@ CASES = {
     ),
     "new code that is taken out": (INSERTION, [INSERTION[1], INSERTION[0]], "reverted", "reverted"),
     "a review that drops a file": (THREE_FILES, [{"invite.py": INVITE, "mail.py": "send = 1\n"}], "unmerged", "merged"),
+    "other work with the same small edits": (A_FEATURE, [{**SMALL_EDITS, "c.py": "".join(SORT)}], "unmerged", None),
+    "a review's fix to one of its lines": (
+        A_FEATURE,
+        [{**SMALL_EDITS, "c.py": "".join([*PAGE[:3], SORT[3]])}],
+        "merged",
+        "merged",
+    ),
     "many files renamed back": (MANY_MOVES, [MANY_MOVES[1], dict.fromkeys(INDEXES) | APPS], "reverted", "reverted"),
 }
 

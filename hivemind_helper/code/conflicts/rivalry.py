@@ -16,6 +16,7 @@ from hivemind_helper.code.conflicts.rules import Finding, Rival
 from hivemind_helper.code.conflicts.sides import InReach, Outline, Side
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.landing.judge import was_merged
+from hivemind_helper.code.landing.likeness import sought
 from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
@@ -237,7 +238,7 @@ class Rivalry:
         if (
             old
             and not self.is_at_work(line)
-            and was_merged(work.trees, old["traces"], old["base"], work.trunks_of(line.branch))
+            and was_merged(work, sought(old), old["base"], work.trunks_of(line.branch))
         ):
             return True
         return self._is_squashed(line)

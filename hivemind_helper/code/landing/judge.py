@@ -23,6 +23,7 @@ from hivemind_helper.code.content import (
     words,
 )
 from hivemind_helper.code.diffs import is_generated
+from hivemind_helper.code.landing.likeness import Sought, is_brought_by
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.trees import Changed, Trees, TrunkCommit
@@ -42,6 +43,8 @@ class Course:
     landing: Landing | None
     traces: list[Trace]
     base: str  # where its line of work began. Empty if we do not have that commit.
+    branch: str
+    head: str  # the latest commit of that line that we know of
     commit: str = ""  # that merged or reverted it
     moved: dict[str, str] = field(default_factory=dict)  # where the default branch has taken its files
     most: float = 0.0  # the largest share of it that was ever there
@@ -50,6 +53,11 @@ class Course:
     def paths(self) -> list[str]:
         """Where each trace's file is now."""
         return [self.moved.get(path, path) for path in paths_of(self.traces)]
+
+    @property
+    def sought(self) -> Sought:
+        traces: list[Trace] = [{**trace, "path": path} for trace, path in zip(self.traces, self.paths, strict=True)]
+        return Sought(traces, self.branch, self.head)
 
     def states(self, trees: Trees, commit: str) -> list[str]:
         content = trees.at(commit, self.paths)
@@ -60,7 +68,7 @@ class Course:
         wanted = NEW if NEW in states else OTHER  # By those a revert can still be told, though not the code itself.
         rows = zip(self.traces, self.paths, states, strict=True)
         traces: list[Trace] = [{**trace, "path": path, "latest": False} for trace, path, now in rows if now == wanted]
-        return Course("merged", traces, self.base, commit, most=1.0)
+        return replace(self, landing="merged", traces=traces, commit=commit, moved={}, most=1.0)
 
 
 def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False, on: Trunk | None = None) -> Course:
@@ -70,11 +78,13 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False, on: Tru
     reworded or dropped a part of what was merged, and what was not merged is abandoned, or its fate cannot be told.
     """
     trees, trunk = work.trees, on or work.trunk
-    start = Course(code["landing"], code["traces"], trees.commit(code["base"]), code["commit"])
+    start = Course(
+        code["landing"], code["traces"], trees.commit(code["base"]), code["branch"], code["head"], code["commit"]
+    )
     if not (start.traces and trunk.tip):
         return replace(start, landing=None) if is_gone else start
     if is_gone:
-        course = _followed_to_the_tip(trees, trunk, start, is_gone=True)
+        course = _followed_to_the_tip(work, trunk, start, is_gone=True)
         if course.commit:
             return course
         is_there_reworked = start.base and has_arrived(
@@ -83,23 +93,26 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False, on: Tru
         is_nowhere = not is_there_reworked and _landed_nowhere(trees, course, trunk.tip)
         return replace(course, landing="abandoned" if is_nowhere else None)
     if code["landing"] != "unmerged":
-        return _followed_to_the_tip(trees, trunk, start)
+        return _followed_to_the_tip(work, trunk, start)
     branch_tip = trunk.listing.heads.get(code["branch"], "") if code["place"] == "host" else ""
     has_moved_on = branch_tip != code["head"] and trees.commit(branch_tip)
+    start = replace(start, head=branch_tip) if has_moved_on else start
     kept = _without_dropped_edits(trees, start, branch_tip) if has_moved_on else start
-    course = _followed_to_the_tip(trees, trunk, kept)
+    course = _followed_to_the_tip(work, trunk, kept)
     has_own_commit = code["head"] not in ("", code["base"]) and trunk.tip != code["base"]
     if course.commit or not (has_own_commit and trees.is_ancestor(code["head"], trunk.tip)):
         return course
-    course = _followed_to_the_tip(trees, trunk, start, is_gone=True)
-    return course if course.commit else _by_ancestry(trees, course, code["head"], trunk.tip)
+    course = _followed_to_the_tip(work, trunk, start, is_gone=True)
+    return course if course.commit else _by_ancestry(work, course, code["head"], trunk.tip)
 
 
 def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
     """For code whose merge, or revert, is no longer in the default branch's history."""
     trees, tip = work.trees, work.trunk.tip
-    start = Course("unmerged", code["traces"], trees.merge_base(trees.commit(code["base"]), tip))
-    course = _followed_to_the_tip(trees, work.trunk, start, is_gone=True) if start.traces else start
+    start = Course(
+        "unmerged", code["traces"], trees.merge_base(trees.commit(code["base"]), tip), code["branch"], code["head"]
+    )
+    course = _followed_to_the_tip(work, work.trunk, start, is_gone=True) if start.traces else start
     if course.commit:
         return course
     if trees.has(tip, start.traces):
@@ -109,14 +122,15 @@ def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
     return replace(start, landing="reverted" if is_undone else None)
 
 
-def was_merged(trees: Trees, traces: list[Trace], base: str, trunks: Iterable[Trunk]) -> bool:
+def was_merged(work: RepoSnapshot, code: Sought, base: str, trunks: Iterable[Trunk]) -> bool:
     """Whether one of these has had these edits, whatever it has done with them since."""
-    start = Course("unmerged", traces, trees.commit(base))
-    return bool(traces) and any(_followed_to_the_tip(trees, trunk, start).commit for trunk in trunks)
+    start = Course("unmerged", list(code.traces), work.trees.commit(base), code.branch, code.head)
+    return bool(code.traces) and any(_followed_to_the_tip(work, trunk, start).commit for trunk in trunks)
 
 
-def _followed_to_the_tip(trees: Trees, trunk: Trunk, start: Course, *, is_gone: bool = False) -> Course:
+def _followed_to_the_tip(work: RepoSnapshot, trunk: Trunk, start: Course, *, is_gone: bool = False) -> Course:
     """Only the commits that are new since it was last followed are read."""
+    trees = work.trees
     question, tip = (trees.scope, "course", trunk.remote, vars(start), is_gone), trunk.tip
     read_to, fields = MEMORY.get(question) or ("", {})
     if trees.is_ancestor(read_to, tip):
@@ -126,13 +140,13 @@ def _followed_to_the_tip(trees: Trees, trunk: Trunk, start: Course, *, is_gone: 
     else:
         read_to, course = start.commit or start.base, start
     if read_to != tip:
-        course = _follow(trees, course, read_to, tip, is_gone)
+        course = _follow(work, course, read_to, tip, is_gone)
         MEMORY.put(question, (tip, vars(course)))
     return course
 
 
-def _follow(trees: Trees, course: Course, after: str, tip: str, is_gone: bool = False) -> Course:
-    course = replace(course, moved=dict(course.moved))
+def _follow(work: RepoSnapshot, course: Course, after: str, tip: str, is_gone: bool = False) -> Course:
+    trees, course = work.trees, replace(course, moved=dict(course.moved))
     for step in trees.steps(after, tip, _MAX_STEPS):
         if course.landing != "merged":
             _note_new_files(trees, course, step)
@@ -145,7 +159,9 @@ def _follow(trees: Trees, course: Course, after: str, tip: str, is_gone: bool = 
         if course.landing == "merged":
             if _takes_back(trees, course, step, states, tip):
                 course = replace(course, landing="reverted", commit=step.commit)
-        elif is_there(course.traces, states) or (is_gone and _is_mostly_there(course.traces, states)):
+            continue
+        has_most = is_there(course.traces, states) or (is_gone and _is_mostly_there(course.traces, states))
+        if has_most and is_brought_by(work, course.sought, step.commit, is_gone=is_gone):
             course = course.merged(step.commit, states)
     return course
 
@@ -276,14 +292,15 @@ def _versions(
             yield trees.content(file.old), trees.content(file.new)
 
 
-def _by_ancestry(trees: Trees, course: Course, head: str, tip: str) -> Course:
+def _by_ancestry(work: RepoSnapshot, course: Course, head: str, tip: str) -> Course:
     """For a change whose very commit is on the default branch, though a review has reworked its lines."""
+    trees = work.trees
     steps = trees.steps(course.base, tip, _MAX_STEPS)
     merge = next((step.commit for step in steps if trees.is_ancestor(head, step.commit)), tip)
     states = course.states(trees, merge)
     if 2 * states.count(OLD) > len(states):
         return replace(course, landing="abandoned")
-    return _follow(trees, course.merged(merge, states), merge, tip)
+    return _follow(work, course.merged(merge, states), merge, tip)
 
 
 def _without_dropped_edits(trees: Trees, course: Course, branch_tip: str) -> Course:

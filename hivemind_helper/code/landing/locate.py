@@ -6,9 +6,12 @@ from os.path import splitext
 from typing import TypedDict
 
 from hivemind_helper.code.content import ABSENT, NEW, has_most_of, holds, paths_of, state
+from hivemind_helper.code.landing.judge import was_merged
+from hivemind_helper.code.landing.likeness import Sought
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.sharing import MAX_COMMITS
 from hivemind_helper.code.trees import ContentOf
+from hivemind_helper.code.trunk import Trunk
 from hivemind_helper.plan.operation import Landing, Place, Repository, Trace
 
 RECENT_COMMITS = 5
@@ -92,9 +95,9 @@ def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> TieFields | N
         "landing": "unmerged",
         **place,
     }
-    if (tip := work.trunk.tip) and work.trees.has(tip, traces):
-        last = work.trees.log("-1", "--first-parent", tip, "--", *paths_of(traces))
-        tie["landing"], tie["commit"] = "merged", last[0].commit if last else tip
+    if _has_it(work, work.trunk, tie):
+        last = work.trees.log("-1", "--first-parent", work.trunk.tip, "--", *paths_of(traces))
+        tie["landing"], tie["commit"] = "merged", last[0].commit if last else work.trunk.tip
         tie["into"] = work.trunk.name
     return tie
 
@@ -102,7 +105,12 @@ def tie_to(work: RepoSnapshot, line: Line, traces: list[Trace]) -> TieFields | N
 def is_on_a_trunk(work: RepoSnapshot, tie: TieFields) -> bool:
     """For a new tie. The clone's own default branch counts too."""
     local = work.local_trunk if work.merges_locally else None
-    return tie["landing"] == "merged" or (local is not None and work.trees.has(local.tip, tie["traces"]))
+    return tie["landing"] == "merged" or (local is not None and _has_it(work, local, tie))
+
+
+def _has_it(work: RepoSnapshot, trunk: Trunk, tie: TieFields) -> bool:
+    code = Sought(tie["traces"], tie["branch"], tie["head"])
+    return bool(trunk.tip) and work.trees.has(trunk.tip, code.traces) and was_merged(work, code, tie["base"], [trunk])
 
 
 def relocated(

@@ -14,6 +14,7 @@ from hivemind_helper.code import fetching, sharing
 from hivemind_helper.code.checkouts import read_checkout
 from hivemind_helper.code.landing import nearby, trailers
 from hivemind_helper.code.landing.judge import was_merged
+from hivemind_helper.code.landing.likeness import sought
 from hivemind_helper.code.landing.link import (
     CodeLinker,
     Subject,
@@ -228,7 +229,7 @@ class LandingRecorder:
 
 def _has_ended(work: RepoSnapshot, line: Footprint, trunks: list[Trunk]) -> bool:
     is_deleted = line["pushed"] and work.trunk.listing.lacks(on_host(line))
-    return is_deleted or was_merged(work.trees, line["traces"], line["base"], trunks)
+    return is_deleted or was_merged(work, sought(line), line["base"], trunks)
 
 
 def _is_awaited(plan: Index, key: str) -> bool:

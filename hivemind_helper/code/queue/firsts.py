@@ -203,14 +203,23 @@ class Firsts:
         return bool(is_whole or (is_gone and is_merged)) or self._fate(first, tip) in ("merged", "reverted")
 
     def _fate(self, first: First, tip: str = "") -> Landing | None:
-        return _fate_of(self._work, self._up_to(first["taken"]), tip, is_gone=first["id"] not in self._live)
+        return _fate_of(
+            self._work, self._up_to(first["taken"]), first["who"]["branch"], tip, is_gone=first["id"] not in self._live
+        )
 
 
-def _fate_of(work: RepoSnapshot, line: Line, tip: str, *, is_gone: bool) -> Landing | None:
+def _fate_of(work: RepoSnapshot, line: Line, made_on: str, tip: str, *, is_gone: bool) -> Landing | None:
     """On that default branch, or without one on the one that it is to be merged into first."""
     trunks = [each for each in work.trunks_of(line.branch) if tip in ("", each.tip)]
     traces = traces_of_edits(line.files, MAX_TRACES, (), latest=False)
-    code = {**BLANK_TIE, "landing": "unmerged", "traces": traces, "base": line.base, "head": line.head}
+    code = {
+        **BLANK_TIE,
+        "landing": "unmerged",
+        "traces": traces,
+        "branch": made_on,
+        "base": line.base,
+        "head": line.head,
+    }
     return landing_of(work, cast(Code, code), is_gone=is_gone, on=trunks[0]).landing if trunks else None
 
 
@@ -220,7 +229,10 @@ def landed_commits(work: RepoSnapshot, line: Line, tip: str, proven: Collection[
 
     def has_landed(commit: str) -> bool:
         part = work.at_commit(line.branch, commit)
-        return trees.is_ancestor(merged_at(work, part), tip) and _fate_of(work, part, tip, is_gone=False) != "reverted"
+        return (
+            trees.is_ancestor(merged_at(work, part), tip)
+            and _fate_of(work, part, line.branch, tip, is_gone=False) != "reverted"
+        )
 
     for number, entry in enumerate(line.log):  # Children come before their parents.
         tree, outside = trees.tree_of(entry.commit), [e for e in entry.parents[1:] if e not in line.by_commit]

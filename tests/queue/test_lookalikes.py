@@ -1,0 +1,87 @@
+"""Two lines of work make most of their edits alike, and only one has landed."""
+
+import pytest
+
+from tests.code import commit, landing, pull
+from tests.conflicts.shop import INSERT, PATH, crud
+from tests.queue.following import commands_in, finish, follow, steps, whose
+from tests.team import sync
+
+
+def with_an_option(*names):
+    shared = "import db\n", "import db\nimport options\n", "LIMIT = 10", "LIMIT = options.LIMIT"
+    return crud(*shared, INSERT, f'db.insert("users", email, {", ".join(f"options.{name}" for name in names)})')
+
+
+HERS, HIS, BOTH = with_an_option("invited"), with_an_option("verified"), with_an_option("invited", "verified")
+
+
+@pytest.fixture
+def finished(team, host, alice, bob):
+    def finish_both():
+        finish(alice, "invites", {PATH: HERS})
+        sync(alice, bob)
+        finish(bob, "signup", {PATH: HIS})
+        sync(bob, alice)
+
+    team.play(finish_both)
+
+
+def states(member):
+    return [landing(member, key)[0] for key in ("invites", "signup")]
+
+
+@pytest.mark.parametrize("way", ["squash", "merge", "rebase"])
+def test_the_firsts_landing_is_not_the_seconds(finished, host, alice, bob, way):
+    host.merge("feat/invites", way)
+    host.commit({PATH: f"{HERS}\n\nVERSION = 2\n"})
+    sync(alice, bob)
+    assert states(alice) == states(bob) == ["merged", "unmerged"] and whose(bob) == [[True]]
+    assert follow(bob, steps(bob), f"{BOTH}\n\nVERSION = 2\n") == [PATH]
+    host.merge("feat/signup")
+    sync(alice, bob)
+    assert states(alice) == states(bob) == ["merged", "merged"]
+
+
+def test_the_second_is_told_to_catch_up_after_building_on_the_first(finished, host, bob):
+    assert follow(bob, steps(bob), BOTH) == [PATH]
+    bob.sync()
+    his = bob.agent()
+    his.start()
+    host.merge("feat/invites")
+    bob.sync()
+    commands = commands_in(his.step())
+    assert commands and follow(bob, commands) == [] and states(bob) == ["merged", "unmerged"]
+    host.merge("feat/signup", delete=False)
+    bob.sync()
+    assert states(bob) == ["merged", "merged"]
+
+
+def test_a_task_that_is_finished_after_its_lookalike_has_landed_is_unmerged(host, alice, bob):
+    commit(bob, {PATH: HIS}, push=True)
+    finish(alice, "invites", {PATH: HERS})
+    host.merge("feat/invites")
+    sync(alice, bob)
+    bob.run("done", "signup")
+    assert states(bob) == ["merged", "unmerged"]
+
+
+def test_the_loser_is_not_merged_once_its_branch_is_deleted(finished, host, alice):
+    host.merge("feat/invites")
+    host.delete("feat/signup")
+    alice.run("sync")
+    assert states(alice) == ["merged", None]
+
+
+def test_a_review_fix_does_not_give_the_landing_to_a_lookalike(finished, host, alice):
+    host.merge("feat/invites", delete=False, amend={PATH: HERS.replace("options.LIMIT", "options.LIMIT or 10")})
+    alice.sync()
+    assert states(alice) == ["merged", "unmerged"]
+
+
+def test_a_teammate_who_never_saw_either_branch_judges_the_same(team, finished, host):
+    host.merge("feat/invites")
+    carol = team.join("Carol")
+    pull(carol)
+    carol.take_part().run("sync")
+    assert states(carol) == ["merged", "unmerged"]
