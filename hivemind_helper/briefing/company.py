@@ -12,7 +12,7 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE
 from hivemind_helper.clone.session import LiveSession, Session
 from hivemind_helper.code.conflicts.rivals import MAX_FILES, Presence, Rivals
-from hivemind_helper.code.conflicts.rules import ADDED, DELETED, RENAMED, TRUNKS, Conflict, Rival
+from hivemind_helper.code.conflicts.rules import ADDED, DELETED, RENAMED, Conflict, Rival, own_branch
 from hivemind_helper.code.content import MAX_BYTES, read_file
 from hivemind_helper.code.queue.wording import conflict_lines, line_named, owner_of, shown, whereabouts
 from hivemind_helper.plan.text import listed, shorten, size
@@ -43,8 +43,7 @@ def adopt_shell_edits(session: Session, everyone: list[LiveSession], member: str
 
 def fact_about(rival: Rival, *parts: object) -> str:
     """A pushed branch is known by its name, since whose it is may be only a guess."""
-    is_named = rival["branch"] not in ("", "main", "master") and rival["kind"] not in TRUNKS
-    line = rival["branch"] if is_named else (rival["member"], line_id(rival["branch"], rival.get("worktree")))
+    line = own_branch(rival) or (rival["member"], line_id(rival["branch"], rival.get("worktree")))
     return f"{zlib.crc32(ascii((line, *parts)).encode()):08x}"
 
 
@@ -120,6 +119,7 @@ def _known_by_name(inbox: Inbox, read: list[str]) -> Iterator[tuple[str, Presenc
                 "kind": "worktree" if live["member"] == inbox.member else "live",
                 "member": live["member"],
                 "branch": shorten(live["branch"], 100),
+                "has_a_common_branch": True,  # Presence does not say.
                 "worktree": live["worktree"],
                 "tasks": live["tasks"],
                 "fetch": "",

@@ -6,8 +6,8 @@ from hivemind_helper.agents.reads import read_by
 from hivemind_helper.plan.text import FRAMING
 from tests.code import commit, write
 from tests.conflicts.shop import CRUD, DELETE, HEADER, HERS, HIS, PATH, TOTAL, crud
-from tests.queue.following import commands_in, finish, follow
-from tests.team import sync, told
+from tests.queue.following import commands_in, finish, follow, with_carol
+from tests.team import git, sync, told
 
 
 @pytest.fixture
@@ -38,6 +38,19 @@ def test_once_with_whose_for_what_where_and_the_command_that_builds_on_it(his, a
     commit(bob)
     follow(bob, commands_in(said))
     assert "invite(email)" in (bob.path / PATH).read_text(encoding="utf-8")
+
+
+def test_two_teammates_on_a_default_branch_of_any_name_are_each_told(team, his, host, alice, bob):
+    host.git("push", "--quiet", "origin", "main:next")
+    git(team.origin, "symbolic-ref", "HEAD", "refs/heads/next")
+    for member in (alice, with_carol(team, alice)):
+        member.git("fetch", "--quiet")
+        member.git("switch", "--quiet", "next")
+        write(member, {PATH: HERS})
+        member.run("sync")
+        bob.run("sync")
+        said = his.read(PATH)
+        assert said.count("is changing") == 1 and f"{member.name} is changing {PATH}" in said
 
 
 def test_unpushed_work_has_no_command(his, alice, bob):

@@ -22,6 +22,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
 from hivemind_helper.code.ownership import trailers
 from hivemind_helper.code.sharing import Footprint, line_of, on_host
+from hivemind_helper.code.trunk import MAIN_LINES
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.text import brief, clean, clean_key
 from hivemind_helper.plan.wording import local_ref
@@ -133,6 +134,9 @@ class Rivalry:
         tip = heads.get(trunk.branch, "") if self._work.has_the_hosts_tip else ""
         return {branch: heads.get(branch, ""), trunk.branch: tip}
 
+    def _is_common(self, branch: str) -> bool:
+        return branch in (self._work.trunk.branch, *MAIN_LINES)
+
     def _who_is_here(self, line: Line) -> Rival:
         old = self._shared.get(line.id)
         held = [task.key for task in self._held if task.worktree == line.worktree]
@@ -140,6 +144,7 @@ class Rivalry:
             "kind": "worktree",
             "member": self._work.store.member,
             "branch": brief(line.branch, 100),
+            "has_a_common_branch": self._is_common(line.branch),
             "worktree": line.worktree,
             "tasks": _keys(held or (old["tasks"] if old else [])),
             "fetch": "",
@@ -154,6 +159,7 @@ class Rivalry:
             "kind": "teammate" if member != self._work.store.member else "worktree" if line["worktree"] else "branch",
             "member": member,
             "branch": brief(line["branch"], 100),
+            "has_a_common_branch": self._is_common(line["branch"]),
             "worktree": line["worktree"],
             "tasks": _keys(line["tasks"]),
             "fetch": self._fetch(pushed.tip.remote, pushed.branch) if pushed and pushed.tip else fetch,

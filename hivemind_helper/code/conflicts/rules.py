@@ -22,6 +22,7 @@ class Rival(TypedDict):
     member: str
     is_a_guest: NotRequired[bool]  # Then `member` is the name of a commit's author, who has no hivemind.
     branch: str
+    has_a_common_branch: NotRequired[bool]  # such as the default one, of which everyone has their own copy
     worktree: NotRequired[str]  # which tells it from others, if it has no branch
     tasks: list[str]
     fetch: str  # the arguments of `git fetch` that bring it, quoted. Empty if it is not on the host.
@@ -31,6 +32,11 @@ class Rival(TypedDict):
     branch_off: NotRequired[list[str]]  # the default branch, and the command that must come before `build_on` there
     until: float
     as_of: NotRequired[dict[str, str]]  # where the host's branches were. If one has moved, it may have been merged.
+
+
+def own_branch(rival: Rival) -> str:
+    """Its branch, if that is enough to know it by."""
+    return "" if rival.get("has_a_common_branch") or rival["kind"] in TRUNKS else rival["branch"]
 
 
 class Contender(TypedDict):

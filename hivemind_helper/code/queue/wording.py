@@ -15,6 +15,7 @@ from hivemind_helper.code.conflicts.rules import (
     TRUNKS,
     Conflict,
     Rival,
+    own_branch,
 )
 from hivemind_helper.code.queue.records import NOBODYS, THEIRS, Clash, Step
 from hivemind_helper.plan.text import brief, clean_worktree, default_branch, listed, shorten, size
@@ -80,7 +81,7 @@ def line_named(rival: Rival) -> str:
     """Its branch, or else whose it is. Work on a default branch is known by its owner too."""
     if rival["kind"] in TRUNKS:
         return default_branch(rival["branch"])
-    return rival["branch"] if rival["branch"] not in ("", "main", "master") else f"the work of {owner_of(rival)}"
+    return own_branch(rival) or f"the work of {owner_of(rival)}"
 
 
 def whereabouts(rival: Rival) -> str:
