@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from hivemind_helper.code.conflicts.rivals import Rivals
+from hivemind_helper.code.conflicts.rules import CLEAN_MERGES
 from hivemind_helper.code.content import as_text, read_file
 from hivemind_helper.hive import Hive, find_clone
 from hivemind_helper.plan.editing import Addition
@@ -68,8 +69,11 @@ def conflicted(folder: Path, ours: str, theirs: str) -> set[str]:
 
 
 def checked(root: Path) -> set[tuple[str, str]]:
-    """The member and path of each conflict that `check` lists."""
-    return {(each["member"], each["path"]) for each in check(hive(root), None).to_json()["conflicts"]}
+    """The member and path of each conflict that `check` lists. Those that git cannot see are printed instead."""
+    listed = check(hive(root), None).to_json()["conflicts"]
+    for each in (each for each in listed if each["how"] in CLEAN_MERGES):
+        print(f"{root.name}: {each['how']} in {each['path']}, with {each['branch']}")
+    return {(each["member"], each["path"]) for each in listed if each["how"] not in CLEAN_MERGES}
 
 
 def stopped(root: Path, commit: str) -> set[tuple[str, str]]:
