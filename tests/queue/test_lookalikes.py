@@ -85,3 +85,52 @@ def test_a_teammate_who_never_saw_either_branch_judges_the_same(team, finished, 
     pull(carol)
     carol.take_part().run("sync")
     assert states(carol) == ["merged", "unmerged"]
+
+
+def test_a_squash_that_has_both_is_the_landing_of_both(host, alice, bob):
+    finish(alice, "invites", {PATH: HERS, "invites.py": "".join(f"invite_{n} = {n}\n" for n in range(8))})
+    sync(alice, bob)
+    finish(bob, "signup", {PATH: HIS, "signup.py": "a = 1\nb = 2\nc = 3\n"})
+    follow(bob, steps(bob), HERS.replace("db.commit()", "db.commit(options.verified)", 1))
+    sync(bob, alice)
+    host.merge("feat/signup", amend={"signup.py": "a = 1\nb = 2\nc = 4\n"})
+    sync(alice, bob)
+    assert states(bob) == ["merged", "merged"]
+
+
+def test_two_people_on_the_default_branch_are_told_apart(host, alice, bob):
+    for member in (alice, bob):
+        member.git("switch", "--quiet", "main")
+    finish(bob, "signup", {PATH: HIS}, push=False)
+    finish(alice, "invites", {PATH: HERS})
+    sync(alice, bob)
+    assert states(bob) == ["merged", "unmerged"]
+
+
+def test_a_branch_that_starts_over_from_its_lookalike_has_not_landed(finished, host, alice, bob):
+    host.merge("feat/invites")
+    bob.git("fetch", "--quiet")
+    bob.git("push", "--quiet", "--force", "origin", "origin/main:feat/signup")
+    alice.run("sync")
+    assert states(alice)[1] != "merged"
+
+
+def test_a_lookalike_that_is_stacked_lands_with_a_fix(host, alice, bob):
+    finish(alice, "invites", {PATH: HERS})
+    bob.git("pull", "--quiet", "origin", "feat/invites")
+    finish(bob, "signup", {PATH: BOTH, "signup.py": "a = 1\nb = 2\nc = 3\n"})
+    sync(bob, alice)
+    host.merge("feat/signup", amend={"signup.py": "a = 1\nb = 2\nc = 4\n"})
+    sync(alice, bob)
+    assert states(bob) == ["merged", "merged"]
+
+
+def test_a_second_that_rewrites_its_own_line_while_catching_up_has_not_landed(finished, host, alice, bob):
+    host.merge("feat/invites")
+    sync(alice, bob)
+    assert follow(bob, steps(bob), HERS.replace("options.invited", "*options.flags()")) == [PATH]
+    sync(alice, bob)
+    assert states(alice) == states(bob) == ["merged", "unmerged"]
+    host.merge("feat/signup", delete=False)
+    sync(alice, bob)
+    assert states(alice) == states(bob) == ["merged", "merged"]

@@ -304,9 +304,14 @@ def _by_ancestry(work: RepoSnapshot, course: Course, head: str, tip: str) -> Cou
 
 
 def _without_dropped_edits(trees: Trees, course: Course, branch_tip: str) -> Course:
-    """With those that the pushed branch still has, if that is at least half: a review may have asked for less."""
-    kept = [trace for trace, now in zip(course.traces, course.states(trees, branch_tip), strict=True) if now == NEW]
-    return replace(course, traces=kept) if 2 * len(kept) >= len(course.traces) else course
+    """With those that the pushed branch still has, if that is at least half: a review may have asked for less.
+
+    Those that it has rewritten stay too. They may be all that tells it from similar work that has landed.
+    """
+    states = course.states(trees, branch_tip)
+    rows = [(trace, now) for trace, now in zip(course.traces, states, strict=True) if now != OLD]
+    kept: list[Trace] = [{**trace, "latest": trace["latest"] and now == NEW} for trace, now in rows]
+    return replace(course, traces=kept) if 2 * states.count(NEW) >= len(states) else course
 
 
 def _landed_nowhere(trees: Trees, course: Course, tip: str) -> bool:

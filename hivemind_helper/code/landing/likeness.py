@@ -39,27 +39,44 @@ def sought(code: Tie | Footprint) -> Sought:
 def is_brought_by(work: RepoSnapshot, ours: Sought, commit: str, *, is_gone: bool) -> bool:
     """For a commit of the default branch whose files have most of its edits."""
     trees = work.trees
-    if _lines(ours.traces) <= _found(trees, ours.traces, commit):
-        return True
-    if trees.commit(ours.head) and git_can_merge() and work.merger.adds_nothing(commit, ours.head):
+    if _lines(ours.traces) <= _found(trees, ours.traces, commit) or _has_all_of(work, ours.head, commit):
         return True
     allowed = (_MAY_LACK_ONCE_GONE if is_gone else _MAY_LACK) * len(_lines(ours.traces))
     lacking = _lines_lacking(trees, ours.traces, commit)
     if len(lacking) > max(_FEW_LINES, allowed) or not _brings_some(trees, ours.traces, commit):
         return False
-    return not any(_is_rather_that_of(trees, other, ours, commit) for other in _known_code(work))
+    return not any(_is_rather_that_of(work, other, ours, commit) for other in _known_code(work))
 
 
-def _is_rather_that_of(trees: Trees, other: Sought, ours: Sought, commit: str) -> bool:
+def _has_all_of(work: RepoSnapshot, head: str, commit: str) -> bool:
+    """A branch that stands on the default branch, as after a reset, adds nothing either. That proves no landing."""
+    trees = work.trees
+    if trees.commit(head) in ("", commit) or trees.is_ancestor(head, trees.commit(f"{commit}^")):
+        return False
+    return git_can_merge() and work.merger.adds_nothing(commit, head)
+
+
+def _is_rather_that_of(work: RepoSnapshot, other: Sought, ours: Sought, commit: str) -> bool:
     """Work that is built on ours brings ours along, whatever it has done to its lines."""
-    is_the_same_line = ours.branch and other.branch == ours.branch
+    trees = work.trees
+    # Each clone's default branch is a line of its own.
+    is_the_same_line = other.branch == ours.branch not in ("", work.trunk.branch)
     if is_the_same_line or _places(other.traces).isdisjoint(_places(ours.traces)):
         return False
     return (
         _fit(trees, other.traces, commit) > _fit(trees, ours.traces, commit)
         and _brings_some(trees, other.traces, commit)
         and not trees.is_ancestor(trees.commit(ours.head), trees.commit(other.head))
+        and not _brings_both(trees, other, ours, commit)
     )
+
+
+def _brings_both(trees: Trees, other: Sought, ours: Sought, commit: str) -> bool:
+    """As the squash of a stack does: it has lines of ours that the other's code cannot account for."""
+    if not (theirs := trees.commit(other.head)):
+        return False
+    brought = _found(trees, ours.traces, commit) - _found(trees, ours.traces, trees.commit(f"{commit}^"))
+    return not _lines(ours.traces).isdisjoint(brought - _found(trees, ours.traces, theirs))
 
 
 def _known_code(work: RepoSnapshot) -> Iterator[Sought]:
