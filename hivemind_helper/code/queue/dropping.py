@@ -1,18 +1,24 @@
 """Taking the code of an abandoned line of work out of one that has merged it, and nothing else with it."""
 
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from hivemind_helper.code.content import NEW, paths_of, share, state
 from hivemind_helper.code.landing.traces import traces_of_edits
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.firsts import Abandoned
-from hivemind_helper.plan.operation import MAX_TRACES
+from hivemind_helper.code.trees import excluding
+from hivemind_helper.plan.operation import MAX_TRACES, Trace
 
 _MOST_OF_ITS_WORDS = 0.6
+_TITLE = "Abandoned work up to"
 
 
 class Drop:
     def __init__(self, work: RepoSnapshot, line: Line, first: Abandoned) -> None:
         self._work, self._line, self._first = work, line, first
-        self._title = f"Abandoned work up to {first.taken[:12]}"
+        self._title = f"{_TITLE} {first.taken[:12]}"
         parents = {parent for commit in first.commits for parent in line.by_commit[commit].parents} - first.commits
         # What it was built on, and which stays.
         self._starts = sorted(e for e in parents if not any(work.trees.is_ancestor(e, each) for each in parents - {e}))
@@ -39,10 +45,38 @@ class Drop:
         if self._title in messages or any(f"This reverts commit {entry.commit}" in messages for entry in self._merges):
             return True
         theirs = self._work.at_commit(line.branch, self._first.taken, next(iter(self._starts), ""))
-        traces = traces_of_edits(theirs.files, MAX_TRACES, (), latest=False)
+        traces = _traces_of(theirs)
         ours = line.content(paths_of(traces))
         return not any(
             state(trace, content) == NEW or share(trace["words"], content.word_hashes) >= _MOST_OF_ITS_WORDS
             for trace in traces
             if (content := ours(trace["path"]))
         )
+
+
+class Revert(NamedTuple):
+    """A commit of ours that has dropped another line's code."""
+
+    commit: str
+    taken: str  # the latest of that line's commits that it took out
+    code: list[Trace]  # of that line
+
+
+def reverts_in_force(work: RepoSnapshot, line: Line) -> Iterator[Revert]:
+    """Those of `Drop.command` that have not been undone, the latest first."""
+    trees, options = work.trees, ("-z", "--first-parent", "--no-merges", "--format=%H %B", "--grep=This reverts commit")
+    log = trees.recall("log", *options, line.head, *excluding(line.base), "--") if line.commits else ""
+    for commit, _, message in (row.partition(" ") for row in log.split("\0")[:-1]):
+        found, titled = re.search(r"This reverts commit (\w+)", message), re.search(rf"{_TITLE} (\w+)", message)
+        reverted = trees.commit(found[1]) if found else ""
+        taken = trees.commit(titled[1] if titled else f"{reverted}^2") if reverted else ""
+        if not taken or f"This reverts commit {commit}" in log:
+            continue
+        # After a conflict, the commit that undoes it may have any message.
+        if trees.has(line.head, _traces_of(work.at_commit(line.branch, commit, trees.commit(f"{commit}^")))):
+            start = trees.merge_base(trees.commit(f"{reverted}^"), taken)
+            yield Revert(commit, taken, _traces_of(work.at_commit(line.branch, taken, start)))
+
+
+def _traces_of(line: Line) -> list[Trace]:
+    return traces_of_edits(line.files, MAX_TRACES, (), latest=False)

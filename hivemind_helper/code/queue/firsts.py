@@ -13,6 +13,7 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Rival
+from hivemind_helper.code.content import OLD, paths_of, state
 from hivemind_helper.code.landing.judge import landing_of
 from hivemind_helper.code.landing.traces import traces_of_edits
 from hivemind_helper.code.lines import Line, RepoSnapshot
@@ -52,9 +53,8 @@ class Firsts:
         self._work, self._line, ours = queue.work, line, queue.place_for(line)
         self._live = {place.id: place for place in queue.places if place is not ours}
         everyones = files.read_json(self._work.clone.path(FILE))
-        stored = everyones.get(line.id) or everyones.get(self._work.trunk.branch)  # It may have begun there.
-        sound = [e for e in stored if _is_sound(e)] if isinstance(stored, list) else []
-        known: dict[str, First] = {self._id_now(each): each for each in sound}
+        stored = _sound(everyones.get(line.id)) or [*self._inherited(everyones, ours)]
+        known: dict[str, First] = {(id_ := self._id_now(each)): {**each, "id": id_} for each in stored}
         for place in self._live.values():
             carries_ours, old = place.is_built_on(ours), known.get(place.id)
             is_beneath = ours.is_built_on(place) or (place.head in line.by_commit and not self._is_ours(place.head))
@@ -74,14 +74,36 @@ class Firsts:
         if self._all != everyones.get(line.id, []):
             self._save(everyones | {line.id: self._all})
 
+    def _inherited(self, everyones: dict[str, object], ours: Place) -> Iterator[First]:
+        """Our work may have begun on the default branch, or on one that has since been renamed or branched from."""
+        work, line = self._work, self._line
+        for id_, stored in everyones.items():
+            tip = work.branches.get(id_)
+            if tip is None or tip in line.first_parents:
+                taken = (e for e in _sound(stored) if e["taken"] in line.by_commit and e["id"] != ours.id)
+                yield from (each for each in taken if not (each["carries_ours"] or self._is_ours(each["taken"])))
+        yield from _sound(everyones.get(work.trunk.branch))
+
     def _id_now(self, first: First) -> str:
-        """Its branch may have been renamed."""
+        """Its branch may have been renamed. Once it has landed, what its branch goes on with is another first."""
         same_work = (
-            place.id
+            place
             for place in self._live.values()
             if place.who["member"] == first["who"]["member"] and first["head"] in place.sides[0].first_parents
         )
-        return first["id"] if first["id"] in self._live else next(same_work, first["id"])
+        if (place := self._live.get(first["id"]) or next(same_work, None)) is None:
+            return first["id"]
+        return f"{place.id} up to {first['head']}" if self._has_landed_before(first, place) else place.id
+
+    def _has_landed_before(self, first: First, place: Place) -> bool:
+        work, head = self._work, first["head"]
+        if not first["taken"] or head == place.head:
+            return False
+        if work.trees.commit(head) and merged_at(work, self._up_to(head)):
+            return True
+        # We may not have seen its last commits.
+        tasks = [] if first["taken"] in place.commits else self._tasks(first)
+        return bool(tasks) and all(task.landing == "merged" for task in tasks)
 
     def _taken(self, first: First, others: Iterable[First]) -> str:
         """Only its own commits count, and not those of a third line that both are built on."""
@@ -134,6 +156,14 @@ class Firsts:
 
     def taken_of(self, place: Place) -> str:
         return next((first["taken"] for first, each in self.beneath() if each is place), "")
+
+    def was_reverted(self, place: Place) -> bool:
+        """Whether that line goes on from commits that we took, and that the default branch has had and taken back.
+
+        Catching up takes them out here too. Git would then merge only its later commits, and leave the rest out.
+        """
+        earlier = (e for e in self._all if e["who"]["member"] == place.who["member"] and not e["carries_ours"])
+        return any(e["taken"] in place.sides[0].first_parents and self._fate(e) == "reverted" for e in earlier)
 
     def superseded_by(self, place: Place) -> list[str]:
         """What it has of that line from before a rebase or an amendment."""
@@ -200,7 +230,19 @@ class Firsts:
         merges = [task.code["commit"] if task.code and task.landing == "merged" else "" for task in self._tasks(first)]
         is_merged = merges and all(trees.is_ancestor(trees.commit(commit), tip) for commit in merges)
         is_gone = first["id"] not in self._live
-        return bool(is_whole or (is_gone and is_merged)) or self._fate(first, tip) in ("merged", "reverted")
+        if is_whole or (is_gone and is_merged):
+            return True
+        fate = self._fate(first, tip)
+        return fate == "reverted" or (fate == "merged" and (is_gone or not self._lacks_its_latest(first, tip)))
+
+    def _lacks_its_latest(self, first: First, tip: str) -> bool:
+        """Otherwise the landing of its earlier commits would pass for all of it, and the rest be taken out here."""
+        work = self._work
+        latest = next((entry for entry in self._up_to(first["taken"]).log if len(entry.parents) == 1), None)
+        edits = work.at_commit(self._line.branch, latest.commit, latest.parents[0]).files if latest else []
+        traces = traces_of_edits(edits, MAX_TRACES, (), latest=False)
+        content = work.trees.at(tip, paths_of(traces))
+        return bool(traces) and all(state(trace, content(trace["path"])) == OLD for trace in traces)
 
     def _fate(self, first: First, tip: str = "") -> Landing | None:
         return _fate_of(
@@ -244,8 +286,9 @@ def landed_commits(work: RepoSnapshot, line: Line, tip: str, proven: Collection[
     return found
 
 
-def _is_sound(stored: object) -> bool:
-    return isinstance(stored, dict) and stored.keys() >= First.__required_keys__
+def _sound(stored: object) -> list[First]:
+    rows = stored if isinstance(stored, list) else []
+    return [cast(First, row) for row in rows if isinstance(row, dict) and row.keys() >= First.__required_keys__]
 
 
 def _tasks_named(plan: Index, keys: list[str]) -> list[Entry]:

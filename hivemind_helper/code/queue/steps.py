@@ -10,7 +10,7 @@ from hivemind_helper.code.lines import Line
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Merge, Stages, git_can_merge
 from hivemind_helper.code.queue import commands
-from hivemind_helper.code.queue.dropping import Drop
+from hivemind_helper.code.queue.dropping import Drop, Revert, reverts_in_force
 from hivemind_helper.code.queue.firsts import First, Firsts
 from hivemind_helper.code.queue.handing_over import HandOver
 from hivemind_helper.code.queue.order import Queue
@@ -88,7 +88,7 @@ class Planner:
         return self._merge_command(other) if other and is_ahead and self._may_be_merged(other) else ""
 
     def _merge_command(self, other: Place) -> str:
-        if not other.head or other.head in self._line.by_commit:
+        if not other.head or other.head in self._line.by_commit or self._firsts.was_reverted(other):
             return ""
         local = other.line if other.is_here else None
         return commands.merge(self._work, other.who, local, self._firsts.superseded_by(other))
@@ -125,7 +125,7 @@ class Planner:
         waits, hand_over = [*self._waits()], HandOver(self._work, self._line, self._ours)
         # What is merged now might have to be resolved again with what is awaited.
         catch_ups, merges = [*self._drops(), *self._catch_ups()], [] if waits else [*self._merges()]
-        steps = [*catch_ups, *merges, *self._leftovers()]
+        steps = [*self._restorations(), *catch_ups, *merges, *self._leftovers()]
         changes = [step for step in steps if step["kind"] in ("resolve", "drop")]
         behind = [other for other in self._with if self._whose(other) == THEIRS]
         taken = [first["taken"] for first, _ in self._firsts.beneath() if first["has_conflicted"]]
@@ -170,6 +170,8 @@ class Planner:
             if not other.head or is_merged or not other.out_of_reach.isdisjoint(paths):
                 is_on_a_fork = other.who.get("is_on_a_fork") and not other.head
                 found[other] = "committed" if other.is_here else "merged from its fork" if is_on_a_fork else "pushed"
+            elif self._firsts.was_reverted(other):
+                found[other] = "merged again"
             elif other.is_at_work and not paths.isdisjoint(self._left_to_resolve(other)):
                 found[other] = "up to date with what goes before it"
         return found
@@ -267,6 +269,27 @@ class Planner:
                     f"yours in {path}.",
                 }
                 yield step_of("resolve", (path, theirs), f"{why[conflict['how']]} Commit that.")
+
+    def _restorations(self) -> Iterator[Step]:
+        """Code that was dropped may land after all. To git we have it already, so our landing would take it out."""
+        trees = self._work.trees
+
+        def has_come_back(revert: Revert) -> bool:
+            ahead = (place for place in self._ahead if self._may_be_merged(place))
+            heads = [place.head for place in ahead if place.head and revert.taken in place.sides[0].first_parents]
+            for tip in (target.tip for target in self._queue.rivalry.targets(self._ours.sides[0]) if target.tip):
+                landed = tip, *self._firsts.landed_in(tip)
+                heads += [tip] if any(trees.is_ancestor(revert.taken, commit) for commit in landed) else []
+            # A line that has dropped that code too still has its commits.
+            return any(trees.has(head, revert.code) for head in heads)
+
+        for revert in reverts_in_force(self._work, self._line):
+            if has_come_back(revert):
+                why = (
+                    f"Commit {revert.commit[:12]} took out code that is merged after all, or goes first. Put that "
+                    "back, or merging this branch would remove it. If git stops, keep both parts, and commit."
+                )
+                yield step_of("resolve", revert.commit, why, f"git revert --no-edit {revert.commit[:12]}")
 
     def _drops(self) -> Iterator[Step]:
         for first in self._firsts.abandoned():
