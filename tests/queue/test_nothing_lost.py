@@ -1,5 +1,7 @@
 """No command that hivemind prints loses anyone's work, or brings back what a review took out."""
 
+import pytest
+
 from tests.code import commit, pull, write
 from tests.conflicts.shop import ELSEWHERE, HERS, HIS, INSERT, PATH, TOTAL, crud
 from tests.queue.following import (
@@ -156,3 +158,22 @@ def test_a_review_fix_that_takes_something_out_is_not_undone(host, alice, bob):
     follow(bob, steps(bob))
     host.merge("feat/signup")
     assert not (host.path / "debug.py").exists()
+
+
+@pytest.mark.parametrize("second", ["drops it", "drops it and lands", "is abandoned too"])
+def test_a_third_takes_out_an_abandoned_first_only_once(team, host, alice, bob, second):
+    carol = carol_builds_on_both(team, alice, bob)
+    checked(carol)
+    host.delete("feat/invites")
+    sync(bob, carol)
+    assert steps(carol) == []
+    if second == "is abandoned too":
+        host.delete("feat/signup")
+    else:
+        follow(bob, steps(bob))
+    if second == "drops it and lands":
+        host.merge("feat/signup")
+    sync(bob, carol)
+    resolved = crud(INSERT, "audit(email)" if second == "is abandoned too" else "audit(register(email))")
+    assert len(follow(carol, steps(carol), resolved)) <= 1 and steps(carol) == []
+    assert not (carol.path / "invites.py").exists() and (carol.path / PATH).read_text() == resolved

@@ -197,12 +197,18 @@ class Firsts:
                 # A branch that was merged into this one and then deleted is otherwise just a part of it.
                 is_meant = (first["has_conflicted"] or is_given_up) and not self._is_kept(first)
                 is_meant = is_meant and all(task.landing != "merged" for task in tasks)
+                is_meant = is_meant and not self._came_with_another(first)
                 if (
                     is_meant
                     and first["taken"] in (own := self._parts_of(first)[0])
                     and self._fate(first) == "abandoned"
                 ):
                     yield Abandoned(first["who"], first["taken"], own)
+
+    def _came_with_another(self, first: First) -> bool:
+        """Then it goes or stays with that line. If both took it out, the two drops would conflict."""
+        others = {e["taken"] for e in self._all if e["has_conflicted"] and not e["carries_ours"]} - {first["taken"]}
+        return any(self._work.trees.is_ancestor(first["taken"], taken) for taken in others)
 
     def _is_kept(self, first: First) -> bool:
         """Whether its branch is still there, though not in the queue, as when it has been quiet for weeks."""
