@@ -14,6 +14,7 @@ def with_an_option(*names):
 
 
 HERS, HIS, BOTH = with_an_option("invited"), with_an_option("verified"), with_an_option("invited", "verified")
+INVITES, REWORKED = ("".join(f"step_{n} = {n if n >= changed else 'None'}\n" for n in range(8)) for changed in (0, 3))
 
 
 @pytest.fixture
@@ -134,3 +135,23 @@ def test_a_second_that_rewrites_its_own_line_while_catching_up_has_not_landed(fi
     host.merge("feat/signup", delete=False)
     sync(alice, bob)
     assert states(alice) == states(bob) == ["merged", "merged"]
+
+
+def test_a_task_that_is_finished_after_its_reworked_squash_is_merged(host, alice):
+    commit(alice, {"invites.py": INVITES}, push=True)
+    alice.sync()
+    host.merge("feat/invites", amend={"invites.py": REWORKED})
+    alice.git("fetch", "--quiet", "--prune")
+    alice.run("sync")
+    alice.run("done", "invites")
+    assert states(alice)[0] == "merged"
+
+
+def test_a_branch_that_is_reworked_squashed_and_goes_on_before_anyone_looks_has_landed(host, alice, bob):
+    finish(alice, "invites", {"invites.py": INVITES})
+    sync(alice, bob)
+    commit(alice, {"invites.py": REWORKED}, push=True)
+    host.merge("feat/invites", delete=False)
+    commit(alice, {"more.py": "more = 1\n"}, push=True)
+    bob.sync()
+    assert states(bob)[0] == "merged"

@@ -122,10 +122,12 @@ def after_a_forced_push(work: RepoSnapshot, code: Code) -> Course:
     return replace(start, landing="reverted" if is_undone else None)
 
 
-def was_merged(work: RepoSnapshot, code: Sought, base: str, trunks: Iterable[Trunk]) -> bool:
+def was_merged(work: RepoSnapshot, code: Sought, base: str, trunks: Iterable[Trunk], *, is_gone: bool = False) -> bool:
     """Whether one of these has had these edits, whatever it has done with them since."""
     start = Course("unmerged", list(code.traces), work.trees.commit(base), code.branch, code.head)
-    return bool(code.traces) and any(_followed_to_the_tip(work, trunk, start).commit for trunk in trunks)
+    return bool(code.traces) and any(
+        _followed_to_the_tip(work, trunk, start, is_gone=is_gone).commit for trunk in trunks
+    )
 
 
 def _followed_to_the_tip(work: RepoSnapshot, trunk: Trunk, start: Course, *, is_gone: bool = False) -> Course:

@@ -43,6 +43,8 @@ def is_brought_by(work: RepoSnapshot, ours: Sought, commit: str, *, is_gone: boo
         return True
     allowed = (_MAY_LACK_ONCE_GONE if is_gone else _MAY_LACK) * len(_lines(ours.traces))
     lacking = _lines_lacking(trees, ours.traces, commit)
+    if trees.commit(ours.head):  # Its own branch may have replaced some since.
+        lacking &= _found(trees, ours.traces, ours.head)
     if len(lacking) > max(_FEW_LINES, allowed) or not _brings_some(trees, ours.traces, commit):
         return False
     return not any(_is_rather_that_of(work, other, ours, commit) for other in _known_code(work))

@@ -110,7 +110,9 @@ def is_on_a_trunk(work: RepoSnapshot, tie: TieFields) -> bool:
 
 def _has_it(work: RepoSnapshot, trunk: Trunk, tie: TieFields) -> bool:
     code = Sought(tie["traces"], tie["branch"], tie["head"])
-    return bool(trunk.tip) and work.trees.has(trunk.tip, code.traces) and was_merged(work, code, tie["base"], [trunk])
+    if not (trunk.tip and work.trees.has(trunk.tip, code.traces)):
+        return False
+    return was_merged(work, code, tie["base"], [trunk], is_gone=code.branch in work.trunk.listing.gone)
 
 
 def relocated(
