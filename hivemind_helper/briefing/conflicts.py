@@ -62,13 +62,13 @@ def opening_for(forecast: Forecast) -> str:
     return "Your work cannot be merged as it is." if forecast["next"] else "This branch is built on unmerged work."
 
 
-def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: bool) -> list[str]:
+def worded(forecast: Forecast, quote: Callable[[str], str], *, can_be_woken: bool, is_agreed: bool = True) -> list[str]:
     """Its own conflicts first, then what the others are for, whose the rest are, and the steps."""
     clashes = sorted(forecast["conflicts"], key=lambda clash: clash["whose"] != OURS)
     purposes = [*dict.fromkeys(each["purpose"] for each in clashes if each["whose"] == OURS and each["purpose"])]
     lines = conflict_lines(clashes, _CONFLICTS_BYTES)
     lines += ["What that work is for:", *(quote(shorten(e, 250)) for e in purposes[:2])] if purposes else []
-    lines, steps = [*lines, *verdicts(clashes)], forecast["next"]
+    lines, steps = [*lines, *verdicts(clashes, is_agreed)], forecast["next"]
     while steps[1:] and sum(map(size, [*lines, *step_lines(steps)])) > _ALL_BYTES:
         steps = steps[:-1]
     lines += step_lines(steps)

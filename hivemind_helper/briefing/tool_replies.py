@@ -107,7 +107,7 @@ def unadapted_at_finish(work: RepoSnapshot, session_name: str) -> list[str]:
     ]
 
 
-def merge_steps(clone: Clone, reader: str | None) -> list[str]:
+def merge_steps(clone: Clone, reader: str | None, *, is_agreed: bool = True) -> list[str]:
     """This worktree's conflicts and steps, as last seen. `reader` is None for a person."""
     forecast, pulse, (name, _, subagent) = read_forecast(clone), read_pulse(clone), (reader or "").partition("/")
     can_be_woken = bool(name) and not parent_of(name)
@@ -119,5 +119,5 @@ def merge_steps(clone: Clone, reader: str | None) -> list[str]:
             session.reader().learn(conflicts.facts_of(forecast))
             if told := conflicts.orders_told(clone, session.reader()):
                 orders.note(clone, told)
-    lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=can_be_woken)
+    lines = conflicts.worded(forecast, lambda words: f"> {words}", can_be_woken=can_be_woken, is_agreed=is_agreed)
     return [conflicts.opening_for(forecast), *lines, *([FRAMING] if name else [])]

@@ -106,13 +106,16 @@ def set_up(call: HookCall, clone: Clone) -> None:
     wait_for_looks(call, [clone])
 
 
-def take_a_fresh_look(clone: Clone, pulse: Pulse) -> None:
-    """A daemon that cannot reach the host may be stuck on it, so this clone alone is then looked at without one."""
+def take_a_fresh_look(clone: Clone, pulse: Pulse) -> bool:
+    """False if it has not ended in time.
+
+    A daemon that cannot reach the host may be stuck on it, so this clone alone is then looked at without one.
+    """
     from hivemind_helper.store.health import fetches_fail  # Other hooks need not pay for its imports.
 
     by_the_daemon = pulse.settings.sync == "auto" and not fetches_fail(clone)
-    if by_the_daemon or not is_surveyed(clone) or read_forecast(clone)["proposals"]:
-        looks.ask(clone, of_the_daemon=by_the_daemon)
+    is_needed = by_the_daemon or not is_surveyed(clone) or read_forecast(clone)["proposals"]
+    return looks.ask(clone, of_the_daemon=by_the_daemon) if is_needed else True
 
 
 def look_before_the_end(call: HookCall, clone: Clone, pulse: Pulse, name: str) -> None:

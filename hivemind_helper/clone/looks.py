@@ -14,8 +14,8 @@ FOLDER = "looks"
 SECONDS = 2.7  # With the hook's own start and answer, a turn's end takes at most three.
 
 
-def ask(clone: Clone, *, of_the_daemon: bool) -> None:
-    """It returns in time, whether or not the look has ended. The daemon has everything loaded, and so is quicker."""
+def ask(clone: Clone, *, of_the_daemon: bool) -> bool:
+    """Whether the look has ended in the time allowed. The daemon has everything loaded, and so is quicker."""
     deadline, request = time.monotonic() + SECONDS, clone.path(f"{FOLDER}/{os.urandom(6).hex()}.json")
     files.make_folder(clone.path(FOLDER))
     files.touch(maybe_dirty_marker(clone))
@@ -28,6 +28,7 @@ def ask(clone: Clone, *, of_the_daemon: bool) -> None:
             helper.spawn(clone, "fresh-look")
         while os.path.exists(request) and time.monotonic() < deadline:
             time.sleep(0.01)
+        return not os.path.exists(request)
     finally:
         files.remove(request)
 

@@ -32,6 +32,7 @@ MAX_FORKS = 3
 FILE = FOOTPRINTS  # ours in the clone, and anyone's in a presence commit
 ENDED = "ended.json"  # the footprints, anyone's, whose work has been merged or abandoned
 _MAX_LINES = 32  # that are sent. Earlier releases reject a whole file with more.
+_WITH_ABANDONED_CODE = "abandoned-code.json"
 _MAX_BYTES = 512 * 1024
 _MAX_USES = _MAX_LANDED = 100
 _MAX_CHANGES_FIELD = 50  # Earlier releases reject a whole file with more in `changes`, so `more_changes` has the rest.
@@ -62,6 +63,7 @@ class Footprint(TypedDict):
     by_an_agent: NotRequired[bool]  # whether one has ever been at work on it
     borrowed: NotRequired[bool]  # whether it is only a copy of someone else's branch
     changes: NotRequired[list[Break]]  # missing where detection is off
+    has_abandoned_code: NotRequired[bool]  # of a line that it was built on. Only added as it is sent.
     uses: NotRequired[list[str]]  # the names at stake in others' unmerged changes that it uses
 
 
@@ -112,7 +114,7 @@ def _validator() -> SchemaValidator:
     optional = {
         "name": name,
         "on_host": name,
-        **dict.fromkeys(("borrowed", "by_an_agent", "on_fork", "ahead"), schema.bool_schema()),
+        **dict.fromkeys(("borrowed", "by_an_agent", "on_fork", "ahead", "has_abandoned_code"), schema.bool_schema()),
         **dict.fromkeys(("unshared", "merged_here"), schema.bool_schema()),
         "commits": schema.list_schema(COMMIT, max_length=MAX_COMMITS),
         "forks": schema.dict_schema(COMMIT, listed, max_length=MAX_FORKS),
@@ -215,16 +217,21 @@ def unended(clone: Clone, lines: Iterable[Footprint]) -> list[Footprint]:
 def outgoing(store: Store, conflicts: Iterable[str] = ()) -> tuple[bytes, int]:
     """Empty if there is nothing to share. With a checksum of what should not wait for the push budget."""
     (outlines, on_the_host), lines = stored_outlines(store.clone), list[Footprint]()
+    with_abandoned_code = files.read_json(store.clone.path(_WITH_ABANDONED_CODE))
     for line in unended(store.clone, _with_uses(store.clone, "used_of_teammates")):
         if safe := outlines.get(line_of(line)):
-            lines.append({**safe, "uses": line["uses"]} if "uses" in line else safe)
+            lines.append({**safe, "uses": line["uses"]} if "uses" in line else {**safe})
+            if line_of(line) in with_abandoned_code:
+                lines[-1]["has_abandoned_code"] = True
     known = (each for each in detected.read_ledger(store.clone)["changes"] if not each.get("only_here"))
     own = {each["id"]: each["code"] for each in known if each["code"]["member"] == store.member}
     # One with no line of work was only ever seen on the default branch, and so in no footprint.
     in_a_line = {id_: code for id_, code in own.items() if code["branch"] or code["worktree"]}
     ended = [(id_, code["landing"]) for id_, code in in_a_line.items() if "merged_here_at" not in code]
     ids = {detected.id_of(change) for line in lines for change in line.get("changes", ())}
-    urgent = sorted([*ids, *conflicts, *(name for line in lines for name in line.get("uses", ()))])
+    urgent = sorted(
+        [*ids, *conflicts, *with_abandoned_code, *(name for line in lines for name in line.get("uses", ()))]
+    )
     landed = dict([(id_, landing) for id_, landing in ended if landing and landing != "unmerged"][:_MAX_LANDED])
     data = _encoded(_with_stand_ins(lines[:_MAX_LINES], on_the_host, store.member), landed)
     return data, zlib.crc32(" ".join(urgent).encode(errors="replace"))
@@ -247,6 +254,12 @@ def save(clone: Clone, lines: Iterable[Footprint], outlines: dict[str, Footprint
 def note_ended(clone: Clone, lines: Iterable[Footprint]) -> None:
     if (ended := dict.fromkeys(map(_mark, lines), True)) != files.read_json(clone.path(ENDED)):
         files.write_json(clone.path(ENDED), ended)
+
+
+def note_abandoned_code(clone: Clone, ids: Iterable[str]) -> None:
+    """A teammate's queue must not call these lines of ours ready."""
+    if (found := dict.fromkeys(ids, True)) != files.read_json(clone.path(_WITH_ABANDONED_CODE)):
+        files.write_json(clone.path(_WITH_ABANDONED_CODE), found)
 
 
 def _commits_of(line: Footprint) -> list[str]:

@@ -38,7 +38,7 @@ from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.store.health import READ_ONLY
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import PURGED, Store
-from hivemind_helper.sync import claims
+from hivemind_helper.sync import claims, orders
 from hivemind_helper.sync.syncer import Syncer
 
 T = TypeVar("T")
@@ -288,17 +288,23 @@ class Hive:
                 outcome.remarks += unadapted_at_finish(work, session_of(self._agents_session))
         code = outcome.entry.code if outcome.verb == "Finished" and outcome.entry.awaits_landing else None
         if code and code["member"] == self.store.member and outcome.entry.worktree == self.clone.worktree:
-            self.take_a_fresh_look()
-            outcome.steps = self.merge_steps()
+            has_looked = self.take_a_fresh_look()
+            is_agreed = (
+                self.store.is_local
+                or self.store.settings.sync == "manual"
+                or (has_looked and not orders.unsent(self.store))
+            )
+            outcome.steps = merge_steps(self.clone, self._agents_session, is_agreed=is_agreed)
         return outcome
 
-    def take_a_fresh_look(self) -> None:
-        """At this worktree's conflicts. With the network, it takes at most three seconds."""
+    def take_a_fresh_look(self) -> bool:
+        """At this worktree's conflicts. False if it has not ended in the three seconds that the network is given."""
         with suppress(OSError):
             if self.store.settings.sync == "manual":
                 self.connection.round.fresh_look([self.clone.worktree], uses_the_remote=False)
             elif (pulse := self.pulse) and pulse.awake and pulse.automatic:
-                upkeep.take_a_fresh_look(self.clone, pulse)
+                return upkeep.take_a_fresh_look(self.clone, pulse)
+        return True
 
     def merge_steps(self) -> list[str]:
         return merge_steps(self.clone, self._agents_session)

@@ -81,6 +81,11 @@ class Report:
         if line.trunk_conflicts:
             advice = " `hivemind check` on that branch has the steps." if place.is_finished else ""
             yield f"It conflicts with {self._trunk} in {_files(line.trunk_conflicts)}.{as_typed(advice)}"
+        if line.has_abandoned_code:
+            yield as_typed(
+                "It has the code of a branch that is gone and was never merged. `hivemind check` on it has the step "
+                "that takes that out. To land both, merge it yourself."
+            )
         for earlier in line.needs:
             yield f"{_NEEDS.get(queue.reason(earlier.place, place), 'Its task depends on')} {earlier.name}."
         for earlier, findings in line.conflicts.items():

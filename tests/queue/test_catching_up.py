@@ -129,6 +129,41 @@ def test_an_abandoned_first_is_taken_out_again(built, host, alice, bob):
     assert landed(host) == HIS
 
 
+def test_so_is_one_that_was_built_on_before_any_conflict_and_no_queue_calls_that_ready(host, alice, bob):
+    finish(alice, "invites", {PATH: HERS})
+    sync(alice, bob)
+    follow(bob, commands_in(bob.agent().read(PATH)))
+    finish(bob, "signup", {PATH: BOTH})
+    sync(bob, alice)
+    bob.git("switch", "--quiet", "main")
+    host.delete("feat/invites")
+    alice.git("switch", "--quiet", "main")
+    alice.git("branch", "--quiet", "-D", "feat/invites")
+    sync(alice, bob, alice)
+
+    def states():
+        return [[line["state"] for line in each.json("queue")["queue"]] for each in (alice, bob)]
+
+    assert states() == [["needs_update"], ["needs_update"]]
+    assert "never merged" in alice.run("queue").stdout
+    assert [line["passed"] for line in alice.json("queue", "--run", "true")["queue"]] == [None]
+    his = bob.agent()
+    follow(bob, commands_in(his.start() + his.step()))
+    assert follow(bob, steps(bob), HIS) == [PATH]
+    sync(bob, alice)
+    assert states() == [["ready"], ["ready"]] and landed(host) == HIS
+
+
+def test_a_kept_branch_that_has_landed_inside_anothers_squash_leaves_the_queue(host, alice, bob):
+    finish(alice, "invites", {PATH: HERS, "invites.py": "days = 7\n"})
+    sync(alice, bob)
+    finish(bob, "signup", {PATH: HIS})
+    follow(bob, steps(bob), crud(INSERT, "register(invite(email))"))
+    host.merge("feat/signup")
+    sync(bob, alice, bob)
+    assert bob.json("queue")["queue"] == []
+
+
 def test_a_branch_that_was_merged_into_ours_and_deleted_is_not_abandoned(host, alice, bob):
     commit(bob, {"his.py": "x = 1\n"})
     finish(alice, "invites", {PATH: HERS})

@@ -5,11 +5,22 @@ from unittest import mock
 
 import pytest
 
+from hivemind_helper.clone import helper, looks
 from hivemind_helper.code.queue import places
 from hivemind_helper.sync import orders
 from tests.code import branch, commit, write
-from tests.conflicts.shop import HERS, HIS, PATH, crud
-from tests.queue.following import BOTH, both_change_one_line, checked, commands_in, finish, follow, steps, whose
+from tests.conflicts.shop import HERS, HIS, INSERT, PATH, crud
+from tests.queue.following import (
+    BOTH,
+    both_change_one_line,
+    checked,
+    commands_in,
+    finish,
+    follow,
+    steps,
+    whose,
+    with_carol,
+)
 from tests.team import git, plant, sync
 
 MERGE_HERS = "git fetch origin feat/invites && git merge --no-edit FETCH_HEAD"
@@ -225,3 +236,28 @@ def test_a_finished_task_counts_on_a_branch_whose_name_is_too_long_to_show(host,
     finish(alice, "invites", {PATH: HERS}, push=False)
     sync(alice, bob)
     assert whose(alice, bob) == [[False], [True]]
+
+
+def test_a_third_waits_for_a_teammate_whose_turn_was_said_to_be_over(team, host, alice, bob):
+    carol, his = with_carol(team, alice, bob), bob.agent()
+    his.start()
+    finish(alice, "invites", {PATH: HERS})
+    sync(alice, bob)
+    finish(bob, "signup", {PATH: HIS})
+    while his.stop():
+        pass
+    sync(bob, carol)
+    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
+    (step,) = checked(carol)["next"]
+    assert step["why"].startswith("feat/signup goes first, and is not up to date with what goes before it yet.")
+    sync(carol, bob)
+    assert "Your work goes before feat/audit, so do not merge that" in bob.run("check", code=1).stdout
+
+
+def test_a_finish_whose_look_has_not_ended_does_not_say_that_it_goes_first(host, alice, bob):
+    commit(alice, {PATH: HERS}, push=True)
+    write(bob, {PATH: HIS})
+    sync(alice, bob, alice)
+    with mock.patch.object(looks, "ask", return_value=False), mock.patch.object(helper, "start_daemon"):
+        said = alice.run("done", "invites", HIVEMIND_SYNC="auto").stdout
+    assert "Do not merge feat/signup now. Which goes first is not settled yet" in said and "Your work goes" not in said

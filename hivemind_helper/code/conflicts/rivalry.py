@@ -29,6 +29,7 @@ from hivemind_helper.plan.wording import local_ref
 from hivemind_helper.sync.listing import is_branch_name
 
 _NEVER = float(2**36)
+_MAX_LANDED_TASKS = 50
 
 
 class Rivalry:
@@ -44,7 +45,7 @@ class Rivalry:
         self.lines = list(work.readable_lines([each for each in checkouts if not is_half_done(each)]))
         self._live = {line.id: InReach(work, self._who_is_here(line), line) for line in self.lines}
         self._here = [*(side for side in self._live.values() if self._is_a_rival(side.line)), *self._branches_left()]
-        self._unclaimed = branches.followed(work)
+        self._unclaimed = _without_landed_tasks(work, branches.followed(work))
         self._as_pushed = [side for each in self._here for side in self._copies_of(each)]
         self._others: list[Side] = [
             side for member, line in self._footprints() for side in self._sides_of(member, line)
@@ -262,6 +263,16 @@ class Rivalry:
         if not git_can_merge():
             why = "git is older than 2.38, so conflicts are judged by changed line numbers and not by a merge"
             yield Unchecked(why, self._trunk.who["branch"])
+
+
+def _without_landed_tasks(work: RepoSnapshot, lines: list[Line]) -> list[Line]:
+    """Git does not know a kept branch as merged if its lines were changed on the way, as inside another's squash."""
+    if not (lines and work.store.repository.exists):
+        return lines
+    finished = work.store.read(lambda plan: plan.latest_closed("task", "done", _MAX_LANDED_TASKS))
+    ties = (task.code for task in finished if task.code and task.landing == "merged")
+    landed = {(tie["branch"], tie["head"]) for tie in ties if "merged_here_at" not in tie}
+    return [line for line in lines if (line.branch, line.head) not in landed]
 
 
 def _may_be(work: RepoSnapshot, side: Side, line: Line) -> bool:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from hivemind_helper.code.content import NEW, paths_of, share, state
 from hivemind_helper.code.landing.traces import traces_of_edits
 from hivemind_helper.code.lines import Line, RepoSnapshot
-from hivemind_helper.code.queue.firsts import Abandoned
+from hivemind_helper.code.queue.firsts import Abandoned, Firsts, has_taken_any
+from hivemind_helper.code.queue.order import Queue
+from hivemind_helper.code.queue.places import Place
 from hivemind_helper.code.trees import excluding
 from hivemind_helper.plan.operation import MAX_TRACES, Trace
 
@@ -52,6 +54,18 @@ class Drop:
             for trace in traces
             if (content := ours(trace["path"]))
         )
+
+
+def drops_due(work: RepoSnapshot, line: Line, firsts: Firsts) -> Iterator[tuple[Abandoned, Drop]]:
+    drops = ((first, Drop(work, line, first)) for first in firsts.abandoned())
+    return ((first, drop) for first, drop in drops if not drop.is_done)
+
+
+def has_abandoned_code(queue: Queue, place: Place) -> bool:
+    """Only its own clone remembers whose commits it has merged, and says so in its footprint."""
+    if not (place.is_here and (line := place.line)):
+        return bool(place.footprint and place.footprint.get("has_abandoned_code"))
+    return has_taken_any(queue.work.clone, line) and any(drops_due(queue.work, line, Firsts(queue, place, line, ())))
 
 
 class Revert(NamedTuple):

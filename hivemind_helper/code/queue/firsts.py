@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, TypedDict, cast
 
 from hivemind_helper.clone import files
+from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import is_awake
 from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Rival
@@ -49,8 +50,8 @@ class Abandoned(NamedTuple):
 class Firsts:
     """Of one line of work."""
 
-    def __init__(self, queue: Queue, line: Line, conflicting: Collection[Place]) -> None:
-        self._work, self._line, ours = queue.work, line, queue.place_for(line)
+    def __init__(self, queue: Queue, ours: Place, line: Line, conflicting: Collection[Place]) -> None:
+        self._work, self._line = queue.work, line
         self._live = {place.id: place for place in queue.places if place is not ours}
         everyones = files.read_json(self._work.clone.path(FILE))
         stored = _sound(everyones.get(line.id)) or [*self._inherited(everyones, ours)]
@@ -195,7 +196,8 @@ class Firsts:
                 tasks = self._tasks(first)
                 is_given_up = any(task.status == "retired" or task.landing == "abandoned" for task in tasks)
                 # A branch that was merged into this one and then deleted is otherwise just a part of it.
-                is_meant = (first["has_conflicted"] or is_given_up) and not self._is_kept(first)
+                is_meant = first["has_conflicted"] or is_given_up or self._was_built_on(first)
+                is_meant = is_meant and not self._is_kept(first)
                 is_meant = is_meant and all(task.landing != "merged" for task in tasks)
                 is_meant = is_meant and not self._came_with_another(first)
                 if (
@@ -204,6 +206,14 @@ class Firsts:
                     and self._fate(first) == "abandoned"
                 ):
                     yield Abandoned(first["who"], first["taken"], own)
+
+    def _was_built_on(self, first: First) -> bool:
+        """As an agent is advised to as it reads: it is another's work, and we went on in the same files."""
+        if not (first["tasks"] or first["who"]["kind"] in ("teammate", "pushed")):
+            return False  # As a subagent's is, which was made to be merged into ours.
+        line, taken = self._line, first["taken"]
+        since = line.since(taken)
+        return not self._up_to(taken).paths.keys().isdisjoint(file.name for file in since)
 
     def _came_with_another(self, first: First) -> bool:
         """Then it goes or stays with that line. If both took it out, the two drops would conflict."""
@@ -254,6 +264,11 @@ class Firsts:
         return _fate_of(
             self._work, self._up_to(first["taken"]), first["who"]["branch"], tip, is_gone=first["id"] not in self._live
         )
+
+
+def has_taken_any(clone: Clone, line: Line) -> bool:
+    """As last remembered. It asks git nothing."""
+    return any(first["taken"] for first in _sound(files.read_json(clone.path(FILE)).get(line.id)))
 
 
 def _fate_of(work: RepoSnapshot, line: Line, made_on: str, tip: str, *, is_gone: bool) -> Landing | None:

@@ -11,12 +11,14 @@ from hivemind_helper.clone import files, orders
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.clone.location import Clone, worktrees
 from hivemind_helper.clone.stamps import FORECASTS, forecast_file, rivals_file
+from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.contest import Contest
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.conflicts.rivals import conflict_of
 from hivemind_helper.code.conflicts.rules import DUPLICATE, Conflict
 from hivemind_helper.code.content import WorkTree
 from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue.dropping import has_abandoned_code
 from hivemind_helper.code.queue.left_behind import ways_back
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import agents_by_line
@@ -57,6 +59,8 @@ def update_forecasts(work: RepoSnapshot, checkouts: Sequence[Clone], attended: S
         for line in queue.rivalry.lines:
             if line.checkout and any(each.root == line.root for each in attended):
                 _prepare(queue, line, line.checkout)
+        here = (place.line for place in queue.places if place.is_here and has_abandoned_code(queue, place))
+        sharing.note_abandoned_code(clone, [line.id for line in here if line])
         for path in {f"{folder}/{name}" for name in os.listdir(folder)} - _files_of(work.worktrees):
             files.remove(path)
         files.date(clone.path(_LOCK), time.time())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hivemind_helper.code.lines import Line
 from hivemind_helper.code.queue import commands
+from hivemind_helper.code.queue.dropping import has_abandoned_code
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.code.queue.records import Step, step_of
@@ -20,12 +21,17 @@ def ways_back(queue: Queue, line: Line) -> Iterator[Step]:
     for place in its_own[:_MAX_BRANCHES]:
         assert place.line
         if others := _to_be_merged_into(queue, place):
-            why = (
-                f"Your finished work on {line_named(place.who)} conflicts with {listed(others, 3, quote='')}, and that "
-                "is yours to resolve. With your work here committed, switch to it: you are then told the steps."
-            )
-            run = "" if line.has_uncommitted_work else commands.switch(place.line.branch)
-            yield step_of("return", (place.id, place.head, others), why, run)
+            trouble = f"conflicts with {listed(others, 3, quote='')}"
+        elif has_abandoned_code(queue, place):
+            trouble = "has the code of a branch that is gone"
+        else:
+            continue
+        why = (
+            f"Your finished work on {line_named(place.who)} {trouble}, and that is yours to resolve. "
+            "With your work here committed, switch to it: you are then told the steps."
+        )
+        run = "" if line.has_uncommitted_work else commands.switch(place.line.branch)
+        yield step_of("return", (place.id, place.head, others), why, run)
 
 
 def _to_be_merged_into(queue: Queue, place: Place) -> list[str]:

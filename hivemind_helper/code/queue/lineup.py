@@ -10,6 +10,7 @@ from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Finding
 from hivemind_helper.code.conflicts.sides import InReach, Outline
 from hivemind_helper.code.merging import git_can_merge
+from hivemind_helper.code.queue.dropping import has_abandoned_code
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.plan.text import brief
@@ -26,6 +27,7 @@ class Standing:
     needs: list["Standing"] = field(default_factory=list)  # the earlier ones that it is built on, or depends on
     conflicts: dict["Standing", list[Finding]] = field(default_factory=dict)  # with earlier ones
     trunk_conflicts: list[Finding] = field(default_factory=list)
+    has_abandoned_code: bool = False  # of a line that it was built on
 
     @property
     def after(self) -> list["Standing"]:
@@ -37,13 +39,13 @@ class Standing:
 
     @property
     def may_be_tried(self) -> bool:
-        return self.place.is_finished and self.is_in_reach
+        return self.place.is_finished and self.is_in_reach and not self.has_abandoned_code
 
     @property
     def state(self) -> str:
         if not self.place.is_finished:
             return IN_PROGRESS
-        if self.trunk_conflicts:
+        if self.trunk_conflicts or self.has_abandoned_code:
             return NEEDS_UPDATE
         return READY if self.is_in_reach and not self.after else WAITING
 
@@ -68,6 +70,7 @@ class Lineup:
             taken = {name for other in self.lines if other is not line for name in (other.name, *other.aliases[:1])}
             line.name = next((alias for alias in line.aliases if alias not in taken), line.place.id)
             line.needs = [earlier for earlier in self.lines[:number] if queue.needs(line.place, earlier.place)]
+            line.has_abandoned_code = has_abandoned_code(queue, line.place)
         self._find_conflicts()
 
     @property

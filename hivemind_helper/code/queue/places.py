@@ -8,6 +8,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from hivemind_helper.clone.heads import line_id
+from hivemind_helper.clone.session import LIVE_SECONDS
 from hivemind_helper.code import sharing
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.conflicts.sides import InReach, Outline, Side
@@ -107,10 +108,19 @@ class Place:
         can_be_had = bool(self.head) and not self.out_of_reach
         if self.has_an_agent or (self.is_finished and can_be_had):
             return False
-        changes = [self.footprint["at"] if self.footprint else 0, *(task.idle_since for task in self.tasks)]
-        changes += [self.line.log[0].time] if self.line and self.line.log else []
         limit = _STALLED_IN_REACH_SECONDS if can_be_had else _STALLED_OUT_OF_REACH_SECONDS
-        return 0 < max(changes) < time.time() - limit
+        return 0 < self._changed_at < time.time() - limit
+
+    @property
+    def may_still_act(self) -> bool:
+        """Word that a teammate's agent has stopped comes at once, but not that it was given another turn."""
+        is_an_agents = self.has_an_agent or bool(self.footprint and self.footprint.get("by_an_agent"))
+        return self.is_at_work or (is_an_agents and not self.is_here and self._changed_at > time.time() - LIVE_SECONDS)
+
+    @property
+    def _changed_at(self) -> float:
+        commits = [self.line.log[0].time] if self.line and self.line.log else []
+        return max([self.footprint["at"] if self.footprint else 0, *commits, *(task.idle_since for task in self.tasks)])
 
     def has(self, pushed: str) -> bool:
         """Where people share a branch, the host's copy is in reach for each, whoever has pulled it."""
@@ -147,7 +157,7 @@ def agents_by_line(work: RepoSnapshot) -> dict[tuple[str, str], bool]:
     return found
 
 
-def seat_of(who: Rival) -> tuple[str, str]:
+def member_and_line(who: Rival) -> tuple[str, str]:
     return who["member"], line_id(who["branch"], who.get("worktree"))
 
 
@@ -163,8 +173,8 @@ def places_of(work: RepoSnapshot, sides: Sequence[Side]) -> list[Place]:
     found = []
     for group in grouped.values():
         who = group[0].who
-        footprint = None if who["kind"] == "pushed" else footprints.get(seat_of(who))
-        own, agent = _tasks_on(who, footprint, tasks, work.trunk.branch), agents.get(seat_of(who))
+        footprint = None if who["kind"] == "pushed" else footprints.get(member_and_line(who))
+        own, agent = _tasks_on(who, footprint, tasks, work.trunk.branch), agents.get(member_and_line(who))
         who["tasks"] = [brief(clean_key(task.key), 100) for task in own[:10]] or who["tasks"]
         found.append(Place(who, group, footprint, own, agent is not None, bool(agent)))
     return found
@@ -181,13 +191,13 @@ def _unlanded_tasks(plan: Index) -> list[Entry]:
 
 def _tasks_on(who: Rival, footprint: Footprint | None, tasks: list[Entry], trunk: str) -> list[Entry]:
     """A footprint names every task that its worktree has held, also the next one, whose code went to another branch."""
-    branches, seat = {who["branch"], on_host(footprint) if footprint else ""} - {""}, seat_of(who)
+    branches, its_line = {who["branch"], on_host(footprint) if footprint else ""} - {""}, member_and_line(who)
 
     def has_its_code(task: Entry) -> bool:
         if not (code := task.code):  # Work on lock files alone has neither a tie nor a footprint.
             return not footprint and task.owner == who["member"] and task.branch in branches - {trunk}
         branch = brief(code["branch"], 100)  # as `who` has it
-        is_its_line = (code["member"], line_id(branch, code["worktree"])) == seat
+        is_its_line = (code["member"], line_id(branch, code["worktree"])) == its_line
         return is_its_line or (not branches.isdisjoint((branch, code["branch"])) and code["place"] == "host")
 
     finished = [task for task in tasks if task.status == "done" and has_its_code(task)]

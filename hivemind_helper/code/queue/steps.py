@@ -10,11 +10,11 @@ from hivemind_helper.code.lines import Line
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.merging import Merge, Stages, git_can_merge
 from hivemind_helper.code.queue import commands
-from hivemind_helper.code.queue.dropping import Drop, Revert, reverts_in_force
+from hivemind_helper.code.queue.dropping import Revert, drops_due, reverts_in_force
 from hivemind_helper.code.queue.firsts import First, Firsts
 from hivemind_helper.code.queue.handing_over import HandOver
 from hivemind_helper.code.queue.order import Queue
-from hivemind_helper.code.queue.places import Place, seat_of
+from hivemind_helper.code.queue.places import Place, member_and_line
 from hivemind_helper.code.queue.records import NOBODYS, OURS, THEIRS, Clash, Forecast, Proposal, Step, step_of
 from hivemind_helper.code.queue.wording import (
     files_named,
@@ -51,7 +51,7 @@ class Planner:
             if place := queue.place_of(conflict["rival"]):
                 self._with.setdefault(place, []).append(conflict)
         self._ahead = [place for place in queue.places if place in self._with and self._whose(place) == OURS]
-        self._firsts = Firsts(queue, line, self._ahead)
+        self._firsts = Firsts(queue, self._ours, line, self._ahead)
         self._awaited = dict.fromkeys(
             place for first, place in self._firsts.beneath() if first["has_conflicted"] or self._minds_a_squash(first)
         )
@@ -119,7 +119,11 @@ class Planner:
             first, second = (other, ours) if other in self._ahead else (ours, other)
             if other.is_backed and not queue.reason(first, second):
                 opposite = queue.order_of(other, ours) if first is ours and queue.is_a_toss_up(ours, other) else None
-                yield {"order": queue.order_of(first, second), "opposite": opposite, "other": [*seat_of(other.who)]}
+                yield {
+                    "order": queue.order_of(first, second),
+                    "opposite": opposite,
+                    "other": [*member_and_line(other.who)],
+                }
 
     def _steps(self) -> list[Step]:
         waits, hand_over = [*self._waits()], HandOver(self._work, self._line, self._ours)
@@ -172,7 +176,7 @@ class Planner:
                 found[other] = "committed" if other.is_here else "merged from its fork" if is_on_a_fork else "pushed"
             elif self._firsts.was_reverted(other):
                 found[other] = "merged again"
-            elif other.is_at_work and not paths.isdisjoint(self._left_to_resolve(other)):
+            elif other.may_still_act and not paths.isdisjoint(self._left_to_resolve(other)):
                 found[other] = "up to date with what goes before it"
         return found
 
@@ -292,10 +296,9 @@ class Planner:
                 yield step_of("resolve", revert.commit, why, f"git revert --no-edit {revert.commit[:12]}")
 
     def _drops(self) -> Iterator[Step]:
-        for first in self._firsts.abandoned():
-            if not (drop := Drop(self._work, self._line, first)).is_done:
-                why = (
-                    f"{_opening(line_named(first.who))} is gone, and none of its code has been merged. Unless that is "
-                    "to land with yours, take it out. If git stops, keep only your own part, and commit."
-                )
-                yield step_of("drop", first.taken, why, drop.command)
+        for first, drop in drops_due(self._work, self._line, self._firsts):
+            why = (
+                f"{_opening(line_named(first.who))} is gone, and none of its code has been merged. Unless that is "
+                "to land with yours, take it out. If git stops, keep only your own part, and commit."
+            )
+            yield step_of("drop", first.taken, why, drop.command)

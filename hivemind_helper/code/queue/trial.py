@@ -111,7 +111,7 @@ class Trial:
         queue, code, tip = self.lineup.queue, line.place.line, self.lineup.trunk.tip
         assert code
         if any(code is each for each in queue.rivalry.lines):
-            return Firsts(queue, code, []).landed_in(tip)
+            return Firsts(queue, line.place, code, []).landed_in(tip)
         return landed_commits(queue.work, code, tip)
 
     def _merge_commit(self, line: Standing) -> str:

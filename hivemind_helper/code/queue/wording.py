@@ -17,7 +17,7 @@ from hivemind_helper.code.conflicts.rules import (
     Rival,
     own_branch,
 )
-from hivemind_helper.code.queue.records import NOBODYS, THEIRS, Clash, Step
+from hivemind_helper.code.queue.records import NOBODYS, OURS, THEIRS, Clash, Step
 from hivemind_helper.plan.text import brief, clean_worktree, default_branch, listed, shorten, size
 
 _WHO = {"branch": "another branch of this clone", **dict.fromkeys(TRUNKS, "the default branch")}
@@ -125,14 +125,20 @@ def step_lines(steps: Sequence[Step]) -> list[str]:
     return lines
 
 
-def verdicts(clashes: Sequence[Clash]) -> list[str]:
-    """On those that are not the reader's to resolve."""
+def verdicts(clashes: Sequence[Clash], is_agreed: bool = True) -> list[str]:
+    """On those that are not the reader's to resolve. Until the order `is_agreed`, each clone may put its own first."""
     theirs, nobodys = (
         listed([*dict.fromkeys(line_named(each["rival"]) for each in clashes if each["whose"] == whose)], 3, quote="")
         for whose in (THEIRS, NOBODYS)
     )
+    if not is_agreed:
+        verdict = f"Do not merge {theirs} now. Which goes first is not settled yet: you are told if it falls to you."
+    elif any(each["whose"] == OURS and each["rival"]["kind"] not in TRUNKS for each in clashes):
+        verdict = f"Your work goes before {theirs}, so do not merge that: that side resolves the conflict."
+    else:
+        verdict = f"Your work goes first, so do not merge {theirs}: that side resolves the conflict."
     sentences = [
-        theirs and f"Your work goes first, so do not merge {theirs}: that side resolves the conflict.",
+        theirs and verdict,
         nobodys and f"No task or agent is behind {nobodys}, so do not merge it. Tell your user of the conflict.",
     ]
     return [*filter(None, sentences)]
