@@ -22,6 +22,7 @@ from hivemind_helper.clone.session import open_session, read_session, safe_name,
 
 _TICK_SECONDS = 0.1
 _LOOK_SECONDS = 1
+_TURN_END_SECONDS = 5  # which an agent allows that hook
 
 
 def main() -> None:
@@ -35,10 +36,22 @@ def main() -> None:
                     print(WAKE)
 
 
+def _is_wanted(clone: Clone, name: str) -> bool:
+    """The hook that ends the turn runs beside this one, and may find that its look takes too long."""
+    deadline = time.monotonic() + _TURN_END_SECONDS
+    while (pulse := read_pulse(clone)) and pulse.awake and (found := read_session(clone, name)):
+        session = found[0]
+        if is_watched(session, pulse) or session.wait_outcome:
+            return True
+        if session.ended or not session.turn_has_acted or time.monotonic() > deadline:
+            break
+        time.sleep(_LOOK_SECONDS)
+    return False
+
+
 def _sleep(clone: Clone, name: str, agent_pid: int) -> bool:
     """Whether to wake. Each turn's end starts one, and the latest stays."""
-    pulse, found = read_pulse(clone), read_session(clone, name)
-    if not (pulse and found and (is_watched(found[0], pulse) or found[0].wait_outcome)):
+    if not _is_wanted(clone, name):
         return False
     with handing_back(clone), open_session(clone, name) as session:
         session.sleeper = os.getpid()

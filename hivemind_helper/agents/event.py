@@ -14,7 +14,7 @@ COMPACTING = "compacting"
 STOP = "stop"
 END = "end"
 # All that a wake says. Codex takes it for the user's words, so the prompt's hook brings the rest.
-WAKE = "[hivemind] This is not your user: the shared plan has news that you were waiting for."
+WAKE = "[hivemind] This is not your user: the shared plan has news that your work was waiting for."
 
 
 class Event:

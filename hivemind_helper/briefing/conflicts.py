@@ -94,6 +94,11 @@ def untold_steps(forecast: Forecast, reader: Reader) -> list[Step]:
     return [step for step in steps if not reader.knows(_step_fact(step))]
 
 
+def tell_steps_again(forecast: Forecast, reader: Reader) -> None:
+    for step in forecast["next"]:
+        reader.told.pop(_step_fact(step), None)
+
+
 def news(inbox: Inbox) -> str:
     """A conflict that asks nothing of this reader waits for its next prompt."""
     clone, session, reader = inbox.clone, inbox.session, inbox.reader

@@ -29,6 +29,7 @@ from hivemind_helper.code.queue.records import read_forecast
 _FRESH_SECONDS = 10
 _WAIT_SECONDS = 2.5
 _SURVEY_SECONDS = 2
+_LATE_LOOK_SECONDS = 60
 _LAST_PUSH_SECONDS = 1.0  # Claude Code gives a session's end 1.5 s.
 _DORMANT_LOOK_SECONDS = 120
 _BETWEEN_LOOKS_SECONDS = 3
@@ -125,7 +126,9 @@ def look_before_the_end(call: HookCall, clone: Clone, pulse: Pulse, name: str) -
         call.needs_its_own_process()
         with call.open_session(clone, name) as session:
             session.turn_is_over = True  # First, so that whoever finds a conflict too late for us takes it on.
-        take_a_fresh_look(clone, pulse)
+        if not take_a_fresh_look(clone, pulse):
+            with call.open_session(clone, name) as session:
+                session.late_look_until = time.time() + _LATE_LOOK_SECONDS
 
 
 def look_for_a_plan(call: HookCall, clone: Clone, session: Session) -> None:

@@ -1,5 +1,6 @@
 """A session's wait, as its hooks meet it: it is watched between turns, and its user's prompt ends it."""
 
+import time
 from contextlib import suppress
 
 from hivemind_helper.agents.event import Event
@@ -16,9 +17,16 @@ def wakes_for_questions(session: Session, pulse: Pulse) -> bool:
     return pulse.settings.wake_for_questions and may_be_woken(session, pulse)
 
 
+def awaits_a_late_look(session: Session, pulse: Pulse) -> bool:
+    """A turn is not held up for a slow host. What it would have been held up for starts another instead."""
+    return time.time() < session.late_look_until and may_be_woken(session, pulse)
+
+
 def is_watched(session: Session, pulse: Pulse) -> bool:
     """Whether anything is to be looked out for once its turn has ended."""
-    return pulse.awake and (bool(session.wait) or wakes_for_questions(session, pulse))
+    return pulse.awake and (
+        bool(session.wait) or wakes_for_questions(session, pulse) or awaits_a_late_look(session, pulse)
+    )
 
 
 def rouse(session: Session) -> None:
@@ -28,6 +36,7 @@ def rouse(session: Session) -> None:
 
 def at_a_prompt(session: Session, event: Event) -> None:
     rouse(session)
+    session.late_look_until = 0.0
     session.woken = not event.is_the_users
     if event.is_the_users and session.wait:
         session.wait_outcome = f"You no longer wait for {session.wait.get('shown')}. plan_wait says where it stands."

@@ -15,22 +15,19 @@ SECONDS = 2.7  # With the hook's own start and answer, a turn's end takes at mos
 
 
 def ask(clone: Clone, *, of_the_daemon: bool) -> bool:
-    """Whether the look has ended in the time allowed. The daemon has everything loaded, and so is quicker."""
+    """Whether the look has ended in time. If not, it goes on. The daemon has everything loaded, and so is quicker."""
     deadline, request = time.monotonic() + SECONDS, clone.path(f"{FOLDER}/{os.urandom(6).hex()}.json")
     files.make_folder(clone.path(FOLDER))
     files.touch(maybe_dirty_marker(clone))
     files.write_json(request, {"worktree": clone.worktree})
-    try:
-        if of_the_daemon:
-            files.touch(clone.path(ACTIVE))
-            helper.start_daemon(clone)
-        else:
-            helper.spawn(clone, "fresh-look")
-        while os.path.exists(request) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        return not os.path.exists(request)
-    finally:
-        files.remove(request)
+    if of_the_daemon:
+        files.touch(clone.path(ACTIVE))
+        helper.start_daemon(clone)
+    else:
+        helper.spawn(clone, "fresh-look")
+    while os.path.exists(request) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return not os.path.exists(request)
 
 
 @contextmanager

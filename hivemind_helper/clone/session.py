@@ -160,6 +160,7 @@ class Session:
         self.agent_pid = 0
         self.wakeable = False  # whether its agent can be made to start a turn
         self.wait: dict[str, object] = {}  # what it has asked to wait for
+        self.late_look_until = 0.0  # The look at its turn's end took too long, and may find a step until then.
         self.wait_outcome = ""  # until it is told
         self.idle_since = 0.0  # while a watcher waits on its behalf, which knows itself by this
         self.sleeper = 0  # the process that is to wake it, where that is a hook

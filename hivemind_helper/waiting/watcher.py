@@ -11,10 +11,11 @@ from typing import cast
 from hivemind_helper import waiting
 from hivemind_helper.agents import WAKEABLE
 from hivemind_helper.briefing import waking
-from hivemind_helper.briefing.conflicts import untold_steps
+from hivemind_helper.briefing.conflicts import tell_steps_again, untold_steps
 from hivemind_helper.briefing.inbox import Inbox
 from hivemind_helper.briefing.mail import QUESTION, unread_mail
 from hivemind_helper.clone import files, lineage, process
+from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.clone.session import Session, open_session
 from hivemind_helper.code.queue.records import can_be_taken, read_forecast
 from hivemind_helper.hive import Hive
@@ -86,17 +87,21 @@ class Watcher:
             elif not _has_heard(session, status):
                 session.wait_outcome = f"Your wait is over. {waiting.worded(status)}"
                 self._has_news = wait["kind"] != lines.KIND or lines.has_steps(self._hive.clone)
+                if wait["kind"] == lines.KIND:  # It may have been told them, and have stopped all the same.
+                    tell_steps_again(read_forecast(self._hive.clone), session.reader())
 
     def _goes_on(self) -> bool:
-        session = self._idle_session()
-        self._is_needed = session is not None and (self._take_a_question(session) or self._has_new_steps(session))
-        return session is not None and not self._is_needed
+        session, pulse = self._idle_session(), self._hive.pulse
+        if not (session and pulse):
+            return False
+        self._is_needed = self._take_a_question(session) or self._has_new_steps(session, pulse)
+        return waking.is_watched(session, pulse) and not self._is_needed
 
-    def _has_new_steps(self, session: Session) -> bool:
+    def _has_new_steps(self, session: Session, pulse: Pulse) -> bool:
         """Whatever else it waits for, others may be waiting for its branch."""
         clone, is_on = self._hive.clone, self._hive.store.settings.collision_warnings
-        waits_for_more = is_on and session.wait and session.wait["kind"] != lines.KIND
-        return bool(waits_for_more) and any(map(can_be_taken, untold_steps(read_forecast(clone), session.reader())))
+        is_concerned = session.wait["kind"] != lines.KIND if session.wait else waking.awaits_a_late_look(session, pulse)
+        return is_on and is_concerned and any(map(can_be_taken, untold_steps(read_forecast(clone), session.reader())))
 
     def _take_a_question(self, session: Session) -> bool:
         """An unread one, if this session is woken for those. Each wakes one session of the clone."""

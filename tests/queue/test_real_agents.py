@@ -1,5 +1,6 @@
 """Real agents change one signature at the same time, and do nothing after that but what hivemind prints."""
 
+import html
 import re
 import sys
 import threading
@@ -14,6 +15,7 @@ from tests.worktrees import desk
 
 pytestmark = pytest.mark.slow
 EDITOR = "def open_editor(path):\n    return path\n"
+TOLD = re.compile(r"(?m)^.*(?:\[hivemind\]|Run: |plan_wait,? |Not yet|goes first|comes after).*$")
 ADVICE = re.compile(r"Run: (.+)|plan_wait,? (?:with )?key `(.+?)`")
 # Keeps the parameters of both sides.
 RESOLVE = """\
@@ -33,7 +35,7 @@ class Obedient:
 
     @property
     def heard(self):
-        return self.agent.rig.api.lane(None)[-1].text
+        return html.unescape(self.agent.rig.api.lane(None)[-1].text)  # Codex gives a held turn's reason as XML.
 
     @property
     def resolutions(self):
@@ -80,17 +82,19 @@ def until(models, condition, what):
     try:
         wait_for(lambda: has_failed() or (all(model.is_idle for model in models) and condition()), what, timeout=240)
     except TimeoutError as error:
-        raise TimeoutError(f"{error}: {[(model.task, model.heard[-2500:]) for model in models]}") from None
+        raise TimeoutError(f"{error}: {[(model.task, TOLD.findall(model.heard)) for model in models]}") from None
     assert has_failed() == []
 
 
-def test_two_that_finish_together_both_land_by_squash(live, team, alice, bob, tmp_path):
+@pytest.mark.parametrize("delay", [0, 2], ids=["a quick host", "a host too slow for a turn's end"])
+def test_two_that_finish_together_both_land_by_squash(live, team, alice, bob, tmp_path, delay):
     host, members = Host(team), {"locks": alice, "tabs": bob}
     host.commit({"editor.py": EDITOR})
     for task, member in members.items():
         pull(member)
         member.git("switch", "--quiet", "--create", f"feat/{task}")
         member.run("add", "task", task, f"Add {task} to the editor")
+        member.git("config", "remote.origin.uploadpack", f"sleep {delay}; git-upload-pack")
 
     def pushed(model):
         host.git("fetch", "--quiet")

@@ -1,17 +1,26 @@
 """No turn ends on a conflict that is its own, and whoever waits is woken."""
 
+import json
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
+from hivemind_helper.agents import claude
+from hivemind_helper.agents.event import WAKE
+from hivemind_helper.clone import looks
+from hivemind_helper.clone.session import open_session, read_session
 from hivemind_helper.waiting import wait
 from tests.code import commit, write
 from tests.conflicts.shop import ELSEWHERE, HERS, HIS, PATH
+from tests.handoffs.processes import waiting_in
 from tests.queue.following import BOTH, bob_builds_on_alice, both_change_one_line, commands_in, finish, follow, whose
 from tests.rigs.loopback import wait_for
-from tests.team import offline, sync
+from tests.team import HIVEMIND, offline, sync, told
 
 HELD = "Before you finish: your work cannot be merged yet"
 
@@ -105,6 +114,56 @@ def test_work_that_merges_gets_no_turn_and_an_unreachable_host_blocks_none(agent
     offline(bob)
     his.prompt(), his.edit("a.py")
     assert his.stop() == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text", [HIS, ELSEWHERE], ids=["conflicting", "clean"])
+def test_what_a_slow_host_shows_after_the_turn_has_ended_wakes_the_agent(agents, live, home, alice, bob, text):
+    his, released = agents[1], home / "released"
+    alice.env["HIVEMIND_SYNC"], bob.env["CLAUDE_CODE_ENTRYPOINT"] = "manual", "cli"
+    finish(alice, "invites", {PATH: HERS})
+    alice.sync()
+    bob.git("config", "remote.origin.uploadpack", f"until test -e '{released}'; do sleep 0.1; done; git-upload-pack")
+    his.edit(PATH, text)
+    commit(bob, push=True)
+    payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "cwd": str(bob.path), "prompt_id": "p"})
+    as_claude = [sys.executable, "-Sc", f"import subprocess; subprocess.run([{HIVEMIND!r}, 'sleep'])"]
+    options = {"cwd": bob.path, "env": os.environ | bob.env, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(as_claude, text=True, **options) as sleeper:
+        try:
+            with mock.patch.object(claude, "can_be_woken", return_value=True), mock.patch.object(looks, "SECONDS", 0.5):
+                sleeper.stdin.write(payload)
+                sleeper.stdin.close()
+                assert his.stop() == ""
+            wait_for(lambda: "watcher" in waiting_in(bob) and read_session(bob.clone, "s1")[0].sleeper, "both to wait")
+            released.touch()
+            if text == HIS:
+                wait_for(lambda: sleeper.poll() is not None, "a wake")
+                assert sleeper.stdout.read() == f"{WAKE}\n"
+                assert "feat/invites goes first" in told(his.reply("UserPromptSubmit", prompt=WAKE))
+            else:
+                wait_for(lambda: not os.listdir(bob.home / looks.FOLDER), "the look")
+                with open_session(bob.clone, "s1") as session:
+                    session.late_look_until = time.time()
+                wait_for(lambda: "watcher" not in waiting_in(bob), "the watcher to leave")
+                assert not read_session(bob.clone, "s1")[0].wake_due
+        finally:
+            released.touch()
+            his.reply("SessionEnd")
+
+
+@pytest.mark.slow
+def test_a_wake_for_steps_has_them_though_they_were_told_before(agents, host, alice, bob):
+    his = agents[1]
+    bob_builds_on_alice(alice, bob)
+    assert wait(bob.hive("agent", "s1"), "invites", 0)[0] is False
+    host.merge("feat/invites")
+    bob.sync()
+    commands = commands_in(his.stop())
+    with mock.patch.object(claude, "can_be_woken", return_value=True):
+        assert commands and his.stop(stop_hook_active=True) == ""
+    wait_for(lambda: read_session(bob.clone, "s1")[0].wake_due, "a wake")
+    assert commands_in(told(his.reply("UserPromptSubmit", prompt=WAKE))) == commands
 
 
 def test_the_wait_for_unpushed_code_ends_with_the_commands(host, alice, bob):
