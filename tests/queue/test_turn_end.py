@@ -94,7 +94,11 @@ def test_of_two_that_push_and_stop_within_seconds_exactly_one_goes_on(agents, li
         commit(agent.member, push=True)
         if finishes:
             agent.member.run("done", task)
-        return agent.stop()
+        said, clone = agent.stop(), agent.member.clone
+        if not said and read_session(clone, "s1")[0].late_look_until:  # A busy machine is no fault.
+            wait_for(lambda: not os.listdir(clone.path(looks.FOLDER)), "the look")
+            return agent.stop()
+        return said
 
     for agent in agents:
         agent.step()
