@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -45,6 +46,7 @@ class Store:
         """With `unattended`, nobody would read a refusal, so a mistake in a settings file leaves the last good ones."""
         self.clone, self.progress, self.unattended = clone, progress, unattended
         self.repository = git.BareRepository(clone)
+        self._lock_holder = 0  # the thread, if it is one of ours
         self.reload_settings()
 
     def reload_settings(self) -> None:
@@ -140,7 +142,11 @@ class Store:
             self.follow_settings()  # Or a process that has been busy would hand hooks the old ones again.
             self._set_up()
             with self.repository.objects():  # One git process then serves every read.
-                yield
+                self._lock_holder = threading.get_ident()
+                try:
+                    yield
+                finally:
+                    self._lock_holder = 0
 
     def _set_up(self) -> None:
         known = identity.stored(self.clone)
@@ -165,7 +171,7 @@ class Store:
         with suppress(sqlite3.Error), closing(Index(self.clone.path(INDEX), read_only=True)) as index:
             if self._is_current(index):
                 return query(index)
-        if self.writable:
+        if self.writable and self._lock_holder != threading.get_ident():  # A rule that is being written may read.
             with suppress(*STORAGE_ERRORS), self.locked():
                 return self._with_index(query)
         with as_refusal(self.clone, "read"):

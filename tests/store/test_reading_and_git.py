@@ -174,3 +174,14 @@ def test_a_process_that_was_busy_while_a_setting_changed_does_not_put_the_old_va
     alice.run("config", "set", "claim_stop", "false")
     busy.refresh()
     assert not read_pulse(alice.clone).settings.claim_stop
+
+
+def test_a_rule_may_read_though_a_fetch_has_just_put_the_derived_files_behind(alice):
+    alice.add("task", "one", "One")
+    hive = alice.hive()
+
+    def rule(_):
+        (alice.home / "pulse.json").unlink()
+        return hive.store.read(lambda plan: plan.get("task", "one"))
+
+    assert hive.store.write(hive.author, rule)[1].text == "One"
