@@ -289,11 +289,8 @@ class Hive:
         code = outcome.entry.code if outcome.verb == "Finished" and outcome.entry.awaits_landing else None
         if code and code["member"] == self.store.member and outcome.entry.worktree == self.clone.worktree:
             has_looked = self.take_a_fresh_look()
-            is_agreed = (
-                self.store.is_local
-                or self.store.settings.sync == "manual"
-                or (has_looked and not orders.unsent(self.store))
-            )
+            asks_the_team = self.store.uses_a_remote and self.store.settings.sync == "auto"
+            is_agreed = not asks_the_team or (has_looked and not orders.unsent(self.store))
             outcome.steps = merge_steps(self.clone, self._agents_session, is_agreed=is_agreed)
         return outcome
 

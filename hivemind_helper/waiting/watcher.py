@@ -101,7 +101,8 @@ class Watcher:
         """Whatever else it waits for, others may be waiting for its branch."""
         clone, is_on = self._hive.clone, self._hive.store.settings.collision_warnings
         is_concerned = session.wait["kind"] != lines.KIND if session.wait else waking.awaits_a_late_look(session, pulse)
-        return is_on and is_concerned and any(map(can_be_taken, untold_steps(read_forecast(clone), session.reader())))
+        steps = untold_steps(read_forecast(clone), session.reader()) if is_on and is_concerned else []
+        return any(can_be_taken(step) or (step["kind"] == "wait" and not session.wait) for step in steps)
 
     def _take_a_question(self, session: Session) -> bool:
         """An unread one, if this session is woken for those. Each wakes one session of the clone."""
