@@ -15,7 +15,7 @@ MAX_BYTES = 1024 * 1024
 NEW, OLD, OTHER = "new", "old", "other"  # the edit is there; its place is as it was; that has changed in another way
 EDGE = "\0"  # the neighbour of a file's first and last lines
 _CONVINCING_LINES = 3
-REWORDED_SHARE = 0.6  # of an edit's new words, by which it is still known after a fix
+_REWORDED_SHARE = 0.6  # of an edit's new words, by which it is still known after a fix
 Hunk = tuple[int, int, int, str, str]  # first and past-the-last base line from 0, lines now, hashes of old and new
 
 
@@ -110,6 +110,13 @@ def paths_of(traces: Sequence[Trace]) -> list[str]:
     return [trace["path"] for trace in traces]
 
 
+def has_its_words(trace: Trace, content: Content | None) -> bool:
+    """Most of those that a short edit brings."""
+    return (
+        content is not None and bool(trace["words"]) and share(trace["words"], content.word_hashes) >= _REWORDED_SHARE
+    )
+
+
 def state(trace: Trace, content: Content | None) -> str:
     """NEW, OLD or OTHER. `content` is None for a file that cannot be read."""
     if content is None:
@@ -123,7 +130,7 @@ def state(trace: Trace, content: Content | None) -> str:
     if is_untouched or old > 0.5:
         return OLD
     reworded = share(trace["words"], content.word_hashes) if new_words else 0
-    if reworded >= REWORDED_SHARE and old < 0.5:
+    if has_its_words(trace, content) and old < 0.5:
         return NEW
     # Others insert at the same place too. But of one short line, a review may have left nothing to go by.
     is_missing_insertion = not (trace["old"] or new or reworded or content.text is None)

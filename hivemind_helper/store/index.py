@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from hivemind_helper import __version__
+from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.plan.entry import Entry, same_repository
 from hivemind_helper.plan.inputs import folded
 from hivemind_helper.plan.member import person_of
@@ -40,6 +42,7 @@ _PLAN_KINDS = "kind IN ('goal', 'task', 'contract', 'decision', 'question')"
 _CLOSED_AS = "open = 0 AND kind = ? AND json_extract(entry, '$.status') = ?"
 _UNMERGED = """instr(records, '"landing":"unmerged"')"""
 _AWAITS_A_PUSH = """(instr(records, '"merged_here_at":') AND NOT instr(records, '"has_no_host":'))"""
+_MAX_WATCHED = 200  # entries
 _BUSY_SECONDS = 90
 
 
@@ -317,6 +320,11 @@ class Index(Tables):
         order = f"{_UNMERGED} > 0 DESC, {_AWAITS_A_PUSH} DESC, at DESC"
         query = f"SELECT kind, key FROM published WHERE {condition} ORDER BY {order} LIMIT ?"
         return self.db.execute(query, (since, limit)).fetchall()
+
+    def watched(self) -> list[Entry]:
+        """Those of them whose landing is followed."""
+        names = self.with_code(time.time() - KEEP_SECONDS, _MAX_WATCHED)
+        return [entry for name in names if (entry := self.get(*name))]
 
     # Operations
 

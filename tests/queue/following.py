@@ -79,3 +79,14 @@ def with_carol(team, *others):
     carol.git("switch", "--quiet", "--create", "feat/audit")
     carol.run("claim", "audit")
     return carol
+
+
+def three_in_a_chain(team, alice, bob):
+    """Returns Carol, who has merged Bob's branch as he has merged Alice's."""
+    bob_builds_on_alice(alice, bob)
+    bob.run("done", "signup")
+    carol = with_carol(team, bob)
+    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
+    sync(bob, carol)
+    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
+    return carol

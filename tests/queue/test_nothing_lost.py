@@ -15,19 +15,14 @@ from tests.queue.following import (
     follow,
     sh,
     steps,
-    with_carol,
+    three_in_a_chain,
 )
 from tests.team import sync
 
 
 def carol_builds_on_both(team, alice, bob):
     commit(alice, {"invites.py": "a = 1\n"})
-    bob_builds_on_alice(alice, bob)
-    bob.run("done", "signup")
-    carol = with_carol(team, bob)
-    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
-    sync(bob, carol)
-    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
+    carol = three_in_a_chain(team, alice, bob)
     carol.sync()
     return carol
 

@@ -19,8 +19,8 @@ from tests.queue.following import (
     follow,
     sh,
     steps,
+    three_in_a_chain,
     whose,
-    with_carol,
 )
 from tests.team import sync
 
@@ -131,12 +131,7 @@ def test_an_order_that_the_host_refuses_is_not_pushed_every_round(team, host, al
 
 
 def test_a_third_that_must_wait_for_the_second_to_land_can_wait(team, host, alice, bob):
-    bob_builds_on_alice(alice, bob)
-    bob.run("done", "signup")
-    carol = with_carol(team, bob)
-    finish(carol, "audit", {PATH: crud(INSERT, "audit(email)")})
-    sync(bob, carol)
-    follow(carol, steps(carol), crud(INSERT, "audit(invite(register(email)))"))
+    carol = three_in_a_chain(team, alice, bob)
     host.merge("feat/invites")
     carol.sync()
     follow(carol, steps(carol))

@@ -102,10 +102,10 @@ class Rivals:
 
     def presences(self, path: str, text: str | None) -> Iterator[Presence]:
         """The same, with where they are in the file as it has this text."""
-        lines = (text or "").split("\n")
+        lines, in_file = (text or "").split("\n"), self.in_file(path)
         for entry, (ours,) in self._meetings(path, [text]):
             theirs, rival = entry["file"], self._everyone[entry["rival"]]
-            if rival in self.in_file(path):
+            if rival in in_file:
                 hunks = theirs["edits"][:_MAX_PLACES] if theirs["source"] and theirs["path"] else []
                 places = [(moved_to(start, ours["edits"]), start == stop) for start, stop, *_ in hunks]
                 functions = [enclosing(lines, index) for index, only_adds in places if not only_adds]

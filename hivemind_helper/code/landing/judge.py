@@ -95,9 +95,10 @@ def landing_of(work: RepoSnapshot, code: Code, *, is_gone: bool = False, on: Tru
     if code["landing"] != "unmerged":
         return _followed_to_the_tip(work, trunk, start)
     branch_tip = trunk.listing.heads.get(code["branch"], "") if code["place"] == "host" else ""
-    has_moved_on = branch_tip != code["head"] and trees.commit(branch_tip)
-    start = replace(start, head=branch_tip) if has_moved_on else start
-    kept = _without_dropped_edits(trees, start, branch_tip) if has_moved_on else start
+    kept = start
+    if branch_tip != code["head"] and trees.commit(branch_tip):  # Its branch has moved on.
+        start = replace(start, head=branch_tip)
+        kept = _without_dropped_edits(trees, start, branch_tip)
     course = _followed_to_the_tip(work, trunk, kept)
     has_own_commit = code["head"] not in ("", code["base"]) and trunk.tip != code["base"]
     if course.commit or not (has_own_commit and trees.is_ancestor(code["head"], trunk.tip)):

@@ -3,13 +3,11 @@
 Two agents that each add an option to one function write many of the same lines.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.code import sharing
-from hivemind_helper.code.content import REWORDED_SHARE, paths_of, share
+from hivemind_helper.code.content import has_its_words, paths_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
 from hivemind_helper.code.sharing import Footprint
@@ -20,7 +18,6 @@ from hivemind_helper.store.index import Index
 
 _FEW_LINES = 2  # that a review may always have changed
 _MAY_LACK, _MAY_LACK_ONCE_GONE = 0.25, 0.5  # of its lines. A branch that is still there would show a larger rework.
-_MAX_ENTRIES = 200
 Hashes = set[tuple[str, str]]  # each with its file
 
 
@@ -88,13 +85,9 @@ def _known_code(work: RepoSnapshot) -> Iterator[Sought]:
         return
     for lines in (sharing.ours(work.clone), *sharing.theirs(store).values()):
         yield from (sought(line) for line in lines if line["branch"] != work.trunk.branch)
-    for logged in store.read(_recent_ties):
-        yield sought(unpushed.completed(work.clone, logged["of"], logged))
-
-
-def _recent_ties(plan: Index) -> list[Tie]:
-    entries = (plan.get(*name) for name in plan.with_code(time.time() - KEEP_SECONDS, _MAX_ENTRIES))
-    return [entry.code for entry in entries if entry and entry.code]
+    for entry in store.read(Index.watched):
+        if logged := entry.code:
+            yield sought(unpushed.completed(work.clone, logged["of"], logged))
 
 
 def _lines(traces: Sequence[Trace]) -> Hashes:
@@ -130,7 +123,5 @@ def _brings_some(trees: Trees, traces: Sequence[Trace], commit: str) -> bool:
 def _lines_lacking(trees: Trees, traces: Sequence[Trace], commit: str) -> Hashes:
     """Not those of a short edit whose words are there, as when a formatter has wrapped it."""
     content = trees.at(commit, paths_of(traces))
-    reworded = [
-        e for e in traces if (file := content(e["path"])) and share(e["words"], file.word_hashes) >= REWORDED_SHARE
-    ]
+    reworded = [trace for trace in traces if has_its_words(trace, content(trace["path"]))]
     return _lines(traces) - _lines(reworded) - _found(trees, traces, commit)

@@ -42,7 +42,6 @@ _BEFORE_PUBLISHING_SECONDS = 86400  # for which a commit on the default branch m
 _LATE_TASK_SECONDS = 3600
 _MAX_CONTRACTS = 50
 _MAX_TASKS = 20
-_MAX_WATCHED = 200  # entries
 _WATCHED_VERSIONS = 5  # of each
 
 
@@ -114,10 +113,9 @@ class Subject:
 
 def watched_ties(plan: Index, member: str) -> list[tuple[Subject, Tie]]:
     """As the log has them."""
-    entries = filter(None, (plan.get(*name) for name in plan.with_code(time.time() - KEEP_SECONDS, _MAX_WATCHED)))
     return [
         (Subject.of(plan, entry, version, member), tie)
-        for entry in entries
+        for entry in plan.watched()
         for version in versions_of(plan, entry.name)[-_WATCHED_VERSIONS:]
         if (tie := version.followed)
     ]

@@ -39,6 +39,11 @@ def traces_of_edits(
     return [{**trace, "latest": latest} for trace in islice(in_turns, limit)]
 
 
+def traces_of(line: Line) -> list[Trace]:
+    """Of all that it changes."""
+    return traces_of_edits(line.files, MAX_TRACES, latest=False)
+
+
 def _remembered(file: FileChange, limit: int, key_words: Collection[str]) -> list[Trace]:
     """A step changes one file of many."""
     change = file.source, file.path, file.before.text, file.after.text, repr(file.edits)

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hivemind_helper.code.content import NEW, paths_of, share, state
-from hivemind_helper.code.landing.traces import traces_of_edits
+from hivemind_helper.code.content import NEW, has_its_words, paths_of, state
+from hivemind_helper.code.landing.traces import traces_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.firsts import Abandoned, Firsts, has_taken_any
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.code.trees import excluding
-from hivemind_helper.plan.operation import MAX_TRACES, Trace
+from hivemind_helper.plan.operation import Trace
 
-_MOST_OF_ITS_WORDS = 0.6
 _TITLE = "Abandoned work up to"
 
 
@@ -47,10 +46,10 @@ class Drop:
         if self._title in messages or any(f"This reverts commit {entry.commit}" in messages for entry in self._merges):
             return True
         theirs = self._work.at_commit(line.branch, self._first.taken, next(iter(self._starts), ""))
-        traces = _traces_of(theirs)
+        traces = traces_of(theirs)
         ours = line.content(paths_of(traces))
         return not any(
-            state(trace, content) == NEW or share(trace["words"], content.word_hashes) >= _MOST_OF_ITS_WORDS
+            state(trace, content) == NEW or has_its_words(trace, content)
             for trace in traces
             if (content := ours(trace["path"]))
         )
@@ -87,10 +86,6 @@ def reverts_in_force(work: RepoSnapshot, line: Line) -> Iterator[Revert]:
         if not taken or f"This reverts commit {commit}" in log:
             continue
         # After a conflict, the commit that undoes it may have any message.
-        if trees.has(line.head, _traces_of(work.at_commit(line.branch, commit, trees.commit(f"{commit}^")))):
+        if trees.has(line.head, traces_of(work.at_commit(line.branch, commit, trees.commit(f"{commit}^")))):
             start = trees.merge_base(trees.commit(f"{reverted}^"), taken)
-            yield Revert(commit, taken, _traces_of(work.at_commit(line.branch, taken, start)))
-
-
-def _traces_of(line: Line) -> list[Trace]:
-    return traces_of_edits(line.files, MAX_TRACES, (), latest=False)
+            yield Revert(commit, taken, traces_of(work.at_commit(line.branch, taken, start)))

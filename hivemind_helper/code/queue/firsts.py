@@ -16,13 +16,13 @@ from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Rival
 from hivemind_helper.code.content import OLD, paths_of, state
 from hivemind_helper.code.landing.judge import landing_of
-from hivemind_helper.code.landing.traces import traces_of_edits
+from hivemind_helper.code.landing.traces import traces_of
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import MAX_TRACES, Code, Landing
+from hivemind_helper.plan.operation import Code, Landing
 from hivemind_helper.plan.versions import BLANK_TIE
 from hivemind_helper.store.index import Index
 
@@ -255,8 +255,7 @@ class Firsts:
         """Otherwise the landing of its earlier commits would pass for all of it, and the rest be taken out here."""
         work = self._work
         latest = next((entry for entry in self._up_to(first["taken"]).log if len(entry.parents) == 1), None)
-        edits = work.at_commit(self._line.branch, latest.commit, latest.parents[0]).files if latest else []
-        traces = traces_of_edits(edits, MAX_TRACES, (), latest=False)
+        traces = traces_of(work.at_commit(self._line.branch, latest.commit, latest.parents[0])) if latest else []
         content = work.trees.at(tip, paths_of(traces))
         return bool(traces) and all(state(trace, content(trace["path"])) == OLD for trace in traces)
 
@@ -274,11 +273,10 @@ def has_taken_any(clone: Clone, line: Line) -> bool:
 def _fate_of(work: RepoSnapshot, line: Line, made_on: str, tip: str, *, is_gone: bool) -> Landing | None:
     """On that default branch, or without one on the one that it is to be merged into first."""
     trunks = [each for each in work.trunks_of(line.branch) if tip in ("", each.tip)]
-    traces = traces_of_edits(line.files, MAX_TRACES, (), latest=False)
     code = {
         **BLANK_TIE,
         "landing": "unmerged",
-        "traces": traces,
+        "traces": traces_of(line),
         "branch": made_on,
         "base": line.base,
         "head": line.head,
