@@ -34,6 +34,8 @@ class Declaration:
     members: dict[str, "Declaration"] = field(default_factory=dict)
     parameters: list["Declaration"] | None = None
     bases: tuple[Base, ...] = ()
+    # How much it admits, where more is wider: {"length": 50}, or {"minimum": -3} for 3 and up. Absent is no limit.
+    limits: dict[str, float] = field(default_factory=dict)
     flow: Flow = "both"
     mode: str = ""  # What else must stay as it is, if both sides state it: `async`, a name in JSON.
     slot: str = ""  # What users reach it by, if not by its name: a parameter's position, a default export.

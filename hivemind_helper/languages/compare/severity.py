@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import IntEnum
+from math import inf
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow
+from hivemind_helper.languages.compare.subtypes import ANYTHING, all_within
 
 _MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
 _MAX_GROWTH = 100_000  # characters in one expansion. A type that names itself twice doubles with each.
 _QUALIFIER = re.compile(r"""("[^"]*")|\b[A-Za-z_]\w*\.(?=[A-Za-z_])""")
 _NAME_OR_STRING = re.compile(r'"[^"]*"|[\w.$-]+')
-_ANYTHING = {"any", "unknown", "Any"}
 Lookup = Callable[[str], Declaration | None]  # by name, in one file
 
 
@@ -39,9 +40,19 @@ def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Severity:
         old, new = _unqualified(old), _unqualified(new)
     if old == new:
         return Severity.SAME
-    if not (old and new) or (flow == "out" and (new < old or old & _ANYTHING)):
+    if not (old and new) or (flow == "out" and all_within(new, old)):
         return Severity.RESTATED
-    return Severity.RELAXED if flow == "in" and (old < new or new & _ANYTHING) else Severity.RETYPED
+    return Severity.RELAXED if flow == "in" and all_within(old, new) else Severity.RETYPED
+
+
+def _of_limits(old: dict[str, float], new: dict[str, float], flow: Flow) -> Iterator[Severity]:
+    """What is both written and read, as a column is, may admit more: its readers set no limit of their own."""
+    for name in old.keys() | new.keys():
+        was, now = old.get(name, inf), new.get(name, inf)
+        if now < was:
+            yield Severity.RESTATED if flow == "out" else Severity.RETYPED
+        elif now > was:
+            yield Severity.RETYPED if flow == "out" else Severity.RELAXED
 
 
 def _substituted(text: str, name: str, meaning: str) -> str:
@@ -88,6 +99,7 @@ class ShapeJudge:
     def _findings(self, old: Declaration, new: Declaration, flow: Flow, built: bool) -> Iterator[Severity]:
         inner: Flow = "out" if new.parameters is not None and new.kind != "type" else flow
         yield _of_types(old.type, new.type, inner)
+        yield from _of_limits(old.limits, new.limits, inner)
         if old.mode and new.mode and old.mode != new.mode:
             yield Severity.RETYPED
         if built and old.required != new.required:
@@ -99,7 +111,7 @@ class ShapeJudge:
             yield from self._of_parameters(old.parameters, new.parameters)
         elif old.type and new.type and new.kind != "type" and (old.parameters is None) != (new.parameters is None):
             yield Severity.RETYPED
-        if old.type and new.type and not (old.type | new.type) & _ANYTHING:
+        if old.type and new.type and not (old.type | new.type) & ANYTHING:
             yield from self._of_parts(old.members, new.members, inner)
 
     def _of_parts(self, old: dict[str, Declaration], new: dict[str, Declaration], flow: Flow) -> Iterator[Severity]:
