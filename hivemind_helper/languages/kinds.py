@@ -9,7 +9,7 @@ from types import ModuleType
 LANGUAGES = {
     "python": {".py": "language", ".pyi": "language"},
     "go": {".go": "language"},
-    "typescript": dict.fromkeys((".ts", ".mts", ".cts"), "language_typescript")
+    "typescript": dict.fromkeys((".ts", ".mts", ".cts", ".vue", ".svelte"), "language_typescript")
     | dict.fromkeys((".tsx", ".js", ".jsx", ".mjs", ".cjs"), "language_tsx"),  # That of TSX reads JavaScript too.
 }
 _LANGUAGE_BY_ENDING = {ending: language for language, grammars in LANGUAGES.items() for ending in grammars}
