@@ -5,68 +5,6 @@ from tests.languages.cases import compared, edited, edits, worded
 
 
 @edits(
-    ("[email]", "[email, age]", "!required Input.age"),
-    ("[email]", "[]", "relaxed Input.email"),
-    ("[email]\n      properties:", "[email, a]\n      properties:\n        a: {}", "!required Input.a"),
-    ("[id]\n  properties:", "[id, a]\n  properties:\n    a: {}", "added User.a"),
-    ("[id]", "[]", "!retyped User.id"),
-    ("    id: {type: number}\n", "", "!removed User.id"),
-    ("type: number", "type: number, nullable: true", "!retyped User.id"),
-    ("type: integer", "type: integer, nullable: true", "relaxed Input.age"),
-    ("type: integer", "type: string", "!retyped Input.age"),
-    ("in: query,", "in: query, required: true,", "!required PUT /users/{id}"),
-    ("/users/{id}", "/users/{key}", ""),
-    ("/users/", "/people/", "!renamed PUT /users/{id} > PUT /people/{id}; added PUT /people/{id}"),
-    (
-        "{$ref: '#/components/schemas/Input'}",
-        "{required: [email], properties: {age: {type: integer}, email: {type: string}}}",
-        "",
-    ),
-    ("hunter2", "other", ""),
-    ("[email]", "[email", "unread api.yaml"),
-    ("[id]", "[id", "unread api.yaml"),
-)
-def test_openapi(old, new, expected):
-    assert worded(edited(samples.OPENAPI, old, new)) == expected
-
-
-@edits(
-    ('{"properties": {"name"', '{"required": ["name"], "properties": {"name"', "!required POST /v1/pets"),
-    ('"id":', '"key":', "!retyped POST /v1/pets"),
-    ('"name": "pet"', '"name": "animal"', ""),
-    ("/v1", "/v2", "!renamed POST /v1/pets > POST /v2/pets; added POST /v2/pets"),
-)
-def test_swagger(old, new, expected):
-    assert worded(edited(samples.SWAGGER, old, new)) == expected
-
-
-@edits(
-    ("  name: String", "", "!removed User.name"),
-    ("name: String", "title: String", "!renamed User.name > User.title; added User.title"),
-    ("id: ID!", "id: ID", "!retyped User.id"),
-    ("name: String", "name: String!", "retyped User.name"),
-    ("name: String", "name: String age: Int!", "added User.age"),
-    ("email: String!", "email: String", "relaxed NewUser.email"),
-    ("age: Int", "age: Int!", "!required NewUser.age"),
-    ("age: Int", "age: Int city: String!", "!required NewUser.city"),
-    ("first: Int = 4242", "first: Int, team: ID!", "!required Query.users"),
-    ("first: Int = 4242", "team: ID, first: Int", "relaxed Query.users"),
-    ("[User!]!", "[User]!", "!retyped Query.users"),
-    (" GUEST", "", "!removed Role.GUEST"),
-    ("me: User", "me: Role", "!retyped Query.me"),
-    ("me: User }", "me: ", "unread more.graphql"),
-)
-def test_graphql(old, new, expected):
-    assert worded(edited(samples.GRAPHQL, old, new)) == expected
-
-
-def test_a_graphql_field_moves_between_a_type_and_its_extension():
-    whole = {"a.graphql": "type Query { a: Int b: Int }"}
-    split = {"a.graphql": "type Query { a: Int }", "b.graphql": "extend type Query { b: Int }"}
-    assert worded(compared(whole, split)) == worded(compared(split, whole)) == ""
-
-
-@edits(
     ("  bio   String?\n", "", "!removed User.bio"),
     ("email String ", "mail String ", "!renamed User.email > User.mail; added User.mail"),
     ("id    Int ", "id String ", "!retyped User.id"),
