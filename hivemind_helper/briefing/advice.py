@@ -1,7 +1,7 @@
 """The words for a change and for what to do about it, given where its code is."""
 
 from hivemind_helper.code.breaks.impact import HERE, MERGED, UNMERGED, CheckoutView
-from hivemind_helper.languages.records import Use
+from hivemind_helper.languages.records import DEFAULT_EXPORT, PASSED_ON, Use
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import default_branch, differing, listed, shorten
 from hivemind_helper.plan.wording import is_a_merge_away, label, maker, merge_of, whereabouts, worded
@@ -19,12 +19,26 @@ def what_it_does(change: Change) -> str:
     """Of a detected change, to follow its author's name."""
     detection, key = change["detection"], f"`{change['key']}`"
     new, old = differing(change["text"], change["was"], _TEXT_BYTES)
+    if detection["kind"] == "export" and change["text"]:
+        return moved(key, change["was"], change["text"], detection["source"], detection["path"])
     if detection["how"] == "removed":
         return f"removed {key} from {shorten(detection['source'], 200)}"
     if detection["how"] == "renamed":
         return f"renamed {key} to {listed(change['added'])} in {shorten(detection['path'], 200)}"
     verb = "changed" if old else "added the required"
     return worded(f"{verb} {key} in {shorten(detection['path'], 200)}", new, [old and f"was: {old}"])
+
+
+def moved(key: str, old: str, new: str, source: str, path: str) -> str:
+    """Of an export that can still be imported, but not as it was."""
+    source, path = shorten(source, 200), shorten(path, 200)
+    was, now = ("the default export" if DEFAULT_EXPORT in shape else "a named export" for shape in (old, new))
+    if source == path:
+        return f"removed {key} from {source}" if was == now else f"made {key} {now} of {path}, where it was {was}"
+    form = "" if was == now else f" as {now}"
+    if old.startswith(PASSED_ON):
+        return f"removed {key} from {source}: import it from {path}{form}"
+    return f"moved {key} from {source} to {path}{form}"
 
 
 def outdated_contracts(changes: list[Change]) -> dict[str, list[Change]]:

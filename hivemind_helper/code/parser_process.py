@@ -4,12 +4,13 @@ import gc
 import json
 import signal
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
 
-from hivemind_helper.clone import git
+from hivemind_helper.clone import files, git
 from hivemind_helper.clone.location import locate
 from hivemind_helper.code.content import read_file
 from hivemind_helper.code.diffs import unfiltered
@@ -17,6 +18,7 @@ from hivemind_helper.code.trees import Trees, is_plain
 from hivemind_helper.languages.records import Query, Snapshot
 
 _NOT_THE_PROJECTS = ("node_modules", ".venv", "site-packages")
+_SAVING_SECONDS = 0.5
 
 
 def _own(paths: Sequence[str]) -> list[str]:
@@ -71,7 +73,11 @@ class Disk:
         return _own(list(dict.fromkeys(listing.split("\0")[:-1])))
 
     def read(self, path: str) -> str | None:
-        text = read_file(self._trees.clone.root, path)
+        root = self._trees.clone.root
+        if (text := read_file(root, path)) == "":  # An editor empties a file just before it writes it.
+            age = time.time() - files.modified(f"{root}/{path}")
+            time.sleep(_SAVING_SECONDS - age if 0 <= age < _SAVING_SECONDS else 0)
+            text = read_file(root, path)
         return self._head.read(path) if text is None and self._head and path not in self._uncommitted else text
 
     def containing(self, word: str) -> list[str]:

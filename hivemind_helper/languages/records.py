@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypedDict
 
-Kind = Literal["type", "field", "member", "function", "route", "variable"]  # A member is an enum's.
+# A member is an enum's. An export is a name as one module offers it, wherever it is defined.
+Kind = Literal["type", "field", "member", "function", "route", "variable", "export"]
 How = Literal["added", "removed", "renamed", "retyped", "required", "relaxed"]
+DEFAULT_EXPORT, PASSED_ON = "default ", "re-exported "  # how the shape of such an export begins
 
 
 class Snapshot(Protocol):
@@ -26,7 +28,7 @@ class InterfaceChange(TypedDict):
     how: How
     breaking: bool
     old: str | None  # its shape on one line, without any default value. None if it is new.
-    new: str | None  # None if it is removed. After a rename, the shape under the new name.
+    new: str | None  # None if it is gone. After a rename, the shape under the new name.
     now: str  # its new key after a rename, and otherwise empty
     path: str  # of the file that defines it, or last did
     source: str  # of the file that defined it before
@@ -52,6 +54,14 @@ class Query(NamedTuple):
     key: str
     defined_in: str = ""  # the file that defines it, or did until it was removed
     lacking: bool = False  # for a newly required field: where its owner is built without it
+    imported_as: str = ""  # for an export: its name or `default`. Only imports of that from `defined_in` count.
+
+
+def query_for(key: str, kind: str, how: str, old: str, defined_in: str) -> Query:
+    """For the lines that such a change breaks."""
+    if kind == "export":
+        return Query(key, defined_in, imported_as="default" if DEFAULT_EXPORT in old else key)
+    return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
 
 
 class Use(NamedTuple):

@@ -43,7 +43,7 @@ class ModuleResolver(ABC):
         yield from self.files(self.place(importer, module))
         if ending := not module.startswith(".") and self._ending(module):
             named = self._by_name.get(ending.rpartition("/")[2], [])
-            yield from nearest((path for path in named if _module_path(path).endswith(f"/{ending}")), importer)
+            yield from nearest((path for path in named if module_path(path).endswith(f"/{ending}")), importer)
 
     def _ending(self, module: str) -> str:
         return module.replace(self.SEPARATOR, "/")
@@ -63,13 +63,13 @@ class ModuleResolver(ABC):
         return sorted(path for path in self._paths if path.endswith(endings))
 
 
-def _module_path(path: str) -> str:
+def module_path(path: str) -> str:
+    """`/a/b` for `a/b.py` and for `a/b/index.ts`."""
     return re.sub(r"(/(index|__init__))?(\.d)?\.\w+$", "", f"/{path}")
 
 
 def module_name(path: str) -> str:
-    """`b` for `a/b.py` and for `a/b/index.ts`."""
-    return _module_path(path).rpartition("/")[2]
+    return module_path(path).rpartition("/")[2]
 
 
 def nearest(paths: Iterable[str], to: str) -> list[str]:

@@ -64,6 +64,7 @@ class Ledger(TypedDict):
 def id_of(change: Break) -> str:
     """The same on a branch and once merged, whoever reads it."""
     parts = [change["key"], change["path"], change["old"], change["new"]]
+    parts += [change["source"]] if change["kind"] == "export" else []  # Several modules may lose it to one.
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
 
 
@@ -203,7 +204,7 @@ def _hint(change: Break) -> str | None:
     """A word without which a file's text is not taken to use it. None where only a parser can tell."""
     if change["kind"] in ("route", "variable"):
         return ""
-    if change["how"] == "required" and change["kind"] == "field":
+    if change["kind"] == "export" or (change["how"] == "required" and change["kind"] == "field"):
         return None
     if owner := change["key"].rpartition(".")[0]:
         return owner.lower().removesuffix("s")
@@ -227,6 +228,8 @@ def _plain(symbol: str) -> str:
 
 def _describes(entry: Entry, change: Break) -> bool:
     """Whether this contract is about the name that has changed."""
+    if change["kind"] == "export" and change["new"]:  # It is what it was, in another place.
+        return False
     key, (owner, _, member) = change["key"], change["key"].rpartition(".")
     symbols = {*map(_plain, [entry.key, *symbols_of(entry.key, entry.symbols)])}
     in_its_files = any(covers(pattern, path) for pattern in entry.paths for path in (change["source"], change["path"]))

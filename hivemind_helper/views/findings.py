@@ -17,7 +17,9 @@ from hivemind_helper.store.records import Change
 
 
 def _change_json(change: InterfaceChange) -> dict[str, object]:
-    return {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
+    found = {name: value for name, value in change.items() if name in ("key", "path", "old", "new", "breaking", "how")}
+    has_moved = change["kind"] == "export" and change["new"]
+    return found | ({"path": change["source"], "moved_to": change["path"]} if has_moved else {})
 
 
 def _conflict_json(conflict: Clash) -> dict[str, object]:
@@ -37,6 +39,9 @@ def _conflict_json(conflict: Clash) -> dict[str, object]:
 
 def _change_line(change: InterfaceChange) -> str:
     new, old = (clean(shape or "") for shape in (change["new"], change["old"]))
+    if change["kind"] == "export" and new:
+        key, paths = f"`{clean_key(change['key'])}`", map(clean, (change["source"], change["path"]))
+        return f"BREAKING {advice.moved(key, old, new, *paths)}"
     head = f"{'BREAKING ' if change['breaking'] else ''}{change['how']} `{clean_key(change['key'])}`"
     return worded(f"{head} in {clean(change['path'])}", new, [old and f"was: {old}"])
 

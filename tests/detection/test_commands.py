@@ -38,10 +38,10 @@ def test_check_lists_every_change_committed_or_not_and_leaves_nothing_behind(sol
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
-def test_a_moved_file_changes_nothing(solo, is_committed):
+def test_a_moved_file_breaks_its_imports_and_no_field(solo, is_committed):
     branch(solo, "feat")
     (commit if is_committed else write)(solo, {"models.py": None, "app/tables.py": MODELS})
-    assert changes(solo) == {}
+    assert changes(solo) == {"Order": True, "User": True}
 
 
 def test_a_deleted_file_removes_what_it_had(solo):

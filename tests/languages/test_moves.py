@@ -17,24 +17,29 @@ USER = {
 REST = {"py": "x = 1\n", "ts": "let x;\n", "go": "package a\n", "graphql": "scalar X\n", "prisma": "// none\n"}
 
 
+def definitions(comparison):
+    return [change for change in comparison.changes if change["kind"] != "export"]
+
+
 @pytest.mark.parametrize("ending", USER)
-def test_a_type_that_moves_to_another_file_is_no_change(ending):
+def test_a_type_that_moves_to_another_file_is_the_same_type(ending):
     after = {f"a.{ending}": REST[ending], f"b.{ending}": USER[ending]}
-    assert [c for c in compared({f"a.{ending}": USER[ending]}, after).changes if c["key"] != "X"] == []
+    assert [c for c in definitions(compared({f"a.{ending}": USER[ending]}, after)) if c["key"] != "X"] == []
 
 
 @pytest.mark.parametrize("ending", USER)
 def test_a_field_that_is_lost_on_the_way_names_both_files(ending):
     without = USER[ending].replace("name", "_name").replace("Name", "name")
     without = without.replace("_name String\n", "").replace("_name: String", "").replace("; _name: string", "")
-    (change,) = compared({f"a.{ending}": USER[ending]}, {f"b.{ending}": without}).changes
+    (change,) = definitions(compared({f"a.{ending}": USER[ending]}, {f"b.{ending}": without}))
     assert (change["key"].lower(), change["how"], change["source"]) == ("user.name", "removed", f"a.{ending}")
 
 
 @pytest.mark.parametrize("files", samples.ALL)
-def test_renamed_files_are_no_change(files):
+def test_renamed_files_define_what_they_did(files):
     after = {f"moved/{path}": text for path, text in files.items()}
-    assert worded(compare(Project(files), Project(after), [(path, f"moved/{path}") for path in files])) == ""
+    comparison = compare(Project(files), Project(after), [(path, f"moved/{path}") for path in files])
+    assert (definitions(comparison), comparison.unread) == ([], [])
 
 
 @pytest.mark.parametrize("files", samples.ALL)
@@ -92,10 +97,6 @@ def test_a_module_on_a_search_path_that_nothing_shows_is_found_by_its_name():
 def test_a_type_is_not_lost_while_its_new_file_does_not_parse():
     after = {"a.py": REST["py"], "b.py": USER["py"] + "    age: (\n"}
     assert worded(compared({"a.py": USER["py"]}, after)) == "unread b.py"
-
-
-def test_a_file_that_an_editor_has_just_emptied_changes_nothing():
-    assert worded(compared({"a.py": USER["py"]}, {"a.py": ""})) == "unread a.py"
 
 
 @pytest.mark.parametrize(

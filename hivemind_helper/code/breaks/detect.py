@@ -26,6 +26,8 @@ _MAX_SEARCHES = 50  # of history, for one break's own commit. The rest go to the
 
 
 def _undoes(change: InterfaceChange, earlier: Break) -> bool:
+    if change["kind"] == "export":
+        return False
     if earlier["how"] == "renamed" and (change["key"], change["now"]) == (earlier["now"], earlier["key"]):
         return True
     is_its_subject = change["key"] == earlier["key"] and earlier["path"] in (change["source"], change["path"])
@@ -85,6 +87,7 @@ class _MergedBreaks:
                 del self._unread[path]
             if self._trees.commit(commit):
                 self.read_line(self._between(commit, new), seconds, paths)
+        self._follow_exports(self._between(old, new), seconds)
         for path in list(self._unread)[:-_MAX_UNREAD]:
             del self._unread[path]
 
@@ -93,6 +96,23 @@ class _MergedBreaks:
         self._unread.update(dict.fromkeys(set(unread) - self._unread.keys(), line.base))
         for change in read.among(self._without_reverts(changes, line.head), line):
             self._merge(change, line)
+
+    def _follow_exports(self, line: Line, seconds: int) -> None:
+        """A name may move on, move back, or be offered again from its old place. Asking once more covers all three."""
+        for each in self._merged():
+            earlier, code = each["change"], each["code"]
+            has_changed = code["base"] != line.base and not {earlier["source"], earlier["path"]}.isdisjoint(line.paths)
+            if earlier["kind"] == "export" and has_changed and self._trees.commit(code["base"]):
+                paths = {earlier["source"], earlier["path"], *line.names}
+                changes, unread = parsing.changes(self._between(code["base"], line.head), seconds, paths)
+                lost = (c for c in changes if (c["key"], c["source"]) == (earlier["key"], earlier["source"]))
+                if now := next((c for c in lost if c["how"] in ("removed", "renamed")), None):
+                    earlier["path"], earlier["new"] = now["path"], now["new"] or "" if now["kind"] == "export" else ""
+                elif not unread:
+                    self._known.turn(each, "reverted", line.head)
+
+    def _merged(self) -> list[Detected]:
+        return self._known.merged_here() if self._is_local else self._known.in_state("merged")
 
     def _read_from_earlier(self, old: str, tip: str) -> None:
         """Up to the tip, since a break of that time may have been undone."""
@@ -103,8 +123,10 @@ class _MergedBreaks:
                 self._merge(change, line)
 
     def _without_reverts(self, changes: list[InterfaceChange], commit: str) -> list[InterfaceChange]:
-        for each in self._known.merged_here() if self._is_local else self._known.in_state("merged"):
+        for each in self._merged():
             earlier = each["change"]
+            if earlier["kind"] == "export":
+                continue
             if undoing := [change for change in changes if _undoes(change, earlier)]:
                 if earlier["how"] == "renamed" or not self._has_been_built_on(each):
                     gone = [change for change in changes if change["key"] == earlier["now"]]

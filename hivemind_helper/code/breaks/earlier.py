@@ -16,8 +16,9 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.parsing import COMMAND_SECONDS
 from hivemind_helper.code.trees import MAX_PATHSPECS, is_plain
 from hivemind_helper.languages.kinds import is_code, is_source
+from hivemind_helper.languages.records import DEFAULT_EXPORT
 from hivemind_helper.languages.text import declared, definitions_in, matchers
-from hivemind_helper.store.detected import Detected, last_word
+from hivemind_helper.store.detected import Break, Detected, last_word
 
 _MAX_COMMITS = 500
 _MAX_READINGS = 25
@@ -26,6 +27,9 @@ _SQL_TAKES_AWAY = re.compile(r"(?i)\b(drop|rename)\b")
 _FUNCTION = re.compile(r"(export |default |async )*(def|func|function)\b|.*=> *[{(]?$")
 _GO_METHOD = re.compile(r"func \(.*?\) (\w+)")
 _MEMBER = re.compile(r"(\w+)\??\s*[:(=,}]")
+_BARREL = re.compile(r"(^|/)(__init__\.py|index\.[cm]?[jt]s)$")
+_UNNAMED_EXPORT = re.compile(r"export default\b|export \* from.*|from \S+ import \*")
+_ANY_NAME = "*"
 _IMPORT = re.compile(r"(import|from)\b")
 
 
@@ -36,13 +40,20 @@ def breaks_beneath(work: RepoSnapshot, line: Line) -> tuple[list[Detected], list
     wanted, found = _new_words(line), dict[tuple[str, str], Detected]()
     history = work.trees.log(f"-{_MAX_COMMITS}", "--first-parent", line.base, "--")
     suspects = _suspects(work, line.base, wanted)
+
+    def gone_from(before: str, paths: set[str]) -> list[Detected]:
+        changes = detect.between(work, before, line.base, COMMAND_SECONDS, paths)
+        return [each for each in changes if each["code"]["removed"] and _may_be_named(each["change"], wanted)]
+
     for entry in [entry for entry in history if entry.commit in suspects][:_MAX_READINGS]:
         before, paths = entry.parents[0], suspects[entry.commit]
         paths |= {new for old, new in work.trees.renames(before, line.base).items() if old in paths}
-        for each in detect.between(work, before, line.base, COMMAND_SECONDS, paths):
-            is_wanted = each["code"]["removed"] and last_word(each["change"]["key"]).lower() in wanted
-            if is_wanted and not _has_moved(work, before, line.base, each):
-                found.setdefault((each["change"]["key"], each["change"]["source"]), each)
+        gone = gone_from(before, paths)
+        # The parsers were given only the files that it left. A member's type may also have moved, and taken it along.
+        if arrived_in := {path for each in gone for path in _new_homes(work, before, line.base, each)} - paths:
+            gone = gone_from(before, paths | arrived_in)
+        for each in gone:
+            found.setdefault((each["change"]["key"], each["change"]["source"]), each)
     written = work.trees.maybe("log", "--format=%at", line.head, f"^{line.base}", "--").split()
     is_older = len(history) == _MAX_COMMITS and written and min(map(int, written)) <= history[-1].time
     if len(suspects) > _MAX_READINGS or is_older or (wanted and work.trees.is_shallow):
@@ -62,8 +73,13 @@ def _new_words(line: Line) -> set[str]:
     return found
 
 
-def _has_moved(work: RepoSnapshot, before: str, tip: str, each: Detected) -> bool:
-    """The parsers were given only the files that it left. A member's type may also have moved, and taken it along."""
+def _may_be_named(change: Break, wanted: set[str]) -> bool:
+    is_a_default = change["kind"] == "export" and DEFAULT_EXPORT in change["old"]  # Importers name that as they like.
+    return is_a_default or last_word(change["key"]).lower() in wanted
+
+
+def _new_homes(work: RepoSnapshot, before: str, tip: str, each: Detected) -> list[str]:
+    """The files that have come to define it."""
     key, trees = each["change"]["key"], work.trees
     listing = trees.maybe("grep", "-z", "-l", "-I", "-F", "--no-textconv", "-e", last_word(key), tip, "--")
     paths = [path for row in listing.split("\0") if is_source(path := row.partition(":")[2])]
@@ -72,8 +88,7 @@ def _has_moved(work: RepoSnapshot, before: str, tip: str, each: Detected) -> boo
     def defines_it(content: Content | None) -> bool:
         return bool(content and definitions_in(wanted, content.text or ""))
 
-    others = (path for path in paths if path not in (each["change"]["path"], each["change"]["source"]))
-    return any(defines_it(now(path)) and not defines_it(then(path)) for path in others)
+    return [path for path in paths if defines_it(now(path)) and not defines_it(then(path))]
 
 
 def _suspects(work: RepoSnapshot, tip: str, wanted: set[str]) -> dict[str, set[str]]:
@@ -88,12 +103,20 @@ def _suspects(work: RepoSnapshot, tip: str, wanted: set[str]) -> dict[str, set[s
                 if path.endswith(".sql") and _SQL_TAKES_AWAY.search(text):  # A migration adds a line to do that.
                     taken.update(("", word) for word in words(text.lower()))
                 else:
+                    (taken if sign == "-" else brought).update(("", name) for name in _exports(path, text))
                     owner = "" if text[:1].isalpha() else declared(around)
                     (taken if sign == "-" else brought).update((owner, name) for name in _declares(text, around))
                 around = text if text[:1].isalpha() else around
-        if any(name in wanted for _, name in taken - brought):
+        if any(name in wanted or name.startswith(_ANY_NAME) for _, name in taken - brought):
             found[commit].add(path)
     return found
+
+
+def _exports(path: str, line: str) -> list[str]:
+    """Lowered: what a line may offer to importers without declaring it."""
+    if unnamed := _UNNAMED_EXPORT.match(line):
+        return [_ANY_NAME + unnamed[0]]
+    return words(line.lower()) if _BARREL.search(path) or line.startswith("export {") else []
 
 
 def _declares(line: str, around: str) -> list[str]:

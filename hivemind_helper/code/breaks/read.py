@@ -103,18 +103,20 @@ def _inherited(work: RepoSnapshot, line: Line) -> set[str]:
 
 def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
     """The breaking ones, with their traces. A type that is gone stands for its members."""
-    gone = {(each["source"], each["key"]) for each in changes if each["how"] in ("removed", "renamed")}
+    definitions = [each for each in changes if each["kind"] != "export"]
+    gone = {(each["source"], each["key"]) for each in definitions if each["how"] in ("removed", "renamed")}
     breaking = [each for each in changes if each["breaking"] and len(each["key"] + each["now"]) <= MAX_ITEM_CHARS]
     breaking = [each for each in breaking if (each["source"], each["key"].rpartition(".")[0]) not in gone]
+    breaking.sort(key=lambda each: each["kind"] == "export")  # One moved folder must not crowd out all else.
     names = list(dict.fromkeys(path for each in breaking for path in (each["path"], each["source"]) if path))
     files = line.since(line.base, names) if names else []
-    known: dict[tuple[str, Edit], list[Trace]] = {}  # One edit may remove thousands of names.
+    known: dict[tuple[str, tuple[Edit, ...]], list[Trace]] = {}  # One edit may remove thousands of names.
 
     def traces_of(change: InterfaceChange) -> list[Trace]:
         file = _with_its_edit(change, files)
         if file is None:
             return []
-        if (place := (file.name, file.edits[0])) not in known:
+        if (place := (file.name, tuple(file.edits))) not in known:
             known[place] = traces.traces_of_edits([file], _TRACES, latest=False)
         return known[place]
 
@@ -136,6 +138,10 @@ def among(changes: Sequence[InterfaceChange], line: Line) -> list[Break]:
 
 def _with_its_edit(change: InterfaceChange, files: list[FileChange]) -> FileChange | None:
     """Its file, with only the first edit from its line on: a declaration may take several lines."""
+    for file in files if change["kind"] == "export" else ():
+        if file.source == change["source"] and file.path:  # What breaks an import is that it has left this file.
+            later = [edit for edit in file.edits if edit.old.stop >= change["old_line"]]
+            return replace(file, edits=later[:1] if file.path == file.source else [])
     for file in sorted(files, key=lambda file: file.name != change["path"]):
         if change["new_line"] and file.path == change["path"]:
             edits = [edit for edit in file.edits if edit.new.stop >= change["new_line"]]

@@ -29,21 +29,17 @@ from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
-from hivemind_helper.languages.records import Query, Use
-from hivemind_helper.languages.text import FieldMatcher, matchers, parse_symbol, symbols_of, uses_in
+from hivemind_helper.languages.records import Query, Use, query_for
+from hivemind_helper.languages.text import FieldMatcher, definitions_in, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import clean_key
-from hivemind_helper.store.records import Change, is_current
+from hivemind_helper.store.records import Change, Detection, is_current
 from hivemind_helper.store.redaction import redact
 
 _MAX_USES = 100  # that are kept of one symbol in one file
 _MAX_FILES = 500
 _CONTRACT_SECONDS = 1.0
 _TURN_SECONDS = 3600
-
-
-def query_for(key: str, defined_in: str, kind: str, how: str) -> Query:
-    return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
 
 
 def squashed(text: str) -> str:
@@ -71,7 +67,12 @@ def uses_on(line: Line, queries: Iterable[Query]) -> dict[Query, list[Use]]:
 
 def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: int) -> dict[Query, list[Use]]:
     whole = squashed("\n".join(texts.values()))
-    asked = [query for query in dict.fromkeys(queries) if (query.lacking and texts) or may_use(query.key, whole)]
+
+    def is_worth_asking(query: Query) -> bool:
+        has_no_name_to_find = query.lacking or query.imported_as == "default"
+        return bool(texts) if has_no_name_to_find else may_use(query.key, whole)
+
+    asked = list(filter(is_worth_asking, dict.fromkeys(queries)))
     return dict(zip(asked, parsing.uses(line, asked, list(texts), seconds) if asked else [], strict=True))
 
 
@@ -129,9 +130,19 @@ def _symbols(change: Change) -> Iterable[str]:
 
 def _query(root: str, change: Change, symbol: str) -> Query:
     if detection := change.get("detection"):
-        has_moved = not os.path.exists(f"{root}/{detection['source']}")
-        return query_for(symbol, detection["path" if has_moved else "source"], detection["kind"], detection["how"])
+        home = _defining_file(root, symbol, detection)
+        return query_for(symbol, detection["kind"], detection["how"], change["was"], home)
     return Query(symbol)
+
+
+def _defining_file(root: str, key: str, detection: Detection) -> str:
+    """The new one if this checkout has the move. An import of a name that is gone still leads to the old one."""
+    source, path = detection["source"], detection["path"]
+    if source == path or ("." not in key and detection["how"] in ("removed", "renamed")):
+        return source
+    owner = matchers([key.partition(".")[0]])
+    is_still_there = os.path.exists(f"{root}/{source}") and not definitions_in(owner, read_source(root, path))
+    return source if is_still_there else path
 
 
 def _verdicts(query: Query, uses: list[Use], texts: dict[str, str]) -> dict[str, list[tuple[int, str]]]:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from hivemind_helper.languages.compare import pairing
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow, by_identity
+from hivemind_helper.languages.compare.exports import ExportsDiffer
 from hivemind_helper.languages.compare.project import FilePair, Files, Finder, Reading
 from hivemind_helper.languages.compare.severity import Severity, ShapeJudge
-from hivemind_helper.languages.kinds import kind_of, load
+from hivemind_helper.languages.kinds import LANGUAGES, kind_of, load
 from hivemind_helper.languages.limits import MAX_HOPS, Unreadable, text_at
 from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
 
@@ -49,7 +50,17 @@ def compare_kind(kind: str, before: Snapshot, after: Snapshot, files: Files) -> 
             return bool(reading.unread)
         return name in words or bool(too_large and too_large.intersection(after.containing(name)))
 
-    return Comparison(_Differ(reading, may_be_unread).changes(), [path or source for source, path in reading.unread])
+    changes = _Differ(reading, may_be_unread).changes()
+    gone = {(each["source"], each["key"]) for each in changes if each["how"] in ("removed", "renamed")}
+    gone |= {(source, key.rpartition(".")[2]) for source, key in gone if kind == "go"}  # as a constant is imported
+
+    def is_told_otherwise(path: str, name: str) -> bool:
+        return (path, name) in gone or may_be_unread(Declaration(name, "type"))
+
+    if kind in LANGUAGES and reading.projects:
+        exports = ExportsDiffer(load(kind, "exports").IMPORTING, *reading.projects, reading.pairs)
+        changes += exports.changes(is_told_otherwise)
+    return Comparison(changes, [path or source for source, path in reading.unread])
 
 
 def _text(snapshot: Snapshot, path: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.kinds import kind_of
-from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, is_emptied, text_at
+from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, text_at
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.resolver import ModuleResolver, nearest
 
@@ -66,6 +66,7 @@ class Reading(NamedTuple):
     unread: list[tuple[str, str]]
     find_old: Finder = lambda path, name: None
     find_new: Finder = lambda path, name: None
+    projects: "tuple[Project, Project] | None" = None  # before and after, with the files that they have parsed
 
 
 class FileFormat(NamedTuple):
@@ -107,7 +108,7 @@ class Project:
             return bool(re.search(pattern, text_at(self.snapshot, path) or ""))
         return False
 
-    def _imported(self, importer: str, module: str, submodule: str = "") -> str:
+    def imported(self, importer: str, module: str, submodule: str = "") -> str:
         """Its file. Empty outside the project."""
         if not self._resolver:
             return ""
@@ -124,10 +125,10 @@ class Project:
             first, _, rest = name.partition(".")
             if not (path and (source := self.file(path).imports.get(first))):
                 break
-            if rest and source.name and (inner := self._imported(path, source.module, source.name)):
+            if rest and source.name and (inner := self.imported(path, source.module, source.name)):
                 path, name = inner, rest
             else:
-                path, name = self._imported(path, source.module), ".".join(filter(None, (source.name, rest)))
+                path, name = self.imported(path, source.module), ".".join(filter(None, (source.name, rest)))
                 name = name or "default"
         return path, name
 
@@ -156,11 +157,11 @@ def _placed(file: ParsedFile, path: str) -> ParsedFile:
 
 def read_each(before: Project, after: Project, files: Files) -> Reading:
     """An error that both sides have is taken for valid code which the grammar does not know."""
-    reading = Reading([], [], before.find, after.find)
+    reading = Reading([], [], before.find, after.find, (before, after))
     for source, path in files:
         try:
             old, new = before.file(source), after.file(path)
-            if old.errors != new.errors or is_emptied(before.snapshot, after.snapshot, source, path):
+            if old.errors != new.errors:
                 raise Unreadable
             reading.pairs.append(FilePair(old, new))
         except Unreadable:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from posixpath import basename, dirname
 
+from hivemind_helper.languages.infer.importers import Importers
 from hivemind_helper.languages.infer.source import Program, SourceFile, TooHard
 from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, Owner, carriers
 from hivemind_helper.languages.kinds import kind_of, language_of
@@ -41,6 +42,8 @@ class Search:
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
+        if query.imported_as:
+            return sorted(set(self._importers(query, within)))
         found: set[Use] = set()
         for matcher in matchers(symbols_of(query.key, [])):
             for home in [query.defined_in] if query.defined_in else self._defining_files(matcher) or [""]:
@@ -49,6 +52,13 @@ class Search:
                     if matcher.needle.strip():
                         found.update(self._uses(matcher, query._replace(defined_in=home), within))
         return sorted(found)
+
+    def _importers(self, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
+        self._program.begin(query.defined_in)
+        word = _module_name(query.defined_in) if query.imported_as == "default" else query.key
+        for source in self._sources(self._containing([word], within)):
+            if language_of(source.path) == language_of(query.defined_in):
+                yield from _located(source, Importers(query).offsets(source))
 
     def _defining_files(self, matcher: Matcher) -> list[str]:
         """Those that declare a type with this field, or else without it. An empty path searches by name alone."""

@@ -255,7 +255,8 @@ def _origins(start: Definition) -> Iterator[tuple[str, str]]:
             further = [each for each in further if name or "module.exports" in each.source.text]
             yield from ((path, name) for path in module.files or [module.place])
             if not further and module.place:
-                yield from ((path, name) for path in source.program.reached(module))
+                # A barrel may have dropped it along with its definition.
+                yield from ((path, name) for path in (*source.program.reached(module), LOST))
         if source.scope_of(node) == source.root and not imports:
             yield source.path, text_of(node)
         elif not imports and receiver is None and "identifier" in node.type and not source.scope_of(node):

@@ -1,10 +1,12 @@
 """Where a Python import leads: to a path without its ending."""
 
+import re
 from functools import cached_property
 from posixpath import basename, dirname, join, normpath
 
 from hivemind_helper.languages.resolver import FOREIGN, ModuleResolver, upwards
 
+STAR_IMPORT = re.compile(r"(?m)^[ \t]*from ([\w.]+) import \*")
 _ENDINGS = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
 
 

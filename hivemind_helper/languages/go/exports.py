@@ -1,0 +1,26 @@
+"""What a Go package offers to importers."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from posixpath import dirname, join
+
+from hivemind_helper.languages.compare.exports import Exports, Importing
+from hivemind_helper.languages.compare.project import ParsedFile, Project
+
+
+def _starts_imports(paths: Collection[str], place: str) -> bool:
+    return join(dirname(place), "go.mod") in paths
+
+
+def _offered(project: Project, file: ParsedFile) -> Exports:
+    """A constant's key has its type before it, but importers write just its name. Methods go with their type."""
+    public = [each for each in file.declarations.values() if each.public]
+    found = [replace(each, name=each.name.rpartition(".")[2]) if each.kind == "member" else each for each in public]
+    return {each.name: each for each in found if each.name.isidentifier()}
+
+
+def _has(project: Project, file: ParsedFile, name: str) -> bool:
+    return name in _offered(project, file)
+
+
+IMPORTING = Importing(dirname, _starts_imports, _offered, _has)

@@ -1,0 +1,45 @@
+"""What a module of TypeScript or JavaScript offers to importers."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from posixpath import dirname, join
+
+from hivemind_helper.languages.compare.declarations import Declaration
+from hivemind_helper.languages.compare.exports import Exports, Importing
+from hivemind_helper.languages.compare.project import ParsedFile, Project
+from hivemind_helper.languages.limits import text_or_empty
+from hivemind_helper.languages.resolver import module_name, module_path
+
+_STAR = re.compile(r"""\bexport (?:type )?\* from ["']([^"'\n]+)""")
+_NAMESPACE = re.compile(r"(?m)^export (?:type )?\* as ([\w$]+)")
+_DEFAULT = re.compile(r"(?m)^export default ([\w$]+);?$")
+_NAME = re.compile(r"[\w$]+")
+
+
+def _module_of(path: str) -> str:
+    """A component is imported with its ending."""
+    return path if path.endswith((".vue", ".svelte")) else module_path(path)
+
+
+def _starts_imports(paths: Collection[str], place: str) -> bool:
+    return join(dirname(place), "package.json") in paths
+
+
+def _offered(project: Project, file: ParsedFile) -> Exports:
+    text = text_or_empty(project.snapshot, file.path)
+    found = {name: Declaration(name, "type", path=file.path) for name in _NAMESPACE.findall(text)}
+    found |= {key: each for key, each in file.declarations.items() if each.public and _NAME.fullmatch(key)}
+    if default := found.get("default"):
+        names = default.name, *_DEFAULT.findall(text), module_name(file.path)
+        found["default"] = replace(default, name=next((n for n in names if n != "default"), "default"), slot="default")
+    return found
+
+
+def _has(project: Project, file: ParsedFile, key: str) -> bool:
+    if declared := file.declarations.get(key):
+        return declared.public
+    return key in _NAMESPACE.findall(text_or_empty(project.snapshot, file.path))
+
+
+IMPORTING = Importing(_module_of, _starts_imports, _offered, _has, _STAR)
