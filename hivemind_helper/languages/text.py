@@ -1,6 +1,7 @@
 """How code spells the use of a route, a field or a name, across languages and without parsing any."""
 
 import re
+from collections.abc import Sequence
 
 from hivemind_helper.languages.naming import flat
 
@@ -38,6 +39,10 @@ _MAX_LINE_CHARS = 400
 _MAX_SYMBOLS = 20
 _COMMENTS = ("# ", "//", "/*", "* ", "-- ", "<!--")
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+# Without a method, only what begins as an API's paths do: any other may be a file's.
+_ROUTE_IN_PROSE = re.compile(
+    r"(?<![\w/.])(?:(?P<method>GET|POST|PUT|PATCH|DELETE) +`?|(?=/(?:api|v\d+)/))(?P<path>/[\w/{}<>\[\]:.-]*)"
+)
 _DOCSTRING = r'(?s)(\A|:\n[ \t]*)("""(?:.{0,5000}?)""")'
 
 
@@ -97,11 +102,34 @@ class RouteMatcher:
         return self._method not in _METHODS or not named or self._method in named
 
 
+class DottedMatcher:
+    """A key with dots need not be a field: `order.created` may be an event, and `billing.charge` a module's function."""
+
+    def __init__(self, symbol: str) -> None:
+        *_, self._module, self._name = symbol.split(".")
+        self._symbol, self.needle = symbol, self._name.lower()
+
+    def find(self, lines: list[str], surroundings: list[str]) -> list[int]:
+        module, name = re.escape(self._module), re.escape(self._name)
+        forms = [rf"""["'`]{re.escape(self._symbol)}["'`]"""]
+        if not self._module[0].isupper() and self.needle in (text := "\n".join([*lines, *surroundings])).lower():
+            listing = rf"(?:\([^)]{{0,2000}}|[^(\n]*)\b{name}\b"
+            in_braces = (
+                rf"""\{{[^}}]{{0,2000}}\b{name}\b[^}}]{{0,2000}}\}} (?:from |= require\()["'](?:\S*/)?{module}["'.]"""
+            )
+            if re.search(rf"from (?:\S*\.)?{module} import {listing}|{in_braces}", text):
+                forms.append(rf"(?<![\w.]){name}{_NAME_END}")
+            if re.search(rf"""(?m)^\s*(?:import|from|use|const|(?:\w+ )?")\b.*\b{module}\b""", text):
+                forms.append(rf"\b{module}(?:\.|::){name}{_NAME_END}")
+        return _matching("|".join(forms), lines, self.needle)
+
+
 class FieldMatcher:
     """`User.id` or `invoices.due_date`: on something called like its owner, or in a file that deals with its owner."""
 
-    def __init__(self, owner: str, field: str) -> None:
+    def __init__(self, owner: str, field: str, whole: str) -> None:
         self.owner, self.field = owner, field
+        self.as_written = DottedMatcher(whole)
         self.needle = _name_words(field)[0]
 
     def find(self, lines: list[str], surroundings: list[str]) -> list[int]:
@@ -115,7 +143,7 @@ class FieldMatcher:
         ]
         if mentions:
             forms += self._forms_near_owner(owner, field, "\n".join(mentions), everything)
-        return _matching("|".join(forms), lines, self.needle)
+        return sorted({*_matching("|".join(forms), lines, self.needle), *self.as_written.find(lines, surroundings)})
 
     def _forms_near_owner(self, owner: str, field: str, mentions: str, everything: list[str]) -> list[str]:
         # `u: User`, `u *User`, `u = User.find(…)`, `for u in users`, and `User u`, `users AS u`, `users.map(u =>`.
@@ -154,8 +182,9 @@ def parse_symbol(symbol: str) -> Matcher:
     method, _, rest = symbol.partition(" ")
     if symbol.startswith("/") or (method.isalpha() and rest.startswith("/")):
         return RouteMatcher("", method) if symbol.startswith("/") else RouteMatcher(method, rest.split()[0])
-    *_, owner, field = ["", *symbol.replace("::", ".").replace("#", ".").removesuffix("()").split(".")]
-    return FieldMatcher(owner, field) if owner.isidentifier() and field.isidentifier() else NameMatcher(symbol)
+    dotted = symbol.replace("::", ".").replace("#", ".").removesuffix("()")
+    *_, owner, field = ["", *dotted.split(".")]
+    return FieldMatcher(owner, field, dotted) if owner.isidentifier() and field.isidentifier() else NameMatcher(symbol)
 
 
 def _matching(pattern: str, lines: list[str], needle: str) -> list[int]:
@@ -251,19 +280,29 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def symbols_of(key: str, symbols: list[str]) -> list[str]:
+def symbols_of(key: str, symbols: list[str], text: str = "") -> list[str]:
+    """What code calls a contract. One whose key is only a title is also known by the routes in its `text`."""
     if symbols:
         return symbols
+    if " /" in key or key.startswith("/"):
+        return [key]
     # From a key such as `env DATABASE_URL`, also the words that look like code.
     code = [word for word in key.split() if "_" in word or "." in word or not word[1:].islower()]
-    return [key] if " /" in key or " " not in key else [key, *(word for word in code if len(word) > 3)]
+    is_a_title = " " in key or "-" in key or (key.isalpha() and key.islower())
+    routes = _routes_in(text) if is_a_title or _ROUTE_IN_PROSE.match(text.lstrip("` ")) else []
+    return [key, *(word for word in code if len(word) > 3 and word != key), *routes]
+
+
+def _routes_in(text: str) -> list[str]:
+    found = ((each["method"], each["path"].rstrip(".:")) for each in _ROUTE_IN_PROSE.finditer(text))
+    return list(dict.fromkeys(f"{method} {path}" if method else path for method, path in found if path.strip("/")))
 
 
 def matchers(symbols: list[str]) -> list[Matcher]:
     return [parse_symbol(symbol) for symbol in symbols[:_MAX_SYMBOLS] if symbol]
 
 
-def lines_using(wanted: list[Matcher], text: str, surroundings: str = "") -> list[int]:
+def lines_using(wanted: Sequence[Matcher | DottedMatcher], text: str, surroundings: str = "") -> list[int]:
     """Line numbers in `text`. `surroundings` is the file that an edit goes into."""
     lowered = text.lower()
     possible = [matcher for matcher in wanted if matcher.needle and matcher.needle in lowered]

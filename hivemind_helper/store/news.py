@@ -89,7 +89,9 @@ def news_of(
         if breaking and after.breaking
         else None,
         "paths": list(dict.fromkeys(path for version in versions for path in version.local_paths)),
-        "symbols": list(dict.fromkeys(name for each in versions for name in symbols_of(each.key, each.symbols))),
+        "symbols": list(
+            dict.fromkeys(name for each in versions for name in symbols_of(each.key, each.symbols, each.text))
+        ),
         "replaces": [clean_key(key) for key in replaced_keys],
         "for_us": recipient is not None and (is_assigned or after.kind == "question"),
         "is_ours": recipient is not None,

@@ -23,6 +23,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.languages.kinds import has_no_reader
 from hivemind_helper.languages.records import InterfaceChange, Query, Use
+from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
 from hivemind_helper.plan.text import brief, clean, clean_key, listed
@@ -215,7 +216,8 @@ def uses_of(hive: Hive, key: str, path: str | None) -> list[Use]:
     key, store = inputs.key(key), hive.store
     has_plan = store.repository.exists and path is None
     contracts = store.read(lambda plan: candidates(plan, key, "contract")) if has_plan else []
-    symbols = dict.fromkeys([key, *(symbol for entry in contracts for symbol in entry.symbols if symbol)])
+    known_as = (symbol for entry in contracts for symbol in symbols_of(entry.key, entry.symbols, entry.text))
+    symbols = dict.fromkeys([key, *filter(None, known_as)])
     with comparing(hive) as work:
         defined_in = hive.clone.resolve(path, hive.folder) if path else ""
         is_missing = defined_in and not os.path.isfile(f"{hive.clone.root}/{defined_in}")

@@ -129,3 +129,85 @@ def test_stash_pull_and_pop_writes_no_receipt(host, alice, bob):
     pull(bob)
     sync(bob, alice)
     assert alice.json("show", "User")["receipts"]["bob"] == "seen"
+
+
+APP = 'app = FastAPI()\n\n\n@app.post("{}")\ndef login():\n    return 1\n'
+RENAMES = {
+    "a field": ("User.display_name", "models.py", MODELS, RENAMED, USES_IT, ADAPTED),
+    "a function": (
+        "make_slug",
+        "util.py",
+        "def slugify(text):\n    return text\n",
+        "def make_slug(text):\n    return text\n",
+        "from util import slugify\n",
+        "from util import make_slug\n",
+    ),
+    "a module's function that is also rewritten": (
+        "util.to_url",
+        "util.py",
+        "def slugify(text):\n    return text\n",
+        "async def to_url(post, site):\n    return await site.find(post)\n",
+        "from util import slugify\n",
+        "from util import to_url\n",
+    ),
+    "a type": (
+        "Customer",
+        "models.py",
+        MODELS,
+        MODELS.replace("User", "Customer"),
+        "from models import User\n",
+        "from models import Customer\n",
+    ),
+    "a route": (
+        "POST /api/session",
+        "api.py",
+        APP.format("/api/login"),
+        APP.format("/api/session"),
+        'client.post("/api/login")\n',
+        'client.post("/api/session")\n',
+    ),
+    "a variable": (
+        "DATABASE_URL",
+        ".env.example",
+        "DB_URL=\n",
+        "DATABASE_URL=\n",
+        'os.environ["DB_URL"]\n',
+        'os.environ["DATABASE_URL"]\n',
+    ),
+    "a column": (
+        "users.display_name",
+        "schema.sql",
+        "CREATE TABLE users (id int, full_name text);\n",
+        "CREATE TABLE users (id int, display_name text);\n",
+        'db.run("SELECT full_name FROM users")\n',
+        'db.run("SELECT display_name FROM users")\n',
+    ),
+}
+
+
+@pytest.mark.parametrize(("key", "path", "before", "after", "stale", "right"), RENAMES.values(), ids=RENAMES)
+def test_one_that_is_published_under_its_new_name_names_the_old(
+    host, bob, land, key, path, before, after, stale, right
+):
+    host.commit({path: f"{before}\n"})
+    pull(bob)
+    branch(bob, "feat/both", {"stale.py": stale, "right.py": right})
+    land({path: f"{after}\n"}, key, "It has a new name")
+    found = json.loads(bob.run("check", "--json", code=1).stdout)["unadapted"]
+    assert [use["path"] for use in found if use["key"] == key] == ["stale.py"]
+    assert "right.py" not in bob.agent().start()
+
+
+@pytest.mark.parametrize(
+    ("was", "text"),
+    [
+        ("POST /api/login returns token", "`POST /api/login` now returns access_token."),
+        ("Sign in at /api/login.", "Sign in at /api/session."),
+    ],
+)
+def test_a_title_stands_for_the_routes_in_its_text(host, alice, bob, was, text):
+    alice.add("contract", "Signing in", was)
+    branch(bob, "feat/client", {"client.ts": "await api.post('/api/login');\nawait api.post('/api/logout');\n"})
+    alice.add("contract", "Signing in", text, breaking=True)
+    sync(alice, bob)
+    assert "you use it: client.ts:1\n" in bob.agent().start()

@@ -8,6 +8,8 @@ from functools import cached_property
 from hivemind_helper.clone.globs import covers
 from hivemind_helper.code.content import Content, words
 from hivemind_helper.code.diffs import Edit, FileChange
+from hivemind_helper.languages.marks import route_mark
+from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import (
     FieldMatcher,
     Matcher,
@@ -175,7 +177,32 @@ def _only_on(side: int, contract: Contract, files: Sequence[FileChange]) -> list
     return [symbol for symbol in gone if not definitions_in(matchers([symbol]), texts[1 - side])]
 
 
-def changed_names(contract: Contract, files: Sequence[FileChange]) -> tuple[list[str], list[str], list[str]]:
+def former_names(contract: Contract, files: Sequence[FileChange], breaks: Sequence[InterfaceChange]) -> list[str]:
+    """What the parsers say it was called, if it is published under its new name. `files` have only its own edits."""
+    symbols = {_plain(symbol) for symbol in contract.symbols}
+    symbols |= {symbol.rpartition(".")[2] for symbol in symbols if symbol[:1].islower()}
+    is_new = bool(_only_on(_AFTER, contract, files))
+
+    def is_its_old_name(change: InterfaceChange) -> bool:
+        now = _plain(change["now"])
+        if now and not symbols.isdisjoint((now, now.rpartition(".")[2])):
+            return True
+        # The edit that brings it takes this away, though the two are too unlike to be taken for one.
+        edits = (edit for file in files if file.source == change["source"] for edit in file.edits)
+        return is_new and change["how"] == "removed" and any(change["old_line"] - 1 in edit.old for edit in edits)
+
+    found = [each["key"] for each in breaks if each["kind"] != "export" and is_its_old_name(each)]
+    return [key for key in found if key.rpartition(".")[0] not in found]
+
+
+def _plain(symbol: str) -> str:
+    """A route may be published without its method, and a function with its module or its brackets."""
+    return route_mark(symbol.partition(" ")[2] or symbol) if "/" in symbol else symbol.removesuffix("()")
+
+
+def changed_names(
+    contract: Contract, files: Sequence[FileChange], former: Sequence[str]
+) -> tuple[list[str], list[str], list[str]]:
     """Those that the edits remove, add and retype."""
     before = {name: line for file in files for name, line in members(file.before.lines).items()}
     after = {name: line for file in files for name, line in members(file.after.lines).items()}
@@ -186,7 +213,7 @@ def changed_names(contract: Contract, files: Sequence[FileChange]) -> tuple[list
     columns = set(_SQL_TAKES_AWAY.findall("\n".join(new)))
     parsed = {symbol: parse_symbol(symbol) for symbol in contract.symbols if symbol}
     dropped = [symbol for symbol, each in parsed.items() if isinstance(each, FieldMatcher) and each.field in columns]
-    removed = [*_only_on(_BEFORE, contract, files), *dropped, *(name for name in was if name not in after)]
+    removed = [*former, *_only_on(_BEFORE, contract, files), *dropped, *(name for name in was if name not in after)]
     added = [name for name in (*_only_on(_AFTER, contract, files), *now) if name not in (*before, *dropped)]
     retyped = [name for name in was if name in after and after[name][1] != before[name][1]]
     return _first_few(removed), _first_few(added), _first_few(retyped)

@@ -15,6 +15,7 @@ from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import UNSENT, URGENT, read_pulse
 from hivemind_helper.clone.session import KEEP_SECONDS
 from hivemind_helper.clone.stamps import CHECKOUTS, maybe_dirty_marker, refs_stamp
+from hivemind_helper.code import parsing
 from hivemind_helper.code.diffs import FileChange
 from hivemind_helper.code.landing import contracts, tasks
 from hivemind_helper.code.landing.contracts import Contract, changed_names
@@ -23,6 +24,8 @@ from hivemind_helper.code.landing.locate import TieFields, is_on_a_trunk, own_co
 from hivemind_helper.code.landing.traces import capture, pushed_traces
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.languages.kinds import is_code
+from hivemind_helper.languages.literals import without_new_literals
+from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.draft import Author, Draft
 from hivemind_helper.plan.editing import Outcome
@@ -48,7 +51,8 @@ _WATCHED_VERSIONS = 5  # of each
 def _contract_of(plan: Plan, entry: Entry, version: Version) -> Contract:
     replaced = [old for key in version.made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
     everyone = [entry, *replaced]
-    symbols = [name for each in everyone for name in symbols_of(each.key, each.symbols)]
+    symbols = symbols_of(entry.key, entry.symbols, f"{version.text}\n{version.was}")
+    symbols = [*symbols, *(name for old in replaced for name in symbols_of(old.key, old.symbols, old.text))]
     paths = [path for each in everyone for path in each.local_paths]
     text, was = f"{entry.key} {version.text}", f"{entry.key} {version.was}" if version.was else ""
     was = was or " ".join(f"{old.key} {old.text}" for old in replaced)
@@ -89,8 +93,20 @@ def tie_contract(work: RepoSnapshot, contract: Contract, line: Line) -> TieField
 
     found = tie_to(work, line, capture(work, line, select, contract.gained))
     if found:
-        found["removed"], found["added"], found["retyped"] = changed_names(contract, select(line.files))
+        own = select(line.files)
+        former = contracts.former_names(contract, own, _breaks_of(work, line)) if contract.breaking else []
+        found["removed"], found["added"], found["retyped"] = changed_names(contract, own, former)
     return found
+
+
+def _breaks_of(work: RepoSnapshot, line: Line) -> list[InterfaceChange]:
+    """Without those whose key may be a value that has not been pushed."""
+    try:
+        changes = parsing.changes(line).changes
+    except parsing.ParserError:
+        return []
+    is_pushed = bool(work.on_the_host([line.base]))
+    return [e for e in changes if e["breaking"] and without_new_literals(e, old_is_known=is_pushed)["key"] == e["key"]]
 
 
 @dataclass

@@ -11,6 +11,7 @@ from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, O
 from hivemind_helper.languages.kinds import kind_of, language_of
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Query, Snapshot, Use
+from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.schemas import queries
 from hivemind_helper.languages.syntax import child, child_text, descendants, parts, text_of
 from hivemind_helper.languages.text import (
@@ -18,6 +19,7 @@ from hivemind_helper.languages.text import (
     Matcher,
     NameMatcher,
     RouteMatcher,
+    lines_using,
     matchers,
     symbols_of,
     uses_in,
@@ -51,14 +53,29 @@ class Search:
                 with suppress(TooHard, RecursionError):
                     if matcher.needle.strip():
                         found.update(self._uses(matcher, query._replace(defined_in=home), within))
+            if isinstance(matcher, FieldMatcher) and not query.defined_in:
+                with suppress(TooHard, RecursionError):
+                    found.update(self._as_no_field(matcher, within))
         return sorted(found)
 
     def _importers(self, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
         self._program.begin(query.defined_in)
-        word = _module_name(query.defined_in) if query.imported_as == "default" else query.key
+        word = module_name(query.defined_in) if query.imported_as == "default" else query.key
         for source in self._sources(self._containing([word], within)):
             if language_of(source.path) == language_of(query.defined_in):
                 yield from _located(source, Importers(query).offsets(source))
+
+    def _as_no_field(self, matcher: FieldMatcher, within: Sequence[str] | None) -> Iterator[Use]:
+        """As an event's name, or as a module's function. Imports are followed where the module is the project's."""
+        paths = self._containing([matcher.field], within)
+        for source in self._sources(paths):
+            lines = lines_using([matcher.as_written], _without_comments(source))
+            yield from (Use(source.path, line) for line in lines)
+        modules = [path for path in self._project.paths if language_of(path) and _is_module(path, matcher.owner)]
+        for module in list({dirname(path): path for path in modules}.values())[:_MAX_DEFINING_FILES]:
+            self._program.begin(module)
+            uses = self._named(matcher.field, module, paths, whole=within is None)
+            yield from (use for use in uses if language_of(use.path) == language_of(module))
 
     def _defining_files(self, matcher: Matcher) -> list[str]:
         """Those that declare a type with this field, or else without it. An empty path searches by name alone."""
@@ -112,7 +129,9 @@ class Search:
             for source in self._sources(paths):
                 yield from _located(source, finder.offsets(source, every_import=not whole))
                 is_default = any(text_of(node) == name for node in source.exports("default")) if whole else False
-                for importer in self._sources(self._containing([_module_name(source.path)]) if is_default else ()):
+                for importer in self._sources(
+                    self._containing([module_name(source.path) or source.path]) if is_default else ()
+                ):
                     yield from _located(importer, finder.offsets(importer, every_import=True))
             paths = self._containing(sorted(finder.aliases - searched)) if whole else []
             searched |= finder.aliases
@@ -145,9 +164,8 @@ def _located(source: SourceFile, offsets: Iterable[int]) -> Iterator[Use]:
         yield Use(source.path, line)
 
 
-def _module_name(path: str) -> str:
-    name = basename(path).partition(".")[0]
-    return (basename(dirname(path)) if name == "index" else "") or name or path
+def _is_module(path: str, name: str) -> bool:
+    return name == (basename(dirname(path)) if path.endswith(".go") else module_name(path))
 
 
 def _without_comments(source: SourceFile) -> str:
