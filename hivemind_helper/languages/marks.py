@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from hivemind_helper.languages.kinds import is_source, language_of
+from hivemind_helper.languages.script_blocks import code_of
 
 _TYPESCRIPT = (
     r"(?:(?:export|default|abstract|async) +)*(?P<keyword>class|function|interface|type|enum|const|let)[ *]+"
@@ -27,6 +28,7 @@ _ROUTER = r"Router|Blueprint|include_router|register_blueprint|\.use\("
 def marks(path: str, text: str) -> dict[str, list[int]]:
     """The lines of each name, as `name` or `Owner.name`, and of each route, as its `route_mark`."""
     found: dict[str, list[int]] = {}
+    text = code_of(path, text)
     # The routes of a test are those of an app of its own.
     routes = re.finditer(_ROUTE, text) if is_source(path) else ()
     places = [*_names(language_of(path), text), *((each.start(), route_mark(each["path"])) for each in routes)]

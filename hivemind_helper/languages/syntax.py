@@ -10,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from hivemind_helper.languages.kinds import LANGUAGES, language_of
 from hivemind_helper.languages.limits import check_limits
+from hivemind_helper.languages.script_blocks import code_of, is_component
 
 
 @cache
@@ -23,6 +24,8 @@ def parse(path: str, text: str) -> Node:
     grammar = LANGUAGES[language][splitext(path)[1]]
     parser, data = _parser(language, grammar), text.encode(errors="replace")
     root = parser.parse(data).root_node
+    if root.has_error and is_component(path) and not (with_jsx := parse(f"{path}.tsx", text)).has_error:
+        return with_jsx
     if root.has_error and grammar == "language_tsx" and b"&" in data:
         return parser.parse(_without_bare_ampersands(parser, data)).root_node
     return root
@@ -30,6 +33,7 @@ def parse(path: str, text: str) -> Node:
 
 def parse_checked(path: str, text: str) -> tuple[Node, list[str]]:
     """Its root, and the text of the lines around each error. Raises Unreadable past a limit."""
+    text = code_of(path, text)
     check_limits(text)
     root = parse(path, text + "\n")
     lines = text.split("\n") if root.has_error else []

@@ -42,14 +42,15 @@ _SAME = _named(
     "resolve catch finally memo forwardRef observer useCallback debounce throttle bind replace partial append make "
     "new sortBy orderBy uniq uniqBy compact reactive useContext createContext Depends closing enter_context "
     "object strictObject optional nullable nullish strict passthrough refine superRefine describe default openapi "
-    "createSelectSchema createInsertSchema parse parseAsync pick omit required model_copy model_dump useShallow"
+    "createSelectSchema createInsertSchema parse parseAsync pick omit required model_copy model_dump useShallow "
+    "toRefs storeToRefs unref toValue toRaw readonly $state $derived $bindable"
 )
 
 _LISTS = _named("list tuple set frozenset sorted reversed iter from Set deque chain islice array flat")
 
 _ONE = _named("find findLast at pop popleft shift get next min max minBy maxBy setdefault choice first last")
 
-_CALLS_BACK = _named("then useMemo computed lazy dynamic")
+_CALLS_BACK = _named("then useMemo lazy dynamic defineAsyncComponent")
 
 _WRAPPERS = _named("useCallback memo freeze resolve persist devtools immer subscribeWithSelector useShallow")
 
@@ -135,8 +136,12 @@ def _library_result(function: Guess, call: Call) -> Type:
         return call.types[0] if name in _SAME or name in _CALLS_BACK else (Box(call.types[0]),)
     if name == "getState" and function.owner:
         return unboxed(function.owner)
-    if name in ("useRef", "ref", "atom"):
+    if name in ("useRef", "ref", "shallowRef", "atom", "writable", "readable"):
         return (Box(call.argument(0)),)
+    if name == "computed" or (name == "by" and child_text(call.node, "function") == "$derived.by"):
+        return (Box(result(call.argument(0))),)
+    if name == "withDefaults":
+        return call.argument(0)
     if name in ("useQuery", "useSuspenseQuery", "useInfiniteQuery", "queryOptions"):
         return (Box(result(declared_member(call.argument(0), "queryFn")) or call.argument(0)),)
     if name == "useMutation":

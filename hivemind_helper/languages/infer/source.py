@@ -13,6 +13,7 @@ from hivemind_helper.languages.kinds import language_of, load
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.resolver import FOREIGN, LOST, ModuleResolver
+from hivemind_helper.languages.script_blocks import is_component
 from hivemind_helper.languages.syntax import first, holds, parse, text_of
 
 _WORDS_ONLY = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$#" else 32 for byte in range(256))
@@ -306,7 +307,7 @@ class Program:
     def source(self, path: str) -> SourceFile:
         """Empty for a file that is gone, huge or minified."""
         if path not in self._sources:
-            class_ = load(language_of(path), "inference").SOURCE_FILE
+            class_ = load(language_of(path), "components" if is_component(path) else "inference").SOURCE_FILE
             self._sources[path] = class_(self, path, text_or_empty(self._project, path))
         return self._sources[path]
 

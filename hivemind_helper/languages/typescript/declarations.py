@@ -12,6 +12,7 @@ from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declara
 from hivemind_helper.languages.compare.project import FileFormat, ImportedName, Mount, ParsedFile, Route
 from hivemind_helper.languages.compare.routes import METHODS, read_with_routes
 from hivemind_helper.languages.resolver import module_name
+from hivemind_helper.languages.script_blocks import is_component
 from hivemind_helper.languages.syntax import (
     calls_named,
     child,
@@ -23,7 +24,7 @@ from hivemind_helper.languages.syntax import (
     text_of,
     unquoted,
 )
-from hivemind_helper.languages.typescript import shapes
+from hivemind_helper.languages.typescript import props, shapes
 from hivemind_helper.languages.typescript.imports import TypeScriptResolver
 
 _FUNCTIONS = (*shapes.FUNCTIONS, "function_declaration", "generator_function_declaration", "function_signature")
@@ -37,6 +38,7 @@ def _parse(path: str, source: str) -> ParsedFile:
     root, errors = parse_checked(path, source)
     file, exports = ParsedFile(errors=errors), dict[str, str]()
     local = file.declarations
+    of_an_instance = set(props.instance_statements(source, root) if path.endswith(".svelte") else ())
     for statement in parts(root):
         for declaration in _declared(statement, file):
             earlier = local.get(declaration.name)
@@ -44,12 +46,16 @@ def _parse(path: str, source: str) -> ParsedFile:
                 earlier.members |= declaration.members
             elif not earlier or (declaration.shape and not (earlier.members and not declaration.members)):
                 local[declaration.name] = declaration
-            if statement.type == "export_statement" or (path.endswith(".d.ts") and "export " not in source):
+            is_exported = statement.type == "export_statement" and statement not in of_an_instance
+            if is_exported or (path.endswith(".d.ts") and "export " not in source):
                 exports["default" if has_token(statement, "default") else declaration.name] = declaration.name
-        for name, value in _exported(statement, file):
+        for name, value in () if statement in of_an_instance else _exported(statement, file):
             exports[name] = value if isinstance(value, str) else name
             if not isinstance(value, str):
                 local[name] = _defined(name, value)
+    if is_component(path):
+        local["default"] = props.component(path, props.stated_props(path, source, root), local)
+        exports.pop("default", None)
     file.declarations = {name: replace(declaration, public=False) for name, declaration in local.items()}
     for name, inner in exports.items():
         found = local.get(inner) or Declaration(name, "type")
@@ -61,6 +67,8 @@ def _parse(path: str, source: str) -> ParsedFile:
         elif name != inner:
             found = replace(found, name=name, shape=found.shape.replace(inner, name, 1))
         file.declarations[name] = replace(found, public=found.public and not name.startswith("_"))
+    if is_component(path):
+        file.declarations["default"] = local["default"]
     _read_routes(root, file)
     return file
 
@@ -149,19 +157,9 @@ def _enum_member(node: Node) -> Declaration:
     return Declaration(name, "member", name, line_of(node), rename_clue=child_text(node, "value"))
 
 
-def _base(node: Node) -> Base:
-    name, given = child_text(node, "name") or text_of(node), parts(child(node, "type_arguments"))
-    keys = frozenset(key.strip('"') for key in shapes.alternatives(given[1])) if len(given) == 2 else frozenset()
-    if name in ("Omit", "Pick") and keys:
-        return _base(given[0])._replace(only=keys) if name == "Pick" else _base(given[0])._replace(without=keys)
-    if name in ("Readonly", "z.infer", "z.input", "z.output") and given:
-        return _base(given[0])
-    return Base(name.removeprefix("typeof ")) if name not in ("Partial", "Required") else Base(text_of(node))
-
-
 def _object(name: str, shape: str, node: Node, members: list[Declaration], parents: list[Node]) -> Declaration:
     found = Declaration(name, "type", shape, line_of(node), built=True, members=by_identity(members), structural=True)
-    found.bases = tuple(map(_base, parents))
+    found.bases = tuple(map(shapes.base, parents))
     found.type = frozenset() if parents else frozenset([OBJECT])
     return found
 
@@ -180,7 +178,7 @@ def _alias(name: str, node: Node, value: Node) -> Declaration:
     found = shapes.described(name, "type", "", value, node)
     found.shape, found.structural = f"type {name} ={found.shape[1:]}", True
     if value.type in ("type_identifier", "intersection_type"):
-        found.bases = tuple(map(_base, operands))
+        found.bases = tuple(map(shapes.base, operands))
     return _with_literals(found)
 
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.records import Snapshot
-from hivemind_helper.languages.resolver import FOREIGN, LOST, ModuleResolver, upwards
+from hivemind_helper.languages.resolver import FOREIGN, LOST, ModuleResolver, nearest, upwards
+from hivemind_helper.languages.script_blocks import component_name, is_component, pascal_case
 
-_ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
+_ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue")
 _NOT_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])', re.DOTALL)
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types|src)/)?")
 _MAX_CONFIGS = 8
@@ -37,7 +38,25 @@ class TypeScriptResolver(ModuleResolver):
         found = next(filter(None, map(self._file, self._candidates(folder, module))), "")
         return found or (LOST if module.startswith(("@/", "~", "#", "$")) else FOREIGN)
 
+    def component(self, user: str, tag: str) -> str:
+        """The file of a Vue component that needs no import: the nearest of that name in the user's own package."""
+        package = next((root for root in upwards(dirname(user)) if join(root, "package.json") in self._paths), "")
+        named = self._components.get(tag) or self._components.get(tag.removeprefix("Lazy"), [])
+        return next((path for path in nearest(named, user) if package in upwards(dirname(path))), "")
+
+    @cached_property
+    def _components(self) -> dict[str, list[str]]:
+        """By their files' names, and by Nuxt's: `components/base/Button.vue` is `BaseButton`."""
+        found: dict[str, list[str]] = {}
+        for path in self._ending_in(".vue"):
+            within = f"/{path}".rpartition("/components/")[2].removesuffix(".vue").removesuffix("/index")
+            for name in {component_name(path), pascal_case(within.replace("/", "-"))}:
+                found.setdefault(name, []).append(path)
+        return found
+
     def _file(self, path: str) -> str:
+        if is_component(path) and normpath(path) in self._paths:
+            return normpath(path)
         stem = re.sub(r"(\.d)?\.[cm]?[jt]sx?$", "", normpath(path))
         options = (normpath(stem + index + ending) for index in ("", "/index") for ending in _ENDINGS)
         return next((option for option in options if option in self._paths), "")
@@ -55,7 +74,7 @@ class TypeScriptResolver(ModuleResolver):
                 entries = [] if rest else _strings([manifest.get(key) for key in ("types", "module", "main")])
                 for target in [*_mapped(manifest.get("exports"), f"./{rest}" if rest else "."), *entries, rest]:
                     yield from (join(root, target), join(root, "src", _BUILT.sub("", target)))
-        if alias := re.match(r"[@~#]/|[~#$]", module):  # A bundler's alias, which its own configuration sets.
+        if alias := re.match(r"(?:@@?|~~?|#)/|[~#$]", module):  # A bundler's alias, which its own configuration sets.
             rest = module[alias.end() :]
             yield from (join(root, sub, rest) for root in upwards(folder) for sub in ("src", "", "app"))
 

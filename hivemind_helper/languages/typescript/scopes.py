@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from hivemind_helper.languages.infer.source import Import, SourceFile
 from hivemind_helper.languages.infer.types import Module
+from hivemind_helper.languages.script_blocks import component_name, is_component
 from hivemind_helper.languages.syntax import child, child_text, first, has_token, parts, text_of, unquoted
 from hivemind_helper.languages.typescript.imports import TypeScriptResolver
 
@@ -92,7 +93,11 @@ class TypeScriptScopes(SourceFile):
         if parent.type in ("import_specifier", "export_specifier") or role in (*_IMPORTED, "namespace_export"):
             statement = self.enclosing(node, ("import_statement", "export_statement", "import_require_clause"))
             name = "default" if role == "import_clause" else child_text(parent, "name")
-            return Import(self.module(unquoted(origin)), name) if (origin := child(statement, "source")) else None
+            if not (origin := child(statement, "source")):
+                return None
+            home = self.module(unquoted(origin))
+            is_its_component = name == "default" and is_component(home.place)
+            return Import(home, component_name(home.place) if is_its_component else name)
         if role == "variable_declarator.name" and (module := self.required(child(parent, "value"))):
             return Import(module, "")
         if role in ("object_pattern", "pair_pattern.key", "pair_pattern.value"):

@@ -78,6 +78,16 @@ def operands(node: Node) -> list[Node]:
     return [node]
 
 
+def base(node: Node) -> Base:
+    name, given = child_text(node, "name") or text_of(node), parts(child(node, "type_arguments"))
+    keys = frozenset(key.strip('"') for key in alternatives(given[1])) if len(given) == 2 else frozenset()
+    if name in ("Omit", "Pick") and keys:
+        return base(given[0])._replace(only=keys) if name == "Pick" else base(given[0])._replace(without=keys)
+    if name in ("Readonly", "z.infer", "z.input", "z.output") and given:
+        return base(given[0])
+    return Base(name.removeprefix("typeof ")) if name not in ("Partial", "Required") else Base(text_of(node))
+
+
 def _objects(node: Node) -> Iterator[Node]:
     if node.type == "object_type":
         yield node
