@@ -6,11 +6,14 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.changes import imports
 from benchmarks.changes.history import Revision, Score
+from benchmarks.changes.imports import Sides, Surface, offered
 from hivemind_helper.languages.records import Snapshot
 
 _HERE = Path(__file__).parent
@@ -20,7 +23,6 @@ LABELLERS = {
     "go": ["go", "run", str(_HERE / "surface.go")],
 }
 _FOR_THE_COMPILER = re.compile(r"(\.(py|[cm]?[jt]sx?)|tsconfig[^/]*\.json|package\.json)$")
-Surface = dict[str, dict[str, Any]]  # By key: its `type`, whether it is a `field`, and whether it is `needed`.
 
 
 def _surface(labeller: subprocess.Popen[str], snapshot: Snapshot, path: str, root: str = "") -> Surface:
@@ -62,33 +64,34 @@ def _only_adds(old: Surface, new: Surface) -> bool:
 
 
 def measure(kind: str, history: Iterable[Revision]) -> None:
-    score, adding = Score(), Score()
+    score, adding, moves = Score(), Score(), Score()
     with subprocess.Popen(LABELLERS[kind], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as labeller:
         for revision in history:
+            before, after = (partial(_surface, labeller, side) for side in (revision.before, revision.after))
+            in_the_project = partial(_with_inherited, labeller, revision.after)
             try:
-                sides = {
-                    source: (_surface(labeller, revision.before, source), _surface(labeller, revision.after, path))
-                    for source, path in revision.of_kind(kind)
-                    if source
-                }
-                added = [_surface(labeller, revision.after, p) for source, p in revision.of_kind(kind) if not source]
+                files = [Sides(source, path, before(source), after(path)) for source, path in revision.of_kind(kind)]
             except ValueError:
                 print(f"unlabelled {revision.name}")
                 continue
             comparison = score.compared(revision, kind)
+            for source, name in imports.moved(files, in_the_project):
+                moves.expect(revision.name, f"{source} import of {name}", imports.is_told(comparison, source, name))
+            files = [file._replace(old=offered(file.old), new=offered(file.new)) for file in files]
             reported = {change["key"] for change in comparison.changes if change["breaking"]}
-            pairs = [*sides.values(), *(({}, new) for new in added)]
-            arrived = {key: new[key] for old, new in pairs for key in new.keys() - old.keys()}
-            for source, (old, new) in sides.items():
+            arrived = {key: file.new[key] for file in files for key in file.new.keys() - file.old.keys()}
+            for source, path, old, new in files:
                 lost = [key for key in old.keys() - new.keys() - arrived.keys() if key.rpartition(".")[0] in new]
-                path = dict(revision.files)[source]
-                whole = _with_inherited(labeller, revision.after, path) | new if lost and kind != "go" else new
+                whole = in_the_project(path) | new if lost and kind != "go" else new
                 for key in _broken_fields(old, whole, arrived):
                     now = whole.get(key, arrived.get(key, {"type": "(gone)"}))
                     score.expect(revision.name, f"{source} {key}: {old[key]['type']} → {now['type']}", key in reported)
-            if all(old == new for old, new in pairs):
+            if any(file.old and file.has_left_its_module for file in files):
+                continue
+            if all(file.old == file.new for file in files):
                 score.expect_quiet(revision.name, comparison)
-            elif all(_only_adds(old, new) for old, new in pairs):
+            elif all(_only_adds(file.old, file.new) for file in files):
                 adding.expect_quiet(revision.name, comparison)
     adding.report("", "commits that only add")
+    moves.report("moved imports", "")
     score.report("removed, renamed and retyped fields", "commits that change no interface")

@@ -52,7 +52,9 @@ function surface(path, text, root) {
     const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
     const node = symbol.declarations?.[0];
     const name = (exported.name === "default" && node?.name?.text) || exported.name;
-    found[name] = { type: node ? signature(node) + (node.heritageClauses ?? []).map((each) => spelled(each, file)) : "" };
+    const ways = [...(found[name]?.ways ?? []), exported.name].sort(); // by which importers ask for it
+    found[name] = { ways, type: node ? signature(node) + (node.heritageClauses ?? []).map((each) => spelled(each, file)) : "" };
+    found[name].passed_on = node?.getSourceFile() !== file;
     if (!node || !(symbol.flags & ts.SymbolFlags.Type)) continue;
     const type = checker.getDeclaredTypeOfSymbol(symbol);
     if (ts.isTypeAliasDeclaration(node) && !ts.isTypeLiteralNode(node.type)) found[name].type = spelled(node.type, file);
@@ -69,6 +71,9 @@ function surface(path, text, root) {
     }
     const constructor = node.members?.find(ts.isConstructorDeclaration);
     if (constructor) found[name].type += signature(constructor);
+  }
+  for (const statement of file.statements) {
+    if (ts.isExportDeclaration(statement) && !statement.exportClause) found[`*${statement.moduleSpecifier.text.replaceAll(".", "")}`] = { type: "" };
   }
   return found;
 }

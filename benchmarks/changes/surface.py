@@ -59,7 +59,17 @@ def surface(path: str, text: str, root: str) -> dict[str, dict[str, object]] | N
         return None
     found: dict[str, dict[str, object]] = {}
     _describe(module, "", found, inherited=bool(root))
+    for name, member in module.members.items():
+        if member.is_alias and not name.startswith("_"):
+            is_the_packages = path.endswith("__init__.py") and _is_imported_from_within(path, text, member)
+            is_offered = name in module.exports if module.exports else is_the_packages
+            found[name] = {"type": "", "passed_on": True, "for_itself": not is_offered}
     return found
+
+
+def _is_imported_from_within(path: str, text: str, alias: Any) -> bool:
+    statement = text.split("\n")[alias.alias_lineno - 1]
+    return bool(re.match(rf"\s*from (\.(?!\.)|[\w.]*\b{re.escape(Path(path).parent.name)}\.)", statement))
 
 
 if __name__ == "__main__":

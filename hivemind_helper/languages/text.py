@@ -103,7 +103,7 @@ class RouteMatcher:
 
 
 class DottedMatcher:
-    """A key with dots need not be a field: `order.created` may be an event, and `billing.charge` a module's function."""
+    """A key that may be no field: `order.created` as an event, or `billing.charge` as a module's function."""
 
     def __init__(self, symbol: str) -> None:
         *_, self._module, self._name = symbol.split(".")
@@ -113,11 +113,9 @@ class DottedMatcher:
         module, name = re.escape(self._module), re.escape(self._name)
         forms = [rf"""["'`]{re.escape(self._symbol)}["'`]"""]
         if not self._module[0].isupper() and self.needle in (text := "\n".join([*lines, *surroundings])).lower():
-            listing = rf"(?:\([^)]{{0,2000}}|[^(\n]*)\b{name}\b"
-            in_braces = (
-                rf"""\{{[^}}]{{0,2000}}\b{name}\b[^}}]{{0,2000}}\}} (?:from |= require\()["'](?:\S*/)?{module}["'.]"""
-            )
-            if re.search(rf"from (?:\S*\.)?{module} import {listing}|{in_braces}", text):
+            in_python = rf"from (?:\S*\.)?{module} import (?:\([^)]{{0,2000}}|[^(\n]*)\b{name}\b"
+            in_braces = rf"""\b{name}\b[^{{}}]{{0,2000}}\}} (?:from |= require\()["'](?:\S*/)?{module}["'.]"""
+            if re.search(f"{in_python}|{in_braces}", text):
                 forms.append(rf"(?<![\w.]){name}{_NAME_END}")
             if re.search(rf"""(?m)^\s*(?:import|from|use|const|(?:\w+ )?")\b.*\b{module}\b""", text):
                 forms.append(rf"\b{module}(?:\.|::){name}{_NAME_END}")

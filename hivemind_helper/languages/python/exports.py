@@ -36,10 +36,11 @@ def _offered(project: Project, file: ParsedFile) -> Exports:
     def is_offered(name: str) -> bool:
         if name not in file.imports:
             return bool(file.declarations[name].shape) or name in assigned or name in listed
-        if name in listed or not (only_imports or name in marked or basename(file.path) == "__init__.py"):
+        if listed and name not in marked:
             return name in listed
         home = project.imported(file.path, file.imports[name].module)
-        return bool(home) and (only_imports or name in marked or (home.startswith(package) and not listed))
+        is_the_packages = basename(file.path) == "__init__.py" and home.startswith(package)
+        return bool(home) and (only_imports or is_the_packages or name in marked)
 
     public = [name for name, each in file.declarations.items() if each.public and each.kind != "route"]
     names = [name for name in public if name.isidentifier() and not name.startswith("_") and is_offered(name)]
