@@ -15,9 +15,9 @@ def where(change: Change, view: CheckoutView) -> str:
     return whereabouts(change["code"], view.is_here(change)) if change["code"] else ""
 
 
-def what_it_does(change: Change) -> str:
-    """Of a detected change, to follow its author's name."""
-    detection, key = change["detection"], f"`{change['key']}`"
+def what_it_does(change: Change, keys: list[str] | None = None) -> str:
+    """Of a detected change, to follow its author's name. It may speak for several `keys` that have fared alike."""
+    detection, key = change["detection"], listed(keys, 8) if keys else f"`{change['key']}`"
     new, old = differing(change["text"], change["was"], _TEXT_BYTES)
     if detection["kind"] == "export" and change["text"]:
         return moved(key, change["was"], change["text"], detection["source"], detection["path"])
@@ -37,7 +37,7 @@ def moved(key: str, old: str, new: str, source: str, path: str) -> str:
         return f"removed {key} from {source}" if was == now else f"made {key} {now} of {path}, where it was {was}"
     form = "" if was == now else f" as {now}"
     if old.startswith(PASSED_ON):
-        return f"removed {key} from {source}: import it from {path}{form}"
+        return f"removed {key} from {source}: import from {path}{form}"
     return f"moved {key} from {source} to {path}{form}"
 
 
@@ -62,7 +62,7 @@ def replacing(keys: list[str]) -> str:
     return f" (replacing {listed(keys, 3)})" if keys else ""
 
 
-def headline(change: Change, view: CheckoutView, limit: int = _BREAK_BYTES) -> str:
+def headline(change: Change, view: CheckoutView, limit: int = _BREAK_BYTES, keys: list[str] | None = None) -> str:
     """`limit` is for each of a published break's two texts."""
     by, mark, is_detected = view.author_of(change), where(change, view), "detection" in change
     name = f"`{change['key']}`" if is_detected else label(change["kind"], change["key"])
@@ -72,7 +72,7 @@ def headline(change: Change, view: CheckoutView, limit: int = _BREAK_BYTES) -> s
         facts = [gone and f"withdrawn {'shape' if is_detected else 'text'}: {gone}", shorten(change["withdrawn"], 200)]
         return worded(f"↩ Withdrawn: the change by {by} to {name}", outcome, facts, [mark])
     if is_detected:
-        return worded(f"⚠️ BREAKING {by} {what_it_does(change)}", "", marks=[mark])
+        return worded(f"⚠️ BREAKING {by} {what_it_does(change, keys)}", "", marks=[mark])
     replaced = change.get("replaces", [])
     action = f"{'updated' if change['was'] and not replaced else 'added'} {name}{replacing(replaced)}"
     if not change["breaking"]:

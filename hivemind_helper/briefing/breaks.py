@@ -48,6 +48,29 @@ def break_item(change: Change, view: CheckoutView, places: list[Use] | None = No
     return item
 
 
+def joined_moves(items: list[Item], view: CheckoutView) -> list[Item]:
+    """The names that have gone from one module to another are one piece of news."""
+    groups: dict[object, list[Item]] = {}
+    for item in items:
+        groups.setdefault(_move_of(item.change, view) if item.change and item.places else id(item), []).append(item)
+    for first, *others in groups.values():
+        if first.change and others:
+            keys = [item.change["key"] for item in (first, *others) if item.change]
+            first.places = sorted({place for item in (first, *others) for place in item.places})
+            first.facts += [fact for item in others for fact in item.facts]
+            first.uses_of += [id_ for item in others for id_ in item.uses_of]
+            lines = [*advice.places_lines([], first.places), advice.what_to_do(first.change, view)]
+            first.line = indented(advice.headline(first.change, view, keys=keys), *lines)
+    return [group[0] for group in groups.values()]
+
+
+def _move_of(change: Change, view: CheckoutView) -> object:
+    """The same for changes that are worded alike but for their keys."""
+    if "detection" not in change or change["detection"]["kind"] != "export" or change["withdrawn"]:
+        return change["id"]
+    return advice.headline(change, view, keys=["*"]), advice.what_to_do(change, view)
+
+
 def recently_broken(inbox: Inbox) -> list[Card]:
     """Latest first, with all that the reader has missed since it began."""
     reader = inbox.reader
@@ -117,7 +140,7 @@ def _due(inbox: Inbox, briefed: bool) -> list[Item]:
             _add(items, item, view)
         elif briefed or not was or not change["breaking"]:
             reader.learn([stage_fact(change, view)])  # A break is left as it was known, in case it comes to be used.
-    return items
+    return joined_moves(items, view)
 
 
 def _concerns(change: Change, inbox: Inbox) -> bool:

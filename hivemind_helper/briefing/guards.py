@@ -131,9 +131,8 @@ def unseen_breakage(inbox: Inbox, budget: int) -> str:
         if is_due and first_naming(inbox.session, change, places) and change["id"] not in listed_already:
             items.append(breaks.break_item(change, inbox.view, places))
     advised = "Adapt them and call contract_ack, or tell your user."
-    return inbox.tell(
-        items, heading(f"Before you finish: a breaking change affects files that you edited. {advised}"), budget
-    )
+    header = heading(f"Before you finish: a breaking change affects files that you edited. {advised}")
+    return inbox.tell(breaks.joined_moves(items, inbox.view), header, budget)
 
 
 def _has_worked(inbox: Inbox) -> bool:

@@ -64,6 +64,21 @@ def test_building_on_the_branch_that_moves_it_counts_as_having_it(host, alice, b
 
 
 @pytest.mark.slow
+def test_the_names_of_one_moved_file_are_told_together_and_once(host, bob):
+    lands(host, bob, {"util.py": f"{SLUG}\n\n{REST}"})
+    branch(bob, "feat/post", {"post.py": POST.format("util"), "list.py": "from util import shorten\n"})
+    bob.sync()
+    agent = bob.agent()
+    agent.start()
+    host.commit({"util.py": None, "text.py": f"{SLUG}\n\n{REST}"})
+    bob.sync()
+    told = agent.step()
+    assert told.count("BREAKING") == 1 and "you use it: list.py:1, post.py:1\n" in told
+    assert "`shorten`" in told and "`slugify`" in told and "from util.py to text.py" in told
+    assert agent.step() == ""
+
+
+@pytest.mark.slow
 def test_its_author_sees_it_in_check(host, alice):
     lands(host, alice, MOVES["function"][0])
     branch(alice, "feat/tidy", MOVES["function"][1])
