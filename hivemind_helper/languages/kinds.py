@@ -4,6 +4,14 @@ import importlib
 import re
 from os.path import splitext
 from types import ModuleType
+from typing import NamedTuple
+
+
+class Queried(NamedTuple):
+    ending: str
+    grammar: str = "language"  # the function of `tree_sitter_<language>` that gives it
+    platform: str = ""  # shared by languages that use each other's names
+
 
 # Each is a folder here. By a file's ending: the function of `tree_sitter_<language>` that gives its grammar.
 LANGUAGES = {
@@ -13,6 +21,16 @@ LANGUAGES = {
     | dict.fromkeys((".tsx", ".js", ".jsx", ".mjs", ".cjs"), "language_tsx"),  # That of TSX reads JavaScript too.
 }
 _LANGUAGE_BY_ENDING = {ending: language for language, grammars in LANGUAGES.items() for ending in grammars}
+# Each is a query file in `queried/`. Only their names are compared, not their signatures.
+QUERIED = {
+    "java": Queried(".java", platform="jvm"),
+    "kotlin": Queried(".kt", platform="jvm"),
+    "c_sharp": Queried(".cs"),
+    "rust": Queried(".rs"),
+    "ruby": Queried(".rb"),
+    "php": Queried(".php", grammar="language_php"),
+}
+_QUERIED_BY_ENDING = {each.ending: language for language, each in QUERIED.items()}
 # Each is a module of `schemas/`.
 _SCHEMAS = {
     "openapi": r"\.(ya?ml|json)$",  # Only the text can tell.
@@ -30,6 +48,14 @@ _NO_INTERFACE = re.compile(
     | (^|/)(locales?|i18n|lang|translations)/.*\.(ya?ml|json)$""",
     re.VERBOSE,
 )
+_NO_QUERIED_INTERFACE = re.compile(
+    r"""(^|/)(([^/]*[.])?(Unit|Integration)?(Tests?|Specs)|[^/]*Tests|[Ss]amples?|[Bb]ench(es|marks?)|buildSrc)/
+    | (^|/)src/(test[A-Z]\w*|\w+Test|it|jmh)/ | (^|/)(build|tests?|[^/]*_tests?)\.rs$ | (^|/)src/bin/[^/]*\.rs$
+    | (^|/)(spec|features|db/migrate)/.*\.rb$ | _(spec|test)\.rb$ | (^|/)(database/)?migrations/.*\.php$
+    | \.(g|Designer)\.cs$ | (^|/)Migrations/.*\.cs$""",
+    re.VERBOSE,
+)
+_JVM_PACKAGE_FOLDERS = re.compile(r"(?:(?<=/java/)|(?<=/kotlin/)|(?<=/com/)|(?<=/org/)).*/(?=[^/]*\.(java|kt)$)")
 _CODE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|swift|dart|rb|php|exs?|c|cc|cpp|h|hpp|sh|sql|s?css|html"
     r"|prisma|graphql|proto|tf)$"
@@ -50,8 +76,8 @@ def is_code(path: str) -> bool:
 
 def has_no_reader(path: str) -> bool:
     """Whether it may declare or use interfaces in a way that nothing here understands."""
-    is_known = language_of(path) or any(re.search(pattern, path) for pattern in _SCHEMAS.values())
-    return not (is_known or _WITHOUT_DECLARATIONS.search(path))
+    is_schema = any(re.search(pattern, path) for pattern in _SCHEMAS.values())
+    return not (language_of(path) or queried_language_of(path) or is_schema or _WITHOUT_DECLARATIONS.search(path))
 
 
 def language_of(path: str) -> str:
@@ -59,8 +85,16 @@ def language_of(path: str) -> str:
     return _LANGUAGE_BY_ENDING.get(splitext(path)[1], "")
 
 
+def queried_language_of(path: str) -> str:
+    """One of `QUERIED`, or nothing. A Blade template is no PHP to the grammar."""
+    return "" if path.endswith(".blade.php") else _QUERIED_BY_ENDING.get(splitext(path)[1], "")
+
+
 def kind_of(path: str) -> str:
     """Its language or its kind of schema. Nothing for a file that defines no interface, such as a test."""
+    if queried := queried_language_of(path):
+        place = _JVM_PACKAGE_FOLDERS.sub("", path)  # The package `com.example` is no folder of examples.
+        return "" if _NO_INTERFACE.search(place) or _NO_QUERIED_INTERFACE.search(place) else queried
     schemas = (kind for kind, pattern in _SCHEMAS.items() if re.search(pattern, path))
     return "" if _NO_INTERFACE.search(path) else language_of(path) or next(schemas, "")
 
@@ -72,5 +106,6 @@ def is_source(path: str) -> bool:
 
 def load(kind: str, part: str) -> ModuleType:
     """A part of a language's folder, or a schema's module. Only when a file needs it, as parsers are slow to load."""
-    module = f"{kind}.{part}" if kind in LANGUAGES else f"schemas.{kind}"
+    folder = "queried" if kind in QUERIED else kind if kind in LANGUAGES else ""
+    module = f"{folder}.{part}" if folder else f"schemas.{kind}"
     return importlib.import_module(f"{__package__}.{module}")

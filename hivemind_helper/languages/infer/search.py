@@ -10,6 +10,7 @@ from hivemind_helper.languages.infer.source import Program, SourceFile, TooHard
 from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, Owner, carriers
 from hivemind_helper.languages.kinds import kind_of, language_of
 from hivemind_helper.languages.limits import text_or_empty
+from hivemind_helper.languages.queried.uses import QueriedSearch
 from hivemind_helper.languages.records import Query, Snapshot, Use
 from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.schemas import queries
@@ -41,6 +42,7 @@ class Search:
     def __init__(self, project: Snapshot) -> None:
         self._project = project
         self._program = Program(project)
+        self._queried = QueriedSearch(project)
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
@@ -56,7 +58,7 @@ class Search:
             if isinstance(matcher, FieldMatcher) and not query.defined_in:
                 with suppress(TooHard, RecursionError):
                     found.update(self._as_no_field(matcher, within))
-        return sorted(found)
+        return sorted(self._queried.refined(found, query, within))
 
     def _importers(self, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
         self._program.begin(query.defined_in)
