@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from benchmarks.changes.history import Revision, Score
 from hivemind_helper.languages.records import Comparison
 
-_BROKEN_COLUMN = re.compile(r'(?:DROP|RENAME) COLUMN "?(\w+)|ALTER COLUMN "?(\w+)"? (?:SET DATA )?TYPE')
+_BROKEN_COLUMN = re.compile(
+    r'(?:DROP|RENAME) COLUMN "?(\w+)|ALTER COLUMN "?(\w+)"? (?:(?:SET DATA )?TYPE|DROP NOT NULL)'
+)
+_MAY_BREAK = re.compile(r"(?i)DROP (TABLE|COLUMN|NOT NULL)|RENAME|MODIFY|DATA TYPE|(ADD COLUMN.*|SET) NOT NULL[,;]")
 
 
 def _plain(name: str) -> str:
@@ -39,6 +42,8 @@ def measure(history: Iterable[Revision]) -> None:
         comparison = score.compared(revision, "prisma")
         for table, column in sorted(_broken_columns(text)):
             score.expect(revision.name, f"{table}.{column}", _has_column(comparison, _plain(table), _plain(column)))
-        if not re.search(r"(?i)DROP (TABLE|COLUMN)|RENAME|MODIFY|DATA TYPE|(ADD COLUMN.*|SET) NOT NULL[,;]", text):
+        if not _MAY_BREAK.search(text):
             score.expect_quiet(revision.name, comparison)
-    score.report("columns that a migration drops, renames or retypes", "commits whose migrations break nothing")
+    score.report(
+        "columns that a migration drops, renames, retypes or makes nullable", "commits whose migrations break nothing"
+    )
