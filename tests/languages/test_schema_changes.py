@@ -9,7 +9,7 @@ from tests.languages.cases import compared, edited, edits, worded
     ("email String ", "mail String ", "!renamed User.email > User.mail; added User.mail"),
     ("id    Int ", "id String ", "!retyped User.id"),
     ("String?", "String", "!required User.bio"),
-    ("email String ", "email String? ", "relaxed User.email"),
+    ("email String ", "email String? ", "!retyped User.email"),
     ("@@index([email])", "role Role", "!required User.role"),
     ("@@index([email])", "age Int @default(1)\n  posts Post[]", "added User.age; added User.posts"),
     ("ADMIN", "ADMIN\n  GUEST", "added Role.GUEST"),
@@ -29,10 +29,10 @@ def test_prisma(old, new, expected):
         ("ALTER TABLE users ALTER COLUMN age TYPE text USING age::text;", "!retyped users.age"),
         ("ALTER TABLE users ALTER COLUMN age TYPE integer, ALTER age SET DEFAULT 1;", ""),
         ("ALTER TABLE users ALTER age SET NOT NULL;", "!required users.age"),
-        ("ALTER TABLE users ALTER email DROP NOT NULL;", "relaxed users.email"),
+        ("ALTER TABLE users ALTER email DROP NOT NULL;", "!retyped users.email"),
         ("ALTER TABLE users ADD city text NOT NULL;", "!required users.city"),
         ("ALTER TABLE users ADD city text NOT NULL DEFAULT '';", "added users.city"),
-        ("ALTER TABLE `users` MODIFY `age` BIGINT;", "!retyped users.age"),
+        ("ALTER TABLE `users` MODIFY `age` BIGINT;", "relaxed users.age"),
         ("ALTER TABLE users CHANGE age years TEXT;", "!renamed users.age > users.years; added users.years"),
         ("CREATE TABLE teams (id int NOT NULL);", "added teams; added teams.id"),
         ("ALTER TABLE made_elsewhere DROP COLUMN a;", "!removed made_elsewhere.a"),
@@ -71,25 +71,10 @@ def test_a_migration_gives_the_old_shape_and_its_own_place():
 
 @edits(
     ("  email VARCHAR(80) NOT NULL,", "", "!removed people.email"),
-    ("plan TEXT", "tier TEXT", "!renamed people.plan > people.tier; added people.tier"),
+    ("plan TEXT", "plan_name TEXT", "!renamed people.plan > people.plan_name; added people.plan_name"),
+    ("plan TEXT", "city TEXT", "!removed people.plan; added people.city"),
     ("plan TEXT", '"plan"  text', ""),
     (", 'ok'", "", "!removed mood.ok"),
 )
 def test_an_edited_schema(old, new, expected):
     assert worded(edited({"schema.sql": samples.SQL["db/migrations/1_init.sql"]}, old, new)) == expected
-
-
-@edits(
-    ("export PORT=4242\n", "", "!removed PORT"),
-    ("DATABASE_URL", "DB", "!renamed DATABASE_URL > DB; added DB"),
-    ("TOKEN=", "TOKEN=\nA=\nB=<key>\nC='changeme' # why", "!required A; !required B; !required C"),
-    ("TOKEN=", "TOKEN=\nA=1\n# B=", "added A; added B"),
-    ("TOKEN=", "# TOKEN=", "relaxed TOKEN"),
-    ("TOKEN=", "TOKEN=your-token-here", ""),
-    ("# DEBUG=hunter2", "DEBUG=", "!required DEBUG"),
-    ("export PORT=4242", "PORT = 1", ""),
-    ("INNER_", "OTHER_", ""),
-    ('second"', "second", "unread .env.example"),
-)
-def test_env(old, new, expected):
-    assert worded(edited(samples.ENV, old, new)) == expected

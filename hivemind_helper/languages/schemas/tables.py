@@ -1,89 +1,31 @@
 """The tables and enums that SQL statements leave behind."""
 
-import logging
 import re
-from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Declaration
-from hivemind_helper.languages.limits import Unreadable
-
-logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # It would print the statements that it does not know.
-
-_FILLED_IN = re.compile(r"Default|AutoIncrement|Generated|Computed")
-
-_SERIALS = {"SERIAL": "INT", "BIGSERIAL": "BIGINT", "SMALLSERIAL": "SMALLINT"}
+from hivemind_helper.languages.compare.declarations import Declaration
+from hivemind_helper.languages.schemas import columns
+from hivemind_helper.languages.schemas.columns import Column
+from hivemind_helper.languages.schemas.statements import FileLine, Statement, actions, parsed
+from hivemind_helper.languages.schemas.table_names import NAME, table_name
 
 _ENUM_CHANGE = re.compile(r"(?is)\b(?:add\s+value\s+(?:if\s+not\s+exists\s+)?|rename\s+value\s+'(.*?)'\s+to\s+)'(.*?)'")
-
-
-class FileLine(NamedTuple):
-    path: str = ""
-    line: int = 0
-
-
-class Statement(NamedTuple):
-    text: str
-    names: frozenset[str]  # of its tables, in lower case
-    place: FileLine
-
-
-@lru_cache(maxsize=4096)
-def _parsed(text: str) -> exp.Expr | None:
-    """None if no dialect takes it. The parser's `Command` stands for a form that it does not know."""
-    text = re.sub(r"(?is)^alter\s+type\b(?=.*\brename\s+to\b)", "ALTER TABLE", text)
-    text = re.sub(r"(?i)\)\s*(without\s+rowid|strict)[\s\w,]*$", ")", text)
-    found = None
-    for dialect in ("mysql", "sqlite") if "`" in text else ("postgres", "mysql", "sqlite"):
-        with suppress(SqlglotError, RecursionError):
-            found = sqlglot.parse_one(text, read=dialect)
-            if not isinstance(found, exp.Command):
-                break
-    return found
-
-
-def check(text: str) -> None:
-    found = _parsed(text)
-    is_cut_short = re.search(r"(?i)\s(add|drop|rename|alter|column|to|set|not)$|^(create|alter)\s+table\s+\S+$", text)
-    if not found or is_cut_short or text.count("(") > text.count(")"):
-        raise Unreadable
-
-
-class _Column(NamedTuple):
-    name: str
-    origin: str  # its first name
-    type: str = ""
-    not_null: bool = False
-    has_default: bool = False
-    place: FileLine = FileLine()
 
 
 class _Table(NamedTuple):
     name: str
     origin: str
-    columns: dict[str, _Column]
+    columns: dict[str, Column]
     place: FileLine
     is_enum: bool = False
+    is_assumed: bool = False  # No known statement made it, so it may have any other columns.
 
 
-def _spelled(kind: exp.Expr | None) -> str:
-    return kind.sql(dialect="postgres", comments=False).replace('"', "").upper() if kind else ""
-
-
-def _column(node: exp.Expr, statement: Statement) -> _Column:
-    rules = [rule.args.get("kind") for rule in node.args.get("constraints") or []]
-    kinds = " ".join(type(rule).__name__ for rule in rules if rule and not rule.args.get("allow_null"))
-    spelled = _spelled(node.args.get("kind"))
-    is_key, has_default = "PrimaryKey" in kinds, spelled in _SERIALS or bool(_FILLED_IN.search(kinds))
-    line = statement.place.line + (node.find(exp.Identifier) or node).meta.get("line", 1) - 1
-    not_null, place = is_key or "NotNull" in kinds, FileLine(statement.place.path, line)
-    return _Column(node.name, node.name, _SERIALS.get(spelled, spelled), not_null, has_default, place)
+def _name(table: exp.Expr) -> str:
+    return table_name(f"{table.text('db')}.{table.name}")
 
 
 class Schema:
@@ -94,28 +36,32 @@ class Schema:
 
     def apply(self, statement: Statement, earlier: "Schema | None" = None) -> None:
         """What this alters or drops, but no known statement made, must have been there: it is added to `earlier`."""
-        node, place = _parsed(statement.text), statement.place
+        node, place = parsed(statement.text), statement.place
         if isinstance(node, exp.Create):
             self._create(node, statement)
         elif isinstance(node, exp.Drop):
-            for table in node.args.get("tables") or []:
-                self._table(table.name, place, None if node.args.get("exists") else earlier)
-                del self._tables[table.name.lower()]
-        elif isinstance(node, exp.Alter):
-            table = self._table(node.this.name, place, earlier)
-            for action in node.args.get("actions") or []:
-                self._alter(table, action, statement, earlier)
+            for name in map(_name, node.args.get("tables") or []):
+                self._table(name, place, None if node.args.get("exists") else earlier)
+                del self._tables[name.lower()]
         elif re.match(r"(?i)rename", statement.text):
-            for old, new in re.findall(r"(?i)(\w+)\W?\s+to\s+(?:\S+\.)?\W?(\w+)", statement.text):
-                self._rename(self._table(old, place, earlier), new, place)
+            for old, new in re.findall(rf"(?i)({NAME})\s+to\s+({NAME})", statement.text):
+                self._rename(self._table(table_name(old), place, earlier), table_name(new), place)
         elif change := _ENUM_CHANGE.search(statement.text):
-            for enum in (self._tables[name] for name in statement.names if name in self._tables):
-                enum.columns.pop(change[1], None)
-                enum.columns[change[2]] = _Column(change[2], change[1] or change[2], place=place)
+            if enum := self._tables.get(statement.subject.lower()):
+                old_value = enum.columns.pop(change[1], Column("", change[1] or change[2]))
+                enum.columns[change[2]] = old_value._replace(name=change[2], place=place)
+        elif re.match(r"(?i)alter", statement.text):
+            for action in actions(statement):
+                self._alter(self._table(statement.subject, place, earlier), action, place, earlier)
+            if statement.new_name:
+                self._rename(self._table(statement.subject, place, earlier), statement.new_name, place)
+
+    def defines(self, key: str) -> bool:
+        return key in self._tables and not self._tables[key].is_assumed
 
     def _table(self, name: str, place: FileLine, earlier: "Schema | None") -> _Table:
         if name.lower() not in self._tables:
-            self._tables[name.lower()] = _Table(name, name, {}, place)
+            self._tables[name.lower()] = _Table(name, name, {}, place, is_assumed=True)
             if earlier:
                 earlier._table(name, FileLine(place.path), None)
         return self._tables[name.lower()]
@@ -123,72 +69,113 @@ class Schema:
     def _rename(self, table: _Table, name: str, place: FileLine) -> None:
         self._tables.pop(table.name.lower(), None)
         self._tables[name.lower()] = table._replace(name=name, place=place)
+        for other in self._tables.values() if table.is_enum else ():
+            for slot, column in other.columns.items():
+                if column.type.name == table.name.upper():
+                    other.columns[slot] = column._replace(type=column.type._replace(name=name.upper()))
 
     def _create(self, node: exp.Create, statement: Statement) -> None:
-        target, place = node.find(exp.Table), statement.place
-        if not target or (node.args.get("exists") and target.name.lower() in self._tables):
+        name, place = statement.subject, statement.place
+        if node.args.get("exists") and name.lower() in self._tables:
             return
         if is_enum := node.kind == "TYPE":
-            columns = {each.name: _Column(each.name, each.name, place=place) for each in node.find_all(exp.Literal)}
+            found = {each.name: Column(each.name, each.name, place=place) for each in node.find_all(exp.Literal)}
         else:
-            listed = [each for each in node.this.expressions if isinstance(each, exp.ColumnDef | exp.Identifier)]
-            columns = {each.name.lower(): _column(each, statement) for each in listed}
-            for name in (each.name.lower() for key in node.find_all(exp.PrimaryKey) for each in key.expressions):
-                columns |= {name: columns[name]._replace(not_null=True)} if name in columns else {}
-        self._tables[target.name.lower()] = _Table(target.name, target.name, columns, place, is_enum)
+            listed = [columns.defined_column(each, place) for each in node.this.expressions if columns.is_column(each)]
+            found = {column.name.lower(): column for column in (*self._copied(node, place), *listed)}
+            _mark_primary_key(found, node)
+        self._tables[name.lower()] = _Table(name, name, found, place, is_enum)
 
-    def _alter(self, table: _Table, action: exp.Expr, statement: Statement, earlier: "Schema | None") -> None:
-        columns, given, place = table.columns, action.args, statement.place
+    def _copied(self, node: exp.Create, place: FileLine) -> list[Column]:
+        """The columns that `LIKE` or `AS SELECT` takes from another table."""
+        copying = node.find(exp.LikeProperty, exp.Select)
+        named = copying and copying.find(exp.Table)
+        source = self._tables.get(_name(named).lower()) if named else None
+        available, found = source.columns if source else {}, list[Column]()
+        for each in copying.selects if isinstance(copying, exp.Select) else [exp.Star()]:
+            if each.is_star:
+                found += available.values()
+            elif name := each.output_name:
+                found.append(available.get(each.unalias().name.lower(), Column(name, name))._replace(name=name))
+        if isinstance(copying, exp.Select):  # It copies no constraints.
+            found = [column._replace(not_null=False, has_default=False) for column in found]
+        return [column._replace(place=place) for column in found]
 
-        def take(name: str) -> _Column:
-            if name.lower() not in columns and earlier and not given.get("exists"):
-                unknown = _Column(name, name, place=FileLine(place.path))
-                earlier._table(table.origin, unknown.place, None).columns.setdefault(name.lower(), unknown)
-            return columns.pop(name.lower(), _Column(name, name))._replace(place=place)
+    def _alter(self, table: _Table, action: exp.Expr, place: FileLine, earlier: "Schema | None") -> None:
+        given = action.args
+
+        def take(name: str) -> Column:
+            unknown = Column(name, name, not_null=bool(given.get("drop") and given.get("allow_null")))
+            if name.lower() not in table.columns and earlier and not given.get("exists"):
+                before = earlier._table(table.origin, FileLine(place.path), None)
+                before.columns.setdefault(name.lower(), unknown._replace(place=FileLine(place.path)))
+            return table.columns.pop(name.lower(), unknown)._replace(place=place)
 
         changed = []
-        if isinstance(action, exp.AlterRename):
-            self._rename(table, action.this.name, place)
-        elif isinstance(action, exp.Drop) and given.get("kind") == "COLUMN":
+        if isinstance(action, exp.Drop) and given.get("kind") == "COLUMN":
             for each in given.get("tables") or []:
                 take(each.name)
         elif isinstance(action, exp.ColumnDef | exp.Schema):
-            changed = [_column(each, statement) for each in action.find_all(exp.ColumnDef)]
+            if not (given.get("exists") and action.name.lower() in table.columns):
+                added = filter(columns.is_column, action.find_all(exp.ColumnDef))
+                changed = [_with_own_origin(columns.defined_column(each, place), table) for each in added]
+        elif isinstance(action, exp.AddConstraint):
+            _mark_primary_key(table.columns, action)
         elif isinstance(action, exp.RenameColumn):
             changed = [take(action.this.name)._replace(name=given["to"].name)]
         elif isinstance(action, exp.ModifyColumn):
             old = take((given.get("rename_from") or action.this).name)
-            changed = [_column(action.this, statement)._replace(origin=old.origin)]
+            changed = [columns.defined_column(action.this, place)._replace(origin=old.origin)]
         elif isinstance(action, exp.AlterColumn):
-            column = take(action.name)
-            if given.get("dtype"):
-                column = column._replace(type=_spelled(given["dtype"]))
-            elif given.get("allow_null") is not None:
-                column = column._replace(not_null=not given["allow_null"])
-            elif given.get("default") or given.get("drop"):
-                column = column._replace(has_default=not given.get("drop"))
-            changed = [column]
-        columns.update((column.name.lower(), column) for column in changed)
+            changed = [_altered(take(action.name), action)]
+        table.columns.update((column.name.lower(), column) for column in changed)
 
-    def declarations(self, names: set[str], changed: set[str]) -> dict[str, Declaration]:
-        """Only a changed file's lines are given."""
+    def declarations(self, names: set[str], changed: set[str], other: "Schema") -> dict[str, Declaration]:
+        """As they are to be compared with those of `other`. Only a changed file's lines are given."""
 
-        def placed(declaration: Declaration, place: FileLine) -> Declaration:
-            return replace(declaration, path=place.path, line=place.line if place.path in changed else 0)
+        def placed(declaration: Declaration, slot: str, place: FileLine) -> Declaration:
+            return replace(declaration, slot=slot, path=place.path, line=place.line if place.path in changed else 0)
 
+        # An enum is known by its name, or by its first one if it was renamed.
+        enums = {key: key if key in other._tables else t.origin.lower() for key, t in self._tables.items() if t.is_enum}
+        everything = (*self._tables.values(), *other._tables.values())
+        values = {value for table in everything for column in table.columns.values() for value in column.type.values}
         found: dict[str, Declaration] = {}
-        for key, table in self._tables.items():
+        for key, table in ((key, table) for key, table in self._tables.items() if key in names):
+            # If a table of unknown columns is made anew, nothing shows which of them are new.
+            is_remade = table.is_assumed and other.defines(key)
             shape = f"{'enum' if table.is_enum else 'table'} {table.name}"
-            owner = Declaration(table.name, "type", shape, built=True, flow="in", slot=key, rename_clue=table.origin)
+            owner = Declaration(table.name, "type", shape, built=not is_remade, flow="in", rename_clue=table.origin)
             for slot, column in table.columns.items():
-                owner.members[slot] = placed(replace(_declared(column, table.is_enum), slot=slot), column.place)
-            found |= {key: placed(owner, table.place)} if key in names else {}
+                if table.is_enum:
+                    member = Declaration(column.name, "member", column.name, rename_clue=column.origin)
+                else:
+                    enum = enums.get(column.type.name.lower(), "")
+                    member = columns.declared(column, columns.meaning(column.type, enum, values))
+                owner.members[slot] = placed(member, slot, column.place)
+            found[key] = placed(owner, key, table.place)
         return found
 
 
-def _declared(column: _Column, is_value: bool) -> Declaration:
-    shape = f"{column.name} {column.type}{' NOT NULL' if column.not_null else ''}"
-    shape += DEFAULT if column.has_default else ""
-    found = Declaration(column.name, "member" if is_value else "field", shape, rename_clue=column.origin)
-    types = frozenset([column.type or "?", *([] if column.not_null else ["null"])])
-    return replace(found, type=types, required=column.not_null and not column.has_default)
+def _with_own_origin(column: Column, table: _Table) -> Column:
+    """It may take the name that a renamed column once had."""
+    while any(other.origin == column.origin for other in table.columns.values()):
+        column = column._replace(origin=f"{column.origin}'")
+    return column
+
+
+def _mark_primary_key(found: dict[str, Column], node: exp.Expr) -> None:
+    names = [each.name.lower() for key in node.find_all(exp.PrimaryKey) for each in key.expressions]
+    for name in found.keys() & names:
+        found[name] = columns.as_primary_key(found[name]) if len(names) == 1 else found[name]._replace(not_null=True)
+
+
+def _altered(column: Column, action: exp.AlterColumn) -> Column:
+    given = action.args
+    if given.get("dtype"):
+        column = column._replace(type=columns.stated_type(given["dtype"]))
+    if given.get("allow_null") is not None:
+        return column._replace(not_null=not given["allow_null"])
+    if given.get("default") or given.get("drop"):
+        return column._replace(has_default=not given.get("drop"))
+    return column
