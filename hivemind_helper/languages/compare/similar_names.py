@@ -13,7 +13,7 @@ _SORTS = {
 }
 _SYNONYMS = (
     {"id", "identifier", "key", "uid", "uuid"},
-    {"name", "title", "label", "caption", "display"},
+    {"name", "title", "label", "caption", "heading", "display"},
     {"description", "summary", "about", "bio"},
     {"body", "content", "text"},
     {"url", "uri", "dsn", "link", "href", "endpoint"},
