@@ -9,7 +9,9 @@ from hivemind_helper.languages.records import Comparison
 _BROKEN_COLUMN = re.compile(
     r'(?:DROP|RENAME) COLUMN "?(\w+)|ALTER COLUMN "?(\w+)"? (?:(?:SET DATA )?TYPE|DROP NOT NULL)'
 )
-_MAY_BREAK = re.compile(r"(?i)DROP (TABLE|COLUMN|NOT NULL)|RENAME|MODIFY|DATA TYPE|(ADD COLUMN.*|SET) NOT NULL[,;]")
+_MAY_BREAK = re.compile(
+    r"(?i)DROP (TABLE|COLUMN|NOT NULL|DEFAULT)|RENAME|MODIFY|DATA TYPE" r"|(ADD COLUMN.*|SET) NOT NULL[,;]"
+)
 
 
 def _plain(name: str) -> str:
@@ -40,8 +42,10 @@ def measure(history: Iterable[Revision]) -> None:
         if not (text := "".join(revision.after.read(path) or "" for path in added)):
             continue
         comparison = score.compared(revision, "prisma")
+        schema = "".join(revision.before.read(path) or "" for path in revision.before.paths if path.endswith(".prisma"))
         for table, column in sorted(_broken_columns(text)):
-            score.expect(revision.name, f"{table}.{column}", _has_column(comparison, _plain(table), _plain(column)))
+            if column in schema:  # A migration's scratch column was never in the client.
+                score.expect(revision.name, f"{table}.{column}", _has_column(comparison, _plain(table), _plain(column)))
         if not _MAY_BREAK.search(text):
             score.expect_quiet(revision.name, comparison)
     score.report(
