@@ -18,6 +18,7 @@ _SYNONYMS = (
     {"body", "content", "text"},
     {"url", "uri", "dsn", "link", "href", "endpoint"},
     {"key", "token", "secret"},
+    {"token", "code"},
     {"kind", "type", "category"},
     {"state", "status"},
     {"config", "settings", "options"},
