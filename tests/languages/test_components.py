@@ -203,6 +203,7 @@ const open = defineModel<boolean>('open')
     ("title: string", "title?: string | number", "relaxed Card.title"),
     ("'big'", "'big' | 'huge'", "relaxed Card.size"),
     (" | 'big'", "", "!retyped Card.size"),
+    ("(id: number)", "(id: number, name: string)", "relaxed Card.pick"),
     ("size?", "size", "!required Card.size"),
     ("count: 3", "", "!required Card.count"),
     ("count: 3", "count: 4", ""),

@@ -62,7 +62,7 @@ _FINDS = re.compile(
     r"|join|exec|execute|query|values|set|returning|from|safeParse|aggregate|save|last"
 )
 
-_PRISMA_CLAUSES = _named("where select orderBy omit include update data cursor _count _sum _max _min _avg")
+_PRISMA_CLAUSES = _named("where select columns orderBy omit include update data cursor _count _sum _max _min _avg")
 _TRANSPARENT = _named(
     "Optional Annotated Final ClassVar Required NotRequired ReadOnly InitVar Type type Awaitable Mapped Unpack "
     "ContextManager AbstractContextManager Promise PromiseLike Awaited Readonly NonNullable PropsWithChildren "
@@ -147,8 +147,8 @@ def _library_result(function: Guess, call: Call) -> Type:
     if name == "useMutation":
         change = (Signature((parameter(declared_member(call.argument(0), "mutationFn"), 0),)),)
         return (Options({"mutate": change, "mutateAsync": change}),)
-    if name.endswith("Table") and len(call.arguments) > 1:
-        return call.argument(1)
+    if name.endswith(("Table", "table", "TableCreator", "withRLS")) and len(call.arguments) > 1:
+        return result(call.argument(1)) or call.argument(1)  # Drizzle's columns, which a callback may give
     return (
         _model_result(function, call)
         or _collection_result(function, call)
@@ -265,6 +265,8 @@ def _query_parameter(function: Guess) -> Type:
     some = some_of(model)
     clauses = dict.fromkeys(_PRISMA_CLAUSES, (*some, Many(some)))
     clauses["data" if function.name.startswith("create") else "create"] = (*model, Many(model))
+    for name in ("where", "orderBy", "extras"):  # Drizzle hands the table to a callback.
+        clauses[name] = (*clauses.get(name, ()), Signature((model,)))
     is_model = any(isinstance(atom, Named | Shape | Box) for atom in function.owner)
     return (Options(clauses), *some) if is_model else (Options(clauses),)
 

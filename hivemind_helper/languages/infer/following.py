@@ -30,7 +30,7 @@ from hivemind_helper.languages.resolver import FOREIGN, LOST
 _MAX_LINEAGE = 400
 # Members by which libraries hand on what they wrap, and Prisma's words for combining conditions.
 _CONTENT = {"data", "current", "value", "original", "row", "body", "result", "results", "rows", "items", "pages"}
-_MANAGERS = {"objects", "query", "shape", "prototype", "$inferSelect", "$inferInsert", "_type", "c"}
+_MANAGERS = {"objects", "query", "shape", "prototype", "_type", "c"}
 _CLAUSES = {"AND", "OR", "NOT", "where", "select", "some", "every", "none", "is", "connect", "create", "orderBy"}
 _MAP_METHODS = {"get", "set", "has", "values", "keys", "items", "entries", "pop", "size", "forEach", "setdefault"}
 
@@ -78,6 +78,8 @@ def member(type_: Type, name: str) -> Type:
         found += only(Box, type_)
     if found:
         return found if isinstance(found[0], Guess) else or_guess(found, name)
+    if name in ("$inferSelect", "$inferInsert"):  # A row of Drizzle's has its table's members.
+        return type_
     if name in _MANAGERS and only(Named, type_):
         return (Box(type_),)
     if name in _CLAUSES:

@@ -1,20 +1,19 @@
-"""TypeScript and JavaScript: what a module exports, and the routes of Express."""
+"""TypeScript and JavaScript: what a module exports, and what frameworks make of it."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from tree_sitter import Node
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity
-from hivemind_helper.languages.compare.project import FileFormat, ImportedName, Mount, ParsedFile, Route
-from hivemind_helper.languages.compare.routes import METHODS, read_with_routes
+from hivemind_helper.languages.compare.project import FileFormat, Files, ImportedName, ParsedFile, Reading
+from hivemind_helper.languages.compare.routes import read_with_routes
+from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.script_blocks import is_component
 from hivemind_helper.languages.syntax import (
-    calls_named,
     child,
     child_text,
     has_token,
@@ -24,14 +23,11 @@ from hivemind_helper.languages.syntax import (
     text_of,
     unquoted,
 )
-from hivemind_helper.languages.typescript import props, shapes
+from hivemind_helper.languages.typescript import express, frameworks, props, shapes
 from hivemind_helper.languages.typescript.imports import TypeScriptResolver
+from hivemind_helper.languages.typescript.values import REQUIRE, unwrapped
 
 _FUNCTIONS = (*shapes.FUNCTIONS, "function_declaration", "generator_function_declaration", "function_signature")
-_WRAPPERS = ("parenthesized_expression", "satisfies_expression", "as_expression")
-_REQUIRE = re.compile(r"""require\(\s*['"]([^'"]+)['"]\s*\)(?:\.(\w+))?""")
-_NEW_ROUTER = re.compile(r"(new )?(express(\.Router)?|Router|require\(.express.\)(\.Router)?)\(")
-_ROUTER_NAME = re.compile(r"(this\.)?(app|server|routes|\w*[rR]outer)")
 
 
 def _parse(path: str, source: str) -> ParsedFile:
@@ -69,7 +65,7 @@ def _parse(path: str, source: str) -> ParsedFile:
         file.declarations[name] = replace(found, public=found.public and not name.startswith("_"))
     if is_component(path):
         file.declarations["default"] = local["default"]
-    _read_routes(root, file)
+    express.read_routes(root, file)
     return file
 
 
@@ -94,7 +90,7 @@ def _declared(node: Node, file: ParsedFile) -> Iterator[Declaration]:
     elif node.type in ("lexical_declaration", "variable_declaration"):
         for declarator in parts(node):
             target, value = child(declarator, "name"), child(declarator, "value")
-            required = _REQUIRE.fullmatch(text_of(value)) if value and value.end_byte - value.start_byte < 300 else None
+            required = REQUIRE.fullmatch(text_of(value)) if value and value.end_byte - value.start_byte < 300 else None
             for each in parts(target) or filter(None, [target]):
                 name = child_text(each, "value") or text_of(each)
                 if required:
@@ -131,8 +127,7 @@ def _named(value: Node) -> str | Node:
 
 
 def _defined(name: str, node: Node) -> Declaration:
-    while node.type in _WRAPPERS and parts(node):
-        node = parts(node)[0]
+    node = unwrapped(node) or node
     body = child(node, "body")
     if node.type in (*_FUNCTIONS, "method_definition"):
         return shapes.function(name, node)
@@ -158,6 +153,7 @@ def _enum_member(node: Node) -> Declaration:
 
 
 def _object(name: str, shape: str, node: Node, members: list[Declaration], parents: list[Node]) -> Declaration:
+    members = list(map(shapes.as_callback, members)) if name.endswith("Props") else members
     found = Declaration(name, "type", shape, line_of(node), built=True, members=by_identity(members), structural=True)
     found.bases = tuple(map(shapes.base, parents))
     found.type = frozenset() if parents else frozenset([OBJECT])
@@ -210,39 +206,11 @@ def _class(name: str, node: Node) -> Declaration:
     return found
 
 
-def _read_routes(root: Node, file: ParsedFile) -> None:
-    """A client's `api.get("/users", options)` looks like a route, so the router must be evident."""
-    for call in calls_named(root, "express|Router"):
-        if call.parent and call.parent.type == "variable_declarator" and _NEW_ROUTER.match(text_of(call)):
-            file.routers[child_text(call.parent, "name")] = ""
-    for call in calls_named(root, "|".join((*METHODS, "all", "use"))):
-        callee, given = child(call, "function"), parts(child(call, "arguments"))
-        subject, verb, path = child(callee, "object"), child_text(callee, "property"), _path(given)
-        is_chained = False
-        while subject and subject.type == "call_expression" and not _NEW_ROUTER.match(text_of(subject)):
-            if child_text(subject, "function", "property") == "route":
-                path, is_chained = _path(parts(child(subject, "arguments"))), True
-            subject = child(subject, "function", "object")
-        router = text_of(subject)
-        if not given or not (router in file.routers or _ROUTER_NAME.fullmatch(router)):
-            continue
-        if verb == "use":
-            mounted = text_of(given[-1])
-            if required := _REQUIRE.fullmatch(mounted):
-                mounted = f"require{len(file.mounts)}"
-                file.imports[mounted] = ImportedName(required[1], required[2] or "")
-            is_hidden = len(given) > 1 and given[0].type in ("template_string", "binary_expression")
-            file.mounts.append(Mount(router, mounted, path or (None if is_hidden else "")))
-        elif path and (is_chained or (len(given) > 1 and given[-1].type != "object")):
-            name = text_of(given[-1]) if given[-1].type in ("identifier", "member_expression") else ""
-            path = "" if path == "/" else path  # To Express, that is the router's own prefix, with no slash after it.
-            file.routes.append(Route(router, verb, path, Declaration(name, "route", line=line_of(call))))
-
-
-def _path(given: list[Node]) -> str:
-    is_plain = given and given[0].type in ("string", "template_string") and "${" not in text_of(given[0])
-    return unquoted(given[0]) if is_plain and unquoted(given[0]).startswith("/") else ""
-
-
 FORMAT = FileFormat("typescript", _parse, TypeScriptResolver, mounting=(".use(",))
-read = partial(read_with_routes, FORMAT)
+
+
+def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
+    reading = read_with_routes(FORMAT, before, after, files)
+    if reading.projects:
+        frameworks.add_to(reading, *reading.projects)
+    return reading

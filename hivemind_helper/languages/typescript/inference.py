@@ -228,6 +228,8 @@ class TypeScriptFile(TypeScriptScopes):
             return call.argument(0) if name == "Set" else call.callee
         if child_text(function, "property") in ("filter", "find") and (kept := self._guarded(call.argument(0))):
             return kept if text_of(function).endswith("find") else (Many(kept),)
+        if creators := tuple(atom for atom in only(Guess, call.callee) if atom.name.endswith("TableCreator")):
+            return calls.returned(call._replace(callee=creators))  # Its own name says nothing.
         signatures = (
             Function(atom.source, each, atom.bindings)
             for atom in lineage(call.callee)

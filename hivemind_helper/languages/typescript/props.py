@@ -192,8 +192,7 @@ def component(path: str, stated: StatedProps, local: Mapping[str, Declaration]) 
             imported.append(base)
             continue
         own.flow = "in"
-        kept = {name for name in own.members if name in (base.only or [name]) and name not in base.without}
-        members = {name: each for name, each in own.members.items() if name in kept} | members
+        members = {name: each for name, each in own.members.items() if shapes.keeps(base, name)} | members
         inherited = (Base(each.name, each.only or base.only, each.without | base.without) for each in own.bases)
         bases += [each for each in inherited if each not in bases]
     for name in sorted(stated.defaults - members.keys()) if imported else ():
@@ -221,7 +220,7 @@ def _as_prop(member: Declaration, has_default: bool) -> Declaration:
     only = next(iter(member.type)) if len(member.type) == 1 and member.parameters is None else ""
     sort = "array" if only.endswith("[]") else only if only in (*_CONSTRUCTORS.values(), *_VAGUE.values()) else ""
     return replace(
-        member,
+        shapes.as_callback(member),
         kind="field",
         shape=member.shape + (DEFAULT if has_default else ""),
         required=member.required and not has_default,

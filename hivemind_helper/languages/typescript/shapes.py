@@ -156,6 +156,21 @@ def _member(node: Node, name: str) -> Declaration:
     return described(name, "field", label, annotation, node)
 
 
+def _may_be_absent(member: Node) -> bool:
+    """A class that describes a request may also say so by a default, or by a validator."""
+    checks = " ".join(text_of(each) for each in member.children if each.type == "decorator")
+    return has_token(member, "?") or bool(child(member, "value") or re.search(r"Optional\(|optional: true", checks))
+
+
+def as_callback(prop: Declaration) -> Declaration:
+    """The component calls it, and what is given more arguments need not take them."""
+    return replace(prop, parameters=prop.parameters and [replace(each, required=False) for each in prop.parameters])
+
+
+def keeps(base: Base, name: str) -> bool:
+    return name in (base.only or [name]) and name not in base.without
+
+
 def is_private(node: Node) -> bool:
     return any(each.type == "accessibility_modifier" and text_of(each) != "public" for each in node.children)
 
@@ -175,7 +190,7 @@ def _members(body: Node | None) -> tuple[Declaration, ...]:
         # Of overloads the first counts, unless they have an implementation.
         if name not in found or (node.type == "method_definition" and not has_token(node, "set")):
             found[name] = _member(node, name)
-            found[name].required = not has_token(node, "?")
+            found[name].required = not _may_be_absent(node)
     return tuple(found.values())
 
 
