@@ -11,6 +11,7 @@ MAX_NESTING = 100
 MAX_HOPS = 8  # from import to import, from a type to its base, or from a router to its parent
 MAX_SEARCHED = 30  # files that are opened to find one thing
 _MAX_MEAN_LINE = 500  # Longer lines are minified.
+_BINARY = re.compile(r"binary \d+ \d+")  # what a snapshot has for the text of such a file
 
 
 class Unreadable(Exception):
@@ -22,7 +23,9 @@ def text_at(snapshot: Snapshot, path: str) -> str | None:
         text = snapshot.read(path) if path else None
     except ValueError as error:
         raise Unreadable from error
-    return text and text.replace("\r\n", "\n")
+    if text and _BINARY.fullmatch(text):  # as is one saved in UTF-16
+        raise Unreadable
+    return text and text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def text_or_empty(snapshot: Snapshot, path: str) -> str:
@@ -43,9 +46,3 @@ def check_limits(text: str, characters: int = MAX_CHARACTERS) -> None:
     steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
     if max(accumulate(steps), default=0) > MAX_NESTING:
         raise Unreadable
-
-
-def is_emptied(before: Snapshot, after: Snapshot, source: str, path: str) -> bool:
-    """An editor empties a file just before it writes it."""
-    old, new = text_at(before, source), text_at(after, path)
-    return new is not None and not new.strip() and bool(old and old.strip())

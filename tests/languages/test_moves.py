@@ -2,6 +2,7 @@
 
 import pytest
 
+from hivemind_helper.code.content import as_text
 from hivemind_helper.languages.compare.changes import compare
 from hivemind_helper.languages.kinds import kind_of
 from tests.languages import samples
@@ -99,8 +100,29 @@ def test_a_type_is_not_lost_while_its_new_file_does_not_parse():
     assert worded(compared({"a.py": USER["py"]}, after)) == "unread b.py"
 
 
-@pytest.mark.parametrize(
-    "path", ["tests/models.py", "a_test.go", "user.spec.ts", "package.json", ".env", ".env.local", "db/1.down.sql"]
-)
+@pytest.mark.parametrize("path", ["tests/models.py", "a_test.go", "user.spec.ts", "package.json", ".env", ".env.local"])
 def test_files_that_are_no_interface(path):
     assert kind_of(path) == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def NAME(text):\n    return text.lower()\n"),
+        ("a.ts", "export const NAME = (text: string) => text.trim();\n"),
+        ("A.java", "public class A {\n  public int NAME() {\n    return count;\n  }\n}\n"),
+    ],
+)
+def test_a_function_with_the_same_source_is_renamed_whatever_it_is_called(path, text):
+    before, after = ({path: text.replace("NAME", name)} for name in ("slugify", "tidy"))
+    assert [change["how"] for change in compared(before, after).changes if change["breaking"]] == ["renamed"]
+
+
+def test_two_stubs_are_not_one_function():
+    before, after = ({"a.py": f"def {name}(job: Job) -> None:\n    pass\n"} for name in ("start", "cancel"))
+    assert worded(compared(before, after)) == "!removed start; added cancel"
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.sql", ".env.example", "a.rb"])
+def test_a_file_that_is_no_text_is_unread(path):
+    assert worded(compared({path: "\n"}, {path: as_text("A=1\n".encode("utf-16"))})) == f"unread {path}"

@@ -4,7 +4,7 @@ import pytest
 
 from hivemind_helper.languages.records import Query
 from hivemind_helper.languages.schemas.queries import table_key
-from tests.languages.cases import Project
+from tests.languages.cases import Project, found_and_marked
 
 CODE = '''\
 a = "SELECT email FROM users"
@@ -41,3 +41,18 @@ def test_a_schema_that_is_searched_first_needs_no_mention():
 
 def test_a_key_from_code_is_no_table():
     assert table_key(Query("User.email", "models.py"), Project({"app.py": CODE})) is None
+
+
+@pytest.mark.parametrize("key", ["users.email", "audit.users.email", "users", "audit.users"])
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [("a.py", 'run("{}")'), ("a.ts", "run(`{}`);"), ("a.go", 'var _ = run("{}")'), ("report.sql", "{};")],
+)
+def test_the_search_finds_the_right_table(key, path, line):
+    lines = [
+        line.format(f"SELECT email FROM {table}") + " <-" * (table.startswith("audit") == key.startswith("audit"))
+        for table in ("users", "audit.users", "public.users")
+    ]
+    text = "package a\n" * path.endswith(".go") + "\n".join(lines) + "\n"
+    found, marked = found_and_marked({path: text}, key, "1.sql")
+    assert found == marked

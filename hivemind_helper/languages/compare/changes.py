@@ -15,7 +15,10 @@ from hivemind_helper.languages.compare.severity import Severity, ShapeJudge
 from hivemind_helper.languages.kinds import LANGUAGES, kind_of, load
 from hivemind_helper.languages.limits import MAX_HOPS, Unreadable, text_at
 from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
+from hivemind_helper.languages.text import block
 
+_STUB = re.compile(r"(\bpass|\.\.\.|\{\s*\};?|NotImplemented.*)\s*$")
+_MIN_SOURCE_WORDS = 4
 _HOW: dict[Severity, How] = {Severity.RELAXED: "relaxed", Severity.REQUIRED: "required"}
 
 
@@ -50,7 +53,7 @@ def compare_kind(kind: str, before: Snapshot, after: Snapshot, files: Files) -> 
             return bool(reading.unread)
         return name in words or bool(too_large and too_large.intersection(after.containing(name)))
 
-    changes = _Differ(reading, may_be_unread).changes()
+    changes = _Differ(reading, may_be_unread, before, after).changes()
     gone = {(each["source"], each["key"]) for each in changes if each["how"] in ("removed", "renamed")}
     gone |= {(source, key.rpartition(".")[2]) for source, key in gone if kind == "go"}  # as a constant is imported
 
@@ -72,6 +75,17 @@ def _text(snapshot: Snapshot, path: str) -> str | None:
 def _new_lines(before: Snapshot, after: Snapshot, source: str, path: str) -> str:
     old, new = (_text(before, source) or "").split("\n"), (_text(after, path) or "").split("\n")
     return "\n".join(set(new) - set(old))
+
+
+def _without_its_name(function: Declaration, lines: list[str]) -> str:
+    """Its source, which a plain rename leaves as it is. Empty for a stub, since those are all alike."""
+    source = (
+        "\n".join(lines[index] for index in block(lines, function.line - 1)) if 0 < function.line <= len(lines) else ""
+    )
+    rest = re.sub(rf"\b{re.escape(function.name.rpartition('.')[2])}\b", "", source)
+    return (
+        "".join(rest.split()) if len(re.findall(r"\w+", rest)) >= _MIN_SOURCE_WORDS and not _STUB.search(rest) else ""
+    )
 
 
 class _Found(NamedTuple):
@@ -152,8 +166,10 @@ def _outline(owner: Declaration) -> object:
 class _Differ:
     """Pairs declarations up by name, then as moves between files, then as renames, and judges each pair."""
 
-    def __init__(self, reading: Reading, may_be_unread: Callable[[Declaration], bool]) -> None:
-        self._reading, self._may_be_unread = reading, may_be_unread
+    def __init__(
+        self, reading: Reading, may_be_unread: Callable[[Declaration], bool], before: Snapshot, after: Snapshot
+    ) -> None:
+        self._reading, self._may_be_unread, self._before, self._after = reading, may_be_unread, before, after
         self._old_files = {pair.old.path: pair.old.declarations for pair in reading.pairs}
         self._new_files = {pair.new.path: pair.new.declarations for pair in reading.pairs}
         self._found: list[_Found] = []
@@ -168,12 +184,22 @@ class _Differ:
         for pair, gone, added in left:
             gone = [old for old in gone if old not in moved and not self._is_elsewhere(old, pair)]
             added = [new for new in added if new not in arrived]
-            renamed = pairing.renames(gone, added, pair.old.declarations, pair.new.declarations)
+            renamed = self._renames(gone, added, pair.old.declarations, pair.new.declarations)
             self._report_unmatched(gone, added, renamed)
         self._join_extensions()
         renamed_files = {pair.old.path: pair.new.path for pair in self._reading.pairs}
         kept = [f for f in self._found if f.old or not f.new or (f.new.path, f.new.name) not in self._lifted]
         return [_record(found, renamed_files) for found in kept]
+
+    def _renames(
+        self, gone: list[Declaration], added: list[Declaration], old: pairing.Siblings, new: pairing.Siblings
+    ) -> pairing.Pairs:
+        for snapshot, declarations in ((self._before, gone), (self._after, added)) if gone and added else ():
+            functions = [each for each in declarations if each.kind == "function" and not each.rename_clue]
+            lines = {path: (_text(snapshot, path) or "").split("\n") for path in {each.path for each in functions}}
+            for function in functions:
+                function.rename_clue = _without_its_name(function, lines[function.path])
+        return pairing.renames(gone, added, old, new)
 
     def _match_in_place(self, pair: FilePair) -> tuple[list[Declaration], list[Declaration]]:
         """Compares those that both sides have. Returns those that are gone, and those that are new."""
@@ -257,7 +283,7 @@ class _Differ:
                 added.append(member)
         gone, added = _visible(gone), _visible(added)
         built &= not was.unseen - now.unseen
-        self._report_unmatched(gone, added, pairing.renames(gone, added, was.members, now.members), (old, new), built)
+        self._report_unmatched(gone, added, self._renames(gone, added, was.members, now.members), (old, new), built)
 
     def _has_lost(self, base: Declaration, name: str) -> bool:
         now = self._new_files.get(base.path, {}).get(base.identity)

@@ -48,6 +48,12 @@ class Search:
         """In these files, or in all. Sorted."""
         if query.imported_as:
             return sorted(set(self._importers(query, within)))
+        if not (table := queries.table_key(query, self._project)):
+            return self._by_key(query, within)
+        in_any_schema = self._by_key(query._replace(key=table.unqualified), within)
+        return [use for use in in_any_schema if table.is_meant_at(self._text(use.path), use.line)]
+
+    def _by_key(self, query: Query, within: Sequence[str] | None) -> list[Use]:
         found: set[Use] = set()
         for matcher in matchers(symbols_of(query.key, [])):
             for home in [query.defined_in] if query.defined_in else self._defining_files(matcher) or [""]:

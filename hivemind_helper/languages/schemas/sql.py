@@ -7,7 +7,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 from hivemind_helper.languages.compare.project import FilePair, Files, ParsedFile, Reading
-from hivemind_helper.languages.limits import Unreadable, check_limits, is_emptied, text_at
+from hivemind_helper.languages.limits import Unreadable, check_limits, text_at
 from hivemind_helper.languages.records import Snapshot
 from hivemind_helper.languages.schemas import prisma_maps, way_back
 from hivemind_helper.languages.schemas.migrations import Migrations
@@ -60,7 +60,7 @@ def _is_readable(before: Snapshot, after: Snapshot, source: str, path: str) -> b
             return False
         for text in old ^ new:
             check(text)
-        return not is_emptied(before, after, source, path)
+        return True
     except Unreadable:
         return False
 
