@@ -8,10 +8,10 @@ from typing import NamedTuple
 BLOCK_START = ";/*<script>*/"  # Stands for the opening tag, since each block has a scope of its own.
 _SCRIPT = re.compile(
     r"""<!--.*?(?:-->|\Z)
-    | (?:^|(?<=>))[ \t]*+<(?P<other>svelte:head|style|docs|i18n)(?:\s[^<>]*)?(?<!/)>.*?(?:</(?P=other)\s*>|\Z)
-    | (?:^|(?<=>))[ \t]*+<script(?P<attributes>\s(?:"[^"]*"|'[^']*'|[^<>"'])*?)?
+    | (?<![^>\r\n])[ \t]*+<(?P<other>svelte:head|style|docs|i18n)(?:\s[^<>]*)?(?<!/)>.*?(?:</(?P=other)\s*>|\Z)
+    | (?<![^>\r\n])[ \t]*+<script(?P<attributes>\s(?:"[^"]*"|'[^']*'|[^<>"'])*?)?
       (?:/>|>(?P<code>.*?)(?:</script\s*>|\Z))""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
+    re.VERBOSE | re.DOTALL,
 )
 _NOT_JAVASCRIPT = re.compile(r"""\slang\s*=\s*["']?+(?![jt]s|(java|type)script)|\stype\s*=\s*["']?[\w/+]*json""")
 
@@ -59,9 +59,8 @@ def code_of(path: str, text: str) -> str:
     """Of a component, only its scripts, each line where it was. Any other file is all code."""
     if not is_component(path):
         return text
-    pieces, line = [], 0
+    pieces, counted, written_lines = [], 0, 0
     for block in script_blocks(text):
-        start = text.count("\n", 0, block.start)
-        pieces += ["\n" * (start - line), BLOCK_START, block.code]
-        line = start + block.code.count("\n")
+        pieces += ["\n" * (text.count("\n", counted, block.start) - written_lines), BLOCK_START, block.code]
+        counted, written_lines = block.start, block.code.count("\n")
     return "".join(pieces)

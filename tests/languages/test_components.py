@@ -15,7 +15,7 @@ USES = {
         <template>
           <!-- {{ one.title }} -->
           <h1 title="one.title">one.title, it's {{ book.title }}</h1>
-          <p>{{ one.title }}</p> <-
+          <p>{{ one.title\N{NO-BREAK SPACE}}}</p> <-
           <input :value="chosen?.title" @click="n++; say(n)"> <-
           <li
             :key="each.title" <-
@@ -211,7 +211,7 @@ const open = defineModel<boolean>('open')
     ("props = withDefaults(defineProps<Props>(), { count: 3 })", "{ count = 3 } = defineProps<Props>()", ""),
     ("interface Props {", "type Props = {", ""),
     ("('open')", "('open', { required: true })", "!required Card.open"),
-    ("('open')", "()", "!renamed Card.open > Card.modelValue; added Card.modelValue"),
+    ("('open')", "()", "!removed Card.open; added Card.modelValue"),
     ("<b>", "<b class='a'>", ""),
     ("interface Props {", "interface Props {{", "unread Card.vue"),
 )
@@ -249,6 +249,7 @@ def test_props_may_move_to_an_imported_type():
     declaration = TYPED.split("\n")[3]
     after = {"Card.vue": TYPED.replace(declaration, "import { Props } from './a'"), "a.ts": f"export {declaration}"}
     assert "!" not in worded(compared({"Card.vue": TYPED}, after))
+    assert worded(edited(after, "title: string", "title?: string | number")) == "relaxed Props.title"
 
 
 SVELTE = "<script lang='ts'>\n\texport let title: string\n\texport let size = 1\n</script>\n<b>{title}</b>"

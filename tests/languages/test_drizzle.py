@@ -57,7 +57,14 @@ def test_a_column(old, new, expected):
     assert worded(edited(SCHEMA, old, new)) == expected
 
 
+def test_a_union_of_strings_may_grow():
+    files = {"a.ts": "export const hooks = pgTable('hooks', { events: json().$type<('a' | 'b')[]>() })"}
+    assert worded(edited(files, "'b'", "'b' | 'c'")) == "relaxed hooks.events"
+    assert worded(edited(files, "'b'", "'c'")) == "!retyped hooks.events"
+
+
 FORMS = [
+    "pgTable('users', { id: integer(), fullName: text() }).enableRLS()",
     "mysqlTable('users', { id: int(), fullName: text() }, (t) => [index().on(t.id)])",
     "app.table('users', { id: integer(), fullName: text() })",
     "make('users', (t) => ({ id: t.integer(), fullName: t.text() }))",

@@ -165,6 +165,7 @@ ADD = "POST /api/users/:id"
     ("@Query('limit') limit?: number", "@Query() page: Unseen", ""),
     ("@Query('limit') limit?", "@Query('limit', new DefaultValuePipe(1)) most", ""),
     ("@Query('limit')", "@Query('most')", "retyped GET /api/users; retyped GET /api/users/all"),
+    ("limit?: number) {}", "limit?: Limit[]) {}", ""),
     ("user: NewUser", "user: Twin", ""),
     ("user: NewUser", "user: Partial<NewUser>", ""),
     ("user: NewUser", "user: Patch", f"retyped {ADD}"),
@@ -174,6 +175,18 @@ ADD = "POST /api/users/:id"
 )
 def test_nest(old, new, expected):
     assert broken(edited(NEST, old, new)) == expected
+
+
+def test_a_body_is_followed_through_its_bases_and_shown_by_what_differs():
+    files = {
+        "base.ts": "export class Base { a: 1; b: 1; c: 1; d: 1; e: 1; name: string }",
+        "patch.ts": "import { Base } from './base'\nexport class Patch extends PartialType(Base) {}",
+        "a.ts": "import { Patch } from './patch'\n@Controller('a') class A { @Put() save(@Body() a: Patch) {} }",
+    }
+    [change] = (each for each in edited(files, "string", "number").changes if each["kind"] == "route")
+    assert (change["old"], change["new"]) == ("PUT /a (body.name?: string, …)", "PUT /a (body.name?: number, …)")
+    half_edited = {"base.ts": "export class Base { a: 1; b( }", "a.ts": files["a.ts"] + "\n"}
+    assert worded(compared(files, files | half_edited)) == "unread base.ts"
 
 
 def test_the_versions_of_nest_are_part_of_the_path():

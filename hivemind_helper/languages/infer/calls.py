@@ -43,7 +43,7 @@ _SAME = _named(
     "new sortBy orderBy uniq uniqBy compact reactive useContext createContext Depends closing enter_context "
     "object strictObject optional nullable nullish strict passthrough refine superRefine describe default openapi "
     "createSelectSchema createInsertSchema parse parseAsync pick omit required model_copy model_dump useShallow "
-    "toRefs storeToRefs unref toValue toRaw readonly $state $derived $bindable"
+    "toRefs storeToRefs unref toValue toRaw readonly $state $derived $bindable enableRLS"
 )
 
 _LISTS = _named("list tuple set frozenset sorted reversed iter from Set deque chain islice array flat")

@@ -24,10 +24,13 @@ class Value(NamedTuple):
 class Constants:
     def __init__(self, project: Project) -> None:
         self.project = project
+        self._texts: dict[str, str] = {}
         self._roots: dict[str, Node] = {}
 
     def text(self, path: str) -> str:
-        return text_or_empty(self.project.snapshot, path)
+        if path not in self._texts:
+            self._texts[path] = text_or_empty(self.project.snapshot, path)
+        return self._texts[path]
 
     def root(self, path: str) -> Node:
         """Raises Unreadable."""
@@ -63,7 +66,7 @@ class Constants:
         with suppress(Unreadable):
             home, exported = self.project.follow(path, text_of(name))
             for each in self.passed_on(home) if home not in ("", path) else ():
-                if value := constant(self.root(each), exported):
+                if not self.root(each).has_error and (value := constant(self.root(each), exported)):
                     return Value(each, value)
         return None
 

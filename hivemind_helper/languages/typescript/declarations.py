@@ -153,10 +153,11 @@ def _enum_member(node: Node) -> Declaration:
 
 
 def _object(name: str, shape: str, node: Node, members: list[Declaration], parents: list[Node]) -> Declaration:
-    members = list(map(shapes.as_callback, members)) if name.endswith("Props") else members
     found = Declaration(name, "type", shape, line_of(node), built=True, members=by_identity(members), structural=True)
     found.bases = tuple(map(shapes.base, parents))
     found.type = frozenset() if parents else frozenset([OBJECT])
+    if name.endswith("Props"):  # Others only supply them, so they may accept more.
+        found.flow, found.members = "in", by_identity(map(shapes.as_callback, members))
     return found
 
 

@@ -96,6 +96,8 @@ def _enum_members(constants: Constants, values: Value, line: int) -> dict[str, D
 
 def _table(constants: Constants, name: str, value: Value) -> Declaration | None:
     path, call = value
+    if _callee(call) == "enableRLS":
+        call = child(call, "function", "object") or call
     given, callee = parts(child(call, "arguments")), child(call, "function")
     if not callee or len(given) < 2 or constants.string(path, given[0]) is None:
         return None
@@ -175,18 +177,24 @@ def _declaration(constants: Constants, key: str, column: _Column, is_sqlite: boo
     stated = shapes.alternatives(first(child(calls.get("$type"), "type_arguments")))
     if column.values:
         found.members = _enum_members(constants, column.values, 0)
-    elif stated and all(option.startswith('"') for option in stated):
-        found.members = by_identity(Declaration(option[1:-1], "member", option) for option in stated)
+    elif literals := _literals(union(stated)):
+        found.members = by_identity(Declaration(each[1:-1], "member", each) for each in literals)
     found.type = frozenset(["enum"]) if found.members else stated
     found.limits = _limits(builder, sizes, is_sqlite) if read_as in ("number", "string", "decimal", "vector") else {}
     if is_nullable:  # That takes a promise from its readers, as a lower limit takes room from its writers.
         found.limits["promised values"] = 0
 
     details = [*sizes.values(), *([quoted(mode)] if mode else [])]
-    narrowed = union(each.shape for each in found.members.values()) or union(stated)
+    narrowed = union(stated) or union(each.shape for each in found.members.values())
     spelled = builder + (f"({', '.join(details)})" if details else "") + (f"<{narrowed}>" if narrowed else "") + suffix
     found.shape = f"{key}: {spelled or 'column'}{' | null' if is_nullable else ''}{DEFAULT if has_default else ''}"
     return found
+
+
+def _literals(type_: str) -> list[str]:
+    """Those of a union of strings, or of an array of them. Like any enum, it may gain more."""
+    options = type_.removesuffix("[]").removeprefix("(").removesuffix(")").split(" | ")
+    return options if all(re.fullmatch(r'"[^"]*"', each) for each in options) else []
 
 
 def _limits(builder: str, sizes: dict[str, str], is_sqlite: bool) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from posixpath import commonprefix
@@ -110,8 +109,7 @@ def _routes(constants: Constants, path: str, app: _App) -> Iterator[Declaration]
         is_object = argument and constants.resolved(*argument).node.type == "object"
         options = constants.options(*argument) if argument and is_object else {"path": argument} if argument else {}
         for method in (each for each in parts(child(owner, "body")) if each.type == "method_definition"):
-            with suppress(Unreadable):
-                yield from _routes_of_a_method(constants, Value(path, method), options, app)
+            yield from _routes_of_a_method(constants, Value(path, method), options, app)
 
 
 def _routes_of_a_method(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -9,7 +10,7 @@ from tree_sitter import Node
 from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration
 from hivemind_helper.languages.compare.project import FilePair, Project
 from hivemind_helper.languages.compare.subtypes import ANYTHING
-from hivemind_helper.languages.limits import MAX_HOPS
+from hivemind_helper.languages.limits import MAX_HOPS, Unreadable
 from hivemind_helper.languages.syntax import child, child_text, first, parts, text_of, unquoted
 from hivemind_helper.languages.typescript import shapes
 from hivemind_helper.languages.typescript.routes import routes_of
@@ -17,6 +18,8 @@ from hivemind_helper.languages.typescript.values import decorators
 
 _PLACES = {"Query": "query", "Body": "body"}
 _MAY_BE_ABSENT = re.compile(r"DefaultValuePipe|optional:\s*true")
+_PLAIN_TYPE = re.compile(r'string|number|boolean|null|".*"|-?\d.*')
+_MAX_SHOWN = 4  # Of more fields than this, a shape shows only those that differ.
 _MAPPED_TYPE = re.compile(r"(?s)(PartialType|PickType|OmitType|createZodDto)\((.*)\)")
 
 
@@ -46,7 +49,11 @@ def _parameters(project: Project, path: str, node: Node) -> Iterator[Declaration
 def _parameter(name: str, field: Declaration) -> Declaration:
     stated = field.shape.removeprefix(field.name).removeprefix("?")
     shape = name + ("" if field.required else "?") + stated
-    return replace(field, name=name, shape=shape, type=field.type - {"undefined"}, slot="")
+    types = field.type - {"undefined"}
+    if name.startswith("query."):  # It arrives as text, which a pipe may split into a list or turn into any type.
+        types = frozenset(each.removesuffix("[]") for each in types)
+        types = types if all(map(_PLAIN_TYPE.fullmatch, types)) else frozenset()
+    return replace(field, name=name, shape=shape, type=types, slot="")
 
 
 def _fields_of_a_type(project: Project, path: str, annotation: Node | None) -> dict[str, Declaration] | None:
@@ -68,7 +75,7 @@ def _fields(project: Project, path: str, base: Base, hops: int = MAX_HOPS) -> di
         fields = _fields(project, path, base, hops)
         fields = fields and _kept(fields, base)
         return _optional(fields) if mapped[1] == "PartialType" else fields
-    owner = project.find(path, base.name) if hops else None
+    owner = _readable_type(project, path, base.name) if hops else None
     if not owner or owner.type - {OBJECT} or any(each.kind == "member" for each in owner.members.values()):
         return None
     found: dict[str, Declaration] = {}
@@ -79,6 +86,14 @@ def _fields(project: Project, path: str, base: Base, hops: int = MAX_HOPS) -> di
     return _kept(found | {name: each for name, each in owner.members.items() if each.kind == "field"}, base)
 
 
+def _readable_type(project: Project, path: str, name: str) -> Declaration | None:
+    """A file that is half edited may seem to have lost fields."""
+    with suppress(Unreadable):
+        if (found := project.find(path, name)) and not project.file(found.path).errors:
+            return found
+    return None
+
+
 def _kept(fields: dict[str, Declaration], base: Base) -> dict[str, Declaration]:
     return {name: each for name, each in fields.items() if shapes.keeps(base, name)}
 
@@ -87,14 +102,25 @@ def _optional(fields: dict[str, Declaration] | None) -> dict[str, Declaration] |
     return fields and {name: replace(each, required=False) for name, each in fields.items()}
 
 
-def skip_incomparable(pairs: list[FilePair]) -> None:
-    """Where one side lists a body's fields and the other only names its type, nothing is known to differ."""
+def align(pairs: list[FilePair]) -> None:
+    """Prepares the two sides of each route that stays, for comparing and for showing."""
     earlier = {each.slot: each for pair in pairs for each in routes_of(pair.old)}
     for new in (each for pair in pairs for each in routes_of(pair.new) if each.slot in earlier):
-        sides = earlier[new.slot], new
+        old = earlier[new.slot]
+        if old.parameters is None or new.parameters is None:
+            continue
         for place in _PLACES.values():
-            was, now = ([each for each in side.parameters or () if each.name.startswith(place)] for side in sides)
-            wholes = [each for each in (*was, *now) if each.name == place]
-            if was and now and len(wholes) == 1 and not wholes[0].shape.endswith("[]"):
-                for side in sides:
-                    side.parameters = [each for each in side.parameters or () if not each.name.startswith(place)]
+            if _is_incomparable(old.parameters, new.parameters, place):
+                old.parameters = [each for each in old.parameters if not each.name.startswith(place)]
+                new.parameters = [each for each in new.parameters if not each.name.startswith(place)]
+        was, now = ([each.shape for each in listed] for listed in (old.parameters, new.parameters))
+        if len(shared := set(was) & set(now)) > _MAX_SHOWN:
+            for side, listed in ((old, was), (new, now)):
+                side.shape = f"{side.name} ({', '.join([*(each for each in listed if each not in shared), '…'])})"
+
+
+def _is_incomparable(old: list[Declaration], new: list[Declaration], place: str) -> bool:
+    """Where one side lists a body's fields and the other only names its type, nothing is known to differ."""
+    was, now = ([each for each in side if each.name.startswith(place)] for side in (old, new))
+    wholes = [each for each in (*was, *now) if each.name == place]
+    return bool(was and now) and len(wholes) == 1 and not wholes[0].shape.endswith("[]")

@@ -143,7 +143,7 @@ def _read_options(found: StatedProps, options: Node | None, root: Node) -> None:
     if not options:
         return
     stated = entries(options, root)
-    found.unseen += [child_text(each, "name") or text_of(each) for each in stated.unseen]
+    found.unseen += ["<options>"] if stated.unseen else []
     for key, value in stated.named.items():
         if key == "props":
             _read_runtime_props(found, value, root)

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hivemind_helper.languages.limits import MAX_NESTING
 from hivemind_helper.languages.script_blocks import BLOCK_START, camel_case, pascal_case, script_blocks
 from hivemind_helper.languages.syntax import parse
 
@@ -52,6 +53,7 @@ class _Open(NamedTuple):
 def as_typescript(path: str, text: str) -> str:
     if not re.search("[<{]", text):  # There is no markup to translate.
         return text
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # Some keyboards type one beside a brace, and it would join a word.
     return (_Svelte if path.endswith(".svelte") else _Vue)(text).translate()
 
 
@@ -126,7 +128,8 @@ class _Template:
 
     def _close(self, name: str, offset: int) -> None:
         """With all inside it that was left open, as `<li>` may be."""
-        depth = next((n for n in reversed(range(len(self._open))) if self._open[n].name == name), len(self._open))
+        innermost = reversed(range(len(self._open))[-MAX_NESTING:])
+        depth = next((each for each in innermost if self._open[each].name == name), len(self._open))
         while len(self._open) > depth:
             self._write(offset, self._open.pop().closing)
 
