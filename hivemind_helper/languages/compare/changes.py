@@ -17,8 +17,8 @@ from hivemind_helper.languages.limits import MAX_HOPS, Unreadable, text_at
 from hivemind_helper.languages.records import Comparison, How, InterfaceChange, Snapshot
 from hivemind_helper.languages.text import block
 
-_STUB = re.compile(r"(\bpass|\.\.\.|\{\s*\};?|NotImplemented.*)\s*$")
-_MIN_SOURCE_WORDS = 4
+_STUB = re.compile(r"(\bpass|\.\.\.|\{\s*\};?|NotImplemented.*|return None)\s*$")
+_MIN_SOURCE_WORDS = 3
 _HOW: dict[Severity, How] = {Severity.RELAXED: "relaxed", Severity.REQUIRED: "required"}
 
 
