@@ -108,6 +108,46 @@ CASES = {
         ["slug: a.ts > slug: b.ts"],
     ),
     "it is passed on": ({"a.ts": TS_SLUG}, {"a.ts": "export * from './b';\n", "b.ts": TS_SLUG}, []),
+    "it is passed on in CommonJS": (
+        {"a.js": "exports.slug = (text) => text;\n"},
+        {"a.js": "module.exports = require('./b');\n", "b.js": "exports.slug = (text) => text;\n"},
+        [],
+    ),
+    "a barrel drops a default under its name": (
+        {"index.ts": "export { default as Card } from './a';\n", "a.ts": "export default function Card() {}\n"},
+        {"index.ts": "export {};\n", "a.ts": "export default function Card() {}\n"},
+        ["re-exported Card: index.ts > default Card: a.ts"],
+    ),
+    "a barrel gives it another name": (
+        {"index.ts": "export type { A } from './a';\n", "a.ts": "export type A = 1;\n"},
+        {"index.ts": "export type { A as B } from './a';\n", "a.ts": "export type A = 1;\n"},
+        ["re-exported A: index.ts > A: a.ts"],
+    ),
+    "a barrel drops a third party's name": (
+        {"index.ts": "export { z } from 'zod';\n"},
+        {"index.ts": "export {};\n"},
+        ["re-exported z: index.ts"],
+    ),
+    "a barrel is written with stars": (
+        {"index.ts": "export { slug } from './a';\n", "a.ts": TS_SLUG},
+        {"index.ts": "export * from './a';\n", "a.ts": TS_SLUG},
+        [],
+    ),
+    "a barrel keeps a name that its module has changed": (
+        {"index.ts": "export { slug } from './a';\n", "a.ts": TS_SLUG},
+        {"index.ts": "export { toSlug as slug } from './a';\n", "a.ts": TS_SLUG.replace("slug", "toSlug")},
+        ["renamed slug"],
+    ),
+    "a component moves": (
+        {"a/Card.vue": "<template><b /></template>\n"},
+        {"b/Card.vue": "<template><b /></template>\n"},
+        ["default Card: a/Card.vue > default Card: b/Card.vue"],
+    ),
+    "a route's file moves": (
+        {"app/api/a/route.ts": "export function GET() {}\n", "next.config.js": ""},
+        {"app/api/(g)/a/route.ts": "export function GET() {}\n", "next.config.js": ""},
+        [],
+    ),
     "another ending": ({"a.js": "export const A = 1;\n"}, {"a/index.ts": "export const A = 1;\n"}, []),
     "a constant is no longer exported": ({"a.ts": "export const A = 1;\n"}, {"a.ts": "const A = 1;\n"}, ["A: a.ts"]),
     "a barrel drops a name": (
@@ -235,6 +275,8 @@ def test_a_default_import_under_any_name(module):
         "my-card.tsx": module,
         "any.tsx": "import Tile from './my-card';<-\nTile();\n",
         "passing.ts": "export { default as Card } from './my-card';<-\n",
+        "lazy.tsx": "lazy(() => import('./my-card'));<-\n// import('./my-card')\nimport('./my-card').then(f);\n",
+        "common.js": "const Tile = require('./my-card');<-\nconst { Card } = require('./my-card');\n",
         "adapted.tsx": "import { Card } from './my-card';\nimport Other from './other';\n",
     }
     found, marked = importers(files, "Card", "default Card", "my-card.tsx")

@@ -1,5 +1,6 @@
 """The places that take a name from one module, and must change when it is imported from elsewhere."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from posixpath import dirname
@@ -11,6 +12,9 @@ from hivemind_helper.languages.infer.types import Module
 from hivemind_helper.languages.records import Query
 from hivemind_helper.languages.resolver import module_path
 from hivemind_helper.languages.syntax import descendants, text_of
+
+# As in `lazy(() => import("./Page"))` and `app.use(require("./routes"))`, where no name is taken from it.
+_WHOLE_MODULE = re.compile(rb"""(?<!\} = )(?<!await )\b(?:import|require)\(["']([^"'\n]+)["']\)(?!\s*\.)""")
 
 
 class Importers:
@@ -25,7 +29,11 @@ class Importers:
             statements = (source.up(keyword) for keyword in source.occurrences("import"))
             nodes = [*nodes, *(node for each in statements if each != source.root for node in descendants(each))]
         yield from (node.start_byte for node in source.program.matching(nodes, partial(self._takes_it, source)))
-        if source.path.endswith(".py"):
+        if self._name == "default":
+            whole = _WHOLE_MODULE.finditer(source.data)
+            loaded = (each for each in whole if source.at(each.start()).type in ("import", "identifier"))
+            yield from (each.start() for each in loaded if self._is_the_module(source.module(each[1].decode())))
+        elif source.path.endswith(".py"):
             yield from filter(partial(self._is_a_dotted_path, source), source.offsets(self._name))
 
     def _is_the_module(self, module: Module) -> bool:

@@ -11,7 +11,7 @@ from hivemind_helper.languages.compare.project import ParsedFile, Project
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.resolver import module_name, module_path
 
-_STAR = re.compile(r"""\bexport (?:type )?\* from ["']([^"'\n]+)""")
+_STAR = re.compile(r"""(?:\bexport (?:type )?\* from |(?:\bmodule\.exports = |\.\.\.)require\()["']([^"'\n]+)""")
 _NAMESPACE = re.compile(r"(?m)^export (?:type )?\* as ([\w$]+)")
 _DEFAULT = re.compile(r"(?m)^export default ([\w$]+);?$")
 _NAME = re.compile(r"[\w$]+")
