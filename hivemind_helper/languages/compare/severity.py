@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from math import inf
 
@@ -26,6 +26,14 @@ class Severity(IntEnum):
     RETYPED = 4
 
 
+@dataclass(eq=False, slots=True)
+class SelfJudging(Declaration):
+    """A declaration that says more than alternatives and members can, and so brings its own rules."""
+
+    def severity_after(self, old: Declaration) -> Severity:
+        raise NotImplementedError
+
+
 def _unqualified(types: frozenset[str]) -> frozenset[str]:
     return frozenset(_QUALIFIER.sub(r"\1", text) for text in types)
 
@@ -45,7 +53,7 @@ def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Severity:
     return Severity.RELAXED if flow == "in" and all_within(old, new) else Severity.RETYPED
 
 
-def _of_limits(old: dict[str, float], new: dict[str, float], flow: Flow) -> Iterator[Severity]:
+def of_limits(old: dict[str, float], new: dict[str, float], flow: Flow) -> Iterator[Severity]:
     """What is both written and read, as a column is, may admit more: its readers set no limit of their own."""
     for name in old.keys() | new.keys():
         was, now = old.get(name, inf), new.get(name, inf)
@@ -84,6 +92,8 @@ class ShapeJudge:
     def severity(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> Severity:
         if not (old.shape and new.shape):
             return Severity.SAME
+        if isinstance(new, SelfJudging):
+            return new.severity_after(old)
         while old.type != new.type:
             if self._expansions == _MAX_EXPANSIONS:  # Types that contain themselves, and have not differed so far.
                 return Severity.SAME
@@ -99,7 +109,7 @@ class ShapeJudge:
     def _findings(self, old: Declaration, new: Declaration, flow: Flow, built: bool) -> Iterator[Severity]:
         inner: Flow = "out" if new.parameters is not None and new.kind != "type" else flow
         yield _of_types(old.type, new.type, inner)
-        yield from _of_limits(old.limits, new.limits, inner)
+        yield from of_limits(old.limits, new.limits, inner)
         if old.mode and new.mode and old.mode != new.mode:
             yield Severity.RETYPED
         if built and old.required != new.required:
