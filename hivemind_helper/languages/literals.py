@@ -15,7 +15,11 @@ _UNION = re.compile(rf"{_ALTERNATIVE}(?: \| {_ALTERNATIVE})*")
 _PATH_PARAMETER = re.compile(r"\{\w+\}|<[\w:]+>|:\w+")
 _NAME = re.compile(r"[^\W\d][\w$]*|\$[\w$]*")
 _WORD = re.compile(r"\w+")
-_READERS_OWN_WORDS = ("None", "null", "undefined", "str", "int", "float", "bool", "list", "dict", "string", "number")
+_READERS_OWN_WORDS = (
+    *("None", "null", "undefined", "str", "int", "float", "bool", "list", "dict", "string", "number", "Literal"),
+    *("bytes", "date", "time", "datetime", "timedelta", "Decimal", "UUID", "max_length"),  # for columns
+    *("in", "or", "not", "JSON", "input", "output", "header", "cookie", "body", "form"),  # for where a value travels
+)
 _QUOTES_ONLY_VALUES = ("python", "typescript")
 _ENUMS_OF_VALUES = ("sql", "openapi")  # Elsewhere an enum's members have names.
 
@@ -54,6 +58,11 @@ def without_new_literals(change: InterfaceChange, source: str = "", old_is_known
     return {**safe, "now": change["now"] and now}
 
 
+def without_words_of_strings(type_: str, source: str) -> str:
+    """For a type that is shown in a change of another file than its own, whose text is `source`."""
+    return re.sub(rf"{_QUOTED}|\w+", lambda found: HIDDEN if found[0] in _only_in_strings(source) else found[0], type_)
+
+
 @lru_cache(maxsize=4)
 def _only_in_strings(source: str) -> frozenset[str]:
     """A reader takes a string in a type for a forward reference. A real one is also defined or imported."""
@@ -63,7 +72,8 @@ def _only_in_strings(source: str) -> frozenset[str]:
 
 def _is_a_name(name: str, shape: str, change: InterfaceChange) -> bool:
     is_a_value = change["kind"] == "member" and (shape[:1] in "\"'`" or kind_of(change["path"]) in _ENUMS_OF_VALUES)
-    return not is_a_value and all(map(_NAME.fullmatch, name.split(".")))
+    is_an_alias = shape.startswith('"') and kind_of(change["path"]) == "python"
+    return not (is_a_value or is_an_alias) and all(map(_NAME.fullmatch, name.split(".")))
 
 
 def _route(key: str, known: str) -> str:

@@ -1,111 +1,47 @@
-"""Python: classes, enums, functions, and the routes of FastAPI and Flask. Shapes have one spelling, and no value."""
+"""Python: the classes, enums, functions and routes of a file. Shapes have one spelling, and no default value.
+
+A file is first parsed by itself. `classes` and `handlers` then add what takes both sides of a change, or other files.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import DEFAULT, Base, Declaration, quoted, typed, union
-from hivemind_helper.languages.compare.project import FileFormat, ImportedName, Mount, ParsedFile, Route
-from hivemind_helper.languages.compare.routes import METHODS, PATH_PARAMETER, read_with_routes
+from hivemind_helper.languages.compare.declarations import DEFAULT, Base, Declaration, typed, union
+from hivemind_helper.languages.compare.project import FileFormat, Files, ImportedName, Reading
+from hivemind_helper.languages.compare.routes import read_routes
 from hivemind_helper.languages.limits import Unreadable
-from hivemind_helper.languages.python.imports import PythonResolver
-from hivemind_helper.languages.syntax import (
-    calls_named,
-    child,
-    child_text,
-    has_token,
-    line_of,
-    parse,
-    parse_checked,
-    parts,
-    text_of,
+from hivemind_helper.languages.python import routes, urlconf
+from hivemind_helper.languages.python.annotations import alternatives
+from hivemind_helper.languages.python.classes import refine_classes
+from hivemind_helper.languages.python.expressions import (
+    arguments,
+    decorators_of,
+    is_enum,
+    last_name,
+    parameter_name,
+    statements,
+    undecorated,
 )
+from hivemind_helper.languages.python.fields import read_field
+from hivemind_helper.languages.python.handlers import read_handlers
+from hivemind_helper.languages.python.imports import PythonResolver
+from hivemind_helper.languages.python.names import Code, Names, ParsedPython, PythonProject
+from hivemind_helper.languages.records import Snapshot
+from hivemind_helper.languages.syntax import child, child_text, has_token, line_of, parse_checked, parts, text_of
 
-_BUILT_IN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
-_WRAPPERS = ("Annotated", "Mapped", "Required", "NotRequired", "ReadOnly", "Final", "ClassVar", "InitVar")
-_SPECIFIERS = ("Field", "field", "ib", "attrib", "Query", "Body", "Form", "File", "Header", "Cookie")
-_DEFAULTS = {"default", "default_factory", "factory", "server_default", "db_default", "insert_default"}
-_FILLED_IN = {"primary_key", "blank", "auto_now", "auto_now_add", "autoincrement"}
-_STRING = re.compile(r"""^(\w*)('{3}|"{3}|'|")(.*)\2$""", re.DOTALL)
 _BUILT_BASES = {"BaseModel", "SQLModel", "BaseSettings", "TypedDict", "NamedTuple", "Struct", "Schema"}
 _BUILT_DECORATORS = {"dataclass", "define", "frozen", "mutable", "s", "attrs"}
 _EMPTY_BASES = {*_BUILT_BASES - {"Schema"}, "object", "str", "int", "Exception", "ABC", "Generic", "Protocol"}
-_BRANCHES = re.compile(r"(if|try|with|for|while)_statement|(elif|else|except|finally)_clause|block")
-_MOUNTING = ("include_router", "register_blueprint")
-_ROUTING = (*METHODS, "route", "api_route", "websocket")
-_FROM_THE_REQUEST = re.compile(r"\b(Query|Body|Form|File|Header|Cookie)\(")
-_PLAIN_TYPE = re.compile(r"(list\[)?(\w+\.)?(str|int|float|bool|UUID|date|datetime|EmailStr|None)\]?|Literal.*")
-
-
-def _last_name(node: Node | None) -> str:
-    """`c` of `a.b.c`, also if that is called or subscripted."""
-    return re.split(r"[(\[]", text_of(node), maxsplit=1)[0].rpartition(".")[2].strip()
-
-
-def _literal(node: Node | None) -> str | None:
-    if node and node.type == "string" and not any(each.type == "interpolation" for each in node.children):
-        return "".join(text_of(each) for each in node.children if each.type == "string_content")
-    return None
-
-
-def _arguments(call: Node | None) -> tuple[list[Node], dict[str, Node | None]]:
-    given = parts(child(call, "arguments") or child(call, "superclasses"))
-    keywords = {child_text(node, "name"): child(node, "value") for node in given if node.type == "keyword_argument"}
-    return [node for node in given if node.type != "keyword_argument"], keywords
-
-
-def _alternatives(node: Node | None) -> frozenset[str]:
-    if not node:
-        return frozenset()
-    inner = parts(node)
-    if node.type in ("type", "parenthesized_expression", "expression_statement", "union_type", "binary_operator"):
-        return frozenset(name for each in inner for name in _alternatives(each))
-    if node.type == "string":
-        root = parse("quoted.py", f"({_literal(node)})")
-        return _alternatives(None if root.has_error else parts(root)[0])
-    if node.type in ("subscript", "generic_type"):
-        return _generic(inner[0], parts(inner[1]) if node.type == "generic_type" else inner[1:])
-    if node.type in ("list", "tuple"):
-        return frozenset([f"[{_listed(inner)}]"])
-    if node.type == "call":
-        return frozenset([f"{_last_name(node)}(…)"])
-    is_name = node.type in ("identifier", "attribute", "member_type", "none", "ellipsis", "splat_type", "list_splat")
-    name = re.sub(r"^(typing|typing_extensions|t)\.|\s|\(.*", "", text_of(node), flags=re.S) if is_name else "…"
-    return frozenset([_BUILT_IN.get(name, name)])
-
-
-def _listed(nodes: list[Node]) -> str:
-    return ", ".join(union(_alternatives(node)) for node in nodes)
-
-
-def _generic(head: Node, inner: list[Node]) -> frozenset[str]:
-    name = _last_name(head)
-    if name in _WRAPPERS and inner:
-        return _alternatives(inner[0])
-    if name in ("Optional", "Union"):
-        return frozenset(["None"] if name == "Optional" else []).union(*map(_alternatives, inner))
-    if name == "Literal":
-        values = (_STRING.sub(lambda found: found[1] + quoted(found[3]), text_of(node)) for node in inner)
-        return frozenset(value if value == "None" else f"Literal[{value}]" for value in values)
-    return frozenset([f"{union(_alternatives(head))}[{_listed(inner)}]"])
-
-
-def _has_default(value: Node | None) -> bool:
-    """`Field(max_length=9)` and its like give none."""
-    if not value or value.type != "call" or _last_name(value) not in _SPECIFIERS:
-        return bool(value) and text_of(value) != "..."
-    positional, keywords = _arguments(value)
-    given = [*positional[:1], *(keywords[name] for name in _DEFAULTS & keywords.keys())]
-    return any(text_of(node) != "..." for node in given) or text_of(keywords.get("init")) == "False"
+_DEFINING = ("class_definition", "function_definition", "assignment", "type_alias_statement")
 
 
 def _parameter(node: Node, position: int | None) -> Declaration:
     """Without a position it is given by keyword only."""
-    name = child_text(node, "name") or text_of(parts(node)[0] if node.type == "typed_parameter" else node)
-    types, value = _alternatives(child(node, "type")), child(node, "value")
+    name = parameter_name(node)
+    types, value = alternatives(child(node, "type")), child(node, "value")
     shape = typed(name, types) + (DEFAULT if value else "")
     if name.startswith("*"):
         return Declaration("", "field", shape, type=types, slot="*" * name.count("*"))
@@ -132,75 +68,30 @@ def _signature(listed: list[Declaration], result: frozenset[str] = frozenset()) 
     return f"({', '.join(shapes)})" + (f" -> {union(result)}" if result else "")
 
 
-def _field(name: str, assignment: Node, is_total: bool = True) -> Declaration:
-    annotation, value = child(assignment, "type"), child(assignment, "right")
-    types, written = _alternatives(annotation), text_of(annotation)
-    defaulted = _has_default(value) or bool(re.search(r"\bField\(.*\bdefault(_factory)?=", written, re.S))
-    required = bool(annotation) and not defaulted and not re.search(r"\b(NotRequired|ClassVar)\b", written)
-    required &= is_total or "Required[" in written
-    maker = _last_name(value) if value and value.type == "call" else ""
-    is_django = not annotation and bool(re.fullmatch(r"[A-Z]\w*Field|ForeignKey", maker))
-    if is_column := is_django or maker in ("Column", "mapped_column") or ("Mapped[" in written and not value):
-        positional, keywords = _arguments(value)
-        flags = {key for key, given in keywords.items() if text_of(given) != "False"}
-        if not types:
-            stated = [maker] if is_django else [_last_name(node) for node in positional if node.type != "string"]
-            is_null = "null" in flags if is_django else "nullable" in flags or "nullable" not in keywords
-            types = frozenset(stated[:1] + (["None"] if stated and is_null and "primary_key" not in flags else []))
-        defaulted = bool(_DEFAULTS & keywords.keys())
-        required = bool(types) and not (defaulted or "None" in types or _FILLED_IN & flags or "Many" in maker)
-    elif maker in ("ib", "attrib"):
-        required = not defaulted
-    shown = DEFAULT if defaulted and (annotation or is_column) else ""
-    shape = typed(name + ("?" if annotation and not (required or value or is_column or defaulted) else ""), types)
-    return Declaration(name, "field", shape + shown, line_of(assignment), types, required, built=is_column)
-
-
-def _statements(block: Node | None) -> Iterator[Node]:
-    """Also those under an `if` or a `try`. The grammar accepts empty and misaligned blocks, which Python does not."""
-    inner = parts(block)
-    if block and block.type in ("block", "module") and not block.has_error:
-        firsts = [node for previous, node in zip([None, *inner], inner, strict=False) if _starts_line(previous, node)]
-        if len({node.start_point.column for node in firsts}) > 1 or (block.type == "block" and not inner):
-            raise Unreadable
-    for node in inner:
-        if _BRANCHES.fullmatch(node.type):
-            yield from _statements(node)
-        else:
-            yield node.named_children[0] if node.type == "expression_statement" else node
-
-
-def _starts_line(previous: Node | None, node: Node) -> bool:
-    return node.type != "line_continuation" and (not previous or previous.end_point.row < node.start_point.row)
-
-
-def _undecorated(node: Node) -> tuple[Node, list[Node]]:
-    decorators = [each.named_children[0] for each in node.children if each.type == "decorator"]
-    return child(node, "definition") or node, decorators
-
-
-def _parse(path: str, source: str) -> ParsedFile:
+def _parse(path: str, source: str) -> ParsedPython:
     root, errors = parse_checked(path, source)
-    file, constants = ParsedFile(errors=errors), {}
-    for statement in _statements(root):
-        node, decorators = _undecorated(statement)
+    file = ParsedPython(errors=errors, root=root)
+    for statement in statements(root):
+        node, decorators = undecorated(statement), decorators_of(undecorated(statement))
         name = child_text(node, "name") or child_text(node, "left").partition("[")[0]
         declaration = Declaration(name, "type")
         if node.type == "class_definition":
             declaration = _class(node, decorators)
-        elif node.type == "function_definition" and not any(map(_methods, decorators)):
+        elif node.type == "function_definition" and not any(map(routes.routed_methods, decorators)):
             declaration = _function(node, is_bound=False)
         elif node.type in ("assignment", "type_alias_statement"):
-            constants[name] = _literal(child(node, "right"))
             declaration = _alias(name, node)
         elif node.type.startswith("import_"):
             file.imports.update(_imports(node))
+            file.has_wildcard_import |= has_token(node, "wildcard_import")
             continue
         if name.isidentifier() and (declaration.shape or name not in file.declarations):
             file.declarations[name] = replace(declaration, public=not name.startswith("_"))
+            file.statements |= {name: node} if node.type in _DEFINING else {}
     file.imports = {name: source for name, source in file.imports.items() if name not in file.declarations}
     file.declarations |= {name: Declaration(name, "type") for name in file.imports}
-    _read_routes(root, file, constants)
+    routes.read_decorated_routes(root, file)
+    urlconf.read_django_routes(root, file)
     return file
 
 
@@ -214,15 +105,15 @@ def _imports(statement: Node) -> Iterator[tuple[str, ImportedName]]:
 def _alias(name: str, node: Node) -> Declaration:
     """Only what is evidently a type: any other assignment holds a value."""
     value = child(node, "right")
-    is_type = node.type == "type_alias_statement" or _last_name(child(node, "type")) == "TypeAlias"
+    is_type = node.type == "type_alias_statement" or last_name(child(node, "type")) == "TypeAlias"
     if not (is_type or re.match(r"(\w+\.)?(Literal|Union|Optional)\[", text_of(value))):
         return Declaration(name, "type")
-    options = _alternatives(value)
+    options = alternatives(value)
     return Declaration(name, "type", f"{name} = {union(options)}", line_of(node), options, structural=True)
 
 
 def _function(node: Node, is_bound: bool) -> Declaration:
-    name, result = child_text(node, "name"), _alternatives(child(node, "return_type"))
+    name, result = child_text(node, "name"), alternatives(child(node, "return_type"))
     if not parts(child(node, "body")):
         raise Unreadable
     listed, mode = _parameters(node, is_bound), "async " if has_token(node, "async") else ""
@@ -231,24 +122,23 @@ def _function(node: Node, is_bound: bool) -> Declaration:
 
 
 def _class(node: Node, decorators: list[Node]) -> Declaration:
-    name, (parents, options) = child_text(node, "name"), _arguments(node)
-    names = {_last_name(parent) for parent in parents}
-    is_enum = any(re.search(r"(Enum|Flag|Choices)$", parent) for parent in names)
+    name, parents = child_text(node, "name"), arguments(node)[0]
+    names = {last_name(parent) for parent in parents}
     owner = Declaration(name, "type", f"class {name}", line_of(node))
-    owner.bases = tuple(Base(text_of(p).partition("[")[0]) for p in parents if _last_name(p) not in _EMPTY_BASES)
-    owner.built = bool(names & _BUILT_BASES or _BUILT_DECORATORS.intersection(map(_last_name, decorators)))
-    members, assigned = owner.members, list[Node]()
-    for statement in _statements(child(node, "body")):
-        inner, marks = _undecorated(statement)
-        key, marked = child_text(inner, "name") or child_text(inner, "left"), set(map(_last_name, marks))
-        if inner.type == "assignment" and is_enum:
+    owner.bases = tuple(Base(text_of(p).partition("[")[0]) for p in parents if last_name(p) not in _EMPTY_BASES)
+    owner.built = bool(names & _BUILT_BASES or _BUILT_DECORATORS.intersection(map(last_name, decorators)))
+    members, assigned, has_enum_members = owner.members, list[Node](), is_enum(node)
+    for statement in statements(child(node, "body")):
+        inner, marks = undecorated(statement), decorators_of(undecorated(statement))
+        key, marked = child_text(inner, "name") or child_text(inner, "left"), set(map(last_name, marks))
+        if inner.type == "assignment" and has_enum_members:
             members[key] = Declaration(key, "member", key, line_of(inner), rename_clue=child_text(inner, "right"))
         elif inner.type == "assignment":
-            members[key] = _field(key, inner, text_of(options.get("total")) != "False")
-        elif inner.type != "function_definition" or any(map(_methods, marks)):
+            members[key] = read_field(inner, Code(node, Names()))
+        elif inner.type != "function_definition" or any(map(routes.routed_methods, marks)):
             members[key] = Declaration(key, "type")
         elif any(mark.endswith("property") or mark == "computed_field" for mark in marked):
-            result = _alternatives(child(inner, "return_type"))
+            result = alternatives(child(inner, "return_type"))
             members[key] = Declaration(key, "field", typed(key, result), line_of(inner), result, mode="property")
         elif key == "__init__":
             owner.parameters = _parameters(inner, is_bound=True)
@@ -256,65 +146,21 @@ def _class(node: Node, decorators: list[Node]) -> Declaration:
         elif not (marked & {"setter", "deleter"} or any(mark.endswith("validator") for mark in marked)):
             members[key] = _function(inner, is_bound="staticmethod" not in marked)
         if key in ("__init__", "__post_init__"):
-            assigned += [each for each in _statements(child(inner, "body")) if each.type == "assignment"]
+            assigned += [each for each in statements(child(inner, "body")) if each.type == "assignment"]
     for assignment in assigned:
         for key in re.findall(r"(?:^|[,(]\s*)self\.(\w+)(?=\s*[,)]|$)", child_text(assignment, "left")):
-            stated = _alternatives(child(assignment, "type"))
+            stated = alternatives(child(assignment, "type"))
             members.setdefault(key, Declaration(key, "field", typed(key, stated), line_of(assignment), stated))
     owner.members = {key: each for key, each in members.items() if re.fullmatch(r"(?!_|model_config$)\w+", key)}
     return owner
 
 
-def _methods(decorator: Node) -> list[str]:
-    """Those that it routes, if it is a route's decorator."""
-    verb, (positional, keywords) = _last_name(decorator), _arguments(decorator)
-    path = _literal(positional[0] if positional else keywords.get("path"))
-    if verb not in _ROUTING or not child(decorator, "function", "object"):
-        return []
-    if path and not path.startswith("/"):
-        return []
-    if verb.endswith("route"):
-        return [method for node in parts(keywords.get("methods")) if (method := _literal(node))] or ["get"]
-    return [verb]
+FORMAT = FileFormat("python", _parse, PythonResolver, (*routes.MOUNTING, *urlconf.MOUNTING))
 
 
-def _handler(function: Node, path: str, response: Node | None) -> Declaration:
-    """Only the parameters that evidently come with the request: any other may be injected."""
-    in_path, listed = re.findall(r"\w+", " ".join(PATH_PARAMETER.findall(path))), []
-    for node in parts(child(function, "parameters")):
-        given, written = _parameter(node, None), text_of(node)
-        is_plain = bool(given.type) and all(map(_PLAIN_TYPE.fullmatch, given.type)) and "Depends" not in written
-        if given.name and given.name not in in_path and (is_plain or _FROM_THE_REQUEST.search(written)):
-            given.required = not _has_default(child(node, "value"))
-            given.shape = typed(given.name, given.type) + ("" if given.required else DEFAULT)
-            listed.append(given)
-    result = _alternatives(response or child(function, "return_type")) - {"Any"}
-    shape = f" ({', '.join(each.shape for each in listed)})" if listed else ""
-    shape += f" -> {union(result)}" if result else ""
-    return Declaration(child_text(function, "name"), "route", shape, line_of(function), result, parameters=listed)
-
-
-def _read_routes(root: Node, file: ParsedFile, constants: dict[str, str | None]) -> None:
-    def value(node: Node | None) -> str | None:
-        return "" if not node else constants.get(text_of(node), _literal(node))
-
-    for call in calls_named(root, "|".join((r"\w+Router", "Blueprint", *_MOUNTING))):
-        positional, keywords = _arguments(call)
-        prefix = value(keywords.get("prefix") or keywords.get("url_prefix"))
-        if _last_name(call) in _MOUNTING and positional:
-            parent = child_text(call, "function", "object")
-            file.mounts.append(Mount(parent, text_of(positional[0]), prefix, "url_prefix" in keywords))
-        elif call.parent and call.parent.type == "assignment":
-            file.routers[child_text(call.parent, "left")] = prefix
-    for call in calls_named(root, "|".join(_ROUTING)):
-        function = child(call.parent.parent, "definition") if call.parent and call.parent.type == "decorator" else None
-        positional, keywords = _arguments(call)
-        path = value(positional[0] if positional else keywords.get("path"))
-        for method in _methods(call) if function else ():
-            if function and path is not None:
-                handler = replace(_handler(function, path, keywords.get("response_model")), line=line_of(call))
-                file.routes.append(Route(child_text(call, "function", "object"), method, path, handler))
-
-
-FORMAT = FileFormat("python", _parse, PythonResolver, _MOUNTING)
-read = partial(read_with_routes, FORMAT)
+def read(earlier: Snapshot, later: Snapshot, files: Files) -> Reading:
+    before, after = PythonProject(earlier, FORMAT), PythonProject(later, FORMAT)
+    reading = read_routes(before, after, files)
+    read_handlers(reading, before, after)
+    refine_classes(reading, before, after)
+    return reading
