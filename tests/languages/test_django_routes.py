@@ -103,6 +103,20 @@ def test_routes_may_move_to_an_included_file():
     assert worded(compared(before, after)) == ""
 
 
+def test_a_view_may_become_an_action_at_the_same_path():
+    before = SITE | {"api/views.py": "class UserViewSet(ModelViewSet): ...\n"}
+    before["site/urls.py"] += 'urlpatterns.append(path("api/users/<pk>/lock/", views.lock))\n'
+    assert breaking(compared(before, SITE)) == []
+
+
+def test_optional_parts_may_be_added_to_a_pattern():
+    before, after = (
+        {"urls.py": f'urlpatterns = [re_path(r"^{pattern}$", view)]\n'}
+        for pattern in ("logo/(?P<name>.+)", "logo(?:/(?P<name>.+))?/?")
+    )
+    assert breaking(compared(before, after)) == []
+
+
 def test_an_app_is_found_among_many():
     apps = {f"apps/a{n}/urls.py": f'urlpatterns = [path("page{n}/", view)]\n' for n in range(40)}
     root = {"config/urls.py": 'urlpatterns = [path("one/", include("apps.a7.urls"))]\n'}

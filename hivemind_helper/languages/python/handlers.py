@@ -1,6 +1,7 @@
 """Gives routes their requests and responses. A model that is swapped for another is judged by its fields."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, typed, union
@@ -43,10 +44,17 @@ class _Exchange:
 def read_handlers(reading: Reading, before: Project, after: Project) -> None:
     sides = [(_exchanges(pair.old, before), _exchanges(pair.new, after)) for pair in reading.pairs]
     arrived = {slot: new for olds, news in sides for slot, new in news.items() if slot not in olds}
-    for olds, news in sides:
+    methods_by_path = defaultdict(set)
+    for method, _, path in (slot.partition(" ") for slot in arrived):
+        methods_by_path[path].add(method)
+    for pair, (olds, news) in zip(reading.pairs, sides, strict=True):
         for slot, old in olds.items():
+            method, _, path = slot.partition(" ")
+            others = methods_by_path[path] - {method}
             if new := news.get(slot) or arrived.pop(slot, None):
                 _align(old, new)
+            elif others and "ANY" in (method, *others):  # Its method has come into sight, or gone out of it.
+                del pair.old.declarations[slot]
 
 
 def _exchanges(file: ParsedFile, project: Project) -> dict[str, _Exchange]:

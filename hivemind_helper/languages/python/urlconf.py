@@ -23,6 +23,7 @@ _OPTIONAL = re.compile(r"\(\?:([^()|]*)\)\?|(/|<[\w:]+>)\?")
 _PATTERN_MAKERS = ("path", "re_path", "url")
 _GROUPING = ("list", "tuple", "binary_operator", "parenthesized_expression", "list_splat")
 _LIST_WRAPPERS = ("i18n_patterns", "format_suffix_patterns")
+_MAX_OPTIONAL_PARTS = 3
 _DETAIL = "/<pk>"
 _COMPUTED = "a computed list"
 
@@ -93,15 +94,17 @@ def _read_pattern(call: Node, router: str, prefix: str, file: ParsedPython) -> N
 
 
 def _paths_of_regex(regex: str) -> list[str]:
-    """As `path` would spell it. There is one without its optional parts, and one with them."""
+    """As `path` would spell it. Each optional part doubles them, and the last path has every part."""
 
     def parameter(group: re.Match[str]) -> str:
         known = (name for pattern, name in _CONVERTERS.items() if re.fullmatch(pattern, group["pattern"]))
         return f"<{next(known, f'{UNKNOWN_CONVERTER}:')}{group['name'] or 'value'}>"
 
     path = _GROUP.sub(parameter, regex.replace("\\\\", "\\").removeprefix("^").removesuffix("$").removesuffix(r"\Z"))
-    shortest, longest = _OPTIONAL.sub("", path), _OPTIONAL.sub(r"\1\2", path)
-    return [re.sub(r"\\(\W)", r"\1", each) for each in dict.fromkeys((shortest, longest))]
+    paths = [path]
+    for _ in range(_MAX_OPTIONAL_PARTS):
+        paths = [_OPTIONAL.sub(kept, each, count=1) for each in paths for kept in ("", r"\1\2")]
+    return [re.sub(r"\\(\W)", r"\1", each) for each in dict.fromkeys(paths)]
 
 
 def _read_registered(root: Node, file: ParsedPython) -> None:
