@@ -205,7 +205,7 @@ RUBY = {
     ("def save; super; end", "", ""),
     ("def build; end", "", "removed Cart.build"),
     ("def total", "private def total", "removed Cart.total"),
-    ("def total; end", "has_one :total", ""),
+    ("def total; end", "property :total", ""),
     ("def self.find; end", "", "removed Cart.find"),
     *((name, "other", "") for name in ("cache", "quiet", "named", "hidden")),
 )

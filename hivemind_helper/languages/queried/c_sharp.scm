@@ -1,8 +1,8 @@
 (namespace_declaration name: (_) @name) @namespace
 (file_scoped_namespace_declaration name: (_) @package)
 (using_directive) @import
-[(comment) (string_literal) (verbatim_string_literal) (raw_string_literal) (string_content) (character_literal)
- (preproc_arg)] @prose
+[(comment) (documentation_comment) (string_literal) (verbatim_string_literal) (raw_string_literal) (string_content)
+ (character_literal) (preproc_arg)] @prose
 
 (class_declaration name: (_) @name) @type
 (struct_declaration name: (_) @name) @type
@@ -13,6 +13,7 @@
 (base_list (_) @base)
 
 (method_declaration name: (_) @name) @function
+(local_function_statement name: (_) @name) @function @local
 (property_declaration name: (_) @name) @field
 (event_declaration name: (_) @name) @field
 (field_declaration (variable_declaration (variable_declarator name: (_) @name))) @field

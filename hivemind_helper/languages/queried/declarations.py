@@ -10,7 +10,7 @@ from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.compare.project import FilePair, Files, ParsedFile, Reading
 from hivemind_helper.languages.kinds import is_source
 from hivemind_helper.languages.naming import flat
-from hivemind_helper.languages.queried.index import Index, platform_of
+from hivemind_helper.languages.queried.index import Index, lineage, platform_of
 from hivemind_helper.languages.queried.names import Name, accessor_names
 from hivemind_helper.languages.queried.outline import Outline, Symbol
 from hivemind_helper.languages.records import Kind, Snapshot
@@ -48,11 +48,15 @@ class _Survival:
             return True
         if not old.owner:
             return self._is_still_reached(old)
-        if self._has(self._now.lineage(self._parts(old.owner)), old):
+        if self._has(lineage(self._parts(old.owner), self._now.declarations), old):
             return True
-        if old.overrides and self._parts(old.owner):  # Unless a base here has lost it too, one outside still has it.
-            return not self._has(self._was.lineage([old.owner])[1:], old)
-        return False
+        if not old.overrides:
+            return False
+        if not any(each.role == "type" for each in (old.owner, *self._was.declarations(old.owner.name, old.path))):
+            return True  # It implemented a trait for a library's type, or for any.
+        # Unless a base in the project has lost it too, one outside still has it.
+        is_type_gone = old.owner.role == "type" and not self._parts(old.owner)
+        return not (is_type_gone or self._has(lineage([old.owner], self._was.declarations)[1:], old))
 
     def moved(self, old: Symbol) -> list[Symbol]:
         """What has arrived under its key in another namespace."""
@@ -69,7 +73,8 @@ class _Survival:
         passes_it_on = any(new.role == "reexport" for new in self._new[old.name]) and self.moved(old)
         if elsewhere and (passes_all_on or passes_it_on):
             return True
-        return bool(old.receiver) and self._has(self._now.lineage(self._now.declarations(old.receiver, old.path)), old)
+        extended = self._now.declarations(old.receiver, old.path) if old.receiver else []
+        return self._has(lineage(extended, self._now.declarations), old)
 
     def _parts(self, owner: Symbol) -> list[Symbol]:
         """Where the type is now: a partial class, a reopened one and one with `impl` blocks are in several places."""

@@ -1,6 +1,7 @@
 (package_header (qualified_identifier) @package)
 (import) @import
 [(line_comment) (block_comment) (string_content) (character_literal)] @prose
+((identifier) @prose (#match? @prose " "))
 
 (class_declaration name: (_) @name) @type
 (object_declaration name: (_) @name) @type

@@ -2,15 +2,22 @@
 
 import re
 
+from hivemind_helper.languages.naming import words
+
 Name = tuple[str, ...]
 SEPARATOR = r"(?:\.|::|\\)"
 _OPENING_WORDS = r"^(?:(?:import|static|global|using|use|function|const|pub(?:\([^)]*\))?)\s+)*"
+# Every library builds names from these, so they say little about whose name it is.
+_COMMON_WORDS = re.compile(
+    "get|set|is|to|as|has|add|with|into|from|on|of|or|by|for|not|try|mut|all|any|new|null|empty|first|last"
+    "|string|str|s|value|key|name|type|map|read|write"
+)
 
 
 def split_name(text: str) -> Name:
     """Of the name that the text begins with: `a.B` for `a.B<C>(d)`, and `b` for `$b` or `:b`."""
     found = re.match(rf"(?:&(?:'\w+ )?(?:mut )?|dyn |r#|[$:@\\`]*)(\w+(?:{SEPARATOR}\w+)*[?!=]?)", text)
-    if not found:
+    if not found or re.match(r"`\w+ ", text):  # A sentence in backticks is the name of a test.
         return ()
     is_a_nullable_type = found[1][0].isupper() and found[1].endswith("?")
     return tuple(re.split(SEPARATOR, found[1][:-1] if is_a_nullable_type else found[1]))
@@ -39,6 +46,10 @@ def module_of(path: str) -> Name:
     crate, _, inside = f"/{path}".removesuffix(".rs").rpartition("/src/")
     *folders, last = inside.strip("/").split("/")
     return (crate.rpartition("/")[2] or "crate", *folders, *([] if last in ("mod", "lib", "main") else [last]))
+
+
+def telling_words(name: str) -> list[str]:
+    return [word for word in words(name) if not _COMMON_WORDS.fullmatch(word)]
 
 
 def accessor_names(name: str) -> set[str]:

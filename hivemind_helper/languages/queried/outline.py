@@ -47,7 +47,7 @@ class Symbol:
         return (*self.namespace, *self.key.split("."))
 
 
-@dataclass
+@dataclass(eq=False)
 class Outline:
     path: str
     namespace: Name = ()

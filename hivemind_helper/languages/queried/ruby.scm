@@ -4,6 +4,8 @@
 (module name: (_) @name) @type @namespace @public
 ((assignment left: (constant) @name right: (call receiver: (constant) @_maker method: (_) @_verb)) @type @namespace
   (#any-of? @_maker "Class" "Module" "Struct" "Data") (#any-of? @_verb "new" "define"))
+((assignment left: (constant) @name right: (call receiver: (_) @base method: (_) @_verb block: (do_block)))
+  @type @namespace (#eq? @_verb "new"))
 (superclass (_) @base)
 (assignment left: (constant) right: [(constant) (scope_resolution)] @base)
 ((call !receiver method: (_) @_verb arguments: (_ [(constant) (scope_resolution)] @base @import))
@@ -25,7 +27,9 @@
   (#eq? @_verb "def_delegators"))
 ((call !receiver method: (_) @_verb arguments: (_ (simple_symbol) @name .)) @function (#eq? @_verb "def_delegator"))
 ((call receiver: (constant) @_maker arguments: (_ (simple_symbol) @name @field)) (#any-of? @_maker "Struct" "Data"))
-; Any call in a class's body may define methods, as `has_many :orders` does.
+((call !receiver method: (_) @_verb arguments: (_ (simple_symbol) @name)) @field
+  (#any-of? @_verb "belongs_to" "has_one" "has_many"))
+; Any call in a class's body may define methods, as `property :total` does.
 (class body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))
 (module body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))
 (singleton_class body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))

@@ -7,14 +7,14 @@ from posixpath import dirname
 
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.naming import flat, words
-from hivemind_helper.languages.queried.index import Index, platform_of
+from hivemind_helper.languages.queried.index import Index, lineage, platform_of
 from hivemind_helper.languages.queried.names import Name, module_of
 from hivemind_helper.languages.queried.outline import Outline, Symbol
 from hivemind_helper.languages.resolver import upwards
 
 _RELATIVE = ("crate", "self", "super")
 # How a file reaches a name. Of two with one name, it means the one that it reaches by the higher.
-_UNSEEN, _SAME_CRATE, _ENCLOSING, _ALL_IMPORTED, _SAME_NAMESPACE, _SPELLED_OUT = range(6)
+_UNSEEN, _SAME_CRATE, _ENCLOSING, _PASSED_UP, _ALL_IMPORTED, _SAME_NAMESPACE, _SPELLED_OUT = range(7)
 
 
 class Target:
@@ -33,10 +33,19 @@ class Target:
             self._answers[file.path, qualifier] = self._is_meant(file, qualifier)
         return self._answers[file.path, qualifier]
 
-    def is_among(self, types: list[Symbol]) -> bool:
-        return any(each.name == self.name and each not in self._namesakes for each in types)
+    @property
+    def has_namesakes(self) -> bool:
+        return bool(self._namesakes)
 
-    def is_hidden_but_from(self, file: Outline, declared: list[Symbol]) -> bool:
+    def is_above(self, types: list[Symbol]) -> bool:
+        """Whether one of these is a part of it, or inherits from it."""
+        for each in lineage(types, self._index.at_hand):
+            is_a_part = each in types and each.name == self.name and each not in self._namesakes
+            if is_a_part or (self.name in each.bases and self.is_meant(self._index.file(each.path), ())):
+                return True
+        return False
+
+    def is_left_visible(self, file: Outline, declared: list[Symbol]) -> bool:
         """What was made private is no longer there for others, but still is for its own file, package or module."""
         if not declared or any(each.is_public for each in declared):
             return False
@@ -45,11 +54,11 @@ class Target:
         return file.path == self.home or is_java_package or is_rust_module
 
     def _is_meant(self, file: Outline, qualifier: Name) -> bool:
-        if not qualifier and file.path == self.home:
+        imported = [each[:-1] for each in file.imports if each[-1] == (qualifier or [self.name])[0]]
+        if file.path == self.home and not (qualifier or imported):
             return True
         if not qualifier and any(each.path == file.path and each.role != "extension" for each in self._namesakes):
             return False
-        imported = [each[:-1] for each in file.imports if each[-1] == (qualifier or [self.name])[0]]
         written = min(imported, default=()) + qualifier if platform_of(file.path) != "c_sharp" else qualifier
         own = self._reach(file, written, self._scope)
         others = [self._reach(file, written, each.full_name[:-1]) for each in self._namesakes]
@@ -59,23 +68,36 @@ class Target:
         return not (written or others) and self.name[0].isupper() and len(words(self.name)) > 1
 
     def _reach(self, file: Outline, written: Name, scope: Name) -> tuple[int, int]:
-        """How, and then how much of its namespace the file shares."""
-        scopes = [file.namespace, *(each.full_name for each in file.symbols if each.role == "type")]
-        shared = sum(a == b for a, b in zip(file.namespace, scope, strict=False))
+        """How the file reaches a name in this scope, and then how near that is."""
+        if written and written[0] in (*_RELATIVE, self._crate):
+            return self._reach_in_a_crate(file, written, scope)
         if written:
-            is_relative = written[0] in (*_RELATIVE, self._crate)
-            rest = tuple(part for part in written if not is_relative or part not in (*_RELATIVE, self._crate))
-            if _ends_alike(rest, scope):
-                return _SPELLED_OUT, shared
-            is_here = written[0] == self._crate or file.namespace[:1] == scope[:1]
-            return _SAME_CRATE if is_relative and is_here else _UNSEEN, shared
+            return _SPELLED_OUT if _ends_alike(written, scope) else _UNSEEN, _shared(file.namespace, scope)
+        scopes = [file.namespace, *(each.full_name for each in file.symbols if each.role == "type")]
         if any(each == scope or (self._is_guess and _ends_alike(each, scope)) for each in scopes):
             return _SAME_NAMESPACE, len(scope)
-        whole = [each[:-1] if each[-1] == "*" else each for each in file.imports if each[-1] == "*" or self._nests]
-        if reaches := [r for each in whole if each and (r := self._reach(file, each, scope))[0] != _UNSEEN]:
-            return min(max(reaches), (_ALL_IMPORTED, shared))
+        opened = [each[:-1] if each[-1] == "*" else each for each in file.imports if each[-1] == "*" or self._nests]
+        best = max((self._reach(file, each, scope) for each in opened if each), default=(_UNSEEN, 0))
+        if best[0] > _SAME_CRATE:
+            return min(best[0], _ALL_IMPORTED), best[1]
         is_enclosing = not scope or (self._nests and any(each[: len(scope)] == scope for each in scopes))
         return _ENCLOSING if is_enclosing else _UNSEEN, len(scope)
+
+    def _reach_in_a_crate(self, file: Outline, written: Name, scope: Name) -> tuple[int, int]:
+        """A module often passes on the names of those below it, and sometimes any other."""
+        rest = tuple(part for part in written if part not in (*_RELATIVE, self._crate))
+        if written[0] in ("self", "super"):
+            # In a `mod tests`, `super` is the file's own module.
+            starts = [file.namespace[: len(file.namespace) - written.count("super")], file.namespace]
+        else:
+            starts = [file.namespace[:1] if written[0] == "crate" else module_of(self.home)[:1]]
+        modules = [start + rest for start in starts]
+        if scope in modules:
+            return _SPELLED_OUT, -modules.index(scope)
+        if above := [module for module in modules if scope[: len(module)] == module]:
+            return _PASSED_UP, len(above[-1]) - len(scope)
+        is_a_module = all(part.islower() for part in rest)
+        return _SAME_CRATE if is_a_module and modules[0][:1] == scope[:1] else _UNSEEN, _shared(modules[0], scope)
 
     @property
     def _nests(self) -> bool:
@@ -120,6 +142,10 @@ class Target:
             if found := re.search(r'(?m)^name\s*=\s*"([\w-]+)"', manifest):
                 return found[1].replace("-", "_")
         return ""
+
+
+def _shared(one: Name, other: Name) -> int:
+    return sum(a == b for a, b in zip(one, other, strict=False))
 
 
 def _ends_alike(one: Name, other: Name) -> bool:
