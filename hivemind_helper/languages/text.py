@@ -88,7 +88,8 @@ class RouteMatcher:
         value = rf"""(?:{placeholder}|[^/\s"'`]{{1,60}}+|["'`]\s?[+.]\s?[\w.$()]{{1,60}}+(?:\s?[+.]\s?["'`](?=/))?+)"""
         first = placeholder if declared else value
         pieces = [(value if i else first) if _is_parameter(part) else re.escape(part) for i, part in enumerate(parts)]
-        return f"(?>{'/'.join(pieces)}){_ROUTE_END}"
+        takes_the_rest = bool(parts) and parts[-1].startswith("*")
+        return f"(?>{'/'.join(pieces)}){'' if takes_the_rest else _ROUTE_END}"
 
     def _method_fits(self, lines: list[str]) -> bool:
         """By the call's own line, or else by an option just below it."""

@@ -52,6 +52,6 @@ def test_a_queried_language_loads_only_its_own_grammar():
 @pytest.mark.parametrize(("language", "ending"), [(name, ending) for name in LANGUAGES for ending in LANGUAGES[name]])
 def test_each_language_has_the_parts_that_are_loaded_by_name(language, ending):
     path = f"a{ending}"
-    project = Project({path: "a\n"})
+    project = Project({path: "<script>a</script>" if ending in (".vue", ".svelte") else "a\n"})
     assert isinstance(load(language, "declarations").read(project, project, [(path, path)]), Reading)
     assert Program(project).source(path).occurrences("a")

@@ -8,6 +8,7 @@ from math import inf
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow
 from hivemind_helper.languages.compare.subtypes import ANYTHING, all_within
+from hivemind_helper.languages.kinds import language_of
 
 _MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
 _MAX_GROWTH = 100_000  # characters in one expansion. A type that names itself twice doubles with each.
@@ -101,7 +102,9 @@ class ShapeJudge:
             if wider == (old, new):
                 break
             (old, new), self._expansions = wider, self._expansions + 1
-        is_needed = (new.required and not old.required) or (flow == "in" and old.type - new.type == {"null"})
+        # In TypeScript, to leave a prop out is not to give it null.
+        lost_null = flow == "in" and old.type - new.type == {"null"} and language_of(old.path) != "typescript"
+        is_needed = (new.required and not old.required) or lost_null
         if built and flow != "out" and is_needed and new.type and new.type < old.type:
             return Severity.REQUIRED
         return max(self._findings(old, new, flow, built))

@@ -200,8 +200,11 @@ def _in_code_text(matcher: Matcher, source: SourceFile) -> Iterator[Use]:
 def _route_declarations(source: SourceFile) -> Iterator[int]:
     """Where a path is given to a decorator, or to a router together with its handler."""
     for node in descendants(source.root):
-        if arguments := parts(child(node, "arguments")):
+        if node.type in ("import_statement", "export_statement") and (module := child(node, "source")):
+            yield module.start_byte  # `./users` is a file.
+        elif arguments := parts(child(node, "arguments")):
             router, _, verb = child_text(node, "function")[-80:].rpartition(".")
             has_handler = len(arguments) > 1 and (verb.startswith("Handle") or _ROUTERS.search(router))
+            has_handler = has_handler or (verb == "route" and _ROUTERS.search(router))
             if has_handler or source.up(node).type == "decorator":
-                yield arguments[0].start_byte
+                yield from (each.start_byte for each in descendants(arguments[0]))

@@ -113,7 +113,8 @@ class FieldUses:
     def __init__(self, owner: Owner, field: str) -> None:
         self._owner, self._field = owner, field
         self._any_case = re.compile("(?i)" + "_?".join(map(re.escape, naming.words(field))))
-        self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_"))})
+        self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_", "-"))})
+        self.needles += ["v-model"] if field == "modelValue" else []
 
     def offsets(self, source: SourceFile) -> Iterator[int]:
         may_differ = not self._owner.shares_language(source) or self._owner.may_be_table

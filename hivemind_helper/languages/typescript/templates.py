@@ -51,8 +51,6 @@ class _Open(NamedTuple):
 
 
 def as_typescript(path: str, text: str) -> str:
-    if not re.search("[<{]", text):  # There is no markup to translate.
-        return text
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # Some keyboards type one beside a brace, and it would join a word.
     return (_Svelte if path.endswith(".svelte") else _Vue)(text).translate()
 
