@@ -74,3 +74,14 @@ def test_a_hook_finds_an_imported_function_by_the_text():
 )
 def test_the_routes_that_a_contract_is_known_by(key, text, routes):
     assert [symbol for symbol in symbols_of(key, [], text) if symbol != key and "/" in symbol] == routes
+
+
+@pytest.mark.parametrize("schema", ["type User { fullName: String }", "type User { name: String }", None])
+def test_a_field_that_a_graphql_query_selects(schema):
+    files = {
+        "a.graphql": "query A {\n  user {\n    fullName<-\n  }\n  team {\n    fullName\n  }\n}\n",
+        "b.ts": "const B = gql`\n  fragment B on User {\n    fullName<-\n  }\n`;\n",
+    }
+    root = "type Query { user: User team: Team }\ntype Team { fullName: String }\n"
+    found, marked = found_and_marked(files | ({"schema.graphql": root + schema} if schema else {}), "User.fullName")
+    assert found == marked

@@ -180,6 +180,8 @@ def header(text):
         (sent("{}"), sent("{}", "application/json; charset=utf-8", "application/xml")),
         (sent("{}", "image/png"), sent("{}", "image/*")),
         (sent("{type: string, pattern: '^a'}"), sent("{type: string}")),
+        (sent("{type: string, not: {enum: [root]}}"), sent("{type: string}")),
+        (sent("{type: string, enum: []}"), sent("{type: string, enum: [a]}")),
         ("", sent("{}")),
         (f"requestBody: {{required: true, {content('{}')}}}", sent("{}")),
         ("", parameter("in: cookie")),
@@ -209,6 +211,12 @@ def test_an_operation_breaks_only_the_other_way(old, new):
 )
 def test_an_operation(old, new, expected):
     assert breaks(described(old), described(new)) == expected
+
+
+@pytest.mark.parametrize(("keyword", "expected"), [("oneOf", ["POST /a"]), ("anyOf", [])])
+def test_a_request_that_now_fits_two_alternatives(keyword, expected):
+    both, one, other = (f"{{properties: {{a: {{}}, b: {{}}}}, required: [{names}]}}" for names in ("a, b", "a", "b"))
+    assert breaks(described(sent(both)), described(sent(f"{{{keyword}: [{one}, {other}]}}"))) == expected
 
 
 def test_an_operation_has_the_parameters_of_its_path_and_may_override_them():

@@ -208,12 +208,12 @@ def test_a_shape_is_the_same_whatever_its_new_string_is(path, source, shape, val
     ("path", "old", "new", "expected"),
     [
         ("a.py", "class U:\n    id: int\n", "class U:\n    id: UUID4\n", ("U.id", "", "id: UUID4")),
-        ("a.py", "class U:\n    a: int\n", "class U:\n    b: int\n", ("U.a", "U.b", "b: int")),
+        ("a.py", "class U:\n    age: int\n", "class U:\n    max_age: int\n", ("U.age", "U.max_age", "max_age: int")),
         ("a.py", "class E(Enum):\n    A = 1\n", "class E(Enum):\n    B = 1\n", ("E.A", "E.B", "B")),
         ("a.py", "class U:\n    n: Literal[1]\n", "class U:\n    n: Literal[-0x1F]\n", ("U.n", "", "n: Literal[…]")),
         ("a.py", "class U:\n    n: Literal[1]\n", "class U:\n    n: Literal[b'x']\n", ("U.n", "", "n: Literal[…]")),
         ("a.ts", "export interface U { t: `a` }", "export interface U { t: `b${string}` }", ("U.t", "", "t: …")),
-        ("a.ts", "export interface U { a: 1 }", 'export interface U { "x-y": 1 }', ("U.a", "", None)),
+        ("a.ts", "export interface U { age: 1 }", 'export interface U { "x-age": 1 }', ("U.age", "", None)),
         ("a.sql", "create table u (s varchar(50));", "create table u (s varchar(20));", ("u.s", "", "s VARCHAR(…)")),
         ("a.sql", "create type r as enum ('a');", "create type r as enum ('b');", ("r.a", "", None)),
         (

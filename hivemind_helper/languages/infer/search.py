@@ -14,6 +14,8 @@ from hivemind_helper.languages.queried.uses import QueriedSearch
 from hivemind_helper.languages.records import Query, Snapshot, Use
 from hivemind_helper.languages.resolver import module_name
 from hivemind_helper.languages.schemas import queries
+from hivemind_helper.languages.schemas.embedded import ENDINGS as GRAPHQL_ENDINGS
+from hivemind_helper.languages.schemas.operations import Operations
 from hivemind_helper.languages.syntax import child, child_text, descendants, parts, text_of
 from hivemind_helper.languages.text import (
     FieldMatcher,
@@ -33,6 +35,7 @@ _NO_CODE = re.compile(
 _MAX_DATA_CHARS = 20_000  # A longer JSON or YAML file is data, not configuration.
 _MAX_ROUNDS = 4
 _MAX_DEFINING_FILES = 5
+_OPERATION_WORDS = ("query", "mutation", "subscription")
 _ROUTERS = re.compile(r"(?i)(app|router|routes?|server|mux|group|bp|blueprint)$")
 
 
@@ -42,7 +45,7 @@ class Search:
     def __init__(self, project: Snapshot) -> None:
         self._project = project
         self._program = Program(project)
-        self._queried = QueriedSearch(project)
+        self._queried, self._operations = QueriedSearch(project), Operations(project)
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
@@ -64,7 +67,17 @@ class Search:
             if isinstance(matcher, FieldMatcher) and not query.defined_in:
                 with suppress(TooHard, RecursionError):
                     found.update(self._as_no_field(matcher, within))
-        return sorted(self._queried.refined(found, query, within))
+        return sorted({*self._queried.refined(found, query, within), *self._in_operations(query, within)})
+
+    def _in_operations(self, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
+        """GraphQL's. A type from code may be served through a schema too, and a table or a variable is not."""
+        if kind_of(query.defined_in) in ("sql", "env", "openapi"):
+            return
+        words = _OPERATION_WORDS if query.lacking else re.findall(r"\w+", query.key)[-2:]
+        for path in self._containing(words, within):
+            text = self._program.source(path).text if language_of(path) else self._text(path)
+            lines = self._operations.lines_using(query.key, path, text, lacking=query.lacking)
+            yield from (Use(path, line) for line in lines)
 
     def _importers(self, query: Query, within: Sequence[str] | None) -> Iterator[Use]:
         self._program.begin(query.defined_in)
@@ -115,7 +128,7 @@ class Search:
             paths = self._containing([matcher.needle], within)
             yield from (use for source in self._sources(paths) for use in _in_code_text(matcher, source))
         for path in paths:
-            if not language_of(path) and path != query.defined_in:
+            if not language_of(path) and path != query.defined_in and not path.endswith(GRAPHQL_ENDINGS):
                 yield from (Use(path, line) for line in uses_in([matcher], path, self._text(path)))
 
     def _containing(self, words: Iterable[str], within: Sequence[str] | None = None) -> list[str]:

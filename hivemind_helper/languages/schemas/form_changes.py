@@ -33,7 +33,10 @@ class FormJudge:
 
     def _best_fit(self, sent: Form, accepted: Schema) -> Severity:
         pairs = ((sent, form) if self._direction == "in" else (form, sent) for form in accepted)
-        return min((self._of_forms(*pair) for pair in pairs), default=Severity.RETYPED)
+        fits = [self._of_forms(*pair) for pair in pairs]
+        exclusive_fits = [fit for form, fit in zip(accepted, fits, strict=True) if form.is_exclusive]
+        is_ambiguous = sent.properties and not sent.is_exclusive and exclusive_fits.count(Severity.SAME) > 1
+        return Severity.RETYPED if is_ambiguous and self._direction == "in" else min(fits, default=Severity.RETYPED)
 
     def _of_forms(self, old: Form, new: Form) -> Severity:
         sent, accepted = (old, new) if self._direction == "in" else (new, old)

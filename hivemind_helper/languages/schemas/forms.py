@@ -20,12 +20,13 @@ class Form:
     value: str = ""  # The only one that it admits, as it is spelled in a shape.
     format: str = ""
     limits: dict[str, float] = field(default_factory=dict)  # as in `Declaration.limits`
-    patterns: frozenset[str] = frozenset()
+    patterns: frozenset[str] = frozenset()  # also what it must `not` be: no two of either can be compared
     multiples: frozenset[str] = frozenset()  # what it must be a multiple of
     properties: dict[str, "Property"] = field(default_factory=dict)
     required: frozenset[str] = frozenset()  # A name that is no property counts once a merge makes it one.
     items: "Schema | None" = None  # of an array, or the values of a map. None if they may be anything.
     conditions: dict[str, "Schema"] = field(default_factory=dict)  # more that it must fit, such as `prefixItems[0]`
+    is_exclusive: bool = field(default=False, compare=False)  # What fits it may fit no other, as under `oneOf`.
     bases: frozenset[str] = field(default=frozenset(), compare=False)  # the named schemas that are merged into it
     stated: tuple[str, ...] = field(default=(), compare=False)  # its limits, patterns and multiples in words
 

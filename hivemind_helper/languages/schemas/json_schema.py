@@ -10,7 +10,16 @@ from typing import Any
 from hivemind_helper.languages.compare.subtypes import all_within
 from hivemind_helper.languages.limits import MAX_HOPS, Unreadable
 from hivemind_helper.languages.schemas.documents import NULLS, Documents, is_true, place_of
-from hivemind_helper.languages.schemas.forms import ANY, Direction, Form, NamedSchemas, Property, Schema, literal
+from hivemind_helper.languages.schemas.forms import (
+    ANY,
+    Direction,
+    Form,
+    NamedSchemas,
+    Property,
+    Schema,
+    literal,
+    spelled,
+)
 
 MAX_STEPS = 50_000  # schemas that are visited or combined in one description
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
@@ -54,8 +63,10 @@ class SchemaReader:
             return [Form()]
         parts = [self._referred(node, within)] if "$ref" in node else []
         parts += [self.read(part, within) for part in node.get("allOf") or ()]
-        for options in filter(None, (node.get("oneOf"), node.get("anyOf"))):
-            parts.append([form for option in options for form in self.read(option, within)])
+        for keyword in filter(node.get, ("oneOf", "anyOf")):
+            options = (form for option in node[keyword] for form in self.read(option, within))
+            is_exclusive = keyword == "oneOf" and "discriminator" not in node
+            parts.append([replace(form, is_exclusive=is_exclusive) for form in options])
         parts = [part for part in parts if part != [Form()]]
         own = list(self._own_forms(node, within))
         only_names_a_type = all(form == Form(form.kind) for form in own)
@@ -96,7 +107,7 @@ class SchemaReader:
         """Without what it refers to or is composed of."""
         stated = node.get("type", _implied_kind(node)) or "null"
         kinds = [stated] if isinstance(stated, str) else stated
-        if values := [node["const"]] if "const" in node else node.get("enum"):
+        if isinstance(values := [node["const"]] if "const" in node else node.get("enum"), list):
             listed, limited = [_value_form(str(value), kinds) for value in values], _limited(node, ANY, ANY)
             yield from (form for form in listed if limited.admits(form.value))
             yield from [Form("null")] if "null" in kinds and set(map(str, values)).isdisjoint(NULLS) else []
@@ -107,6 +118,9 @@ class SchemaReader:
             form = Form("null") if kind == "null" else _limited(node, kind, applies)
             if kind != "null":
                 form.conditions = {key: self.read(inner, within) for key, inner in _conditions(node)}
+            if kind != "null" and "not" in node:
+                refused = f"not {spelled(self.read(node['not'], within))}"
+                form.patterns, form.stated = form.patterns | {refused}, (*form.stated, refused)
             items = node.get({"array": "items", "object": "additionalProperties"}.get(kind, ""))
             if (schema := self.read(items, within)) != [Form()]:
                 form.items = schema
