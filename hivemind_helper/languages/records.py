@@ -55,12 +55,15 @@ class Query(NamedTuple):
     defined_in: str = ""  # the file that defines it, or did until it was removed
     lacking: bool = False  # for a newly required field: where its owner is built without it
     imported_as: str = ""  # for an export: its name or `default`. Only imports of that from `defined_in` count.
+    read_as: Literal["", "json", "attribute"] = ""  # for a field that changes for only one kind of reader
 
 
 def query_for(key: str, kind: str, how: str, old: str, defined_in: str) -> Query:
     """For the lines that such a change breaks."""
     if kind == "export":
         return Query(key, defined_in, imported_as="default" if DEFAULT_EXPORT in old else key)
+    if kind == "field" and how in ("retyped", "renamed", "removed") and " in JSON" in old:
+        return Query(key, defined_in, read_as="json" if old.startswith('"') else "attribute")
     return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
 
 

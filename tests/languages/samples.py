@@ -8,7 +8,7 @@ from typing import List, Optional
 Mode = Literal["fast", "slow"]
 
 class UserBase(SQLModel):
-    email: str = Field(max_length=4242)
+    email: str = Field(max_length=50)
 
 class User(UserBase, table=True):
     """hunter2"""
@@ -30,11 +30,11 @@ class Options(TypedDict, total=False):
     depth: int
 
 class Post(models.Model):
-    title = models.CharField(max_length=4242)
+    title = models.CharField(max_length=50)
 
 class Row(Base):
     size = Column(Integer, default=4242)
-    note: Mapped[str] = mapped_column(String(4242))
+    note: Mapped[str] = mapped_column(String(50))
 
 class Service:
     limit: int

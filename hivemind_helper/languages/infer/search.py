@@ -118,7 +118,7 @@ class Search:
             if query.lacking:
                 yield from self._lacking(owner, matcher.field, within)
                 return
-            field = FieldUses(owner, matcher.field)
+            field = FieldUses(owner, matcher.field, query.read_as)
             paths = self._containing(field.needles, within)
             yield from (use for source in self._sources(paths) for use in _located(source, field.offsets(source)))
         elif isinstance(matcher, NameMatcher) and matcher.name.replace("$", "_").isidentifier():
@@ -217,7 +217,7 @@ def _route_declarations(source: SourceFile) -> Iterator[int]:
             yield module.start_byte  # `./users` is a file.
         elif arguments := parts(child(node, "arguments")):
             router, _, verb = child_text(node, "function")[-80:].rpartition(".")
-            has_handler = len(arguments) > 1 and (verb.startswith("Handle") or _ROUTERS.search(router))
-            has_handler = has_handler or (verb == "route" and _ROUTERS.search(router))
+            is_routing = verb.startswith("Handle") or verb in ("path", "re_path") or _ROUTERS.search(router)
+            has_handler = is_routing and (len(arguments) > 1 or verb == "route")
             if has_handler or source.up(node).type == "decorator":
                 yield from (each.start_byte for each in descendants(arguments[0]))

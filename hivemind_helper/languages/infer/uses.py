@@ -110,8 +110,8 @@ class Owner:
 class FieldUses:
     """Of a field, a method or an enum's member."""
 
-    def __init__(self, owner: Owner, field: str) -> None:
-        self._owner, self._field = owner, field
+    def __init__(self, owner: Owner, field: str, read_as: str = "") -> None:
+        self._owner, self._field, self._read_as = owner, field, read_as
         self._any_case = re.compile("(?i)" + "_?".join(map(re.escape, naming.words(field))))
         self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_", "-"))})
         self.needles += ["v-model"] if field == "modelValue" else []
@@ -124,6 +124,8 @@ class FieldUses:
     def _is_use(self, source: SourceFile, offset: int) -> bool:
         node = source.at(offset)
         word = text_of(node)
+        if self._read_as and self._read_as != self._reader_at(source, node):
+            return False
         if naming.flat(word) != naming.flat(self._field):
             string, start = source.string_around(node)
             return self._owner.may_be_table and queries.is_column(string, offset - start, self._owner.name)
@@ -135,6 +137,14 @@ class FieldUses:
         if any(self._owner.is_meant_by(atom, source, word) for atom in lineage(receiver, word)):
             return True
         return source.SHARES_MEMBERS and self._is_overridden(receiver)
+
+    def _reader_at(self, source: SourceFile, node: Node) -> str:
+        """Whether this place names the field in JSON, as an attribute, or neither."""
+        if not self._owner.shares_language(source):  # Go spells it in a tag, and its own way elsewhere.
+            return "json" if text_of(node) == self._field or source.path.endswith(".go") else ""
+        is_key = source.up(node, 2).type in ("subscript", "pair") and node.type == "string_content"
+        is_alias = self._read_as == "json" and not self._owner.has(self._field)
+        return "json" if is_key or is_alias else "attribute"
 
     @cached_property
     def _overridden(self) -> set[Node]:
