@@ -74,13 +74,15 @@ KOTLIN = {
         @Target(AnnotationTarget.CLASS)
         annotation class Priced
         enum class State { OPEN, PAID }
+        val where = 1
         fun Cart.isBig() = true
     """
 }
 
 
 @edits(
-    ("val id", "val number", "renamed Cart.id > Cart.number"),
+    ("val id", "val cartId", "renamed Cart.id > Cart.cartId"),
+    ("val where = 1", "", "removed where"),
     ("val id", "id", "removed Cart.id"),
     ("key", "other", ""),
     ("plain", "other", ""),
@@ -89,7 +91,7 @@ KOTLIN = {
     ("internal fun", "private fun", "removed Cart.total"),
     ("override fun close() {}", "", ""),
     ("LIMIT", "MOST", "renamed Cart.LIMIT > Cart.MOST"),
-    ("Priced", "Costly", "renamed Priced > Costly"),
+    ("annotation class Priced", "class Other", "removed Priced"),
     (", PAID", "", "removed State.PAID"),
     ("fun Cart.isBig() = true", "", "removed isBig"),
     ("enum class State { OPEN, PAID }", "typealias State = Phase\nenum class Phase { OPEN, PAID }", ""),
@@ -118,7 +120,7 @@ C_SHARP = {
 
 
 @edits(
-    ("Total", "Sum", "renamed Cart.Total > Cart.Sum"),
+    ("Total", "NetTotal", "renamed Cart.Total > Cart.NetTotal"),
     ("internal event", "event", "removed Cart.Changed"),
     ("hidden", "other", ""),
     ("public void Add(int one) {}", "", ""),
@@ -140,6 +142,10 @@ RUST = {
         pub trait Store { fn save(&self); }
         impl Drop for Cart { fn drop(&mut self) {} }
         pub fn checkout() {}
+        impl Store for (u8, u8) { fn load() {} }
+        cfg_net! {
+            pub fn wrapped() {}
+        }
         #[cfg(test)]
         mod tests { pub fn helper() {} }
     """,
@@ -153,9 +159,11 @@ RUST = {
     ("Open, ", "", "removed State.Open"),
     ("fn save(&self);", "", "removed Store.save"),
     ("impl Drop for Cart { fn drop(&mut self) {} }", "", ""),
-    ("checkout", "pay", "renamed checkout > pay"),
+    ("checkout", "checkout_now", "renamed checkout > checkout_now"),
     ("pub fn checkout() {}", "cfg_net! { pub fn checkout() {} }", ""),
     ("helper", "other", ""),
+    ("wrapped", "other", "removed wrapped"),
+    ("impl Store for (u8, u8) { fn load() {} }", "", ""),
     ("total", "sum", "renamed Cart.total > Cart.sum"),
     ("hidden", "other", ""),
     (", State as Phase", "", "removed Phase"),
@@ -203,6 +211,7 @@ RUBY = {
     ("alias blank? empty?", "", "removed Cart.blank?"),
     ("def tax; end\n            def save", "def save", ""),
     ("def save; super; end", "", ""),
+    ("def tax; end\n            def save", "end\ndef save", "unread lib/cart.rb"),
     ("def build; end", "", "removed Cart.build"),
     ("def total", "private def total", "removed Cart.total"),
     ("def total; end", "property :total", ""),

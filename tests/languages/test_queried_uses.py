@@ -26,7 +26,7 @@ def test_a_type_is_told_from_its_namesakes_by_import_and_package(home):
         "a/Spelled.java": java("a", "class Spelled { shop.Cart one;<-\n golf.Cart other; }"),
         "a/Golf.java": java("a", "import golf.Cart;\nclass Golf { Cart cart; }"),
         "shop/Library.java": java("shop", "import org.carts.Cart;\nclass Library { Cart cart; }"),
-        "shop/Beside.kt": 'package shop\n// Cart\nval name = "Cart"\nval cart = Cart()<-\n',
+        "shop/Beside.kt": 'package shop\n// Cart\n@Deprecated("a Cart")\nval name = "Cart"\nval cart = Cart()<-\n',
         "ci.yml": "name: Cart\n",
     }
     check(home | OTHER_CART | files, "Cart", "shop/Cart.java")

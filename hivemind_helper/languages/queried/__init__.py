@@ -18,6 +18,7 @@ What a query may capture:
     @implied                        a @name that also declares the names that the pattern's `spelled` property lists
     @local                          code whose declarations nothing else can reach
     @opaque                         code that may declare any name in it, such as a macro
+    @error                          what the grammar accepts although it is wrong
     @import                         a statement that brings names in
     @prose                          a comment, or the text of a string
 """

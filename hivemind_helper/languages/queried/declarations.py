@@ -30,7 +30,8 @@ def read(before: Snapshot, after: Snapshot, files: Files) -> Reading:
             opaque_words |= {*re.findall(r"\w+[?!]?", new.code)} - {*re.findall(r"\w+[?!]?", old.code)}
         else:
             pairs.append((old, new))
-            opaque_words |= new.opaque_words - old.opaque_words - {symbol.name for symbol in new.symbols}
+            declared = {symbol.name for symbol in new.symbols if symbol.role != "extension"}
+            opaque_words |= new.opaque_words - old.opaque_words - declared
     return Reading(_namespaces(pairs, _Survival(was, now, pairs, opaque_words)), unread)
 
 
@@ -160,6 +161,8 @@ def _declaration(symbol: Symbol, path_now: str) -> Declaration:
     declaration = Declaration(symbol.key, _KINDS.get(symbol.role, "type"), shape, symbol.line, path=symbol.path)
     # A type that is named after its file was renamed if the file was.
     names_its_file = symbol.role == "type" and flat(PurePosixPath(symbol.path).stem) == flat(symbol.name)
-    declaration.rename_clue = path_now if names_its_file else symbol.text
+    # Parameters, a value or a body tell one member from another. Its type alone does not.
+    is_telling = len(symbol.text) > len(symbol.head) + len("{}") or re.search(r"\((?!\))|=", symbol.head)
+    declaration.rename_clue = path_now if names_its_file else symbol.text if is_telling else ""
     declaration.type, declaration.removed_in = frozenset([symbol.head] if symbol.head else []), path_now
     return declaration

@@ -13,7 +13,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from hivemind_helper.languages.kinds import QUERIED, queried_language_of
 from hivemind_helper.languages.queried.names import Name, imported_names, module_of, split_name
-from hivemind_helper.languages.queried.repairs import repaired
+from hivemind_helper.languages.queried.repairs import hidden_strings, overwritten, repaired
 from hivemind_helper.languages.syntax import child, descendants, line_of, text_of
 
 # A node that is captured as several of these is the first.
@@ -79,6 +79,8 @@ def outline(path: str, text: str) -> Outline:
     parser, query = _tools(language)
     data = f"{text}\n".encode(errors="replace")
     root = parser.parse(repaired(language, data)).root_node
+    if root.has_error and not (as_written := parser.parse(data).root_node).has_error:
+        root = as_written  # A repair has done harm.
     marked: dict[str, set[Node]] = defaultdict(set)
     captured = []
     for pattern, captures in QueryCursor(query).matches(root):
@@ -88,30 +90,31 @@ def outline(path: str, text: str) -> Outline:
             captured.append(_Captured(captures[role][0], captures["name"][0], role))
         for name in captures.get("implied", ()):
             captured.append(_Captured(name, name, "function", query.pattern_settings(pattern)["spelled"] or ""))
-    nesting = _Nesting(path, marked, module_of(path) if language == "rust" else ())
+    nesting = _Nesting(path, data, marked, module_of(path) if language == "rust" else ())
     symbols = nesting.symbols(captured)
+    prose = [node.byte_range for node in marked["prose"]] + hidden_strings(language, data)
     return Outline(
         path,
         nesting.package_at(len(data)),
         symbols,
         [name for node in marked["import"] for name, _ in imported_names(text_of(node))],
         {word for node in marked["opaque"] for word in re.findall(r"\w+[?!]?", text_of(node))},
-        _errors(root, text) if root.has_error else [],
-        _blanked(data, marked["prose"]),
+        _errors(root, marked["error"], text),
+        overwritten(data, prose).decode(errors="replace"),
     )
 
 
 class _Nesting:
     """Puts each captured name in its type and its namespace, and works out who may see it."""
 
-    def __init__(self, path: str, marked: dict[str, set[Node]], module: Name) -> None:
-        self._path, self._marked, self._module = path, marked, module
+    def __init__(self, path: str, data: bytes, marked: dict[str, set[Node]], module: Name) -> None:
+        self._path, self._data, self._marked, self._module = path, data, marked, module
         self._declared: dict[Node, Symbol] = {}
 
     def symbols(self, captured: list[_Captured]) -> list[Symbol]:
         found: dict[tuple[Node, str], Symbol] = {}
         for each in sorted(captured, key=lambda each: (each.name.start_byte, _ROLES.index(each.role))):
-            if (each.name, each.spelled) not in found and split_name(text_of(each.name)):
+            if (each.name, each.spelled) not in found and self._as_written(each.name):
                 found[each.name, each.spelled] = self._declared[each.node] = self._symbol(each)
         for node in self._marked["base"] | self._marked["receiver"]:
             if (symbol := self._around(node)) and (name := split_name(text_of(node))):
@@ -129,6 +132,10 @@ class _Nesting:
         before = [node for node in self._marked["package"] if node.start_byte < offset]
         return split_name(text_of(max(before, key=lambda node: node.start_byte))) if before else self._module
 
+    def _as_written(self, name: Node) -> Name:
+        """Before any repair."""
+        return split_name(self._data[name.start_byte : name.end_byte].decode(errors="replace"))
+
     def _around(self, node: Node, *roles: str) -> Symbol | None:
         around = (self._declared[each] for each in _ancestors(node) if each in self._declared)
         return next((symbol for symbol in around if not roles or symbol.role in roles), None)
@@ -139,7 +146,7 @@ class _Nesting:
 
     def _symbol(self, captured: _Captured) -> Symbol:
         node, name_node, role, spelled = captured
-        *qualifier, name = split_name(text_of(name_node))
+        *qualifier, name = self._as_written(name_node)
         name = spelled.format(name=name, Name=name[0].upper() + name[1:]) or name
         outer = [each for each in _ancestors(node) if each in self._declared]
         if spelled and outer and self._declared[outer[0]].role == "field":
@@ -156,9 +163,11 @@ class _Nesting:
         symbol.namespace += tuple(qualifier) if role != "extension" else ()
         symbol.is_public = self._is_public(node) and not symbol.is_local and (not parent or parent.is_public)
         symbol.overrides = node in self._marked["override"]
+        symbol.is_public &= bool(parent) or not symbol.overrides  # Its type has no name, as a tuple has none.
         if role in _CODE_ROLES:
-            symbol.text = _squeezed(text_of(node).replace(name, ""))
-            symbol.head = symbol.text.removesuffix(_squeezed(text_of(child(node, "body")).replace(name, "")))
+            own_name = re.compile(rf"(?<!\w){re.escape(text_of(name_node))}(?!\w)")
+            symbol.text, body = (_squeezed(own_name.sub("", text_of(each))) for each in (node, child(node, "body")))
+            symbol.head = symbol.text.replace(body, "")
         return symbol
 
     def _is_public(self, node: Node) -> bool:
@@ -184,15 +193,9 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def _errors(root: Node, text: str) -> list[str]:
+def _errors(root: Node, captured: set[Node], text: str) -> list[str]:
     lines = text.split("\n")
-    broken = (node for node in descendants(root) if node.has_error)
+    broken = (node for node in (descendants(root) if root.has_error else ()) if node.has_error)
     innermost = (node for node in broken if node.is_error or not any(each.has_error for each in node.named_children))
-    return [_squeezed("".join(lines[node.start_point.row : node.end_point.row + 1])) for node in innermost]
-
-
-def _blanked(data: bytes, nodes: set[Node]) -> str:
-    code = bytearray(data)
-    for node in nodes:
-        code[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")
-    return code.decode(errors="replace")
+    spans = sorted((node.start_point.row, node.end_point.row + 1) for node in (*innermost, *captured))
+    return [_squeezed("".join(lines[start:end])) for start, end in spans]

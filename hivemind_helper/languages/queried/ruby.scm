@@ -1,4 +1,6 @@
 [(comment) (string_content) (heredoc_content) (uninterpreted)] @prose
+; An `end` too many is taken for a variable.
+((program (identifier) @error) (#eq? @error "end"))
 
 (class name: (_) @name) @type @namespace @public
 (module name: (_) @name) @type @namespace @public

@@ -20,7 +20,8 @@ _UNSEEN, _SAME_CRATE, _ENCLOSING, _PASSED_UP, _ALL_IMPORTED, _SAME_NAMESPACE, _S
 class Target:
     """A type or a function, which `home` declares or once did."""
 
-    def __init__(self, index: Index, name: str, home: str, outer_types: Name) -> None:
+    def __init__(self, index: Index, name: str, home: str, outer_types: Name, *, is_an_owner: bool) -> None:
+        self._is_an_owner = is_an_owner  # Then `home` declares a member of it, perhaps in an extension.
         self._index, self.name, self.home, self._outer_types = index, name, home, outer_types
         key = ".".join((*outer_types, name))
         named = [each for each in index.file(home).symbols if each.name == name and not each.is_local]
@@ -115,7 +116,9 @@ class Target:
             return self.declared[0].full_name[:-1]
         if self.home.endswith(".rs"):
             types = [each for each in self._index.declarations(self.name, self.home) if each.role == "type"]
-            return types[0].namespace if self.declared and types else module_of(self.home)
+            is_imported = any(each[-1] == self.name for each in self._index.file(self.home).imports)
+            is_from_elsewhere = self.declared or (is_imported and self._is_an_owner)
+            return types[0].namespace if types and is_from_elsewhere else module_of(self.home)
         folder = tuple(PurePosixPath(self.home).parent.name.split(".")[-1:])
         return (self._neighbours[0].namespace if self._neighbours else folder) + self._outer_types
 

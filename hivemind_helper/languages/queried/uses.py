@@ -28,7 +28,7 @@ class QueriedSearch:
         if homes and query.defined_in and not _may_cross_languages(outer, name):
             found.clear()
         for home in homes:
-            target = Target(self._index, subject, home, tuple(outer[:-1]))
+            target = Target(self._index, subject, home, tuple(outer[:-1]), is_an_owner=bool(outer))
             finder: MemberUses | _NameUses = _NameUses(self._index, target)
             if outer:
                 finder = MemberUses(self._index, target, name, in_any_case=not query.defined_in)
