@@ -59,4 +59,4 @@ def is_told(comparison: Comparison, source: str, name: str) -> bool:
     gone = [each for each in comparison.changes if each["how"] in ("removed", "renamed")]
     exports = [each for each in gone if each["kind"] == "export" and each["source"] == source]
     is_an_export = any(name in (each["key"], (each["old"] or "").partition(" ")[0]) for each in exports)
-    return is_an_export or any(each["key"] == name and each["kind"] != "export" for each in gone)
+    return is_an_export or any(each["key"] == name and (each["now"] or not each["new"]) for each in gone)

@@ -190,6 +190,31 @@ CASES = {
         {"apps/web/package.json": "{}", "apps/web/src/a.ts": TS_SLUG},
         [],
     ),
+    "a file goes to another workspace": (
+        {"a/package.json": "{}", "b/package.json": "{}", "a/slug.ts": TS_SLUG},
+        {"a/package.json": "{}", "b/package.json": "{}", "b/slug.ts": TS_SLUG},
+        ["slug: a/slug.ts > slug: b/slug.ts"],
+    ),
+    "a project becomes a workspace": (
+        {"package.json": "{}", "src/a.ts": TS_SLUG},
+        {"package.json": "{}", "web/package.json": "{}", "web/src/a.ts": TS_SLUG},
+        [],
+    ),
+    "a module goes to another project": (
+        {"x/setup.py": "", "y/setup.py": "", "x/a.py": SLUG},
+        {"x/setup.py": "", "y/setup.py": "", "y/a.py": SLUG},
+        ["slug: x/a.py > slug: y/a.py"],
+    ),
+    "a module of private functions drops an import": (
+        {"a.py": "from b import slug\ndef _f(): slug(1)\n", "b.py": SLUG},
+        {"a.py": "def _f(): ...\n", "b.py": SLUG},
+        [],
+    ),
+    "a page moves": (
+        {"app/a/page.tsx": "export default function A() {}\n"},
+        {"app/b/page.tsx": "export default function A() {}\n"},
+        [],
+    ),
     "within a Go package": (
         {"p/a.go": "package p\n" + GO_SLUG},
         {"p/a.go": "package p\n", "p/b.go": "package p\n" + GO_SLUG},

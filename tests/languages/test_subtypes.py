@@ -11,6 +11,8 @@ NARROW_AND_WIDE = [
     ("py", "dict[str, int] | None", "Mapping[str, int] | None"),
     ("py", "Literal['a', 'b']", "str"),
     ("ts", "'a' | 'b'", "string"),
+    ("py", "dict[str, list[int]]", "Mapping[bytes | str, Sequence[int | None]]"),
+    ("ts", "Map<string, 1>", "Map<string, number | null>"),
     ("ts", "1 | 2", "number"),
     ("ts", "string[]", "readonly string[]"),
     ("ts", "string[]", "Array<string | number>"),
@@ -30,3 +32,24 @@ def test_only_the_other_way_breaks(ending, narrow, wide):
 
 def test_a_wider_collection_of_something_else_breaks():
     assert verdict("py", ("list[str]", "int"), ("Sequence[int]", "int")) == "!retyped f"
+
+
+def test_a_callback_that_is_given_more_breaks():
+    assert verdict("py", ("Callable[[int], None]", "int"), ("Callable[[int | str], None]", "int")) == "!retyped f"
+
+
+@pytest.mark.parametrize(
+    ("member", "expected"), [("z?: 1", "relaxed R"), ("a?(): 1", "relaxed R"), ("z: 1", "!retyped R")]
+)
+def test_one_object_of_a_union_gains_a_member(member, expected):
+    before, after = ({"a.ts": f"export type R = {{ ok: true; {each} }} | {{ ok: false }};\n"} for each in ("", member))
+    assert worded(compared(before, after)) == expected
+    assert worded(compared(after, before)) == "!retyped R"
+
+
+@pytest.mark.parametrize(("named", "expected"), [("z.string().min(2)", ""), ("z.number()", "!retyped user.name")])
+def test_a_type_that_is_given_a_name_in_another_file(named, expected):
+    other = {"b.ts": f"export const zName = {named};\n"}
+    before = "export const user = z.object({ name: z.string() });\n"
+    after = "import { zName } from './b';\n" + before.replace("z.string()", "zName")
+    assert worded(compared({"a.ts": before, **other}, {"a.ts": after, **other})) == expected

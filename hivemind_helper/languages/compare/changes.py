@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from hivemind_helper.languages.compare import pairing
@@ -155,6 +156,15 @@ def _under(owner: Declaration | None, member: Declaration) -> Declaration:
     return replace(member, name=f"{owner.name}.{member.name}", path=place[0], line=place[1])
 
 
+def _looked_up(local: pairing.Siblings, find: Finder, path: str, name: str) -> Declaration | None:
+    """What a name in a type stands for, also if it is imported."""
+    if name in local and local[name].shape:
+        return local[name]
+    with suppress(Unreadable):
+        return find(path, name, only_imported=True)
+    return None
+
+
 def _visible(declarations: Iterable[Declaration]) -> list[Declaration]:
     return [declaration for declaration in declarations if declaration.shape and declaration.public]
 
@@ -247,7 +257,10 @@ class _Differ:
                 self._found.append(_Found("added", False, None, _under(new, member)))
 
     def _judge(self, old: Declaration, new: Declaration, flow: Flow, built: bool = True) -> None:
-        judge = ShapeJudge(self._old_files.get(old.path, {}).get, self._new_files.get(new.path, {}).get)
+        judge = ShapeJudge(
+            partial(_looked_up, self._old_files.get(old.path, {}), self._reading.find_old, old.path),
+            partial(_looked_up, self._new_files.get(new.path, {}), self._reading.find_new, new.path),
+        )
         if severity := judge.severity(old, new, flow, built):
             self._found.append(_Found(_HOW.get(severity, "retyped"), severity >= Severity.REQUIRED, old, new))
 

@@ -18,11 +18,26 @@ from hivemind_helper.languages.resolver import module_name, nearest, upwards
 Exports = dict[str, Declaration]  # by what an importer asks for: a name, or `default`
 
 
+class Move(NamedTuple):
+    """Of a file, or of a folder with all in it."""
+
+    old: str
+    new: str
+    before: Collection[str]  # all the project's paths
+    after: Collection[str]
+
+    def takes_along(self, manifest: str) -> bool:
+        """Whether the whole project moves, which has that file beside this. One that moves down may leave a new one."""
+        was, now = (join(dirname(place), manifest) for place in (self.old, self.new))
+        has_left = was not in self.after or now.startswith(join(dirname(was), ""))
+        return was in self.before and now in self.after and now not in self.before and has_left
+
+
 class Importing(NamedTuple):
     """What a language means by a module."""
 
     module_of: Callable[[str], str]  # The same for the paths that one import may lead to.
-    starts_imports: Callable[[Collection[str], str], bool]  # whether imports name things from this file or folder on
+    keeps_its_name: Callable[[Move], bool]  # whether imports lead to it as they did
     offered: Callable[[Project, ParsedFile], Exports]  # what a file means others to import
     has: Callable[[Project, ParsedFile, str], bool]  # whether the import of a name works, meant or not
     star: re.Pattern[str] | None = None  # Its group is a module all of whose names the file passes on.
@@ -127,19 +142,14 @@ class ExportsDiffer:
     def _relocations(self) -> list[tuple[str, str]]:
         (before, after), found = self._paths, dict[str, str]()
         staying = {place for paths in self._modules.values() for path in paths for place in upwards(path)}
-        gone = [old.path for old, _ in self._pairs if old.path and old.path not in after]
-        come = [new.path for _, new in self._pairs if new.path and new.path not in before]
-
-        def names(paths: Collection[str], path: str) -> Iterator[tuple[str, str]]:
-            """Each start above it, with the path from there."""
-            for start in upwards(path)[:-1]:
-                if self._language.starts_imports(paths, start):
-                    yield path.removeprefix(join(dirname(start), "")), start
-
-        arrivals = dict(each for path in come for each in names(after, path))
-        for name, start in (each for path in gone for each in names(before, path)):
-            if name in arrivals and start not in staying:
-                found.setdefault(start, arrivals[name])
+        arrivals = defaultdict(set)
+        for path in (new.path for _, new in self._pairs if new.path not in before):
+            for ending, place in _endings(path):
+                arrivals[ending].add(place)
+        for ending, place in (each for old, _ in self._pairs for each in _endings(old.path)):
+            for new in sorted(arrivals.get(ending, ())) if place not in staying and place not in found else ():
+                if self._language.keeps_its_name(Move(place, new, before, after)):
+                    found[place] = new
         return list(found.items())
 
     @cached_property
@@ -186,6 +196,11 @@ class ExportsDiffer:
         words = lost.export.identity, module_name(lost.export.path)
         found = next(filter(None, (re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text) for word in words)), None)
         return text.count("\n", 0, found.start()) + 1 if found else 0
+
+
+def _endings(path: str) -> Iterator[tuple[str, str]]:
+    """`b/c.py` with `a/b`, and so on: the path from each place on it."""
+    return ((path.removeprefix(join(dirname(place), "")), place) for place in upwards(path)[:-1])
 
 
 def _home(project: Project, path: str, key: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.kinds import kind_of
@@ -49,7 +49,13 @@ class ParsedFile:
     path: str = ""
 
 
-Finder = Callable[[str, str], Declaration | None]  # The type that a name stands for in a file. May be Unreadable.
+class Finder(Protocol):
+    def __call__(self, path: str, name: str, only_imported: bool = False) -> Declaration | None:
+        """The type that a name stands for in a file. May be Unreadable."""
+
+
+def _find_nothing(path: str, name: str, only_imported: bool = False) -> None:
+    return None
 
 
 class FilePair(NamedTuple):
@@ -64,8 +70,8 @@ class Reading(NamedTuple):
 
     pairs: list[FilePair]
     unread: list[tuple[str, str]]
-    find_old: Finder = lambda path, name: None
-    find_new: Finder = lambda path, name: None
+    find_old: Finder = _find_nothing
+    find_new: Finder = _find_nothing
     projects: "tuple[Project, Project] | None" = None  # before and after, with the files that they have parsed
 
 
@@ -132,13 +138,15 @@ class Project:
                 name = name or "default"
         return path, name
 
-    def find(self, path: str, name: str) -> Declaration | None:
+    def find(self, path: str, name: str, only_imported: bool = False) -> Declaration | None:
         """What no import explains is sought by its name: it may come through a `*`, or from the same Go package."""
         home, name = self.follow(path, name)
         if not home or not re.fullmatch(r"[\w.$]+", name):
             return None
         if found := self.file(home).declarations.get(name):
             return found if found.shape else None
+        if only_imported:
+            return None
         name = name.rpartition(".")[2]
         for other in nearest(self.containing(f" {name}"), home)[:MAX_SEARCHED]:
             defines = self.matches(other, rf"\b(class|interface|type|const|def|function) {re.escape(name)}\b")

@@ -7,7 +7,7 @@ from enum import IntEnum
 from math import inf
 
 from hivemind_helper.languages.compare.declarations import OBJECT, Declaration, Flow
-from hivemind_helper.languages.compare.subtypes import ANYTHING, all_within
+from hivemind_helper.languages.compare.subtypes import ANYTHING, all_within, without_new_options
 from hivemind_helper.languages.kinds import language_of
 
 _MAX_EXPANSIONS = 200  # of names into their definitions, for one declaration
@@ -49,6 +49,8 @@ def _of_types(old: frozenset[str], new: frozenset[str], flow: Flow) -> Severity:
         old, new = _unqualified(old), _unqualified(new)
     if old == new:
         return Severity.SAME
+    if old == {without_new_options(text, " ".join(old)) for text in new}:
+        return Severity.RELAXED
     if not (old and new) or (flow == "out" and all_within(new, old)):
         return Severity.RESTATED
     return Severity.RELAXED if flow == "in" and all_within(old, new) else Severity.RETYPED

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 ANYTHING = {"any", "unknown", "Any"}
 _READ_ONLY = ("Collection", "Iterable")
-# In the spelling of Python and of JSON Schema. No other reader has these pairs of names.
+# In the spelling of Python, TypeScript and JSON Schema. No other reader has these pairs of names.
 _WIDER = {
     "int": ("float",),
     "integer": ("number",),
@@ -16,7 +16,11 @@ _WIDER = {
     "MutableMapping": ("Mapping",),
     "Sequence": _READ_ONLY,
     "Iterator": ("Iterable",),
+    "Array": ("ReadonlyArray",),
 }
+# They hold more if their arguments admit more. A callback's parameters are the other way round.
+_CONTAINERS = {*_WIDER, *_READ_ONLY, "Mapping", "tuple", "ReadonlyArray", "Set", "Map", "Promise"}
+_OPTIONAL_MEMBER = re.compile(r"; ([\w$]+)\?[:(][^;{}]*(?=;| \})|(?<=\{) ([\w$]+)\?[:(][^;{}]*;")
 _LITERALS = {
     "string": r'"(?:[^"\\]|\\.)*"',
     "number": r"-?\d[\d._]*",
@@ -37,13 +41,36 @@ def _is_within(narrow: str, wide: str) -> bool:
         return True
     if wide in _LITERALS and re.fullmatch(_LITERALS[wide], narrow):
         return True
-    if narrow.endswith("[]") and wide.endswith("[]"):
-        return all_within(_elements(narrow), _elements(wide.removeprefix("readonly ")))
-    (name, _, arguments), (wider_name, _, wider_arguments) = narrow.partition("["), wide.partition("[")
-    return wider_name in _WIDER.get(name, ()) and wider_arguments in ("", arguments)
+    (name, arguments), (wider_name, wider_arguments) = _generic(narrow), _generic(wide)
+    if wider_name not in (*_WIDER.get(name, ()), *([name] if name in _CONTAINERS else [])):
+        return False
+    pairs = zip(arguments, wider_arguments, strict=False)
+    fit = (all_within(_split(one, " | "), _split(other, " | ")) for one, other in pairs)
+    return not wider_arguments or (len(arguments) == len(wider_arguments) and all(fit))
 
 
-def _elements(array: str) -> list[str]:
-    """The alternatives of `(a | b)[]`. Anything more involved counts as one."""
-    plain_union = re.fullmatch(r"\(([^][(){}<>]*)\)\[\]", array)
-    return plain_union[1].split(" | ") if plain_union else [array.removesuffix("[]")]
+def _generic(type_: str) -> tuple[str, list[str]]:
+    """The name and the arguments of `dict[str, int]`, `Set<string>` or `(a | b)[]`."""
+    if type_.endswith("[]"):
+        element = type_.removeprefix("readonly ").removesuffix("[]")
+        name = "ReadonlyArray" if type_.startswith("readonly ") else "Array"
+        return name, [element[1:-1] if element.startswith("(") and element.endswith(")") else element]
+    found = re.fullmatch(r"(\w+)[<\[](.*)[>\]]", type_)
+    return (found[1], _split(found[2], ", ")) if found else (type_, [])
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Outside brackets."""
+    parts: list[str] = []
+    for piece in text.split(separator):
+        last = parts[-1].replace("=>", "") if parts else ""
+        if sum(map(last.count, "([{<")) > sum(map(last.count, ")]}>")):
+            parts[-1] += separator + piece
+        else:
+            parts.append(piece)
+    return parts
+
+
+def without_new_options(new: str, old: str) -> str:
+    """The spelling of a TypeScript type, less the optional members of its objects that the old one does not name."""
+    return _OPTIONAL_MEMBER.sub(lambda found: found[0] if f" {found[1] or found[2]}?" in old else "", new)

@@ -1,15 +1,10 @@
 """What a Go package offers to importers."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from posixpath import dirname, join
+from posixpath import dirname
 
 from hivemind_helper.languages.compare.exports import Exports, Importing
 from hivemind_helper.languages.compare.project import ParsedFile, Project
-
-
-def _starts_imports(paths: Collection[str], place: str) -> bool:
-    return join(dirname(place), "go.mod") in paths
 
 
 def _offered(project: Project, file: ParsedFile) -> Exports:
@@ -23,4 +18,4 @@ def _has(project: Project, file: ParsedFile, name: str) -> bool:
     return name in _offered(project, file)
 
 
-IMPORTING = Importing(dirname, _starts_imports, _offered, _has)
+IMPORTING = Importing(dirname, lambda move: move.takes_along("go.mod"), _offered, _has)

@@ -1,10 +1,9 @@
 """What a Python module offers to importers."""
 
 import re
-from collections.abc import Collection
 from posixpath import basename, dirname, join
 
-from hivemind_helper.languages.compare.exports import Exports, Importing
+from hivemind_helper.languages.compare.exports import Exports, Importing, Move
 from hivemind_helper.languages.compare.project import ParsedFile, Project
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.python.imports import STAR_IMPORT
@@ -17,12 +16,15 @@ _KEPT_ON_PURPOSE = re.compile(r"(?m)^from \S+ import (?:\([^)]*noqa[^)]*\)|.*noq
 _FOR_TYPE_CHECKERS = re.compile(r"(?m)^if (?:\w+\.)?TYPE_CHECKING:.*\n(?:(?:[ \t].*)?\n)*+(?!else)")
 
 
-def _starts_imports(paths: Collection[str], place: str) -> bool:
-    folder = dirname(place)
-    if join(folder, "__init__.py") in paths:
+def _keeps_its_name(move: Move) -> bool:
+    """A package of the top level has its name wherever it lies. A module, or a folder of them, only in its project."""
+    sides = (move.old, move.before), (move.new, move.after)
+    if any(join(dirname(place), "__init__.py") in paths for place, paths in sides):
         return False
-    project = dirname(folder) if basename(folder) == "src" else folder
-    return not project or f"{place}/__init__.py" in paths or any(join(project, name) in paths for name in _MANIFESTS)
+    if all(f"{place}/__init__.py" in paths for place, paths in sides):
+        return True
+    folders = {re.sub(r"(^|/)src$", "", dirname(place)) for place, _ in sides}
+    return len(folders) == 1 or any(map(move.takes_along, _MANIFESTS))
 
 
 def _offered(project: Project, file: ParsedFile) -> Exports:
@@ -31,7 +33,7 @@ def _offered(project: Project, file: ParsedFile) -> Exports:
     listed = set(re.findall(r"\w+", " ".join(_ALL.findall(text))))
     marked = {word for found in _KEPT_ON_PURPOSE.finditer(text) for word in re.findall(r"\w+", found[0])}
     assigned, package = set(_ASSIGNED.findall(text)), join(dirname(file.path), "")
-    only_imports = all(name in file.imports or name.startswith("_") for name in file.declarations)
+    only_imports = all(name in file.imports or name.startswith("__") for name in file.declarations)
 
     def is_offered(name: str) -> bool:
         if name not in file.imports:
@@ -58,4 +60,4 @@ def _has(project: Project, file: ParsedFile, name: str) -> bool:
     return bool(is_a_submodule or is_unpacked or "__getattr__" in file.declarations)
 
 
-IMPORTING = Importing(module_path, _starts_imports, _offered, _has, STAR_IMPORT)
+IMPORTING = Importing(module_path, _keeps_its_name, _offered, _has, STAR_IMPORT)

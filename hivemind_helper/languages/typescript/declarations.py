@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity
+from hivemind_helper.languages.compare.declarations import OBJECT, Base, Declaration, by_identity, typed
 from hivemind_helper.languages.compare.project import FileFormat, Files, ImportedName, ParsedFile, Reading
 from hivemind_helper.languages.compare.routes import read_with_routes
 from hivemind_helper.languages.records import Snapshot
@@ -143,7 +143,9 @@ def _defined(name: str, node: Node) -> Declaration:
         return _alias(name, node, value)
     if shapes.is_zod_schema(node):
         found = replace(shapes.zod_schema(name, node), kind="type", shape=f"schema {name}", built=True, structural=True)
-        return _with_literals(replace(found, required=False))
+        found = _with_literals(replace(found, required=False))
+        is_plain = not (found.members or found.bases or OBJECT in found.type)
+        return replace(found, shape=typed(found.shape, found.type)) if is_plain else found
     return Declaration(name, "type")
 
 

@@ -1,9 +1,7 @@
 """What a module of TypeScript or JavaScript offers to importers."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
-from posixpath import dirname, join
 
 from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.compare.exports import Exports, Importing
@@ -22,10 +20,6 @@ def _module_of(path: str) -> str:
     return path if path.endswith((".vue", ".svelte")) else module_path(path)
 
 
-def _starts_imports(paths: Collection[str], place: str) -> bool:
-    return join(dirname(place), "package.json") in paths
-
-
 def _offered(project: Project, file: ParsedFile) -> Exports:
     text = text_or_empty(project.snapshot, file.path)
     found = {name: Declaration(name, "type", path=file.path) for name in _NAMESPACE.findall(text)}
@@ -42,4 +36,4 @@ def _has(project: Project, file: ParsedFile, key: str) -> bool:
     return key in _NAMESPACE.findall(text_or_empty(project.snapshot, file.path))
 
 
-IMPORTING = Importing(_module_of, _starts_imports, _offered, _has, _STAR)
+IMPORTING = Importing(_module_of, lambda move: move.takes_along("package.json"), _offered, _has, _STAR)

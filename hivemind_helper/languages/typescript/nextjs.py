@@ -19,7 +19,9 @@ from hivemind_helper.languages.typescript.routes import ANY_METHOD, add_routes, 
 
 _HANDLERS = tuple(method.upper() for method in METHODS)
 _SETTINGS = ("config", "dynamic", "dynamicParams", "revalidate", "fetchCache", "runtime", "preferredRegion")
-_FOR_THE_FRAMEWORK = (*_HANDLERS, *_SETTINGS, "maxDuration", "generateStaticParams", "default")
+_FOR_THE_FRAMEWORK: tuple[str, ...] = (*_HANDLERS, *_SETTINGS, "maxDuration", "generateStaticParams", "default")
+_FOR_THE_FRAMEWORK += ("metadata", "generateMetadata", "viewport")
+_PAGE = re.compile(r"(^|/)app/(.+/)?(page|layout|loading|error|not-found|template)\.[jt]sx?$")
 _ROUTE_FILE = re.compile(r"(?:^|/)(?:app/(?P<app>(?:.+/)?)route|pages/(?P<page>api(?:/.+)?)(?<!\.d))\.[cm]?[jt]sx?$")
 _MANIFESTS = ("package.json", "next.config.js", "next.config.mjs", "next.config.ts")
 _REFUSES_A_METHOD = re.compile(r"(?i)\b405\b|method[ _]?not[ _]?allowed")
@@ -30,11 +32,12 @@ def may_be_route(path: str) -> bool:
 
 
 def read_routes(constants: Constants, files: list[ParsedFile]) -> None:
-    """A handler is no function that anyone imports. One route may pass on another's, so all are read first."""
+    """A handler or a page is no function that anyone imports. One route may pass on another's, so all are read first."""
     found = [(file, list(_routes(constants, file))) for file in files if may_be_route(file.path)]
     for file, routes in found:
         add_routes(file, routes)
-        for name in file.declarations.keys() & set(_FOR_THE_FRAMEWORK) if routes else ():
+    for file in [*(file for file, routes in found if routes), *(file for file in files if _PAGE.search(file.path))]:
+        for name in file.declarations.keys() & set(_FOR_THE_FRAMEWORK):
             file.declarations[name] = replace(file.declarations[name], public=False)
 
 

@@ -195,8 +195,9 @@ def _members(body: Node | None) -> tuple[Declaration, ...]:
 
 
 def is_zod_schema(node: Node) -> bool:
-    pattern = r"z\s*\.\s*(object|strictObject|looseObject|enum)\(|\w+[sS]chema\s*\.\s*(extend|merge|pick|omit)\("
-    return node.type == "call_expression" and bool(re.match(pattern, text_of(node)))
+    from_zod = r"z\s*\.\s*(object|strictObject|looseObject|enum|string|number|boolean)\("
+    from_another = r"\w+[sS]chema\s*\.\s*(extend|merge|pick|omit)\("
+    return node.type == "call_expression" and bool(re.match(f"{from_zod}|{from_another}", text_of(node)))
 
 
 def _name(node: Node) -> str:
