@@ -86,6 +86,7 @@ KOTLIN = {
     ("val id", "id", "removed Cart.id"),
     ("key", "other", ""),
     ("plain", "other", ""),
+    ("annotation class Priced", "annotation clas Priced", "unread Cart.kt"),
     ("hidden", "other", ""),
     ("inner", "other", ""),
     ("internal fun", "private fun", "removed Cart.total"),
@@ -220,6 +221,10 @@ RUBY = {
 )
 def test_ruby(old, new, expected):
     assert breaks(edited(RUBY, old, new)) == expected
+
+
+def test_a_patch_to_one_of_rubys_own_classes_does_not_define_it():
+    assert breaks(compared({"a.rb": "class Hash\n  def deep; end\nend\n"}, {})) == "removed Hash.deep"
 
 
 PHP = {

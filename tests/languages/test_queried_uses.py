@@ -68,6 +68,20 @@ def test_what_was_made_private_is_still_there_for_its_own_file():
     check(files, "Cart.total", "Cart.java")
 
 
+def test_code_that_never_names_a_renamed_type_is_not_broken():
+    files = {
+        "Bag.kt": "class Bag(val total: Int)\n",
+        "a.kt": "val a = cart().total\n",
+        "b.kt": "fun b(mine: Cart) = mine.total<-\n",
+    }
+    check(files, "Cart.total", "Cart.kt")
+
+
+def test_a_kotlin_parameter_outlives_its_property():
+    files = {"Cart.kt": "class Cart(total: Int)\n", "a.kt": "val a = Cart(total = 1)\nval b = a.total<-\n"}
+    check(files, "Cart.total", "Cart.kt")
+
+
 def test_java_and_kotlin_spell_each_others_properties():
     cart = {"Cart.java": "public class Cart { public int getTotal() { return 1; } }\n"}
     check(cart | {"Pay.kt": 'fun f(c: Cart) =\n "${c.total}"<-\n'}, "Cart.getTotal", "Cart.java")
@@ -134,7 +148,7 @@ def test_a_rust_field():
             use crate::cart::Cart;
             fn f(mine: &Cart, order: &Order) -> Cart {
                 println!("{}", mine.id);<-
-                let id = order.id;
+                let id = order.id + cart::id();
                 Cart { id }<-
             }
         """,

@@ -20,6 +20,7 @@ class MemberUses:
         """A contract may spell the name otherwise than the code does, so its key is taken `in_any_case`."""
         self._index, self._owner, self._name, self._in_any_case = index, owner, name, in_any_case
         self._declared = [member for part in owner.declared for member in part.members if member.name == name]
+        self._is_private = bool(self._declared) and not any(each.is_public for each in self._declared)
         self._stated_types, self._names_owner = cache(stated_types), cache(self._mentions_owner)
         plain, platform = name.removesuffix("="), platform_of(owner.home)
         spellings = [*map(re.escape, sorted(accessor_names(plain) if platform == "jvm" else [plain]))]
@@ -69,10 +70,14 @@ class MemberUses:
         if self._extends_another_type:
             imports_it = any(each[-2:] == (owner, self._name) for each in file.imports)
             return imports_it or self._is_inside(file) or (mention.language == "c_sharp" and self._is_telling(file))
+        if mention.language == "rust" and mention.before.endswith("::"):
+            return False  # It is reached through another type, or a module.
         if is_a_constant or (is_a_type and not receiver.is_called and receiver.name not in self._stated_types(file)):
             return False
         if stated := None if receiver.is_called else self._stated_types(file).get(receiver.name):
             return (owner in stated and self._names_owner(file)) or any(self._is_heir(each, file) for each in stated)
+        if not (self._owner.exists or self._names_owner(file)):
+            return False  # The type may only have been renamed, which is nothing to code that never names it.
         if receiver.name and suggests(receiver.name, owner, in_any_role=False):
             is_ambiguous = any(suggests(receiver.name, rival.name, in_any_role=False) for rival in self._rivals)
             return self._names_owner(file) or not (is_ambiguous or self._owner.has_namesakes)
@@ -80,9 +85,8 @@ class MemberUses:
 
     def _is_bare_use(self, mention: Mention) -> bool:
         file, owner, language = mention.file, self._owner.name, mention.language
-        is_given = mention.is_a_label or mention.is_assigned or (language == "rust" and not mention.is_called)
-        if is_given and mention.opener == owner:  # to its constructor, or in its literal
-            return self._names_owner(file)
+        if _may_be_given(mention) and mention.opener == owner:
+            return self._names_owner(file) and not self._is_private
         if language == "java" and mention.before.endswith("case ") and mention.name.isupper():
             return self._names_owner(file) and not self._rivals
         if mention.is_a_label or mention.before.endswith(("@", ":", "$")) or self._may_be_a_variable(mention):
@@ -90,7 +94,8 @@ class MemberUses:
         brings_it_in = [(owner, mention.name), (owner, "*")]
         if any(each[-2:] in brings_it_in or (language == "c_sharp" and each[-1] == owner) for each in file.imports):
             return self._names_owner(file) and not self._declares_its_own(file)
-        return language not in ("rust", "php") and self._is_inside(file)
+        is_imported_from_another = any(each[-1] == mention.name for each in file.imports)
+        return language not in ("rust", "php") and not is_imported_from_another and self._is_inside(file)
 
     def _may_be_a_variable(self, mention: Mention) -> bool:
         if mention.is_called or not mention.name.lstrip("_")[:1].islower():
@@ -102,8 +107,7 @@ class MemberUses:
 
     def _is_inside(self, file: Outline) -> bool:
         """Whether the file has a part of the owner, or something that inherits from it or extends it."""
-        is_private = self._declared and not any(each.is_public for each in self._declared)
-        if self._declares_its_own(file) or (is_private and not self._in_any_case):
+        if self._declares_its_own(file) or (self._is_private and not self._in_any_case):
             return False
         if any(self._owner.name in (each.name, *each.bases, each.receiver) for each in file.symbols):
             return self._names_owner(file)
@@ -146,3 +150,12 @@ class MemberUses:
         inherited = [each for each in others if each.owner and (self._declared or each.overrides)]
         from_it = [each for each in inherited if each.owner and self._owner.is_above([each.owner])]
         return [each.owner or each for each in others if each not in from_it]
+
+
+def _may_be_given(mention: Mention) -> bool:
+    """By name, to a constructor or in a literal."""
+    if mention.language == "rust":
+        return mention.after.lstrip().startswith((":", ",", "}"))
+    if mention.is_a_label:
+        return mention.language in ("c_sharp", "php")
+    return mention.is_assigned and mention.language in ("c_sharp", "kotlin")

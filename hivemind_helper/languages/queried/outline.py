@@ -12,13 +12,15 @@ from typing import NamedTuple
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from hivemind_helper.languages.kinds import QUERIED, queried_language_of
+from hivemind_helper.languages.limits import MAX_NESTING, Unreadable
 from hivemind_helper.languages.queried.names import Name, imported_names, module_of, split_name
 from hivemind_helper.languages.queried.repairs import hidden_strings, overwritten, repaired
 from hivemind_helper.languages.syntax import child, descendants, line_of, text_of
 
 # A node that is captured as several of these is the first.
-_ROLES = ("type", "extension", "namespace", "function", "field", "member")
+_ROLES = ("extension", "type", "namespace", "function", "field", "member")
 _CODE_ROLES = ("function", "field", "member")  # What is declared inside one of these is local to it.
+_MAX_DEPTH = 2 * MAX_NESTING  # of nodes: a block and its body are two
 
 
 @dataclass(eq=False)
@@ -75,6 +77,7 @@ def _tools(language: str) -> tuple[Parser, Query]:
 
 
 def outline(path: str, text: str) -> Outline:
+    """Raises Unreadable."""
     language = queried_language_of(path)
     parser, query = _tools(language)
     data = f"{text}\n".encode(errors="replace")
@@ -185,8 +188,12 @@ class _Nesting:
 
 
 def _ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        yield (node := node.parent)
+    """Ruby nests without brackets, so only the tree shows that it is past the limit."""
+    for _ in range(_MAX_DEPTH):
+        if not (parent := node.parent):
+            return
+        yield (node := parent)
+    raise Unreadable
 
 
 def _squeezed(text: str) -> str:

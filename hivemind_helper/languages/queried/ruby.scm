@@ -8,6 +8,10 @@
   (#any-of? @_maker "Class" "Module" "Struct" "Data") (#any-of? @_verb "new" "define"))
 ((assignment left: (constant) @name right: (call receiver: (_) @base method: (_) @_verb block: (do_block)))
   @type @namespace (#eq? @_verb "new"))
+; Ruby's own classes are only added to.
+((program (_ name: (constant) @name) @extension)
+  (#any-of? @name "Object" "Kernel" "Module" "Class" "String" "Symbol" "Array" "Hash" "Range" "Regexp" "Integer" "Float"
+    "Numeric" "NilClass" "Enumerable" "Comparable" "Proc" "Time" "Date" "File" "Dir" "IO" "Pathname" "Set" "URI"))
 (superclass (_) @base)
 (assignment left: (constant) right: [(constant) (scope_resolution)] @base)
 ((call !receiver method: (_) @_verb arguments: (_ [(constant) (scope_resolution)] @base @import))

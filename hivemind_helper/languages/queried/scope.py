@@ -38,6 +38,11 @@ class Target:
     def has_namesakes(self) -> bool:
         return bool(self._namesakes)
 
+    @property
+    def exists(self) -> bool:
+        named = self._index.declarations(self.name, self.home)
+        return bool(self.declared) or any(each.full_name[:-1] == self._scope for each in named)
+
     def is_above(self, types: list[Symbol]) -> bool:
         """Whether one of these is a part of it, or inherits from it."""
         for each in lineage(types, self._index.at_hand):

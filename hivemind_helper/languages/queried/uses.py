@@ -47,8 +47,8 @@ class QueriedSearch:
 
 
 def _may_cross_languages(outer: list[str], name: str) -> bool:
-    """A template or a front end may name a member or a type. A plain word there is more likely its own."""
-    return bool(outer) or (name[0].isupper() and len(words(name)) > 1)
+    """A template or a front end may name a member or a type. A plain word or a constant there is its own."""
+    return bool(outer) or (name[0].isupper() and not name.isupper() and len(words(name)) > 1)
 
 
 class _NameUses:
@@ -62,6 +62,8 @@ class _NameUses:
         file, target = mention.file, self._target
         if mention.declaration or target.is_left_visible(file, target.declared):
             return False
+        if mention.name.islower() and re.match("::(?!<)", mention.after):
+            return False  # a module with the name of a function
         is_qualified = mention.qualifier and not (mention.before.endswith(".") and mention.language in ("rust", "ruby"))
         if is_qualified and target.is_meant(file, mention.qualifier):
             return True
