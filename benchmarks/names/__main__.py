@@ -2,7 +2,7 @@
 
 It reads the latest COMMITS (400) that change the product's code in LANGUAGE, which also says what labels them:
   java     javac's tree API: `java` of a JDK, 17 or later
-  kotlin   the compiler's PSI: `java`, and KOTLIN_HOME
+  kotlin   the compiler's PSI and its first front end: `java`, and KOTLIN_HOME with Kotlin 2.3
   csharp   Roslyn: DOTNET_ROOT, with an SDK of .NET 10
   rust     syn: `cargo`, and Debian's librust-syn-dev
   ruby     Prism: `ruby`, 3.4 or later
@@ -13,14 +13,17 @@ It is found if hivemind reports it as removed or renamed; the new name is not ch
 package-private and `pub(crate)` names are not labels. Nor are constructors, overrides, one overload of several, or a
 name that only stops being public. A member is not removed if its type still inherits it from the project, or has a
 new base from outside, which may have it. One that goes with its type, or with the same member of a base, counts once,
-there. What macros declare, and Rust's `pub use x::*`, are not seen. Commits that do not parse are left out.
+there. What macros declare, Rust's `pub use x::*`, and what an old base from outside hands down are not seen, which
+can make a false label. Commits that do not parse are left out.
 
 Files. hivemind is asked who uses each label in the commit's parent, and the defining files are left out.
-  By the compiler, for Java and C#: a file is right if it has a reference that resolves to the name or to an override
-  of it, or declares such an override. No dependency is installed, so a value that comes out of one has no type.
+  By the compiler, for Java, Kotlin and C#: a file is right if it has a reference that resolves to the name or to an
+  override of it, or declares such an override. Comments and strings never count. No dependency is installed, so a
+  value that comes out of one has no type, and a true use through it is judged wrong.
   By the commit: a file is right if the commit deletes or rewrites a line of it that has the name as an identifier.
-  That wrongs a use whose line can stay, as when only the receiver's type changes, and it credits a namesake on a line
-  that changes anyway, which lowers recall.
+  That wrongs a true use whose line can stay, as when a package moves together with its users, or a type moves to a
+  dependency. It also credits a namesake on a line that changes anyway, which lowers recall. Where there is a
+  compiler's figure, that is the one to believe, and this one shows how far off it can be for the other languages.
 Files in other languages, such as documents, are counted but not judged.
 """
 

@@ -6,7 +6,7 @@ Cells are parted by tabs, and the parts of a name by dots. `read FILE` gives:
   inherits TYPE BASE        also for a mixin, and for the target of an alias
   mentions NAME:LINE ...    the identifiers, so nothing from comments or strings
   error                     if it does not parse
-`resolve FOLDER NAME ...`, for Java and C#, gives `NAME FILE` for the references to at least these names.
+`resolve FOLDER NAME ...`, for Java, Kotlin and C#, gives `NAME FILE` for the references to at least these names.
 """
 
 import json
@@ -74,7 +74,7 @@ class Language(NamedTuple):
 
 LANGUAGES = {
     "java": Language(".java", _java, resolves=True),
-    "kotlin": Language(".kt", _kotlin),
+    "kotlin": Language(".kt", _kotlin, resolves=True),
     "csharp": Language(".cs", _csharp, resolves=True),
     "rust": Language(".rs", _rust),
     "ruby": Language(".rb", lambda _: ["ruby", SOURCES / "ruby_names.rb"]),

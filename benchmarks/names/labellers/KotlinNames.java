@@ -1,4 +1,4 @@
-// What the Kotlin compiler's parser sees in a file. labeller.py describes the rows.
+// What Kotlin's compiler sees in a file, and what it resolves in a project. labeller.py describes the rows.
 
 import com.intellij.openapi.util.Disposer;
 import com.intellij.openapi.util.text.StringUtil;
@@ -7,24 +7,43 @@ import com.intellij.psi.util.PsiTreeUtil;
 import java.io.*;
 import java.nio.file.*;
 import java.util.*;
+import org.jetbrains.kotlin.cli.common.messages.MessageCollector;
 import org.jetbrains.kotlin.cli.jvm.compiler.*;
-import org.jetbrains.kotlin.config.CompilerConfiguration;
+import org.jetbrains.kotlin.cli.jvm.config.JvmContentRootsKt;
+import org.jetbrains.kotlin.config.*;
+import org.jetbrains.kotlin.descriptors.*;
 import org.jetbrains.kotlin.lexer.*;
 import org.jetbrains.kotlin.psi.*;
+import org.jetbrains.kotlin.resolve.*;
+import org.jetbrains.kotlin.resolve.lazy.declarations.FileBasedDeclarationProviderFactory;
 
 public class KotlinNames {
+    static KotlinCoreEnvironment environment;
+    static KtPsiFactory parser;
+
     public static void main(String[] arguments) throws IOException {
-        var environment = KotlinCoreEnvironment.createForProduction(
-                Disposer.newDisposable(), new CompilerConfiguration(), EnvironmentConfigFiles.JVM_CONFIG_FILES);
-        var parser = new KtPsiFactory(environment.getProject(), false);
+        var settings = new CompilerConfiguration();
+        settings.put(CommonConfigurationKeys.MODULE_NAME, "all");
+        settings.put(CommonConfigurationKeys.MESSAGE_COLLECTOR_KEY, MessageCollector.Companion.getNONE());
+        settings.put(JVMConfigurationKeys.JDK_HOME, new File(System.getProperty("java.home")));
+        var standardLibrary = new File(System.getenv("KOTLIN_HOME"), "lib/kotlin-stdlib.jar");
+        JvmContentRootsKt.addJvmClasspathRoot(settings, standardLibrary);
+        environment = KotlinCoreEnvironment.createForProduction(
+                Disposer.newDisposable(), settings, EnvironmentConfigFiles.JVM_CONFIG_FILES);
+        parser = new KtPsiFactory(environment.getProject(), false);
         var requests = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = requests.readLine()) != null; System.out.println()) {
-            var text = Files.readString(Path.of(line.split("\t")[1]));
-            var file = parser.createFile(text);
-            if (PsiTreeUtil.findChildOfType(file, PsiErrorElement.class) != null) row("error");
-            for (var each : file.getDeclarations()) declare(each, file.getPackageFqName().asString(), "function");
-            row("mentions", mentions(text));
+            var request = List.of(line.split("\t"));
+            if (request.get(0).equals("read")) read(Files.readString(Path.of(request.get(1))));
+            else resolve(Path.of(request.get(1)), request.subList(2, request.size()));
         }
+    }
+
+    static void read(String text) {
+        var file = parser.createFile(text);
+        if (PsiTreeUtil.findChildOfType(file, PsiErrorElement.class) != null) row("error");
+        for (var each : file.getDeclarations()) declare(each, file.getPackageFqName().asString(), "function");
+        row("mentions", mentions(text));
     }
 
     static void row(String... cells) {
@@ -77,5 +96,46 @@ public class KotlinNames {
 
     static void inherit(String type, KtTypeReference base) {
         if (base != null) row("inherits", type, base.getText().replaceAll("(?s)[<(\\s].*", ""));
+    }
+
+    // All files are one module. Only the bodies of those that have one of the words are analysed.
+    static void resolve(Path root, List<String> wanted) throws IOException {
+        var words = wanted.stream().map(name -> name.replaceAll(".*\\.", "")).toList();
+        var all = new ArrayList<KtFile>();
+        var paths = new HashMap<KtFile, String>();
+        for (var path : Files.walk(root).filter(Files::isRegularFile).toList()) {
+            var text = Files.readString(path);
+            var file = parser.createPhysicalFile(path.getFileName().toString(), text);
+            all.add(file);
+            if (words.stream().anyMatch(text::contains)) paths.put(file, root.relativize(path).toString());
+        }
+        var project = environment.getProject();
+        var bindings = TopDownAnalyzerFacadeForJVM.analyzeFilesWithJavaIntegration(
+                project, paths.keySet(), new NoScopeRecordCliBindingTrace(project), environment.getConfiguration(),
+                environment::createPackagePartProvider,
+                (storage, analysed) -> new FileBasedDeclarationProviderFactory(storage, all)).getBindingContext();
+        paths.forEach((file, path) -> {
+            for (var mention : PsiTreeUtil.findChildrenOfType(file, KtSimpleNameExpression.class)) {
+                if (!words.contains(mention.getReferencedName())) continue;
+                rows(bindings.get(BindingContext.REFERENCE_TARGET, mention), path);
+                var candidates = bindings.get(BindingContext.AMBIGUOUS_REFERENCE_TARGET, mention);
+                if (candidates != null) candidates.forEach(each -> rows(each, path));
+            }
+            for (var member : PsiTreeUtil.findChildrenOfType(file, KtCallableDeclaration.class)) {
+                if (!words.contains(member.getName())) continue;
+                rows(bindings.get(BindingContext.DECLARATION_TO_DESCRIPTOR, member), path);
+                rows(bindings.get(BindingContext.PRIMARY_CONSTRUCTOR_PARAMETER, member), path);
+            }
+        });
+    }
+
+    // A constructor and a companion stand for their class, and an override also for what it overrides.
+    static void rows(DeclarationDescriptor target, String path) {
+        if (target == null) return;
+        if (target instanceof ConstructorDescriptor) target = target.getContainingDeclaration();
+        row(DescriptorUtils.getFqName(target).asString().replace(".Companion", ""), path);
+        if (target instanceof CallableDescriptor callable) {
+            callable.getOverriddenDescriptors().forEach(each -> rows(each, path));
+        }
     }
 }
