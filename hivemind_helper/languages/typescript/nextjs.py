@@ -32,7 +32,7 @@ def may_be_route(path: str) -> bool:
 
 
 def read_routes(constants: Constants, files: list[ParsedFile]) -> None:
-    """A handler or a page is no function that anyone imports. One route may pass on another's, so all are read first."""
+    """Nobody imports a handler or a page. One route may pass on another's handlers, so all are read first."""
     found = [(file, list(_routes(constants, file))) for file in files if may_be_route(file.path)]
     for file, routes in found:
         add_routes(file, routes)
