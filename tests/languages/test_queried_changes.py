@@ -216,6 +216,7 @@ RUBY = {
     ("def build; end", "", "removed Cart.build"),
     ("def total", "private def total", "removed Cart.total"),
     ("def total; end", "property :total", ""),
+    ("def total; end", "%w[total].each { |name| define_method(name) {} }", ""),
     ("def self.find; end", "", "removed Cart.find"),
     *((name, "other", "") for name in ("cache", "quiet", "named", "hidden")),
 )

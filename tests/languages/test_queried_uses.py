@@ -135,6 +135,7 @@ def test_a_rust_type_is_followed_through_its_crate():
         "src/store/pay.rs": "use super::cart::{self, Cart};<-\nfn f(c: Cart) {}<-\n",
         "src/golf.rs": "pub struct Cart;\nfn f(c: Cart) {}\n",
         "src/play.rs": "use crate::golf::Cart;\n",
+        "src/standard.rs": "use std::Cart;\n",
         "src/library.rs": "use carts::Cart;\n",
         "tests/a.rs": "use my_shop::store::Cart;<-\n",
     }

@@ -164,5 +164,5 @@ def _declaration(symbol: Symbol, path_now: str) -> Declaration:
     # Parameters, a value or a body tell one member from another. Its type alone does not.
     is_telling = len(symbol.text) > len(symbol.head) + len("{}") or re.search(r"\((?!\))|=", symbol.head)
     declaration.rename_clue = path_now if names_its_file else symbol.text if is_telling else ""
-    declaration.type, declaration.removed_in = frozenset([symbol.head] if symbol.head else []), path_now
+    declaration.removed_in = path_now
     return declaration

@@ -64,8 +64,7 @@ class MemberUses:
             return self._names_owner(file)
         if self._is_heir(receiver.name, file):
             return True
-        # In C# a capital may as well begin a property or a method.
-        is_a_type = receiver.name[:1].isupper() and not (mention.language == "c_sharp" and receiver.is_accessed)
+        is_a_type = receiver.name[:1].isupper() and not _may_be_a_property(receiver)
         is_a_constant = self._name[0].isupper() and mention.language != "c_sharp"
         if self._extends_another_type:
             imports_it = any(each[-2:] == (owner, self._name) for each in file.imports)
@@ -159,3 +158,9 @@ def _may_be_given(mention: Mention) -> bool:
     if mention.is_a_label:
         return mention.language in ("c_sharp", "php")
     return mention.is_assigned and mention.language in ("c_sharp", "kotlin")
+
+
+def _may_be_a_property(mention: Mention) -> bool:
+    """In C# one begins with a capital, as a type does. After a namespace it is a type."""
+    namespaces = {each[:1] for each in (("System",), mention.file.namespace, *mention.file.imports) if each}
+    return mention.language == "c_sharp" and mention.is_accessed and mention.qualifier[:1] not in namespaces

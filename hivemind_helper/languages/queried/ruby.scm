@@ -35,7 +35,8 @@
 ((call receiver: (constant) @_maker arguments: (_ (simple_symbol) @name @field)) (#any-of? @_maker "Struct" "Data"))
 ((call !receiver method: (_) @_verb arguments: (_ (simple_symbol) @name)) @field
   (#any-of? @_verb "belongs_to" "has_one" "has_many"))
-; Any call in a class's body may define methods, as `property :total` does.
+; A list of words may be looped over to define methods, and so may any call in a class's body: `property :total`.
+[(string_array) (symbol_array)] @opaque
 (class body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))
 (module body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))
 (singleton_class body: (_ (call arguments: (_ [(simple_symbol) (pair)] @opaque))))

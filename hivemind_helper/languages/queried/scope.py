@@ -77,6 +77,8 @@ class Target:
         """How the file reaches a name in this scope, and then how near that is."""
         if written and written[0] in (*_RELATIVE, self._crate):
             return self._reach_in_a_crate(file, written, scope)
+        if written[:1] == ("std",):
+            return _UNSEEN, 0
         if written:
             return _SPELLED_OUT if _ends_alike(written, scope) else _UNSEEN, _shared(file.namespace, scope)
         scopes = [file.namespace, *(each.full_name for each in file.symbols if each.role == "type")]
