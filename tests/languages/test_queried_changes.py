@@ -66,6 +66,7 @@ KOTLIN = {
         data class Cart(val id: Int, private val key: Int, plain: Int) : Store by store {
             internal fun total(): Int {
                 val inner = 1
+                open.add(inner)
                 return inner
             }
             override fun close() {}

@@ -17,6 +17,7 @@ _REPAIRS = {
         (rb"(\x00)", b" "),
         (rb"(?m)^[ \t]*(?:!?is [\w.<>*?, ]{1,99}?|else)( if .{1,300}?) ->", b" "),  # a guard in `when`
         (rb"(?<![\w$])(where)(?=[?.),:\n]| !?=)", b"w"),  # a keyword only in a declaration's head
+        (rb"(?<![\w$.])(open|inner|data|actual|expect|operator|annotation)(?=\??\.)", b"w"),  # no modifier here
     ),
     # A macro that wraps whole items, as `cfg_net! { … }` and `pin_project! { … }` do.
     "rust": (
