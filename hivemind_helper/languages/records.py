@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Protocol, TypedDict
 # A member is an enum's. An export is a name as one module offers it, wherever it is defined.
 Kind = Literal["type", "field", "member", "function", "route", "variable", "export"]
 How = Literal["added", "removed", "renamed", "retyped", "required", "relaxed"]
+# `json` reads a model's JSON, and `json or input` may also build the model, by the names that JSON has.
+Users = Literal["", "readers", "attribute", "json", "json or input"]
 DEFAULT_EXPORT, PASSED_ON = "default ", "re-exported "  # how the shape of such an export begins
 
 
@@ -55,16 +57,8 @@ class Query(NamedTuple):
     defined_in: str = ""  # the file that defines it, or did until it was removed
     lacking: bool = False  # for a newly required field: where its owner is built without it
     imported_as: str = ""  # for an export: its name or `default`. Only imports of that from `defined_in` count.
-    read_as: Literal["", "json", "attribute"] = ""  # for a field that changes for only one kind of reader
-
-
-def query_for(key: str, kind: str, how: str, old: str, defined_in: str) -> Query:
-    """For the lines that such a change breaks."""
-    if kind == "export":
-        return Query(key, defined_in, imported_as="default" if DEFAULT_EXPORT in old else key)
-    if kind == "field" and how in ("retyped", "renamed", "removed") and " in JSON" in old:
-        return Query(key, defined_in, read_as="json" if old.startswith('"') else "attribute")
-    return Query(key, defined_in, lacking=(kind, how) == ("field", "required"))
+    only: Users = ""  # for a field that changes for just some of its users
+    arguments: str = ""  # for a GraphQL field of which only these change, with spaces between them
 
 
 class Use(NamedTuple):

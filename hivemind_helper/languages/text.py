@@ -43,6 +43,12 @@ _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _ROUTE_IN_PROSE = re.compile(
     r"(?<![\w/.])(?:(?P<method>GET|POST|PUT|PATCH|DELETE) +`?|(?=/(?:api|v\d+)/))(?P<path>/[\w/{}<>\[\]:.-]*)"
 )
+_A_NAME = r"(?:[A-Z]{3,6} )?/[\w/{}<>:.-]+|[A-Za-z_][\w.]*"
+_SAYS_RENAMED = re.compile(
+    rf"\b(?i:renamed from|formerly|was called|(?P<vaguely>was|previously)) (?P<after>{_A_NAME})(?! to\b| ?[:(]\w)"
+    rf"|(?<![\w/.])(?P<before>{_A_NAME})(?:\(\))? (?:was |is |has |has been )?(?:renamed|moved) to "
+    r"(?=(?P<now>[\w./]*\w))"
+)
 _DOCSTRING = r'(?s)(\A|:\n[ \t]*)("""(?:.{0,5000}?)""")'
 
 
@@ -97,7 +103,9 @@ class RouteMatcher:
         named = re.findall(
             rf"(?<![a-z])(?:http|map|method)?({verbs})(?:mapping|as\w+|for\w+|from\w+|json)?\b", lines[0].lower()
         )
-        named = named or re.findall(rf"method\W{{1,5}}({verbs})\b", " ".join(lines[1:]).lower())
+        ends = (index for index, line in enumerate(lines) if re.search(r"\)\s*;?\s*$", line))
+        rest_of_the_call = " ".join(lines[1 : next(ends, len(lines)) + 1])
+        named = named or re.findall(rf"method\W{{1,5}}({verbs})\b", rest_of_the_call.lower())
         if not named and re.search(r"""\bfetch\(["'`][^,]*\)""", lines[0]):
             named = ["get"]
         return self._method not in _METHODS or not named or self._method in named
@@ -290,6 +298,23 @@ def symbols_of(key: str, symbols: list[str], text: str = "") -> list[str]:
     is_a_title = " " in key or "-" in key or (key.isalpha() and key.islower())
     routes = _routes_in(text) if is_a_title or _ROUTE_IN_PROSE.match(text.lstrip("` ")) else []
     return [key, *(word for word in code if len(word) > 3 and word != key), *routes]
+
+
+def former_names_in(text: str, symbol: str) -> list[str]:
+    """What a contract's text says in so many words that this was called."""
+    found, (owner, _, own_name) = [], symbol.rpartition(".")
+    for said in _SAYS_RENAMED.finditer(text.replace("`", "")):
+        name = (said["after"] or said["before"]).rstrip(".:")
+        looks_like_code = name.isidentifier() and not (name.isalpha() and name[1:].islower())
+        if "/" in symbol:
+            found += _routes_in(name)
+        elif owner and name.startswith(f"{owner}."):
+            found.append(name)
+        elif looks_like_code and not said["vaguely"] and name[0].isupper() == own_name[:1].isupper():
+            # What follows a mere "was" is most often a type, and a type's text may say that a field is renamed.
+            is_this = own_name.isidentifier() and said["now"] in (None, own_name, symbol)
+            found += [f"{owner}.{name}" if owner else name] if is_this else []
+    return [name for name in found if name != symbol]
 
 
 def _routes_in(text: str) -> list[str]:

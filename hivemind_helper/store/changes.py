@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import KEEP_SECONDS
-from hivemind_helper.languages.text import parse_symbol, symbols_of
+from hivemind_helper.languages.text import former_names_in, parse_symbol, symbols_of
 from hivemind_helper.plan.entry import Entry, as_seen_in
 from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
@@ -101,6 +101,11 @@ def published(plan: Plan, entry: Entry, history: list[Operation], viewpoint: Vie
     return [_change(plan, entry, found, version, viewpoint, now) for version in reversed(wanted)]
 
 
+def _said_to_be_renamed(text: str, symbols: list[str]) -> list[str]:
+    """For where the code does not say. The text of one whose key is a title has both routes among its symbols."""
+    return list(dict.fromkeys(name for symbol in symbols for name in former_names_in(text, symbol)))
+
+
 def _change(
     plan: Plan, entry: Entry, found: list[Version], version: Version, viewpoint: Viewpoint, now: float
 ) -> Change:
@@ -112,6 +117,8 @@ def _change(
     former = [name for each in earlier for name in symbols_of(*each) if name not in symbols]
     later = found[found.index(version) + 1 :]
     removed, added = (tie["removed"], tie["added"]) if tie else (former, symbols if former else [])
+    if version.is_breaking and not removed and (said := _said_to_be_renamed(version.text, symbols)):
+        removed, added = said, [name for name in symbols if name not in said]
     reshaped = [*(tie["retyped"] if tie else ()), *(() if removed else symbols)]
     if withdrawal:
         removed, reshaped = added if tie and tie["landing"] == "reverted" else [], []

@@ -2,9 +2,9 @@
 
 import pytest
 
+from hivemind_helper.languages.affected import query_for
 from hivemind_helper.languages.compare.changes import compare
 from hivemind_helper.languages.infer.search import Search
-from hivemind_helper.languages.records import query_for
 from tests.languages.cases import Project, compared, found_and_marked
 
 SLUG = "def slug(text):\n    return text\n"
@@ -245,7 +245,7 @@ def test_a_moved_file_takes_all_its_names():
 def importers(files, key, old, defined_in):
     """The lines that are found, and those that end in `<-`."""
     project = Project({path: text.replace("<-\n", "\n") for path, text in files.items()})
-    found = Search(project).uses(query_for(key, "export", "removed", old, defined_in))
+    found = Search(project).uses(query_for(key, "export", "removed", old, key, defined_in))
     lines = [
         (path, n, line) for path, text in Project(files).files.items() for n, line in enumerate(text.split("\n"), 1)
     ]

@@ -1,7 +1,7 @@
 """The lines that a change on the wire breaks."""
 
+from hivemind_helper.languages.affected import query_for
 from hivemind_helper.languages.infer.search import Search
-from hivemind_helper.languages.records import query_for
 from tests.languages.cases import Project, edited, edits
 
 FILES = {
@@ -21,7 +21,9 @@ FILES = {
 )
 def test_only_those_who_read_what_has_changed_are_named(old, new, expected):
     (change,) = (each for each in edited(FILES, old, new).changes if each["breaking"])
-    query = query_for(change["key"], change["kind"], change["how"], change["old"], change["source"])
+    query = query_for(
+        change["key"], change["kind"], change["how"], change["old"], change["new"] or "", change["source"]
+    )
     merged = {path: text.replace(old, new) for path, text in FILES.items()}
     for files in (FILES, merged):
         assert [str(use) for use in Search(Project(files)).uses(query)] == expected

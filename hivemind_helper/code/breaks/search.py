@@ -29,7 +29,8 @@ from hivemind_helper.code.landing.locate import is_borrowed
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import OwnPart, own_part
 from hivemind_helper.code.parsing import BACKGROUND_SECONDS, COMMAND_SECONDS
-from hivemind_helper.languages.records import Query, Use, query_for
+from hivemind_helper.languages.affected import query_for
+from hivemind_helper.languages.records import Query, Use
 from hivemind_helper.languages.text import FieldMatcher, definitions_in, matchers, parse_symbol, symbols_of, uses_in
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import clean_key
@@ -44,7 +45,7 @@ _TURN_SECONDS = 3600
 
 def squashed(text: str) -> str:
     """Code may spell a name in its own case."""
-    return text.lower().replace("_", "")
+    return text.lower().replace("_", "").replace("-", "")
 
 
 def may_use(key: str, squashed_text: str) -> bool:
@@ -69,7 +70,7 @@ def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: 
     whole = squashed("\n".join(texts.values()))
 
     def is_worth_asking(query: Query) -> bool:
-        has_no_name_to_find = query.lacking or query.imported_as == "default"
+        has_no_name_to_find = query.lacking or query.imported_as == "default" or query.key.endswith(".modelValue")
         return bool(texts) if has_no_name_to_find else may_use(query.key, whole)
 
     asked = list(filter(is_worth_asking, dict.fromkeys(queries)))
@@ -131,7 +132,7 @@ def _symbols(change: Change) -> Iterable[str]:
 def _query(root: str, change: Change, symbol: str) -> Query:
     if detection := change.get("detection"):
         home = _defining_file(root, symbol, detection)
-        return query_for(symbol, detection["kind"], detection["how"], change["was"], home)
+        return query_for(symbol, detection["kind"], detection["how"], change["was"], change["text"], home)
     return Query(symbol)
 
 

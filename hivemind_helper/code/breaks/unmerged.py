@@ -21,7 +21,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.memory import MEMORY
 from hivemind_helper.code.ownership import built_on
 from hivemind_helper.code.sharing import MAX_BREAKS, Footprint, line_of, place_of
-from hivemind_helper.languages.records import query_for
+from hivemind_helper.languages.affected import query_for
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.operation import UNDONE_LANDINGS, Code, Landing, Place
 from hivemind_helper.store import detected
@@ -255,7 +255,8 @@ class UnmergedBreaks:
 
         def search_it(line: Line) -> list[str]:
             queries = [
-                query_for(each["key"], each["kind"], each["how"], each["old"], each["source"]) for each in changes
+                query_for(each["key"], each["kind"], each["how"], each["old"], each["new"], each["source"])
+                for each in changes
             ]
             found = search.uses_on(line, queries)
             used = (change for change, query in zip(changes, queries, strict=True) if found.get(query))

@@ -8,7 +8,6 @@ from functools import cached_property
 from hivemind_helper.clone.globs import covers
 from hivemind_helper.code.content import Content, words
 from hivemind_helper.code.diffs import Edit, FileChange
-from hivemind_helper.languages.marks import route_mark
 from hivemind_helper.languages.records import InterfaceChange
 from hivemind_helper.languages.text import (
     FieldMatcher,
@@ -197,7 +196,8 @@ def former_names(contract: Contract, files: Sequence[FileChange], breaks: Sequen
 
 def _plain(symbol: str) -> str:
     """A route may be published without its method, and a function with its module or its brackets."""
-    return route_mark(symbol.partition(" ")[2] or symbol) if "/" in symbol else symbol.removesuffix("()")
+    path = re.sub(r"\{[^}]*\}|<[^>]*>|(?<=/):\w+", "{}", symbol.rpartition(" ")[2]).rstrip("/")
+    return path if "/" in symbol else symbol.removesuffix("()")
 
 
 def changed_names(

@@ -239,7 +239,9 @@ class _Differ:
         """Those of one file, or the members of these `owners`. A type is reported with each of its members."""
         for old in gone:
             new = renamed.get(old)
-            how: How = "removed" if not new else "retyped" if new.name == old.name else "renamed"
+            # No search tells a route's callers apart by a slash at its end, so they could never count as adapted.
+            is_called_alike = new and new.name.rstrip("/") == old.name.rstrip("/")
+            how: How = "removed" if not new else "retyped" if is_called_alike else "renamed"
             self._found.append(_Found(how, True, _under(owners[0], old), new and _under(owners[1], new)))
             for name, member in old.members.items() if old.kind == "type" and how != "retyped" else ():
                 heir = _under(new, new.members[name]) if new and name in new.members else None
@@ -248,7 +250,7 @@ class _Differ:
         successors = {new: old for old, new in renamed.items()}
         new_types = {f"{new.name}." for new in added if new.kind == "type"}
         for new in added:
-            if new in successors and successors[new].name == new.name:
+            if new in successors and successors[new].name.rstrip("/") == new.name.rstrip("/"):
                 continue
             is_needed = new.required and (built or new.built) and (owners[1] or new).flow != "out"
             is_needed &= new not in successors and not new.name.startswith(tuple(new_types))

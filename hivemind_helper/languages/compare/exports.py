@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import dirname, join
 from typing import NamedTuple
 
 from hivemind_helper.languages.compare.declarations import Declaration
 from hivemind_helper.languages.compare.project import FilePair, ParsedFile, Project
 from hivemind_helper.languages.kinds import kind_of
-from hivemind_helper.languages.limits import MAX_HOPS, MAX_SEARCHED, Unreadable, text_or_empty
+from hivemind_helper.languages.limits import MAX_HOPS, Unreadable, text_or_empty
 from hivemind_helper.languages.records import DEFAULT_EXPORT, PASSED_ON, InterfaceChange
 from hivemind_helper.languages.resolver import module_name, nearest, upwards
 
@@ -39,8 +39,8 @@ class Importing(NamedTuple):
     module_of: Callable[[str], str]  # The same for the paths that one import may lead to.
     keeps_its_name: Callable[[Move], bool]  # whether imports lead to it as they did
     offered: Callable[[Project, ParsedFile], Exports]  # what a file means others to import
-    has: Callable[[Project, ParsedFile, str], bool]  # whether the import of a name works, meant or not
     star: re.Pattern[str] | None = None  # Its group is a module all of whose names the file passes on.
+    has_too: Callable[[Project, ParsedFile, str], bool] | None = None  # whether a name can be imported all the same
 
 
 class _Lost(NamedTuple):
@@ -52,7 +52,9 @@ class ExportsDiffer:
     def __init__(self, importing: Importing, before: Project, after: Project, pairs: list[FilePair]) -> None:
         self._language, self._before, self._after, self._pairs = importing, before, after, pairs
         self._renamed = {old.path: new.path for old, new in pairs if old.path and new.path}
-        self._offered: dict[str, Exports] = {}
+        # Each is asked again for every name of a module.
+        self._offered_now, self._stars = cache(self._read_offered), cache(self._read_stars)
+        self._passing_on = cache(self._find_barrels)
 
     def changes(self, is_told_otherwise: Callable[[str, str], bool]) -> Iterator[InterfaceChange]:
         """`is_told_otherwise` takes a path and a key. A name that is gone at its definition is not also an export."""
@@ -79,7 +81,7 @@ class ExportsDiffer:
                     exports = self._through_a_star(path) | exports
             yield from (_Lost(old.path, each) for key, each in exports.items() if not self._still_has(old.path, key))
 
-    def _stars(self, project: Project, path: str) -> list[str]:
+    def _read_stars(self, project: Project, path: str) -> list[str]:
         """The files all of whose names it passes on. Empty for one outside the project."""
         star, text = self._language.star, text_or_empty(project.snapshot, path)
         return [project.imported(path, module) for module in (star.findall(text) if star else ())]
@@ -92,16 +94,14 @@ class ExportsDiffer:
             found |= self._language.offered(self._before, self._before.file(path))
         return {key: each for key, each in found.items() if key != "default"}
 
-    def _passing_on(self, path: str) -> list[str]:
+    def _find_barrels(self, path: str) -> list[str]:
         """The files that had all of this one's names."""
-        if not self._language.star:
-            return []
-        barrels = nearest(set(self._before.containing(module_name(path))) & self._with_stars, path)
-        return [barrel for barrel in barrels[:MAX_SEARCHED] if path in self._stars(self._before, barrel)]
+        barrels = self._with_stars if self._language.star else []
+        return [barrel for barrel in barrels if path in self._stars(self._before, barrel)]
 
     @cached_property
-    def _with_stars(self) -> set[str]:
-        return {*self._before.containing("* from"), *self._before.containing("import *")}
+    def _with_stars(self) -> list[str]:
+        return sorted({*self._before.containing("* from"), *self._before.containing("import *")})
 
     def _still_has(self, path: str, key: str) -> bool:
         """Or may have, for all that can be read."""
@@ -109,7 +109,8 @@ class ExportsDiffer:
 
     def _has(self, path: str, key: str, hops: int = MAX_HOPS) -> bool:
         try:
-            if self._language.has(self._after, self._after.file(path), key):
+            file, has_too = self._after.file(path), self._language.has_too
+            if key in self._offered_now(path) or (has_too and has_too(self._after, file, key)):
                 return True
         except Unreadable:
             return True
@@ -174,12 +175,10 @@ class ExportsDiffer:
         arrived = {each.path: each for each in self._arrivals.get(lost.export.name, ())}
         return arrived[nearest(arrived, lost.path)[0]] if arrived else None
 
-    def _offered_now(self, path: str) -> Exports:
-        if path not in self._offered:
-            self._offered[path] = {}
-            with suppress(Unreadable):
-                self._offered[path] = self._language.offered(self._after, self._after.file(path))
-        return self._offered[path]
+    def _read_offered(self, path: str) -> Exports:
+        with suppress(Unreadable):
+            return self._language.offered(self._after, self._after.file(path))
+        return {}
 
     def _definition(self, lost: _Lost) -> tuple[str, str]:
         return _home(self._before, lost.export.path, lost.export.identity)

@@ -14,8 +14,4 @@ def _offered(project: Project, file: ParsedFile) -> Exports:
     return {each.name: each for each in found if each.name.isidentifier()}
 
 
-def _has(project: Project, file: ParsedFile, name: str) -> bool:
-    return name in _offered(project, file)
-
-
-IMPORTING = Importing(dirname, lambda move: move.takes_along("go.mod"), _offered, _has)
+IMPORTING = Importing(dirname, lambda move: move.takes_along("go.mod"), _offered)

@@ -11,6 +11,7 @@ from hivemind_helper.languages.infer.source import SourceFile
 from hivemind_helper.languages.infer.types import Module
 from hivemind_helper.languages.records import Query
 from hivemind_helper.languages.resolver import module_path
+from hivemind_helper.languages.script_blocks import component_name, is_component
 from hivemind_helper.languages.syntax import descendants, text_of
 
 # As in `lazy(() => import("./Page"))` and `app.use(require("./routes"))`, where no name is taken from it.
@@ -43,7 +44,9 @@ class Importers:
         if "identifier" not in node.type and node.type != "default":
             return False
         if found := source.imported(node):
-            return found.name == self._name and self._is_the_module(found.module)
+            is_its_component = self._name == "default" and found.name == component_name(self._path)
+            is_asked_for = found.name == self._name or (is_its_component and is_component(self._path))
+            return is_asked_for and self._is_the_module(found.module)
         if text_of(node) != self._name or source.scope_of(node):
             return False
         if source.is_member(node):

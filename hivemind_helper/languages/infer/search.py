@@ -51,6 +51,9 @@ class Search:
         """In these files, or in all. Sorted."""
         if query.imported_as:
             return sorted(set(self._importers(query, within)))
+        if query.arguments:
+            keys = (f"{query.key}.{argument}" for argument in query.arguments.split())
+            return sorted({use for key in keys for use in self._in_operations(query._replace(key=key), within)})
         if not (table := queries.table_key(query, self._project)):
             return self._by_key(query, within)
         in_any_schema = self._by_key(query._replace(key=table.unqualified), within)
@@ -118,7 +121,7 @@ class Search:
             if query.lacking:
                 yield from self._lacking(owner, matcher.field, within)
                 return
-            field = FieldUses(owner, matcher.field, query.read_as)
+            field = FieldUses(owner, matcher.field, query.only)
             paths = self._containing(field.needles, within)
             yield from (use for source in self._sources(paths) for use in _located(source, field.offsets(source)))
         elif isinstance(matcher, NameMatcher) and matcher.name.replace("$", "_").isidentifier():

@@ -12,6 +12,7 @@ from hivemind_helper.languages.infer.following import lineage
 from hivemind_helper.languages.infer.source import Import, Program, SourceFile
 from hivemind_helper.languages.infer.types import Atom, Definition, Guess, Module, Named, Shape, Type, only
 from hivemind_helper.languages.kinds import language_of
+from hivemind_helper.languages.records import Users
 from hivemind_helper.languages.resolver import LOST
 from hivemind_helper.languages.schemas import queries
 from hivemind_helper.languages.syntax import child, descendants, holds, text_of
@@ -20,6 +21,9 @@ _ENVIRONMENT = re.compile(r"(?i)(env|environ|environment|settings|config)$")
 # What comes before a variable's name in `getenv("X")`, `Field(alias="X")`, a struct's tag and the like.
 _READS_VARIABLE = re.compile(rb"""(?i)(?:env\w*(?:\.\w+)?\(|config\(|viper\.\w+\(|(?:env\w*|alias) ?[=:])\s*["'`]$""")
 _IS_SET = re.compile(rb"""["'] (?:not )?in (?:os\.environ|process\.env)""")
+_ONLY_WRITES = re.compile(rb"(?is)\W*(?:insert|update|delete)\s(?!.*\b(?:returning|select)\b)")
+_ACCESSES = ("attribute", "member_expression", "selector_expression")
+_GIVEN_A_VALUE = ("keyword_argument.name", "pair.key", "assignment.left", "assignment_expression.left")
 _PRISMA_CALL = re.compile(r"\.\s*(?:find|create|update|upsert|delete|count|aggregate|groupBy)")
 
 
@@ -110,8 +114,8 @@ class Owner:
 class FieldUses:
     """Of a field, a method or an enum's member."""
 
-    def __init__(self, owner: Owner, field: str, read_as: str = "") -> None:
-        self._owner, self._field, self._read_as = owner, field, read_as
+    def __init__(self, owner: Owner, field: str, only: Users = "") -> None:
+        self._owner, self._field, self._only = owner, field, only
         self._any_case = re.compile("(?i)" + "_?".join(map(re.escape, naming.words(field))))
         self.needles = sorted({field.lower(), *(joint.join(naming.words(field)) for joint in ("", "_", "-"))})
         self.needles += ["v-model"] if field == "modelValue" else []
@@ -124,7 +128,7 @@ class FieldUses:
     def _is_use(self, source: SourceFile, offset: int) -> bool:
         node = source.at(offset)
         word = text_of(node)
-        if self._read_as and self._read_as != self._reader_at(source, node):
+        if self._only and not self._is_affected(source, node):
             return False
         if naming.flat(word) != naming.flat(self._field):
             string, start = source.string_around(node)
@@ -138,13 +142,16 @@ class FieldUses:
             return True
         return source.SHARES_MEMBERS and self._is_overridden(receiver)
 
-    def _reader_at(self, source: SourceFile, node: Node) -> str:
-        """Whether this place names the field in JSON, as an attribute, or neither."""
+    def _is_affected(self, source: SourceFile, node: Node) -> bool:
+        if self._only == "readers":
+            return not _is_written(source, node)
+        is_json = self._only != "attribute"
         if not self._owner.shares_language(source):  # Go spells it in a tag, and its own way elsewhere.
-            return "json" if text_of(node) == self._field or source.path.endswith(".go") else ""
+            return is_json and (text_of(node) == self._field or source.path.endswith(".go"))
+        if self._only == "json or input" and source.position(node)[1] == "keyword_argument.name":
+            return True
         is_key = source.up(node, 2).type in ("subscript", "pair") and node.type == "string_content"
-        is_alias = self._read_as == "json" and not self._owner.has(self._field)
-        return "json" if is_key or is_alias else "attribute"
+        return is_key or not self._owner.has(self._field) if is_json else not is_key
 
     @cached_property
     def _overridden(self) -> set[Node]:
@@ -155,6 +162,15 @@ class FieldUses:
 
     def _is_overridden(self, receiver: Type) -> bool:
         return any(isinstance(atom, Shape) and atom.node in self._overridden for atom in receiver)
+
+
+def _is_written(source: SourceFile, node: Node) -> bool:
+    """Whether this mention only gives the field a value."""
+    if "string" in node.type and _ONLY_WRITES.match(source.string_around(node)[0]):
+        return True
+    is_wrapped = "string" in node.type or source.up(node).type in _ACCESSES
+    place = source.up(node) if is_wrapped else node
+    return source.position(place)[1] in _GIVEN_A_VALUE or node.type == "shorthand_property_identifier"
 
 
 class Lacking:

@@ -60,4 +60,4 @@ def _has(project: Project, file: ParsedFile, name: str) -> bool:
     return bool(is_a_submodule or is_unpacked or "__getattr__" in file.declarations)
 
 
-IMPORTING = Importing(module_path, _keeps_its_name, _offered, _has, STAR_IMPORT)
+IMPORTING = Importing(module_path, _keeps_its_name, _offered, STAR_IMPORT, _has)

@@ -9,6 +9,10 @@ from hivemind_helper.languages.compare.declarations import quoted, union
 
 Direction = Literal["in", "out"]  # in a request, or in a response
 ANY = "any"
+_KNOWN_FORMAT = re.compile(  # Any other is a string of its author's.
+    r"|u?int(8|16|32|64)|bigint|float|double|decimal|byte|binary|date|time|date-time|duration|email|hostname|ipv[46]"
+    r"|ur[il]|uri-reference|uuid|regex"
+)
 
 
 @dataclass
@@ -90,7 +94,8 @@ def _spelled_form(form: Form) -> str:
     if form.reference or form.value:
         return form.reference or form.value
     conditions = [f"{key}: {spelled(schema)}" for key, schema in form.conditions.items()]
-    details = ", ".join(filter(None, (form.format, *form.stated, *conditions)))
+    format_ = form.format if _KNOWN_FORMAT.fullmatch(form.format) else literal(form.format)
+    details = ", ".join(filter(None, (format_, *form.stated, *conditions)))
     return _outline(form) + (f"({details})" if details else "")
 
 

@@ -22,6 +22,7 @@ from hivemind_helper.languages.schemas.forms import (
 )
 
 MAX_STEPS = 50_000  # schemas that are visited or combined in one description
+_MAX_ALTERNATIVES = 200
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
 _COUNTS = {"string": "Length", "array": "Items", "object": "Properties"}  # Each has a `min…` and a `max…`.
 _CONDITIONS = (
@@ -34,6 +35,7 @@ _CONDITIONS = (
     "unevaluatedProperties",
 )
 _NAMED_POINTER = re.compile(r"(/definitions|/\$defs|/components/schemas)?(/[^/]+)?")
+_CLOSED = "no other properties"
 _DIRECTIONS: dict[str, Direction] = {"readOnly": "out", "writeOnly": "in"}
 
 
@@ -121,6 +123,8 @@ class SchemaReader:
             if kind != "null" and "not" in node:
                 refused = f"not {spelled(self.read(node['not'], within))}"
                 form.patterns, form.stated = form.patterns | {refused}, (*form.stated, refused)
+            if kind == "object" and str(node.get("additionalProperties")).lower() == "false":
+                form.patterns, form.stated = form.patterns | {_CLOSED}, (*form.stated, _CLOSED)
             items = node.get({"array": "items", "object": "additionalProperties"}.get(kind, ""))
             if (schema := self.read(items, within)) != [Form()]:
                 form.items = schema
@@ -138,7 +142,7 @@ class SchemaReader:
         merged = [self._merged(first, second, within) for first in firsts for second in seconds]
         # People also write `allOf` to extend an enum or to override a type, although nothing then satisfies it.
         are_enums = all(form.value for form in (*firsts, *seconds))
-        return [form for form in merged if form] or ([*firsts, *seconds] if are_enums else other)
+        return _distinct([form for form in merged if form]) or ([*firsts, *seconds] if are_enums else other)
 
     def _without_references(self, schema: Schema, within: tuple[int, ...]) -> Schema:
         """A `Cat` that builds on a `Pet`, which is one of `Cat` and `Dog`, meets that choice by being itself."""
@@ -180,6 +184,14 @@ class SchemaReader:
             bases=one.bases | other.bases,
             stated=tuple(dict.fromkeys(one.stated + other.stated)),
         )
+
+
+def _distinct(forms: Schema) -> Schema:
+    """Alternatives that are combined with alternatives multiply, and most often into copies."""
+    by_spelling = {(form.is_exclusive, spelled([form])): form for form in forms}
+    if sum(not form.value for form in by_spelling.values()) > _MAX_ALTERNATIVES:
+        raise Unreadable
+    return list(by_spelling.values())
 
 
 def _implied_kind(node: Any) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,6 +27,9 @@ _SUBJECT = re.compile(
     r"(?i)(?:create(?:\s+or\s+replace)?|alter|drop|rename)\s+(?:unlogged\s+|(?P<temporary>temp\w*)\s+)?(?:table|type)\s+"
     rf"(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?(?P<name>{NAME})"
 )
+_SEARCH_PATH = re.compile(r"""(?i)set\s+(?:local\s+|session\s+)?search_path\s*(?:to|=)\s*(?:default\b|["']?(\w+))?""")
+_DO_BLOCK = re.compile(r"(?is)do\s+(?:language\s+\w+\s+)?(\$\w*\$)(?P<code>.*)\1")
+_OPENS_A_BRANCH = re.compile(r"(?is)(?!create|alter|drop).*?\b(?:begin|then|else)\s+(?=create|alter|drop)")
 _LISTED = re.compile(rf"(?i)(?:\bto\s+|,\s*)({NAME})")
 _COPIED = re.compile(rf"(?i)\b(?:like|from|as\s+table)\s+({NAME})")
 _NEW_NAME = re.compile(rf"(?i)\brename\s+(?:to|as)\s+({NAME})|\bset\s+schema\s+({NAME})")
@@ -53,8 +56,12 @@ class Statement(NamedTuple):
 
 def statements(path: str, text: str) -> Iterator[Statement]:
     """Those of the way forward. They are cut out here so that data and procedures never reach the parser."""
-    temporary = set[str]()
-    for body, line in _split(text):
+    temporary, schema = set[str](), ""
+    for body, line in _with_blocks_opened(_split(text)):
+        if setting := _SEARCH_PATH.match(body):
+            schema = setting[1] or ""
+        if (found := _SUBJECT.match(body)) and schema and "." not in found["name"] and not found["temporary"]:
+            body = f"{body[: found.start('name')]}{schema}.{body[found.start('name') :]}"
         if not (found := _SUBJECT.match(body)):
             continue
         subject, rest = table_name(found["name"]), body[found.end() :]
@@ -66,6 +73,18 @@ def statements(path: str, text: str) -> Iterator[Statement]:
         names = frozenset(name.lower() for name in (subject, new_name, *map(table_name, others)) if name)
         if subject.lower() not in temporary:
             yield Statement(body, subject, new_name, names, FileLine(path, line))
+
+
+def _with_blocks_opened(found: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+    """PostgreSQL's `DO` runs at once. Its conditions most often only make a migration safe to repeat."""
+    for body, line in found:
+        if not (block := _DO_BLOCK.match(body)):
+            yield body, line
+            continue
+        for inner, inner_line in _split(block["code"]):
+            start = opening.end() if (opening := _OPENS_A_BRANCH.match(inner)) else 0
+            lines_before = body.count("\n", 0, block.start("code")) + inner.count("\n", 0, start)
+            yield inner[start:], line + lines_before + inner_line - 1
 
 
 def _split(text: str) -> Iterator[tuple[str, int]]:

@@ -25,9 +25,12 @@ from hivemind_helper.languages.syntax import (
 )
 from hivemind_helper.languages.typescript import express, frameworks, props, shapes
 from hivemind_helper.languages.typescript.imports import TypeScriptResolver
-from hivemind_helper.languages.typescript.values import REQUIRE, unwrapped
+from hivemind_helper.languages.typescript.values import REQUIRE, decorators, unwrapped
 
 _FUNCTIONS = (*shapes.FUNCTIONS, "function_declaration", "generator_function_declaration", "function_signature")
+# The decorators of NestJS and Angular for what only the framework builds, and for what only it calls.
+_INJECTED = ("Injectable", "Controller", "Resolver", "Module", "WebSocketGateway", "Processor", "Component")
+_HANDLING = {"Get", "Post", "Put", "Patch", "Delete", "Head", "Options", "All", "Sse"}
 
 
 def _parse(path: str, source: str) -> ParsedFile:
@@ -193,10 +196,13 @@ def _class(name: str, node: Node) -> Declaration:
     body, found = child(node, "body"), Declaration(name, "type", f"class {name}", line_of(node))
     clauses = [clause for each in parts(node) if each.type == "class_heritage" for clause in parts(each)]
     found.bases = tuple(Base(child_text(clause, "value")) for clause in clauses if clause.type == "extends_clause")
-    listed = shapes.members(body)
+    marks = {*decorators(node), *(decorators(node.parent) if node.parent else ())}
+    handlers = {child_text(each, "name") for each in parts(body) if marks and decorators(each).keys() & _HANDLING}
+    listed = [member for member in shapes.members(body) if member.name not in handlers]
     for constructor in (each for each in parts(body) if child_text(each, "name") == "constructor"):
-        found.parameters = shapes.parameters(constructor)
-        found.shape = f"class {name}({', '.join(each.shape for each in found.parameters)})"
+        if marks.isdisjoint(_INJECTED):
+            found.parameters = shapes.parameters(constructor)
+            found.shape = f"class {name}({', '.join(each.shape for each in found.parameters)})"
         for each in parts(child(constructor, "parameters")):
             if has_token(each, "accessibility_modifier", "readonly") and not shapes.is_private(each):
                 key = child_text(each, "pattern")

@@ -30,10 +30,4 @@ def _offered(project: Project, file: ParsedFile) -> Exports:
     return found
 
 
-def _has(project: Project, file: ParsedFile, key: str) -> bool:
-    if declared := file.declarations.get(key):
-        return declared.public
-    return key in _NAMESPACE.findall(text_or_empty(project.snapshot, file.path))
-
-
-IMPORTING = Importing(_module_of, lambda move: move.takes_along("package.json"), _offered, _has, _STAR)
+IMPORTING = Importing(_module_of, lambda move: move.takes_along("package.json"), _offered, _STAR)
