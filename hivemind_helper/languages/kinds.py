@@ -43,7 +43,6 @@ _NO_INTERFACE = re.compile(
     r"""(^|/)(tests?|__tests__|__mocks__|e2e|testdata|(__)?fixtures(__)?|examples?|stories|node_modules|vendor)/
     | (^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$ | _test\.go$ | \.(test|spec|stories|cy|min)\.[cm]?[jt]sx?$
     | (^|/)(migrations|alembic/versions)/.*\.py$
-    | (^|[/._-])down\.sql$ | (^|/)(U\d[^/]*__[^/]*\.sql$|down/.*\.sql$)
     | (^|/)(\.[^/]*(/.*)?|package|[jt]sconfig[^/]*|[^/]*[.-]lock|(docker-)?compose[^/]*)\.(ya?ml|json)$
     | (^|/)(locales?|i18n|lang|translations)/.*\.(ya?ml|json)$""",
     re.VERBOSE,

@@ -13,7 +13,7 @@ _LITERAL = re.compile(rf"(?:\b[A-Za-z]{{1,2}})?(?:{_QUOTED})|-?(?<![\w$])\.?\d(?
 _ALTERNATIVE = rf"(?:Literal\[(?:{_LITERAL.pattern}|{HIDDEN})\]|{_LITERAL.pattern}|{HIDDEN})"
 _UNION = re.compile(rf"{_ALTERNATIVE}(?: \| {_ALTERNATIVE})*")
 _PATH_PARAMETER = re.compile(r"\{\w+\}|<[\w:]+>|:\w+")
-_NAME = re.compile(r"[^\W\d][\w$]*|\$[\w$]*")
+_NAME = re.compile(r"[^\W\d][\w$]*[?!=]?|\$[\w$]*")
 _WORD = re.compile(r"\w+")
 _READERS_OWN_WORDS = (
     *("None", "null", "undefined", "str", "int", "float", "bool", "list", "dict", "string", "number", "Literal"),

@@ -191,7 +191,11 @@ def parse_symbol(symbol: str) -> Matcher:
         return RouteMatcher("", method) if symbol.startswith("/") else RouteMatcher(method, rest.split()[0])
     dotted = symbol.replace("::", ".").replace("#", ".").removesuffix("()")
     *_, owner, field = ["", *dotted.split(".")]
-    return FieldMatcher(owner, field, dotted) if owner.isidentifier() and field.isidentifier() else NameMatcher(symbol)
+    return (
+        FieldMatcher(owner, field, dotted)
+        if owner.isidentifier() and field.rstrip("?!=").isidentifier()
+        else NameMatcher(symbol)
+    )
 
 
 def _matching(pattern: str, lines: list[str], needle: str) -> list[int]:

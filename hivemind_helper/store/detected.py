@@ -11,6 +11,7 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import covers
 from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.languages.kinds import queried_language_of
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import MAIN_WORKTREE, UNDONE_LANDINGS, Code, Trace, Verdict, unpacked, worktree_id
@@ -207,7 +208,9 @@ def _hint(change: Break) -> str | None:
     if change["kind"] == "export" or (change["how"] == "required" and change["kind"] == "field"):
         return None
     if owner := change["key"].rpartition(".")[0]:
-        return owner.lower().removesuffix("s")
+        return owner.rpartition(".")[2].lower().removesuffix("s")
+    if queried_language_of(change["source"]):  # Its importers need not name its file.
+        return change["key"].lower()
     *_, folder, name = ["", *change["source"].lower().split("/")]
     module, ending = splitext(name)
     return folder if ending == ".go" or module in ("index", "__init__") else module

@@ -21,6 +21,7 @@ from hivemind_helper.code.trunk import THIS_CLONE, UPSTREAM, Trunk
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.languages.affected import query_for
 from hivemind_helper.languages.kinds import has_no_reader, queried_language_of
 from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.languages.text import symbols_of
@@ -183,7 +184,11 @@ def _where_it_left(work: RepoSnapshot, line: Line) -> str:
 def _used_meanwhile(work: RepoSnapshot, line: Line, changes: list[InterfaceChange]) -> Iterator[Unchecked]:
     """The files that the default branch has changed since, which use a name that this line takes away."""
     tip, start = work.base or _target(work, line).tip, _where_it_left(work, line)
-    gone = [Query(each["key"], each["path"]) for each in changes if each["how"] in ("removed", "renamed")]
+    gone = [
+        query_for(each["key"], each["kind"], each["how"], each["old"] or "", each["new"] or "", each["source"])
+        for each in changes
+        if each["how"] in ("removed", "renamed")
+    ]
     if gone and tip and start not in ("", tip):
         for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():
             why = f"it has changed where this branch is to be merged, and uses `{clean_key(query.key)}` there"

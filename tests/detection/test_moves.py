@@ -138,6 +138,17 @@ def test_a_fresh_clone_finds_it_beneath_a_rebased_branch(team, host, before, aft
     assert [(use["key"], use["line"]) for use in unadapted(carol)] == [("slugify", 1)]
 
 
+@pytest.mark.slow
+def test_a_renamed_prop_is_found_where_a_tag_spells_it_with_a_hyphen(host, bob):
+    card = '<script setup lang="ts">\ndefineProps<{ userName?: string }>()\n</script>\n'
+    page = "<script setup>\nimport Card from './Card.vue'\n</script>\n<template><Card user-name='a' /></template>\n"
+    lands(host, bob, {"Card.vue": card})
+    branch(bob, "feat/page", {"Page.vue": page})
+    host.commit({"Card.vue": card.replace("userName", "title")})
+    bob.sync()
+    assert left(bob) == ["Card.userName"]
+
+
 def test_a_file_that_an_editor_has_just_emptied_is_read_once_it_is_written(alice, monkeypatch):
     write(alice, {"util.py": ""})
     monkeypatch.setattr("hivemind_helper.code.parser_process._SAVING_SECONDS", 60)

@@ -166,6 +166,14 @@ RENAMES = {
         'client.post("/api/login")\n',
         'client.post("/api/session")\n',
     ),
+    "a route in another spelling": (
+        "GET /people/{id}",
+        "api.js",
+        "const app = express();\napp.get('/users/:id', show);\n",
+        "const app = express();\napp.get('/people/:id', show);\n",
+        'client.get(f"/users/{id}")\n',
+        'client.get(f"/people/{id}")\n',
+    ),
     "a variable": (
         "DATABASE_URL",
         ".env.example",
@@ -211,3 +219,10 @@ def test_a_title_stands_for_the_routes_in_its_text(host, alice, bob, was, text):
     alice.add("contract", "Signing in", text, breaking=True)
     sync(alice, bob)
     assert "you use it: client.ts:1\n" in bob.agent().start()
+
+
+def test_without_code_the_text_may_give_the_old_name(host, alice, bob):
+    branch(bob, "feat/events", {"a.ts": "bus.on('order.created', f);\nbus.on('order.placed', f);\n"})
+    alice.add("contract", "order.placed", "was order.created", breaking=True)
+    sync(alice, bob)
+    assert [use["line"] for use in json.loads(bob.run("check", "--json", code=1).stdout)["unadapted"]] == [1]

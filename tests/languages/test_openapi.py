@@ -182,6 +182,7 @@ def header(text):
         (sent("{type: string, pattern: '^a'}"), sent("{type: string}")),
         (sent("{type: string, not: {enum: [root]}}"), sent("{type: string}")),
         (sent("{type: string, enum: []}"), sent("{type: string, enum: [a]}")),
+        (sent("{type: object, additionalProperties: false}"), sent("{type: object}")),
         ("", sent("{}")),
         (f"requestBody: {{required: true, {content('{}')}}}", sent("{}")),
         ("", parameter("in: cookie")),
@@ -272,6 +273,17 @@ def test_a_request_that_a_response_builds_on_breaks_only_that_response():
 def test_the_body_of_a_callback_may_promise_more():
     files = described(f"callbacks: {{done: {{url: {{post: {{{sent(ref('Cat'))}}}}}}}}}", PETS)
     assert worded(edited(files, "[purrs], properties: {", "[purrs, a], properties: {a: {}, ")) == "added Cat.a"
+
+
+def test_alternatives_that_multiply_are_counted_once():
+    chain = (f"S{n}: {{oneOf: [{ref(f'S{n + 1}')}, {{allOf: [{ref(f'S{n + 1}')}, {ref('S0')}]}}]}}" for n in range(8))
+    files = described(answered(ref("S0")), ", ".join([*chain, "S8: {type: string}"]))
+    assert "!retyped S8" in worded(edited(files, "string", "integer"))
+
+
+def test_a_format_of_its_authors_is_a_value():
+    (change,) = edited(described(sent("{type: string}")), "string", "string, format: hunter2").changes
+    assert "hunter2" in change["new"] and "hunter2" not in without_new_literals(change)["new"]
 
 
 def test_schemas_that_contain_each_other():

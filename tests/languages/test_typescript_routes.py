@@ -47,7 +47,8 @@ def test_express_answers_the_same_requests(old, new, expected):
 )
 def test_strict_routing_tells_them_apart(setup, path):
     files = {"app.js": EXPRESS.replace("express()", setup)}
-    assert broken(edited(files, "'/items/'", f"'{path}'")) == f"renamed GET /items/ > GET {path}"
+    expected = f"renamed GET /items/ > GET {path}" if path.endswith("/") else "retyped GET /items/"
+    assert broken(edited(files, "'/items/'", f"'{path}'")) == expected
 
 
 HANDLERS = "export const runtime = 'edge'\nexport async function GET(request: Request) {}\n"

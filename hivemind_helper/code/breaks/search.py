@@ -1,6 +1,7 @@
 """Preparing what hooks know of each worktree: above all, where the parsers find it using the followed changes."""
 
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -52,7 +53,8 @@ def may_use(key: str, squashed_text: str) -> bool:
     """A cheap test, before a process is started."""
     matcher = parse_symbol(key)
     if isinstance(matcher, FieldMatcher):
-        return squashed(matcher.field) in squashed_text
+        # Kotlin reads `getTotal` as `total`, and Ruby calls `total=` as `total =`.
+        return squashed(re.sub(r"^(get|set|is)(?=[A-Z])|=$", "", matcher.field)) in squashed_text
     return squashed(key if key.isidentifier() else matcher.needle) in squashed_text
 
 
