@@ -34,7 +34,9 @@ def loaded_by(code, *options):
 
 
 def test_what_hooks_import_needs_no_installed_package():
-    assert loaded_by("from hivemind_helper.languages import kinds, literals, naming, records, text", "-I", "-S")
+    assert loaded_by(
+        "from hivemind_helper.languages import affected, kinds, literals, naming, records, text", "-I", "-S"
+    )
 
 
 def test_the_parser_process_loads_neither_another_language_nor_the_store():

@@ -217,3 +217,8 @@ def test_an_enum_column_becomes_text():
 
 def test_a_column_of_a_table_that_code_made_becomes_nullable():
     assert migrated("ALTER TABLE elsewhere ALTER a DROP NOT NULL;") == "!retyped elsewhere.a"
+
+
+def test_a_schema_that_is_pasted_with_a_terminals_colours_is_unread():
+    table = "CREATE TABLE users (id int);\n"
+    assert compared({"schema.sql": table}, {"schema.sql": f"\x1b[31m{table}"}) == ([], ["schema.sql"])

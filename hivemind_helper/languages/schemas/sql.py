@@ -56,7 +56,8 @@ def _is_readable(before: Snapshot, after: Snapshot, source: str, path: str) -> b
         for text in texts:
             check_limits(text)
         old, new = ({each.text for each in statements(path, text)} for text in texts)
-        if sum(map(len, old ^ new)) > MAX_STATEMENT_CHARACTERS:
+        has_colour_codes = "\x1b[" in texts[1] and "\x1b[" not in texts[0]  # They would hide a statement's first word.
+        if has_colour_codes or sum(map(len, old ^ new)) > MAX_STATEMENT_CHARACTERS:
             return False
         for text in old ^ new:
             check(text)
