@@ -33,8 +33,10 @@ def moved(key: str, old: str, new: str, source: str, path: str) -> str:
     """Of an export that can still be imported, but not as it was."""
     source, path = shorten(source, 200), shorten(path, 200)
     was, now = ("the default export" if DEFAULT_EXPORT in shape else "a named export" for shape in (old, new))
-    if source == path:
-        return f"removed {key} from {source}" if was == now else f"made {key} {now} of {path}, where it was {was}"
+    if source == path and was != now:
+        return f"made {key} {now} of {path}, where it was {was}"
+    if source == path:  # Its file is in another namespace now.
+        return f"moved {key} in {path}: `{shorten(old, 200)}` is now `{shorten(new, 200)}`"
     form = "" if was == now else f" as {now}"
     if old.startswith(PASSED_ON):
         return f"removed {key} from {source}: import from {path}{form}"

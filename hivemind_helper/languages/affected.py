@@ -2,17 +2,19 @@
 
 import re
 
-from hivemind_helper.languages.kinds import kind_of
+from hivemind_helper.languages.kinds import kind_of, queried_language_of
 from hivemind_helper.languages.records import DEFAULT_EXPORT, Query, Users
 
 _NULL = re.compile(r" \| (?:None|null)\b|(?<=\w)\?(?= |$)")  # The last is Prisma's.
 _NOT_NULL, _DEFAULT = " NOT NULL", " = …"
+_GO_TAG = re.compile(r'`json:"\w[^"]*"`')
 _ARGUMENT = re.compile(r"(\w+): ([^,)]+)")
 
 
 def query_for(key: str, kind: str, how: str, old: str, new: str, defined_in: str) -> Query:
     if kind == "export":
-        return Query(key, defined_in, imported_as="default" if DEFAULT_EXPORT in old else key)
+        asked_for = old if queried_language_of(defined_in) else "default" if DEFAULT_EXPORT in old else key
+        return Query(key, defined_in, imported_as=asked_for)
     if kind != "field":
         return Query(key, defined_in)
     if kind_of(defined_in) == "graphql" and (arguments := _changed_arguments(old, new)):
@@ -23,6 +25,8 @@ def query_for(key: str, kind: str, how: str, old: str, new: str, defined_in: str
 
 
 def _users(key: str, old: str, new: str) -> Users:
+    if (tag := _GO_TAG.search(old)) and tag[0] in new and old.split()[1:] == new.split()[1:]:
+        return "attribute"
     if " in JSON" not in old:
         return "readers" if _only_becomes_nullable(old, new) else ""
     if not old.startswith('"'):

@@ -56,7 +56,7 @@ class Query(NamedTuple):
     key: str
     defined_in: str = ""  # the file that defines it, or did until it was removed
     lacking: bool = False  # for a newly required field: where its owner is built without it
-    imported_as: str = ""  # for an export: its name or `default`. Only imports of that from `defined_in` count.
+    imported_as: str = ""  # for an export: its name, `default` or `shop.Cart`. Only imports of that count.
     only: Users = ""  # for a field that changes for just some of its users
     arguments: str = ""  # for a GraphQL field of which only these change, with spaces between them
 

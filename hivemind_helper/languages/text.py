@@ -44,10 +44,10 @@ _ROUTE_IN_PROSE = re.compile(
     r"(?<![\w/.])(?:(?P<method>GET|POST|PUT|PATCH|DELETE) +`?|(?=/(?:api|v\d+)/))(?P<path>/[\w/{}<>\[\]:.-]*)"
 )
 _A_NAME = r"(?:[A-Z]{3,6} )?/[\w/{}<>:.-]+|[A-Za-z_][\w.]*"
+# Only at the start of a sentence: further on, such words are about a parameter or a type.
 _SAYS_RENAMED = re.compile(
-    rf"\b(?i:renamed from|formerly|was called|(?P<vaguely>was|previously)) (?P<after>{_A_NAME})(?! to\b| ?[:(]\w)"
-    rf"|(?<![\w/.])(?P<before>{_A_NAME})(?:\(\))? (?:was |is |has |has been )?(?:renamed|moved) to "
-    r"(?=(?P<now>[\w./]*\w))"
+    rf"(?:^|[.;] )(?:(?i:renamed from|was called|(?P<vaguely>was)) (?P<after>{_A_NAME})(?=[.,;]? ?$|[.,;] )"
+    rf"|(?P<before>{_A_NAME})(?:\(\))? (?:was |is |has |has been )?(?:renamed|moved) to (?=(?P<now>[\w./]*\w)))"
 )
 _DOCSTRING = r'(?s)(\A|:\n[ \t]*)("""(?:.{0,5000}?)""")'
 
@@ -126,7 +126,7 @@ class DottedMatcher:
             in_braces = rf"""\b{name}\b[^{{}}]{{0,2000}}\}} (?:from |= require\()["'](?:\S*/)?{module}["'.]"""
             if re.search(f"{in_python}|{in_braces}", text):
                 forms.append(rf"(?<![\w.]){name}{_NAME_END}")
-            if re.search(rf"""(?m)^\s*(?:import|from|use|const|(?:\w+ )?")\b.*\b{module}\b""", text):
+            if re.search(rf"""(?m)^[ \t]*(?:import|from|use|const|(?:\w+ )?")\b.*\b{module}\b""", text):
                 forms.append(rf"\b{module}(?:\.|::){name}{_NAME_END}")
         return _matching("|".join(forms), lines, self.needle)
 

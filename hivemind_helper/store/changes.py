@@ -112,9 +112,8 @@ def _change(
     made, withdrawal, member = version.made, version.withdrawal, viewpoint.member
     tie = version.followed and viewpoint.on(as_seen_in(viewpoint.repository, version.followed))
     replaced = [old for key in made["set"].get("replaces", ()) if (old := plan.get(entry.kind, key))]
-    symbols = symbols_of(entry.key, entry.symbols, version.text)
-    earlier = [(entry.key, entry.symbols, version.was), *((old.key, old.symbols, old.text) for old in replaced)]
-    former = [name for each in earlier for name in symbols_of(*each) if name not in symbols]
+    symbols = symbols_of(entry.key, entry.symbols, f"{version.text}\n{version.was}")
+    former = [name for old in replaced for name in symbols_of(old.key, old.symbols, old.text) if name not in symbols]
     later = found[found.index(version) + 1 :]
     removed, added = (tie["removed"], tie["added"]) if tie else (former, symbols if former else [])
     if version.is_breaking and not removed and (said := _said_to_be_renamed(version.text, symbols)):

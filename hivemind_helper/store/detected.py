@@ -11,7 +11,9 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import covers
 from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.languages.affected import query_for
 from hivemind_helper.languages.kinds import queried_language_of
+from hivemind_helper.languages.records import Query
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.operation import MAIN_WORKTREE, UNDONE_LANDINGS, Code, Trace, Verdict, unpacked, worktree_id
@@ -147,6 +149,8 @@ def records(
     receipts, result = _receipts(viewpoint.clone), []
     texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
     for each in changes:
+        if each["change"]["kind"] == "export" and each["code"]["landing"] == "reverted":
+            continue  # Its old import works again, or a later move speaks for it. Whoever has adapted may stay so.
         name = last_word(each["change"]["key"]).lower()
         described = [entry for entry, text in texts if name in text and _describes(entry, each["change"])]
         keys = {clean_key(entry.key) for entry in described}
@@ -205,7 +209,8 @@ def _hint(change: Break) -> str | None:
     """A word without which a file's text is not taken to use it. None where only a parser can tell."""
     if change["kind"] in ("route", "variable"):
         return ""
-    if change["kind"] == "export" or (change["how"] == "required" and change["kind"] == "field"):
+    query = query_for(change["key"], change["kind"], change["how"], change["old"], change["new"], change["source"])
+    if query != Query(change["key"], change["source"]):  # It breaks only some of the lines that have the name.
         return None
     if owner := change["key"].rpartition(".")[0]:
         return owner.rpartition(".")[2].lower().removesuffix("s")

@@ -2,7 +2,7 @@ import json
 import time
 from unittest import mock
 
-from tests.code import MODELS, pull
+from tests.code import MODELS, branch, pull
 
 PROJECT = {"models.py": MODELS, ".env.example": "DATABASE_URL=\n", ".gitignore": ".env\n"}
 RETYPED = MODELS.replace("class User:\n    id: int", "class User:\n    id: UUID")
@@ -33,6 +33,22 @@ def lands(host, member, files):
     host.commit(files)
     pull(member)
     member.sync()
+
+
+def after_a_pull(host, bob, before, after, work):
+    """Bob's agent, which has heard of a change that came after its `work`, and has it now."""
+    lands(host, bob, before)
+    branch(bob, "feat/pay", work)
+    bob.sync()
+    agent = bob.agent()
+    agent.start()
+    host.commit(after)
+    bob.sync()
+    agent.step()
+    pull(bob)
+    bob.sync()
+    agent.step()
+    return agent
 
 
 def functions(prefix, count):

@@ -8,7 +8,7 @@ from hivemind_helper.code.parser_process import Disk
 from hivemind_helper.code.trees import Trees
 from hivemind_helper.hive import find_clone
 from tests.code import branch, commit, pull, write
-from tests.detection.project import lands, left, unadapted
+from tests.detection.project import after_a_pull, lands, left, unadapted
 from tests.team import sync
 
 SLUG = "def slugify(text):\n    return text.lower()\n"
@@ -154,3 +154,51 @@ def test_a_file_that_an_editor_has_just_emptied_is_read_once_it_is_written(alice
     monkeypatch.setattr("hivemind_helper.code.parser_process._SAVING_SECONDS", 60)
     monkeypatch.setattr("time.sleep", lambda seconds: seconds and write(alice, {"util.py": SLUG}))
     assert Disk(Trees(find_clone(str(alice.path)))).read("util.py") == SLUG
+
+
+@pytest.mark.slow
+def test_a_second_move_is_not_in_a_checkout_that_lacks_it(host, bob):
+    writes_a_post(host, bob, MOVES["function"][0])
+    lands(host, bob, MOVES["function"][1])
+    host.commit({"slugs.py": None, "urls.py": SLUG})
+    bob.sync()
+    told = bob.agent("later").start()
+    assert "to urls.py" in told and "Pull the default branch" in told and "slugs.py" not in told
+
+
+@pytest.mark.slow
+def test_an_agent_that_heard_of_the_first_move_hears_of_the_second(host, bob):
+    agent = writes_a_post(host, bob, MOVES["function"][0])
+    lands(host, bob, MOVES["function"][1])
+    assert "to slugs.py" in agent.step()
+    lands(host, bob, {"slugs.py": None, "urls.py": SLUG})
+    assert "urls.py" in agent.step()
+
+
+@pytest.mark.slow
+def test_a_re_export_is_no_revert_and_its_removal_is_told(host, bob):
+    agent = writes_a_post(host, bob, MOVES["function"][0])
+    lands(host, bob, MOVES["function"][1])
+    agent.step()
+    lands(host, bob, {"util.py": f"from slugs import slugify\n\n\n{REST}"})
+    on_the_re_export = agent.step()
+    lands(host, bob, {"util.py": REST})
+    assert ("Put back" in on_the_re_export, "post.py:1" in agent.step()) == (False, True)
+
+
+GO = 'package m\n\ntype Acct struct {\n\tID int `json:"id"`\n\tFullName string `json:"full_name"`\n}\n'
+PYDANTIC = "from pydantic import BaseModel, Field\n\n\nclass Acct(BaseModel):\n    id: int\n    full_name: str\n"
+KEEPS_ITS_JSON = {
+    "go": ("m/acct.go", GO, GO.replace("FullName", "Name")),
+    "pydantic": ("acct.py", PYDANTIC, PYDANTIC.replace("full_name: str", 'name: str = Field(alias="full_name")')),
+}
+
+
+@pytest.mark.parametrize(("path", "before", "after"), KEEPS_ITS_JSON.values(), ids=KEEPS_ITS_JSON)
+@pytest.mark.slow
+def test_a_front_end_may_use_a_json_name_that_is_kept(host, bob, path, before, after):
+    agent = after_a_pull(host, bob, {path: before}, {path: after}, {"a.ts": "export const a = 1;\n"})
+    uses = "export const a = (acct: Acct) => acct.full_name;\n"
+    stopped = agent.try_edit("a.ts", uses)
+    commit(bob, {"a.ts": uses})
+    assert (stopped, left(bob)) == ("", [])

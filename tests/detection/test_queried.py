@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.code import branch, commit, pull
-from tests.detection.project import lands, left
+from tests.detection.project import after_a_pull, lands, left
 from tests.team import sync
 
 CART, PAY = "src/main/java/com/example/Cart.java", "src/main/java/com/example/Pay.java"
@@ -58,3 +58,61 @@ def test_an_unpushed_rename_reaches_its_user(host, alice, bob, path, text, old, 
     sync(alice, bob)
     told = bob.agent().start()
     assert f"{new}` in {path}" in told and f"you use it: {theirs}:2\n" in told
+
+
+# The defining file and its text, the user and its text, and what is replaced in all but the user's path.
+CLASS_MOVES = {
+    "java": (
+        "src/main/java/shop/model/Cart.java", "package shop.model;\n\npublic class Cart {}\n",
+        "src/main/java/shop/Pay.java", "package shop;\nimport shop.model.Cart;\nclass Pay { Cart c; }\n",
+    ),
+    "kotlin": (
+        "src/main/kotlin/shop/model/Cart.kt", "package shop.model\n\nclass Cart(val n: Int)\n",
+        "src/main/kotlin/shop/Pay.kt", "package shop\nimport shop.model.Cart\nfun f(c: Cart) = 1\n",
+    ),
+    "c#": (
+        "src/Model/Cart.cs", "namespace Shop.Model;\n\npublic class Cart {}\n",
+        "src/Pay.cs", "namespace Web;\nclass Pay { Shop.Model.Cart c; }\n",
+    ),
+    "rust": ("src/model.rs", "pub struct Cart { pub n: u8 }\n", "src/pay.rs", "use crate::model::Cart;\n"),
+    "ruby": (
+        "lib/model/cart.rb", "module Model\n  class Cart\n  end\nend\n", "app/pay.rb", "Model::Cart.new\n",
+    ),
+    "php": (
+        "app/Model/Cart.php", "<?php\nnamespace App\\Model;\nclass Cart {}\n",
+        "app/Pay.php", "<?php\nuse App\\Model\\Cart;\nnew Cart();\n",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("path", "text", "user", "uses"), CLASS_MOVES.values(), ids=CLASS_MOVES)
+@pytest.mark.slow
+def test_mending_the_import_of_a_moved_class_is_not_stopped(host, bob, path, text, user, uses):
+    def moved(each):
+        return each.replace("model", "billing").replace("Model", "Billing")
+
+    agent = after_a_pull(host, bob, {path: text}, {path: None, moved(path): moved(text)}, {user: uses})
+    assert (left(bob)[:1], agent.try_edit(user, moved(uses))) == (["Cart"], "")
+    commit(bob, {user: moved(uses)})
+    assert left(bob) == []
+
+
+IN_PLACE = {
+    "c# namespace": (
+        {"src/Cart.cs": "namespace Shop.Core;\n\npublic class Cart {}\n"},
+        {"src/Cart.cs": "namespace Shop.Billing;\n\npublic class Cart {}\n"},
+        {"web/Pay.cs": "using Shop.Core;\n\nclass Pay { Cart c; }\n"},
+    ),
+    "kotlin package": (
+        {"src/Cart.kt": "package shop\n\nclass Cart(val n: Int)\n"},
+        {"src/Cart.kt": "package shop.model\n\nclass Cart(val n: Int)\n"},
+        {"src/Pay.kt": "package web\nimport shop.Cart\nfun f(c: Cart) = 1\n"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "work"), IN_PLACE.values(), ids=IN_PLACE)
+@pytest.mark.slow
+def test_a_namespace_that_changes_in_place_is_named_after_the_pull(host, bob, before, after, work):
+    after_a_pull(host, bob, before, after, work)
+    assert set(left(bob)) == {"Cart"}

@@ -226,3 +226,13 @@ def test_without_code_the_text_may_give_the_old_name(host, alice, bob):
     alice.add("contract", "order.placed", "was order.created", breaking=True)
     sync(alice, bob)
     assert [use["line"] for use in json.loads(bob.run("check", "--json", code=1).stdout)["unadapted"]] == [1]
+
+
+def test_a_route_that_a_text_stops_mentioning_is_not_removed(host, alice, bob):
+    alice.add("contract", "Signing in", "POST /api/login returns token. Send it to GET /api/me.")
+    branch(bob, "feat/a", {"me.ts": "fetch('/api/me');\n", "login.ts": "api.post('/api/login');\n"})
+    alice.add("contract", "Signing in", "POST /api/login returns access_token.", breaking=True)
+    sync(alice, bob)
+    named = unadapted(bob)
+    bob.run("ack", "Signing in")
+    assert ("login.ts" in named, unadapted(bob)) == (True, [])

@@ -126,6 +126,8 @@ def test_what_breaks_nobody(files, old, new):
         ("POST /api/session", "POST /api/login moved to POST /api/session", ["POST /api/login"]),
         ("User.status", "a string; was OrderStatus", []),
         ("User.id", "renamed from nothing", []),
+        ("create_order", "takes user_id (renamed from account_id)", []),
+        ("GET /api/stats", "was /api/health for a while, and is slow", []),
         ("User", "full_name was renamed to display_name", []),
         ("create_user", "its is_admin was renamed to is_staff", []),
         ("User.full_name", "renamed to display_name", []),

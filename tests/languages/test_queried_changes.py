@@ -272,7 +272,7 @@ def cart(package, name="Cart"):
     [
         ({"a/Other.java": cart("a")}, ""),
         ({"b/Cart.java": cart("b")}, "removed Cart"),
-        ({"a/Cart.java": cart("b")}, "retyped Cart"),
+        ({"a/Cart.java": cart("b")}, "removed Cart"),
         ({"a/Bag.java": cart("a", "Bag")}, "renamed Cart > Bag; renamed Cart.getTotal > Bag.getTotal"),
         ({"a/Cart.kt": "package a\nclass Cart(val total: Int)\n"}, ""),
         ({}, "removed Cart; removed Cart.getTotal"),

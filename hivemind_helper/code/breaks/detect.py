@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from hivemind_helper.clone import files
 from hivemind_helper.clone.pulse import read_pulse
@@ -98,18 +99,21 @@ class _MergedBreaks:
             self._merge(change, line)
 
     def _follow_exports(self, line: Line, seconds: int) -> None:
-        """A name may move on, move back, or be offered again from its old place. Asking once more covers all three."""
-        for each in self._merged():
-            earlier, code = each["change"], each["code"]
-            has_changed = code["base"] != line.base and not {earlier["source"], earlier["path"]}.isdisjoint(line.paths)
-            if earlier["kind"] == "export" and has_changed and self._trees.commit(code["base"]):
-                paths = {earlier["source"], earlier["path"], *line.names}
-                changes, unread = parsing.changes(self._between(code["base"], line.head), seconds, paths)
-                lost = (c for c in changes if (c["key"], c["source"]) == (earlier["key"], earlier["source"]))
-                if now := next((c for c in lost if c["how"] in ("removed", "renamed")), None):
-                    earlier["path"], earlier["new"] = now["path"], now["new"] or "" if now["kind"] == "export" else ""
-                elif not unread:
-                    self._known.turn(each, "reverted", line.head)
+        """A name may move on, move back, or be offered from its old place for a while. Asking again covers all three."""
+        for each in (*self._merged(), *([] if self._is_local else self._known.in_state("reverted"))):
+            earlier, base = each["change"], each["code"]["base"]
+            has_changed = base != line.base and not {earlier["source"], earlier["path"]}.isdisjoint(line.paths)
+            if not (earlier["kind"] == "export" and has_changed and self._trees.commit(base)):
+                continue
+            paths = {earlier["source"], earlier["path"], *line.names}
+            changes, unread = parsing.changes(self._between(base, line.head), seconds, paths)
+            its_own = (c for c in changes if (c["key"], c["source"]) == (earlier["key"], earlier["source"]))
+            lost = read.among([c for c in its_own if c["how"] in ("removed", "renamed")], line)
+            if each["code"]["landing"] == "merged" and each["id"] not in map(id_of, lost) and (lost or not unread):
+                self._known.turn(each, "reverted", line.head)
+            standing = {other["id"] for other in self._known.in_state("merged")}
+            for change in (change for change in lost if id_of(change) not in standing):
+                self._merge(change, replace(line, base=base))
 
     def _merged(self) -> list[Detected]:
         return self._known.merged_here() if self._is_local else self._known.in_state("merged")

@@ -63,10 +63,11 @@ def of_pushed(work: RepoSnapshot, line: Line) -> list[Break]:
 def _under_known_names(line: Line, changes: list[InterfaceChange]) -> list[InterfaceChange]:
     """What has moved to a file that may not be named keeps its old place, and what else is in one is left out."""
     unnamed = {file.path for file in line.files} - {file.path for file in line.nameable(line.files)} | line.strays
-    moved: list[InterfaceChange] = [
-        {**each, "path": each["source"]} if each["path"] in unnamed and each["source"] in line.names else each
-        for each in changes
-    ]
+
+    def at_its_old_place(each: InterfaceChange) -> InterfaceChange:
+        return {**each, "path": each["source"], "new": None if each["kind"] == "export" else each["new"]}
+
+    moved = [at_its_old_place(e) if e["path"] in unnamed and e["source"] in line.names else e for e in changes]
     return [each for each in moved if each["breaking"] and each["path"] not in unnamed]
 
 

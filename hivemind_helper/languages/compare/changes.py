@@ -97,10 +97,11 @@ class _Found(NamedTuple):
 
 
 def _record(found: _Found, renamed_files: dict[str, str]) -> InterfaceChange:
-    old, new = (side or Declaration("", "type") for side in (found.old, found.new))
+    moved = found.old.moved_to if found.old and found.how == "removed" else None
+    old, new = (side or Declaration("", "type") for side in (found.old, moved or found.new))
     return InterfaceChange(
         key=old.name or new.name,
-        kind=old.kind if found.old else new.kind,
+        kind="export" if moved else old.kind if found.old else new.kind,
         how=found.how,
         breaking=found.breaking,
         old=" ".join(old.shape.split()) or None,

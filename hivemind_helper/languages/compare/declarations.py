@@ -44,6 +44,7 @@ class Declaration:
     structural: bool = False  # Its name and its definition can stand for each other, as an alias's do.
     path: str = ""
     removed_in: str = ""  # The file that would remove it, if that is not its own: a migration.
+    moved_to: "Declaration | None" = None  # If it has left its namespace: the same in the new one.
 
     @property
     def identity(self) -> str:

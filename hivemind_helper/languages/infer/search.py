@@ -8,7 +8,7 @@ from posixpath import basename, dirname
 from hivemind_helper.languages.infer.importers import Importers
 from hivemind_helper.languages.infer.source import Program, SourceFile, TooHard
 from hivemind_helper.languages.infer.uses import FieldUses, Lacking, NameUses, Owner, carriers
-from hivemind_helper.languages.kinds import kind_of, language_of
+from hivemind_helper.languages.kinds import kind_of, language_of, queried_language_of
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.queried.uses import QueriedSearch
 from hivemind_helper.languages.records import Query, Snapshot, Use
@@ -49,6 +49,8 @@ class Search:
 
     def uses(self, query: Query, within: Sequence[str] | None = None) -> list[Use]:
         """In these files, or in all. Sorted."""
+        if query.imported_as and queried_language_of(query.defined_in):
+            return sorted(self._queried.refined(set(), query, within))
         if query.imported_as:
             return sorted(set(self._importers(query, within)))
         if query.arguments:

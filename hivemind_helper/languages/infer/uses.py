@@ -151,7 +151,7 @@ class FieldUses:
         if self._only == "json or input" and source.position(node)[1] == "keyword_argument.name":
             return True
         is_key = source.up(node, 2).type in ("subscript", "pair") and node.type == "string_content"
-        return is_key or not self._owner.has(self._field) if is_json else not is_key
+        return is_key or not self._owner.has(self._field) if is_json else "string" not in node.type
 
     @cached_property
     def _overridden(self) -> set[Node]:

@@ -131,11 +131,9 @@ def _namespaces(pairs: list[tuple[Outline, Outline]], survival: _Survival) -> li
             if outermost in gone:
                 continue  # It has moved with its type, of which only the import breaks.
             _add(pair.new, symbol, replace(declaration))
-        elif not symbol.owner and (moved := [new for new in survival.moved(symbol) if new.path == symbol.path]):
-            # Told as removed, its adapted users would count for ever, since its file still declares that key.
-            declaration.shape = declaration.mode = ".".join(symbol.full_name)
-            now = ".".join(moved[0].full_name)
-            _add(pair.new, symbol, replace(declaration, shape=now, mode=now, line=moved[0].line))
+        elif not symbol.owner and (moved := survival.moved(symbol)):
+            declaration.shape = ".".join(symbol.full_name)
+            declaration.moved_to = replace(_declaration(moved[0], moved[0].path), shape=".".join(moved[0].full_name))
         _add(pair.old, symbol, declaration)
     return list(sides.values())
 

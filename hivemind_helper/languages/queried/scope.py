@@ -27,6 +27,12 @@ class Target:
         named = [each for each in index.file(home).symbols if each.name == name and not each.is_local]
         self.declared = [each for each in named if each.key == key] or [each for each in named if each.role == "type"]
         self._answers: dict[tuple[str, Name], bool] = {}
+        self._old_namespace: Name | None = None
+
+    def keep_to(self, namespace: Name) -> None:
+        """For one that has moved: under its new name it is a namesake."""
+        self.declared = [each for each in self.declared if each.full_name[:-1] == namespace]
+        self._old_namespace = namespace
 
     def is_meant(self, file: Outline, qualifier: Name) -> bool:
         """By a mention with this before it."""
@@ -60,6 +66,8 @@ class Target:
         return file.path == self.home or is_java_package or is_rust_module
 
     def _is_meant(self, file: Outline, qualifier: Name) -> bool:
+        if self._old_namespace is not None and self.declared and file.path == self.home:
+            return False  # Its mentions of itself move along with it.
         imported = [each[:-1] for each in file.imports if each[-1] == (qualifier or [self.name])[0]]
         if file.path == self.home and not (qualifier or imported):
             return True
@@ -114,11 +122,13 @@ class Target:
 
     @property
     def _is_guess(self) -> bool:
-        return not (self.declared or self._neighbours)
+        return self._old_namespace is None and not (self.declared or self._neighbours)
 
     @cached_property
     def _scope(self) -> Name:
         """Its namespace and outer types. If it is gone, that of its neighbours, or else the name of its folder."""
+        if self._old_namespace is not None:
+            return self._old_namespace
         if self.declared and self.declared[0].role != "extension":
             return self.declared[0].full_name[:-1]
         if self.home.endswith(".rs"):

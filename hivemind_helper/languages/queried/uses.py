@@ -29,6 +29,8 @@ class QueriedSearch:
             found.clear()
         for home in homes:
             target = Target(self._index, subject, home, tuple(outer[:-1]), is_an_owner=bool(outer))
+            if query.imported_as:
+                target.keep_to(tuple(query.imported_as.split(".")[:-1]))
             finder: MemberUses | _NameUses = _NameUses(self._index, target)
             if outer:
                 finder = MemberUses(self._index, target, name, in_any_case=not query.defined_in)
