@@ -9,7 +9,7 @@ It reads the latest COMMITS (400) that change the product's code in LANGUAGE, wh
   php      PHP-Parser 4 and the tokenizer: Debian's php-cli and php-parser
 
 Names. A label is a public type, member or function whose qualified name is gone from the project after a commit.
-It is found if hivemind reports it as removed, renamed or in another namespace; the new name is not checked.
+It is found if hivemind reports it as removed or renamed; the new name is not checked.
 Protected, internal, package-private and `pub(crate)` names are not labels. Nor are constructors, overrides, one
 overload of several, or a name that only stops being public.
 
@@ -50,13 +50,6 @@ from hivemind_helper.languages.records import InterfaceChange, Query
 
 def _share(count: int, total: int) -> str:
     return f"{count} of {total}, {count / total:.1%}" if total else "none"
-
-
-def _takes_a_name_away(change: InterfaceChange) -> bool:
-    """A key has no namespace, so a move to another is told as a new shape: from one qualified name to the other."""
-    qualified = re.compile(rf"([\w.]+\.)?{re.escape(change['key'])}")
-    is_a_move = all(qualified.fullmatch(shape or "") for shape in (change["old"], change["new"]))
-    return change["breaking"] and (change["how"] in ("removed", "renamed") or is_a_move)
 
 
 def _is_about(change: InterfaceChange, label: Label) -> bool:
@@ -103,7 +96,7 @@ class _Score:
         comparison = compare(before, Commit(self._trees, labelled["commit"]), files)
         for path in comparison.unread:
             print(f"unread {commit} {path}")
-        reported = [each for each in comparison.changes if _takes_a_name_away(each)]
+        reported = [each for each in comparison.changes if each["breaking"] and each["how"] in ("removed", "renamed")]
         if labelled["labels"]:
             search = Search(before)
             found = [self._seek(commit, label, reported, search) for label in labelled["labels"]]
