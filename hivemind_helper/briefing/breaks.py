@@ -64,9 +64,13 @@ def joined_moves(items: list[Item], view: CheckoutView) -> list[Item]:
     return [group[0] for group in groups.values()]
 
 
+def _is_an_export(change: Change) -> bool:
+    return "detection" in change and change["detection"]["kind"] == "export"
+
+
 def _move_of(change: Change, view: CheckoutView) -> object:
     """The same for changes that are worded alike but for their keys."""
-    if "detection" not in change or change["detection"]["kind"] != "export" or change["withdrawn"]:
+    if not _is_an_export(change) or change["withdrawn"]:
         return change["id"]
     return advice.headline(change, view, keys=["*"]), advice.what_to_do(change, view)
 
@@ -148,6 +152,8 @@ def _concerns(change: Change, inbox: Inbox) -> bool:
     # The line of work is the session's, and a subagent may only be there to read.
     if not is_current(change, inbox.now) or (inbox.subagent and not reader.knows(uses_fact(change["id"]))):
         return False
+    if _is_an_export(change) and change["code"] and change["code"]["landing"] == "reverted":
+        return False  # Its old import works again, or a later move speaks for it. Whoever has adapted may stay so.
     if "detection" not in change or _STAGE + change["id"] in reader.told:
         return True
     # Detected changes are many. Where one's code is matters only to whoever uses it.

@@ -149,8 +149,6 @@ def records(
     receipts, result = _receipts(viewpoint.clone), []
     texts = [(entry, " ".join([entry.key, *entry.symbols, entry.text]).lower()) for entry in contracts]
     for each in changes:
-        if each["change"]["kind"] == "export" and each["code"]["landing"] == "reverted":
-            continue  # Its old import works again, or a later move speaks for it. Whoever has adapted may stay so.
         name = last_word(each["change"]["key"]).lower()
         described = [entry for entry, text in texts if name in text and _describes(entry, each["change"])]
         keys = {clean_key(entry.key) for entry in described}

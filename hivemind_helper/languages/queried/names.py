@@ -15,8 +15,8 @@ _COMMON_WORDS = re.compile(
 
 
 def split_name(text: str) -> Name:
-    """Of the name that the text begins with: `a.B` for `a.B<C>(d)`, and `b` for `$b` or `:b`."""
-    found = re.match(rf"(?:&(?:'\w+ )?(?:mut )?|dyn |r#|[$:@\\`]*)(\w+(?:{SEPARATOR}\w+)*[?!=]?)", text)
+    """Of the name that the text begins with: `a.B` for `a.B<C>(d)`, and `b` for `:b`."""
+    found = re.match(rf"(?:&(?:'\w+ )?(?:mut )?|dyn |r#|[:@\\`]*)([\w$]+(?:{SEPARATOR}[\w$]+)*[?!=]?)", text)
     if not found or re.match(r"`\w+ ", text):  # A sentence in backticks is the name of a test.
         return ()
     is_a_nullable_type = found[1][0].isupper() and found[1].endswith("?")
@@ -27,7 +27,7 @@ def imported_names(statement: str) -> list[tuple[Name, str]]:
     """Each with what it is called here. `use a::{b as c, d::*}` has `a.b` as `c`, and `a.d.*` as `*`."""
     statement = re.sub(r"//.*|^using \w+\s*=", "", statement).strip()
     found, groups, name, alias = [], [Name()], Name(), ""
-    for renames, token in re.findall(r"(\bas\s+)?(\w+|[*{},])", re.sub(_OPENING_WORDS, "", statement) + ","):
+    for renames, token in re.findall(r"(\bas\s+)?([\w$]+|[*{},])", re.sub(_OPENING_WORDS, "", statement) + ","):
         if renames:
             alias = token
         elif token == "{":
