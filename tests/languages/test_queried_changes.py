@@ -306,3 +306,8 @@ def test_shapes_hold_only_names(files):
 )
 def test_files_that_are_no_interface(path):
     assert kind_of(path) == ""
+
+
+def test_a_dollar_is_part_of_a_java_name():
+    before, after = ({"A.java": f"public class {name} {{}}\n"} for name in ("$A$Types", "$A$Kinds"))
+    assert [each["key"] for each in compared(before, after).changes if each["breaking"]] == ["$A$Types"]

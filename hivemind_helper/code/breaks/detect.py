@@ -99,7 +99,7 @@ class _MergedBreaks:
             self._merge(change, line)
 
     def _follow_exports(self, line: Line, seconds: int) -> None:
-        """A name may move on, move back, or be offered from its old place for a while. Asking again covers all three."""
+        """A name may move on, move back, or be offered from its old place for a while. So we ask again."""
         for each in (*self._merged(), *([] if self._is_local else self._known.in_state("reverted"))):
             earlier, base = each["change"], each["code"]["base"]
             has_changed = base != line.base and not {earlier["source"], earlier["path"]}.isdisjoint(line.paths)

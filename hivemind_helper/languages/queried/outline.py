@@ -137,7 +137,8 @@ class _Nesting:
 
     def _as_written(self, name: Node) -> Name:
         """Before any repair."""
-        return split_name(self._data[name.start_byte : name.end_byte].decode(errors="replace"))
+        text = self._data[name.start_byte : name.end_byte].decode(errors="replace")
+        return split_name(text.removeprefix("$") if self._path.endswith(".php") else text)
 
     def _around(self, node: Node, *roles: str) -> Symbol | None:
         around = (self._declared[each] for each in _ancestors(node) if each in self._declared)

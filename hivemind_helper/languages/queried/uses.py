@@ -20,7 +20,7 @@ class QueriedSearch:
     def refined(self, by_text: set[Use], query: Query, within: Sequence[str] | None) -> set[Use]:
         """On the platform that declares the key, its uses take the place of those that the text suggests."""
         *outer, name = re.split(r"\.|::|#|\\", query.key.removesuffix("()"))
-        if query.lacking or not all(re.fullmatch(r"\w+[?!=]?", part) for part in (*outer, name)):
+        if query.lacking or not all(re.fullmatch(r"[\w$]+[?!=]?", part) for part in (*outer, name)):
             return by_text
         subject = outer[-1] if outer else name
         homes = self._homes(subject, query.defined_in, within)
@@ -58,7 +58,7 @@ class _NameUses:
 
     def __init__(self, index: Index, target: Target) -> None:
         self._index, self._target = index, target
-        self.needle, self.pattern = target.name, rf"(?<![\w$]){re.escape(target.name)}(?!\w)"
+        self.needle, self.pattern = target.name, rf"(?<![\w$]){re.escape(target.name)}(?![\w$])"
 
     def is_use(self, mention: Mention) -> bool:
         file, target = mention.file, self._target
