@@ -11,6 +11,7 @@ class Queried(NamedTuple):
     ending: str
     grammar: str = "language"  # the function of `tree_sitter_<language>` that gives it
     platform: str = ""  # shared by languages that use each other's names
+    is_reliable: bool = True  # It meets the targets of `benchmarks.names`. `check` lists the files of any other.
 
 
 # Each is a folder here. By a file's ending: the function of `tree_sitter_<language>` that gives its grammar.
@@ -26,7 +27,7 @@ QUERIED = {
     "java": Queried(".java", platform="jvm"),
     "kotlin": Queried(".kt", platform="jvm"),
     "c_sharp": Queried(".cs"),
-    "rust": Queried(".rs"),
+    "rust": Queried(".rs", is_reliable=False),
     "ruby": Queried(".rb"),
     "php": Queried(".php", grammar="language_php"),
 }

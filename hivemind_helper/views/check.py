@@ -22,7 +22,7 @@ from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.languages.affected import query_for
-from hivemind_helper.languages.kinds import has_no_reader, queried_language_of
+from hivemind_helper.languages.kinds import QUERIED, has_no_reader, queried_language_of
 from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan import inputs
@@ -111,9 +111,11 @@ def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
         yield Unchecked(
             "hivemind does not read this language, so only known changes were looked for, as text", path=path
         )
-    for path in filter(queried_language_of, line.names):
-        why = "hivemind does not read signatures in this language, so only removed and renamed names were looked for"
-        yield Unchecked(why, path=path)
+    for path in line.names:
+        if (language := queried_language_of(path)) and not QUERIED[language].is_reliable:
+            yield Unchecked(
+                "hivemind reads only removed and renamed names in this language, and misses some", path=path
+            )
 
 
 def _forecast(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> Forecast:

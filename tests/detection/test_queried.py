@@ -27,10 +27,10 @@ def test_a_renamed_java_method_is_told_until_its_use_is_adapted(host, bob):
     pull(bob)
     bob.sync()
     assert left(bob) == ["Cart.total"]
-    commit(bob, {PAY: USES_TOTAL.replace("total", "sum")})
+    commit(bob, {PAY: USES_TOTAL.replace("total", "sum"), "src/lib.rs": "pub fn f() {}\n"})
     checked = json.loads(bob.run("check", "--json").stdout)
     assert checked["unadapted"] == []
-    assert [(each["path"], "signatures" in each["why"]) for each in checked["unchecked"]] == [(PAY, True)]
+    assert [each["path"] for each in checked["unchecked"]] == ["src/lib.rs"]
 
 
 @pytest.mark.slow
