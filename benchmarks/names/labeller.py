@@ -114,7 +114,8 @@ class Labeller:
         return rows
 
     def _text(self, blob: str) -> str:
-        return (blob and self._trees.text(blob)) or ""
+        """Some compilers end a line at a stray carriage return, and some do not."""
+        return ((blob and self._trees.text(blob)) or "").replace("\r", "\n")
 
     def read(self, blob: str) -> Parsed:
         if blob not in self._parsed:
