@@ -100,12 +100,20 @@ class _MergedBreaks:
 
     def _follow_exports(self, line: Line, seconds: int) -> None:
         """A name may move on, move back, or be offered from its old place for a while. So we ask again."""
-        for each in (*self._merged(), *([] if self._is_local else self._known.in_state("reverted"))):
+
+        def is_touched(each: Detected) -> bool:
+            change, base = each["change"], each["code"]["base"]
+            has_changed = base != line.base and not line.paths.keys().isdisjoint((change["source"], change["path"]))
+            return change["kind"] == "export" and has_changed and bool(self._trees.commit(base))
+
+        undone = [] if self._is_local else self._known.in_state("reverted")
+        touched = list(filter(is_touched, (*self._merged(), *undone)))
+        # The same for all, so that the names of one move share an answer.
+        paths = (
+            {*line.names, *(each["change"][end] for each in touched for end in ("source", "path"))} if touched else ()
+        )
+        for each in touched:
             earlier, base = each["change"], each["code"]["base"]
-            has_changed = base != line.base and not {earlier["source"], earlier["path"]}.isdisjoint(line.paths)
-            if not (earlier["kind"] == "export" and has_changed and self._trees.commit(base)):
-                continue
-            paths = {earlier["source"], earlier["path"], *line.names}
             changes, unread = parsing.changes(self._between(base, line.head), seconds, paths)
             its_own = (c for c in changes if (c["key"], c["source"]) == (earlier["key"], earlier["source"]))
             lost = read.among([c for c in its_own if c["how"] in ("removed", "renamed")], line)
