@@ -128,7 +128,7 @@ def names_changed(key, path, before, after):
     file = diffs.FileChange(path, path, "", Content(before), Content(after))
     contract = Contract([key], [], f"{key} has a shownName", breaking=True)
     diffs.find_edits([file])
-    return contracts.changed_names(contract, contracts.own_edits(contract, [file]))
+    return contracts.changed_names(contract, contracts.own_edits(contract, [file]), former=[])
 
 
 @pytest.mark.parametrize(

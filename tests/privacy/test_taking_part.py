@@ -105,12 +105,13 @@ def test_an_untracked_file_is_named_only_if_an_agent_wrote_it(host, team, alice)
     assert [name for name in names if name in every_object(team)] == ["added.py", "by_agent.py"]
 
 
-def test_a_file_that_is_moved_by_hand_keeps_its_old_name_and_breaks_nothing(host, team, alice, bob):
+def test_a_file_that_is_moved_by_hand_keeps_its_old_name_and_breaks_only_its_imports(host, team, alice, bob):
     write(alice, {"models.py": None, "acme_models.py": MODELS + "VERSION = 2\n"})
     sync(alice, bob)
     (line,) = json.loads(git(team.origin, "show", f"refs/hivemind-live/{alice.name}:footprints.json"))["lines"]
     assert [(file["source"], file["path"]) for file in line["files"]] == [("models.py", "models.py")]
-    assert line["changes"] == [] and "acme" not in every_object(team)
+    assert [(each["key"], each["kind"]) for each in line["changes"]] == [("Order", "export"), ("User", "export")]
+    assert "acme" not in every_object(team)
 
 
 @pytest.mark.parametrize(

@@ -61,13 +61,11 @@ def test_it_needs_no_plan_to_see_the_other_branches(team):
 
 
 def test_it_lists_what_it_cannot_read(team, carol):
-    carol.push(
-        "java", {"App.java": "class App { int n = Users.count(); }\n", "models.py": MODELS + "class (:\n", "a.md": "x"}
-    )
-    runner = ci(team, "java")
-    assert sorted(each["path"] for each in checked(runner)["unchecked"]) == ["App.java", "models.py"]
+    carol.push("swift", {"App.swift": "let n = Users.count()\n", "models.py": MODELS + "class (:\n", "a.md": "x"})
+    runner = ci(team, "swift")
+    assert sorted(each["path"] for each in checked(runner)["unchecked"]) == ["App.swift", "models.py"]
     said = runner.run("check").stdout
-    assert "Nothing is left to adapt" not in said and "Not checked:\n   App.java: hivemind does not read" in said
+    assert "Nothing is left to adapt" not in said and "Not checked:\n   App.swift: hivemind does not read" in said
 
 
 def test_a_shallow_clone_and_a_silent_remote_give_no_all_clear(team, host, carol):

@@ -67,11 +67,13 @@ def _are_synonyms(one: str, other: str) -> bool:
 
 
 def _is_same_word(one: str, other: str) -> bool:
-    """In another form, spelled another way, or abbreviated."""
+    """In another form, spelled another way, numbered or abbreviated."""
     short, long = sorted((one, other), key=len)
     if _root(short) == _root(long) or SequenceMatcher(None, short, long).ratio() >= _MIN_SPELLING_RATIO:
         return True
     if long.startswith(short):
+        if long.removeprefix(short).isdecimal():
+            return True
         return len(short) >= 3 and len(long) - len(short) >= _MIN_LETTERS_CUT
     letters = iter(long)
     is_consonants = len(short) >= 2 and not re.search(r"[aeiou\d]", short[1:])  # `db`, `msg`, `img`
