@@ -76,8 +76,9 @@ class Disk:
         root = self._trees.clone.root
         if (text := read_file(root, path)) == "":  # An editor empties a file just before it writes it.
             age = time.time() - files.modified(f"{root}/{path}")
-            time.sleep(_SAVING_SECONDS - age if 0 <= age < _SAVING_SECONDS else 0)
-            text = read_file(root, path)
+            if 0 <= age < _SAVING_SECONDS:
+                time.sleep(_SAVING_SECONDS - age)
+                text = read_file(root, path)
         return self._head.read(path) if text is None and self._head and path not in self._uncommitted else text
 
     def containing(self, word: str) -> list[str]:

@@ -108,10 +108,10 @@ class _MergedBreaks:
 
         undone = [] if self._is_local else self._known.in_state("reverted")
         touched = list(filter(is_touched, (*self._merged(), *undone)))
+        if not touched:
+            return
         # The same for all, so that the names of one move share an answer.
-        paths = (
-            {*line.names, *(each["change"][end] for each in touched for end in ("source", "path"))} if touched else ()
-        )
+        paths = {*line.names, *(each["change"][end] for each in touched for end in ("source", "path"))}
         for each in touched:
             earlier, base = each["change"], each["code"]["base"]
             changes, unread = parsing.changes(self._between(base, line.head), seconds, paths)

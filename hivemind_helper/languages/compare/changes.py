@@ -80,13 +80,12 @@ def _new_lines(before: Snapshot, after: Snapshot, source: str, path: str) -> str
 
 def _without_its_name(function: Declaration, lines: list[str]) -> str:
     """Its source, which a plain rename leaves as it is. Empty for a stub, since those are all alike."""
-    source = (
-        "\n".join(lines[index] for index in block(lines, function.line - 1)) if 0 < function.line <= len(lines) else ""
-    )
+    if not 0 < function.line <= len(lines):
+        return ""
+    source = "\n".join(lines[index] for index in block(lines, function.line - 1))
     rest = re.sub(rf"\b{re.escape(function.name.rpartition('.')[2])}\b", "", source)
-    return (
-        "".join(rest.split()) if len(re.findall(r"\w+", rest)) >= _MIN_SOURCE_WORDS and not _STUB.search(rest) else ""
-    )
+    is_a_stub = len(re.findall(r"\w+", rest)) < _MIN_SOURCE_WORDS or _STUB.search(rest)
+    return "" if is_a_stub else "".join(rest.split())
 
 
 class _Found(NamedTuple):

@@ -54,10 +54,6 @@ class Finder(Protocol):
         """The type that a name stands for in a file. May be Unreadable."""
 
 
-def _find_nothing(path: str, name: str, only_imported: bool = False) -> None:
-    return None
-
-
 class FilePair(NamedTuple):
     """The two sides of a file."""
 
@@ -70,9 +66,13 @@ class Reading(NamedTuple):
 
     pairs: list[FilePair]
     unread: list[tuple[str, str]]
-    find_old: Finder = _find_nothing
-    find_new: Finder = _find_nothing
     projects: "tuple[Project, Project] | None" = None  # before and after, with the files that they have parsed
+
+    def find_old(self, path: str, name: str, only_imported: bool = False) -> Declaration | None:
+        return self.projects[0].find(path, name, only_imported) if self.projects else None
+
+    def find_new(self, path: str, name: str, only_imported: bool = False) -> Declaration | None:
+        return self.projects[1].find(path, name, only_imported) if self.projects else None
 
 
 class FileFormat(NamedTuple):
@@ -165,7 +165,7 @@ def _placed(file: ParsedFile, path: str) -> ParsedFile:
 
 def read_each(before: Project, after: Project, files: Files) -> Reading:
     """An error that both sides have is taken for valid code which the grammar does not know."""
-    reading = Reading([], [], before.find, after.find, (before, after))
+    reading = Reading([], [], (before, after))
     for source, path in files:
         try:
             old, new = before.file(source), after.file(path)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -10,7 +9,6 @@ from tree_sitter import Node
 from hivemind_helper.languages.compare.project import ParsedFile, Project
 from hivemind_helper.languages.limits import MAX_HOPS, Unreadable
 from hivemind_helper.languages.python.expressions import arguments
-from hivemind_helper.languages.python.imports import PythonResolver
 from hivemind_helper.languages.syntax import child, text_of
 
 IN_MODULE = ":"  # `blog.urls:urlpatterns` is a name in a module that a string refers to, and no import.
@@ -28,13 +26,9 @@ class ParsedPython(ParsedFile):
 class PythonProject(Project):
     def follow(self, path: str, name: str) -> tuple[str, str]:
         module, is_in_module, inner = name.partition(IN_MODULE)
-        if is_in_module:
-            path, name = next(self._modules.likely_files(path, module), ""), inner
+        if is_in_module and self._resolver:
+            path, name = next(self._resolver.likely_files(path, module), ""), inner
         return super().follow(path, name)
-
-    @cached_property
-    def _modules(self) -> PythonResolver:
-        return PythonResolver(self.snapshot)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from hivemind_helper.languages.infer.source import Import, SourceFile
 from hivemind_helper.languages.infer.types import Module, Type, type_of
-from hivemind_helper.languages.python.imports import PythonResolver
+from hivemind_helper.languages.python.imports import STAR_IMPORT, PythonResolver
 from hivemind_helper.languages.resolver import LOST
 from hivemind_helper.languages.syntax import child, child_text, first, holds, parts, text_of
 
@@ -23,7 +23,7 @@ _GENERIC = re.compile(r"(?:\w+\.)*(?:_?[A-Z]\w*[a-z]\w*|list|dict|set|tuple|type
 class PythonScopes(SourceFile):
     RESOLVER = PythonResolver
     FUNCTIONS = ("function_definition",)
-    REEXPORT = re.compile(r"(?m)^[ \t]*from ([\w.]+) import \*")
+    REEXPORT = STAR_IMPORT
 
     def scope_of(self, node: Node) -> Node | None:
         if node.type != "identifier":

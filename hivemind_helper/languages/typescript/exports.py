@@ -8,6 +8,7 @@ from hivemind_helper.languages.compare.exports import Exports, Importing
 from hivemind_helper.languages.compare.project import ParsedFile, Project
 from hivemind_helper.languages.limits import text_or_empty
 from hivemind_helper.languages.resolver import module_name, module_path
+from hivemind_helper.languages.script_blocks import is_component
 
 _STAR = re.compile(r"""(?:\bexport (?:type )?\* from |(?:\bmodule\.exports = |\.\.\.)require\()["']([^"'\n]+)""")
 _NAMESPACE = re.compile(r"(?m)^export (?:type )?\* as ([\w$]+)")
@@ -17,7 +18,7 @@ _NAME = re.compile(r"[\w$]+")
 
 def _module_of(path: str) -> str:
     """A component is imported with its ending."""
-    return path if path.endswith((".vue", ".svelte")) else module_path(path)
+    return path if is_component(path) else module_path(path)
 
 
 def _offered(project: Project, file: ParsedFile) -> Exports:
