@@ -25,7 +25,8 @@ AGENT_PROGRAMS = {
     "codex": "@openai/codex-*/vendor/*/*/codex",
     "copilot": "@github/copilot-*/copilot",
     "gemini": "@google/gemini-cli/bundle/gemini.js",
-    "opencode": "opencode-*/bin/opencode",
+    "opencode": "@opencode/cli-*/bin/opencode",
+    "version-1/opencode": "opencode-*/bin/opencode",
 }
 
 

@@ -61,8 +61,6 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
     # Only releases that have PostToolBatch set this for their hooks.
     event.expects_step_end = environment.get(SESSION_VARIABLE) == event.session
     payloads.read_call(event, _TOOLS, payload)
-    if payload["hook_event_name"] == "PostToolUseFailure":
-        event.edits, event.revisions, event.reads = {}, {}, []
     for call in children(payload, "tool_calls"):
         if call.get("tool_name") in _TOOLS.edits and not _failed(call):
             event.edits |= payloads.written_texts(call.get("tool_input"))

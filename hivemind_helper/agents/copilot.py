@@ -62,8 +62,7 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
     if event is None or (parent and event.kind in (events.STOP, events.END)):
         return None
     event.session = parent or event.session
-    if name != "PostToolUseFailure":
-        payloads.read_call_without_id(event, _TOOLS_IN_HOOKS, payload)
+    payloads.read_call_without_id(event, _TOOLS_IN_HOOKS, payload)
     if event.kind == events.END:
         folder = os.path.expanduser(_folder(environment))
         event.transcript = f"{folder}/session-state/{safe_name(event.session)}/events.jsonl"

@@ -96,6 +96,8 @@ def read_call(event: Event, names: ToolNames, payload: Payload) -> None:
     """Fill in which hivemind tool is called, or what is edited or read."""
     tool, arguments = string(payload, "tool_name"), payload.get("tool_input")
     event.own_tool = next((own for own in TOOLS for prefix in names.own_prefixes if tool == prefix + own), "")
+    if payload.get("hook_event_name") == "PostToolUseFailure":
+        return
     if tool in names.edits:
         event.edits, event.revisions = written_texts(arguments), _revisions(arguments)
     elif event.kind == events.AFTER_TOOL and tool.lower() in reads.READ_TOOLS:

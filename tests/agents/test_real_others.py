@@ -15,7 +15,7 @@ from hivemind_helper.install.doctor.agents import switches
 from tests.code import Host, branch, pull
 from tests.conflicts.shop import CRUD, HERS, INSERT
 from tests.curator.scripted import answer, item, material, notes
-from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode, wired
+from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode1, RealOpenCode2, wired
 from tests.rigs import chat, gemini
 from tests.rigs.claude import MessagesApi
 from tests.rigs.loopback import wait_for
@@ -24,7 +24,7 @@ from tests.team import HIVEMIND, as_process, sync
 
 pytestmark = pytest.mark.slow
 
-KINDS = (RealCopilot, RealGemini, RealOpenCode)
+KINDS = (RealCopilot, RealGemini, RealOpenCode1, RealOpenCode2)
 STOPPED = "This edit was not made"
 
 
@@ -37,17 +37,17 @@ def plan(alice, bob):
 
 
 def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale_edit(live, team, tmp_path):
-    members = [team.join(name) for name in ("Alice", "Bob", "Carol")]
+    members = [team.join(name) for name in ("Alice", "Bob", "Carol", "Dan")]
     for number, member in enumerate(members):
         member.run("add", "contract", f"Shape{number}.id", "int")
-        member.run("add", "task", f"job{number}", ("Signup form", "Invoices", "Search")[number])
+        member.run("add", "task", f"job{number}", ("Signup form", "Invoices", "Search", "Photos")[number])
         member.run("claim", f"job{number}")
     sync(*members)
     before, thinking = [member.fingerprint() for member in members], []
 
     def script(number, agent):
         """In a ring: the first publishes once the others are thinking, and each of those after its stop."""
-        theirs = (number - 1) % 3
+        theirs = (number - 1) % 4
 
         def stale_edit(_):
             thinking.append(agent)
@@ -55,20 +55,20 @@ def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale
             return [agent.shell("true"), agent.write("use.py", f"key = int(shape{theirs}.id)")]
 
         def publish(_):
-            wait_for(lambda: len(thinking) >= 2, "the others to start on their edits", 150)
+            wait_for(lambda: len(thinking) >= 3, "the others to start on their edits", 150)
             return agent.call("contract_publish", key=f"Shape{number}.id", text=f"uuid-v{number}", breaking=True)
 
         return agent.once_tools_are_there(*([stale_edit, publish] if number else [publish, stale_edit]))
 
     with ExitStack() as stack, ThreadPoolExecutor() as pool:
         agents = [stack.enter_context(wired(kind, m, tmp_path)) for kind, m in zip(KINDS, members, strict=True)]
-        runs = list(pool.map(lambda number: agents[number].run(script(number, agents[number])), range(3)))
+        runs = list(pool.map(lambda number: agents[number].run(script(number, agents[number])), range(4)))
 
     for number, (run, member) in enumerate(zip(runs, members, strict=True)):
         first, last = run.requests[0].text, run.requests[-1].text
         assert run.returncode == 0, run.stderr
-        assert all(f"`Shape{other}.id`" in first for other in range(3))
-        assert f"uuid-v{(number - 1) % 3} (was: int)" in last.partition(STOPPED)[2]
+        assert all(f"`Shape{other}.id`" in first for other in range(4))
+        assert f"uuid-v{(number - 1) % 4} (was: int)" in last.partition(STOPPED)[2]
         assert f"BREAKING {member.name}" not in last
     assert [member.fingerprint() for member in members] == before
 
@@ -117,7 +117,7 @@ def test_a_working_turn_from_its_first_stop_to_its_extraction(kind, plan, team, 
 
 @pytest.mark.parametrize(
     ("kind", "cause"),
-    [(RealCopilot, "switched off"), (RealGemini, "does not trust"), (RealOpenCode, "does not show hivemind")],
+    [(RealCopilot, "switched off"), (RealGemini, "does not trust"), (RealOpenCode1, "does not show hivemind")],
 )
 def test_doctor_sees_a_server_that_the_agent_would_not_start(kind, cause, bob, tmp_path):
     def asked():
@@ -173,10 +173,10 @@ def test_gemini_gets_one_more_turn_and_is_briefed_again_after_a_compaction(plan,
     assert [step.kind for step in log.steps] == ["prompt", "edit", "reply", *["reply", "command"] * 3, "reply"]
 
 
-def test_opencode_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model(plan, bob, breaking, tmp_path):
+def test_opencode_1_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model(plan, bob, breaking, tmp_path):
     bob.run("claim", "signup")
     patch = chat.tool("apply_patch", patchText="*** Begin Patch\n*** Add File: a.py\n+int(user.id)\n*** End Patch")
-    with wired(RealOpenCode, bob, tmp_path, tools=False) as agent:
+    with wired(RealOpenCode1, bob, tmp_path, tools=False) as agent:
         (agent.rig.config / "commands").mkdir()
         (agent.rig.config / "commands/look.md").write_text("Read this: !`cat README.md`", encoding="utf-8")
         note = agent.shell(f"{HIVEMIND} note 'From the shell'")
@@ -193,3 +193,54 @@ def test_opencode_has_a_patch_stopped_and_gets_one_more_turn_with_the_same_model
     AGENTS["opencode"].read_transcript(log)
     assert "Read this: An app." in last.text
     assert [step.text for step in log.steps if step.kind == "prompt"] == ["/look twice"]
+
+
+def test_opencode_2_has_a_patch_stopped_gets_one_more_turn_and_hears_after_a_failure(plan, bob, breaking, tmp_path):
+    bob.run("claim", "signup")
+    patch = chat.tool("patch", patchText="*** Begin Patch\n*** Add File: a.py\n+int(user.id)\n*** End Patch")
+    with wired(RealOpenCode2, bob, tmp_path, tools=False) as agent:
+        note, failing = agent.shell(f"{HIVEMIND} note 'From the shell'"), breaking("cuid", agent.read("missing.py"))
+        script = [
+            note,
+            failing,
+            breaking("uuid-v4", patch),
+            patch,
+            breaking("ulid", "Done."),
+            breaking("text", "Done."),
+        ]
+        run = agent.rig.run("Go on.", script, "--model=scripted/gpt-5")
+    last = run.requests[-1]
+    assert "From the shell" in notes(bob)
+    assert run.requests[1].body["messages"][-1]["role"] == "tool"  # The session's own write is no news.
+    assert "cuid (was: int)" in run.requests[2].text
+    assert last.text.count(STOPPED) == 1
+    assert "a.py:1" in text_of(last.body["messages"][-1]).partition("Before you finish")[2]
+    assert (len(run.requests), last.body["model"]) == (6, "gpt-5")
+
+
+def test_opencode_2_takes_no_output_for_the_users_words_and_is_briefed_after_a_compaction(plan, bob, tmp_path):
+    def asked(what, body):
+        agent.rig.post(what, body)
+        return agent.rig.api.lane(None)[-1].text
+
+    with wired(RealOpenCode2, bob, tmp_path, tools=False) as agent:
+        (agent.rig.config / "commands").mkdir()
+        look = "---\ndescription: Look\n---\nRead this: !`cat README.md`"
+        (agent.rig.config / "commands/look.md").write_text(look, encoding="utf-8")
+        settings = '{"commands": {"peek": {"template": "!`cat README.md`\\nsays it"}}} // ours'
+        (bob.path / "opencode.jsonc").write_text(settings, encoding="utf-8")
+        agent.run([], "Begin")
+        assert "Read this: An app." in asked("command", {"name": "look", "text": "twice"})
+        assert "An app.\n\nsays it" in asked("command", {"name": "peek", "text": ""})
+
+        agent.rig.api.load(["## Objective\nSome work was done."])
+        asked("compact", {})
+        after = asked("prompt", {"text": "Go on"})
+        assert ("Read this" not in after, after.count("A recipe site")) == (True, 1)
+
+        (session,) = (path.stem for path in (bob.path / ".git/hivemind/sessions").glob("ses_*.json"))
+        log = Transcript(f"{agent.rig.home}/.local/share/opencode/opencode.db#{session}")
+        with as_process(bob.path, agent.rig.env):
+            AGENTS["opencode"].read_transcript(log)
+    prompts = [step.text for step in log.steps if step.kind == "prompt"]
+    assert prompts == ["Begin", "Read this: !`cat README.md`", "!`cat README.md`\nsays it", "Go on"]

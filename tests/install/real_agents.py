@@ -180,8 +180,8 @@ class RealGemini(RealAgent):
     report = gemini.tool("complete_task", result={"response": "Done."})
 
 
-class RealOpenCode(RealAgent):
-    name, rig_class = "opencode", opencode.OpenCode
+class RealOpenCode1(RealAgent):
+    name, rig_class = "opencode", opencode.OpenCode1
 
     def run(self, script, prompt="Go on.", lanes=None):
         return self.rig.run(prompt, script, lanes=lanes)
@@ -205,6 +205,25 @@ class RealOpenCode(RealAgent):
         return chat.tool("task", subagent_type="general", description="A job", prompt=prompt)
 
     report = "Done."
+
+
+class RealOpenCode2(RealOpenCode1):
+    rig_class = opencode.OpenCode2
+
+    def shell(self, command):
+        return chat.tool("shell", command=command)
+
+    def write(self, path, line):
+        return chat.tool("write", path=path, content=f"{line}\n")
+
+    def read(self, path):
+        return chat.tool("read", path=path)
+
+    def replace(self, path, old, new):
+        return chat.tool("edit", path=path, oldString=old, newString=new)
+
+    def delegate(self, prompt):
+        return chat.tool("subagent", agent="general", description="A job", prompt=prompt)
 
 
 @contextmanager

@@ -10,14 +10,15 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
-Name = Literal["claude", "codex", "copilot", "gemini", "opencode", "gitea", "chromium", "ssh", "uv", "wheels"]
+_Agent = Literal["claude", "codex", "copilot", "gemini", "opencode", "version-1/opencode"]
+Name = _Agent | Literal["gitea", "chromium", "ssh", "uv", "wheels"]
 
-_AGENTS: tuple[Name, ...] = ("claude", "codex", "copilot", "gemini", "opencode")
+_AGENTS: tuple[Name, ...] = get_args(_Agent)
 _FIXES: dict[Name, str] = {
     **dict.fromkeys(_AGENTS, "install npm, then run scripts/setup"),
     "gitea": "put gitea or micromamba on PATH, then run scripts/setup",
@@ -42,9 +43,9 @@ def find(name: Name) -> Path | None:
     """The program, or for "wheels" the folder. The agent CLIs are only ever the pinned ones, never the user's."""
     if name == "wheels":
         return TOOLS / "wheels" if (TOOLS / "wheels" / ".stamp").exists() else None
-    folders = [str(TOOLS / "bin"), str(ROOT / ".venv" / "bin")]
-    if name not in _AGENTS:
-        folders.append(_PATH)
+    if name in _AGENTS:
+        return TOOLS / "bin" / name if (TOOLS / "bin" / name).exists() else None
+    folders = [str(TOOLS / "bin"), str(ROOT / ".venv" / "bin"), _PATH]
     for program in _BROWSERS if name == "chromium" else (name,):
         if found := shutil.which(program, path=os.pathsep.join(folders)):
             return Path(found)
