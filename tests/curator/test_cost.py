@@ -202,3 +202,15 @@ def test_being_off_is_no_fault_and_having_no_backend_is(session, alice, monkeypa
     assert "ANTHROPIC_API_KEY is not set" in trouble(alice)
     monkeypatch.setenv("HIVEMIND_EXTRACTOR_BACKEND", "none")
     assert not trouble(alice) and "off" in extraction_check(alice.hive()).detail
+
+
+@pytest.mark.parametrize(
+    ("model", "thinking", "limit"),
+    [("", {"type": "disabled"}, 3000), ("haiku", {"type": "disabled"}, 3000), ("claude-opus-5-6", None, 11000)],
+)
+def test_thinking_cannot_use_up_the_tokens_of_an_answer(session, api, alice, model, thinking, limit):
+    alice.run("config", "set", "extractor_model", model)
+    session.write(*UUID_TURN)
+    session.stop(answer())
+    (request,) = api.requests
+    assert (request.body.get("thinking"), request.body["max_tokens"]) == (thinking, limit)

@@ -7,6 +7,7 @@ from hivemind_helper.curator.backends.interface import BackendError, ModelAnswer
 
 TITLE = "the Anthropic API"
 DEFAULT_MODEL = "claude-haiku-5-5"
+_ROOM_TO_THINK = 8000  # tokens
 
 
 def missing() -> str:
@@ -17,11 +18,14 @@ def missing() -> str:
 def ask(question: ModelQuestion, model: str) -> ModelAnswer:
     import anthropic  # It takes over a second, which only this backend should pay.
 
+    # Thinking counts toward `max_tokens`. Haiku's can be turned off, but some larger models refuse that request.
+    may_think = "haiku" not in model.lower()
     try:
         with anthropic.Anthropic(timeout=question.timeout, max_retries=0) as client:
             message = client.messages.create(
                 model=DEFAULT_MODEL if model == "haiku" else model,
-                max_tokens=question.max_tokens,
+                max_tokens=question.max_tokens + (_ROOM_TO_THINK if may_think else 0),
+                thinking=anthropic.omit if may_think else {"type": "disabled"},
                 system=question.instructions,
                 messages=[{"role": "user", "content": question.material}],
                 output_config={"format": {"type": "json_schema", "schema": question.schema(strict=True)}},
