@@ -20,7 +20,8 @@ NPM_FILES = [ROOT / "tests" / "tools" / name for name in ("package.json", "packa
 GITEA = "gitea=1.25.5"
 DEBIAN_PACKAGES = {"chromium": "chromium", "ssh": "openssh-client", "ip": "iproute2"}
 # The native programs where there are any, which start faster than their wrappers.
-AGENT_PROGRAMS = {
+NPM_PROGRAMS = {
+    "backlog": "backlog.md-*/backlog",
     "claude": "@anthropic-ai/claude-code-*/claude",
     "codex": "@openai/codex-*/vendor/*/*/codex",
     "copilot": "@github/copilot-*/copilot",
@@ -111,7 +112,7 @@ def install_agents() -> None:
         run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder)
 
     step("installing the agents' CLIs", folder / ".stamp", read(*NPM_FILES), install)
-    for name, pattern in AGENT_PROGRAMS.items():
+    for name, pattern in NPM_PROGRAMS.items():
         # Sorted by length: some npm versions install the musl build beside the usual one.
         programs = sorted((folder / "node_modules").glob(pattern), key=lambda path: len(str(path)))
         if not programs:

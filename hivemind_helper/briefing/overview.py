@@ -10,6 +10,7 @@ from hivemind_helper.clone.pulse import Pulse
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import FOOTPRINTS
 from hivemind_helper.code.breaks.impact import HERE, MERGED, CheckoutView
+from hivemind_helper.plan.operation import USUAL_PRIORITY
 from hivemind_helper.plan.readiness import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.text import FRAMING, age, competing_goals, listed, shorten, size
 from hivemind_helper.plan.wording import ready_once, whereabouts, worded
@@ -182,9 +183,8 @@ def open_tasks(inbox: Inbox, tasks: list[Card]) -> list[Item]:
         if task.state in states:
             remarks = [f"blocked by {listed(task.waits_for, 3)}"] if task.waits_for else awaited[:2]
             goal = inbox.state["leftovers"].get(card["key"])
-            allotment = Allotment(
-                card.get("to") or None, card.get("area"), card.get("elsewhere"), goal, card.get("to_worktree")
-            )
+            where, priority = (card.get("area"), card.get("elsewhere")), card.get("priority", USUAL_PRIORITY)
+            allotment = Allotment(card.get("to") or None, *where, goal, card.get("to_worktree"), priority)
             is_withheld, *distance = allotment.distance(inbox.seat, inbox.area)
             item = _item(card, inbox, [*remarks, allotment.withheld_from(inbox.seat) if goal else ""])
             ranked.append(((is_withheld, states.index(task.state), distance), item))

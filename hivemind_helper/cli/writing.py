@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
@@ -60,6 +61,7 @@ def _text(argument: str) -> str:
 @click.option("--to", metavar="PERSON", help="A person or a worktree that it is for. task:KEY asks that task's holder.")
 @click.option("--area", metavar="NAME", help="The part of a monorepo that it belongs to.")
 @click.option("--repository", metavar="NAME", help="Where a task is to be done, or its paths are, if not here.")
+@click.option("--priority", metavar="0..4", help="Of a task. 0 is the most urgent, and none counts as 2.")
 def add(
     kind: Kind,
     key: str,
@@ -73,17 +75,15 @@ def add(
     to: str | None,
     area: str | None,
     repository: str | None,
+    priority: str | None,
 ) -> None:
     """Add or update a goal, task, contract, decision or question.
 
-    TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the list.
+    TEXT may be - for standard input. Options that take a list can be repeated; an empty value clears the field.
     """
     lists = paths or None, symbols or None, after or None  # An option that is not given leaves its list as it is.
-    _write(
-        lambda hive: hive.add(
-            Addition(kind, key, _text(text), breaking, *lists, replaces, competes, to, area, repository)
-        )
-    )
+    addition = Addition(kind, key, None, breaking, *lists, replaces, competes, to, area, repository, priority=priority)
+    _write(lambda hive: hive.add(replace(addition, text=_text(text))))
 
 
 @click.command()
@@ -146,7 +146,7 @@ def purge(key: str, yes: bool) -> None:
 def import_file(file: str, dry_run: bool) -> None:
     """Bring in a plan that you already have, all or nothing.
 
-    It reads a Markdown checklist, Beads' JSON lines, a Task Master file, a Backlog.md folder, and what
+    It reads a Markdown checklist, a Task Master file, a Backlog.md folder, and what Beads' `bd export`,
     `gh issue list --json`, `plan --json` or `plan --markdown` prints. FILE may be - for standard input.
     A second import updates, and adds nothing twice.
     """

@@ -43,6 +43,7 @@ class Submission(BaseModel):
     to: str | None = None
     area: str | None = None
     repository: str | None = None
+    priority: str | None = None
     ids: str = Field("", pattern=r"^([0-9a-f]{8,64}( |$)){0,20}$")  # of the breaks or the lost claim that were shown
     successor: str = ""  # the version of the entry that replaced this one, if restoring this one is to retire it
 
@@ -155,6 +156,7 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
         to=form.to,
         area=form.area,
         repository=form.repository,
+        priority=form.priority,
     )
 
 

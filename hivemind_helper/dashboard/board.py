@@ -62,7 +62,7 @@ def _finished_state(landing: Landing | None) -> str:
 def build(plan: Index, entries: list[Entry], done_limit: int, code: CodeView, filters: Filters) -> Board:
     columns = {state: Column(state) for lane in _LANES for state in lane}
     board = Board(columns, blockers(entries), code.waits(), code.stranded())
-    for task in filters.applied_to(entry for entry in entries if entry.kind == "task"):
+    for task in filters.applied_to(sorted((e for e in entries if e.kind == "task"), key=lambda task: task.rank)):
         column = columns[board.state(task)]
         column.total += 1
         column.tasks.append(task)

@@ -16,6 +16,7 @@ from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.dashboard import attention
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.member import person_of
+from hivemind_helper.plan.operation import PRIORITY_NAMES, USUAL_PRIORITY
 from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.text import common_start
 from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts, worktree_label
@@ -153,6 +154,7 @@ environment.filters.update(
 environment.tests.update(a_break=announces_a_break, about_code=is_about_code, stale=attention.is_stale)
 
 environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE, KEPT_HERE=KEPT_HERE)
+environment.globals.update(PRIORITY_NAMES=PRIORITY_NAMES, USUAL_PRIORITY=USUAL_PRIORITY)
 
 
 def render(template: str, **context: object) -> str:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import yaml
 
-from hivemind_helper.importing.rows import TaskList, TaskRow, status_from_word
+from hivemind_helper.importing.rows import TaskList, TaskRow, priority_from_word, status_from_word
 
 FOLDERS = ("tasks", "completed", "archive/tasks", "drafts")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,30000}?)\n---[ \t]*(?:\n|$)", re.DOTALL)
@@ -41,6 +41,7 @@ def backlog(files: dict[str, str]) -> TaskList:
         row.after = [other.id if (other := by_name.get(id_) or by_name.get(_number(id_))) else id_ for id_ in row.after]
     for id_, row in parents:
         if id_ and row.status != "cancelled" and (parent := by_name.get(id_.lower()) or by_name.get(_number(id_))):
+            row.priority = parent.priority if row.priority is None else row.priority
             # Some subtasks name their parent as a dependency, and then that order holds.
             parent.after += [row.id] if parent.id not in row.after else []
     return tasks
@@ -57,6 +58,7 @@ def _row(tasks: TaskList, id_: str, fields: dict[str, object], body: str, status
         [[name] for name in _split(fields.get("assignee") or fields.get("assignees"))],
         [*_all(fields.get("modified_files")), *(each for each in references if re.search(r"/|\.[a-z]", each))],
         key=id_,
+        priority=priority_from_word(_first(fields.get("priority")), id_, tasks),
     )
 
 

@@ -20,7 +20,7 @@ from hivemind_helper.importing.rows import (
     check_count,
     dependencies_in,
 )
-from hivemind_helper.plan.operation import MAX_LIST_ITEMS
+from hivemind_helper.plan.operation import MAX_LIST_ITEMS, PRIORITIES
 
 _MAX_BYTES = 4 * 1024 * 1024
 _MAX_LINES = 100_000
@@ -259,6 +259,7 @@ def _printed_task(box: str | None, text: str, facts: list[str], line: int) -> Ta
     row.is_printed, row.line, row.person = True, line, first.get("held by") or first.get("done by")
     row.assignees = [[name] for name in named.get("for", [])]
     row.area, row.repository = first.get("area"), first.get("in repository")
+    row.priority = {str(number): number for number in PRIORITIES}.get(first.get("priority", ""))
     row.status = "cancelled" if box is None else "done" if box in ("x", "X") else "doing" if row.person else "open"
     return row
 

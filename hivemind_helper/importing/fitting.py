@@ -94,6 +94,9 @@ def _refuse_twins(rows: list[TaskRow]) -> None:
 
 def _person(row: TaskRow, tasks: TaskList, people_called: PeopleCalled) -> str | None:
     """The first assignee who is on the team, or else the first."""
+    if row.is_for_later and row.status == "open":
+        tasks.note("Deferred or behind a gate, so for `later` until an import finds them free", row.label)
+        return "later"  # A claim with no key passes over what is for someone else.
     assignees = [found for names in row.assignees[:20] if (found := [*filter(None, map(_typed_name, names))])]
     if not assignees:
         return None

@@ -35,6 +35,7 @@ class Imported(BaseModel, coerce_numbers_to_str=True, extra="allow"):
     task: str | None = None
     area: str | None = None
     repository: str | None = None
+    priority: str | None = None
     answer: str | None = None
     reason: str | None = None
     # `plan --json` has a record of the latest breaking change here. That is history, and is not announced again.
@@ -145,6 +146,7 @@ def _addition(entry: Imported, with_repository: bool) -> Addition:
         to=TO_A_TASK + entry.task if entry.task else entry.to,
         area=entry.area,
         repository=entry.repository if with_repository else None,
+        priority=entry.priority,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.errors import Refusal
-from hivemind_helper.importing import backlog, plan_json, trackers
+from hivemind_helper.importing import backlog, beads, plan_json, trackers
 from hivemind_helper.importing.checklist import checklist, has_a_checkbox
 from hivemind_helper.importing.plan_json import Imported
 from hivemind_helper.importing.rows import TaskList, check_count, checksum
@@ -33,6 +33,10 @@ def from_path(clone: Clone, path: str, repository: str) -> Importable:
     except OSError as error:
         cause = f"Cannot read {os.path.relpath(error.filename or path)}: {error.strerror}."
         raise Refusal(cause, "Give the path of a file or a folder, or - for standard input.") from None
+    if isinstance(found, TaskList) and place.parent.name == ".beads":
+        found.note(
+            f"Beads may not keep this file current. For its database as it is now, run `{beads.EXPORT}`", place.name
+        )
     if isinstance(found, TaskList) and not found.name and (place.is_file() or place.is_dir()):  # A pipe has no name.
         found.name = clone.relative(str(place), clone.root) or checksum(str(place))
     return found
@@ -76,6 +80,8 @@ def _from_folder(clone: Clone, folder: Path, repository: str) -> tuple[Path, Imp
         tasks = backlog.backlog(_texts(root, files))
         if tasks.rows:
             return root, tasks
+    if ".beads" in (folder.name, *os.listdir(folder)):
+        raise Refusal("Beads keeps its issues in a database, which hivemind does not read.", f"Run `{beads.EXPORT}`.")
     raise Refusal("The folder has no Backlog.md tasks, and no tasks.md.", f"Give the path of one file. {_FORMATS}")
 
 
@@ -117,7 +123,7 @@ def _from_json(document: Any, repository: str) -> Importable:
             raise Refusal("The issues have no `title`.", f"Use `gh issue list --json {trackers.GH_FIELDS}`.")
         return trackers.github_issues(records, repository)
     if {"id", "title"} <= fields and "state" not in fields:
-        return trackers.beads(records)
+        return beads.read(records)
     if "title" in fields:
         raise Refusal("The issues have no `number`.", f"Use `gh issue list --json {trackers.GH_FIELDS}`.")
     if fields & {"kind", "key", "text"}:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hivemind_helper.errors import Refusal
+from hivemind_helper.plan import inputs
 from hivemind_helper.plan.editing import Outcome
 from hivemind_helper.plan.member import slug
 from hivemind_helper.plan.operation import MAX_TEXT_BYTES
@@ -21,11 +22,12 @@ _NAME_CHARS = 100
 TASKS_HEADING = "Tasks (hivemind)"
 NOTHING = "\u2060"  # the word joiner, which shows nothing and parts `@` from a name
 _WORDS: dict[RowStatus, str] = {
-    "open": "open todo pending blocked ready new backlog planned notstarted",
+    "open": "open todo pending blocked deferred ready new backlog planned notstarted",
     "doing": "doing inprogress started active wip hooked review inreview testing",
     "done": "done closed complete completed finished resolved merged",
     "cancelled": "cancelled canceled wontdo wontfix notplanned duplicate tombstone deleted archived rejected",
 }
+_PRIORITIES = {"critical": 0, "urgent": 0, "highest": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "lowest": 4}
 _STATUSES = {word: status for status, words in _WORDS.items() for word in words.split()}
 _WAITS = (
     r"(?<!not )(?<!no longer )(?<!n't )\b(?:depends? (?:up)?on|depending on|dependenc(?:y|ies)|deps?|depends"
@@ -50,6 +52,9 @@ class TaskRow:
     person: str | None = None  # the assignee, as the team knows them
     area: str | None = None
     repository: str | None = None
+    priority: int | None = None
+    is_for_later: bool = False  # Its tracker holds it back for something that is no task.
+    left_out: str = "as cancelled or archived"  # if it is cancelled, and not in the plan
     is_redacted: bool = False
 
     @property
@@ -133,6 +138,14 @@ def status_from_word(word: str, label: str, tasks: TaskList) -> RowStatus:
     if status is None:
         tasks.note("Taken as open, since the plan has no such status", f"{label} ({word})")
     return status or "open"
+
+
+def priority_from_word(word: str, label: str, tasks: TaskList) -> int | None:
+    try:
+        return inputs.priority(_PRIORITIES.get(slug(word), word))
+    except Refusal:
+        tasks.note("Taken without their priority, which the plan does not know", f"{label} ({word})")
+        return None
 
 
 def dependencies_in(text: str, id_: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The JSON of Beads, Task Master and `gh issue list`."""
+"""The JSON of Task Master and of `gh issue list`."""
 
 import re
 from typing import Annotated, Any
@@ -8,14 +8,21 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.matching import short_name
 from hivemind_helper.importing.plan_json import checked
-from hivemind_helper.importing.rows import TaskList, TaskRow, check_count, checksum, dependencies_in, status_from_word
+from hivemind_helper.importing.rows import (
+    TaskList,
+    TaskRow,
+    check_count,
+    checksum,
+    dependencies_in,
+    priority_from_word,
+    status_from_word,
+)
 
 GH_FIELDS = "number,title,body,state,stateReason,assignees,url"
-_NOT_WORK = ("agent", "message", "convoy")
 _ISSUE_URL = re.compile(r"/([^/]+)/([^/]+)/(?:issues|pull)/(\d+)$")
 
 
-class _Record(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
+class Record(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, value: Any) -> Any:
@@ -32,55 +39,18 @@ def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _paragraphs(*texts: str) -> str:
+def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-class _Link(_Record):
-    target: str = Field("", validation_alias=AliasChoices("depends_on_id", "id"))
-    type: str = Field("blocks", validation_alias=AliasChoices("type", "dependency_type"))
-
-
-class _Bead(_Record):
-    id: str = Field(min_length=1)
-    title: str = ""
-    description: str = ""
-    design: str = ""
-    acceptance_criteria: str = ""
-    status: str = ""
-    issue_type: str = ""
-    assignee: str = ""
-    dependencies: list[Annotated[_Link, BeforeValidator(lambda v: {"id": v} if isinstance(v, str) else v)]] = []
-
-
-def beads(records: list[Any]) -> TaskList:
-    tasks, latest = TaskList("Beads", name=checksum("")), dict[str, _Bead]()
-    for number, record in enumerate(records, 1):
-        if isinstance(record, dict) and record.get("_type", "issue") != "issue":
-            tasks.leave_out("as not an issue", f"record {number}")
-            continue
-        bead = checked(_Bead, record, f"Record {number}")
-        if bead.id in latest:  # Git's union merge leaves both versions of a line.
-            tasks.note("Repeated in the file, so the last one counts", bead.id)
-        latest[bead.id] = bead
-    for bead in latest.values():
-        if bead.issue_type in _NOT_WORK:
-            tasks.leave_out("as an agent, a message or a convoy", bead.id)
-            continue
-        details = _paragraphs(bead.description, bead.design, bead.acceptance_criteria)
-        after = [link.target for link in bead.dependencies if link.type == "blocks"]
-        status = status_from_word(bead.status, bead.id, tasks)
-        tasks.rows.append(TaskRow(bead.id, bead.title, details, status, after, [[bead.assignee]], key=bead.id))
-    return tasks
-
-
-class _Task(_Record):
+class _Task(Record):
     id: str = Field(min_length=1)
     title: str = ""
     description: str = ""
     details: str = ""
     test_strategy: str = Field("", alias="testStrategy")
     status: str = ""
+    priority: str = ""
     assignee: str = ""
     dependencies: list[str] = []
     subtasks: list[Any] = []
@@ -114,6 +84,8 @@ def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
     for subtask in subtasks:
         after = [siblings.get(id_, id_) for id_ in subtask.dependencies if id_ in siblings or id_ != parent.id]
         row = _task_row(tasks, tag, siblings[subtask.id], subtask, [*after, *parent.dependencies])
+        row.priority = top.priority if row.priority is None else row.priority
+        row.is_for_later |= top.is_for_later
         if top.status in ("done", "cancelled") and row.status in ("open", "doing"):
             row.status = top.status
             tasks.note("Closed with their parent task", row.label)
@@ -123,18 +95,20 @@ def _add_family(tasks: TaskList, tag: str, record: object, where: str) -> None:
 
 def _task_row(tasks: TaskList, tag: str, id_: str, task: _Task, after: list[str]) -> TaskRow:
     label, key = f"{tag}/{id_}", f"{'tm' if tag == 'master' else short_name(tag) or 'tm'}-{id_}"
-    details = _paragraphs(task.description, task.details, task.test_strategy)
+    details = paragraphs(task.description, task.details, task.test_strategy)
     status = status_from_word(task.status, label, tasks)
     waits_for = [f"{tag}/{other}" for other in after]
-    return TaskRow(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
+    row = TaskRow(label, task.title, details, status, waits_for, [[task.assignee]], key=key)
+    row.priority, row.is_for_later = priority_from_word(task.priority, label, tasks), task.status == "deferred"
+    return row
 
 
-class _Person(_Record):
+class _Person(Record):
     login: str = ""
     name: str = ""
 
 
-class _Reference(_Record):
+class _Reference(Record):
     number: str = ""
     url: str = ""
 

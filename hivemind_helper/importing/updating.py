@@ -18,7 +18,7 @@ from hivemind_helper.plan.member import one_called, person_of
 from hivemind_helper.plan.operation import MAX_LIST_ITEMS, Fields, Operation
 
 _MAX_CIRCLES = 100
-_EMPTY: dict[str, object] = {"text": None, "paths": [], "after": [], "to": None, "area": None}
+_EMPTY: dict[str, object] = {"text": None, "paths": [], "after": [], "to": None, "area": None, "priority": None}
 
 
 def import_rows(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) -> ImportReport:
@@ -42,7 +42,7 @@ def import_rows(draft: Draft, tasks: TaskList, exists: Callable[[str], bool]) ->
 
 def _is_wanted(each: Match, tasks: TaskList) -> bool:
     if each.row.status == "cancelled" and not each.task and not each.row.is_printed:
-        tasks.leave_out("as cancelled or archived", each.row.label)
+        tasks.leave_out(each.row.left_out, each.row.label)
         return False
     if each.task and each.task.status == "retired" and each.row.status != "cancelled":
         tasks.note("Retired in the plan, and not brought back", each.key)
@@ -67,6 +67,7 @@ def _origin_ids(draft: Draft, key: str) -> list[str]:
 def _addition(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) -> Addition:
     row = each.row
     values: dict[str, Any] = {"text": row.text, "paths": row.paths, "after": _prerequisites(draft, each, keys, tasks)}
+    values["priority"] = row.priority
     if row.is_printed:
         values |= {"to": one_called(row.assignees[0][0], draft.team()) if row.assignees else None, "area": row.area}
     elif row.status == "open":
@@ -78,8 +79,7 @@ def _addition(draft: Draft, each: Match, keys: dict[str, str], tasks: TaskList) 
         values = {name: value for name, value in values.items() if _file_wins(each, history, name, value, tasks)}
     if "to" in values:
         values["to"] = (values["to"] or "").replace("-", " ")  # So that no word is taken for a member's suffix.
-    if "area" in values:
-        values["area"] = values["area"] or ""
+    values |= {name: "" for name in ("area", "priority") if name in values and values[name] is None}  # to clear it
     repository = None if each.task else row.repository
     return Addition("task", each.key, values.pop("text", None), **values, repository=repository, origin=each.origin)
 

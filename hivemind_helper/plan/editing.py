@@ -25,6 +25,7 @@ _IN_A_REPOSITORY: tuple[Kind, ...] = ("task", "contract", "decision")
 _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "breaking": ("contract", "decision"),
     "after": ("task",),
+    "priority": ("task",),
     "competes": ("goal",),
     "to": ("question", "task"),
     "repository": _IN_A_REPOSITORY,
@@ -50,6 +51,7 @@ class Addition:
     origin: Origin | None = None
     only_edits: bool = False  # so that a task which is left over stays so, and a retired entry comes back whole
     to_worktree: Seat | None = None  # once `to` has been found to mean one
+    priority: int | str | None = None  # from 0, the most urgent, to 4. An empty text takes it away.
 
 
 @dataclass
@@ -139,7 +141,8 @@ def _refuse_new_circles(draft: Draft, outcomes: list[Outcome]) -> None:
 
 def _add(draft: Draft, new: Addition, call: _Call) -> Outcome:
     for option, kinds in _ONLY_FOR.items():
-        if getattr(new, option) and new.kind not in kinds:
+        is_given = new.priority not in (None, "") if option == "priority" else getattr(new, option)
+        if is_given and new.kind not in kinds:
             cause = f"`{option}` is for a {' or '.join(kinds)}, and this is a {new.kind}."
             raise Refusal(cause, "Leave it out.", field=option)
     key = stored_key(draft, new.kind, new.key)
@@ -206,6 +209,8 @@ def _changed_fields(draft: Draft, new: Addition, before: Entry | None, call: _Ca
                 fields[name] = items
     addressee = _addressee(draft, new, before, call)
     others = addressee | _area_and_repository(draft, new, before, fields)
+    if new.priority is not None:
+        others["priority"] = inputs.priority(new.priority)
     changed: Fields = fields | {name: value for name, value in others.items() if value != getattr(before, name, None)}
     if "to_worktree" in changed or ("to" in changed and addressee["to_worktree"]):  # These two are written together.
         changed |= {"to": addressee["to"], "to_worktree": addressee["to_worktree"]}
@@ -282,6 +287,8 @@ def _fresh_start(new: Addition, retired: Entry, changed: Fields) -> Fields:
         fields |= {
             name: value for name, value in empty.items() if getattr(retired, name) and not getattr(new, name, None)
         }
+        if retired.priority is not None and new.priority is None:
+            fields["priority"] = None
         if new.kind == "question":
             fields["status"] = "open"
     result: Fields = fields

@@ -7,6 +7,7 @@ from typing import Any, NotRequired, TypedDict
 from hivemind_helper.plan.member import one_called, people_called, person_of
 from hivemind_helper.plan.operation import (
     MAIN_WORKTREE,
+    USUAL_PRIORITY,
     Addressee,
     Kind,
     Landing,
@@ -91,6 +92,7 @@ class Entry:
     area: str | None = None
     repository: Repository | None = None  # of its paths, and where a task is to be done
     goal: str | None = None  # that a task was planned for
+    priority: int | None = None
     resembles: list[str] = field(default_factory=list)  # the open tasks that it did when it was added or claimed
     progress: str | None = None  # the last word on an unfinished task
     branch: str | None = None  # on which a task was last claimed or reported on
@@ -138,7 +140,12 @@ class Entry:
 
     @property
     def allotment(self) -> Allotment:
-        return Allotment(self.named(self.to) or None, self.area, self.elsewhere, to_worktree=self.to_worktree)
+        return Allotment(self.named(self.to) or None, self.area, self.elsewhere, None, self.to_worktree, self.rank)
+
+    @property
+    def rank(self) -> int:
+        """The priority that it counts as."""
+        return USUAL_PRIORITY if self.priority is None else self.priority
 
     @property
     def holder(self) -> Seat:
@@ -238,6 +245,7 @@ class Entry:
             "area": self.area,
             "repository": self.repository and self.repository["name"],
             "goal": self.goal,
+            "priority": self.priority,
             "resembles": self.resembles,
             "progress": self.progress,
             "branch": self.branch,
@@ -268,10 +276,10 @@ def blockers(entries: Iterable[Entry]) -> dict[str, list[str]]:
 
 
 def ready_tasks(entries: list[Entry]) -> list[Entry]:
-    """Unclaimed tasks that wait for no other task, oldest first. They may still wait for its code."""
+    """Unclaimed tasks that wait for no other task: the most urgent, then the oldest. They may still wait for code."""
     names = {("task", key) for key, task in standings(entries).items() if task.state == "ready"}
     ready = [entry for entry in entries if entry.name in names]
-    return sorted(ready, key=lambda entry: (entry.created, entry.key))
+    return sorted(ready, key=lambda entry: (entry.rank, entry.created, entry.key))
 
 
 def unblocked_by(key: str, entries: list[Entry]) -> list[str]:

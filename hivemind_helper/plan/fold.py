@@ -13,6 +13,7 @@ from hivemind_helper.plan.wording import KEPT_BOTH, UNDONE
 
 _STATUS_RANK = {"done": 0, "answered": 0, "doing": 1, "open": 2}
 _PART_OF_STATUS = ("owner", "worktree", "confirmed")
+_SINGLE_VALUES = ("replaces", "to", "to_worktree", "task", "area", "repository", "goal", "priority", "resembles")
 
 Writes = dict[str, list[Operation]]  # by field: the writes that nothing has overwritten, the winner first
 
@@ -54,7 +55,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
         breaking=_breaking(history, broke) if broke else None,
         acks=broke.acks if broke else {},
     )
-    for field in writes.keys() & ("replaces", "to", "to_worktree", "task", "area", "repository", "goal", "resembles"):
+    for field in writes.keys() & _SINGLE_VALUES:
         setattr(entry, field, _value(writes[field][0], field))
     for field in writes.keys() & MERGED_LISTS:
         setattr(entry, field, _merged_list(history, writes[field], field))

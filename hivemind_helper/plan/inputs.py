@@ -40,6 +40,14 @@ def name(raw: str, field: str) -> str | None:
     return value or None
 
 
+def priority(raw: int | str) -> int | None:
+    """None if it is empty. `P1` is how trackers show 1."""
+    typed = folded(str(raw)).strip()
+    if typed and typed.removeprefix("p") not in map(str, op.PRIORITIES):
+        raise Refusal("A priority is a number from 0 to 4.", "0 is the most urgent, and 2 is usual.", field="priority")
+    return int(typed[-1]) if typed else None
+
+
 def _may_join(char: str) -> bool:
     return char in " -_./@" or unicodedata.category(char) in ("Mn", "Mc")
 

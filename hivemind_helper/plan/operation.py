@@ -15,6 +15,9 @@ MAX_LINE_BYTES = 128 * 1024
 MAX_TRACES = 24
 HASH_CHARS = 6
 MAIN_WORKTREE = "."
+PRIORITY_NAMES = ("urgent", "high", "usual", "low", "lowest")
+PRIORITIES = range(len(PRIORITY_NAMES))
+USUAL_PRIORITY = 2  # as which a task without one counts
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]
 Source = Literal["agent", "person", "inferred", "tidy"]
@@ -69,6 +72,7 @@ class Fields(TypedDict, total=False):
     area: str | None
     repository: Repository | None
     goal: str | None  # that a task was planned for
+    priority: int | None
     resembles: list[str]
     retired: bool
     status: StoredStatus

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from hivemind_helper.plan.operation import Addressee
+from hivemind_helper.plan.operation import USUAL_PRIORITY, Addressee
 from hivemind_helper.plan.seats import Seat
 
 OPEN_STATUSES = ("open", "doing")
@@ -32,6 +32,7 @@ class Allotment(NamedTuple):
     elsewhere: str | None = None  # the name of its repository, if that is not the taker's
     left_over_from: str | None = None  # a goal
     to_worktree: Addressee | None = None
+    priority: int = USUAL_PRIORITY
 
     def withheld_from(self, taker: Seat) -> str:
         """Why a claim with no key passes it over, if it does."""
@@ -43,9 +44,9 @@ class Allotment(NamedTuple):
             return f"for {taker.calls(meant)}"
         return f"for {self.to}" if self.to and self.to != taker.person else ""
 
-    def distance(self, taker: Seat, area: str) -> tuple[bool, bool, int]:
+    def distance(self, taker: Seat, area: str) -> tuple[bool, bool, int, int]:
         """The least is offered first."""
-        return bool(self.withheld_from(taker)), self.to != taker.person, area_distance(self.area, area)
+        return bool(self.withheld_from(taker)), self.to != taker.person, self.priority, area_distance(self.area, area)
 
 
 def area_distance(of_entry: str | None, of_reader: str) -> int:

@@ -54,6 +54,7 @@ _FIELDS = record(
         "to_worktree": schema.nullable_schema(record({"member": _MEMBER, "worktree": text(op.MAX_ITEM_CHARS)}, {})),
         **dict.fromkeys(("task", "area", "goal"), schema.nullable_schema(_KEY)),
         "repository": schema.nullable_schema(REPOSITORY),
+        "priority": schema.nullable_schema(schema.int_schema(ge=op.PRIORITIES[0], le=op.PRIORITIES[-1])),
         "resembles": _KEYS,
         "retired": schema.bool_schema(),
         "status": _one_of(op.StoredStatus),

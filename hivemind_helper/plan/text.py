@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, cast
 
-from hivemind_helper.plan.operation import MAIN_WORKTREE, AnyCode
+from hivemind_helper.plan.operation import MAIN_WORKTREE, PRIORITY_NAMES, USUAL_PRIORITY, AnyCode
 from hivemind_helper.plan.wording import first_few, label, untraced, whereabouts, worded, worktree_label
 
 if TYPE_CHECKING:  # `dataclasses` would add a fifth to the time of a hook that has no daemon.
@@ -174,8 +174,9 @@ def addressee(entry: Entry, person: str = "") -> str:
 
 
 def place(entry: Entry) -> list[str]:
-    """Facts on its area and repository."""
-    facts = [entry.area and f"area {entry.area}", entry.elsewhere and f"in repository {entry.elsewhere}"]
+    """Facts on its priority, area and repository."""
+    priority = entry.is_open and entry.rank != USUAL_PRIORITY and f"priority {entry.rank}: {PRIORITY_NAMES[entry.rank]}"
+    facts = [priority, entry.area and f"area {entry.area}", entry.elsewhere and f"in repository {entry.elsewhere}"]
     return [brief(fact, 200) for fact in facts if fact]
 
 

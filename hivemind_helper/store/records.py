@@ -49,7 +49,7 @@ class News(TypedDict):
     only_for: str  # the worktree, unless that is for all of them
     to: str
     holder: list[str]  # the member and worktree that hold the task which a question is for
-    place: list[str]  # facts on its area and repository
+    place: list[str]  # facts on its priority, area and repository
     where: str  # its code
     competing: list[str]  # the goals, if there are now several
     circle: str  # the warning, if the task now waits for itself
@@ -89,6 +89,7 @@ class Card(TypedDict):
     doubts: NotRequired[list[str]]  # what only a person can clear up
     written_in: NotRequired[str]  # the session that asked, for an answer. For a task of this clone's, that claimed it.
     area: NotRequired[str]
+    priority: NotRequired[int]
     to: NotRequired[str]  # These two are a task's.
     elsewhere: NotRequired[str]
     progress: NotRequired[str]  # And these two of one that this clone holds.

@@ -258,6 +258,8 @@ def _open_card(entry: Entry, member: str, now: float) -> Card:
         result["for_us"], result["only_for"] = True, recipient
     if entry.kind == "task" and entry.to_worktree:
         result["to_worktree"] = entry.to_worktree
+    if entry.priority is not None:
+        result["priority"] = entry.priority
     if entry.area:
         result["area"] = brief(entry.area, 200)
     if entry.kind == "task" and (entry.to or entry.elsewhere):

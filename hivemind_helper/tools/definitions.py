@@ -30,6 +30,7 @@ Replaces = Annotated[Names, Field(description="Keys of entries to retire in favo
 To = Annotated[str | None, Field(description="The teammate or worktree that it is for")]
 Area = Annotated[str | None, Field(description="Part of a monorepo")]
 Repository = Annotated[str | None, Field(description="If the plan spans several, and it is not this one")]
+Priority = Annotated[int | None, Field(description="0 (urgent) to 4; usually 2")]
 Offset = Annotated[int, Field(ge=0)]
 
 
@@ -41,6 +42,7 @@ class NewTask(BaseModel):
     to: To = None
     area: Area = None
     repository: Repository = None
+    priority: Priority = None
 
 
 def plan_get(
@@ -138,9 +140,11 @@ def task_update(
     area: str | None = None,
     repository: str | None = None,
     keep: Annotated[bool, Field(description="It still applies, though its goal was replaced")] = False,
+    priority: int | None = None,
 ) -> list[str]:
     """Finish a task, give it back, report progress or edit it."""
     edit = Addition("task", key, text or None, paths=paths, after=after, to=to, area=area, repository=repository)
+    edit.priority = priority
     if not (status or progress or keep) and edit == Addition("task", key, None):
         raise Refusal("There is nothing to update.", "Give status, progress, keep or a field to change.")
     results = hive.update_task(edit, status, progress, keep=keep)

@@ -12,7 +12,14 @@ from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.history import in_order
 from hivemind_helper.plan.lookup import find
 from hivemind_helper.plan.member import person_of
-from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, Verdict, worktree_id
+from hivemind_helper.plan.operation import (
+    AUTOMATIC_SOURCES,
+    MAIN_WORKTREE,
+    PRIORITY_NAMES,
+    Operation,
+    Verdict,
+    worktree_id,
+)
 from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.text import addressee, age, brief, clean, clean_label, clean_lines, clean_worktree
@@ -118,6 +125,7 @@ def lines(view: Detail, now: float) -> list[str]:
         + (" (provisional)" if entry.is_provisional else ""),
         "code": view.code.mark(entry),
         "for": f"task {entry.task}" if entry.task else addressee(entry).removeprefix("for "),
+        "priority": "" if entry.priority is None else f"{entry.priority} ({PRIORITY_NAMES[entry.priority]})",
         "area": entry.area,
         "repository": entry.elsewhere,
         "left over from goal": view.code.left_over.get(entry.key),
@@ -169,7 +177,9 @@ def _described(deed: Deed) -> str:
     operation = deed.operation
     fields, quote = operation["set"], brief(operation.get("quote", ""), 200)
     text = (brief(fields["text"], 160) or "(purged)") if "text" in fields else ""
-    others = ", ".join(name for name in ("paths", "symbols", "after", "to", "task", "area") if name in fields)
+    others = ", ".join(
+        name for name in ("paths", "symbols", "after", "to", "task", "area", "priority") if name in fields
+    )
     facts = [others and f"set {others}", brief(operation.get("reason", ""), 200), quote and f'quote: "{quote}"']
     source = operation["source"] if operation["source"] in AUTOMATIC_SOURCES and not is_about_code(operation) else ""
     marks = ["BREAKING" if announces_a_break(operation) else "", source]

@@ -9,7 +9,7 @@ from hivemind_helper.hive import Hive
 from hivemind_helper.plan.dependencies import circles_among, prerequisites
 from hivemind_helper.plan.entry import Entry, standings
 from hivemind_helper.plan.goals import leftovers, rival_goals
-from hivemind_helper.plan.operation import UNDONE_LANDINGS, Name
+from hivemind_helper.plan.operation import UNDONE_LANDINGS, USUAL_PRIORITY, Name
 from hivemind_helper.plan.readiness import Standing
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import (
@@ -138,7 +138,7 @@ def sections(
     now, waits = time.time(), code.waits()
     tasks = standings(entries, now, waits)
     rows: dict[str, list[Row]] = {group: [] for group in _TITLES}
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.rank if entry.is_open else USUAL_PRIORITY):
         if only is None or entry.name in only:
             task = tasks.get(entry.key) if entry.kind == "task" else None
             old_goal = code.left_over.get(entry.key) if task else None

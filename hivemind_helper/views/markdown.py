@@ -53,6 +53,7 @@ def _facts(entry: Entry) -> list[str]:
         "for task": [entry.task],
         "after": entry.after,
         "paths": entry.paths,
+        "priority": [None if entry.priority is None else str(entry.priority)],
         "area": [entry.area],
         "in repository": [entry.elsewhere],
         "code": [code_mark(entry)],

@@ -167,3 +167,27 @@ def test_purge_asks_first_and_destroys_a_teammates_text_on_the_remote(team, alic
     expect(page.locator("#app")).not_to_contain_text("zebracrossing")
     alice.sync()
     assert "zebracrossing" not in git(team.origin, "log", "--all", "--patch")
+
+
+def test_a_priority_is_set_shown_left_alone_and_taken_away(alice, visit):
+    def edit():
+        page.goto(page.server.url + opened("task", "leak"))
+        press(page, "Edit")
+        return page.get_by_role("dialog")
+
+    alice.add("task", "paint", "Repaint")
+    page = visit(alice, "?view=tasks")
+    fill_in(page, "Task", Key="leak", Text="Stop the leak").get_by_label("Priority").select_option("0: urgent")
+    save(page, "Add")
+    expect(page.locator("main .card").first).to_contain_text("P0 urgent")
+
+    edit().get_by_label("Paths").fill("roof.py")
+    alice.run("add", "task", "leak", "Stop the leak", "--priority=1")
+    press(page.get_by_role("dialog"), "Save")
+    save(page, "Keep their text, save the rest")
+    assert (alice.entries()["leak"].priority, alice.entries()["leak"].paths) == (1, ["roof.py"])
+
+    expect(page.locator("#history")).to_contain_text("Priority: 1")
+    edit().get_by_label("Priority").select_option("")
+    save(page, "Save")
+    assert alice.entries()["leak"].priority is None

@@ -108,38 +108,21 @@ def test_only_a_todo_file_may_do_without_checkboxes():
         rows_of("- Wedge\n", "README.md")
 
 
-def test_beads(alice):
-    related = [{"depends_on_id": "k-1", "type": "parent-child"}]
-    records = [
-        bead("k-1", "Wedge", status="closed", assignee="Alice", description="See `src/clay.py` and ../out/x.py"),
-        bead("k-2", "Throw", "k-1", "k-5", "k-3", status="in_progress", assignee="zoe@example.com"),
-        bead("k-3", "Trim", "k-2", status="someday", description="字" * 9000, assignee=None),
-        bead("k-4", "Fire", dependencies=related, assignee="alice"),
-        bead("k-5", "A robot", issue_type="agent"),
-        bead("k-6", "Gone", status="tombstone"),
-        bead("k-7", " "),
-    ]
-    said = bring(alice, json_lines(*records), ".beads/issues.jsonl").stderr
-    assert {key: (e.status, e.owner, e.to, e.after, e.paths) for key, e in alice.entries().items()} == {
-        "k-1": ("done", "alice", None, [], ["src/clay.py"]),
-        "k-2": ("doing", "zoe", None, ["k-1"], []),
-        "k-3": ("open", None, None, ["k-2"], []),
-        "k-4": ("open", None, "alice", [], []),
-    }
-    assert alice.entries()["k-3"].text.endswith("字… [shortened]")
-    for words in ("convoy: k-5", "archived: k-6", "no text: k-7", "16 KB: k-3", "k-3 (someday)", "../out/x.py of k-1"):
-        assert words in said
-    assert "left out: k-2 after k-5" in said and "circle: k-2 after k-3" in said
-    assert "0 added, 0 updated, 4 unchanged" in alice.run("import", ".beads").stdout
-
-
 def test_task_master(alice):
     steps = [{"id": 1, "title": "Centre", "status": "done"}, {"id": 2, "title": "Pull", "dependencies": [1]}]
     main = [
         {"id": 1, "title": "Wedge", "status": "done", "subtasks": [{"id": 1, "title": "Weigh", "status": "pending"}]},
-        {"id": 2, "title": "Throw", "details": "On the wheel", "dependencies": ["1"], "subtasks": steps},
+        {
+            "id": 2,
+            "title": "Throw",
+            "details": "On the wheel",
+            "priority": "critical",
+            "dependencies": ["1"],
+            "subtasks": steps,
+        },
     ]
     shop = [{"id": 1, "title": "Wedge", "status": "in-progress"}, {"id": 2, "title": "Price", "dependencies": [1]}]
+    shop[0]["priority"], shop[1]["priority"], shop[1]["status"] = "low", "whenever", "deferred"
     said = bring(alice, {"master": {"tasks": main}, "shop": {"tasks": shop}}, "tasks.json").stderr
     assert {key: (entry.status, entry.after) for key, entry in alice.entries().items()} == {
         "tm-1": ("done", ["tm-1.1"]),
@@ -150,6 +133,8 @@ def test_task_master(alice):
         "shop-1": ("open", []),
         "shop-2": ("open", ["shop-1"]),
     }
+    assert [*field(alice, "priority").values()] == [None, None, 0, 0, 0, 3, None]
+    assert "does not know: shop/2 (whenever)" in said and alice.entries()["shop-2"].to == "later"
     assert "open to claim: shop-1" in said and "parent task: master/1.1" in said
     assert "0 added, 0 updated, 5 unchanged" in bring(alice, {"tasks": main}, "tasks.json").stdout
 

@@ -224,3 +224,11 @@ def test_a_client_that_gave_up_on_discovery_during_a_slow_start_is_served(alice)
         reply = next(reply for reply in map(json.loads, server.stdout) if reply["id"] == "initialize")
     assert reply["result"]["serverInfo"]["name"] == "hivemind"
     assert server.returncode == 0
+
+
+async def test_priorities_decide_what_is_claimed(client):
+    tasks = [{"key": "paint", "text": "Repaint"}, {"key": "leak", "text": "Stop the leak", "priority": 1}]
+    assert "Ready for task_claim: `leak`, `paint`" in await call(client, "task_add", tasks=tasks)
+    assert "from 0 to 4" in await call(client, "task_update", key="paint", priority=9, error=True)
+    assert "priority 0: urgent" in await call(client, "task_update", key="paint", priority=0)
+    assert "Claimed task `paint`" in await call(client, "task_claim")

@@ -15,12 +15,12 @@ from typing import Any, Literal, get_args
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
-_Agent = Literal["claude", "codex", "copilot", "gemini", "opencode", "version-1/opencode"]
-Name = _Agent | Literal["gitea", "chromium", "ssh", "uv", "wheels"]
+_Pinned = Literal["backlog", "claude", "codex", "copilot", "gemini", "opencode", "version-1/opencode"]
+Name = _Pinned | Literal["gitea", "chromium", "ssh", "uv", "wheels"]
 
-_AGENTS: tuple[Name, ...] = get_args(_Agent)
+_PINNED: tuple[Name, ...] = get_args(_Pinned)
 _FIXES: dict[Name, str] = {
-    **dict.fromkeys(_AGENTS, "install npm, then run scripts/setup"),
+    **dict.fromkeys(_PINNED, "install npm, then run scripts/setup"),
     "gitea": "put gitea or micromamba on PATH, then run scripts/setup",
     "chromium": "install Chromium or Chrome",
     "ssh": "install the OpenSSH client",
@@ -43,7 +43,7 @@ def find(name: Name) -> Path | None:
     """The program, or for "wheels" the folder. The agent CLIs are only ever the pinned ones, never the user's."""
     if name == "wheels":
         return TOOLS / "wheels" if (TOOLS / "wheels" / ".stamp").exists() else None
-    if name in _AGENTS:
+    if name in _PINNED:
         return TOOLS / "bin" / name if (TOOLS / "bin" / name).exists() else None
     folders = [str(TOOLS / "bin"), str(ROOT / ".venv" / "bin"), _PATH]
     for program in _BROWSERS if name == "chromium" else (name,):

@@ -64,7 +64,9 @@ export async function act(button) {
 }
 
 const isTyped = (input) => input.matches("textarea, input:not([type])");
-const isUntouched = (input) => isTyped(input) && input.value === input.defaultValue;
+const isField = (input) => isTyped(input) || input.name === "priority";
+const isUntouched = (input) =>
+  isField(input) && (isTyped(input) ? input.value === input.defaultValue : input.selectedOptions[0].defaultSelected);
 
 export async function openForm({ form: name, kind, key = "" }) {
   const query = new URLSearchParams({ form: name, kind, key }).toString();
@@ -98,7 +100,7 @@ export function closeForm() {
 
 dialog.addEventListener("cancel", () => {
   const form = dialog.firstChild;
-  if ([...form.elements].filter(isTyped).every(isUntouched)) drafts.delete(form.dataset.query);
+  if ([...form.elements].filter(isField).every(isUntouched)) drafts.delete(form.dataset.query);
   else drafts.set(form.dataset.query, form);
 });
 
