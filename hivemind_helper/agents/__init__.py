@@ -2,14 +2,23 @@
 
 from typing import Protocol
 
-from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode
+from hivemind_helper.agents import claude, codex, copilot, cursor, gemini, opencode, vscode
 from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import Wiring
 
 
-class Agent(Protocol):
+class Dialect(Protocol):
+    """How a program talks to its hooks."""
+
+    def parse(self, payload: Payload, environment: Environment) -> Event | None:
+        """None for an event that hivemind ignores."""
+
+    def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
+
+
+class Agent(Dialect, Protocol):
     TITLE: str
     SHOWS_MESSAGES: bool  # whether a hook can show the user a line of its own
     SESSION_VARIABLE: str  # holds the session's id in the agent's shell
@@ -19,11 +28,6 @@ class Agent(Protocol):
 
     def recognises(self, payload: Payload) -> bool:
         """Whether only this agent could have sent the payload."""
-
-    def parse(self, payload: Payload, environment: Environment) -> Event | None:
-        """None for an event that hivemind ignores."""
-
-    def format_reply(self, payload: Payload, reply: Reply) -> Payload: ...
 
     def read_transcript(self, log: Transcript) -> None:
         """Go through `log.records()` and tell `log` what happened, and where subagents' transcripts are."""
@@ -53,7 +57,9 @@ AGENTS: dict[str, Agent] = {
 WAKEABLE: dict[str, Wakeable] = {"claude": claude, "codex": codex}
 
 
-def identify(payload: Payload, named: str) -> tuple[str, Agent]:
+def identify(payload: Payload, named: str) -> tuple[str, Dialect]:
     """The agent that sent a payload. Agents run each other's hooks, so the payload outranks the command line."""
+    if named != "gemini" and vscode.recognises(payload):
+        return "copilot", vscode
     name = next((name for name, agent in AGENTS.items() if agent.recognises(payload)), named)
     return name, AGENTS[name]

@@ -15,6 +15,7 @@ from hivemind_helper.agents.wiring import (
     hook_command,
     server_entry,
 )
+from hivemind_helper.clone.pulse import is_in_the_cloud
 
 TITLE = "Claude Code"
 SHOWS_MESSAGES = True
@@ -31,9 +32,7 @@ def wiring() -> Wiring:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = moved or "~/.claude"
     usual = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SessionEnd")
-    # Up to 2.1.100, one unknown event voids the whole settings file, the user's permissions included.
-    newer = {"PostToolUseFailure": (2, 1, 100), "PostToolBatch": (2, 1, 101)}
-    newer |= dict.fromkeys(("SubagentStart", "SubagentStop"), (2, 1, 100))
+    newer = ("PostToolUseFailure", "PostToolBatch", "SubagentStart", "SubagentStop")
     return Wiring(
         program="claude",
         folder=folder,
@@ -43,8 +42,9 @@ def wiring() -> Wiring:
         servers_key="mcpServers",
         server={"type": "stdio", **server_entry(), "alwaysLoad": True},
         next_step="Start a new Claude Code session.",
-        oldest_release=newer,
-        assumed_release=(2, 1, 100),
+        oldest=((2, 1, 100),),
+        # Up to 2.1.100, one unknown event voids the whole settings file, the user's permissions included.
+        newer_events={"PostToolBatch": (2, 1, 101)},
         plugins_key="enabledPlugins",
         sleeper={"type": "command", "command": SLEEPER_COMMAND, "timeout": 86400, "asyncRewake": True},
     )
@@ -59,7 +59,7 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
     if event is None:
         return None
     # Only releases that have PostToolBatch set this for their hooks.
-    event.expects_step_end = environment.get(SESSION_VARIABLE) == event.session
+    event.expects_step_end = environment.get(SESSION_VARIABLE) == event.session and not is_in_the_cloud(environment)
     payloads.read_call(event, _TOOLS, payload)
     for call in children(payload, "tool_calls"):
         if call.get("tool_name") in _TOOLS.edits and not _failed(call):

@@ -69,6 +69,7 @@ def wiring() -> Wiring:
         server={**server_entry(), "env_vars": forwarded},
         # On a busy machine the server can outlast the default, and the session then never gets its tools.
         server_defaults={"startup_timeout_sec": 90},
+        oldest=((0, 130, 0),),
         next_step="Start Codex and approve hivemind's hooks once, with /hooks. Until then Codex skips them silently.",
         after_reordering="Codex approves hooks by position, and some of yours moved up: approve them in /hooks.",
     )

@@ -1,15 +1,16 @@
-"""GitHub Copilot CLI."""
+"""GitHub Copilot CLI. `vscode.py` has the other program that runs its hooks and writes such transcripts."""
 
 import os
 
 from hivemind_helper.agents import event as events
-from hivemind_helper.agents import payloads
+from hivemind_helper.agents import payloads, vscode
 from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, string
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.agents.wiring import (
     SOURCE_WITH_TILDE,
     ConfigFile,
+    Fault,
     Wiring,
     claude_style_hooks,
     hook_command,
@@ -23,6 +24,10 @@ SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 _TOOLS = ToolNames(edits=("create", "edit", "apply_patch"), shell="bash", own_prefixes=("hivemind-",))
 _TOOLS_IN_HOOKS = _TOOLS._replace(edits=("Write", "Edit"))  # Hooks are given Claude Code's names.
 _WATCHED_TOOLS = "Write|Edit|hivemind-.*"
+_REPLACED = Fault(
+    "an old copy of the Claude Code plugin has replaced hivemind's server with one that has no tools here.",
+    "Run `copilot plugin update hivemind`.",
+)
 
 
 def _folder(environment: Environment) -> str:
@@ -41,15 +46,17 @@ def wiring() -> Wiring:
         server_file=ConfigFile(f"{folder}/mcp-config.json", allows_comments=True),
         servers_key="mcpServers",
         server={"type": "local", **server_entry(source=SOURCE_WITH_TILDE)},
-        next_step="Start a new Copilot CLI session.",
+        next_step="Start a new Copilot CLI session. In VS Code, start and trust hivemind under `MCP: List Servers`.",
         required={"version": 1},
         switched_off=lambda settings: "disableAllHooks" if settings.get("disableAllHooks") else "",
         lists_servers=("mcp", "list"),
+        listing_faults={r"Plugin servers:(\n .*)*\n +hivemind ": _REPLACED},
+        oldest=((1, 0, 70),),
     )
 
 
 def recognises(payload: Payload) -> bool:
-    """It runs a repository's Claude Code hooks too. Gemini CLI also sends a time, but always with a transcript."""
+    """It runs a repository's Claude Code hooks too. Gemini CLI and VS Code also send a time, and a transcript."""
     return "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
 
 
@@ -81,9 +88,12 @@ def format_reply(payload: Payload, reply: Reply) -> Payload:
 
 
 def read_transcript(log: Transcript) -> None:
+    tools = vscode.TOOLS if "vscodeVersion" in child(log.header(), "data") else _TOOLS
+    delegations = vscode.Delegations()
     for record in log.records():
-        kind, data, is_main = record.get("type"), child(record, "data"), not record.get("agentId")
-        call = string(data, "toolCallId")
+        delegations.follow(record)
+        kind, data = record.get("type"), child(record, "data")
+        call, is_main = string(data, "toolCallId"), not (record.get("agentId") or delegations.prompts)
         if kind == "user.message" and is_main and data.get("source") in (None, "user"):
             if not data.get("isAutopilotContinuation"):
                 log.prompt(string(data, "content"), mid_turn=data.get("delivery") == "steering")
@@ -92,7 +102,7 @@ def read_transcript(log: Transcript) -> None:
         elif kind == "abort" and is_main:
             log.interrupted()
         elif kind == "tool.execution_start":
-            log.tool_call(_TOOLS, string(data, "toolName"), data.get("arguments"), call)
+            log.tool_call(tools, string(data, "toolName"), data.get("arguments"), call)
         elif kind == "tool.execution_complete" and _failed(data):
             log.failed(call)
 

@@ -28,6 +28,7 @@ class Event:
         self.summary = 0  # where no hook reports a compaction: a checksum of the summary that the latest one left
         self.may_follow_a_change = False  # to files that no hook names, as by a shell command
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
+        self.context_comes_late = False  # after a tool: the model reads it only after its next response
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
         self.revisions: dict[str, Revision] = {}  # of those files, before the tool runs and as far as it can be told
         self.reads: list[str] = []  # what may be the files that the tool has just shown

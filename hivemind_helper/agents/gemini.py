@@ -2,16 +2,17 @@
 
 import os
 import zlib
-from contextlib import suppress
+from glob import glob
 
 from hivemind_helper.agents import event as events
 from hivemind_helper.agents import payloads
 from hivemind_helper.agents.event import Environment, Event, Reply
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
-from hivemind_helper.agents.transcript import Transcript
+from hivemind_helper.agents.transcript import Transcript, tail
 from hivemind_helper.agents.wiring import (
     SOURCE_WITH_TILDE,
     ConfigFile,
+    Fault,
     Wiring,
     hook_command,
     hook_timeout,
@@ -36,7 +37,10 @@ _EVENTS = {
     "SessionEnd": events.END,
 }
 _FINAL = ("success", "error", "cancelled")
-_TAIL_BYTES = 256 * 1024
+_UNTRUSTED = Fault(
+    "it runs no hook and no server in this folder, which it does not trust.",
+    "Start `gemini` in your repository, and trust the folder.",
+)
 # What it says in the user's name. The last is followed by the command's output.
 _NOT_TYPED = ("System: ", "I ran the following shell command:")
 
@@ -60,6 +64,9 @@ def wiring() -> Wiring:
         timeout_unit=0.001,
         switched_off=_switched_off,
         lists_servers=("mcp", "list"),
+        listing_faults={"untrusted": _UNTRUSTED},
+        oldest=((0, 26, 0),),
+        lookalike="Antigravity" if glob("antigravity*", root_dir=os.path.expanduser(folder)) else "",
     )
 
 
@@ -98,12 +105,10 @@ def _summary(request: Payload) -> int:
 
 def _running_delegation(transcript: str) -> str:
     """A subagent's payloads look like its parent's, which would then miss what the subagent is told."""
-    with suppress(OSError, ValueError), open(transcript, "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-        last = next((line for line in reversed(file.read().splitlines()) if not line.startswith(b'{"$')), b"")
-        for call in children(parse_object(last), "toolCalls") if _DELEGATION.encode() in last else ():
-            if call.get("name") == _DELEGATION and call.get("status") not in _FINAL:
-                return string(call, "id")
+    last = next((line for line in reversed(tail(transcript).splitlines()) if not line.startswith(b'{"$')), b"")
+    for call in children(parse_object(last), "toolCalls") if _DELEGATION.encode() in last else ():
+        if call.get("name") == _DELEGATION and call.get("status") not in _FINAL:
+            return string(call, "id")
     return ""
 
 

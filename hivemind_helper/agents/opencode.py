@@ -42,6 +42,7 @@ def wiring() -> Wiring:
         server=server_entry(),
         next_step="Restart OpenCode.",
         lists_servers=("mcp", "list"),
+        oldest=((1, 14, 34), (2, 2, 5)),
     )
 
 

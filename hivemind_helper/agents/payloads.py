@@ -13,7 +13,7 @@ Payload = dict[str, Any]
 PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path")
 OLD_FIELDS = ("old_string", "old_str", "oldString")
 _WHOLE_FILE_FIELDS = ("content", "contents", "file_text")
-NEW_FIELDS = (*_WHOLE_FILE_FIELDS, "new_string", "new_str", "newString", "new_source")
+NEW_FIELDS = (*_WHOLE_FILE_FIELDS, "new_string", "new_str", "newString", "new_source", "code", "newCode")
 _EVERYWHERE_FIELDS = ("replace_all", "replaceAll", "allow_multiple")
 _EVENTS = {
     "SessionStart": events.START,
@@ -55,9 +55,14 @@ def children(record: object, name: str) -> list[Payload]:
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
-def edit_parts(arguments: object) -> list[Payload]:
-    """One call may make several replacements in its file."""
-    return children(arguments, "edits") or ([arguments] if isinstance(arguments, dict) else [])
+def edits_by_file(arguments: object) -> dict[str, list[Payload]]:
+    """One call may make several replacements, in its one file or each in its own. Empty for a patch."""
+    parts = children(arguments, "edits") or children(arguments, "replacements")
+    found: dict[str, list[Payload]] = {}
+    for part in parts or ([arguments] if isinstance(arguments, dict) else []):
+        if path := string(arguments, *PATH_FIELDS) or string(part, *PATH_FIELDS):
+            found.setdefault(path, []).append(part)
+    return found
 
 
 def patch_in(arguments: object) -> str:
@@ -67,8 +72,8 @@ def patch_in(arguments: object) -> str:
 
 def written_texts(arguments: object) -> dict[str, str]:
     """The text that the call of an edit tool adds to each file."""
-    if path := string(arguments, *PATH_FIELDS):
-        return {path: "\n".join(string(part, *NEW_FIELDS) for part in edit_parts(arguments))}
+    if edits := edits_by_file(arguments):
+        return {path: "\n".join(string(part, *NEW_FIELDS) for part in parts) for path, parts in edits.items()}
     added: dict[str, list[str]] = {}
     for _, path, lines in revisions.patch_sections(patch_in(arguments)):
         added.setdefault(path, []).extend(line[1:] for line in lines if line.startswith("+"))
@@ -76,15 +81,14 @@ def written_texts(arguments: object) -> dict[str, str]:
 
 
 def _revisions(arguments: object) -> dict[str, Revision]:
-    """Empty where the result cannot be told, as for a cell of a notebook."""
-    path, parts = string(arguments, *PATH_FIELDS), edit_parts(arguments)
-    if not path:
-        return revisions.of_patch(patch_in(arguments))
-    if any(name in part for part in parts for name in OLD_FIELDS):
-        return {path: revisions.replacing([_replacement(part) for part in parts])}
-    if any(name in parts[0] for name in _WHOLE_FILE_FIELDS):
-        return {path: revisions.whole(string(parts[0], *_WHOLE_FILE_FIELDS))}
-    return {}
+    """Without the files where the result cannot be told, as for a cell of a notebook."""
+    edits, found = edits_by_file(arguments), dict[str, Revision]()
+    for path, parts in edits.items():
+        if any(name in part for part in parts for name in OLD_FIELDS):
+            found[path] = revisions.replacing([_replacement(part) for part in parts])
+        elif any(name in parts[0] for name in _WHOLE_FILE_FIELDS):
+            found[path] = revisions.whole(string(parts[0], *_WHOLE_FILE_FIELDS))
+    return found if edits else revisions.of_patch(patch_in(arguments))
 
 
 def _replacement(part: Payload) -> revisions.Replacement:

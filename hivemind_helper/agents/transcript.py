@@ -9,22 +9,32 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
 from hivemind_helper.agents import payloads, revisions
-from hivemind_helper.agents.payloads import NEW_FIELDS, OLD_FIELDS, PATH_FIELDS, Payload, ToolNames, children, string
+from hivemind_helper.agents.payloads import NEW_FIELDS, OLD_FIELDS, Payload, ToolNames, children, string
 from hivemind_helper.clone.files import parse_object
 
 StepKind = Literal["prompt", "reply", "edit", "command", "look", "earlier"]  # the last is what a prompt answers
 
 _MAX_NEW_BYTES = 32 * 1024 * 1024
+_TAIL_BYTES = 256 * 1024
 _MAX_CHARS = 100_000
 _MAX_COMPARED_LINES = 2000
 _DELETED = "(file deleted)"
 # Agents wrap what they add to a user's message in tags with a dash or an underscore, such as <system-reminder>.
 _WRAPPED = re.compile(r"^\s*<(timestamp|[a-z]+[-_][a-z_-]+)(?: [^<>\n]*)?>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
 _TYPED = re.compile(r"<(user_query|command-args)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+
+
+def tail(path: str) -> bytes:
+    """As much of a transcript as a hook has time for."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        return file.read()
+    return b""
 
 
 class TurnStep:
@@ -115,10 +125,9 @@ class Transcript:
 
     def _edit_call(self, arguments: object, call: str) -> None:
         """Of a tool that writes a file, replaces texts in one, or applies a patch."""
-        if path := string(arguments, *PATH_FIELDS):
-            for part in payloads.edit_parts(arguments):
+        for path, parts in payloads.edits_by_file(arguments).items():
+            for part in parts:
                 self.edit(path, string(part, *OLD_FIELDS), string(part, *NEW_FIELDS), call)
-            return
         for action, path, lines in revisions.patch_sections(payloads.patch_in(arguments)):
             diff = "\n".join(line for line in lines if not line.startswith("*** "))
             self.patch(path, _DELETED if action == "Delete" else diff, call)

@@ -28,6 +28,11 @@ class ConfigFile(NamedTuple):
     script: str = ""  # With this, the file is a JavaScript module of ours, which has the JSON as its `wiring`.
 
 
+class Fault(NamedTuple):
+    detail: str
+    fix: str
+
+
 class Wiring(NamedTuple):
     program: str  # The agent is present if this is on PATH or its folder exists.
     folder: str
@@ -38,8 +43,9 @@ class Wiring(NamedTuple):
     server: Json
     next_step: str  # what the user must do after a change
     required: Mapping[str, Any] = {}  # top-level keys without which the hooks do not load
-    oldest_release: Mapping[str, Release] = {}  # for events that would harm an older one
-    assumed_release: Release = ()  # when the program cannot be asked
+    oldest: tuple[Release, ...] = ()  # that was seen to run hivemind, of each major version
+    newer_events: Mapping[str, Release] = {}  # that would harm a release before this
+    lookalike: str = ""  # a program that keeps its files in `folder` too, and runs none of these hooks
     plugins_key: str = ""  # where the hooks file lists enabled plugins
     after_reordering: str = ""  # what the user must do when other hooks have moved up
     payload: Mapping[str, Any] = {}  # fields that mark a payload as this agent's
@@ -48,6 +54,7 @@ class Wiring(NamedTuple):
     timeout_unit: float = 1  # of a hook's `timeout`, in seconds
     switched_off: Callable[[Json], str] = lambda _: ""  # the setting in the hooks file that silences them, if any
     lists_servers: tuple[str, ...] = ()  # the program's arguments for that, by which `doctor` sees that it loads ours
+    listing_faults: Mapping[str, Fault] = {}  # by a pattern for what that shows
     server_defaults: Mapping[str, Any] = {}  # more of the server's keys, where the user's own value stays
 
     @property

@@ -141,6 +141,7 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
 
 
 def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Speaker) -> Reply:
+    event.tools_write_here &= not pulse.only_reads
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
     may_be_held = event.kind == events.STOP and (event.may_continue or event.may_continue_again)
@@ -198,7 +199,7 @@ def _note_agent(call: HookCall, clone: Clone, session: Session, event: Event) ->
 def _note_consent(clone: Clone, pulse: Pulse, event: Event) -> None:
     """To edit a stranger's public repository is not to join its plan, so a visitor is not awake for this."""
     has_edited = event.kind == events.AFTER_TOOL and any(clone.relative(path, event.cwd) for path in event.edits)
-    if has_edited and pulse.awake and not pulse.takes_part:
+    if has_edited and pulse.awake and not (pulse.takes_part or pulse.only_reads):
         files.touch(clone.path(TAKES_PART))
         pulse.takes_part = True
 
@@ -227,4 +228,4 @@ def _start_background_work(
     if event.kind == events.END and pulse.settings.sync == "auto" and not pulse.is_local:
         call.needs_its_own_process()
         if not upkeep.hurry_last_push(clone, pulse):
-            reply.for_user = helper.as_typed(notices.UNSENT)
+            reply.for_user = notices.unsent(clone)

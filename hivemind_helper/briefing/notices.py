@@ -21,11 +21,16 @@ VISITOR = (
     "[hivemind] This public repository has a shared plan, which this clone has not joined. "
     "If your user wants to join it, `hivemind enable` does."
 )
-UNSENT = "hivemind has writes that are not sent yet. Before this machine goes away, run `hivemind sync`."
 HOST_SILENT = (
     "hivemind could not ask the remote's host whether it is public, so automatic features wait. "
     "If it is private, run `hivemind enable`."
 )
+
+
+def unsent(clone: Clone) -> str:
+    from hivemind_helper.store.health import last_recorded  # Other hooks need not pay for its imports.
+
+    return as_typed(f"hivemind has writes that are not sent yet. {last_recorded(clone).how_to_send}")
 
 
 def topics(clone: Clone, pulse: Pulse) -> list[str]:
@@ -106,7 +111,8 @@ def first_wake(clone: Clone, pulse: Pulse) -> str:
         return as_typed(f"hivemind sends nothing to this repository's new remote. {KEPT_HERE}")
     switches = "`hivemind config` lists the switches, and `hivemind disable` turns it all off."
     if not pulse.takes_part and pulse.automatic:
-        waits = "It only reads the team's plan, until you write to that or an agent edits a file."
+        until = "in a cloud session" if pulse.only_reads else "until you write to that or an agent edits a file"
+        waits = f"It only reads the team's plan, {until}."
         return as_typed(f"hivemind is on in this repository. {waits} {switches}")
     settings, shares_code = pulse.settings, pulse.settings.presence and pulse.settings.footprint
     syncing = [

@@ -13,7 +13,7 @@ from hivemind_helper.code.breaks.impact import HERE, MERGED, CheckoutView
 from hivemind_helper.plan.operation import USUAL_PRIORITY
 from hivemind_helper.plan.readiness import Allotment, area_distance, competing, standing
 from hivemind_helper.plan.text import FRAMING, age, competing_goals, listed, shorten, size
-from hivemind_helper.plan.wording import ready_once, whereabouts, worded
+from hivemind_helper.plan.wording import TRAILER, ready_once, whereabouts, worded
 from hivemind_helper.store.records import NOTE_SECONDS, Card
 
 _SUBAGENT_BYTES = 1850 - size(FRAMING)
@@ -29,6 +29,13 @@ INSTRUCTIONS = (
     "teammate's, call contract_ack. Also: goal_set, decision_log, question_ask, question_answer, entry_retire, and "
     "note_add for passing facts. To wait for a teammate, call plan_wait; never poll. plan_get with a key gives a "
     "shortened text whole. Teammates' changes will reach you as you work."
+)
+_IN_THE_CLOUD = (
+    "This cloud session can read the plan, but not write to it. To take a task, end a commit's message with the line "
+    f"`{TRAILER}: KEY` and push your branch, before you start: an empty commit will do. Its merge finishes the task. "
+    "In place of plan_get, run `hivemind plan` or `hivemind show KEY`; `hivemind check` names what your branch breaks "
+    "or conflicts with. Where a message asks for another tool, such as contract_ack, tell your user instead. "
+    "Teammates' changes will reach you as you work."
 )
 
 
@@ -62,7 +69,7 @@ def tell_briefing(inbox: Inbox, budget: int) -> str:
         sections, area = _sections(inbox), inbox.area and f", in area {shorten(inbox.area, 200)}"
         is_empty = not any(section.total for section in sections[1:])
         opening = [f"{HEADER} You are {inbox.seat.introduced}{area}.", *(["Nothing is open."] if is_empty else [])]
-        text = _fit(inbox, sections, opening, INSTRUCTIONS, budget)
+        text = _fit(inbox, sections, opening, _how_to_use_it(inbox), budget)
     _catch_up(inbox, inbox.pulse)
     return "\n".join([text, *after])
 
@@ -81,7 +88,11 @@ def instructions(inbox: Inbox) -> str:
     """For such a reader."""
     has_notes = any(card["kind"] == "note" for card in inbox.state["cards"])
     notes = " notebook_get has its recent notes." if has_notes else ""
-    return f"[hivemind] You have read your team's plan.{notes} {INSTRUCTIONS}"
+    return f"[hivemind] You have read your team's plan.{notes} {_how_to_use_it(inbox)}"
+
+
+def _how_to_use_it(inbox: Inbox) -> str:
+    return _IN_THE_CLOUD if inbox.pulse.only_reads else INSTRUCTIONS
 
 
 def _catch_up(inbox: Inbox, as_of: Pulse) -> None:

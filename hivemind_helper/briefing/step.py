@@ -28,8 +28,9 @@ def respond(event: Event, inbox: Inbox) -> Reply:
     note(event, inbox)
     if event.kind == events.BEFORE_TOOL:
         return Reply(deny=inbox.framed(_objection(event, inbox)))
-    if event.kind == events.STOP:
+    if event.kind == (events.AFTER_TOOL if event.context_comes_late else events.STOP):
         inbox.reader.unread = []
+    if event.kind == events.STOP:
         reply = Reply(carry_on=inbox.framed(_last_word(event, inbox)))
     else:
         reply = Reply(inbox.framed(_context(event, inbox)) if event.informs else "")
@@ -97,6 +98,8 @@ def _is_mid_step(event: Event, session: Session) -> bool:
     """Whether more tool calls of the same model response may follow, written without sight of this reply."""
     if event.kind != events.AFTER_TOOL:
         return False
+    if event.context_comes_late:
+        return True
     if not session.reports_steps and event.expects_step_end and session.calls_before_a_step_end < _LONGEST_FIRST_STEP:
         session.calls_before_a_step_end += 1
         return True

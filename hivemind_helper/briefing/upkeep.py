@@ -112,9 +112,9 @@ def take_a_fresh_look(clone: Clone, pulse: Pulse) -> bool:
 
     A daemon that cannot reach the host may be stuck on it, so this clone alone is then looked at without one.
     """
-    from hivemind_helper.store.health import fetches_fail  # Other hooks need not pay for its imports.
+    from hivemind_helper.store.health import last_recorded  # Other hooks need not pay for its imports.
 
-    by_the_daemon = pulse.settings.sync == "auto" and not fetches_fail(clone)
+    by_the_daemon = pulse.settings.sync == "auto" and not last_recorded(clone).fetch.trouble
     is_needed = by_the_daemon or not is_surveyed(clone) or read_forecast(clone)["proposals"]
     return looks.ask(clone, of_the_daemon=by_the_daemon) if is_needed else True
 

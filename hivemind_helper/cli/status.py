@@ -12,6 +12,7 @@ from hivemind_helper.cli.caller import open_hive
 from hivemind_helper.cli.terminal import json_option, print_json, say, style
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.clone.location import Clone, worktrees
+from hivemind_helper.clone.pulse import is_in_the_cloud
 from hivemind_helper.plan.operation import MAIN_WORKTREE
 from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.text import age, clean, clean_key, listed
@@ -60,7 +61,12 @@ def _plan(state: view.Status) -> str:
     if state.state == "dormant" and state.open_entries:
         return f"{entries}; this clone has not joined, which a write to the plan or `hivemind enable` does"
     if state.state == "active" and not (state.takes_part or state.local):
-        return f"{entries}; this clone sends nothing until you write to the plan or an agent edits a file"
+        until = (
+            "unasked in a cloud session"
+            if is_in_the_cloud()
+            else "until you write to the plan or an agent edits a file"
+        )
+        return f"{entries}; this clone sends nothing {until}"
     return _STATES.get(state.state, entries)
 
 

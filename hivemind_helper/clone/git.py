@@ -202,7 +202,7 @@ def not_ignored(clone: Clone, paths: list[str]) -> list[str]:
     return [path for path in ours if rules.get(f"./{path}", "unanswered")[:1] in ("", "!")]
 
 
-def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float) -> str:
+def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float, stdin: bytes = b"") -> str:
     """The HTTP headers of a network command, run with these settings and no login that git could find."""
     import tempfile  # It would add a twentieth to the time of `add`.
 
@@ -212,7 +212,7 @@ def ask_anonymously(config: Config, cwd: str, *arguments: str, timeout: float) -
         env.pop(name, None)
     with tempfile.NamedTemporaryFile(prefix="hivemind-") as trace:
         env |= {"GIT_TRACE_CURL": trace.name, "GIT_TRACE_CURL_NO_DATA": "1"}
-        _run(list(arguments), cwd, env, b"", timeout, may_hang=True)
+        _run(list(arguments), cwd, env, stdin, timeout, may_hang=True)
         return read_text(trace.name)
 
 

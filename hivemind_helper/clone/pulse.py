@@ -1,5 +1,8 @@
 """pulse.json: the one small file that tells a hook whether there is anything to say."""
 
+import os
+from collections.abc import Mapping
+
 from hivemind_helper import __version__
 from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
@@ -25,6 +28,11 @@ PRIVATE, PUBLIC, UNKNOWN = "private", "public", "unknown"  # what the host says 
 def visibility_of(public: bool | None, has_answered: bool, is_silent: bool) -> str:
     """Empty until the host has been asked."""
     return PUBLIC if public else PRIVATE if has_answered else UNKNOWN if is_silent else ""
+
+
+def is_in_the_cloud(environment: Mapping[str, str] = os.environ) -> bool:
+    """In Claude Code on the web, whose proxy logs in for every request and lets only branches be pushed."""
+    return environment.get("CLAUDE_CODE_REMOTE") == "true"
 
 
 class Pulse:
@@ -54,7 +62,8 @@ class Pulse:
     def __init__(self, fields: dict[str, object], has_joined: bool) -> None:
         vars(self).update(fields)
         self.settings = Settings(self.file_settings)
-        self.takes_part = has_joined or self.settings.enabled == "true"
+        self.only_reads = is_in_the_cloud() and self.settings.enabled != "true"
+        self.takes_part = (has_joined and not self.only_reads) or self.settings.enabled == "true"
 
     @property
     def visibility(self) -> str:
@@ -64,7 +73,7 @@ class Pulse:
     def is_a_visitor(self) -> bool:
         """The plan may be a stranger's, and this clone has not joined it."""
         is_being_asked = not self.visibility and self.settings.sync == "auto"
-        return self.has_plan and not self.takes_part and (self.public or is_being_asked)
+        return self.has_plan and not (self.takes_part or self.only_reads) and (self.public or is_being_asked)
 
     @property
     def awake(self) -> bool:
@@ -76,7 +85,7 @@ class Pulse:
     def automatic(self) -> bool:
         """Whether hivemind may act unasked. Unless the remote is private, that takes an `enable` which knew as much."""
         consents = self.settings.enabled == "true" and self.enabled_under in ("", PUBLIC, self.visibility)
-        return (consents or self.visibility == PRIVATE) and not self.settings.disabled
+        return (consents or self.only_reads or self.visibility == PRIVATE) and not self.settings.disabled
 
     @property
     def shares(self) -> bool:

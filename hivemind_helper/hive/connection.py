@@ -17,7 +17,9 @@ from hivemind_helper.daemon import departures
 from hivemind_helper.daemon.rounds import Round
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, Operation
+from hivemind_helper.plan.wording import by_trailer
 from hivemind_helper.store import log
+from hivemind_helper.store.health import READ_ONLY
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import pacing, presence
@@ -78,6 +80,8 @@ class Connection:
             verb = "read" if self.store.health().fetch.trouble else "write to"
             check = "Check that `git fetch` and `git push` work without a prompt."
             advice = f"{PUSH_ADDRESS_FIX if error.detail == PUSHES_GO_ELSEWHERE else check} Writes are kept until then."
+            if self.store.health().trouble == READ_ONLY and error.detail != PUSHES_GO_ELSEWHERE:
+                advice = f"Writes are kept here until it takes refs/hivemind*. {by_trailer('KEY')}"
             raise Refusal(f"Cannot {verb} the remote: {error.detail}.", advice) from None
 
     def catch_up(
@@ -188,7 +192,7 @@ class Connection:
 
     def send_before_leaving(self) -> None:
         if not Syncer(self.store, _CATCH_UP_TIMEOUT).send_last_writes():
-            self.warnings.append(helper.as_typed(notices.UNSENT))
+            self.warnings.append(notices.unsent(self.clone))
 
     def mention_delay(self) -> None:
         """For an agent, whose routine writes wait for the push budget of a large team."""

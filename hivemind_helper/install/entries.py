@@ -74,7 +74,7 @@ def add_hooks(file: OpenFile, wiring: Wiring, events: Collection[str], approved:
     elif wiring.sleeper:
         group = next(hook.keys for hook in our_hooks(file) if hook.event == "Stop")[:-1]
         file.append(group, wiring.sleeper)
-    _drop_hooks(file, [hook.keys for hook in our_hooks(file) if hook.event not in events])
+    drop_hooks(file, [hook.keys for hook in our_hooks(file) if hook.event not in events])
     if file.has_bom and not file.spec.allows_bom:
         file.has_bom, file.original.dropped_bom = False, True
 
@@ -88,13 +88,13 @@ def _put_hook(file: OpenFile, event: str, item: Json, found: list[Keys], approve
     _update(file, found[0], {k: v for k, v in handler.items() if k not in kept or found[0] not in approved})
     if "hooks" in item and _is_alone_in_group(file, found[0]):
         _update(file, found[0][:3], {key: value for key, value in item.items() if key != "hooks"})
-    _drop_hooks(file, found[1:])
+    drop_hooks(file, found[1:])
 
 
 def remove_hooks(file: OpenFile) -> bool:
     """Whether that moved any of the user's hooks to another position."""
     theirs = _users_hooks(file)
-    _drop_hooks(file, [hook.keys for hook in our_hooks(file)])
+    drop_hooks(file, [hook.keys for hook in our_hooks(file)])
     # Hooks that the user has added since rely on what we did to make the file load.
     if len(theirs) <= file.original.hook_count:
         for key in file.value.keys() & file.original.added_keys:
@@ -103,7 +103,7 @@ def remove_hooks(file: OpenFile) -> bool:
     return [hook.keys for hook in theirs] != [hook.keys for hook in _users_hooks(file)]
 
 
-def _drop_hooks(file: OpenFile, hooks: list[Keys]) -> None:
+def drop_hooks(file: OpenFile, hooks: list[Keys]) -> None:
     for keys in reversed(hooks):
         file.drop(keys[:3] if _is_alone_in_group(file, keys) else keys)
 

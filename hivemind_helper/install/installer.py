@@ -2,9 +2,6 @@
 
 import json
 import os
-import re
-import shutil
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents import AGENTS, releases
 from hivemind_helper.agents.wiring import Release, Wiring
-from hivemind_helper.clone import helper, process
+from hivemind_helper.clone import helper
 from hivemind_helper.clone.location import locate
 from hivemind_helper.daemon import loop, rounds
 from hivemind_helper.errors import Refusal
@@ -94,10 +91,6 @@ class InstallReport:
             self.failures.append(Refusal(f"{title}: {refusal.cause}", refusal.fix))
 
 
-def is_present(wiring: Wiring) -> bool:
-    return any(map(shutil.which, (wiring.program, *wiring.other_programs))) or located(wiring.folder).is_dir()
-
-
 def how_to_make_portable(agent: str) -> str:
     install = f"`hivemind install --only={agent}`"
     if not AGENTS[agent].wiring().asks_approval:
@@ -105,33 +98,24 @@ def how_to_make_portable(agent: str) -> str:
     return f"To use them under any home, run `hivemind uninstall --only={agent}`, then {install}, and approve them."
 
 
-def safe_events(wiring: Wiring, hooks_file: OpenFile) -> list[str]:
-    """The events that this machine's release of the agent can be given."""
-    release = _release(wiring.program) if wiring.oldest_release else None
-    # If the program cannot be asked, what an earlier install put there is known to be safe.
+def safe_events(wiring: Wiring, release: Release, hooks_file: OpenFile) -> list[str]:
+    """If the release is not known, what an earlier install put there is known to be safe."""
     vouched = [] if release else [hook.event for hook in entries.our_hooks(hooks_file)]
-    oldest = wiring.oldest_release
-    return [e for e in wiring.hooks if e in vouched or oldest.get(e, ()) <= (release or wiring.assumed_release)]
-
-
-def _release(program: str) -> Release | None:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        answer = process.run([program, "--version"], cwd="/", env=os.environ, timeout=20, may_hang=True).stdout
-        if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", answer):
-            return tuple(map(int, found.groups()))
-    return None
+    return [event for event in wiring.hooks if event in vouched or wiring.newer_events.get(event, ()) <= release]
 
 
 def install(only: Sequence[str], dry_run: bool) -> InstallReport:
-    chosen = only or [agent for agent in AGENTS if is_present(AGENTS[agent].wiring())]
+    wirings, report, record = {name: agent.wiring() for name, agent in AGENTS.items()}, InstallReport(), _load_record()
+    chosen = only or [agent for agent in AGENTS if releases.is_present(wirings[agent])]
+    unsupported = [f"{w.lookalike} is not supported: it has other hooks." for w in wirings.values() if w.lookalike]
     if not chosen:
-        cause = f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine."
-        raise Refusal(cause, f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")
-    report, record = InstallReport(), _load_record()
+        cause = [f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine.", *unsupported]
+        raise Refusal(" ".join(cause), f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")
     for agent in chosen:
         with report.carrying_on(AGENTS[agent].TITLE):
-            _retrying(_wire, agent, record, report, dry_run)
+            _retrying(_wire, agent, releases.installed(wirings[agent]), record, report, dry_run)
     report.done += [f"{AGENTS[agent].TITLE}: not found." for agent in AGENTS if not only and agent not in chosen]
+    report.done += unsupported
     if record.places:
         with report.carrying_on("The hivemind command"):
             _provide_command(record, report, dry_run)
@@ -156,8 +140,10 @@ def _needed(rewrites: Iterable[FileRewrite]) -> list[FileRewrite]:
     return [rewrite for rewrite in rewrites if rewrite.changes_something]
 
 
-def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
+def _wire(agent: str, release: Release, record: InstallRecord, report: InstallReport, dry_run: bool) -> None:
     wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
+    if too_old := releases.why_too_old(wiring, release):
+        raise Refusal(f"{too_old}.", "Its files were left as they are. Update it, then repeat this.")
     files = _open_files(wiring, record)
     hooks_file, server_file = files[0], files[-1]
     if plugin := entries.enabled_plugin(hooks_file.get(wiring.plugins_key)):
@@ -165,7 +151,7 @@ def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: boo
         if entries.our_hooks(hooks_file):
             report.to_do.append(f"{title} is wired twice: run `hivemind uninstall --only={agent}`.")
         return
-    events, had_bom = safe_events(wiring, hooks_file), hooks_file.has_bom
+    events, had_bom = safe_events(wiring, release, hooks_file), hooks_file.has_bom
     # Such an agent silently skips a hook that has changed, so those that work are left as they were approved.
     installed = entries.our_hooks(hooks_file) if wiring.asks_approval else []
     approved = [hook.keys for hook in installed if launcher.works_here(hook.handler.get("command"), agent)]
@@ -186,9 +172,13 @@ def _wire(agent: str, record: InstallRecord, report: InstallReport, dry_run: boo
             user_files.apply(change)
 
     verb = "already wired" if not edits else "would be wired" if dry_run else "wired"
+    if doubt := releases.doubt(wiring, release):
+        verb = f"{verb.replace('wired', 'set up')}, but {doubt}"
     report.changes += changes
     where = " and tools" if server_file is hooks_file else f" in {shown(hooks_file.path)}, tools"
     report.done.append(f"{title}: {verb}. Hooks{where} in {shown(server_file.path)}.")
+    if wiring.oldest and not (release or doubt):
+        report.done[-1] += f" `{wiring.program} --version` gave no answer, so its release was not checked."
     if had_bom and not hooks_file.has_bom:
         report.done.append(f"{title} ignores a hooks file with a byte-order mark, so that is gone until `uninstall`.")
     if any(launcher.names_a_home(hook.handler) for hook in entries.our_hooks(hooks_file)):
@@ -291,6 +281,6 @@ def _leave_clones(report: InstallReport) -> None:
                 report.done.append(f"Stopped the daemon of {shown(located(clone.root))}.")
             store = Store(clone, unattended=True)
             if unsent(store):
-                report.to_do.append(f"{clone.root} has unsent writes. `hivemind sync` there sends them.")
+                report.to_do.append(f"{clone.root} has unsent writes. {store.health().how_to_send}")
             if rounds.withdraw(store):
                 report.done.append(f"Withdrew the footprints and presence of {shown(located(clone.root))}.")

@@ -1,14 +1,13 @@
 """`invite`: the lines in a repository's Claude Code settings that offer the plugin, and what teammates must run."""
 
-import json
 import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hivemind_helper.agents import claude
+from hivemind_helper.agents import claude, offers
 from hivemind_helper.agents.payloads import child
-from hivemind_helper.agents.wiring import LAUNCHER, ConfigFile, Wiring
+from hivemind_helper.agents.wiring import ConfigFile, Json, Wiring
 from hivemind_helper.clone import config, git
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.settings import Settings
@@ -22,7 +21,6 @@ _SETTINGS = ".claude/settings.json"
 _PLUGIN = f"hivemind@{MARKETPLACE}"
 _ENTRY = ("extraKnownMarketplaces", MARKETPLACE)
 _NAME_IT = "Run `hivemind invite --from URL` with the https or ssh address of hivemind's own git repository."
-_OFFER = "The agents of this team share a live plan through hivemind."
 _UNKNOWN_REMOTE = "URL_OF_THE_PLANS_REMOTE"
 
 
@@ -50,16 +48,15 @@ def invite(clone: Clone, given: str | None, dry_run: bool) -> Invitation:
         _put_marketplace(file, address)
     if plugin is None:
         file.put((wiring.plugins_key, _PLUGIN), True)
-    _put_offer(file, plugin or _PLUGIN)
     remote = _plan_remote(clone)
+    ways_in = _ways_in(plugin or _PLUGIN, address, remote)
+    _put_hooks(file, ways_in.hooks())
     change = file.rewrite()._replace(mode=0o644)
     if change.changes_something and not dry_run:
         user_files.require_writable(change.path)
         user_files.apply(change)
-    message = _message(plugin or _PLUGIN, address, remote)
-    return Invitation(
-        name, change if change.changes_something else None, message, _warnings(file, name, address, remote)
-    )
+    warnings = _warnings(file, name, address, remote)
+    return Invitation(name, change if change.changes_something else None, ways_in.message(), warnings)
 
 
 def _committable_name(clone: Clone, wiring: Wiring) -> str:
@@ -120,18 +117,15 @@ def _put_marketplace(file: OpenFile, address: GitAddress) -> None:
         file.put((*keys, "url"), address.url)
 
 
-def _put_offer(file: OpenFile, plugin: str) -> None:
-    """Claude Code says nothing of a plugin that is enabled but not installed, so a hook does."""
-    keys = ("hooks", "SessionStart")
-    file.require(keys[:1], dict)
-    file.require(keys, list)
-    if _OFFER in str(file.get(*keys)):
-        return
-    records = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/installed_plugins.json" .claude/settings.local.json'
-    reply = json.dumps({"systemMessage": f"{_OFFER} To join, type /plugin install {plugin}"})
-    command = f"[ -e ~/{LAUNCHER} ] || grep -qs hivemind@ {records} || printf %s {shlex.quote(reply)}"
-    group = {"matcher": "startup", "hooks": [{"type": "command", "command": command}]}
-    file.append(keys, group)
+def _put_hooks(file: OpenFile, wanted: dict[str, Json]) -> None:
+    """In place of those of an earlier invitation."""
+    file.require(("hooks",), dict)
+    for event, group in wanted.items():
+        file.require(("hooks", event), list)
+        ours = [hook for hook in entries.all_hooks(file) if hook.event == event and offers.is_ours(hook.handler)]
+        if [hook.handler for hook in ours] != group["hooks"]:
+            entries.drop_hooks(file, [hook.keys for hook in ours])
+            file.append(("hooks", event), group)
 
 
 def _plan_remote(clone: Clone) -> PlanRemote | None:
@@ -144,19 +138,15 @@ def _plan_remote(clone: Clone) -> PlanRemote | None:
     return PlanRemote(name, found.url if found else _UNKNOWN_REMOTE)
 
 
-def _message(plugin: str, address: GitAddress, remote: PlanRemote | None) -> list[str]:
-    in_claude = [f"/plugin install {plugin}"]
-    in_shell = [["pipx", "install", address.requirement], ["hivemind", "install"]]
+def _ways_in(plugin: str, address: GitAddress, remote: PlanRemote | None) -> offers.WaysIn:
+    in_claude, then = [f"/plugin install {plugin}"], list[list[str]]()
     if remote:
         add, use = ["git", "remote", "add", *remote], ["config", "set", "remote", remote.name]
         in_claude += [f"! {shlex.join(add)}", shlex.join(["/hivemind:run", *use])]
-        in_shell += [add, ["hivemind", *use]]
-    return [
-        "Claude Code: pull, start it at the repository's root and trust the folder. When it offers the plugin, type:",
-        *(f"    {line}" for line in in_claude),
-        "Other agents: in your clone, run:",
-        f"    {' && '.join(map(shlex.join, in_shell))}",
-    ]
+        then = [add, ["hivemind", *use]]
+    in_shell = [["pipx", "install", address.requirement], ["hivemind", "install"], *then]
+    in_the_cloud = [["uv", "tool", "install", address.requirement], *then]
+    return offers.WaysIn(in_claude, *(" && ".join(map(shlex.join, each)) for each in (in_shell, in_the_cloud)))
 
 
 def _warnings(file: OpenFile, name: str, address: GitAddress, remote: PlanRemote | None) -> list[str]:

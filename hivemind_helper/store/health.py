@@ -77,6 +77,13 @@ class Health:
         return self.fetch.detail or self.push.detail
 
     @property
+    def how_to_send(self) -> str:
+        """What is to be done about unsent writes."""
+        if self.trouble == READ_ONLY:
+            return f"The remote refuses this clone's writes, so teammates do not see them. {by_trailer('KEY')}"
+        return "Before this machine goes away, run `hivemind sync`."
+
+    @property
     def summary(self) -> str:
         return {
             "": "",
@@ -100,5 +107,6 @@ def load(clone: Clone, remote: str) -> Health:
     return health if known and health.remote == remote else Health(remote=remote)
 
 
-def fetches_fail(clone: Clone) -> bool:
-    return bool(load(clone, str(files.read_json(clone.path(_FILE)).get("remote"))).fetch.trouble)
+def last_recorded(clone: Clone) -> Health:
+    """For whoever has not opened the store, and so does not know the remote."""
+    return load(clone, str(files.read_json(clone.path(_FILE)).get("remote")))

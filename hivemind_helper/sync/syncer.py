@@ -188,7 +188,10 @@ class Syncer:
         """Without an answer, what is automatic is held back. A remote that was public stays so."""
         was_private, health.visibility_asked_at = health.public is False, time.time()
         before = health.public, health.visibility_checked, health.host_silent
-        answered, public = self.remote.is_public(min(self.timeout, _VISIBILITY_TIMEOUT))
+        try:
+            answered, public = self.remote.is_public(min(self.timeout, _VISIBILITY_TIMEOUT))
+        except visibility.LoggedInByProxy:
+            answered, public, health.public = False, None, None  # An earlier "public" may have been its doing too.
         health.visibility_checked, health.public = answered, public if answered else health.public or None
         # A check made while offline is repeated as soon as a fetch works, and so before any push.
         offline = not answered and (health.fetch.trouble or not health.fetch.succeeded)

@@ -2,10 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hivemind_helper.clone import git
+from hivemind_helper.clone.pulse import is_in_the_cloud
 
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(\[[^\]/]+\]|[^:/]+):(?!:|//)(.+)")
 _SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git")
@@ -20,6 +22,10 @@ _IS_HIDDEN = re.compile(r"returned error: 40[34]|repository '.*' not found")
 class Probe(NamedTuple):
     url: str  # that an anonymous clone would use
     is_a_guess: bool  # Then "not found" proves nothing: the repository may be served at another port or path.
+
+
+class LoggedInByProxy(Exception):
+    """The host's answer was not that to a stranger, and so says nothing."""
 
 
 def is_local(remote_url: str) -> bool:
@@ -45,7 +51,10 @@ def probes(remote_url: str) -> list[Probe]:
 
 
 def is_public(remote_url: str, config: git.Config | None = None, cwd: str = "/", timeout: float = 10) -> bool | None:
-    """None means unknown. Git asks with the certificates and proxies of `config`, as for a fetch."""
+    """None means unknown. Git asks with the certificates and proxies of `config`, as for a fetch.
+
+    Raises LoggedInByProxy.
+    """
     route = [
         (k, os.path.expanduser(v)) for k, v in config or () if k.startswith(_ROUTE_KEYS) and not k.endswith(_LOGIN_KEYS)
     ]
@@ -64,4 +73,24 @@ def _ask(probe: Probe, route: git.Config, cwd: str, timeout: float) -> bool | No
         is_private = _WANTS_A_LOGIN.search(str(error)) or (_IS_HIDDEN.search(str(error)) and not probe.is_a_guess)
         return False if is_private else None
     types = re.findall(r"(?i)Recv header: content-type: *(.*)", headers)
-    return None if types and all("html" in each for each in types) else True  # Git takes a sign-in page for no refs.
+    if types and all("html" in each for each in types):  # Git takes a sign-in page for no refs.
+        return None
+    if is_in_the_cloud() or (_has_a_proxy(route) and _may_push(probe, anonymous, cwd, seconds)):
+        raise LoggedInByProxy
+    return True
+
+
+def _has_a_proxy(route: git.Config) -> bool:
+    variables = (
+        os.environ.get(name) for name in ("http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+    )
+    return any(variables) or any(value for key, value in route if key.endswith(".proxy"))
+
+
+def _may_push(probe: Probe, anonymous: git.Config, cwd: str, timeout: float) -> bool:
+    """A public host lets a stranger read, and no more. This asks only for the list with which a push begins."""
+    with suppress(git.GitError):
+        command = "remote-http", "origin", probe.url
+        headers = git.ask_anonymously(anonymous, cwd, *command, timeout=timeout, stdin=b"list for-push\n\n")
+        return "x-git-receive-pack-advertisement" in headers
+    return False

@@ -94,6 +94,25 @@ class CopilotRunningClaudesHooks(Copilot):
         return {"tool_name": "Edit", "tool_input": Codex().write(path, text)["tool_input"]["command"]}
 
 
+class VsCode(Claude):
+    name = "copilot"
+
+    def common(self, root):
+        return {**Copilot().common(root), "transcript_path": str(root / "none.jsonl")}
+
+    def write(self, path, text):
+        change = {"filePath": str(path), "oldString": "a", "newString": text}
+        return {"tool_name": "multi_replace_string_in_file", "tool_input": {"replacements": [change]}}
+
+    def check(self, event, reply):
+        assert reply.keys() <= {"hookSpecificOutput"}
+        assert reply.get("hookSpecificOutput", {}).get("hookEventName", event) == event
+
+
+class VsCodeRunningClaudesHooks(VsCode):
+    name = "claude"
+
+
 class Gemini(Claude):
     name = "gemini"
     events = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "BeforeModel", "AfterAgent")
@@ -117,6 +136,7 @@ class OpenCode(Claude):
 
 
 HOSTS = (Claude, Codex, Cursor, CursorRunningClaudesHooks, Copilot, CopilotRunningClaudesHooks, Gemini, OpenCode)
+HOSTS += (VsCode, VsCodeRunningClaudesHooks)
 START, PROMPT, BEFORE, AFTER, COMPACT, STOP = range(6)
 REPLACE_A = {"old_string": "a", "new_string": "x"}
 PATCH = "*** Begin Patch\n*** Update File: f\n@@\n-a b\n+c\n*** End Patch"

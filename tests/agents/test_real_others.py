@@ -3,6 +3,7 @@
 They take seconds to start, so each run goes through several scenes.
 """
 
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,14 +11,16 @@ from contextlib import ExitStack
 import pytest
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.calls import TOOLS
 from hivemind_helper.agents.transcript import Transcript
 from hivemind_helper.install.doctor.agents import switches
 from tests.code import Host, branch, pull
 from tests.conflicts.shop import CRUD, HERS, INSERT
 from tests.curator.scripted import answer, item, material, notes
-from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode1, RealOpenCode2, wired
-from tests.rigs import chat, gemini
+from tests.install.real_agents import RealCopilot, RealGemini, RealOpenCode1, RealOpenCode2, unwired, wired
+from tests.rigs import chat, gemini, plugin
 from tests.rigs.claude import MessagesApi
+from tests.rigs.git_http import GitHttp
 from tests.rigs.loopback import wait_for
 from tests.rigs.model import text_of
 from tests.team import HIVEMIND, as_process, sync
@@ -133,6 +136,43 @@ def test_doctor_sees_a_server_that_the_agent_would_not_start(kind, cause, bob, t
         check = asked()
     assert (check.name, check.status) == (f"{AGENTS[agent.name].TITLE} server", "failed")
     assert cause in check.detail
+
+
+def test_doctor_waits_for_opencode_2_to_load_the_plugin(bob, tmp_path):
+    with wired(RealOpenCode2, bob, tmp_path) as agent:
+        checks = agent.doctor()
+    assert [checks[f"OpenCode {name}"]["status"] for name in ("hooks", "tools", "server")] == ["ok"] * 3
+
+
+def test_an_invited_copilot_is_told_how_to_join_and_then_has_one_set_up(plan, bob, tmp_path, tmp_path_factory):
+    def once_it_has_installed_the_plugin(_):
+        wait_for(manifest.exists, "the plugin")
+        return agent.write("a.py", "a = 1")
+
+    def server_check():
+        return agent.doctor()["Copilot CLI server"]
+
+    with GitHttp(plugin.published(tmp_path_factory)) as host, unwired(RealCopilot, bob, tmp_path) as agent:
+        bob.run("invite", "--from", host.url)
+        manifest = agent.rig.config / "installed-plugins/hivemind/hivemind/.plugin/plugin.json"
+        agent.rig.config.mkdir()
+        (agent.rig.config / "config.json").write_text(json.dumps({"trustedFolders": [str(bob.path)]}), encoding="utf-8")
+        before = agent.run([once_it_has_installed_the_plugin]).requests[-1].text
+        assert f"To join, run: pipx install git+{host.url} && hivemind install" in before
+        assert "A recipe site" not in before and (bob.path / "a.py").exists()
+
+        agent.install()
+        last = agent.run(agent.once_tools_are_there(agent.call("task_claim", key="signup"))).requests[-1]
+        assert sum(tool["function"]["name"].startswith("hivemind-") for tool in last.body["tools"]) == len(TOOLS)
+        assert (last.text.count("A recipe site"), last.text.count("To join")) == (1, 0)
+        assert bob.entries()["signup"].status == "doing"
+        assert not any("hooks config" in log.read_text(encoding="utf-8") for log in agent.rig.config.glob("logs/*.log"))
+
+        manifest.unlink()  # as in the copy that it took from an earlier release
+        check = server_check()
+        assert check["status"] == "failed"
+        assert agent.rig.cli(*check["fix"].split("`")[1].split()[1:]).returncode == 0
+        assert server_check()["status"] == "ok"
 
 
 def test_copilot_has_a_patch_stopped_and_gets_one_more_turn(plan, bob, breaking, tmp_path):

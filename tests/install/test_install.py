@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from hivemind_helper.agents import AGENTS
 from hivemind_helper.install import installer, user_files
 from hivemind_helper.install.json_text import JsonText
 from tests.install.machine import ALL, HOOK_FILES, LIVED_IN, OPENCODE_PLUGIN
@@ -280,6 +281,49 @@ def test_agents_are_found_by_program_or_folder_and_chosen_with_only(machine):
     machine.run("uninstall", "--only=Codex")
     assert [agent for agent, name in HOOK_FILES.items() if (machine.home / name).exists()] == ["cursor"]
     assert machine.launcher.exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "version", "words"),
+    [
+        ("claude", "2.0.77 (Claude Code)", "Claude Code: 2.0.77 is not supported, and 2.1.100 or later is."),
+        ("codex", "codex-cli 0.120.0", "0.130.0 or later"),
+        ("copilot", "GitHub Copilot CLI 1.0.60.", "1.0.70 or later"),
+        ("gemini", "0.22.4", "0.26.0 or later"),
+        ("opencode", "0.5.29", "1.14.34 or later"),
+        ("opencode", "opencode v2.1.2", "2.2.5 or later"),
+    ],
+)
+def test_a_release_that_would_not_run_it_is_named_and_not_wired(machine, agent, version, words):
+    machine.add_script(agent, f"echo '{version}'")
+    before = machine.snapshot()
+    result = machine.run("install", code=1)
+    assert words in result.stderr and "wired" not in result.stdout
+    assert machine.snapshot() == before
+
+    machine.add_script(agent, "exit 1")
+    assert f"`{agent} --version` gave no answer" in machine.run("install").stdout
+    machine.add_script(agent, f"echo '{version}'")
+    assert words.rpartition(": ")[2] in machine.doctor()[AGENTS[agent].TITLE]["detail"]
+
+
+def test_a_major_version_that_nobody_has_tried_is_not_called_wired(machine):
+    machine.add_script("opencode", "echo 'opencode v3.0.1'")
+    output = machine.run("install").stdout
+    assert "OpenCode: set up, but 3.0.1 is newer than any that hivemind knows." in output and "wired" not in output
+
+
+@pytest.mark.parametrize("folder", ["antigravity-cli", "antigravity"])
+def test_antigravity_is_not_taken_for_gemini_cli(machine, folder):
+    machine.write({f".gemini/{folder}/settings.json": "{}"})
+    assert "Antigravity is not supported" in machine.run("install", code=1).stderr
+    (machine.home / ".cursor").mkdir()
+    output = machine.run("install").stdout
+    assert "Gemini CLI: not found" in output and "Antigravity is not supported" in output
+    assert not (machine.home / ".gemini/settings.json").exists()
+    assert "Gemini CLI: set up, but only Antigravity was found" in machine.run("install", "--only=gemini").stdout
+    machine.add_script("gemini", "echo 0.72.0")
+    assert "Gemini CLI: already wired" in machine.run("install").stdout
 
 
 def test_claude_code_is_skipped_while_the_plugin_is_enabled(machine):

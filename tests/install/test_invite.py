@@ -20,6 +20,8 @@ Wrote .claude/settings.json. Commit and push it, then tell your teammates:
 
 Claude Code: pull, start it at the repository's root and trust the folder. When it offers the plugin, type:
     /plugin install hivemind@hivemind
+Claude Code on the web: add this to your environment's setup script:
+    uv tool install git+{URL}
 Other agents: in your clone, run:
     pipx install git+{URL} && hivemind install
 """
@@ -242,6 +244,29 @@ def test_the_offer_stands_until_it_is_answered(alice, answer):
     else:
         write(alice.path / ".claude/settings.local.json", {"enabledPlugins": {PLUGIN: False}})
     assert offer_to(alice) == ""
+
+
+def test_an_earlier_invitation_is_brought_up_to_date_around_the_teams_own_hooks(alice):
+    offer = "printf %s 'The agents of this team share a live plan through hivemind. To join, type /plugin install x'"
+    theirs = {"hooks": [{"type": "command", "command": "make deps"}]}
+    earlier = {"matcher": "startup", "hooks": [{"type": "command", "command": offer}]}
+    path = write(alice.path / SETTINGS, {"hooks": {"SessionStart": [earlier, theirs]}})
+    alice.run("invite", "--from", URL)
+    first, ours = json.loads(path.read_bytes())["hooks"]["SessionStart"]
+    assert first == theirs and f"uv tool install git+{URL}" in ours["hooks"][0]["command"]
+
+
+@pytest.mark.parametrize("env", [{}, {"CLAUDE_CODE_REMOTE": "true"}])
+def test_without_hivemind_the_repositorys_hooks_succeed_and_only_the_first_speaks(alice, env):
+    alice.run("invite", "--from", URL)
+    start, *later = (
+        subprocess.check_output(
+            ["/bin/sh", "-c", group["hooks"][0]["command"]], env={"PATH": os.defpath, "HOME": "/none", **env}
+        )
+        for (group,) in json.loads((alice.path / SETTINGS).read_bytes())["hooks"].values()
+    )
+    assert json.loads(start)["systemMessage"].endswith(f"uv tool install git+{URL}" if env else f"install {PLUGIN}")
+    assert later == [b""] * 4
 
 
 def test_a_file_that_a_commit_would_not_carry_is_refused(alice):

@@ -6,15 +6,18 @@ with GitHttp(bare, login=("alice", password)) as private: ...  # 401 without tha
 
 import base64
 import os
+import re
 import ssl
 import subprocess
 from pathlib import Path
 
 from tests.rigs.loopback import HttpReply, HttpRequest, LoopbackServer
 
+_OTHER_REF = re.compile(rb"[0-9a-f]{40} refs/(?!heads/)")
+
 
 class GitHttp(LoopbackServer):
-    """`login` and `read_only` (403 on a push) may be changed while it serves. `requests` records all that came."""
+    """`login`, `read_only` and `only_branches` (403 on a push) may be changed while it serves."""
 
     def __init__(
         self,
@@ -26,6 +29,7 @@ class GitHttp(LoopbackServer):
         self.repository = repository
         self.login = login
         self.read_only = read_only
+        self.only_branches = False
         self.requests: list[HttpRequest] = []
         self._path = os.environ["PATH"]
         super().__init__(self._respond, tls)
@@ -40,6 +44,8 @@ class GitHttp(LoopbackServer):
         if not request.path.startswith(f"/{self.repository.name}/"):
             return HttpReply(404)
         if self.read_only and "git-receive-pack" in request.path + request.query:
+            return HttpReply(403)
+        if self.only_branches and request.path.endswith("git-receive-pack") and _OTHER_REF.search(request.body):
             return HttpReply(403)
         return self._run_backend(request)
 

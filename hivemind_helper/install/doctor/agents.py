@@ -2,16 +2,17 @@
 
 import os
 import re
-import shutil
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents import AGENTS, releases
 from hivemind_helper.agents.calls import TOOLS
 from hivemind_helper.agents.wiring import Json, Wiring
 from hivemind_helper.clone import process
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries, launcher
 from hivemind_helper.install.config_file import open_file
 from hivemind_helper.install.doctor import Check
@@ -45,9 +46,11 @@ def by_install(agent: str, wiring: Wiring) -> Installation | None:
     server = server_file.get(wiring.servers_key, entries.SERVER)
     if not hooks and not entries.is_our_server(server):
         return None
-    events = [hook.event for hook in hooks]
+    events, release = [hook.event for hook in hooks], releases.installed(wiring)
+    if too_old := releases.why_too_old(wiring, release):
+        raise Refusal(f"{too_old}.", "Update it.")
     gaps = [f"`{key}` is missing" for key in wiring.required if key not in hooks_file.value]
-    if missing := [event for event in safe_events(wiring, hooks_file) if event not in events]:
+    if missing := [event for event in safe_events(wiring, release, hooks_file) if event not in events]:
         gaps.append(f"there is no hook for {', '.join(missing)}")
     if len(set(events)) < len(events):
         gaps.append("some hooks are there twice")
@@ -123,26 +126,25 @@ def switches(agent: str, wiring: Wiring, clone: Clone | None) -> Iterator[Check]
         fix = f"Change `{setting}` in {shown(settings.path)}."
         yield Check(f"{title} settings", "failed", "hivemind's hooks are switched off.", fix)
     if wiring.lists_servers and clone:
-        yield _listing(f"{title} server", [wiring.program, *wiring.lists_servers], clone.root)
+        yield _listing(f"{title} server", wiring, clone.root)
 
 
-def _listing(name: str, argv: list[str], folder: str) -> Check:
+def _listing(name: str, wiring: Wiring, folder: str) -> Check:
+    argv = [wiring.program, *wiring.lists_servers]
     command = f"`{' '.join(argv)}`"
-    if shutil.which(argv[0]) is None:
-        return Check(name, "warning", f"`{argv[0]}` is not on PATH, so it was not asked.", f"Look at {command}.")
-    try:
-        result = process.run(argv, cwd=folder, env=os.environ, timeout=_LISTING_SECONDS, may_hang=True)
-    except (OSError, subprocess.TimeoutExpired):
-        return Check(name, "warning", f"{command} gave no answer.", "Run it yourself, and look for hivemind.")
-    output = (result.stdout + result.stderr).decode(errors="replace")
-    line = re.search(r"^[^/\n]*\bhivemind\b.*", output, re.MULTILINE)
+    for pause in (0, 1, 3):  # OpenCode 2 answers before its plugins have loaded.
+        time.sleep(pause)
+        try:
+            result = process.run(argv, cwd=folder, env=os.environ, timeout=_LISTING_SECONDS, may_hang=True)
+        except (OSError, subprocess.TimeoutExpired):
+            return Check(name, "warning", f"{command} is not on PATH, or gave no answer.", "Look for hivemind in it.")
+        output = (result.stdout + result.stderr).decode(errors="replace")
+        if line := re.search(r"^[^/\n]*\bhivemind\b.*", output, re.MULTILINE):
+            break
     if result.returncode or line is None:
         detail = f"{command} does not show hivemind ({last_line(result.stderr) or 'no message'})."
-        fix = f"See that `{argv[0]}` starts with its plugins and settings, or update it."
-        return Check(name, "failed", detail, fix)
-    if "untrusted" in output:
-        detail = "it runs no hook and no server in this folder, which it does not trust."
-        return Check(name, "failed", detail, f"Start `{argv[0]}` in your repository, and trust the folder.")
-    if re.search("(?i)disabled|blocked", line[0]):
-        return _switched_off(name)
-    return Check(name, "ok", f"{command} shows hivemind.")
+        return Check(name, "failed", detail, f"See that `{argv[0]}` starts with its plugins and settings.")
+    if fault := next((fault for sign, fault in wiring.listing_faults.items() if re.search(sign, output)), None):
+        return Check(name, "failed", *fault)
+    is_off = re.search("(?i)disabled|blocked", line[0])
+    return _switched_off(name) if is_off else Check(name, "ok", f"{command} shows hivemind.")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.releases import is_present
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import current_directory
 from hivemind_helper.install.doctor import Check, agents, claude, codex, repository
 from hivemind_helper.install.doctor.rehearsal import Rehearsal, rehearsal
-from hivemind_helper.install.installer import is_present
 
 # Optional: an agent that is in neither table still has its hooks and its server tried.
 _PLUGINS = {"claude": claude.by_plugin}

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 from hivemind_helper import __version__
 from hivemind_helper.agents import AGENTS
+from hivemind_helper.agents.releases import is_present
 from hivemind_helper.agents.wiring import Json
 from hivemind_helper.clone import git, helper, process, settings
 from hivemind_helper.clone.files import parse_object
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.session import binding_file, read_session
 from hivemind_helper.errors import Refusal
-from hivemind_helper.install.installer import is_present
 from hivemind_helper.install.user_files import missing_folders
 
 _TAKE_HERE_DOCUMENTS = ("sh", "dash", "bash", "zsh", "ksh")

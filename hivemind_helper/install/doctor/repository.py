@@ -87,7 +87,7 @@ def _plan(hive: Hive) -> Iterator[Check]:
         yield Check("Visibility", "warning", detail, "If it is private, run `hivemind enable`.")
     if waiting := unsent(hive.store):
         sender = "the daemon is running" if helper.daemon_pid(hive.clone) else "no daemon is running"
-        yield Check("Unsent writes", "warning", f"{waiting} kept here, and {sender}.", "Run `hivemind sync`.")
+        yield Check("Unsent writes", "warning", f"{waiting} kept here, and {sender}.", hive.store.health().how_to_send)
     else:
         yield Check("Unsent writes", "ok", "none.")
     for row in skipped:
@@ -137,6 +137,8 @@ def _why_extraction_rests(hive: Hive) -> str:
         return "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
     if not (pulse and (pulse.awake or pulse.has_plan)):
         return "Extraction waits until someone starts a plan here."
+    if pulse.only_reads:
+        return "Extraction is off in a cloud session, which cannot write to the plan."
     if not pulse.automatic:
         reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
         return f"Extraction waits for `hivemind enable`, since {reason}."
