@@ -11,6 +11,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from hivemind_helper.importing.plan_json import checked
 from hivemind_helper.importing.rows import TaskList, TaskRow, checksum, priority_from_word, status_from_word
 from hivemind_helper.importing.trackers import Record, paragraphs
+from hivemind_helper.plan.operation import MAX_LIST_ITEMS
 
 EXPORT = "bd export | hivemind import -"
 _NOT_WORK = ("agent", "convoy", "event", "gate", "merge-request", "message", "molecule", "rig", "role", "slot")
@@ -77,6 +78,7 @@ def read(records: list[Any]) -> TaskList:
 class _Family:
     def __init__(self, beads: dict[str, _Bead]) -> None:
         self.beads, self._parents = beads, dict[str, _Bead]()
+        self._passed_down: dict[str, list[str]] = {}
         self.children: dict[str, list[_Bead]] = defaultdict(list)
         for bead in beads.values():
             # Beads takes `x.1` for a child of `x`, unless a link says otherwise.
@@ -90,8 +92,18 @@ class _Family:
             found.append(parent)
         return found[1:]
 
-    def is_within(self, id_: str, bead: _Bead) -> bool:
-        return id_ in self.beads and any(each is bead for each in self.ancestors(self.beads[id_]))
+    def passed_down(self, bead: _Bead) -> list[str]:
+        """What holds up an epic holds up its children, unless it is one of them."""
+        if bead.id not in self._passed_down:
+            known = filter(None, map(self.beads.get, self.blockers(bead)))
+            outside = [other.id for other in known if all(each is not bead for each in self.ancestors(other))]
+            self._passed_down[bead.id] = self.open_first(outside)
+        return self._passed_down[bead.id]
+
+    def open_first(self, ids: list[str]) -> list[str]:
+        """The plan keeps only so many dependencies. One more gets the cut reported."""
+        ranked = sorted(dict.fromkeys(ids), key=lambda id_: id_ not in self.beads or not self.beads[id_].is_open)
+        return ranked[: MAX_LIST_ITEMS + 1]
 
     def blockers(self, bead: _Bead) -> Iterator[str]:
         """By its own links."""
@@ -107,19 +119,19 @@ def _row(bead: _Bead, family: _Family, tasks: TaskList) -> TaskRow:
         why = "as gates, merge requests and other records that are no work"
         return TaskRow(bead.id, bead.title, status="cancelled", key=bead.id, left_out=why)
     above = [each for each in family.ancestors(bead) if each.is_open] if bead.is_open else []
-    # What holds up an epic holds up its children, unless it is one of them.
-    inherited = [id_ for each in above for id_ in family.blockers(each) if not family.is_within(id_, each)]
-    blockers = [*family.blockers(bead), *inherited]
+    blockers = [*family.blockers(bead), *(id_ for each in above for id_ in family.passed_down(each))]
     no_work = {id_: other for id_ in blockers if (other := family.beads.get(id_)) and not other.is_work}
     gates = [other for other in no_work.values() if other.is_open and bead.is_open]
-    children = [child.id for child in family.children[bead.id] if child.is_work and child.status != "tombstone"]
+    children = [child for child in family.children[bead.id] if child.is_work and child.status != "tombstone"]
+    # A child may name its parent as a blocker, and then that order holds.
+    parts = [child.id for child in children if bead.id not in child.linked("blocks")]
     conditions = [
         *(f"Needed only if {id_} fails." for id_ in bead.linked("conditional-blocks")),
         *(f"In Beads it waits for {gate.issue_type} {gate.id}: {gate.title}" for gate in gates),
     ]
     details = paragraphs(*conditions, bead.description, bead.design, bead.acceptance_criteria)
     row = TaskRow(bead.id, bead.title, details, status_from_word(bead.status, bead.id, tasks), key=bead.id)
-    row.after = [id_ for id_ in (*blockers, *children) if id_ not in no_work]
+    row.after = family.open_first([id_ for id_ in (*blockers, *parts) if id_ not in no_work])
     row.assignees, row.priority = [[bead.assignee]], priority_from_word(bead.priority, bead.id, tasks)
     row.is_for_later = bool(gates) or any(each.is_deferred for each in (bead, *above))
     return row

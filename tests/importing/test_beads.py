@@ -103,6 +103,15 @@ def test_a_gate_that_was_imported_as_a_task_is_retired(ada):
     assert ada.plan.get("task", "g-1").status == "retired"
 
 
+def test_a_large_epic_waits_for_its_open_child_and_a_child_may_come_after_its_parent(ada):
+    children = [bead(f"e.{number}", f"Part {number}", status="closed") for number in range(120)]
+    said = take_in(
+        ada, json_lines(bead("e", "Epic"), *children, bead("e.last", "Last"), bead("e.then", "Then", "e")), ""
+    )
+    assert "e.last" in ada.plan.get("task", "e").after and ada.plan.get("task", "e.then").after == ["e"]
+    assert "first 100 dependencies of: e." in said and "circle" not in said
+
+
 def test_a_family_in_a_circle_is_imported(ada):
     records = [linked("a", "parent-child", "b"), linked("b", "parent-child", "a"), linked("c", "parent-child", "c")]
     assert "3 added" in take_in(ada, json_lines(*records), "export.jsonl")
