@@ -29,6 +29,7 @@ class Event:
         self.may_follow_a_change = False  # to files that no hook names, as by a shell command
         self.expects_step_end = False  # whether an AFTER_STEP should follow, even if none has come yet
         self.context_comes_late = False  # after a tool: the model reads it only after its next response
+        self.may_come_mid_step = False  # of a prompt: while the model is writing its response to an earlier one
         self.edits: dict[str, str] = {}  # each file, and the text that is written into it
         self.revisions: dict[str, Revision] = {}  # of those files, before the tool runs and as far as it can be told
         self.reads: list[str] = []  # what may be the files that the tool has just shown

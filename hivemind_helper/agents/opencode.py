@@ -56,6 +56,7 @@ def parse(payload: Payload, environment: Environment) -> Event | None:
         return None
     payloads.read_call_without_id(event, _TOOLS, payload)
     event.informs &= event.kind != events.AFTER_STEP
+    event.may_come_mid_step = event.kind == events.PROMPT
     event.may_continue_again = event.may_continue  # `opencode.js` says no only where no turn can follow.
     if event.kind in (events.STOP, events.END):
         data = os.path.expanduser(f"{environment.get('XDG_DATA_HOME') or '~/.local/share'}/opencode")

@@ -1,11 +1,13 @@
 """OpenCode's turns, which lie in a database that each version lays out in its own way."""
 
+import glob
 import json
 import os
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from os.path import expanduser
 from pathlib import Path
 
 from hivemind_helper.agents.payloads import Payload, ToolNames, child, children, string
@@ -27,7 +29,9 @@ _VERSION_1 = """
     FROM part JOIN message ON message.id = part.message_id
     WHERE part.session_id IN family AND part.time_created >= :start ORDER BY part.time_created, part.id
 """
+_LEFT_OUT = "(A prompt is left out here, since it may hold a command's output.)"
 _FILLED_IN = re.compile(r"!`[^`]+`|\$ARGUMENTS|\$\d+")
+_INCLUDED = re.compile(r"\{(file|env):([^}]+)\}")
 _FRONT_MATTER = re.compile(r"\A\ufeff?---.*?^---", re.DOTALL | re.MULTILINE)
 _TEMPLATE_IN_JSON = re.compile(r'"template"\s*:\s*("(?:[^"\\\n]|\\["\\/bfnrtu])*")')
 
@@ -85,21 +89,32 @@ def _read_message(log: Transcript, tools: ToolNames, row: Payload, settings_fold
 def _without_output(prompt: str, templates: Iterator[str]) -> str:
     """A command's template can run shell lines, and version 2 stores their output as if the user had typed it.
 
-    So a prompt that such a template may have given counts only as the template's own words.
+    Nothing marks a prompt as a command's. So one that such a template may have given counts only as the template.
     """
-    for template in templates:
-        if "!`" in template and all(word in prompt for word in _FILLED_IN.sub(" ", template).split()):
-            return template
-    return prompt
+    words = {template: _FILLED_IN.sub(" ", template).split() for template in templates if "!`" in template}
+    fitting = [template for template in words if all(word in prompt for word in words[template])]
+    if not fitting:
+        return prompt
+    closest = max(fitting, key=lambda template: len(words[template]))
+    return closest if words[closest] else _LEFT_OUT  # One with no words of its own fits every prompt.
 
 
 def _templates(settings_folder: str, directory: Path) -> Iterator[str]:
     project = [directory, *directory.parents]
-    own = filter(None, [os.path.expanduser(settings_folder), os.environ.get("OPENCODE_CONFIG_DIR")])
+    own = filter(None, [expanduser(settings_folder), os.environ.get("OPENCODE_CONFIG_DIR")])
     folders = [*map(Path, own), *(folder / ".opencode" for folder in project)]
-    for path in (path for folder in folders for path in folder.glob("command*/**/*.md")):
-        yield _FRONT_MATTER.sub("", read_text(str(path)))
+    for folder in folders:  # Unlike pathlib's, this `glob` follows links, as OpenCode does.
+        for name in glob.iglob("command*/**/*.md", root_dir=folder, recursive=True, include_hidden=True):
+            yield _FRONT_MATTER.sub("", read_text(str(folder / name)))
     paths = [f"{folder}/opencode.{ending}" for folder in (*folders, *project) for ending in ("json", "jsonc")]
-    settings = [*map(read_text, [*paths, os.environ.get("OPENCODE_CONFIG", "")])]
-    for found in _TEMPLATE_IN_JSON.findall("".join([*settings, os.environ.get("OPENCODE_CONFIG_CONTENT", "")])):
-        yield json.loads(found, strict=False)
+    for path in (*paths, os.environ.get("OPENCODE_CONFIG", "")):
+        yield from _templates_in_settings(read_text(path), Path(path).parent)
+    yield from _templates_in_settings(os.environ.get("OPENCODE_CONFIG_CONTENT", ""), directory)
+
+
+def _templates_in_settings(settings: str, folder: Path) -> Iterator[str]:
+    def included(found: re.Match[str]) -> str:
+        return os.environ.get(found[2], "") if found[1] == "env" else read_text(str(folder / expanduser(found[2])))
+
+    for template in _TEMPLATE_IN_JSON.findall(settings):
+        yield _INCLUDED.sub(included, json.loads(template, strict=False))

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from hivemind_helper.agents.wiring import Release, Wiring
@@ -13,6 +14,14 @@ from hivemind_helper.clone import process
 def is_present(wiring: Wiring) -> bool:
     has_its_folder = os.path.isdir(os.path.expanduser(wiring.folder)) and not wiring.lookalike
     return has_its_folder or any(map(shutil.which, (wiring.program, *wiring.other_programs)))
+
+
+def passed_over(wirings: Mapping[str, Wiring], chosen: Collection[str]) -> list[str]:
+    """Sentences on what is on this machine, and is not served by wiring the `chosen`."""
+    said = [f"{each.lookalike} is not supported: it has other hooks." for each in wirings.values() if each.lookalike]
+    if "copilot" not in chosen and shutil.which("code"):  # Many who have the editor do not use its agent.
+        said.append("For VS Code's own agent, run `hivemind install --only=copilot`.")
+    return said
 
 
 def installed(wiring: Wiring) -> Release:

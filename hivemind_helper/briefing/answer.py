@@ -21,7 +21,7 @@ from hivemind_helper.clone import files, helper, orders, stamps
 from hivemind_helper.clone.lineage import agent_process
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.clone.ownership import handing_back
-from hivemind_helper.clone.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, read_pulse
+from hivemind_helper.clone.pulse import ACTIVE, SESSION_BEGAN, TAKES_PART, Pulse, is_in_the_cloud, read_pulse
 from hivemind_helper.clone.session import Session, parent_of, reader_name, safe_name, session_apart
 from hivemind_helper.clone.settings import Settings
 from hivemind_helper.code.checkouts import read_checkout
@@ -141,7 +141,7 @@ def _recover(call: HookCall, clone: Clone, event: Event, error: Exception) -> Re
 
 
 def _reply(call: HookCall, clone: Clone, pulse: Pulse, event: Event, speak: Speaker) -> Reply:
-    event.tools_write_here &= not pulse.only_reads
+    event.tools_write_here &= not is_in_the_cloud(call.environment)
     if event.kind == events.BEFORE_TOOL and event.own_tool:
         return Reply(approve=event.tools_write_here and pulse.settings.preapprove_tools and pulse.automatic)
     may_be_held = event.kind == events.STOP and (event.may_continue or event.may_continue_again)

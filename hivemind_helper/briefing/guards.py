@@ -233,7 +233,7 @@ def reminder(inbox: Inbox) -> str:
     if inbox.subagent:
         return ""
     if session.unrecorded:
-        held = [card["key"] for card in inbox.state["cards"] if inbox.holds(card.get("owner"), card.get("worktree"))]
+        held = [card["key"] for card in inbox.state["cards"] if inbox.has_in_hand(card)]
         sentences.append("Your last turn changed files and recorded nothing in the shared plan.")
         if held:
             sentences.append(f"Update your task {listed(held, 2)} with task_update.")

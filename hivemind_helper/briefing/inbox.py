@@ -74,6 +74,12 @@ class Inbox:
     def holds(self, owner: str | None, worktree: str | None) -> bool:
         return (owner, worktree) == self.seat
 
+    def has_in_hand(self, card: Card) -> bool:
+        """A commit names a person and no clone, so only its branch tells whose task it is."""
+        if "taken_on" in card:
+            return (card["owner"], card["taken_on"]) == (self.seat.person, self.view.branch)
+        return self.holds(card.get("owner"), card.get("worktree"))
+
     def is_meant(self, only_for: str | None) -> bool:
         """By something for this clone's person, which may be for one of its worktrees only."""
         return only_for in (None, "", self.clone.worktree) or only_for == worktree_id(self.clone.as_a_writer)

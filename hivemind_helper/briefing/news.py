@@ -197,6 +197,8 @@ def _item(news: News, inbox: Inbox, is_one_write: bool) -> Item | None:
     if not inbox.subagent and _comes_as_mail(news, inbox):
         return None
     personal, advice = _for_you(news, inbox, name)
+    if not personal and _is_taken_here(news, inbox):
+        personal = f"The {name} is yours, by the commit on this branch."
     if personal:
         facts += [news["text_fact"], *news["mail_facts"]] if _is_for_us(news, inbox) else news["mail_facts"]
         rank, line = Rank.FOR_YOU, f"❗ {personal}"
@@ -212,6 +214,13 @@ def _item(news: News, inbox: Inbox, is_one_write: bool) -> Item | None:
     source = news["source"] if news["source"] in ("inferred", "tidy") else ""
     line = indented(worded("", line, marks=[source]), advice, news["circle"])
     return Item(line, Rank.FOR_YOU if news["circle"] else rank, facts)
+
+
+def _is_taken_here(news: News, inbox: Inbox) -> bool:
+    if news["after"]["status"] != "doing" or (news["before"] and news["before"]["status"] == "doing"):
+        return False
+    taken = (card for card in inbox.state["cards"] if "taken_on" in card and card["key"] == news["key"])
+    return not inbox.subagent and any(map(inbox.has_in_hand, taken))
 
 
 def _break(news: News, inbox: Inbox) -> Item | None:

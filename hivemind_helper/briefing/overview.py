@@ -6,7 +6,7 @@ from hivemind_helper.briefing import advice, breaks, mail, news
 from hivemind_helper.briefing.inbox import Inbox, Item, Rank, uses_fact
 from hivemind_helper.clone import files
 from hivemind_helper.clone.globs import Files
-from hivemind_helper.clone.pulse import Pulse
+from hivemind_helper.clone.pulse import Pulse, is_in_the_cloud
 from hivemind_helper.clone.session import break_fact
 from hivemind_helper.clone.stamps import FOOTPRINTS
 from hivemind_helper.code.breaks.impact import HERE, MERGED, CheckoutView
@@ -32,7 +32,8 @@ INSTRUCTIONS = (
 )
 _IN_THE_CLOUD = (
     "This cloud session can read the plan, but not write to it. To take a task, end a commit's message with the line "
-    f"`{TRAILER}: KEY` and push your branch, before you start: an empty commit will do. Its merge finishes the task. "
+    f"`{TRAILER}: KEY` and push your branch, before you start: an empty commit will do. It is yours once the plan "
+    "names your branch for it, and that branch's merge finishes it. "
     "In place of plan_get, run `hivemind plan` or `hivemind show KEY`; `hivemind check` names what your branch breaks "
     "or conflicts with. Where a message asks for another tool, such as contract_ack, tell your user instead. "
     "Teammates' changes will reach you as you work."
@@ -61,7 +62,7 @@ def tell_briefing(inbox: Inbox, budget: int) -> str:
     after = [*filter(None, (breaks.tell_moved_code(inbox, _MOVED_CODE_BYTES, briefed=True), *personal))]
     budget -= sum(map(size, after))
     if inbox.subagent:
-        ours = [card for card in inbox.state["cards"] if _is_ours(card, inbox)]
+        ours = [card for card in inbox.state["cards"] if inbox.has_in_hand(card)]
         in_hand = Section("Task in hand", [_task_in_progress(card, inbox) for card in ours])
         sections = [in_hand, Section("Recent breaking changes", _recent_breaks(inbox), share=6)]
         text = _fit(inbox, sections, [HEADER], "plan_get has the rest.", min(budget, _SUBAGENT_BYTES))
@@ -92,7 +93,7 @@ def instructions(inbox: Inbox) -> str:
 
 
 def _how_to_use_it(inbox: Inbox) -> str:
-    return _IN_THE_CLOUD if inbox.pulse.only_reads else INSTRUCTIONS
+    return _IN_THE_CLOUD if is_in_the_cloud() else INSTRUCTIONS
 
 
 def _catch_up(inbox: Inbox, as_of: Pulse) -> None:
@@ -124,7 +125,7 @@ def _sections(inbox: Inbox) -> list[Section]:
     of_kind: dict[str, list[Card]] = {kind: [] for kind in _KINDS}
     for card in sorted(state["cards"], key=lambda card: area_distance(card.get("area"), inbox.area)):
         of_kind[card["kind"]].append(card)
-    doing = sorted((card for card in of_kind["task"] if "owner" in card), key=lambda card: not _is_ours(card, inbox))
+    doing = sorted((card for card in of_kind["task"] if "owner" in card), key=lambda card: not inbox.has_in_hand(card))
     questions = sorted(
         of_kind["question"], key=lambda card: not ("for_us" in card and inbox.is_meant(card.get("only_for")))
     )
@@ -210,17 +211,15 @@ def _unmerged_tasks(view: CheckoutView) -> list[Item]:
     ]
 
 
-def _is_ours(card: Card, inbox: Inbox) -> bool:
-    return inbox.holds(card.get("owner"), card.get("worktree"))
-
-
 def _task_in_progress(card: Card, inbox: Inbox) -> Item:
-    holder = "yours" if _is_ours(card, inbox) else inbox.seat.calls((card["owner"], card["worktree"]))
+    holder = "yours" if inbox.has_in_hand(card) else inbox.seat.calls((card["owner"], card["worktree"]))
+    if "taken_on" in card and not inbox.has_in_hand(card):
+        holder += f", on branch {card['taken_on']}"
     idle = inbox.now - card["at"]
     remarks = [holder, f"no update for {age(idle)}" if standing("doing", idle=idle).stale else ""]
     remarks.append(Allotment(left_over_from=inbox.state["leftovers"].get(card["key"])).withheld_from(inbox.seat))
     item = _item(card, inbox, remarks)
-    item.line += _where_it_stands(card, inbox) if _is_ours(card, inbox) else ""
+    item.line += _where_it_stands(card, inbox) if inbox.has_in_hand(card) else ""
     return item
 
 

@@ -21,7 +21,7 @@ def _touches(news: News, inbox: Inbox) -> bool:
     awaited = wait.get("kind"), clean_key(str(wait.get("key", "")))
     if (news["is_ours"] and inbox.is_meant(news["only_for"])) or awaited == (news["kind"], news["key"]):
         return True
-    held = [task for task in tasks if inbox.holds(task.get("owner"), task.get("worktree"))]
+    held = [task for task in tasks if inbox.has_in_hand(task)]
     if news["kind"] == "question":  # It has been asked to answer this one itself.
         here = f"{clean_worktree(inbox.clone.worktree)} of {inbox.seat.person}"
         return news["to"] in (inbox.seat.person, here, *(label("task", task["key"]) for task in held))

@@ -97,7 +97,7 @@ def _context(event: Event, inbox: Inbox) -> str:
 def _is_mid_step(event: Event, session: Session) -> bool:
     """Whether more tool calls of the same model response may follow, written without sight of this reply."""
     if event.kind != events.AFTER_TOOL:
-        return False
+        return event.may_come_mid_step and session.reports_steps
     if event.context_comes_late:
         return True
     if not session.reports_steps and event.expects_step_end and session.calls_before_a_step_end < _LONGEST_FIRST_STEP:

@@ -1,9 +1,9 @@
 """What `bd export` writes. Beads has four kinds of link that hold work back, where the plan has only `after`."""
 
-import time
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -16,6 +16,7 @@ from hivemind_helper.plan.operation import MAX_LIST_ITEMS
 EXPORT = "bd export | hivemind import -"
 _NOT_WORK = ("agent", "convoy", "event", "gate", "merge-request", "message", "molecule", "rig", "role", "slot")
 _OUT_OF_THE_WAY = ("closed", "tombstone", "pinned")
+_FAILURE = re.compile(r"(?i)fail|rejected|won'?t ?fix|cancell?ed|abandoned|blocked|error|timeout|aborted")
 _MAX_DEPTH = 20
 _MayBeAnId = BeforeValidator(lambda value: {"id": value} if isinstance(value, str) else value)
 
@@ -36,6 +37,7 @@ class _Bead(Record):
     priority: str = ""
     issue_type: str = ""
     assignee: str = ""
+    close_reason: str = ""
     defer_until: datetime | None = None
     ephemeral: bool = False
     is_template: bool = False
@@ -53,8 +55,14 @@ class _Bead(Record):
 
     @property
     def is_deferred(self) -> bool:
-        is_ahead = self.defer_until is not None and self.defer_until.timestamp() > time.time()
+        is_ahead = self.defer_until is not None and self.defer_until.replace(
+            tzinfo=self.defer_until.tzinfo or UTC
+        ) > datetime.now(UTC)
         return self.status == "deferred" or is_ahead
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status == "closed" and bool(_FAILURE.search(self.close_reason))
 
     def linked(self, kind: str) -> list[str]:
         return [link.target for link in self.dependencies if link.type == kind]
@@ -115,7 +123,10 @@ class _Family:
 
 
 def _row(bead: _Bead, family: _Family, tasks: TaskList) -> TaskRow:
-    if not bead.is_work:  # As if cancelled, so that one which an earlier import took for a task is retired.
+    is_a_pattern = any(each.is_template for each in family.ancestors(bead))
+    if (
+        is_a_pattern or not bead.is_work
+    ):  # As if cancelled, so that one which an earlier import took for a task is retired.
         why = "as gates, merge requests and other records that are no work"
         return TaskRow(bead.id, bead.title, status="cancelled", key=bead.id, left_out=why)
     above = [each for each in family.ancestors(bead) if each.is_open] if bead.is_open else []
@@ -133,5 +144,7 @@ def _row(bead: _Bead, family: _Family, tasks: TaskList) -> TaskRow:
     row = TaskRow(bead.id, bead.title, details, status_from_word(bead.status, bead.id, tasks), key=bead.id)
     row.after = family.open_first([id_ for id_ in (*blockers, *parts) if id_ not in no_work])
     row.assignees, row.priority = [[bead.assignee]], priority_from_word(bead.priority, bead.id, tasks)
-    row.is_for_later = bool(gates) or any(each.is_deferred for each in (bead, *above))
+    causes = filter(None, map(family.beads.get, bead.linked("conditional-blocks")))
+    is_held_back = bead.status == "blocked" or not all(cause.has_failed for cause in causes)
+    row.is_for_later = is_held_back or bool(gates) or any(each.is_deferred for each in (bead, *above))
     return row

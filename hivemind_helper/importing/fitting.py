@@ -9,7 +9,7 @@ from hivemind_helper.errors import Refusal
 from hivemind_helper.importing.rows import TaskList, TaskRow, check_count, checksum
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.member import slug
-from hivemind_helper.plan.operation import MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
+from hivemind_helper.plan.operation import LATER, MAX_ITEM_CHARS, MAX_LIST_ITEMS, MAX_TEXT_BYTES
 from hivemind_helper.plan.text import shorten
 from hivemind_helper.plan.wording import one_of
 from hivemind_helper.store.redaction import REDACTED, redact
@@ -95,8 +95,8 @@ def _refuse_twins(rows: list[TaskRow]) -> None:
 def _person(row: TaskRow, tasks: TaskList, people_called: PeopleCalled) -> str | None:
     """The first assignee who is on the team, or else the first."""
     if row.is_for_later and row.status == "open":
-        tasks.note("Deferred or behind a gate, so for `later` until an import finds them free", row.label)
-        return "later"  # A claim with no key passes over what is for someone else.
+        tasks.note("Held back by their tracker, so for `later` until an import finds them free", row.label)
+        return LATER
     assignees = [found for names in row.assignees[:20] if (found := [*filter(None, map(_typed_name, names))])]
     if not assignees:
         return None

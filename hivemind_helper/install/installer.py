@@ -107,7 +107,7 @@ def safe_events(wiring: Wiring, release: Release, hooks_file: OpenFile) -> list[
 def install(only: Sequence[str], dry_run: bool) -> InstallReport:
     wirings, report, record = {name: agent.wiring() for name, agent in AGENTS.items()}, InstallReport(), _load_record()
     chosen = only or [agent for agent in AGENTS if releases.is_present(wirings[agent])]
-    unsupported = [f"{w.lookalike} is not supported: it has other hooks." for w in wirings.values() if w.lookalike]
+    unsupported = releases.passed_over(wirings, [*chosen, *(place.agent for place in record.places)])
     if not chosen:
         cause = [f"Found none of {', '.join(agent.TITLE for agent in AGENTS.values())} on this machine.", *unsupported]
         raise Refusal(" ".join(cause), f"Install one, or name it: `hivemind install --only={','.join(AGENTS)}`.")

@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
+from hivemind_helper.plan.operation import LATER
 from hivemind_helper.plan.wording import first_few, is_a_merge_away, ready_once
 
 InCheckout = Callable[[Entry], bool]  # whether the caller's checkout has an entry's code
@@ -59,6 +60,8 @@ def freed_by(plan: Plan, key: str, unblocked: list[str]) -> list[str]:
     """Sentences on the tasks that no longer wait for any other."""
     by_wait: dict[str, list[str]] = {}
     for task in filter(None, (plan.get("task", other) for other in unblocked)):
+        if task.to == LATER:
+            continue
         done = min(awaited(plan, task), key=lambda done: done.key != key, default=None)
         by_wait.setdefault(ready_once(done.key, done.code) if done and done.code else "", []).append(task.key)
     return [

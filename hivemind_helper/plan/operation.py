@@ -17,6 +17,7 @@ HASH_CHARS = 6
 MAIN_WORKTREE = "."
 PRIORITY_NAMES = ("urgent", "high", "usual", "low", "lowest")
 PRIORITIES = range(len(PRIORITY_NAMES))
+LATER = "later"  # an assignee who is nobody, since a claim with no key passes over what is for someone else
 USUAL_PRIORITY = 2  # as which a task without one counts
 
 Kind = Literal["goal", "task", "contract", "decision", "question", "note"]

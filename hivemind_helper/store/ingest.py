@@ -96,7 +96,7 @@ def _ingest(
             continue
         entry.see_from(here, viewpoint.on)
         entry.see_among(team)
-        index.put_entry(entry, state.card_of(entry, member, now))
+        index.put_entry(entry, state.card_of(index, entry, member, now))
         crossed = crossed | {entry.name} if entry.successors else crossed - {entry.name}
         if changes.is_followed(entry, history):
             with_code.append((entry, history))
@@ -137,7 +137,7 @@ def _flag_crossings(index: Index, crossed: set[Name], member: str, now: float) -
     flagged = [entry for kind in PLAN_KINDS for entry in index.open_with(kind, "open_beside")]
     for entry in filter(None, (*flagged, *(index.get(*name) for name in found))):
         entry.open_beside = found.get(entry.name, [])
-        index.put_entry(entry, state.card_of(entry, member, now))
+        index.put_entry(entry, state.card_of(index, entry, member, now))
     return found
 
 

@@ -22,7 +22,7 @@ from hivemind_helper.plan.text import (
 )
 from hivemind_helper.plan.wording import announces_a_break, withdraws
 from hivemind_helper.store.records import EntryState, Loss, News
-from hivemind_helper.store.state import crossing_warnings, worktree_meant
+from hivemind_helper.store.state import branch_that_took, crossing_warnings, worktree_meant
 
 
 class OpenTasks:
@@ -70,6 +70,7 @@ def news_of(
     rewired = after.is_open and after.after and (not before or (before.after, before.is_open) != (after.after, True))
     circle = next((keys for keys in tasks.circles if after.key in keys), None) if rewired else None
     versions = [*replaced, *([before] if before else []), after]
+    taken_on = branch_that_took(plan, after)
     lost_a_break = bool(before and before.breaking and before.breaking["id"] in withdrawn)
     return {
         "kind": after.kind,
@@ -98,7 +99,7 @@ def news_of(
         "only_for": recipient or "",
         "to": addressee(after).removeprefix("for "),
         "holder": [asked.owner or "", asked.worktree or ""] if asked and asked.claim else [],
-        "place": place(after),
+        "place": [*place(after), *([f"on branch {taken_on}"] if taken_on else [])],
         "freed": _freed(plan, after, tasks) if just_closed else [],
         "where": code_mark(after),
         "withdrawn": withdrawn,

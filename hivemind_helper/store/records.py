@@ -80,6 +80,7 @@ class Card(TypedDict):
     latest_break: NotRequired[LatestBreak]
     owner: NotRequired[str]
     worktree: NotRequired[str]
+    taken_on: NotRequired[str]  # the branch, if a commit's trailer holds the task
     after: NotRequired[list[str]]
     paths: NotRequired[list[str]]
     for_us: NotRequired[bool]

@@ -9,10 +9,11 @@ from hivemind_helper.clone import files
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import STATE
 from hivemind_helper.clone.session import works_for
-from hivemind_helper.plan import crossings, goals
+from hivemind_helper.plan import by_commit, crossings, goals
 from hivemind_helper.plan.crossings import overruled_ending
 from hivemind_helper.plan.dependencies import circles
 from hivemind_helper.plan.entry import Entry
+from hivemind_helper.plan.lookup import Plan
 from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import AUTOMATIC_SOURCES, MAIN_WORKTREE, Operation, encode, worktree_id
 from hivemind_helper.plan.seats import Seat, seat_of
@@ -138,9 +139,16 @@ def worktree_meant(entry: Entry, member: str) -> str | None:
     return "" if entry.to == person_of(member) else None
 
 
-def card_of(entry: Entry, member: str, now: float) -> Card | None:
+def branch_that_took(plan: Plan, entry: Entry) -> str:
+    """Of a task that a commit's trailer holds."""
+    held = by_commit.holding_branch(plan, entry) if entry.status == "doing" else None
+    return brief(held["branch"], 200) if held else ""
+
+
+def card_of(plan: Plan, entry: Entry, member: str, now: float) -> Card | None:
     if entry.is_open:
-        return _open_card(entry, member, now)
+        card, branch = _open_card(entry, member, now), branch_that_took(plan, entry)
+        return {**card, "taken_on": branch} if branch else card
     if entry.status != "answered" or (asker := worktree_meant(entry, member)) is None:
         return None
     key = clean_key(entry.key)

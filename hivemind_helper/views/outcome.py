@@ -95,6 +95,7 @@ def _previewed(outcome: Outcome) -> str:
     facts = [
         " ".join(filter(None, (entry.status, entry.owner and f"by {entry.owner}"))),
         addressee(entry),
+        *place(entry),
         f"after {listed([*map(clean_key, entry.after)])}" if entry.after else "",
         f"paths {listed([*map(clean_key, entry.paths)])}" if entry.paths else "",
     ]

@@ -16,3 +16,11 @@ def breaking(alice, bob):
         return think
 
     return step
+
+
+@pytest.fixture
+def plan(alice, bob):
+    alice.add("goal", "launch", "A recipe site")
+    alice.add("contract", "User.id", "int")
+    alice.add("task", "signup", "Signup form")
+    sync(alice, bob)

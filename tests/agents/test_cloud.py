@@ -108,3 +108,33 @@ def test_behind_any_proxy_a_host_is_public_only_if_it_treats_us_as_strangers(tea
         bob.git("config", "http.proxy", gateway.origin)
         bob.run("enable", HIVEMIND_SYNC="auto")
         assert bob.json("status")["public"] is (None if logs_in else True)
+
+
+def take(member, branch):
+    member.git("switch", "-qc", branch)
+    member.git("commit", "-qm", f"Begin {branch}", "--allow-empty", "--trailer", "Hivemind-Task: signup")
+    member.git("push", "-q", "origin", "HEAD")
+
+
+def test_two_cloud_sessions_can_tell_which_of_them_has_the_task(team, alice, cloud, proxy):
+    late = team.join("Claude", url=proxy.url, folder="late")
+    late.env |= cloud.env
+    late.run("sync")
+    agents = [member.agent() for member in (cloud, late)]
+    assert all("Signup form" in agent.start() for agent in agents)
+    take(cloud, "claude/first")
+    alice.run("sync")
+    take(late, "claude/second")
+    for member in (alice, cloud, late):
+        member.run("sync")
+    assert "`signup` is yours" in agents[0].prompt()
+    assert "Signup form (on branch claude/first)" in agents[1].prompt()
+    assert "Signup form (yours)" in cloud.agent("next").start()
+    assert "Signup form (claude, on branch claude/first)" in late.agent("next").start()
+
+
+def test_an_enabled_cloud_session_is_not_sent_to_tools_that_it_lacks(cloud):
+    cloud.run("enable")
+    briefing = cloud.agent().start()
+    assert "Signup form" in briefing
+    assert "task_claim" not in briefing and "Hivemind-Task" in briefing

@@ -31,14 +31,6 @@ KINDS = (RealCopilot, RealGemini, RealOpenCode1, RealOpenCode2)
 STOPPED = "This edit was not made"
 
 
-@pytest.fixture
-def plan(alice, bob):
-    alice.add("goal", "launch", "A recipe site")
-    alice.add("contract", "User.id", "int")
-    alice.add("task", "signup", "Signup form")
-    sync(alice, bob)
-
-
 def test_each_is_briefed_and_publishes_a_contract_that_stops_the_next_ones_stale_edit(live, team, tmp_path):
     members = [team.join(name) for name in ("Alice", "Bob", "Carol", "Dan")]
     for number, member in enumerate(members):

@@ -1,5 +1,9 @@
 """Beads' records and links. A claim must take nothing that `bd ready` would hold back."""
 
+import json
+
+import pytest
+
 from tests.importing.plans import bead, bring, field, json_lines, take_in
 
 
@@ -122,3 +126,67 @@ def test_users_are_pointed_to_bd_export(alice):
     assert all("bd export | hivemind import -" in alice.run("import", to, code=1).stderr for to in (".beads", "."))
     assert "bd export" in bring(alice, json_lines(bead("a", "A")), ".beads/issues.jsonl").stderr
     assert "bd export" not in alice.run("import", "-", stdin=json_lines(bead("a", "A"))).stderr
+
+
+def piped_in(member, *records):
+    return member.run("import", "-", stdin="\n".join(map(json.dumps, records)))
+
+
+def linked_to(target, kind):
+    return [{"depends_on_id": target, "type": kind}]
+
+
+def test_a_deferred_task_is_not_announced_as_ready(alice):
+    later = {"id": "x-2", "title": "Deploy", "status": "deferred", "dependencies": linked_to("x-1", "blocks")}
+    piped_in(alice, {"id": "x-1", "title": "Build", "status": "open"}, later)
+    alice.run("claim", "x-1")
+    assert "x-2" not in alice.run("done", "x-1").stdout
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"id": "x-1", "title": "Waits for legal", "status": "blocked"}],
+        [
+            {"id": "x-0", "title": "Release", "status": "open", "is_template": True},
+            {
+                "id": "x-1",
+                "title": "Tag {{version}}",
+                "status": "open",
+                "dependencies": linked_to("x-0", "parent-child"),
+            },
+        ],
+        [
+            {"id": "x-0", "title": "Deploy", "status": "closed", "close_reason": "Done"},
+            {
+                "id": "x-1",
+                "title": "Roll back",
+                "status": "open",
+                "dependencies": linked_to("x-0", "conditional-blocks"),
+            },
+        ],
+    ],
+    ids=["blocked", "step of a template", "needed only after a failure"],
+)
+def test_a_claim_passes_over_what_is_not_to_be_done(alice, records):
+    *others, last = records
+    piped_in(
+        alice, *others, {**last, "priority": 0}, {"id": "x-9", "title": "Real work", "status": "open", "priority": 1}
+    )
+    assert "`x-9`" in alice.run("claim").stdout
+
+
+def test_a_date_of_year_1_is_in_the_past(alice):
+    piped_in(alice, {"id": "x-1", "title": "Work", "status": "open", "defer_until": "0001-01-01T00:00:00"})
+    assert "`x-1`" in alice.run("claim").stdout
+
+
+def test_what_is_needed_after_a_failure_is_free_once_that_has_come(alice):
+    failed = {"id": "x-0", "title": "Deploy", "status": "closed", "close_reason": "Failed on the second host"}
+    piped_in(alice, failed, {"id": "x-1", "title": "Roll back", "dependencies": linked_to("x-0", "conditional-blocks")})
+    assert "`x-1`" in alice.run("claim").stdout
+
+
+def test_a_dry_run_shows_the_priority(alice):
+    record = json.dumps({"id": "x-1", "title": "Work", "status": "open", "priority": 0})
+    assert "priority 0" in alice.run("import", "-", "--dry-run", stdin=record).stdout

@@ -208,6 +208,7 @@ class RealOpenCode1(RealAgent):
 
 
 class RealOpenCode2(RealOpenCode1):
+    sign_of_tools = "hivemind_contract_publish"  # A server's instructions can come before its tools.
     rig_class = opencode.OpenCode2
 
     def shell(self, command):

@@ -7,12 +7,11 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from hivemind_helper.agents import AGENTS, releases
+from hivemind_helper.agents import AGENTS
 from hivemind_helper.agents.calls import TOOLS
-from hivemind_helper.agents.wiring import Json, Wiring
+from hivemind_helper.agents.wiring import Json, Release, Wiring
 from hivemind_helper.clone import process
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.errors import Refusal
 from hivemind_helper.install import entries, launcher
 from hivemind_helper.install.config_file import open_file
 from hivemind_helper.install.doctor import Check
@@ -39,16 +38,14 @@ class Installation:
     cannot_wake: bool = False
 
 
-def by_install(agent: str, wiring: Wiring) -> Installation | None:
+def by_install(agent: str, wiring: Wiring, release: Release) -> Installation | None:
     hooks_file, server_file = open_file(wiring.hooks_file), open_file(wiring.server_file)
     ours = entries.our_hooks(hooks_file)
     hooks = [hook for hook in ours if not hook.is_sleeper]
     server = server_file.get(wiring.servers_key, entries.SERVER)
     if not hooks and not entries.is_our_server(server):
         return None
-    events, release = [hook.event for hook in hooks], releases.installed(wiring)
-    if too_old := releases.why_too_old(wiring, release):
-        raise Refusal(f"{too_old}.", "Update it.")
+    events = [hook.event for hook in hooks]
     gaps = [f"`{key}` is missing" for key in wiring.required if key not in hooks_file.value]
     if missing := [event for event in safe_events(wiring, release, hooks_file) if event not in events]:
         gaps.append(f"there is no hook for {', '.join(missing)}")

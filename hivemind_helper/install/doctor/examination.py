@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from hivemind_helper.agents import AGENTS
-from hivemind_helper.agents.releases import is_present
+from hivemind_helper.agents import AGENTS, releases
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone, locate
 from hivemind_helper.errors import Refusal
@@ -24,10 +23,12 @@ def examine() -> Iterator[Check]:
             yield from _guarded(AGENTS[agent].TITLE, _agent(agent, clone, trial, unwired))
     if len(unwired) == len(AGENTS):
         yield Check("Agents", "failed", "none is wired to hivemind.", "Run `hivemind install`.")
-    else:
-        for agent in (agent for agent in unwired if is_present(AGENTS[agent].wiring())):
-            fix = f"If you use it, run `hivemind install --only={agent}`."
-            yield Check(AGENTS[agent].TITLE, "warning", "present, but not wired.", fix)
+    for agent in (agent for agent in unwired if releases.is_present(AGENTS[agent].wiring())):
+        wiring = AGENTS[agent].wiring()
+        too_old = releases.why_too_old(wiring, releases.installed(wiring))
+        fix = f"If you use it, {'update it and ' if too_old else ''}run `hivemind install --only={agent}`."
+        if too_old or len(unwired) < len(AGENTS):
+            yield Check(AGENTS[agent].TITLE, "warning", f"{too_old or 'present, but not wired'}.", fix)
     if clone is None:
         fix = "Run `hivemind doctor` in your clone too."
         yield Check("Repository", "warning", "this is not a git repository, so no remote was tried.", fix)
@@ -40,11 +41,16 @@ def examine() -> Iterator[Check]:
 def _agent(agent: str, clone: Clone | None, trial: Rehearsal, unwired: list[str]) -> Iterator[Check]:
     """An agent that has no installation is added to `unwired`."""
     wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
+    release = releases.installed(wiring)
     plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
-    installations = [found for found in (plugin, agents.by_install(agent, wiring)) if found]
+    installations = [found for found in (plugin, agents.by_install(agent, wiring, release)) if found]
     if not installations:
         unwired.append(agent)
         return
+    if too_old := releases.why_too_old(wiring, release):
+        raise Refusal(f"{too_old}.", "Update it.")
+    if doubt := releases.doubt(wiring, release):
+        yield Check(f"{title} release", "warning", f"it is set up, but {doubt}.", "See whether a session is briefed.")
     if len(installations) > 1:
         detail = "the plugin and `hivemind install` are both in place, so hooks run twice and tools come twice."
         yield Check(f"{title} double install", "failed", detail, f"Run `hivemind uninstall --only={agent}`.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hivemind_helper.briefing.notices import KEPT_HERE, is_held_back
 from hivemind_helper.clone import helper
 from hivemind_helper.clone.location import Clone
+from hivemind_helper.clone.pulse import is_in_the_cloud
 from hivemind_helper.curator import backends
 from hivemind_helper.curator.backends import claude
 from hivemind_helper.curator.backends.interface import BackendError
@@ -137,7 +138,7 @@ def _why_extraction_rests(hive: Hive) -> str:
         return "Extraction is off (`extractor_daily_cap` is 0); agents publish with the MCP tools."
     if not (pulse and (pulse.awake or pulse.has_plan)):
         return "Extraction waits until someone starts a plan here."
-    if pulse.only_reads:
+    if is_in_the_cloud():
         return "Extraction is off in a cloud session, which cannot write to the plan."
     if not pulse.automatic:
         reason = "the remote is public" if pulse.public else "the host has not said whether the remote is public"
