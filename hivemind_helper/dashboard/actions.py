@@ -19,6 +19,9 @@ from hivemind_helper.plan.lookup import Plan, find, replacement
 from hivemind_helper.plan.operation import Kind, Verdict
 from hivemind_helper.store.failures import as_refusal
 from hivemind_helper.views.outcome import detected_receipt
+from hivemind_helper.views.queue import put_first
+
+_GONE = "That change is gone."
 
 
 class Submission(BaseModel):
@@ -27,11 +30,13 @@ class Submission(BaseModel):
     action: Literal[
         "add", "edit", "choose", "keep-goal", "keep-both", "answer", "retire", "undo", "adapted", "unaffected",
         "claim", "take-over", "release", "finish", "keep", "purge", "sync", "seen", "dismissed", "unused",
+        "used", "first",
     ]  # fmt: skip
     kind: Kind = "note"
     key: str = ""
     version: str = ""  # the one that the person was looking at
     text: str | None = None
+    keeps_text: bool = False  # and its rivals, where an edit that leaves the text alone would settle on it
     reason: str = ""
     choice: int = 0  # among the text and its rivals
     breaking: bool = False
@@ -64,13 +69,17 @@ def perform(hive: Hive, form: Submission) -> list[str]:
     """What happened, in sentences."""
     if form.action == "sync":
         hive.sync()
-        return [f"In sync with {hive.store.settings.remote}."]
+        return ["This is up to date." if hive.store.is_local else f"In sync with {hive.store.settings.remote}."]
+    if form.action == "first":
+        return put_first(hive, form.key)
+    if form.action == "used":
+        return [f"`{form.key}` counts for this worktree again." if hive.judge_detected(form.key, None) else _GONE]
     if form.action == "seen" or form.action == "dismissed":
         _mark(hive, form.action, form.ids.split())
         return []
     if form.action == "unused":
         is_known = hive.ack_detected(form.key, unaffected=True)
-        return [detected_receipt(form.key, unaffected=True) if is_known else "That change is gone."]
+        return [detected_receipt(form.key, unaffected=True) if is_known else _GONE]
     if form.action == "keep-goal":
         outcome = hive.write(lambda draft: _keep_goal(draft, form))
     else:
@@ -162,6 +171,7 @@ def _addition(form: Submission, stored_text: str = "") -> Addition:
 
 def _edit(hive: Hive, entry: Entry, form: Submission) -> Outcome:
     addition = replace(_addition(form, entry.text), only_edits=True)
+    addition.text = None if form.keeps_text else addition.text
 
     def successor_as_seen(plan: Plan) -> str:
         successor = replacement(plan, _as_seen(plan, form))

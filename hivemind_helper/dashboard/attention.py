@@ -7,8 +7,8 @@ from functools import cache
 
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.dashboard.team import Outlook
-from hivemind_helper.languages.records import Use
+from hivemind_helper.dashboard.breakage import DetectedBreak
+from hivemind_helper.dashboard.queue import Outlook
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among
 from hivemind_helper.plan.entry import Entry
@@ -20,7 +20,7 @@ from hivemind_helper.plan.seats import Seat
 from hivemind_helper.plan.story import Deed, deeds
 from hivemind_helper.plan.versions import BreakingChange, breaking_changes
 from hivemind_helper.store.index import Index
-from hivemind_helper.store.records import BREAKING_SECONDS, Change
+from hivemind_helper.store.records import BREAKING_SECONDS
 from hivemind_helper.sync import presence
 from hivemind_helper.views.detail import Readers, Receipt
 from hivemind_helper.views.listing import CodeView
@@ -65,7 +65,8 @@ class LostClaim:
 class Needs:
     lost: list[LostClaim]
     breaking: list[tuple[Entry, list[ShownBreak]]]  # with its breaks, from the first that is unsettled
-    unadapted: list[tuple[Change, list[Use]]]  # detected breaks, with the lines here that use them
+    unadapted: list[DetectedBreak]
+    dismissed: list[DetectedBreak]  # They are not counted.
     forecasts: list[ConflictingPair]
     circles: list[list[str]]
     rivalries: list[list[Entry]]  # goals that compete
@@ -109,7 +110,8 @@ def needs(clone: Clone, plan: Index, entries: list[Entry], person: str, code: Co
     return Needs(
         lost=_lost_claims(clone, plan, now),
         breaking=_unsettled(clone, plan, [*latest_first, *_replaced(plan, latest_first)], now),
-        unadapted=outlook.unadapted,
+        unadapted=[each for each in outlook.detected if each.uses and not each.is_dismissed],
+        dismissed=[each for each in outlook.detected if each.uses and each.is_dismissed],
         forecasts=sorted(
             outlook.pairs, key=lambda pair: person not in map(person_of, (pair.member, pair.other_member))
         ),

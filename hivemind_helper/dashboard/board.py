@@ -40,11 +40,6 @@ class Board:
             [self.columns[state] for state in lane if self.count(state)] or [self.columns[lane[-1]]] for lane in _LANES
         ]
 
-    def finished_on(self, member: str, branch: str) -> list[str]:
-        """The keys of the latest tasks whose code waits there."""
-        tasks = self.columns["unmerged"].tasks
-        return [t.key for t in tasks if t.code and (t.code["member"], t.code["branch"]) == (member, branch)]
-
     def state(self, task: Entry) -> str:
         if task.status == "done":
             return _finished_state(task.landing)

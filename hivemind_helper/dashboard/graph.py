@@ -10,9 +10,9 @@ from unicodedata import east_asian_width
 from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.lookup import Plan
 
-WIDTH, HEIGHT = 240, 62  # of a task's box, if its key takes one line
-_COLUMN, _GAP = WIDTH + 56, 14
-_KEY_COLUMNS, _KEY_LINE = 21, 17  # the characters on a line of a key, and its height
+WIDTH, HEIGHT = 204, 62  # of a task's box, if its key takes one line
+_COLUMN, _GAP = WIDTH + 40, 14
+_KEY_COLUMNS, _KEY_LINE = 16, 17  # the characters on a line of a key, and its height
 
 _Slot = tuple[str, int]  # a key and a column: the task's box, or a lane for its arrows to cross a later column
 

@@ -7,15 +7,16 @@ import zlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
-from hivemind_helper.clone import files, viewer
+from hivemind_helper.clone import files, orders, viewer
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.clone.pulse import PRESENCE, PULSE, settings_stamps
 from hivemind_helper.clone.stamps import CHECKOUTS, forecast_file, head_stamp
 from hivemind_helper.code import sharing
-from hivemind_helper.dashboard.team import Outlook, outlook
+from hivemind_helper.dashboard.queue import Outlook, outlook
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
+from hivemind_helper.store import detected
 from hivemind_helper.store.failures import log_exception
 from hivemind_helper.store.store import Store
 from hivemind_helper.sync import mainline, presence
@@ -28,7 +29,7 @@ _TEND_SECONDS = 20
 
 def _signs_of_work(clone: Clone) -> list[float]:
     """They differ once this clone's work, or what it knows of the default branch, does."""
-    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, PULSE, CHECKOUTS)
+    names = (sharing.FILE, sharing.ENDED, mainline.FETCHED, PULSE, CHECKOUTS, orders.FILE, detected.RECEIPTS)
     return [head_stamp(clone), *map(files.modified, (forecast_file(clone), *map(clone.path, names)))]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from hivemind_helper.dashboard import attention, board, feed, graph, live, team
 from hivemind_helper.dashboard.actions import goals_version
 from hivemind_helper.dashboard.address import FILTERED_KINDS, VIEWS, Address, Filters, filters_in_use
+from hivemind_helper.dashboard.queue import Outlook
 from hivemind_helper.dashboard.rendering import render
-from hivemind_helper.dashboard.team import Outlook
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
 from hivemind_helper.plan.entry import Entry
@@ -18,6 +18,7 @@ from hivemind_helper.plan.member import person_of
 from hivemind_helper.plan.operation import KINDS
 from hivemind_helper.plan.reverting import latest_change
 from hivemind_helper.store.index import Index
+from hivemind_helper.store.records import DETECTED
 from hivemind_helper.sync.presence import members
 from hivemind_helper.views.detail import Readers
 from hivemind_helper.views.listing import CodeView
@@ -49,6 +50,9 @@ def page(hive: Hive, address: Address) -> str:
         outlook=outlook,
         code=code,
         detail=opened and hive.store.read(lambda plan: _detail(hive, plan, opened, address)),
+        detected=[
+            e for e in (outlook or Outlook()).detected if (DETECTED, e.change["key"]) == (address.kind, address.key)
+        ],
         people=team.people(state, entries),
         overlaps=team.overlaps(state),
         **content,
@@ -171,6 +175,7 @@ def form(hive: Hive, name: str, address: Address) -> str:
         in_use=filters_in_use(entries, ours),
         goals=[other for other in entries if other.kind == "goal"],
         tasks=[other for other in entries if other.kind == "task"],
+        is_local=hive.store.is_local,
         team=sorted(set(map(person_of, everyone))),
     )
 

@@ -20,6 +20,7 @@ from hivemind_helper.plan.operation import PRIORITY_NAMES, USUAL_PRIORITY
 from hivemind_helper.plan.seats import seat_of
 from hivemind_helper.plan.text import common_start
 from hivemind_helper.plan.wording import UNDONE, announces_a_break, is_about_code, whereabouts, worktree_label
+from hivemind_helper.store.records import DETECTED
 
 _WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.", re.DOTALL)
 _MAX_COMPARED_WORDS = 400  # Comparing takes quadratic time.
@@ -142,6 +143,7 @@ environment.filters.update(
     prose=_prose,
     exact=escape,  # for a form's values, which must come back as they are stored
     person=person_of,
+    spelled=lambda member: person_of(member).replace("-", " "),  # A member's name has dashes for spaces.
     seat=seat_of,
     typed_addressee=_typed_addressee,
     hue=lambda person: zlib.crc32(person.encode(errors="replace")) % _HUES,
@@ -153,7 +155,7 @@ environment.filters.update(
 
 environment.tests.update(a_break=announces_a_break, about_code=is_about_code, stale=attention.is_stale)
 
-environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE, KEPT_HERE=KEPT_HERE)
+environment.globals.update(compare=compare, line_diff=diff, UNDONE=UNDONE, KEPT_HERE=KEPT_HERE, DETECTED=DETECTED)
 environment.globals.update(PRIORITY_NAMES=PRIORITY_NAMES, USUAL_PRIORITY=USUAL_PRIORITY)
 
 

@@ -208,9 +208,13 @@ class Hive:
 
     def ack_detected(self, key: str, unaffected: bool = False) -> bool:
         """For changes that were read from the code. Whether there are any of this key."""
+        return self.judge_detected(key, "unaffected" if unaffected else "adapted")
+
+    def judge_detected(self, key: str, verdict: Verdict | None) -> bool:
+        """With no verdict, the last one is taken back."""
         if ids := detected.ids_of(self.clone, key.strip()):
             with as_refusal(self.clone, "write"), self.store.locked():
-                detected.give_receipts(self.clone, ids, "unaffected" if unaffected else "adapted")
+                detected.give_receipts(self.clone, ids, verdict)
             self.store.refresh()
         return bool(ids)
 

@@ -75,6 +75,7 @@ class Entry:
     owner: str | None = None
     worktree: str | None = None
     confirmed: bool = False
+    written: float = 0  # when its author wrote the text that it shows
     claim: str | None = None  # id of the operation by which the owner holds the task
     claim_session: str | None = None
     paths: list[str] = field(default_factory=list)

@@ -43,6 +43,7 @@ def fold_history(history: list[Operation]) -> Entry | None:
         creator=changes[0]["by"],
         created=changes[0]["at"],
         updated=changes[-1]["at"],
+        written=shown["at"],
         author_worktree=seat_of(shown).worktree,
         creator_worktree=changes[0].get("worktree"),
         version=f"{len(changes)}-{changes[-1]['id']}",

@@ -126,11 +126,11 @@ def ids_of(clone: Clone, key: str) -> list[str]:
     return [id_ for id_, each in keys.items() if key in (each, clean_key(str(each)))]
 
 
-def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict) -> None:
-    """They speak for this worktree alone."""
+def give_receipts(clone: Clone, ids: Sequence[str], verdict: Verdict | None) -> None:
+    """They speak for this worktree alone. With no verdict, they are taken back."""
     giver = f" {worktree_id(clone.as_a_writer)}" if clone.as_a_writer else ""
     receipts = files.read_json(clone.path(RECEIPTS)) | {id_ + giver: verdict for id_ in ids}
-    files.write_json(clone.path(RECEIPTS), dict(list(receipts.items())[-_MAX_RECEIPTS:]))
+    files.write_json(clone.path(RECEIPTS), dict([each for each in receipts.items() if each[1]][-_MAX_RECEIPTS:]))
 
 
 def _receipts(clone: Clone) -> dict[str, dict[str, Verdict]]:

@@ -8,8 +8,7 @@ from hivemind_helper.clone import orders
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
 from hivemind_helper.code.branches import Unchecked, name_of
-from hivemind_helper.code.breaks import detect, earlier, search
-from hivemind_helper.code.breaks.gate import unadapted_on
+from hivemind_helper.code.breaks import detect, earlier, gate, search
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import built_on
@@ -21,13 +20,11 @@ from hivemind_helper.code.trunk import THIS_CLONE, UPSTREAM, Trunk
 from hivemind_helper.daemon.survey import at_work
 from hivemind_helper.errors import Refusal
 from hivemind_helper.hive import Hive
-from hivemind_helper.languages.affected import query_for
-from hivemind_helper.languages.kinds import QUERIED, has_no_reader, queried_language_of
 from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.text import brief, clean, clean_key, listed
+from hivemind_helper.plan.text import brief, clean, listed
 from hivemind_helper.store import detected
 from hivemind_helper.store.detected import Detected
 from hivemind_helper.store.records import DETECTED, Change
@@ -53,7 +50,7 @@ def check(hive: Hive, base: str | None) -> Findings:
         unmerged = [change for change in own if change["code"] and change["code"]["landing"] == "unmerged"]
         compared = parsing.changes(line, parsing.COMMAND_SECONDS)
         unchecked += [Unchecked("it has a syntax error, or is too large", path=path) for path in compared.unread]
-        unadapted = unadapted_on(work, line, view, compared.changes)
+        unadapted = gate.unadapted_on(work, line, view, compared.changes)
         unchecked += _used_meanwhile(work, line, compared.changes)
         forecast = _forecast(work, line, base, unchecked)
         if hive.session and hive.store.writable and forecast["proposals"]:  # An agent will act on it.
@@ -107,15 +104,7 @@ def _doubts(hive: Hive, work: RepoSnapshot, line: Line) -> Iterator[Unchecked]:
         )
     if not store.settings.detection:
         yield Unchecked("`detection` is off, so only published changes count", line.branch or "HEAD")
-    for path in filter(has_no_reader, line.names):
-        yield Unchecked(
-            "hivemind does not read this language, so only known changes were looked for, as text", path=path
-        )
-    for path in line.names:
-        if (language := queried_language_of(path)) and not QUERIED[language].is_reliable:
-            yield Unchecked(
-                "hivemind reads only removed and renamed names in this language, and misses some", path=path
-            )
+    yield from gate.unread_languages(line)
 
 
 def _forecast(work: RepoSnapshot, line: Line, base: str | None, unchecked: list[Unchecked]) -> Forecast:
@@ -186,15 +175,8 @@ def _where_it_left(work: RepoSnapshot, line: Line) -> str:
 def _used_meanwhile(work: RepoSnapshot, line: Line, changes: list[InterfaceChange]) -> Iterator[Unchecked]:
     """The files that the default branch has changed since, which use a name that this line takes away."""
     tip, start = work.base or _target(work, line).tip, _where_it_left(work, line)
-    gone = [
-        query_for(each["key"], each["kind"], each["how"], each["old"] or "", each["new"] or "", each["source"])
-        for each in changes
-        if each["how"] in ("removed", "renamed")
-    ]
-    if gone and tip and start not in ("", tip):
-        for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():
-            why = f"it has changed where this branch is to be merged, and uses `{clean_key(query.key)}` there"
-            yield from (Unchecked(why, path=use.path) for use in uses if use.path not in line.paths)
+    for key, use in gate.used_meanwhile(work, line, changes, start, tip):
+        yield Unchecked(f"it has changed where this branch is to be merged, and uses `{key}` there", path=use.path)
 
 
 def _commit(work: RepoSnapshot, name: str) -> str:

@@ -34,9 +34,9 @@ def queue(
     """There need be no plan and no remote."""
     hive.connection.require_a_place()
     fetch_everything(hive)
-    said = [] if first is None else _put_first(hive, first)
+    said = [] if first is None else put_first(hive, first)
     with comparing(hive) as work:
-        lineup = _line_up(work)
+        lineup = line_up(work)
         report = Report(lineup, list(dict.fromkeys(_doubts(hive, lineup))), said)
         if command is not None:
             _try_out(report, Command(command, timeout, _environment(hive)), merge, progress)
@@ -47,7 +47,7 @@ def queue(
     return report
 
 
-def _line_up(work: RepoSnapshot) -> Lineup:
+def line_up(work: RepoSnapshot) -> Lineup:
     return Lineup(Queue(work, Rivalry(work, at_work(work.clone))))
 
 
@@ -65,14 +65,14 @@ def _doubts(hive: Hive, lineup: Lineup) -> Iterator[Unchecked]:
     yield from (Unchecked(why, brief(branch, 100)) for branch in lineup.branches_left_out())
 
 
-def _put_first(hive: Hive, typed: str) -> list[str]:
+def put_first(hive: Hive, typed: str) -> list[str]:
     """Returns what the user is to know of it."""
     hive.require_enabled()
     if not (hive.pulse and hive.pulse.awake):
         raise Refusal("This clone follows no plan that could hold an order.", "Run `hivemind enable` first.")
     surveyor = hive.connection.round.surveyor
     with comparing(hive) as work:
-        lineup = _line_up(work)
+        lineup = line_up(work)
         line = _line_called(lineup, typed)
         order = lineup.queue.order_of(line.place, None)
         beneath = listed([each.name for each in line.needs if line.place.is_built_on(each.place)], quote="")

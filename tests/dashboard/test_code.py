@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.code import INVITE, RENAMED, USES_IT, branch, pull, rename_full_name, start_project
-from tests.conflicts.shop import CRUD, ELSEWHERE, HERS, HIS, PATH
 from tests.dashboard.controls import need, opened, press, save
 from tests.team import sync
 
@@ -78,50 +77,32 @@ def test_a_contract_shows_its_branch_and_whose_work_it_breaks(host, alice, bob, 
     expect(page.locator(".drawer > .text")).to_have_text("id, full_name, email")
 
 
-def test_lines_of_work_say_which_conflict_and_which_can_merge(host, team, alice, bob, visit):
-    chen = team.join("Chen")
-    host.commit({PATH: CRUD})
-    for member, name, text in ((alice, "invites", HERS), (bob, "signup", HIS), (chen, "totals", ELSEWHERE)):
-        pull(member)
-        member.sync()
-        branch(member, name, {PATH: text})
-    sync(alice, bob, chen)
-    page = visit(chen)
-    forecast = need(page, "Will conflict")
-    for words in ("alice’s invites", "bob’s signup", f"in {PATH}"):
-        expect(forecast).to_contain_text(words)
-    forecast.get_by_role("link", name="Lines of work").click()
-
-    def outlook(name):
-        return page.locator(".work").filter(has=page.locator(".key", has_text=name)).locator(".relation")
-
-    first = "Merges cleanly into main if it goes first"
-    expect(outlook("signup")).to_have_text([first, f"Will conflict with alice’s invites in {PATH}"])
-    expect(outlook("totals")).to_have_text(["Merges cleanly into main now"])
-
-    host.merge("invites")
-    sync(alice, bob, chen)
-    expect(outlook("signup")).to_have_text([f"Conflicts with main in {PATH}"])
-    expect(outlook("totals")).to_have_text(["Merges cleanly into main now"])
-    expect(outlook("invites")).to_have_count(0)
-
-
-def test_a_break_that_nobody_published_is_shown_to_its_user_until_they_deal_with_it(host, alice, bob, visit):
+def test_a_detected_break_says_where_it_is_and_can_be_dismissed_and_brought_back(host, alice, bob, visit):
     branch(bob, "feat/greeting", {"greet.py": USES_IT})
     branch(alice, "feat/names", {"models.py": RENAMED})
     sync(alice, bob)
     page = visit(bob)
     card = need(page, "Breaks yours")
-    for words in ("User.full_name", "unmerged: on branch feat/names", "You use it in greet.py:2"):
+    for words in ("User.full_name", "unmerged: on branch feat/names", "You use it in greet.py:2. Adapt once it is"):
         expect(card).to_contain_text(words)
     host.merge("feat/names")
     sync(alice, bob)
-    page.get_by_role("navigation").get_by_role("link", name="Team").click()
-    expect(page.locator(".work")).to_contain_text(["Broken by main, which has changed User.full_name"])
-    page.go_back()
+    for words in ("merged; not in your checkout yet", "Pull first, then adapt."):
+        expect(card).to_contain_text(words)
+    bob.git("pull", "--quiet", "--no-rebase", "--no-edit", "origin", "main")
+    for words in ("merged; in your checkout", "Adapt these lines now."):
+        expect(card).to_contain_text(words)
+
+    card.get_by_role("link", name="User.full_name").click()
+    expect(page.get_by_role("complementary")).to_contain_text("Defined inmodels.py")
+    page.keyboard.press("Escape")
     press(card, "Unaffected")
     expect(card).to_have_count(0)
     bob.run("check")
+    page.mouse.move(0, 0)
+    press(page.locator(".dismissed", has_text="User.full_name"), "Undo")
+    expect(card).to_have_count(1)
+    bob.run("check", code=1)
 
 
 def test_a_task_after_reverted_code_is_blocked_and_retiring_that_says_what_it_frees(claimed, host, alice, bob, visit):

@@ -1,6 +1,7 @@
 """The feed, the history and the lists say what happened, and who did it."""
 
 import time
+from functools import partial
 
 from playwright.sync_api import expect
 
@@ -109,3 +110,22 @@ def test_retiring_a_task_says_what_it_frees_and_search_finds_why(alice, visit):
     page.locator(".row").get_by_role("link", name="Price").click()
     expect(page.locator("#history")).to_contain_text("replaced by Money")
     assert "`" not in page.locator("#app").inner_text()
+
+
+def test_history_shows_an_assignee_that_came_with_another_change(team, alice, visit):
+    exchange(alice, team.join("Bob Jones"))
+    alice.add("task", "signup", "Form")
+    alice.add("task", "signup", "A form", to="bob-jones")
+    page = visit(alice, opened("task", "signup"))
+    assert "For: Bob Jones" in page.locator("#history .event").first.inner_text()
+    assert "Bob-Jones" not in page.locator("body").inner_text()
+
+
+def test_a_row_pairs_its_author_with_the_time_of_their_own_words(alice, bob, visit, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", partial(float, time.time() - 3.5 * 86400))
+        alice.add("decision", "ids", "Opaque")
+    exchange(alice, bob)
+    bob.add("decision", "ids", "Opaque", paths=["ids.py"])
+    exchange(bob, alice)
+    expect(visit(alice, "?view=decisions").locator(".row footer")).to_have_text("Aalice3d ago")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.controls import fill_in
+from tests.dashboard.controls import fill_in, opened, press
 from tests.exchange import exchange
 
 
@@ -49,3 +49,38 @@ def test_the_picture_shows_whole_keys_and_the_arrow_that_closes_a_circle(alice, 
             .filter(({x, y}) => document.elementFromPoint(x, y) !== arrow).length;
     }"""
     assert page.locator(".arrow.back").evaluate(hidden_points) == 0
+
+
+def test_after_an_undo_the_focus_stays_in_the_drawer(alice, visit):
+    for text in ("Form", "A form"):
+        alice.add("task", "signup", text)
+    page = visit(alice, opened("task", "signup"))
+    page.get_by_role("button", name="Undo this").press("Enter")
+    expect(page.locator(".drawer > .text")).to_have_text("Form")
+    expect(page.locator(".drawer:focus-within")).to_have_count(1)
+
+
+def test_on_a_phone_the_current_tab_is_in_sight(alice, visit):
+    alice.add("task", "signup", "Form")
+    page = visit(alice, "?view=activity")
+    page.set_viewport_size({"width": 390, "height": 800})
+    tab = page.locator("nav [aria-current]")
+    expect(tab).to_be_in_viewport(ratio=0.99)
+    page.locator(".brand").click()
+    expect(tab).to_contain_text("Overview")
+    expect(tab).to_be_in_viewport(ratio=0.99)
+
+
+def test_four_columns_of_the_picture_fit_a_laptop(alice, visit):
+    for number in range(4):
+        alice.add("task", f"step-{number}", "Work", after=[f"step-{number - 1}"] if number else [])
+    page = visit(alice, "?view=dependencies")
+    expect(page.locator(".box")).to_have_count(4)
+    assert page.locator(".picture").evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+def test_retire_says_that_a_reason_is_required(alice, visit):
+    alice.add("task", "signup", "Form")
+    page = visit(alice, opened("task", "signup"))
+    press(page.get_by_role("complementary"), "Retire")
+    expect(page.locator("[data-field=reason]")).to_contain_text("required")

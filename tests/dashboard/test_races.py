@@ -155,3 +155,59 @@ def test_a_double_click_adds_a_note_once_and_reports_no_error(alice, visit):
     expect(page.get_by_label("New note")).to_have_value("")
     assert writes == ["Once", "Next"]
     expect(page.locator("#composer .error")).to_have_count(0)
+
+
+@pytest.fixture
+def crossed_edit(alice, bob, visit):
+    """Alice has changed the paths, and saves after Bob has changed them and the text."""
+    alice.add("task", "signup", "Form", paths=["a.py", "b.py"])
+    exchange(alice, bob)
+    page = visit(alice, opened("task", "signup"))
+    press(page.get_by_role("complementary"), "Edit")
+    form = page.get_by_role("dialog")
+    form.get_by_label("Paths").fill("a.py\nhers.py")
+    bob.add("task", "signup", "His form", paths=["a.py", "b.py", "his.py"])
+    exchange(bob, alice)
+    press(form, "Save")
+    expect(form).to_contain_text("changed while you were writing")
+    return page
+
+
+def test_keeping_their_text_keeps_the_path_that_they_added(alice, crossed_edit):
+    save(crossed_edit, "Keep their text, save the rest")
+    task = alice.entries()["signup"]
+    assert (task.text, sorted(task.paths)) == ("His form", ["a.py", "hers.py", "his.py"])
+
+
+def test_a_text_that_is_being_merged_by_hand_cannot_be_dropped(alice, crossed_edit):
+    crossed_edit.get_by_role("dialog").get_by_label("Text").fill("His form, and mine")
+    expect(crossed_edit.get_by_role("button", name="Keep their text")).to_have_count(0)
+    save(crossed_edit, "Save mine over it")
+    task = alice.entries()["signup"]
+    assert (task.text, sorted(task.paths)) == ("His form, and mine", ["a.py", "hers.py", "his.py"])
+
+
+def test_keeping_their_text_settles_no_conflict(alice, bob, visit):
+    alice.add("task", "signup", "Form")
+    exchange(alice, bob)
+    page = visit(alice, opened("task", "signup"))
+    press(page.get_by_role("complementary"), "Edit")
+    page.get_by_role("dialog").get_by_label("Paths").fill("hers.py")
+    alice.add("task", "signup", "Her form")
+    bob.add("task", "signup", "His form")
+    exchange(bob, alice)
+    press(page.get_by_role("dialog"), "Save")
+    save(page, "Keep their text, save the rest")
+    task = alice.entries()["signup"]
+    assert ({task.text, *task.conflicts}, task.paths) == ({"Her form", "His form"}, ["hers.py"])
+
+
+def test_a_note_begun_in_one_view_is_there_in_another(alice, visit):
+    alice.add("task", "signup", "Form")
+    page = visit(alice, "?view=tasks")
+    fill_in(page, "Note", Text="Half a thought")
+    page.keyboard.press("Escape")
+    page.get_by_role("navigation").get_by_role("link", name="Contracts").click()
+    expect(page.get_by_role("heading", name="Contracts")).to_be_visible()
+    press(page, "New")
+    expect(page.get_by_role("dialog").get_by_label("Text")).to_have_value("Half a thought")

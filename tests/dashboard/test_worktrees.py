@@ -1,9 +1,11 @@
 """One person's worktrees, with no remote."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.code import INVITE, MODELS, commit
-from tests.dashboard.controls import need
+from tests.dashboard.controls import need, opened, press
 from tests.worktrees.desk import do_task, merge, remove, with_no_remote, worktree
 
 
@@ -36,3 +38,24 @@ def test_worktrees_are_named_and_a_local_merge_is_followed(team, visit):
     page.get_by_role("navigation").get_by_role("link", name="Team").click()
     expect(page.locator("main")).to_contain_text("feat/tax")
     expect(page.locator("main")).not_to_contain_text("feat/invites")
+
+
+def test_with_no_remote_nothing_speaks_of_sync(team, visit):
+    def assert_nothing_does():
+        assert not re.findall(r"(?i)sync|origin|fetch|unsent|the remote|teammate’s", page.locator("body").inner_text())
+
+    main = with_no_remote(team)
+    page = visit(main, "?view=activity")
+    assert_nothing_does()
+    main.add("task", "invites", "Add invitations")
+    main.run("claim", "invites")
+    page.goto(page.server.url)
+    page.locator("#sync summary").click()
+    press(page, "Look now")
+    expect(page.locator(".toast")).to_have_text("This is up to date.")
+    assert_nothing_does()
+    page.goto(page.server.url + opened("task", "invites"))
+    press(page.get_by_role("complementary"), "Purge")
+    expect(page.get_by_role("dialog")).to_contain_text("It cannot be undone")
+    assert_nothing_does()
+    assert "Provisional" not in page.content()

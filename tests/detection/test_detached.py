@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hivemind_helper.dashboard.team import outlook
+from hivemind_helper.dashboard.queue import outlook
 from tests.code import MODELS, RENAMED, USES_IT, branch, commit, write
 from tests.detection.project import ledger, left
 from tests.team import git, sync
@@ -125,7 +125,9 @@ def test_the_dashboard_keeps_them_apart(pair, alice):
         agent_of(worktree).edit("models.py", MODELS.replace("full_name", name))
         worktree.sync()
     lines = {line.worktree: line for line in outlook(alice.hive().store).lines}
-    assert {name: [other.worktree for other in line.conflicts] for name, line in lines.items()} == {
+    assert {
+        name: [other.worktree for other in line.conflicts | line.later_conflicts] for name, line in lines.items()
+    } == {
         "one": ["two"],
         "two": ["one"],
     }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hivemind_helper.dashboard.team import outlook
+from hivemind_helper.dashboard.queue import outlook
 from tests.code import RENAMED, USES_IT, branch, commit, pull, start_from, write
 from tests.conflicts.shop import ARISEN, ELSEWHERE, HERS, HIS, LATER, PATH, TOTAL, crud, git_conflicts
 from tests.reach.people import Guest, checked, conflicts, fork, was_away

@@ -1,15 +1,19 @@
 """The uses that a line of work must adapt before it is merged, whoever asks. In CI that is not its author."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from hivemind_helper.code.branches import name_of
+from hivemind_helper.code.branches import Unchecked, name_of
+from hivemind_helper.code.breaks import search
 from hivemind_helper.code.breaks.impact import UNMERGED, CheckoutView
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import own_part
+from hivemind_helper.languages.affected import query_for
+from hivemind_helper.languages.kinds import QUERIED, has_no_reader, queried_language_of
 from hivemind_helper.languages.records import InterfaceChange, Use
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.operation import Operation, Verdict
+from hivemind_helper.plan.text import clean_key
 from hivemind_helper.plan.versions import verdicts_on, versions_of
 from hivemind_helper.store.index import Index
 from hivemind_helper.store.records import Change
@@ -27,19 +31,44 @@ def unadapted_on(
 
     def as_it_bears(change: Change) -> Change:
         removed = [name for name in change["removed"] if name not in brought_back or not is_in_its_base(change)]
-        verdict = view.verdict(change) or _authors_verdict(work, line, change)
+        verdict = view.verdict(change) or authors_verdict(work, line, change)
         return {**change, "removed": removed, "verdicts": {view.worktree_id: verdict} if verdict else {}}
 
     # A use is named once, and what is merged matters more.
     view.changes = sorted(map(as_it_bears, view.changes), key=lambda change: view.stage(change) == UNMERGED)
-    return [
-        (change, uses)
-        for change, uses in view.unadapted()
-        if not (_is_made_by(work, line, change, own_changes) or _is_made_on_top_of(work, line, change))
+    return [(change, uses) for change, uses in view.unadapted() if not is_made_with(work, line, change, own_changes)]
+
+
+def is_made_with(work: RepoSnapshot, line: Line, change: Change, own_changes: Sequence[InterfaceChange]) -> bool:
+    """Whether the change and this line's commits are one piece of work, whoever has recorded it."""
+    return _is_made_by(work, line, change, own_changes) or _is_made_on_top_of(work, line, change)
+
+
+def used_meanwhile(
+    work: RepoSnapshot, line: Line, own_changes: Sequence[InterfaceChange], start: str, tip: str
+) -> Iterator[tuple[str, Use]]:
+    """The names that it takes away, and where the default branch has come to use them between `start` and `tip`."""
+    gone = [
+        query_for(each["key"], each["kind"], each["how"], each["old"] or "", each["new"] or "", each["source"])
+        for each in own_changes
+        if each["how"] in ("removed", "renamed")
     ]
+    if gone and tip and start not in ("", tip):
+        for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():
+            yield from ((clean_key(query.key), use) for use in uses if use.path not in line.paths)
 
 
-def _authors_verdict(work: RepoSnapshot, line: Line, change: Change) -> Verdict | None:
+def unread_languages(line: Line) -> Iterator[Unchecked]:
+    for path in filter(has_no_reader, line.names):
+        why = "hivemind does not read this language, so only known changes were looked for, as text"
+        yield Unchecked(why, path=path)
+    for path in line.names:
+        if (language := queried_language_of(path)) and not QUERIED[language].is_reliable:
+            why = "hivemind reads only removed and renamed names in this language, and misses some"
+            yield Unchecked(why, path=path)
+
+
+def authors_verdict(work: RepoSnapshot, line: Line, change: Change) -> Verdict | None:
     """Of someone else's branch. What they wrote after the merge was written for the new shape."""
     code = change["code"]
     if "detection" in change or not (change["breaking"] and line.author) or work.store.is_user(line.author):

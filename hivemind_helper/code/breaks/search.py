@@ -83,7 +83,7 @@ def _prepare_uses(line: Line, own: OwnPart, view: CheckoutView, paths: Sequence[
     """Where the parsers fail, the text decides."""
     changes = [change for change in view.changes if _may_matter(change, view)]
     wanted = {query_name(change, symbol): (change, symbol) for change in changes for symbol in _symbols(change)}
-    queries = {name: _query(line.root, *pair) for name, pair in wanted.items()}
+    queries = {name: query_of(line.root, *pair) for name, pair in wanted.items()}
     texts = _texts(line, paths) if queries else {}
     try:
         found = _find(line, queries.values(), texts, seconds)
@@ -131,7 +131,7 @@ def _symbols(change: Change) -> Iterable[str]:
     return filter(None, (*change["symbols"], *change["removed"], *change["reshaped"], *change["added"]))
 
 
-def _query(root: str, change: Change, symbol: str) -> Query:
+def query_of(root: str, change: Change, symbol: str) -> Query:
     if detection := change.get("detection"):
         home = _defining_file(root, symbol, detection)
         return query_for(symbol, detection["kind"], detection["how"], change["was"], change["text"], home)
@@ -231,7 +231,7 @@ def _seen(
     written = line.handwritten(list(dict.fromkeys(path for each in sessions for path in each.touched_on(line.branch))))
     view = standpoint(work, checkout, written[-_MAX_FILES:], changes, limit=_MAX_FILES)
     line = _with_recent_pushes(work, line)
-    used = _unmerged_names_used(view)
+    used = _names_used(view)
     return view.checkout | {
         "used": sorted({name for name, _ in used}),
         "used_of_teammates": sorted({name for name, member in used if member != view.member}),
@@ -241,8 +241,8 @@ def _seen(
     }
 
 
-def _unmerged_names_used(view: CheckoutView) -> set[tuple[str, str]]:
-    """Each with the author of its change, who is to hear of it."""
+def _names_used(view: CheckoutView) -> set[tuple[str, str]]:
+    """Each with the author of its change. Until the merge they are to hear of it; after it, the dashboard shows it."""
     names: set[tuple[str, str]] = set()
     for change in view.changes:
         code = change["code"]
@@ -250,6 +250,9 @@ def _unmerged_names_used(view: CheckoutView) -> set[tuple[str, str]]:
         if code and code["landing"] == "unmerged" and not (is_only_on_a_fork or view.is_own(change)):
             used = {(name, code["member"]) for name in view.names_at_stake(change) if view.scan.uses([name], change)}
             names |= used if used and not view.is_here(change) else set()
+        is_on_the_host = code and code["landing"] == "merged" and "merged_here_at" not in code
+        if code and is_on_the_host and change["breaking"] and not view.is_own(change) and view.uses(change):
+            names |= {(name, code["member"]) for name in view.names_at_stake(change) if view.scan.uses([name], change)}
     return names
 
 

@@ -109,16 +109,16 @@ class Place:
         if self.has_an_agent or (self.is_finished and can_be_had):
             return False
         limit = _STALLED_IN_REACH_SECONDS if can_be_had else _STALLED_OUT_OF_REACH_SECONDS
-        return 0 < self._changed_at < time.time() - limit
+        return 0 < self.changed_at < time.time() - limit
 
     @property
     def may_still_act(self) -> bool:
         """Word that a teammate's agent has stopped comes at once, but not that it was given another turn."""
         is_an_agents = self.has_an_agent or bool(self.footprint and self.footprint.get("by_an_agent"))
-        return self.is_at_work or (is_an_agents and not self.is_here and self._changed_at > time.time() - LIVE_SECONDS)
+        return self.is_at_work or (is_an_agents and not self.is_here and self.changed_at > time.time() - LIVE_SECONDS)
 
     @property
-    def _changed_at(self) -> float:
+    def changed_at(self) -> float:
         commits = [self.line.log[0].time] if self.line and self.line.log else []
         return max([self.footprint["at"] if self.footprint else 0, *commits, *(task.idle_since for task in self.tasks)])
 

@@ -68,10 +68,10 @@ const isField = (input) => isTyped(input) || input.name === "priority";
 const isUntouched = (input) =>
   isField(input) && (isTyped(input) ? input.value === input.defaultValue : input.selectedOptions[0].defaultSelected);
 
-export async function openForm({ form: name, kind, key = "" }) {
+export async function openForm({ form: name, kind, key = "", draft }) {
   const query = new URLSearchParams({ form: name, kind, key }).toString();
   const filters = document.getElementById("filters") ? `${location.search.slice(1)}&` : ""; // A new entry starts with them.
-  let form = drafts.get(query);
+  let form = drafts.get(draft ?? query);
   try {
     if (!form) {
       const response = await fetch(`form?${filters}${query}`);
@@ -81,7 +81,7 @@ export async function openForm({ form: name, kind, key = "" }) {
   } catch {
     return toast("The dashboard’s server does not answer.", "warning");
   }
-  form.dataset.query = query;
+  form.dataset.query = draft ?? query; // New starts with another kind in each view, and is still one form.
   show(form);
   const firstField = [...form.elements].find((input) => isTyped(input) && !input.disabled);
   (firstField ?? form.querySelector("footer [data-cancel]")).focus();
@@ -180,13 +180,28 @@ function showRefusal(form, { message, field: name }) {
   error.scrollIntoView({ block: "nearest" });
 }
 
+// A list becomes the teammate's, with what has been added and removed in this form.
+function takeIn(list, theirs) {
+  if (!list) return;
+  const items = (text) => text.split("\n").map((item) => item.trim()).filter(Boolean);
+  const [before, ours] = [items(list.defaultValue), items(list.value)];
+  const kept = theirs.filter((item) => ours.includes(item) || !before.includes(item));
+  list.defaultValue = theirs.join("\n");
+  list.value = [...new Set([...kept, ...ours.filter((item) => !before.includes(item))])].join("\n");
+}
+
 function showNewer(form, { newer, version }) {
   const panel = parse(newer).querySelector(".newer");
   const [overwrite, merge] = ["[data-overwrite]", "[data-merge]"].map((selector) => panel.querySelector(selector));
   const { text } = form.elements;
   overwrite?.addEventListener("click", () => submit(form, { version, text: text?.value, successor: overwrite.dataset.successor }));
-  if (merge && isUntouched(text)) merge.onclick = () => submit(form, { version, text: null });
-  else merge?.remove();
+  if (merge && isUntouched(text)) {
+    merge.onclick = () => submit(form, { version, keeps_text: true });
+    text.addEventListener("input", () => merge.remove(), { once: true }); // It would drop what is typed now.
+  } else merge?.remove();
+  if (form.dataset.write === "edit") {
+    for (const [name, theirs] of Object.entries(JSON.parse(panel.dataset.lists))) takeIn(form.elements[name], theirs);
+  }
   form.querySelector("footer").before(panel);
   panel.focus();
   panel.scrollIntoView({ block: "nearest" });

@@ -88,7 +88,21 @@ addEventListener("popstate", () => {
   refresh({ asked: true });
 });
 
-byId("app").addEventListener("shown", reportSeen);
+// On a narrow screen the tabs scroll sideways.
+function showCurrentTab() {
+  const tab = document.querySelector("nav [aria-current]");
+  if (!tab) return;
+  const [tabs, box] = [tab.parentElement, tab.getBoundingClientRect()];
+  tabs.scrollLeft += box.left + box.width / 2 - tabs.clientWidth / 2;
+}
+
+let shownView = parameter("view");
+new ResizeObserver(showCurrentTab).observe(byId("sidebar"));
+byId("app").addEventListener("shown", () => {
+  if (shownView !== parameter("view")) showCurrentTab();
+  shownView = parameter("view");
+  reportSeen();
+});
 document.addEventListener("visibilitychange", reportSeen);
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;

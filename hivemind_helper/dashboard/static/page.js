@@ -35,6 +35,7 @@ export async function refresh({ asked = false } = {}) {
   const page = parse(body);
   const viewBefore = app.querySelector("main > div").id;
   const drawerBefore = app.querySelector(".drawer");
+  const wasInDrawer = drawerBefore?.contains(document.activeElement);
   document.title = page.title;
   composer = document.getElementById("composer") ?? composer;
   if (composer && !composer.isConnected) page.getElementById("composer")?.replaceWith(composer);
@@ -42,7 +43,8 @@ export async function refresh({ asked = false } = {}) {
   isOwn = false;
   if (app.querySelector("main > div").id !== viewBefore) scrollTo(0, 0);
   const drawer = app.querySelector(".drawer");
-  if (drawer !== drawerBefore) (drawer ?? opener)?.focus({ preventScroll: true });
+  const hasLostFocus = wasInDrawer && !drawer?.contains(document.activeElement); // Its button is gone.
+  if (drawer !== drawerBefore || hasLostFocus) (drawer ?? opener)?.focus({ preventScroll: true });
   app.dispatchEvent(new Event("shown"));
 }
 

@@ -1,0 +1,159 @@
+"""Which breaking changes a line of work has yet to adapt to, as far as this clone can read it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hivemind_helper.clone.git import GitError
+from hivemind_helper.clone.heads import line_id
+from hivemind_helper.clone.location import Clone
+from hivemind_helper.code import parsing
+from hivemind_helper.code.breaks import detect, gate, search
+from hivemind_helper.code.breaks.impact import CheckoutView
+from hivemind_helper.code.lines import Line, RepoSnapshot
+from hivemind_helper.code.queue.places import Place, member_and_line
+from hivemind_helper.code.trunk import Trunk
+from hivemind_helper.languages.records import InterfaceChange, Use
+from hivemind_helper.plan.operation import worktree_id
+from hivemind_helper.plan.text import brief, clean, listed
+from hivemind_helper.plan.wording import whereabouts
+from hivemind_helper.store.records import Change
+
+
+@dataclass
+class DetectedBreak:
+    """One that was read from the code, as it stands for the worktree that the dashboard was opened in."""
+
+    change: Change
+    uses: list[Use]
+    where: str
+    stage: str  # as in impact.py
+    is_dismissed: bool
+
+
+@dataclass
+class Breakage:
+    """Of one line of work."""
+
+    unadapted: list[tuple[Change, list[str]]] = field(default_factory=list)  # with the names that it uses
+    breaks_trunk: list[str] = field(default_factory=list)  # the names that it takes away, and the trunk now uses
+    unchecked: list[str] = field(default_factory=list)
+
+
+class Breaks:
+    def __init__(self, work: RepoSnapshot, trunk: Trunk) -> None:
+        self._work, self._trunk, self._changes = work, trunk, work.store.changes()
+
+    def detected(self) -> list[DetectedBreak]:
+        """Those that have been dismissed come with their uses too, so that this can be undone."""
+        clone, standing = self._work.clone, [each for each in self._standing if "detection" in each]
+        if not standing:
+            return []
+        changes: list[Change] = [{**e, "verdicts": {}} if self._is_dismissed(e) else e for e in self._changes]
+        view, unadapted = self._in_worktree(clone, changes)
+        uses = {change["id"]: places for change, places in unadapted}
+        return [
+            DetectedBreak(
+                each,
+                uses.get(each["id"], []),
+                whereabouts(each["code"], view.is_here(each)) if each["code"] else "",
+                view.stage(each),
+                self._is_dismissed(each),
+            )
+            for each in standing
+        ]
+
+    def _is_dismissed(self, change: Change) -> bool:
+        return (
+            "detection" in change and change["verdicts"].get(worktree_id(self._work.clone.as_a_writer)) == "unaffected"
+        )
+
+    def of(self, place: Place) -> Breakage:
+        found = Breakage()
+        if not detect.is_on(self._work.store):
+            found.unchecked.append("breaks are not read from the code in this clone, so only published ones count")
+        if place.footprint and not place.is_here:
+            found.unadapted += self._by_its_own_word(place, set(place.footprint.get("uses", ())))
+        if place.line is None or (place.out_of_reach and not place.is_here):
+            found.unchecked.append("it is not all pushed, so only its outline was compared")
+        try:
+            if place.line:
+                self._read(place, place.line, found)
+        except (parsing.ParserError, GitError) as error:
+            found.unchecked.append(f"its code could not be read ({brief(str(error), 200)})")
+        return found
+
+    @cached_property
+    def _standing(self) -> list[Change]:
+        return [each for each in self._changes if each["breaking"] and not each["withdrawn"]]
+
+    def _of_others(self, place: Place) -> Iterator[Change]:
+        for change in self._standing:
+            if source_of(change) != member_and_line(place.who):
+                yield change
+
+    def _by_its_own_word(self, place: Place, used: set[str]) -> Iterator[tuple[Change, list[str]]]:
+        for change in self._of_others(place):
+            if names := used.intersection([*change["removed"], *change["reshaped"]]):
+                yield change, sorted(names)
+
+    def _read(self, place: Place, line: Line, found: Breakage) -> None:
+        own = parsing.changes(line)
+        if line.checkout:
+            view, unadapted = self._in_worktree(line.checkout, self._changes)
+            for change in (change for change, _ in unadapted if not change["withdrawn"]):
+                names = [name for name in view.names_at_stake(change) if view.scan.uses([name], change)]
+                found.unadapted.append((change, names))
+        else:
+            self._search_commits(place, line, own.changes, found)
+        meanwhile = gate.used_meanwhile(self._work, line, own.changes, line.base, self._trunk.tip)
+        found.breaks_trunk = sorted({name for name, _ in meanwhile})
+        if own.unread:
+            found.unchecked.append(f"{_files(own.unread)} has a syntax error, or is too large")
+        if unread := [each.path for each in gate.unread_languages(line)]:
+            found.unchecked.append(f"hivemind does not read all of the language of {_files(unread)}")
+
+    def _in_worktree(
+        self, checkout: Clone, changes: list[Change]
+    ) -> tuple[CheckoutView, list[tuple[Change, list[Use]]]]:
+        """As `hivemind check` would there."""
+        line, view = self._work.in_worktree(checkout), search.standpoint(self._work, checkout, [], changes)
+        return view, gate.unadapted_on(self._work, line, view, parsing.changes(line).changes)
+
+    def _search_commits(self, place: Place, line: Line, own: list[InterfaceChange], found: Breakage) -> None:
+        """A new shape is still used by its old name, so a search cannot tell whether a use has been adapted."""
+        work = self._work
+        changes = [each for each in self._of_others(place) if not gate.is_made_with(work, line, each, own)]
+        wanted = [
+            (change, name, search.query_of(work.clone.root, change, name))
+            for change in changes
+            for name in self._names_at_stake(line, change)
+        ]
+        uses = search.uses_on(line, [query for _, _, query in wanted])
+        for change, name, _ in (each for each in wanted if uses.get(each[2])):
+            has_it = change["code"] and work.trees.has(line.head, change["code"]["traces"])
+            if name in change["removed"] or (change["code"] and not has_it):
+                found.unadapted.append((change, [name]))
+            else:
+                found.unchecked.append(f"only its author can say whether it has been adapted to `{change['key']}`")
+
+    def _names_at_stake(self, line: Line, change: Change) -> list[str]:
+        verdict = gate.authors_verdict(self._work, line, change)
+        is_later_work = all(entry.written > change["at"] for entry in line.log) and (
+            change["code"] is None or self._work.trees.has(line.base, change["code"]["traces"])
+        )
+        if verdict == "unaffected":
+            return []
+        return change["removed"] + ([] if verdict or is_later_work else change["reshaped"])
+
+
+def source_of(change: Change) -> tuple[str, str]:
+    """The member and the line of work that made it."""
+    code = change["code"]
+    if code is None:
+        return change["by"], line_id(change["branch"], change["worktree"])
+    return code["member"], line_id(brief(code["branch"], 100), code["worktree"])
+
+
+def _files(paths: list[str]) -> str:
+    return listed([*map(clean, paths)], 3)
