@@ -7,7 +7,7 @@ from functools import cache
 
 from hivemind_helper.clone import viewer
 from hivemind_helper.clone.location import Clone
-from hivemind_helper.dashboard.breakage import DetectedBreak
+from hivemind_helper.code.queue.breakage import DetectedBreak
 from hivemind_helper.dashboard.queue import Outlook
 from hivemind_helper.plan import crossings
 from hivemind_helper.plan.dependencies import awaited, circles_among

@@ -10,18 +10,16 @@ from hivemind_helper.code.conflicts.sides import Outline
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
+from hivemind_helper.code.queue.breakage import Breakage, Breaks, DetectedBreak, is_merged, source_of
 from hivemind_helper.code.queue.lineup import NEEDS_UPDATE, READY, Lineup, Standing
 from hivemind_helper.code.queue.order import PERSON
 from hivemind_helper.code.queue.places import Place, member_and_line
 from hivemind_helper.code.sharing import Footprint
-from hivemind_helper.dashboard.breakage import Breakage, Breaks, DetectedBreak, source_of
-from hivemind_helper.plan.operation import USUAL_PRIORITY
+from hivemind_helper.plan.entry import Entry
 from hivemind_helper.plan.text import brief, clean
 from hivemind_helper.store.store import Store
 from hivemind_helper.views.queue import line_up
 from hivemind_helper.views.status import ConflictingPair, conflicting_pairs
-
-_MAX_SEARCHED = 50  # lines of work. Each costs a parser's process, and a host may have a thousand branches.
 
 
 class LineId(NamedTuple):
@@ -98,15 +96,17 @@ def outlook(store: Store) -> Outlook:
     """It takes seconds for a large team."""
     with closing(RepoSnapshot(store)) as work:
         lineup = line_up(work)
-        breaks, lines = Breaks(work, lineup.trunk), {each: _line(lineup, each) for each in lineup.lines}
+        breaks = Breaks(work, lineup.trunk)
+        for standing in lineup.lines:
+            standing.breakage = breaks.of(standing.place)
+        lines = {standing: _line(lineup, standing) for standing in lineup.lines}
         pairs = conflicting_pairs(lineup.queue.rivalry)
         by_source = {member_and_line(standing.place.who): line for standing, line in lines.items()}
-        for number, (standing, line) in enumerate(lines.items()):
+        for standing, line in lines.items():
             for earlier, findings in standing.conflicts.items():
                 line.conflicts[lines[earlier].id] = lines[earlier].later_conflicts[line.id] = _paths(findings)
             _note_conflicts_of_its_pushed_copy(line, pairs)
-            too_late = Breakage(unchecked=[f"only the first {_MAX_SEARCHED} lines are searched for breaks"])
-            _note_breakage(line, breaks.of(standing.place) if number < _MAX_SEARCHED else too_late, by_source)
+            _note_breakage(line, standing.breakage, by_source)
         rivalry, listed = lineup.queue.rivalry, {line.id.branch for line in lines.values()} | {lineup.trunk.branch}
         unchecked = [each for each in rivalry.unchecked() if not each.branch or each.branch not in listed]
         return Outlook(
@@ -122,6 +122,10 @@ def _id_of(place: Place) -> LineId:
     return LineId.of(place.who["member"], place.who["branch"], place.who.get("worktree", ""))
 
 
+def _task(task: Entry) -> Task:
+    return Task(task.key, task.status == "done", task.rank)
+
+
 def _paths(findings: list[Finding]) -> list[str]:
     return sorted({clean(finding.path) for finding in findings})
 
@@ -134,7 +138,7 @@ def _line(lineup: Lineup, standing: Standing) -> LineOfWork:
         list(dict.fromkeys(clean(path) for side in place.sides for path in side.paths)),
         place.changed_at,
         sharing.is_all_pushed(footprint) if footprint else place.who["kind"] == "pushed",
-        [Task(task.key, task.status == "done", task.rank) for task in place.tasks],
+        [*map(_task, place.tasks)],
         standing.name,
         standing.state,
         is_a_guests=bool(place.who.get("is_a_guest")),
@@ -158,20 +162,17 @@ def _note_conflicts_of_its_pushed_copy(line: LineOfWork, pairs: list[Conflicting
     """The queue goes by this clone's own copy of a branch, but the host would merge the pushed one."""
     its_own = [pair for pair in pairs if pair.merged and LineId.of(pair.member, pair.branch, pair.worktree) == line.id]
     line.against_trunk = sorted({*line.against_trunk, *(path for pair in its_own for path in pair.paths)})
+    line.state = NEEDS_UPDATE if line.against_trunk and line.state == READY else line.state
 
 
 def _note_breakage(line: LineOfWork, breakage: Breakage, by_source: dict[tuple[str, str], LineOfWork]) -> None:
-    for change, names in breakage.unadapted:
-        source, keys = by_source.get(source_of(change)), names or [change["key"]]
-        if change["code"] and change["code"]["landing"] == "merged":
-            line.broken_by_trunk = sorted({*line.broken_by_trunk, *keys})
-        elif source and change["code"]:
-            line.broken_by[source.id] = source.breaks[line.id] = sorted({*line.broken_by.get(source.id, ()), *keys})
+    for change, names in (each for each in breakage.unadapted if not is_merged(each[0])):
+        if change["code"] and (source := by_source.get(source_of(change))):
+            line.broken_by[source.id] = source.breaks[line.id] = sorted({*line.broken_by.get(source.id, ()), *names})
         else:
             line.broken_by_the_plan = sorted({*line.broken_by_the_plan, change["key"]})
-    line.breaks_trunk, line.unchecked = breakage.breaks_trunk, [*dict.fromkeys(line.unchecked + breakage.unchecked)]
-    if line.state == READY and (line.against_trunk or line.broken_by_trunk or line.breaks_trunk):
-        line.state = NEEDS_UPDATE
+    line.broken_by_trunk, line.breaks_trunk = breakage.broken_by_trunk, breakage.breaks_trunk
+    line.unchecked = [*dict.fromkeys(line.unchecked + breakage.unchecked)]
 
 
 def _in_other_repositories(work: RepoSnapshot) -> list[LineOfWork]:
@@ -182,11 +183,15 @@ def _in_other_repositories(work: RepoSnapshot) -> list[LineOfWork]:
             [*map(name_of, shared["files"])],
             shared["at"],
             shared["pushed"],
-            [Task(key, False, USUAL_PRIORITY) for key in shared["tasks"]],
+            [
+                _task(task)
+                for task in work.store.read(lambda plan: [plan.get("task", e) for e in shared["tasks"]])
+                if task
+            ],
             is_compared=False,
             unchecked=[f"it is in another repository{', ' + shared['name'] if 'name' in shared else ''}"],
         )
 
     everyones = sharing.everyones(work.store) if work.store.repository.exists else {}
-    ours = work.trunk.source.repository
-    return [as_a_line(who, e) for who, each in everyones.items() for e in each["lines"] if e["repository"] != ours]
+    lines = ((member, line) for member, shared in everyones.items() for line in shared["lines"])
+    return [as_a_line(member, e) for member, e in lines if not work.is_this_repository(e["repository"], e["base"])]

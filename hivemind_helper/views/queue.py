@@ -12,6 +12,7 @@ from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.queue.advance import LocalTrunk
+from hivemind_helper.code.queue.breakage import Breaks
 from hivemind_helper.code.queue.lineup import Lineup, Standing
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.scratch import scratch_checkout
@@ -37,6 +38,9 @@ def queue(
     said = [] if first is None else put_first(hive, first)
     with comparing(hive) as work:
         lineup = line_up(work)
+        breaks = Breaks(work, lineup.trunk)
+        for line in (line for line in lineup.lines if line.place.is_finished and command is None):
+            line.breakage = breaks.of(line.place)
         report = Report(lineup, list(dict.fromkeys(_doubts(hive, lineup))), said)
         if command is not None:
             _try_out(report, Command(command, timeout, _environment(hive)), merge, progress)

@@ -81,6 +81,11 @@ class Report:
         if line.trunk_conflicts:
             advice = " `hivemind check` on that branch has the steps." if place.is_finished else ""
             yield f"It conflicts with {self._trunk} in {_files(line.trunk_conflicts)}.{as_typed(advice)}"
+        if names := line.breakage.broken_by_trunk:
+            advice = as_typed("`hivemind check` on that branch has the lines.")
+            yield f"It uses {listed(names)}, which {self._trunk} has changed. {advice}"
+        if names := line.breakage.breaks_trunk:
+            yield f"It takes away {listed(names)}, which {self._trunk} has come to use."
         if line.has_abandoned_code:
             yield as_typed(
                 "It has the code of a branch that is gone and was never merged. `hivemind check` on it has the step "

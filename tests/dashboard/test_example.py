@@ -24,6 +24,7 @@ def test_the_demo_shows_a_team_at_work_and_cleans_up_on_ctrl_c(browser, home, tm
                 expect(page.locator(".need h3")).to_have_text(needs)
                 expect(page.locator("#needs")).to_contain_text("dana’s code needs a merge. Waiting: order-history")
                 expect(page.locator("#column-merged")).to_contain_text("order-schema")
+                expect(page.locator("#queue h2")).to_have_text("Queue 4")
                 expect(page.locator("#overlaps")).to_contain_text("api/orders.py")
                 expect(page.locator("#needs")).to_contain_text("Unaffected: dana")
         finally:

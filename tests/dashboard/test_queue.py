@@ -86,6 +86,8 @@ def test_a_teammates_line_stays_broken_once_the_break_is_merged(host, alice, bob
     expect(row(page, "greeting")).to_contain_text("Broken by main, which has changed User.full_name")
     expect(page.locator(".work .green")).to_have_count(0)
     expect(page.locator("#next")).to_have_text("Nothing is ready to merge.")
+    (line,) = alice.json("queue")["queue"]
+    assert line["state"] == "needs_update" and "It uses `User.full_name`, which main has changed." in line["why"]
 
     bob.git("pull", "--quiet", "--no-rebase", "--no-edit", "origin", "main")
     commit(bob, {"greet.py": ADAPTED}, push=is_pushed)

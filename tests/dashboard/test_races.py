@@ -211,3 +211,15 @@ def test_a_note_begun_in_one_view_is_there_in_another(alice, visit):
     expect(page.get_by_role("heading", name="Contracts")).to_be_visible()
     press(page, "New")
     expect(page.get_by_role("dialog").get_by_label("Text")).to_have_value("Half a thought")
+
+
+def test_leaving_the_page_asks_first_while_a_form_has_unsaved_text(alice, visit):
+    alice.add("task", "signup", "Form")
+    page = visit(alice)
+    fill_in(page, "Note", Text="Half a thought")
+    page.keyboard.press("Escape")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    asked.value.dismiss()
+    press(page, "New")
+    expect(page.get_by_role("dialog").get_by_label("Text")).to_have_value("Half a thought")

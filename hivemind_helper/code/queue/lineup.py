@@ -10,6 +10,7 @@ from hivemind_helper.code.branches import merged_at
 from hivemind_helper.code.conflicts.rules import Finding
 from hivemind_helper.code.conflicts.sides import InReach, Outline
 from hivemind_helper.code.merging import git_can_merge
+from hivemind_helper.code.queue.breakage import Breakage
 from hivemind_helper.code.queue.dropping import has_abandoned_code
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.places import Place
@@ -28,6 +29,7 @@ class Standing:
     conflicts: dict["Standing", list[Finding]] = field(default_factory=dict)  # with earlier ones
     trunk_conflicts: list[Finding] = field(default_factory=list)
     has_abandoned_code: bool = False  # of a line that it was built on
+    breakage: Breakage = field(default_factory=Breakage)  # It takes parsers, so only those who show it ask for it.
 
     @property
     def after(self) -> list["Standing"]:
@@ -45,7 +47,8 @@ class Standing:
     def state(self) -> str:
         if not self.place.is_finished:
             return IN_PROGRESS
-        if self.trunk_conflicts or self.has_abandoned_code:
+        is_broken = self.breakage.broken_by_trunk or self.breakage.breaks_trunk
+        if self.trunk_conflicts or self.has_abandoned_code or is_broken:
             return NEEDS_UPDATE
         return READY if self.is_in_reach and not self.after else WAITING
 

@@ -1,6 +1,6 @@
 // Forms and one-click writes. A form is never redrawn, so a refusal cannot cost what was typed.
 
-import { parse, refresh } from "./page.js";
+import { notebookForm, parse, refresh } from "./page.js";
 import { isUnseen } from "./steady.js";
 
 const dialog = document.getElementById("dialog");
@@ -67,6 +67,7 @@ const isTyped = (input) => input.matches("textarea, input:not([type])");
 const isField = (input) => isTyped(input) || input.name === "priority";
 const isUntouched = (input) =>
   isField(input) && (isTyped(input) ? input.value === input.defaultValue : input.selectedOptions[0].defaultSelected);
+const hasTypedText = (form) => ![...form.elements].filter(isField).every(isUntouched);
 
 export async function openForm({ form: name, kind, key = "", draft }) {
   const query = new URLSearchParams({ form: name, kind, key }).toString();
@@ -98,10 +99,16 @@ export function closeForm() {
   dialog.close();
 }
 
+// What is typed lives only in this page.
+addEventListener("beforeunload", (event) => {
+  const forms = [...drafts.values(), dialog.open && dialog.firstChild, notebookForm()].filter(Boolean);
+  if (forms.some(hasTypedText)) event.preventDefault();
+});
+
 dialog.addEventListener("cancel", () => {
   const form = dialog.firstChild;
-  if ([...form.elements].filter(isField).every(isUntouched)) drafts.delete(form.dataset.query);
-  else drafts.set(form.dataset.query, form);
+  if (hasTypedText(form)) drafts.set(form.dataset.query, form);
+  else drafts.delete(form.dataset.query);
 });
 
 dialog.addEventListener("change", ({ target }) => {

@@ -14,6 +14,7 @@ let isOwn = false; // whether the person has asked for the next update
 let composer = null; // outlives its view, with what was typed into it
 
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+export const notebookForm = () => document.getElementById("composer") ?? composer;
 
 export async function refresh({ asked = false } = {}) {
   isOwn ||= asked;
@@ -37,7 +38,7 @@ export async function refresh({ asked = false } = {}) {
   const drawerBefore = app.querySelector(".drawer");
   const wasInDrawer = drawerBefore?.contains(document.activeElement);
   document.title = page.title;
-  composer = document.getElementById("composer") ?? composer;
+  composer = notebookForm();
   if (composer && !composer.isConnected) page.getElementById("composer")?.replaceWith(composer);
   steadily(() => morph(app, page.getElementById("app")), isOwn);
   isOwn = false;

@@ -19,10 +19,12 @@ from hivemind_helper.plan.text import brief, clean, listed
 from hivemind_helper.plan.wording import whereabouts
 from hivemind_helper.store.records import Change
 
+_MAX_SEARCHED = 50  # lines of work. Each costs a parser's process, and a host may have a thousand branches.
+
 
 @dataclass
 class DetectedBreak:
-    """One that was read from the code, as it stands for the worktree that the dashboard was opened in."""
+    """One that was read from the code, as it stands for the worktree that asks."""
 
     change: Change
     uses: list[Use]
@@ -39,10 +41,15 @@ class Breakage:
     breaks_trunk: list[str] = field(default_factory=list)  # the names that it takes away, and the trunk now uses
     unchecked: list[str] = field(default_factory=list)
 
+    @property
+    def broken_by_trunk(self) -> list[str]:
+        return sorted({name for change, names in self.unadapted if is_merged(change) for name in names})
+
 
 class Breaks:
     def __init__(self, work: RepoSnapshot, trunk: Trunk) -> None:
         self._work, self._trunk, self._changes = work, trunk, work.store.changes()
+        self._searched = 0
 
     def detected(self) -> list[DetectedBreak]:
         """Those that have been dismissed come with their uses too, so that this can be undone."""
@@ -69,7 +76,9 @@ class Breaks:
         )
 
     def of(self, place: Place) -> Breakage:
-        found = Breakage()
+        if self._searched == _MAX_SEARCHED:
+            return Breakage(unchecked=[f"only the first {_MAX_SEARCHED} lines are searched for breaks"])
+        found, self._searched = Breakage(), self._searched + 1
         if not detect.is_on(self._work.store):
             found.unchecked.append("breaks are not read from the code in this clone, so only published ones count")
         if place.footprint and not place.is_here:
@@ -103,7 +112,7 @@ class Breaks:
             view, unadapted = self._in_worktree(line.checkout, self._changes)
             for change in (change for change, _ in unadapted if not change["withdrawn"]):
                 names = [name for name in view.names_at_stake(change) if view.scan.uses([name], change)]
-                found.unadapted.append((change, names))
+                found.unadapted.append((change, names or [change["key"]]))
         else:
             self._search_commits(place, line, own.changes, found)
         meanwhile = gate.used_meanwhile(self._work, line, own.changes, line.base, self._trunk.tip)
@@ -145,6 +154,10 @@ class Breaks:
         if verdict == "unaffected":
             return []
         return change["removed"] + ([] if verdict or is_later_work else change["reshaped"])
+
+
+def is_merged(change: Change) -> bool:
+    return bool(change["code"] and change["code"]["landing"] == "merged")
 
 
 def source_of(change: Change) -> tuple[str, str]:
