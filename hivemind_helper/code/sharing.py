@@ -39,7 +39,7 @@ _MAX_CHANGES_FIELD = 50  # Earlier releases reject a whole file with more in `ch
 
 
 class Footprint(TypedDict):
-    """What a line of work changes against the default branch. docs/format.md describes it."""
+    """What a line of work changes against the default branch. docs/reference/format.md describes it."""
 
     repository: str
     branch: str

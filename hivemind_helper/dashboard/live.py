@@ -66,6 +66,8 @@ class Lookout:
                 found = Outlook(failed=True)
             if found != self.found:
                 self.found, self.changes = found, self.changes + 1
+                if found.is_partial:  # The next look gets further.
+                    self._wanted.set()
             self._done.set()
             time.sleep(_REST_FACTOR * (time.monotonic() - began))
 

@@ -21,6 +21,8 @@ from hivemind_helper.store.store import Store
 from hivemind_helper.views.queue import line_up
 from hivemind_helper.views.status import ConflictingPair, conflicting_pairs
 
+_SEARCH_SECONDS = 10  # for breaks, before the queue is shown as far as it is known
+
 
 class LineId(NamedTuple):
     member: str
@@ -85,6 +87,7 @@ class Outlook:
     pairs: list[ConflictingPair] = field(default_factory=list)
     detected: list[DetectedBreak] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # of branches and worktrees that have no line here
+    is_partial: bool = False
     failed: bool = False
 
     @property
@@ -96,7 +99,7 @@ def outlook(store: Store) -> Outlook:
     """It takes seconds for a large team."""
     with closing(RepoSnapshot(store)) as work:
         lineup = line_up(work)
-        breaks = Breaks(work, lineup.trunk)
+        breaks = Breaks(work, lineup.trunk, _SEARCH_SECONDS)
         for standing in lineup.lines:
             standing.breakage = breaks.of(standing.place)
         lines = {standing: _line(lineup, standing) for standing in lineup.lines}
@@ -115,6 +118,7 @@ def outlook(store: Store) -> Outlook:
             pairs,
             breaks.detected(),
             [clean(f"`{each.branch or each.path}`: {each.why}") for each in unchecked],
+            any(standing.breakage.is_passed_over for standing in lines),
         )
 
 

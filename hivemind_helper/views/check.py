@@ -8,7 +8,7 @@ from hivemind_helper.clone import orders
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.code import parsing
 from hivemind_helper.code.branches import Unchecked, name_of
-from hivemind_helper.code.breaks import detect, earlier, gate, search
+from hivemind_helper.code.breaks import detect, gate, search, unrecorded
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import built_on
@@ -24,11 +24,9 @@ from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.languages.text import symbols_of
 from hivemind_helper.plan import inputs
 from hivemind_helper.plan.lookup import candidates
-from hivemind_helper.plan.text import brief, clean, listed
+from hivemind_helper.plan.text import clean, listed
 from hivemind_helper.store import detected
-from hivemind_helper.store.detected import Detected
 from hivemind_helper.store.records import DETECTED, Change
-from hivemind_helper.sync.mainline import is_partial
 from hivemind_helper.views.findings import Findings
 
 
@@ -134,36 +132,12 @@ def comparing(hive: Hive) -> Iterator[RepoSnapshot]:
 
 
 def _merged_changes(hive: Hive, work: RepoSnapshot, line: Line, unchecked: list[Unchecked]) -> list[Change]:
-    """What the branch that it is compared with has broken, before its base or since, and no daemon has told."""
-    tip, store, found = work.base or _target(work, line).tip, hive.store, list[Detected]()
-    if (start := _where_it_left(work, line)) not in ("", tip) and tip:
-        found += detect.between(work, start, tip, parsing.COMMAND_SECONDS)
-    try:
-        beneath, doubts = earlier.breaks_beneath(work, line)
-    except GitError as error:
-        cause = "this partial clone lacks its old files; clone without `--filter`" if is_partial(store) else str(error)
-        beneath, doubts = [], [Unchecked(f"git cannot read its history: {brief(cause, 200)}", work.trunk.name)]
+    start, tip = _where_it_left(work, line), work.base or _target(work, line).tip
+    found, doubts = unrecorded.on_the_trunk(work, line, start, tip)
     unchecked += doubts
-    followed = (each for each in store.changes() if "detection" not in each or each["withdrawn"])
-    landed = (each for each in followed if not (each["code"] and each["code"]["landing"] == "unmerged"))
-    announced = {name for change in landed for name in change["removed"]}
-    found += [each for each in beneath if each["change"]["key"] not in announced]
-    found = _not_in_the_ledger(found, detected.read_ledger(hive.clone)["changes"])
-    if store.writable and os.path.isdir(hive.clone.home):
+    if hive.store.writable and os.path.isdir(hive.clone.home):
         detected.note_checked(hive.clone, found)
-    contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.repository.exists else []
-    return detected.records(store.viewpoint(), found, store.changes(), contracts)
-
-
-def _not_in_the_ledger(found: list[Detected], ledger: list[Detected]) -> list[Detected]:
-    """It may have read a merged one in other steps, and so with other shapes."""
-
-    def name(each: Detected) -> tuple[str, str]:
-        return each["change"]["key"], each["change"]["source"]
-
-    unmerged = {each["id"] for each in ledger if each["code"]["landing"] == "unmerged"}
-    merged = {name(each) for each in ledger if each["code"]["landing"] == "merged"}
-    return list({e["id"]: e for e in found if e["id"] not in unmerged and name(e) not in merged}.values())
+    return unrecorded.as_changes(hive.store, found)
 
 
 def _where_it_left(work: RepoSnapshot, line: Line) -> str:

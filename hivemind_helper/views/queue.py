@@ -9,8 +9,10 @@ from hivemind_helper.clone import git, orders
 from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.heads import is_half_done
 from hivemind_helper.code.branches import Unchecked
+from hivemind_helper.code.breaks import detect
 from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.lines import RepoSnapshot
+from hivemind_helper.code.parsing import COMMAND_SECONDS
 from hivemind_helper.code.queue.advance import LocalTrunk
 from hivemind_helper.code.queue.breakage import Breaks
 from hivemind_helper.code.queue.lineup import Lineup, Standing
@@ -38,9 +40,8 @@ def queue(
     said = [] if first is None else put_first(hive, first)
     with comparing(hive) as work:
         lineup = line_up(work)
-        breaks = Breaks(work, lineup.trunk)
-        for line in (line for line in lineup.lines if line.place.is_finished and command is None):
-            line.breakage = breaks.of(line.place)
+        if command is None:  # Otherwise the command is the judge.
+            _search_for_breaks(lineup)
         report = Report(lineup, list(dict.fromkeys(_doubts(hive, lineup))), said)
         if command is not None:
             _try_out(report, Command(command, timeout, _environment(hive)), merge, progress)
@@ -55,6 +56,15 @@ def line_up(work: RepoSnapshot) -> Lineup:
     return Lineup(Queue(work, Rivalry(work, at_work(work.clone))))
 
 
+def _search_for_breaks(lineup: Lineup) -> None:
+    work = lineup.work
+    if work.store.writable and detect.is_on(work.store):  # No daemon need have looked.
+        detect.detect(work, [work.in_worktree(work.clone)])
+    breaks = Breaks(work, lineup.trunk, COMMAND_SECONDS)
+    for line in (line for line in lineup.lines if line.place.is_finished):
+        line.breakage = breaks.of(line.place)
+
+
 def _doubts(hive: Hive, lineup: Lineup) -> Iterator[Unchecked]:
     work = lineup.work
     yield from doubts_about_the_host(hive, work)
@@ -63,6 +73,8 @@ def _doubts(hive: Hive, lineup: Lineup) -> Iterator[Unchecked]:
         yield Unchecked(_NO_TRUNK, lineup.trunk.name or "HEAD")
     elif lineup.has_diverged:
         yield Unchecked("yours and the remote's each have commits that the other lacks; pull it", lineup.trunk.branch)
+    for line in (line for line in lineup.lines if line.breakage.is_passed_over):
+        yield Unchecked(line.breakage.unchecked[0], line.name)
     for checkout in filter(is_half_done, work.worktrees):
         yield Unchecked("git is in the middle of a merge or a rebase there", path=checkout.root)
     why = "it has unmerged commits, and no work on it has been seen; check it out to have it listed"

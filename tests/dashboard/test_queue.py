@@ -113,6 +113,20 @@ def test_a_branch_without_hivemind_is_judged_and_what_was_not_checked_says_so(ho
     expect(page.locator(".work .green")).to_have_count(0)
 
 
+@pytest.mark.parametrize("has_pulled", [False, True])
+def test_a_new_clone_sees_a_break_that_was_merged_before_it_came(host, team, alice, visit, has_pulled):
+    carol = Guest(team, "Carol")
+    carol.push("greeting", {"greet.py": USES_IT})
+    host.commit({"models.py": RENAMED})
+    if has_pulled:
+        carol.git("pull", "--quiet", "--rebase", "origin", "main")
+        carol.git("push", "--quiet", "--force", "origin", "HEAD:greeting")
+    dan = team.join("Dan")
+    dan.add("task", "other", "Work")
+    dan.sync()
+    expect(row(visit(dan, TEAM), "greeting")).to_contain_text("Broken by main, which has changed User.full_name")
+
+
 def test_worktrees_wait_for_each_other_and_break_each_other(team, visit):
     main = with_no_remote(team)
     main.add("task", "names", "Work")

@@ -1,5 +1,6 @@
 """Which breaking changes a line of work has yet to adapt to, as far as this clone can read it."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks import detect, gate, search
+from hivemind_helper.code.breaks import detect, gate, search, unrecorded
 from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.places import Place, member_and_line
@@ -40,6 +41,7 @@ class Breakage:
     unadapted: list[tuple[Change, list[str]]] = field(default_factory=list)  # with the names that it uses
     breaks_trunk: list[str] = field(default_factory=list)  # the names that it takes away, and the trunk now uses
     unchecked: list[str] = field(default_factory=list)
+    is_passed_over: bool = False
 
     @property
     def broken_by_trunk(self) -> list[str]:
@@ -47,9 +49,10 @@ class Breakage:
 
 
 class Breaks:
-    def __init__(self, work: RepoSnapshot, trunk: Trunk) -> None:
+    def __init__(self, work: RepoSnapshot, trunk: Trunk, seconds: float) -> None:
+        """The parsers' answers are kept, so a later look gets further in the same `seconds`."""
         self._work, self._trunk, self._changes = work, trunk, work.store.changes()
-        self._searched = 0
+        self._searched, self._deadline = 0, time.monotonic() + seconds
 
     def detected(self) -> list[DetectedBreak]:
         """Those that have been dismissed come with their uses too, so that this can be undone."""
@@ -77,7 +80,11 @@ class Breaks:
 
     def of(self, place: Place) -> Breakage:
         if self._searched == _MAX_SEARCHED:
-            return Breakage(unchecked=[f"only the first {_MAX_SEARCHED} lines are searched for breaks"])
+            return Breakage(
+                unchecked=[f"only the first {_MAX_SEARCHED} lines are searched for breaks"], is_passed_over=True
+            )
+        if time.monotonic() > self._deadline:
+            return Breakage(unchecked=["it has not been searched for breaks yet"], is_passed_over=True)
         found, self._searched = Breakage(), self._searched + 1
         if not detect.is_on(self._work.store):
             found.unchecked.append("breaks are not read from the code in this clone, so only published ones count")
@@ -107,14 +114,18 @@ class Breaks:
                 yield change, sorted(names)
 
     def _read(self, place: Place, line: Line, found: Breakage) -> None:
-        own = parsing.changes(line)
+        own, missed = parsing.changes(line), list[Change]()
+        if self._work.store.settings.detection:
+            merged, doubts = unrecorded.on_the_trunk(self._work, line, line.base, self._trunk.tip)
+            missed = unrecorded.as_changes(self._work.store, merged)
+            found.unchecked += [doubt.why for doubt in doubts]
         if line.checkout:
-            view, unadapted = self._in_worktree(line.checkout, self._changes)
+            view, unadapted = self._in_worktree(line.checkout, [*self._changes, *missed])
             for change in (change for change, _ in unadapted if not change["withdrawn"]):
                 names = [name for name in view.names_at_stake(change) if view.scan.uses([name], change)]
                 found.unadapted.append((change, names or [change["key"]]))
         else:
-            self._search_commits(place, line, own.changes, found)
+            self._search_commits(line, [*self._of_others(place), *missed], own.changes, found)
         meanwhile = gate.used_meanwhile(self._work, line, own.changes, line.base, self._trunk.tip)
         found.breaks_trunk = sorted({name for name, _ in meanwhile})
         if own.unread:
@@ -129,10 +140,10 @@ class Breaks:
         line, view = self._work.in_worktree(checkout), search.standpoint(self._work, checkout, [], changes)
         return view, gate.unadapted_on(self._work, line, view, parsing.changes(line).changes)
 
-    def _search_commits(self, place: Place, line: Line, own: list[InterfaceChange], found: Breakage) -> None:
+    def _search_commits(self, line: Line, changes: list[Change], own: list[InterfaceChange], found: Breakage) -> None:
         """A new shape is still used by its old name, so a search cannot tell whether a use has been adapted."""
         work = self._work
-        changes = [each for each in self._of_others(place) if not gate.is_made_with(work, line, each, own)]
+        changes = [each for each in changes if not gate.is_made_with(work, line, each, own)]
         wanted = [
             (change, name, search.query_of(work.clone.root, change, name))
             for change in changes
