@@ -1,3 +1,3 @@
 """A shared, live plan for a team of coding agents."""
 
-__version__ = "0.12.0"
+__version__ = "1.0.0"

@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands' own help."""
+"""Writes docs/reference/commands.md from the commands' own help."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +7,7 @@ import click
 
 from hivemind_helper.cli.main import hivemind
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/commands.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/commands.md"
 
 
 def _sections(group: click.Group, parent: click.Context) -> Iterator[str]:

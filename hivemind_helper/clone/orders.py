@@ -15,7 +15,7 @@ MAX_ORDERS = 300
 
 
 class Order(TypedDict):
-    """One line of work goes before another. docs/format.md describes it."""
+    """One line of work goes before another. docs/reference/format.md describes it."""
 
     first: str
     second: str  # or EVERY_OTHER

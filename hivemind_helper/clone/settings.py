@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 class Settings:
-    """Each is overridden by HIVEMIND_<NAME>. docs/settings.md explains them."""
+    """Each is overridden by HIVEMIND_<NAME>. docs/reference/settings.md explains them."""
 
     enabled: str = "auto"
     remote: str = "origin"

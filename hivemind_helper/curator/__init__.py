@@ -1,1 +1,1 @@
-"""Everything that asks a model: extraction, tidy and review. docs/extraction.md describes them."""
+"""Everything that asks a model: extraction, tidy and review. docs/internals/extraction.md describes them."""

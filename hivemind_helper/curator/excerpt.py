@@ -13,7 +13,7 @@ from hivemind_helper.curator import worth
 from hivemind_helper.plan.text import brief, clean, clean_lines
 from hivemind_helper.store.redaction import redact
 
-BUDGET = 6000  # bytes; docs/extraction.md has the arithmetic
+BUDGET = 6000  # bytes; docs/internals/extraction.md has the arithmetic
 GAP = "[…]"
 _NAMES_BYTES = 300
 _SMALLEST_BYTES = 120

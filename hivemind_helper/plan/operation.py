@@ -1,4 +1,4 @@
-"""The stored record: one change to one entry. docs/format.md describes it."""
+"""The stored record: one change to one entry. docs/reference/format.md describes it."""
 
 import json
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar
