@@ -10,7 +10,7 @@ from hivemind_helper.code.conflicts.sides import Outline
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
-from hivemind_helper.code.queue.breakage import Breakage, Breaks, DetectedBreak, is_merged, source_of
+from hivemind_helper.code.queue.breakage import Breakage, Breaks, DetectedBreak, is_on_the_trunk, source_of
 from hivemind_helper.code.queue.lineup import NEEDS_UPDATE, READY, Lineup, Standing
 from hivemind_helper.code.queue.order import PERSON
 from hivemind_helper.code.queue.places import Place, member_and_line
@@ -170,7 +170,7 @@ def _note_conflicts_of_its_pushed_copy(line: LineOfWork, pairs: list[Conflicting
 
 
 def _note_breakage(line: LineOfWork, breakage: Breakage, by_source: dict[tuple[str, str], LineOfWork]) -> None:
-    for change, names in (each for each in breakage.unadapted if not is_merged(each[0])):
+    for change, names in (each for each in breakage.unadapted if not is_on_the_trunk(each[0])):
         if change["code"] and (source := by_source.get(source_of(change))):
             line.broken_by[source.id] = source.breaks[line.id] = sorted({*line.broken_by.get(source.id, ()), *names})
         else:

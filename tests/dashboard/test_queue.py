@@ -127,6 +127,21 @@ def test_a_new_clone_sees_a_break_that_was_merged_before_it_came(host, team, ali
     expect(row(visit(dan, TEAM), "greeting")).to_contain_text("Broken by main, which has changed User.full_name")
 
 
+def test_a_revert_breaks_the_line_that_had_adapted(host, alice, bob, visit):
+    branch(alice, "names", {"models.py": RENAMED})
+    sync(alice, bob)
+    host.merge("names", "merge")
+    sync(alice, bob)
+    pull(bob)
+    branch(bob, "greeting", {"greet.py": ADAPTED})
+    sync(bob, alice)
+    page = visit(alice, TEAM)
+    expect(said(page, "greeting")).to_have_text([CLEAN])
+    host.revert()
+    sync(bob, alice)
+    expect(row(page, "greeting")).to_contain_text("Broken by main, which has changed User.display_name")
+
+
 def test_worktrees_wait_for_each_other_and_break_each_other(team, visit):
     main = with_no_remote(team)
     main.add("task", "names", "Work")

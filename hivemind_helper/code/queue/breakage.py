@@ -45,7 +45,7 @@ class Breakage:
 
     @property
     def broken_by_trunk(self) -> list[str]:
-        return sorted({name for change, names in self.unadapted if is_merged(change) for name in names})
+        return sorted({name for change, names in self.unadapted if is_on_the_trunk(change) for name in names})
 
 
 class Breaks:
@@ -56,11 +56,11 @@ class Breaks:
 
     def detected(self) -> list[DetectedBreak]:
         """Those that have been dismissed come with their uses too, so that this can be undone."""
-        clone, standing = self._work.clone, [each for each in self._standing if "detection" in each]
+        standing = [each for each in self._standing if "detection" in each and not each["withdrawn"]]
         if not standing:
             return []
         changes: list[Change] = [{**e, "verdicts": {}} if self._is_dismissed(e) else e for e in self._changes]
-        view, unadapted = self._in_worktree(clone, changes)
+        view, unadapted = self._in_worktree(self._work.clone, changes, [])
         uses = {change["id"]: places for change, places in unadapted}
         return [
             DetectedBreak(
@@ -79,12 +79,10 @@ class Breaks:
         )
 
     def of(self, place: Place) -> Breakage:
-        if self._searched == _MAX_SEARCHED:
+        if self._searched == _MAX_SEARCHED or time.monotonic() > self._deadline:
             return Breakage(
-                unchecked=[f"only the first {_MAX_SEARCHED} lines are searched for breaks"], is_passed_over=True
+                unchecked=[f"only the first {self._searched} lines were searched for breaks"], is_passed_over=True
             )
-        if time.monotonic() > self._deadline:
-            return Breakage(unchecked=["it has not been searched for breaks yet"], is_passed_over=True)
         found, self._searched = Breakage(), self._searched + 1
         if not detect.is_on(self._work.store):
             found.unchecked.append("breaks are not read from the code in this clone, so only published ones count")
@@ -101,7 +99,8 @@ class Breaks:
 
     @cached_property
     def _standing(self) -> list[Change]:
-        return [each for each in self._changes if each["breaking"] and not each["withdrawn"]]
+        """A revert breaks what has come to use the names that it takes away."""
+        return [each for each in self._changes if each["breaking"] and (not each["withdrawn"] or is_on_the_trunk(each))]
 
     def _of_others(self, place: Place) -> Iterator[Change]:
         for change in self._standing:
@@ -120,8 +119,8 @@ class Breaks:
             missed = unrecorded.as_changes(self._work.store, merged)
             found.unchecked += [doubt.why for doubt in doubts]
         if line.checkout:
-            view, unadapted = self._in_worktree(line.checkout, [*self._changes, *missed])
-            for change in (change for change, _ in unadapted if not change["withdrawn"]):
+            view, unadapted = self._in_worktree(line.checkout, [*self._changes, *missed], own.changes)
+            for change in (change for change, _ in unadapted if not change["withdrawn"] or is_on_the_trunk(change)):
                 names = [name for name in view.names_at_stake(change) if view.scan.uses([name], change)]
                 found.unadapted.append((change, names or [change["key"]]))
         else:
@@ -134,11 +133,11 @@ class Breaks:
             found.unchecked.append(f"hivemind does not read all of the language of {_files(unread)}")
 
     def _in_worktree(
-        self, checkout: Clone, changes: list[Change]
+        self, checkout: Clone, changes: list[Change], own: list[InterfaceChange]
     ) -> tuple[CheckoutView, list[tuple[Change, list[Use]]]]:
         """As `hivemind check` would there."""
         line, view = self._work.in_worktree(checkout), search.standpoint(self._work, checkout, [], changes)
-        return view, gate.unadapted_on(self._work, line, view, parsing.changes(line).changes)
+        return view, gate.unadapted_on(self._work, line, view, own)
 
     def _search_commits(self, line: Line, changes: list[Change], own: list[InterfaceChange], found: Breakage) -> None:
         """A new shape is still used by its old name, so a search cannot tell whether a use has been adapted."""
@@ -167,8 +166,8 @@ class Breaks:
         return change["removed"] + ([] if verdict or is_later_work else change["reshaped"])
 
 
-def is_merged(change: Change) -> bool:
-    return bool(change["code"] and change["code"]["landing"] == "merged")
+def is_on_the_trunk(change: Change) -> bool:
+    return bool(change["code"] and change["code"]["landing"] in ("merged", "reverted"))
 
 
 def source_of(change: Change) -> tuple[str, str]:
