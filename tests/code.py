@@ -44,6 +44,13 @@ def branch(member, name, files=None, push=True):
         commit(member, files, push)
 
 
+def finish_on_a_branch(member, key, files):
+    member.add("task", key, "Work")
+    member.run("claim", key)
+    branch(member, key, files)
+    member.run("done", key)
+
+
 def pull(member):
     member.git("pull", "--quiet", "--rebase", "--autostash", "origin", "main")
 

@@ -62,7 +62,7 @@ def test_the_walkthrough_prints_what_it_says(home, tmp_path):
         return subprocess.run(["sh", "-ec", script], cwd=folder, env=env, capture_output=True, text=True, check=True)
 
     page = text_of("docs/getting-started.md")
-    _, plan, worktrees, by_hand, test_and_merge, *_ = re.findall(r"```sh\n(.*?)```", page, re.S)
+    _, plan, worktrees, by_hand, adapt, test_and_merge, *_ = re.findall(r"```sh\n(.*?)```", page, re.S)
     session = re.search(r"```console\n(.*?)```", page, re.S)[1].splitlines()
     run("git config --global user.name Alice; git config --global user.email alice@example.com", tmp_path)
     run(plan + worktrees + by_hand, tmp_path)
@@ -70,5 +70,6 @@ def test_the_walkthrough_prints_what_it_says(home, tmp_path):
     assert printed.splitlines()[-3:] == session[-3:]
     told = re.findall(r"^⚠️.*", page, re.M)[-1]
     assert told in run("hivemind check || true", tmp_path / "greet").stdout
-    run("git merge --no-edit main; sed -i.old s/full_/display_/ greet.py; git commit -am Adapt", tmp_path / "greet")
+    assert "FAILED" in run(f"{test_and_merge.strip()} || true", tmp_path / "shop").stdout
+    run(adapt, tmp_path / "shop")
     assert "Your main now has greet." in run(test_and_merge, tmp_path / "shop").stdout

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hivemind_helper.code import sharing
+from hivemind_helper.code.breaks import detect
 from hivemind_helper.code.conflicts.rules import Finding
 from hivemind_helper.code.conflicts.sides import Outline
 from hivemind_helper.code.content import name_of
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.merging import git_can_merge
-from hivemind_helper.code.queue.breakage import Breakage, Breaks, DetectedBreak, is_on_the_trunk, source_of
+from hivemind_helper.code.queue.breakage import (
+    NOT_DETECTED,
+    Breakage,
+    Breaks,
+    DetectedBreak,
+    is_on_the_trunk,
+    source_of,
+)
 from hivemind_helper.code.queue.lineup import NEEDS_UPDATE, READY, Lineup, Standing
 from hivemind_helper.code.queue.order import PERSON
 from hivemind_helper.code.queue.places import Place, member_and_line
@@ -64,6 +72,7 @@ class LineOfWork:
     broken_by_trunk: list[str] = field(default_factory=list)
     broken_by_the_plan: list[str] = field(default_factory=list)  # by changes that no line of the queue has
     breaks_trunk: list[str] = field(default_factory=list)
+    too_new: list[str] = field(default_factory=list)
     is_compared: bool = True  # with the default branch
     unchecked: list[str] = field(default_factory=list)
 
@@ -76,7 +85,7 @@ class LineOfWork:
     def is_sound(self) -> bool:
         """Whether it is known to merge cleanly, and to break nothing."""
         breakage = self.breaks, self.broken_by, self.broken_by_trunk, self.broken_by_the_plan, self.breaks_trunk
-        doubts = self.unchecked, self.conflicts, self.has_abandoned_code
+        doubts = self.unchecked, self.conflicts, self.too_new, self.has_abandoned_code
         return self.merges_cleanly and not any((*breakage, *doubts))
 
 
@@ -159,6 +168,7 @@ def _line(lineup: Lineup, standing: Standing) -> LineOfWork:
         line.is_compared, line.unchecked = False, ["it changes more than can be shared"]
     elif not git_can_merge():
         line.unchecked = ["git is older than 2.38, so conflicts are judged by line numbers"]
+    line.unchecked += [] if detect.is_on(work.store) else [NOT_DETECTED]
     return line
 
 
@@ -176,7 +186,7 @@ def _note_breakage(line: LineOfWork, breakage: Breakage, by_source: dict[tuple[s
         else:
             line.broken_by_the_plan = sorted({*line.broken_by_the_plan, change["key"]})
     line.broken_by_trunk, line.breaks_trunk = breakage.broken_by_trunk, breakage.breaks_trunk
-    line.unchecked = [*dict.fromkeys(line.unchecked + breakage.unchecked)]
+    line.too_new, line.unchecked = breakage.too_new, [*dict.fromkeys(line.unchecked + breakage.unchecked)]
 
 
 def _in_other_repositories(work: RepoSnapshot) -> list[LineOfWork]:

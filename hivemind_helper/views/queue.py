@@ -14,7 +14,7 @@ from hivemind_helper.code.conflicts.rivalry import Rivalry
 from hivemind_helper.code.lines import RepoSnapshot
 from hivemind_helper.code.parsing import COMMAND_SECONDS
 from hivemind_helper.code.queue.advance import LocalTrunk
-from hivemind_helper.code.queue.breakage import Breaks
+from hivemind_helper.code.queue.breakage import NOT_DETECTED, Breaks
 from hivemind_helper.code.queue.lineup import Lineup, Standing
 from hivemind_helper.code.queue.order import Queue
 from hivemind_helper.code.queue.scratch import scratch_checkout
@@ -73,8 +73,10 @@ def _doubts(hive: Hive, lineup: Lineup) -> Iterator[Unchecked]:
         yield Unchecked(_NO_TRUNK, lineup.trunk.name or "HEAD")
     elif lineup.has_diverged:
         yield Unchecked("yours and the remote's each have commits that the other lacks; pull it", lineup.trunk.branch)
-    for line in (line for line in lineup.lines if line.breakage.is_passed_over):
-        yield Unchecked(line.breakage.unchecked[0], line.name)
+    if any(line.place.is_finished for line in lineup.lines) and not detect.is_on(work.store):
+        yield Unchecked(NOT_DETECTED, lineup.trunk.name or "HEAD")
+    for line in (line for line in lineup.lines if line.is_in_reach):
+        yield from (Unchecked(why, line.name) for why in line.breakage.unchecked)
     for checkout in filter(is_half_done, work.worktrees):
         yield Unchecked("git is in the middle of a merge or a rebase there", path=checkout.root)
     why = "it has unmerged commits, and no work on it has been seen; check it out to have it listed"

@@ -7,6 +7,7 @@ from typing import Any
 from hivemind_helper.clone.helper import as_typed
 from hivemind_helper.code.branches import Unchecked
 from hivemind_helper.code.conflicts.rules import Finding
+from hivemind_helper.code.queue.breakage import is_on_the_trunk
 from hivemind_helper.code.queue.lineup import READY, Lineup, Standing
 from hivemind_helper.code.queue.order import PERSON, SAME_BRANCH, STACK
 from hivemind_helper.code.queue.trial import CONFLICT, FAILED, GIT_FAILED, HELD_UP, PASSED, Outcome, Run, Trial
@@ -14,6 +15,7 @@ from hivemind_helper.code.queue.wording import files_named, owner_of
 from hivemind_helper.errors import Refusal
 from hivemind_helper.plan.operation import FORMAT
 from hivemind_helper.plan.text import brief, clean_key, clean_lines, listed, shorten
+from hivemind_helper.plan.wording import whereabouts
 from hivemind_helper.views.findings import unchecked_json, unchecked_lines
 
 CHECKOUT_VARIABLE = "HIVEMIND_CHECKOUT"
@@ -85,7 +87,12 @@ class Report:
             advice = as_typed("`hivemind check` on that branch has the lines.")
             yield f"It uses {listed(names)}, which {self._trunk} has changed. {advice}"
         if names := line.breakage.breaks_trunk:
-            yield f"It takes away {listed(names)}, which {self._trunk} has come to use."
+            yield f"It breaks {listed(names)}, which {self._trunk} has come to use. Merge that into it, and adapt."
+        for change, names in (each for each in line.breakage.unadapted if not is_on_the_trunk(each[0])):
+            where = f" [{whereabouts(change['code'])}]" if change["code"] else ""
+            yield f"It uses {listed(names)}, which other work breaks{where}."
+        if names := line.breakage.too_new:
+            yield f"It uses {listed(names)}, which another line has yet to bring to {self._trunk}."
         if line.has_abandoned_code:
             yield as_typed(
                 "It has the code of a branch that is gone and was never merged. `hivemind check` on it has the step "

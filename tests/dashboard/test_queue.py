@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.code import ADAPTED, INVITE, RENAMED, USES_IT, branch, commit, pull, start_project
+from tests.code import ADAPTED, INVITE, RENAMED, USES_IT, branch, commit, finish_on_a_branch, pull, start_project
 from tests.conflicts.shop import CRUD, ELSEWHERE, HERS, HIS, PATH
 from tests.dashboard.controls import need, press
 from tests.reach.people import Guest
@@ -26,21 +26,14 @@ def said(page, name):
     return row(page, name).locator(".relation")
 
 
-def finish(member, key, files, **fields):
-    member.add("task", key, "Work", **fields)
-    member.run("claim", key)
-    branch(member, key, files)
-    member.run("done", key)
-
-
 def test_it_says_what_can_merge_and_whose_conflict_it_is_and_a_lead_can_overrule_it(host, team, alice, bob, visit):
     chen = team.join("Chen")
     host.commit({PATH: CRUD})
     for member in (alice, bob, chen):
         pull(member)
         member.sync()
-    finish(alice, "invites", {PATH: HERS})
-    finish(bob, "signup", {PATH: HIS})
+    finish_on_a_branch(alice, "invites", {PATH: HERS})
+    finish_on_a_branch(bob, "signup", {PATH: HIS})
     chen.add("task", "totals", "Work", priority=0)
     chen.run("claim", "totals")
     branch(chen, "totals", {PATH: ELSEWHERE})

@@ -34,7 +34,7 @@ def test_every_clone_is_told_what_to_merge_next_and_why_the_rest_must_wait(team,
         (bob.name, ["signup"]),
         (None, []),
     ]
-    assert bob.run("queue").stdout.splitlines()[:-1] == [
+    assert bob.run("queue").stdout.splitlines()[:6] == [
         f" 1. ready        feat/invites ({alice.name}, task `invites`)",
         " 2. waiting      feat/signup (the main worktree, task `signup`)",
         f"      It conflicts in {PATH} with feat/invites, which goes first.",
@@ -153,4 +153,4 @@ def test_two_people_on_one_branch_are_told_apart(host, alice, bob):
 def test_a_task_that_is_done_on_the_default_branch_is_to_be_pushed(host, alice):
     alice.git("switch", "--quiet", "main")
     finish(alice, "invites", {PATH: HERS}, push=False)
-    assert alice.run("queue").stdout.endswith("Push main next.\n")
+    assert "\nPush main next.\nNot checked:\n   main: breaks are not read" in alice.run("queue").stdout

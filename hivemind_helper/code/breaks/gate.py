@@ -10,7 +10,7 @@ from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.ownership import own_part
 from hivemind_helper.languages.affected import query_for
 from hivemind_helper.languages.kinds import QUERIED, has_no_reader, queried_language_of
-from hivemind_helper.languages.records import InterfaceChange, Use
+from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.plan.member import person_of, slug
 from hivemind_helper.plan.operation import Operation, Verdict
 from hivemind_helper.plan.text import clean_key
@@ -47,15 +47,26 @@ def is_made_with(work: RepoSnapshot, line: Line, change: Change, own_changes: Se
 def used_meanwhile(
     work: RepoSnapshot, line: Line, own_changes: Sequence[InterfaceChange], start: str, tip: str
 ) -> Iterator[tuple[str, Use]]:
-    """The names that it takes away, and where the default branch has come to use them between `start` and `tip`."""
-    gone = [
-        query_for(each["key"], each["kind"], each["how"], each["old"] or "", each["new"] or "", each["source"])
-        for each in own_changes
-        if each["how"] in ("removed", "renamed")
-    ]
-    if gone and tip and start not in ("", tip):
-        for query, uses in search.uses_on(work.at_commit("", tip, start), gone).items():
-            yield from ((clean_key(query.key), use) for use in uses if use.path not in line.paths)
+    """The names that it breaks, and where the default branch has come to use them between `start` and `tip`."""
+    broken = {query_about(each): each for each in own_changes if each["breaking"] or takes_away(each)}
+    if not (broken and tip) or start in ("", tip):
+        return
+    for query, uses in search.uses_on(work.at_commit("", tip, start), broken).items():
+        before, after = (work.trees.at(commit, [use.path for use in uses]) for commit in (start, tip))
+        for use in uses:
+            old, new = before(use.path), after(use.path)
+            is_new = not (old and new and new.text) or new.text.split("\n")[use.line - 1] not in old.lines
+            if is_new or (takes_away(broken[query]) and use.path not in line.paths):
+                yield clean_key(query.key), use
+
+
+def takes_away(change: InterfaceChange) -> bool:
+    return change["how"] in ("removed", "renamed")
+
+
+def query_about(change: InterfaceChange) -> Query:
+    old, new = change["old"] or "", change["new"] or ""
+    return query_for(change["key"], change["kind"], change["how"], old, new, change["source"])
 
 
 def unread_languages(line: Line) -> Iterator[Unchecked]:

@@ -68,6 +68,15 @@ def uses_on(line: Line, queries: Iterable[Query]) -> dict[Query, list[Use]]:
     return _find(line, queries, _texts(line, line.names), BACKGROUND_SECONDS)
 
 
+def uses_anywhere(line: Line, queries: Iterable[Query]) -> dict[Query, list[Use]]:
+    """Also in the files that it leaves alone. Only those that have a name's last word are parsed."""
+    queries = list(queries)
+    words = [f"-e{word}" for query in queries for word in re.findall(r"\w+", re.sub(r"{\w*}", "", query.key))[-1:]]
+    found = line.trees.maybe("grep", "-lzFI", *words, line.head, "--") if words and line.head else ""
+    paths = [each.partition(":")[2] for each in found.split("\0") if each][:_MAX_FILES]
+    return _find(line, queries, _texts(line, list(dict.fromkeys([*line.names, *paths]))), BACKGROUND_SECONDS)
+
+
 def _find(line: Line, queries: Iterable[Query], texts: dict[str, str], seconds: int) -> dict[Query, list[Use]]:
     whole = squashed("\n".join(texts.values()))
 

@@ -9,17 +9,18 @@ from hivemind_helper.clone.git import GitError
 from hivemind_helper.clone.heads import line_id
 from hivemind_helper.clone.location import Clone
 from hivemind_helper.code import parsing
-from hivemind_helper.code.breaks import detect, gate, search, unrecorded
+from hivemind_helper.code.breaks import gate, search, unrecorded
 from hivemind_helper.code.breaks.impact import CheckoutView
 from hivemind_helper.code.lines import Line, RepoSnapshot
 from hivemind_helper.code.queue.places import Place, member_and_line
 from hivemind_helper.code.trunk import Trunk
-from hivemind_helper.languages.records import InterfaceChange, Use
+from hivemind_helper.languages.records import InterfaceChange, Query, Use
 from hivemind_helper.plan.operation import worktree_id
-from hivemind_helper.plan.text import brief, clean, listed
+from hivemind_helper.plan.text import brief, clean, clean_key, listed
 from hivemind_helper.plan.wording import whereabouts
 from hivemind_helper.store.records import Change
 
+NOT_DETECTED = "breaks are not read from the code in this clone, so only published ones count"
 _MAX_SEARCHED = 50  # lines of work. Each costs a parser's process, and a host may have a thousand branches.
 
 
@@ -39,7 +40,8 @@ class Breakage:
     """Of one line of work."""
 
     unadapted: list[tuple[Change, list[str]]] = field(default_factory=list)  # with the names that it uses
-    breaks_trunk: list[str] = field(default_factory=list)  # the names that it takes away, and the trunk now uses
+    breaks_trunk: list[str] = field(default_factory=list)  # the names that it breaks, and the trunk has come to use
+    too_new: list[str] = field(default_factory=list)  # the names that it uses, and that only another line has
     unchecked: list[str] = field(default_factory=list)
     is_passed_over: bool = False
 
@@ -84,18 +86,23 @@ class Breaks:
                 unchecked=[f"only the first {self._searched} lines were searched for breaks"], is_passed_over=True
             )
         found, self._searched = Breakage(), self._searched + 1
-        if not detect.is_on(self._work.store):
-            found.unchecked.append("breaks are not read from the code in this clone, so only published ones count")
-        if place.footprint and not place.is_here:
-            found.unadapted += self._by_its_own_word(place, set(place.footprint.get("uses", ())))
         if place.line is None or (place.out_of_reach and not place.is_here):
+            found.unadapted += self._by_its_own_word(
+                place, set(place.footprint.get("uses", ()) if place.footprint else ())
+            )
             found.unchecked.append("it is not all pushed, so only its outline was compared")
+        elif place.is_here and self._differs_on_the_host(place):
+            found.unchecked.append("the host has another commit of it, and only this clone's was searched for breaks")
         try:
             if place.line:
                 self._read(place, place.line, found)
         except (parsing.ParserError, GitError) as error:
             found.unchecked.append(f"its code could not be read ({brief(str(error), 200)})")
         return found
+
+    def _differs_on_the_host(self, place: Place) -> bool:
+        branch, trunk = place.who["branch"], self._work.trunk
+        return branch != trunk.branch and trunk.listing.heads.get(branch, place.head) != place.head
 
     @cached_property
     def _standing(self) -> list[Change]:
@@ -121,16 +128,36 @@ class Breaks:
         if line.checkout:
             view, unadapted = self._in_worktree(line.checkout, [*self._changes, *missed], own.changes)
             for change in (change for change, _ in unadapted if not change["withdrawn"] or is_on_the_trunk(change)):
-                names = [name for name in view.names_at_stake(change) if view.scan.uses([name], change)]
-                found.unadapted.append((change, names or [change["key"]]))
+                # `check` asks for a receipt even of work that began after the merge, but that is written for it.
+                at_stake = (
+                    change["removed"] if change["id"] in view.checkout["began_with"] else view.names_at_stake(change)
+                )
+                if names := [name for name in at_stake if view.scan.uses([name], change)]:
+                    found.unadapted.append((change, names))
         else:
             self._search_commits(line, [*self._of_others(place), *missed], own.changes, found)
         meanwhile = gate.used_meanwhile(self._work, line, own.changes, line.base, self._trunk.tip)
         found.breaks_trunk = sorted({name for name, _ in meanwhile})
+        found.too_new = self._too_new(place, line, own.changes, found)
+        for query, uses in search.uses_anywhere(
+            line, map(gate.query_about, filter(gate.takes_away, own.changes))
+        ).items():
+            if uses and (name := clean_key(query.key)) not in found.breaks_trunk:
+                found.unchecked.append(f"it takes away `{name}`, which {_files([*map(str, uses)])} may still use")
         if own.unread:
             found.unchecked.append(f"{_files(own.unread)} has a syntax error, or is too large")
         if unread := [each.path for each in gate.unread_languages(line)]:
             found.unchecked.append(f"hivemind does not read all of the language of {_files(unread)}")
+
+    def _too_new(self, place: Place, line: Line, own: list[InterfaceChange], found: Breakage) -> list[str]:
+        """One that also uses the old name handles both."""
+        its_own, unadapted = (
+            {key for each in own for key in (each["key"], each["now"])},
+            [e for e, _ in found.unadapted],
+        )
+        renames = [e for e in self._of_others(place) if e["code"] and not is_on_the_trunk(e) and e not in unadapted]
+        names = [name for each in renames if each["removed"] for name in each["added"] if name not in its_own]
+        return sorted(query.key for query, uses in search.uses_on(line, map(Query, names)).items() if uses)
 
     def _in_worktree(
         self, checkout: Clone, changes: list[Change], own: list[InterfaceChange]

@@ -50,7 +50,7 @@ class Standing:
         is_broken = self.breakage.broken_by_trunk or self.breakage.breaks_trunk
         if self.trunk_conflicts or self.has_abandoned_code or is_broken:
             return NEEDS_UPDATE
-        return READY if self.is_in_reach and not self.after else WAITING
+        return READY if self.is_in_reach and not (self.after or self.breakage.too_new) else WAITING
 
     @cached_property
     def aliases(self) -> list[str]:
