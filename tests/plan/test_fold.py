@@ -57,6 +57,7 @@ def test_skewed_clocks_change_nothing_but_ages(history, random):
             "created": 0,
             "updated": 0,
             "worked": 0,
+            "written": 0,
             "breaking": entry.breaking and entry.breaking["id"],
         }
 
