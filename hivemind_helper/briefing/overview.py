@@ -212,14 +212,15 @@ def _unmerged_tasks(view: CheckoutView) -> list[Item]:
 
 
 def _task_in_progress(card: Card, inbox: Inbox) -> Item:
-    holder = "yours" if inbox.has_in_hand(card) else inbox.seat.calls((card["owner"], card["worktree"]))
-    if "taken_on" in card and not inbox.has_in_hand(card):
+    is_ours = inbox.has_in_hand(card)
+    holder = "yours" if is_ours else inbox.seat.calls((card["owner"], card["worktree"]))
+    if "taken_on" in card and not is_ours:
         holder += f", on branch {card['taken_on']}"
     idle = inbox.now - card["at"]
     remarks = [holder, f"no update for {age(idle)}" if standing("doing", idle=idle).stale else ""]
     remarks.append(Allotment(left_over_from=inbox.state["leftovers"].get(card["key"])).withheld_from(inbox.seat))
     item = _item(card, inbox, remarks)
-    item.line += _where_it_stands(card, inbox) if inbox.has_in_hand(card) else ""
+    item.line += _where_it_stands(card, inbox) if is_ours else ""
     return item
 
 

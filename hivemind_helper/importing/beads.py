@@ -55,9 +55,8 @@ class _Bead(Record):
 
     @property
     def is_deferred(self) -> bool:
-        is_ahead = self.defer_until is not None and self.defer_until.replace(
-            tzinfo=self.defer_until.tzinfo or UTC
-        ) > datetime.now(UTC)
+        until = self.defer_until
+        is_ahead = until is not None and until.replace(tzinfo=until.tzinfo or UTC) > datetime.now(UTC)
         return self.status == "deferred" or is_ahead
 
     @property
@@ -123,13 +122,12 @@ class _Family:
 
 
 def _row(bead: _Bead, family: _Family, tasks: TaskList) -> TaskRow:
-    is_a_pattern = any(each.is_template for each in family.ancestors(bead))
-    if (
-        is_a_pattern or not bead.is_work
-    ):  # As if cancelled, so that one which an earlier import took for a task is retired.
+    ancestors = family.ancestors(bead)
+    if not bead.is_work or any(each.is_template for each in ancestors):
+        # As if cancelled, so that one which an earlier import took for a task is retired.
         why = "as gates, merge requests and other records that are no work"
         return TaskRow(bead.id, bead.title, status="cancelled", key=bead.id, left_out=why)
-    above = [each for each in family.ancestors(bead) if each.is_open] if bead.is_open else []
+    above = [each for each in ancestors if each.is_open] if bead.is_open else []
     blockers = [*family.blockers(bead), *(id_ for each in above for id_ in family.passed_down(each))]
     no_work = {id_: other for id_ in blockers if (other := family.beads.get(id_)) and not other.is_work}
     gates = [other for other in no_work.values() if other.is_open and bead.is_open]

@@ -254,14 +254,15 @@ def _names_used(view: CheckoutView) -> set[tuple[str, str]]:
     """Each with the author of its change. Until the merge they are to hear of it; after it, the dashboard shows it."""
     names: set[tuple[str, str]] = set()
     for change in view.changes:
-        code = change["code"]
-        is_only_on_a_fork = code and code.get("on_fork") and code["place"] == "host"  # which not everyone may read
-        if code and code["landing"] == "unmerged" and not (is_only_on_a_fork or view.is_own(change)):
+        if not (code := change["code"]) or view.is_own(change):
+            continue
+        is_only_on_a_fork = code.get("on_fork") and code["place"] == "host"  # which not everyone may read
+        is_unmerged = code["landing"] == "unmerged" and not is_only_on_a_fork
+        is_on_the_host = code["landing"] == "merged" and "merged_here_at" not in code
+        if is_unmerged or (is_on_the_host and change["breaking"]):
             used = {(name, code["member"]) for name in view.names_at_stake(change) if view.scan.uses([name], change)}
-            names |= used if used and not view.is_here(change) else set()
-        is_on_the_host = code and code["landing"] == "merged" and "merged_here_at" not in code
-        if code and is_on_the_host and change["breaking"] and not view.is_own(change) and view.uses(change):
-            names |= {(name, code["member"]) for name in view.names_at_stake(change) if view.scan.uses([name], change)}
+            if used and (not view.is_here(change) if is_unmerged else view.uses(change)):
+                names |= used
     return names
 
 

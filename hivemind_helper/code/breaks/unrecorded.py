@@ -31,7 +31,9 @@ def on_the_trunk(work: RepoSnapshot, line: Line, start: str, tip: str) -> tuple[
 
 
 def as_changes(store: Store, found: list[Detected]) -> list[Change]:
-    contracts = store.read(lambda plan: plan.open_entries("contract")) if found and store.repository.exists else []
+    if not found:
+        return []
+    contracts = store.read(lambda plan: plan.open_entries("contract")) if store.repository.exists else []
     return detected.records(store.viewpoint(), found, store.changes(), contracts)
 
 

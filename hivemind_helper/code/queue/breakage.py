@@ -87,9 +87,7 @@ class Breaks:
             )
         found, self._searched = Breakage(), self._searched + 1
         if place.line is None or (place.out_of_reach and not place.is_here):
-            found.unadapted += self._by_its_own_word(
-                place, set(place.footprint.get("uses", ()) if place.footprint else ())
-            )
+            found.unadapted += self._by_its_own_word(place)
             found.unchecked.append("it is not all pushed, so only its outline was compared")
         elif place.is_here and self._differs_on_the_host(place):
             found.unchecked.append("the host has another commit of it, and only this clone's was searched for breaks")
@@ -106,15 +104,15 @@ class Breaks:
 
     @cached_property
     def _standing(self) -> list[Change]:
-        """A revert breaks what has come to use the names that it takes away."""
-        return [each for each in self._changes if each["breaking"] and (not each["withdrawn"] or is_on_the_trunk(each))]
+        return [each for each in self._changes if each["breaking"] and _stands(each)]
 
     def _of_others(self, place: Place) -> Iterator[Change]:
         for change in self._standing:
             if source_of(change) != member_and_line(place.who):
                 yield change
 
-    def _by_its_own_word(self, place: Place, used: set[str]) -> Iterator[tuple[Change, list[str]]]:
+    def _by_its_own_word(self, place: Place) -> Iterator[tuple[Change, list[str]]]:
+        used = set(place.footprint.get("uses", ()) if place.footprint else ())
         for change in self._of_others(place):
             if names := used.intersection([*change["removed"], *change["reshaped"]]):
                 yield change, sorted(names)
@@ -126,22 +124,14 @@ class Breaks:
             missed = unrecorded.as_changes(self._work.store, merged)
             found.unchecked += [doubt.why for doubt in doubts]
         if line.checkout:
-            view, unadapted = self._in_worktree(line.checkout, [*self._changes, *missed], own.changes)
-            for change in (change for change, _ in unadapted if not change["withdrawn"] or is_on_the_trunk(change)):
-                # `check` asks for a receipt even of work that began after the merge, but that is written for it.
-                at_stake = (
-                    change["removed"] if change["id"] in view.checkout["began_with"] else view.names_at_stake(change)
-                )
-                if names := [name for name in at_stake if view.scan.uses([name], change)]:
-                    found.unadapted.append((change, names))
+            found.unadapted += self._search_worktree(line.checkout, [*self._changes, *missed], own.changes)
         else:
             self._search_commits(line, [*self._of_others(place), *missed], own.changes, found)
         meanwhile = gate.used_meanwhile(self._work, line, own.changes, line.base, self._trunk.tip)
         found.breaks_trunk = sorted({name for name, _ in meanwhile})
         found.too_new = self._too_new(place, line, own.changes, found)
-        for query, uses in search.uses_anywhere(
-            line, map(gate.query_about, filter(gate.takes_away, own.changes))
-        ).items():
+        taken_away = [gate.query_about(each) for each in own.changes if gate.takes_away(each)]
+        for query, uses in search.uses_anywhere(line, taken_away).items():
             if uses and (name := clean_key(query.key)) not in found.breaks_trunk:
                 found.unchecked.append(f"it takes away `{name}`, which {_files([*map(str, uses)])} may still use")
         if own.unread:
@@ -151,10 +141,8 @@ class Breaks:
 
     def _too_new(self, place: Place, line: Line, own: list[InterfaceChange], found: Breakage) -> list[str]:
         """One that also uses the old name handles both."""
-        its_own, unadapted = (
-            {key for each in own for key in (each["key"], each["now"])},
-            [e for e, _ in found.unadapted],
-        )
+        its_own = {key for each in own for key in (each["key"], each["now"])}
+        unadapted = [change for change, _ in found.unadapted]
         renames = [e for e in self._of_others(place) if e["code"] and not is_on_the_trunk(e) and e not in unadapted]
         names = [name for each in renames if each["removed"] for name in each["added"] if name not in its_own]
         return sorted(query.key for query, uses in search.uses_on(line, map(Query, names)).items() if uses)
@@ -165,6 +153,17 @@ class Breaks:
         """As `hivemind check` would there."""
         line, view = self._work.in_worktree(checkout), search.standpoint(self._work, checkout, [], changes)
         return view, gate.unadapted_on(self._work, line, view, own)
+
+    def _search_worktree(
+        self, checkout: Clone, changes: list[Change], own: list[InterfaceChange]
+    ) -> Iterator[tuple[Change, list[str]]]:
+        view, unadapted = self._in_worktree(checkout, changes, own)
+        for change in (change for change, _ in unadapted if _stands(change)):
+            # `check` asks for a receipt even of work that began after the merge, but that is written for it.
+            is_later_work = change["id"] in view.checkout["began_with"]
+            at_stake = change["removed"] if is_later_work else view.names_at_stake(change)
+            if names := [name for name in at_stake if view.scan.uses([name], change)]:
+                yield change, names
 
     def _search_commits(self, line: Line, changes: list[Change], own: list[InterfaceChange], found: Breakage) -> None:
         """A new shape is still used by its old name, so a search cannot tell whether a use has been adapted."""
@@ -195,6 +194,11 @@ class Breaks:
 
 def is_on_the_trunk(change: Change) -> bool:
     return bool(change["code"] and change["code"]["landing"] in ("merged", "reverted"))
+
+
+def _stands(change: Change) -> bool:
+    """A revert breaks what has come to use the names that it takes away."""
+    return not change["withdrawn"] or is_on_the_trunk(change)
 
 
 def source_of(change: Change) -> tuple[str, str]:

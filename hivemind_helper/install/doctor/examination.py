@@ -17,15 +17,15 @@ _OWN_CHECKS = {"claude": claude.checks, "codex": codex.checks}
 
 def examine() -> Iterator[Check]:
     clone = locate(current_directory())
-    unwired: list[str] = []
+    unwired: dict[str, str] = {}
     with rehearsal() as trial:
         for agent in AGENTS:
             yield from _guarded(AGENTS[agent].TITLE, _agent(agent, clone, trial, unwired))
     if len(unwired) == len(AGENTS):
         yield Check("Agents", "failed", "none is wired to hivemind.", "Run `hivemind install`.")
-    for agent in (agent for agent in unwired if releases.is_present(AGENTS[agent].wiring())):
-        wiring = AGENTS[agent].wiring()
-        too_old = releases.why_too_old(wiring, releases.installed(wiring))
+    for agent, too_old in unwired.items():
+        if not releases.is_present(AGENTS[agent].wiring()):
+            continue
         fix = f"If you use it, {'update it and ' if too_old else ''}run `hivemind install --only={agent}`."
         if too_old or len(unwired) < len(AGENTS):
             yield Check(AGENTS[agent].TITLE, "warning", f"{too_old or 'present, but not wired'}.", fix)
@@ -38,16 +38,17 @@ def examine() -> Iterator[Check]:
     yield Check("Logs", "ok", logs)
 
 
-def _agent(agent: str, clone: Clone | None, trial: Rehearsal, unwired: list[str]) -> Iterator[Check]:
-    """An agent that has no installation is added to `unwired`."""
+def _agent(agent: str, clone: Clone | None, trial: Rehearsal, unwired: dict[str, str]) -> Iterator[Check]:
+    """An agent that has no installation is added to `unwired`, with why it is too old if it is."""
     wiring, title = AGENTS[agent].wiring(), AGENTS[agent].TITLE
     release = releases.installed(wiring)
+    too_old = releases.why_too_old(wiring, release)
     plugin = _PLUGINS[agent](wiring, clone) if agent in _PLUGINS else None
     installations = [found for found in (plugin, agents.by_install(agent, wiring, release)) if found]
     if not installations:
-        unwired.append(agent)
+        unwired[agent] = too_old
         return
-    if too_old := releases.why_too_old(wiring, release):
+    if too_old:
         raise Refusal(f"{too_old}.", "Update it.")
     if doubt := releases.doubt(wiring, release):
         yield Check(f"{title} release", "warning", f"it is set up, but {doubt}.", "See whether a session is briefed.")
